@@ -1,0 +1,111 @@
+"""What every network offers, and the records that it leaves."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dcep.settings import Component
+from dcep.traces.links import Links
+from dcep.traces.movement import Movement
+
+MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
+NOBODY = -1
+
+
+class Outcome(IntEnum):
+    """How a hop ended."""
+
+    DELIVERED = 0  # the receiver got it, whether or not its link-layer ACK came back
+    NO_ROUTE = 1
+    OUT_OF_RANGE = 2  # every attempt failed, and the next hop had moved away
+    RETRY_LIMIT = 3  # every attempt failed although the next hop was in range
+    QUEUE_FULL = 4
+    QUEUE_EXPIRED = 5
+    LOOP = 6  # came back to its origin
+    TTL_EXPIRED = 7
+    IN_FLIGHT = 8  # still queued or on the air when the run ended
+    UNHEARD = 9  # a broadcast that nobody received
+
+
+# One per hop of a datagram, and per beacon if those are logged.
+HOP = np.dtype(
+    [
+        ("time_ns", "i8"),  # when the sender got the datagram
+        ("end_ns", "i8"),  # when the receiver got it, or it was lost
+        ("message_id", "i8"),  # beacons count down from -1
+        ("tag", "i8"),  # as given to `send`; 0 for beacons
+        ("origin", "i4"),
+        ("destination", "i4"),  # NOBODY for a broadcast
+        ("sender", "i4"),
+        ("receiver", "i4"),  # NOBODY for a broadcast, or where no next hop was chosen
+        ("bytes", "i4"),  # UDP payload
+        ("hop", "i2"),  # 0 at the origin
+        ("attempts", "i1"),  # times on the air
+        ("outcome", "i1"),
+    ]
+)
+RECEPTION = np.dtype([("time_ns", "i8"), ("message_id", "i8"), ("receiver", "i4")], align=True)
+BEACON_TOTAL = np.dtype([("messages", "i8"), ("bytes", "i8")])
+
+Records = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """The physical facts that a network runs on."""
+
+    links: Links
+    movement: Movement
+    range_m: float
+
+
+class Network(ABC):
+    """An unreliable datagram service with a clock of its own, which the caller advances."""
+
+    @abstractmethod
+    def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
+        """Sends now. False if the origin has no route, which it knows at once (and which is logged)."""
+
+    @abstractmethod
+    def advance(self, until_ns: int) -> tuple[int, int]:
+        """Runs every event up to and including `until_ns`, but returns early at a delivery.
+
+        Gives the network's time, and the id of the datagram that reached its destination then.
+        The id is NOBODY if there is none: the time is then `until_ns`, unless the log is due.
+        """
+
+    @abstractmethod
+    def route(self, node: int, destination: int) -> list[int] | None:
+        """The path that `node` believes in now, from its next hop to `destination`; [] to itself."""
+
+    @property
+    @abstractmethod
+    def log_due(self) -> bool:
+        """Whether so many records wait that the caller should take them."""
+
+    @abstractmethod
+    def take_hops(self) -> Records:
+        """The HOP records completed since the last call, in order of completion."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Completes the record of every hop that is still under way."""
+
+    def take_receptions(self) -> Records:
+        """The RECEPTION records of logged broadcasts since the last call."""
+        return np.empty(0, RECEPTION)
+
+    def beacon_totals(self) -> Records:
+        """A BEACON_TOTAL per node, of what it put on the air; empty if there is no routing traffic."""
+        return np.empty(0, BEACON_TOTAL)
+
+
+class NetworkModel(Component):
+    """The settings of a kind of network."""
+
+    @abstractmethod
+    def build(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> Network: ...

@@ -1,0 +1,1 @@
+"""Where nodes are and what sensors read: mobility models, trace readers, links and workloads."""

@@ -1,0 +1,149 @@
+"""Solves for the instants at which moving nodes cross each other's range.
+
+Time is cut into slices in which a typical node covers about one range. A grid over the boxes that
+nodes sweep in a slice names the pairs that can meet; only those have their quadratics solved.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Contacts = list[tuple[int, int, int, int]]
+
+# Lets nodes that stand exactly one range apart hear each other despite rounding; a picometre per metre.
+RANGE_SLACK = 1 + 1e-12
+
+
+@njit(cache=True)
+def _leg(track: Floats, corner: int, time: float) -> tuple[float, float, float, float, float]:
+    """Position, velocity and end of the leg at `time`; `corner` is the first one after it."""
+    if corner == 0:
+        return track[0, 1], track[0, 2], 0.0, 0.0, track[0, 0]
+    t0, x0, y0 = track[corner - 1]
+    if corner == len(track):
+        return x0, y0, 0.0, 0.0, math.inf
+    t1, x1, y1 = track[corner]
+    vx, vy = (x1 - x0) / (t1 - t0), (y1 - y0) / (t1 - t0)
+    return x0 + vx * (time - t0), y0 + vy * (time - t0), vx, vy, t1
+
+
+@njit(cache=True)
+def _next_corner(track: Floats, corner: int, time: float) -> int:
+    while corner < len(track) and track[corner, 0] <= time:
+        corner += 1
+    return corner
+
+
+@njit(cache=True)
+def _in_range(dx: float, dy: float, vx: float, vy: float, range_m: float) -> tuple[float, float]:
+    """The interval of t in which |d + v t| <= range; reversed if there is none."""
+    speed2 = vx * vx + vy * vy
+    if speed2 < 1e-24:  # moving as one, up to rounding
+        return (-math.inf, math.inf) if math.hypot(dx, dy) <= range_m * RANGE_SLACK else (1.0, 0.0)
+    closest = -(dx * vx + dy * vy) / speed2
+    spare = range_m * range_m - (dx + vx * closest) ** 2 - (dy + vy * closest) ** 2
+    if spare < 0:
+        return 1.0, 0.0
+    half = math.sqrt(spare / speed2)
+    return closest - half, closest + half
+
+
+@njit(cache=True)
+def _swept_box(track: Floats, corner: int, start: float, end: float) -> tuple[float, float, float, float]:
+    left, bottom = _leg(track, corner, start)[:2]
+    right, top = left, bottom
+    last = _next_corner(track, corner, end)
+    for index in range(corner, last + 1):
+        x, y = _leg(track, last, end)[:2] if index == last else (track[index, 1], track[index, 2])
+        left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
+    return left, bottom, right, top
+
+
+@njit(cache=True)
+def _nearby_pairs(boxes: Floats, range_m: float) -> list[tuple[int, int]]:
+    """Pairs whose boxes are at most a range apart: a sweep along x inside horizontal bands."""
+    reach = range_m * RANGE_SLACK
+    floor = boxes[:, 1].min()
+    height = reach + (boxes[:, 3] - boxes[:, 1]).mean()
+    entries = []
+    for node, (left, bottom, _, top) in enumerate(boxes):
+        for band in range(int((bottom - floor) / height), int((top + reach - floor) / height) + 1):
+            entries.append((band, left, node))
+    entries.sort()
+    pairs = []
+    for index, (band, _, a) in enumerate(entries):
+        for other in range(index + 1, len(entries)):
+            other_band, left, b = entries[other]
+            if other_band != band or left > boxes[a, 2] + reach:
+                break
+            bottom = max(boxes[a, 1], boxes[b, 1])
+            # Of the bands that both boxes touch, only the lowest reports them.
+            if bottom <= min(boxes[a, 3], boxes[b, 3]) + reach and int((bottom - floor) / height) == band:
+                pairs.append((min(a, b), max(a, b)))
+    return pairs
+
+
+@njit(cache=True)
+def _slice_count(offsets: Integers, corners: Floats, range_m: float, duration: float) -> int:
+    path = 0.0
+    for node in range(len(offsets) - 1):
+        for index in range(offsets[node] + 1, offsets[node + 1]):
+            t, x, y = corners[index]
+            if corners[index - 1, 0] < min(t, duration):
+                path += math.hypot(x - corners[index - 1, 1], y - corners[index - 1, 2])
+    nodes = len(offsets) - 1
+    # More slices than a few per leg would not prune enough to pay for themselves.
+    return 1 + int(min(path / range_m, 16.0 * len(corners)) / nodes)
+
+
+@njit(cache=True)
+def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float) -> Integers:
+    """Rows of (a, b, up_ns, down_ns) within [0, duration]."""
+    nodes = len(offsets) - 1
+    slices = _slice_count(offsets, corners, range_m, duration)
+    cursor = np.zeros(nodes, np.int64)  # each node's first corner after the slice's start
+    boxes = np.empty((nodes, 4))
+    found = [(0, 0, 0, 0)]  # the first row only gives the list its type
+    latest = {(0, 0): 0}  # each pair's newest row, which a touching contact extends
+    for step in range(slices):
+        start, end = (
+            duration * step / slices,
+            duration if step + 1 == slices else duration * (step + 1) / slices,
+        )
+        for node in range(nodes):
+            track = corners[offsets[node] : offsets[node + 1]]
+            cursor[node] = _next_corner(track, cursor[node], start)
+            boxes[node] = _swept_box(track, cursor[node], start, end)
+        for a, b in _nearby_pairs(boxes, range_m):
+            first, second = corners[offsets[a] : offsets[a + 1]], corners[offsets[b] : offsets[b + 1]]
+            i, j, time = cursor[a], cursor[b], start
+            while time < end:
+                i, j = _next_corner(first, i, time), _next_corner(second, j, time)
+                ax, ay, avx, avy, a_end = _leg(first, i, time)
+                bx, by, bvx, bvy, b_end = _leg(second, j, time)
+                until = min(end, a_end, b_end)
+                enter, leave = _in_range(ax - bx, ay - by, avx - bvx, avy - bvy, range_m)
+                up, down = max(time, time + enter), min(until, time + leave)
+                if up < down:
+                    _add_contact(found, latest, a, b, round(up * 1e9), round(down * 1e9))
+                time = until
+    rows = np.empty((len(found) - 1, 4), np.int64)
+    for index in range(len(rows)):
+        rows[index] = found[index + 1]
+    return rows
+
+
+@njit(cache=True)
+def _add_contact(
+    found: Contacts, latest: dict[tuple[int, int], int], a: int, b: int, up: int, down: int
+) -> None:
+    row = latest.get((a, b), 0)
+    if row and found[row][3] >= up:
+        found[row] = (a, b, found[row][2], down)
+    else:
+        latest[a, b] = len(found)
+        found.append((a, b, up, down))

@@ -1,0 +1,52 @@
+"""When each pair of nodes can hear each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dcep.traces.movement import Movement
+from dcep.units import NEVER, nanoseconds
+
+
+@dataclass(frozen=True)
+class Links:
+    """A row per contact, sorted by (up_ns, a, b), with a < b. The link is live in [up_ns, down_ns).
+
+    Contacts of one pair neither overlap nor touch. One that outlasts the timeline ends at NEVER.
+    """
+
+    nodes: int
+    a: NDArray[np.int32]
+    b: NDArray[np.int32]
+    up_ns: NDArray[np.int64]
+    down_ns: NDArray[np.int64]
+
+    @classmethod
+    def from_contacts(cls, nodes: int, contacts: object) -> "Links":
+        """From rows of (a, b, up_ns, down_ns) in any order; those that overlap or touch are merged."""
+        rows = np.array(contacts, dtype=np.int64).reshape(-1, 4)
+        rows = rows[rows[:, 2] < rows[:, 3]]
+        pair = rows[:, :2].min(axis=1) * nodes + rows[:, :2].max(axis=1)
+        # Sweep each pair's ups and downs in time order, ups first: a contact spans a positive count.
+        pairs, times = np.tile(pair, 2), np.concatenate([rows[:, 2], rows[:, 3]])
+        steps = np.repeat([1, -1], len(rows))
+        order = np.lexsort((-steps, times, pairs))
+        pairs, times, steps = pairs[order], times[order], steps[order]
+        live = np.cumsum(steps)
+        opens, closes = (steps == 1) & (live == 1), live == 0
+        order = np.lexsort((pairs[opens], times[opens]))
+        a, b = np.divmod(pairs[opens][order], nodes)
+        return cls(nodes, a.astype(np.int32), b.astype(np.int32), times[opens][order], times[closes][order])
+
+    def live(self, time_ns: int) -> NDArray[np.bool_]:
+        return (self.up_ns <= time_ns) & (time_ns < self.down_ns)
+
+
+def links_in_range(movement: Movement, range_m: float, duration_s: float) -> Links:
+    """The exact times at which nodes come within `range_m` (inclusive) of each other, and part."""
+    from dcep.traces.crossings import contacts  # imported late: Numba is slow to load
+
+    rows = contacts(movement.offsets, movement.corners, float(range_m), float(duration_s))
+    rows[rows[:, 3] >= nanoseconds(duration_s), 3] = NEVER
+    return Links.from_contacts(movement.nodes, rows)
