@@ -141,7 +141,7 @@ def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float
 def _add_contact(
     found: Contacts, latest: dict[tuple[int, int], int], a: int, b: int, up: int, down: int
 ) -> None:
-    row = latest.get((a, b), 0)
+    row = latest.setdefault((a, b), 0)
     if row and found[row][3] >= up:
         found[row] = (a, b, found[row][2], down)
     else:
