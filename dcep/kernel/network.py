@@ -1,0 +1,81 @@
+"""The kernel as a `Network`. Compiled code checks no index, so everything is checked here."""
+
+from collections.abc import Mapping
+
+from dcep.kernel.engine import LOG_DUE_ROWS, PAUSED, entry_points
+from dcep.kernel.tables import Tables
+from dcep.network.base import MAX_PAYLOAD_BYTES, NOBODY, Network, Records, Terrain
+
+
+class KernelNetwork(Network):
+    def __init__(self, options: Mapping[str, float], terrain: Terrain, seed: int) -> None:
+        """`options` holds the fields of `state.Options`."""
+        links, self._nodes = terrain.links, terrain.links.nodes
+        if not (terrain.movement.nodes == self._nodes > 0):
+            raise ValueError("movement and links must be of the same nodes, and at least one")
+        if not ((links.a >= 0) & (links.a < links.b) & (links.b < self._nodes)).all():
+            raise ValueError("a link must join two different nodes of the network")
+        self.tables = Tables(options, terrain, seed)
+        self._handle = self.tables.address
+        self._advance, self._send, self._route, self._finish = entry_points()
+        self._hops = self.tables["run"]["logged"]
+        self._receptions = self.tables["run"]["logged_receptions"]
+        self._finished = False
+
+    def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
+        if not (0 <= origin < self._nodes and 0 <= destination < self._nodes and origin != destination):
+            raise ValueError(f"cannot send from node {origin} to node {destination}")
+        if not 0 <= size <= MAX_PAYLOAD_BYTES or message_id < 0:
+            raise ValueError(f"cannot send {size} bytes as message {message_id}")
+        if self._finished:
+            raise RuntimeError("the network has finished")
+        while (routed := self._send(self._handle, message_id, origin, destination, size, tag)) < 0:
+            self.tables.grow(routed)
+        return routed == 1
+
+    def advance(self, until_ns: int) -> tuple[int, int]:
+        if self._finished:
+            raise RuntimeError("the network has finished")
+        while (result := self._advance(self._handle, until_ns))[1] < NOBODY:
+            if result[1] != PAUSED:
+                self.tables.grow(result[1])
+        return result
+
+    def route(self, node: int, destination: int) -> list[int] | None:
+        if not (0 <= node < self._nodes and 0 <= destination < self._nodes):
+            raise ValueError(f"no such nodes: {node} and {destination}")
+        if self._route(self._handle, node, destination) == NOBODY:
+            return None
+        previous, path = self.tables["routes"]["previous"], []
+        while destination != node:
+            path.append(destination)
+            destination = previous.item(node, destination)
+        return path[::-1]
+
+    @property
+    def log_due(self) -> bool:
+        return bool(self._hops.item() >= LOG_DUE_ROWS or self._receptions.item() >= LOG_DUE_ROWS)
+
+    def take_hops(self) -> Records:
+        return _take(self.tables["log"], self._hops)
+
+    def take_receptions(self) -> Records:
+        return _take(self.tables["receptions"], self._receptions)
+
+    def finish(self) -> None:
+        self._finished = True
+        self._finish(self._handle)
+
+    def beacon_totals(self) -> Records:
+        return self.tables["beacon_totals"].copy()
+
+    def totals(self) -> dict[str, int]:
+        """The counters of `state.Totals`."""
+        totals = self.tables["totals"]
+        return dict(zip(totals.dtype.names or (), totals.item(), strict=True))
+
+
+def _take(table: Records, count: Records) -> Records:
+    rows = table[: count.item()].view("u1").copy().view(table.dtype)
+    count[0] = 0
+    return rows

@@ -1,0 +1,64 @@
+"""802.11b ad hoc radios under OLSR, simulated frame by frame. The defaults are ns-3's."""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import AfterValidator, Field
+
+from dcep.network.base import NetworkModel, Terrain
+from dcep.settings import Integer, Number, Period
+from dcep.units import nanoseconds
+
+if TYPE_CHECKING:
+    from dcep.kernel.network import KernelNetwork
+
+HOLD_INTERVALS = 3  # what a message says is believed for this many of its intervals
+
+
+def _dsss_rate(mbps: float) -> float:
+    if mbps not in (1, 2, 5.5, 11):
+        raise ValueError("expected one of 802.11b's rates: 1, 2, 5.5 or 11")
+    return mbps
+
+
+Rate = Annotated[Number, AfterValidator(_dsss_rate)]
+Interval = Annotated[Number, Field(ge=0.05, le=1000)]  # a hold time must fit OLSR's one-byte field
+
+
+class Olsr(NetworkModel):
+    data_rate_mbps: Rate = 11.0
+    broadcast_rate_mbps: Rate = 1.0
+    queue_packets: Annotated[Integer, Field(ge=1, le=1_000_000)] = 500
+    queue_lifetime_s: Period = 0.5
+    max_attempts: Annotated[Integer, Field(ge=1, le=100)] = 7
+    hop_limit: Annotated[Integer, Field(ge=1, le=255)] = 64
+    hello_interval_s: Interval = 2.0
+    tc_interval_s: Interval = 5.0
+    link_feedback: bool = False
+    edge_loss: Annotated[Number, Field(ge=0, lt=1)] = 0.0
+    path_loss_exponent: Annotated[Number, Field(ge=1, le=10)] = 3.0
+
+    def build(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> "KernelNetwork":
+        from dcep.kernel.network import KernelNetwork  # imported late: Numba is slow to load
+
+        hello_ns, tc_ns = nanoseconds(self.hello_interval_s), nanoseconds(self.tc_interval_s)
+        options = {
+            "nodes": terrain.links.nodes,
+            "data_kbps": round(1000 * self.data_rate_mbps),
+            "broadcast_kbps": round(1000 * self.broadcast_rate_mbps),
+            "queue_packets": self.queue_packets,
+            "queue_lifetime_ns": nanoseconds(self.queue_lifetime_s),
+            "max_attempts": self.max_attempts,
+            "hop_limit": self.hop_limit,
+            "hello_interval_ns": hello_ns,
+            "tc_interval_ns": tc_ns,
+            "neighbour_hold_ns": HOLD_INTERVALS * hello_ns,
+            "topology_hold_ns": HOLD_INTERVALS * tc_ns,
+            "max_jitter_ns": hello_ns // 4,
+            "range_m": terrain.range_m,
+            "edge_fading": -math.log1p(-self.edge_loss),
+            "path_loss_exponent": self.path_loss_exponent,
+            "link_feedback": self.link_feedback,
+            "log_beacons": log_beacons,
+        }
+        return KernelNetwork(options, terrain, seed)
