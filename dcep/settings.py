@@ -1,12 +1,15 @@
 """Typed settings, and the look-up that turns a config's `kind` into the class that implements it."""
 
+import difflib
 import importlib
 import pkgutil
+from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
 
+from dcep.errors import InputError
 from dcep.units import MAX_SECONDS
 
 
@@ -17,7 +20,7 @@ def _not_boolean(value: Any) -> Any:
 
 
 Integer = Annotated[int, BeforeValidator(_not_boolean)]
-Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Seconds = Annotated[Number, Field(ge=0, le=MAX_SECONDS)]
 Period = Annotated[Number, Field(ge=0.001, le=MAX_SECONDS)]
 SecondsOrInf = Annotated[
@@ -44,7 +47,44 @@ class Component(Settings):
     name: str = ""  # the config option that chose it
 
 
+S = TypeVar("S", bound=Settings)
 C = TypeVar("C", bound=Component)
+
+
+def validated(model: type[S], plain: Any) -> S:
+    """Raises an InputError that names the first key at fault."""
+    try:
+        return model.model_validate(plain)
+    except ValidationError as error:
+        faults = error.errors()
+    # A misspelt key also makes the right one missing, and is the better thing to report.
+    fault = min(faults, key=lambda fault: fault["type"] != "extra_forbidden")
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        siblings = plain
+        for part in fault["loc"][:-1]:
+            siblings = siblings[part]
+        wrong = {other["loc"][-1] for other in faults if other["type"] == "extra_forbidden"} | {
+            "kind",
+            "name",
+        }
+        known = [*siblings, *(other["loc"][-1] for other in faults if other["type"] == "missing")]
+        message = f"unknown key; {choices(str(fault['loc'][-1]), (str(k) for k in known if k not in wrong))}"
+    elif fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        message = "is missing"
+    else:
+        message = f"{fault['msg'].replace('Input should be', 'expected', 1)}, found {fault['input']!r:.60}"
+    raise InputError(f"{key}: {message}" if key else message)
+
+
+def choices(wrong: str, known: Iterable[str]) -> str:
+    """What to write in place of a name that does not exist."""
+    names = sorted(known)
+    close = difflib.get_close_matches(wrong.lower(), names, n=1)
+    listed = f"expected one of {', '.join(names)}" if names else "there are none here"
+    return f"did you mean {close[0]}? ({listed})" if close else listed
 
 
 @cache

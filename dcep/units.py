@@ -1,7 +1,5 @@
 """Simulated time is an integer count of nanoseconds."""
 
-import math
-
 SECOND = 1_000_000_000
 NEVER = 2**62  # later than any run, with room to add a duration in 64 bits
 
@@ -10,4 +8,4 @@ MAX_SECONDS = 10_000_000  # 115 days
 
 
 def nanoseconds(seconds: float) -> int:
-    return NEVER if seconds == math.inf else round(seconds * SECOND)
+    return round(min(seconds * SECOND, NEVER))

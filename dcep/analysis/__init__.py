@@ -1,0 +1,1 @@
+"""From an archive to metrics, statistics, figures, claims and a report. Never imports the simulator."""

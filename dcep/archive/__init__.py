@@ -1,0 +1,1 @@
+"""The Parquet archive: schemas, digests, writing and reading."""

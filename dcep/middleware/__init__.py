@@ -1,0 +1,1 @@
+"""What runs on a node, on SimPy's clock."""

@@ -1,0 +1,1 @@
+"""Placement policies: decisions only. Each is one module here and one file in config/placement."""

@@ -1,0 +1,1 @@
+"""From a config to one run's records. The only place that assembles the parts."""

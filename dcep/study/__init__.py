@@ -1,0 +1,1 @@
+"""From overrides and study files to planned, cached and archived runs."""

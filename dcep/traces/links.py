@@ -1,5 +1,6 @@
 """When each pair of nodes can hear each other."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,18 @@ class Links:
 
     def live(self, time_ns: int) -> NDArray[np.bool_]:
         return (self.up_ns <= time_ns) & (time_ns < self.down_ns)
+
+    def reachable(self, start: int, usable: NDArray[np.bool_]) -> set[int]:
+        """The nodes that the `usable` rows connect with `start`."""
+        neighbours = defaultdict(list)
+        for a, b in zip(self.a[usable].tolist(), self.b[usable].tolist(), strict=True):
+            neighbours[a].append(b)
+            neighbours[b].append(a)
+        found, frontier = {start}, {start}
+        while frontier:
+            frontier = {neighbour for node in frontier for neighbour in neighbours[node]} - found
+            found |= frontier
+        return found
 
 
 def links_in_range(movement: Movement, range_m: float, duration_s: float) -> Links:

@@ -2,9 +2,11 @@
 
 import codecs
 import gzip
+import hashlib
 import io
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from dcep.errors import InputError
@@ -43,3 +45,20 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
                 yield number, line.strip().lstrip("\ufeff")
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes, computed once for all the runs that read it."""
+    try:
+        status = path.stat()
+        if not path.is_file():
+            raise InputError(f"{path}: expected a file")
+        return _digest(path.resolve(), status.st_size, status.st_ctime_ns)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+@cache
+def _digest(path: Path, size: int, changed_ns: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

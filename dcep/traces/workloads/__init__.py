@@ -1,0 +1,1 @@
+"""What the sources read. One module per kind."""

@@ -1,0 +1,2 @@
+# The sink places each operator where its routes to the children part.
+kind: topology_tree

@@ -1,0 +1,3 @@
+from dcep.cli.main import main
+
+main()

@@ -1,0 +1,34 @@
+"""The quantities that figures and claims may name: the metrics table's, and sums of them."""
+
+from typing import NamedTuple
+
+from dcep.analysis.columns import COUNTS
+
+
+class Measure(NamedTuple):
+    label: str
+    terms: dict[str, int]  # a weighted sum of metrics
+    upper: float | None = None  # none can be negative
+
+
+_RESENT = {f"resent_{kind}_messages": 1 for kind in ("subscription", "event", "marker")}
+
+MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for name in COUNTS} | {
+    "overhead_messages": Measure("Overhead (messages)", {"overhead_messages": 1}),
+    "overhead_bytes": Measure("Overhead (bytes)", {"overhead_bytes": 1}),
+    "delivery_ratio": Measure("Delivery ratio", {"delivery_ratio": 1}, upper=1),
+    "delay_mean_s": Measure("Mean delay (s)", {"delay_mean_s": 1}),
+    "delay_p95_s": Measure("95th percentile delay (s)", {"delay_p95_s": 1}),
+    "placement_s": Measure("Placement time (s)", {"placement_s": 1}),
+    "subscription_and_event_messages": Measure(
+        "Subscription + event messages", {"subscription_messages": 1, "event_messages": 1}
+    ),
+    "first_subscription_messages": Measure(
+        "Subscriptions (messages)", {"subscription_messages": 1, "resent_subscription_messages": -1}
+    ),
+    "first_event_messages": Measure("Events (messages)", {"event_messages": 1, "resent_event_messages": -1}),
+    "first_marker_messages": Measure(
+        "Markers (messages)", {"marker_messages": 1, "resent_marker_messages": -1}
+    ),
+    "resent_messages": Measure("Resends (messages)", _RESENT),
+}

@@ -1,0 +1,111 @@
+"""A study as data: its sweeps, its assumptions' variants and its paper's claims."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dcep.settings import Number, Settings
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+Selection = dict[str, Any]  # values by column of the runs table
+
+BASELINE = "baseline"
+
+
+class Sweep(Settings):
+    title: str = ""
+    overrides: list[str] = []
+    x: str | None = None  # the key that its figures run over; by default, each swept key in turn
+
+
+class Variant(Settings):
+    """The claims are judged again with these overrides."""
+
+    title: str
+    overrides: list[str]
+
+
+class Claim(Settings):
+    """A statement about the mean of `metric` in the runs `of`, or about how they compare with `against`."""
+
+    claim: str
+    section: str = ""
+    sweep: str
+    metric: str
+    statistic: Literal["mean", "difference", "ratio", "reduction"]
+    where: Selection = {}
+    of: Selection = {}
+    against: Selection = {}
+    minus: Selection | None = None  # subtracts the same difference, taken with these changes to `where`
+    query: str | None = None
+    published: Number | None = None
+    direction: Literal["above", "below", "not_below"] | None = None  # of no effect
+    tolerance: Annotated[Number, Field(ge=0)] | None = None
+
+    @model_validator(mode="after")
+    def _decidable(self) -> Self:
+        if self.published is None and (self.direction is None or self.statistic == "mean"):
+            raise ValueError("expected a published value or, for a comparison, a direction")
+        if (self.statistic == "mean") == bool(self.against):
+            raise ValueError("a comparison needs `against`, and a mean takes none")
+        if self.minus and self.statistic != "difference":
+            raise ValueError("`minus` needs the statistic `difference`")
+        return self
+
+    def selections(self) -> list[Selection]:
+        """The groups of runs that it is computed from: of, against, and the same under `minus`."""
+        where = self.where | ({"query": self.query} if self.query else {})
+        sides = [self.of, self.against] if self.against else [self.of]
+        return [
+            where | extra | side for extra in ([{}, self.minus] if self.minus else [{}]) for side in sides
+        ]
+
+
+class Published(Settings):
+    """A paper's own results, to draw beside ours: a row per run group, by column or metric."""
+
+    sweep: str
+    columns: list[str]
+    rows: list[list[Any]]
+
+
+class Study(Settings):
+    title: str
+    paper: str = ""
+    overrides: list[str] = []
+    overhead: str = "overhead_messages"  # the metric that figures show as overhead
+    reference: str | None = None  # the placement that paired figures compare the others with
+    sweeps: dict[Name, Sweep] = Field(default={"sweep": Sweep()}, min_length=1)
+    variants: dict[Name, Variant] = {}
+    claims: list[Claim] = []
+    published: Published | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _claim_per_query(cls, plain: Any) -> Any:
+        if isinstance(plain, dict) and isinstance(plain.get("claims"), list):
+            return plain | {"claims": [claim for entry in plain["claims"] for claim in _per_query(entry)]}
+        return plain
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for user in [*self.claims, *filter(None, [self.published])]:
+            if user.sweep not in self.sweeps:
+                raise ValueError(
+                    f"there is no sweep {user.sweep!r}; expected one of {', '.join(self.sweeps)}"
+                )
+        if BASELINE in self.variants:
+            raise ValueError(f"the variant name {BASELINE!r} is taken")
+        return self
+
+
+def _per_query(entry: Any) -> Iterator[Any]:
+    """`queries` makes a claim for each: a list of names, or their published values."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("queries"), list | dict):
+        yield entry
+        return
+    shared = dict(entry)
+    queries = shared.pop("queries")
+    for query in queries:
+        yield shared | {"query": query} | ({"published": queries[query]} if isinstance(queries, dict) else {})

@@ -1,0 +1,112 @@
+"""The tables that a run fills. In an archive each also has `run_id`. docs/archive.md describes them."""
+
+import polars as pl
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+TIMINGS = "timings.csv"
+MESSAGES = "messages"  # the one table that is a folder of files
+
+_TIME = _ID = pl.Int64()
+_NODE = _SMALL = pl.Int32()
+_TEXT = pl.String()
+_IDS = pl.List(pl.Int64)
+
+RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
+    MESSAGES: {
+        "time_ns": _TIME,
+        "end_ns": _TIME,
+        "message_id": _ID,
+        "kind": _TEXT,
+        "origin": _NODE,
+        "destination": _NODE,
+        "sender": _NODE,
+        "receiver": _NODE,
+        "bytes": pl.Int64(),  # wide, as people sum it
+        "attempts": _SMALL,
+        "outcome": _TEXT,
+        "hop": _SMALL,
+        "resend": _SMALL,
+    },
+    "contents": {
+        "message_id": _ID,
+        "original_id": _ID,
+        "event_id": _ID,
+        "progress_ns": _TIME,
+        "operator_id": _SMALL,
+        "acknowledged_id": _ID,
+    },
+    "receptions": {"time_ns": _TIME, "message_id": _ID, "receiver": _NODE},
+    "beacons": {"node": _NODE, "messages": pl.Int64(), "bytes": pl.Int64()},
+    "readings": {
+        "reading_id": _ID,
+        "time_ns": _TIME,
+        "node": _NODE,
+        "stream": _TEXT,
+        "sequence": _ID,
+        "value": pl.Float64(),
+    },
+    "operators": {
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "parent_id": _SMALL,
+        "kind": _TEXT,
+        "stream": _TEXT,
+        "text": _TEXT,
+    },
+    "hosts": {"time_ns": _TIME, "query_id": _SMALL, "operator_id": _SMALL, "replica": _SMALL, "node": _NODE},
+    "events": {
+        "event_id": _ID,
+        "time_ns": _TIME,
+        "node": _NODE,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "replica": _SMALL,
+        "start_ns": _TIME,
+        "end_ns": _TIME,
+        "inputs": _IDS,
+    },
+    "discards": {
+        "time_ns": _TIME,
+        "node": _NODE,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "event_id": _ID,
+        "cause": _TEXT,
+    },
+    "expected": {
+        "query_id": _SMALL,
+        "expected_id": _ID,
+        "start_ns": _TIME,
+        "end_ns": _TIME,
+        "readings": _IDS,
+        "stand_ins": _IDS,
+    },
+    "notifications": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "event_id": _ID,
+        "expected_id": _ID,
+        "readings": _IDS,
+    },
+    "nodes": {"node": _NODE, "label": _TEXT, "sink": pl.Boolean()},
+    "trajectories": {"node": _NODE, "time_ns": _TIME, "x_m": pl.Float64(), "y_m": pl.Float64()},
+    "links": {"a": _NODE, "b": _NODE, "up_ns": _TIME, "down_ns": _TIME},
+    "phases": {
+        "subscription_ns": _TIME,
+        "readings_ns": _TIME,
+        "drain_ns": _TIME,
+        "horizon_ns": _TIME,
+        "end_ns": _TIME,
+    },
+}
+
+SUMMARY_TABLES = ("runs", "sweeps", "metrics")
+
+
+def file_name(table: str) -> str:
+    return table if table == MESSAGES else f"{table}.parquet"
+
+
+# The manifest comes last: once it is there, so is the rest.
+FILES = (*map(file_name, (*RUN_TABLES, *SUMMARY_TABLES)), TIMINGS, MANIFEST)

@@ -1,0 +1,113 @@
+"""Streams runs into an archive's Parquet files."""
+
+import json
+import zipfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dcep.archive.digest import combined, frame_digest
+from dcep.archive.runfile import RunFile, RunSummary
+from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
+
+ROW_GROUP_ROWS = 131_072
+ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows
+PART_ROWS = 32 * ROW_GROUP_ROWS
+
+
+class _TableWriter:
+    """Holds one row group at a time. `messages` goes on in a new file every PART_ROWS or so."""
+
+    def __init__(self, folder: Path, table: str) -> None:
+        self._path = folder / file_name(table)
+        self._in_parts = table == MESSAGES
+        empty = pl.DataFrame(schema={"run_id": pl.String, **RUN_TABLES[table]})
+        self._schema = empty.to_arrow(compat_level=pl.CompatLevel.oldest()).schema
+        self._chunks: list[pa.Table] = []
+        self._run_ids: list[str] = []
+        self._rows = self._part_rows = self._parts = 0
+        self._file = self._open()
+
+    def _open(self) -> pq.ParquetWriter:
+        path = self._path
+        if self._in_parts:
+            path.mkdir(exist_ok=True)
+            path /= f"part-{self._parts:05}.parquet"
+        self._parts += 1
+        self._part_rows = 0
+        # Times and ids rise slowly, so their differences pack far smaller than a dictionary would.
+        rising = [name for name in self._schema.names if name.endswith(("_ns", "_id")) and name != "run_id"]
+        return pq.ParquetWriter(
+            path,
+            self._schema,
+            compression="zstd",
+            store_schema=False,
+            use_dictionary=[name for name in self._schema.names if name not in rising],
+            column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
+        )
+
+    def add(self, run_id: str, chunk: pa.Table) -> None:
+        self._chunks.append(chunk)
+        self._run_ids.append(run_id)
+        self._rows += len(chunk)
+        if self._rows >= ROW_GROUP_ROWS or len(self._chunks) >= ROW_GROUP_CHUNKS:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._part_rows >= PART_ROWS and self._in_parts:
+            self._file.close()
+            self._file = self._open()
+        lengths = pl.Series([len(chunk) for chunk in self._chunks])
+        run_ids = pl.Series(self._run_ids).repeat_by(lengths).explode(empty_as_null=False)
+        column = run_ids.to_arrow(compat_level=pl.CompatLevel.oldest())
+        self._file.write_table(
+            pa.concat_tables(self._chunks).add_column(0, "run_id", column).combine_chunks()
+        )
+        self._part_rows += self._rows
+        self._chunks, self._run_ids, self._rows = [], [], 0
+
+    def close(self) -> None:
+        if self._chunks:
+            self._flush()
+        self._file.close()
+
+
+class ArchiveWriter:
+    """Fills a new folder: the runs' tables, then the summary tables, then the manifest."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir()
+        self._folder = folder
+        self._tables: dict[str, dict[str, Any]] = {}
+
+    def write_runs(self, paths: dict[str, Path]) -> dict[str, RunSummary]:
+        """Copies in the run files, by run id."""
+        writers = {table: _TableWriter(self._folder, table) for table in RUN_TABLES}
+        summaries = {}
+        rows: Counter[str] = Counter()
+        for run_id, path in paths.items():
+            with zipfile.ZipFile(path) as file:
+                run = RunFile(file)
+                for table, chunk in run.chunks():
+                    writers[table].add(run_id, chunk)
+            summaries[run_id] = run.summary
+            rows.update(run.summary.rows)
+        for table, writer in writers.items():
+            writer.close()
+            digests = ((id, run.digests[table]) for id, run in summaries.items() if table in run.digests)
+            self._tables[table] = {"rows": rows[table], "digest": combined(digests)}
+        timings = {"run_id": list(summaries), "cpu_s": [run.cpu_s for run in summaries.values()]}
+        pl.DataFrame(timings).write_csv(self._folder / TIMINGS, float_precision=4)
+        return summaries
+
+    def write_summary(self, table: str, frame: pl.DataFrame) -> None:
+        frame.rechunk().write_parquet(self._folder / file_name(table))
+        self._tables[table] = {"rows": frame.height, "digest": frame_digest(frame)}
+
+    def write_manifest(self, provenance: dict[str, Any]) -> None:
+        manifest = {"format_version": FORMAT_VERSION, **provenance, "tables": self._tables}
+        (self._folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")

@@ -1,0 +1,41 @@
+"""`dcep run`"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Overrides = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[OVERRIDE ...]", help="Hydra overrides, such as query=hs_hc seed=3."),
+]
+
+
+def run(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the archive.")],
+    overrides: Overrides = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
+) -> None:
+    """Simulate one run into an archive, and print its metrics."""
+    from dcep.study.single import run_once
+
+    metrics = run_once(overrides or [], out)
+    if as_json:
+        print(json.dumps(metrics, indent=1))
+    else:
+        for name, value in metrics.items():
+            print(f"{name:<30}{_shown(value)}")
+    if not metrics["placed_in_time"]:
+        _warn("placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?")
+    if not metrics["expected"]:
+        _warn("the query matches nothing in this workload, so there is nothing to deliver.")
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else json.dumps(value).strip('"')
+
+
+def _warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)

@@ -1,0 +1,46 @@
+"""Files that appear whole or not at all."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """An unused, hidden path in `folder`. Whatever is put there is removed afterwards."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f".{uuid.uuid4().hex[:12]}.partial"
+    try:
+        yield path
+    finally:
+        remove(path)
+
+
+def replace(source: Path, target: Path) -> None:
+    """Renames a file or folder over `target`. A folder that was there is moved aside, not emptied."""
+    with scratch(target.parent) as aside:
+        if target.is_dir():
+            target.replace(aside)
+        source.replace(target)
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """A path to write a file or folder at, which takes `target`'s place if the block succeeds."""
+    with scratch(target.parent) as partial:
+        yield partial
+        replace(partial, target)
+
+
+def write_text(target: Path, text: str) -> None:
+    with atomic(target) as partial:
+        partial.write_text(text, encoding="utf-8")

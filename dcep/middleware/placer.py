@@ -1,0 +1,102 @@
+"""The placement mechanism: asks the policy, and carries its decisions out in subscription messages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+
+from dcep.cep.splitting import Operator, Tree
+from dcep.middleware.context import Context
+from dcep.middleware.messages import Subscription
+from dcep.middleware.transport import Transport
+from dcep.placement.base import Decision, NoRoute
+
+Assignment = tuple[Operator, int]  # an operator, and the node that its events go to
+
+
+class NodeView:
+    """All that a policy gets to see."""
+
+    def __init__(self, node: int, context: Context) -> None:
+        self.node = node
+        self._sources = context.sources
+        self._route = context.medium.route
+
+    def source(self, stream: str) -> int:
+        return self._sources[stream]
+
+    def route(self, destination: int) -> list[int]:
+        route = self._route(self.node, destination)
+        if route is None:
+            raise NoRoute
+        return route
+
+
+class Placer:
+    def __init__(
+        self, node: int, context: Context, transport: Transport, install: Callable[[list[Assignment]], None]
+    ) -> None:
+        self._node = node
+        self._context = context
+        self._transport = transport
+        self._install = install
+        self._bundles: defaultdict[tuple[int, int], list[Subscription]] = defaultdict(list)
+        self._bundles_sent = 0
+        self._relayed: set[int] = set()
+
+    def subscribe(self, tree: Tree) -> None:
+        """The application on this node issues a query."""
+        self._decide(list(tree), {tree[-1].id: self._node})
+
+    def receive(self, subscription: Subscription) -> None:
+        if subscription.final:
+            assert subscription.parent_host is not None
+            self._install([(subscription.operator, subscription.parent_host)])
+            return
+        bundle = self._bundles[subscription.bundle]
+        bundle.append(subscription)
+        if len(bundle) < subscription.bundle_size:
+            return
+        del self._bundles[subscription.bundle]
+        operators = sorted((part.operator for part in bundle), key=lambda operator: operator.id)
+        parent_hosts = {part.operator.id: part.parent_host for part in bundle if part.parent_host is not None}
+        if self._relayed.isdisjoint(operator.id for operator in operators):
+            self._decide(operators, parent_hosts)
+        else:  # It came back, so routes are in a loop: give them time, or it would spin at the speed of radio.
+            self._decide_later(operators, parent_hosts)
+
+    def _decide_later(self, operators: list[Operator], parent_hosts: dict[int, int]) -> None:
+        self._context.medium.after(
+            self._transport.retry_delay_ns(), partial(self._decide, operators, parent_hosts)
+        )
+
+    def _decide(self, operators: list[Operator], parent_hosts: dict[int, int]) -> None:
+        try:
+            decisions = self._context.policy.place(operators, NodeView(self._node, self._context))
+        except NoRoute:
+            self._decide_later(operators, parent_hosts)
+            return
+        for operator in operators:
+            parent = None if operator.parent is None else decisions.get(operator.parent)
+            if parent and parent.final:
+                parent_hosts[operator.id] = parent.node
+            elif parent and parent != decisions[operator.id]:
+                raise ValueError(f"{self._context.policy.kind} relayed an operator without its subtree")
+        here = Decision(self._node, final=True)
+        self._install([(op, parent_hosts[op.id]) for op in operators if decisions[op.id] == here])
+        self._send([op for op in operators if decisions[op.id] != here], decisions, parent_hosts)
+
+    def _send(
+        self, operators: list[Operator], decisions: dict[int, Decision], parent_hosts: dict[int, int]
+    ) -> None:
+        """A message per operator, as in the thesis; those for one relay form a bundle."""
+        sizes = Counter(decisions[operator.id] for operator in operators)
+        self._bundles_sent += 1
+        bundle = (self._node, self._bundles_sent)
+        for operator in operators:
+            decision = decisions[operator.id]
+            if not decision.final:
+                self._relayed.add(operator.id)
+            subscription = Subscription(
+                operator, parent_hosts.get(operator.id), decision.final, bundle, sizes[decision]
+            )
+            self._transport.send(decision.node, subscription)

@@ -1,0 +1,48 @@
+"""What the middleware logs. Field names are the archive's column names."""
+
+from typing import NamedTuple, Protocol
+
+from dcep.cep.events import Event
+from dcep.network.base import Records
+
+
+class Content(NamedTuple):
+    message_id: int
+    original_id: int
+    event_id: int | None = None
+    progress_ns: int | None = None
+    operator_id: int | None = None
+    acknowledged_id: int | None = None
+
+
+class Hosting(NamedTuple):
+    time_ns: int
+    operator_id: int
+    node: int
+
+
+class Derivation(NamedTuple):
+    event_id: int
+    time_ns: int
+    node: int
+    operator_id: int
+    start_ns: int
+    end_ns: int
+    inputs: list[int]
+
+
+class Discard(NamedTuple):
+    time_ns: int
+    node: int
+    operator_id: int | None
+    event_id: int
+    cause: str
+
+
+class Log(Protocol):
+    def record(self, record: Content | Hosting | Derivation | Discard) -> None: ...
+
+    def notify(self, time_ns: int, event: Event) -> None:
+        """The application at the sink receives a complex event."""
+
+    def hops(self, hops: Records, receptions: Records) -> None: ...

@@ -1,0 +1,55 @@
+"""A sensor's stream, as a SimPy process on its node."""
+
+from collections.abc import Generator, Sequence
+from itertools import groupby
+
+import simpy
+
+from dcep.cep.buffer import NO_PROGRESS
+from dcep.cep.events import Cause, Event, Reading
+from dcep.middleware.context import Context
+from dcep.middleware.outlet import Outlet
+from dcep.middleware.records import Discard
+from dcep.units import NEVER, nanoseconds
+
+
+class Source:
+    def __init__(self, node: int, context: Context) -> None:
+        self._node = node
+        self._context = context
+        self._outlets: list[Outlet] = []
+        self._progress_ns = NO_PROGRESS
+
+    def attach(self, outlet: Outlet) -> None:
+        self._outlets.append(outlet)
+        outlet.publish((), self._progress_ns)
+
+    def run(
+        self, readings: Sequence[Reading], start_ns: int, end_ns: int
+    ) -> Generator[simpy.Event, None, None]:
+        """Reads from `start_ns` to `end_ns`. While it is silent, its clock is its progress."""
+        medium = self._context.medium
+        yield medium.env.timeout(start_ns)
+        for time_ns, simultaneous in groupby(readings, key=lambda reading: reading.time_ns):
+            yield from self._idle_until(time_ns)
+            self._publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
+        yield from self._idle_until(end_ns)
+        self._publish([], NEVER)
+
+    def _idle_until(self, time_ns: int) -> Generator[simpy.Event, None, None]:
+        medium = self._context.medium
+        interval_ns = nanoseconds(self._context.settings.marker_interval_s)
+        while self._context.buffer_ns and medium.now + interval_ns < time_ns:
+            yield medium.env.timeout(interval_ns)
+            self._publish([], medium.now)
+        yield medium.env.timeout(time_ns - medium.now)
+
+    def _publish(self, events: list[Event], progress_ns: int) -> None:
+        self._progress_ns = progress_ns
+        for outlet in self._outlets:
+            outlet.publish(events, progress_ns)
+        if not self._outlets:
+            for event in events:
+                self._context.log.record(
+                    Discard(event.end_ns, self._node, None, event.id, Cause.NOT_SUBSCRIBED)
+                )

@@ -1,0 +1,123 @@
+"""End-to-end reliability: every payload is resent until it is acknowledged, and handed over once."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import partial
+
+from dcep.cep.events import Cause
+from dcep.middleware.context import Context
+from dcep.middleware.messages import KIND_BITS, Ack, Delivery, Envelope, Kind, Payload, Subscription
+from dcep.middleware.records import Content, Discard
+from dcep.network.base import MAX_PAYLOAD_BYTES
+from dcep.randomness import Stream
+from dcep.units import nanoseconds
+
+
+@dataclass(slots=True)
+class _Pending:
+    envelope: Envelope
+    kind: Kind
+    size: int
+    content: Content
+    copies: int = 0  # how many have left this node
+    acknowledged: bool = False
+
+
+class _Seen:
+    """A set of sequence numbers that stays small while they come roughly in order."""
+
+    def __init__(self) -> None:
+        self._below = 0
+        self._above: set[int] = set()
+
+    def add(self, number: int) -> bool:
+        """False if it was there already."""
+        if number < self._below or number in self._above:
+            return False
+        self._above.add(number)
+        while self._below in self._above:
+            self._above.remove(self._below)
+            self._below += 1
+        return True
+
+
+class Transport:
+    def __init__(self, node: int, context: Context) -> None:
+        self._node = node
+        self._context = context
+        self._medium = context.medium
+        self._random = Stream(context.seed, "resend", node)
+        self._sequences: Counter[int] = Counter()
+        self._pending: dict[tuple[int, int], _Pending] = {}
+        self._stranded: dict[int, list[_Pending]] = {}  # by destination, while there is no route to it
+        self._seen: defaultdict[int, _Seen] = defaultdict(_Seen)
+
+    def retry_delay_ns(self) -> int:
+        """Jittered, so that resends do not keep in step with periodic readings or with each other."""
+        settings = self._context.settings
+        return nanoseconds(settings.resend_s * (1 + settings.resend_jitter * self._random.uniform(-1, 1)))
+
+    def send(self, destination: int, payload: Payload) -> None:
+        sequence = self._sequences[destination]
+        self._sequences[destination] += 1
+        pending = _Pending(Envelope(self._node, destination, sequence, payload), *self._describe(payload))
+        self._pending[destination, sequence] = pending
+        self._transmit(pending)
+
+    def _describe(self, payload: Payload) -> tuple[Kind, int, Content]:
+        settings, id = self._context.settings, self._medium.next_id
+        if isinstance(payload, Delivery):
+            _, event, progress_ns = payload.parcel
+            progress = progress_ns if self._context.buffer_ns and payload.ports and progress_ns >= 0 else None
+            if event:
+                return Kind.EVENT, settings.event_bytes, Content(id, id, event.id, progress)
+            return Kind.MARKER, settings.marker_bytes, Content(id, id, None, progress)
+        if isinstance(payload, Subscription):
+            text, operator = str(payload.operator), payload.operator.id
+        else:
+            text, operator = payload.stream, payload.ports[0].operator
+        size = min(settings.subscription_bytes + len(text.encode()), MAX_PAYLOAD_BYTES)
+        return Kind.SUBSCRIPTION, size, Content(id, id, operator_id=operator)
+
+    def _transmit(self, pending: _Pending) -> None:
+        if pending.acknowledged:
+            return
+        self._context.log.record(Content(self._medium.next_id, *pending.content[1:]))
+        if self._medium.send(pending.envelope, pending.size, pending.kind | pending.copies << KIND_BITS):
+            pending.copies += 1
+            self._medium.after(self.retry_delay_ns(), partial(self._transmit, pending))
+        else:
+            self._strand(pending.envelope.destination, [pending])
+
+    def _strand(self, destination: int, waiting: list[_Pending]) -> None:
+        """One timer watches for a route, so that a long partition costs no more than its messages."""
+        if destination in self._stranded:
+            self._stranded[destination] += waiting
+        else:
+            self._stranded[destination] = waiting
+            self._medium.after(self.retry_delay_ns(), partial(self._look_for_route, destination))
+
+    def _look_for_route(self, destination: int) -> None:
+        waiting = self._stranded.pop(destination)
+        if self._medium.route(self._node, destination) is not None:
+            for pending in sorted(waiting, key=lambda pending: pending.envelope.sequence):
+                self._transmit(pending)
+        elif not all(pending.acknowledged for pending in waiting):
+            self._strand(destination, waiting)
+
+    def receive(self, message_id: int, envelope: Envelope) -> Payload | None:
+        """The payload, if this is its first arrival."""
+        origin, _, sequence, content = envelope
+        if isinstance(content, Ack):
+            if pending := self._pending.pop((origin, sequence), None):
+                pending.acknowledged = True
+            return None
+        log, id = self._context.log, self._medium.next_id
+        log.record(Content(id, id, acknowledged_id=message_id))
+        ack = Envelope(self._node, origin, sequence, Ack(message_id))
+        self._medium.send(ack, self._context.settings.ack_bytes, Kind.ACK)
+        if self._seen[origin].add(sequence):
+            return content
+        if isinstance(content, Delivery) and content.parcel.event:
+            log.record(Discard(self._medium.now, self._node, None, content.parcel.event.id, Cause.DUPLICATE))
+        return None

@@ -1,0 +1,118 @@
+"""A run's validated config, and its identity."""
+
+import hashlib
+import json
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator
+
+from dcep.cep.splitting import Tree, atoms, compile_query, streams
+from dcep.errors import InputError
+from dcep.middleware.settings import MiddlewareSettings
+from dcep.network.base import NetworkModel
+from dcep.placement.base import Policy
+from dcep.settings import Component, Integer, SecondsOrInf, Settings, component_class, validated
+from dcep.traces.mobility.base import Scenario
+from dcep.traces.text import file_digest
+from dcep.traces.workloads.base import ATTRIBUTE, MAX_READINGS, Workload
+from dcep.units import MAX_SECONDS, nanoseconds
+
+
+def _of_its_kind(family: type[Component]) -> BeforeValidator:
+    def build(value: Any) -> Any:
+        return (
+            component_class(family, value.get("kind")).model_validate(value)
+            if isinstance(value, dict)
+            else value
+        )
+
+    return BeforeValidator(build)
+
+
+class Query(Settings):
+    name: str = ""
+    text: str
+
+    @field_validator("text")
+    @classmethod
+    def _well_formed(cls, text: str) -> str:
+        try:
+            compile_query(text)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return text
+
+    @property
+    def tree(self) -> Tree:
+        return compile_query(self.text)
+
+
+class LogSettings(Settings):
+    beacons: bool = False
+
+
+class Phases(NamedTuple):
+    """When each begins. Routing warms up from time 0."""
+
+    subscription_ns: int
+    readings_ns: int
+    drain_ns: int
+    horizon_ns: int
+
+
+class RunConfig(Settings):
+    seed: Annotated[Integer, Field(ge=-(2**63), lt=2**63)]
+    buffer_s: SecondsOrInf
+    scenario: Annotated[SerializeAsAny[Scenario], _of_its_kind(Scenario)]
+    network: Annotated[SerializeAsAny[NetworkModel], _of_its_kind(NetworkModel)]
+    placement: Annotated[SerializeAsAny[Policy], _of_its_kind(Policy)]
+    query: Query
+    workload: Annotated[SerializeAsAny[Workload], _of_its_kind(Workload)]
+    middleware: MiddlewareSettings
+    log: LogSettings
+
+    @classmethod
+    def checked(cls, plain: dict[str, Any]) -> "RunConfig":
+        """From plain data, with every check that can be made without simulating."""
+        config = validated(cls, plain)
+        tree, sources = config.query.tree, config.scenario.roles().sources
+        for stream in streams(tree):
+            if stream not in sources:
+                known = ", ".join(sorted(sources)) or "none"
+                raise InputError(f"query: no source produces stream {stream!r}; the scenario has {known}")
+        for name in sorted(
+            {test.attribute for atom in atoms(tree) for test in atom.comparisons()} - {ATTRIBUTE}
+        ):
+            raise InputError(f"query: readings have no attribute {name!r}, only {ATTRIBUTE!r}")
+        if config.workload.size(tree) > MAX_READINGS:
+            raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+        if config.duration_s > MAX_SECONDS:
+            raise InputError(
+                f"workload: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s"
+            )
+        config.scenario.check(config.duration_s)
+        return config
+
+    @property
+    def phases(self) -> Phases:
+        """Set by the scenario and the workload, never by the policy, so that runs stay paired."""
+        subscription = nanoseconds(self.scenario.warmup_s)
+        readings = subscription + nanoseconds(self.scenario.subscription_s)
+        drain = readings + nanoseconds(self.workload.length_s(self.query.tree))
+        return Phases(subscription, readings, drain, drain + nanoseconds(self.scenario.drain_s))
+
+    @property
+    def duration_s(self) -> float:
+        return self.phases.horizon_ns / 1e9
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), sort_keys=True, allow_nan=False)
+
+    def input_digests(self) -> dict[str, str]:
+        """By key under `scenario`."""
+        return {key: file_digest(path) for key, path in self.scenario.input_files().items()}
+
+    def run_id(self) -> str:
+        identity = self.model_dump(mode="json", exclude={"log"}, exclude_defaults=True)
+        identity["scenario"] |= self.input_digests()
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]

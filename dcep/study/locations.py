@@ -1,0 +1,9 @@
+"""Where the configs and the workflow are."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries them inside the package; a checkout has them beside it.
+ROOT = PACKAGE / "_project" if (PACKAGE / "_project").is_dir() else PACKAGE.parent
+CONFIG = ROOT / "config"
+SNAKEFILE = ROOT / "Snakefile"

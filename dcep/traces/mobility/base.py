@@ -1,0 +1,41 @@
+"""What every scenario provides."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from dcep.settings import Component, Integer, Number, Seconds
+from dcep.traces.movement import Movement
+from dcep.units import MAX_NODES
+
+Metres = Annotated[Number, Field(ge=0.001, le=1e9)]
+NodeCount = Annotated[Integer, Field(ge=2, le=MAX_NODES)]
+
+
+@dataclass(frozen=True)
+class Roles:
+    sink: int
+    sources: dict[str, int]  # by stream
+
+
+class Scenario(Component):
+    range_m: Metres
+    warmup_s: Seconds
+    subscription_s: Seconds
+    drain_s: Seconds
+
+    @abstractmethod
+    def roles(self) -> Roles: ...
+
+    @abstractmethod
+    def movement(self, seed: int, duration_s: float) -> Movement: ...
+
+    def input_files(self) -> dict[str, Path]:
+        """The files that it reads, by key. A run's id holds their content in place of their paths."""
+        return {}
+
+    def check(self, duration_s: float) -> None:
+        """Raises InputError if a run of this length would pass a limit."""
