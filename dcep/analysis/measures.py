@@ -1,6 +1,7 @@
 """The quantities that figures and claims may name: the metrics table's, and sums of them."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from dcep.analysis.columns import COUNTS
 
@@ -9,6 +10,10 @@ class Measure(NamedTuple):
     label: str
     terms: dict[str, int]  # a weighted sum of metrics
     upper: float | None = None  # none can be negative
+
+    def of(self, metric: Callable[[str], Any]) -> Any:
+        """Its value, or its expression, given those of the metrics. A null stays null."""
+        return sum(metric(name) * weight for name, weight in self.terms.items())
 
 
 _RESENT = {f"resent_{kind}_messages": 1 for kind in ("subscription", "event", "marker")}

@@ -41,7 +41,7 @@ class Claim(Settings):
     query: str | None = None
     published: Number | None = None
     direction: Literal["above", "below", "not_below"] | None = None  # of no effect
-    tolerance: Annotated[Number, Field(ge=0)] | None = None
+    tolerance: Annotated[Number, Field(gt=0)] | None = None
 
     @model_validator(mode="after")
     def _decidable(self) -> Self:

@@ -110,3 +110,7 @@ def file_name(table: str) -> str:
 
 # The manifest comes last: once it is there, so is the rest.
 FILES = (*map(file_name, (*RUN_TABLES, *SUMMARY_TABLES)), TIMINGS, MANIFEST)
+
+# A study's archive also has these.
+STUDY = "study.json"
+REPORT, CLAIMS, SENSITIVITY, FIGURES = ANALYSIS_FILES = ("report.html", "claims.csv", "sensitivity.csv", "figures")

@@ -7,16 +7,16 @@ import polars as pl
 
 from dcep.analysis.metrics import compute_metrics
 from dcep.archive.reader import scan
-from dcep.archive.schema import FILES, MANIFEST
+from dcep.archive.schema import ANALYSIS_FILES, FILES, MANIFEST, STUDY
 from dcep.archive.writer import ArchiveWriter
-from dcep.files import replace, scratch
+from dcep.files import remove, replace, scratch
 from dcep.study.cache import cached_run
 from dcep.study.plan import Plan
 from dcep.study.provenance import provenance
 
 
 def assemble(plan: Plan, cache: Path, folder: Path) -> None:
-    """Replaces the archive in `folder`, and leaves its other files alone."""
+    """Replaces the archive in `folder` and drops its analysis; other files stay."""
     paths = {run.id: cached_run(cache, run) for run in plan.runs}
     with scratch(folder) as staging:
         writer = ArchiveWriter(staging)
@@ -33,6 +33,8 @@ def assemble(plan: Plan, cache: Path, folder: Path) -> None:
         )
         writer.write_summary("metrics", compute_metrics(partial(scan, staging)))
         writer.write_manifest(provenance() | {"inputs": plan.inputs, "swept": plan.swept})
-        (folder / MANIFEST).unlink(missing_ok=True)  # old and new tables together are no archive
+        # Neither a mix of old and new tables, nor an old analysis, may pass for the new archive's.
+        for name in (*ANALYSIS_FILES, MANIFEST) if (folder / STUDY).exists() else (MANIFEST,):
+            remove(folder / name)
         for name in FILES:
             replace(staging / name, folder / name)

@@ -6,7 +6,7 @@ from typing import Any
 
 from dcep.analysis.spec import Study
 from dcep.archive.reader import Archive, read_manifest
-from dcep.archive.schema import FILES
+from dcep.archive.schema import FILES, STUDY
 from dcep.errors import InputError
 from dcep.files import scratch
 from dcep.study.assemble import assemble
@@ -35,7 +35,7 @@ def _check_replaceable(folder: Path) -> None:
         single = not taken or read_manifest(folder)["tables"]["runs"]["rows"] == 1
     except (InputError, LookupError, TypeError):
         single = False
-    if not single or (folder / "report.html").exists():
+    if not single or (folder / STUDY).exists():
         raise InputError(
             f"{folder}: holds a study, or other files that a run would replace; choose another --out"
         )

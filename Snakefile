@@ -1,0 +1,13 @@
+# snakemake --cores N [STUDY ...]                       a paper's study, or `papers` for all of them
+# snakemake --cores N --config name=NAME overrides='...'  a sweep of your own
+
+
+include: "workflow/rules/targets.smk"
+include: "workflow/rules/simulate.smk"
+include: "workflow/rules/analyse.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        expand(REPORT, study=studies.default),

@@ -1,0 +1,134 @@
+"""Which figures a study gets."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from matplotlib.figure import Figure
+
+from dcep.analysis import summaries
+from dcep.analysis.claims import judge
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.metrics import event_delays
+from dcep.analysis.page import PUBLISHED
+from dcep.analysis.panels import Scale, draw_panels
+from dcep.analysis.results import Results
+from dcep.analysis.spec import Published
+from dcep.analysis.style import WIDTH_IN, Gallery, key_label
+from dcep.archive.schema import FIGURES
+from dcep.files import atomic
+
+
+MAX_PAGES = 4  # per figure; the last one's CSV holds whatever is not drawn
+
+_SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
+    summaries.OVERHEAD_RATIO: Scale(neutral=1),
+    summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
+    summaries.DELAY_DIFFERENCE: Scale(neutral=0),
+}
+_PARTS = ("first_subscription_messages", "first_event_messages", "first_marker_messages", "resent_messages")
+_INTERVALS = "Means over seeds, with 95 % Student t intervals."
+
+
+def write_figures(results: Results) -> None:
+    with atomic(results.folder / FIGURES) as folder:
+        gallery = Gallery(folder)
+        _add_reductions(gallery, judge(results))
+        if results.study.published:
+            _add_published(gallery, results, results.study.published)
+        delays = event_delays(results.table).collect()
+        for name in results.study.sweeps:
+            _add_sweep(gallery, results, name, delays)
+        gallery.close()
+
+
+def _add_sweep(gallery: Gallery, results: Results, name: str, delays: pl.DataFrame) -> None:
+    study, runs = results.study, results.runs(name)
+    sweep = study.sweeps[name]
+    keys = [key for key in results.swept(name) if key != "placement"]
+    parts = [part for part in _PARTS if part != "first_marker_messages" or runs[part].sum()]
+    overhead = MEASURES[study.overhead].label
+    plots = {
+        "overhead": ([study.overhead], f"{overhead}, counted per hop."),
+        "overhead_parts": (parts, "Overhead in parts, per hop: first copies by kind, and all resent copies."),
+        "delivery": (["delivery_ratio"], "The share of expected complex events that were notified."),
+        "delay": (["delay_mean_s"], "From an event's last reading to its notification, where there was one."),
+    }
+    figures = {
+        plot: (summaries.means(runs, [*keys, "placement"], measures), f"{caption} {_INTERVALS}")
+        for plot, (measures, caption) in plots.items()
+    }
+    placements = runs["placement"].unique(maintain_order=True).to_list()
+    if len(placements) > 1:
+        reference = study.reference if study.reference in placements else placements[0]
+        figures["paired"] = (
+            summaries.paired(runs, keys, reference, study.overhead, delays),
+            f"Each placement against {reference} on the same seeds, with 95 % paired t intervals. "
+            "Delay is compared on just the events that both delivered.",
+        )
+    prefix = f"{name}_" if len(study.sweeps) > 1 else ""
+    for x in [sweep.x] if sweep.x in keys else keys or ["placement"]:
+        section = sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}"
+        for plot, (data, caption) in figures.items():
+            facets = [key for key in keys if key != x]
+            _add_pages(gallery, f"{prefix}{plot}_by_{x.replace('.', '_')}", data, x, facets, section, caption)
+
+
+def _add_pages(
+    gallery: Gallery, name: str, data: pl.DataFrame, x: str, facets: Sequence[str], section: str, caption: str
+) -> None:
+    """Every combination of the other keys gets a panel of its own: none is averaged away."""
+    cells = data.partition_by(facets, maintain_order=True) if facets else [data]
+    size = 12 if data["measure"].n_unique() == 1 else 4 if len(cells) == 4 else 3
+    pages = [pl.concat(cells[start : start + size]) for start in range(0, len(cells), size)]
+    for number, page in enumerate(pages[:MAX_PAGES], start=1):
+        rest = pages[MAX_PAGES:] if number == MAX_PAGES else []
+        note = f" {len(rest)} more pages are not drawn; their numbers are in this one's CSV." if rest else ""
+        suffix = f"_{number}" if len(pages) > 1 else ""
+        gallery.add(
+            name + suffix,
+            draw_panels(page, x, facets, _SCALES),
+            pl.concat([page, *rest]),
+            section,
+            caption + note,
+        )
+
+
+def _add_published(gallery: Gallery, results: Results, published: Published) -> None:
+    keys = [*(key for key in results.swept(published.sweep) if key != "placement"), "placement"]
+    table = pl.DataFrame(published.rows, published.columns, orient="row", infer_schema_length=None)
+    if len(keys) != 2 or not set(keys) <= set(table.columns):
+        return  # overrides have changed what is swept, so the paper's rows no longer stand for ours
+    measures = [results.study.overhead, "delivery_ratio", "delay_mean_s"]
+    theirs = pl.concat(
+        table.select(*keys, measure=pl.lit(MEASURES[name].label), published=MEASURES[name].of(pl.col) * 1.0)
+        for name in measures
+    )
+    ours = summaries.means(results.runs(published.sweep), keys, measures)
+    data = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
+    caption = f"The paper's tables (hollow) and our runs (solid). {_INTERVALS}"
+    gallery.add(
+        "published_against_measured", draw_panels(data, keys[0], (), _SCALES), data, PUBLISHED, caption
+    )
+
+
+def _add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
+    data = claims.filter(pl.col("published").is_not_null(), statistic="reduction")
+    if data.is_empty():
+        return
+    figure = Figure((WIDTH_IN, 0.9 + 0.24 * data.height), layout="constrained")
+    axes, rows = figure.add_subplot(), range(data.height)
+    column = {name: data[name].to_numpy() for name in data.columns}
+    axes.axvline(0, color="0.35", linewidth=0.7)
+    axes.hlines(
+        rows, column["accepted_low"], column["accepted_high"].clip(max=100), "0.88", lw=8, label="tolerance"
+    )
+    axes.scatter(column["published"], rows, 30, "white", edgecolors="0.2", zorder=3, label="published")
+    axes.hlines(rows, column["low"], column["high"], "black", lw=1, zorder=4)
+    axes.scatter(column["measured"], rows, 14, "black", zorder=4, label="measured, with 95 % interval")
+    axes.set_yticks(rows, column["claim"])
+    axes.set(xlabel="Reduction (%)", ylim=(data.height - 0.5, -0.5))
+    axes.grid(visible=False)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    gallery.add(
+        "claimed_reductions", figure, data, PUBLISHED, "The reductions that the paper gives in per cent."
+    )

@@ -1,0 +1,93 @@
+"""Renders report.html: one file, with its figures inside."""
+
+import base64
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dcep.analysis.style import INDEX
+from dcep.analysis.verdicts import VERDICTS
+from dcep.archive.schema import FIGURES, REPORT
+from dcep.files import write_text
+
+PUBLISHED = "Published against measured"  # the section that a report opens with
+
+_SIGNS = {"above": ">", "below": "<", "not_below": "≥"}
+
+
+class Table(NamedTuple):
+    section: str
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+def number(value: Any) -> str:
+    if value is None:
+        return "–"
+    if not isinstance(value, int | float) or isinstance(value, bool):
+        return str(value)
+    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}").replace("-", "−")
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"[{number(low)}, {number(high)}]"
+
+
+def _stated(claim: Mapping[str, Any]) -> str:
+    if claim["published"] is not None:
+        return number(claim["published"]) + _unit(claim)
+    return f"{_SIGNS[claim['direction']]} {1 if claim['statistic'] == 'ratio' else 0}"
+
+
+def _unit(claim: Mapping[str, Any]) -> str:
+    return {"reduction": " %", "percentage": " %", "ratio": " ×"}.get(claim["statistic"], "")
+
+
+def write_page(
+    folder: Path,
+    title: str,
+    paper: str,
+    claims: pl.DataFrame,
+    tables: Sequence[Table],
+    facts: Mapping[str, Any],
+    notes: Sequence[str] = (),
+    variants: Mapping[str, pl.DataFrame] | None = None,
+) -> None:
+    """`claims`, and each of `variants` by its title, are as in claims.csv."""
+    figures = json.loads((folder / FIGURES / INDEX).read_bytes())
+    for figure in figures:
+        figure["png"] = base64.b64encode((folder / FIGURES / f"{figure['name']}.png").read_bytes()).decode()
+    environment = Environment(
+        loader=PackageLoader("dcep.analysis"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(number=number, interval=interval, stated=_stated, unit=_unit)
+    tally = Counter(claims["verdict"])
+    sections = dict.fromkeys(
+        [*(figure["section"] for figure in figures), *(table.section for table in tables)]
+    )
+    page = environment.get_template("report.html").render(
+        title=title,
+        paper=paper,
+        opening=PUBLISHED,
+        claims=claims.to_dicts(),
+        tally={verdict: tally[verdict] for verdict in VERDICTS},
+        variants={
+            name: {row["claim"]: row for row in frame.to_dicts()} for name, frame in (variants or {}).items()
+        },
+        sections=[section for section in sections if section != PUBLISHED],
+        figures=figures,
+        tables=tables,
+        facts=facts,
+        notes=notes,
+    )
+    write_text(folder / REPORT, page)

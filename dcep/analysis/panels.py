@@ -1,0 +1,152 @@
+"""Draws estimates with their intervals: a panel per measure and facet, a colour per series."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from dcep.analysis.style import WIDTH_IN, Look, key_label, look, value_label
+
+LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
+_PLAIN = FuncFormatter(
+    lambda value, _: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}".replace("-", "−")
+)
+
+
+class Scale(NamedTuple):
+    """How to show one measure."""
+
+    neutral: float | None = None  # a comparison's line of no effect
+    upper: float | None = None
+
+
+class _XAxis:
+    """Numbers stand at their value, and anything else (infinity too) side by side."""
+
+    def __init__(self, column: pl.Series) -> None:
+        values = column.unique(maintain_order=True)
+        self.values = (values.sort() if column.dtype.is_numeric() else values).to_list()
+        numbers = len(self.values) > 1 and column.dtype.is_numeric() and not column.has_nulls()
+        self.continuous = numbers and all(map(math.isfinite, self.values))
+        self.places = list(self.values if self.continuous else range(len(self.values)))
+        if self.continuous and self.values[0] > 0 and self.values[-1] > LOG_SPAN * self.values[0]:
+            self.places = [math.log(value) for value in self.values]
+        self.span = self.places[-1] - self.places[0]
+
+    def positions(self, values: pl.Series, series: int, count: int) -> list[float]:
+        """Series are set slightly apart, so that their intervals can be told apart."""
+        shift = (series - (count - 1) / 2) * (self.span * 0.09 if self.continuous else 0.66) / max(count, 3)
+        return [self.places[self.values.index(value)] + shift for value in values]
+
+    def label(self, axes: Axes, room: int) -> None:
+        """`room` is about how many characters fit along the axis."""
+        step = math.ceil(len(self.values) / 8) if self.continuous else 1
+        labels = [value_label(value) for value in self.values[::step]]
+        tilted = sum(len(label.partition("\n")[0]) + 1 for label in labels) > room
+        style: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if tilted else {}
+        axes.set_xticks(self.places[::step], labels, **style)
+        margin = self.span * 0.1 if self.continuous else 0.5
+        axes.set_xlim(self.places[0] - margin, self.places[-1] + margin)
+
+
+def draw_panels(
+    data: pl.DataFrame,
+    x: str,
+    facets: Sequence[str] = (),
+    scales: Mapping[str, Scale] | None = None,
+    series: str = "placement",
+    looks: Mapping[str, Look] | None = None,
+) -> Figure:
+    """`data` has measure, mean, low and high beside the keys; a column `published` is drawn hollow."""
+    measures = data["measure"].unique(maintain_order=True).to_list()
+    cells = data.select(facets).unique(maintain_order=True).rows(named=True) if facets else [{}]
+    panels = [(measure, cell) for measure in measures for cell in cells]
+    grid = len(measures) > 1 and len(cells) > 1
+    columns = len(cells) if grid else 2 if len(panels) == 4 else min(3, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    x_axis = _XAxis(data[x])
+    width = WIDTH_IN if columns > 1 or len(x_axis.values) > 4 else 0.6 * WIDTH_IN
+    figure = Figure((width, 0.7 + rows * (1.9 if rows == 1 else 1.6)), layout="constrained")
+    names = data[series].unique(maintain_order=True).to_list()
+    looks = {name: (looks or {}).get(name) or look(name) for name in names}
+    for index, (measure, cell) in enumerate(panels):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        shown = data.filter(*(pl.col(key).eq_missing(value) for key, value in cell.items()), measure=measure)
+        for number, name in enumerate(names):
+            own = shown.filter(pl.col(series) == name)
+            place = (0, 1) if x == series else (number, len(names))
+            _draw_series(axes, own, x_axis.positions(own[x], *place), looks[name], x_axis.continuous)
+        _scale_y(axes, shown, (scales or {}).get(measure, Scale()))
+        x_axis.label(axes, room=int(width * 13 / columns))
+        if index % columns == 0 or len(cells) == 1:
+            axes.set_ylabel(_wrapped(measure) if rows > 1 else measure)
+        if index + columns >= len(panels):
+            axes.set_xlabel(key_label(x))
+        if index < columns or not grid:
+            axes.set_title("\n".join(_cell_label(key, value) for key, value in cell.items()))
+    _add_legend(figure, looks, "published" in data.columns)
+    return figure
+
+
+def _wrapped(label: str) -> str:
+    return value_label(label, width=22)
+
+
+def _cell_label(key: str, value: Any) -> str:
+    return value_label(value) if key in ("query", "query.text") else f"{key_label(key)}: {value_label(value)}"
+
+
+def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: Look, joined: bool) -> None:
+    data = data.with_columns(position=pl.Series(positions, dtype=pl.Float64)).sort("position")
+    x, y, low, high = (data[name].to_numpy() for name in ("position", "mean", "low", "high"))
+    axes.vlines(x, low, high, color=look.colour, linewidth=1)
+    if joined:
+        axes.plot(x, y, color=look.colour, linewidth=1)  # unlike seaborn's, this line breaks at a null
+    sns.scatterplot(x=x, y=y, color=look.colour, marker=look.marker, s=22, linewidth=0.3, zorder=3, ax=axes)
+    if "published" in data.columns:
+        hollow: Any = {"facecolor": "none", "edgecolor": look.colour, "linewidth": 0.8}
+        sns.scatterplot(x=x, y=data["published"].to_numpy(), marker=look.marker, s=34, ax=axes, **hollow)
+
+
+def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale) -> None:
+    centres = pl.concat([data[name] for name in ("mean", "published") if name in data.columns]).drop_nulls()
+    ends = pl.concat([centres, data["low"], data["high"]]).drop_nulls().to_list()
+    if not ends:
+        axes.text(0.5, 0.5, "nothing to measure", transform=axes.transAxes, ha="center", color="0.4")
+        axes.set_yticks([])
+        return
+    least, most = min(centres), max(centres)
+    if scale.neutral is not None:
+        axes.axhline(scale.neutral, color="0.35", linewidth=0.7, zorder=1)
+    if scale.upper is not None:
+        axes.set_ylim(-0.05 * scale.upper, 1.05 * scale.upper)
+    elif scale.neutral != 0 and least > 0 and most > LOG_SPAN * least:
+        axes.set_yscale("log")
+        # An interval that reaches 0 runs off the bottom.
+        axes.set_ylim(min(end for end in ends if end > least / 10) / 1.8, max(ends) * 1.8)
+        axes.yaxis.set_major_locator(LogLocator(numticks=9))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    elif scale.neutral is None and min(ends) >= 0:
+        axes.set_ylim(-0.04 * (max(ends) or 1), 1.06 * (max(ends) or 1))
+    axes.yaxis.set_major_formatter(_PLAIN)
+
+
+def _add_legend(figure: Figure, looks: Mapping[str, Look], published: bool) -> None:
+    handles = [Line2D([], [], color=c, marker=m, linestyle="", label=name) for name, (c, m) in looks.items()]
+    if published:
+        handles.append(
+            Line2D([], [], color="0.3", marker="o", fillstyle="none", linestyle="", label="hollow: published")
+        )
+    figure.legend(
+        handles=handles,
+        loc="outside upper center",
+        ncols=min(5, len(handles)),
+        frameon=False,
+        handletextpad=0.1,
+    )

@@ -1,0 +1,81 @@
+"""What a CEP study's report says."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from dcep.analysis.claims import judge
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.page import Table, interval, number, write_page
+from dcep.analysis.results import Results, mean_of
+
+MAX_TABLE_ROWS = 500
+
+
+def write_report(results: Results) -> None:
+    study, manifest = results.study, results.manifest
+    facts = {
+        "runs": manifest["tables"]["runs"]["rows"],
+        "seeds": results.runs()["seed"].n_unique(),
+        "message hops logged": manifest["tables"]["messages"]["rows"],
+        **manifest["code"],
+        **manifest["dependencies"],
+        **{f"SHA-256 of {path}": digest for path, digest in manifest["inputs"].items()},
+    }
+    write_page(
+        results.folder,
+        study.title,
+        study.paper,
+        judge(results),
+        tables=[*(_summary(results, name) for name in study.sweeps), _losses(results)],
+        facts=facts,
+        notes=list(_notes(results.runs())),
+        variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
+    )
+
+
+def _notes(runs: pl.DataFrame) -> Iterator[str]:
+    """What a reader must know before trusting the numbers."""
+    if runs["seed"].n_unique() < 2:
+        yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
+    counts = {
+        "placement was unfinished at the first reading": ~pl.col("placed_in_time"),
+        "the query matched nothing, so there is no delivery ratio": pl.col("expected") == 0,
+        "no expected event was notified, so there is no delay": pl.col("delivery_ratio") == 0,
+        "the network is the oracle 'ideal': lossless, and routed on the true topology": pl.col("network")
+        == "ideal",
+    }
+    for text, condition in counts.items():
+        if count := runs.filter(condition).height:
+            yield f"In {count:,} of {runs.height:,} runs {text}."
+
+
+def _summary(results: Results, sweep: str) -> Table:
+    keys = [*(key for key in results.swept(sweep) if key != "placement"), "placement"]
+    measures = [results.study.overhead, "retransmissions", "delivery_ratio", "duplicates", "delay_mean_s"]
+    groups = results.runs(sweep).partition_by(keys, maintain_order=True)
+    rows = []
+    for group in groups[:MAX_TABLE_ROWS]:
+        estimates = [mean_of(group, measure) for measure in measures]
+        cells = [f"{number(value)} {interval(low, high)}" for value, low, high, _ in estimates]
+        rows.append([*map(str, group.select(keys).row(0)), *cells])
+    cut = f" The first {len(rows)} of {len(groups):,} rows." if len(rows) < len(groups) else ""
+    caption = (
+        f"{results.study.sweeps[sweep].title or 'All runs'}: means over seeds, with 95 % intervals.{cut}"
+    )
+    return Table("Numbers", caption, [*keys, *(MEASURES[measure].label for measure in measures)], rows)
+
+
+def _losses(results: Results) -> Table:
+    runs = results.runs().select("run_id", "placement").lazy()
+    hops = results.table("messages").filter(pl.col("kind") != "beacon").group_by("run_id", "outcome").len()
+    counts = (
+        hops.join(runs, on="run_id").group_by("placement", "outcome").agg(pl.col("len").cast(pl.Int64).sum())
+    )
+    wide = (
+        counts.collect(engine="streaming").sort("outcome").pivot("outcome", index="placement", values="len")
+    )
+    wide = wide.fill_null(0).sort("placement")
+    return Table(
+        "Numbers", "How the middleware's hops ended, summed over the runs.", wide.columns, wide.rows()
+    )

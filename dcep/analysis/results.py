@@ -1,0 +1,50 @@
+"""A study's archive, as the analysis sees it."""
+
+import math
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import polars as pl
+
+from dcep.analysis import statistics
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.spec import BASELINE, Selection, Study
+from dcep.archive.reader import Archive
+from dcep.archive.schema import STUDY
+
+
+class Results(Archive):
+    def __init__(self, folder: str | Path) -> None:
+        super().__init__(folder)
+        self.study = Study.model_validate_json((self.folder / STUDY).read_bytes())
+        runs = self.table("runs").drop("config").join(self.table("metrics"), on="run_id")
+        measures = {name: measure.of(pl.col) for name, measure in MEASURES.items()}
+        members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
+        self._members = members.collect()
+
+    def runs(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
+        """A row per run, with its keys and every measure."""
+        runs = self._members.filter(variant=variant)
+        return runs.filter(sweep=sweep) if sweep else runs.unique("run_id", maintain_order=True)
+
+    def swept(self, sweep: str) -> list[str]:
+        return list(self.manifest["swept"][sweep])
+
+
+def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:
+    return runs.filter(True, *(pl.col(key).eq_missing(value) for key, value in selection.items()))
+
+
+def by_seed(runs: pl.DataFrame, measure: str) -> dict[int, float]:
+    """Runs that share a seed are not independent, so they count as one: their mean."""
+    values = defaultdict(list)
+    for seed, value in runs.select("seed", measure).drop_nulls().iter_rows():
+        values[seed].append(value)
+    return {seed: fmean(values[seed]) for seed in sorted(values)}
+
+
+def mean_of(runs: pl.DataFrame, measure: str) -> statistics.Estimate:
+    """Its interval is cut to the values that the measure can take."""
+    estimate = statistics.mean(list(by_seed(runs, measure).values()))
+    return estimate.clipped(0.0, MEASURES[measure].upper or math.inf)

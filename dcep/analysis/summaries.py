@@ -1,0 +1,66 @@
+"""The numbers behind the figures: a row per measure and group of runs, with its interval."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis import statistics
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.results import by_seed, mean_of
+from dcep.analysis.statistics import Estimate
+from dcep.units import SECOND
+
+ESTIMATE: dict[str, Any] = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Float64, "seeds": pl.Int64}
+
+OVERHEAD_RATIO = "Overhead ratio"
+DELIVERY_DIFFERENCE = "Delivery ratio difference"
+DELAY_DIFFERENCE = "Delay difference (s)"
+
+
+def _groups(runs: pl.DataFrame, keys: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], pl.DataFrame]]:
+    yield from runs.group_by(keys, maintain_order=True) if keys else [((), runs)]
+
+
+def _frame(rows: list[tuple[Any, ...]], runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    schema = {"measure": pl.String, **{key: runs.schema[key] for key in keys}, **ESTIMATE}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def means(runs: pl.DataFrame, keys: Sequence[str], measures: Sequence[str]) -> pl.DataFrame:
+    groups = list(_groups(runs, keys))
+    rows = [
+        (MEASURES[measure].label, *values, *mean_of(group, measure))
+        for measure in measures
+        for values, group in groups
+    ]
+    return _frame(rows, runs, keys)
+
+
+def paired(
+    runs: pl.DataFrame, keys: Sequence[str], reference: str, overhead: str, delays: pl.DataFrame
+) -> pl.DataFrame:
+    """Each other placement against `reference`, seed by seed. `keys` leave the placement out."""
+    rows = []
+    for values, group in _groups(runs, keys):
+        base = group.filter(placement=reference)
+        for (placement,), other in _groups(group.filter(pl.col("placement") != reference), ["placement"]):
+            delivered = by_seed(other, "delivery_ratio"), by_seed(base, "delivery_ratio")
+            estimates = {
+                OVERHEAD_RATIO: statistics.ratio(by_seed(other, overhead), by_seed(base, overhead)),
+                DELIVERY_DIFFERENCE: statistics.difference(*delivered).clipped(-1.0, 1.0),
+                DELAY_DIFFERENCE: common_delay_difference(other, base, delays),
+            }
+            rows += [(label, *values, placement, *estimate) for label, estimate in estimates.items()]
+    return _frame(rows, runs, [*keys, "placement"])
+
+
+def common_delay_difference(first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame) -> Estimate:
+    """On the events that both delivered, as a policy that loses its slow events would else look fast."""
+    one, other = (runs.select("run_id", "seed").join(delays, on="run_id") for runs in (first, second))
+    both = one.join(other, on=["seed", "query_id", "expected_id"])
+    gaps = defaultdict(list)
+    for seed, gap_ns in both.select("seed", pl.col("delay_ns") - pl.col("delay_ns_right")).iter_rows():
+        gaps[seed].append(gap_ns)
+    return statistics.mean([sum(gaps[seed]) / (len(gaps[seed]) * SECOND) for seed in sorted(gaps)])

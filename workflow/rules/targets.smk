@@ -1,0 +1,24 @@
+import re
+
+from dcep.study.workflow import Studies
+
+studies = Studies(config)
+REPORT = "results/{study}/report.html"
+
+
+wildcard_constraints:
+    study="|".join(map(re.escape, studies.names)),
+
+
+rule papers:
+    input:
+        expand(REPORT, study=studies.shipped),
+
+
+for study in studies.shipped:
+
+    rule:
+        name:
+            study
+        input:
+            expand(REPORT, study=study),
