@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from dcep import __version__
+from dcep.cli.replay import replay
 from dcep.cli.run import run
 from dcep.cli.sweep import sweep
 from dcep.errors import InputError
@@ -15,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(sweep)
+app.command()(replay)
 
 
 def _show_version(wanted: bool) -> None:

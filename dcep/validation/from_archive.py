@@ -1,0 +1,46 @@
+"""Turns a CEP run into a case, so that ns-3 can carry the same datagrams over the same movement."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+
+from dcep.archive.reader import Archive
+from dcep.errors import InputError
+from dcep.network.olsr import Olsr
+from dcep.traces.movement import Movement
+from dcep.units import SECOND
+from dcep.validation.cases import Case
+from dcep.validation.traffic import Datagram
+
+
+def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
+    """Of the archive's first run, unless one is named. Every resend is a datagram of its own."""
+    archive = Archive(folder)
+    runs = archive.table("runs").filter(run_id is None or pl.col("run_id") == run_id).collect()
+    if runs.is_empty():
+        raise InputError(f"{folder}: no run {run_id}")
+    run = runs.row(0, named=True)
+    config = json.loads(run["config"])
+    if config["network"]["kind"] != "olsr":
+        raise InputError(f"{folder}: expected a run on network=olsr, found {run['network']}")
+
+    def table(name: str) -> pl.LazyFrame:
+        return archive.table(name).filter(pl.col("run_id") == run["run_id"])
+
+    corners = table("trajectories").select("node", pl.col("time_ns") / SECOND, "x_m", "y_m").collect()
+    tracks = corners.sort("node", maintain_order=True).partition_by("node", include_key=False)
+    sent = (
+        table("messages").filter(pl.col("hop") == 0, pl.col("kind") != "beacon").sort("time_ns", "message_id")
+    )
+    traffic = sent.select("time_ns", "origin", "destination", "bytes").collect().iter_rows()
+    return Case(
+        name=folder.resolve().name,
+        description="A CEP run: "
+        + " ".join(f"{key}={run[key]}" for key in ("scenario", "query", "placement", "seed")),
+        range_m=config["scenario"]["range_m"],
+        duration_s=table("phases").collect()["end_ns"].item() // SECOND + 1,
+        network=Olsr.model_validate(config["network"]),
+        movement=Movement.from_tracks([track.to_numpy(order="c") for track in tracks]),
+        traffic=[Datagram(*row) for row in traffic],
+    )
