@@ -17,7 +17,6 @@ from dcep.analysis.style import WIDTH_IN, Gallery, key_label
 from dcep.archive.schema import FIGURES
 from dcep.files import atomic
 
-
 MAX_PAGES = 4  # per figure; the last one's CSV holds whatever is not drawn
 
 _SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
@@ -59,10 +58,10 @@ def _add_sweep(gallery: Gallery, results: Results, name: str, delays: pl.DataFra
     }
     placements = runs["placement"].unique(maintain_order=True).to_list()
     if len(placements) > 1:
-        reference = study.reference if study.reference in placements else placements[0]
+        reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
             summaries.paired(runs, keys, reference, study.overhead, delays),
-            f"Each placement against {reference} on the same seeds, with 95 % paired t intervals. "
+            f"Each placement over, or minus, {reference} on the same seeds, with 95 % paired t intervals. "
             "Delay is compared on just the events that both delivered.",
         )
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""

@@ -51,6 +51,9 @@ class _XAxis:
         tilted = sum(len(label.partition("\n")[0]) + 1 for label in labels) > room
         style: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if tilted else {}
         axes.set_xticks(self.places[::step], labels, **style)
+        if not self.continuous:
+            for place in self.places[1::2]:
+                axes.axvspan(place - 0.5, place + 0.5, color="0.965", linewidth=0, zorder=0)
         margin = self.span * 0.1 if self.continuous else 0.5
         axes.set_xlim(self.places[0] - margin, self.places[-1] + margin)
 
@@ -82,20 +85,17 @@ def draw_panels(
             own = shown.filter(pl.col(series) == name)
             place = (0, 1) if x == series else (number, len(names))
             _draw_series(axes, own, x_axis.positions(own[x], *place), looks[name], x_axis.continuous)
-        _scale_y(axes, shown, (scales or {}).get(measure, Scale()))
+        scale = (scales or {}).get(measure, Scale())
+        _scale_y(axes, shown, scale, _wants_log(data.filter(measure=measure), facets, scale))
         x_axis.label(axes, room=int(width * 13 / columns))
         if index % columns == 0 or len(cells) == 1:
-            axes.set_ylabel(_wrapped(measure) if rows > 1 else measure)
+            axes.set_ylabel(value_label(measure, width=22 if rows > 1 else 26))
         if index + columns >= len(panels):
             axes.set_xlabel(key_label(x))
         if index < columns or not grid:
             axes.set_title("\n".join(_cell_label(key, value) for key, value in cell.items()))
     _add_legend(figure, looks, "published" in data.columns)
     return figure
-
-
-def _wrapped(label: str) -> str:
-    return value_label(label, width=22)
 
 
 def _cell_label(key: str, value: Any) -> str:
@@ -108,29 +108,49 @@ def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: L
     axes.vlines(x, low, high, color=look.colour, linewidth=1)
     if joined:
         axes.plot(x, y, color=look.colour, linewidth=1)  # unlike seaborn's, this line breaks at a null
-    sns.scatterplot(x=x, y=y, color=look.colour, marker=look.marker, s=22, linewidth=0.3, zorder=3, ax=axes)
+    sns.scatterplot(x=x, y=y, color=look.colour, marker=look.marker, s=18, linewidth=0, zorder=3, ax=axes)
     if "published" in data.columns:
         hollow: Any = {"facecolor": "none", "edgecolor": look.colour, "linewidth": 0.8}
         sns.scatterplot(x=x, y=data["published"].to_numpy(), marker=look.marker, s=34, ax=axes, **hollow)
 
 
-def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale) -> None:
-    centres = pl.concat([data[name] for name in ("mean", "published") if name in data.columns]).drop_nulls()
-    ends = pl.concat([centres, data["low"], data["high"]]).drop_nulls().to_list()
+def _numbers(data: pl.DataFrame, *columns: str) -> list[float]:
+    return [value for name in columns if name in data.columns for value in data[name].drop_nulls()]
+
+
+def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:
+    """For all of a measure's panels at once, so that they can be read alike."""
+    panels = [
+        _numbers(cell, "mean", "published") for cell in (data.partition_by(facets) if facets else [data])
+    ]
+    if (
+        scale.upper is not None
+        or scale.neutral == 0
+        or any(value <= 0 for panel in panels for value in panel)
+    ):
+        return False
+    return any(max(panel) > (4 if scale.neutral else LOG_SPAN) * min(panel) for panel in panels if panel)
+
+
+def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
+    ends = _numbers(data, "mean", "published", "low", "high")
     if not ends:
         axes.text(0.5, 0.5, "nothing to measure", transform=axes.transAxes, ha="center", color="0.4")
         axes.set_yticks([])
         return
-    least, most = min(centres), max(centres)
     if scale.neutral is not None:
         axes.axhline(scale.neutral, color="0.35", linewidth=0.7, zorder=1)
     if scale.upper is not None:
         axes.set_ylim(-0.05 * scale.upper, 1.05 * scale.upper)
-    elif scale.neutral != 0 and least > 0 and most > LOG_SPAN * least:
+    elif log:
         axes.set_yscale("log")
         # An interval that reaches 0 runs off the bottom.
-        axes.set_ylim(min(end for end in ends if end > least / 10) / 1.8, max(ends) * 1.8)
-        axes.yaxis.set_major_locator(LogLocator(numticks=9))
+        floor = min(_numbers(data, "mean", "published")) / 10
+        bottom = min([end for end in ends if end > floor] + [scale.neutral or math.inf]) / 1.5
+        axes.set_ylim(bottom, max(*ends, scale.neutral or 0) * 1.5)
+        axes.yaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if max(ends) < 60 * bottom else (1,), numticks=9)
+        )
         axes.yaxis.set_minor_formatter(NullFormatter())
     elif scale.neutral is None and min(ends) >= 0:
         axes.set_ylim(-0.04 * (max(ends) or 1), 1.06 * (max(ends) or 1))

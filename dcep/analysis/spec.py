@@ -90,7 +90,8 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for user in [*self.claims, *filter(None, [self.published])]:
+        users: list[Claim | Published] = [*self.claims, *filter(None, [self.published])]
+        for user in users:
             if user.sweep not in self.sweeps:
                 raise ValueError(
                     f"there is no sweep {user.sweep!r}; expected one of {', '.join(self.sweeps)}"

@@ -113,4 +113,8 @@ FILES = (*map(file_name, (*RUN_TABLES, *SUMMARY_TABLES)), TIMINGS, MANIFEST)
 
 # A study's archive also has these.
 STUDY = "study.json"
-REPORT, CLAIMS, SENSITIVITY, FIGURES = ANALYSIS_FILES = ("report.html", "claims.csv", "sensitivity.csv", "figures")
+REPORT = "report.html"
+CLAIMS = "claims.csv"
+SENSITIVITY = "sensitivity.csv"
+FIGURES = "figures"
+ANALYSIS_FILES = (REPORT, CLAIMS, SENSITIVITY, FIGURES)

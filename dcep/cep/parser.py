@@ -109,7 +109,7 @@ def _check_size(text: str) -> None:
 
 def _continuations(prefix: str) -> str:
     """What could follow `prefix`. An error's own list is too generous, as LALR merges states."""
-    parser = _parser().parse_interactive(prefix)
+    parser: Any = _parser().parse_interactive(prefix)
     parser.exhaust_lexer()
     accepted = parser.accepts()
     *others, last = [name for terminal, name in _TERMINALS.items() if terminal in accepted]

@@ -54,7 +54,7 @@ class Reference:
         if event.reading:
             return (event.id,)
         readings = tuple(sorted({id for input in event.inputs for id in self._canonical(input)}))
-        alternatives = self._alternatives.get((event.operator, event.end_ns), ())
+        alternatives = self._alternatives.get((event.operator, event.end_ns), [])
         if any(alternative.readings() == readings for alternative in alternatives):
             return alternatives[0].readings()
         return readings

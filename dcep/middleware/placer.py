@@ -61,7 +61,8 @@ class Placer:
         parent_hosts = {part.operator.id: part.parent_host for part in bundle if part.parent_host is not None}
         if self._relayed.isdisjoint(operator.id for operator in operators):
             self._decide(operators, parent_hosts)
-        else:  # It came back, so routes are in a loop: give them time, or it would spin at the speed of radio.
+        else:
+            # It came back, so routes are in a loop: give them time, or it would circle at full speed.
             self._decide_later(operators, parent_hosts)
 
     def _decide_later(self, operators: list[Operator], parent_hosts: dict[int, int]) -> None:

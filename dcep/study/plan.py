@@ -46,7 +46,8 @@ class Plan:
 def plan_study(study: Study, overrides: Sequence[str] = ()) -> Plan:
     """`overrides` win over the study's own. Of a variant, only what the claims need is run."""
     common, final = parse_overrides(study.overrides), parse_overrides(overrides)
-    variants = {BASELINE: {}} | {name: parse_overrides(v.overrides) for name, v in study.variants.items()}
+    variants: dict[str, Axes] = {BASELINE: {}}
+    variants |= {name: parse_overrides(variant.overrides) for name, variant in study.variants.items()}
     sweeps = {name: common | parse_overrides(sweep.overrides) | final for name, sweep in study.sweeps.items()}
     grids = {
         (name, variant): axes | changes

@@ -39,7 +39,14 @@ rule archive:
     input:
         lambda wildcards: expand(rules.simulate.output, batch=studies.batches(wildcards.study), **wildcards),
     output:
-        [f"results/{{study}}/{name}/part-00000.parquet" if name == MESSAGES else f"results/{{study}}/{name}" for name in FILES],
+        [
+            (
+                f"results/{{study}}/{name}/part-00000.parquet"
+                if name == MESSAGES
+                else f"results/{{study}}/{name}"
+            )
+            for name in FILES
+        ],
     params:
         cache=CACHE,
         folder="results/{study}",

@@ -59,7 +59,7 @@ def _spans(tree: Tree) -> list[int]:
             spans.append(operator.action.count)
         else:
             combine = sum if operator.action is Connective.THEN else max
-            spans.append(combine([spans[child] for child in operator.children]))  # type: ignore[operator]
+            spans.append(combine([spans[child] for child in operator.children]))
     return spans
 
 

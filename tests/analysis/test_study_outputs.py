@@ -1,0 +1,97 @@
+"""Claims, figures and the report, on the static chain, where overhead can be counted by hand."""
+
+import polars as pl
+import pytest
+
+from dcep.analysis.claims import write_claims
+from dcep.analysis.gallery import write_figures
+from dcep.analysis.report import write_report
+from dcep.analysis.results import Results
+from dcep.analysis.spec import Study
+from dcep.analysis.style import look
+from dcep.study.assemble import assemble
+from dcep.study.plan import plan_study
+
+COMPARISON = {
+    "sweep": "grid",
+    "metric": "event_messages",
+    "of": {"placement": "heuristic"},
+    "against": {"placement": "centralized"},
+    "where": {"buffer_s": 0},
+}
+STUDY = {
+    "title": "<script>alert(1)</script>",
+    "overrides": ["scenario=lm_hd_chain", "network=ideal", "placement=centralized,heuristic", "seed=1,2"],
+    "sweeps": {"grid": {"overrides": ["query=ls_lc,hs_lc", "buffer_s=0,inf"]}},
+    "variants": {"long": {"title": "Longer", "overrides": ["workload.rounds=10"]}},
+    "claims": [
+        {
+            "claim": "=Saves",
+            "statistic": "reduction",
+            "direction": "above",
+            "queries": {"hs_lc": 95, "ls_lc": 10},
+        }
+        | COMPARISON,
+        {
+            "claim": "Gains",
+            "statistic": "difference",
+            "direction": "above",
+            "query": "hs_lc",
+            "minus": {"query": "ls_lc"},
+        }
+        | COMPARISON,
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, study = tmp_path_factory.mktemp("a [study] x=1"), Study.model_validate(STUDY)
+    assemble(plan_study(study), folder / ".cache", folder)
+    (folder / "study.json").write_text(study.model_dump_json())
+    for write in write_claims, write_figures, write_report:
+        write(Results(folder))
+    return folder
+
+
+def read(path):
+    return pl.read_csv(path.read_bytes())
+
+
+def test_claims(folder):
+    # hs_lc: 100 readings go 1 + 4 hops; or 5 blocks go 3 hops to A's node, and 5 matches 1 hop on.
+    # ls_lc: 10 readings go 1 + 2 hops; or 5 go 1 hop to A's node, and 5 matches 1 hop on.
+    assert read(folder / "claims.csv").select("claim", pl.col("measured").round(2), "verdict").rows() == [
+        ("'=Saves (hs_lc)", 96, "reproduced"),
+        ("'=Saves (ls_lc)", 66.67, "direction_only"),
+        ("Gains (hs_lc)", (20 - 500) - (10 - 30), "not_reproduced"),
+    ]
+    assert read(folder / "sensitivity.csv").filter(variant="long")["measured"][2] == -920
+
+
+def test_each_swept_key_gets_figures_with_their_data(folder):
+    for key in "query", "buffer_s":
+        for plot in "overhead", "overhead_parts", "delivery", "delay", "paired":
+            for suffix, magic in ("png", b"\x89PNG"), ("pdf", b"%PDF"):
+                assert (folder / "figures" / f"{plot}_by_{key}.{suffix}").read_bytes().startswith(magic)
+    data = read(folder / "figures" / "overhead_by_query.csv")
+    assert data.height == 8 and set(data["seeds"]) == {
+        2
+    }  # neither another key nor the variant is averaged in
+    assert data.filter(query="hs_lc", buffer_s=0, placement="centralized")["mean"].item() == 1000
+
+
+def test_the_report_is_self_contained_and_opens_with_the_claims(folder):
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert page.split("<h2>")[1].startswith("Published against measured")
+    assert "<script" not in page and "&lt;script&gt;" in page
+    assert (
+        page.count("<img")
+        == page.count('src="data:image/png')
+        == len(list((folder / "figures").glob("*.png")))
+    )
+    assert "oracle" in page
+
+
+def test_policies_look_different():
+    assert len({look(name).colour for name in ("centralized", "topology_tree", "heuristic", "mine")}) == 4

@@ -1,0 +1,97 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dcep.cep.splitting import compile_query
+from dcep.errors import InputError
+from dcep.units import SECOND
+
+
+def shape(text):
+    tree = compile_query(text)
+
+    def show(operator):
+        parts = [show(tree[child]) for child in operator.children]
+        return f"({parts[0]} {operator.action} {parts[1]})" if parts else str(operator.action)
+
+    return show(tree[-1])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A | B -> C & D", "(A | (B -> (C & D)))"),
+        ("A ∧ B → C ∨ D", "(((A & B) -> C) | D)"),
+        ("A -> B -> C -> D", "(((A -> B) -> C) -> D)"),
+        ("A & B & C & D", "((A & B) & (C & D))"),
+        ("A | B | C | D | E", "(((A | B) | C) | (D | E))"),
+        ("(A | B | C | D) | (E | F)", "(((A | B) | (C | D)) | (E | F))"),
+        ("A->B", "(A -> B)"),
+        ("orange & within_reach", "(orange & within_reach)"),
+        ("A [ value>=-1.5e1 ] { 20 }", "A[value >= -15]{20}"),
+        ("A[value < 1 or value > 2 and value != 3]", "A[value < 1 or (value > 2 and value != 3)]"),
+    ],
+)
+def test_precedence_and_splitting(text, expected):
+    assert shape(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("window", "seconds"), [("60s", 60), ("1.1 s", 1.1), ("250ms", 0.25), ("2min", 120), ("1h", 3600)]
+)
+def test_a_window_holds_at_every_operator(window, seconds):
+    assert {operator.window_ns for operator in compile_query(f"A & B -> C within {window}")} == {
+        round(seconds * SECOND)
+    }
+
+
+def test_an_inner_window_can_only_narrow():
+    tree = compile_query("(A within 1s) -> (B within 9s) within 5s")
+    assert [operator.window_ns // SECOND for operator in tree] == [1, 5, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "position", "expected"),
+    [
+        ("", 0, "a stream name"),
+        ("A &", 3, "a stream name"),
+        ("A & & B", 4, "a stream name"),
+        ("A B", 2, "'within'"),
+        ("(A | B", 6, "')'"),
+        ("A[value > ]", 10, "a number"),
+        ("A[value = 3]", 8, "one of <"),
+        ("A within 5", 10, "a unit"),
+        ("A within -5s", 9, "a window of 0"),
+        ("A{0}", 2, "a count of 1"),
+        ("A[value > 1e999]", 10, "a finite number"),
+        ("A ; B", 2, "'&'"),
+        ("(" * 33 + "A" + ")" * 33, 32, "nest deeper"),
+    ],
+)
+def test_a_fault_is_marked(text, position, expected):
+    with pytest.raises(InputError) as error:
+        compile_query(text)
+    message, _, caret = str(error.value).splitlines()
+    assert expected in message
+    assert caret == " " * (2 + position) + "^"
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"), [(" -> ".join("A" * 65), "64 levels"), ("A | " * 1001 + "A", "4,000 char")]
+)
+def test_limits(text, limit):
+    with pytest.raises(InputError, match=limit):
+        compile_query(text)
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(
+        st.sampled_from([*"AB()[]{}&|<>=.-!1 \n∧٣", "->", "within", "value", "or", "5s", "1e9"]), max_size=12
+    )
+)
+def test_any_text_compiles_or_gets_our_own_error(pieces):
+    try:
+        assert compile_query("".join(pieces))[-1].parent is None
+    except InputError as error:
+        assert str(error).endswith("^")

@@ -1,0 +1,125 @@
+import json
+
+import pytest
+
+from dcep.analysis.spec import Study
+from dcep.errors import InputError
+from dcep.simulation.config import RunConfig
+from dcep.study.compose import GROUPS
+from dcep.study.definition import load_study, own_study
+from dcep.study.locations import CONFIG
+from dcep.study.overrides import options, parse_overrides, split_words
+from dcep.study.plan import plan_study
+from tests.support import config
+
+
+def plan(*overrides):
+    return plan_study(Study(title="test"), overrides)
+
+
+@pytest.mark.parametrize(
+    ("override", "values"),
+    [
+        ("seed=range(1,4)", [1, 2, 3]),
+        ("buffer_s=0,1.5,inf", [0, 1.5, float("inf")]),
+        ("query=glob(hs_*)", ["hs_hc", "hs_lc"]),
+        ("scenario.sources=[1,2]", [[1, 2]]),
+        ("+scenario.sources={A:1,B:'x'}", [{"A": 1, "B": "x"}]),
+        ("query.text=A[value > 3]{2} -> B within 5s", ["A[value > 3]{2} -> B within 5s"]),
+        ("query.text='A & B','A | B'", ["A & B", "A | B"]),
+        ("query.text=A & B,A | B", ["A & B", "A | B"]),
+        ("scenario.trace=my traces/ø (1).ns2", ["my traces/ø (1).ns2"]),
+    ],
+)
+def test_overrides(override, values):
+    assert list(parse_overrides([override]).values()) == [values]
+
+
+def test_overrides_in_one_string():
+    text = """ seed=1,2  query.text="A & B",'A | B' scenario.sink_at=[1, 2] 'query.text=A -> B' """
+    assert split_words(text) == [
+        "seed=1,2",
+        """query.text="A & B",'A | B'""",
+        "scenario.sink_at=[1, 2]",
+        "query.text=A -> B",
+    ]
+
+
+def test_a_grid():
+    grid = plan("seed=1,2", "scenario.nodes=25,35,35.0", "placement=heuristic", "query.text=A & B")
+    assert list(zip(grid.columns["scenario.nodes"], grid.columns["seed"], strict=True)) == [
+        (25, 1),
+        (25, 2),
+        (35, 1),
+        (35, 2),
+    ]
+    assert grid.swept == {"sweep": ["scenario.nodes"]}
+    assert set(grid.columns["query"]) == {"custom"}
+
+
+def test_interpolation():
+    assert plan("scenario.drain_s=${scenario.warmup_s}", "scenario.warmup_s=5,6").columns[
+        "scenario.drain_s"
+    ] == [5, 6]
+
+
+@pytest.mark.parametrize(("group", "option"), [(g, o) for g in GROUPS for o in options(g) if o != "trace"])
+def test_every_option_builds_lists_all_its_keys_and_survives_json(group, option):
+    built = config(f"{group}={option}")
+    text = (CONFIG / group / f"{option}.yaml").read_text(encoding="utf-8")
+    assert [key for key in type(getattr(built, group)).model_fields if f"{key}:" not in text] == ["name"]
+    assert RunConfig.checked(json.loads(built.to_json())) == built
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["scenario.nodez=3"], "scenario.nodez: unknown key; did you mean nodes"),
+        (["sed=3"], "sed: unknown key; did you mean seed"),
+        (["seed.x=3"], "seed.x: seed has no keys"),
+        (["placement=heuristic,heurstic"], "placement: unknown option 'heurstic'; did you mean heuristic"),
+        (["placement=../query/ls_lc"], "placement: unknown option"),
+        (["placement.kind=centralized"], "placement.kind: cannot be overridden"),
+        (["scenario.speed=1,-1"], "scenario.speed: expected greater than or equal to 0, found -1"),
+        (["scenario.speed=nan"], "scenario.speed: expected a finite number"),
+        (["scenario.nodes=2.5"], "scenario.nodes: expected a valid integer"),
+        (["scenario.nodes=5"], "scenario.nodes must be at least 7"),
+        (["scenario.nodes=1000000"], "scenario.nodes: expected less than or equal to 100000"),
+        (["scenario.width_m=50"], "outside width_m"),
+        (["buffer_s=-1"], "buffer_s: expected greater"),
+        (["buffer_s=nan"], "buffer_s: expected greater"),
+        (["seed=true"], "seed: expected a number"),
+        (["seed"], "expected an override of the form KEY=VALUE"),
+        (["seed=[1"], "seed: cannot read"),
+        (["seed=range(0)"], "seed: 'range.0.' has no values"),
+        (["seed=range(2000)", "buffer_s=range(2000)"], "at most 1,000,000 runs"),
+        (["seed=${nothing}"], "seed: .*nothing"),
+        (["query.text=A & "], "query.text: expected a stream name"),
+        (["query.text=A & Z"], "no source produces stream 'Z'"),
+        (["query.text=A[speed > 1]"], "no attribute 'speed'"),
+        (["workload.rounds=1000000"], "at most 2,000,000 readings"),
+        (["workload.period_s=1e6"], "may last at most"),
+        (["scenario=trace"], "scenario.trace: expected the path"),
+        (["scenario=trace", "scenario.trace=nowhere.ns2"], "nowhere.ns2: No such file"),
+        (["log.beacons=true,false"], "cannot be swept"),
+    ],
+)
+def test_bad_input_names_its_key(overrides, message):
+    with pytest.raises(InputError, match=message):
+        plan(*overrides)
+
+
+@pytest.mark.parametrize("name", ["", "../up", ".cache", "a b", "papers", "distributed_placement"])
+def test_a_sweep_cannot_take_any_name(name):
+    with pytest.raises(InputError, match="name: "):
+        own_study(name, [])
+
+
+def test_the_placement_study_covers_the_thesis():
+    study = load_study("distributed_placement")
+    planned = plan_study(study)
+    assert len(study.claims) >= 12 and len(set(planned.columns["seed"])) >= 10
+    runs = {
+        sweep: sum(member[1:] == (sweep, "baseline") for member in planned.members) for sweep in study.sweeps
+    }
+    assert runs == {"placements": 3 * 6 * 20, "speed": 3 * 3 * 3 * 20, "density": 3 * 3 * 3 * 20}
