@@ -5,6 +5,7 @@
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/analyse.smk"
+include: "workflow/rules/experiments.smk"
 
 
 rule all:

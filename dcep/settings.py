@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
@@ -19,6 +20,7 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Integer = Annotated[int, BeforeValidator(_not_boolean)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Seconds = Annotated[Number, Field(ge=0, le=MAX_SECONDS)]
@@ -45,6 +47,10 @@ class Component(Settings):
 
     kind: str
     name: str = ""  # the config option that chose it
+
+    def input_files(self) -> dict[str, Path]:
+        """The files that it reads, by key. A run's id holds their content in place of their paths."""
+        return {}
 
 
 S = TypeVar("S", bound=Settings)
@@ -89,9 +95,11 @@ def choices(wrong: str, known: Iterable[str]) -> str:
 
 @cache
 def kinds(package: str) -> list[str]:
-    """The modules of a family's package, `base` aside."""
+    """The modules of a family's package, `base` and private ones aside."""
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__)
-    return sorted(module.name for module in modules if module.name != "base")
+    return sorted(
+        module.name for module in modules if module.name != "base" and not module.name.startswith("_")
+    )
 
 
 def component_class(family: type[C], kind: object) -> type[C]:

@@ -24,7 +24,7 @@ SCHEMA: dict[str, Any] = {
     "claim": _TEXT,
     **dict.fromkeys(("published", "measured", "low", "high"), _NUMBER),
     **dict.fromkeys(("verdict", "direction"), _TEXT),
-    **dict.fromkeys(("accepted_low", "accepted_high"), _NUMBER),
+    **dict.fromkeys(("neutral", "accepted_low", "accepted_high"), _NUMBER),
     "seeds": pl.Int64,
     **dict.fromkeys(("statistic", "metric", "section"), _TEXT),
 }
@@ -32,8 +32,9 @@ SCHEMA: dict[str, Any] = {
 
 def judgement(text: str, statement: Statement, estimate: Estimate, **about: str) -> dict[str, Any]:
     """A row of claims.csv. `about` gives its statistic, metric and section."""
+    neutral = statement.neutral if statement.direction else None
     accepted = statement.band() or (None, None)
-    outcome = (verdict(statement, estimate), statement.direction, *accepted, estimate.seeds)
+    outcome = (verdict(statement, estimate), statement.direction, neutral, *accepted, estimate.seeds)
     return dict(zip(SCHEMA, (text, statement.published, *estimate[:3], *outcome), strict=False)) | about
 
 

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dcep.analysis.style import INDEX
 from dcep.analysis.verdicts import VERDICTS
+from dcep.archive.reader import Archive
 from dcep.archive.schema import FIGURES, REPORT
 from dcep.files import write_text
 
@@ -42,11 +43,23 @@ def interval(low: float | None, high: float | None) -> str:
 def _stated(claim: Mapping[str, Any]) -> str:
     if claim["published"] is not None:
         return number(claim["published"]) + _unit(claim)
-    return f"{_SIGNS[claim['direction']]} {1 if claim['statistic'] == 'ratio' else 0}"
+    return f"{_SIGNS[claim['direction']]} {number(claim['neutral'])}"
 
 
 def _unit(claim: Mapping[str, Any]) -> str:
     return {"reduction": " %", "percentage": " %", "ratio": " ×"}.get(claim["statistic"], "")
+
+
+def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
+    """An archive's provenance."""
+    manifest = archive.manifest
+    sizes = {
+        f"rows in {name}": table["rows"]
+        for name, table in manifest["tables"].items()
+        if name in ("runs", "messages")
+    }
+    digests = {f"SHA-256 of {path}": digest for path, digest in manifest["inputs"].items() if inputs}
+    return {**sizes, **manifest["code"], **manifest["dependencies"], **digests}
 
 
 def write_page(

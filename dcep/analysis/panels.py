@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from dcep.analysis.style import WIDTH_IN, Look, key_label, look, value_label
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
-_PLAIN = FuncFormatter(
+PLAIN_NUMBERS = FuncFormatter(
     lambda value, _: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}".replace("-", "−")
 )
 
@@ -154,7 +154,7 @@ def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
         axes.yaxis.set_minor_formatter(NullFormatter())
     elif scale.neutral is None and min(ends) >= 0:
         axes.set_ylim(-0.04 * (max(ends) or 1), 1.06 * (max(ends) or 1))
-    axes.yaxis.set_major_formatter(_PLAIN)
+    axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
 
 
 def _add_legend(figure: Figure, looks: Mapping[str, Look], published: bool) -> None:

@@ -6,29 +6,21 @@ import polars as pl
 
 from dcep.analysis.claims import judge
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.page import Table, interval, number, write_page
+from dcep.analysis.page import Table, facts_of, interval, number, write_page
 from dcep.analysis.results import Results, mean_of
 
 MAX_TABLE_ROWS = 500
 
 
 def write_report(results: Results) -> None:
-    study, manifest = results.study, results.manifest
-    facts = {
-        "runs": manifest["tables"]["runs"]["rows"],
-        "seeds": results.runs()["seed"].n_unique(),
-        "message hops logged": manifest["tables"]["messages"]["rows"],
-        **manifest["code"],
-        **manifest["dependencies"],
-        **{f"SHA-256 of {path}": digest for path, digest in manifest["inputs"].items()},
-    }
+    study = results.study
     write_page(
         results.folder,
         study.title,
         study.paper,
         judge(results),
         tables=[*(_summary(results, name) for name in study.sweeps), _losses(results)],
-        facts=facts,
+        facts=facts_of(results),
         notes=list(_notes(results.runs())),
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
     )

@@ -42,6 +42,15 @@ def mean(values: Sequence[float]) -> Estimate:
     return Estimate(centre, centre - half, centre + half, len(values))
 
 
+def jackknife(value: float | None, without_each: Sequence[float | None]) -> Estimate:
+    """For any statistic, from its value on all seeds and on all but each one, with Student's t."""
+    known = [other for other in without_each if other is not None]
+    if value is None or len(known) < max(2, len(without_each)):
+        return Estimate(value, None, None, len(without_each))
+    half = (len(known) - 1) * _half_width(known)
+    return Estimate(value, value - half, value + half, len(known))
+
+
 def differences(first: BySeed, second: BySeed) -> dict[int, float]:
     return {seed: first[seed] - second[seed] for seed in sorted(first) if seed in second}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, file_name
+from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, TIMINGS, file_name
 from dcep.errors import InputError
 
 
@@ -38,3 +38,6 @@ class Archive:
 
     def table(self, name: str) -> pl.LazyFrame:
         return scan(self.folder, name)
+
+    def timings(self) -> pl.DataFrame:
+        return pl.read_csv((self.folder / TIMINGS).read_bytes(), schema_overrides={"run_id": pl.String})

@@ -113,6 +113,7 @@ FILES = (*map(file_name, (*RUN_TABLES, *SUMMARY_TABLES)), TIMINGS, MANIFEST)
 
 # A study's archive also has these.
 STUDY = "study.json"
+SOURCES = "sources.parquet"  # the ns-3 validation's own table
 REPORT = "report.html"
 CLAIMS = "claims.csv"
 SENSITIVITY = "sensitivity.csv"

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dcep.archive.digest import combined, frame_digest
+from dcep.archive.reader import scan
 from dcep.archive.runfile import RunFile, RunSummary
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
 
@@ -100,9 +101,15 @@ class ArchiveWriter:
             writer.close()
             digests = ((id, run.digests[table]) for id, run in summaries.items() if table in run.digests)
             self._tables[table] = {"rows": rows[table], "digest": combined(digests)}
-        timings = {"run_id": list(summaries), "cpu_s": [run.cpu_s for run in summaries.values()]}
-        pl.DataFrame(timings).write_csv(self._folder / TIMINGS, float_precision=4)
         return summaries
+
+    def table(self, name: str) -> pl.LazyFrame:
+        """One that has been written."""
+        return scan(self._folder, name)
+
+    def write_timings(self, timings: pl.DataFrame) -> None:
+        """They differ from machine to machine, so they are no table and enter no digest."""
+        timings.write_csv(self._folder / TIMINGS, float_precision=6)
 
     def write_summary(self, table: str, frame: pl.DataFrame) -> None:
         frame.rechunk().write_parquet(self._folder / file_name(table))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from dcep.middleware.medium import Medium
 from dcep.middleware.records import Log
 from dcep.middleware.settings import MiddlewareSettings
-from dcep.placement.base import Policy
 
 
 @dataclass(frozen=True)
@@ -14,7 +13,6 @@ class Context:
     medium: Medium
     log: Log
     settings: MiddlewareSettings
-    policy: Policy
     sources: dict[str, int]
     buffer_ns: int
     seed: int

@@ -1,7 +1,9 @@
 """Couples SimPy's clock to the network's, and carries envelopes in datagrams."""
 
-from collections.abc import Callable
-from typing import cast
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import simpy
 
@@ -16,50 +18,64 @@ class _Clock(simpy.Environment):
         self._now = time_ns
 
 
+def _ring(timer: Any) -> None:
+    action, arguments = timer.value
+    action(*arguments)
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Events and messages form no cycles, and searching them for some can take a third of a run."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 class Medium:
     """At one instant, the network's events come first, then SimPy's in their order of creation."""
 
     def __init__(self, network: Network, log: Log, receive: Callable[[int, Envelope], None]) -> None:
         self.env = _Clock()
+        self.now = 0  # SimPy's time, quicker to read
+        self.next_id = 0
         self.route = network.route
         self._network = network
         self._log = log
         self._receive = receive
         self._under_way: dict[int, Envelope] = {}
-        self.next_id = 0
 
-    @property
-    def now(self) -> int:
-        return cast(int, self.env.now)
-
-    def after(self, delay_ns: int, action: Callable[[], None]) -> None:
-        self.env.timeout(delay_ns).callbacks.append(lambda _: action())
+    def after(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> None:
+        simpy.Timeout(self.env, delay_ns, (action, arguments)).callbacks.append(_ring)
 
     def send(self, envelope: Envelope, size: int, tag: int) -> bool:
         """Sends as message `next_id`. False if the origin knows no route."""
-        id, self.next_id = self.next_id, self.next_id + 1
+        id = self.next_id
+        self.next_id += 1
         self._under_way[id] = envelope
         return self._network.send(id, envelope.origin, envelope.destination, size, tag)
 
     def run(self, horizon_ns: int) -> int:
         """Runs until no node has anything left to do, or to the horizon. Gives the time of the end."""
         env, network = self.env, self._network
-        time_ns = 0
-        while (due_ns := env.peek()) != simpy.core.Infinity:
-            time_ns, id = network.advance(min(cast(int, due_ns), horizon_ns))
-            if id != NOBODY:
-                env.skip_to(time_ns)
-                self._receive(id, self._under_way.pop(id))
-            elif network.log_due:
-                self._flush()
-            elif due_ns > horizon_ns:
-                break
-            else:
-                env.step()
-        env.skip_to(time_ns)
+        with _without_cycle_collection():
+            while (due_ns := env.peek()) != simpy.core.Infinity:
+                self.now, id = network.advance(int(due_ns) if due_ns < horizon_ns else horizon_ns)
+                if id != NOBODY:
+                    env.skip_to(self.now)
+                    self._receive(id, self._under_way.pop(id))
+                elif network.log_due:
+                    self._flush()
+                elif due_ns > horizon_ns:
+                    break
+                else:
+                    env.step()
         network.finish()
         self._flush()
-        return time_ns
+        return self.now
 
     def _flush(self) -> None:
         hops = self._network.take_hops()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dcep.cep.buffer import Parcel
 from dcep.cep.splitting import Operator
+from dcep.placement.base import Policy
 
 
 class Kind(IntEnum):
@@ -32,6 +33,7 @@ class Subscription(NamedTuple):
     """One operator on its way to a host."""
 
     operator: Operator
+    policy: Policy
     parent_host: int | None  # None while its parent travels with it
     final: bool  # whether the receiver hosts it, or decides anew
     bundle: tuple[int, int]  # the sender and its count: operators that are to be decided on together

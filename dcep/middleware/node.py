@@ -35,14 +35,14 @@ class Node:
         elif isinstance(payload, FeedRequest):
             self.feed(payload, envelope.origin)
 
-    def install(self, assignments: list[Assignment]) -> None:
+    def install(self, assignments: list[Assignment], request_readings: bool) -> None:
         for operator, parent_host in reversed(assignments):  # parents first, ready for their children
             ports = () if operator.parent is None else (Port(operator.parent, operator.side),)
             hosted = HostedOperator(operator, self._id, self._outlet(parent_host, ports), self._context)
             self._operators[operator.id] = hosted
             for side, parcel in self._unclaimed.pop(operator.id, ()):
                 hosted.receive(side, parcel)
-        if self._context.policy.sources_push:
+        if not request_readings:
             return
         for request in feed_requests(operator for operator, _ in assignments):
             if request.stream in self.sources:

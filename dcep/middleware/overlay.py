@@ -1,7 +1,7 @@
 """The middleware on all nodes of a network."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from itertools import count
 
 from dcep.cep.events import Reading
@@ -24,16 +24,13 @@ class Overlay:
         network: Network,
         log: Log,
         settings: MiddlewareSettings,
-        policy: Policy,
         sources: dict[str, int],
         buffer_ns: int,
         seed: int,
         first_event_id: int,
     ) -> None:
-        self._medium = Medium(network, log, self._receive)
-        self._context = Context(
-            self._medium, log, settings, policy, sources, buffer_ns, seed, count(first_event_id)
-        )
+        self.medium = Medium(network, log, self._receive)
+        self._context = Context(self.medium, log, settings, sources, buffer_ns, seed, count(first_event_id))
         self._nodes: dict[int, Node] = {}
 
     def _node(self, id: int) -> Node:
@@ -44,19 +41,28 @@ class Overlay:
     def _receive(self, message_id: int, envelope: Envelope) -> None:
         self._node(envelope.destination).receive(message_id, envelope)
 
-    def subscribe(self, tree: Tree, sink: int, time_ns: int) -> None:
-        if self._context.policy.sources_push:
+    def subscribe(self, tree: Tree, policy: Policy, sink: int, time_ns: int) -> None:
+        if policy.sources_push:
             for request in feed_requests(tree):
                 self._node(self._context.sources[request.stream]).feed(request, sink)
-        self._medium.after(time_ns, partial(self._node(sink).placer.subscribe, tree))
+        self.medium.after(time_ns, self._node(sink).placer.subscribe, tree, policy)
+
+    def deploy(self, tree: Tree, hosts: Sequence[int], sink: int) -> None:
+        """Installs operators as an administrator would: on given hosts, before the run, without messages."""
+        assignments = defaultdict(list)
+        for operator in tree:
+            parent_host = sink if operator.parent is None else hosts[operator.parent]
+            assignments[hosts[operator.id]].append((operator, parent_host))
+        for node, own in assignments.items():
+            self._node(node).install(own, request_readings=True)
 
     def read(self, stream: str, readings: Sequence[Reading], start_ns: int, end_ns: int) -> None:
         source = self._node(self._context.sources[stream]).sources[stream]
-        self._medium.env.process(source.run(readings, start_ns, end_ns))
+        self.medium.env.process(source.run(readings, start_ns, end_ns))
 
     def run(self, horizon_ns: int) -> int:
         """Gives the time at which the run ended."""
-        end_ns = self._medium.run(horizon_ns)
+        end_ns = self.medium.run(horizon_ns)
         for id in sorted(self._nodes):
             self._nodes[id].close()
         return end_ns

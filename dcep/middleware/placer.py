@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import partial
+from typing import NamedTuple
 
 from dcep.cep.splitting import Operator, Tree
 from dcep.middleware.context import Context
 from dcep.middleware.messages import Subscription
 from dcep.middleware.transport import Transport
-from dcep.placement.base import Decision, NoRoute
+from dcep.placement.base import Decision, NoRoute, Policy, host
 
 Assignment = tuple[Operator, int]  # an operator, and the node that its events go to
+Install = Callable[[list[Assignment], bool], None]  # also, whether leaves must ask for their readings
 
 
 class NodeView:
@@ -31,10 +32,16 @@ class NodeView:
         return route
 
 
+class _Task(NamedTuple):
+    """Subtrees for this node to decide on."""
+
+    operators: list[Operator]
+    policy: Policy
+    parent_hosts: dict[int, int]  # by operator, as far as they are known
+
+
 class Placer:
-    def __init__(
-        self, node: int, context: Context, transport: Transport, install: Callable[[list[Assignment]], None]
-    ) -> None:
+    def __init__(self, node: int, context: Context, transport: Transport, install: Install) -> None:
         self._node = node
         self._context = context
         self._transport = transport
@@ -43,14 +50,16 @@ class Placer:
         self._bundles_sent = 0
         self._relayed: set[int] = set()
 
-    def subscribe(self, tree: Tree) -> None:
+    def subscribe(self, tree: Tree, policy: Policy) -> None:
         """The application on this node issues a query."""
-        self._decide(list(tree), {tree[-1].id: self._node})
+        self._decide(_Task(list(tree), policy, {tree[-1].id: self._node}))
 
     def receive(self, subscription: Subscription) -> None:
         if subscription.final:
             assert subscription.parent_host is not None
-            self._install([(subscription.operator, subscription.parent_host)])
+            self._install(
+                [(subscription.operator, subscription.parent_host)], not subscription.policy.sources_push
+            )
             return
         bundle = self._bundles[subscription.bundle]
         bundle.append(subscription)
@@ -59,45 +68,45 @@ class Placer:
         del self._bundles[subscription.bundle]
         operators = sorted((part.operator for part in bundle), key=lambda operator: operator.id)
         parent_hosts = {part.operator.id: part.parent_host for part in bundle if part.parent_host is not None}
+        task = _Task(operators, subscription.policy, parent_hosts)
         if self._relayed.isdisjoint(operator.id for operator in operators):
-            self._decide(operators, parent_hosts)
+            self._decide(task)
         else:
             # It came back, so routes are in a loop: give them time, or it would circle at full speed.
-            self._decide_later(operators, parent_hosts)
+            self._decide_later(task)
 
-    def _decide_later(self, operators: list[Operator], parent_hosts: dict[int, int]) -> None:
-        self._context.medium.after(
-            self._transport.retry_delay_ns(), partial(self._decide, operators, parent_hosts)
-        )
+    def _decide_later(self, task: _Task) -> None:
+        self._context.medium.after(self._transport.retry_delay_ns(), self._decide, task)
 
-    def _decide(self, operators: list[Operator], parent_hosts: dict[int, int]) -> None:
+    def _decide(self, task: _Task) -> None:
+        operators, policy, parent_hosts = task
         try:
-            decisions = self._context.policy.place(operators, NodeView(self._node, self._context))
+            decisions = policy.place(operators, NodeView(self._node, self._context))
         except NoRoute:
-            self._decide_later(operators, parent_hosts)
+            self._decide_later(task)
             return
         for operator in operators:
             parent = None if operator.parent is None else decisions.get(operator.parent)
             if parent and parent.final:
                 parent_hosts[operator.id] = parent.node
             elif parent and parent != decisions[operator.id]:
-                raise ValueError(f"{self._context.policy.kind} relayed an operator without its subtree")
-        here = Decision(self._node, final=True)
-        self._install([(op, parent_hosts[op.id]) for op in operators if decisions[op.id] == here])
-        self._send([op for op in operators if decisions[op.id] != here], decisions, parent_hosts)
+                raise ValueError(f"{policy.kind} relayed an operator without its subtree")
+        staying = [operator for operator in operators if decisions[operator.id] == host(self._node)]
+        self._install(
+            [(operator, parent_hosts[operator.id]) for operator in staying], not policy.sources_push
+        )
+        self._send(task._replace(operators=[op for op in operators if op not in staying]), decisions)
 
-    def _send(
-        self, operators: list[Operator], decisions: dict[int, Decision], parent_hosts: dict[int, int]
-    ) -> None:
+    def _send(self, task: _Task, decisions: dict[int, Decision]) -> None:
         """A message per operator, as in the thesis; those for one relay form a bundle."""
-        sizes = Counter(decisions[operator.id] for operator in operators)
+        sizes = Counter(decisions[operator.id] for operator in task.operators)
         self._bundles_sent += 1
         bundle = (self._node, self._bundles_sent)
-        for operator in operators:
-            decision = decisions[operator.id]
+        for operator in task.operators:
+            decision, parent_host = decisions[operator.id], task.parent_hosts.get(operator.id)
             if not decision.final:
                 self._relayed.add(operator.id)
             subscription = Subscription(
-                operator, parent_hosts.get(operator.id), decision.final, bundle, sizes[decision]
+                operator, task.policy, parent_host, decision.final, bundle, sizes[decision]
             )
             self._transport.send(decision.node, subscription)

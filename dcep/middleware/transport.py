@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import partial
 
 from dcep.cep.events import Cause
 from dcep.middleware.context import Context
@@ -32,6 +31,9 @@ class _Seen:
 
     def add(self, number: int) -> bool:
         """False if it was there already."""
+        if number == self._below and not self._above:
+            self._below += 1
+            return True
         if number < self._below or number in self._above:
             return False
         self._above.add(number)
@@ -47,6 +49,9 @@ class Transport:
         self._context = context
         self._medium = context.medium
         self._random = Stream(context.seed, "resend", node)
+        settings = context.settings
+        self._shortest_wait_ns = nanoseconds(settings.resend_s * (1 - settings.resend_jitter))
+        self._jitter_ns = nanoseconds(2 * settings.resend_s * settings.resend_jitter)
         self._sequences: Counter[int] = Counter()
         self._pending: dict[tuple[int, int], _Pending] = {}
         self._stranded: dict[int, list[_Pending]] = {}  # by destination, while there is no route to it
@@ -54,8 +59,7 @@ class Transport:
 
     def retry_delay_ns(self) -> int:
         """Jittered, so that resends do not keep in step with periodic readings or with each other."""
-        settings = self._context.settings
-        return nanoseconds(settings.resend_s * (1 + settings.resend_jitter * self._random.uniform(-1, 1)))
+        return self._shortest_wait_ns + self._random.below(self._jitter_ns)
 
     def send(self, destination: int, payload: Payload) -> None:
         sequence = self._sequences[destination]
@@ -82,10 +86,11 @@ class Transport:
     def _transmit(self, pending: _Pending) -> None:
         if pending.acknowledged:
             return
-        self._context.log.record(Content(self._medium.next_id, *pending.content[1:]))
+        content, id = pending.content, self._medium.next_id
+        self._context.log.record(content if content.message_id == id else content._replace(message_id=id))
         if self._medium.send(pending.envelope, pending.size, pending.kind | pending.copies << KIND_BITS):
             pending.copies += 1
-            self._medium.after(self.retry_delay_ns(), partial(self._transmit, pending))
+            self._medium.after(self.retry_delay_ns(), self._transmit, pending)
         else:
             self._strand(pending.envelope.destination, [pending])
 
@@ -95,7 +100,7 @@ class Transport:
             self._stranded[destination] += waiting
         else:
             self._stranded[destination] = waiting
-            self._medium.after(self.retry_delay_ns(), partial(self._look_for_route, destination))
+            self._medium.after(self.retry_delay_ns(), self._look_for_route, destination)
 
     def _look_for_route(self, destination: int) -> None:
         waiting = self._stranded.pop(destination)
@@ -113,7 +118,7 @@ class Transport:
                 pending.acknowledged = True
             return None
         log, id = self._context.log, self._medium.next_id
-        log.record(Content(id, id, acknowledged_id=message_id))
+        log.record(Content(id, id, None, None, None, message_id))
         ack = Envelope(self._node, origin, sequence, Ack(message_id))
         self._medium.send(ack, self._context.settings.ack_bytes, Kind.ACK)
         if self._seen[origin].add(sequence):

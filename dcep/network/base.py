@@ -1,6 +1,7 @@
 """What every network offers, and the records that it leaves."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcep.settings import Component
-from dcep.traces.links import Links
+from dcep.traces.links import Links, links_in_range
 from dcep.traces.movement import Movement
 
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
@@ -43,7 +44,7 @@ HOP = np.dtype(
         ("sender", "i4"),
         ("receiver", "i4"),  # NOBODY for a broadcast, or where no next hop was chosen
         ("bytes", "i4"),  # UDP payload
-        ("hop", "i2"),  # 0 at the origin
+        ("hop", "i4"),  # 0 at the origin
         ("attempts", "i1"),  # times on the air
         ("outcome", "i1"),
     ]
@@ -106,6 +107,12 @@ class Network(ABC):
 
 class NetworkModel(Component):
     """The settings of a kind of network."""
+
+    def check(self, labels: Sequence[str], duration_s: float) -> None:
+        """Raises InputError if it cannot join these nodes for this long."""
+
+    def terrain(self, movement: Movement, range_m: float, duration_s: float) -> Terrain:
+        return Terrain(links_in_range(movement, range_m, duration_s), movement, range_m)
 
     @abstractmethod
     def build(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> Network: ...

@@ -1,13 +1,14 @@
 """A run's validated config, and its identity."""
 
-import hashlib
 import json
+from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator
 
 from dcep.cep.splitting import Tree, atoms, compile_query, streams
 from dcep.errors import InputError
+from dcep.identity import identifier
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.network.base import NetworkModel
 from dcep.placement.base import Policy
@@ -60,6 +61,13 @@ class Phases(NamedTuple):
     horizon_ns: int
 
 
+class InputFile(NamedTuple):
+    group: str
+    key: str
+    path: str  # as it was given
+    digest: str
+
+
 class RunConfig(Settings):
     seed: Annotated[Integer, Field(ge=-(2**63), lt=2**63)]
     buffer_s: SecondsOrInf
@@ -75,10 +83,10 @@ class RunConfig(Settings):
     def checked(cls, plain: dict[str, Any]) -> "RunConfig":
         """From plain data, with every check that can be made without simulating."""
         config = validated(cls, plain)
-        tree, sources = config.query.tree, config.scenario.roles().sources
+        tree, roles = config.query.tree, config.scenario.roles()
         for stream in streams(tree):
-            if stream not in sources:
-                known = ", ".join(sorted(sources)) or "none"
+            if stream not in roles.sources:
+                known = ", ".join(sorted(roles.sources)) or "none"
                 raise InputError(f"query: no source produces stream {stream!r}; the scenario has {known}")
         for name in sorted(
             {test.attribute for atom in atoms(tree) for test in atom.comparisons()} - {ATTRIBUTE}
@@ -91,6 +99,7 @@ class RunConfig(Settings):
                 f"workload: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s"
             )
         config.scenario.check(config.duration_s)
+        config.network.check(roles.labels, config.duration_s)
         return config
 
     @property
@@ -108,11 +117,14 @@ class RunConfig(Settings):
     def to_json(self) -> str:
         return json.dumps(self.model_dump(mode="json"), sort_keys=True, allow_nan=False)
 
-    def input_digests(self) -> dict[str, str]:
-        """By key under `scenario`."""
-        return {key: file_digest(path) for key, path in self.scenario.input_files().items()}
+    def inputs(self) -> Iterator[InputFile]:
+        for group, part in self:
+            if isinstance(part, Component):
+                for key, path in part.input_files().items():
+                    yield InputFile(group, key, getattr(part, key), file_digest(path))
 
     def run_id(self) -> str:
         identity = self.model_dump(mode="json", exclude={"log"}, exclude_defaults=True)
-        identity["scenario"] |= self.input_digests()
-        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
+        for file in self.inputs():
+            identity[file.group][file.key] = file.digest
+        return identifier(identity)

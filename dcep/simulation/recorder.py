@@ -16,7 +16,7 @@ from dcep.middleware.messages import KIND_BITS, Kind
 from dcep.middleware.records import Content, Derivation, Discard, Hosting
 from dcep.network.base import NOBODY, Outcome, Records
 
-CHUNK_ROWS = 50_000
+CHUNK_ROWS = 16_384
 
 _TABLES = {Content: "contents", Hosting: "hosts", Derivation: "events", Discard: "discards"}
 _SINGLE_QUERY = {"query_id": 0, "replica": 0}  # a run has one query, and one replica of each operator
@@ -56,6 +56,9 @@ class Recorder:
         )
         self.records("receptions", receptions)
 
+    def beacons(self, totals: Records) -> None:
+        self.records("beacons", totals, node=np.arange(len(totals)))
+
     def row(self, table: str, row: tuple[Any, ...]) -> None:
         """`row` holds the table's columns in order, less `query_id` and `replica`."""
         rows = self._rows[table]
@@ -72,7 +75,7 @@ class Recorder:
             values = {name: np.full(count, value) for name, value in _SINGLE_QUERY.items()} | columns
             self._write(table, pl.DataFrame([_series(n, values[n], t) for n, t in RUN_TABLES[table].items()]))
 
-    def close(self) -> None:
+    def flush(self) -> None:
         for table in list(self._rows):
             self._flush(table)
 

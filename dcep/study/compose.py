@@ -55,7 +55,7 @@ def run_config(values: Mapping[str, Any]) -> RunConfig:
     text = plain["query"]["text"]
     for key, value in values.items():
         if key not in GROUPS:
-            _assign(plain, key, copy.deepcopy(value))
+            assign(plain, key, copy.deepcopy(value))
     if isinstance(plain["query"], dict) and plain["query"]["text"] != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
     if "${" in repr(plain):
@@ -66,7 +66,7 @@ def run_config(values: Mapping[str, Any]) -> RunConfig:
     return RunConfig.checked(plain)
 
 
-def _assign(plain: dict[str, Any], key: str, value: Any) -> None:
+def assign(plain: dict[str, Any], key: str, value: Any) -> None:
     *path, last = key.split(".")
     if len(path) == 1 and path[0] in GROUPS and last in ("kind", "name"):
         raise InputError(f"{key}: cannot be overridden; choose an option with {path[0]}=NAME")

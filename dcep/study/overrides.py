@@ -20,7 +20,7 @@ Axes = dict[str, list[Any]]
 
 _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
-_FREE_TEXT = ("query.text", "scenario.trace")
+_FREE_TEXT = ("query.text", "scenario.trace", "network.edges")
 
 
 def options(group: str) -> list[str]:

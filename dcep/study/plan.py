@@ -1,6 +1,5 @@
 """Expands a study into its runs, and validates them all."""
 
-import hashlib
 import json
 import math
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from dcep.analysis.spec import BASELINE, Selection, Study
 from dcep.errors import InputError
+from dcep.identity import identifier
 from dcep.simulation.config import RunConfig
 from dcep.study.compose import GROUPS, run_config
 from dcep.study.overrides import MAX_RUNS, Axes, parse_overrides
@@ -40,7 +40,7 @@ class Plan:
     inputs: dict[str, str]  # digests by path
 
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(vars(self)).encode()).hexdigest()[:16]
+        return identifier([vars(self), list(self.columns)])
 
 
 def plan_study(study: Study, overrides: Sequence[str] = ()) -> Plan:
@@ -84,11 +84,7 @@ def plan_study(study: Study, overrides: Sequence[str] = ()) -> Plan:
         columns={key: [_value_at(dump, key) for dump in dumps] for key in keys},
         members=list(members),
         swept=swept,
-        inputs={
-            getattr(config.scenario, key): digest
-            for config in configs.values()
-            for key, digest in config.input_digests().items()
-        },
+        inputs={file.path: file.digest for config in configs.values() for file in config.inputs()},
     )
 
 

@@ -7,10 +7,11 @@ from importlib.metadata import version
 from typing import Any
 
 import dcep
+from dcep.identity import identifier
 from dcep.study.locations import PACKAGE
 
 # Everything else in the package can change a run's rows.
-_NOT_SIMULATOR = ("analysis", "cli", "study", "validation")
+_NOT_SIMULATOR = ("analysis", "cli", "experiments", "study", "validation")
 _SIMULATOR_LIBRARIES = ("lark", "llvmlite", "numba", "numpy", "polars", "pyarrow", "pydantic", "simpy")
 _OTHER_LIBRARIES = ("hydra-core", "matplotlib", "scipy", "seaborn", "snakemake")
 
@@ -36,8 +37,7 @@ def simulator_digest() -> str:
 @cache
 def simulator_key() -> str:
     """Cached runs are valid for as long as this stays the same."""
-    parts = [simulator_digest(), *map(version, _SIMULATOR_LIBRARIES)]
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]
+    return identifier([simulator_digest(), *map(version, _SIMULATOR_LIBRARIES)])
 
 
 def provenance() -> dict[str, Any]:

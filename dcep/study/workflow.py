@@ -1,18 +1,21 @@
-"""What the Snakefile asks: which studies there are, and how their runs fall into jobs."""
+"""What the Snakefile asks: which studies there are, and how their work falls into jobs."""
 
-import hashlib
 import math
+import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
+from dcep.experiments.base import Experiment, Job
+from dcep.identity import identifier
 from dcep.settings import choices
-from dcep.study.definition import load_study, own_study, study_names
+from dcep.study.definition import Request, load_experiment, load_study, own_request, study_names
 from dcep.study.overrides import split_words
 from dcep.study.plan import Plan, Run, plan_study
+from dcep.study.provenance import simulator_key, source_digest
 
 DEFAULT_STUDY = "distributed_placement"
 
@@ -21,50 +24,53 @@ BATCHES = 16
 MIN_BATCH_RUNS = 16
 MAX_BATCH_RUNS = 250
 
+P = ParamSpec("P")
+T = TypeVar("T")
 
-@contextmanager
-def _exit_on_bad_input() -> Iterator[None]:
+
+def _exit_on_bad_input(function: Callable[P, T]) -> Callable[P, T]:
     """Snakemake would bury the message in a traceback."""
-    try:
-        yield
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        raise SystemExit(1) from None
+
+    @wraps(function)
+    def guarded(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return function(*arguments, **keywords)
+        except InputError as error:
+            print(f"error: {error}", file=sys.stderr)
+            raise SystemExit(1) from None
+
+    return guarded
+
+
+def _once(method: Callable[["Studies", str], T]) -> Callable[["Studies", str], T]:
+    return cache(_exit_on_bad_input(method))
 
 
 class Studies:
     """A study is planned when the job graph first asks for it, and so before any job starts."""
 
+    @_exit_on_bad_input
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.shipped = study_names()
         self.default = DEFAULT_STUDY
-        self._definitions: dict[str, tuple[Study, list[str]]] = {}
-        self._plans: dict[str, Plan] = {}
-        self._batches: dict[str, dict[str, list[Run]]] = {}
+        self._requests = {name: Request(name, base=name) for name in self.shipped}
         if config:
-            with _exit_on_bad_input():
-                self.default, overrides = _own_sweep(config)
-                self._definitions[self.default] = own_study(self.default, overrides)
-            self.plan(self.default)
+            own = own_request(*_own_sweep(config))
+            self._requests[own.name], self.default = own, own.name
+            (self.jobs if own.is_experiment else self.plan)(own.name)
 
-    @property
-    def names(self) -> list[str]:
-        return sorted({self.default, *self.shipped})
+    def pattern(self, experiments: bool) -> str:
+        """Matches the names of the experiments, or of the other studies."""
+        names = [name for name, request in self._requests.items() if request.is_experiment == experiments]
+        return "|".join(map(re.escape, names)) or "(?!)"
 
-    def _definition(self, name: str) -> tuple[Study, list[str]]:
-        if name not in self._definitions:
-            with _exit_on_bad_input():
-                self._definitions[name] = load_study(name), []
-        return self._definitions[name]
-
+    @_once
     def study(self, name: str) -> Study:
-        return self._definition(name)[0]
+        return load_study(self._requests[name])
 
+    @_once
     def plan(self, name: str) -> Plan:
-        if name not in self._plans:
-            with _exit_on_bad_input():
-                self._plans[name] = plan_study(*self._definition(name))
-        return self._plans[name]
+        return plan_study(self.study(name), self._requests[name].overrides)
 
     def first_runs(self, name: str) -> list[Run]:
         """One per kind of network, which between them load all the compiled code."""
@@ -72,23 +78,28 @@ class Studies:
         networks = plan.columns["network"]
         return [plan.runs[networks.index(network)] for network in dict.fromkeys(networks)]
 
+    @_once
     def batches(self, name: str) -> dict[str, list[Run]]:
         """By digest. Runs are dealt out in turn, so that batches take about equally long."""
-        if name not in self._batches:
-            runs = self.plan(name).runs
-            size = min(max(len(runs) / BATCHES, MIN_BATCH_RUNS), MAX_BATCH_RUNS)
-            count = min(len(runs), 2 * math.ceil(len(runs) / size / 2))
-            batches = (runs[first::count] for first in range(count))
-            self._batches[name] = {_digest(batch): batch for batch in batches}
-        return self._batches[name]
+        runs = self.plan(name).runs
+        size = min(max(len(runs) / BATCHES, MIN_BATCH_RUNS), MAX_BATCH_RUNS)
+        count = min(len(runs), 2 * math.ceil(len(runs) / size / 2))
+        batches = (runs[first::count] for first in range(count))
+        return {identifier([run.cache_key for run in batch]): batch for batch in batches}
 
+    @_once
+    def experiment(self, name: str) -> Experiment:
+        return load_experiment(self._requests[name])
 
-def _digest(runs: list[Run]) -> str:
-    return hashlib.sha256(" ".join(run.cache_key for run in runs).encode()).hexdigest()[:16]
+    @_once
+    def jobs(self, name: str) -> dict[str, Job]:
+        """An experiment's, by digest."""
+        code = [simulator_key(), source_digest("experiments", "validation")]
+        return {identifier([job, code]): job for job in self.experiment(name).jobs()}
 
 
 def _own_sweep(config: Mapping[str, Any]) -> tuple[str, list[str]]:
-    for key in config.keys() - {"name", "overrides"}:
+    for key in sorted(config.keys() - {"name", "overrides"}):
         hint = choices(key, ["name", "overrides"])
         raise InputError(f"--config: unknown key {key!r}; {hint}. Hydra keys go inside overrides='...'")
     if config.get("name") is None:

@@ -2,9 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+
+@lru_cache(maxsize=16)
+def numbered(nodes: int) -> tuple[str, ...]:
+    """The labels of nodes that have no names."""
+    return tuple(map(str, range(nodes)))
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,7 @@ class Movement:
     def from_tracks(cls, tracks: Sequence[ArrayLike], labels: Sequence[str] | None = None) -> "Movement":
         arrays = [np.asarray(track, dtype=np.float64).reshape(-1, 3) for track in tracks]
         return cls(
-            labels=tuple(labels or map(str, range(len(arrays)))),
+            labels=tuple(labels or numbered(len(arrays))),
             offsets=np.cumsum([0, *map(len, arrays)], dtype=np.int64),
             corners=np.concatenate(arrays),
         )

@@ -20,7 +20,7 @@ START = 1000 * SECOND
 
 
 class Scripted(Network):
-    """`delay(kind, copy)` gives each datagram's seconds under way, or None to lose it. Nodes form a binary heap."""
+    """`delay(kind, copy)` gives a datagram's seconds under way, or None to lose it. Nodes form a heap."""
 
     log_due = False
 
@@ -79,8 +79,8 @@ def play(network, query, given_readings, placement="heuristic", buffer_ns=0, sou
     run, tree, notes = config(f"placement={placement}"), compile_query(query), Notes()
     sources = sources or {"A": 3, "B": 4, "C": 2}
     shifted = [reading._replace(time_ns=reading.time_ns + start_ns) for reading in given_readings]
-    overlay = Overlay(network, notes, run.middleware, run.placement, sources, buffer_ns, 1, len(shifted))
-    overlay.subscribe(tree, sink=0, time_ns=0)
+    overlay = Overlay(network, notes, run.middleware, sources, buffer_ns, 1, len(shifted))
+    overlay.subscribe(tree, run.placement, sink=0, time_ns=0)
     for stream in streams(tree):
         overlay.read(
             stream, [r for r in shifted if r.stream == stream], start_ns, shifted[-1].time_ns + SECOND

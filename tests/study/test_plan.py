@@ -6,7 +6,7 @@ from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.simulation.config import RunConfig
 from dcep.study.compose import GROUPS
-from dcep.study.definition import load_study, own_study
+from dcep.study.definition import Request, load_study, own_request
 from dcep.study.locations import CONFIG
 from dcep.study.overrides import options, parse_overrides, split_words
 from dcep.study.plan import plan_study
@@ -112,11 +112,11 @@ def test_bad_input_names_its_key(overrides, message):
 @pytest.mark.parametrize("name", ["", "../up", ".cache", "a b", "papers", "distributed_placement"])
 def test_a_sweep_cannot_take_any_name(name):
     with pytest.raises(InputError, match="name: "):
-        own_study(name, [])
+        own_request(name, [])
 
 
 def test_the_placement_study_covers_the_thesis():
-    study = load_study("distributed_placement")
+    study = load_study(Request("test", base="distributed_placement"))
     planned = plan_study(study)
     assert len(study.claims) >= 12 and len(set(planned.columns["seed"])) >= 10
     runs = {

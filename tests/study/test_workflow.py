@@ -121,3 +121,10 @@ def test_a_bad_study_file_stops_only_itself(project):
     project.run(*SWEEP, "--dry-run")
     path.unlink()
     assert "broken.yaml:3: " in output and "Traceback" not in output
+
+
+def test_an_experiment(project):
+    command = ["dcep", "sweep", "check", "study=ns3_validation", "cases=[wide15]", "seeds=2"]
+    project.run(*command)
+    assert set(pl.read_csv(project.folder / "results" / "check" / "claims.csv")["verdict"]) == {"reproduced"}
+    assert "Nothing to be done" in project.run(*command)

@@ -3,6 +3,7 @@ from dcep.study.provenance import simulator_key, source_digest
 
 CACHE = "results/.cache"
 JOBS = CACHE + "/jobs/{study}"
+ARCHIVE_CODE = source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py")
 
 
 rule compile:
@@ -52,7 +53,7 @@ rule archive:
         folder="results/{study}",
         plan=lambda wildcards, input: studies.plan(wildcards.study),
         plan_digest=lambda wildcards: studies.plan(wildcards.study).digest(),
-        code=source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py"),
+        code=ARCHIVE_CODE,
     message:
         "{wildcards.study}: writing the archive"
     script:

@@ -1,5 +1,3 @@
-import re
-
 from dcep.study.workflow import Studies
 
 studies = Studies(config)
@@ -7,7 +5,8 @@ REPORT = "results/{study}/report.html"
 
 
 wildcard_constraints:
-    study="|".join(map(re.escape, studies.names)),
+    study=studies.pattern(experiments=False),
+    experiment=studies.pattern(experiments=True),
 
 
 rule papers:

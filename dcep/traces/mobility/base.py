@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -17,6 +16,7 @@ NodeCount = Annotated[Integer, Field(ge=2, le=MAX_NODES)]
 
 @dataclass(frozen=True)
 class Roles:
+    labels: tuple[str, ...]  # of all nodes
     sink: int
     sources: dict[str, int]  # by stream
 
@@ -32,10 +32,6 @@ class Scenario(Component):
 
     @abstractmethod
     def movement(self, seed: int, duration_s: float) -> Movement: ...
-
-    def input_files(self) -> dict[str, Path]:
-        """The files that it reads, by key. A run's id holds their content in place of their paths."""
-        return {}
 
     def check(self, duration_s: float) -> None:
         """Raises InputError if a run of this length would pass a limit."""

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from dcep.settings import Number
 from dcep.traces.mobility.base import Metres, NodeCount, Roles, Scenario
-from dcep.traces.movement import Movement
+from dcep.traces.movement import Movement, numbered
 
 
 class Chain(Scenario):
@@ -22,7 +22,11 @@ class Chain(Scenario):
 
     def roles(self) -> Roles:
         last = self.nodes - 1
-        return Roles(0, {stream: max(1, round(part * last)) for stream, part in self.sources_along.items()})
+        return Roles(
+            numbered(self.nodes),
+            0,
+            {stream: max(1, round(part * last)) for stream, part in self.sources_along.items()},
+        )
 
     def movement(self, seed: int, duration_s: float) -> Movement:
         return Movement.from_tracks([[(0, node * self.spacing_m, 0)] for node in range(self.nodes)])

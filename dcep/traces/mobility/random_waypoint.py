@@ -10,7 +10,7 @@ from dcep.randomness import Stream
 from dcep.settings import Number, Seconds
 from dcep.traces.links import links_in_range
 from dcep.traces.mobility.base import Metres, NodeCount, Roles, Scenario
-from dcep.traces.movement import Movement
+from dcep.traces.movement import Movement, numbered
 from dcep.units import nanoseconds
 
 MAX_DRAWS = 100
@@ -48,7 +48,11 @@ class RandomWaypoint(Scenario):
             raise InputError(f"scenario.speed: so many nodes, so fast, so long pass {MAX_LEGS:,} waypoints")
 
     def roles(self) -> Roles:
-        return Roles(0, {stream: node for node, stream in enumerate(sorted(self.sources_at), start=1)})
+        return Roles(
+            numbered(self.nodes),
+            0,
+            {stream: node for node, stream in enumerate(sorted(self.sources_at), start=1)},
+        )
 
     def movement(self, seed: int, duration_s: float) -> Movement:
         draws = range(MAX_DRAWS if self.connected_start else 0)

@@ -5,18 +5,16 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import Field, field_validator
 
 from dcep.errors import InputError
-from dcep.settings import Number
+from dcep.settings import Number, Text
 from dcep.traces.formats.ns2 import read_ns2
 from dcep.traces.mobility.base import Roles, Scenario
 from dcep.traces.movement import Movement
 from dcep.traces.text import file_digest
 
 DEFAULT_STREAMS = "ABCDEF"
-
-Label = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
 
 @lru_cache(maxsize=4)
@@ -25,10 +23,10 @@ def _read(path: Path, digest: str) -> Movement:
 
 
 class Trace(Scenario):
-    trace: Label
+    trace: Text
     start_s: Annotated[Number, Field(ge=0, le=1e12)]
-    sink: Label | None
-    sources: dict[str, Label] | None
+    sink: Text | None
+    sources: dict[str, Text] | None
 
     @field_validator("trace", mode="before")
     @classmethod
@@ -66,8 +64,10 @@ class Trace(Scenario):
         sink = 0 if self.sink is None else find("sink", self.sink)
         if self.sources is None:
             others = (node for node in range(len(labels)) if node != sink)
-            return Roles(sink, dict(zip(DEFAULT_STREAMS, others, strict=False)))
-        return Roles(sink, {stream: find(f"sources.{stream}", at) for stream, at in self.sources.items()})
+            return Roles(labels, sink, dict(zip(DEFAULT_STREAMS, others, strict=False)))
+        return Roles(
+            labels, sink, {stream: find(f"sources.{stream}", at) for stream, at in self.sources.items()}
+        )
 
     def movement(self, seed: int, duration_s: float) -> Movement:
         return self._whole().window(self.start_s, duration_s)

@@ -1,0 +1,16 @@
+# docs/validation.md gives the method. To rerun ns-3 too: dcep sweep fresh study=ns3_validation rerun_ns3=3
+kind: ns3_validation
+title: dcep's 802.11b and OLSR against ns-3.37
+folder: null  # of cases; null takes traces/ns3
+cases: ["*"]  # shell patterns
+seeds: 20
+rerun_ns3: 0  # runs of ns-3 per case, which needs g++ and libns3-dev; 0 reads the recorded ones
+targets:
+  loaded: ["load*"]  # cases near or past the channel's capacity
+  few_deliveries: [sparse30]  # too few for a percentile of delay
+  delivery: 5  # points
+  delivery_loaded: 10
+  mean_delivery: 2.5
+  mean_source_delivery: 5
+  delay_p90_percent: 25
+  olsr_bytes_percent: 15

@@ -1,0 +1,122 @@
+"""The claims, figures and report of the scalability study."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dcep.analysis import statistics
+from dcep.analysis.claims import SCHEMA, judgement
+from dcep.analysis.page import Table, facts_of, interval, number, write_page
+from dcep.analysis.panels import draw_panels
+from dcep.analysis.spec import TimingClaim
+from dcep.analysis.style import Gallery, look
+from dcep.analysis.summaries import ESTIMATE
+from dcep.analysis.tables import write_csv
+from dcep.analysis.verdicts import Statement
+from dcep.archive.reader import Archive
+from dcep.archive.schema import CLAIMS, FIGURES, STUDY
+from dcep.files import atomic
+
+Floats = NDArray[np.float64]
+
+CEP, FORWARDING = "with CEP", "plain forwarding"
+
+
+def _slope(x: Floats, y: Floats) -> float:
+    return float(np.polyfit(x, y, 1)[0])
+
+
+# Of one repeat of a sweep: its sizes, and the seconds with and without CEP.
+QUANTITIES: dict[str, Callable[[Floats, Floats, Floats], float]] = {
+    "exponent": lambda size, cep, plain: _slope(np.log(size), np.log(cep)),
+    "forwarding_exponent": lambda size, cep, plain: _slope(np.log(size), np.log(plain)),
+    "added_percent": lambda size, cep, plain: float(np.mean(100 * (cep / plain - 1))),
+    "added_percent_per_ten": lambda size, cep, plain: 10 * _slope(size, 100 * (cep - plain) / plain.mean()),
+    "cpu_s": lambda size, cep, plain: float(cep.mean()),
+}
+
+
+def _timings(archive: Archive, name: str, sweep: dict[str, Any]) -> pl.DataFrame:
+    """A row per size and repeat. The first column is named after the size that is swept."""
+    (x,) = (key for key, value in sweep.items() if isinstance(value, list))
+    rows = archive.timings().filter(sweep=name).join(archive.table("runs").collect(), on="run_id")
+    sides = (
+        rows.filter(cep=cep).select(x, "repeat", pl.col("cpu_s").alias(side))
+        for cep, side in [(True, CEP), (False, FORWARDING)]
+    )
+    return next(sides).join(next(sides), on=[x, "repeat"]).sort(x, "repeat")
+
+
+def by_repeat(timings: pl.DataFrame, quantity: str) -> dict[int, float]:
+    return {
+        repeat: QUANTITIES[quantity](*rows.drop("repeat").to_numpy().T)
+        for (repeat,), rows in timings.group_by("repeat", maintain_order=True)
+    }
+
+
+def _judge(claim: TimingClaim, timings: dict[str, pl.DataFrame]) -> dict[str, Any]:
+    values = by_repeat(timings[claim.sweep], claim.quantity)
+    if claim.against:
+        values = statistics.differences(values, by_repeat(timings[claim.against], claim.quantity))
+    statement = Statement(claim.published, claim.tolerance, False, claim.direction, claim.neutral)
+    statistic = "difference" if claim.against else "percentage" if "percent" in claim.quantity else "mean"
+    estimate = statistics.mean(list(values.values()))
+    return judgement(
+        claim.claim, statement, estimate, statistic=statistic, metric=claim.quantity, section=claim.section
+    )
+
+
+def _summary(timings: pl.DataFrame) -> pl.DataFrame:
+    x, rows = timings.columns[0], []
+    for (size,), repeats in timings.group_by(x, maintain_order=True):
+        cep, plain = (dict(repeats.select("repeat", side).iter_rows()) for side in (CEP, FORWARDING))
+        for side, values in (CEP, cep), (FORWARDING, plain):
+            rows.append(
+                ("CPU time (s)", size, side, *statistics.mean(list(values.values())).clipped(0, np.inf))
+            )
+        rows.append(("Time relative to plain forwarding", size, CEP, *statistics.ratio(cep, plain)))
+    return pl.DataFrame(
+        rows, {"measure": pl.String, x: pl.Int64, "mode": pl.String, **ESTIMATE}, orient="row"
+    )
+
+
+def review(folder: Path) -> None:
+    archive, study = Archive(folder), json.loads((folder / STUDY).read_bytes())
+    timings = {name: _timings(archive, name, sweep) for name, sweep in study["sweeps"].items()}
+    claims = pl.DataFrame([_judge(TimingClaim(**claim), timings) for claim in study["claims"]], SCHEMA)
+    write_csv(folder / CLAIMS, claims)
+    tables = []
+    with atomic(folder / FIGURES) as figures:
+        gallery = Gallery(figures)
+        for name, sweep in study["sweeps"].items():
+            data, x = _summary(timings[name]), timings[name].columns[0]
+            figure = draw_panels(data, x, series="mode", looks={CEP: look(3), FORWARDING: look(6)})
+            caption = f"Means of {sweep['repeats']} repeats, with 95 % t intervals; the log is timed too."
+            gallery.add(f"{name}_time_by_{x}", figure, data, sweep["title"], caption)
+            tables.append(_delivery(archive, name, x, sweep["title"], data))
+        gallery.close()
+    notes = ["Times are this machine's, and a claim's seeds are repeats of the same runs."]
+    write_page(folder, study["title"], study["paper"], claims, tables, facts_of(archive), notes)
+
+
+def _delivery(archive: Archive, name: str, x: str, title: str, times: pl.DataFrame) -> Table:
+    """What the timed runs did, as a run that loses its events is quick for the wrong reason."""
+    runs = archive.table("sweeps").filter(sweep=name).join(archive.table("runs"), on="run_id")
+    rows = []
+    for run in (
+        runs.join(archive.table("metrics"), on="run_id").sort(x, "cep").collect().iter_rows(named=True)
+    ):
+        mode = CEP if run["cep"] else FORWARDING
+        time = times.filter(**{x: run[x]}, mode=mode).row(0, named=True)
+        seconds = f"{number(time['mean'])} {interval(time['low'], time['high'])}"
+        rows.append(
+            [run[x], mode, seconds, run["delivery_ratio"], run["event_messages"], run["ack_messages"]]
+        )
+    return Table(
+        title, "", [x, "Mode", "CPU time (s)", "Delivery ratio", "Event hops", "Acknowledgement hops"], rows
+    )

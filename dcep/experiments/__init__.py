@@ -1,0 +1,1 @@
+"""Studies of the simulator itself, which are no grids of runs. One module per kind."""

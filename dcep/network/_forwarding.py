@@ -1,0 +1,135 @@
+"""Hop-by-hop forwarding along shortest paths, for networks whose links never lose a frame."""
+
+import heapq
+from abc import abstractmethod
+from collections import deque
+
+import numpy as np
+
+from dcep.network.base import HOP, NOBODY, Network, Outcome, Records
+from dcep.traces.links import Links
+
+_LOG_ROWS = 65_536
+_DELIVERED = int(Outcome.DELIVERED)
+
+Datagram = tuple[int, int, int, int, int]  # message id, tag, origin, destination, size
+
+
+class _Search:
+    """A breadth-first search from a destination, which goes only as far as it has been asked."""
+
+    def __init__(self, destination: int) -> None:
+        self.next_hops = {destination: destination}
+        self.frontier = [destination]
+
+
+class Topology:
+    """The live links at a time that only moves forward, and next hops over them."""
+
+    def __init__(self, links: Links) -> None:
+        times = np.concatenate([links.up_ns, links.down_ns])
+        order = np.argsort(times, kind="stable")
+        columns = times[order], np.tile(links.a, 2)[order], np.tile(links.b, 2)[order]
+        self._changes = deque(zip(*(column.tolist() for column in columns), strict=True))
+        self._neighbours: list[set[int]] = [set() for _ in range(links.nodes)]
+        self._searches: dict[int, _Search] = {}
+
+    def next_hop(self, node: int, destination: int, time_ns: int) -> int:
+        """Of equally good ones, the lowest; NOBODY if there is no path."""
+        while self._changes and self._changes[0][0] <= time_ns:
+            _, a, b = self._changes.popleft()
+            self._neighbours[a] ^= {b}
+            self._neighbours[b] ^= {a}
+            self._searches.clear()
+        search = self._searches.get(destination) or self._searches.setdefault(
+            destination, _Search(destination)
+        )
+        found = search.next_hops
+        while node not in found and search.frontier:
+            outer: dict[int, int] = {}
+            for inner in search.frontier:
+                for neighbour in self._neighbours[inner]:
+                    if neighbour not in found:
+                        outer.setdefault(neighbour, inner)
+            found |= outer
+            search.frontier = sorted(outer)
+        return found.get(node, NOBODY)
+
+
+class ForwardingNetwork(Network):
+    """A hop that starts on a live link arrives. Simultaneous arrivals are in the order of their ids."""
+
+    def __init__(self, links: Links) -> None:
+        self._next_hop = Topology(links).next_hop
+        self._now = 0
+        # Arrival, then the hop's record: datagram, hop, sender, receiver, when it was queued and sent.
+        self._under_way: list[tuple[int, Datagram, int, int, int, int, int]] = []
+        self._hops: list[tuple[int, ...]] = []
+
+    @abstractmethod
+    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
+        """When a datagram that is queued now will leave and arrive; None if the queue is full."""
+
+    def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
+        return self._forward((message_id, tag, origin, destination, size), origin, 0)
+
+    def _forward(self, datagram: Datagram, sender: int, hop: int) -> bool:
+        now = self._now
+        receiver = self._next_hop(sender, datagram[3], now)
+        times = None if receiver == NOBODY else self._transmit(sender, receiver, datagram[4])
+        if times:
+            heapq.heappush(self._under_way, (times[1], datagram, hop, sender, receiver, now, times[0]))
+        else:
+            outcome = Outcome.NO_ROUTE if receiver == NOBODY else Outcome.QUEUE_FULL
+            self._log(datagram, now, hop, sender, receiver, 0, outcome)
+        return receiver != NOBODY
+
+    def advance(self, until_ns: int) -> tuple[int, int]:
+        under_way = self._under_way
+        while under_way and under_way[0][0] <= until_ns:
+            self._now, datagram, hop, sender, receiver, queued, _ = heapq.heappop(under_way)
+            self._log(datagram, queued, hop, sender, receiver, 1, _DELIVERED)
+            if receiver == datagram[3]:
+                return self._now, datagram[0]
+            self._forward(datagram, receiver, hop + 1)
+            if len(self._hops) >= _LOG_ROWS:
+                return self._now, NOBODY
+        self._now = until_ns
+        return until_ns, NOBODY
+
+    def route(self, node: int, destination: int) -> list[int] | None:
+        path = []
+        while node != destination:
+            node = self._next_hop(node, destination, self._now)
+            if node == NOBODY:
+                return None
+            path.append(node)
+        return path
+
+    def _log(
+        self,
+        datagram: Datagram,
+        queued: int,
+        hop: int,
+        sender: int,
+        receiver: int,
+        attempts: int,
+        outcome: int,
+    ) -> None:
+        id, tag, origin, destination, size = datagram
+        self._hops.append(
+            (queued, self._now, id, tag, origin, destination, sender, receiver, size, hop, attempts, outcome)
+        )
+
+    @property
+    def log_due(self) -> bool:
+        return len(self._hops) >= _LOG_ROWS
+
+    def take_hops(self) -> Records:
+        hops, self._hops = self._hops, []
+        return np.array(hops, dtype=HOP)
+
+    def finish(self) -> None:
+        while self._under_way:
+            _, datagram, hop, sender, receiver, queued, sent = heapq.heappop(self._under_way)
+            self._log(datagram, queued, hop, sender, receiver, int(sent <= self._now), Outcome.IN_FLIGHT)

@@ -1,0 +1,129 @@
+"""DCEP-Sim's experiment: events cross a chain of brokers, or are merely forwarded along it."""
+
+import time
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dcep.archive.runfile import Write
+from dcep.cep.events import Event, Reading
+from dcep.cep.patterns import Atom, Connective
+from dcep.cep.reference import Reference
+from dcep.cep.splitting import Operator, Tree
+from dcep.middleware.messages import Kind
+from dcep.middleware.overlay import Overlay
+from dcep.middleware.records import Content
+from dcep.middleware.settings import MiddlewareSettings
+from dcep.network.base import NOBODY, Network
+from dcep.network.olsr import Olsr
+from dcep.network.wired import Wired
+from dcep.settings import Integer, Settings
+from dcep.simulation.config import Phases
+from dcep.simulation.facts import record_query, record_terrain
+from dcep.simulation.recorder import Recorder
+from dcep.traces.mobility.base import Roles
+from dcep.traces.movement import Movement
+from dcep.traces.workloads.base import ATTRIBUTE, MAX_READINGS
+from dcep.units import MAX_NODES, SECOND
+
+WARMUP_S = DRAIN_S = 60
+STREAM = "A"
+
+
+class BrokerChain(Settings):
+    """Node 0 reads once a second, the brokers follow, and the sink is last."""
+
+    network: Literal["wired", "olsr"]
+    brokers: Annotated[Integer, Field(ge=1, le=MAX_NODES - 2)]
+    events: Annotated[Integer, Field(ge=1, le=MAX_READINGS)]
+    operators: Annotated[Integer, Field(ge=1, le=100)]  # on each broker, one after another
+    cep: bool  # false forwards bare datagrams, with no middleware on any node
+    middleware: MiddlewareSettings
+    seed: int = 1
+
+    @model_validator(mode="after")
+    def _within_reach(self) -> Self:
+        if self.network == "olsr" and self.brokers >= (hops := Olsr(kind="olsr").hop_limit):
+            raise ValueError(f"brokers: by radio, IP's hop limit allows at most {hops - 1}")
+        return self
+
+    def tree(self) -> Tree:
+        """A leaf and then `|` operators, each with one input, so that every event crosses every link."""
+        count = self.brokers * self.operators if self.cep else 0
+        return tuple(
+            Operator(
+                id,
+                Connective.OR if id else Atom(STREAM),
+                children=(id - 1,) if id else (),
+                parent=id + 1 if id < count else None,
+            )
+            for id in range(count + 1)
+        )
+
+
+def simulate_chain(chain: BrokerChain, write: Write) -> float:
+    """Gives the CPU seconds from the first reading to the end of the log: set-up is left out."""
+    start_ns, drain_ns = WARMUP_S * SECOND, (WARMUP_S + chain.events) * SECOND
+    phases = Phases(0, start_ns, drain_ns, drain_ns + DRAIN_S * SECOND)
+    movement = Movement.from_tracks([[(0, 15 * node, 0)] for node in range(chain.brokers + 2)])
+    roles = Roles(movement.labels, sink=chain.brokers + 1, sources={STREAM: 0})
+    model = Wired(kind="wired") if chain.network == "wired" else Olsr(kind="olsr")
+    terrain = model.terrain(movement, range_m=20, duration_s=phases.horizon_ns / SECOND)
+    network, tree = model.build(terrain, chain.seed), chain.tree()
+    readings = [
+        Reading(id, start_ns + id * SECOND, STREAM, id, {ATTRIBUTE: 0.0}) for id in range(chain.events)
+    ]
+    reference = Reference((Operator(0, Atom(STREAM)),), readings)  # every reading should arrive
+    recorder = Recorder(write, reference)
+
+    play = _process if chain.cep else _forward
+    started, end_ns = play(chain, network, recorder, readings, phases)
+    recorder.flush()
+    cpu_s = time.process_time() - started
+
+    recorder.row("phases", (*phases, end_ns))
+    recorder.beacons(network.beacon_totals())
+    record_terrain(recorder, terrain, roles)
+    record_query(recorder, tree if chain.cep else (), roles, readings, reference)
+    recorder.flush()
+    return cpu_s
+
+
+def _process(
+    chain: BrokerChain, network: Network, recorder: Recorder, readings: list[Reading], phases: Phases
+) -> tuple[float, int]:
+    overlay = Overlay(network, recorder, chain.middleware, {STREAM: 0}, 0, chain.seed, len(readings))
+    tree = chain.tree()
+    overlay.deploy(tree, [-(-operator.id // chain.operators) for operator in tree], sink=chain.brokers + 1)
+    started = []
+    overlay.medium.after(phases.readings_ns, lambda: started.append(time.process_time()))
+    overlay.read(STREAM, readings, phases.readings_ns, phases.drain_ns)
+    end_ns = overlay.run(phases.horizon_ns)
+    return started[0], end_ns
+
+
+def _forward(
+    chain: BrokerChain, network: Network, recorder: Recorder, readings: list[Reading], phases: Phases
+) -> tuple[float, int]:
+    def advance(until_ns: int) -> None:
+        while True:
+            time_ns, id = network.advance(until_ns)
+            if id != NOBODY:
+                recorder.notify(time_ns, Event.of_reading(readings[id]))
+            elif network.log_due:
+                recorder.hops(network.take_hops(), network.take_receptions())
+            else:
+                return
+
+    advance(phases.readings_ns)
+    started = time.process_time()
+    for reading in readings:
+        advance(reading.time_ns)
+        recorder.record(Content(reading.id, reading.id, reading.id))
+        network.send(reading.id, 0, chain.brokers + 1, chain.middleware.event_bytes, Kind.EVENT)
+    # On the air, idle seconds cost time too, so only cables, on which they are free, are drained in full.
+    end_ns = phases.horizon_ns if chain.network == "wired" else phases.drain_ns
+    advance(end_ns)
+    network.finish()
+    recorder.hops(network.take_hops(), network.take_receptions())
+    return started, end_ns

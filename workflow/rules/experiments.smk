@@ -1,0 +1,65 @@
+from dcep.study.provenance import simulator_key, source_digest
+
+COMPILED = f"{CACHE}/jobs/.compiled-{simulator_key()}"
+
+
+rule measure:
+    """A job is named by the digest of its description and the code."""
+    input:
+        ancient(COMPILED),
+    output:
+        directory(CACHE + "/measurements/{experiment}/{job}"),
+    params:
+        tools=CACHE + "/tools",
+        experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
+        job=lambda wildcards, input: studies.jobs(wildcards.experiment)[wildcards.job],
+    message:
+        "{wildcards.experiment}: measuring {params.job[label]}"
+    script:
+        "../scripts/measure.py"
+
+
+rule compile_kernel:
+    output:
+        touch(COMPILED),
+    message:
+        "compiling"
+    script:
+        "../scripts/compile.py"
+
+
+rule collect:
+    input:
+        lambda wildcards: expand(rules.measure.output, job=studies.jobs(wildcards.experiment), **wildcards),
+    output:
+        expand(
+            "results/{{experiment}}/{name}",
+            name=["manifest.json", "runs.parquet", "metrics.parquet", "study.json"],
+        ),
+    params:
+        folder="results/{experiment}",
+        experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
+        jobs=lambda wildcards, input: list(studies.jobs(wildcards.experiment).values()),
+        study=lambda wildcards: studies.experiment(wildcards.experiment).model_dump_json(indent=1),
+        code=ARCHIVE_CODE,
+    message:
+        "{wildcards.experiment}: writing the archive"
+    script:
+        "../scripts/collect.py"
+
+
+rule review:
+    input:
+        rules.collect.output,
+    output:
+        "results/{experiment}/report.html",
+        "results/{experiment}/claims.csv",
+        directory("results/{experiment}/figures"),
+    params:
+        folder="results/{experiment}",
+        experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
+        code=source_digest("analysis"),
+    message:
+        "{wildcards.experiment}: writing {output[0]}"
+    script:
+        "../scripts/review.py"

@@ -1,0 +1,3 @@
+from pathlib import Path
+
+snakemake.params.experiment.review(Path(snakemake.params.folder))
