@@ -26,6 +26,7 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
+from dcep import units
 from dcep.network import base
 
 T = TypeVar("T")
@@ -129,7 +130,8 @@ def compiled(function: F) -> F:
 
 @cache
 def source_digest() -> str:
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(base.__file__)]
+    """Of every file whose code or constants are compiled in."""
+    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(base.__file__), Path(units.__file__)]
     return hashlib.blake2b(b"".join(path.read_bytes() for path in sources), digest_size=8).hexdigest()
 
 

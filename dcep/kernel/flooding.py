@@ -3,7 +3,7 @@
 from dcep.kernel.compiler import compiled
 from dcep.kernel.draws import JITTER, uniform
 from dcep.kernel.mac import enqueue
-from dcep.kernel.messages import first_sight, keep_message, message_at, new_message
+from dcep.kernel.messages import add_to_set, keep_message, message_at, new_message
 from dcep.kernel.neighbours import (
     expire_links,
     find_link,
@@ -49,7 +49,7 @@ def originate_tc(k: State, node: int) -> None:
     expire_links(k, node)
     if has_selectors(k, node):
         serial = new_message(k, node, False)
-        first_sight(k, serial, node)
+        add_to_set(k, serial, node)
         _post(k, node, serial, TC_TTL)
         write_tc(k, node, message_at(k, serial))
 
@@ -97,7 +97,7 @@ def receive_beacon(k: State, node: int, sender: int, first_copy: int) -> None:
             i = find_link(k, node, sender)
         if i == NONE or k.links[node, i].symmetric_until_ns < k.run.now_ns:
             continue
-        if first_sight(k, copy.message, node):  # only the first copy is ever considered for relaying
+        if add_to_set(k, copy.message, node):  # only the first copy is ever considered for relaying
             _receive_tc(k, node, copy.message)
             if copy.ttl > 1 and k.links[node, i].selector_check_ns != NEVER:
                 _post(k, node, copy.message, copy.ttl - 1)

@@ -30,8 +30,8 @@ def new_message(k: State, originator: int, is_hello: bool) -> int:
     message.entries = message.copies = 0
     message.size = MESSAGE_HEADER_BYTES
     keep_message(k, message)
-    for word in range(k.seen.shape[1]):
-        k.seen[serial & (k.messages.size - 1), word] = 0
+    for word in range(k.node_sets.shape[1]):
+        k.node_sets[serial & (k.messages.size - 1), word] = 0
     return serial
 
 
@@ -67,10 +67,14 @@ def _forget_messages(k: State) -> None:
 
 
 @compiled
-def first_sight(k: State, serial: int, node: int) -> bool:
-    """Enters a message in the node's duplicate set, and gives whether it was new there."""
-    place, bit = (serial & (k.messages.size - 1), node >> 6), 1 << (node & 63)
-    if k.seen[place] & bit:
-        return False
-    k.seen[place] |= bit
-    return True
+def set_word(k: State, serial: int, word: int) -> int:
+    """64 nodes' worth of a message's set: a HELLO's symmetric neighbours, or those who have seen a TC."""
+    return k.node_sets[serial & (k.messages.size - 1), word]
+
+
+@compiled
+def add_to_set(k: State, serial: int, node: int) -> bool:
+    """Gives whether the node is new to the message's set."""
+    before, bit = set_word(k, serial, node >> 6), 1 << (node & 63)
+    k.node_sets[serial & (k.messages.size - 1), node >> 6] = before | bit
+    return before & bit == 0

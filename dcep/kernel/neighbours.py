@@ -1,10 +1,11 @@
-"""Link sensing, the two-hop neighbourhood and the choice of multipoint relays (RFC 3626, sections 7 and 8).
+"""Link sensing, and the neighbourhood that HELLOs tell of (RFC 3626, sections 7 and 8).
 
 Expiry needs no events: whatever reads a node's links first runs the timers that have come due there.
 """
 
 from dcep.kernel.compiler import compiled
-from dcep.kernel.messages import add_entry, entry_at, keep_message, message_at
+from dcep.kernel.messages import add_entry, add_to_set, entry_at, keep_message, message_at
+from dcep.kernel.relays import choose_relays
 from dcep.kernel.state import NONE, PAST, Link, Message, Router, State
 from dcep.units import NEVER
 
@@ -153,7 +154,7 @@ def _note_two_hops(k: State, router: Router, link: Link, serial: int) -> None:
 def write_hello(k: State, node: int, serial: int) -> None:
     router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
     if not router.relays_current:
-        _choose_relays(k, node)
+        choose_relays(k, node)
     symmetric, fresh = 0, False
     for i in range(router.links):
         link = k.links[node, i]
@@ -170,7 +171,9 @@ def write_hello(k: State, node: int, serial: int) -> None:
         entry.heard = max(link.heard_until_ns, link.symmetric_until_ns) >= now_ns
         entry.symmetric = link.symmetric
         entry.relay = link.relay
-        symmetric += link.symmetric
+        if link.symmetric:
+            add_to_set(k, serial, link.neighbour)
+            symmetric += 1
     if fresh or symmetric != router.listed:
         router.hello_version += 1
     router.listed = symmetric
@@ -191,66 +194,3 @@ def has_selectors(k: State, node: int) -> bool:
     for i in range(k.routers[node].links):
         found |= k.links[node, i].selector_check_ns != NEVER
     return found
-
-
-@compiled
-def _count_paths(k: State, node: int) -> None:
-    """Leaves in `scratch` how many neighbours lead to each strict two-hop neighbour, and 0 for others."""
-    k.run.last_mark += 1
-    mark, links = k.run.last_mark, k.routers[node].links
-    for i in range(links):
-        if k.links[node, i].symmetric:
-            hello = message_at(k, k.links[node, i].hello)
-            for j in range(hello.entries):
-                entry = entry_at(k, hello, j)
-                paths = k.scratch[entry.node]
-                paths.count = (paths.count if paths.mark == mark else 0) + entry.symmetric
-                paths.mark = mark
-    k.scratch[node].count = 0
-    for i in range(links):
-        if k.links[node, i].symmetric:
-            k.scratch[k.links[node, i].neighbour].count = 0
-
-
-@compiled
-def _reach(k: State, link: Link) -> tuple[int, bool]:
-    """How many uncovered two-hop neighbours lie behind a link, and whether any lies behind no other."""
-    hello, reach, needed = message_at(k, link.hello), 0, False
-    for j in range(hello.entries):
-        entry = entry_at(k, hello, j)
-        paths = k.scratch[entry.node].count * entry.symmetric
-        reach += paths > 0
-        needed |= paths == 1
-    return reach, needed
-
-
-@compiled
-def _make_relay(k: State, link: Link) -> None:
-    link.relay = True
-    hello = message_at(k, link.hello)
-    for j in range(hello.entries):
-        entry = entry_at(k, hello, j)
-        k.scratch[entry.node].count *= not entry.symmetric
-
-
-@compiled
-def _choose_relays(k: State, node: int) -> None:
-    """First the only ways somewhere, then greedily by reach. As in ns-3, the older link wins a tie."""
-    router = k.routers[node]
-    router.relays_current = True
-    _count_paths(k, node)
-    for i in range(router.links):
-        link = k.links[node, i]
-        link.relay = False
-        if link.symmetric and _reach(k, link)[1]:
-            _make_relay(k, link)
-    while True:
-        best, most = NONE, 0
-        for i in range(router.links):
-            link = k.links[node, i]
-            reach = _reach(k, link)[0] if link.symmetric and not link.relay else 0
-            if reach > most:
-                best, most = i, reach
-        if best == NONE:
-            return
-        _make_relay(k, k.links[node, best])

@@ -26,15 +26,15 @@ def next_hop(k: State, node: int, destination: int) -> int:
 @compiled
 def _offer(k: State, node: int, previous: int, target: int, hops: int, rank: int, found: int) -> int:
     """Takes a route to `target` if it is the first, or as short and of lower rank. Gives the new `found`."""
-    route, best = k.routes[node, target], k.scratch[target]
+    route, best = k.routes[node, target], k.candidates[target]
     if route.next_hop == NOBODY:
         k.frontier[found] = target
         found += 1
-    elif best.count < hops or best.rank <= rank:
+    elif best.hops < hops or best.rank <= rank:
         return found
     route.previous = previous
     route.next_hop = target if previous == node else k.routes[node, previous].next_hop
-    best.count = hops
+    best.hops = hops
     best.rank = rank
     return found
 
@@ -48,10 +48,8 @@ def _search(k: State, node: int, destination: int) -> None:
         k.routes[node, target].next_hop = NOBODY
     found = _offer(k, node, node, node, 0, 0, 0)
     for i in range(router.links):
-        link = k.links[node, i]
-        if link.symmetric and link.kept_until_ns >= router.updated_ns:
-            router.routes_until_ns = min(router.routes_until_ns, link.kept_until_ns)
-            found = _offer(k, node, node, link.neighbour, 1, 0, found)
+        if k.links[node, i].symmetric:
+            found = _offer(k, node, node, k.links[node, i].neighbour, 1, 0, found)
     expanded, hops = found, 2
     found = _add_two_hops(k, node, found)
     while expanded < found and k.routes[node, destination].next_hop == NOBODY:

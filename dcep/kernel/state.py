@@ -50,7 +50,6 @@ class Run:
     next_entry: int
     most_links: int
     last_rank: int
-    last_mark: int
 
 
 class Totals:
@@ -213,12 +212,18 @@ class Route:
     previous: int  # the node before the destination
 
 
-class Scratch:
-    """Working space per node for one computation, which owns the rows that bear its mark."""
+class Candidate:
+    """The best route so far to a node, during one search."""
 
-    mark: int
-    count: int
+    hops: int
     rank: int
+
+
+class Cover:
+    """64 nodes' bits, during one choice of relays."""
+
+    uncovered: int  # two-hop neighbours that no relay reaches yet
+    shared: int  # those behind more than one neighbour
 
 
 class State:
@@ -242,13 +247,14 @@ class State:
     routers: Table[Router]
     links: Grid[Link]  # in order of creation
     messages: Table[Message]  # a ring, indexed by serial number
-    seen: Grid[int]  # beside `messages`, a bit per node: the duplicate sets
+    node_sets: Grid[int]  # beside `messages`, a bit per node; those of TCs are OLSR's duplicate sets
     entries: Table[Entry]  # a ring
     copies: Table[Copy]
     topology: Grid[Topology]  # [node, originator]
     routes: Grid[Route]  # [node, destination]
-    scratch: Table[Scratch]
+    candidates: Table[Candidate]
     frontier: Table[int]
+    cover: Table[Cover]
 
     arrivals: Table[int]  # ids of the datagrams that reached their destinations at this instant
     log: Table[Annotated[Any, HOP]]

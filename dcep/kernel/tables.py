@@ -22,7 +22,7 @@ Array = NDArray[Any]
 
 _POOLS = {engine.GROW_PACKETS: ("packets", "free_packet"), engine.GROW_COPIES: ("copies", "free_copy")}
 _DOUBLED = {
-    engine.GROW_MESSAGES: ("messages", "seen"),
+    engine.GROW_MESSAGES: ("messages", "node_sets"),
     engine.GROW_ENTRIES: ("entries",),
     engine.GROW_LOG: ("log",),
     engine.GROW_RECEPTIONS: ("receptions",),
@@ -102,9 +102,12 @@ class Tables:
 
 def _shapes(nodes: int, degree: int, changes: int, corners: int) -> dict[str, int | tuple[int, int]]:
     ring = 1 << (16 * nodes).bit_length()  # a ring's size is a power of two
+    words = (nodes + 63) // 64
     return {
         **dict.fromkeys(["options", "run", "totals"], 1),
-        **dict.fromkeys(["stations", "routers", "scratch", "frontier", "arrivals", "beacon_totals"], nodes),
+        **dict.fromkeys(
+            ["stations", "routers", "candidates", "frontier", "arrivals", "beacon_totals"], nodes
+        ),
         **dict.fromkeys(["in_range", "audience", "links"], (nodes, degree)),
         **dict.fromkeys(["topology", "routes"], (nodes, nodes)),  # pages that stay untouched cost nothing
         **dict.fromkeys(["packets", "copies", "log", "receptions"], 1024),
@@ -115,7 +118,8 @@ def _shapes(nodes: int, degree: int, changes: int, corners: int) -> dict[str, in
         "corners": corners,
         "error_rates": (2, MAX_INTERFERERS + 1),
         "messages": ring,
-        "seen": (ring, (nodes + 63) // 64),
+        "node_sets": (ring, words),
+        "cover": words,
         "entries": 4 * ring,
     }
 
