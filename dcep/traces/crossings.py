@@ -46,7 +46,7 @@ def _in_range(dx: float, dy: float, vx: float, vy: float, range_m: float) -> tup
         return (-math.inf, math.inf) if math.hypot(dx, dy) <= range_m * RANGE_SLACK else (1.0, 0.0)
     closest = -(dx * vx + dy * vy) / speed2
     spare = range_m * range_m - (dx + vx * closest) ** 2 - (dy + vy * closest) ** 2
-    if spare < 0:
+    if not spare >= 0:  # or NaN: one of the two is absent
         return 1.0, 0.0
     half = math.sqrt(spare / speed2)
     return closest - half, closest + half
@@ -54,12 +54,17 @@ def _in_range(dx: float, dy: float, vx: float, vy: float, range_m: float) -> tup
 
 @njit(cache=True)
 def _swept_box(track: Floats, corner: int, start: float, end: float) -> tuple[float, float, float, float]:
-    left, bottom = _leg(track, corner, start)[:2]
-    right, top = left, bottom
+    """Left, bottom, right and top; inside out if the node is absent throughout."""
+    left = bottom = math.inf
+    right = top = -math.inf
     last = _next_corner(track, corner, end)
-    for index in range(corner, last + 1):
-        x, y = _leg(track, last, end)[:2] if index == last else (track[index, 1], track[index, 2])
-        left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
+    for index in range(corner - 1, last + 1):
+        if corner <= index < last:
+            x, y = track[index, 1], track[index, 2]
+        else:
+            x, y = _leg(track, corner, start)[:2] if index < corner else _leg(track, last, end)[:2]
+        if not math.isnan(x):
+            left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
     return left, bottom, right, top
 
 
@@ -67,10 +72,14 @@ def _swept_box(track: Floats, corner: int, start: float, end: float) -> tuple[fl
 def _nearby_pairs(boxes: Floats, range_m: float) -> list[tuple[int, int]]:
     """Pairs whose boxes are at most a range apart: a sweep along x inside horizontal bands."""
     reach = range_m * RANGE_SLACK
-    floor = boxes[:, 1].min()
-    height = reach + (boxes[:, 3] - boxes[:, 1]).mean()
+    present = [node for node in range(len(boxes)) if boxes[node, 0] < math.inf]
+    floor, height = math.inf, reach
+    for node in present:
+        floor = min(floor, boxes[node, 1])
+        height += (boxes[node, 3] - boxes[node, 1]) / len(present)
     entries = []
-    for node, (left, bottom, _, top) in enumerate(boxes):
+    for node in present:
+        left, bottom, _, top = boxes[node]
         for band in range(int((bottom - floor) / height), int((top + reach - floor) / height) + 1):
             entries.append((band, left, node))
     entries.sort()
@@ -93,7 +102,7 @@ def _slice_count(offsets: Integers, corners: Floats, range_m: float, duration: f
     for node in range(len(offsets) - 1):
         for index in range(offsets[node] + 1, offsets[node + 1]):
             t, x, y = corners[index]
-            if corners[index - 1, 0] < min(t, duration):
+            if corners[index - 1, 0] < min(t, duration) and not math.isnan(x):
                 path += math.hypot(x - corners[index - 1, 1], y - corners[index - 1, 2])
     nodes = len(offsets) - 1
     # More slices than a few per leg would not prune enough to pay for themselves.

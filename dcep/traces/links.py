@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dcep.traces.contacts import merged
 from dcep.traces.movement import Movement
 from dcep.units import NEVER, nanoseconds
 
@@ -29,16 +30,8 @@ class Links:
         rows = np.array(contacts, dtype=np.int64).reshape(-1, 4)
         rows = rows[rows[:, 2] < rows[:, 3]]
         pair = rows[:, :2].min(axis=1) * nodes + rows[:, :2].max(axis=1)
-        # Sweep each pair's ups and downs in time order, ups first: a contact spans a positive count.
-        pairs, times = np.tile(pair, 2), np.concatenate([rows[:, 2], rows[:, 3]])
-        steps = np.repeat([1, -1], len(rows))
-        order = np.lexsort((-steps, times, pairs))
-        pairs, times, steps = pairs[order], times[order], steps[order]
-        live = np.cumsum(steps)
-        opens, closes = (steps == 1) & (live == 1), live == 0
-        order = np.lexsort((pairs[opens], times[opens]))
-        a, b = np.divmod(pairs[opens][order], nodes)
-        return cls(nodes, a.astype(np.int32), b.astype(np.int32), times[opens][order], times[closes][order])
+        pair, up_ns, down_ns = merged(pair, rows[:, 2], rows[:, 3])
+        return cls(nodes, (pair // nodes).astype(np.int32), (pair % nodes).astype(np.int32), up_ns, down_ns)
 
     def live(self, time_ns: int) -> NDArray[np.bool_]:
         return (self.up_ns <= time_ns) & (time_ns < self.down_ns)

@@ -7,6 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Floats = NDArray[np.float64]
+
 
 @lru_cache(maxsize=16)
 def numbered(nodes: int) -> tuple[str, ...]:
@@ -18,12 +20,13 @@ def numbered(nodes: int) -> tuple[str, ...]:
 class Movement:
     """Each node's corners, in time order. It moves straight between them and rests before and after.
 
-    Two corners at one time are a jump; at that instant the node is at the later one.
+    Two corners at one time are a jump; at that instant the node is at the later one. A corner whose
+    x and y are NaN is nowhere: the node leaves by jumping there, and joins by jumping from there.
     """
 
     labels: tuple[str, ...]
     offsets: NDArray[np.int64]  # node i owns corners[offsets[i]:offsets[i + 1]]
-    corners: NDArray[np.float64]  # rows of time (s), x (m), y (m)
+    corners: Floats  # rows of time (s), x (m), y (m)
 
     @classmethod
     def from_tracks(cls, tracks: Sequence[ArrayLike], labels: Sequence[str] | None = None) -> "Movement":
@@ -38,21 +41,40 @@ class Movement:
     def nodes(self) -> int:
         return len(self.labels)
 
-    def track(self, node: int) -> NDArray[np.float64]:
+    def track(self, node: int) -> Floats:
         return self.corners[self.offsets[node] : self.offsets[node + 1]]
 
     def position(self, node: int, time_s: float) -> tuple[float, float]:
-        times, xs, ys = self.track(node).T
-        return float(np.interp(time_s, times, xs)), float(np.interp(time_s, times, ys))
+        """NaN while the node is absent. At the instant of leaving, it is still there."""
+        track = self.track(node)
+        after = int(np.searchsorted(track[:, 0], time_s, side="right"))
+        before = max(after - 1, 0)
+        while before and np.isnan(track[before, 1]) and track[before - 1, 0] == time_s:
+            before -= 1
+        (start, *here), (end, *there) = track[[before, min(after, len(track) - 1)]].tolist()
+        if not start < time_s < end:
+            return here[0], here[1]
+        done = (time_s - start) / (end - start)
+        return here[0] + (there[0] - here[0]) * done, here[1] + (there[1] - here[1]) * done
 
-    def window(self, start_s: float, duration_s: float) -> "Movement":
-        """The motion from `start_s` on, with that instant as time 0."""
+    def subset(self, nodes: Sequence[int]) -> "Movement":
+        return Movement.from_tracks(
+            [self.track(node) for node in nodes], [self.labels[node] for node in nodes]
+        )
+
+    def window(self, start_s: float, length_s: float, speed_factor: float = 1) -> "Movement":
+        """That stretch of the motion, from time 0 and `speed_factor` times as fast. Then nodes rest."""
         tracks = []
         for node in range(self.nodes):
-            track = self.track(node)
-            times = track[:, 0] - start_s
-            inside = np.column_stack([times, track[:, 1:]])[(times > 0) & (times <= duration_s)]
-            first = (0.0, *self.position(node, start_s))
-            last = (duration_s, *self.position(node, start_s + duration_s))
-            tracks.append(np.vstack([first, inside, last]))
+            track, end_s = self.track(node), start_s + length_s
+            first, last = (
+                np.searchsorted(track[:, 0], start_s),
+                np.searchsorted(track[:, 0], end_s, side="right"),
+            )
+            inside = track[first:last]
+            head = (
+                [] if len(inside) and inside[0, 0] == start_s else [(start_s, *self.position(node, start_s))]
+            )
+            tail = [] if len(inside) and inside[-1, 0] == end_s else [(end_s, *self.position(node, end_s))]
+            tracks.append((np.vstack([*head, inside, *tail]) - (start_s, 0, 0)) / (speed_factor, 1, 1))
         return Movement.from_tracks(tracks, self.labels)

@@ -30,6 +30,31 @@ def test_a_jump_cuts_a_link_at_once():
     assert rows(links_in_range(movement, 5, 60)) == [(0, 1, 0, 4 * SECOND), (0, 1, 6 * SECOND, NEVER)]
 
 
+def test_an_absent_node_has_no_links():
+    nowhere = (np.nan, np.nan)
+    visitor = [
+        (2, *nowhere),
+        (2, 1, 0),
+        (4, 2, 0),
+        (4, *nowhere),
+        (7, *nowhere),
+        (7, 0, 1),
+        (8, 0, 1),
+        (8, *nowhere),
+    ]
+    movement = Movement.from_tracks([[(0, 0, 0)], visitor, [(0, *nowhere)], [(0, *nowhere)]])
+    assert rows(links_in_range(movement, 5, 60)) == [
+        (0, 1, 2 * SECOND, 4 * SECOND),
+        (0, 1, 7 * SECOND, 8 * SECOND),
+    ]
+    present = [time for time in range(10) if not np.isnan(movement.position(1, time)[0])]
+    assert present == [2, 3, 4, 7, 8] and movement.position(1, 3) == (1.5, 0)
+    assert rows(links_in_range(movement.window(3, 4.5, speed_factor=2), 5, 60)) == [
+        (0, 1, 0, SECOND // 2),
+        (0, 1, 2 * SECOND, NEVER),
+    ]
+
+
 def test_contacts_that_touch_are_one():
     links = Links.from_contacts(3, [(1, 0, 5, 9), (0, 1, 1, 5), (0, 1, 2, 3), (2, 1, 0, 4), (0, 2, 7, 7)])
     assert rows(links) == [(1, 2, 0, 4), (0, 1, 1, 9)]

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dcep.errors import InputError
+from dcep.traces.formats.base import MAX_MAGNITUDE
 from dcep.traces.movement import Movement
 from dcep.traces.text import numbered_lines
 from dcep.units import MAX_NODES
-
-MAX_MAGNITUDE = 1e12
 
 _TIMED = re.compile(r"""\$ns_?\s+at\s+(\S+)\s+(?:"([^"]*)"|\{([^}]*)\})""", re.IGNORECASE)
 _COMMAND = re.compile(r"\\?\$node_\((\d{1,12})\)\s+(setdest|set\s+[XYZ]_)\s+(.*)", re.IGNORECASE)

@@ -1,0 +1,101 @@
+"""What every reader is given, and what it gives back."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from dcep.settings import Number, Settings, Text
+from dcep.traces.contacts import Contacts
+from dcep.traces.measurements import Measurements
+from dcep.traces.movement import Floats, Movement
+
+MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
+
+Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
+
+
+class ReadOptions(Settings):
+    """What a file may leave open. None lets the reader decide, or refuse and name the option."""
+
+    format: str | None = None
+    columns: dict[str, Text | list[Text]] | None = None  # a table's column names, by role
+    coordinates: Literal["metres", "degrees"] | None = None
+    dimensions: Literal[2, 3] | None = None
+    day_first: bool | None = None
+    decimal: Literal["point", "comma"] | None = None
+    time_unit: Literal["s", "ms", "us", "ns", "min", "h"] | None = None
+    period_s: Positive | None = None  # between readings without times; of a sampled contact
+    max_gap_s: Positive | None = None  # a node is absent between samples that are further apart
+    always_present: bool | None = None  # whether nodes rest before their first sample and after their last
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What a file holds. Times are the file's own, with calendar times as Unix seconds."""
+
+    content: Movement | Contacts | Measurements
+    start_s: float
+    end_s: float
+    warnings: tuple[str, ...] = ()  # each counts something that was skipped or repaired
+    origin: tuple[float, float] | None = None  # the latitude and longitude at (0, 0), if it was projected
+    path_m: dict[str, float] | None = None  # by label, where the format's rule is not the length of the track
+    format: str = ""  # filled in by `read_trace`
+
+
+class Samples(NamedTuple):
+    """In any order; all finite, and in range. Each label has at least one."""
+
+    labels: Sequence[str]
+    node: NDArray[np.integer]  # indexes `labels`
+    time_s: Floats
+    x: Floats  # metres, or degrees of longitude
+    y: Floats
+    geographic: bool = False
+    segment: NDArray[np.integer] | None = None  # a node is absent between samples that differ in this
+    always_present: bool = False  # the format's own rule, which the options may overrule
+    warnings: Sequence[str] = ()
+
+
+class Head(NamedTuple):
+    """The start of a file, to tell its format by."""
+
+    path: Path
+    magic: bytes  # its first bytes, as stored
+    lines: list[
+        str
+    ]  # its first thousand lines that are not blank, decoded, stripped and cut to 2,000 characters
+
+
+class Format(NamedTuple):
+    """`recognises` gives 0 for no, 1 for a bare table that could be this, and 2 for marks of its own.
+
+    The highest wins. A tie is refused, with the candidates and the option `format`.
+    """
+
+    name: str
+    recognises: Callable[[Head], int]
+    read: Callable[[Path, ReadOptions], Recording]
+    samples: Callable[[Path, ReadOptions], Samples] | None = None  # lets a folder of its files be read as one
+
+
+def natural_order(labels: Iterable[str]) -> list[str]:
+    """The order of nodes in every trace, so that it does not depend on the order of lines: 2 before 10."""
+
+    def key(label: str) -> tuple[list[tuple[int, str]], str]:
+        parts = re.split("([0-9]+)", label)
+        return [
+            (len(p.lstrip("0")), p.lstrip("0")) if odd % 2 else (0, p) for odd, p in enumerate(parts)
+        ], label
+
+    return sorted(labels, key=key)
+
+
+def node_name(path: Path) -> str:
+    """The label of a file's one node, where the file gives none."""
+    return Path(path.name.removesuffix(".gz")).stem

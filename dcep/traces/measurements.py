@@ -1,0 +1,21 @@
+"""What real sensors read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A row per reading, in order of time; simultaneous ones are in the order of the file."""
+
+    labels: tuple[str, ...]  # of the sensors
+    sensor: NDArray[np.int64]
+    time_s: NDArray[np.float64]
+    # By names that a query can use; NaN where a reading lacks one. A wide table has just `value`.
+    attributes: dict[str, NDArray[np.float64]]
+
+    @property
+    def nodes(self) -> int:
+        return len(self.labels)

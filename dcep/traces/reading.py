@@ -1,0 +1,82 @@
+"""Reads a trace of any format, told by its content."""
+
+import importlib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from dcep.errors import InputError
+from dcep.settings import choices, kinds
+from dcep.traces.formats._samples import recording_of
+from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, node_name
+from dcep.traces.text import files_in, first_lines
+
+_PACKAGE = "dcep.traces.formats"
+
+
+@cache
+def formats() -> dict[str, Format]:
+    modules = (importlib.import_module(f"{_PACKAGE}.{name}") for name in kinds(_PACKAGE))
+    return {module.FORMAT.name: module.FORMAT for module in modules if hasattr(module, "FORMAT")}
+
+
+def detect(path: Path, name: str | None = None) -> Format:
+    if name is not None:
+        if name not in formats():
+            raise InputError(f"format: unknown format {name!r}; {choices(name, formats())}")
+        return formats()[name]
+    head = Head(path, *first_lines(path))
+    if not head.lines:
+        raise InputError(f"{path}:1: the file is empty")
+    scores = {name: format.recognises(head) for name, format in formats().items()}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if not any(scores.values()):
+        raise InputError(f"{path}:1: not a format that dcep knows; the option format takes {', '.join(best)}")
+    if len(best) > 1:
+        raise InputError(
+            f"{path}:1: could be {' or '.join(best)}; say which with the option format={best[0]}"
+        )
+    return formats()[best[0]]
+
+
+def read_trace(path: Path, options: ReadOptions | None = None) -> Recording:
+    options = options or ReadOptions()
+    if path.is_dir():
+        return _read_folder(path, options)
+    format = detect(path, options.format)
+    return replace(format.read(path, options), format=format.name)
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> Recording:
+    """Each file is a node, named after it. They are projected together, so that they share their metres."""
+    parts: dict[str, Samples] = {}
+    names = set()
+    for path in files_in(folder):
+        format = detect(path, options.format)
+        samples = format.samples(path, options) if format.samples else None
+        if samples is None or len(samples.labels) != 1:
+            raise InputError(f"{path}: in a folder, each file holds the timed positions of one node")
+        label = path.relative_to(folder).parent.joinpath(node_name(path)).as_posix()
+        if label in parts:
+            raise InputError(f"{path}: another file is also the node {label!r}")
+        if any(other.geographic != samples.geographic for other in list(parts.values())[:1]):
+            raise InputError(f"{path}: the folder mixes metres and degrees")
+        parts[label] = samples
+        names.add(format.name)
+    every = list(parts.values())
+    joined = Samples(
+        list(parts),
+        np.repeat(np.arange(len(every)), [len(part.node) for part in every]),
+        np.concatenate([part.time_s for part in every]),
+        np.concatenate([part.x for part in every]),
+        np.concatenate([part.y for part in every]),
+        every[0].geographic,
+        np.concatenate(
+            [np.zeros(len(part.node), int) if part.segment is None else part.segment for part in every]
+        ),
+        all(part.always_present for part in every),
+        [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings],
+    )
+    return replace(recording_of(folder, joined, options), format="+".join(sorted(names)))
