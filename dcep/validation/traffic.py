@@ -3,23 +3,26 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from dcep.errors import InputError
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.traces.text import numbered_lines
-from dcep.units import SECOND
+from dcep.units import MAX_SECONDS, SECOND
 
 COLUMNS = ("id", "time_s", "src", "dst", "bytes")
 MAX_DATAGRAMS = 10_000_000
 MAX_TITLE_LINES = 100
 
 _SEPARATORS = ",;\t| "
+_PLAIN_ROW = re.compile(r"(\d{1,18}),(\d+\.?\d*),(\d{1,9}),(\d{1,9}),(\d{1,9})", re.ASCII)  # a fast path
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(?:[.,]0{1,2})?")  # not 1.000, which may mean a thousand
 _TIME = re.compile(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+
+_Row = tuple[int, float, int, int, int]
 
 
 class Datagram(NamedTuple):
@@ -33,25 +36,24 @@ def read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
     """In time order; simultaneous datagrams keep the order of their rows."""
     lines = numbered_lines(path)
     separator, names = _find_header(path, lines)
-    places = [names.index(column) for column in COLUMNS]
+    plain_header = (separator, *names) == (",", *COLUMNS)
     datagrams: dict[int, Datagram] = {}
     for number, line in lines:
         try:
-            cells = _split(line, separator)
-            if not any(cells) or line.startswith("#"):
+            if plain_header and (plain := _PLAIN_ROW.fullmatch(line)):
+                row = int(plain[1]), float(plain[2]), int(plain[3]), int(plain[4]), int(plain[5])
+            elif not line.startswith("#") and any(cells := _split(line, separator)):
+                row = _parse(cells, names, separator)
+            else:
                 continue
-            if len(cells) <= max(places) or any(cells[len(names) :]):
-                raise ValueError(f"expected {len(names)} values, found {len(cells)}")
-            label, *values = (cells[place] for place in places)
-            identity = _whole("id", label)
-            if identity in datagrams:
-                raise ValueError(f"id {identity} is used twice")
+            if row[0] in datagrams:
+                raise ValueError(f"id {row[0]} is used twice")
             if len(datagrams) == MAX_DATAGRAMS:
                 raise ValueError(f"more than the limit of {MAX_DATAGRAMS:,} datagrams")
-            datagrams[identity] = _datagram(values, separator, nodes, duration_ns)
+            datagrams[row[0]] = _checked(row, nodes, duration_ns)
         except (ValueError, csv.Error) as error:
             raise InputError(f"{path}:{number}: {error}") from None
-    return sorted(datagrams.values(), key=lambda datagram: datagram.time_ns)
+    return sorted(datagrams.values(), key=attrgetter("time_ns"))
 
 
 def write_traffic(path: Path, datagrams: Iterable[Datagram]) -> None:
@@ -92,22 +94,25 @@ def _find_header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, lis
     )
 
 
-def _datagram(values: list[str], separator: str, nodes: int, duration_ns: int) -> Datagram:
-    time, source, destination, size = values
-    datagram = Datagram(
-        _time_ns(time, separator), _whole("src", source), _whole("dst", destination), _whole("bytes", size)
-    )
-    if datagram.time_ns >= duration_ns:
-        raise ValueError(
-            f"time_s: expected less than the duration, {duration_ns / SECOND:g} s, found {time[:30]}"
-        )
-    if max(datagram.source, datagram.destination) >= nodes:
+def _parse(cells: list[str], names: list[str], separator: str) -> _Row:
+    values = dict(zip(names, cells, strict=False))
+    if not values.keys() >= set(COLUMNS) or any(cells[len(names) :]):
+        raise ValueError(f"expected {len(names)} values, found {len(cells)}")
+    identity, source, destination, size = (_whole(key, values[key]) for key in ("id", "src", "dst", "bytes"))
+    return identity, _seconds(values["time_s"], separator), source, destination, size
+
+
+def _checked(row: _Row, nodes: int, duration_ns: int) -> Datagram:
+    _, time_s, source, destination, size = row
+    if time_s > MAX_SECONDS or (time_ns := round(time_s * SECOND)) >= duration_ns:
+        raise ValueError(f"time_s: expected less than the duration, {duration_ns / SECOND} s, found {time_s}")
+    if source >= nodes or destination >= nodes:
         raise ValueError(f"src and dst: expected nodes 0 to {nodes - 1}, found {source} and {destination}")
-    if datagram.source == datagram.destination:
+    if source == destination:
         raise ValueError(f"src and dst: expected different nodes, found {source} twice")
-    if datagram.size > MAX_PAYLOAD_BYTES:
+    if size > MAX_PAYLOAD_BYTES:
         raise ValueError(f"bytes: expected at most {MAX_PAYLOAD_BYTES}, which fills a frame, found {size}")
-    return datagram
+    return Datagram(time_ns, source, destination, size)
 
 
 def _whole(column: str, text: str) -> int:
@@ -117,9 +122,9 @@ def _whole(column: str, text: str) -> int:
     return int(match[1])
 
 
-def _time_ns(text: str, separator: str) -> int:
+def _seconds(text: str, separator: str) -> float:
     if not _TIME.fullmatch(text):
         raise ValueError(f"time_s: expected seconds from 0, such as 40.25, found {text[:30]!r}")
     if separator != ";" and _THOUSANDS.fullmatch(text):
         raise ValueError(f"time_s: the comma in {text!r} may mark decimals or thousands; use a decimal point")
-    return round(Decimal(text.replace(",", ".")) * SECOND)
+    return float(text.replace(",", "."))

@@ -1,0 +1,23 @@
+"""Writes the cases that come from CEP runs. They change with the middleware, so run `record.py` after."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from dcep.study.single import run_once
+from dcep.validation.cases import write_case
+from dcep.validation.from_archive import case_from_archive
+
+RUNS = {
+    "cep_central": "placement=centralized query=hs_hc seed=1",
+    "cep_chain": "placement=centralized query=hs_hc scenario=lm_hd_chain seed=2",
+    "cep_fast": "placement=centralized query=hs_hc scenario.speed=1 seed=3",
+    "cep_markers": "placement=heuristic query=hs_hc buffer_s=inf seed=4",
+}
+
+if __name__ == "__main__":
+    for name, overrides in RUNS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            run_once(overrides.split(), Path(scratch, name))
+            case = case_from_archive(Path(scratch, name))
+        write_case(replace(case, description=f"From `dcep run {overrides}`"), Path(__file__).parent / name)
