@@ -79,7 +79,7 @@ def test_a_fault_names_its_line(tmp_path, line, cause):
 
 @pytest.mark.parametrize("content", [b"", b"# nothing\n", gzip.compress(CLEAN.encode())[:-20]])
 def test_an_empty_or_cut_off_file_is_refused(tmp_path, content):
-    with pytest.raises(InputError, match=r"movement\.ns2: "):
+    with pytest.raises(InputError, match=r"movement\.ns2(:1)?: "):
         read(tmp_path, content)
 
 

@@ -1,0 +1,86 @@
+"""BonnMotion's movements: a line per node, of waypoints `t x y` or `t x y z`.
+
+The numbers tell which. The .params file is not read: its `dim=3` stands beside 2D data too.
+"""
+
+from array import array
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from dcep.errors import InputError
+from dcep.traces.formats._rows import Preview, Rows, is_number, mostly, rough_value
+from dcep.traces.formats._samples import sampled_format
+from dcep.traces.formats.base import Head, ReadOptions, Samples
+from dcep.units import MAX_NODES
+
+MAX_LINE_CHARACTERS = 2**27
+
+_WIDTHS = {None: (3, 4), 2: (3,), 3: (4,)}  # of a waypoint, by the option `dimensions`
+
+
+def _in_time_order(values: Sequence[float], width: int) -> bool:
+    return not any(later < time for time, later in pairwise(values[::width]))
+
+
+def _fault(values: Sequence[float], width: int) -> str | None:
+    if len(values) % width:
+        return f"{len(values):,} values do not make waypoints of {width}"
+    return None if _in_time_order(values, width) else f"in waypoints of {width} values, time runs backwards"
+
+
+def _recognises(head: Head) -> int:
+    preview = Preview.of(head)
+    rows = [row[:60] for row in preview.rows]  # whole waypoints of either width, even of a shortened line
+    if preview.has_header or not mostly(len(row) >= 3 and all(map(is_number, row[:6])) for row in rows):
+        return 0
+    lines = [list(map(rough_value, row)) for row in rows]
+    for width in _WIDTHS[None]:
+        fits = [_fault(line, width) is None for line in lines]
+        fits[-1] = _in_time_order(lines[-1], width)  # it may be cut off
+        if mostly(fits) and _are_nodes(lines, width, whole_file=len(head.lines) < 1000):
+            return 1 + (not preview.above and all(fits) and max(map(len, lines)) >= 3 * width)
+    return 0
+
+
+def _are_nodes(lines: list[list[float]], width: int, whole_file: bool) -> bool:
+    """Lines of one length are more often records, unless they start or end together as nodes do."""
+    length = len(lines[0])
+    if sum(len(line) > length for line in lines) or sum(len(line) < length for line in lines[:-1]):
+        return 2 * sum(len(line) >= 2 * width for line in lines) >= len(lines) or _start_together(lines)
+    if _start_together(lines):  # or they are node 0's contacts, at the top of a long list
+        return whole_file or not all(line[1].is_integer() for line in lines[:-1])
+    if length < 2 * width or (length == 6 and lines[0][4] == 1):  # Haggle's fifth column counts from 1
+        return False
+    return len(lines) < 5 or length > 12 or len({line[-width] for line in lines[:-1]}) == 1
+
+
+def _start_together(lines: list[list[float]]) -> bool:
+    return not any(line[0] > 0 for line in lines)
+
+
+def _samples(path: Path, options: ReadOptions) -> Samples:
+    widths, lines = list(_WIDTHS[options.dimensions]), []
+    with Rows(path, options, MAX_LINE_CHARACTERS) as rows:
+        for cells in rows:
+            values = array("d", map(rows.number, cells))
+            faults = {width: _fault(values, width) for width in widths}
+            widths = [width for width in widths if not faults[width]]
+            if not widths:
+                raise ValueError("; ".join(filter(None, faults.values())))
+            lines.append(values)
+            if len(lines) > MAX_NODES:
+                raise ValueError(f"more than the limit of {MAX_NODES:,} nodes")
+    if len(widths) > 1:
+        raise InputError(f"{path}:1: the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
+    waypoints = np.concatenate(lines).reshape(-1, widths[0])
+    node = np.repeat(np.arange(len(lines)), [len(line) // widths[0] for line in lines])
+    counts = {"waypoints have a height, which is ignored": int(np.count_nonzero(waypoints[:, 3:]))}
+    labels = list(map(str, range(len(lines))))
+    time_s, x, y = waypoints.T[:3]
+    return Samples(labels, node, time_s, x, y, always_present=True, warnings=rows.warnings(counts))
+
+
+FORMAT = sampled_format("bonnmotion", _recognises, _samples)

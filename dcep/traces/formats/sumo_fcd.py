@@ -1,0 +1,98 @@
+"""SUMO's floating car data: the vehicles and persons of every timestep."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from dcep.errors import InputError
+from dcep.traces.formats._gather import Points
+from dcep.traces.formats._rows import counted, finite
+from dcep.traces.formats._samples import sampled_format
+from dcep.traces.formats._xml import Attributes, XmlReader, attribute, number, root_of
+from dcep.traces.formats.base import ReadOptions, Samples
+from dcep.units import MAX_NODES
+
+_TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options
+_GEO_FLAG = re.compile(rf"""fcd-output\.geo\s+value\s*=\s*["']{_TRUE}["']""", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:([0-9]+):)?([0-9]+):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?)")
+
+
+class _Reader(XmlReader):
+    root = "fcd-export"
+
+    def __init__(self, options: ReadOptions) -> None:
+        super().__init__()
+        self.points = Points(geographic=options.coordinates == "degrees")
+        self.units_known = options.coordinates is not None
+        self.nodes: dict[tuple[str, str], int] = {}  # a vehicle and a person may share an id
+        self.time_s = 0.0
+        self.others = 0
+        self.parser.CommentHandler = self._comment
+
+    def opened(self, name: str, attributes: Attributes) -> None:
+        if name in ("vehicle", "person"):
+            if "timestep" not in self.parents:
+                raise ValueError(f"<{name}> stands outside any <timestep>")
+            key = name, attributes.get("id") or attribute(attributes, "id")
+            node = self.nodes.setdefault(key, len(self.nodes))
+            if node == MAX_NODES:
+                raise ValueError(f"more than the limit of {MAX_NODES:,} nodes")
+            x, y = number(attributes, "x"), number(attributes, "y")
+            try:
+                self.points.add(node, self.time_s, x, y)
+            except ValueError as error:  # SUMO writes metres despite the flag if its network is no map
+                raise ValueError(f"{error}; if they are metres, set the option coordinates=metres") from None
+        elif name == "timestep":
+            self.time_s = _seconds(attributes)
+        elif name == "fcd-output.geo":  # the configuration may be elements instead of a comment
+            self._comment(f'{name} value="{attribute(attributes, "value")}"')
+        elif self.parents[-1] == "timestep":
+            self.others += 1
+
+    def _comment(self, text: str) -> None:
+        if not self.units_known and not self.points and _GEO_FLAG.search(text):
+            self.points.geographic = self.units_known = True
+
+
+def _seconds(attributes: Attributes) -> float:
+    clock = _CLOCK.fullmatch(attribute(attributes, "time"))  # from --human-readable-time
+    if not clock:
+        return number(attributes, "time")
+    return sum(
+        finite(part or "0", unit) for part, unit in zip(clock.groups(), (86400, 3600, 60, 1), strict=True)
+    )
+
+
+def _could_be_degrees(samples: Samples) -> bool:
+    """SUMO writes metres to the centimetre, and traffic covers more than a few of them."""
+    return all(
+        np.abs(values).max() <= limit and np.ptp(values) < 5
+        for values, limit in ((samples.x, 180), (samples.y, 90))
+    ) and any(np.any(values != values.round(2)) for values in (samples.x, samples.y))
+
+
+def _samples(path: Path, options: ReadOptions) -> Samples:
+    reader = _Reader(options)
+    reader.parse(path)
+    if not reader.points:
+        raise InputError(f"{path}:1: no vehicle or person in any timestep")
+    namesakes = {id for kind, id in reader.nodes if kind == "person" and ("vehicle", id) in reader.nodes}
+    # SUMO allows no space in an id, so these labels are free.
+    labels = [f"person {id}" if kind == "person" and id in namesakes else id for kind, id in reader.nodes]
+    if len(set(labels)) < len(labels):
+        raise InputError(f"{path}:1: an id has a space in it, which SUMO does not allow")
+    samples = reader.points.samples(labels)
+    if not reader.units_known and _could_be_degrees(samples):
+        raise InputError(
+            f"{path}:1: x and y look like longitude and latitude, but fcd-output.geo is not set;"
+            " set the option coordinates to degrees or metres"
+        )
+    counts = {
+        "records of containers, or of other things than vehicles and persons, were skipped": reader.others,
+        "persons have a vehicle's id, and are labelled 'person ID'": len(namesakes),
+    }
+    return samples._replace(warnings=counted(counts))
+
+
+FORMAT = sampled_format("sumo-fcd", lambda head: 2 * (root_of(head) == _Reader.root), _samples)
