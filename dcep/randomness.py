@@ -1,8 +1,11 @@
 """Named random streams: a draw for one purpose or node never shifts another's."""
 
 import hashlib
+from statistics import NormalDist
 
 import numpy as np
+
+_STANDARD_NORMAL = NormalDist()
 
 
 def stream_seed(seed: int, purpose: str, node: int | str = "") -> int:
@@ -19,6 +22,9 @@ class Stream:
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         return low + (high - low) * (int(self._bits.random_raw()) >> 11) * 2.0**-53
+
+    def normal(self) -> float:
+        return _STANDARD_NORMAL.inv_cdf(self.uniform() or 0.5)
 
     def below(self, count: int) -> int:
         return int(self._bits.random_raw()) * count >> 64

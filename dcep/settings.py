@@ -65,16 +65,22 @@ def validated(model: type[S], plain: Any) -> S:
         faults = error.errors()
     # A misspelt key also makes the right one missing, and is the better thing to report.
     fault = min(faults, key=lambda fault: fault["type"] != "extra_forbidden")
-    key = ".".join(map(str, fault["loc"]))
+    path, siblings, value = [], None, plain
+    for part in fault["loc"]:  # less the parts that only name a branch of a union
+        if (
+            part in value
+            if isinstance(value, dict)
+            else isinstance(value, list) and part in range(len(value))
+        ):
+            path.append(part)
+            siblings, value = value, value[part]
+    key = ".".join(map(str, [*path, fault["loc"][-1]] if fault["type"] == "missing" else path))
     if fault["type"] == "extra_forbidden":
-        siblings = plain
-        for part in fault["loc"][:-1]:
-            siblings = siblings[part]
         wrong = {other["loc"][-1] for other in faults if other["type"] == "extra_forbidden"} | {
             "kind",
             "name",
         }
-        known = [*siblings, *(other["loc"][-1] for other in faults if other["type"] == "missing")]
+        known = [*(siblings or ()), *(other["loc"][-1] for other in faults if other["type"] == "missing")]
         message = f"unknown key; {choices(str(fault['loc'][-1]), (str(k) for k in known if k not in wrong))}"
     elif fault["type"] == "value_error":
         message = str(fault["ctx"]["error"])

@@ -10,7 +10,7 @@ from dcep.archive.schema import RUN_TABLES
 from dcep.cep.events import Reading
 from dcep.simulation.run import simulate
 from dcep.study.compose import run_config
-from dcep.study.overrides import parse_overrides
+from dcep.study.overrides import one_value_each
 from dcep.units import SECOND
 
 PLACEMENTS = ["centralized", "topology_tree", "heuristic"]
@@ -18,7 +18,7 @@ QUERIES = ["ls_lc", "hs_lc", "ls_hc", "hs_hc", "ls_lc_far", "mixed_hc"]
 
 
 def config(*overrides):
-    return run_config({key: value for key, (value,) in parse_overrides(overrides).items()})
+    return run_config(one_value_each(overrides))
 
 
 def tables(*overrides):

@@ -1,10 +1,15 @@
-# Replays an ns-2 movement file.
+# Replays movement or contacts from a file, or a folder of files; see docs/traces.md.
+defaults: [_phases, _reading, _self_]
 kind: trace
 trace: null  # its path
-start_s: 0  # the time in the file at which the run begins
-range_m: 250  # ns-2's default
-sink: null  # a node's number in the file; null takes the lowest
-sources: null  # [7,12] for streams A and B, or {A:7,B:12}; null takes the six lowest besides the sink
-warmup_s: 30  # routing alone
-subscription_s: 60  # from the subscription to the first reading
-drain_s: 600  # the longest that a run goes on after its readings
+range_m: 250  # ns-2's default; a contact trace needs none
+start_s: null  # where in the file the run begins, in its seconds or as 2026-01-26T16:00; null is its start
+end_s: null  # after this, nodes rest and contacts cease; null plays it all
+speed_factor: 1  # 2 plays it twice as fast
+nodes: null  # a list of labels, or how many to draw by the seed; null takes all
+
+sink: null  # a node's label
+sources: null  # [7,12] for streams A and B, or {A:7,B:12}
+sink_at: null  # or add a node that stands at [x,y], or at {latitude:53.4,longitude:-2.9}
+sources_at: null  # as {A:[x,y],B:[x,y]}
+pick: longest_present  # or random, by the seed: the sink if none is given, and sources A to F if none is

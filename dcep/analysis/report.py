@@ -21,7 +21,7 @@ def write_report(results: Results) -> None:
         judge(results),
         tables=[*(_summary(results, name) for name in study.sweeps), _losses(results)],
         facts=facts_of(results),
-        notes=list(_notes(results.runs())),
+        notes=[*results.manifest["warnings"], *_notes(results.runs())],
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
     )
 

@@ -46,6 +46,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "sequence": _ID,
         "value": pl.Float64(),
     },
+    "attributes": {"reading_id": _ID, "name": _TEXT, "value": pl.Float64()},
     "operators": {
         "query_id": _SMALL,
         "operator_id": _SMALL,

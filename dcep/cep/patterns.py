@@ -22,7 +22,9 @@ class Comparison:
     bound: float
 
     def holds(self, attributes: Mapping[str, float]) -> bool:
-        return COMPARATORS[self.comparator](attributes[self.attribute], self.bound)
+        """False if the reading lacks the attribute."""
+        value = attributes.get(self.attribute)
+        return value is not None and COMPARATORS[self.comparator](value, self.bound)
 
     def comparisons(self) -> Iterator["Comparison"]:
         yield self

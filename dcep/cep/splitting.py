@@ -82,3 +82,8 @@ def atoms(tree: Tree) -> list[Atom]:
 
 def streams(tree: Tree) -> list[str]:
     return sorted({atom.stream for atom in atoms(tree)})
+
+
+def attributes_of(tree: Tree) -> list[str]:
+    """Those that its filters test."""
+    return sorted({comparison.attribute for atom in atoms(tree) for comparison in atom.comparisons()})

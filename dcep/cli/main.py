@@ -9,6 +9,7 @@ from dcep import __version__
 from dcep.cli.replay import replay
 from dcep.cli.run import run
 from dcep.cli.sweep import sweep
+from dcep.cli.trace import trace
 from dcep.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(sweep)
+app.add_typer(trace, name="trace")
 app.command()(replay)
 
 

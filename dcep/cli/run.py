@@ -1,11 +1,12 @@
 """`dcep run`"""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from dcep.errors import warn
 
 Overrides = Annotated[
     list[str] | None,
@@ -28,14 +29,10 @@ def run(
         for name, value in metrics.items():
             print(f"{name:<30}{_shown(value)}")
     if not metrics["placed_in_time"]:
-        _warn("placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?")
+        warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])
     if not metrics["expected"]:
-        _warn("the query matches nothing in this workload, so there is nothing to deliver.")
+        warn(["the query matches nothing in this workload, so there is nothing to deliver."])
 
 
 def _shown(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else json.dumps(value).strip('"')
-
-
-def _warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)

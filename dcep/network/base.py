@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcep.settings import Component
-from dcep.traces.links import Links, links_in_range
+from dcep.traces.contacts import Contacts
+from dcep.traces.links import Links, links_in_range, links_of
 from dcep.traces.movement import Movement
 
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
@@ -111,7 +112,13 @@ class NetworkModel(Component):
     def check(self, labels: Sequence[str], duration_s: float) -> None:
         """Raises InputError if it cannot join these nodes for this long."""
 
-    def terrain(self, movement: Movement, range_m: float, duration_s: float) -> Terrain:
+    @property
+    def needs_positions(self) -> bool:
+        return False
+
+    def terrain(self, movement: Movement | Contacts, range_m: float, duration_s: float) -> Terrain:
+        if isinstance(movement, Contacts):
+            return Terrain(links_of(movement, duration_s), Movement.nowhere(movement.labels), range_m)
         return Terrain(links_in_range(movement, range_m, duration_s), movement, range_m)
 
     @abstractmethod

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from dcep.network._forwarding import ForwardingNetwork
 from dcep.network.base import Network, NetworkModel, Terrain
 from dcep.settings import Integer, Number, Text
+from dcep.traces.contacts import Contacts
 from dcep.traces.formats.edges import DELAY_S, RATE_MBPS, Edge, read_edges
 from dcep.traces.links import Links
 from dcep.traces.movement import Movement
@@ -61,10 +62,11 @@ class Wired(NetworkModel):
         across = [Edge(node - 1, node) for node in range(1, nodes) if node % width]
         return across + [Edge(node - width, node) for node in range(width, nodes)]
 
-    def terrain(self, movement: Movement, range_m: float, duration_s: float) -> Terrain:
+    def terrain(self, movement: Movement | Contacts, range_m: float, duration_s: float) -> Terrain:
         """Cables, whatever the nodes' positions."""
         contacts = [(edge.a, edge.b, 0, NEVER) for edge in self._edges(movement.labels)]
-        return Terrain(Links.from_contacts(movement.nodes, contacts), movement, range_m)
+        placed = movement if isinstance(movement, Movement) else Movement.nowhere(movement.labels)
+        return Terrain(Links.from_contacts(movement.nodes, contacts), placed, range_m)
 
     def build(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> Network:
         lines = {}

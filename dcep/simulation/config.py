@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator
 
-from dcep.cep.splitting import Tree, atoms, compile_query, streams
+from dcep.cep.splitting import Tree, compile_query, streams
 from dcep.errors import InputError
 from dcep.identity import identifier
 from dcep.middleware.settings import MiddlewareSettings
@@ -15,7 +15,7 @@ from dcep.placement.base import Policy
 from dcep.settings import Component, Integer, SecondsOrInf, Settings, component_class, validated
 from dcep.traces.mobility.base import Scenario
 from dcep.traces.text import file_digest
-from dcep.traces.workloads.base import ATTRIBUTE, MAX_READINGS, Workload
+from dcep.traces.workloads.base import MAX_READINGS, Workload
 from dcep.units import MAX_SECONDS, nanoseconds
 
 
@@ -83,15 +83,12 @@ class RunConfig(Settings):
     def checked(cls, plain: dict[str, Any]) -> "RunConfig":
         """From plain data, with every check that can be made without simulating."""
         config = validated(cls, plain)
-        tree, roles = config.query.tree, config.scenario.roles()
+        tree, roles = config.query.tree, config.scenario.roles(config.seed)
         for stream in streams(tree):
             if stream not in roles.sources:
                 known = ", ".join(sorted(roles.sources)) or "none"
                 raise InputError(f"query: no source produces stream {stream!r}; the scenario has {known}")
-        for name in sorted(
-            {test.attribute for atom in atoms(tree) for test in atom.comparisons()} - {ATTRIBUTE}
-        ):
-            raise InputError(f"query: readings have no attribute {name!r}, only {ATTRIBUTE!r}")
+        config.workload.check(tree)
         if config.workload.size(tree) > MAX_READINGS:
             raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
         if config.duration_s > MAX_SECONDS:
@@ -100,7 +97,13 @@ class RunConfig(Settings):
             )
         config.scenario.check(config.duration_s)
         config.network.check(roles.labels, config.duration_s)
+        if config.network.needs_positions and not config.scenario.has_positions:
+            raise InputError("network: loss by distance needs positions, which a contact trace does not have")
         return config
+
+    def warnings(self) -> list[str]:
+        """What was repaired in its input files, or may surprise."""
+        return self.scenario.warnings(self.phases.drain_ns / 1e9) + self.workload.warnings(self.query.tree)
 
     @property
     def phases(self) -> Phases:

@@ -1,6 +1,7 @@
 """Records what is known about a run without simulating it."""
 
 import numpy as np
+import polars as pl
 
 from dcep.cep.events import Reading
 from dcep.cep.patterns import Atom
@@ -22,8 +23,8 @@ def record_terrain(recorder: Recorder, terrain: Terrain, roles: Roles) -> None:
         "trajectories",
         node=np.repeat(nodes, np.diff(movement.offsets)),
         time_ns=np.minimum(time_s * SECOND, NEVER).round().astype(np.int64),
-        x_m=x_m,
-        y_m=y_m,
+        x_m=pl.Series(x_m).fill_nan(None),
+        y_m=pl.Series(y_m).fill_nan(None),
     )
     recorder.columns("links", a=links.a, b=links.b, up_ns=links.up_ns, down_ns=nullable(links.down_ns, NEVER))
 
@@ -36,8 +37,11 @@ def record_query(
         recorder.row("operators", (operator.id, operator.parent, kind, operator.stream, str(operator)))
     for id, time_ns, stream, sequence, attributes in readings:
         recorder.row(
-            "readings", (id, time_ns, roles.sources[stream], stream, sequence, attributes[ATTRIBUTE])
+            "readings", (id, time_ns, roles.sources[stream], stream, sequence, attributes.get(ATTRIBUTE))
         )
+        for name, value in attributes.items():
+            if name != ATTRIBUTE:
+                recorder.row("attributes", (id, name, value))
     for id, event in enumerate(reference.events):
         recorder.row(
             "expected", (id, event.start_ns, event.end_ns, event.readings(), reference.stand_ins(event))

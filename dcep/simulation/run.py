@@ -13,7 +13,7 @@ from dcep.units import nanoseconds
 def simulate(config: RunConfig, write: Write) -> None:
     """Hands `write` the rows of each table, in chunks."""
     scenario, tree, phases, seed = config.scenario, config.query.tree, config.phases, config.seed
-    roles = scenario.roles()
+    roles = scenario.roles(seed)
     movement = scenario.movement(seed, config.duration_s)
     terrain = config.network.terrain(movement, scenario.range_m, config.duration_s)
     readings = config.workload.readings(tree, seed, phases.readings_ns)

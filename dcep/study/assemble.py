@@ -49,7 +49,9 @@ def assemble(plan: Plan, cache: Path, folder: Path) -> None:
         archive.write_timings(
             pl.DataFrame({"run_id": list(paths), "cpu_s": [run.cpu_s for run in summaries]})
         )
-        archive.write_manifest(provenance() | {"inputs": plan.inputs, "swept": plan.swept})
+        archive.write_manifest(
+            provenance() | {"inputs": plan.inputs, "warnings": plan.warnings, "swept": plan.swept}
+        )
 
 
 def assemble_experiment(experiment: "Experiment", measured: list[tuple["Job", Path]], folder: Path) -> None:

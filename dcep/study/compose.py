@@ -48,7 +48,8 @@ def _composed(picks: tuple[tuple[str, str], ...]) -> dict[str, Any]:
 
 
 def run_config(values: Mapping[str, Any]) -> RunConfig:
-    """`values` holds options by group, and settings by dotted key."""
+    """`values` holds options by group, and settings by dotted key. A trace's path chooses its option."""
+    values = {group: "trace" for group in GROUPS if f"{group}.trace" in values} | dict(values)
     plain = copy.deepcopy(
         _composed(tuple((group, str(values[group])) for group in GROUPS if group in values))
     )

@@ -20,11 +20,11 @@ Axes = dict[str, list[Any]]
 
 _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
-_FREE_TEXT = ("query.text", "scenario.trace", "network.edges")
+_FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges")
 
 
 def options(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONFIG / group).glob("*.yaml"))
+    return sorted(path.stem for path in (CONFIG / group).glob("[!_.]*.yaml"))
 
 
 def split_words(text: str) -> list[str]:
@@ -59,6 +59,13 @@ def parse_overrides(overrides: Iterable[str]) -> Axes:
         axes.pop(key, None)
         axes[key] = _values(key, text)
     return axes
+
+
+def one_value_each(overrides: Iterable[str]) -> dict[str, Any]:
+    axes = parse_overrides(overrides)
+    for key in (key for key, values in axes.items() if len(values) > 1):
+        raise InputError(f"{key}: takes one value here; for several, use `dcep sweep NAME OVERRIDE ...`")
+    return {key: value for key, (value,) in axes.items()}
 
 
 def _values(key: str, text: str) -> list[Any]:

@@ -38,6 +38,7 @@ class Plan:
     members: list[tuple[str, str, str]]  # run id, sweep, variant
     swept: dict[str, list[str]]  # each sweep's keys with several values, the seed aside
     inputs: dict[str, str]  # digests by path
+    warnings: list[str]
 
     def digest(self) -> str:
         return identifier([vars(self), list(self.columns)])
@@ -84,6 +85,7 @@ def plan_study(study: Study, overrides: Sequence[str] = ()) -> Plan:
         columns={key: [_value_at(dump, key) for dump in dumps] for key in keys},
         members=list(members),
         swept=swept,
+        warnings=list(dict.fromkeys(text for config in configs.values() for text in config.warnings())),
         inputs={file.path: file.digest for config in configs.values() for file in config.inputs()},
     )
 

@@ -7,20 +7,19 @@ from typing import Any
 from dcep.analysis.spec import Study
 from dcep.archive.reader import Archive, read_manifest
 from dcep.archive.schema import FILES, STUDY
-from dcep.errors import InputError
+from dcep.errors import InputError, warn
 from dcep.files import scratch
 from dcep.study.assemble import assemble
-from dcep.study.overrides import parse_overrides
+from dcep.study.overrides import one_value_each
 from dcep.study.plan import plan_study
 
 
 def run_once(overrides: Sequence[str], folder: Path) -> dict[str, Any]:
     """Gives the run's metrics."""
-    for key, values in parse_overrides(overrides).items():
-        if len(values) > 1:
-            raise InputError(f"{key}: a run takes one value; for several, use `dcep sweep NAME OVERRIDE ...`")
+    one_value_each(overrides)
     plan = plan_study(Study(title="run"), overrides)
     _check_replaceable(folder)
+    warn(plan.warnings)
     with scratch(folder) as cache:
         assemble(plan, cache, folder)
     return Archive(folder).table("metrics").collect().row(0, named=True)

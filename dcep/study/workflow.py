@@ -8,7 +8,7 @@ from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
-from dcep.errors import InputError
+from dcep.errors import InputError, warn
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
 from dcep.settings import choices
@@ -70,7 +70,9 @@ class Studies:
 
     @_once
     def plan(self, name: str) -> Plan:
-        return plan_study(self.study(name), self._requests[name].overrides)
+        plan = plan_study(self.study(name), self._requests[name].overrides)
+        warn(plan.warnings)
+        return plan
 
     def first_runs(self, name: str) -> list[Run]:
         """One per kind of network, which between them load all the compiled code."""

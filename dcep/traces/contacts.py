@@ -20,7 +20,7 @@ def merged(pairs: NDArray[np.int64], starts: NDArray[Any], ends: NDArray[Any]) -
     return pairs[opens][order], times[opens][order], times[closes][order]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contacts:
     """A row per contact, with a < b. Those of one pair neither overlap nor touch, but may last no time."""
 
@@ -41,6 +41,11 @@ class Contacts:
     @property
     def nodes(self) -> int:
         return len(self.labels)
+
+    def presence_s(self) -> NDArray[np.float64]:
+        """The summed length of each node's contacts."""
+        seconds = np.tile(self.end_s - self.start_s, 2)
+        return np.bincount(np.concatenate([self.a, self.b]), seconds, self.nodes).astype(np.float64)
 
     def subset(self, nodes: Sequence[int]) -> "Contacts":
         renumbered = np.full(self.nodes, -1)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.traces.contacts import merged
+from dcep.traces.contacts import Contacts, merged
 from dcep.traces.movement import Movement
-from dcep.units import NEVER, nanoseconds
+from dcep.units import NEVER, SECOND, nanoseconds
 
 
 @dataclass(frozen=True)
@@ -56,3 +56,12 @@ def links_in_range(movement: Movement, range_m: float, duration_s: float) -> Lin
     rows = contacts(movement.offsets, movement.corners, float(range_m), float(duration_s))
     rows[rows[:, 3] >= nanoseconds(duration_s), 3] = NEVER
     return Links.from_contacts(movement.nodes, rows)
+
+
+def links_of(contacts: Contacts, duration_s: float) -> Links:
+    """A contact that lasts no time carries nothing."""
+    up_ns, down_ns = (
+        (times * SECOND).round().astype(np.int64) for times in (contacts.start_s, contacts.end_s)
+    )
+    down_ns[(down_ns >= nanoseconds(duration_s)) & (up_ns < down_ns)] = NEVER
+    return Links.from_contacts(contacts.nodes, np.column_stack([contacts.a, contacts.b, up_ns, down_ns]))

@@ -16,7 +16,7 @@ def numbered(nodes: int) -> tuple[str, ...]:
     return tuple(map(str, range(nodes)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Movement:
     """Each node's corners, in time order. It moves straight between them and rests before and after.
 
@@ -37,6 +37,11 @@ class Movement:
             corners=np.concatenate(arrays),
         )
 
+    @classmethod
+    def nowhere(cls, labels: Sequence[str]) -> "Movement":
+        """For nodes whose positions are not known."""
+        return cls.from_tracks([[(0, np.nan, np.nan)]] * len(labels), labels)
+
     @property
     def nodes(self) -> int:
         return len(self.labels)
@@ -56,6 +61,19 @@ class Movement:
             return here[0], here[1]
         done = (time_s - start) / (end - start)
         return here[0] + (there[0] - here[0]) * done, here[1] + (there[1] - here[1]) * done
+
+    def legs(self) -> tuple[NDArray[np.int64], Floats, Floats]:
+        """The node, seconds and metres of each stretch between corners on which it is present; no jumps."""
+        node = np.repeat(np.arange(self.nodes), np.diff(self.offsets))
+        seconds, dx, dy = (np.diff(column) for column in self.corners.T)
+        metres = np.hypot(dx, dy)
+        real = (node[1:] == node[:-1]) & (seconds > 0) & ~np.isnan(metres)
+        return node[1:][real], seconds[real], metres[real]
+
+    def presence_s(self) -> Floats:
+        """For how long each node is there, between its first corner and its last."""
+        node, seconds, _ = self.legs()
+        return np.bincount(node, seconds, self.nodes).astype(np.float64)
 
     def subset(self, nodes: Sequence[int]) -> "Movement":
         return Movement.from_tracks(

@@ -22,12 +22,12 @@ def formats() -> dict[str, Format]:
     return {module.FORMAT.name: module.FORMAT for module in modules if hasattr(module, "FORMAT")}
 
 
-def detect(path: Path, name: str | None = None) -> Format:
+def detect(path: Path, name: str | None = None, options: ReadOptions | None = None) -> Format:
     if name is not None:
         if name not in formats():
             raise InputError(f"format: unknown format {name!r}; {choices(name, formats())}")
         return formats()[name]
-    head = Head(path, *first_lines(path))
+    head = Head(path, *first_lines(path), options or ReadOptions())
     if not head.lines:
         raise InputError(f"{path}:1: the file is empty")
     scores = {name: format.recognises(head) for name, format in formats().items()}
@@ -45,7 +45,7 @@ def read_trace(path: Path, options: ReadOptions | None = None) -> Recording:
     options = options or ReadOptions()
     if path.is_dir():
         return _read_folder(path, options)
-    format = detect(path, options.format)
+    format = detect(path, options.format, options)
     return replace(format.read(path, options), format=format.name)
 
 
@@ -54,7 +54,7 @@ def _read_folder(folder: Path, options: ReadOptions) -> Recording:
     parts: dict[str, Samples] = {}
     names = set()
     for path in files_in(folder):
-        format = detect(path, options.format)
+        format = detect(path, options.format, options)
         samples = format.samples(path, options) if format.samples else None
         if samples is None or len(samples.labels) != 1:
             raise InputError(f"{path}: in a folder, each file holds the timed positions of one node")

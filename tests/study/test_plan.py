@@ -7,7 +7,6 @@ from dcep.errors import InputError
 from dcep.simulation.config import RunConfig
 from dcep.study.compose import GROUPS
 from dcep.study.definition import Request, load_study, own_request
-from dcep.study.locations import CONFIG
 from dcep.study.overrides import options, parse_overrides, split_words
 from dcep.study.plan import plan_study
 from tests.support import config
@@ -66,8 +65,8 @@ def test_interpolation():
 @pytest.mark.parametrize(("group", "option"), [(g, o) for g in GROUPS for o in options(g) if o != "trace"])
 def test_every_option_builds_lists_all_its_keys_and_survives_json(group, option):
     built = config(f"{group}={option}")
-    text = (CONFIG / group / f"{option}.yaml").read_text(encoding="utf-8")
-    assert [key for key in type(getattr(built, group)).model_fields if f"{key}:" not in text] == ["name"]
+    part = getattr(built, group)
+    assert part.model_fields_set == set(type(part).model_fields)
     assert RunConfig.checked(json.loads(built.to_json())) == built
 
 

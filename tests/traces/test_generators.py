@@ -20,7 +20,7 @@ def test_random_waypoint_keeps_its_speed_area_and_pins():
     scenario = config("scenario.speed=2", "scenario.nodes=200").scenario
     movement = scenario.movement(seed=1, duration_s=2000)
     assert movement.track(0).tolist() == [[0, 12, 30]]
-    assert movement.track(scenario.roles().sources["E"]).tolist() == [[0, 84, 16]]
+    assert movement.track(scenario.roles(1).sources["E"]).tolist() == [[0, 84, 16]]
     steps = np.concatenate([np.diff(movement.track(node), axis=0) for node in range(7, 200)])
     lengths = np.hypot(steps[:, 1], steps[:, 2])
     assert lengths / steps[:, 0] == pytest.approx(2)
@@ -51,7 +51,7 @@ def test_the_chain():
     scenario = config("scenario=lm_hd_chain").scenario
     links = links_in_range(scenario.movement(1, 99), scenario.range_m, 99)
     assert (links.a.tolist(), links.b.tolist()) == (list(range(19)), list(range(1, 20)))
-    assert scenario.roles().sources == {"A": 1, "B": 2, "C": 4, "D": 8, "E": 12, "F": 19}
+    assert scenario.roles(1).sources == {"A": 1, "B": 2, "C": 4, "D": 8, "E": 12, "F": 19}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 from dcep.archive.schema import FILES, MESSAGES
 from dcep.study.provenance import simulator_key, source_digest
 
-CACHE = "results/.cache"
 JOBS = CACHE + "/jobs/{study}"
 ARCHIVE_CODE = source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py")
 

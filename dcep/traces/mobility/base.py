@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from dcep.settings import Component, Integer, Number, Seconds
+from dcep.traces.contacts import Contacts
 from dcep.traces.movement import Movement
 from dcep.units import MAX_NODES
 
@@ -28,10 +29,17 @@ class Scenario(Component):
     drain_s: Seconds
 
     @abstractmethod
-    def roles(self) -> Roles: ...
+    def roles(self, seed: int) -> Roles: ...
 
     @abstractmethod
-    def movement(self, seed: int, duration_s: float) -> Movement: ...
+    def movement(self, seed: int, duration_s: float) -> Movement | Contacts: ...
+
+    @property
+    def has_positions(self) -> bool:
+        return True
 
     def check(self, duration_s: float) -> None:
         """Raises InputError if a run of this length would pass a limit."""
+
+    def warnings(self, readings_end_s: float) -> list[str]:
+        return []

@@ -20,7 +20,7 @@ class Chain(Scenario):
             raise ValueError("spacing_m exceeds range_m, so no node would hear another")
         return self
 
-    def roles(self) -> Roles:
+    def roles(self, seed: int) -> Roles:
         last = self.nodes - 1
         return Roles(
             numbered(self.nodes),

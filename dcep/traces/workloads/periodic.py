@@ -8,7 +8,7 @@ from pydantic import model_validator
 from dcep.cep.splitting import Tree, streams
 from dcep.randomness import Stream
 from dcep.settings import Number, Period
-from dcep.traces.workloads.base import Sample, Workload
+from dcep.traces.workloads.base import ATTRIBUTE, Sample, Workload
 from dcep.units import nanoseconds
 
 
@@ -37,4 +37,4 @@ class Periodic(Workload):
             random = Stream(seed, "readings", stream)
             phase_ns = Stream(seed, "phase", stream).below(period_ns) if self.staggered else 0
             for offset_ns in range(phase_ns, nanoseconds(self.duration_s), period_ns):
-                yield offset_ns, stream, random.uniform(self.low, self.high)
+                yield offset_ns, stream, {ATTRIBUTE: random.uniform(self.low, self.high)}

@@ -42,12 +42,12 @@ class Rounds(Workload):
                 for step, wanted in sorted(turns[stream].items()):
                     values = _candidates(wanted, random)
                     best = max(values, key=lambda value: sum(a.passes({ATTRIBUTE: value}) for a in wanted))
-                    yield (first + step) * period_ns, stream, best
+                    yield (first + step) * period_ns, stream, {ATTRIBUTE: best}
                 if span == 1:
                     wanted = turns[stream][0]
                     for value in _candidates(wanted, random):
                         if not any(atom.passes({ATTRIBUTE: value}) for atom in wanted):
-                            yield (first + 1) * period_ns, stream, value
+                            yield (first + 1) * period_ns, stream, {ATTRIBUTE: value}
                             break
 
 

@@ -1,0 +1,11 @@
+# What a file may leave open. With null, the reader decides, or stops and names the key.
+format: null
+columns: null  # a table's column names by role, as {node:bus,time:seen}
+coordinates: null  # metres or degrees
+dimensions: null  # 2 or 3
+day_first: null  # whether 01/02/2026 is in February
+decimal: null  # point or comma
+time_unit: null  # s, ms, us, ns, min or h
+period_s: null  # between readings that have no times; of a sampled contact
+max_gap_s: null  # a node is absent between samples that are further apart
+always_present: null  # whether nodes rest before their first sample and after their last

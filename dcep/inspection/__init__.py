@@ -1,0 +1,1 @@
+"""What `dcep trace` says and draws about a trace."""

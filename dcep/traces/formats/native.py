@@ -1,0 +1,141 @@
+"""dcep's own Parquet: a parsed trace, exactly. `dcep trace convert` and the trace cache write it."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from dcep.errors import InputError
+from dcep.files import atomic
+from dcep.settings import Number, Settings, validated
+from dcep.traces.contacts import Contacts
+from dcep.traces.formats.base import MAX_MAGNITUDE, Format, Head, Recording
+from dcep.traces.measurements import Measurements
+from dcep.traces.movement import Floats, Movement
+from dcep.traces.text import MAX_UNPACKED_BYTES
+from dcep.units import MAX_NODES
+
+_KEY = "dcep"
+_ATTRIBUTE = "attribute "  # before its name, which could be any
+
+
+class _Header(Settings):
+    version: Literal[1]
+    kind: Literal["Movement", "Contacts", "Measurements"]
+    labels: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_NODES)]
+    start_s: Number
+    end_s: Number
+    warnings: tuple[str, ...]
+    origin: tuple[Number, Number] | None
+    path_m: dict[str, Number] | None
+    format: str
+
+
+def write_native(recording: Recording, path: Path) -> None:
+    content = recording.content
+    labels = pl.Series(content.labels, dtype=pl.Enum(content.labels))
+    if isinstance(content, Movement):
+        columns = {"node": labels.gather(np.repeat(np.arange(content.nodes), np.diff(content.offsets)))}
+        numbers = dict(zip(("time_s", "x_m", "y_m"), content.corners.T, strict=True))
+    elif isinstance(content, Contacts):
+        columns = {"a": labels.gather(content.a), "b": labels.gather(content.b)}
+        numbers = {"start_s": content.start_s, "end_s": content.end_s}
+    else:
+        columns = {"sensor": labels.gather(content.sensor)}
+        numbers = {"time_s": content.time_s} | {
+            _ATTRIBUTE + name: values for name, values in content.attributes.items()
+        }
+    header = {key: value for key, value in vars(recording).items() if key != "content"}
+    header |= {"version": 1, "kind": type(content).__name__, "labels": content.labels}
+    with atomic(path) as partial:
+        pl.DataFrame(columns | numbers, nan_to_null=True).write_parquet(
+            partial, metadata={_KEY: json.dumps(header)}
+        )
+
+
+def read_native(path: Path) -> Recording:
+    try:
+        with path.open("rb") as file:
+            header = validated(_Header, json.loads(pl.read_parquet_metadata(file)[_KEY]))
+            table = pl.scan_parquet(file)
+            if table.select(pl.len()).collect().item() * 8 * len(table.collect_schema()) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"it is larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
+            content = _content(header, table.collect())
+    except (
+        InputError,
+        OSError,
+        ValueError,
+        KeyError,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
+        raise InputError(
+            f"{path}: not a trace as dcep writes it: {str(error).splitlines()[0][:200]}"
+        ) from None
+    return Recording(content, **header.model_dump(exclude={"version", "kind", "labels"}))
+
+
+def _content(header: _Header, table: pl.DataFrame) -> Movement | Contacts | Measurements:
+    """The file may have been edited, so whatever later code relies on is checked."""
+
+    def nodes(name: str) -> np.typing.NDArray[np.int64]:
+        _require(not table[name].has_nulls(), f"{name} is empty in places")
+        return table[name].cast(pl.Enum(header.labels)).to_physical().to_numpy().astype(np.int64)
+
+    def numbers(name: str, gaps: bool = False) -> Floats:
+        values = table[name].cast(pl.Float64).to_numpy()
+        _require(
+            bool(((abs(values) <= MAX_MAGNITUDE) | (gaps and np.isnan(values))).all()),
+            f"{name} is out of range",
+        )
+        return values
+
+    if header.kind == "Contacts":
+        a, b, start_s, end_s = nodes("a"), nodes("b"), numbers("start_s"), numbers("end_s")
+        _require(
+            bool(((a != b) & (start_s <= end_s)).all()), "a contact has one node, or ends before it starts"
+        )
+        return Contacts.from_intervals(header.labels, a, b, start_s, end_s)
+    if header.kind == "Measurements":
+        _require(table["time_s"].is_sorted(), "the rows are not in order of time")
+        names = (name for name in table.columns if name.startswith(_ATTRIBUTE))
+        attributes = {
+            name.removeprefix(_ATTRIBUTE): table[name].cast(pl.Float64).to_numpy() for name in names
+        }
+        return Measurements(header.labels, nodes("sensor"), numbers("time_s"), attributes)
+    node = nodes("node")
+    # A slow enough last leg may end at any time.
+    corners = np.column_stack(
+        [table["time_s"].cast(pl.Float64), numbers("x_m", gaps=True), numbers("y_m", gaps=True)]
+    )
+    sizes, step = np.bincount(node, minlength=len(header.labels)), np.diff(node)
+    ordered = (step > 0) | ((step == 0) & (np.diff(corners[:, 0]) >= 0))
+    _require(
+        bool(ordered.all() and sizes.all() and np.isfinite(corners[:, 0]).all()),
+        "the rows are not by node and time",
+    )
+    _require(
+        bool((np.isnan(corners[:, 1]) == np.isnan(corners[:, 2])).all()), "a position has only one coordinate"
+    )
+    return Movement(header.labels, np.concatenate([[0], np.cumsum(sizes)]), corners)
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
+
+
+def _recognises(head: Head) -> int:
+    if not head.magic.startswith(b"PAR1"):
+        return 0
+    try:
+        with head.path.open("rb") as file:
+            return 3 if _KEY in pl.read_parquet_metadata(file) else 0
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return 0
+
+
+FORMAT = Format("dcep", _recognises, lambda path, options: read_native(path))

@@ -1,0 +1,91 @@
+"""What the scenario and the workload that replay a file have in common."""
+
+import os
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from dcep.errors import InputError
+from dcep.identity import identifier
+from dcep.settings import Component, Number, Text
+from dcep.traces.formats.base import MAX_MAGNITUDE, ReadOptions, Recording
+from dcep.traces.text import file_digest
+
+CACHE_VARIABLE = "DCEP_TRACE_CACHE"  # a folder for parsed traces; the workflow sets it for its jobs
+
+
+def file_time(value: Any) -> Any:
+    """Seconds as they are; a calendar time as Unix seconds, in UTC unless it has a zone."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value)
+    except ValueError:
+        pass
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        raise ValueError(f"expected seconds or a time like 2026-01-26T16:00, found {value[:40]!r}") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+FileTime = Annotated[Number, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE), BeforeValidator(file_time)]
+
+
+class Replay(Component, ReadOptions):
+    trace: Text
+    start_s: FileTime | None
+    end_s: FileTime | None
+    speed_factor: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1.0
+
+    @field_validator("trace", mode="before")
+    @classmethod
+    def _given(cls, value: Any) -> Any:
+        if value in (None, ""):
+            raise ValueError("expected the path of a trace")
+        return value
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.start_s is not None and self.end_s is not None and self.end_s <= self.start_s:
+            raise ValueError("end_s must come after start_s")
+        return self
+
+    def input_files(self) -> dict[str, Path]:
+        return {"trace": Path(self.trace).expanduser()}
+
+    def recording(self) -> Recording:
+        path = self.input_files()["trace"]
+        return _load(path, file_digest(path), self.model_dump_json(include=set(ReadOptions.model_fields)))
+
+    def begins_s(self, group: str, last_s: float) -> float:
+        """The file's time at which the replay begins. Nothing happens in the file after `last_s`."""
+        first_s = self.recording().start_s
+        for key, time_s in ("start_s", self.start_s), ("end_s", self.end_s):
+            # A file of simulated seconds holds from 0, even if nothing happens at first.
+            earliest_s = first_s if key == "end_s" or first_s > 1e6 else min(first_s, 0)
+            if time_s is not None and (time_s < earliest_s or (key == "start_s" and time_s > last_s)):
+                raise InputError(f"{group}.{key}: {self.trace} runs from {first_s:.15g} to {last_s:.15g} s")
+        return first_s if self.start_s is None else self.start_s
+
+    def reader_warnings(self) -> list[str]:
+        return [f"{self.trace}: {warning}" for warning in self.recording().warnings]
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, digest: str, options: str) -> Recording:
+    from dcep.traces.formats.native import read_native, write_native
+    from dcep.traces.reading import read_trace
+
+    folder = os.environ.get(CACHE_VARIABLE)
+    # The name is part of the key, as a file of one node gives that node its label.
+    cached = Path(folder, f"{identifier([digest, path.name, options])}.parquet") if folder else None
+    if cached and cached.exists():
+        return read_native(cached)
+    recording = read_trace(path, ReadOptions.model_validate_json(options))
+    if cached:
+        write_native(recording, cached)
+    return recording
