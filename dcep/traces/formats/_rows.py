@@ -104,7 +104,7 @@ class Rows:
         self.path = path
         self.line = 1
         self._decimal = options.decimal
-        self._unit_s = _SECONDS[options.time_unit]
+        self.unit_s = _SECONDS[options.time_unit]
         self._marks: dict[str, tuple[int, str]] = {}  # the first number with each kind of decimal mark
         lines = ((number, line) for number, line in numbered_lines(path, max_characters) if line)
         head = list(islice(((number, line) for number, line in lines if _cells(line)), 2 * MAX_TITLE_LINES))
@@ -154,7 +154,7 @@ class Rows:
         return value if abs(value) <= MAX_MAGNITUDE else finite(cell, unit)
 
     def seconds(self, cell: str) -> float:
-        return self.number(cell, self._unit_s)
+        return self.number(cell, self.unit_s)
 
     def _marked_number(self, cell: str, unit: float) -> float:
         text = cell.replace("−", "-")

@@ -4,13 +4,14 @@ The numbers tell which. The .params file is not read: its `dim=3` stands beside 
 """
 
 from array import array
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from dcep.errors import InputError
+from dcep.traces.formats import _disaster_area
+from dcep.traces.formats._gather import check_degrees
 from dcep.traces.formats._rows import Preview, Rows, is_number, mostly, rough_value
 from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats.base import Head, ReadOptions, Samples
@@ -34,6 +35,9 @@ def _fault(values: Sequence[float], width: int) -> str | None:
 def _recognises(head: Head) -> int:
     preview = Preview.of(head)
     rows = [row[:60] for row in preview.rows]  # whole waypoints of either width, even of a shortened line
+    if len(rows) >= 8 and all(len(row) == 1 for row in rows):
+        values = np.nan_to_num([rough_value(row[0]) for row in rows])
+        return int(any(_disaster_area.fits(values, width + 1) for width in _WIDTHS[None]))
     if preview.has_header or not mostly(len(row) >= 3 and all(map(is_number, row[:6])) for row in rows):
         return 0
     lines = [list(map(rough_value, row)) for row in rows]
@@ -62,25 +66,40 @@ def _start_together(lines: list[list[float]]) -> bool:
 
 
 def _samples(path: Path, options: ReadOptions) -> Samples:
-    widths, lines = list(_WIDTHS[options.dimensions]), []
     with Rows(path, options, MAX_LINE_CHARACTERS) as rows:
-        for cells in rows:
-            values = array("d", map(rows.number, cells))
-            faults = {width: _fault(values, width) for width in widths}
-            widths = [width for width in widths if not faults[width]]
-            if not widths:
-                raise ValueError("; ".join(filter(None, faults.values())))
-            lines.append(values)
-            if len(lines) > MAX_NODES:
-                raise ValueError(f"more than the limit of {MAX_NODES:,} nodes")
+        lines = (array("d", map(rows.number, cells)) for cells in rows)
+        first = next(lines)
+        if len(first) == 1:
+            values = np.fromiter(chain(first, chain.from_iterable(lines)), float)
+            samples, heights = _disaster_area.samples(values, options.dimensions), 0
+        else:
+            samples, heights = _nodes(chain([first], lines), options.dimensions)
+        if options.coordinates == "degrees":
+            check_degrees(np.abs(samples.y).max(), np.abs(samples.x).max())
+    return samples._replace(
+        time_s=samples.time_s * rows.unit_s,
+        geographic=options.coordinates == "degrees",
+        warnings=rows.warnings({"heights were ignored": heights}),
+    )
+
+
+def _nodes(lines: Iterable[Sequence[float]], dimensions: int | None) -> tuple[Samples, int]:
+    """Also counts the heights that are not 0."""
+    widths, tracks = list(_WIDTHS[dimensions]), []
+    for values in lines:
+        faults = {width: _fault(values, width) for width in widths}
+        widths = [width for width in widths if not faults[width]]
+        if not widths:
+            raise ValueError("; ".join(filter(None, faults.values())))
+        tracks.append(values)
+        if len(tracks) > MAX_NODES:
+            raise ValueError(f"more than the limit of {MAX_NODES:,} nodes")
     if len(widths) > 1:
-        raise InputError(f"{path}:1: the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
-    waypoints = np.concatenate(lines).reshape(-1, widths[0])
-    node = np.repeat(np.arange(len(lines)), [len(line) // widths[0] for line in lines])
-    counts = {"waypoints have a height, which is ignored": int(np.count_nonzero(waypoints[:, 3:]))}
-    labels = list(map(str, range(len(lines))))
-    time_s, x, y = waypoints.T[:3]
-    return Samples(labels, node, time_s, x, y, always_present=True, warnings=rows.warnings(counts))
+        raise ValueError("the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
+    time_s, x, y, *z = np.concatenate(tracks).reshape(-1, widths[0]).T
+    node = np.repeat(np.arange(len(tracks)), [len(track) // widths[0] for track in tracks])
+    labels = list(map(str, range(len(tracks))))
+    return Samples(labels, node, time_s, x, y, always_present=True), int(np.count_nonzero(z))
 
 
 FORMAT = sampled_format("bonnmotion", _recognises, _samples)

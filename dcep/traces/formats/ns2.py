@@ -77,6 +77,10 @@ def _parse(statement: str, line: int, scripts: defaultdict[int, _Script], counts
         raise ValueError(f"{_EXPECTED}, found {statement[:60]!r}")
     verb = "setdest" if command[2].lower() == "setdest" else command[2][-2].lower()
     values = [_number(word) for word in command[3].split()]
+    if verb == "setdest" and len(values) == 4:  # BonnMotion adds a height before the speed, or a status after
+        raise ValueError(
+            "a setdest of 4 values is not ns-2's; if BonnMotion wrote it, read its .movements.gz"
+        )
     if len(values) != (3 if verb == "setdest" else 1):
         raise ValueError(f"wrong number of values; {_EXPECTED}")
     time = _number(timed[1]) if timed else 0.0

@@ -24,7 +24,7 @@ class _Reader(XmlReader):
     def __init__(self, options: ReadOptions) -> None:
         super().__init__()
         self.points = Points(geographic=options.coordinates == "degrees")
-        self.units_known = options.coordinates is not None
+        self.coordinates = options.coordinates
         self.nodes: dict[tuple[str, str], int] = {}  # a vehicle and a person may share an id
         self.time_s = 0.0
         self.others = 0
@@ -51,8 +51,8 @@ class _Reader(XmlReader):
             self.others += 1
 
     def _comment(self, text: str) -> None:
-        if not self.units_known and not self.points and _GEO_FLAG.search(text):
-            self.points.geographic = self.units_known = True
+        if not self.coordinates and not self.points and _GEO_FLAG.search(text):
+            self.points.geographic = True
 
 
 def _seconds(attributes: Attributes) -> float:
@@ -64,12 +64,16 @@ def _seconds(attributes: Attributes) -> float:
     )
 
 
-def _could_be_degrees(samples: Samples) -> bool:
-    """SUMO writes metres to the centimetre, and traffic covers more than a few of them."""
-    return all(
-        np.abs(values).max() <= limit and np.ptp(values) < 5
-        for values, limit in ((samples.x, 180), (samples.y, 90))
-    ) and any(np.any(values != values.round(2)) for values in (samples.x, samples.y))
+def _doubt_about_units(samples: Samples) -> str | None:
+    """The flag is lost with the comment that holds it, and does nothing in a network that is no map."""
+    x, y = samples.x, samples.y
+    spread = max(np.ptp(x), np.ptp(y))
+    if samples.geographic:
+        return "fcd-output.geo is set, but x and y look like metres" if spread > 20 else None
+    on_earth = spread < 5 and np.abs(x).max() <= 180 and np.abs(y).max() <= 90
+    if on_earth and np.any((x != x.round(2)) | (y != y.round(2))):  # SUMO gives metres two decimals
+        return "x and y look like longitude and latitude, but fcd-output.geo is not set"
+    return None
 
 
 def _samples(path: Path, options: ReadOptions) -> Samples:
@@ -83,11 +87,8 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     if len(set(labels)) < len(labels):
         raise InputError(f"{path}:1: an id has a space in it, which SUMO does not allow")
     samples = reader.points.samples(labels)
-    if not reader.units_known and _could_be_degrees(samples):
-        raise InputError(
-            f"{path}:1: x and y look like longitude and latitude, but fcd-output.geo is not set;"
-            " set the option coordinates to degrees or metres"
-        )
+    if not options.coordinates and (doubt := _doubt_about_units(samples)):
+        raise InputError(f"{path}:1: {doubt}; set the option coordinates to degrees or metres")
     counts = {
         "records of containers, or of other things than vehicles and persons, were skipped": reader.others,
         "persons have a vehicle's id, and are labelled 'person ID'": len(namesakes),
