@@ -60,6 +60,7 @@ class Samples(NamedTuple):
     segment: NDArray[np.integer] | None = None  # a node is absent between samples that differ in this
     always_present: bool = False  # the format's own rule, which the options may overrule
     warnings: Sequence[str] = ()
+    lone_nodes_stay: bool = False  # a node with one sample is a fixed station, there throughout
 
 
 class Head(NamedTuple):
@@ -70,6 +71,7 @@ class Head(NamedTuple):
     lines: list[
         str
     ]  # its first thousand lines that are not blank, decoded, stripped and cut to 2,000 characters
+    options: ReadOptions = ReadOptions()  # `columns` may tell what kind of table it is
 
 
 class Format(NamedTuple):

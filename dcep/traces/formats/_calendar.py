@@ -1,0 +1,108 @@
+"""Dates and times of day, however they are spelled, as Unix seconds."""
+
+import re
+
+import polars as pl
+
+from dcep.traces.formats._table import Table
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.]"
+# Each turns a part of one cell into its strptime format. {0} and {1} are the day and month, in some order.
+_SPELLINGS = [
+    (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", "%A"),
+    (r"^\d{8}([T _]?)\d{6}(?!\d)", r"%Y%m%d\1%H%M%S"),
+    (r"^\d{8}([T _]?)\d{4}(?!\d)", r"%Y%m%d\1%H%M"),
+    (r"^\d{8}(?!\d)", "%Y%m%d"),
+    (r"\d{4}([-/.:])\d\d?\1\d\d?(?!\d)", r"%Y\1%m\1%d"),
+    (r"(?<![\d:])\d\d?:\d\d(?!\d)(?=.*[AP]M)", "%I:%M"),
+    (r"(?<![\d:+-])\d\d?:\d\d(?!\d)", "%H:%M"),
+    (r"(?<=%M):\d\d(?!\d)", ":%S"),
+    (r"(?<=%S)\.\d{3}(?!\d)", "%.3f"),
+    (r"(?<=%S)\.\d{6}(?!\d)", "%.6f"),
+    (r"(?<=%S)\.\d+", "%.f"),
+    (r"[AP]M\b", "%p"),
+    (r"(%[MSp]|f)( ?(?:UTC|GMT)?)[-+]\d\d(?::?\d\d)?(?!\d)", r"\1\2%#z"),
+    (r"(?<!\d)\d\d?([-/.] ?)\d\d?\1(?=\d\d)", r"%{0}\1%{1}\1"),
+    (rf"^\d{{4}}([- /]){_MONTH}\1\d\d?", r"%Y\1%B\1%d"),
+    (rf"(?<!\d)\d\d?(\.?[- /]?){_MONTH}", r"%d\1%B"),
+    (rf"{_MONTH}(\.? +)\d\d?(?!\d)", r"%B\1%d"),
+    (r"(?<!\d)\d{4}(?!\d)", "%Y"),
+    (r"(%[Bdm}][-/., ]*)\d\d(?!\d)", r"\1%y"),
+]
+
+
+def calendar_seconds(table: Table, index: int, text: pl.Series, peers: list[pl.Series]) -> pl.Series:
+    """`text` has no nulls. `peers` are other columns of dates, which may show whether days come first.
+
+    Each round takes its format from the first cell that is left, so one column may mix spellings.
+    """
+    order = "dm" if _day_first(table, index, text, peers) else "md"
+    micros = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    left, rows, zoned, short_years = text, None, 0, 0
+    while len(left):
+        pattern = _format_of(left[0], order)
+        parsed = _parsed(left, pattern)
+        if parsed[0] is None:
+            at = pl.int_range(len(text), eager=True) == (0 if rows is None else rows[0])
+            table.refuse(at, index, "a time, such as 12.5, 2024-01-31 18:30:00 or 2024-01-31T18:30:00+01:00")
+        missed, count = parsed.is_null(), parsed.count()
+        zoned += count * bool(re.search("%#z|Z|UTC|GMT", pattern))
+        short_years += count * ("%y" in pattern)
+        micros = parsed if rows is None else micros.scatter(rows, parsed)
+        left, rows = left.filter(missed), missed.arg_true() if rows is None else rows.filter(missed)
+    if 0 < zoned < len(text):
+        table.warnings.append(
+            f"{len(text) - zoned:,} times have no zone, unlike the rest, and are taken as UTC"
+        )
+    if short_years:
+        table.warnings.append(f"{short_years:,} dates are taken to end in a year of two digits")
+    offset = re.search(r"(?:UTC|GMT) ?([-+])(\d\d?):?(\d\d)?", table.columns[index].title, re.IGNORECASE)
+    if offset and not zoned:
+        micros -= int(f"{offset[1]}1") * (60 * int(offset[2]) + int(offset[3] or 0)) * 60_000_000
+    return pl.Series(micros.to_numpy() / 1e6)  # polars would multiply by an inexact millionth
+
+
+def _format_of(cell: str, order: str) -> str:
+    """Empty if there is none."""
+    if len(cell) > 60 or re.search("[%{}]", cell):
+        return ""
+    for part, pattern in _SPELLINGS:
+        cell = re.sub(part, pattern, cell, count=1, flags=re.IGNORECASE | re.ASCII)
+    cell = cell.format(*order)
+    whole = all(re.search(part, cell) for part in ("%[Yy]", "%[mB]", "%d"))
+    return cell if whole and re.fullmatch(r"(?i)(%(\.\d?f|#z|\w)|UTC|GMT|at|[-TZ_/.,: ])*", cell) else ""
+
+
+def _parsed(text: pl.Series, pattern: str) -> pl.Series:
+    """Microseconds, or null. strptime would take a cut-off 18:30:4, or 24 as a year, so sizes must match."""
+    try:
+        times = (
+            pl.col("text").str.to_datetime(pattern, time_unit="us", strict=False, cache=False).to_physical()
+        )
+        size = pl.col("text").str.len_bytes()
+        fitting = pl.when(size == len(text[0].encode()), times > -3e16).then(times)  # after the year 1000
+        if pattern:
+            return text.to_frame("text").lazy().select(fitting).collect().to_series()
+    except pl.exceptions.PolarsError:
+        pass
+    return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+
+
+def _day_first(table: Table, index: int, text: pl.Series, peers: list[pl.Series]) -> bool:
+    if table.options.day_first is not None:
+        return table.options.day_first
+    if (text.str.slice(4, 1) == "-").all() and text.str.slice(0, 4).cast(
+        pl.UInt16, strict=False
+    ).count() == len(text):
+        return True  # all ISO, so it does not matter
+    parts = pl.concat([text, *peers]).str.extract_groups(_DAY_AND_MONTH).struct.unnest()
+    first, second = parts.cast(pl.Int8)
+    if (first > 12).any() or (second > 12).any():
+        return bool((first > 12).sum() >= (second > 12).sum())  # those that disagree will fail to parse
+    table.refuse(
+        (first != second).head(len(text)),
+        index,
+        "a date that shows whether the day or the month comes first; give the option day_first=true or false",
+    )
+    return True

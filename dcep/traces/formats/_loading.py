@@ -1,0 +1,162 @@
+"""Loads delimited text or Parquet as a `Table`."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from dcep.errors import InputError
+from dcep.traces import text
+from dcep.traces.formats import _parquet
+from dcep.traces.formats._header import PARQUET_MAGIC, Header, as_utf8, find_header, has_header
+from dcep.traces.formats._roles import Kind, kind_of
+from dcep.traces.formats._table import Table
+from dcep.traces.formats.base import Head, ReadOptions
+
+_COMMENT = r"^\s*#(\s|[^A-Z]|[A-Z]+([^A-Z/!?]|$)|$)"  # but #N/A and #DIV/0! are a spreadsheet's cells
+
+
+def recognises(head: Head, kind: Kind) -> int:
+    """For text and Parquet alike."""
+    if head.magic.startswith(PARQUET_MAGIC):
+        return 2 * (kind_of(_parquet.columns_of(head.path), head.options) == kind)
+    return 2 * has_header(head, kind)
+
+
+def load(path: Path, options: ReadOptions) -> Table:
+    with text.unpacked(path) as stream:
+        if stream.peek(4).startswith(PARQUET_MAGIC):
+            return _parquet.load(path, options)
+        # Plain text is read in one piece, which is faster; a packed file does not tell its size.
+        size, pieces = 0, []
+        while piece := stream.read(min(max(path.stat().st_size, 2**20), text.MAX_UNPACKED_BYTES + 1)):
+            pieces.append(piece)
+            if (size := size + len(piece)) > text.MAX_UNPACKED_BYTES:
+                raise InputError(f"{path}: larger than the limit of {text.MAX_UNPACKED_BYTES >> 30} GiB")
+    data = as_utf8(b"".join(pieces))
+    del pieces
+    header = find_header(data, options)
+    if header is None:
+        raise InputError(f"{path}:1: expected a header that names the columns, and rows below it")
+    table = _regular(path, options, data, header) or _irregular(path, options, data, header)
+    _skip_what_is_not_data(table)
+    _mind_the_end(table, data)
+    return table
+
+
+def _schema(header: Header) -> dict[str, type[pl.DataType]]:
+    return {str(index): pl.String for index in range(len(header.columns))}
+
+
+def _regular(path: Path, options: ReadOptions, data: bytes, header: Header) -> Table | None:
+    """At polars' speed. None unless every row has every cell: polars pads a short row without a word."""
+    try:
+        cells = pl.read_csv(
+            data,
+            has_header=False,
+            separator=header.separator,
+            skip_lines=header.line,
+            schema=_schema(header),
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    if not cells.height or (header.separator == " " and any(cells.null_count().row(0))):
+        return None
+    body = sum(map(len, islice(io.BytesIO(data), header.line)))
+    quoted = data.find(b'"', body) >= 0
+    if quoted and re.search(b'(^|[%b\n]) +"' % header.separator.encode(), data[body : body + 2**16]):
+        return None
+
+    def inside(character: str) -> pl.Series:
+        return cells.select(
+            pl.sum_horizontal(pl.all().str.count_matches(character, literal=True))
+        ).to_series()
+
+    if cells[:, -1].has_nulls():
+        filled = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
+        between = data.count(header.separator.encode(), body) - (quoted and inside(header.separator).sum())
+        if between != filled * (cells.width - 1):
+            return None
+    lines = pl.int_range(header.line + 1, header.line + 1 + cells.height, dtype=pl.UInt32, eager=True)
+    if quoted and data.count(b"\n", body, -1) >= cells.height:
+        lines += inside("\n").cum_sum().shift(fill_value=0)
+    return Table(path, options, header.columns, cells, lines, header.line)
+
+
+def _irregular(path: Path, options: ReadOptions, data: bytes, header: Header) -> Table:
+    width, short, parts = len(header.columns), [], []
+    needed = max((index + 1 for index, each in enumerate(header.columns) if each.title), default=0)
+    rows = _rows(path, data, header)
+    schema = _schema(header) | {"line": pl.UInt32}
+    while batch := list(islice(rows, 1 + 500_000 // width)):
+        for line, row in batch:
+            if re.match(_COMMENT, row[0]):
+                continue
+            if any(cell.strip() for cell in row[width:]):
+                raise InputError(f"{path}:{line}: the header has {width} columns, but this row {len(row)}")
+            if len(row) < needed:
+                short.append(line)
+        if len(short) * width > text.MAX_UNPACKED_BYTES // 16:
+            raise InputError(f"{path}:{short[0]}: too many rows have fewer cells than the header")
+        padded = [[*(c or None for c in row[:width]), *[None] * (width - len(row)), at] for at, row in batch]
+        parts.append(pl.DataFrame(padded, schema, orient="row"))
+    cells = pl.concat(parts) if parts else pl.DataFrame(schema=schema)
+    table = Table(path, options, header.columns, cells.drop("line"), cells["line"], header.line)
+    # Some programs leave out the empty cells at the end of a row, but then they do so throughout.
+    is_short = table.lines.is_in(short)
+    if short and ((table[needed - 1].is_null() & ~is_short).any() or (is_short[-1] and data[-1:] != b"\n")):
+        raise InputError(f"{path}:{short[-1]}: fewer cells than the header's {needed}; is the row cut off?")
+    table.warn(is_short, "rows have fewer cells than the header, and their last ones count as empty")
+    return table
+
+
+def _rows(path: Path, data: bytes, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Those that are not blank, each with the line that it starts on."""
+    separator = header.separator
+    decoded = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors="replace")
+    lines: Iterator[str] = islice(decoded, header.line, None)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    elif b'" ' in data:
+        lines = (re.sub(f'" +(?=[{separator}\n]|$)', '"', line) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = header.line + 1
+    try:
+        for row in reader:
+            if "".join(row).strip(" \t\x1a"):
+                yield line, row
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}:{line}: a quote is out of place, or the row is cut off ({error})") from None
+
+
+def _skip_what_is_not_data(table: Table) -> None:
+    title = table.columns[0].title
+    # Blank rows and comments sort before "$", so that most tables need no closer look.
+    if not ((table[0] < "$") | table[0].str.ends_with(title or "\n")).fill_null(True).any():
+        return
+    blank = table.cells.select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")).to_series()
+    if blank.all():
+        raise table.fault("no rows below the header")
+    table.cells, table.lines = table.cells.filter(~blank), table.lines.filter(~blank)
+    comments = table[0].str.contains(_COMMENT)
+    if not comments.all(ignore_nulls=False):  # else they are labels, such as #1
+        table.skip(comments, "start with #")
+    same = (
+        pl.nth(index).str.strip_chars(" \ufeff").fill_null("") == each.title
+        for index, each in enumerate(table.columns)
+    )
+    table.skip(table.cells.select(pl.all_horizontal(same)).to_series(), "repeat the header")
+
+
+def _mind_the_end(table: Table, data: bytes) -> None:
+    """A file that is cut within its last cell can only be suspected."""
+    *earlier, last = table.cells[-100:, -1].str.len_bytes().fill_null(0).to_list()
+    if data[-1:] not in b"\r\n" and len(earlier) > 2 and last < min(earlier):
+        table.warnings.append(
+            f"1 row may be cut off: line {table.lines[-1]} has no end and a short last cell"
+        )

@@ -1,0 +1,50 @@
+"""Contacts under a header: two nodes, a start, and an end or a duration."""
+
+from pathlib import Path
+
+import polars as pl
+
+from dcep.traces.contacts import Contacts
+from dcep.traces.formats._labels import labelled
+from dcep.traces.formats._loading import load, recognises
+from dcep.traces.formats._table import Table
+from dcep.traces.formats._times import seconds, times_of
+from dcep.traces.formats.base import Format, ReadOptions, Recording
+from dcep.traces.movement import Floats
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    table = load(path, options)
+    one, other = table.take("a"), table.take("b")
+    if one is None or other is None:
+        raise table.lacks("a and b, the two nodes of a contact")
+    start_s, end_s = _intervals(table)
+    labels, (a, b) = labelled(table, one, other)
+    kept = a != b
+    table.skip(pl.Series(~kept), "join a node to itself")
+    contacts = Contacts.from_intervals(labels, a[kept], b[kept], start_s[kept], end_s[kept])
+    if merged := kept.sum() - len(contacts.a):
+        table.warnings.append(f"{merged:,} contacts overlap or touch another of their pair, and were merged")
+    return Recording(contacts, float(start_s[kept].min()), float(end_s[kept].max()), tuple(table.warnings))
+
+
+def _intervals(table: Table) -> tuple[Floats, Floats]:
+    start = table.take("start")
+    end = None if table.given("duration") else table.take("end")
+    date = None if start is None else table.take("date")
+    start_s = times_of(table) if start is None else seconds(table, start, date, end)
+    if start_s is None:
+        raise table.lacks("the start of a contact")
+    if end is not None:
+        end_s = seconds(table, end, date, start)
+    elif (end := table.take("duration")) is not None:
+        if table.columns[end].unit == "" and any("time_unit" in warning for warning in table.warnings):
+            raise table.fault(f"cannot tell the unit of {table.title(end)}; give the option time_unit")
+        end_s = start_s + seconds(table, end)
+    else:
+        raise table.lacks("the end or the duration of a contact")
+    table.refuse(pl.Series(end_s < start_s), end, "an end that is not before the start")
+    return start_s, end_s
+
+
+FORMAT = Format("contacts", lambda head: recognises(head, "contacts"), read)

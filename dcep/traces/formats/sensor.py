@@ -1,0 +1,162 @@
+"""Sensor readings under a header: long, with a column that names the sensor, or wide, with one for each."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dcep.traces import text
+from dcep.traces.formats._labels import labelled, node_column
+from dcep.traces.formats._loading import load, recognises
+from dcep.traces.formats._numbers import holds_numbers, numbers
+from dcep.traces.formats._roles import column
+from dcep.traces.formats._table import Table
+from dcep.traces.formats._times import numbered_times, times_of
+from dcep.traces.formats.base import Format, ReadOptions, Recording, natural_order
+from dcep.traces.measurements import Measurements
+from dcep.traces.movement import Floats
+
+# A guess, so it is always warned of. It is the period of the ISSNIP TelosB data sets, which have no times.
+DEFAULT_PERIOD_S = 5.0
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    table = load(path, options)
+    time_s = None if table.given("number") else times_of(table)
+    number = _number_column(table)
+    node = node_column(table, time_s)
+    quantity = table.take(
+        "quantity", [i for i in table.candidates("quantity") if _names_quantities(table, i)]
+    )
+    if node is None:
+        node, quantity = quantity, None
+    values = _values(table)
+    labels, (sensor,) = (
+        ([], np.zeros((1, table.cells.height), np.int64)) if node is None else labelled(table, node)
+    )
+    if time_s is None:
+        time_s = _periodic_times(table, number, sensor)
+    table.warn(pl.Series(_goes_back(sensor, time_s)), "rows were out of time order, and were sorted")
+    if node is None:
+        labels, sensor, time_s, attributes = _from_wide(table, time_s, values)
+    elif quantity is None:
+        attributes = _attributes(
+            table, [table.columns[index].title for index in values], list(values.values())
+        )
+    else:
+        attributes = _by_quantity(table, quantity, *values.values())
+
+    kept = np.flatnonzero(np.logical_or.reduce([~np.isnan(each) for each in attributes.values()]))
+    if not len(kept):
+        raise table.fault("no readings", 0)
+    kept = kept[np.argsort(time_s[kept], kind="stable")]
+    heard, sensor = np.unique(sensor[kept], return_inverse=True)
+    measurements = Measurements(
+        tuple(labels[index] for index in heard),
+        sensor,
+        time_s[kept],
+        {name: each[kept] for name, each in attributes.items()},
+    )
+    if (
+        repeats := len(kept) - pl.DataFrame([sensor, measurements.time_s]).n_unique()
+        if quantity is None
+        else 0
+    ):
+        table.warnings.append(f"{repeats:,} readings repeat their sensor's time, and are all kept")
+    return Recording(measurements, float(time_s[kept[0]]), float(time_s[kept[-1]]), tuple(table.warnings))
+
+
+def _number_column(table: Table) -> int | None:
+    """`reading` may be a reading's number or its value. It is the value if no other column could be."""
+    found = table.candidates("number")
+    if not table.given("number"):
+        others = [
+            i for i in table.spare() if "node" not in table.columns[i].ranks and holds_numbers(table[i])
+        ]
+        found = [
+            index
+            for index in found
+            if "value" not in table.columns[index].ranks
+            or (index in others and len(others) > 1 and (numbers(table, index) % 1 == 0).all())
+        ]
+    return table.take("number", found)
+
+
+def _names_quantities(table: Table, index: int) -> bool:
+    """As `variable` does in time,sensor,variable,value."""
+    values = table.candidates("value")
+    return bool(table.given("quantity")) or (len(values) == 1 and not holds_numbers(table[index]))
+
+
+def _values(table: Table) -> dict[int, Floats]:
+    """By column, with NaN for an empty cell."""
+    chosen = table.given("value")
+    if chosen is None:
+        chosen = [index for index in table.spare() if holds_numbers(table[index])]
+        if others := [table.title(index) for index in table.spare() if index not in chosen]:
+            table.warnings.append(
+                f"{len(others):,} columns hold no numbers, and were skipped: {', '.join(others[:10])}"
+            )
+    if not chosen:
+        raise table.lacks("a value that is a number")
+    values = {index: numbers(table, index) for index in chosen}
+    if empty := sum(each.null_count() for each in values.values()):
+        table.warnings.append(f"{empty:,} values are empty, and were left out")
+    return {index: each.to_numpy() for index, each in values.items()}
+
+
+def _periodic_times(table: Table, number: int | None, sensor: NDArray[np.int64]) -> Floats:
+    period_s = table.options.period_s or DEFAULT_PERIOD_S
+    if table.options.period_s is None:
+        table.warnings.append(
+            f"{len(sensor):,} rows have no time, and are assumed to be {period_s:g} s apart; "
+            "give the true period with the option period_s"
+        )
+    if number is not None:
+        return numbered_times(table, number, period_s)
+    places = pl.DataFrame({"sensor": sensor}).select(pl.int_range(pl.len()).over("sensor"))
+    return np.asarray(places.to_series().to_numpy() * period_s, np.float64)
+
+
+def _goes_back(sensor: NDArray[np.int64], time_s: Floats) -> pl.Series:
+    rows = pl.DataFrame({"sensor": sensor, "time": time_s})
+    return rows.select(pl.col("time").diff().over("sensor") < 0).to_series()
+
+
+def _from_wide(
+    table: Table, time_s: Floats, values: dict[int, Floats]
+) -> tuple[list[str], NDArray[np.int64], Floats, dict[str, Floats]]:
+    titles = [table.columns[index].title for index in values]
+    if len(set(titles)) < len(titles):
+        raise table.fault("two sensors have one name; rename one, or choose with the option columns")
+    labels = natural_order(titles)
+    ranks = {label: rank for rank, label in enumerate(labels)}
+    sensor = np.tile([ranks[title] for title in titles], len(time_s))
+    return labels, sensor, time_s.repeat(len(titles)), {"value": np.column_stack([*values.values()]).ravel()}
+
+
+def _by_quantity(table: Table, quantity: int, values: Floats, *more: Floats) -> dict[str, Floats]:
+    titles, (which,) = labelled(table, quantity)
+    if more or 8 * len(titles) * len(values) > text.MAX_UNPACKED_BYTES:
+        raise table.fault(
+            f"expected one value and a few quantities in {table.title(quantity)}; "
+            "give the option columns, with one value or with {quantity: []}"
+        )
+    return _attributes(
+        table, titles, [np.where(which == each, values, np.nan) for each in range(len(titles))]
+    )
+
+
+def _attributes(table: Table, titles: list[str], values: list[Floats]) -> dict[str, Floats]:
+    """By names that a query can use: `Air Temp. (°C)` is `air_temp`, or `air_temp_c` beside one in °F."""
+    names = [column(title).name for title in titles]
+    if len(set(names)) < len(names) or not all(names):
+        names = [column(title.replace("(", " ").replace("[", " ")).name for title in titles]
+    names = [name if name[:1].isalpha() else f"_{name}" for name in names]
+    if len(set(names)) < len(names):
+        raise table.fault("two values have one name; rename one, or choose with the option columns")
+    return dict(zip(names, values, strict=True))
+
+
+FORMAT = Format("sensor", lambda head: recognises(head, "sensor"), read)
