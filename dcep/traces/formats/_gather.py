@@ -10,8 +10,8 @@ from dcep.traces.formats._rows import Rows, is_number, rough_value
 from dcep.traces.formats.base import Recording, Samples, natural_order
 from dcep.units import MAX_NODES
 
-_WHOLE = re.compile(r"([0-9]+)[.,]0{1,2}")
-_MISSING = re.compile(r"|nan|[+-]?inf(?:inity)?|null|none|n/?a|#[a-z/0]+[!?]?|[-?]", re.IGNORECASE)
+_RESPELLED = re.compile(r"\d+[.,](?:0{1,2}|0{4,}|\d+e[+-]?\d{1,2})|\d+e\+\d{1,2}|[^\D0-9]+", re.IGNORECASE)
+_MISSING = re.compile(r"|nan|[+-]?inf(?:inity)?|null|none|n/?a|#[a-z/0]+[!?]?|\?|-[\d.]*", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d][\w.:#-]*|[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}|[0-9a-f]{6,}", re.IGNORECASE)
 
 
@@ -34,10 +34,10 @@ class Nodes(dict[str, int]):
         self.labels: list[str] = []
 
     def __missing__(self, cell: str) -> int:
-        if _MISSING.fullmatch(cell):
-            raise ValueError(f"expected a node, found {cell!r}")
-        if whole := _WHOLE.fullmatch(cell):
-            self[cell] = self[whole[1]]
+        if _MISSING.fullmatch(cell) or " " in cell:
+            raise ValueError(f"expected a node, found {cell[:30]!r}")
+        if _RESPELLED.fullmatch(cell) and (value := rough_value(cell)).is_integer() and value < 2**53:
+            self[cell] = self[str(int(value))]
         elif len(self.labels) == MAX_NODES:
             raise ValueError(f"more than the limit of {MAX_NODES:,} nodes")
         else:

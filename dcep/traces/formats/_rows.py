@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -15,10 +16,11 @@ from dcep.traces.text import MAX_LINE_CHARACTERS, numbered_lines
 Cells = list[str]
 
 _SECONDS = {None: 1, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
-_NOT_PLAIN = re.compile('[,;|"#%/]')
-_COMMENT = re.compile(r'^"?(?:#(?![A-Z/0]+[/!?])|%|//)|\s(?:#|//)(?![A-Z]+[/!?])')  # #N/A is a cell
-_COMMA_SEPARATED = re.compile(r"(?:[^\s,]*+\s*+,){2}|[^\s,]*+,+$")  # but not "0,5 1,5"
-_NUMBER = re.compile(r"[+\-−]?(?:[.,]?[0-9][0-9.,]*+(?:e[+-]?[0-9]+)?|nan|inf(?:inity)?)", re.IGNORECASE)
+_NOT_PLAIN = re.compile('[,;|"#%/`\xa0\u202f]')
+_COMMENT = re.compile(r'^"?(?:#(?![A-Z/0]+[/!?])|%|//|```)|\s(?:#|//)(?![A-Z]+[/!?])')  # #N/A is a cell
+_COMMA_SEPARATED = re.compile(r"(?:[^\s,]++ )?(?:\s*+[^\s,]*+\s*+,){2}|[^\s,]*+,+$")  # but not "0,5 1,5"
+_SPACED = re.compile(r'(?<![^\t;"])[0-9]{1,3}(?:[ \xa0\u202f][0-9]{3})++(?![^\t;".,])')  # 28 820, in a cell
+_NUMBER = re.compile(r"[+\-−]?(?:[.,]?\d[\d.,]*+(?:e[+-]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE)
 _COLUMN_NAME = re.compile(
     r"(?:[a-z]|id|node|lat|lon|time|start|dur)(?![a-z])|\w*(?:_|stamp|tude)", re.IGNORECASE
 )
@@ -49,9 +51,11 @@ def mostly(checks: Iterable[bool]) -> bool:
 
 def _cells(line: str) -> Cells:
     """No cells for a comment or an empty row."""
-    if not _NOT_PLAIN.search(line):
+    if not _NOT_PLAIN.search(line) and not ("\t" in line and " " in line):
         return line.split()
     line = _COMMENT.split(line, maxsplit=1)[0].rstrip("; \t")
+    if ";" in line or (line.count("\t") >= 2 and line.partition("\t")[0].count(" ") < 2):
+        line = _SPACED.sub(lambda number: "".join(number[0].split()), line)
     separator = next((mark for mark in ";|" if mark in line), None) or (
         "," if _COMMA_SEPARATED.match(line) else " "
     )
@@ -73,28 +77,33 @@ def _title_count(rows: list[Cells]) -> int:
             is_data = all(numbers) or (numbers.count(False) == 1 and sum(numbers) >= 2)
         else:
             is_data = numbers[0] or numbers[2:] == [True, True]
-        if is_data:
+        if is_data or sum(map(is_number, row[:8])) >= 3:
             return index
     return min(len(rows), MAX_TITLE_LINES)
 
 
 class Preview(NamedTuple):
-    """The first rows of a file, and the line above them, which may be a header."""
+    """The first rows of a file, and the line above them."""
 
     above: Cells
     rows: list[Cells]
+    has_header: bool  # whether that line names the columns, which may then be anything; a title does not
 
-    @classmethod
-    def of(cls, head: Head) -> Self:
-        rows = list(filter(None, map(_cells, head.lines)))
-        titles = _title_count(rows)
-        return cls(rows[titles - 1] if titles else [], rows[titles:])
+    @staticmethod
+    def of(head: Head) -> "Preview":
+        return _preview(tuple(head.lines))
 
-    @property
-    def has_header(self) -> bool:
-        """Whether the line above names the columns, which may then be anything. A title does not."""
-        as_wide = any(len(row) == len(self.above) for row in self.rows[:1])
-        return as_wide and any(_COLUMN_NAME.match(cell) for cell in self.above)
+
+@lru_cache(maxsize=1)  # each format asks in turn
+def _preview(lines: tuple[str, ...]) -> Preview:
+    texts = [line for line in lines if _cells(line)]
+    rows = list(map(_cells, texts))
+    titles = _title_count(rows)
+    if not 0 < titles < len(rows):
+        return Preview([], rows[titles:], False)
+    above = rows[titles - 1]
+    named = above != texts[titles - 1].split(" ") or any(map(_COLUMN_NAME.match, above))
+    return Preview(above, rows[titles:], named and len(above) == len(rows[titles]))
 
 
 class Rows:
@@ -103,7 +112,7 @@ class Rows:
     def __init__(self, path: Path, options: ReadOptions, max_characters: int = MAX_LINE_CHARACTERS) -> None:
         self.path = path
         self.line = 1
-        self._decimal = options.decimal
+        self._decimal = {None: "", "point": ".", "comma": ","}[options.decimal]
         self.unit_s = _SECONDS[options.time_unit]
         self._marks: dict[str, tuple[int, str]] = {}  # the first number with each kind of decimal mark
         lines = ((number, line) for number, line in numbered_lines(path, max_characters) if line)
@@ -112,6 +121,8 @@ class Rows:
         self.titles = starts[: _title_count(starts)]
         if len(self.titles) == len(head):
             raise InputError(f"{path}:1: no rows of data")
+        # Only spreadsheets write 1.234 for 1234, and they never separate cells by spaces.
+        self._points_in_doubt = any(mark in head[len(self.titles)][1] for mark in ";\t")
         self._lines = chain(head[len(self.titles) :], lines)
 
     def __enter__(self) -> Self:
@@ -122,34 +133,39 @@ class Rows:
             raise InputError(f"{self.path}:{self.line}: {error}") from None
 
     def __iter__(self) -> Iterator[Cells]:
-        width = 0
+        width, aligned = 0, False
         for number, line in self._lines:
             if cells := _cells(line):
-                self.line, width = number, width or len(cells)
+                self.line = number
+                if not width:
+                    width, aligned = len(cells), "\t\t" in line
                 # Tabs may repeat to align columns; in a short row, they surround an empty cell.
-                yield line.split("\t") if len(cells) < width and "\t\t" in line else cells
+                yield line.split("\t") if len(cells) < width and not aligned and "\t\t" in line else cells
         self._check_decimal_marks()
 
     def at_least(self, width: int, expected: str) -> Iterator[Cells]:
-        """Rows that may have further columns. If all have but the last, that one was cut off."""
+        """Rows that may have further columns. One row that is shorter than all others has lost some."""
         widths: Counter[int] = Counter()
+        lines = {}
         for cells in self:
             if len(cells) < width:
                 raise unexpected(expected, cells)
             widths[len(cells)] += 1
+            lines[len(cells)] = self.line
             yield cells
-        if len(cells) == width and widths[width] == 1 and widths.total() > 2:
-            raise ValueError("the last row is shorter than the others, so the file seems cut off")
+        if len(widths) == 2 and widths[min(widths)] == 1 and widths.total() > 3:
+            self.line = lines[min(widths)]
+            raise ValueError(f"{min(widths)} values, where every other row has {max(widths)}; is it cut off?")
 
     def warnings(self, counts: dict[str, int]) -> tuple[str, ...]:
         return counted({"lines above the data were skipped": len(self.titles), **counts})
 
     def number(self, cell: str, unit: float = 1) -> float:
         try:
-            if "." in cell and "." not in self._marks:
-                return self._marked_number(cell, unit)
             value = float(cell) * unit
         except ValueError:
+            return self._marked_number(cell, unit)
+        if "." in cell and "." not in self._marks and self._decimal != ".":
             return self._marked_number(cell, unit)
         return value if abs(value) <= MAX_MAGNITUDE else finite(cell, unit)
 
@@ -158,30 +174,25 @@ class Rows:
 
     def _marked_number(self, cell: str, unit: float) -> float:
         text = cell.replace("−", "-")
-        if self._decimal:
-            thousands = "," if self._decimal == "point" else "."
-            if thousands in text and not _GROUPED[thousands].fullmatch(text):
-                raise ValueError(f"expected a number with a decimal {self._decimal}, found {cell[:30]!r}")
-            text = text.replace(thousands, "")
-        elif "," in text and is_number(text):
-            grouped = _GROUPED[","].fullmatch(text) or (_GROUPED["."].fullmatch(text) and "." in text)
-            self._marks.setdefault("?" if grouped else ",", (self.line, cell))
-            if grouped and ("." in text or text.count(",") > 1):
-                raise ValueError(_unclear(cell))
-        elif "." in text:
-            self._marks.setdefault(".", (self.line, cell))
-        return finite(text.replace(",", ".") if is_number(text) else text, unit)
+        if not is_number(text) or not (last_mark := re.sub("[^.,]", "", text)[-1:]):
+            return finite(text, unit)
+        other_mark = "," if last_mark == "." else "."
+        decimal = self._decimal or (last_mark if text.count(last_mark) == 1 else other_mark)
+        thousands = "," if decimal == "." else "."
+        if thousands in text and not _GROUPED[thousands].fullmatch(text):
+            raise ValueError(f"expected a number with the decimal mark {decimal!r}, found {cell[:30]!r}")
+        if not self._decimal:
+            in_doubt = (decimal == "," or self._points_in_doubt) and _GROUPED[decimal].fullmatch(text)
+            self._marks.setdefault(decimal + "?" * bool(in_doubt), (self.line, cell))
+        return finite(text.replace(thousands, "").replace(",", "."), unit)
 
     def _check_decimal_marks(self) -> None:
         """1,234 has a decimal comma only beside numbers such as 1,5, and beside none with a point."""
-        marks = self._marks
-        if ("," in marks and "." in marks) or ("?" in marks and "," not in marks):
-            self.line, cell = max(marks.values())
-            raise ValueError(_unclear(cell))
-
-
-def _unclear(cell: str) -> str:
-    return f"{cell[:30]!r} may mark decimals or thousands; set the option decimal to point or comma"
+        if self._marks and self._marks.keys() not in ({"."}, {".", ".?"}, {","}, {",", ",?"}):
+            self.line, cell = max(self._marks.values())
+            raise ValueError(
+                f"{cell[:30]!r} may mark decimals or thousands; set the option decimal to point or comma"
+            )
 
 
 def finite(text: str, unit: float = 1) -> float:

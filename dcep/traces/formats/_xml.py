@@ -75,6 +75,8 @@ class XmlReader:
                 first = text.read(_CHUNK)
                 chunk = first.lstrip("\ufeff \t\n")
                 blank_lines = first.count("\n", 0, len(first) - len(chunk))
+                if not chunk:
+                    raise InputError(f"{path}:1: the file is empty")
                 while chunk:
                     parser.Parse(chunk, False)
                     size += len(chunk.encode())

@@ -38,7 +38,7 @@ def _recognises(head: Head) -> int:
     if len(rows) >= 8 and all(len(row) == 1 for row in rows):
         values = np.nan_to_num([rough_value(row[0]) for row in rows])
         return int(any(_disaster_area.fits(values, width + 1) for width in _WIDTHS[None]))
-    if preview.has_header or not mostly(len(row) >= 3 and all(map(is_number, row[:6])) for row in rows):
+    if preview.has_header or not mostly(len(row) >= 3 and sum(map(is_number, row[:4])) >= 3 for row in rows):
         return 0
     lines = [list(map(rough_value, row)) for row in rows]
     for width in _WIDTHS[None]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from dcep.traces.formats._gather import Points
-from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, unexpected
+from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, rough_value, unexpected
 from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats.base import Head, ReadOptions, Samples, node_name
 
@@ -21,12 +21,17 @@ _CLOCK = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)
 
 
 def _is_point(cells: Cells) -> bool:
-    return len(cells) == 7 and all(map(is_number, cells[:5])) and cells[2] in ("0", "1") and ":" in cells[6]
+    return (
+        len(cells) == 7
+        and all(map(is_number, cells[:5]))
+        and rough_value(cells[2]) in (0, 1)
+        and ":" in cells[6]
+    )
 
 
 def _is_header(cells: Cells) -> bool:
     """The last two lines: the track's colour and name, and a count of points that nobody fills in."""
-    return cells[0].isdigit() and (len(cells) == 1 or (len(cells) >= 8 and not is_number(cells[3])))
+    return (len(cells) == 1 and is_number(cells[0])) or (len(cells) >= 8 and ":" not in "".join(cells[5:7]))
 
 
 def _recognises(head: Head) -> int:
@@ -64,7 +69,7 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
             time_s = _unix_seconds(counted_s, cells[5], cells[6])
             disagreeing += abs(time_s - counted_s) > 1
             points.add(0, time_s, rows.number(cells[1]), rows.number(cells[0]))
-            breaks.append(cells[2] == "1")
+            breaks.append(rough_value(cells[2]) == 1)
         if not points:
             raise ValueError("no points below the header")
     rows.titles = [title for title in rows.titles if not _HEADER.match(" ".join(title))]

@@ -12,7 +12,7 @@ from dcep.traces.formats.base import Format, Head, ReadOptions, Recording
 PERIOD_S = 20.0
 
 _NODE = "(?:id|node|person|user|tag)"
-_COLUMNS = ["t|ts|(?:contact)?time(?:stamp|s)?", f"i|{_NODE}[1ai]", f"j|{_NODE}[2bj]"]
+_COLUMNS = ["t|ts|(?:contact)?time(?:stamp|s)?", f"i|source|src|{_NODE}[1ai]", f"j|target|dst|{_NODE}[2bj]"]
 _INTERVAL = re.compile("end|stop|last|dur", re.IGNORECASE)
 
 
@@ -32,20 +32,18 @@ def _steps(times: list[float]) -> list[float]:
 
 def _recognises(head: Head) -> int:
     preview = Preview.of(head)
-    if columns := _named_columns(preview.above):
-        if any(_INTERVAL.match(name) for name in preview.above):
-            return 0
-        return 2 if [preview.above[column].lower() for column in columns[1:]] == ["i", "j"] else 1
+    if _named_columns(preview.above):
+        return 0 if any(map(_INTERVAL.match, preview.above)) else 2
     if preview.has_header or not mostly(map(_is_meeting, preview.rows)):
         return 0
     # Any three whole numbers look like a meeting, so the first must behave like a clock.
     rows = list(filter(_is_meeting, preview.rows))
     times = [rough_value(row[0]) for row in rows]
     steps = _steps(times)
-    ticks = mostly(step % 10 == 0 for step in steps)
+    ticks = mostly(step % (head.options.period_s or 10) == 0 for step in steps)
     in_order = not any(later < time for time, later in pairwise(times))
     if any(is_number(cell) for row in rows for cell in row[3:4]):  # as in Haggle's rows, and BonnMotion's
-        return int(ticks or (not steps and times[0] % PERIOD_S == 0 and len(rows[0]) < 6))
+        return int(ticks or (not steps and times[0] > 0 and times[0] % PERIOD_S == 0))
     same_people = len(rows) < 10 or not {row[1] for row in rows}.isdisjoint(row[2] for row in rows)
     return int(ticks or (in_order and same_people))
 
@@ -53,8 +51,9 @@ def _recognises(head: Head) -> int:
 def _read(path: Path, options: ReadOptions) -> Recording:
     intervals, period_s, times = Intervals(), options.period_s or PERIOD_S, set()
     with Rows(path, options) as rows:
-        t, i, j = _named_columns(rows.titles[-1] if rows.titles else []) or (0, 1, 2)
-        if rows.titles and _named_columns(rows.titles[-1]):
+        t, i, j = 0, 1, 2
+        if rows.titles and (columns := _named_columns(rows.titles[-1])):
+            t, i, j = columns
             rows.titles.pop()
         for cells in rows.at_least(max(t, i, j) + 1, "t i j"):
             time_s = rows.seconds(cells[t])

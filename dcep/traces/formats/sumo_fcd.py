@@ -76,6 +76,13 @@ def _doubt_about_units(samples: Samples) -> str | None:
     return None
 
 
+def _absences(samples: Samples) -> int:
+    """How often a node is missing from timesteps that list others, and then returns."""
+    step = np.cumsum(np.diff(samples.time_s, prepend=samples.time_s[0]) != 0, dtype=np.int32)
+    order = np.argsort(samples.node, kind="stable")
+    return int(np.count_nonzero((np.diff(step[order]) > 1) & (np.diff(samples.node[order]) == 0)))
+
+
 def _samples(path: Path, options: ReadOptions) -> Samples:
     reader = _Reader(options)
     reader.parse(path)
@@ -90,6 +97,9 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     if not options.coordinates and (doubt := _doubt_about_units(samples)):
         raise InputError(f"{path}:1: {doubt}; set the option coordinates to degrees or metres")
     counts = {
+        "absences of a node, as in a teleport, are bridged straight; max_gap_s keeps them": _absences(
+            samples
+        ),
         "records of containers, or of other things than vehicles and persons, were skipped": reader.others,
         "persons have a vehicle's id, and are labelled 'person ID'": len(namesakes),
     }
