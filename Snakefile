@@ -11,4 +11,4 @@ include: "workflow/rules/experiments.smk"
 rule all:
     default_target: True
     input:
-        expand(REPORT, study=studies.default),
+        lambda wildcards: studies.default_targets(),

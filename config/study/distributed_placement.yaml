@@ -155,6 +155,7 @@ claims:
 
   - claim: Detection rises with density, over the three queries
     <<: *denser
+    over: [query]
     metric: delivery_ratio
     direction: above
 

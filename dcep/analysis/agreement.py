@@ -107,6 +107,4 @@ def review(folder: Path) -> None:
     write_agreement_figures(folder, runs, sources)
     origin = "recorded earlier" if keys["recorded"].any() else "run for this study"
     notes = [f"The published values are ns-3's, {origin}. As means of a few runs, they have noise too."]
-    write_page(
-        folder, study["title"], study["paper"], claims, [_table(runs)], facts_of(archive, inputs=False), notes
-    )
+    write_page(folder, study, claims, [_table(runs)], facts_of(archive, inputs=False), notes)

@@ -59,13 +59,31 @@ def _measure(claim: Claim, groups: list[pl.DataFrame]) -> Estimate:
     return _COMPARISONS[claim.statistic](*values)
 
 
+def _cases(results: Results, claim: Claim, variant: str) -> Iterator[tuple[str, list[pl.DataFrame]]]:
+    """The claim's text and groups of runs: once for each value of a swept key that it leaves open."""
+    runs, selections = results.runs(claim.sweep, variant), claim.selections()
+    open_keys = [
+        key
+        for key in results.swept(claim.sweep)
+        if key not in claim.over and any(key not in selection for selection in selections)
+    ]
+    for cell in runs.select(open_keys).unique(maintain_order=True).to_dicts() if open_keys else [{}]:
+        groups = [select(runs, cell | selection) for selection in selections]
+        if all(group.height for group in groups):  # else overrides have left its runs out
+            details = [*filter(None, [claim.query]), *(f"{key}={value}" for key, value in cell.items())]
+            yield claim.claim + (f" ({', '.join(details)})" if details else ""), groups
+
+
 def _judgements(results: Results, variant: str) -> Iterator[dict[str, Any]]:
     for claim in results.study.claims:
-        groups = [select(results.runs(claim.sweep, variant), selection) for selection in claim.selections()]
-        if all(group.height for group in groups):  # else overrides have left its runs out
-            text = f"{claim.claim} ({claim.query})" if claim.query else claim.claim
-            about = {"statistic": claim.statistic, "metric": claim.metric, "section": claim.section}
+        about = {"statistic": claim.statistic, "metric": claim.metric, "section": claim.section}
+        for text, groups in _cases(results, claim, variant):
             yield judgement(text, _statement(claim), _measure(claim, groups), **about)
+
+
+def unjudged(results: Results) -> int:
+    """How many claims have no runs."""
+    return sum(not any(_cases(results, claim, BASELINE)) for claim in results.study.claims)
 
 
 def judge(results: Results, variant: str = BASELINE) -> pl.DataFrame:

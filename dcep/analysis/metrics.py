@@ -89,14 +89,17 @@ def _overhead(messages: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _placement(tables: Tables) -> pl.LazyFrame:
-    """From the subscription until every operator has a host; null if one never gets any."""
+    """From the subscription until every operator has a host, and every leaf its readings; null if never."""
     operator = ["run_id", "query_id", "operator_id"]
-    first = tables("hosts").group_by(operator).agg(pl.col("time_ns").min())
-    last = (
-        tables("operators")
-        .join(first, on=operator, how="left")
-        .group_by("run_id")
-        .agg(placed_ns=pl.when(pl.col("time_ns").null_count() == 0).then(pl.col("time_ns").max()))
+    needs = {"hosts": tables("operators"), "feeds": tables("operators").filter(kind="leaf")}
+    met = pl.concat(
+        operators.select(operator).join(
+            tables(table).group_by(operator).agg(pl.col("time_ns").min()), operator, "left"
+        )
+        for table, operators in needs.items()
+    )
+    last = met.group_by("run_id").agg(
+        placed_ns=pl.when(pl.col("time_ns").null_count() == 0).then(pl.col("time_ns").max())
     )
     return last.join(tables("phases"), on="run_id").select(
         "run_id",

@@ -64,8 +64,7 @@ def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
 
 def write_page(
     folder: Path,
-    title: str,
-    paper: str,
+    study: Mapping[str, Any],
     claims: pl.DataFrame,
     tables: Sequence[Table],
     facts: Mapping[str, Any],
@@ -89,8 +88,9 @@ def write_page(
         [*(figure["section"] for figure in figures), *(table.section for table in tables)]
     )
     page = environment.get_template("report.html").render(
-        title=title,
-        paper=paper,
+        title=study["title"],
+        paper=study["paper"],
+        changes=study["changes"],
         opening=PUBLISHED,
         claims=claims.to_dicts(),
         tally={verdict: tally[verdict] for verdict in VERDICTS},

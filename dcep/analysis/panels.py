@@ -44,13 +44,22 @@ class _XAxis:
         shift = (series - (count - 1) / 2) * (self.span * 0.09 if self.continuous else 0.66) / max(count, 3)
         return [self.places[self.values.index(value)] + shift for value in values]
 
-    def label(self, axes: Axes, room: int) -> None:
-        """`room` is about how many characters fit along the axis."""
+    def _ticks(self, room: int) -> tuple[list[float], list[str], bool]:
+        """Places, labels, and whether they must be tilted to fit in `room` characters."""
         step = math.ceil(len(self.values) / 8) if self.continuous else 1
         labels = [value_label(value) for value in self.values[::step]]
-        tilted = sum(len(label.partition("\n")[0]) + 1 for label in labels) > room
+        return self.places[::step], labels, sum(len(label.partition("\n")[0]) + 1 for label in labels) > room
+
+    def labels_height_in(self, room: int) -> float:
+        _, labels, tilted = self._ticks(room)
+        lines = [label.splitlines() or [""] for label in labels]
+        return max(0.12 * len(own) + (0.04 * max(map(len, own)) if tilted else 0) for own in lines)
+
+    def label(self, axes: Axes, room: int, shown: bool) -> None:
+        places, labels, tilted = self._ticks(room)
         style: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if tilted else {}
-        axes.set_xticks(self.places[::step], labels, **style)
+        axes.set_xticks(places, labels, **style)
+        axes.tick_params(labelbottom=shown)
         if not self.continuous:
             for place in self.places[1::2]:
                 axes.axvspan(place - 0.5, place + 0.5, color="0.965", linewidth=0, zorder=0)
@@ -75,7 +84,11 @@ def draw_panels(
     rows = math.ceil(len(panels) / columns)
     x_axis = _XAxis(data[x])
     width = WIDTH_IN if columns > 1 or len(x_axis.values) > 4 else 0.6 * WIDTH_IN
-    figure = Figure((width, 0.7 + rows * (1.9 if rows == 1 else 1.6)), layout="constrained")
+    room = int(width * 13 / columns)
+    titles = ["\n".join(_cell_label(key, value) for key, value in cell.items()) for cell in cells]
+    titles_in = 0.14 * max(len(title.splitlines()) for title in titles) * (1 if grid else rows)
+    height = 0.55 + rows * (1.8 if rows == 1 else 1.4) + titles_in + x_axis.labels_height_in(room)
+    figure = Figure((width, height), layout="constrained")
     names = data[series].unique(maintain_order=True).to_list()
     looks = {name: (looks or {}).get(name) or look(name) for name in names}
     for index, (measure, cell) in enumerate(panels):
@@ -87,14 +100,15 @@ def draw_panels(
             _draw_series(axes, own, x_axis.positions(own[x], *place), looks[name], x_axis.continuous)
         scale = (scales or {}).get(measure, Scale())
         _scale_y(axes, shown, scale, _wants_log(data.filter(measure=measure), facets, scale))
-        x_axis.label(axes, room=int(width * 13 / columns))
+        x_axis.label(axes, room, shown=index + columns >= len(panels))
         if index % columns == 0 or len(cells) == 1:
             axes.set_ylabel(value_label(measure, width=22 if rows > 1 else 26))
         if index + columns >= len(panels):
             axes.set_xlabel(key_label(x))
         if index < columns or not grid:
-            axes.set_title("\n".join(_cell_label(key, value) for key, value in cell.items()))
-    _add_legend(figure, looks, "published" in data.columns)
+            axes.set_title(titles[index % len(cells)])
+    against = f" against {data['reference'][0]}" if "reference" in data.columns else ""
+    _add_legend(figure, {name + against: own for name, own in looks.items()}, "published" in data.columns)
     return figure
 
 
@@ -166,7 +180,7 @@ def _add_legend(figure: Figure, looks: Mapping[str, Look], published: bool) -> N
     figure.legend(
         handles=handles,
         loc="outside upper center",
-        ncols=min(5, len(handles)),
+        ncols=max(1, min(len(handles), int(figure.get_figwidth() * 15 / (5 + max(map(len, looks)))))),
         frameon=False,
         handletextpad=0.1,
     )

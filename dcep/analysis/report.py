@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from dcep.analysis.claims import judge
+from dcep.analysis.claims import judge, unjudged
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
 from dcep.analysis.results import Results, mean_of
@@ -16,18 +16,20 @@ def write_report(results: Results) -> None:
     study = results.study
     write_page(
         results.folder,
-        study.title,
-        study.paper,
+        study.model_dump(),
         judge(results),
         tables=[*(_summary(results, name) for name in study.sweeps), _losses(results)],
         facts=facts_of(results),
-        notes=[*results.manifest["warnings"], *_notes(results.runs())],
+        notes=[*results.manifest["warnings"], *_notes(results)],
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
     )
 
 
-def _notes(runs: pl.DataFrame) -> Iterator[str]:
+def _notes(results: Results) -> Iterator[str]:
     """What a reader must know before trusting the numbers."""
+    runs = results.runs()
+    if left_out := unjudged(results):
+        yield f"{left_out} of the study's {len(results.study.claims)} claims have no runs to judge by."
     if runs["seed"].n_unique() < 2:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
     counts = {
@@ -49,12 +51,14 @@ def _summary(results: Results, sweep: str) -> Table:
     rows = []
     for group in groups[:MAX_TABLE_ROWS]:
         estimates = [mean_of(group, measure) for measure in measures]
-        cells = [f"{number(value)} {interval(low, high)}" for value, low, high, _ in estimates]
+        cells = [
+            f"{number(value)} {interval(low, high)}" + (f" n={seeds}" if 0 < seeds < group.height else "")
+            for value, low, high, seeds in estimates
+        ]
         rows.append([*map(str, group.select(keys).row(0)), *cells])
     cut = f" The first {len(rows)} of {len(groups):,} rows." if len(rows) < len(groups) else ""
-    caption = (
-        f"{results.study.sweeps[sweep].title or 'All runs'}: means over seeds, with 95 % intervals.{cut}"
-    )
+    title = results.study.sweeps[sweep].title or "All runs"
+    caption = f"{title}: means over seeds, with 95 % intervals, and n where some had no value.{cut}"
     return Table("Numbers", caption, [*keys, *(MEASURES[measure].label for measure in measures)], rows)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from dcep.analysis import statistics
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.spec import BASELINE, Selection, Study
+from dcep.analysis.spec import BASELINE, Selection, Study, same_value
 from dcep.archive.reader import Archive
 from dcep.archive.schema import STUDY
 
@@ -33,7 +33,9 @@ class Results(Archive):
 
 
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:
-    return runs.filter(True, *(pl.col(key).eq_missing(value) for key, value in selection.items()))
+    for key, wanted in selection.items():
+        runs = runs.filter(pl.Series([same_value(value, wanted) for value in runs[key]], dtype=pl.Boolean))
+    return runs
 
 
 def by_seed(runs: pl.DataFrame, measure: str) -> dict[int, float]:

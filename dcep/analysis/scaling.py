@@ -63,7 +63,7 @@ def _judge(claim: TimingClaim, timings: dict[str, pl.DataFrame]) -> dict[str, An
     values = by_repeat(timings[claim.sweep], claim.quantity)
     if claim.against:
         values = statistics.differences(values, by_repeat(timings[claim.against], claim.quantity))
-    statement = Statement(claim.published, claim.tolerance, False, claim.direction, claim.neutral)
+    statement = Statement(claim.published, claim.tolerance or 10, False, claim.direction, claim.neutral)
     statistic = "difference" if claim.against else "percentage" if "percent" in claim.quantity else "mean"
     estimate = statistics.mean(list(values.values()))
     return judgement(
@@ -101,7 +101,7 @@ def review(folder: Path) -> None:
             tables.append(_delivery(archive, name, x, sweep["title"], data))
         gallery.close()
     notes = ["Times are this machine's, and a claim's seeds are repeats of the same runs."]
-    write_page(folder, study["title"], study["paper"], claims, tables, facts_of(archive), notes)
+    write_page(folder, study, claims, tables, facts_of(archive), notes)
 
 
 def _delivery(archive: Archive, name: str, x: str, title: str, times: pl.DataFrame) -> Table:

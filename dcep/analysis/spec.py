@@ -1,16 +1,23 @@
 """A study as data: its sweeps, its assumptions' variants and its paper's claims."""
 
+import math
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from dcep.settings import Number, Settings
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
-Selection = dict[str, Any]  # values by column of the runs table
+# Values by column of the runs table. JSON has no infinity, so it is kept as "inf".
+Selection = dict[str, Annotated[Any, BeforeValidator(lambda value: "inf" if value == math.inf else value)]]
 
 BASELINE = "baseline"
+
+
+def same_value(found: Any, wanted: Any) -> bool:
+    """Whether a run's value is the one that a selection names."""
+    return bool(found == wanted or (found == math.inf and wanted == "inf"))
 
 
 class Sweep(Settings):
@@ -39,6 +46,7 @@ class Claim(Settings):
     against: Selection = {}
     minus: Selection | None = None  # subtracts the same difference, taken with these changes to `where`
     query: str | None = None
+    over: list[str] = []  # swept keys to average over; any other that it leaves open gives a row per value
     published: Number | None = None
     direction: Literal["above", "below", "not_below"] | None = None  # of no effect
     tolerance: Annotated[Number, Field(gt=0)] | None = None
@@ -73,6 +81,7 @@ class Published(Settings):
 class Study(Settings):
     title: str
     paper: str = ""
+    changes: list[str] = []  # the overrides that made it differ from its file
     overrides: list[str] = []
     overhead: str = "overhead_messages"  # the metric that figures show as overhead
     reference: str | None = None  # the placement that paired figures compare the others with
@@ -134,6 +143,14 @@ class TimingClaim(Settings):
     sweep: str
     against: str | None = None
     published: Number | None = None
-    tolerance: Annotated[Number, Field(gt=0)] = 10
+    tolerance: Annotated[Number, Field(gt=0)] | None = None  # of a percentage, 10 points by default
     direction: Literal["above", "below"] | None = None
     neutral: Number = 0
+
+    @model_validator(mode="after")
+    def _decidable(self) -> Self:
+        if self.published is None and self.direction is None:
+            raise ValueError("expected a published value or a direction")
+        if self.published is not None and self.tolerance is None and "percent" not in self.quantity:
+            raise ValueError(f"a published {self.quantity} needs a tolerance")
+        return self

@@ -53,7 +53,7 @@ def paired(
                 DELAY_DIFFERENCE: common_delay_difference(other, base, delays),
             }
             rows += [(label, *values, placement, *estimate) for label, estimate in estimates.items()]
-    return _frame(rows, runs, [*keys, "placement"])
+    return _frame(rows, runs, [*keys, "placement"]).with_columns(reference=pl.lit(reference))
 
 
 def common_delay_difference(first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame) -> Estimate:

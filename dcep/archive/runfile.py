@@ -17,6 +17,8 @@ from dcep.archive.digest import canonical, combined
 from dcep.archive.schema import RUN_TABLES
 from dcep.files import atomic
 
+POOL = pa.system_memory_pool()  # Arrow's default keeps some 60 MB that it has done with
+
 _SUMMARY = "summary.json"
 
 Write = Callable[[str, pl.DataFrame], None]
@@ -61,4 +63,7 @@ class RunFile:
     def chunks(self) -> Iterator[tuple[str, pa.Table]]:
         for name in self._file.namelist():
             if name != _SUMMARY:
-                yield name.partition("/")[0], pa.ipc.open_stream(self._file.read(name)).read_all()
+                yield (
+                    name.partition("/")[0],
+                    pa.ipc.open_stream(self._file.read(name), memory_pool=POOL).read_all(),
+                )

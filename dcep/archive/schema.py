@@ -56,6 +56,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "text": _TEXT,
     },
     "hosts": {"time_ns": _TIME, "query_id": _SMALL, "operator_id": _SMALL, "replica": _SMALL, "node": _NODE},
+    "feeds": {"time_ns": _TIME, "query_id": _SMALL, "operator_id": _SMALL, "node": _NODE},
     "events": {
         "event_id": _ID,
         "time_ns": _TIME,
@@ -119,4 +120,4 @@ REPORT = "report.html"
 CLAIMS = "claims.csv"
 SENSITIVITY = "sensitivity.csv"
 FIGURES = "figures"
-ANALYSIS_FILES = (REPORT, CLAIMS, SENSITIVITY, FIGURES)
+ANALYSIS_FILES = (REPORT, STUDY, CLAIMS, SENSITIVITY, FIGURES)

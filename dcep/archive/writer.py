@@ -12,12 +12,12 @@ import pyarrow.parquet as pq
 
 from dcep.archive.digest import combined, frame_digest
 from dcep.archive.reader import scan
-from dcep.archive.runfile import RunFile, RunSummary
+from dcep.archive.runfile import POOL, RunFile, RunSummary
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
 
-ROW_GROUP_ROWS = 131_072
+ROW_GROUP_ROWS = 32_768
 ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows
-PART_ROWS = 32 * ROW_GROUP_ROWS
+PART_ROWS = 128 * ROW_GROUP_ROWS
 
 
 class _TableWriter:
@@ -47,6 +47,7 @@ class _TableWriter:
             self._schema,
             compression="zstd",
             store_schema=False,
+            memory_pool=POOL,
             use_dictionary=[name for name in self._schema.names if name not in rising],
             column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
         )
@@ -66,7 +67,7 @@ class _TableWriter:
         run_ids = pl.Series(self._run_ids).repeat_by(lengths).explode(empty_as_null=False)
         column = run_ids.to_arrow(compat_level=pl.CompatLevel.oldest())
         self._file.write_table(
-            pa.concat_tables(self._chunks).add_column(0, "run_id", column).combine_chunks()
+            pa.concat_tables(self._chunks).add_column(0, "run_id", column).combine_chunks(POOL)
         )
         self._part_rows += self._rows
         self._chunks, self._run_ids, self._rows = [], [], 0

@@ -13,6 +13,7 @@ Job = dict[str, Any]  # plain data that, with the code, determines a measurement
 class Experiment(Component):
     title: str
     paper: str = ""
+    changes: list[str] = []  # the overrides that made it differ from its file
 
     @abstractmethod
     def jobs(self) -> list[Job]:

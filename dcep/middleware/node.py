@@ -9,7 +9,7 @@ from dcep.middleware.hosted import HostedOperator
 from dcep.middleware.messages import Delivery, Envelope, FeedRequest, Port, Subscription, feed_requests
 from dcep.middleware.outlet import Outlet
 from dcep.middleware.placer import Assignment, Placer
-from dcep.middleware.records import Discard
+from dcep.middleware.records import Discard, Feed
 from dcep.middleware.source import Source
 from dcep.middleware.transport import Transport
 from dcep.units import nanoseconds
@@ -52,6 +52,8 @@ class Node:
 
     def feed(self, request: FeedRequest, consumer: int) -> None:
         """Starts sending a local source's readings to leaves on `consumer`."""
+        for port in request.ports:
+            self._context.log.record(Feed(self._context.medium.now, port.operator, self._id))
         self.sources[request.stream].attach(self._outlet(consumer, request.ports))
 
     def close(self) -> None:

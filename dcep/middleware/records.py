@@ -21,6 +21,12 @@ class Hosting(NamedTuple):
     node: int
 
 
+class Feed(NamedTuple):
+    time_ns: int
+    operator_id: int
+    node: int
+
+
 class Derivation(NamedTuple):
     event_id: int
     time_ns: int
@@ -39,8 +45,11 @@ class Discard(NamedTuple):
     cause: str
 
 
+Record = Content | Hosting | Feed | Derivation | Discard
+
+
 class Log(Protocol):
-    def record(self, record: Content | Hosting | Derivation | Discard) -> None: ...
+    def record(self, record: Record) -> None: ...
 
     def notify(self, time_ns: int, event: Event) -> None:
         """The application at the sink receives a complex event."""

@@ -43,6 +43,8 @@ class Wired(NetworkModel):
     def _consistent(self) -> Self:
         if (self.topology == "edges") != (self.edges is not None):
             raise ValueError("network.edges names the file of topology=edges, and of no other")
+        if self.columns is not None and self.topology != "grid":
+            raise ValueError("network.columns needs network.topology=grid")
         return self
 
     def input_files(self) -> dict[str, Path]:

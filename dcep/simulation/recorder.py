@@ -13,12 +13,12 @@ from dcep.archive.schema import RUN_TABLES
 from dcep.cep.events import Event
 from dcep.cep.reference import Reference
 from dcep.middleware.messages import KIND_BITS, Kind
-from dcep.middleware.records import Content, Derivation, Discard, Hosting
+from dcep.middleware.records import Content, Derivation, Discard, Feed, Hosting, Record
 from dcep.network.base import NOBODY, Outcome, Records
 
 CHUNK_ROWS = 16_384
 
-_TABLES = {Content: "contents", Hosting: "hosts", Derivation: "events", Discard: "discards"}
+_TABLES = {Content: "contents", Hosting: "hosts", Feed: "feeds", Derivation: "events", Discard: "discards"}
 _SINGLE_QUERY = {"query_id": 0, "replica": 0}  # a run has one query, and one replica of each operator
 
 
@@ -38,7 +38,7 @@ class Recorder:
         self._reference = reference
         self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
-    def record(self, record: Content | Hosting | Derivation | Discard) -> None:
+    def record(self, record: Record) -> None:
         self.row(_TABLES[type(record)], record)
 
     def notify(self, time_ns: int, event: Event) -> None:

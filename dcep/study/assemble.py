@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from dcep.analysis.metrics import compute_metrics
-from dcep.archive.schema import ANALYSIS_FILES, FILES, MANIFEST, SOURCES, STUDY
+from dcep.archive.schema import ANALYSIS_FILES, FILES, MANIFEST, REPORT, SOURCES, STUDY
 from dcep.archive.writer import ArchiveWriter
 from dcep.files import remove, replace, scratch, write_text
+from dcep.settings import Settings
 from dcep.study.cache import cached_run
 from dcep.study.plan import Plan
 from dcep.study.provenance import provenance
@@ -21,12 +22,10 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _replacing(folder: Path) -> Iterator[ArchiveWriter]:
-    """Replaces the archive in `folder`, and drops its analysis; other files stay."""
+    """Replaces the archive in `folder`; other files stay."""
     with scratch(folder) as staging:
         yield ArchiveWriter(staging)
-        # Neither a mix of old and new tables, nor an old analysis, may pass for the new archive's.
-        for name in (MANIFEST, *FILES, *((SOURCES, *ANALYSIS_FILES) if (folder / STUDY).exists() else ())):
-            remove(folder / name)
+        remove(folder / MANIFEST)  # a mix of old and new tables is no archive
         for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
             replace(path, folder / path.name)
 
@@ -55,7 +54,18 @@ def assemble(plan: Plan, cache: Path, folder: Path) -> None:
 
 
 def assemble_experiment(experiment: "Experiment", measured: list[tuple["Job", Path]], folder: Path) -> None:
-    write_text(folder / STUDY, experiment.model_dump_json(indent=1) + "\n")
     with _replacing(folder) as archive:
         inputs = experiment.collect(measured, archive)
         archive.write_manifest(provenance() | {"inputs": inputs})
+
+
+def clear_study(folder: Path) -> None:
+    """Before a study's archive is replaced, so that nothing of the old one passes for the new one's."""
+    for name in (MANIFEST, *ANALYSIS_FILES, *FILES, SOURCES):
+        remove(folder / name)
+
+
+def describe(study: Settings, folder: Path) -> None:
+    """The first step of an analysis."""
+    remove(folder / REPORT)
+    write_text(folder / STUDY, study.model_dump_json(indent=1) + "\n")

@@ -47,6 +47,10 @@ def _composed(picks: tuple[tuple[str, str], ...]) -> dict[str, Any]:
     return dict(plain)
 
 
+def option_keys(group: str, option: Any) -> list[str]:
+    return list(_composed(((group, str(option)),))[group])
+
+
 def run_config(values: Mapping[str, Any]) -> RunConfig:
     """`values` holds options by group, and settings by dotted key. A trace's path chooses its option."""
     values = {group: "trace" for group in GROUPS if f"{group}.trace" in values} | dict(values)

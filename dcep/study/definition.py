@@ -73,7 +73,7 @@ def load_study(request: Request) -> Study:
                 raise InputError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
     except InputError as error:
         raise InputError(f"config/study/{request.base}.yaml: {error}") from None
-    return study
+    return study.model_copy(update={"changes": list(request.overrides)})
 
 
 def load_experiment(request: Request) -> Experiment:
@@ -89,4 +89,4 @@ def load_experiment(request: Request) -> Experiment:
         if others or key == "kind":
             raise InputError(f"{key}: {request.base} cannot sweep it; write a list as {key}=[a,b]")
         assign(plain, key, value)
-    return validated(kind, plain)
+    return validated(kind, plain | {"changes": list(request.overrides)})

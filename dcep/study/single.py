@@ -34,7 +34,7 @@ def _check_replaceable(folder: Path) -> None:
         single = not taken or read_manifest(folder)["tables"]["runs"]["rows"] == 1
     except (InputError, LookupError, TypeError):
         single = False
-    if not single or (folder / STUDY).exists():
+    if not single or (folder / STUDY).exists() or any(folder.glob(".archive-*")):
         raise InputError(
             f"{folder}: holds a study, or other files that a run would replace; choose another --out"
         )

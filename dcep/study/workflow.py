@@ -5,9 +5,20 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
+from dcep.archive.schema import (
+    ANALYSIS_FILES,
+    FILES,
+    MANIFEST,
+    MESSAGES,
+    SENSITIVITY,
+    STUDY,
+    TIMINGS,
+    file_name,
+)
 from dcep.errors import InputError, warn
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
@@ -18,6 +29,7 @@ from dcep.study.plan import Plan, Run, plan_study
 from dcep.study.provenance import simulator_key, source_digest
 
 DEFAULT_STUDY = "distributed_placement"
+RESULTS = Path("results")
 
 # Enough batches to fill the cores and show progress; large enough to repay a process's start-up.
 BATCHES = 16
@@ -46,6 +58,13 @@ def _once(method: Callable[["Studies", str], T]) -> Callable[["Studies", str], T
     return cache(_exit_on_bad_input(method))
 
 
+def archive_files(experiment: bool) -> list[str]:
+    """The folder `messages` is named by its first part: Snakemake would put a file of its own in it."""
+    if experiment:
+        return [MANIFEST, TIMINGS, file_name("runs"), file_name("metrics")]
+    return [f"{file}/part-00000.parquet" if file == MESSAGES else file for file in FILES]
+
+
 class Studies:
     """A study is planned when the job graph first asks for it, and so before any job starts."""
 
@@ -58,6 +77,41 @@ class Studies:
             own = own_request(*_own_sweep(config))
             self._requests[own.name], self.default = own, own.name
             (self.jobs if own.is_experiment else self.plan)(own.name)
+
+    def default_targets(self) -> list[str]:
+        return self._files(self.default)
+
+    @_exit_on_bad_input
+    def targets(self, *names: str) -> list[str]:
+        """Of studies that are asked for by name."""
+        if self.default != DEFAULT_STUDY:
+            raise InputError(
+                f"--config changes no named study; leave it out, or put study={names[0]} in the overrides"
+            )
+        return [file for name in names for file in self._files(name)]
+
+    @_once
+    def _files(self, name: str) -> list[str]:
+        """Every output, so that a missing one is made again."""
+        folder, experiment = RESULTS / name, self._requests[name].is_experiment
+        if not (folder / STUDY).exists() and not any(folder.glob(".archive-*")):
+            for taken in (folder / file for file in (*FILES, *ANALYSIS_FILES) if (folder / file).exists()):
+                raise InputError(
+                    f"{taken}: no sweep made this, and one would replace it; move it, or use another name"
+                )
+        analysis = [file for file in ANALYSIS_FILES if not (experiment and file == SENSITIVITY)]
+        files = [str(folder / file) for file in (*archive_files(experiment), *analysis)]
+        return [*files, self.stamp(name, "archive"), self.stamp(name, "analysis")]
+
+    def stamp(self, name: str, stage: str) -> str:
+        experiment = self._requests[name].is_experiment
+        if stage == "archive":
+            work: Any = list(self.jobs(name)) if experiment else self.plan(name).digest()
+            code = source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py")
+        else:
+            work = (self.experiment(name) if experiment else self.study(name)).model_dump_json()
+            code = source_digest("analysis")
+        return str(RESULTS / name / f".{stage}-{identifier([work, code])}")
 
     def pattern(self, experiments: bool) -> str:
         """Matches the names of the experiments, or of the other studies."""
@@ -106,9 +160,11 @@ def _own_sweep(config: Mapping[str, Any]) -> tuple[str, list[str]]:
         raise InputError(f"--config: unknown key {key!r}; {hint}. Hydra keys go inside overrides='...'")
     if config.get("name") is None:
         raise InputError("--config: overrides need a name for their results, as in name=mine")
+    if not isinstance(config["name"], str):
+        raise InputError("name: Snakemake reads this name as a number or a list; start it with a letter")
     overrides = config.get("overrides") or []
     if isinstance(overrides, str):
         overrides = split_words(overrides)
     if not isinstance(overrides, list) or not all(isinstance(override, str) for override in overrides):
         raise InputError("overrides: expected KEY=VALUE words, with no space after a colon")
-    return str(config["name"]), overrides
+    return config["name"], overrides

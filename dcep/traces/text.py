@@ -81,6 +81,8 @@ def files_in(folder: Path) -> list[Path]:
         found += [Path(parent, name) for name in names if not _NOT_DATA.match(name)]
         if len(found) > MAX_NODES:
             raise InputError(f"{folder}: more than the limit of {MAX_NODES:,} files")
+    if sum(path.stat().st_size for path in found) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{folder}: its files are larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
     if not found:
         raise InputError(f"{folder}: the folder has no files")
     return sorted(found)

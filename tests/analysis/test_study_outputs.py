@@ -3,12 +3,13 @@
 import polars as pl
 import pytest
 
-from dcep.analysis.claims import write_claims
+from dcep.analysis.claims import judge, write_claims
 from dcep.analysis.gallery import write_figures
 from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.analysis.style import look
+from dcep.errors import InputError
 from dcep.study.assemble import assemble
 from dcep.study.plan import plan_study
 
@@ -91,6 +92,31 @@ def test_the_report_is_self_contained_and_opens_with_the_claims(folder):
         == len(list((folder / "figures").glob("*.png")))
     )
     assert "oracle" in page
+
+
+def test_a_claim_never_mixes_values_of_a_key_unless_it_says_so(folder):
+    def judged(**changes):
+        results = Results(folder)
+        claim = {"claim": "Saves", "statistic": "difference", "direction": "below"} | COMPARISON | changes
+        results.study = Study.model_validate_json(
+            Study.model_validate(STUDY | {"claims": [claim]}).model_dump_json()
+        )
+        return judge(results).select("claim", "measured").rows()
+
+    assert judged(where={"buffer_s": float("inf")}) == [
+        ("Saves (query=ls_lc)", -20),
+        ("Saves (query=hs_lc)", -480),
+    ]
+    assert judged(where={"buffer_s": "inf"}, over=["query"]) == [("Saves", -250)]
+
+
+@pytest.mark.parametrize("where", [{"query": "hs_lx"}, {"bufer_s": 0}])
+def test_a_claim_that_selects_no_run_is_refused(where):
+    claim = (
+        {"claim": "Saves", "statistic": "difference", "direction": "below"} | COMPARISON | {"where": where}
+    )
+    with pytest.raises(InputError, match="claims: 'Saves': no run of the sweep grid has"):
+        plan_study(Study.model_validate(STUDY | {"claims": [claim]}))
 
 
 def test_policies_look_different():

@@ -122,13 +122,18 @@ def test_ns2_keeps_the_links_of_nodes_that_come_and_go(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "damage", [pl.col("time_s").reverse(), pl.col("x_m") * np.inf, pl.lit("z").alias("node")]
+    ("damage", "cause"),
+    [
+        (pl.col("time_s").reverse(), "by node and time"),
+        (pl.col("x_m") * np.inf, "x_m is out"),
+        (pl.lit("z").alias("node"), "enum"),
+    ],
 )
-def test_an_edited_parquet_trace_is_checked(damage):
+def test_an_edited_parquet_trace_is_checked(damage, cause):
     trace("convert", "shuttle.csv", "--out", "copy.parquet")
     metadata = {"dcep": pl.read_parquet_metadata("copy.parquet")["dcep"]}
     pl.read_parquet("copy.parquet").with_columns(damage).write_parquet("edited.parquet", metadata=metadata)
-    with pytest.raises(InputError, match=r"edited\.parquet: not a trace as dcep writes it"):
+    with pytest.raises(InputError, match=rf"edited\.parquet: not a trace as dcep writes it: .*{cause}"):
         info("edited.parquet")
 
 

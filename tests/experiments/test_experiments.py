@@ -7,7 +7,7 @@ import pytest
 from dcep.analysis import scaling, statistics
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
-from dcep.study.assemble import assemble_experiment
+from dcep.study.assemble import assemble_experiment, describe
 from dcep.study.definition import Request, load_experiment
 from dcep.validation.cases import SHIPPED_CASES
 
@@ -27,6 +27,7 @@ def conduct(folder, base, *overrides):
     for job, path in measured:
         experiment.measure(job, path, folder / "tools")
     assemble_experiment(experiment, measured, folder / "archive")
+    describe(experiment, folder / "archive")
     return experiment, Archive(folder / "archive")
 
 

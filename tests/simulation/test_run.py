@@ -90,6 +90,15 @@ def test_a_network_that_never_connects():
     assert (found["placed_in_time"], found["placement_s"]) == (False, None)
 
 
+def test_placement_is_unfinished_until_the_sources_send():
+    found = metrics(
+        tables(
+            "placement=centralized", "placement.subscribe=true", "scenario.subscription_s=0", "network=ideal"
+        )
+    )
+    assert not found["placed_in_time"] and found["placement_s"] > 0
+
+
 def test_a_real_ns2_file(public_traces):
     trace = public_traces / "ns2" / "scen-670x670-50-600-20-2"
     overrides = [

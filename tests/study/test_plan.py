@@ -56,6 +56,13 @@ def test_a_grid():
     assert set(grid.columns["query"]) == {"custom"}
 
 
+def test_a_key_goes_to_the_swept_options_that_have_it():
+    grid = plan("scenario=lm_hd_chain,lm_hd_rwp", "scenario.speed=1,2")
+    assert (
+        grid.columns["scenario.speed"] == [None, 1, 2] and "does not apply to lm_hd_chain" in grid.warnings[0]
+    )
+
+
 def test_interpolation():
     assert plan("scenario.drain_s=${scenario.warmup_s}", "scenario.warmup_s=5,6").columns[
         "scenario.drain_s"
@@ -74,6 +81,7 @@ def test_every_option_builds_lists_all_its_keys_and_survives_json(group, option)
     ("overrides", "message"),
     [
         (["scenario.nodez=3"], "scenario.nodez: unknown key; did you mean nodes"),
+        (["scenario=lm_hd_chain,lm_hd_rwp", "scenario.sped=1"], "scenario.sped: unknown key"),
         (["sed=3"], "sed: unknown key; did you mean seed"),
         (["seed.x=3"], "seed.x: seed has no keys"),
         (["placement=heuristic,heurstic"], "placement: unknown option 'heurstic'; did you mean heuristic"),

@@ -60,6 +60,20 @@ def test_a_sweep_ends_in_a_report_and_a_second_call_does_nothing(project):
     assert "Nothing to be done" in project.run(*SWEEP)
 
 
+def test_results_without_snakemakes_records_pass_only_for_what_they_are(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    assert "Nothing to be done" in project.run(*SWEEP, "--dry-run")
+    assert "simulating" in project.run(*SWEEP[:-1], f"{SWEEP[-1]} seed=3", "--dry-run")
+    shutil.rmtree(project.folder / "results" / "mine" / "figures")
+    assert "simulating" not in project.run(*SWEEP)
+    assert (project.folder / "results" / "mine" / "figures").is_dir()
+
+
+def test_a_sweep_does_not_replace_a_users_files(project):
+    (project.folder / "results" / "own" / "figures").mkdir(parents=True)
+    assert "no sweep made this" in project.run("dcep", "sweep", "own", status=1)
+
+
 @pytest.mark.parametrize(("source", "simulates"), [("analysis/panels.py", False), ("cep/buffer.py", True)])
 def test_only_an_edit_to_the_simulator_simulates_again(project, source, simulates):
     path = project.folder / "dcep" / source
@@ -98,6 +112,8 @@ def test_a_small_version_of_the_placement_study(project):
     claims = pl.read_csv(project.folder / "results" / "small" / "claims.csv")
     assert claims.columns[:6] == ["claim", "published", "measured", "low", "high", "verdict"]
     assert claims.height == 4 and claims["verdict"].null_count() == 0
+    report = (project.folder / "results" / "small" / "report.html").read_text(encoding="utf-8")
+    assert " ".join(narrowed[1:]) in report and "36 of the study&#39;s 40 claims have no runs" in report
 
 
 @pytest.mark.parametrize(
@@ -106,6 +122,7 @@ def test_a_small_version_of_the_placement_study(project):
         (["name=bad", "overrides=seed=1,2 scenario.speed=1,-1"], "error: scenario.speed: expected"),
         (["name=bad", "seed=3"], "error: --config: unknown key 'seed'"),
         (["overrides=seed=3"], "need a name"),
+        (["name=1.10"], "start it with a letter"),
     ],
 )
 def test_bad_input_stops_before_any_job(project, config, message):

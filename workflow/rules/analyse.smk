@@ -1,28 +1,15 @@
-from dcep.study.provenance import source_digest
-
-
-rule describe:
-    """The study's own description joins the archive, which is all that the analysis reads."""
-    output:
-        "results/{study}/study.json",
-    params:
-        study=lambda wildcards: studies.study(wildcards.study).model_dump_json(indent=1),
-    message:
-        "{wildcards.study}: recording the study's description"
-    script:
-        "../scripts/describe.py"
-
-
 rule claims:
+    """The study's description first joins the archive, which is all that the analysis reads."""
     input:
         rules.archive.output,
-        rules.describe.output,
+        lambda wildcards: studies.stamp(wildcards.study, "analysis"),
     output:
+        "results/{study}/study.json",
         "results/{study}/claims.csv",
         "results/{study}/sensitivity.csv",
     params:
         folder="results/{study}",
-        code=source_digest("analysis"),
+        study=lambda wildcards, input: studies.study(wildcards.study),
     message:
         "{wildcards.study}: judging the claims"
     script:
@@ -47,7 +34,7 @@ rule report:
         rules.claims.output,
         rules.figures.output,
     output:
-        REPORT,
+        "results/{study}/report.html",
     params:
         folder="results/{study}",
     message:

@@ -1,5 +1,3 @@
-from dcep.study.provenance import simulator_key, source_digest
-
 COMPILED = f"{CACHE}/jobs/.compiled-{simulator_key()}"
 
 
@@ -30,18 +28,16 @@ rule compile_kernel:
 
 rule collect:
     input:
-        lambda wildcards: expand(rules.measure.output, job=studies.jobs(wildcards.experiment), **wildcards),
-    output:
-        expand(
-            "results/{{experiment}}/{name}",
-            name=["manifest.json", "runs.parquet", "metrics.parquet", "study.json"],
+        lambda wildcards: studies.stamp(wildcards.experiment, "archive"),
+        measured=lambda wildcards: expand(
+            rules.measure.output, job=studies.jobs(wildcards.experiment), **wildcards
         ),
+    output:
+        expand("results/{{experiment}}/{file}", file=archive_files(experiment=True)),
     params:
         folder="results/{experiment}",
         experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
         jobs=lambda wildcards, input: list(studies.jobs(wildcards.experiment).values()),
-        study=lambda wildcards: studies.experiment(wildcards.experiment).model_dump_json(indent=1),
-        code=ARCHIVE_CODE,
     message:
         "{wildcards.experiment}: writing the archive"
     script:
@@ -51,14 +47,15 @@ rule collect:
 rule review:
     input:
         rules.collect.output,
+        lambda wildcards: studies.stamp(wildcards.experiment, "analysis"),
     output:
         "results/{experiment}/report.html",
+        "results/{experiment}/study.json",
         "results/{experiment}/claims.csv",
         directory("results/{experiment}/figures"),
     params:
         folder="results/{experiment}",
         experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
-        code=source_digest("analysis"),
     message:
         "{wildcards.experiment}: writing {output[0]}"
     script:

@@ -1,8 +1,6 @@
-from dcep.archive.schema import FILES, MESSAGES
-from dcep.study.provenance import simulator_key, source_digest
+from dcep.study.workflow import archive_files
 
 JOBS = CACHE + "/jobs/{study}"
-ARCHIVE_CODE = source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py")
 
 
 rule compile:
@@ -38,21 +36,13 @@ rule simulate:
 rule archive:
     input:
         lambda wildcards: expand(rules.simulate.output, batch=studies.batches(wildcards.study), **wildcards),
+        lambda wildcards: studies.stamp(wildcards.study, "archive"),
     output:
-        [
-            (
-                f"results/{{study}}/{name}/part-00000.parquet"
-                if name == MESSAGES
-                else f"results/{{study}}/{name}"
-            )
-            for name in FILES
-        ],
+        expand("results/{{study}}/{file}", file=archive_files(experiment=False)),
     params:
         cache=CACHE,
         folder="results/{study}",
         plan=lambda wildcards, input: studies.plan(wildcards.study),
-        plan_digest=lambda wildcards: studies.plan(wildcards.study).digest(),
-        code=ARCHIVE_CODE,
     message:
         "{wildcards.study}: writing the archive"
     script:

@@ -9,17 +9,32 @@ CACHE = "results/.cache"
 os.environ[CACHE_VARIABLE] = os.path.abspath(f"{CACHE}/{simulator_key()}/traces")
 
 studies = Studies(config)
-REPORT = "results/{study}/report.html"
 
 
 wildcard_constraints:
     study=studies.pattern(experiments=False),
     experiment=studies.pattern(experiments=True),
+    stage="archive|analysis",
+
+
+rule stamp:
+    """An empty file, named by the digest of all that a stage depends on, so that any change outdates it.
+
+    Snakemake's own records would not do: they miss imported modules, and do not travel with results.
+    """
+    output:
+        "results/{name}/.{stage}-{digest}",
+    params:
+        older="results/{name}/.{stage}-",
+    message:
+        "{wildcards.name}: the {wildcards.stage} is due"
+    shell:
+        "rm -f {params.older:q}* && touch {output:q}"
 
 
 rule papers:
     input:
-        expand(REPORT, study=studies.shipped),
+        lambda wildcards: studies.targets(*studies.shipped),
 
 
 for study in studies.shipped:
@@ -28,4 +43,4 @@ for study in studies.shipped:
         name:
             study
         input:
-            expand(REPORT, study=study),
+            lambda wildcards, study=study: studies.targets(study),

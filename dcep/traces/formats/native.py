@@ -60,6 +60,7 @@ def read_native(path: Path) -> Recording:
     try:
         with path.open("rb") as file:
             header = validated(_Header, json.loads(pl.read_parquet_metadata(file)[_KEY]))
+            file.seek(0)
             table = pl.scan_parquet(file)
             if table.select(pl.len()).collect().item() * 8 * len(table.collect_schema()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
