@@ -28,7 +28,7 @@ _SPELLINGS = [
     (rf"(?<!\d)\d\d?(\.?[- /]?){_MONTH}", r"%d\1%B"),
     (rf"{_MONTH}(\.? +)\d\d?(?!\d)", r"%B\1%d"),
     (r"(?<!\d)\d{4}(?!\d)", "%Y"),
-    (r"(%[Bdm}][-/., ]*)\d\d(?!\d)", r"\1%y"),
+    (r"((?:%[Bdm]|})[-/., ]*)\d\d(?!\d)", r"\1%y"),
 ]
 
 
@@ -37,11 +37,13 @@ def calendar_seconds(table: Table, index: int, text: pl.Series, peers: list[pl.S
 
     Each round takes its format from the first cell that is left, so one column may mix spellings.
     """
-    order = "dm" if _day_first(table, index, text, peers) else "md"
-    micros = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
-    left, rows, zoned, short_years = text, None, 0, 0
+    micros, left, rows = pl.Series(dtype=pl.Int64), text, None
+    order, zoned, short_years = "", 0, 0
     while len(left):
-        pattern = _format_of(left[0], order)
+        pattern = _format_of(left[0])
+        if "{" in pattern:
+            order = order or ("dm" if _day_first(table, index, text, peers) else "md")
+            pattern = pattern.format(*order)
         parsed = _parsed(left, pattern)
         if parsed[0] is None:
             at = pl.int_range(len(text), eager=True) == (0 if rows is None else rows[0])
@@ -60,18 +62,20 @@ def calendar_seconds(table: Table, index: int, text: pl.Series, peers: list[pl.S
     offset = re.search(r"(?:UTC|GMT) ?([-+])(\d\d?):?(\d\d)?", table.columns[index].title, re.IGNORECASE)
     if offset and not zoned:
         micros -= int(f"{offset[1]}1") * (60 * int(offset[2]) + int(offset[3] or 0)) * 60_000_000
+    elif not zoned and re.search(r"(?i:local)|\b(?!GMT)[A-Z]{2,3}T\b", table.columns[index].title):
+        table.warnings.append(f"{len(text):,} times in {table.title(index)} are taken as UTC")
     return pl.Series(micros.to_numpy() / 1e6)  # polars would multiply by an inexact millionth
 
 
-def _format_of(cell: str, order: str) -> str:
+def _format_of(cell: str) -> str:
     """Empty if there is none."""
     if len(cell) > 60 or re.search("[%{}]", cell):
         return ""
     for part, pattern in _SPELLINGS:
         cell = re.sub(part, pattern, cell, count=1, flags=re.IGNORECASE | re.ASCII)
-    cell = cell.format(*order)
-    whole = all(re.search(part, cell) for part in ("%[Yy]", "%[mB]", "%d"))
-    return cell if whole and re.fullmatch(r"(?i)(%(\.\d?f|#z|\w)|UTC|GMT|at|[-TZ_/.,: ])*", cell) else ""
+    plain = cell.format(*"dm")
+    whole = all(re.search(part, plain) for part in ("%[Yy]", "%[mB]", "%d"))
+    return cell if whole and re.fullmatch(r"(?i)(%(\.\d?f|#z|\w)|UTC|GMT|at|[-TZ_/.,: ])*", plain) else ""
 
 
 def _parsed(text: pl.Series, pattern: str) -> pl.Series:
@@ -92,10 +96,8 @@ def _parsed(text: pl.Series, pattern: str) -> pl.Series:
 def _day_first(table: Table, index: int, text: pl.Series, peers: list[pl.Series]) -> bool:
     if table.options.day_first is not None:
         return table.options.day_first
-    if (text.str.slice(4, 1) == "-").all() and text.str.slice(0, 4).cast(
-        pl.UInt16, strict=False
-    ).count() == len(text):
-        return True  # all ISO, so it does not matter
+    if stated := re.search("dd?.mm?.yy|mm?.dd?.yy", table.columns[index].title.lower()):
+        return stated[0].startswith("d")
     parts = pl.concat([text, *peers]).str.extract_groups(_DAY_AND_MONTH).struct.unnest()
     first, second = parts.cast(pl.Int8)
     if (first > 12).any() or (second > 12).any():

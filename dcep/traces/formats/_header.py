@@ -23,6 +23,7 @@ class Header(NamedTuple):
     separator: str
     line: int  # the last that it takes up, from 1
     fits: bool  # whether the rows below it are as wide as it is
+    first_row: list[str]
 
 
 def as_utf8(data: bytes) -> bytes:
@@ -86,7 +87,7 @@ def _header(titles: list[str], separator: str, line: int, below: list[tuple[int,
     if len(titles) < 2:
         return None
     rows = [_cells(text, separator) for _, text in below]
-    if rows and _are_units(rows[0]):
+    if len(rows) > 1 and _are_units(rows[0]):
         line, units = below[0][0], rows.pop(0) + [""] * len(titles)
         titles = [f"{t} ({u.strip('()[]')})" if u else t for t, u in zip(titles, units, strict=False)]
     dated_index = titles[0] in ("", "Unnamed: 0") and rows and rows[0] and _DATE.match(rows[0][0])
@@ -96,11 +97,12 @@ def _header(titles: list[str], separator: str, line: int, below: list[tuple[int,
     if not words or (words[0][0] in "+-0123456789" and not all(map(_WORD.search, words[1:]))):
         return None
     columns = [column(title) for title in titles]
-    if not any(each.ranks for each in columns) and any(map(_NUMBER.fullmatch, words)):
+    timed = any(each.ranks.keys() & {"time", "date", "number"} for each in columns)
+    if not timed and any(map(_NUMBER.fullmatch, words)):  # only a wide table's sensors may be numbers
         return None
     least = len(titles) if separator == " " else max(2, len(words) // 2 + 1)
     fits = [len(row) >= least and not any(row[len(titles) :]) for row in rows]
-    return Header(columns, separator, line, 2 * sum(fits) >= len(fits))
+    return Header(columns, separator, line, 2 * sum(fits) >= len(fits), rows[0] if rows else [])
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -111,21 +113,22 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _are_units(row: list[str]) -> bool:
-    return (
-        any(map(known_unit, row))
-        and not any(map(_NUMBER.fullmatch, row))
-        and not any(column(cell).ranks for cell in row if len(cell) > 1 and not known_unit(cell))
-    )
-
-
-def has_header(head: Head, kind: Kind | None) -> bool:
-    """Whether it is delimited text, under a header for this kind of trace."""
-    if head.magic.startswith(PARQUET_MAGIC):
+    """A row of data has a number somewhere, and a header has names."""
+    if any(re.match(r"[-+.]?[0-9]|(?i:nan$|inf$)", cell) for cell in row):
         return False
+    marked = any(known_unit(cell) or re.match(r"[(\[°%]|-$", cell) for cell in row)
+    return marked and not any(column(cell).ranks for cell in row if len(cell) > 1 and not known_unit(cell))
+
+
+def header_for(head: Head, kind: Kind | None) -> Header | None:
+    """The file's header, if it is delimited text that holds this kind of trace."""
+    if head.magic.startswith(PARQUET_MAGIC):
+        return None
     with unpacked(head.path) as stream:
         header = find_header(as_utf8(stream.read(HEAD_BYTES)), head.options)
-    if header is None or kind_of(header.columns, head.options) != kind:
-        return False
+    if header is None or kind_of(header.columns, head.options, header.first_row) != kind:
+        return None
     if header.separator == " ":  # any sentence has spaces, so it takes more to be a header
-        return header.fits and bool(header.columns[0].ranks or head.options.columns or _is_sure(header))
-    return header.fits or kind in ("positions", "contacts")
+        is_header = header.fits and (header.columns[0].ranks or head.options.columns or _is_sure(header))
+        return header if is_header else None
+    return header if header.fits or kind in ("positions", "contacts") else None

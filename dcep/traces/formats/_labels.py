@@ -4,12 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dcep.traces.formats._roles import VAGUE_NODE
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import natural_order
 from dcep.traces.movement import Floats
 from dcep.units import MAX_NODES
-
-_VAGUE = 3  # from this rank on, a name such as `id` may be the row's rather than the node's
 
 
 def node_column(table: Table, time_s: Floats | None) -> int | None:
@@ -20,7 +19,12 @@ def node_column(table: Table, time_s: Floats | None) -> int | None:
     found = [index for index in ranks if table[index].null_count() < table.cells.height]
     while found:
         best = found.pop(0)
-        if ranks[best] >= _VAGUE and time_s is not None and np.ptp(time_s) and table[best].is_unique().all():
+        if (
+            ranks[best] >= VAGUE_NODE
+            and time_s is not None
+            and np.ptp(time_s)
+            and table[best].is_unique().all()
+        ):
             table.used.add(best)
             if not found:
                 table.warnings.append(
@@ -33,7 +37,7 @@ def node_column(table: Table, time_s: Floats | None) -> int | None:
         rivals = [index for index in equals if not _group_alike(table, best, index)]
         table.take("node", [best, *rivals])
         table.used.update(equals)
-        if ranks[best] > _VAGUE:
+        if ranks[best] > VAGUE_NODE:
             table.warnings.append(
                 f"{table[best].n_unique():,} nodes are told apart by the column {table.title(best)}; "
                 "the option columns picks another"
@@ -42,25 +46,38 @@ def node_column(table: Table, time_s: Floats | None) -> int | None:
     return None
 
 
+def check_one_row_a_time(table: Table, time_s: Floats, *values: Floats) -> None:
+    """For a table with no node column. If its times keep repeating with other values, it should have one."""
+    if table.given("node") is None and (times := len(np.unique(time_s))) < len(time_s):
+        rows = pl.DataFrame([time_s, *values], orient="col").n_unique()
+        if times <= 0.6 * rows:
+            raise table.fault(
+                f"{rows:,} rows share {times:,} times, but no column names their nodes; {table.listing()}. "
+                "Give the option columns, as in {node: name}, or {node: []} if there is no such column"
+            )
+
+
 def _group_alike(table: Table, one: int, other: int) -> bool:
     return table[one].n_unique() == table[other].n_unique() == table.cells[:, [one, other]].n_unique()
 
 
-def labelled(table: Table, *indices: int) -> tuple[list[str], NDArray[np.int64]]:
-    """The labels in these columns, and a row of indices into them for each column. 007 is not 7."""
+def labelled(table: Table, *indices: int) -> tuple[list[str], list[NDArray[np.integer]]]:
+    """The labels in these columns, and an array of indices into them for each column. 007 is not 7."""
     columns = [_text(table, index) for index in indices]
     spellings = pl.concat([cells.unique() for cells in columns]).unique()
     if len(spellings) > MAX_NODES:
         raise table.fault(f"more than the limit of {MAX_NODES:,} nodes in {table.title(indices[0])}")
     # A spreadsheet keeps leading zeros as ="007".
-    tidy = spellings.str.strip_chars().str.replace(r'^="(.*)"$', "$1").fill_null("")
+    tidy = (
+        spellings.str.strip_chars().str.strip_chars("\0\ufeff").str.replace(r'^="(.*)"$', "$1").fill_null("")
+    )
     if (tidy == "").any():
         for index, cells in zip(indices, columns, strict=True):
             table.refuse(cells.is_in(spellings.filter(tidy == "").to_list()).fill_null(True), index, "a node")
     labels = natural_order(set(tidy))
-    ranks = tidy.cast(pl.Enum(labels)).to_physical().to_numpy().astype(np.int64)
+    ranks = tidy.cast(pl.Enum(labels)).to_physical().to_numpy()
     codes = [cells.cast(pl.Enum(spellings)).to_physical().to_numpy() for cells in columns]
-    return labels, ranks[np.stack(codes)]
+    return labels, [ranks[each] for each in codes]
 
 
 def _text(table: Table, index: int) -> pl.Series:

@@ -12,19 +12,20 @@ import polars as pl
 from dcep.errors import InputError
 from dcep.traces import text
 from dcep.traces.formats import _parquet
-from dcep.traces.formats._header import PARQUET_MAGIC, Header, as_utf8, find_header, has_header
+from dcep.traces.formats._header import PARQUET_MAGIC, Header, as_utf8, find_header, header_for
 from dcep.traces.formats._roles import Kind, kind_of
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import Head, ReadOptions
 
 _COMMENT = r"^\s*#(\s|[^A-Z]|[A-Z]+([^A-Z/!?]|$)|$)"  # but #N/A and #DIV/0! are a spreadsheet's cells
+_TOTAL = r"(?i)\s*((grand )?totals?|sum|average|mean):?\s*"
 
 
 def recognises(head: Head, kind: Kind) -> int:
     """For text and Parquet alike."""
     if head.magic.startswith(PARQUET_MAGIC):
         return 2 * (kind_of(_parquet.columns_of(head.path), head.options) == kind)
-    return 2 * has_header(head, kind)
+    return 2 if header_for(head, kind) else 0
 
 
 def load(path: Path, options: ReadOptions) -> Table:
@@ -42,6 +43,10 @@ def load(path: Path, options: ReadOptions) -> Table:
     header = find_header(data, options)
     if header is None:
         raise InputError(f"{path}:1: expected a header that names the columns, and rows below it")
+    # Each cell takes memory, even those that a blank line leaves out.
+    most_rows = text.MAX_UNPACKED_BYTES // len(header.columns)
+    if len(data) > most_rows and data.count(b"\n") > most_rows // 4:
+        raise InputError(f"{path}: more than the limit of {text.MAX_UNPACKED_BYTES // 4:,} cells")
     table = _regular(path, options, data, header) or _irregular(path, options, data, header)
     _skip_what_is_not_data(table)
     _mind_the_end(table, data)
@@ -100,8 +105,6 @@ def _irregular(path: Path, options: ReadOptions, data: bytes, header: Header) ->
                 raise InputError(f"{path}:{line}: the header has {width} columns, but this row {len(row)}")
             if len(row) < needed:
                 short.append(line)
-        if len(short) * width > text.MAX_UNPACKED_BYTES // 16:
-            raise InputError(f"{path}:{short[0]}: too many rows have fewer cells than the header")
         padded = [[*(c or None for c in row[:width]), *[None] * (width - len(row)), at] for at, row in batch]
         parts.append(pl.DataFrame(padded, schema, orient="row"))
     cells = pl.concat(parts) if parts else pl.DataFrame(schema=schema)
@@ -154,7 +157,9 @@ def _skip_what_is_not_data(table: Table) -> None:
 
 
 def _mind_the_end(table: Table, data: bytes) -> None:
-    """A file that is cut within its last cell can only be suspected."""
+    """A spreadsheet may end in totals. A file that is cut within its last cell can only be suspected."""
+    if re.fullmatch(_TOTAL, table[0][-1] or "") and (table[0] == table[0][-1]).sum() == 1:
+        table.skip(table.lines == table.lines[-1], "hold totals")
     *earlier, last = table.cells[-100:, -1].str.len_bytes().fill_null(0).to_list()
     if data[-1:] not in b"\r\n" and len(earlier) > 2 and last < min(earlier):
         table.warnings.append(

@@ -5,6 +5,7 @@ import polars as pl
 from dcep.traces.formats._table import Table, tidied
 
 _MARKS = {"point": r"\.", "comma": ","}
+_LOOKS_NUMERIC = r"(?i)^[-+−]?(([0-9]+([.,'’\s][0-9]{3})*[.,]?|[.,][0-9])[0-9]*(e[-+]?[0-9]+)?|nan|inf)$"
 
 
 def numbers(table: Table, index: int, text: pl.Series | None = None, small: bool = False) -> pl.Series:
@@ -27,7 +28,7 @@ def holds_numbers(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and cells.null_count() < len(cells)
     sample = tidied(cells.drop_nulls().gather_every(1 + len(cells) // 5000)).drop_nulls()
-    numeric = sample.str.contains(r"(?i)^[-+−]?([0-9.,'’\s]*[0-9][.,]?(e[-+]?[0-9]+)?|nan|inf)$")
+    numeric = sample.str.contains(_LOOKS_NUMERIC)
     return len(sample) > 0 and 2 * numeric.sum() >= len(sample)
 
 

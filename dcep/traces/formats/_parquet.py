@@ -69,4 +69,4 @@ def load(path: Path, options: ReadOptions) -> Table:
         frame = pl.DataFrame(arrow.rename_columns(list(map(str, range(len(names))))))
         frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))
     lines = pl.int_range(1, frame.height + 1, eager=True)
-    return Table(path, options, list(map(_column, fields)), frame, lines)
+    return Table(path, options, list(map(_column, fields)), frame, lines, place="row")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from dcep.traces.formats._labels import labelled, node_column
+from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.formats._loading import load
 from dcep.traces.formats._numbers import numbers
 from dcep.traces.formats._roles import DEGREES, METRES
@@ -32,6 +32,7 @@ def samples(path: Path, options: ReadOptions) -> Samples:
         labels, node = list(numbered(len(x))), np.arange(len(x))
     else:
         _check_is_one_node(table, time_s, x, y)
+        check_one_row_a_time(table, time_s, x, y)
         labels, node = [node_name(path)], np.zeros(len(x), np.int64)
     if time_s is None:
         if len(labels) < len(node):
@@ -56,13 +57,14 @@ def _times(table: Table) -> Floats | None:
 def _axes(table: Table) -> tuple[int, int, bool]:
     """The columns of east and north, and whether their names say degrees."""
     pairs = [("longitude", "latitude"), ("x", "y")]
-    if table.given("x") or table.given("y") or table.options.coordinates == "metres":
+    if table.options.coordinates == "metres":
         pairs.reverse()
+    pairs = [pair for pair in pairs if any(map(table.given, pair))] or pairs
     for pair in pairs:
         if all(map(table.candidates, pair)):
             east, north = map(table.take, pair)
             if east is not None and north is not None and east != north:
-                return east, north, pair[0] == "longitude"
+                return east, north, pair[0] == "longitude" or "longitude" in table.columns[east].ranks
     half = [other for pair in pairs for one, other in (pair, pair[::-1]) if table.candidates(one)]
     raise table.lacks(
         " or ".join(half)

@@ -51,10 +51,10 @@ _NAMES = {
     "time": [
         "time_?stamp|date_?(and_)?time",
         "time",
-        "(unix|epoch|posix|utc|gps|sim|simulation|base|event)_?(date_?time|time_?stamp|time|epoch)",
+        "(unix|epoch|posix|utc|gps|sim|simulation|timestep|base|event)_?(date_?time|time_?stamp|time|epoch)",
         "ts|unix|epoch|utc|seconds?|secs?|millis|milliseconds|elapsed|(recorded|created|measured)_?at",
         "t",
-        "(.+_)?(time_?stamp|date_?time)(_.+)?",
+        "(.+_)?(time_?stamp|date_?time)(_.+)?|time_?of_?day|clock",
         ".+_time|time_.+",
     ],
     "date": ["date", "(utc|gps)_?date", ".+_date|date_.+"],
@@ -69,13 +69,13 @@ _NAMES = {
         ]
         for axis, bearing in (("x", "easting"), ("y", "northing"))
     },
-    "a": [f"{_END}[aiu](_?id)?", f"{_END}1(_?id)?|first_?(node|id)", f"(source|src|from)_?{_END}", "node|id"],
-    "b": [
-        f"{_END}[bjv](_?id)?",
-        f"{_END}2(_?id)?|second_?(node|id)",
-        f"(target|dst|dest|destination|to)_?{_END}",
-        f"(peer|neighbou?r|other)_?{_END}",
-    ],
+    **{
+        role: [*(f"{_END}{mark}(_?id)?" for mark in marks), f"({way})_?{_END}", f"({one})(_?(id|node|user))?"]
+        for role, marks, way, one in (
+            ("a", "aiu1", "source|src|from|first_?(?=node|id)", "node|id|user|device|observer"),
+            ("b", "bjv2", "target|dst|dest|destination|to|second_?(?=node|id)", "peer|neighbou?r|other"),
+        )
+    },
     "start": [f"((t|time|contact)_?)?(start|started|begin|first|up|onset){_MOMENT}|t_?0", "from|t_?1"],
     "end": [f"((t|time|contact)_?)?(end|ended|stop|last|down|finish|terminus){_MOMENT}", "to|t_?2", "t_?1"],
     "duration": ["(contact_?)?(duration|dur)"],
@@ -84,8 +84,11 @@ _NAMES = {
     "value": ["value|val|reading|measurement"],
 }
 ROLES = tuple(_NAMES)
+VAGUE_NODE = 3  # from this rank on, a name such as `id` may be the row's rather than the node's
+VAGUE_TIME = 4  # and from this one on, a name such as `T` or `travel_time` may be a value's
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _NAMES.items()}
 _BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
+FRACTION = re.compile("-?[0-9]+[.,][0-9]*[1-9]0*")
 _THIRD = re.compile(f"{_END}[c3]")
 
 
@@ -108,7 +111,7 @@ def column(title: str) -> Column:
     name = "_".join(re.findall(r"[^\W_]+", bare.lower()))
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", bare).lower())
     bracketed = [known_unit(text) or text.strip() for text in _BRACKETS.findall(title[:200])]
-    unit = next(iter(bracketed), "")
+    unit = next(iter(bracketed), "").strip("-")
     spellings = {name, "_".join(words)}
     # But t_min is a temperature, and x_min a bound.
     if len(words) > 1 and (suffix := known_unit(words[-1])) and (len(words[0]) > 1 or suffix != "min"):
@@ -141,8 +144,8 @@ def mapped(options: ReadOptions) -> dict[str, list[str]]:
     }
 
 
-def kind_of(columns: Sequence[Column], options: ReadOptions) -> Kind | None:
-    """None if the names are not enough for any kind of trace."""
+def kind_of(columns: Sequence[Column], options: ReadOptions, row: Sequence[str] = ()) -> Kind | None:
+    """None if the names are not enough for any kind of trace. `row` is the first, if it is at hand."""
     given = {role for role, titles in mapped(options).items() if titles}
     roles = given.union(*(each.ranks for each in columns))
     coordinates = {"x", "y", "latitude", "longitude"}
@@ -150,17 +153,28 @@ def kind_of(columns: Sequence[Column], options: ReadOptions) -> Kind | None:
         return "sensor"
     if given & coordinates:
         return "positions"
-    if given & {"a", "b", "start", "end", "duration"} or (
-        roles >= {"a", "b"} and roles & {"start", "time"} and roles & {"end", "duration"}
-    ):
+    if given & {"a", "b", "start", "end", "duration"} or roles >= {"a", "b", "start", "end"}:
         return "contacts"
     if roles >= {"x", "y"} or roles >= {"latitude", "longitude"}:
         return "positions"
+    pair = _has_pair(columns, row)
+    if pair and roles & {"start", "time"} and roles & {"end", "duration"}:
+        return "contacts"
     names = [each.name for each in columns if each.name]
     # Half a position, a geometry or a pair of nodes is a sign that the numbers are not readings.
-    pair = roles >= {"a", "b"} and ("j" in names or not any(map(_THIRD.fullmatch, names)))
     if pair or roles & coordinates or {"geometry", "geom", "wkt"} & set(names):
         return None
     ordered = roles & {"time", "date", "number"} or options.period_s
-    sensors = "node" in given or any(each.ranks.get("node", 9) < 3 for each in columns)
+    sensors = "node" in given or any(each.ranks.get("node", VAGUE_NODE) < VAGUE_NODE for each in columns)
     return "sensor" if len(names) > 1 and (ordered or sensors) else None
+
+
+def _has_pair(columns: Sequence[Column], row: Sequence[str]) -> bool:
+    """But node1 and node2 are sensors of a wide table if there is a node3, or if they hold fractions."""
+    names = [each.name for each in columns]
+    if "j" not in names and any(map(_THIRD.fullmatch, names)):
+        return False
+    fractions = {index for index, cell in enumerate(row) if FRACTION.fullmatch(cell)}
+    whole = [each.ranks for index, each in enumerate(columns) if index not in fractions]
+    a, b = ({ranks[role] for ranks in whole if role in ranks} for role in "ab")
+    return bool(a & b)

@@ -1,5 +1,6 @@
 """A table that knows its columns' roles, and where in the file each row is."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from dcep.traces.formats.base import ReadOptions
 
 # How programs write that there is no value. NaN is not among them: it may be the result of a fault.
 _NOTHING = ["", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"]
+_INDEX = re.compile(r"|#|no\.?|nr\.?|index|row|unnamed: .*|__index_level_.*", re.IGNORECASE)
 
 
 @dataclass
@@ -21,8 +23,9 @@ class Table:
     options: ReadOptions
     columns: list[Column]
     cells: pl.DataFrame  # all text, unless from Parquet
-    lines: pl.Series  # of each row; Parquet's rows count from 1
+    lines: pl.Series  # of each row, from 1
     header_line: int = 1
+    place: str = "line"  # what `lines` count
     warnings: list[str] = field(default_factory=list)
     used: set[int] = field(default_factory=set)  # the columns that have a role
 
@@ -49,13 +52,11 @@ class Table:
         return "the header has " + ", ".join(map(self.title, range(len(self.columns))[:30]))
 
     def spare(self) -> list[int]:
-        """The columns that have no role yet, less the nameless index that pandas and R write."""
+        """The columns that have no role yet, less an index such as pandas and R write."""
         return [
             index
             for index, each in enumerate(self.columns)
-            if index not in self.used
-            and each.title
-            and not each.name.startswith(("unnamed_", "index_level_"))
+            if index not in self.used and not _INDEX.fullmatch(each.title)
         ]
 
     def given(self, role: str) -> list[int] | None:
@@ -100,13 +101,17 @@ class Table:
         """Raises at the first of these rows, if there is any."""
         if rows.any():
             row = rows.arg_true()[0]
-            cell = self[index].slice(row, 1).cast(pl.String, strict=False)[0]
+            cells = self[index].slice(row, 1)
+            # polars panics on spelling a date that is out of range.
+            cell = (cells.to_physical() if cells.dtype.is_temporal() else cells).cast(pl.String)[0]
             found = repr(cell[:40]) if cell else "nothing"
             raise self.fault(f"column {self.title(index)}: found {found}, expected {expected}", row)
 
     def warn(self, rows: pl.Series, what: str) -> None:
         if count := rows.sum():
-            self.warnings.append(f"{count:,} {what} (the first at line {self.lines[rows.arg_true()[0]]})")
+            self.warnings.append(
+                f"{count:,} {what} (the first at {self.place} {self.lines[rows.arg_true()[0]]})"
+            )
 
     def skip(self, rows: pl.Series, why: str) -> None:
         rows = rows.fill_null(False)

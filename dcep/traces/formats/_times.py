@@ -7,15 +7,18 @@ import polars as pl
 
 from dcep.traces.formats._calendar import calendar_seconds
 from dcep.traces.formats._numbers import holds_numbers, numbers
-from dcep.traces.formats._roles import SECONDS
-from dcep.traces.formats._table import Table, tidied
+from dcep.traces.formats._roles import SECONDS, VAGUE_TIME
+from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import MAX_MAGNITUDE
 from dcep.traces.movement import Floats
 
 # The least Unix time in each unit: any date from March 1973 on tells its unit by its size.
 _UNIX_FROM = {"ms": 1e11, "us": 1e14, "ns": 1e17}
-_CLOCK = r"(?i)^(?:([0-9]+) days?,? )?([0-9]{1,3}):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))? ?([AP]M)?Z?$"
-_TIME_OF_DAY = re.compile(r"([0-9]+ days?,? )?[0-9]{1,3}:[0-9]{2}")
+_CLOCK = (
+    r"(?i)^(?:([0-9]+) days?,? )?([0-9]{1,3})[:.]([0-5][0-9])"
+    r"(?:[:.]([0-5][0-9](?:[.,][0-9]+)?))? ?([AP]M)?Z?$"
+)
+_TIME_OF_DAY = re.compile(r"([0-9]+ days?,? )?[0-9]{1,3}:[0-9]{2}|[0-9]{1,2}\.[0-9]{2}\.[0-9]{2}$")
 _COMPACT = r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]([0-2][0-9][0-5][0-9]([0-5][0-9])?)?$"
 _PARTS = ("year", "month", "day", "hour", "minute", "second")
 
@@ -23,26 +26,34 @@ _PARTS = ("year", "month", "day", "hour", "minute", "second")
 def times_of(table: Table) -> Floats | None:
     """From a column of times, a date and a time of day, or a year, a month and so on. None for none."""
     times, dates = table.candidates("time"), table.candidates("date")
-    if not table.given("time"):
-        if (parts := _from_parts(table)) is not None:
-            return parts
-        # A loose name such as travel_time yields to a date, and so does T, which is then a temperature.
-        loose = [i for i in times if table.columns[i].ranks["time"] > 3 and holds_numbers(table[i])]
-        times = [index for index in times if not (dates and index in loose)]
+    ranks = {} if table.given("time") else {index: table.columns[index].ranks["time"] for index in times}
+    has_date = table.given("date") or any(table.columns[index].ranks["date"] == 0 for index in dates)
+    if has_date or _has_parts(table):
+        times = [i for i in times if ranks.get(i, 0) < VAGUE_TIME or not holds_numbers(table[i])]
+        times = [i for i in times if i not in ranks or table.columns[i].name not in _PARTS]
     time = table.take("time", times)
     if time is None:
-        date = table.take("date", dates)
-        return None if date is None else seconds(table, date)
+        return _from_parts(table, table.take("date", dates))
     dates = [index for index in dates if index != time]
-    if dates and holds_numbers(table[time]) and not table.given("time"):
-        values = seconds(table, time)
-        if values.min() < _UNIX_FROM["ms"] / 1000:
-            raise table.fault(
-                f"cannot tell how the numbers in {table.title(time)} go with {table.title(dates[0])}; "
-                f"to use them alone, give the option columns, as in {{time: {table.title(time)}}}"
-            )
-        return values
-    return seconds(table, time, table.take("date", dates))
+    is_clock = _TIME_OF_DAY.match(_first(table, time))
+    values = seconds(table, time, table.take("date", dates) if is_clock else None)
+    if has_date and dates and ranks and holds_numbers(table[time]) and values.min() < _UNIX_FROM["ms"] / 1000:
+        raise table.fault(
+            f"cannot tell how the numbers in {table.title(time)} go with {table.title(dates[0])}; "
+            f"to use them alone, give the option columns, as in {{time: {table.title(time)}}}"
+        )
+    if ranks.get(time, 0) > VAGUE_TIME:
+        table.warnings.append(
+            f"{len(values):,} times are from the column {table.title(time)}; the option columns picks another"
+        )
+    # Other spellings of the time are not readings.
+    table.used.update([index for index in ranks if ranks[index] < VAGUE_TIME], dates if has_date else [])
+    return values
+
+
+def _first(table: Table, index: int) -> str:
+    cells = table[index]
+    return "0:00" if cells.dtype == pl.Time else (cells[0] or "").strip() if cells.dtype == pl.String else ""
 
 
 def seconds(table: Table, index: int, date: int | None = None, peer: int | None = None) -> Floats:
@@ -57,7 +68,8 @@ def seconds(table: Table, index: int, date: int | None = None, peer: int | None 
         values = _counted(table, index)
     else:
         text = _text(table, index)
-        if not _TIME_OF_DAY.match(text[0]):
+        # 10.03.04 is a time of day only beside a date.
+        if not _TIME_OF_DAY.match(text[0]) or (date is None and ":" not in text[0]):
             peers = [] if peer is None else [_text(table, peer)]
             values = calendar_seconds(table, index, text, peers).to_numpy()
         elif date is None:
@@ -98,7 +110,8 @@ def _counted(table: Table, index: int) -> Floats:
     column, cells = table.columns[index], numbers(table, index)
     table.refuse(cells.is_null(), index, "a time")
     values = cells.to_numpy()
-    unit: str | None = table.options.time_unit or (column.unit if column.unit in SECONDS else None)
+    stated = column.unit if column.unit in SECONDS else None
+    unit = stated if stated and "duration" in column.ranks else table.options.time_unit or stated
     if unit is None:
         hint = "give the option time_unit, or save the times as ISO 8601"
         unit = ["s", *_UNIX_FROM][sum(values.max() >= least for least in _UNIX_FROM.values())]
@@ -116,15 +129,18 @@ def _may_be_days(name: str, values: Floats) -> bool:
     """A spreadsheet stores dates as days since 1900, so that minutes are small fractions."""
     if "date" in name or values.min() < 30_000 or values.max() > 60_000:
         return "date" in name
-    steps = np.diff(np.unique(values))
-    return bool(len(steps) and np.median(steps) < 0.05 and (np.round(values, 4) != values).any())
+    steps, as_days = np.diff(np.unique(values)), values * 86_400
+    tell_tale = np.abs(as_days - as_days.round()).max() < 0.01 or (len(steps) and np.median(steps) < 0.05)
+    return bool(tell_tale and np.abs(values - values.round(3)).max() > 1e-9)
 
 
 def _clock(table: Table, index: int, text: pl.Series) -> Floats:
     """Hours may pass 24, as in timetables."""
     *parts, half = text.str.strip_chars().str.extract_groups(_CLOCK).struct.unnest()
     days, hours, minutes, rest = (part.str.replace(",", ".").cast(pl.Float64) for part in parts)
-    table.refuse(hours.is_null() | (half.is_not_null() & (hours > 12)), index, "a time such as 18:30:00")
+    fraction = text.str.contains(r"^[0-9]+(:[0-9]+)?\.[0-9]+$")  # 12:34.56 counts minutes, and 12.34 anything
+    wrong = hours.is_null() | fraction | (half.is_not_null() & (hours > 12))
+    table.refuse(wrong, index, "a time such as 18:30:00")
     hours = (hours % 12 + 12 * (half.str.to_uppercase() == "PM").cast(pl.Float64)).fill_null(hours)
     return (((days.fill_null(0) * 24 + hours) * 60 + minutes) * 60 + rest.fill_null(0)).to_numpy()
 
@@ -142,22 +158,35 @@ def _since_midnight(table: Table, index: int, text: pl.Series) -> Floats:
     return values
 
 
-def _from_parts(table: Table) -> Floats | None:
-    spare = {table.columns[index].name: index for index in table.spare()}
-    rivals = [
-        index
-        for index in (*table.candidates("time"), *table.candidates("date"))
-        if index != spare.get("second")
-    ]
-    if rivals or not spare.keys() >= set(_PARTS[:3]):
+def _parts(table: Table) -> dict[str, int]:
+    return {name: index for index in table.spare() if (name := table.columns[index].name) in _PARTS}
+
+
+def _has_parts(table: Table) -> bool:
+    return _parts(table).keys() >= {"year", "month", "day"}
+
+
+def _from_parts(table: Table, date: int | None) -> Floats | None:
+    """A date, or a year, month and day; then the hour, minute and second, where the date lacks them."""
+    parts = _parts(table)
+    if date is not None:
+        values = seconds(table, date)
+    elif _has_parts(table):
+        year, month, day = (_text(table, parts[part]) for part in _PARTS[:3])
+        values = calendar_seconds(table, parts["day"], year + "-" + month + "-" + day, []).to_numpy()
+    else:
         return None
-    table.used.update(spare[part] for part in _PARTS if part in spare)
-    year, month, day = (tidied(table[spare[part]].cast(pl.String)).fill_null("") for part in _PARTS[:3])
-    values = calendar_seconds(table, spare["day"], year + "-" + month + "-" + day, []).to_numpy()
-    for part, size in zip(_PARTS[3:], (3600, 60, 1), strict=True):
-        if part in spare:
-            cells = numbers(table, spare[part])
-            table.refuse(~cells.is_between(0, 60).fill_null(False), spare[part], f"the {part}")
+    table.used.update(parts.values())
+    if (values % 86_400).any():
+        return values
+    for part, size in ("hour", 3600), ("minute", 60), ("second", 1):
+        if (index := parts.get(part)) is not None and _TIME_OF_DAY.match(_first(table, index)):
+            return values + _clock(table, index, _text(table, index))
+        if index is not None:
+            cells = numbers(table, index)
+            table.refuse(
+                ~cells.is_between(0, 24 if part == "hour" else 60).fill_null(False), index, f"the {part}"
+            )
             values = values + size * cells.to_numpy()
     return values
 

@@ -7,6 +7,7 @@ import polars as pl
 from dcep.traces.contacts import Contacts
 from dcep.traces.formats._labels import labelled
 from dcep.traces.formats._loading import load, recognises
+from dcep.traces.formats._roles import SECONDS
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import seconds, times_of
 from dcep.traces.formats.base import Format, ReadOptions, Recording
@@ -35,14 +36,15 @@ def _intervals(table: Table) -> tuple[Floats, Floats]:
     start_s = times_of(table) if start is None else seconds(table, start, date, end)
     if start_s is None:
         raise table.lacks("the start of a contact")
-    if end is not None:
-        end_s = seconds(table, end, date, start)
-    elif (end := table.take("duration")) is not None:
-        if table.columns[end].unit == "" and any("time_unit" in warning for warning in table.warnings):
-            raise table.fault(f"cannot tell the unit of {table.title(end)}; give the option time_unit")
-        end_s = start_s + seconds(table, end)
-    else:
+    guessed = any("time_unit" in warning for warning in table.warnings)
+    is_duration = end is None
+    if end is None and (end := table.take("duration")) is None:
         raise table.lacks("the end or the duration of a contact")
+    units = {table.columns[index].unit for index in table.used} & SECONDS.keys()
+    unclear = units - {"s"} or (guessed and is_duration)
+    if unclear and not (table.columns[end].unit or table.options.time_unit):
+        raise table.fault(f"cannot tell the unit of {table.title(end)}; give the option time_unit")
+    end_s = start_s + seconds(table, end) if is_duration else seconds(table, end, date, start)
     table.refuse(pl.Series(end_s < start_s), end, "an end that is not before the start")
     return start_s, end_s
 

@@ -7,13 +7,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dcep.traces import text
-from dcep.traces.formats._labels import labelled, node_column
+from dcep.traces.formats._header import header_for
+from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.formats._loading import load, recognises
 from dcep.traces.formats._numbers import holds_numbers, numbers
-from dcep.traces.formats._roles import column
+from dcep.traces.formats._roles import FRACTION, column
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import numbered_times, times_of
-from dcep.traces.formats.base import Format, ReadOptions, Recording, natural_order
+from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, natural_order
 from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats
 
@@ -21,10 +22,18 @@ from dcep.traces.movement import Floats
 DEFAULT_PERIOD_S = 5.0
 
 
+def _recognises(head: Head) -> int:
+    """Outbids SocioPatterns for time,node1,node2 if those hold fractions, which no labels are."""
+    header = header_for(head, "sensor")
+    cells = zip(header.columns, header.first_row, strict=False) if header else ()
+    fractions = any(each.ranks.keys() & {"a", "b"} and FRACTION.fullmatch(cell) for each, cell in cells)
+    return 3 if fractions else recognises(head, "sensor")
+
+
 def read(path: Path, options: ReadOptions) -> Recording:
     table = load(path, options)
     time_s = None if table.given("number") else times_of(table)
-    number = _number_column(table)
+    number = _number_column(table, timed=time_s is not None)
     node = node_column(table, time_s)
     quantity = table.take(
         "quantity", [i for i in table.candidates("quantity") if _names_quantities(table, i)]
@@ -32,13 +41,15 @@ def read(path: Path, options: ReadOptions) -> Recording:
     if node is None:
         node, quantity = quantity, None
     values = _values(table)
-    labels, (sensor,) = (
-        ([], np.zeros((1, table.cells.height), np.int64)) if node is None else labelled(table, node)
-    )
+    labels: list[str] = []
+    sensor: NDArray[np.integer] = np.zeros(table.cells.height, np.int64)
+    if node is not None:
+        labels, (sensor,) = labelled(table, node)
     if time_s is None:
         time_s = _periodic_times(table, number, sensor)
-    table.warn(pl.Series(_goes_back(sensor, time_s)), "rows were out of time order, and were sorted")
+    _check_order(table, sensor, time_s)
     if node is None:
+        check_one_row_a_time(table, time_s, *values.values())
         labels, sensor, time_s, attributes = _from_wide(table, time_s, values)
     elif quantity is None:
         attributes = _attributes(
@@ -67,20 +78,19 @@ def read(path: Path, options: ReadOptions) -> Recording:
     return Recording(measurements, float(time_s[kept[0]]), float(time_s[kept[-1]]), tuple(table.warnings))
 
 
-def _number_column(table: Table) -> int | None:
-    """`reading` may be a reading's number or its value. It is the value if no other column could be."""
-    found = table.candidates("number")
-    if not table.given("number"):
-        others = [
-            i for i in table.spare() if "node" not in table.columns[i].ranks and holds_numbers(table[i])
-        ]
-        found = [
-            index
-            for index in found
-            if "value" not in table.columns[index].ranks
-            or (index in others and len(others) > 1 and (numbers(table, index) % 1 == 0).all())
-        ]
-    return table.take("number", found)
+def _number_column(table: Table, timed: bool) -> int | None:
+    """`reading` may be a reading's number or its value. It is a number if it counts, beside a value."""
+    others = [i for i in table.spare() if "node" not in table.columns[i].ranks and holds_numbers(table[i])]
+
+    def counts(index: int) -> bool:
+        if table.given("number") or "value" not in table.columns[index].ranks:
+            return True
+        if index not in others or len(others) == 1:
+            return False
+        values = numbers(table, index)
+        return (values % 1 == 0).all() and (not timed or 2 * (values.diff() == 1).sum() >= len(values))
+
+    return table.take("number", list(filter(counts, table.candidates("number"))))
 
 
 def _names_quantities(table: Table, index: int) -> bool:
@@ -106,7 +116,7 @@ def _values(table: Table) -> dict[int, Floats]:
     return {index: each.to_numpy() for index, each in values.items()}
 
 
-def _periodic_times(table: Table, number: int | None, sensor: NDArray[np.int64]) -> Floats:
+def _periodic_times(table: Table, number: int | None, sensor: NDArray[np.integer]) -> Floats:
     period_s = table.options.period_s or DEFAULT_PERIOD_S
     if table.options.period_s is None:
         table.warnings.append(
@@ -119,14 +129,20 @@ def _periodic_times(table: Table, number: int | None, sensor: NDArray[np.int64])
     return np.asarray(places.to_series().to_numpy() * period_s, np.float64)
 
 
-def _goes_back(sensor: NDArray[np.int64], time_s: Floats) -> pl.Series:
+def _check_order(table: Table, sensor: NDArray[np.integer], time_s: Floats) -> None:
     rows = pl.DataFrame({"sensor": sensor, "time": time_s})
-    return rows.select(pl.col("time").diff().over("sensor") < 0).to_series()
+    goes_back = rows.select(pl.col("time").diff().over("sensor") < 0).to_series()
+    from_t = any(table.columns[index].name == "t" for index in table.used) and not table.given("time")
+    if from_t and goes_back.sum() > len(time_s) / 10:
+        raise table.fault(
+            "T often falls, so it may be a temperature; give the option columns, {time: T} or {time: []}"
+        )
+    table.warn(goes_back, "rows were out of time order, and were sorted")
 
 
 def _from_wide(
     table: Table, time_s: Floats, values: dict[int, Floats]
-) -> tuple[list[str], NDArray[np.int64], Floats, dict[str, Floats]]:
+) -> tuple[list[str], NDArray[np.integer], Floats, dict[str, Floats]]:
     titles = [table.columns[index].title for index in values]
     if len(set(titles)) < len(titles):
         raise table.fault("two sensors have one name; rename one, or choose with the option columns")
@@ -159,4 +175,4 @@ def _attributes(table: Table, titles: list[str], values: list[Floats]) -> dict[s
     return dict(zip(names, values, strict=True))
 
 
-FORMAT = Format("sensor", lambda head: recognises(head, "sensor"), read)
+FORMAT = Format("sensor", _recognises, read)

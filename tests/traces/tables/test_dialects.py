@@ -1,0 +1,122 @@
+import gzip
+import re
+
+import pytest
+
+from dcep.errors import InputError
+from dcep.traces import text
+
+CLEAN = "node,time,x,y\nZoë,0,1234.5,-2.25\n007,0,3,4\nZoë,1.5,5,6\n007,2,7,8.125\n"
+HEADER, *ROWS = CLEAN.splitlines()
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "latin-1")),
+        gzip.compress(CLEAN.encode("utf-16")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\n\n", "\n,,,\n", "\n \n", ",\n")),
+        *(CLEAN.replace(",", separator) for separator in ("\t", ";", "|", " ", "   ", " , ")),
+        CLEAN.rstrip(),
+        EUROPEAN,
+        "sep=;\n" + EUROPEAN.replace("1234", "1.234").replace("-", "−"),
+        CLEAN.replace("1234.5", '"1,234.5"'),
+        CLEAN.replace("1234.5", "1 234.5"),
+        CLEAN.replace("007", '="007"'),
+        re.sub("[^,\n]+", r'"\g<0>"', CLEAN),
+        re.sub("[^,\n]+", r' "\g<0>" ', CLEAN),
+        CLEAN.replace(HEADER, "Node ID,TIME (s),X [m],Y [m]"),
+        "Walks, by time\nDate,2024-01-01,,\n\n" + CLEAN,
+        "# " + CLEAN + "# that is all, really, no, more, rows\n",
+        CLEAN + "Total,3.5,1249.5,15.875\n",
+        "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+        "\n".join([f",{HEADER}", *(f"{index},{row}" for index, row in enumerate(ROWS))]),
+        "\n".join([f"{HEADER},note", f'{ROWS[0]},"a,\nb"', f'{ROWS[1]},5" disk', *ROWS[2:], ""]),
+    ],
+)
+def test_as_people_save_it(read, saved):
+    movement = read(saved, always_present=True).content
+    assert movement.labels == ("007", "Zoë")
+    assert movement.corners.tolist() == [[0, 3, 4], [2, 7, 8.125], [0, 1234.5, -2.25], [1.5, 5, 6]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "x"),
+    [
+        ("1,234;5", {"decimal": "comma"}, 1.234),
+        ("1,234;5", {"decimal": "point"}, 1234),
+        ("1,234;5,5", {}, 1.234),
+        ("1,234;5.5", {}, 1234),
+        ("1.234;5,5", {}, 1234),
+        ("1.234;5", {}, 1.234),
+        ("1.234;5", {"decimal": "comma"}, 1234),
+        ("1,234,567;5", {}, 1234567),
+    ],
+)
+def test_the_table_or_the_option_settles_the_decimal_mark(read, rows, options, x):
+    assert read(f"x;y\n{rows}\n", **options).content.position(0, 0)[0] == x
+
+
+def test_degrees_have_no_thousands(read):
+    assert read("lat;lon\n53,445;-2,925\n").origin == (53.445, -2.925)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", ":1: the file is empty"),
+        (f"Title\n{HEADER}\n\n", ":2: no rows"),
+        ("x;y\n1;2\n1,234;5\n", ":3: .*decimal=comma"),
+        ("x;y\n1.5;2\n1,25;5\n", ":3: .*decimal"),
+        (CLEAN + "a,3,nan,1\n", ":6: .*finite"),
+        (CLEAN + "\n\na,3,1,-inf\n", ":8: .*finite"),
+        ("Title\n\n" + CLEAN + "a,3,one,1\n", ":8: column 'x': found 'one'"),
+        ('t,x,y,note\n0,0,0,"a\nb"\n1,1,z,c\n', ":4: column 'y'"),
+        ('t,x,y,note\n0,0,0,"a\nb",\n1,1,z,c\n', ":4: column 'y'"),
+        (CLEAN + "a,3,1,5,2,5\n", ":6: the header has 4 columns, but this row 6"),
+        (CLEAN + "a,3", ":6: .*cut off"),
+        ("t,x,y,speed\n0,0,0,\n1,1,1\n2,2,2,2\n", ":3: fewer cells"),
+        (CLEAN + '"a,3,1,2\nb,3,1,2\n', ":6: a quote"),
+        (gzip.compress(CLEAN.encode())[:-9], ": "),
+    ],
+)
+def test_a_fault_names_its_line(read, content, message):
+    with pytest.raises(InputError, match=r"trace\.dat" + message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("rest", "warning"),
+    [
+        ("#3,0,10.5\n", "1 rows start with #"),
+        ("t,x,y\n", "1 rows repeat the header"),
+        ("3,0,1", "1 row may be cut off: line 5"),
+    ],
+)
+def test_what_is_skipped_or_suspect_is_counted(read, rest, warning):
+    (found,) = read("t,x,y\n0,0,10.5\n1,0,11.5\n2,0,12.5\n" + rest).warnings
+    assert found.startswith(warning)
+
+
+@pytest.mark.parametrize(
+    "content", [gzip.compress(b"t,x,y\n" + b"0,0,0\n" * 9000), b"t,x,y" + b",c" * 99 + b"\n" * 9000]
+)
+def test_the_unpacked_size_is_limited(read, monkeypatch, content):
+    monkeypatch.setattr(text, "MAX_UNPACKED_BYTES", 20_000)
+    with pytest.raises(InputError, match="the limit"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "format"),
+    [
+        ("t,i,j\n20,1,2\n40,1,2\n", "sociopatterns"),
+        ("time,node1,node2\n20,1,2\n40,1,2\n", "sociopatterns"),
+        ("Contacts by the time of day\n20 1 2\n40 1 2\n", "sociopatterns"),
+        ("1 2 10 20\n1 3 15 40\n", "haggle"),
+        ("# node | time\n$node_(0) set X_ 1\n$node_(0) set Y_ 1\n", "ns2"),
+    ],
+)
+def test_other_formats_are_left_to_their_readers(read, content, format):
+    assert read(content).format == format
