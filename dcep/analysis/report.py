@@ -34,6 +34,9 @@ def _notes(results: Results) -> Iterator[str]:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
     counts = {
         "placement was unfinished at the first reading": ~pl.col("placed_in_time"),
+        "no message was ever sent: the sink and the sources had no route, or shared a node": (
+            pl.col("overhead_messages") == 0
+        ),
         "the query matched nothing, so there is no delivery ratio": pl.col("expected") == 0,
         "no expected event was notified, so there is no delay": pl.col("delivery_ratio") == 0,
         "the network is the oracle 'ideal': lossless, and routed on the true topology": pl.col("network")

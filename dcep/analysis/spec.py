@@ -80,7 +80,7 @@ class Published(Settings):
 
 class Study(Settings):
     title: str
-    paper: str = ""
+    paper: str = ""  # stands under the title
     changes: list[str] = []  # the overrides that made it differ from its file
     overrides: list[str] = []
     overhead: str = "overhead_messages"  # the metric that figures show as overhead

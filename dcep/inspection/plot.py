@@ -60,6 +60,8 @@ def _network(figure: Figure, play: Played, time_label: str) -> None:
             xlabel=time_label, ylabel=f"Count, at a range of {play.range_m:g} m" if play.range_m else "Count"
         )
         axes.set_ylim(bottom=0)
+        axes.xaxis.set_major_formatter(PLAIN_NUMBERS)
+        axes.locator_params(nbins=4, integer=True)
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, columnspacing=1)
         _durations(panels["durations"], play.contacts)
 
@@ -87,7 +89,10 @@ def _raster(axes: Axes, contacts: Contacts, time_label: str) -> None:
     step = max(1, len(contacts.a) // MAX_POINTS)
     start_s, end_s = (np.tile(times[::step], 2) for times in (contacts.start_s, contacts.end_s))
     rows = np.concatenate([contacts.a[::step], contacts.b[::step]])
-    axes.hlines(rows, start_s, end_s, look(6).colour, linewidth=1.2, capstyle="projecting", rasterized=True)
+    axes.hlines(rows, start_s, end_s, look(6).colour, linewidth=1.2, rasterized=True)
+    axes.plot(
+        start_s, rows, "s", color=look(6).colour, markersize=1.2, markeredgewidth=0, rasterized=True
+    )  # if brief
     shown = range(0, contacts.nodes, -(-contacts.nodes // 20))
     axes.set_yticks(shown, [value_label(contacts.labels[node]) for node in shown])
     axes.set(xlabel=time_label, ylabel="Node in contact")

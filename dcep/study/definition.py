@@ -64,7 +64,7 @@ def _read(name: str) -> Any:
 
 def load_study(request: Request) -> Study:
     if request.base is None:
-        return Study(title=request.name)
+        return Study(title=request.name, paper=" ".join(request.overrides))
     plain = _read(request.base)
     try:
         study = validated(Study, plain)
