@@ -7,7 +7,6 @@ from dcep.traces.movement import Floats
 EARTH_RADIUS_M = 6_371_008.8
 TRUE_WITHIN_M = 1_000_000  # of the origin, lengths are stretched by at most 0.62 %
 
-_BLOCK = 2**13  # points at a time, so that the intermediate arrays stay in the processor's cache
 _NEAR_ANTIPODE = 1e-9  # 1 + cos(angle from the origin): within 300 m of the point that has no image
 
 
@@ -21,17 +20,14 @@ def centre(latitudes: Floats, longitudes: Floats) -> tuple[float, float]:
 
 def project(latitudes: Floats, longitudes: Floats, origin: tuple[float, float]) -> tuple[Floats, Floats]:
     """Metres east and north. Stereographic: a radio's disk stays round, and no two places coincide."""
-    x, y = np.empty(len(latitudes)), np.empty(len(latitudes))
     sin0, cos0 = np.sin(np.radians(origin[0])), np.cos(np.radians(origin[0]))
-    for start in range(0, len(x), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        (sin, cos), (sin_turn, cos_turn) = _sin_cos(latitudes[block]), _sin_cos(longitudes[block] - origin[1])
-        towards = cos * cos_turn
-        nearness = 1 + sin0 * sin + cos0 * towards
-        scale = 2 * EARTH_RADIUS_M / np.maximum(nearness, _NEAR_ANTIPODE)
-        x[block], y[block] = scale * cos * sin_turn, scale * (cos0 * sin - sin0 * towards)
-        # There both come to 0, which would put the furthest place on Earth at the origin.
-        y[block][nearness < _NEAR_ANTIPODE] = 2 * EARTH_RADIUS_M * np.sqrt(2 / _NEAR_ANTIPODE)
+    (sin, cos), (sin_turn, cos_turn) = _sin_cos(latitudes), _sin_cos(longitudes - origin[1])
+    towards = cos * cos_turn
+    nearness = 1 + sin0 * sin + cos0 * towards
+    scale = 2 * EARTH_RADIUS_M / np.maximum(nearness, _NEAR_ANTIPODE)
+    x, y = scale * cos * sin_turn, scale * (cos0 * sin - sin0 * towards)
+    # There both come to 0, which would put the furthest place on Earth at the origin.
+    y[nearness < _NEAR_ANTIPODE] = 2 * EARTH_RADIUS_M * np.sqrt(2 / _NEAR_ANTIPODE)
     return x, y
 
 
@@ -44,10 +40,6 @@ def _sin_cos(degrees: Floats) -> tuple[Floats, Floats]:
 
 def great_circle_m(x: Floats, y: Floats) -> Floats:
     """The true distances between successive projected points; their origin does not matter."""
-    distances = np.empty(max(len(x) - 1, 0))
-    for start in range(0, len(distances), _BLOCK):
-        east, north = (each[start : start + _BLOCK + 1] / (2 * EARTH_RADIUS_M) for each in (x, y))
-        stretch = 1 + east * east + north * north
-        half_chord = np.sqrt((np.diff(east) ** 2 + np.diff(north) ** 2) / (stretch[:-1] * stretch[1:]))
-        distances[start : start + _BLOCK] = 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(half_chord, 1))
-    return distances
+    stretch = x * x + y * y + 4 * EARTH_RADIUS_M**2
+    chords = np.sqrt((np.diff(x) ** 2 + np.diff(y) ** 2) / (stretch[:-1] * stretch[1:]))
+    return 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(2 * EARTH_RADIUS_M * chords, 1))

@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from dcep.traces.formats._table import Table
+from dcep.traces.movement import Floats
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.]"
@@ -32,7 +34,7 @@ _SPELLINGS = [
 ]
 
 
-def calendar_seconds(table: Table, index: int, text: pl.Series, peers: list[pl.Series]) -> pl.Series:
+def calendar_seconds(table: Table, index: int, text: pl.Series, peers: list[pl.Series]) -> Floats:
     """`text` has no nulls. `peers` are other columns of dates, which may show whether days come first.
 
     Each round takes its format from the first cell that is left, so one column may mix spellings.
@@ -64,7 +66,7 @@ def calendar_seconds(table: Table, index: int, text: pl.Series, peers: list[pl.S
         micros -= int(f"{offset[1]}1") * (60 * int(offset[2]) + int(offset[3] or 0)) * 60_000_000
     elif not zoned and re.search(r"(?i:local)|\b(?!GMT)[A-Z]{2,3}T\b", table.columns[index].title):
         table.warnings.append(f"{len(text):,} times in {table.title(index)} are taken as UTC")
-    return pl.Series(micros.to_numpy() / 1e6)  # polars would multiply by an inexact millionth
+    return np.asarray(micros.to_numpy() / 1e6)  # polars would multiply by an inexact millionth
 
 
 def _format_of(cell: str) -> str:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +13,7 @@ import polars as pl
 from dcep.errors import InputError
 from dcep.traces import text
 from dcep.traces.formats import _parquet
-from dcep.traces.formats._header import PARQUET_MAGIC, Header, as_utf8, find_header, header_for
+from dcep.traces.formats._header import HEAD_BYTES, PARQUET_MAGIC, Header, as_utf8, find_header, header_for
 from dcep.traces.formats._roles import Kind, kind_of
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import Head, ReadOptions
@@ -30,38 +31,53 @@ def recognises(head: Head, kind: Kind) -> int:
 
 def load(path: Path, options: ReadOptions) -> Table:
     with text.unpacked(path) as stream:
-        if stream.peek(4).startswith(PARQUET_MAGIC):
+        head = stream.read(HEAD_BYTES)
+        if head.startswith(PARQUET_MAGIC):
             return _parquet.load(path, options)
-        # Plain text is read in one piece, which is faster; a packed file does not tell its size.
-        size, pieces = 0, []
-        while piece := stream.read(min(max(path.stat().st_size, 2**20), text.MAX_UNPACKED_BYTES + 1)):
-            pieces.append(piece)
-            if (size := size + len(piece)) > text.MAX_UNPACKED_BYTES:
-                raise InputError(f"{path}: larger than the limit of {text.MAX_UNPACKED_BYTES >> 30} GiB")
-    data = as_utf8(b"".join(pieces))
-    del pieces
-    header = find_header(data, options)
-    if header is None:
-        raise InputError(f"{path}:1: expected a header that names the columns, and rows below it")
+        header = find_header(as_utf8(head), options)
+        if header is None:
+            raise InputError(f"{path}:1: expected a header that names the columns, and rows below it")
+        stream.seek(0)
+        table = None
+        # Copying a large file costs as much as parsing it, so one that needs no decoding is read in place.
+        if isinstance(stream, io.BufferedReader) and len(head) == HEAD_BYTES and as_utf8(head) == head:
+            with mmap(stream.fileno(), 0, access=ACCESS_READ) as mapped:
+                _check_size(path, header, mapped)
+                table, last_byte = _regular(path, options, mapped, header), mapped[-1:]
+        if table is None:
+            data = stream.read(text.MAX_UNPACKED_BYTES + 1)
+            _check_size(path, header, data)
+            data = as_utf8(data)
+            table = _regular(path, options, data, header) or _irregular(path, options, data, header)
+            last_byte = data[-1:]
+    _skip_what_is_not_data(table)
+    _mind_the_end(table, last_byte)
+    return table
+
+
+def _check_size(path: Path, header: Header, data: bytes | mmap) -> None:
+    if len(data) > text.MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: larger than the limit of {text.MAX_UNPACKED_BYTES >> 30} GiB")
     # Each cell takes memory, even those that a blank line leaves out.
     most_rows = text.MAX_UNPACKED_BYTES // len(header.columns)
-    if len(data) > most_rows and data.count(b"\n") > most_rows // 4:
+    if len(data) > most_rows and _count(data, "\n") > most_rows // 4:
         raise InputError(f"{path}: more than the limit of {text.MAX_UNPACKED_BYTES // 4:,} cells")
-    table = _regular(path, options, data, header) or _irregular(path, options, data, header)
-    _skip_what_is_not_data(table)
-    _mind_the_end(table, data)
-    return table
+
+
+def _count(data: bytes | mmap, character: str, start: int = 0) -> int:
+    return sum(data[at : at + 2**16].count(character.encode()) for at in range(start, len(data), 2**16))
 
 
 def _schema(header: Header) -> dict[str, type[pl.DataType]]:
     return {str(index): pl.String for index in range(len(header.columns))}
 
 
-def _regular(path: Path, options: ReadOptions, data: bytes, header: Header) -> Table | None:
+def _regular(path: Path, options: ReadOptions, data: bytes | mmap, header: Header) -> Table | None:
     """At polars' speed. None unless every row has every cell: polars pads a short row without a word."""
     try:
         cells = pl.read_csv(
-            data,
+            data if isinstance(data, bytes) else path.absolute(),
+            glob=False,
             has_header=False,
             separator=header.separator,
             skip_lines=header.line,
@@ -71,7 +87,7 @@ def _regular(path: Path, options: ReadOptions, data: bytes, header: Header) -> T
         return None
     if not cells.height or (header.separator == " " and any(cells.null_count().row(0))):
         return None
-    body = sum(map(len, islice(io.BytesIO(data), header.line)))
+    body = sum(map(len, islice(io.BytesIO(data[:HEAD_BYTES]), header.line)))
     quoted = data.find(b'"', body) >= 0
     if quoted and re.search(b'(^|[%b\n]) +"' % header.separator.encode(), data[body : body + 2**16]):
         return None
@@ -83,11 +99,11 @@ def _regular(path: Path, options: ReadOptions, data: bytes, header: Header) -> T
 
     if cells[:, -1].has_nulls():
         filled = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
-        between = data.count(header.separator.encode(), body) - (quoted and inside(header.separator).sum())
+        between = _count(data, header.separator, body) - (quoted and inside(header.separator).sum())
         if between != filled * (cells.width - 1):
             return None
     lines = pl.int_range(header.line + 1, header.line + 1 + cells.height, dtype=pl.UInt32, eager=True)
-    if quoted and data.count(b"\n", body, -1) >= cells.height:
+    if quoted and _count(data, "\n", body) + (data[-1:] != b"\n") > cells.height:
         lines += inside("\n").cum_sum().shift(fill_value=0)
     return Table(path, options, header.columns, cells, lines, header.line)
 
@@ -156,12 +172,12 @@ def _skip_what_is_not_data(table: Table) -> None:
     table.skip(table.cells.select(pl.all_horizontal(same)).to_series(), "repeat the header")
 
 
-def _mind_the_end(table: Table, data: bytes) -> None:
+def _mind_the_end(table: Table, last_byte: bytes) -> None:
     """A spreadsheet may end in totals. A file that is cut within its last cell can only be suspected."""
     if re.fullmatch(_TOTAL, table[0][-1] or "") and (table[0] == table[0][-1]).sum() == 1:
         table.skip(table.lines == table.lines[-1], "hold totals")
     *earlier, last = table.cells[-100:, -1].str.len_bytes().fill_null(0).to_list()
-    if data[-1:] not in b"\r\n" and len(earlier) > 2 and last < min(earlier):
+    if last_byte not in b"\r\n" and len(earlier) > 2 and last < min(earlier):
         table.warnings.append(
             f"1 row may be cut off: line {table.lines[-1]} has no end and a short last cell"
         )

@@ -20,7 +20,7 @@ def samples(path: Path, options: ReadOptions) -> Samples:
     table = load(path, options)
     for mark in table.spare():
         if table.columns[mark].name == "visible":  # Movebank's mark on outliers
-            table.skip(table[mark].cast(pl.String).str.to_lowercase() == "false", "are marked not visible")
+            table.skip(table.text(mark).str.to_lowercase() == "false", "are marked not visible")
     x, y, geographic = _coordinates(table)
     time_s = _times(table)
     index = node_column(table, time_s)
@@ -89,10 +89,7 @@ def _coordinates(table: Table) -> tuple[Floats, Floats, bool]:
     absent = x.is_null()
     if geographic:
         absent |= (x == 181) & (y == 91)  # how AIS says so
-        # Receivers write zeros until they have a fix; but a track may also start there.
-        zeros = (x == 0) & (y == 0)
-        if zeros.any() and ((x.abs() > 1) | (y.abs() > 1) | zeros).all() and not zeros.all():
-            absent |= zeros
+        absent |= _no_fix(x, y)
         table.refuse(~absent & ~y.is_between(-90, 90), north, "a latitude from -90 to 90")
         table.refuse(~absent & ~x.is_between(-180, 360), east, "a longitude from -180 to 360")
     table.skip(absent, "have no position")
@@ -131,11 +128,20 @@ def _degrees(table: Table, index: int, positive: str, negative: str) -> pl.Serie
         text = text.str.replace(f"([0-9]) ?°? ?[{positive}{negative}]? *$", "$1")
     for other in table.spare():
         if table.columns[other].name.replace("_", "").upper() in (positive + negative, negative + positive):
-            letters = table[other].cast(pl.String).str.strip_chars().str.to_uppercase()
+            letters = table.text(other).str.strip_chars().str.head(1).str.to_uppercase()
     values = numbers(table, index, text, small=scale >= 1)
     if letters is not None:
         values = (-values.abs()).zip_with((letters == negative).fill_null(False), values)
     return values if scale == 1 else values * scale
+
+
+def _no_fix(x: pl.Series, y: pl.Series) -> pl.Series:
+    """Receivers write zeros until they have a fix. They are a place only if the track is near there."""
+    zeros = (x == 0) & (y == 0)
+    if not zeros.any():
+        return zeros
+    others = np.hypot(x.filter(~zeros).to_numpy(), y.filter(~zeros).to_numpy())
+    return zeros & bool(len(others) > 1 and np.median(others) > 1)
 
 
 def _may_be_degrees(x: pl.Series, y: pl.Series) -> bool:

@@ -1,7 +1,8 @@
 """From timed positions, as a file lists them, to movement."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,19 @@ from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Sampl
 from dcep.traces.movement import Floats, Movement
 from dcep.traces.projection import TRUE_WITHIN_M, centre, great_circle_m, project
 from dcep.units import MAX_NODES
+
+Indices = NDArray[np.intp]
+
+_BLOCK = 2**13  # samples at a time: the processor's cache holds them, and fresh memory costs more than sums
+_FAR = f"samples lie over {TRUE_WITHIN_M // 1000:,} km from the middle, where distances are stretched"
+
+
+class _Sorted(NamedTuple):
+    labels: list[str]
+    node: NDArray[np.integer]
+    time_s: Floats
+    order: Indices | None  # None if the file's will do
+    unsorted: int  # how many samples were out of time order
 
 
 def sampled_format(
@@ -27,96 +41,99 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
         raise InputError(f"{path}: no positions")
     if len(samples.labels) > MAX_NODES:
         raise InputError(f"{path}: more than the limit of {MAX_NODES:,} nodes")
-    samples, unsorted = _by_node_and_time(samples)
-    labels, node, time_s, x, y = samples[:5]
-    origin = centre(y, x) if samples.geographic else None
-    if origin:
-        x, y = project(y, x, origin)
+    labels, node, time_s, order, unsorted = _by_node_and_time(samples)
 
-    firsts = np.searchsorted(node, np.arange(len(labels), dtype=node.dtype))
-    same_node, gaps = node[1:] == node[:-1], np.diff(time_s)
-    joined = same_node if samples.segment is None else same_node & (np.diff(samples.segment) == 0)
-    steps = great_circle_m(x, y) if origin else np.sqrt(np.diff(x) ** 2 + np.diff(y) ** 2)
-    steps[~joined] = 0
-    path_m = [float(part.sum()) for part in np.split(steps, firsts[1:])]
+    def in_order(values: NDArray[Any], part: slice) -> NDArray[Any]:
+        return values[part if order is None else order[part]]
+
+    same_node = node[1:] == node[:-1]
+    travelled = same_node
+    if samples.segment is not None:
+        travelled = same_node & (np.diff(in_order(samples.segment, slice(None))) == 0)
     counts = {
         "samples were out of time order, and were sorted": unsorted,
         "samples repeat their node's time, and count in the order of the file": np.count_nonzero(
-            same_node & (gaps == 0)
+            same_node & (time_s[1:] == time_s[:-1])
         ),
-        f"samples lie over {TRUE_WITHIN_M // 1000:,} km from the middle, where distances are stretched": (
-            _count_far(x, y) if origin else 0
-        ),
+        _FAR: 0,
     }
-    if options.max_gap_s is not None:
-        joined = joined & (gaps <= options.max_gap_s)
-    elif not samples.always_present and joined.any():
-        stride = 1 + len(gaps) // 100_000
-        some = gaps[::stride][joined[::stride]]
-        usual = max(60.0, 20 * float(np.median(some if len(some) else gaps[joined])))
-        text = f"gaps of over {usual:,.0f} s are bridged straight; max_gap_s makes the node absent instead"
-        counts[text] = np.count_nonzero(joined & (gaps > usual))
+    if options.max_gap_s is None and not samples.always_present and travelled.any():
+        counts |= _long_gaps(time_s, travelled)
+    joined = travelled if options.max_gap_s is None else travelled & (np.diff(time_s) <= options.max_gap_s)
 
     start_s, end_s = float(time_s.min()), float(time_s.max())
-    resting = np.full(len(labels), samples.always_present or bool(options.always_present))
-    if options.always_present is False:
-        resting[:] = False
-    elif samples.lone_nodes_stay and not resting.all():
-        resting = np.diff(firsts, append=len(node)) == 1
+    firsts = np.append(0, np.flatnonzero(~same_node) + 1)
+    resting = np.full(
+        len(labels), samples.always_present if options.always_present is None else options.always_present
+    )
+    if samples.lone_nodes_stay and options.always_present is None:
+        resting |= (lone := np.diff(firsts, append=len(node)) == 1)
         text = "nodes have one sample, and stay there throughout; always_present=false makes it an instant"
-        counts[text] = np.count_nonzero(resting) if start_s < end_s else 0
-    movement = _movement(labels, firsts, (time_s, x, y), joined, resting)
+        counts[text] = np.count_nonzero(lone) if start_s < end_s else 0
+    movement, place = _layout(labels, firsts, time_s, joined, resting)
+
+    some = slice(None, None, max(1, len(node) // 1000))
+    origin = centre(in_order(samples.y, some), in_order(samples.x, some)) if samples.geographic else None
+    path_m = np.zeros(len(labels))
+    for start in range(0, len(node), _BLOCK):
+        part = slice(start, start + _BLOCK + 1)  # with the next block's first, for the step to it
+        x, y = in_order(samples.x, part), in_order(samples.y, part)
+        if origin:
+            x, y = project(y, x, origin)
+            counts[_FAR] += np.count_nonzero((x * x + y * y)[:_BLOCK] > TRUE_WITHIN_M**2)
+        steps = great_circle_m(x, y) if origin else np.sqrt(np.diff(x) ** 2 + np.diff(y) ** 2)
+        np.add.at(path_m, node[part][1:], steps * travelled[start : start + _BLOCK])
+        places = place(np.arange(start, start + len(x)))
+        for target, values in zip(movement.corners.T, (time_s[part], x, y), strict=True):
+            target[places] = values
+
     notes = (*samples.warnings, *(f"{count:,} {text}" for text, count in counts.items() if count))
-    return Recording(movement, start_s, end_s, notes, origin, dict(zip(labels, path_m, strict=True)))
+    return Recording(movement, start_s, end_s, notes, origin, dict(zip(labels, path_m.tolist(), strict=True)))
 
 
-def _by_node_and_time(samples: Samples) -> tuple[Samples, int]:
-    """Also counts those that were out of time order. Most files need only a radix sort by node, or none."""
+def _by_node_and_time(samples: Samples) -> _Sorted:
+    """Most files need only a radix sort by node, or none."""
     labels = natural_order(samples.labels)
     ranks = {label: rank for rank, label in enumerate(labels)}
-    node = np.array([ranks[label] for label in samples.labels], np.min_scalar_type(len(labels)))[samples.node]
-    order: slice | NDArray[np.intp] = slice(None)
+    as_listed = np.array([ranks[label] for label in samples.labels], np.min_scalar_type(len(labels)))
+    node = as_listed = as_listed[samples.node]
+    order, time_s, unsorted = None, samples.time_s, 0
     if (node[1:] < node[:-1]).any():
         order = np.argsort(node, kind="stable")
-    in_order, time_s, unsorted = node[order], samples.time_s[order], 0
-    same_node = in_order[1:] == in_order[:-1]
+        node, time_s = node[order], time_s[order]
+    same_node = node[1:] == node[:-1]
     if (same_node & (time_s[1:] < time_s[:-1])).any():
-        order = np.lexsort((samples.time_s, node))
+        order = np.lexsort((samples.time_s, as_listed))
         time_s, unsorted = samples.time_s[order], int(np.count_nonzero(same_node & (np.diff(order) < 0)))
-    segment = None if samples.segment is None else samples.segment[order]
-    x, y = samples.x[order], samples.y[order]
-    return samples._replace(labels=labels, node=in_order, time_s=time_s, x=x, y=y, segment=segment), unsorted
+    return _Sorted(labels, node, time_s, order, unsorted)
 
 
-def _count_far(x: Floats, y: Floats) -> int:
-    if np.hypot(max(x.max(), -x.min()), max(y.max(), -y.min())) <= TRUE_WITHIN_M:
-        return 0
-    return int(np.count_nonzero(x * x + y * y > TRUE_WITHIN_M**2))
+def _long_gaps(time_s: Floats, joined: NDArray[np.bool_]) -> dict[str, int]:
+    gaps, stride = np.diff(time_s), 1 + len(time_s) // 100_000
+    some = gaps[::stride][joined[::stride]]
+    usual = max(60.0, 20 * float(np.median(some if len(some) else gaps[joined])))
+    text = f"gaps of over {usual:,.0f} s are bridged straight; max_gap_s makes the node absent instead"
+    return {text: int(np.count_nonzero(joined & (gaps > usual)))}
 
 
-def _movement(
-    labels: Sequence[str],
-    firsts: NDArray[np.intp],
-    columns: tuple[Floats, Floats, Floats],
-    joined: NDArray[np.bool_],
-    resting: NDArray[np.bool_],
-) -> Movement:
-    """Puts a corner that is nowhere before each sample where a node joins, and after each where it leaves."""
-    time_s, cuts = columns[0], np.flatnonzero(~joined)
-    ends = np.append(firsts[1:], len(time_s))
+def _layout(
+    labels: list[str], firsts: Indices, time_s: Floats, joined: NDArray[np.bool_], resting: NDArray[np.bool_]
+) -> tuple[Movement, Callable[[Indices], Indices]]:
+    """A movement whose samples are still to be filled in, and the corner that each sample becomes.
+
+    It has a corner that is nowhere before each sample where a node joins, and after each where it leaves.
+    """
+    cuts, ends = np.flatnonzero(~joined), np.append(firsts[1:], len(time_s))
     joins = np.setdiff1d(np.append(0, cuts + 1), firsts[resting], assume_unique=True)
     leaves = np.setdiff1d(np.append(cuts, len(time_s) - 1), ends[resting] - 1, assume_unique=True)
+    shifts = np.sort(np.concatenate([joins, leaves + 1]))
 
-    def place(sample: NDArray[np.intp]) -> NDArray[np.intp]:
-        return sample + np.searchsorted(joins, sample, "right") + np.searchsorted(leaves, sample)
+    def place(samples: Indices) -> Indices:
+        return samples + np.searchsorted(shifts, samples, "right")
 
-    corners = np.empty((len(time_s) + len(joins) + len(leaves), 3))
-    somewhere = np.ones(len(corners), bool)
+    corners = np.empty((len(time_s) + len(shifts), 3))
     for beside, side in (joins, -1), (leaves, 1):
         places = place(beside) + side
-        somewhere[places] = False
         corners[places, 0], corners[places, 1:] = time_s[beside], np.nan
-    for target, column in zip(corners.T, columns, strict=True):
-        target[somewhere] = column
     offsets = np.append(0, ends + np.searchsorted(joins, ends) + np.searchsorted(leaves, ends))
-    return Movement(tuple(labels), offsets.astype(np.int64), corners)
+    return Movement(tuple(labels), offsets.astype(np.int64), corners), place

@@ -45,6 +45,11 @@ class Table:
     def __getitem__(self, index: int) -> pl.Series:
         return self.cells.to_series(index)
 
+    def text(self, index: int) -> pl.Series:
+        """Parquet's times are spelled as they are stored: polars panics on a date that is out of range."""
+        cells = self[index]
+        return (cells.to_physical() if cells.dtype.is_temporal() else cells).cast(pl.String)
+
     def title(self, index: int) -> str:
         return repr(self.columns[index].title[:40])
 
@@ -101,9 +106,7 @@ class Table:
         """Raises at the first of these rows, if there is any."""
         if rows.any():
             row = rows.arg_true()[0]
-            cells = self[index].slice(row, 1)
-            # polars panics on spelling a date that is out of range.
-            cell = (cells.to_physical() if cells.dtype.is_temporal() else cells).cast(pl.String)[0]
+            cell = self.text(index)[row]
             found = repr(cell[:40]) if cell else "nothing"
             raise self.fault(f"column {self.title(index)}: found {found}, expected {expected}", row)
 

@@ -71,12 +71,12 @@ def seconds(table: Table, index: int, date: int | None = None, peer: int | None 
         # 10.03.04 is a time of day only beside a date.
         if not _TIME_OF_DAY.match(text[0]) or (date is None and ":" not in text[0]):
             peers = [] if peer is None else [_text(table, peer)]
-            values = calendar_seconds(table, index, text, peers).to_numpy()
+            values = calendar_seconds(table, index, text, peers)
         elif date is None:
             values = _since_midnight(table, index, text)
         else:
             days = _text(table, date).str.replace(r"[T ]0?0:00(:00(\.0+)?)?$", "")
-            values = calendar_seconds(table, date, days, []).to_numpy() + _in_the_day(table, index, text)
+            values = calendar_seconds(table, date, days, []) + _in_the_day(table, index, text)
     if max(values.max(), -values.min()) > MAX_MAGNITUDE:
         table.refuse(pl.Series(np.abs(values) > MAX_MAGNITUDE), index, "a smaller time (see time_unit)")
     return np.asarray(values, np.float64)
@@ -102,13 +102,13 @@ def _is_compact_date(table: Table, index: int) -> bool:
     """As Unix milliseconds, 20240131183000 would be in the year 2611."""
     if table.options.time_unit or table.columns[index].unit in SECONDS:
         return False
-    first = table[index].head(200).cast(pl.String)
+    first = table[index].head(200).cast(pl.String).str.strip_chars()
     return first.str.contains(_COMPACT).all() and (len(first[0]) > 8 or "date" in table.columns[index].name)
 
 
 def _counted(table: Table, index: int) -> Floats:
     column, cells = table.columns[index], numbers(table, index)
-    table.refuse(cells.is_null(), index, "a time")
+    table.refuse(~cells.is_between(-1e30, 1e30).fill_null(False), index, "a time")
     values = cells.to_numpy()
     stated = column.unit if column.unit in SECONDS else None
     unit = stated if stated and "duration" in column.ranks else table.options.time_unit or stated
@@ -147,7 +147,7 @@ def _clock(table: Table, index: int, text: pl.Series) -> Floats:
 
 def _in_the_day(table: Table, index: int, text: pl.Series) -> Floats:
     if re.search("[-+]|UTC|GMT", text[0]):  # it has a zone
-        return calendar_seconds(table, index, "1970-01-01 " + text, []).to_numpy()
+        return calendar_seconds(table, index, "1970-01-01 " + text, [])
     return _clock(table, index, text)
 
 
@@ -173,7 +173,7 @@ def _from_parts(table: Table, date: int | None) -> Floats | None:
         values = seconds(table, date)
     elif _has_parts(table):
         year, month, day = (_text(table, parts[part]) for part in _PARTS[:3])
-        values = calendar_seconds(table, parts["day"], year + "-" + month + "-" + day, []).to_numpy()
+        values = calendar_seconds(table, parts["day"], year + "-" + month + "-" + day, [])
     else:
         return None
     table.used.update(parts.values())
@@ -194,7 +194,7 @@ def _from_parts(table: Table, date: int | None) -> Floats | None:
 def numbered_times(table: Table, number: int, period_s: float) -> Floats:
     """Of rows that have a number rather than a time. The first number is at 0."""
     cells = numbers(table, number)
-    table.refuse((cells % 1 != 0).fill_null(True), number, "a whole number")
+    table.refuse(((cells % 1 != 0) | (cells.abs() > 2**53)).fill_null(True), number, "a whole number")
     values = (cells.to_numpy() - cells.to_numpy().min()) * period_s
     table.refuse(pl.Series(values > MAX_MAGNITUDE), number, "a smaller number")
     return np.asarray(values, np.float64)

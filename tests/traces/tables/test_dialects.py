@@ -120,3 +120,11 @@ def test_the_unpacked_size_is_limited(read, monkeypatch, content):
 )
 def test_other_formats_are_left_to_their_readers(read, content, format):
     assert read(content).format == format
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+def test_a_large_file(read, encoding):
+    content = "node,t,x,y\n" + "".join(f"a,{time},{time},0\n" for time in range(30_000)) + '"Zoë",0,1,2\n'
+    assert read(content.encode(encoding)).path_m == {"Zoë": 0, "a": 29_999}
+    with pytest.raises(InputError, match=":30004: column 'x'"):
+        read((content + "\na,0,z,0\n").encode(encoding))

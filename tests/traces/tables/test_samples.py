@@ -64,3 +64,9 @@ def test_what_is_odd_is_counted():
         "1 samples lie over 1",
         "1 gaps of over 60 s ",
     ]
+
+
+def test_a_long_track_loses_no_step():
+    recording = record([(label, time, time, 0) for time in range(20_000) for label in "ba"])
+    assert recording.path_m == {"a": 19_999, "b": 19_999}
+    assert recording.content.track(1)[1:-1, 1].tolist() == list(range(20_000))
