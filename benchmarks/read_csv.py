@@ -3,12 +3,14 @@
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from dcep.traces.reading import read_trace
+from dcep.traces.reading import formats, read_trace
 
 POINTS, NODES, REPEATS = 5_000_000, 1000, 5
 MAX_OVER_POLARS, MAX_GROWTH = 3, 12
@@ -42,23 +44,30 @@ def bare(path):
     return pl.read_csv(path, try_parse_dates=True)
 
 
+def cost_alone(read, path):
+    """As a command would pay it, less the imports: no memory is left over from an earlier reading."""
+    with ProcessPoolExecutor(1, get_context("spawn"), initializer=formats) as process:
+        return process.submit(cost, read, path).result()
+
+
 def main(folder):
     large, small, met = folder / "large.csv", folder / "small.csv", True
-    print("| Rows by | Clock | polars, s | dcep, s | Ratio | dcep on a tenth, s | Growth |")
-    print("| --- | --- |" + " ---: |" * 5)
+    print("| Rows by | Process | Clock | polars, s | dcep, s | Ratio | dcep on a tenth, s | Growth |")
+    print("| --- | --- | --- |" + " ---: |" * 5)
     for order in "node", "time":
         write_points(large, POINTS, order)
         write_points(small, POINTS // 10, order)
         assert bare(small)["time"].dtype == pl.Datetime
         assert len(read_trace(large).content.corners) == POINTS + 2 * NODES
-        # In turns, and the best of each, so that other work on the machine favours none.
         cases = (bare, large), (read_trace, large), (read_trace, small)
-        best = np.min([[cost(*case) for case in cases] for _ in range(REPEATS)], axis=0)
-        for clock, (theirs, ours, tenth) in zip(("wall", "CPU"), best.T, strict=True):
-            ratio, growth = ours / theirs, ours / tenth
-            figures = " | ".join(f"{figure:.2f}" for figure in (theirs, ours, ratio, tenth, growth))
-            print(f"| {order} | {clock} | {figures} |")
-            met &= ratio <= MAX_OVER_POLARS and growth <= MAX_GROWTH
+        for process, measure in ("shared", cost), ("fresh", cost_alone):
+            # In turns, and the best of each, so that other work on the machine favours none.
+            best = np.min([[measure(*case) for case in cases] for _ in range(REPEATS)], axis=0)
+            for clock, (theirs, ours, tenth) in zip(("wall", "CPU"), best.T, strict=True):
+                ratio, growth = ours / theirs, ours / tenth
+                figures = " | ".join(f"{figure:.2f}" for figure in (theirs, ours, ratio, tenth, growth))
+                print(f"| {order} | {process} | {clock} | {figures} |")
+                met &= ratio <= MAX_OVER_POLARS and growth <= MAX_GROWTH
     print(f"\nTargets (ratio {MAX_OVER_POLARS}, growth {MAX_GROWTH}): {'met' if met else 'missed'}")
     return met
 

@@ -1,6 +1,7 @@
 """Dates and times of day, however they are spelled, as Unix seconds."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -80,18 +81,24 @@ def _format_of(cell: str) -> str:
     return cell if whole and re.fullmatch(r"(?i)(%(\.\d?f|#z|\w)|UTC|GMT|at|[-TZ_/.,: ])*", plain) else ""
 
 
+def _parsing(text: pl.Expr, pattern: str, example: str) -> pl.Expr:
+    """strptime would take a cut-off 18:30:4, or 24 as a year, so sizes must match and years pass 1000."""
+    times = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    return pl.when(text.str.len_bytes() == len(example.encode()), times.to_physical() > -3e16).then(times)
+
+
+def iso_parsing(text: pl.Expr, example: str) -> pl.Expr | None:
+    """Gives the times that are spelled just like an example in ISO 8601, and null for others."""
+    pattern = _format_of(example)
+    return _parsing(text, pattern, example) if pattern.startswith("%Y-%m-%d") else None
+
+
 def _parsed(text: pl.Series, pattern: str) -> pl.Series:
-    """Microseconds, or null. strptime would take a cut-off 18:30:4, or 24 as a year, so sizes must match."""
-    try:
-        times = (
-            pl.col("text").str.to_datetime(pattern, time_unit="us", strict=False, cache=False).to_physical()
-        )
-        size = pl.col("text").str.len_bytes()
-        fitting = pl.when(size == len(text[0].encode()), times > -3e16).then(times)  # after the year 1000
+    """Microseconds, or null."""
+    with suppress(pl.exceptions.PolarsError):
         if pattern:
-            return text.to_frame("text").lazy().select(fitting).collect().to_series()
-    except pl.exceptions.PolarsError:
-        pass
+            micros = _parsing(pl.first(), pattern, text[0]).to_physical()
+            return text.to_frame().lazy().select(micros).collect().to_series()
     return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
 
 

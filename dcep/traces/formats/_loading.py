@@ -13,8 +13,9 @@ import polars as pl
 from dcep.errors import InputError
 from dcep.traces import text
 from dcep.traces.formats import _parquet
+from dcep.traces.formats._calendar import iso_parsing
 from dcep.traces.formats._header import HEAD_BYTES, PARQUET_MAGIC, Header, as_utf8, find_header, header_for
-from dcep.traces.formats._roles import Kind, kind_of
+from dcep.traces.formats._roles import VAGUE_TIME, Kind, kind_of
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import Head, ReadOptions
 
@@ -72,10 +73,27 @@ def _schema(header: Header) -> dict[str, type[pl.DataType]]:
     return {str(index): pl.String for index in range(len(header.columns))}
 
 
+def _is_usual(options: ReadOptions, data: mmap) -> bool:
+    return not options.columns and options.decimal != "comma" and data[-1:] == b"\n"
+
+
+def _parsed_early(header: Header) -> dict[str, pl.Expr]:
+    """Plain degrees and ISO times, so that their text is never held. An odd one costs a second reading."""
+    early = {}
+    for index, (column, cell) in enumerate(zip(header.columns, header.first_row, strict=False)):
+        cells = pl.col(str(index))
+        if column.ranks.keys() & {"latitude", "longitude"} and re.fullmatch(r"-?[0-9]+\.[0-9]+", cell):
+            early[str(index)] = cells.cast(pl.Float64)
+        is_time = column.ranks.get("time", VAGUE_TIME) < VAGUE_TIME and not column.unit
+        if is_time and (times := iso_parsing(cells, cell)) is not None:
+            early[str(index)] = times
+    return early
+
+
 def _regular(path: Path, options: ReadOptions, data: bytes | mmap, header: Header) -> Table | None:
     """At polars' speed. None unless every row has every cell: polars pads a short row without a word."""
     try:
-        cells = pl.read_csv(
+        scan = pl.scan_csv(
             data if isinstance(data, bytes) else path.absolute(),
             glob=False,
             has_header=False,
@@ -83,7 +101,11 @@ def _regular(path: Path, options: ReadOptions, data: bytes | mmap, header: Heade
             skip_lines=header.line,
             schema=_schema(header),
         )
+        early = _parsed_early(header) if isinstance(data, mmap) and _is_usual(options, data) else {}
+        cells = scan.with_columns(**early).collect(engine="streaming")
     except pl.exceptions.PolarsError:
+        return None
+    if any(cells[name].dtype.is_temporal() and cells[name].has_nulls() for name in early):
         return None
     if not cells.height or (header.separator == " " and any(cells.null_count().row(0))):
         return None
@@ -94,7 +116,7 @@ def _regular(path: Path, options: ReadOptions, data: bytes | mmap, header: Heade
 
     def inside(character: str) -> pl.Series:
         return cells.select(
-            pl.sum_horizontal(pl.all().str.count_matches(character, literal=True))
+            pl.sum_horizontal(pl.lit(0), pl.col(pl.String).str.count_matches(character, literal=True))
         ).to_series()
 
     if cells[:, -1].has_nulls():
@@ -154,30 +176,30 @@ def _rows(path: Path, data: bytes, header: Header) -> Iterator[tuple[int, list[s
 
 
 def _skip_what_is_not_data(table: Table) -> None:
-    title = table.columns[0].title
+    first, title = table[0], table.columns[0].title
     # Blank rows and comments sort before "$", so that most tables need no closer look.
-    if not ((table[0] < "$") | table[0].str.ends_with(title or "\n")).fill_null(True).any():
+    suspect = first.dtype == pl.String and ((first < "$") | first.str.ends_with(title or "\n")).any()
+    if not suspect and not first.has_nulls():
         return
-    blank = table.cells.select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")).to_series()
+    cells = [pl.nth(index).cast(pl.String).str.strip_chars(" \t\ufeff") for index in range(table.cells.width)]
+    blank = table.cells.select(pl.all_horizontal(cell.fill_null("") == "" for cell in cells)).to_series()
     if blank.all():
         raise table.fault("no rows below the header")
     table.cells, table.lines = table.cells.filter(~blank), table.lines.filter(~blank)
-    comments = table[0].str.contains(_COMMENT)
+    comments = table.text(0).str.contains(_COMMENT)
     if not comments.all(ignore_nulls=False):  # else they are labels, such as #1
         table.skip(comments, "start with #")
-    same = (
-        pl.nth(index).str.strip_chars(" \ufeff").fill_null("") == each.title
-        for index, each in enumerate(table.columns)
-    )
+    same = (cell.fill_null("") == each.title for cell, each in zip(cells, table.columns, strict=True))
     table.skip(table.cells.select(pl.all_horizontal(same)).to_series(), "repeat the header")
 
 
 def _mind_the_end(table: Table, last_byte: bytes) -> None:
     """A spreadsheet may end in totals. A file that is cut within its last cell can only be suspected."""
-    if re.fullmatch(_TOTAL, table[0][-1] or "") and (table[0] == table[0][-1]).sum() == 1:
+    if re.fullmatch(_TOTAL, str(table[0][-1])) and (table[0] == table[0][-1]).sum() == 1:
         table.skip(table.lines == table.lines[-1], "hold totals")
-    *earlier, last = table.cells[-100:, -1].str.len_bytes().fill_null(0).to_list()
-    if last_byte not in b"\r\n" and len(earlier) > 2 and last < min(earlier):
-        table.warnings.append(
-            f"1 row may be cut off: line {table.lines[-1]} has no end and a short last cell"
-        )
+    elif last_byte not in b"\r\n":
+        *earlier, last = table.cells[-100:, -1].str.len_bytes().fill_null(0).to_list()
+        if len(earlier) > 2 and last < min(earlier):
+            table.warnings.append(
+                f"1 row may be cut off: line {table.lines[-1]} has no end and a short last cell"
+            )

@@ -109,11 +109,15 @@ def _by_node_and_time(samples: Samples) -> _Sorted:
 
 
 def _long_gaps(time_s: Floats, joined: NDArray[np.bool_]) -> dict[str, int]:
-    gaps, stride = np.diff(time_s), 1 + len(time_s) // 100_000
-    some = gaps[::stride][joined[::stride]]
-    usual = max(60.0, 20 * float(np.median(some if len(some) else gaps[joined])))
+    stride = 1 + np.count_nonzero(joined) // 100_000
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(joined), _BLOCK)]
+
+    def gaps(block: slice) -> Floats:
+        return (time_s[1:][block] - time_s[:-1][block])[joined[block]]
+
+    usual = max(60.0, 20 * float(np.median(np.concatenate([gaps(b)[::stride].copy() for b in blocks]))))
     text = f"gaps of over {usual:,.0f} s are bridged straight; max_gap_s makes the node absent instead"
-    return {text: int(np.count_nonzero(joined & (gaps > usual)))}
+    return {text: sum(int(np.count_nonzero(gaps(block) > usual)) for block in blocks)}
 
 
 def _layout(

@@ -128,3 +128,24 @@ def test_a_large_file(read, encoding):
     assert read(content.encode(encoding)).path_m == {"Zoë": 0, "a": 29_999}
     with pytest.raises(InputError, match=":30004: column 'x'"):
         read((content + "\na,0,z,0\n").encode(encoding))
+
+
+@pytest.mark.parametrize(
+    ("row", "outcome"),
+    [
+        ("a,1970-01-02T00:00:00Z,50.5,8.5", 86_400),
+        ("a,1970-01-02T01:00:00.5+01:00,50.5 ,8.5", 86_400.5),
+        ("#a,1970-01-02T00:00:00Z,50.5,8.5", 9),
+        ("a,1970-01-02T00:00:00Z,,", 9),
+        ("\nnode,time,lat,lon", 9),
+        ("a,1970-01-02T00:00:0Z,50.5,8.5", "column 'time'"),
+        ("a,1970-01-02T00:00:00Z,nan,8.5", "column 'lat'"),
+    ],
+)
+def test_the_last_row_of_a_large_gps_file(read, row, outcome):
+    content = "node,time,lat,lon\n" + "a,1970-01-01T00:00:09Z,50.5,8.5\n" * 9000 + row + "\n"
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=f":9002: {outcome}"):
+            read(content)
+    else:
+        assert read(content).end_s == outcome
