@@ -1,6 +1,7 @@
 """CPU time per run in dcep and in ns-3, one after the other on this machine. Needs g++ and libns3-dev.
 
-Both sides' times include reading the case, and leave out start-up, which is reported apart.
+Start-up is reported apart. dcep has two times: the run alone, and with what a batch pays only once.
+For a replay that is reading the case; for a CEP run, composing its config and building its archive.
 """
 
 import argparse
@@ -12,6 +13,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import polars as pl
+
+from dcep.archive.schema import TIMINGS
 from dcep.study.single import run_once
 from dcep.validation.cases import list_cases, read_case
 from dcep.validation.from_archive import case_from_archive
@@ -51,9 +55,28 @@ def read_and_replay(folder):
     replay(read_case(folder), seed=1)
 
 
-def report(name, ours_s, theirs_s):
-    print(f"| {name} | {theirs_s:.2f} | {1000 * ours_s:.1f} | {theirs_s / ours_s:.0f} |", flush=True)
-    return theirs_s / ours_s
+def report(name, theirs_s, *ours_s):
+    cells = " | ".join(f"{1000 * seconds:.1f} | {theirs_s / seconds:.0f}" for seconds in ours_s)
+    print(f"| {name} | {theirs_s:.2f} | {cells} |", flush=True)
+    return [theirs_s / seconds for seconds in ours_s]
+
+
+def compare_replay(folder, program):
+    case = read_case(folder)
+    theirs_s = run_ns3(case, 1, program)["cpu_s"]
+    return report(folder.name, theirs_s, cpu_s(replay, case, 1), cpu_s(read_and_replay, folder))
+
+
+def compare_cep_run(overrides, archive, program):
+    runs_s = []
+
+    def run():
+        run_once(overrides.split(), archive)
+        runs_s.append(pl.read_csv(archive / TIMINGS)["cpu_s"].item())
+
+    whole_s = cpu_s(run)
+    theirs_s = run_ns3(case_from_archive(archive), 1, program)["cpu_s"]
+    report(f"`{overrides}`" if overrides else "defaults", theirs_s, statistics.median(runs_s[1:]), whole_s)
 
 
 def main():
@@ -63,19 +86,15 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         program, archive = build_ns3(Path(scratch)), Path(scratch, "archive")
-        print("| Case | ns-3, s | dcep, ms | Ratio |\n| --- | ---: | ---: | ---: |")
-        ratios = []
-        for folder in (arguments.folders or list_cases()) if arguments.only != "cep" else []:
-            theirs_s = run_ns3(read_case(folder), 1, program)["cpu_s"]
-            ratios.append(report(folder.name, cpu_s(read_and_replay, folder), theirs_s))
-        for overrides in CEP_RUNS if arguments.only != "replay" else []:
-            ours_s = cpu_s(run_once, overrides.split(), archive)  # from composing its config to its metrics
-            theirs_s = run_ns3(case_from_archive(archive), 1, program)["cpu_s"]
-            report(f"`dcep run {overrides}`", ours_s, theirs_s)
-        if ratios:
-            print(
-                f"\nReplay: geometric mean {statistics.geometric_mean(ratios):.0f}, least {min(ratios):.0f}"
-            )
+        print("| Case | ns-3, s | dcep run, ms | Ratio | dcep in all, ms | Ratio |")
+        print("| --- |" + " ---: |" * 5)
+        if arguments.only != "replay":
+            for overrides in CEP_RUNS:
+                compare_cep_run(overrides, archive, program)
+        if arguments.only != "cep":
+            ratios = [compare_replay(folder, program) for folder in arguments.folders or list_cases()]
+            means = [statistics.geometric_mean(column) for column in zip(*ratios, strict=True)]
+            print("\nGeometric means of the replays' ratios: {:.0f} and {:.0f}".format(*means))
         loading = "from dcep.validation.replay import load_compiled_code; load_compiled_code()"
         ours_s, theirs_s = process_cpu_s(sys.executable, "-c", loading), process_cpu_s(program, "--help")
         print(f"Start-up: dcep {ours_s:.2f} s, ns-3 {theirs_s:.2f} s")
