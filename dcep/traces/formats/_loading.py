@@ -46,7 +46,8 @@ def load(path: Path, options: ReadOptions) -> Table:
                 _check_size(path, header, mapped)
                 table, last_byte = _regular(path, options, mapped, header), mapped[-1:]
         if table is None:
-            data = stream.read(text.MAX_UNPACKED_BYTES + 1)
+            pieces = iter(lambda: stream.read(2**24), b"")
+            data = b"".join(islice(pieces, text.MAX_UNPACKED_BYTES // 2**24 + 1))
             _check_size(path, header, data)
             data = as_utf8(data)
             table = _regular(path, options, data, header) or _irregular(path, options, data, header)

@@ -87,7 +87,7 @@ ROLES = tuple(_NAMES)
 VAGUE_NODE = 3  # from this rank on, a name such as `id` may be the row's rather than the node's
 VAGUE_TIME = 4  # and from this one on, a name such as `T` or `travel_time` may be a value's
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _NAMES.items()}
-_BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
+BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
 FRACTION = re.compile("-?[0-9]+[.,][0-9]*[1-9]0*")
 _THIRD = re.compile(f"{_END}[c3]")
 
@@ -107,10 +107,10 @@ def known_unit(text: str) -> str | None:
 @lru_cache(maxsize=4096)
 def column(title: str) -> Column:
     """`GPS Time (ms)`, `gps_time_ms` and `gpsTimeMs` are all times in milliseconds."""
-    bare = _BRACKETS.sub(" ", title[:200])
+    bare = BRACKETS.sub(" ", title[:200])
     name = "_".join(re.findall(r"[^\W_]+", bare.lower()))
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", bare).lower())
-    bracketed = [known_unit(text) or text.strip() for text in _BRACKETS.findall(title[:200])]
+    bracketed = [known_unit(text) or text.strip() for text in BRACKETS.findall(title[:200])]
     unit = next(iter(bracketed), "").strip("-")
     spellings = {name, "_".join(words)}
     # But t_min is a temperature, and x_min a bound.

@@ -50,7 +50,7 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
     travelled = same_node
     if samples.segment is not None:
         travelled = same_node & (np.diff(in_order(samples.segment, slice(None))) == 0)
-    counts = {
+    counts: dict[str, Any] = {
         "samples were out of time order, and were sorted": unsorted,
         "samples repeat their node's time, and count in the order of the file": np.count_nonzero(
             same_node & (time_s[1:] == time_s[:-1])
@@ -80,7 +80,7 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
         x, y = in_order(samples.x, part), in_order(samples.y, part)
         if origin:
             x, y = project(y, x, origin)
-            counts[_FAR] += np.count_nonzero((x * x + y * y)[:_BLOCK] > TRUE_WITHIN_M**2)
+            counts[_FAR] += int(np.count_nonzero((x * x + y * y)[:_BLOCK] > TRUE_WITHIN_M**2))
         steps = great_circle_m(x, y) if origin else np.sqrt(np.diff(x) ** 2 + np.diff(y) ** 2)
         np.add.at(path_m, node[part][1:], steps * travelled[start : start + _BLOCK])
         places = place(np.arange(start, start + len(x)))

@@ -11,7 +11,7 @@ from dcep.traces.formats._header import header_for
 from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.formats._loading import load, recognises
 from dcep.traces.formats._numbers import holds_numbers, numbers
-from dcep.traces.formats._roles import FRACTION, column
+from dcep.traces.formats._roles import BRACKETS, FRACTION, column
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import numbered_times, times_of
 from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, natural_order
@@ -144,6 +144,8 @@ def _from_wide(
     table: Table, time_s: Floats, values: dict[int, Floats]
 ) -> tuple[list[str], NDArray[np.integer], Floats, dict[str, Floats]]:
     titles = [table.columns[index].title for index in values]
+    bare = [BRACKETS.sub("", title).strip() or title for title in titles]
+    titles = bare if len(set(bare)) == len(bare) else titles  # a unit is no part of a label, if it can go
     if len(set(titles)) < len(titles):
         raise table.fault("two sensors have one name; rename one, or choose with the option columns")
     labels = natural_order(titles)

@@ -35,6 +35,7 @@ def test_a_long_table(read):
     [
         ("time,stream,value\n0,node1,1.5\n0,node2,2\n10,node2,3\n", {}),
         ("time,variable,value\n0,node1,1.5\n0,node2,2\n10,node2,3\n", {}),
+        ("time,node1,node2\ns,°C,-\n0,1.5,2\n10,,3\n", {}),
         ("time,node1,node2\n0,1.5,2\n10,NA,3\n", {}),
         ("id,time,node1,node2\n1,0,1.5,2\n2,10,,3\n", {}),
         (",node1,node2\n1970-01-01 00:00:00,1.5,2\n1970-01-01 00:00:10,,3\n", {}),
