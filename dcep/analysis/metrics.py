@@ -21,10 +21,10 @@ def compute_metrics(tables: Tables) -> pl.DataFrame:
         tables("beacons").group_by("run_id").agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
         _placement(tables),
     ]
-    sums = tables("runs").select("run_id").collect()
+    joined = tables("runs").select("run_id")
     for part in parts:
-        sums = sums.join(part.collect(engine="streaming"), on="run_id", how="left", maintain_order="left")
-    sums = sums.with_columns(pl.col(COUNTS).fill_null(0).cast(pl.Int64))
+        joined = joined.join(part, on="run_id", how="left", maintain_order="left")
+    sums = joined.with_columns(pl.col(COUNTS).fill_null(0).cast(pl.Int64)).collect(engine="streaming")
     return sums.select(
         "run_id",
         *COUNTS[:4],

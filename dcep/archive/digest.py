@@ -1,28 +1,35 @@
 """Digests of content: they depend on rows and their order, not on chunks, files or Parquet writers."""
 
 import hashlib
-import io
 from collections.abc import Iterable
 
 import polars as pl
+import pyarrow as pa
+from pyarrow import csv
+
+_HEADERLESS = csv.WriteOptions(include_header=False)
 
 
-def canonical(frame: pl.DataFrame) -> bytes:
-    """The rows as headerless CSV, with floats as their 64 bits and lists joined by spaces."""
-    columns = []
-    for column in frame.get_columns():
-        if column.dtype == pl.Float64:
-            column = column.reinterpret(dtype=pl.Int64)
-        elif isinstance(column.dtype, pl.List):
-            column = column.cast(pl.List(pl.String)).list.join(" ")
-        columns.append(column)
-    text = io.BytesIO()
-    pl.DataFrame(columns).write_csv(text, include_header=False)
+def to_arrow(frame: pl.DataFrame) -> pa.Table:
+    """In types that every Arrow reader knows."""
+    return frame.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+
+
+def canonical(table: pa.Table) -> pa.Buffer:
+    """The rows as headerless CSV with quoted text: floats as their 64 bits, lists joined by spaces."""
+    for index, field in enumerate(table.schema):
+        if pa.types.is_float64(field.type):
+            table = table.set_column(index, field.name, table[index].combine_chunks().view(pa.int64()))
+        elif pa.types.is_large_list(field.type):
+            joined = [" ".join(map(str, ids)) for ids in table[index].to_pylist()]
+            table = table.set_column(index, field.name, to_arrow(pl.DataFrame({"": joined}))[0])
+    text = pa.BufferOutputStream()
+    csv.write_csv(table, text, _HEADERLESS)
     return text.getvalue()
 
 
 def frame_digest(frame: pl.DataFrame) -> str:
-    return hashlib.sha256(canonical(frame)).hexdigest()
+    return hashlib.sha256(canonical(to_arrow(frame))).hexdigest()
 
 
 def combined(digests: Iterable[tuple[str, str]]) -> str:

@@ -1,7 +1,6 @@
 """One run's rows in one file, for the run cache: a zip of Arrow chunks, and their digests."""
 
 import hashlib
-import io
 import json
 import time
 import zipfile
@@ -13,12 +12,14 @@ from typing import NamedTuple
 import polars as pl
 import pyarrow as pa
 
-from dcep.archive.digest import canonical, combined
+from dcep.archive.digest import canonical, combined, to_arrow
 from dcep.archive.schema import RUN_TABLES
 from dcep.files import atomic
 
 POOL = pa.system_memory_pool()  # Arrow's default keeps some 60 MB that it has done with
 
+_PACKED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+_UNPACKED = pa.ipc.IpcReadOptions(use_threads=False)
 _SUMMARY = "summary.json"
 
 Write = Callable[[str, pl.DataFrame], None]
@@ -42,10 +43,11 @@ def write_run(path: Path, produce: Callable[[Write], None]) -> None:
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as file:
 
         def write(table: str, frame: pl.DataFrame) -> None:
-            hashes[table].update(canonical(frame))
-            chunk = io.BytesIO()
-            frame.write_ipc_stream(chunk, compression="zstd", compat_level=pl.CompatLevel.oldest())
-            file.writestr(f"{table}/{rows[table]}", chunk.getvalue())
+            chunk, packed = to_arrow(frame), pa.BufferOutputStream()
+            hashes[table].update(canonical(chunk))
+            with pa.ipc.new_stream(packed, chunk.schema, options=_PACKED) as stream:
+                stream.write_table(chunk)
+            file.writestr(f"{table}/{rows[table]}", packed.getvalue().to_pybytes())
             rows[table] += frame.height
 
         produce(write)
@@ -65,5 +67,5 @@ class RunFile:
             if name != _SUMMARY:
                 yield (
                     name.partition("/")[0],
-                    pa.ipc.open_stream(self._file.read(name), memory_pool=POOL).read_all(),
+                    pa.ipc.open_stream(self._file.read(name), options=_UNPACKED, memory_pool=POOL).read_all(),
                 )

@@ -3,14 +3,16 @@
 import json
 import zipfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dcep.archive.digest import combined, frame_digest
+from dcep.archive.digest import combined, frame_digest, to_arrow
 from dcep.archive.reader import scan
 from dcep.archive.runfile import POOL, RunFile, RunSummary
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
@@ -20,14 +22,18 @@ ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows
 PART_ROWS = 128 * ROW_GROUP_ROWS
 
 
+@cache
+def _arrow_schema(table: str) -> pa.Schema:
+    return to_arrow(pl.DataFrame(schema={"run_id": pl.String, **RUN_TABLES[table]})).schema
+
+
 class _TableWriter:
     """Holds one row group at a time. `messages` goes on in a new file every PART_ROWS or so."""
 
     def __init__(self, folder: Path, table: str) -> None:
         self._path = folder / file_name(table)
         self._in_parts = table == MESSAGES
-        empty = pl.DataFrame(schema={"run_id": pl.String, **RUN_TABLES[table]})
-        self._schema = empty.to_arrow(compat_level=pl.CompatLevel.oldest()).schema
+        self._schema = _arrow_schema(table)
         self._chunks: list[pa.Table] = []
         self._run_ids: list[str] = []
         self._rows = self._part_rows = self._parts = 0
@@ -63,9 +69,8 @@ class _TableWriter:
         if self._part_rows >= PART_ROWS and self._in_parts:
             self._file.close()
             self._file = self._open()
-        lengths = pl.Series([len(chunk) for chunk in self._chunks])
-        run_ids = pl.Series(self._run_ids).repeat_by(lengths).explode(empty_as_null=False)
-        column = run_ids.to_arrow(compat_level=pl.CompatLevel.oldest())
+        owners = np.repeat(np.arange(len(self._chunks)), [len(chunk) for chunk in self._chunks])
+        column = to_arrow(pl.DataFrame({"run_id": self._run_ids}))[0].take(pl.Series(owners).to_arrow())
         self._file.write_table(
             pa.concat_tables(self._chunks).add_column(0, "run_id", column).combine_chunks(POOL)
         )

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from dcep.cli.run import Overrides
-from dcep.study.locations import SNAKEFILE
+from dcep.locations import SNAKEFILE
 
 
 def sweep(

@@ -1,10 +1,12 @@
 """802.11b ad hoc radios under OLSR, simulated frame by frame. The defaults are ns-3's."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
 
+from dcep.errors import InputError
 from dcep.network.base import NetworkModel, Terrain
 from dcep.settings import Integer, Number, Period
 from dcep.units import nanoseconds
@@ -12,6 +14,8 @@ from dcep.units import nanoseconds
 if TYPE_CHECKING:
     from dcep.kernel.network import KernelNetwork
 
+MAX_OLSR_NODES = 5_000  # its tables grow with the square, and take over a gigabyte here
+MAX_NODE_SECONDS = 100_000_000
 HOLD_INTERVALS = 3  # what a message says is believed for this many of its intervals
 
 
@@ -37,6 +41,20 @@ class Olsr(NetworkModel):
     link_feedback: bool = False
     edge_loss: Annotated[Number, Field(ge=0, lt=1)] = 0.0
     path_loss_exponent: Annotated[Number, Field(ge=1, le=10)] = 3.0
+
+    @property
+    def needs_positions(self) -> bool:
+        return self.edge_loss > 0
+
+    def check(self, labels: Sequence[str], duration_s: float) -> None:
+        if len(labels) > MAX_OLSR_NODES:
+            raise InputError(
+                f"scenario.nodes: network=olsr takes at most {MAX_OLSR_NODES:,}, not {len(labels):,}"
+            )
+        if len(labels) * duration_s > MAX_NODE_SECONDS:
+            raise InputError(
+                f"scenario.nodes: on network=olsr, nodes times seconds may be {MAX_NODE_SECONDS:,}"
+            )
 
     def build(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> "KernelNetwork":
         from dcep.kernel.network import KernelNetwork  # imported late: Numba is slow to load

@@ -27,7 +27,8 @@ def _names(members: type[Enum], codes: Records) -> pl.Series:
 
 
 def nullable(values: Records, none: int) -> pl.Series:
-    return pl.Series(np.ascontiguousarray(values)).scatter(np.flatnonzero(values == none), None)
+    series, nulls = pl.Series(np.ascontiguousarray(values)), np.flatnonzero(values == none)
+    return series.scatter(nulls, None) if len(nulls) else series
 
 
 class Recorder:

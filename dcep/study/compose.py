@@ -12,9 +12,9 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from dcep.errors import InputError
+from dcep.locations import CONFIG
 from dcep.settings import choices
 from dcep.simulation.config import RunConfig
-from dcep.study.locations import CONFIG
 from dcep.study.overrides import options
 
 GROUPS = ("scenario", "query", "placement", "network", "workload")

@@ -10,9 +10,9 @@ from dcep.analysis.measures import MEASURES
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
+from dcep.locations import CONFIG
 from dcep.settings import choices, component_class, validated
 from dcep.study.compose import assign, run_config, yaml_fault
-from dcep.study.locations import CONFIG
 from dcep.study.overrides import options, parse_overrides
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")

@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Glob, Override, QuotedString
 from hydra.errors import HydraException
 
 from dcep.errors import InputError
-from dcep.study.locations import CONFIG
+from dcep.locations import CONFIG
 
 MAX_RUNS = 1_000_000
 MAX_CHARACTERS = 100_000

@@ -3,17 +3,19 @@
 import hashlib
 import platform
 from functools import cache
-from importlib.metadata import version
+from importlib import metadata
 from typing import Any
 
 import dcep
 from dcep.identity import identifier
-from dcep.study.locations import PACKAGE
+from dcep.locations import PACKAGE
 
 # Everything else in the package can change a run's rows.
 _NOT_SIMULATOR = ("analysis", "cli", "experiments", "inspection", "study", "validation")
 _SIMULATOR_LIBRARIES = ("lark", "llvmlite", "numba", "numpy", "polars", "pyarrow", "pydantic", "simpy")
 _OTHER_LIBRARIES = ("hydra-core", "matplotlib", "scipy", "seaborn", "snakemake")
+
+version = cache(metadata.version)
 
 
 @cache
@@ -29,6 +31,7 @@ def source_digest(*parts: str) -> str:
     return digest.hexdigest()[:16]
 
 
+@cache
 def simulator_digest() -> str:
     names = (path.name for path in PACKAGE.iterdir() if not path.name.startswith(("_", ".")))
     return source_digest(*sorted(name for name in names if name not in _NOT_SIMULATOR))

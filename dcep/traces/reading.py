@@ -78,5 +78,6 @@ def _read_folder(folder: Path, options: ReadOptions) -> Recording:
         ),
         all(part.always_present for part in every),
         [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings],
+        lone_nodes_stay=all(part.lone_nodes_stay for part in every),
     )
     return replace(recording_of(folder, joined, options), format="+".join(sorted(names)))

@@ -1,20 +1,20 @@
 """A case is a folder with `case.json`, `movement.ns2` and `traffic.csv`."""
 
 import json
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
 from dcep.errors import InputError
+from dcep.locations import ROOT
 from dcep.network.base import Terrain
-from dcep.network.olsr import Olsr
+from dcep.network.olsr import MAX_NODE_SECONDS, MAX_OLSR_NODES, Olsr
 from dcep.settings import Integer, Number, Period, Settings, validated
+from dcep.traces.export import write_ns2
 from dcep.traces.formats.ns2 import read_ns2
 from dcep.traces.links import links_in_range
 from dcep.traces.movement import Movement
@@ -22,9 +22,7 @@ from dcep.traces.text import numbered_lines
 from dcep.units import nanoseconds
 from dcep.validation.traffic import Datagram, read_traffic, write_traffic
 
-SHIPPED_CASES = Path(__file__).parents[2] / "traces" / "ns3"
-MAX_CASE_NODES = 5_000  # OLSR's tables grow with the square, and take over a gigabyte here
-MAX_NODE_SECONDS = 100_000_000
+SHIPPED_CASES = ROOT / "traces" / "ns3"
 
 
 class _Header(Settings):
@@ -32,7 +30,7 @@ class _Header(Settings):
 
     model_config = ConfigDict(extra="ignore")
 
-    nodes: Annotated[Integer, Field(ge=1, le=MAX_CASE_NODES)]
+    nodes: Annotated[Integer, Field(ge=1, le=MAX_OLSR_NODES)]
     range_m: Annotated[Number, Field(gt=0, le=1e9)]
     duration_s: Period
     description: str = ""
@@ -130,17 +128,5 @@ def write_case(case: Case, folder: Path) -> None:
         network=case.options(),
     )
     (folder / "case.json").write_text(header.model_dump_json(indent=1, exclude_defaults=True) + "\n")
-    (folder / "movement.ns2").write_text("".join(f"{line}\n" for line in _ns2_lines(case.movement)))
+    write_ns2(case.movement, folder / "movement.ns2")
     write_traffic(folder / "traffic.csv", case.traffic)
-
-
-def _ns2_lines(movement: Movement) -> list[str]:
-    starts, legs = [], []
-    for node in range(movement.nodes):
-        track = movement.track(node).tolist()
-        starts += [f"$node_({node}) set X_ {track[0][1]!r}", f"$node_({node}) set Y_ {track[0][2]!r}"]
-        for (start, *here), (end, x, y) in pairwise(track):
-            if here != [x, y]:
-                speed = math.dist(here, (x, y)) / max(end - start, 1e-9)  # a jump takes a nanosecond
-                legs.append(f'$ns_ at {start!r} "$node_({node}) setdest {x!r} {y!r} {speed!r}"')
-    return starts + legs

@@ -1,6 +1,5 @@
 """A case's `traffic.csv`: UDP datagrams that are never resent."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
@@ -9,14 +8,13 @@ from typing import NamedTuple
 
 from dcep.errors import InputError
 from dcep.network.base import MAX_PAYLOAD_BYTES
+from dcep.traces.formats.delimited import MAX_TITLE_LINES, SEPARATORS, column_names, split_cells
 from dcep.traces.text import numbered_lines
 from dcep.units import MAX_SECONDS, SECOND
 
 COLUMNS = ("id", "time_s", "src", "dst", "bytes")
 MAX_DATAGRAMS = 10_000_000
-MAX_TITLE_LINES = 100
 
-_SEPARATORS = ",;\t| "
 _PLAIN_ROW = re.compile(r"(\d{1,18}),(\d+\.?\d*),(\d{1,9}),(\d{1,9}),(\d{1,9})", re.ASCII)  # a fast path
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(?:[.,]0{1,2})?")  # not 1.000, which may mean a thousand
 _TIME = re.compile(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
@@ -42,7 +40,7 @@ def read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
         try:
             if plain_header and (plain := _PLAIN_ROW.fullmatch(line)):
                 row = int(plain[1]), float(plain[2]), int(plain[3]), int(plain[4]), int(plain[5])
-            elif not line.startswith("#") and any(cells := _split(line, separator)):
+            elif not line.startswith("#") and any(cells := split_cells(line, separator)):
                 row = _parse(cells, names, separator)
             else:
                 continue
@@ -51,7 +49,7 @@ def read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
             if len(datagrams) == MAX_DATAGRAMS:
                 raise ValueError(f"more than the limit of {MAX_DATAGRAMS:,} datagrams")
             datagrams[row[0]] = _checked(row, nodes, duration_ns)
-        except (ValueError, csv.Error) as error:
+        except ValueError as error:
             raise InputError(f"{path}:{number}: {error}") from None
     return sorted(datagrams.values(), key=attrgetter("time_ns"))
 
@@ -64,22 +62,12 @@ def write_traffic(path: Path, datagrams: Iterable[Datagram]) -> None:
             print(number, seconds, *rest, sep=",", file=file)
 
 
-def _split(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        return list(map(str.strip, line.split(None if separator == " " else separator)))
-    return list(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
-
-
 def _find_header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
     """The separator and column names of the first line that names every column."""
     nearest_line, missing = 1, list(COLUMNS)
     for number, line in lines:
-        for separator in _SEPARATORS:
-            try:
-                cells = _split(line.lstrip("# "), separator)
-            except csv.Error:
-                continue
-            names = ["_".join(re.findall("[a-z0-9]+", cell.lower())) for cell in cells]
+        for separator in SEPARATORS:
+            names = column_names(line, separator)
             absent = [column for column in COLUMNS if column not in names]
             if not absent:
                 if any(names.count(column) > 1 for column in COLUMNS):

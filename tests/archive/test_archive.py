@@ -59,7 +59,7 @@ def test_digests_are_as_documented(archive):
         cells = (
             struct.unpack("q", struct.pack("d", cell))[0] if isinstance(cell, float) else cell for cell in row
         )
-        return ",".join(map(str, cells)) + "\n"
+        return ",".join(f'"{cell}"' if isinstance(cell, str) else str(cell) for cell in cells) + "\n"
 
     lines = ""
     for (run_id,), rows in archive.table("readings").collect().group_by("run_id", maintain_order=True):

@@ -92,6 +92,8 @@ def test_every_option_builds_lists_all_its_keys_and_survives_json(group, option)
         (["scenario.nodes=2.5"], "scenario.nodes: expected a valid integer"),
         (["scenario.nodes=5"], "scenario.nodes must be at least 7"),
         (["scenario.nodes=1000000"], "scenario.nodes: expected less than or equal to 100000"),
+        (["scenario.nodes=5001"], "scenario.nodes: network=olsr takes at most 5,000"),
+        (["scenario.nodes=1000", "scenario.drain_s=1e6", "scenario.speed=0"], "nodes times seconds"),
         (["scenario.width_m=50"], "outside width_m"),
         (["buffer_s=-1"], "buffer_s: expected greater"),
         (["buffer_s=nan"], "buffer_s: expected greater"),

@@ -11,7 +11,7 @@ import time
 import polars as pl
 import pytest
 
-from dcep.study.locations import ROOT
+from dcep.locations import ROOT
 
 OVERRIDES = "scenario.nodes=25,35 query=ls_hc placement=centralized,heuristic seed=1,2"
 SWEEP = ["snakemake", "--config", "name=mine", f"overrides={OVERRIDES}"]

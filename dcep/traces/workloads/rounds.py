@@ -7,6 +7,7 @@ in which the filters fail, so that rounds stay apart.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Annotated
 
@@ -36,19 +37,16 @@ class Rounds(Workload):
         span, period_ns = _spans(tree)[-1], nanoseconds(self.period_s)
         turns = _turns(tree)
         for stream in streams(tree):
+            steps = [
+                (step, _range(tuple(leaves), passing=True)) for step, leaves in sorted(turns[stream].items())
+            ]
+            if span == 1:
+                steps.append((1, _range(tuple(turns[stream][0]), passing=False)))
             random = Stream(seed, "readings", stream)
-            for number in range(self.rounds):
-                first = number * max(2, span)
-                for step, wanted in sorted(turns[stream].items()):
-                    values = _candidates(wanted, random)
-                    best = max(values, key=lambda value: sum(a.passes({ATTRIBUTE: value}) for a in wanted))
-                    yield (first + step) * period_ns, stream, {ATTRIBUTE: best}
-                if span == 1:
-                    wanted = turns[stream][0]
-                    for value in _candidates(wanted, random):
-                        if not any(atom.passes({ATTRIBUTE: value}) for atom in wanted):
-                            yield (first + 1) * period_ns, stream, {ATTRIBUTE: value}
-                            break
+            for first in range(0, self.rounds * max(2, span), max(2, span)):
+                for step, values in steps:
+                    if values:
+                        yield (first + step) * period_ns, stream, {ATTRIBUTE: random.uniform(*values)}
 
 
 def _spans(tree: Tree) -> list[int]:
@@ -80,12 +78,19 @@ def _turns(tree: Tree) -> dict[str, dict[int, list[Atom]]]:
     return turns
 
 
-def _candidates(leaves: list[Atom], random: Stream) -> list[float]:
-    """A value from between each two bounds of the filters, then the bounds: every way to pass or fail."""
+@lru_cache(maxsize=256)
+def _range(leaves: tuple[Atom, ...], passing: bool) -> tuple[float, float] | None:
+    """Values that pass as many of the filters as any do; or that fail them all, if there are any.
+
+    Between two neighbouring bounds all values fare alike, so those stretches and the bounds are all to try.
+    """
     bounds = sorted({comparison.bound for atom in leaves for comparison in atom.comparisons()}) or [MARGIN]
-    edges = [
-        bounds[0] - max(MARGIN, abs(bounds[0]) / 1e6),
-        *bounds,
-        bounds[-1] + max(MARGIN, abs(bounds[-1]) / 1e6),
-    ]
-    return [random.uniform(low, high) for low, high in pairwise(edges)] + bounds
+    below, above = (max(MARGIN, abs(bound) / 1e6) for bound in (bounds[0], bounds[-1]))
+    stretches = pairwise([bounds[0] - below, *bounds, bounds[-1] + above])
+    inner = [(low + (high - low) / 100, high - (high - low) / 100) for low, high in stretches]
+    passes = {
+        values: sum(atom.passes({ATTRIBUTE: values[0]}) for atom in leaves)
+        for values in [*inner, *((bound, bound) for bound in bounds)]
+    }
+    best = (max if passing else min)(passes, key=passes.__getitem__)
+    return best if passing or not passes[best] else None
