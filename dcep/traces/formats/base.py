@@ -75,7 +75,7 @@ class Head(NamedTuple):
 
 
 class Format(NamedTuple):
-    """`recognises` gives 0 for no, 1 for a bare table that could be this, 2 for marks of its own, and 3 to outbid one.
+    """`recognises` gives 0 for no, 1 for a bare table that could be this, and 2 or more for its own marks.
 
     The highest wins. A tie is refused, with the candidates and the option `format`.
     """
