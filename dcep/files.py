@@ -25,6 +25,12 @@ def scratch(folder: Path) -> Iterator[Path]:
         remove(path)
 
 
+def remove_leftovers(folder: Path) -> None:
+    """Of a process that was killed while it wrote here."""
+    for path in folder.glob(".*.partial"):
+        remove(path)
+
+
 def replace(source: Path, target: Path) -> None:
     """Renames a file or folder over `target`. A folder that was there is moved aside, not emptied."""
     with scratch(target.parent) as aside:

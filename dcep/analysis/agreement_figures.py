@@ -32,7 +32,7 @@ def write_agreement_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFr
         "tcs_forwarded": "TC messages forwarded",
     }
     losses = {
-        name: name.removeprefix("lost_").replace("_", " ").capitalize()
+        name: name.removeprefix("lost_").replace("_", " ").capitalize().replace("Ttl", "TTL")
         for name in runs.columns
         if name.startswith("lost_") and runs[name].sum()
     }

@@ -16,10 +16,12 @@ from dcep.archive.digest import combined, frame_digest, to_arrow
 from dcep.archive.reader import scan
 from dcep.archive.runfile import POOL, RunFile, RunSummary
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
+from dcep.files import atomic
 
 ROW_GROUP_ROWS = 32_768
 ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows
 PART_ROWS = 128 * ROW_GROUP_ROWS
+_UNFINISHED = ".unfinished"  # so that not even a search through hidden folders finds half a table
 
 
 @cache
@@ -44,12 +46,13 @@ class _TableWriter:
         if self._in_parts:
             path.mkdir(exist_ok=True)
             path /= f"part-{self._parts:05}.parquet"
+        self._finished_path = path
         self._parts += 1
         self._part_rows = 0
         # Times and ids rise slowly, so their differences pack far smaller than a dictionary would.
         rising = [name for name in self._schema.names if name.endswith(("_ns", "_id")) and name != "run_id"]
         return pq.ParquetWriter(
-            path,
+            path.with_suffix(_UNFINISHED),
             self._schema,
             compression="zstd",
             store_schema=False,
@@ -67,7 +70,7 @@ class _TableWriter:
 
     def _flush(self) -> None:
         if self._part_rows >= PART_ROWS and self._in_parts:
-            self._file.close()
+            self._close_file()
             self._file = self._open()
         owners = np.repeat(np.arange(len(self._chunks)), [len(chunk) for chunk in self._chunks])
         column = to_arrow(pl.DataFrame({"run_id": self._run_ids}))[0].take(pl.Series(owners).to_arrow())
@@ -80,7 +83,11 @@ class _TableWriter:
     def close(self) -> None:
         if self._chunks:
             self._flush()
+        self._close_file()
+
+    def _close_file(self) -> None:
         self._file.close()
+        self._finished_path.with_suffix(_UNFINISHED).rename(self._finished_path)
 
 
 class ArchiveWriter:
@@ -118,7 +125,8 @@ class ArchiveWriter:
         timings.write_csv(self._folder / TIMINGS, float_precision=6)
 
     def write_summary(self, table: str, frame: pl.DataFrame) -> None:
-        frame.rechunk().write_parquet(self._folder / file_name(table))
+        with atomic(self._folder / file_name(table)) as partial:
+            frame.rechunk().write_parquet(partial)
         self._tables[table] = {"rows": frame.height, "digest": frame_digest(frame)}
 
     def write_manifest(self, provenance: dict[str, Any]) -> None:

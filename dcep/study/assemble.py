@@ -10,7 +10,7 @@ import polars as pl
 from dcep.analysis.metrics import compute_metrics
 from dcep.archive.schema import ANALYSIS_FILES, FILES, MANIFEST, REPORT, SOURCES, STUDY
 from dcep.archive.writer import ArchiveWriter
-from dcep.files import remove, replace, scratch, write_text
+from dcep.files import remove, remove_leftovers, replace, scratch, write_text
 from dcep.settings import Settings
 from dcep.study.cache import cached_run
 from dcep.study.plan import Plan
@@ -63,6 +63,7 @@ def clear_study(folder: Path) -> None:
     """Before a study's archive is replaced, so that nothing of the old one passes for the new one's."""
     for name in (MANIFEST, *ANALYSIS_FILES, *FILES, SOURCES):
         remove(folder / name)
+    remove_leftovers(folder)
 
 
 def describe(study: Settings, folder: Path) -> None:
