@@ -10,7 +10,11 @@ class InputError(Exception):
     """Bad input. The message names the file and line, or the key, and is shown without a traceback."""
 
 
-def warn(warnings: Sequence[str]) -> None:
+def first_warnings(warnings: Sequence[str]) -> list[str]:
     rest = [f"and {len(warnings) - MAX_WARNINGS:,} more"] if len(warnings) > MAX_WARNINGS else []
-    for warning in (*warnings[:MAX_WARNINGS], *rest):
+    return [*warnings[:MAX_WARNINGS], *rest]
+
+
+def warn(warnings: Sequence[str]) -> None:
+    for warning in first_warnings(warnings):
         print(f"warning: {warning}", file=sys.stderr)

@@ -13,3 +13,4 @@ sources: null  # [7,12] for streams A and B, or {A:7,B:12}
 sink_at: null  # or add a node that stands at [x,y], or at {latitude:53.4,longitude:-2.9}
 sources_at: null  # as {A:[x,y],B:[x,y]}
 pick: longest_present  # or random, by the seed: the sink if none is given, and sources A to F if none is
+pick_over_s: 600  # presence counts over this much of the run; ties go by the rest of the trace

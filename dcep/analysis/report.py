@@ -8,6 +8,7 @@ from dcep.analysis.claims import judge, unjudged
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
 from dcep.analysis.results import Results, mean_of
+from dcep.errors import first_warnings
 
 MAX_TABLE_ROWS = 500
 
@@ -20,7 +21,7 @@ def write_report(results: Results) -> None:
         judge(results),
         tables=[*(_summary(results, name) for name in study.sweeps), _losses(results)],
         facts=facts_of(results),
-        notes=[*results.manifest["warnings"], *_notes(results)],
+        notes=[*first_warnings(results.manifest["warnings"]), *_notes(results)],
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
     )
 

@@ -44,9 +44,14 @@ def _load(
     if "=" in words[0] and not Path(words[0]).exists():
         from dcep.study.compose import run_config
 
-        config = run_config(_values(words))
+        values = _values(words)
+        if format or "workload.trace" in values:
+            raise InputError(
+                "overrides describe a scenario; give a sensor file, or one with --format, as FILE"
+            )
+        config = run_config(values)
         movement = config.scenario.movement(config.seed, config.duration_s).window(0, config.duration_s)
-        warn(config.scenario.warnings(config.phases.drain_ns / 1e9))
+        warn(config.warnings())
         return Recording(
             movement, 0, config.duration_s, format=config.scenario.name
         ), range_m or config.scenario.range_m
@@ -114,11 +119,17 @@ def _shown(value: Any) -> str:
     return value if isinstance(value, str) and value.isprintable() else json.dumps(value)
 
 
+def _check_apart(words: list[str], out: Path) -> None:
+    if out.resolve().is_relative_to(Path(words[0]).resolve()):
+        raise InputError(f"--out {out}: is the trace itself, or inside it")
+
+
 @trace.command()
 def plot(words: Words, out: Out, range_m: Range = None, format: Format = None) -> None:
     """Draw a trace as .png, .pdf or .svg."""
     from dcep.inspection import plot
 
+    _check_apart(words, out)
     recording, range_m = _load(words, format, range_m)
     plot.plot(recording, Path(words[0]).name, range_m, out)
 
@@ -128,6 +139,5 @@ def convert(words: Words, out: Out, format: Format = None) -> None:
     """Write a trace as .parquet, or its movement as .ns2 for ns-2 and ns-3."""
     from dcep.inspection import convert
 
-    if out.exists() and Path(words[0]).exists() and out.samefile(words[0]):
-        raise InputError(f"--out {out}: is the trace itself")
+    _check_apart(words, out)
     warn(convert.convert(_load(words, format)[0], out))

@@ -29,10 +29,17 @@ class Played(NamedTuple):
     range_m: float | None
 
 
+def _length_s(recording: Recording) -> float:
+    """To the trace's end. An ns-2 file's last legs go on after that, and count if they are most of it."""
+    content, length_s = recording.content, recording.end_s - recording.start_s
+    moving_s = content.last_s - recording.start_s if isinstance(content, Movement) else 0
+    return moving_s if moving_s > 10 * length_s else length_s
+
+
 def played(recording: Recording, range_m: float | None) -> Played:
     content = recording.content
     assert not isinstance(content, Measurements)
-    duration_s = (recording.end_s - recording.start_s) or 1.0  # a static layout is the same at any time
+    duration_s = _length_s(recording) or 1.0  # a static layout is the same at any time
     if isinstance(content, Contacts):
         return Played(None, content.window(recording.start_s, duration_s), duration_s, None)
     movement = content.window(recording.start_s, duration_s)
@@ -60,7 +67,9 @@ def describe(recording: Recording, at: Sequence[str] = (), range_m: float | None
             }
         else:
             facts |= _geometry(recording, content, at)
-        facts["mobility"] = _mobility(played(recording, range_m))
+        facts["mobility"] = {"over_s": _length_s(recording)} | _mobility(played(recording, range_m))
+        if not facts["mobility"]["over_s"]:
+            facts["mobility"] |= dict.fromkeys(["mean_contact_s", "median_contact_s"])
     return facts | {"labels": list(content.labels), "warnings": list(recording.warnings)}
 
 

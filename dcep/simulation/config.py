@@ -103,7 +103,8 @@ class RunConfig(Settings):
 
     def warnings(self) -> list[str]:
         """What was repaired in its input files, or may surprise."""
-        return self.scenario.warnings(self.phases.drain_ns / 1e9) + self.workload.warnings(self.query.tree)
+        tree, readings_end_s = self.query.tree, self.phases.drain_ns / 1e9
+        return self.scenario.warnings(self.seed, streams(tree), readings_end_s) + self.workload.warnings(tree)
 
     @property
     def phases(self) -> Phases:

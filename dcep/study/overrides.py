@@ -21,6 +21,11 @@ Axes = dict[str, list[Any]]
 _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
 _FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges")
+# Node labels are text, but Hydra would read 1_0 as 10, and 1.10 as 1.1.
+_LABELS = re.compile(r"scenario\.(sink=|sources[.=]|nodes=\[)|workload\.streams")
+_NOT_AS_WRITTEN = re.compile(
+    r"(?i)(?<![^\s\[{,:])([+-]?[0-9]*[._e][0-9._e+-]+|true|false|inf|nan)(?![^\s\]},])"
+)
 
 
 def options(group: str) -> list[str]:
@@ -76,6 +81,8 @@ def _values(key: str, text: str) -> list[Any]:
         raise InputError(
             f"{key}: a value may have {MAX_CHARACTERS:,} characters and {MAX_NESTING} levels of brackets"
         )
+    if _LABELS.match(f"{key}={text}") and not set(text) & set("'\"("):
+        text = _NOT_AS_WRITTEN.sub(r"'\g<0>'", text)
     try:
         parsed = OverridesParser.create().parse_overrides([f"{key}={text}"])[0]
         values = list(islice(_sweep(key, parsed), MAX_RUNS + 1))

@@ -46,6 +46,11 @@ class Movement:
     def nodes(self) -> int:
         return len(self.labels)
 
+    @property
+    def last_s(self) -> float:
+        """When the last node comes to rest."""
+        return float(self.corners[self.offsets[1:] - 1, 0].max())
+
     def track(self, node: int) -> Floats:
         return self.corners[self.offsets[node] : self.offsets[node + 1]]
 

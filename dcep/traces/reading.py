@@ -46,13 +46,22 @@ def read_trace(path: Path, options: ReadOptions | None = None) -> Recording:
     if path.is_dir():
         return _read_folder(path, options)
     format = detect(path, options.format, options)
-    return replace(format.read(path, options), format=format.name)
+    return _finished(format.read(path, options), [format], options)
+
+
+def _finished(recording: Recording, formats: list[Format], options: ReadOptions) -> Recording:
+    """Only a warning for an option without effect, as one sweep may give it to files of several formats."""
+    name = "+".join(sorted(format.name for format in formats))
+    honoured = {"format", *(option for format in formats for option in format.options)}
+    unused = [key for key, value in options if value is not None and key not in honoured]
+    warnings = (f"the option {key} has no effect on the format {name}" for key in unused)
+    return replace(recording, format=name, warnings=(*recording.warnings, *warnings))
 
 
 def _read_folder(folder: Path, options: ReadOptions) -> Recording:
     """Each file is a node, named after it. They are projected together, so that they share their metres."""
     parts: dict[str, Samples] = {}
-    names = set()
+    used = {}
     for path in files_in(folder):
         format = detect(path, options.format, options)
         samples = format.samples(path, options) if format.samples else None
@@ -64,7 +73,7 @@ def _read_folder(folder: Path, options: ReadOptions) -> Recording:
         if any(other.geographic != samples.geographic for other in list(parts.values())[:1]):
             raise InputError(f"{path}: the folder mixes metres and degrees")
         parts[label] = samples
-        names.add(format.name)
+        used[format.name] = format
     every = list(parts.values())
     joined = Samples(
         list(parts),
@@ -80,4 +89,4 @@ def _read_folder(folder: Path, options: ReadOptions) -> Recording:
         [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings],
         lone_nodes_stay=all(part.lone_nodes_stay for part in every),
     )
-    return replace(recording_of(folder, joined, options), format="+".join(sorted(names)))
+    return _finished(recording_of(folder, joined, options), list(used.values()), options)

@@ -69,6 +69,8 @@ class Replay(Component, ReadOptions):
             earliest_s = first_s if key == "end_s" or first_s > 1e6 else min(first_s, 0)
             if time_s is not None and (time_s < earliest_s or (key == "start_s" and time_s > last_s)):
                 raise InputError(f"{group}.{key}: {self.trace} runs from {first_s:.15g} to {last_s:.15g} s")
+        if self.start_s is None and self.end_s == first_s:
+            raise InputError(f"{group}.end_s: must come after the start of {self.trace}")
         return first_s if self.start_s is None else self.start_s
 
     def reader_warnings(self) -> list[str]:

@@ -56,6 +56,7 @@ def test_a_mobility_class_worked_by_hand():
     }
     assert facts["mobility"] == pytest.approx(
         {
+            "over_s": 80,
             "mean_speed_mps": 80 / 200,
             "max_speed_mps": 1,
             "range_m": 10,
@@ -82,6 +83,19 @@ def test_contacts_and_readings():
     ]
     assert facts["mobility"]["mean_inter_contact_s"] == 18
     assert info("sensors.csv")["attributes"] == {"temperature": {"min": 20, "mean": 24, "max": 30}}
+
+
+def test_a_last_leg_that_is_all_of_the_movement_counts(tmp_path):
+    starts = "".join(f"$node_({node}) set X_ {100 * node}\n$node_({node}) set Y_ 0\n" for node in (0, 1))
+    (tmp_path / "away.ns2").write_text(starts + '$ns_ at 0 "$node_(1) setdest 1100 0 10"\n')
+    mobility = info("away.ns2")["mobility"]
+    assert (mobility["over_s"], mobility["mean_contact_s"]) == (100, 15)
+
+
+def test_an_option_without_effect_is_warned_of():
+    trace("convert", "shuttle.csv", "--out", "copy.parquet")
+    assert "max_gap_s has no effect on the format dcep" in info("copy.parquet", "max_gap_s=9")["warnings"][-1]
+    assert not any("no effect" in warning for warning in info("shuttle.csv", "max_gap_s=9")["warnings"])
 
 
 def test_a_model_in_place_of_a_file():

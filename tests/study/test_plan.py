@@ -22,6 +22,8 @@ def plan(*overrides):
         ("seed=range(1,4)", [1, 2, 3]),
         ("buffer_s=0,1.5,inf", [0, 1.5, float("inf")]),
         ("query=glob(hs_*)", ["hs_hc", "hs_lc"]),
+        ("scenario.sink=1_0,1.10,true,7,null", ["1_0", "1.10", "true", 7, None]),
+        ("scenario.sources={A:1e3,B:car.1}", [{"A": "1e3", "B": "car.1"}]),
         ("scenario.sources=[1,2]", [[1, 2]]),
         ("+scenario.sources={A:1,B:'x'}", [{"A": 1, "B": "x"}]),
         ("query.text=A[value > 3]{2} -> B within 5s", ["A[value > 3]{2} -> B within 5s"]),

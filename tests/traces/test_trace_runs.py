@@ -70,6 +70,19 @@ def test_roles_go_to_the_nodes_that_are_there_longest(buses):
     )
 
 
+def test_roles_do_not_depend_on_how_long_a_run_may_last(buses):
+    assert cast(*buses, "scenario.drain_s=1") == cast(*buses, "workload.rounds=500") == cast(*buses)
+    # Three are there for the first 400 s, and of those `far 9` leaves soonest.
+    assert cast(*buses, "scenario.pick_over_s=400")[2]["A"] == "west"
+
+
+def test_an_absent_sink_or_source_is_warned_of(buses):
+    warnings = config(*buses, "scenario.sources=[late]", "workload.rounds=20").warnings()
+    assert [text for text in warnings if "absent for" in text] == [
+        "source A, node late, is absent for 70% of the subscription and readings"  # of 30 to 130 s
+    ]
+
+
 def test_roles_and_subsets_by_the_seed(buses):
     drawn = [cast(*buses, "scenario.pick=random", f"seed={seed}")[1] for seed in range(40)]
     assert set(drawn) == {"east", "far 9", "late", "west"}
@@ -137,6 +150,7 @@ def test_contacts_drive_the_radio(contacts):
         ("network.edge_loss=0.1", "needs positions"),
         ("scenario.start_s=2001", "scenario.start_s: .* runs from 1000 to 2000 s"),
         ("scenario.start_s=noon", "scenario.start_s: expected seconds or a time"),
+        ("scenario.end_s=1000", "scenario.end_s: must come after"),
         ("scenario.end_s=5", "scenario.end_s: .* runs from"),
         ("scenario.sink=8", "scenario.sink: .* has no node '8'; its 3 nodes run from 7 to 300"),
         ("scenario.nodes=4", "scenario.nodes: expected 2 to 3"),
@@ -152,7 +166,8 @@ def test_bad_input(contacts, override, message):
 
 def test_a_run_that_outlasts_its_trace_is_warned_of(contacts):
     assert not any("ends" in warning for warning in config(*contacts).warnings())
-    assert "ends 50 s into the run" in config(*contacts, "scenario.speed_factor=20").warnings()[-1]
+    *_, short, silent = config(*contacts, "scenario.speed_factor=20").warnings()
+    assert "ends 50 s into the run" in short and "node 300, has no contact" in silent
 
 
 @pytest.fixture

@@ -28,12 +28,17 @@ class _Sorted(NamedTuple):
 
 
 def sampled_format(
-    name: str, recognises: Callable[[Head], int], samples: Callable[[Path, ReadOptions], Samples]
+    name: str,
+    recognises: Callable[[Head], int],
+    samples: Callable[[Path, ReadOptions], Samples],
+    *options: str,
 ) -> Format:
-    """A format whose files are lists of timed positions."""
-    return Format(
-        name, recognises, lambda path, options: recording_of(path, samples(path, options), options), samples
-    )
+    """A format whose files are lists of timed positions. `options` are those that `samples` honours."""
+
+    def read(path: Path, options: ReadOptions) -> Recording:
+        return recording_of(path, samples(path, options), options)
+
+    return Format(name, recognises, read, (*options, "max_gap_s", "always_present"), samples)
 
 
 def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recording:

@@ -20,6 +20,10 @@ MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
 Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
 
 
+ROW_OPTIONS = ("decimal", "time_unit")
+TABLE_OPTIONS = (*ROW_OPTIONS, "columns", "day_first")
+
+
 class ReadOptions(Settings):
     """What a file may leave open. None lets the reader decide, or refuse and name the option."""
 
@@ -83,6 +87,7 @@ class Format(NamedTuple):
     name: str
     recognises: Callable[[Head], int]
     read: Callable[[Path, ReadOptions], Recording]
+    options: Sequence[str] = ()  # those that it honours; any other gets a warning
     samples: Callable[[Path, ReadOptions], Samples] | None = None  # lets a folder of its files be read as one
 
 

@@ -14,7 +14,7 @@ from dcep.traces.formats import _disaster_area
 from dcep.traces.formats._gather import check_degrees
 from dcep.traces.formats._rows import Preview, Rows, is_number, mostly, rough_value
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats.base import Head, ReadOptions, Samples
+from dcep.traces.formats.base import ROW_OPTIONS, Head, ReadOptions, Samples
 from dcep.units import MAX_NODES
 
 MAX_LINE_CHARACTERS = 2**27
@@ -102,4 +102,4 @@ def _nodes(lines: Iterable[Sequence[float]], dimensions: int | None) -> tuple[Sa
     return Samples(labels, node, time_s, x, y, always_present=True), int(np.count_nonzero(z))
 
 
-FORMAT = sampled_format("bonnmotion", _recognises, _samples)
+FORMAT = sampled_format("bonnmotion", _recognises, _samples, *ROW_OPTIONS, "coordinates", "dimensions")

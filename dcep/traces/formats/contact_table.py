@@ -10,7 +10,7 @@ from dcep.traces.formats._loading import load, recognises
 from dcep.traces.formats._roles import SECONDS
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import seconds, times_of
-from dcep.traces.formats.base import Format, ReadOptions, Recording
+from dcep.traces.formats.base import TABLE_OPTIONS, Format, ReadOptions, Recording
 from dcep.traces.movement import Floats
 
 
@@ -49,4 +49,4 @@ def _intervals(table: Table) -> tuple[Floats, Floats]:
     return start_s, end_s
 
 
-FORMAT = Format("contacts", lambda head: recognises(head, "contacts"), read)
+FORMAT = Format("contacts", lambda head: recognises(head, "contacts"), read, TABLE_OPTIONS)

@@ -4,7 +4,7 @@ from dcep.traces import reading
 from dcep.traces.formats._header import header_for
 from dcep.traces.formats._positions import samples
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats.base import Head
+from dcep.traces.formats.base import TABLE_OPTIONS, Head
 
 
 def recognises(head: Head) -> int:
@@ -14,4 +14,4 @@ def recognises(head: Head) -> int:
     return 2 if unclaimed or header_for(head, "positions") else 0
 
 
-FORMAT = sampled_format("csv", recognises, samples)
+FORMAT = sampled_format("csv", recognises, samples, *TABLE_OPTIONS, "coordinates", "period_s")

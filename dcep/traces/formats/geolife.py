@@ -79,4 +79,4 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     return points.samples([node_name(path)])._replace(segment=np.cumsum(breaks), warnings=warnings)
 
 
-FORMAT = sampled_format("geolife", _recognises, _samples)
+FORMAT = sampled_format("geolife", _recognises, _samples, "decimal")

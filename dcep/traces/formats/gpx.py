@@ -100,4 +100,4 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     )
 
 
-FORMAT = sampled_format("gpx", lambda head: 2 * (root_of(head) == _Reader.root), _samples)
+FORMAT = sampled_format("gpx", lambda head: 2 * (root_of(head) == _Reader.root), _samples, "day_first")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dcep.traces.formats._gather import Intervals, is_pair
 from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, rough_value
-from dcep.traces.formats.base import Format, Head, ReadOptions, Recording
+from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording
 
 _END = re.compile("end|last|stop|finish|down|to|until|t_?[12e]", re.IGNORECASE)
 
@@ -38,4 +38,4 @@ def _read(path: Path, options: ReadOptions) -> Recording:
         return intervals.recording(rows, {})
 
 
-FORMAT = Format("haggle", _recognises, _read)
+FORMAT = Format("haggle", _recognises, _read, ROW_OPTIONS)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dcep.traces.formats._gather import Intervals
 from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, unexpected
-from dcep.traces.formats.base import Format, Head, ReadOptions, Recording
+from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording
 
 _MESSAGE_ACTIONS = {"C", "S", "DE", "A", "DR", "R"}
 
@@ -72,4 +72,4 @@ def _pair_up(events: list[_Event], intervals: Intervals) -> tuple[int, int]:
     return idle, len(up_since)
 
 
-FORMAT = Format("one-connections", _recognises, _read)
+FORMAT = Format("one-connections", _recognises, _read, ROW_OPTIONS)

@@ -5,7 +5,7 @@ from pathlib import Path
 from dcep.traces.formats._gather import Nodes, Points
 from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, unexpected
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats.base import Head, ReadOptions, Samples
+from dcep.traces.formats.base import ROW_OPTIONS, Head, ReadOptions, Samples
 
 
 def _is_bounds(cells: Cells) -> bool:
@@ -38,4 +38,4 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     return points.samples(nodes.labels)._replace(always_present=True, warnings=rows.warnings({}))
 
 
-FORMAT = sampled_format("one-movement", _recognises, _samples)
+FORMAT = sampled_format("one-movement", _recognises, _samples, *ROW_OPTIONS, "coordinates")

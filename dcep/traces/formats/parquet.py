@@ -5,7 +5,7 @@ from dcep.traces.formats._parquet import columns_of
 from dcep.traces.formats._positions import samples
 from dcep.traces.formats._roles import kind_of
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats.base import Head
+from dcep.traces.formats.base import TABLE_OPTIONS, Head
 
 
 def recognises(head: Head) -> int:
@@ -15,4 +15,4 @@ def recognises(head: Head) -> int:
     return 2 * (kind_of(columns_of(head.path), head.options) in ("positions", None))
 
 
-FORMAT = sampled_format("parquet", recognises, samples)
+FORMAT = sampled_format("parquet", recognises, samples, *TABLE_OPTIONS, "coordinates", "period_s")

@@ -14,7 +14,7 @@ from dcep.traces.formats._numbers import holds_numbers, numbers
 from dcep.traces.formats._roles import BRACKETS, FRACTION, column
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import numbered_times, times_of
-from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, natural_order
+from dcep.traces.formats.base import TABLE_OPTIONS, Format, Head, ReadOptions, Recording, natural_order
 from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats
 
@@ -177,4 +177,4 @@ def _attributes(table: Table, titles: list[str], values: list[Floats]) -> dict[s
     return dict(zip(names, values, strict=True))
 
 
-FORMAT = Format("sensor", _recognises, read)
+FORMAT = Format("sensor", _recognises, read, (*TABLE_OPTIONS, "period_s"))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dcep.traces.formats._gather import Intervals, is_pair
 from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, rough_value
-from dcep.traces.formats.base import Format, Head, ReadOptions, Recording
+from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording
 
 PERIOD_S = 20.0
 
@@ -72,4 +72,4 @@ def _read(path: Path, options: ReadOptions) -> Recording:
         return intervals.recording(rows, counts)
 
 
-FORMAT = Format("sociopatterns", _recognises, _read)
+FORMAT = Format("sociopatterns", _recognises, _read, (*ROW_OPTIONS, "period_s"))

@@ -106,4 +106,4 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     return samples._replace(warnings=counted(counts))
 
 
-FORMAT = sampled_format("sumo-fcd", lambda head: 2 * (root_of(head) == _Reader.root), _samples)
+FORMAT = sampled_format("sumo-fcd", lambda head: 2 * (root_of(head) == _Reader.root), _samples, "coordinates")

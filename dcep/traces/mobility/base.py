@@ -1,6 +1,7 @@
 """What every scenario provides."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -41,5 +42,5 @@ class Scenario(Component):
     def check(self, duration_s: float) -> None:
         """Raises InputError if a run of this length would pass a limit."""
 
-    def warnings(self, readings_end_s: float) -> list[str]:
+    def warnings(self, seed: int, streams: Sequence[str], readings_end_s: float) -> list[str]:
         return []

@@ -1,5 +1,6 @@
 """Replays movement or contacts from a file."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -9,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from dcep.errors import InputError
 from dcep.randomness import Stream
-from dcep.settings import Number, Settings, Text
+from dcep.settings import Number, Period, Settings, Text
 from dcep.traces.contacts import Contacts
 from dcep.traces.measurements import Measurements
 from dcep.traces.mobility.base import NodeCount, Roles, Scenario
@@ -45,6 +46,7 @@ class Trace(Scenario, Replay):
     sink_at: Spot | None = None
     sources_at: dict[str, Spot] | None = None
     pick: Literal["longest_present", "random"] = "longest_present"
+    pick_over_s: Period = 600.0  # not the run's own length, so that all queries get the same roles
 
     @field_validator("sources", mode="before")
     @classmethod
@@ -77,7 +79,7 @@ class Trace(Scenario, Replay):
         """The file's times at which the replay begins, and after which nothing happens."""
         whole, last_s = self._whole(), self.recording().end_s
         if isinstance(whole, Movement):  # a last leg may go on after the file's last line
-            last_s = max(last_s, float(whole.corners[whole.offsets[1:] - 1, 0].max()))
+            last_s = max(last_s, whole.last_s)
         return self.begins_s("scenario", last_s), last_s if self.end_s is None else min(last_s, self.end_s)
 
     def _window(self, duration_s: float) -> tuple[float, float]:
@@ -96,13 +98,27 @@ class Trace(Scenario, Replay):
         tracks = [played.track(node) for node in range(played.nodes)]
         return Movement.from_tracks([*tracks, *([(0, *point)] for point in cast.points)], cast.roles.labels)
 
-    def warnings(self, readings_end_s: float) -> list[str]:
+    def warnings(self, seed: int, streams: Sequence[str], readings_end_s: float) -> list[str]:
         start_s, last_s = self._span()
         lasts_s = (last_s - start_s) / self.speed_factor
-        if not 0 < lasts_s < readings_end_s:
-            return self.reader_warnings()
-        short = f"{self.trace} ends {lasts_s:,.0f} s into the run, before the readings do"
-        return [*self.reader_warnings(), short]
+        found = self.reader_warnings()
+        if 0 < lasts_s < readings_end_s:
+            found.append(f"{self.trace} ends {lasts_s:,.0f} s into the run, before the readings do")
+        cast = self._cast(seed)
+        # From the subscription to the last reading, the query's own nodes should be there.
+        start_s, length_s = self._window(readings_end_s)
+        skipped_s = min(self.warmup_s * self.speed_factor, length_s)
+        needed_s = length_s - skipped_s
+        seconds = _presence_s(self._whole(), start_s + skipped_s, needed_s)
+        roles = {"the sink": cast.roles.sink} | {
+            f"source {stream}": cast.roles.sources[stream] for stream in streams
+        }
+        for role, node in roles.items():
+            share = seconds[cast.nodes[node]] / needed_s if node < len(cast.nodes) and needed_s > 1 else 1
+            if share < 0.99 if self.has_positions else share == 0:
+                state = f"is absent for {1 - share:.0%} of" if self.has_positions else "has no contact in"
+                found.append(f"{role}, node {cast.roles.labels[node]}, {state} the subscription and readings")
+        return found
 
     def _find(self, key: str, label: str) -> int:
         labels = self._whole().labels
@@ -128,10 +144,7 @@ class Trace(Scenario, Replay):
 
     def _cast(self, seed: int) -> _Cast:
         labels = self._whole().labels
-        # Over the phases that every query has, so that all queries get the same roles.
-        seconds = _presence_s(
-            self._whole(), *self._window(self.warmup_s + self.subscription_s + self.drain_s)
-        )
+        seconds = _presence_s(self._whole(), *self._window(self.pick_over_s))
         # Roles are keyed by stream, and the sink by None.
         named: dict[str | None, int] = {
             s: self._find(f"sources.{s}", at) for s, at in (self.sources or {}).items()
@@ -147,7 +160,9 @@ class Trace(Scenario, Replay):
         if self.pick == "random":
             free = _shuffled(free, seed, "roles", seconds)
         else:
-            free.sort(key=lambda node: -seconds[node])
+            start_s, last_s = self._span()
+            overall = _presence_s(self._whole(), start_s, last_s - start_s)
+            free.sort(key=lambda node: (-seconds[node], -overall[node]))
         if None not in named and None not in spots:
             if not free:
                 raise InputError("scenario.sink: every node is a source; name the one that is also the sink")
