@@ -7,7 +7,7 @@ paper: >-
 
 sweeps:
   brokers:
-    {title: Brokers, network: wired, brokers: [500, 1000, 2000, 3000, 4000], events: 500, operators: 1, repeats: 3}
+    {title: Brokers, network: wired, brokers: [500, 1000, 2000, 3000, 4000], events: 500, operators: 1, repeats: 4}
   events:
     {title: Events, network: wired, brokers: 1, events: [2000, 4000, 6000, 8000, 10000, 12000], operators: 1, repeats: 5}
   operators:

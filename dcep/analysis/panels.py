@@ -24,6 +24,7 @@ class Scale(NamedTuple):
 
     neutral: float | None = None  # a comparison's line of no effect
     upper: float | None = None
+    linear: bool = False  # whatever the span of its values
 
 
 class _XAxis:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dcep.analysis import statistics
 from dcep.analysis.claims import SCHEMA, judgement
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
-from dcep.analysis.panels import draw_panels
+from dcep.analysis.panels import Scale, draw_panels
 from dcep.analysis.spec import TimingClaim
 from dcep.analysis.style import Gallery, look
 from dcep.analysis.summaries import ESTIMATE
@@ -25,6 +25,7 @@ from dcep.files import atomic
 Floats = NDArray[np.float64]
 
 CEP, FORWARDING = "with CEP", "plain forwarding"
+TIME = "CPU time (s)"
 
 
 def _slope(x: Floats, y: Floats) -> float:
@@ -76,9 +77,7 @@ def _summary(timings: pl.DataFrame) -> pl.DataFrame:
     for (size,), repeats in timings.group_by(x, maintain_order=True):
         cep, plain = (dict(repeats.select("repeat", side).iter_rows()) for side in (CEP, FORWARDING))
         for side, values in (CEP, cep), (FORWARDING, plain):
-            rows.append(
-                ("CPU time (s)", size, side, *statistics.mean(list(values.values())).clipped(0, np.inf))
-            )
+            rows.append((TIME, size, side, *statistics.mean(list(values.values())).clipped(0, np.inf)))
         rows.append(("Time relative to plain forwarding", size, CEP, *statistics.ratio(cep, plain)))
     return pl.DataFrame(
         rows, {"measure": pl.String, x: pl.Int64, "mode": pl.String, **ESTIMATE}, orient="row"
@@ -95,7 +94,13 @@ def review(folder: Path) -> None:
         gallery = Gallery(figures)
         for name, sweep in study["sweeps"].items():
             data, x = _summary(timings[name]), timings[name].columns[0]
-            figure = draw_panels(data, x, series="mode", looks={CEP: look(3), FORWARDING: look(6)})
+            figure = draw_panels(
+                data,
+                x,
+                scales={TIME: Scale(linear=True)},
+                series="mode",
+                looks={CEP: look(3), FORWARDING: look(6)},
+            )
             caption = f"Means of {sweep['repeats']} repeats, with 95 % t intervals; the log is timed too."
             gallery.add(f"{name}_time_by_{x}", figure, data, sweep["title"], caption)
             tables.append(_delivery(archive, name, x, sweep["title"], data))

@@ -24,7 +24,7 @@ def _ring(timer: Any) -> None:
 
 
 @contextmanager
-def _without_cycle_collection() -> Iterator[None]:
+def without_cycle_collection() -> Iterator[None]:
     """Events and messages form no cycles, and searching them for some can take a third of a run."""
     enabled = gc.isenabled()
     gc.disable()
@@ -61,7 +61,7 @@ class Medium:
     def run(self, horizon_ns: int) -> int:
         """Runs until no node has anything left to do, or to the horizon. Gives the time of the end."""
         env, network = self.env, self._network
-        with _without_cycle_collection():
+        with without_cycle_collection():
             while (due_ns := env.peek()) != simpy.core.Infinity:
                 self.now, id = network.advance(int(due_ns) if due_ns < horizon_ns else horizon_ns)
                 if id != NOBODY:

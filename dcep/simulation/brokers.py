@@ -1,5 +1,6 @@
 """DCEP-Sim's experiment: events cross a chain of brokers, or are merely forwarded along it."""
 
+import gc
 import time
 from typing import Annotated, Literal, Self
 
@@ -10,6 +11,7 @@ from dcep.cep.events import Event, Reading
 from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Reference
 from dcep.cep.splitting import Operator, Tree
+from dcep.middleware.medium import without_cycle_collection
 from dcep.middleware.messages import Kind
 from dcep.middleware.overlay import Overlay
 from dcep.middleware.records import Content
@@ -77,9 +79,11 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
     recorder = Recorder(write, reference)
 
     play = _process if chain.cep else _forward
-    started, end_ns = play(chain, network, recorder, readings, phases)
-    recorder.flush()
-    cpu_s = time.process_time() - started
+    gc.collect()  # or one run would be timed clearing up after another
+    with without_cycle_collection():
+        started, end_ns = play(chain, network, recorder, readings, phases)
+        recorder.flush()
+        cpu_s = time.process_time() - started
 
     recorder.row("phases", (*phases, end_ns))
     recorder.beacons(network.beacon_totals())
