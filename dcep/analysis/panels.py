@@ -139,7 +139,8 @@ def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:
         _numbers(cell, "mean", "published") for cell in (data.partition_by(facets) if facets else [data])
     ]
     if (
-        scale.upper is not None
+        scale.linear
+        or scale.upper is not None
         or scale.neutral == 0
         or any(value <= 0 for panel in panels for value in panel)
     ):
