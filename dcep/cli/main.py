@@ -1,24 +1,27 @@
 """The commands, and how errors reach the user."""
 
+import importlib
+import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
-from dcep import __version__
-from dcep.cli.replay import replay
-from dcep.cli.run import run
-from dcep.cli.sweep import sweep
-from dcep.cli.trace import trace
+from dcep import __version__, cli
 from dcep.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-app.command()(run)
-app.command()(sweep)
-app.add_typer(trace, name="trace")
-app.command()(replay)
+
+# Each other public module here defines the command of its own name.
+for _, name, _ in pkgutil.iter_modules(cli.__path__):
+    if name != "main" and not name.startswith("_"):
+        command = getattr(importlib.import_module(f"{cli.__name__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:
