@@ -20,4 +20,5 @@ middleware:
   subscription_bytes: 80  # plus the operator's text
 
 log:
+  level: full  # metrics keeps totals in place of a row for each hop
   beacons: false  # a row for each routing packet and each of its receptions; they are always totalled

@@ -5,9 +5,15 @@ from collections.abc import Callable
 import polars as pl
 
 from dcep.analysis.columns import COUNTS, KINDS
+from dcep.archive.schema import traffic_of
 from dcep.units import SECOND
 
 Tables = Callable[[str], pl.LazyFrame]
+
+
+def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
+    """Those that follow from the log, by name."""
+    return {"metrics": compute_metrics(tables)}
 
 
 def compute_metrics(tables: Tables) -> pl.DataFrame:
@@ -17,7 +23,7 @@ def compute_metrics(tables: Tables) -> pl.DataFrame:
         _count(tables("discards").filter(pl.col("cause") == "late"), "late_events"),
         _notified(tables("notifications")),
         _delays(event_delays(tables)),
-        _overhead(tables("messages")),
+        _overhead(tables),
         tables("beacons").group_by("run_id").agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
         _placement(tables),
     ]
@@ -73,16 +79,13 @@ def _delays(delays: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def _overhead(messages: pl.LazyFrame) -> pl.LazyFrame:
-    sent = messages.filter(pl.col("attempts") > 0, pl.col("kind") != "beacon")
-    # Two steps, so that the pass over every row is a plain count and sum, which polars streams.
-    groups = sent.group_by("run_id", "kind", resent=pl.col("resend") > 0, first=pl.col("hop") == 0).agg(
-        pl.col("bytes").sum(), messages=pl.len().cast(pl.Int64)
-    )
+def _overhead(tables: Tables) -> pl.LazyFrame:
+    """A run logs either its hops or their totals."""
+    groups = pl.concat([traffic_of(tables("messages"), "run_id"), tables("traffic")], how="diagonal")
     hops, resent = pl.col("messages"), pl.col("resent")
     return groups.group_by("run_id").agg(
         pl.col("messages", "bytes").sum().name.prefix("overhead_"),
-        hops.filter(resent & pl.col("first")).sum().alias("retransmissions"),
+        hops.filter(resent & pl.col("first_hop")).sum().alias("retransmissions"),
         *(pl.col("messages", "bytes").filter(kind=kind).sum().name.prefix(f"{kind}_") for kind in KINDS),
         *(hops.filter(resent, kind=kind).sum().alias(f"resent_{kind}_messages") for kind in KINDS),
     )

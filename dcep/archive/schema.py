@@ -36,6 +36,13 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "operator_id": _SMALL,
         "acknowledged_id": _ID,
     },
+    "traffic": {
+        "kind": _TEXT,
+        "resent": pl.Boolean(),
+        "first_hop": pl.Boolean(),
+        "messages": pl.Int64(),
+        "bytes": pl.Int64(),
+    },
     "receptions": {"time_ns": _TIME, "message_id": _ID, "receiver": _NODE},
     "beacons": {"node": _NODE, "messages": pl.Int64(), "bytes": pl.Int64()},
     "readings": {
@@ -104,6 +111,14 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
 }
 
 SUMMARY_TABLES = ("runs", "sweeps", "metrics")
+
+
+def traffic_of(messages: pl.LazyFrame, *keys: str) -> pl.LazyFrame:
+    """The rows of `traffic` that stand for these hops. A plain count and sum, which polars streams."""
+    sent = messages.filter(pl.col("attempts") > 0, pl.col("kind") != "beacon")
+    return sent.group_by(*keys, "kind", resent=pl.col("resend") > 0, first_hop=pl.col("hop") == 0).agg(
+        pl.len().cast(pl.Int64).alias("messages"), pl.col("bytes").sum()
+    )
 
 
 def file_name(table: str) -> str:

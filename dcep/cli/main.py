@@ -15,7 +15,7 @@ app = typer.Typer(
 )
 
 # Each other public module here defines the command of its own name.
-for _, name, _ in pkgutil.iter_modules(cli.__path__):
+for name in (module.name for module in pkgutil.iter_modules(cli.__path__)):
     if name != "main" and not name.startswith("_"):
         command = getattr(importlib.import_module(f"{cli.__name__}.{name}"), name)
         if isinstance(command, typer.Typer):

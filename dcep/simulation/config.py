@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
 
 from dcep.cep.splitting import Tree, compile_query, streams
 from dcep.errors import InputError
@@ -49,7 +49,19 @@ class Query(Settings):
 
 
 class LogSettings(Settings):
+    level: Literal["full", "metrics"] = "full"
     beacons: bool = False
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.beacons and self.level != "full":
+            raise ValueError("beacons are rows of messages, which need level=full")
+        return self
+
+    @property
+    def tag(self) -> str:
+        """Tells apart the cached logs of one run."""
+        return "-beacons" if self.beacons else "-metrics" if self.level == "metrics" else ""
 
 
 class Phases(NamedTuple):

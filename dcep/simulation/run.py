@@ -7,11 +7,20 @@ from dcep.middleware.overlay import Overlay
 from dcep.simulation.config import RunConfig
 from dcep.simulation.facts import record_query, record_terrain
 from dcep.simulation.recorder import Recorder
+from dcep.simulation.totals import totalling
 from dcep.units import nanoseconds
 
 
 def simulate(config: RunConfig, write: Write) -> None:
     """Hands `write` the rows of each table, in chunks."""
+    if config.log.level == "full":
+        _play(config, write)
+    else:
+        with totalling(write) as write_totals:
+            _play(config, write_totals)
+
+
+def _play(config: RunConfig, write: Write) -> None:
     scenario, tree, phases, seed = config.scenario, config.query.tree, config.phases, config.seed
     roles = scenario.roles(seed)
     movement = scenario.movement(seed, config.duration_s)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from dcep.analysis.metrics import compute_metrics
+from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import ANALYSIS_FILES, FILES, MANIFEST, REPORT, SOURCES, STUDY
 from dcep.archive.writer import ArchiveWriter
 from dcep.files import remove, remove_leftovers, replace, scratch, write_text
@@ -44,7 +44,8 @@ def assemble(plan: Plan, cache: Path, folder: Path) -> None:
         archive.write_summary(
             "sweeps", pl.DataFrame(plan.members, ["run_id", "sweep", "variant"], orient="row")
         )
-        archive.write_summary("metrics", compute_metrics(archive.table))
+        for name, table in summary_tables(archive.table).items():
+            archive.write_summary(name, table)
         archive.write_timings(
             pl.DataFrame({"run_id": list(paths), "cpu_s": [run.cpu_s for run in summaries]})
         )

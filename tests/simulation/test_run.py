@@ -122,3 +122,9 @@ def test_a_run_id_follows_meaning(tmp_path):
     assert a == b != c
     assert config("scenario.speed=2").run_id() == config("scenario.speed=2.0", "log.beacons=true").run_id()
     assert config("scenario.speed=2").run_id() != config().run_id()
+
+
+def test_the_log_level_drops_message_rows_and_keeps_the_metrics():
+    full, brief = (tables("placement=centralized", f"log.level={level}") for level in ("full", "metrics"))
+    assert full["messages"].height > 500 and brief["messages"].is_empty() and brief["contents"].is_empty()
+    assert metrics(brief) == metrics(full) and metrics(full)["retransmissions"] > 0
