@@ -6,9 +6,12 @@ include: "workflow/rules/targets.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/analyse.smk"
 include: "workflow/rules/experiments.smk"
+include: "workflow/rules/named.smk"
 
 
 rule all:
     default_target: True
     input:
-        lambda wildcards: studies.default_targets(),
+        lambda wildcards: studies.default_targets("distributed_placement"),
+    message:
+        "all done"

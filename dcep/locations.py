@@ -1,4 +1,4 @@
-"""Where the configs, the workflow and the shipped traces are."""
+"""Where the configs, the workflow, the shipped traces and a project's own files are."""
 
 from pathlib import Path
 
@@ -7,3 +7,10 @@ PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE / "_project" if (PACKAGE / "_project").is_dir() else PACKAGE.parent
 CONFIG = ROOT / "config"
 SNAKEFILE = ROOT / "Snakefile"
+PROFILES = ROOT / "profiles"
+TEMPLATE = ROOT / "workflow" / "template"
+
+# In the working directory.
+OWN_CONFIG = Path("config")
+RESULTS = Path("results")
+CACHE = RESULTS / ".cache"

@@ -16,6 +16,7 @@ from dcep.archive.digest import combined, frame_digest, to_arrow
 from dcep.archive.reader import scan
 from dcep.archive.runfile import POOL, RunFile, RunSummary
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
+from dcep.errors import InputError
 from dcep.files import atomic
 
 ROW_GROUP_ROWS = 32_768
@@ -104,10 +105,13 @@ class ArchiveWriter:
         summaries = {}
         rows: Counter[str] = Counter()
         for run_id, path in paths.items():
-            with zipfile.ZipFile(path) as file:
-                run = RunFile(file)
-                for table, chunk in run.chunks():
-                    writers[table].add(run_id, chunk)
+            try:
+                with zipfile.ZipFile(path) as file:
+                    run = RunFile(file)
+                    for table, chunk in run.chunks():
+                        writers[table].add(run_id, chunk)
+            except zipfile.BadZipFile:
+                raise InputError(f"{path}: this cached run is damaged; delete it, and start again") from None
             summaries[run_id] = run.summary
             rows.update(run.summary.rows)
         for table, writer in writers.items():

@@ -2,28 +2,53 @@
 
 import json
 import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dcep.cli.run import Overrides
-from dcep.locations import SNAKEFILE
+from dcep.errors import InputError
+from dcep.locations import PROFILES, SNAKEFILE
+
+# A container or a cluster job may have fewer than the machine.
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def sweep(
     name: Annotated[str, typer.Argument(metavar="NAME", help="Results go to results/NAME.")],
     overrides: Overrides = None,
-    cores: Annotated[int, typer.Option(min=1, metavar="N", help="How many cores to use.")] = os.cpu_count()
-    or 1,
+    cores: Annotated[int, typer.Option(min=1, metavar="N", help="How many cores to use.")] = _CORES,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", "-n", help="Count the runs, and estimate their time and disk space.")
+    ] = False,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A Snakemake profile in profiles/, such as slurm.")
+    ] = None,
 ) -> None:
     """Run a grid, such as placement=centralized,heuristic seed=1,2,3, through the Snakemake workflow."""
-    with tempfile.TemporaryDirectory() as folder:
-        # A file, since Snakemake would read `--config` values as YAML.
-        config = Path(folder, "sweep.json")
-        config.write_text(json.dumps({"name": name, "overrides": overrides or []}))
-        arguments = ["--snakefile", str(SNAKEFILE), "--configfile", str(config), "--cores", str(cores)]
-        raise typer.Exit(subprocess.call([sys.executable, "-m", "snakemake", *arguments]))
+    if dry_run:
+        from dcep.study.forecast import forecast
+
+        for line in forecast(name, overrides or [], cores):
+            print(line, flush=True)
+        return
+    config = [f"name={_yaml(name)}", f"overrides={_yaml(overrides or [])}"]
+    arguments = ["--snakefile", str(SNAKEFILE), "--cores", str(cores), "--config", *config]
+    if profile:
+        arguments += ["--profile", str(_profile_folder(profile))]
+    # In this process's place, so that a signal meant for the sweep reaches Snakemake.
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
+
+
+def _yaml(value: object) -> str:
+    """For `--config`, which strips quotes from a value's ends and then guesses its type."""
+    return f" {json.dumps(value, ensure_ascii=False)} "
+
+
+def _profile_folder(name: str) -> Path:
+    for folder in Path("profiles", name), PROFILES / name, Path(name):
+        if (folder / "config.yaml").is_file():
+            return folder
+    raise InputError(f"--profile: expected a folder with config.yaml, here or in profiles/; found {name!r}")

@@ -1,8 +1,8 @@
 """From one value per key to a validated config."""
 
-import copy
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -12,12 +12,12 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from dcep.errors import InputError
-from dcep.locations import CONFIG
+from dcep.locations import OWN_CONFIG
 from dcep.settings import choices
 from dcep.simulation.config import RunConfig
-from dcep.study.overrides import options
+from dcep.study.options import GROUPS, PACKAGED, merged_folder, options
 
-GROUPS = ("scenario", "query", "placement", "network", "workload")
+Picks = tuple[tuple[str, str], ...]  # groups and their options
 
 
 def yaml_fault(error: yaml.YAMLError) -> InputError:
@@ -26,42 +26,63 @@ def yaml_fault(error: yaml.YAMLError) -> InputError:
 
 
 @cache
-def _composed(picks: tuple[tuple[str, str], ...]) -> dict[str, Any]:
+def _composed(project: Path, picks: Picks) -> dict[str, Any]:
     """Hydra takes up to a quarter of a second, so it is asked once per combination of options."""
     for group, option in picks:
         if option not in options(group):
             raise InputError(f"{group}: unknown option {option!r}; {choices(option, options(group))}")
-    try:
-        with initialize_config_dir(str(CONFIG), version_base="1.3"):
-            config = compose(
-                "config", [f"{group}={option}" for group, option in picks], return_hydra_config=True
-            )
-    except yaml.YAMLError as error:
-        raise yaml_fault(error) from None
-    except (HydraException, OmegaConfBaseException) as error:
-        raise InputError(f"{CONFIG}: {str(error).splitlines()[0]}") from None
-    plain: Any = OmegaConf.to_container(config)
+    with merged_folder() as folder:
+        try:
+            plain = _ask_hydra(folder, picks)
+        except InputError as error:
+            raise InputError(str(error).replace(str(folder), str(OWN_CONFIG))) from None
     chosen = plain.pop("hydra")["runtime"]["choices"]
     for group in GROUPS:
+        if group not in chosen:
+            raise InputError(f"{OWN_CONFIG}/config.yaml: replaces dcep's own, so it must choose a {group}")
+        if not plain.get(group) or not isinstance(plain[group], dict):
+            raise InputError(f"{OWN_CONFIG}/{group}/{chosen[group]}.yaml: expected the keys of a {group}")
         plain[group]["name"] = chosen[group]
+    return plain
+
+
+def _ask_hydra(folder: Path, picks: Picks) -> dict[str, Any]:
+    overrides = [f"{group}='{option}'" for group, option in picks]
+    try:
+        with initialize_config_dir(str(folder), version_base="1.3"):
+            plain: Any = OmegaConf.to_container(compose("config", overrides, return_hydra_config=True))
+    except yaml.YAMLError as error:
+        raise yaml_fault(error) from None
+    except RecursionError:
+        raise InputError(
+            f"{_files(picks)}: a file lists itself in its defaults; the packaged one is {PACKAGED}NAME"
+        ) from None
+    except (HydraException, OmegaConfBaseException, ValueError, OSError) as error:
+        reason = str(error).strip() or str(error.__cause__)
+        raise InputError(f"{_files(picks)}: {reason.splitlines()[0]}") from None
     return dict(plain)
 
 
+def _files(picks: Picks) -> str:
+    """Hydra does not always say which file is at fault."""
+    files = [OWN_CONFIG / "config.yaml", *(OWN_CONFIG / group / f"{option}.yaml" for group, option in picks)]
+    return " or ".join(str(file) for file in files if file.exists()) or str(OWN_CONFIG)
+
+
 def option_keys(group: str, option: Any) -> list[str]:
-    return list(_composed(((group, str(option)),))[group])
+    return list(_composed(Path.cwd(), ((group, str(option)),))[group])
 
 
 def run_config(values: Mapping[str, Any]) -> RunConfig:
     """`values` holds options by group, and settings by dotted key. A trace's path chooses its option."""
     values = {group: "trace" for group in GROUPS if f"{group}.trace" in values} | dict(values)
-    plain = copy.deepcopy(
-        _composed(tuple((group, str(values[group])) for group in GROUPS if group in values))
-    )
-    text = plain["query"]["text"]
+    picks = tuple((group, str(values[group])) for group in GROUPS if group in values)
+    plain = dict(_composed(Path.cwd(), picks))
+    text = plain["query"].get("text")
     for key, value in values.items():
         if key not in GROUPS:
-            assign(plain, key, copy.deepcopy(value))
-    if isinstance(plain["query"], dict) and plain["query"]["text"] != text:
+            assign(plain, key, value)
+    if isinstance(plain["query"], dict) and plain["query"].get("text") != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
     if "${" in repr(plain):
         try:
@@ -72,16 +93,15 @@ def run_config(values: Mapping[str, Any]) -> RunConfig:
 
 
 def assign(plain: dict[str, Any], key: str, value: Any) -> None:
+    """Copies the mappings that it changes, which other runs share."""
     *path, last = key.split(".")
     if len(path) == 1 and path[0] in GROUPS and last in ("kind", "name"):
         raise InputError(f"{key}: cannot be overridden; choose an option with {path[0]}=NAME")
     for depth, part in enumerate(path, start=1):
-        if plain.get(part) is None:
-            plain[part] = {}
-        plain = plain[part]
-        if not isinstance(plain, dict):
+        inner = {} if plain.get(part) is None else plain[part]
+        if not isinstance(inner, dict):
             raise InputError(f"{key}: {'.'.join(path[:depth])} has no keys; set it as a whole")
-    if isinstance(value, dict) and isinstance(plain.get(last), dict):
-        plain[last] |= value  # as in Hydra
-    else:
-        plain[last] = value
+        plain[part] = dict(inner)
+        plain = plain[part]
+    merges = isinstance(value, dict) and isinstance(plain.get(last), dict)  # as in Hydra
+    plain[last] = plain[last] | value if merges else value

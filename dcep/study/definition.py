@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
@@ -10,14 +11,14 @@ from dcep.analysis.measures import MEASURES
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
-from dcep.locations import CONFIG
+from dcep.locations import CONFIG, OWN_CONFIG
 from dcep.settings import choices, component_class, validated
 from dcep.study.compose import assign, run_config, yaml_fault
-from dcep.study.overrides import options, parse_overrides
+from dcep.study.options import option_file, options
+from dcep.study.overrides import parse_overrides
 
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 _RESERVED = ("papers", "reference", "README.md")
-_KIND = re.compile(r"^kind\s*:", re.MULTILINE)
 
 
 class Request(NamedTuple):
@@ -29,23 +30,29 @@ class Request(NamedTuple):
 
     @property
     def is_experiment(self) -> bool:
-        """Told without parsing, so that one broken file does not stop the other studies."""
-        path = CONFIG / "study" / f"{self.base}.yaml"
-        return self.base is not None and bool(_KIND.search(path.read_text("utf-8-sig", errors="replace")))
+        """A broken file is none: it must not stop the other studies."""
+        try:
+            return self.base is not None and "kind" in _read(option_file("study", self.base))
+        except InputError:
+            return False
 
 
 def study_names() -> list[str]:
     return options("study")
 
 
+def packaged_study_names() -> list[str]:
+    return options("study", (CONFIG,))
+
+
 def own_request(name: str, overrides: Sequence[str]) -> Request:
     """A user's sweep. `study=NAME` among the overrides starts from that study."""
-    if not _NAME.fullmatch(name):
+    if not NAME.fullmatch(name):
         raise InputError(
             f"name: expected letters, digits, '_', '-' and '.', as it names a folder; found {name!r}"
         )
     if name.lower() in map(str.lower, (*study_names(), *_RESERVED)):
-        raise InputError(f"name: results/{name} belongs to dcep's own studies; choose another name")
+        raise InputError(f"name: results/{name} belongs to a study, or to dcep; choose another name")
     base = next(
         (word.removeprefix("study=") for word in reversed(overrides) if word.startswith("study=")), None
     )
@@ -54,35 +61,65 @@ def own_request(name: str, overrides: Sequence[str]) -> Request:
     return Request(name, base, [word for word in overrides if not word.startswith("study=")])
 
 
-def _read(name: str) -> Any:
+def _read(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """With what it inherits. A project's study that extends its own name extends the packaged one."""
     try:
-        with (CONFIG / "study" / f"{name}.yaml").open("rb") as file:
-            return yaml.safe_load(file)
+        with path.open("rb") as file:
+            plain = yaml.safe_load(file)
     except yaml.YAMLError as error:
         raise yaml_fault(error) from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    if not isinstance(plain, dict):
+        raise InputError(f"{path}: expected a study's keys, such as title and overrides")
+    if "extends" not in plain:
+        return plain
+    name = str(plain.pop("extends"))
+    if name not in study_names():
+        raise InputError(f"{path}: extends: unknown study {name!r}; {choices(name, study_names())}")
+    parent = CONFIG / "study" / path.name if name == path.stem else option_file("study", name)
+    if not parent.exists() or any(map(parent.samefile, (path, *heirs))):
+        raise InputError(f"{path}: extends: leads back to this study")
+    return _merged(_read(parent, (path, *heirs)), plain)
+
+
+def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    """Mappings merge, overrides follow the inherited ones, and null drops what was inherited."""
+    merged = dict(parent)
+    for key, value in child.items():
+        inherited = parent.get(key)
+        if isinstance(value, dict) and isinstance(inherited, dict):
+            merged[key] = _merged(inherited, value)
+        elif key == "overrides" and isinstance(value, list) and isinstance(inherited, list):
+            merged[key] = inherited + value
+        elif value is None and isinstance(inherited, dict | list):
+            del merged[key]
+        else:
+            merged[key] = value
+    return merged
 
 
 def load_study(request: Request) -> Study:
     if request.base is None:
         return Study(title=request.name, paper=" ".join(request.overrides))
-    plain = _read(request.base)
+    plain = _read(option_file("study", request.base))
     try:
         study = validated(Study, plain)
         for metric in (study.overhead, *(claim.metric for claim in study.claims)):
             if metric not in MEASURES:
                 raise InputError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
     except InputError as error:
-        raise InputError(f"config/study/{request.base}.yaml: {error}") from None
+        raise InputError(f"{OWN_CONFIG}/study/{request.base}.yaml: {error}") from None
     return study.model_copy(update={"changes": list(request.overrides)})
 
 
 def load_experiment(request: Request) -> Experiment:
     """Here the overrides change the file's own keys."""
-    plain = _read(str(request.base))
+    plain = _read(option_file("study", str(request.base)))
     try:
         kind = component_class(Experiment, plain["kind"])  # type: ignore[type-abstract]
     except ValueError as error:
-        raise InputError(f"config/study/{request.base}.yaml: {error}") from None
+        raise InputError(f"{OWN_CONFIG}/study/{request.base}.yaml: {error}") from None
     if "middleware" in kind.model_fields:
         plain["middleware"] = run_config({}).middleware.model_dump() | plain.get("middleware", {})
     for key, (value, *others) in parse_overrides(request.overrides).items():

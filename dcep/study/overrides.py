@@ -1,16 +1,16 @@
-"""Hydra overrides, parsed into the axes of a grid."""
+"""Hydra overrides, from text to values and back."""
 
 import re
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, pairwise
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, QuotedString
+from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from dcep.errors import InputError
-from dcep.locations import CONFIG
+from dcep.study.options import options
 
 MAX_RUNS = 1_000_000
 MAX_CHARACTERS = 100_000
@@ -19,6 +19,7 @@ MAX_NESTING = 16
 Axes = dict[str, list[Any]]
 
 _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
+_BARE = re.compile(r"(?!(?:true|false|null|inf|nan)$)[a-z][a-z0-9_./-]*", re.IGNORECASE | re.ASCII)
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
 _FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges")
 # Node labels are text, but Hydra would read 1_0 as 10, and 1.10 as 1.1.
@@ -28,41 +29,29 @@ _NOT_AS_WRITTEN = re.compile(
 )
 
 
-def options(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONFIG / group).glob("[!_.]*.yaml"))
-
-
 def split_words(text: str) -> list[str]:
     """Splits one string into overrides, at spaces outside quotes and brackets."""
-    words, word, quote, depth = [], "", "", 0
-    for character in text + " ":
-        if quote:
-            quote = "" if character == quote else quote
-        elif character in "'\"":
-            quote = character
-        elif character.isspace() and depth <= 0:
-            words.append(word)
-            word, depth = "", 0
-            continue
-        else:
-            depth += (character in "([{") - (character in ")]}")
-        word += character
-    if word:
-        raise InputError(f"overrides: a quote or bracket is not closed in {word.strip()[:80]!r}")
+    *words, rest = _split(text + " ", " \t\r\n", quotes="'\"")
+    if rest:
+        raise InputError(f"overrides: a quote or bracket is not closed in {rest.strip()[:80]!r}")
     return [word[1:-1] if word[0] in "'\"" else word for word in words if word]
+
+
+def parse_override(override: str) -> tuple[str, list[Any]]:
+    """Its key, and the key's values."""
+    match = _KEY.match(override)
+    if not match:
+        hint = " (quote a value that has spaces)" if "=" not in override else ""
+        raise InputError(f"{override[:80]!r}: expected an override of the form KEY=VALUE{hint}")
+    return match[1], _values(match[1], override[match.end() :])
 
 
 def parse_overrides(overrides: Iterable[str]) -> Axes:
     """Each key's values. As in Hydra, a later override of a key replaces an earlier one."""
     axes: Axes = {}
-    for override in overrides:
-        match = _KEY.match(override)
-        if not match:
-            hint = " (quote a value that has spaces)" if "=" not in override else ""
-            raise InputError(f"{override[:80]!r}: expected an override of the form KEY=VALUE{hint}")
-        key, text = match[1], override[match.end() :]
+    for key, values in map(parse_override, overrides):
         axes.pop(key, None)
-        axes[key] = _values(key, text)
+        axes[key] = values
     return axes
 
 
@@ -73,11 +62,27 @@ def one_value_each(overrides: Iterable[str]) -> dict[str, Any]:
     return {key: value for key, (value,) in axes.items()}
 
 
+def as_overrides(values: Mapping[str, Any]) -> list[str]:
+    """The words that `one_value_each` reads as `values`."""
+    return [f"{key}={_written(value)}" for key, value in values.items()]
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_written, value))}]"
+    if isinstance(value, dict):
+        keys = (re.sub(r"[\\()\[\]{}:=,\s]", r"\\\g<0>", str(key)) for key in value)
+        return "{" + ",".join(map("{}:{}".format, keys, map(_written, value.values()))) + "}"
+    if isinstance(value, str):
+        return value if _BARE.fullmatch(value) else QuotedString(value, Quote.double).with_quotes()
+    return "null" if value is None else str(value).lower()
+
+
 def _values(key: str, text: str) -> list[Any]:
     free_text = key in _FREE_TEXT and not text.startswith(("'", '"', "choice("))
     if free_text:
-        return list(_split_at_commas(text))
-    if len(text) > MAX_CHARACTERS or _nesting(text) > MAX_NESTING:
+        return [value.strip() for value in _split(text, ",")]
+    if len(text) > MAX_CHARACTERS or max(_depths(text), default=0) > MAX_NESTING:
         raise InputError(
             f"{key}: a value may have {MAX_CHARACTERS:,} characters and {MAX_NESTING} levels of brackets"
         )
@@ -109,20 +114,20 @@ def _plain(value: Any) -> Any:
     return value.text if isinstance(value, QuotedString) else value
 
 
-def _nesting(text: str) -> int:
-    depth = deepest = 0
+def _depths(text: str, quotes: str = "") -> Iterator[int]:
+    """How many brackets are open after each character. A quotation counts as one, and hides others."""
+    depth, quote = 0, ""
     for character in text:
-        depth += (character in "([{") - (character in ")]}")
-        deepest = max(deepest, depth)
-    return deepest
+        if quote:
+            quote = "" if character == quote else quote
+        elif character in quotes:
+            quote = character
+        else:
+            depth = max(0, depth + (character in "([{") - (character in ")]}"))
+        yield depth + bool(quote)
 
 
-def _split_at_commas(text: str) -> Iterable[str]:
+def _split(text: str, separators: str, quotes: str = "") -> list[str]:
     """At those outside brackets."""
-    start = depth = 0
-    for index, character in enumerate(text):
-        depth += (character in "([{") - (character in ")]}")
-        if character == "," and depth == 0:
-            yield text[start:index].strip()
-            start = index + 1
-    yield text[start:].strip()
+    cuts = [at for at, depth in enumerate(_depths(text, quotes)) if not depth and text[at] in separators]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *cuts, len(text)])]

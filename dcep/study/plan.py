@@ -1,34 +1,24 @@
 """Expands a study into its runs, and validates them all."""
 
 import json
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
 from dcep.errors import InputError
 from dcep.identity import identifier
 from dcep.simulation.config import RunConfig
-from dcep.study.compose import GROUPS, option_keys, run_config
-from dcep.study.overrides import MAX_RUNS, Axes, parse_overrides
-from dcep.study.provenance import simulator_key
+from dcep.study.cache import Run
+from dcep.study.compose import run_config
+from dcep.study.grid import Grid, Point, check_exclusion
+from dcep.study.options import GROUPS, replaced_files
+from dcep.study.overrides import MAX_RUNS
+from dcep.study.stopping import Until, stopping_rule
 
 ALWAYS_LISTED = ("seed", *GROUPS)
 
 Member = tuple[str, str, str]  # run id, sweep, variant
-
-
-class Run(NamedTuple):
-    id: str
-    config: str  # JSON
-    cache_key: str
-
-    @classmethod
-    def of(cls, config: RunConfig) -> "Run":
-        id = config.run_id()
-        return cls(id, config.to_json(), f"{simulator_key()}/{id}{'-beacons' if config.log.beacons else ''}")
 
 
 @dataclass(frozen=True)
@@ -36,78 +26,101 @@ class Plan:
     """Plain data, as it is handed to jobs."""
 
     runs: list[Run]
+    points: list[Point]  # the overrides that give each run
     columns: dict[str, list[Any]]  # of the runs table: a value per run
     members: list[Member]
-    swept: dict[str, list[str]]  # each sweep's keys with several values, the seed aside
+    swept: dict[str, list[str]]  # the keys that tell each sweep's runs apart, the seed aside
     inputs: dict[str, str]  # digests by path
     warnings: list[str]
+    until: Until | None
+    first_seeds: int  # how many the stopping rule starts from
 
     def digest(self) -> str:
-        return identifier([vars(self), list(self.columns)])
+        until = self.until and self.until.model_dump()
+        return identifier([vars(self) | {"points": None, "until": until}, list(self.columns)])
 
 
-def plan_study(study: Study, overrides: Sequence[str] = ()) -> Plan:
-    """`overrides` win over the study's own. Of a variant, only what the claims need is run."""
-    common, final = parse_overrides(study.overrides), parse_overrides(overrides)
-    sweeps = {name: common | parse_overrides(sweep.overrides) | final for name, sweep in study.sweeps.items()}
-    grids = {(name, BASELINE): axes for name, axes in sweeps.items()}
-    for variant, changes in study.variants.items():
-        grids |= {(name, variant): axes | parse_overrides(changes.overrides) for name, axes in sweeps.items()}
-    if sum(math.prod(map(len, axes.values())) for axes in grids.values()) > MAX_RUNS:
+def plan_study(study: Study, overrides: Sequence[str] = (), seeds: int | None = None) -> Plan:
+    """`overrides` win over the study's own. `seeds` extends each sweep to so many, for a stopping rule."""
+    return plan_grid(study, Grid.parse(overrides), seeds)
+
+
+def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
+    """Of a variant, only what the claims need is run."""
+    grids = _grids(study, changes)
+    until = stopping_rule(list(grids.values()))
+    if (
+        sum((grid.with_seeds(until.max_seeds) if until else grid).size() for grid in grids.values())
+        > MAX_RUNS
+    ):
         raise InputError(f"overrides: a sweep may have at most {MAX_RUNS:,} runs")
 
-    warnings: dict[str, None] = {}
+    warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
     configs: dict[str, RunConfig] = {}
+    points: dict[str, Point] = {}
     members: dict[Member, None] = {}
-    for (sweep, variant), axes in grids.items():
+    for (sweep, variant), grid in grids.items():
         wanted = [each for claim in study.claims if claim.sweep == sweep for each in claim.selections()]
-        for values in _points(axes, warnings):
-            if variant == BASELINE or any(_may_match(values, selection) for selection in wanted):
-                config = run_config(values)
+        known = len(members)
+        for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
+            if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
+                config = run_config(point)
                 id = config.run_id()
                 _note_merge(configs.setdefault(id, config), config, warnings)
+                points.setdefault(id, point)
                 members[id, sweep, variant] = None
+        if variant == BASELINE and len(members) == known:
+            raise InputError(f"exclude: leaves no run{f' of the sweep {sweep}' * (len(study.sweeps) > 1)}")
 
     selected = (key for claim in study.claims for selection in claim.selections() for key in selection)
-    keys = dict.fromkeys([*ALWAYS_LISTED, *(key for axes in grids.values() for key in axes), *selected])
-    dumps = [config.model_dump() for config in configs.values()]
+    keys = dict.fromkeys([*ALWAYS_LISTED, *(key for grid in grids.values() for key in grid.axes), *selected])
+    rows = {id: _row(config, list(keys)) for id, config in configs.items()}
     plan = Plan(
-        runs=[Run.of(config) for config in configs.values()],
-        columns={key: [_value_at(dump, key) for dump in dumps] for key in keys},
+        runs=[Run.of(config, id) for id, config in configs.items()],
+        points=list(points.values()),
+        columns={key: [row[key] for row in rows.values()] for key in keys},
         members=list(members),
         swept={
-            name: [key for key in axes if len(axes[key]) > 1 and key != "seed"]
-            for name, axes in sweeps.items()
+            name: _swept(grids[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
+            for name in study.sweeps
         },
         inputs={file.path: file.digest for config in configs.values() for file in config.inputs()},
         warnings=list(
             warnings | dict.fromkeys(text for config in configs.values() for text in config.warnings())
         ),
+        until=until,
+        first_seeds=len(set(next(iter(grids.values())).axes["seed"])) if until else 0,
     )
-    if not overrides:  # which may leave a claim's runs out on purpose
+    if changes == Grid():  # else they may leave a claim's runs out on purpose
         _check_claims(study, plan)
     return plan
 
 
-def _points(axes: Axes, warnings: dict[str, None]) -> Iterator[dict[str, Any]]:
-    """The seed varies fastest. Where options are swept, a key goes to those of them that have it."""
-    lacking = set()
-    for key in axes:
-        group, _, rest = key.partition(".")
-        if rest and group in GROUPS and len(axes.get(group, ())) > 1:
-            without = [
-                option for option in axes[group] if rest.partition(".")[0] not in option_keys(group, option)
-            ]
-            if 0 < len(without) < len(axes[group]):
-                lacking |= {(key, option) for option in without}
-                warnings[f"{key} does not apply to {', '.join(without)}, and is left out there"] = None
-    keys = sorted(axes, key=lambda key: key == "seed")
-    for combination in product(*(axes[key] for key in keys)):
-        values = dict(zip(keys, combination, strict=True))
-        for key, option in lacking:
-            if values[key.partition(".")[0]] == option:
-                del values[key]
-        yield values
+def _grids(study: Study, changes: Grid) -> dict[tuple[str, str], Grid]:
+    """By sweep and variant."""
+    common = Grid.parse(study.overrides)
+    sweeps = {name: common | Grid.parse(sweep.overrides) for name, sweep in study.sweeps.items()}
+    grids = {(name, BASELINE): grid | changes for name, grid in sweeps.items()}
+    for variant, assumed in study.variants.items():
+        grids |= {(name, variant): grids[name, BASELINE] | Grid.parse(assumed.overrides) for name in sweeps}
+    for exclusion in (exclusion for grid in grids.values() for exclusion in grid.exclusions):
+        check_exclusion(exclusion, [*sweeps.values(), *grids.values()])
+    return grids
+
+
+def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
+    """A key that follows from the first of its zip is left out, so that figures get a line, not points."""
+
+    def cells(keys: list[str]) -> int:
+        return len({tuple(row[key] for key in keys) for row in rows})
+
+    swept = [key for key, values in grid.axes.items() if len(values) > 1 and key != "seed"]
+    for first, *followers in grid.zips:
+        for key in followers:
+            others = [other for other in swept if other != key]
+            if cells([first, *others]) == cells([first, *swept]):
+                swept = others
+    return swept
 
 
 def _note_merge(kept: RunConfig, other: RunConfig, warnings: dict[str, None]) -> None:
@@ -121,8 +134,8 @@ def _note_merge(kept: RunConfig, other: RunConfig, warnings: dict[str, None]) ->
             warnings[f"{second.path} has the same content as {first.path}, whose runs stand for both"] = None
 
 
-def _may_match(values: dict[str, Any], selection: Selection) -> bool:
-    return all(same_value(values.get(key, wanted), wanted) for key, wanted in selection.items())
+def _may_match(point: Point, selection: Selection) -> bool:
+    return all(same_value(point.get(key, wanted), wanted) for key, wanted in selection.items())
 
 
 def _check_claims(study: Study, plan: Plan) -> None:
@@ -133,6 +146,11 @@ def _check_claims(study: Study, plan: Plan) -> None:
             if not any(all(same_value(plan.columns[k][row], v) for k, v in selection.items()) for row in own):
                 wanted = " ".join(f"{key}={value}" for key, value in selection.items())
                 raise InputError(f"claims: {claim.claim!r}: no run of the sweep {claim.sweep} has {wanted}")
+
+
+def _row(config: RunConfig, keys: list[str]) -> dict[str, Any]:
+    dump = config.model_dump()
+    return {key: _value_at(dump, key) for key in keys}
 
 
 def _value_at(dump: Any, key: str) -> Any:

@@ -6,18 +6,20 @@ from typing import Any
 
 from dcep.analysis.spec import Study
 from dcep.archive.reader import Archive, read_manifest
-from dcep.archive.schema import FILES, STUDY
+from dcep.archive.schema import FILES
 from dcep.errors import InputError, warn
 from dcep.files import scratch
 from dcep.study.assemble import assemble
+from dcep.study.folders import holds_study
+from dcep.study.grid import Grid
 from dcep.study.overrides import one_value_each
-from dcep.study.plan import plan_study
+from dcep.study.plan import plan_grid
 
 
 def run_once(overrides: Sequence[str], folder: Path) -> dict[str, Any]:
     """Gives the run's metrics."""
-    one_value_each(overrides)
-    plan = plan_study(Study(title="run"), overrides)
+    axes = {key: [value] for key, value in one_value_each(overrides).items()}
+    plan = plan_grid(Study(title="run"), Grid(axes))
     _check_replaceable(folder)
     warn(plan.warnings)
     with scratch(folder) as cache:
@@ -34,7 +36,7 @@ def _check_replaceable(folder: Path) -> None:
         single = not taken or read_manifest(folder)["tables"]["runs"]["rows"] == 1
     except (InputError, LookupError, TypeError):
         single = False
-    if not single or (folder / STUDY).exists() or any(folder.glob(".archive-*")):
+    if not single or holds_study(folder):
         raise InputError(
             f"{folder}: holds a study, or other files that a run would replace; choose another --out"
         )

@@ -1,40 +1,37 @@
 """What the Snakefile asks: which studies there are, and how their work falls into jobs."""
 
-import math
 import re
 import sys
 from collections.abc import Callable, Mapping
-from functools import cache, wraps
-from pathlib import Path
+from functools import cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
-from dcep.archive.schema import (
-    ANALYSIS_FILES,
-    FILES,
-    MANIFEST,
-    MESSAGES,
-    SENSITIVITY,
-    STUDY,
-    TIMINGS,
-    file_name,
-)
+from dcep.archive.schema import ANALYSIS_FILES, SENSITIVITY
 from dcep.errors import InputError, warn
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
+from dcep.locations import RESULTS
 from dcep.settings import choices
-from dcep.study.definition import Request, load_experiment, load_study, own_request, study_names
+from dcep.study import failures
+from dcep.study.batches import deal
+from dcep.study.cache import new_runs
+from dcep.study.definition import (
+    NAME,
+    Request,
+    load_experiment,
+    load_study,
+    own_request,
+    packaged_study_names,
+    study_names,
+)
+from dcep.study.folders import archive_files, check_free_for_study
+from dcep.study.handover import Handover
+from dcep.study.locks import claim_results
 from dcep.study.overrides import split_words
-from dcep.study.plan import Plan, Run, plan_study
+from dcep.study.plan import Plan, plan_study
 from dcep.study.provenance import simulator_key, source_digest
-
-DEFAULT_STUDY = "distributed_placement"
-RESULTS = Path("results")
-
-# Enough batches to fill the cores and show progress; large enough to repay a process's start-up.
-BATCHES = 16
-MIN_BATCH_RUNS = 16
-MAX_BATCH_RUNS = 250
+from dcep.study.rounds import Round, current_round
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,70 +45,52 @@ def _exit_on_bad_input(function: Callable[P, T]) -> Callable[P, T]:
         try:
             return function(*arguments, **keywords)
         except InputError as error:
-            print(f"error: {error}", file=sys.stderr)
-            raise SystemExit(1) from None
+            message = str(error)
+        except OSError as error:
+            message = f"{error.filename or RESULTS}: {error.strerror}"
+        print(f"error: {message}", file=sys.stderr)
+        raise SystemExit(1)
 
     return guarded
 
 
-def _once(method: Callable[["Studies", str], T]) -> Callable[["Studies", str], T]:
+def _once(method: Callable[..., T]) -> Callable[..., T]:
     return cache(_exit_on_bad_input(method))
-
-
-def archive_files(experiment: bool) -> list[str]:
-    """The folder `messages` is named by its first part: Snakemake would put a file of its own in it."""
-    if experiment:
-        return [MANIFEST, TIMINGS, file_name("runs"), file_name("metrics")]
-    return [f"{file}/part-00000.parquet" if file == MESSAGES else file for file in FILES]
 
 
 class Studies:
     """A study is planned when the job graph first asks for it, and so before any job starts."""
 
     @_exit_on_bad_input
-    def __init__(self, config: Mapping[str, Any]) -> None:
-        self.shipped = study_names()
-        self.default = DEFAULT_STUDY
-        self._requests = {name: Request(name, base=name) for name in self.shipped}
-        if config:
-            own = own_request(*_own_sweep(config))
-            self._requests[own.name], self.default = own, own.name
-            (self.jobs if own.is_experiment else self.plan)(own.name)
+    def __init__(self, workflow: Any) -> None:
+        self.named = [name for name in study_names() if NAME.fullmatch(name)]
+        self.papers = packaged_study_names()
+        self._workflow = workflow
+        self._requests = {name: Request(name, base=name) for name in self.named}
+        self._own: str | None = None
+        self._rounds: dict[tuple[str, str], Round] = {}  # by study, and the key that jobs find the plan by
+        # Snakemake would paste these into each cluster job's shell command, badly quoted. No job needs them.
+        workflow.config_settings.config_args = []
+        if workflow.config and workflow.is_main_process:
+            own = own_request(*_own_sweep(workflow.config))
+            self._requests[own.name], self._own = own, own.name
+            self._jobs(own.name) if own.is_experiment else self._plan(own.name, None)
 
-    def default_targets(self) -> list[str]:
-        return self._files(self.default)
+    @_exit_on_bad_input
+    def default_targets(self, study: str) -> list[str]:
+        """Of the sweep in --config, or else of `study`."""
+        if not self._own and study not in self.named:
+            raise InputError(f"Snakefile: there is no study {study!r}; {choices(study, self.named)}")
+        return self._files(self._own or study)
 
     @_exit_on_bad_input
     def targets(self, *names: str) -> list[str]:
         """Of studies that are asked for by name."""
-        if self.default != DEFAULT_STUDY:
+        if self._own:
             raise InputError(
                 f"--config changes no named study; leave it out, or put study={names[0]} in the overrides"
             )
         return [file for name in names for file in self._files(name)]
-
-    @_once
-    def _files(self, name: str) -> list[str]:
-        """Every output, so that a missing one is made again."""
-        folder, experiment = RESULTS / name, self._requests[name].is_experiment
-        if not (folder / STUDY).exists() and not any(folder.glob(".archive-*")):
-            for taken in (folder / file for file in (*FILES, *ANALYSIS_FILES) if (folder / file).exists()):
-                raise InputError(
-                    f"{taken}: no sweep made this, and one would replace it; move it, or use another name"
-                )
-        analysis = [file for file in ANALYSIS_FILES if not (experiment and file == SENSITIVITY)]
-        files = [str(folder / file) for file in (*archive_files(experiment), *analysis)]
-        return [*files, self.stamp(name, "archive"), self.stamp(name, "analysis")]
-
-    def stamp(self, name: str, stage: str) -> str:
-        experiment = self._requests[name].is_experiment
-        if stage == "archive":
-            work: Any = list(self.jobs(name)) if experiment else self.plan(name).digest()
-            code = source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py")
-        else:
-            work = (self.experiment(name) if experiment else self.study(name)).model_dump_json()
-            code = source_digest("analysis")
-        return str(RESULTS / name / f".{stage}-{identifier([work, code])}")
 
     def pattern(self, experiments: bool) -> str:
         """Matches the names of the experiments, or of the other studies."""
@@ -119,39 +98,100 @@ class Studies:
         return "|".join(map(re.escape, names)) or "(?!)"
 
     @_once
-    def study(self, name: str) -> Study:
-        return load_study(self._requests[name])
+    def stamp(self, name: str, stage: str) -> str:
+        experiment = self._requests[name].is_experiment
+        if stage == "archive":
+            work: Any = list(self._jobs(name)) if experiment else self._plan(name, None).digest()
+            code = source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py")
+            if not experiment and self._plan(name, None).until:
+                code = source_digest("analysis", "study")  # which decide on the seeds
+        else:
+            work, code = self._study(name).model_dump_json(), source_digest("analysis")
+        self._hand_over(name, "study", self._study(name))
+        return str(RESULTS / name / f".{stage}-{identifier([work, code])}")
+
+    @_exit_on_bad_input
+    def next_look(self, name: str) -> str | None:
+        """What must be assessed before the study's runs are known, if anything."""
+        self._claim(name)
+        round = current_round(name, partial(self._plan, name))
+        self._rounds.setdefault((name, round.look.name if round.look else "plan"), round)
+        return round.look.name if round.look else None
 
     @_once
-    def plan(self, name: str) -> Plan:
-        plan = plan_study(self.study(name), self._requests[name].overrides)
-        warn(plan.warnings)
+    def batches(self, name: str, key: str = "plan") -> list[str]:
+        """Their outcomes' files, for the runs of a look or of the final plan that are not cached."""
+        plan, look = self._rounds[name, key]
+        self._hand_over(name, key, plan)
+        if plan.until and not look:
+            print(f"{name}: {plan.warnings[0]}", file=sys.stderr)
+        new = new_runs(plan.runs)
+        print(f"{name}: {len(plan.runs):,} runs, {len(new):,} of them new", file=sys.stderr)
+        batches = {identifier([run.cache_key for run in runs]): runs for runs in deal(new, self._slots())}
+        for batch, runs in batches.items():
+            self._hand_over(name, batch, runs)
+        return [str(Handover(name).outcome(batch)) for batch in batches]
+
+    @_once
+    def measurements(self, name: str) -> list[str]:
+        """The digests of an experiment's jobs."""
+        self._hand_over(name, "jobs", self._jobs(name))
+        return list(self._jobs(name))
+
+    def report_failures(self) -> None:
+        latest = {name: round.plan for (name, _), round in self._rounds.items()}
+        for name, plan in latest.items():
+            if failed := failures.faults(name):
+                print(failures.summary(name, plan, failed), file=sys.stderr)
+
+    @_once
+    def _files(self, name: str) -> list[str]:
+        """Every output, so that a missing one is made again."""
+        folder, experiment = RESULTS / name, self._requests[name].is_experiment
+        analysis = [file for file in ANALYSIS_FILES if not (experiment and file == SENSITIVITY)]
+        files = [str(folder / file) for file in (*archive_files(experiment), *analysis)]
+        return [*files, self.stamp(name, "archive"), self.stamp(name, "analysis")]
+
+    @_once
+    def _claim(self, name: str) -> bool:
+        """Takes the study's folders if jobs are to run, and tells whether they are."""
+        check_free_for_study(RESULTS / name)
+        if self._workflow.executor_plugin is None or self._workflow.dryrun:
+            return False
+        claim_results(name)
+        Handover(name).clear()
+        return True
+
+    def _hand_over(self, name: str, key: str, value: Any) -> None:
+        if self._claim(name):
+            Handover(name).save(key, value)
+
+    def _slots(self) -> int:
+        """How many jobs may run at once."""
+        limits = self._workflow.resource_settings
+        return int((limits.cores if self._workflow.local_exec else limits.nodes) or 1)
+
+    @_once
+    def _study(self, name: str) -> Study | Experiment:
+        request = self._requests[name]
+        return load_experiment(request) if request.is_experiment else load_study(request)
+
+    @_once
+    def _plan(self, name: str, seeds: int | None) -> Plan:
+        study = self._study(name)
+        assert isinstance(study, Study)
+        plan = plan_study(study, self._requests[name].overrides, seeds)
+        if seeds is None:
+            warn(plan.warnings)
         return plan
 
-    def first_runs(self, name: str) -> list[Run]:
-        """One per kind of network, which between them load all the compiled code."""
-        plan = self.plan(name)
-        networks = plan.columns["network"]
-        return [plan.runs[networks.index(network)] for network in dict.fromkeys(networks)]
-
     @_once
-    def batches(self, name: str) -> dict[str, list[Run]]:
-        """By digest. Runs are dealt out in turn, so that batches take about equally long."""
-        runs = self.plan(name).runs
-        size = min(max(len(runs) / BATCHES, MIN_BATCH_RUNS), MAX_BATCH_RUNS)
-        count = min(len(runs), 2 * math.ceil(len(runs) / size / 2))
-        batches = (runs[first::count] for first in range(count))
-        return {identifier([run.cache_key for run in batch]): batch for batch in batches}
-
-    @_once
-    def experiment(self, name: str) -> Experiment:
-        return load_experiment(self._requests[name])
-
-    @_once
-    def jobs(self, name: str) -> dict[str, Job]:
+    def _jobs(self, name: str) -> dict[str, Job]:
         """An experiment's, by digest."""
+        experiment = self._study(name)
+        assert isinstance(experiment, Experiment)
         code = [simulator_key(), source_digest("experiments", "validation")]
-        return {identifier([job, code]): job for job in self.experiment(name).jobs()}
+        return {identifier([job, code]): job for job in experiment.jobs()}
 
 
 def _own_sweep(config: Mapping[str, Any]) -> tuple[str, list[str]]:

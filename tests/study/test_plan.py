@@ -5,9 +5,9 @@ import pytest
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.simulation.config import RunConfig
-from dcep.study.compose import GROUPS
 from dcep.study.definition import Request, load_study, own_request
-from dcep.study.overrides import options, parse_overrides, split_words
+from dcep.study.options import GROUPS, options
+from dcep.study.overrides import parse_overrides, split_words
 from dcep.study.plan import plan_study
 from tests.support import config
 

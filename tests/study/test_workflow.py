@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import shlex
 import shutil
 import signal
 import subprocess
@@ -32,10 +34,15 @@ class Project:
         )
 
     def run(self, *command, cores=2, status=0):
-        process = self.start(*command, "--cores", str(cores))
+        process = self.start(*command, *["--cores", str(cores)] * bool(cores))
         output, _ = process.communicate()
         assert process.returncode == status, output
         return output
+
+    def archive(self, name, overrides, **options):
+        """Without the figures, which take longest."""
+        config = ["--config", f"name={name}", f"overrides={overrides}"]
+        return self.run("snakemake", f"results/{name}/manifest.json", *config, **options)
 
     def tables(self, name):
         return json.loads((self.folder / "results" / name / "manifest.json").read_text())["tables"]
@@ -46,7 +53,7 @@ class Project:
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("a project"))
+    project = Project(tmp_path_factory.mktemp("""a "pro'ject" $(x) <b>"""))
     project.run(*SWEEP)
     return project
 
@@ -60,10 +67,15 @@ def test_a_sweep_ends_in_a_report_and_a_second_call_does_nothing(project):
     assert "Nothing to be done" in project.run(*SWEEP)
 
 
+def test_one_file_of_a_changed_sweep_is_out_of_date_too(project):
+    target = ["snakemake", "results/mine/report.html", "--dry-run"]
+    assert "simulating" in project.run(*target, *SWEEP[1:-1], f"{SWEEP[-1]},3")
+
+
 def test_results_without_snakemakes_records_pass_only_for_what_they_are(project):
     shutil.rmtree(project.folder / ".snakemake")
     assert "Nothing to be done" in project.run(*SWEEP, "--dry-run")
-    assert "simulating" in project.run(*SWEEP[:-1], f"{SWEEP[-1]} seed=3", "--dry-run")
+    assert "12 runs, 4 of them new" in project.run(*SWEEP[:-1], f"{SWEEP[-1]},3", "--dry-run")
     shutil.rmtree(project.folder / "results" / "mine" / "figures")
     assert "simulating" not in project.run(*SWEEP)
     assert (project.folder / "results" / "mine" / "figures").is_dir()
@@ -84,20 +96,99 @@ def test_only_an_edit_to_the_simulator_simulates_again(project, source, simulate
     assert "drawing the figures" in planned and ("simulating" in planned) == simulates
 
 
-def test_a_killed_sweep_resumes_on_one_core_to_the_same_rows(project):
+def test_a_sweep_killed_at_random_resumes_on_one_core_to_the_same_rows(project):
     shutil.rmtree(project.folder / "results" / ".cache")
-    command = ["dcep", "sweep", "killed", *OVERRIDES.split()]
-    process = project.start(*command, "--cores", "1", start_new_session=True)
-    while len(project.cached()) < 3:
-        assert process.poll() is None
-        time.sleep(0.01)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
+    command, draws = ["dcep", "sweep", "killed", *OVERRIDES.split()], random.Random(1)
+    for runs in sorted(draws.sample(range(1, 8), 2)):
+        process = project.start(*command, "--cores", "1", start_new_session=True)
+        while len(project.cached()) < runs:
+            assert process.poll() is None
+            time.sleep(0.01)
+        time.sleep(draws.uniform(0, 0.05))
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
     finished = project.cached()
     assert not (project.folder / "results" / "killed" / "manifest.json").exists()
-    project.run(*command, cores=1)
+    project.archive("killed", OVERRIDES, cores=1)
     assert finished.items() <= project.cached().items()
     assert project.tables("killed") == project.tables("mine")
+
+
+def test_two_sweeps_at_once_share_a_cache_but_not_a_name(project):
+    overrides = "overrides=network=ideal seed=range(20)"
+    first, second = (
+        project.start(
+            "snakemake", f"results/{name}/manifest.json", "-c1", "--config", f"name={name}", overrides
+        )
+        for name in ("first", "second")
+    )
+    next(line for line in first.stdout if "20 runs" in line)
+    first.send_signal(signal.SIGSTOP)
+    try:
+        assert "another sweep is writing here" in project.archive("first", "seed=1", status=1)
+        assert "a sweep is using it" in project.run("dcep", "prune", cores=None, status=1)
+    finally:
+        first.send_signal(signal.SIGCONT)
+    for process in first, second:
+        output, _ = process.communicate()
+        assert process.returncode == 0, output
+    assert project.tables("first") == project.tables("second")
+
+
+FAULTS = """
+import os
+from dcep.errors import InputError
+_simulate = simulate
+def simulate(config, write):
+    if config.seed == 2:
+        raise InputError("too many matches")
+    if config.seed == 3:
+        os.kill(os.getpid(), 9)
+    if config.seed == 4:
+        return 1 / 0
+    if config.seed == 6:
+        raise OSError(28, "No space left on device")
+    _simulate(config, write)
+"""
+
+
+@pytest.fixture
+def faulty(project):
+    path = project.folder / "dcep" / "simulation" / "run.py"
+    original = path.read_text(encoding="utf-8")
+    path.write_text(original + FAULTS, encoding="utf-8")
+    yield project
+    path.write_text(original, encoding="utf-8")
+
+
+def test_failed_runs_are_reported_and_the_others_finish(faulty):
+    folder, before = faulty.folder / "results" / "faulty", faulty.cached()
+    shutil.copytree(folder.with_name("mine"), folder)
+    overrides = "network=ideal 'query.text=A[value > 1] & B' seed=range(1,6)"
+    output = faulty.run("dcep", "sweep", "faulty", *shlex.split(overrides), cores=1, status=1)
+    assert "3 of 5 runs of faulty failed" in output and "Traceback" not in output
+    assert "ZeroDivisionError" in output and "was killed" in output
+    assert len(faulty.cached()) == len(before) + 2
+    assert [path.name for path in folder.glob("[!.]*")] == ["failures.txt"]
+    command = shlex.split((folder / "failures.txt").read_text().splitlines()[1])
+    assert faulty.run(*command, cores=None, status=1) == "error: too many matches\n"
+
+    assert "2 runs, 0 of them new" in faulty.archive("faulty", f"{overrides} exclude={{seed:[2,3,4]}}")
+    assert faulty.tables("faulty")["runs"]["rows"] == 2 and not (folder / "failures.txt").exists()
+
+
+def test_a_full_disk_is_no_runs_fault(faulty):
+    output = faulty.archive("full", "network=ideal seed=6", status=1)
+    assert "error: results/.cache: No space left" in output
+    assert "Traceback" not in output and "dcep run" not in output
+
+
+def test_seeds_are_added_until_the_intervals_are_narrow(project):
+    rule = "until.metric=overhead_messages until.half_width=1e-9 until.max_seeds=7"
+    project.archive("until", f"network=ideal seed=range(11,16) {rule}")
+    folder = project.folder / "results" / "until"
+    assert pl.read_parquet(folder / "runs.parquet")["seed"].to_list() == list(range(11, 18))
+    assert "until.max_seeds stopped the sweep at 7 seeds" in (folder / "manifest.json").read_text()
 
 
 def test_a_small_version_of_the_placement_study(project):

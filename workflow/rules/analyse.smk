@@ -7,13 +7,13 @@ rule claims:
         "results/{study}/study.json",
         "results/{study}/claims.csv",
         "results/{study}/sensitivity.csv",
+    localrule: True
     params:
-        folder="results/{study}",
-        study=lambda wildcards, input: studies.study(wildcards.study),
+        stamp=lambda wildcards: studies.stamp(wildcards.study, "analysis"),
     message:
         "{wildcards.study}: judging the claims"
-    script:
-        "../scripts/claims.py"
+    shell:
+        "{STEP} claims {wildcards.study:q}"
 
 
 rule figures:
@@ -21,12 +21,11 @@ rule figures:
         rules.claims.output,
     output:
         directory("results/{study}/figures"),
-    params:
-        folder="results/{study}",
+    localrule: True
     message:
         "{wildcards.study}: drawing the figures"
-    script:
-        "../scripts/figures.py"
+    shell:
+        "{STEP} figures {wildcards.study:q}"
 
 
 rule report:
@@ -35,9 +34,8 @@ rule report:
         rules.figures.output,
     output:
         "results/{study}/report.html",
-    params:
-        folder="results/{study}",
+    localrule: True
     message:
         "{wildcards.study}: writing {output}"
-    script:
-        "../scripts/report.py"
+    shell:
+        "{STEP} report {wildcards.study:q}"

@@ -1,47 +1,30 @@
-COMPILED = f"{CACHE}/jobs/.compiled-{simulator_key()}"
-
-
 rule measure:
     """A job is named by the digest of its description and the code."""
     input:
-        ancient(COMPILED),
+        ancient(rules.compile.output),
     output:
-        directory(CACHE + "/measurements/{experiment}/{job}"),
-    params:
-        tools=CACHE + "/tools",
-        experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
-        job=lambda wildcards, input: studies.jobs(wildcards.experiment)[wildcards.job],
+        directory(CURRENT + "/measurements/{name}/{job}"),
     message:
-        "{wildcards.experiment}: measuring {params.job[label]}"
-    script:
-        "../scripts/measure.py"
-
-
-rule compile_kernel:
-    output:
-        touch(COMPILED),
-    message:
-        "compiling"
-    script:
-        "../scripts/compile.py"
+        "{wildcards.name}: measuring"
+    shell:
+        "{STEP} measure {wildcards.name:q} {output:q}"
 
 
 rule collect:
     input:
         lambda wildcards: studies.stamp(wildcards.experiment, "archive"),
         measured=lambda wildcards: expand(
-            rules.measure.output, job=studies.jobs(wildcards.experiment), **wildcards
+            rules.measure.output, name=wildcards.experiment, job=studies.measurements(wildcards.experiment)
         ),
     output:
         expand("results/{{experiment}}/{file}", file=archive_files(experiment=True)),
+    localrule: True
     params:
-        folder="results/{experiment}",
-        experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
-        jobs=lambda wildcards, input: list(studies.jobs(wildcards.experiment).values()),
+        stamp=lambda wildcards: studies.stamp(wildcards.experiment, "archive"),
     message:
         "{wildcards.experiment}: writing the archive"
-    script:
-        "../scripts/collect.py"
+    shell:
+        "{STEP} collect {wildcards.experiment:q} {input.measured:q}"
 
 
 rule review:
@@ -53,10 +36,10 @@ rule review:
         "results/{experiment}/study.json",
         "results/{experiment}/claims.csv",
         directory("results/{experiment}/figures"),
+    localrule: True
     params:
-        folder="results/{experiment}",
-        experiment=lambda wildcards, input: studies.experiment(wildcards.experiment),
+        stamp=lambda wildcards: studies.stamp(wildcards.experiment, "analysis"),
     message:
         "{wildcards.experiment}: writing {output[0]}"
-    script:
-        "../scripts/review.py"
+    shell:
+        "{STEP} review {wildcards.experiment:q}"

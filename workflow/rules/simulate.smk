@@ -1,49 +1,60 @@
-from dcep.study.workflow import archive_files
-
-JOBS = CACHE + "/jobs/{study}"
+from dcep.study.folders import archive_files
+from dcep.study.handover import JOBS
+from dcep.study.rounds import WIDTHS
 
 
 rule compile:
-    """Fills Numba's cache with a first run, so that the batches do not all compile at once."""
+    """Fills Numba's cache, so that the batches do not all compile at once."""
     output:
-        touch(f"{JOBS}/compiled-{simulator_key()}"),
-    params:
-        cache=CACHE,
-        # Snakemake does not track a parameter that takes `input`.
-        runs=lambda wildcards, input: studies.first_runs(wildcards.study),
+        touch(f"{CURRENT}/compiled"),
     message:
-        "{wildcards.study}: compiling"
-    script:
-        "../scripts/simulate.py"
+        "compiling"
+    shell:
+        "{STEP} compile_kernel"
 
 
 rule simulate:
-    """A batch is named by the digest of its runs and the simulator. They go into the run cache."""
+    """A batch of runs that are not in the run cache yet. Its output lists those that failed."""
     input:
         ancient(rules.compile.output),
     output:
-        touch(JOBS + "/batch-{batch}"),
-    params:
-        cache=CACHE,
-        runs=lambda wildcards, input: studies.batches(wildcards.study)[wildcards.batch],
-        size=lambda wildcards: len(studies.batches(wildcards.study)[wildcards.batch]),
+        f"{JOBS}/{{name}}/{{batch}}.done",
     message:
-        "{wildcards.study}: simulating {params.size} runs"
-    script:
-        "../scripts/simulate.py"
+        "{wildcards.name}: simulating a batch"
+    shell:
+        "POLARS_MAX_THREADS={threads} {STEP} simulate {wildcards.name:q} {wildcards.batch:q}"
+
+
+checkpoint assess:
+    """For a stopping rule: how wide the intervals are with the seeds so far."""
+    input:
+        lambda wildcards: ancient(studies.batches(wildcards.study, wildcards.look)),
+    output:
+        f"{WIDTHS}/{{study}}/{{look}}",
+    localrule: True
+    message:
+        "{wildcards.study}: measuring the intervals"
+    shell:
+        "{STEP} assess {wildcards.study:q} {output:q}"
+
+
+def last_batches(wildcards):
+    if look := studies.next_look(wildcards.study):
+        # Snakemake calls this function again once the checkpoint has run.
+        checkpoints.assess.get(study=wildcards.study, look=look)
+    return ancient(studies.batches(wildcards.study))
 
 
 rule archive:
     input:
-        lambda wildcards: expand(rules.simulate.output, batch=studies.batches(wildcards.study), **wildcards),
         lambda wildcards: studies.stamp(wildcards.study, "archive"),
+        last_batches,
     output:
         expand("results/{{study}}/{file}", file=archive_files(experiment=False)),
+    localrule: True
     params:
-        cache=CACHE,
-        folder="results/{study}",
-        plan=lambda wildcards, input: studies.plan(wildcards.study),
+        stamp=lambda wildcards: studies.stamp(wildcards.study, "archive"),
     message:
         "{wildcards.study}: writing the archive"
-    script:
-        "../scripts/archive.py"
+    shell:
+        "{STEP} archive {wildcards.study:q}"

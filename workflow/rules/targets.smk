@@ -1,14 +1,20 @@
 import os
+import shlex
+import sys
 
+from dcep.locations import CACHE
+from dcep.study.folders import CLAIMED
 from dcep.study.provenance import simulator_key
 from dcep.study.workflow import Studies
 from dcep.traces.replay import CACHE_VARIABLE
 
-CACHE = "results/.cache"
+# Each job is a function of this module. The directive `script` would not quote Python's path.
+STEP = shlex.join([sys.executable, "-m", "dcep.study.steps"])
+CURRENT = f"{CACHE}/{simulator_key()}"
 # A trace is parsed once, while its sweep is validated; jobs load the result.
-os.environ[CACHE_VARIABLE] = os.path.abspath(f"{CACHE}/{simulator_key()}/traces")
+os.environ[CACHE_VARIABLE] = os.path.abspath(f"{CURRENT}/traces")
 
-studies = Studies(config)
+studies = Studies(workflow)
 
 
 wildcard_constraints:
@@ -17,30 +23,27 @@ wildcard_constraints:
     stage="archive|analysis",
 
 
+onerror:
+    studies.report_failures()
+
+
 rule stamp:
     """An empty file, named by the digest of all that a stage depends on, so that any change outdates it.
 
     Snakemake's own records would not do: they miss imported modules, and do not travel with results.
+    A stage also has its stamp as a parameter, for when only one of its files is asked for.
     """
     output:
         "results/{name}/.{stage}-{digest}",
+    localrule: True
     params:
-        older="results/{name}/.{stage}-",
+        folder="results/{name}",
     message:
         "{wildcards.name}: the {wildcards.stage} is due"
     shell:
-        "rm -f {params.older:q}* && touch {output:q}"
+        "touch {params.folder:q}/{CLAIMED} && rm -f {params.folder:q}/.{wildcards.stage}-* && touch {output:q}"
 
 
 rule papers:
     input:
-        lambda wildcards: studies.targets(*studies.shipped),
-
-
-for study in studies.shipped:
-
-    rule:
-        name:
-            study
-        input:
-            lambda wildcards, study=study: studies.targets(study),
+        lambda wildcards: studies.targets(*studies.papers),

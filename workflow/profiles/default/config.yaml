@@ -5,3 +5,7 @@ nolock: true
 rerun-incomplete: true
 keep-going: true
 quiet: [reason, host]
+# Stamps say what is out of date. The trigger `input` would fire as runs enter the cache.
+rerun-triggers: [mtime, params]
+# All jobs weigh the same, so there is nothing for a solver to find.
+scheduler: greedy

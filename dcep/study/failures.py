@@ -1,0 +1,45 @@
+"""Tells which runs of a sweep failed, and how to repeat each."""
+
+import json
+import shlex
+from collections.abc import Mapping
+
+from dcep.locations import RESULTS
+from dcep.study.batches import Fault
+from dcep.study.grid import Point
+from dcep.study.handover import Handover
+from dcep.study.overrides import as_overrides
+from dcep.study.plan import Plan
+
+FAILURES = "failures.txt"
+MAX_SHOWN = 5
+
+
+def faults(name: str) -> dict[str, Fault]:
+    """By run id, from the batches that have finished."""
+    pattern = Handover(name).outcome("*")
+    outcomes = (json.loads(path.read_bytes()) for path in pattern.parent.glob(pattern.name))
+    return {id: Fault(*fault) for outcome in outcomes for id, fault in outcome.items()}
+
+
+def repeating_command(id: str, point: Point) -> str:
+    return shlex.join(["dcep", "run", *as_overrides(point), "--out", str(RESULTS / f"run-{id}")])
+
+
+def listing(plan: Plan, failed: Mapping[str, Fault], details: bool) -> list[str]:
+    """A paragraph per failed run."""
+    return [
+        f"{failed[run.id].reason}\n  {repeating_command(run.id, point)}\n{failed[run.id].details * details}"
+        for run, point in zip(plan.runs, plan.points, strict=True)
+        if run.id in failed
+    ]
+
+
+def summary(name: str, plan: Plan, failed: Mapping[str, Fault]) -> str:
+    paragraphs = listing(plan, failed, details=False)
+    return (
+        f"error: {len(failed):,} of {len(plan.runs):,} runs of {name} failed, so it has no archive:\n\n"
+        + "\n".join(paragraphs[:MAX_SHOWN])
+        + f"\n{RESULTS / name / FAILURES} lists them all. The finished runs are cached: "
+        "mend the cause, or leave these out with exclude=, and start the sweep again.\n"
+    )

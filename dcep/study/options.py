@@ -1,0 +1,51 @@
+"""The config files: a project's own, laid over the packaged ones."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dcep.locations import CONFIG, OWN_CONFIG
+
+GROUPS = ("scenario", "query", "placement", "network", "workload")
+PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if the project has replaced it
+
+
+def options(group: str, roots: tuple[Path, ...] = (OWN_CONFIG, CONFIG)) -> list[str]:
+    return sorted({path.stem for root in roots for path in (root / group).glob("[!_.]*.yaml")})
+
+
+def option_file(group: str, option: str) -> Path:
+    own = OWN_CONFIG / group / f"{option}.yaml"
+    return own if own.exists() else CONFIG / group / f"{option}.yaml"
+
+
+def _run_files(root: Path) -> Iterator[Path]:
+    """Those that a run may be composed from, relative to `root`."""
+    for pattern in "config.yaml", *(f"{group}/[!.]*.yaml" for group in GROUPS):
+        yield from sorted(path.relative_to(root) for path in root.glob(pattern))
+
+
+def replaced_files() -> list[Path]:
+    """The project's files that change what a packaged name means."""
+    return [
+        OWN_CONFIG / file
+        for file in _run_files(OWN_CONFIG)
+        if (CONFIG / file).exists() and (CONFIG / file).read_bytes() != (OWN_CONFIG / file).read_bytes()
+    ]
+
+
+@contextmanager
+def merged_folder() -> Iterator[Path]:
+    """Both in one folder. On Hydra's search path, the project's files would lose to packaged ones."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for group in GROUPS:
+            (folder / group).mkdir()
+        for file in _run_files(CONFIG):
+            shutil.copyfile(CONFIG / file, folder / file)
+            shutil.copyfile(CONFIG / file, folder / file.with_name(PACKAGED + file.name))
+        for file in _run_files(OWN_CONFIG):
+            shutil.copyfile(OWN_CONFIG / file, folder / file)
+        yield folder

@@ -1,0 +1,34 @@
+"""How far a study has come with its stopping rule. One without a rule has a single round."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from dcep.identity import identifier
+from dcep.locations import CACHE
+from dcep.study.plan import Plan
+from dcep.study.provenance import simulator_key, source_digest
+
+WIDTHS = CACHE / simulator_key() / "widths"
+
+
+class Round(NamedTuple):
+    plan: Plan
+    look: Path | None  # the file that is yet to say how wide its intervals are; None if the plan is final
+
+
+def current_round(name: str, plan_with: Callable[[int | None], Plan]) -> Round:
+    """Always counted from the first, so that the outcome does not depend on what is cached."""
+    first = plan_with(None)
+    if not first.until:
+        return Round(first, None)
+    for seeds in first.until.rounds(first.first_seeds):
+        plan = plan_with(seeds)
+        look = WIDTHS / name / identifier([plan.digest(), source_digest("analysis", "study/widths.py")])
+        if not look.exists():
+            return Round(plan, look)
+        widest = float(look.read_text())
+        if widest <= first.until.half_width:
+            break
+    return Round(replace(plan, warnings=[first.until.outcome(seeds, widest), *plan.warnings]), None)

@@ -1,0 +1,131 @@
+"""The workflow's jobs: `python -m dcep.study.steps STEP [ARGUMENT ...]`. Each imports only what it needs."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dcep.errors import InputError
+from dcep.files import atomic, remove, scratch, write_text
+from dcep.locations import CACHE, RESULTS
+from dcep.study.handover import Handover
+from dcep.study.locks import writing
+
+if TYPE_CHECKING:
+    from dcep.study.plan import Plan
+
+
+def compile_kernel() -> None:
+    from dcep.validation.replay import load_compiled_code
+
+    load_compiled_code()
+
+
+def simulate(name: str, batch: str) -> None:
+    """A failed run does not fail the job: a cluster would only try it again."""
+    from dcep.study.batches import simulate_each
+
+    handover, failed = Handover(name), {}
+    for run, fault in simulate_each(handover.load(batch), CACHE):
+        if fault:
+            failed[run.id] = fault
+            if len(failed) == 1:
+                print(
+                    f"warning: a run of {name} failed, and the others go on: {fault.reason}", file=sys.stderr
+                )
+    write_text(handover.outcome(batch), json.dumps(failed))
+
+
+def _finished_plan(name: str, key: str) -> "Plan":
+    """If a run has failed, earlier results go too, lest they pass for this sweep's."""
+    from dcep.study.assemble import clear_study
+    from dcep.study.failures import FAILURES, faults, listing
+
+    plan: Plan = Handover(name).load(key)
+    remove(RESULTS / name / FAILURES)
+    if failed := faults(name):
+        clear_study(RESULTS / name)
+        write_text(RESULTS / name / FAILURES, "\n".join(listing(plan, failed, details=True)))
+        raise InputError(f"{RESULTS / name / FAILURES}: runs have failed")
+    return plan
+
+
+def assess(name: str, output: str) -> None:
+    from dcep.study.assemble import assemble
+    from dcep.study.widths import widest_interval
+
+    with writing(name), scratch(Handover(name).folder) as folder:
+        plan = _finished_plan(name, Path(output).name)
+        assemble(plan, CACHE, folder)
+        write_text(Path(output), repr(widest_interval(plan, folder)))
+
+
+def archive(name: str) -> None:
+    from dcep.study.assemble import assemble, clear_study
+
+    with writing(name):
+        plan = _finished_plan(name, "plan")
+        clear_study(RESULTS / name)
+        assemble(plan, CACHE, RESULTS / name)
+
+
+def claims(name: str) -> None:
+    from dcep.analysis.claims import write_claims
+    from dcep.analysis.results import Results
+    from dcep.study.assemble import describe
+
+    with writing(name):
+        describe(Handover(name).load("study"), RESULTS / name)
+        write_claims(Results(RESULTS / name))
+
+
+def figures(name: str) -> None:
+    from dcep.analysis.gallery import write_figures
+    from dcep.analysis.results import Results
+
+    with writing(name):
+        write_figures(Results(RESULTS / name))
+
+
+def report(name: str) -> None:
+    from dcep.analysis.report import write_report
+    from dcep.analysis.results import Results
+
+    with writing(name):
+        write_report(Results(RESULTS / name))
+
+
+def measure(name: str, output: str) -> None:
+    experiment, jobs = Handover(name).load("study"), Handover(name).load("jobs")
+    with atomic(Path(output)) as folder:
+        experiment.measure(jobs[Path(output).name], folder, CACHE / "tools")
+
+
+def collect(name: str, *measurements: str) -> None:
+    from dcep.study.assemble import assemble_experiment, clear_study
+
+    experiment, jobs = Handover(name).load("study"), Handover(name).load("jobs")
+    with writing(name):
+        clear_study(RESULTS / name)
+        measured = [(jobs[folder.name], folder) for folder in map(Path, measurements)]
+        assemble_experiment(experiment, measured, RESULTS / name)
+
+
+def review(name: str) -> None:
+    from dcep.study.assemble import describe
+
+    experiment = Handover(name).load("study")
+    with writing(name):
+        describe(experiment, RESULTS / name)
+        experiment.review(RESULTS / name)
+
+
+if __name__ == "__main__":
+    try:
+        globals()[sys.argv[1]](*sys.argv[2:])
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename or RESULTS}: {error.strerror or error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

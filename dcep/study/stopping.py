@@ -1,0 +1,61 @@
+"""The rule by which a sweep adds seeds until its intervals are narrow enough."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from dcep.analysis.measures import MEASURES
+from dcep.errors import InputError
+from dcep.settings import Integer, Number, Settings, choices, validated
+from dcep.study.grid import Grid
+from dcep.study.overrides import MAX_RUNS
+
+MIN_SEEDS = 5  # fewer often agree by chance, and give an interval of no width
+
+
+class Until(Settings):
+    metric: str
+    half_width: Annotated[Number, Field(gt=0)]
+    max_seeds: Annotated[Integer, Field(ge=MIN_SEEDS, le=MAX_RUNS)]
+
+    @field_validator("metric")
+    @classmethod
+    def _known(cls, metric: str) -> str:
+        if metric not in MEASURES:
+            raise ValueError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
+        return metric
+
+    def rounds(self, first: int) -> list[int]:
+        """The numbers of seeds at which to look. Doubling keeps the looks few, and with them the bias."""
+        counts = [first]
+        while counts[-1] < self.max_seeds:
+            counts.append(min(2 * counts[-1], self.max_seeds))
+        return counts
+
+    def outcome(self, seeds: int, widest: float) -> str:
+        """For the report."""
+        goal = f"every 95 % interval of {self.metric} was within ±{self.half_width:g}"
+        if widest > self.half_width:
+            return f"until.max_seeds stopped the sweep at {seeds} seeds, before {goal}: one is ±{widest:.3g}"
+        return f"the sweep stopped at {seeds} seeds because {goal}; such intervals run slightly narrow"
+
+
+def stopping_rule(grids: Sequence[Grid]) -> Until | None:
+    """Of a study's sweeps, which all get equally many seeds, so that comparisons stay paired."""
+    if not any(grid.until for grid in grids):
+        return None
+    seeds = grids[0].axes.get("seed", [])
+    if any(grid.until != grids[0].until or grid.axes.get("seed", []) != seeds for grid in grids):
+        raise InputError("until: needs the same rule and the same seeds for all of a study's sweeps")
+    if not all(type(seed) is int for seed in seeds) or len(set(seeds)) < MIN_SEEDS:
+        raise InputError(f"until: needs at least {MIN_SEEDS} seeds to start from, as in 'seed=range(1,11)'")
+    if any("seed" in keys for grid in grids for keys in grid.zips):
+        raise InputError("until: cannot add seeds that vary together with another key")
+    try:
+        until = validated(Until, grids[0].until)
+    except InputError as error:
+        raise InputError(f"until.{error}") from None
+    if until.max_seeds < len(set(seeds)):
+        raise InputError(f"until.max_seeds: expected at least the sweep's own {len(set(seeds))} seeds")
+    return until

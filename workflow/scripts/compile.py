@@ -1,3 +1,0 @@
-from dcep.validation.replay import load_compiled_code
-
-load_compiled_code()
