@@ -1,0 +1,148 @@
+"""A project's own options and studies, its cache, and the dry run."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from dcep.analysis.spec import Study
+from dcep.errors import InputError
+from dcep.files import size
+from dcep.locations import CACHE
+from dcep.study.assemble import assemble
+from dcep.study.cache import cached_run, new_runs
+from dcep.study.definition import Request, load_experiment, load_study
+from dcep.study.forecast import forecast
+from dcep.study.plan import plan_study
+from dcep.study.project import create_project
+from dcep.study.pruning import prune_cache
+from dcep.study.rounds import current_round
+from dcep.study.widths import widest_interval
+from tests.support import config
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    create_project(tmp_path)
+
+
+def write(name, text):
+    path = Path("config", name)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+
+
+def study(name):
+    return load_study(Request(name, base=name))
+
+
+def plan(*overrides):
+    return plan_study(Study(title="test"), overrides)
+
+
+def test_the_example_and_the_packaged_traces_plan_in_a_project():
+    assert set(plan_study(study("example")).columns["scenario"]) == {"courtyard"}
+    assert all(Path(path).is_file() for path in plan_study(study("trace_example"), ["seed=1"]).inputs)
+
+
+def test_init_replaces_no_file():
+    Path("Snakefile").write_text("mine")
+    Path("config/study/example.yaml").unlink()
+    written, kept = create_project(Path())
+    assert written == [Path("config/study/example.yaml")] and Path("Snakefile") in kept
+    assert Path("Snakefile").read_text() == "mine"
+
+
+def test_an_own_option_wins_inherits_and_is_pointed_out():
+    write("scenario/lm_hd_rwp.yaml", "defaults: [_packaged_lm_hd_rwp, _self_]\nspeed: 3\n")
+    write("config.yaml", "defaults: [_packaged_config, _self_]\nbuffer_s: 4\n")
+    default, heir = config(), config("scenario=courtyard")
+    assert (default.scenario.speed, default.scenario.nodes, default.buffer_s) == (3, 30, 4)
+    assert (heir.scenario.speed, heir.scenario.nodes, heir.scenario.name) == (3, 35, "courtyard")
+    assert "config/scenario/lm_hd_rwp.yaml replaces dcep's own file of that name" in plan().warnings
+
+
+def test_an_own_study_wins_and_inherits():
+    packaged = study("distributed_placement")
+    write("study/distributed_placement.yaml", "extends: distributed_placement\noverrides: [seed=7]\n")
+    write(
+        "study/heir.yaml", "extends: distributed_placement\nvariants: null\nsweeps: {speed: {title: Fast}}\n"
+    )
+    write("study/quick.yaml", "extends: ns3_validation\nseeds: 2\n")
+    heir = study("heir")
+    assert heir.overrides == [*packaged.overrides, "seed=7"] and heir.claims == packaged.claims
+    assert heir.sweeps["speed"].title == "Fast" and heir.sweeps["speed"].x == "scenario.speed"
+    assert packaged.variants and not heir.variants
+    assert Request("quick", "quick").is_experiment and load_experiment(Request("quick", "quick")).seeds == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("scenario/own.yaml", "nodes: [1\n", "^config/scenario/own.yaml:2: "),
+        ("scenario/own.yaml", "defaults: [own]\n", "^config/scenario/own.yaml: .*lists itself"),
+        ("scenario/own.yaml", "defaults: [lm_hd_rp]\n", "^config/scenario/own.yaml: .*lm_hd_rp"),
+        ("scenario/own.yaml", "- 1\n", "^config/scenario/own.yaml: "),
+        ("scenario/own.yaml", "", "^config/scenario/own.yaml: "),
+        ("study/own.yaml", "extends: own\n", "^config/study/own.yaml: extends: leads back"),
+        ("study/own.yaml", "extends: exemple\n", "did you mean example"),
+        ("study/own.yaml", "", "^config/study/own.yaml: expected a study's keys"),
+    ],
+)
+def test_a_bad_file_is_named(name, text, message):
+    write(name, text)
+    with pytest.raises(InputError, match=message):
+        study("own") if name.startswith("study") else config("scenario=own")
+
+
+def test_a_cut_off_run_is_simulated_again():
+    [run] = plan("network=ideal").runs
+    path = cached_run(CACHE, run)
+    path.write_bytes(path.read_bytes()[:-30])
+    assert new_runs([run]) == [run] and cached_run(CACHE, run) == path and not new_runs([run])
+
+
+def test_pruning_keeps_what_can_still_be_used():
+    kept = cached_run(CACHE, plan("network=ideal").runs[0])
+    stale = [CACHE / ("0" * 16) / "run.zip", kept.with_name(".killed.partial")]
+    for path in stale:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("12345")
+    assert prune_cache(dry_run=True) == prune_cache(dry_run=False) == 10
+    assert kept.exists() and not any(path.exists() for path in stale)
+
+
+def test_the_dry_run_counts_and_weighs_the_new_runs_and_keeps_none():
+    overrides = ["network=ideal", "seed=range(4)"]
+    first, *others = plan(*overrides).runs
+    cached_run(CACHE, first)
+    lines = "\n".join(forecast("dry", overrides, cores=1))
+    assert "4 runs, 3 of them new" in lines and new_runs([first, *others]) == others
+    kilobytes = sum(size(cached_run(CACHE, run)) for run in others) / 1000
+    assert float(re.search(r"([\d.]+) kB more", lines)[1]) == pytest.approx(kilobytes, rel=0.01)
+
+
+def test_the_first_narrow_round_is_the_last():
+    rule = ["until.metric=overhead_messages", "until.half_width=2", "until.max_seeds=40"]
+
+    def plan_with(seeds):
+        return plan_study(Study(title="test"), ["seed=range(5)", *rule], seeds)
+
+    for runs, widest in (5, "inf"), (10, "2.0"):
+        planned, look = current_round("test", plan_with)
+        assert len(planned.runs) == runs
+        look.parent.mkdir(parents=True, exist_ok=True)
+        look.write_text(widest)
+    planned, look = current_round("test", plan_with)
+    assert look is None and len(planned.runs) == 10 and "stopped at 10 seeds" in planned.warnings[0]
+
+
+def test_the_widest_interval_is_that_of_the_worst_point():
+    rule = ["until.metric=overhead_messages", "until.half_width=1", "until.max_seeds=5"]
+    planned = plan("network=ideal", "placement=centralized,heuristic", "seed=range(5)", *rule)
+    assemble(planned, CACHE, Path("out"))
+    overhead = pl.read_parquet("out/metrics.parquet")["overhead_messages"]
+    deviation = max(overhead[:5].std(), overhead[5:].std())
+    assert widest_interval(planned, Path("out")) == pytest.approx(2.776445 * deviation / 5**0.5)
