@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from statistics import fmean
 
@@ -12,14 +13,20 @@ from dcep.analysis.measures import MEASURES
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
 from dcep.archive.reader import Archive
 from dcep.archive.schema import STUDY
+from dcep.errors import InputError
+from dcep.settings import validated
 
 
 class Results(Archive):
-    def __init__(self, folder: str | Path) -> None:
-        super().__init__(folder)
-        self.study = Study.model_validate_json((self.folder / STUDY).read_bytes())
+    def __init__(self, source: str | Path) -> None:
+        super().__init__(source)
+        plain = self.json(STUDY)
+        try:
+            self.study = validated(Study, plain)
+        except InputError as error:
+            raise InputError(f"{self.source / STUDY}: {error}") from None
         runs = self.table("runs").drop("config").join(self.table("metrics"), on="run_id")
-        measures = {name: measure.of(pl.col) for name, measure in MEASURES.items()}
+        measures = measures_in(runs.collect_schema().names())
         members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
         self._members = members.collect()
 
@@ -30,6 +37,15 @@ class Results(Archive):
 
     def swept(self, sweep: str) -> list[str]:
         return list(self.manifest["swept"][sweep])
+
+
+def measures_in(metrics: Collection[str]) -> dict[str, pl.Expr]:
+    """Those that follow from these metrics: an older archive has fewer."""
+    return {
+        name: measure.of(pl.col)
+        for name, measure in MEASURES.items()
+        if all(term in metrics for term in measure.terms)
+    }
 
 
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:

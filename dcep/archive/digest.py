@@ -21,7 +21,7 @@ def canonical(table: pa.Table) -> pa.Buffer:
         if pa.types.is_float64(field.type):
             table = table.set_column(index, field.name, table[index].combine_chunks().view(pa.int64()))
         elif pa.types.is_large_list(field.type):
-            joined = [" ".join(map(str, ids)) for ids in table[index].to_pylist()]
+            joined = [None if ids is None else " ".join(map(str, ids)) for ids in table[index].to_pylist()]
             table = table.set_column(index, field.name, to_arrow(pl.DataFrame({"": joined}))[0])
     text = pa.BufferOutputStream()
     csv.write_csv(table, text, _HEADERLESS)

@@ -1,43 +1,115 @@
-"""Reads an archive, as data only."""
+"""Reads an archive, from a folder or a zip, as data only."""
 
-import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, TIMINGS, file_name
+from dcep.archive.manifest import PACKED, checked_manifest, json_object, read_bytes
+from dcep.archive.schema import MANIFEST, MESSAGES, TIMINGS, file_name
+from dcep.archive.zipped import Zipped
 from dcep.errors import InputError
+from dcep.settings import choices
+
+MAX_SUMMARY_CELLS = 100_000_000  # a few bytes of Parquet can hold any number of rows
+
+
+@contextmanager
+def readable(source: object) -> Iterator[None]:
+    """Damage may show only when a table's rows are read."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, pa.ArrowException, OSError) as error:
+        if getattr(error, "errno", None):  # the system's, not Arrow's
+            raise
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{source}: cut off, damaged or not as dcep writes it ({cause:.200})") from None
+
+
+def _files(path: Path, shown: Path) -> list[Path]:
+    files = sorted(path.glob("[!.]*.parquet")) if path.name == MESSAGES else [path]
+    if not files or not all(file.is_file() for file in files):
+        raise InputError(f"{shown}: the table is missing")
+    return [file.absolute() for file in files]
+
+
+def _scan(files: list[Path]) -> pl.LazyFrame:
+    # A folder's name is text: neither a pattern nor a Hive partition.
+    return pl.scan_parquet(files, glob=False, hive_partitioning=False)
 
 
 def scan(folder: Path, table: str) -> pl.LazyFrame:
-    path = folder / file_name(table)
-    files = sorted(path.glob("*.parquet")) if table == MESSAGES else [path]
-    if not files or not files[0].is_file():
-        raise InputError(f"{path}: the table is missing")
-    # A folder's name is text: neither a pattern nor a Hive partition.
-    return pl.scan_parquet([file.absolute() for file in files], glob=False, hive_partitioning=False)
+    """For an archive that is still being written."""
+    return _scan(_files(folder / file_name(table), folder / file_name(table)))
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    try:
-        manifest: dict[str, Any] = json.loads(path.read_bytes())
-        newer = manifest["format_version"] > FORMAT_VERSION
-    except (OSError, ValueError, LookupError, TypeError):
-        raise InputError(f"{path}: expected the manifest of a complete dcep archive") from None
-    if newer:
-        raise InputError(f"{path}: format version {manifest['format_version']} needs a newer dcep")
-    return manifest
+    return checked_manifest(folder / MANIFEST, folder / MANIFEST)
 
 
 class Archive:
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
-        self.manifest = read_manifest(self.folder)
+    def __init__(self, source: str | Path) -> None:
+        self.source = Path(source)
+        if not self.source.is_dir() and not self.source.is_file():
+            raise InputError(f"{self.source}: expected the folder or zip of a complete dcep archive")
+        self._zipped = Zipped(self.source) if self.source.is_file() else None
+        self._checked: dict[str, list[Path]] = {}
+        self.manifest = checked_manifest(self.path(MANIFEST), self.source / MANIFEST)
+        self.left_out: list[str] = self.manifest.get(PACKED, {}).get("left_out", [])
+        self.names = [name for name in self.manifest["tables"] if name not in self.left_out]
+
+    @property
+    def folder(self) -> Path:
+        """Where all its files are. Of a zip, that is a temporary copy."""
+        return self.path("")
+
+    def path(self, name: str) -> Path:
+        """Of a file or folder that it may have. Only that much of a zip is unpacked."""
+        if self._zipped is None:
+            return self.source / name
+        self._zipped.unpack(name)
+        return self._zipped.folder / name
+
+    def files(self, name: str) -> list[Path]:
+        """A table's, which are whole and have as many rows as the manifest says."""
+        if name not in self._checked:
+            shown = self.source / file_name(name)
+            if name in self.left_out:
+                raise InputError(f"{self.source}: was packed as a summary, without the table {name}")
+            if name not in self.names:
+                raise InputError(f"{self.source}: has no table {name!r}; {choices(name, self.names)}")
+            files = _files(self.path(file_name(name)), shown)
+            with readable(shown):
+                rows = sum(pq.read_metadata(file).num_rows for file in files)
+            if rows != (listed := self.manifest["tables"][name]["rows"]):
+                raise InputError(f"{shown}: has {rows:,} rows, and the manifest says {listed:,}")
+            self._checked[name] = files
+        return self._checked[name]
 
     def table(self, name: str) -> pl.LazyFrame:
-        return scan(self.folder, name)
+        return _scan(self.files(name))
+
+    def summary(self, name: str) -> pl.DataFrame:
+        """One of the tables that are small enough to hold."""
+        table, shown = self.table(name), self.source / file_name(name)
+        with readable(shown):
+            schema = table.collect_schema()
+            if schema.get("run_id") != pl.String:
+                raise InputError(f"{shown}: expected a column run_id, of text")
+            if self.manifest["tables"][name]["rows"] * len(schema) > MAX_SUMMARY_CELLS:
+                raise InputError(f"{shown}: has more than the limit of {MAX_SUMMARY_CELLS:,} values")
+            return table.collect()
+
+    def json(self, name: str) -> dict[str, Any]:
+        return json_object(read_bytes(self.path(name), self.source / name), self.source / name)
+
+    def csv(self, name: str, **options: Any) -> pl.DataFrame:
+        with readable(self.source / name):
+            return pl.read_csv(read_bytes(self.path(name), self.source / name), **options)
 
     def timings(self) -> pl.DataFrame:
-        return pl.read_csv((self.folder / TIMINGS).read_bytes(), schema_overrides={"run_id": pl.String})
+        return self.csv(TIMINGS, schema_overrides={"run_id": pl.String})

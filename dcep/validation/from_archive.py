@@ -35,12 +35,12 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
     )
     traffic = sent.select("time_ns", "origin", "destination", "bytes").collect().iter_rows()
     return Case(
-        name=folder.resolve().name,
+        name=folder.resolve().name.removesuffix(".zip"),
         description="A CEP run: "
         + " ".join(f"{key}={run[key]}" for key in ("scenario", "query", "placement", "seed")),
         range_m=config["scenario"]["range_m"],
         duration_s=table("phases").collect()["end_ns"].item() // SECOND + 1,
         network=Olsr.model_validate(config["network"]),
-        movement=Movement.from_tracks([track.to_numpy(order="c") for track in tracks]),
+        movement=Movement.from_tracks([track.to_numpy() for track in tracks]),
         traffic=[Datagram(*row) for row in traffic],
     )
