@@ -19,7 +19,7 @@ def write_report(results: Results) -> None:
         results.folder,
         study.model_dump(),
         judge(results),
-        tables=[*(_summary(results, name) for name in study.sweeps), _losses(results)],
+        tables=[*(_summary(results, name) for name in study.sweeps), *_losses(results)],
         facts=facts_of(results),
         notes=[*first_warnings(results.manifest["warnings"]), *_notes(results)],
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
@@ -66,7 +66,9 @@ def _summary(results: Results, sweep: str) -> Table:
     return Table("Numbers", caption, [*keys, *(MEASURES[measure].label for measure in measures)], rows)
 
 
-def _losses(results: Results) -> Table:
+def _losses(results: Results) -> Iterator[Table]:
+    if not results.manifest["tables"]["messages"]["rows"]:  # as with log.level=metrics
+        return
     runs = results.runs().select("run_id", "placement").lazy()
     hops = results.table("messages").filter(pl.col("kind") != "beacon").group_by("run_id", "outcome").len()
     counts = (
@@ -76,6 +78,6 @@ def _losses(results: Results) -> Table:
         counts.collect(engine="streaming").sort("outcome").pivot("outcome", index="placement", values="len")
     )
     wide = wide.fill_null(0).sort("placement")
-    return Table(
+    yield Table(
         "Numbers", "How the middleware's hops ended, summed over the runs.", wide.columns, wide.rows()
     )
