@@ -1,3 +1,19 @@
 """Distributed complex event processing over mobile networks, simulated."""
 
+import importlib
+from typing import Any
+
 __version__ = "0.1.0"
+
+# By their modules, which are loaded on first use: polars alone takes longer than `dcep --help`.
+_PUBLIC = {"read": "sharing.reading", "summarise": "sharing.reading", "format_table": "analysis.tables"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'dcep' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"dcep.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_PUBLIC])

@@ -62,6 +62,18 @@ def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
     return {**sizes, **manifest["code"], **manifest["dependencies"], **digests}
 
 
+def render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("dcep.analysis"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(number=number, interval=interval, stated=_stated, unit=_unit)
+    return environment.get_template(template).render(values)
+
+
 def write_page(
     folder: Path,
     study: Mapping[str, Any],
@@ -75,19 +87,12 @@ def write_page(
     figures = json.loads((folder / FIGURES / INDEX).read_bytes())
     for figure in figures:
         figure["png"] = base64.b64encode((folder / FIGURES / f"{figure['name']}.png").read_bytes()).decode()
-    environment = Environment(
-        loader=PackageLoader("dcep.analysis"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(number=number, interval=interval, stated=_stated, unit=_unit)
     tally = Counter(claims["verdict"])
     sections = dict.fromkeys(
         [*(figure["section"] for figure in figures), *(table.section for table in tables)]
     )
-    page = environment.get_template("report.html").render(
+    page = render(
+        "report.html",
         title=study["title"],
         paper=study["paper"],
         changes=study["changes"],

@@ -1,0 +1,1 @@
+"""Archives between people: packing, verifying, comparing and reading them."""

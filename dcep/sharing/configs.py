@@ -1,0 +1,133 @@
+"""Runs' configs as plain, flat data: choosing runs by their keys, and telling them apart."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis.spec import same_value
+from dcep.archive.manifest import json_object
+from dcep.archive.reader import Archive
+from dcep.archive.schema import file_name
+from dcep.errors import InputError
+from dcep.settings import choices
+
+Config = dict[str, Any]  # hashable values by dotted key; a group's own key has the name of its option
+Configs = dict[str, Config]  # by run id
+
+NOT_KEYS = ("run_id", "config", "digest")
+MAX_NESTING = 32
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """Equal to any other with the same content."""
+
+    digest: str
+    path: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.path
+
+
+def stored_config(archive: Archive, run: Mapping[str, Any]) -> dict[str, Any]:
+    text = run.get("config")
+    shown = f"{archive.source / file_name('runs')}: the config of run {run['run_id']}"
+    return json_object(text if isinstance(text, str) else None, shown)
+
+
+def configs_of(archive: Archive) -> Configs:
+    """Less the logging options, which change no result."""
+    runs, inputs, configs = archive.summary("runs"), archive.manifest["inputs"], {}
+    for run in runs.iter_rows(named=True):
+        plain = stored_config(archive, run) if "config" in run else _listed(run)
+        configs[run["run_id"]] = {
+            key: InputFile(inputs[value], value) if "." in key and value in inputs else value
+            for key, value in _leaves({key: value for key, value in plain.items() if key != "log"})
+        }
+    if len(configs) < runs.height or not all(type(each.get("seed")) is int for each in configs.values()):
+        raise InputError(f"{archive.source / file_name('runs')}: expected each run once, with a seed")
+    return configs
+
+
+def _listed(run: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in run.items() if key not in NOT_KEYS}
+
+
+def _leaves(plain: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    for key, value in plain.items():
+        if isinstance(value, dict) and len(path) < MAX_NESTING:
+            yield from _leaves(value, (*path, key))
+        else:
+            yield ".".join(path if key == "name" and len(path) == 1 else (*path, key)), _scalar(value)
+
+
+def _scalar(value: Any) -> Any:
+    if value == "inf":
+        return float("inf")
+    return value if isinstance(value, str | int | float | None) else json.dumps(value, default=str)
+
+
+def values_of(configs: Iterable[Config], key: str) -> list[Any]:
+    """Those of the runs that have the key, each once."""
+    return list(dict.fromkeys(config[key] for config in configs if key in config))
+
+
+def keys_of(configs: Iterable[Config]) -> list[str]:
+    return list(dict.fromkeys(key for config in configs for key in config))
+
+
+def listing(values: Sequence[Any], most: int = 6) -> str:
+    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(text_of(value) for value in values[:most]) + rest
+
+
+def text_of(value: Any) -> str:
+    """With all its digits: two configs may differ in the last."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "–" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
+
+
+def selected(configs: Configs, key: str, wanted: Sequence[Any], archive: Archive) -> Configs:
+    """The runs in which the key has one of these values."""
+    found = values_of(configs.values(), key)
+    if not found:
+        raise InputError(
+            f"{key}: no run of {archive.source} has it; {choices(key, keys_of(configs.values()))}"
+        )
+    fitting = [value for value in found if any(_is(value, each) for each in wanted)]
+    if not fitting:
+        raise InputError(
+            f"{key}: no run of {archive.source} has {listing(wanted)}; there is {listing(found)}"
+        )
+    return {id: config for id, config in configs.items() if key in config and config[key] in fitting}
+
+
+def _is(value: Any, wanted: Any) -> bool:
+    return same_value(value, _scalar(wanted)) or str(value) == str(wanted)
+
+
+def telling_keys(rows: Sequence[Mapping[str, Any]], preferred: Sequence[str]) -> list[str]:
+    """Enough keys to tell all the rows apart: the preferred ones that vary, and others as far as needed."""
+    keys: list[str] = []
+    classes = [0] * len(rows)
+    others = sorted(keys_of(map(dict, rows)), key=lambda key: key.count("."))
+    for key in dict.fromkeys([*preferred, *others]):
+        values, numbers = [row.get(key) for row in rows], dict[Any, int]()
+        finer = [numbers.setdefault(both, len(numbers)) for both in zip(classes, values, strict=True)]
+        if len(numbers) > len(set(classes)) or (key in preferred and len(set(values)) > 1):
+            keys.append(key)
+            classes = finer
+    return keys
+
+
+def key_column(key: str, values: Sequence[Any]) -> pl.Series:
+    """Numbers stay numbers; anything else is text."""
+    if all(
+        value is None or (type(value) in (int, float) and not 2**53 < abs(value) < 1e999) for value in values
+    ):
+        return pl.Series(key, values, strict=False)
+    return pl.Series(key, [None if value is None else text_of(value) for value in values], pl.String)

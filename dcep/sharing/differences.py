@@ -1,0 +1,49 @@
+"""Finds the first row in which two tables differ."""
+
+from itertools import count
+from typing import Any
+
+import polars as pl
+
+WINDOW_ROWS = 500_000
+
+
+def first_difference(
+    stored: pl.LazyFrame, fresh: pl.LazyFrame, origin: str, tolerance: float = 0
+) -> str | None:
+    """Over the columns that both have. `origin` names the fresh rows; `tolerance` is relative, for floats."""
+    columns = [name for name in stored.collect_schema() if name in fresh.collect_schema()]
+    for start in count(0, WINDOW_ROWS):
+        old, new = (table.select(columns).slice(start, WINDOW_ROWS).collect() for table in (stored, fresh))
+        common = min(old.height, new.height)
+        unequal = pl.DataFrame([_unequal(old[n][:common], new[n][:common], tolerance) for n in columns])
+        wrong = unequal.select(pl.any_horizontal(pl.all()).arg_true().first()).item() if common else None
+        if wrong is not None or old.height != new.height:
+            row = common if wrong is None else wrong
+            names = [] if wrong is None else [name for name in columns if unequal[name][row]]
+            shown = [name for name in columns if len(columns) < 20 or name in (columns[0], *names[:8])]
+            lines = [f"row {start + row:,} differs" + (f" in {', '.join(names)}" if names else "")]
+            for side, rows in ("stored", old), (origin, new):
+                values = rows.select(shown).row(row, named=True) if row < rows.height else None
+                lines.append(f"  {side + ':':<12}{_line(values)}")
+            return "\n".join(lines)
+        if common < WINDOW_ROWS:
+            break
+    return None
+
+
+def _unequal(old: pl.Series, new: pl.Series, tolerance: float) -> pl.Series:
+    if old.dtype != new.dtype and not (old.dtype.is_numeric() and new.dtype.is_numeric()):
+        return pl.Series(
+            old.name, [a != b for a, b in zip(old.to_list(), new.to_list(), strict=True)], pl.Boolean
+        )
+    unequal = old.ne_missing(new)
+    if tolerance and old.dtype.is_float():
+        unequal &= ~old.is_close(new, rel_tol=tolerance, abs_tol=tolerance).fill_null(False)
+    return unequal
+
+
+def _line(values: dict[str, Any] | None) -> str:
+    return (
+        "no such row" if values is None else " ".join(f"{key}={value!r:.80}" for key, value in values.items())
+    )

@@ -1,0 +1,37 @@
+"""Which metrics a table shows, and their values by run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis.results import measures_in
+from dcep.archive.reader import Archive
+from dcep.archive.schema import file_name
+from dcep.errors import InputError
+from dcep.settings import choices
+
+# Shown unless others are asked for, as far as an archive has them. The last two are the ns-3 study's.
+MAIN = ("delivery_ratio", "delay_mean_s", "overhead_messages", "overhead_bytes", "delay_p90_s", "olsr_bytes")
+LARGEST = 1e100
+
+Values = dict[str, dict[str, Any]]  # by metric and run id; None where there was nothing to measure
+
+
+def metrics_of(archive: Archive) -> Values:
+    """Those of the table, and the sums of them that claims may name."""
+    table = archive.summary("metrics")
+    numbers = table.select(pl.selectors.numeric() | pl.selectors.boolean()).cast(pl.Float64)
+    sane = all((column.abs() < LARGEST).all() for column in numbers)
+    if not sane or not table["run_id"].equals(archive.summary("runs")["run_id"]):
+        raise InputError(f"{archive.source / file_name('metrics')}: expected a row of finite numbers per run")
+    ids, numbers = table["run_id"].to_list(), numbers.with_columns(**measures_in(numbers.columns))
+    return {column.name: dict(zip(ids, column, strict=True)) for column in numbers}
+
+
+def chosen(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
+    for name in (name for name in wanted if name != "all" and name not in available):
+        raise InputError(f"metric: unknown metric {name!r}; {choices(name, available)}")
+    if "all" in wanted:
+        return list(available)
+    return list(dict.fromkeys(wanted)) or [name for name in MAIN if name in available] or list(available)

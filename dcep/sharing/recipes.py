@@ -1,0 +1,157 @@
+"""How the runs and claims of each sort of archive come about, so that they can be made again.
+
+A config is only ever validated as plain data, and its `kind`s are looked up among the installed modules.
+"""
+
+import glob
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis.metrics import summary_tables
+from dcep.archive.reader import Archive
+from dcep.archive.runfile import Write, write_run
+from dcep.archive.schema import STUDY
+from dcep.archive.writer import ArchiveWriter
+from dcep.errors import InputError
+from dcep.experiments.base import Experiment
+from dcep.identity import identifier
+from dcep.settings import Component, component_class, validated
+from dcep.sharing.configs import stored_config
+from dcep.sharing.inputs import Inputs, base_name
+from dcep.simulation.config import InputFile, RunConfig
+
+Run = dict[str, Any]  # a row of the table runs
+
+
+class Recipe(ABC):
+    logged = True  # whether its runs have configs, and fill the tables of the log
+
+    def __init__(self, archive: Archive, inputs: Inputs) -> None:
+        self._archive = archive
+        self._inputs = inputs
+
+    def run_id(self, plain: dict[str, Any]) -> str:
+        return identifier(plain)
+
+    def repeatable(self, run: Run) -> bool:
+        return True
+
+    @abstractmethod
+    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+        """Writes tables that hold the run."""
+
+    def judge(self, folder: Path) -> None:
+        """Writes the claims of the archive in `folder`."""
+        self._experiment().review(folder)
+
+    def _experiment(self, **changes: Any) -> Experiment:
+        plain = self._archive.json(STUDY) | changes
+        try:
+            return validated(component_class(Experiment, plain["kind"]), plain)  # type: ignore[type-abstract]
+        except (InputError, ValueError) as error:
+            raise InputError(f"{self._archive.source / STUDY}: {error}") from None
+
+
+class Sweep(Recipe):
+    """A study of CEP runs, or a single one."""
+
+    def __init__(self, archive: Archive, inputs: Inputs) -> None:
+        super().__init__(archive, inputs)
+
+        class Recorded(RunConfig):
+            """Has its id without opening any file."""
+
+            def inputs(self) -> Iterator[InputFile]:
+                for group, key, path in _input_paths(self):
+                    if path not in inputs.digests:
+                        raise InputError(f"{group}.{key}: the manifest has no digest of {path}")
+                    yield InputFile(group, key, path, inputs.digests[path])
+
+        self._recorded = Recorded
+
+    def run_id(self, plain: dict[str, Any]) -> str:
+        return validated(self._recorded, plain).run_id()
+
+    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+        from dcep.simulation.run import simulate
+
+        plain = stored_config(self._archive, run)
+        for group, key, path in _input_paths(validated(RunConfig, plain)):
+            plain[group][key] = str(self._inputs.find(path))
+        _record(run, partial(simulate, RunConfig.checked(plain)), scratch, writer)
+
+    def judge(self, folder: Path) -> None:
+        from dcep.analysis.claims import write_claims
+        from dcep.analysis.results import Results
+
+        write_claims(Results(folder))
+
+
+def _input_paths(config: RunConfig) -> Iterator[tuple[str, str, str]]:
+    for group, part in config:
+        if isinstance(part, Component):
+            # input_files() expands ~name, and fails if this machine has no such user.
+            homes = {key: f"./{value}" for key, value in part if isinstance(value, str) and value[:1] == "~"}
+            yield from (
+                (group, key, getattr(part, key)) for key in part.model_copy(update=homes).input_files()
+            )
+
+
+class BrokerChains(Recipe):
+    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+        from dcep.simulation.brokers import BrokerChain, simulate_chain
+
+        chain = validated(BrokerChain, stored_config(self._archive, run))
+        _record(run, partial(simulate_chain, chain), scratch, writer)
+
+
+def _record(run: Run, simulate: Callable[[Write], Any], scratch: Path, writer: ArchiveWriter) -> None:
+    write_run(scratch / "run.zip", simulate)
+    (summary,) = writer.write_runs({run["run_id"]: scratch / "run.zip"}).values()
+    writer.write_summary("runs", pl.DataFrame([run | {"digest": summary.digest}]))
+    for name, frame in summary_tables(writer.table).items():
+        writer.write_summary(name, frame)
+
+
+class Ns3Cases(Recipe):
+    """Only dcep's side is repeated: an archive must not make us build or start ns-3."""
+
+    logged = False
+
+    def repeatable(self, run: Run) -> bool:
+        return run.get("simulator") == "dcep"
+
+    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+        case = base_name(str(run.get("case")))
+        folder = scratch / "cases" / case
+        folder.mkdir(parents=True)
+        (folder / "ns3.json").write_text('{"runs": {}}')
+        for path in self._inputs.digests:
+            if path.startswith(f"{case}/") and base_name(path) != "ns3.json":
+                shutil.copyfile(self._inputs.find(path), folder / base_name(path))
+        experiment = self._experiment(
+            folder=str(folder.parent), cases=[glob.escape(case)], seeds=run.get("seed"), rerun_ns3=0
+        )
+        job = experiment.jobs()[0]
+        experiment.measure(job, scratch / "measured", scratch / "tools")
+        experiment.collect([(job, scratch / "measured")], writer)
+
+
+_BY_KIND: dict[str | None, type[Recipe]] = {
+    None: Sweep,
+    "scalability": BrokerChains,
+    "ns3_validation": Ns3Cases,
+}
+
+
+def recipe_of(archive: Archive, inputs: Inputs) -> Recipe:
+    kind = archive.json(STUDY).get("kind") if archive.path(STUDY).exists() else None
+    if not isinstance(kind, str | None) or kind not in _BY_KIND:
+        raise InputError(f"{archive.source / STUDY}: kind: this dcep has no study of the kind {kind!r:.80}")
+    return _BY_KIND[kind](archive, inputs)

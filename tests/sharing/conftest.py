@@ -1,0 +1,35 @@
+import sys
+
+import pytest
+
+from dcep.analysis.style import Gallery
+from dcep.cli.main import main
+from tests.sharing.archives import CLAIM, build
+
+
+@pytest.fixture(scope="session")
+def mine(tmp_path_factory):
+    """Twelve runs and a claim. Tests change only copies of it."""
+    folder = tmp_path_factory.mktemp('it\'s [a] "project" x=1') / "mine"
+    overrides = ["scenario.nodes=25,35", "placement=centralized,heuristic", "seed=1,2,3"]
+    return build(folder, *overrides, claims=[CLAIM])
+
+
+@pytest.fixture
+def without_figures(monkeypatch):
+    """An experiment draws them whenever it judges its claims, and saving them takes seconds."""
+    monkeypatch.setattr(Gallery, "add", lambda *_: None)
+
+
+@pytest.fixture
+def dcep(monkeypatch, capsys):
+    """Runs a command in this process. Gives whether it succeeded, its output, and its messages."""
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["dcep", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        out, err = capsys.readouterr()
+        return not ending.value.code, out, err + str(ending.value.code or "")
+
+    return command

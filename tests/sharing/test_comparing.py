@@ -1,0 +1,178 @@
+import json
+
+import polars as pl
+import pytest
+from scipy import stats
+
+from dcep.archive.reader import Archive
+from dcep.errors import InputError
+from dcep.sharing.configs import InputFile, telling_keys
+from dcep.sharing.matching import match
+from dcep.sharing.packing import pack
+from tests.sharing.archives import build, copy, edit, edit_manifest, forge, in_row, with_config
+
+
+@pytest.fixture
+def compared(dcep):
+    def as_json(*arguments):
+        done, out, message = dcep("compare", *arguments, "--json")
+        assert done, message
+        return json.loads(out, parse_constant=pytest.fail)
+
+    return as_json
+
+
+def test_an_archive_equals_its_summary(mine, tmp_path, compared):
+    pack(Archive(mine), tmp_path / "summary", logs=False)
+    found = compared(mine, tmp_path / "summary", "--metric", "all")
+    assert found["pairs"] == found["equal_pairs"] == 12 and found["config"] == found["code"] == {}
+    assert {result["difference"] for result in found["results"]} == {0}
+    assert [warning for warning in found["warnings"] if "oracle" not in warning] == []
+
+
+def test_differences_are_paired_by_seed_within_each_config(mine, tmp_path, compared):
+    theirs = build(tmp_path / "theirs", "scenario.nodes=35,25", "placement=topology_tree", "seed=4,3,1,2")
+    found = compared(mine, theirs, "--metric", "overhead_bytes")
+    assert found["config"]["placement"] == {"a": "centralized, heuristic", "b": "topology_tree"}
+    assert found["unmatched"] == {"a": 0, "b": 2} and "only B has seed=4" in found["warnings"][0]
+    assert len(found["results"]) == 4
+
+    def values(folder, **keys):
+        runs = Archive(folder).summary("runs").join(Archive(folder).summary("metrics"), "run_id")
+        return runs.filter(pl.col("seed") < 4, **keys).sort("seed")["overhead_bytes"]
+
+    for result in found["results"]:
+        nodes = {"scenario.nodes": int(result["case"]["scenario.nodes"])}
+        a, b = (
+            values(mine, placement=result["case"]["placement"].split()[0], **nodes),
+            values(theirs, **nodes),
+        )
+        low, high = stats.t.interval(0.95, 2, (b - a).mean(), stats.sem(b - a) or 1e-30)
+        expected = [a.mean(), b.mean(), low, high, b.mean() / a.mean(), 3]
+        assert [result[key] for key in ("a", "b", "low", "high", "ratio", "seeds")] == pytest.approx(expected)
+        assert result["unlike"] == []
+
+
+def test_across_a_key_of_one_archive(mine, compared):
+    named = compared(mine, "--across", "placement=centralized,heuristic")
+    assert named == compared(mine, "--across", "placement") and named["pairs"] == 6
+    reverse = compared(mine, "--across", "placement=heuristic,centralized", "--where", "scenario.nodes=25")
+    assert [-result["difference"] for result in reverse["results"]] == [
+        result["difference"] for result in named["results"] if result["case"] == {"scenario.nodes": "25"}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("override", "unlike"),
+    [
+        ("buffer_s=2", []),
+        ("scenario.range_m=25", ["links"]),
+        ("scenario.speed=1", ["links", "movement"]),
+        ("query.text=A | C", ["expected_events", "readings"]),
+    ],
+)
+def test_unlike_runs_are_marked_even_in_summaries(mine, tmp_path, compared, override, unlike):
+    fixed = ["scenario.nodes=25", "scenario.connected_start=false"]
+    for name, overrides in ("a", fixed), ("b", [*fixed, override]):
+        pack(Archive(build(tmp_path / name, *overrides)), tmp_path / f"{name}.zip", logs=False)
+    for sides in ("a", "b"), ("a.zip", "b"), ("a.zip", "b.zip"):
+        found = compared(*(tmp_path / side for side in sides))
+        assert set(found["results"][0]["unlike"]) >= set(unlike)
+        assert (
+            bool(unlike)
+            == bool(found["results"][0]["unlike"])
+            == ("Not like for like" in found["warnings"][0])
+        )
+
+
+def test_delay_is_also_compared_on_the_events_that_both_delivered(tmp_path, compared):
+    a = build(tmp_path / "a", "scenario=lm_hd_chain")
+    ends = Archive(a).table("expected").collect()["end_ns"]
+    forge(a, "notifications", lambda rows: rows.with_columns(time_ns=ends + pl.Series([10**9, 9 * 10**9])))
+    b = copy(a, tmp_path)
+    forge(b, "notifications", lambda rows: rows.head(1).with_columns(pl.col("time_ns") + 10**9))
+    (result,) = compared(a, b, "--metric", "common_delay_mean_s")["results"]
+    assert (result["a"], result["b"], result["low"]) == (1, 2, None)
+
+
+def test_a_seed_with_nothing_to_measure_is_left_out_of_both_means(mine, tmp_path, compared):
+    other = copy(mine, tmp_path)
+    edit(other, "metrics", in_row(0, overhead_bytes=None))
+    edit_manifest(other, lambda manifest: manifest["dependencies"].update(numpy="1.0"))
+    found = compared(mine, other, "--metric", "overhead_bytes")
+    first = found["results"][0]
+    assert (
+        first["seeds"] == 2 and first["a"] == first["b"] and found["differing_metrics"] == ["overhead_bytes"]
+    )
+    assert found["code"]["numpy"]["b"] == "1.0"
+    assert all(text in " ".join(found["warnings"]) for text in ("does not match its digest", "code differs"))
+
+
+def test_names_stay_text(mine, tmp_path, dcep):
+    other, name = copy(mine, tmp_path), "=<script>\x1b[2J $x^$|"
+    renamed = with_config(lambda config: config["placement"].update(name=name + config["placement"]["name"]))
+    forge(other, "runs", lambda runs: renamed(runs.with_columns(placement=name + pl.col("placement"))))
+    _, out, messages = dcep(
+        "compare", other, mine, "--across", "placement", "--out", tmp_path / "report.html"
+    )
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<script" not in page and "&lt;script&gt;" in page and page.count('src="data:image/png') == 2
+    assert "<script>" in out and "\x1b" not in out + messages
+    assert "'=<script>" in dcep("compare", other, mine, "--across", "placement", "--format", "csv")[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([], "expected a second archive"),
+        (["--across", "placment"], "did you mean placement"),
+        (["--across", "seed"], "cannot compare across"),
+        (["--across", "query"], "all have the same query"),
+        (["--across", "placement=heuristic"], "A_VALUE,B_VALUE"),
+        (["--across", "placement=heuristic,mine"], "there is centralized, heuristic"),
+        (["--across", "placement", "--metric", "delay"], "unknown metric"),
+        (["--across", "placement", "--out", __file__], "only an earlier comparison"),
+    ],
+)
+def test_bad_options(mine, dcep, options, cause):
+    done, _, message = dcep("compare", mine, *options)
+    assert not done and cause in message
+
+
+def configs(*rows):
+    """Each is named by its values."""
+    return {" ".join(map(str, row.values())): {"seed": 1} | row for row in rows}
+
+
+def pairs(*arguments):
+    return sorted(pair for case in match(*arguments) for pair in case.pairs)
+
+
+def test_an_options_own_keys_go_with_it_but_swept_ones_still_pair():
+    a = configs(*({"scenario": "walk", "scenario.nodes": n, "scenario.step": 1} for n in (10, 20)))
+    b = configs(*({"scenario": "grid", "scenario.nodes": n} for n in (20, 30)))
+    assert pairs(a, b) == [("walk 20 1", "grid 20")]
+
+
+def test_a_key_that_one_side_lacks_gives_a_case_per_value():
+    a = configs({"placement": "p"}, {"placement": "q"})
+    b = configs({"placement": "p"}, *({"placement": "q", "placement.alpha": alpha} for alpha in (1, 2)))
+    assert [case.pairs for case in match(a, b)] == [[("p", "p")], [("q", "q 1")], [("q", "q 2")]]
+
+
+def test_traces_match_by_content():
+    a = configs({"scenario.trace": InputFile("1", "x")}, {"scenario.trace": InputFile("2", "y")})
+    b = configs({"scenario.trace": InputFile("2", "x")}, {"scenario.trace": InputFile("3", "y")})
+    assert pairs(a, b) == [("y", "x")]
+
+
+def test_what_keeps_runs_apart_is_named():
+    with pytest.raises(InputError, match="nearest differ in n"):
+        match(configs({"n": 1}, {"n": 2}), configs({"n": 3}, {"n": 4}))
+    with pytest.raises(InputError, match="no seed in common"):
+        match(configs({"seed": 1}), configs({"seed": 2}))
+
+
+def test_labels_tell_all_cases_apart():
+    rows = [{"q": q, "q.text": q * 2, "hidden": hidden, "same": 0} for q in "ab" for hidden in (1, 2)]
+    assert telling_keys(rows, ["same", "q"]) == ["q", "hidden"]

@@ -1,0 +1,52 @@
+"""The results that the project ships, and the archive that every version must open."""
+
+import json
+from pathlib import Path, PureWindowsPath
+
+import polars as pl
+import pytest
+
+import dcep as package
+from dcep.archive.reader import Archive
+from dcep.sharing.comparison import compare
+from tests.sharing.archives import findings
+
+REFERENCE = Path(__file__).parents[2] / "results" / "reference"
+STUDIES = sorted(path.parent for path in REFERENCE.glob("*/manifest.json"))
+FORMAT_1 = Path(__file__).with_name("format_1.zip")
+
+
+def test_the_references_are_small():
+    assert STUDIES and sum(path.stat().st_size for path in REFERENCE.rglob("*")) < 5_000_000
+
+
+@pytest.mark.parametrize("source", [*STUDIES, FORMAT_1], ids=lambda path: path.name)
+def test_no_machines_path_is_recorded(source):
+    archive = Archive(source)
+    assert not any(PureWindowsPath(path).root or path.startswith("~") for path in archive.manifest["inputs"])
+
+
+@pytest.mark.usefixtures("without_figures")
+@pytest.mark.parametrize("folder", STUDIES, ids=lambda path: path.name)
+def test_a_reference_is_what_this_code_gives(folder):
+    """If a change of the results is meant, make the references again: see results/README.md."""
+    archive = Archive(folder)
+    assert archive.json("study.json")["changes"] == []
+    runs = archive.summary("runs").hstack(archive.summary("metrics").drop("run_id"))
+    if "simulator" in runs:
+        runs = runs.filter(simulator="dcep", seed=1)
+    else:  # the quicker half
+        runs = runs.filter(pl.col("overhead_messages") <= pl.col("overhead_messages").median())
+    run_ids = [runs["run_id"][index] for index in (0, runs.height // 2, -1)]
+    assert findings(folder, "failed", run_ids=run_ids) == {}
+
+
+def test_format_1_still_opens(dcep):
+    archive = Archive(FORMAT_1)
+    assert archive.manifest["format_version"] == 1
+    done, out, _ = dcep("verify", FORMAT_1, "--json")
+    passed = {finding["check"] for finding in json.loads(out)["findings"] if finding["status"] == "ok"}
+    assert done and passed >= {"tables", "run digests", "configs", "files"}
+    hops = package.read(FORMAT_1, "messages").filter(pl.col("attempts") > 0).collect()
+    assert hops["bytes"].sum() == package.read(FORMAT_1).collect()["overhead_bytes"].sum() > 0
+    assert compare(archive, archive, across=["placement"]).pairs == 2
