@@ -1,6 +1,7 @@
 """Named random streams: a draw for one purpose or node never shifts another's."""
 
 import hashlib
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -25,6 +26,9 @@ class Stream:
 
     def normal(self) -> float:
         return _STANDARD_NORMAL.inv_cdf(self.uniform() or 0.5)
+
+    def exponential(self, mean: float) -> float:
+        return -mean * math.log1p(-self.uniform())
 
     def below(self, count: int) -> int:
         return int(self._bits.random_raw()) * count >> 64

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import polars as pl
 from hypothesis import strategies as st
 
-from dcep.analysis.metrics import compute_metrics
+from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import RUN_TABLES
 from dcep.cep.events import Reading
 from dcep.simulation.run import simulate
@@ -30,10 +30,14 @@ def tables(*overrides):
     }
 
 
-def metrics(run):
+def summaries(run):
     frames = {name: frame.with_columns(run_id=pl.lit("run")) for name, frame in run.items()}
     frames["runs"] = pl.DataFrame({"run_id": ["run"]})
-    return compute_metrics(lambda name: frames[name].lazy()).row(0, named=True)
+    return summary_tables(lambda name: frames[name].lazy())
+
+
+def metrics(run):
+    return summaries(run)["metrics"].row(0, named=True)
 
 
 def readings(samples):

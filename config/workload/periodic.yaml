@@ -1,7 +1,4 @@
-# Uniformly random values, whatever the query's filters.
+# Every source reads once a period. Further keys: _sensors.yaml.
+defaults: [_sensors, _self_]
 kind: periodic
-duration_s: 60
-period_s: 1.0
-low: 0
-high: 100
-staggered: false  # true starts each source at a random point of the period
+staggered: true  # each source starts at a random point of the period; false has all read at once

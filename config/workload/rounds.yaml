@@ -1,4 +1,5 @@
-# Each round completes the query once.
+# Each round completes each query once.
+defaults: [_readings, _self_]
 kind: rounds
 rounds: 5
 period_s: 1.0  # between a source's readings

@@ -1,6 +1,7 @@
-"""The names of the metrics that are counts."""
+"""The names of the metrics that are counts, and of the parts of a delay."""
 
-KINDS = ("subscription", "event", "marker", "ack")
+KINDS = ("subscription", "unsubscription", "event", "marker", "ack")
+DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 
 COUNTS = (
     "expected",
@@ -14,4 +15,5 @@ COUNTS = (
     *(f"resent_{kind}_messages" for kind in KINDS if kind != "ack"),
     "readings",
     "late_events",
+    "shed_events",
 )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dcep.analysis.columns import COUNTS
+from dcep.analysis.columns import COUNTS, DELAY_PARTS, KINDS
 
 
 class Measure(NamedTuple):
@@ -16,7 +16,7 @@ class Measure(NamedTuple):
         return sum(metric(name) * weight for name, weight in self.terms.items())
 
 
-_RESENT = {f"resent_{kind}_messages": 1 for kind in ("subscription", "event", "marker")}
+_RESENT = {f"resent_{kind}_messages": 1 for kind in KINDS if kind != "ack"}
 
 MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for name in COUNTS} | {
     "overhead_messages": Measure("Overhead (messages)", {"overhead_messages": 1}),
@@ -24,12 +24,19 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     "delivery_ratio": Measure("Delivery ratio", {"delivery_ratio": 1}, upper=1),
     "delay_mean_s": Measure("Mean delay (s)", {"delay_mean_s": 1}),
     "delay_p95_s": Measure("95th percentile delay (s)", {"delay_p95_s": 1}),
+    **{
+        f"delay_{part}_s": Measure(f"{part.capitalize()} (s)", {f"delay_{part}_s": 1}) for part in DELAY_PARTS
+    },
+    "selectivity_achieved": Measure("Selectivity achieved", {"selectivity_achieved": 1}),
     "placement_s": Measure("Placement time (s)", {"placement_s": 1}),
     "subscription_and_event_messages": Measure(
         "Subscription + event messages", {"subscription_messages": 1, "event_messages": 1}
     ),
     "first_subscription_messages": Measure(
         "Subscriptions (messages)", {"subscription_messages": 1, "resent_subscription_messages": -1}
+    ),
+    "first_unsubscription_messages": Measure(
+        "Unsubscriptions (messages)", {"unsubscription_messages": 1, "resent_unsubscription_messages": -1}
     ),
     "first_event_messages": Measure("Events (messages)", {"event_messages": 1, "resent_event_messages": -1}),
     "first_marker_messages": Measure(

@@ -1,89 +1,118 @@
-"""A row of metrics per run, from the logged tables alone. Integers are summed, and divided last."""
+"""Metrics per run and per query, from the logged tables alone. Integers are summed, and divided last."""
 
 from collections.abc import Callable
 
 import polars as pl
 
-from dcep.analysis.columns import COUNTS, KINDS
+from dcep.analysis.columns import COUNTS, DELAY_PARTS, KINDS
 from dcep.archive.schema import traffic_of
 from dcep.units import SECOND
 
 Tables = Callable[[str], pl.LazyFrame]
 
+_RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
+_PARTS = [f"{part}_ns" for part in DELAY_PARTS]
+
 
 def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
     """Those that follow from the log, by name."""
-    return {"metrics": compute_metrics(tables)}
+    # A run logs either its hops or their totals. Each large table is read once, and leaves little.
+    traffic = pl.concat([traffic_of(tables("messages"), "run_id"), tables("traffic")], how="diagonal")
+    discards = tables("discards").group_by(*_QUERY, "cause").len()
+    totals = [frame.collect(engine="streaming").lazy() for frame in (traffic, discards, event_delays(tables))]
+    queries = tables("queries").select(*_QUERY, "selectivity_asked", inputs="readings")
 
-
-def compute_metrics(tables: Tables) -> pl.DataFrame:
-    parts = [
-        _count(tables("expected"), "expected"),
-        _count(tables("readings"), "readings"),
-        _count(tables("discards").filter(pl.col("cause") == "late"), "late_events"),
-        _notified(tables("notifications")),
-        _delays(event_delays(tables)),
-        _overhead(tables),
-        tables("beacons").group_by("run_id").agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
+    runs = tables("runs").select(_RUN)
+    of_runs = [
+        tables("readings").group_by(_RUN).len("readings"),
+        tables("beacons").group_by(_RUN).agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
+        queries.group_by(_RUN).agg(
+            pl.col("inputs").sum(), pl.col("selectivity_asked").filter(query_id=0).first()
+        ),
         _placement(tables),
     ]
-    joined = tables("runs").select("run_id")
-    for part in parts:
-        joined = joined.join(part, on="run_id", how="left", maintain_order="left")
-    sums = joined.with_columns(pl.col(COUNTS).fill_null(0).cast(pl.Int64)).collect(engine="streaming")
-    return sums.select(
-        "run_id",
-        *COUNTS[:4],
-        _quotient("delivery_ratio", sums["true_positives"], sums["expected"]),
-        _quotient("delay_mean_s", sums["delay_sum_ns"], sums["true_positives"], SECOND),
-        _quotient(
-            "delay_p95_s", sums["delay_p95_twentieths"], pl.repeat(20, sums.height, eager=True), SECOND
-        ),
-        *COUNTS[4:],
-        _quotient("placement_s", sums["placement_ns"], pl.repeat(1, sums.height, eager=True), SECOND),
-        "placed_in_time",
-    )
+    per_run = _sums(runs, _RUN, [*of_runs, *_shared_parts(tables, _RUN, *totals)])
+    listed = runs.join(queries.with_columns(readings="inputs"), on=_RUN, maintain_order="left_right")
+    per_query = _sums(listed, _QUERY, _shared_parts(tables, _QUERY, *totals))
+    placement = _quotient("placement_s", per_run["placement_ns"], scale=SECOND), per_run["placed_in_time"]
+    return {
+        "metrics": _finished(per_run, _RUN).with_columns(placement),
+        "query_metrics": _finished(per_query, _QUERY),
+    }
 
 
 def event_delays(tables: Tables) -> pl.LazyFrame:
-    """Per notified expected event: from its last reading to its first notification."""
-    event = ["run_id", "query_id", "expected_id"]
-    first = tables("notifications").group_by(event).agg(pl.col("time_ns").min())
-    return first.join(tables("expected"), on=event).select(
-        *event, delay_ns=pl.col("time_ns") - pl.col("end_ns")
+    """Per notified expected event: from its last reading to its first notification, and the parts of that."""
+    event, in_order = [*_QUERY, "expected_id"], ["time_ns", "event_id"]
+    true = tables("notifications").drop_nulls("expected_id")
+    first = true.group_by(event).agg(pl.col("time_ns").min(), pl.col(_PARTS).sort_by(in_order).first())
+    return first.join(tables("expected").select(*event, "end_ns"), on=event).select(
+        *event, *_PARTS, delay_ns=pl.col("time_ns") - pl.col("end_ns")
     )
 
 
-def _count(table: pl.LazyFrame, name: str) -> pl.LazyFrame:
-    return table.group_by("run_id").len(name)
+def _shared_parts(
+    tables: Tables, keys: list[str], traffic: pl.LazyFrame, discards: pl.LazyFrame, delays: pl.LazyFrame
+) -> list[pl.LazyFrame]:
+    dropped, cause = pl.col("len"), pl.col("cause")
+    return [
+        tables("expected").group_by(keys).len("expected"),
+        discards.group_by(keys).agg(
+            late_events=dropped.filter(cause == "late").sum(),
+            shed_events=dropped.filter(cause.str.starts_with("shed_")).sum(),
+        ),
+        _notified(tables("notifications"), keys),
+        _delays(delays, keys),
+        _overhead(traffic, keys),
+    ]
 
 
-def _notified(notifications: pl.LazyFrame) -> pl.LazyFrame:
-    per_event = notifications.group_by("run_id", "query_id", "expected_id").len()
+def _sums(rows: pl.LazyFrame, keys: list[str], parts: list[pl.LazyFrame]) -> pl.DataFrame:
+    for part in parts:
+        rows = rows.join(part, on=keys, how="left", maintain_order="left")
+    counts = pl.selectors.by_name(COUNTS, require_all=False)
+    return rows.with_columns(counts.fill_null(0).cast(pl.Int64)).collect(engine="streaming")
+
+
+def _finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    delivered = sums["true_positives"]
+    return sums.select(
+        *keys,
+        *COUNTS[:4],
+        _quotient("delivery_ratio", delivered, sums["expected"]),
+        _quotient("delay_mean_s", sums["delay_ns"], delivered, SECOND),
+        _quotient("delay_p95_s", sums["delay_p95_twentieths"], scale=20 * SECOND),
+        *(_quotient(f"delay_{part}_s", sums[f"{part}_ns"], delivered, SECOND) for part in DELAY_PARTS),
+        *(name for name in COUNTS[4:] if name in sums),
+        "selectivity_asked",
+        _quotient("selectivity_achieved", sums["inputs"], sums["expected"]),
+    )
+
+
+def _notified(notifications: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
+    per_event = notifications.group_by(*_QUERY, "expected_id").len()
     true = pl.col("expected_id").is_not_null()
-    return per_event.group_by("run_id").agg(
+    return per_event.group_by(keys).agg(
         true_positives=true.sum(),
         false_positives=pl.col("len").filter(~true).sum(),
         duplicates=(pl.col("len") - 1).filter(true).sum(),
     )
 
 
-def _delays(delays: pl.LazyFrame) -> pl.LazyFrame:
+def _delays(delays: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     """The 95th percentile interpolates between the two nearest ranks, in twentieths of a nanosecond."""
     ordered = pl.col("delay_ns").sort()
     rank = (pl.len().cast(pl.Int64) - 1) * 19
     lower, upper = ordered.get(rank // 20), ordered.get((rank + 19) // 20)
-    return delays.group_by("run_id").agg(
-        delay_sum_ns=pl.col("delay_ns").cast(pl.Int128).sum(),
+    return delays.group_by(keys).agg(
+        pl.col("delay_ns", *_PARTS).cast(pl.Int128).sum(),
         delay_p95_twentieths=lower * 20 + (upper - lower) * (rank % 20),
     )
 
 
-def _overhead(tables: Tables) -> pl.LazyFrame:
-    """A run logs either its hops or their totals."""
-    groups = pl.concat([traffic_of(tables("messages"), "run_id"), tables("traffic")], how="diagonal")
+def _overhead(traffic: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     hops, resent = pl.col("messages"), pl.col("resent")
-    return groups.group_by("run_id").agg(
+    return traffic.group_by(keys).agg(
         pl.col("messages", "bytes").sum().name.prefix("overhead_"),
         hops.filter(resent & pl.col("first_hop")).sum().alias("retransmissions"),
         *(pl.col("messages", "bytes").filter(kind=kind).sum().name.prefix(f"{kind}_") for kind in KINDS),
@@ -92,26 +121,30 @@ def _overhead(tables: Tables) -> pl.LazyFrame:
 
 
 def _placement(tables: Tables) -> pl.LazyFrame:
-    """From the subscription until every operator has a host, and every leaf its readings; null if never."""
-    operator = ["run_id", "query_id", "operator_id"]
-    needs = {"hosts": tables("operators"), "feeds": tables("operators").filter(kind="leaf")}
-    met = pl.concat(
-        operators.select(operator).join(
-            tables(table).group_by(operator).agg(pl.col("time_ns").min()), operator, "left"
+    """The longest from a subscription until all its operators run, and its leaves are fed; null if never."""
+    operator = [*_QUERY, "operator_id"]
+
+    def met(operators: pl.LazyFrame, table: str) -> pl.LazyFrame:
+        times = pl.concat(tables(name).select(*operator, "time_ns") for name in (table, "shares"))
+        return operators.select(operator).join(times.group_by(operator).min(), operator, "left")
+
+    needs = pl.concat(
+        [met(tables("operators"), "hosts"), met(tables("operators").drop_nulls("stream"), "feeds")]
+    )
+    time = pl.col("time_ns")
+    return (
+        needs.join(tables("queries").select(*_QUERY, "subscribed_ns", "start_ns"), on=_QUERY)
+        .group_by(_RUN)
+        .agg(
+            placement_ns=pl.when(time.null_count() == 0).then((time - pl.col("subscribed_ns")).max()),
+            placed_in_time=(time <= pl.col("start_ns")).fill_null(False).all(),
         )
-        for table, operators in needs.items()
-    )
-    last = met.group_by("run_id").agg(
-        placed_ns=pl.when(pl.col("time_ns").null_count() == 0).then(pl.col("time_ns").max())
-    )
-    return last.join(tables("phases"), on="run_id").select(
-        "run_id",
-        placement_ns=pl.col("placed_ns") - pl.col("subscription_ns"),
-        placed_in_time=(pl.col("placed_ns") <= pl.col("readings_ns")).fill_null(False),
     )
 
 
-def _quotient(name: str, numerators: pl.Series, denominators: pl.Series, scale: int = 1) -> pl.Series:
+def _quotient(
+    name: str, numerators: pl.Series, denominators: pl.Series | None = None, scale: int = 1
+) -> pl.Series:
     """In Python, which rounds correctly: polars may multiply by a reciprocal. Null without data."""
-    pairs = zip(numerators, denominators, strict=True)
+    pairs = zip(numerators, [1] * len(numerators) if denominators is None else denominators, strict=True)
     return pl.Series(name, [None if n is None or not d else n / (d * scale) for n, d in pairs], pl.Float64)

@@ -27,6 +27,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "outcome": _TEXT,
         "hop": _SMALL,
         "resend": _SMALL,
+        "query_id": _SMALL,
     },
     "contents": {
         "message_id": _ID,
@@ -37,6 +38,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "acknowledged_id": _ID,
     },
     "traffic": {
+        "query_id": _SMALL,
         "kind": _TEXT,
         "resent": pl.Boolean(),
         "first_hop": pl.Boolean(),
@@ -53,7 +55,17 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "sequence": _ID,
         "value": pl.Float64(),
     },
-    "attributes": {"reading_id": _ID, "name": _TEXT, "value": pl.Float64()},
+    "attributes": {"reading_id": _ID, "name": _TEXT, "value": pl.Float64(), "text": _TEXT},
+    "queries": {
+        "query_id": _SMALL,
+        "sink": _NODE,
+        "text": _TEXT,
+        "subscribed_ns": _TIME,
+        "start_ns": _TIME,
+        "end_ns": _TIME,
+        "readings": pl.Int64(),
+        "selectivity_asked": pl.Float64(),
+    },
     "operators": {
         "query_id": _SMALL,
         "operator_id": _SMALL,
@@ -63,6 +75,21 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "text": _TEXT,
     },
     "hosts": {"time_ns": _TIME, "query_id": _SMALL, "operator_id": _SMALL, "replica": _SMALL, "node": _NODE},
+    "removals": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "replica": _SMALL,
+        "node": _NODE,
+    },
+    "shares": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "node": _NODE,
+        "serving_query_id": _SMALL,
+        "serving_operator_id": _SMALL,
+    },
     "feeds": {"time_ns": _TIME, "query_id": _SMALL, "operator_id": _SMALL, "node": _NODE},
     "events": {
         "event_id": _ID,
@@ -74,6 +101,9 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "start_ns": _TIME,
         "end_ns": _TIME,
         "inputs": _IDS,
+        "arrived_ns": _TIME,
+        "released_ns": _TIME,
+        "started_ns": _TIME,
     },
     "discards": {
         "time_ns": _TIME,
@@ -97,6 +127,10 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "event_id": _ID,
         "expected_id": _ID,
         "readings": _IDS,
+        "network_ns": _TIME,
+        "buffering_ns": _TIME,
+        "queueing_ns": _TIME,
+        "processing_ns": _TIME,
     },
     "nodes": {"node": _NODE, "label": _TEXT, "sink": pl.Boolean()},
     "trajectories": {"node": _NODE, "time_ns": _TIME, "x_m": pl.Float64(), "y_m": pl.Float64()},
@@ -110,15 +144,15 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
     },
 }
 
-SUMMARY_TABLES = ("runs", "sweeps", "metrics")
+SUMMARY_TABLES = ("runs", "sweeps", "metrics", "query_metrics")
 
 
 def traffic_of(messages: pl.LazyFrame, *keys: str) -> pl.LazyFrame:
     """The rows of `traffic` that stand for these hops. A plain count and sum, which polars streams."""
     sent = messages.filter(pl.col("attempts") > 0, pl.col("kind") != "beacon")
-    return sent.group_by(*keys, "kind", resent=pl.col("resend") > 0, first_hop=pl.col("hop") == 0).agg(
-        pl.len().cast(pl.Int64).alias("messages"), pl.col("bytes").sum()
-    )
+    return sent.group_by(
+        *keys, "query_id", "kind", resent=pl.col("resend") > 0, first_hop=pl.col("hop") == 0
+    ).agg(pl.len().cast(pl.Int64).alias("messages"), pl.col("bytes").sum())
 
 
 def file_name(table: str) -> str:

@@ -2,7 +2,6 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from dcep.cep.events import Event
@@ -34,57 +33,71 @@ class _Input:
             self._next += 1
 
 
+class Held(NamedTuple):
+    """Sorts in the order of release: by event time, then input, then sequence number."""
+
+    end_ns: int
+    side: int
+    sequence: int
+    event: Event
+    arrived_ns: int
+
+
 class TupleBuffer:
-    """Releases an event when all inputs have progressed past it, or it has waited `wait_ns`.
+    """Releases an event when all inputs have progressed past it, or it has waited `wait_ns`."""
 
-    Simultaneous events leave in the order of their inputs, then of their sequence numbers.
-    """
-
-    def __init__(self, inputs: int, wait_ns: int) -> None:
+    def __init__(self, inputs: int, wait_ns: int, takes_late: bool = False) -> None:
+        self.held: list[Held] = []  # a heap
         self._inputs = [_Input() for _ in range(inputs)]
         self._wait_ns = wait_ns
-        self._held: list[tuple[int, int, int, Event]] = []
-        self._deadlines: deque[tuple[int, int]] = deque()  # (when, event time), in order of arrival
+        self._takes_late = takes_late
+        self._waits: deque[Held] = deque()  # in order of arrival
         self._released_ns = NO_PROGRESS
         self._promised_ns = NO_PROGRESS  # the progress of the slowest input
 
     def admit(self, side: int, parcel: Parcel, now_ns: int) -> bool:
-        """False if the parcel's event is late: older than one that was released."""
+        """False if the parcel's event is refused as late: older than one that was released."""
         self._inputs[side].note(parcel)
         self._promised_ns = min([input.progress_ns for input in self._inputs])
         event = parcel.event
         if event is None:
             return True
-        if event.end_ns < self._released_ns:
+        late = event.end_ns < self._released_ns
+        if late and not self._takes_late:
             return False
-        heapq.heappush(self._held, (event.end_ns, side, parcel.sequence, event))
-        if self._wait_ns < NEVER:
-            self._deadlines.append((now_ns + self._wait_ns, event.end_ns))
+        held = Held(event.end_ns, side, parcel.sequence, event, now_ns)
+        heapq.heappush(self.held, held)
+        if self._wait_ns < NEVER and not late:
+            self._waits.append(held)
         return True
 
-    def release(self, now_ns: int) -> list[tuple[int, Event]]:
-        """The (side, event) pairs that are due; one whose wait is over takes all older ones along."""
-        due_ns = self._promised_ns
-        while self._deadlines and self._deadlines[0][0] <= now_ns:
-            due_ns = max(due_ns, self._deadlines.popleft()[1])
+    def release(self, now_ns: int) -> list[Held]:
+        """Those that are due; one whose wait is over takes all older ones along."""
+        due_ns, waits, held = self.progress_ns, self._waits, self.held
+        while waits and waits[0].arrived_ns + self._wait_ns <= now_ns:
+            due_ns = max(due_ns, waits.popleft().end_ns)
         released = []
-        while self._held and self._held[0][0] <= due_ns:
-            self._released_ns, side, _, event = heapq.heappop(self._held)
-            released.append((side, event))
-        # Forget the deadlines of events that have left, lest they cut short a simultaneous one's wait.
-        while released and self._deadlines and self._deadlines[0][1] <= self._released_ns:
-            self._deadlines.popleft()
+        while held and held[0].end_ns <= due_ns:
+            released.append(heapq.heappop(held))
+        if released and released[-1].end_ns >= self._released_ns:
+            self._released_ns = released[-1].end_ns
+            # Forget the waits of events that have left, lest they cut short a simultaneous one's.
+            while waits and waits[0].end_ns <= self._released_ns:
+                waits.popleft()
         return released
+
+    def drop(self, victim: Held) -> None:
+        self.held.remove(victim)
+        heapq.heapify(self.held)
+        if victim in self._waits:
+            self._waits.remove(victim)
 
     @property
     def deadline_ns(self) -> int:
         """When `release` is next due if nothing more arrives."""
-        return self._deadlines[0][0] if self._deadlines else NEVER
+        return self._waits[0].arrived_ns + self._wait_ns if self._waits else NEVER
 
     @property
     def progress_ns(self) -> int:
-        """No event of this time or earlier will be released from now on."""
+        """No event of this time or earlier will be released from now on, late ones aside."""
         return max(self._promised_ns, self._released_ns - 1)
-
-    def held(self) -> Iterator[Event]:
-        return (entry[3] for entry in sorted(self._held))

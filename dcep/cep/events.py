@@ -1,9 +1,13 @@
 """Readings, and the events derived from them."""
 
-from collections.abc import Mapping
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+Value = float | str
 
 
 class Reading(NamedTuple):
@@ -11,7 +15,18 @@ class Reading(NamedTuple):
     time_ns: int
     stream: str
     sequence: int  # counts the stream's readings from 0
-    attributes: Mapping[str, float]
+    attributes: Mapping[str, Value]
+
+
+Named = Mapping[str, tuple[Reading, ...]]
+
+
+class Spent(NamedTuple):
+    """Time on nodes since an event's last reading. The rest of its delay is the network's."""
+
+    buffering_ns: int = 0
+    queueing_ns: int = 0
+    processing_ns: int = 0
 
 
 @dataclass(slots=True, eq=False)
@@ -22,28 +37,41 @@ class Event:
     start_ns: int
     end_ns: int
     reading: Reading | None = None
-    operator: int | None = None
-    inputs: tuple["Event", ...] = ()
+    inputs: tuple["Event", ...] = ()  # in order of event time
+    signature: str = ""  # of the operator that made it
+    named: Named | None = None  # the readings that a `where` may ask about
+    spent: Spent = Spent()  # noqa: RUF009
 
     @classmethod
     def of_reading(cls, reading: Reading) -> "Event":
         return cls(reading.id, reading.time_ns, reading.time_ns, reading)
 
-    @classmethod
-    def of_match(cls, id: int, operator: int, inputs: tuple["Event", ...]) -> "Event":
-        """`inputs` are in order of event time."""
-        start_ns = inputs[0].start_ns if len(inputs) == 1 else min(event.start_ns for event in inputs)
-        return cls(id, start_ns, inputs[-1].end_ns, None, operator, inputs)
+    def behind(self) -> Iterator[Reading]:
+        """Its readings, in no order. One that two leaves took comes twice."""
+        open_events = [self]
+        for event in open_events:
+            if event.reading:
+                yield event.reading
+            else:
+                open_events += event.inputs
 
     def readings(self) -> tuple[int, ...]:
-        """The ids of the readings behind this event, ascending."""
-        found, open_events = set(), [self]
-        while open_events:
-            event = open_events.pop()
-            open_events += event.inputs
-            if event.reading:
-                found.add(event.id)
-        return tuple(sorted(found))
+        """The ids of its readings, ascending."""
+        return tuple(sorted({reading.id for reading in self.behind()}))
+
+
+def named_in(*events: Event) -> Named:
+    found: dict[str, tuple[Reading, ...]] = {}
+    repeated: dict[str, list[Reading]] = {}
+    for event in events:
+        for name, readings in (event.named or {}).items():
+            if name not in found:
+                found[name] = readings
+            else:
+                repeated.setdefault(name, []).extend(readings)
+    for name, more in repeated.items():
+        found[name] += tuple(more)
+    return found
 
 
 class Cause(StrEnum):
@@ -52,11 +80,29 @@ class Cause(StrEnum):
     FILTERED = "filtered"
     BLOCK_BROKEN = "block_broken"  # the next reading failed the filter, or never came in its turn
     EXPIRED = "expired"  # its window passed
-    UNMATCHED = "unmatched"  # nothing came before it in a sequence
+    UNMATCHED = "unmatched"  # nothing that fits came before it in a sequence
+    NEGATED = "negated"  # what must not follow it did
     MERGED = "merged"  # a simultaneous alternative of | stands for it
     LATE = "late"
-    NOT_SUBSCRIBED = "not_subscribed"  # read before any operator asked for its stream
+    SHED_QUEUE = "shed_queue"
+    SHED_BUFFER = "shed_buffer"
+    SHED_PARTIAL = "shed_partial"
+    NOT_SUBSCRIBED = "not_subscribed"  # read while no operator asked for its stream
+    UNSUBSCRIBED = "unsubscribed"  # its query has left
     DUPLICATE = "duplicate"  # a further copy of a message
     STILL_BUFFERED = "still_buffered"  # the remaining ones: where it was when the run ended
+    STILL_QUEUED = "still_queued"
     STILL_PARTIAL = "still_partial"
     STILL_UNCLAIMED = "still_unclaimed"
+
+
+@contextmanager
+def without_cycle_collection() -> Iterator[None]:
+    """Events and messages form no cycles, and searching them for some can take a third of a run."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,24 +1,51 @@
 """Query text to pattern."""
 
-import math
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
-from dcep.cep.patterns import Atom, Chain, Comparison, Condition, Connective, Junction, Pattern, Within
-from dcep.errors import InputError
+from dcep.cep import policies
+from dcep.cep.conditions import (
+    EQUALITIES,
+    Arithmetic,
+    Attribute,
+    Comparison,
+    Condition,
+    Constant,
+    Junction,
+    Term,
+    attributes_in,
+    conjuncts,
+    value_of,
+    walk,
+)
+from dcep.cep.limits import MAX_ARITHMETIC, MAX_CHARACTERS, MAX_COUNT, MAX_NESTING
+from dcep.cep.patterns import (
+    Absent,
+    Aggregate,
+    Atom,
+    Chain,
+    Connective,
+    Fault,
+    Labelled,
+    Pattern,
+    Qualified,
+    Repeated,
+)
 from dcep.units import MAX_SECONDS, SECOND
 
-MAX_CHARACTERS = 4_000
-MAX_NESTING = 32
-MAX_COUNT = 1_000_000
+NEGATION_HINT = "a negation stands between two steps of a sequence, as in A -> !C -> B"
 
 _UNITS_NS = {"ms": SECOND // 1000, "s": SECOND, "min": 60 * SECOND, "h": 3600 * SECOND}
+# Those that are left out go without saying beside the others.
 _TERMINALS = {
     "STREAM": "a stream name",
+    "FUNCTION": "an aggregate",
     "ATTRIBUTE": "an attribute name",
+    "NAME": "a name",
     "COMPARATOR": "one of < <= > >= == !=",
     "COUNT": "a whole number",
     "NUMBER": "a number",
@@ -26,9 +53,16 @@ _TERMINALS = {
     "_OR": "'|'",
     "_AND": "'&'",
     "_THEN": "'->'",
-    "_WITHIN": "'within'",
+    "_OVERLAP": "'<>'",
+    "_AS": "'as'",
     "_EITHER": "'or'",
     "_BOTH": "'and'",
+    "WHERE": "'where'",
+    "WITHIN": "'within'",
+    "SELECT": "'select'",
+    "SELECTION": ", ".join(f"'{name}'" for name in policies.names("selection")),
+    "CONSUMPTION": ", ".join(f"'{name}'" for name in policies.names("consumption")),
+    "COMMA": "','",
     "LPAR": "'('",
     "RPAR": "')'",
     "LSQB": "'['",
@@ -38,18 +72,63 @@ _TERMINALS = {
     "$END": "the end",
 }
 
+Clause = tuple[Token, str, Any]  # its keyword, and a field of Qualified with its value
 
-class _Fault(Exception):
-    """A message and the position that it is about."""
+
+def _at(token: Token) -> int:
+    return token.start_pos or 0
+
+
+def _duration_ns(number: Token, unit: Token) -> int:
+    duration_ns = Fraction(number[:100]) * _UNITS_NS[unit] if len(number) <= 100 else None
+    if duration_ns is None or duration_ns > MAX_SECONDS * SECOND:
+        raise Fault(f"expected a window of 0 to {MAX_SECONDS:,} s", _at(number))
+    return int(duration_ns)
+
+
+def _count(number: Token, hint: str = "") -> int:
+    if not (number.isdigit() and 1 <= float(number) <= MAX_COUNT):
+        raise Fault(f"expected a count of 1 to {MAX_COUNT:,}{hint}", _at(number))
+    return int(float(number))
+
+
+def _number(token: Token) -> float:
+    if isinstance(number := value_of(token), str):
+        raise Fault("expected a finite number", _at(token))
+    return number
+
+
+def _refuse_text(sign: Token, *terms: Term) -> None:
+    if any(isinstance(term, Constant) and isinstance(term.value, str) for term in terms):
+        raise Fault("expected == or != beside text", _at(sign))
 
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Any]):
-    def within(self, pattern: Pattern, number: Token, unit: Token) -> Within:
-        window_ns = Fraction(number) * _UNITS_NS[unit]
-        if not 0 <= window_ns <= MAX_SECONDS * SECOND:
-            raise _Fault(f"expected a window of 0 to {MAX_SECONDS:,} s", number.start_pos)
-        return Within(pattern, int(window_ns))
+    def qualified(self, pattern: Pattern, *clauses: Clause) -> Qualified:
+        given: dict[str, Any] = {}
+        for keyword, name, value in clauses:
+            if name in given:
+                raise Fault(f"expected one {name.removesuffix('_ns')}, and here is a second", _at(keyword))
+            given[name] = value
+        return Qualified(pattern, _at(clauses[0][0]), **given)
+
+    def where(self, keyword: Token, condition: Condition) -> Clause:
+        for attribute in attributes_in(condition):
+            if attribute.owner is None:
+                raise Fault(f"expected an event's name and a dot, as in a.{attribute.key}", attribute.at)
+        if not all(map(attributes_in, conjuncts(condition))):
+            raise Fault("expected an attribute in each part of the condition", _at(keyword))
+        return keyword, "condition", condition
+
+    def within(self, keyword: Token, number: Token, unit: Token) -> Clause:
+        return keyword, "window_ns", _duration_ns(number, unit)
+
+    def select(self, keyword: Token, policy: Token) -> Clause:
+        return keyword, "selection", policy.lower()
+
+    def consumption(self, policy: Token) -> Clause:
+        return policy, "consumption", policy.lower()
 
     def alternatives(self, *parts: Pattern) -> Chain:
         return Chain(Connective.OR, parts)
@@ -60,10 +139,44 @@ class _Builder(Transformer[Token, Any]):
     def conjunction(self, *parts: Pattern) -> Chain:
         return Chain(Connective.AND, parts)
 
-    def atom(self, stream: Token, condition: Condition | None, count: Token | None) -> Atom:
-        if count and not 1 <= int(count) <= MAX_COUNT:
-            raise _Fault(f"expected a count of 1 to {MAX_COUNT:,}", count.start_pos)
-        return Atom(str(stream), condition, int(count or 1))
+    def overlap(self, *parts: Pattern) -> Chain:
+        return Chain(Connective.OVERLAP, parts)
+
+    def absent(self, sign: Token, pattern: Pattern) -> Absent:
+        return Absent(pattern, _at(sign))
+
+    def named(self, pattern: Pattern, name: Token) -> Labelled:
+        return Labelled(pattern, str(name), _at(name))
+
+    def repeated(self, pattern: Pattern, sign: Token) -> Repeated:
+        return Repeated(pattern, _at(sign))
+
+    def atom(self, stream: str, condition: Condition | None, count: Token | None) -> Atom:
+        return Atom(stream, condition, _count(count) if count else 1)
+
+    def aggregate(self, function: Token, stream: str, condition: Condition | None, *rest: Any) -> Atom:
+        key, size, unit, comparator, minus, bound = rest
+        if not key and function.lower() != "count":
+            raise Fault(f"expected an attribute, as in {function}({stream}.value, 60s)", _at(function))
+        aggregate = Aggregate(
+            function.lower(),
+            key and str(key),
+            _duration_ns(size, unit) if unit else None,
+            str(comparator),
+            -_number(bound) if minus else _number(bound),
+        )
+        return Atom(stream, condition, 1 if unit else _count(size, ", or a time such as 60s"), aggregate)
+
+    def stream(self, name: Token) -> str:
+        if name in ('""', "''"):
+            raise Fault("expected a stream name", _at(name))
+        return name[1:-1] if name.type == "TEXT" else str(name)
+
+    def filter(self, condition: Condition) -> Condition:
+        for attribute in attributes_in(condition):
+            if attribute.owner:
+                raise Fault(f"expected a plain attribute; test {attribute} after 'where'", attribute.at)
+        return condition
 
     def condition(self, *parts: Condition) -> Junction:
         return Junction("or", parts)
@@ -71,40 +184,69 @@ class _Builder(Transformer[Token, Any]):
     def all_of(self, *parts: Condition) -> Junction:
         return Junction("and", parts)
 
-    def comparison(self, attribute: Token, comparator: Token, number: Token) -> Comparison:
-        if not math.isfinite(float(number)):
-            raise _Fault("expected a finite number", number.start_pos)
-        return Comparison(str(attribute), str(comparator), float(number))
+    def comparison(self, left: Term, comparator: Token, right: Term) -> Comparison:
+        if comparator not in EQUALITIES:
+            _refuse_text(comparator, left, right)
+        return Comparison(str(comparator), (left, right))
+
+    def arithmetic(self, left: Term, sign: Token, right: Term) -> Arithmetic:
+        return self.arithmetic_function(sign, left, right)
+
+    def arithmetic_function(self, sign: Token, *terms: Term) -> Arithmetic:
+        _refuse_text(sign, *terms)
+        term = Arithmetic(sign.lower(), terms)
+        if sum(isinstance(part, Arithmetic) for part in walk(term)) > MAX_ARITHMETIC:
+            raise Fault(f"a term may have at most {MAX_ARITHMETIC} operations", _at(sign))
+        return term
+
+    def signed(self, sign: Token, term: Term) -> Term:
+        if isinstance(term, Constant) and not isinstance(term.value, str):
+            return Constant(-term.value) if sign == "-" else term
+        return self.arithmetic_function(sign, Constant(0.0), term)
+
+    def number(self, token: Token) -> Constant:
+        return Constant(_number(token))
+
+    def text(self, token: Token) -> Constant:
+        return Constant(value_of(token[1:-1]), quoted=True)
+
+    def attribute(self, first: Token, second: Token | None) -> Attribute:
+        return Attribute(str(second or first), str(first) if second else None, _at(first))
 
 
 @cache
 def _parser() -> Lark:
-    return Lark.open("grammar.lark", rel_to=__file__, start="query", parser="lalr", transformer=_Builder())
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    for family in ("selection", "consumption"):
+        grammar += f"{family.upper()}: /({'|'.join(policies.names(family))})\\b/i\n"
+    return Lark(grammar, start="query", parser="lalr", transformer=_Builder())
 
 
 def parse(text: str) -> Pattern:
+    """Raises a Fault."""
+    _check_size(text)
     try:
-        _check_size(text)
         pattern: Any = _parser().parse(text)
-    except _Fault as fault:
-        message, position = fault.args
     except (UnexpectedToken, UnexpectedCharacters) as error:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-        position = len(text) if at_end else error.pos_in_stream
-        message = f"expected {_continuations(text[:position])}"
-    else:
-        return pattern  # type: ignore[no-any-return]
-    raise InputError(f"{message} at character {position + 1}\n{_excerpt(text, position)}")
+        position = len(text) if at_end else error.pos_in_stream or 0
+        expected = _continuations(text[:position])
+        negation = text[position:].startswith(("!", "¬")) and expected.startswith(_TERMINALS["STREAM"])
+        raise Fault(NEGATION_HINT if negation else f"expected {expected}", position) from None
+    return pattern  # type: ignore[no-any-return]
 
 
 def _check_size(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
-        raise _Fault(f"a query may have at most {MAX_CHARACTERS:,} characters; it goes on", MAX_CHARACTERS)
-    depth = 0
+        raise Fault(f"a query may have at most {MAX_CHARACTERS:,} characters; it goes on", MAX_CHARACTERS)
+    depth, quote = 0, ""
     for position, character in enumerate(text):
+        if quote or character in "'\"":
+            quote = "" if character == quote else quote or character
+            continue
         depth += (character == "(") - (character == ")")
         if depth > MAX_NESTING:
-            raise _Fault(f"parentheses nest deeper than {MAX_NESTING}", position)
+            raise Fault(f"parentheses nest deeper than {MAX_NESTING}", position)
 
 
 def _continuations(prefix: str) -> str:
@@ -116,7 +258,9 @@ def _continuations(prefix: str) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def _excerpt(text: str, position: int) -> str:
+def marked(text: str, fault: Fault) -> str:
+    """The fault's message, above the query with a caret."""
+    message, position = fault.args
     start = max(0, position - 60)
     line = "".join(c if c.isprintable() else " " for c in text[start : position + 30])
-    return f"  {line}\n  {' ' * (position - start)}^"
+    return f"character {position + 1}: {message}\n  {line}\n  {' ' * (position - start)}^"

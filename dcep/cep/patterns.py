@@ -1,80 +1,58 @@
-"""A query as written, before it is split into operators."""
+"""A query as written, before it is split into operators. `at` is a position in its text."""
 
-import operator
-from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-COMPARATORS: dict[str, Callable[[float, float], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
+from dcep.cep.conditions import Condition, Scope, spelled
+from dcep.units import SECOND
+
+
+class Fault(Exception):
+    """A message, and the position in the query that it is about."""
+
+
+def seconds_text(time_ns: int) -> str:
+    return f"{time_ns / SECOND:.15g}s"
 
 
 @dataclass(frozen=True)
-class Comparison:
-    attribute: str
+class Aggregate:
+    """Over the last `span_ns`, or else the last `count` readings."""
+
+    function: str
+    key: str | None  # None counts readings
+    span_ns: int | None
     comparator: str
     bound: float
-
-    def holds(self, attributes: Mapping[str, float]) -> bool:
-        """False if the reading lacks the attribute."""
-        value = attributes.get(self.attribute)
-        return value is not None and COMPARATORS[self.comparator](value, self.bound)
-
-    def comparisons(self) -> Iterator["Comparison"]:
-        yield self
-
-    def __str__(self) -> str:
-        return f"{self.attribute} {self.comparator} {repr(self.bound).removesuffix('.0')}"
-
-
-@dataclass(frozen=True)
-class Junction:
-    word: str  # "and" or "or"
-    parts: tuple["Condition", ...]
-
-    def holds(self, attributes: Mapping[str, float]) -> bool:
-        return (all if self.word == "and" else any)(part.holds(attributes) for part in self.parts)
-
-    def comparisons(self) -> Iterator[Comparison]:
-        for part in self.parts:
-            yield from part.comparisons()
-
-    def __str__(self) -> str:
-        return f" {self.word} ".join(f"({p})" if isinstance(p, Junction) else str(p) for p in self.parts)
-
-
-Condition = Comparison | Junction
 
 
 @dataclass(frozen=True)
 class Atom:
-    """`count` consecutive readings of a stream that pass a filter."""
+    """Readings of a stream that pass a filter: `count` in a row, or those that an aggregate is over."""
 
     stream: str
     condition: Condition | None = None
     count: int = 1
+    aggregate: Aggregate | None = None
 
-    def passes(self, attributes: Mapping[str, float]) -> bool:
+    def passes(self, attributes: Scope) -> bool:
         return self.condition is None or self.condition.holds(attributes)
 
-    def comparisons(self) -> list[Comparison]:
-        return list(self.condition.comparisons()) if self.condition else []
-
     def __str__(self) -> str:
-        condition = f"[{self.condition}]" if self.condition else ""
-        return self.stream + condition + (f"{{{self.count}}}" if self.count > 1 else "")
+        text = self.stream if self.stream.isidentifier() else spelled(self.stream)
+        text += f"[{self.condition}]" if self.condition else ""
+        if not (over := self.aggregate):
+            return text + (f"{{{self.count}}}" if self.count > 1 else "")
+        window = self.count if over.span_ns is None else seconds_text(over.span_ns)
+        key = f".{over.key}" if over.key else ""
+        return f"{over.function}({text}{key}, {window}) {over.comparator} {spelled(over.bound)}"
 
 
 class Connective(StrEnum):
     AND = "&"
     OR = "|"
     THEN = "->"
+    OVERLAP = "<>"
 
 
 @dataclass(frozen=True)
@@ -84,9 +62,34 @@ class Chain:
 
 
 @dataclass(frozen=True)
-class Within:
+class Absent:
     pattern: "Pattern"
-    window_ns: int
+    at: int
 
 
-Pattern = Atom | Chain | Within
+@dataclass(frozen=True)
+class Repeated:
+    pattern: "Pattern"
+    at: int
+
+
+@dataclass(frozen=True)
+class Labelled:
+    pattern: "Pattern"
+    name: str
+    at: int
+
+
+@dataclass(frozen=True)
+class Qualified:
+    """A pattern with clauses. What is None holds as it does around the pattern."""
+
+    pattern: "Pattern"
+    at: int
+    condition: Condition | None = None
+    window_ns: int | None = None
+    selection: str | None = None
+    consumption: str | None = None
+
+
+Pattern = Atom | Chain | Absent | Repeated | Labelled | Qualified

@@ -1,70 +1,112 @@
 """Ground truth: a query evaluated in one place, on every reading, in order. An oracle."""
 
-import heapq
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
-from dcep.cep.events import Event, Reading
+from dcep.cep.events import Cause, Event, Reading, without_cycle_collection
 from dcep.cep.matchers import matcher_for
-from dcep.cep.patterns import Connective
-from dcep.cep.splitting import Operator, Tree
+from dcep.cep.operators import Operator, Tree
+
+CHUNK_READINGS = 2048
 
 Readings = tuple[int, ...]
+
+
+class Evaluator:
+    """Takes the readings a chunk at a time, so that it holds little but its operators' state."""
+
+    def __init__(
+        self, tree: Tree, readings: int, discard: Callable[[Operator, Event, Cause], None] | None = None
+    ) -> None:
+        self._matchers = [
+            matcher_for(operator, partial(discard, operator) if discard else _ignore, readings)
+            for operator in tree
+        ]
+        self.counts = [0] * len(tree)  # of each operator's matches so far
+
+    def matches(self, readings: Iterable[Reading]) -> Iterator[Event]:
+        """`readings` are in order of time."""
+        by_stream: defaultdict[str, list[Event]] = defaultdict(list)
+        count, time_ns = 0, None
+        for reading in readings:
+            if count >= CHUNK_READINGS and reading.time_ns != time_ns:  # simultaneous ones stay together
+                yield from self._evaluate(by_stream)
+                by_stream, count = defaultdict(list), 0
+            by_stream[reading.stream].append(Event.of_reading(reading))
+            count, time_ns = count + 1, reading.time_ns
+        yield from self._evaluate(by_stream)
+
+    def state(self) -> int:
+        """How many events its operators hold."""
+        return sum(1 for matcher in self._matchers for _ in matcher.partial())
+
+    def _evaluate(self, by_stream: defaultdict[str, list[Event]]) -> list[Event]:
+        outputs: dict[int, list[Event]] = {}
+        with without_cycle_collection():
+            for matcher in self._matchers:
+                operator, feed, derive = matcher.operator, matcher.feed, matcher.derive
+                inputs = (
+                    [by_stream[operator.stream]] if operator.stream else map(outputs.pop, operator.children)
+                )
+                sides = [(side, event) for side, events in enumerate(inputs) for event in events]
+                if operator.children:
+                    sides.sort(key=lambda entry: entry[1].end_ns)
+                outputs[operator.id] = [derive(-1, match) for entry in sides for match in feed(*entry)]
+                self.counts[operator.id] += len(outputs[operator.id])
+        return outputs[operator.id]
+
+
+def _ignore(event: Event, cause: Cause) -> None:
+    pass
 
 
 class Reference:
     """The complex events that a query yields, and which of them a notification reports."""
 
-    def __init__(self, tree: Tree, readings: Iterable[Reading]) -> None:
-        """`readings` are in order of time."""
-        by_stream = defaultdict(list)
-        for reading in readings:
-            by_stream[reading.stream].append(Event.of_reading(reading))
-        # Per | operator and timestamp, the simultaneous alternatives; the first is the one that fires.
-        self._alternatives: dict[tuple[int | None, int], list[Event]] = {}
-        outputs: dict[int, list[Event]] = {}
-        for operator in tree:
-            inputs = [by_stream[operator.stream]] if operator.stream else map(outputs.pop, operator.children)
-            outputs[operator.id] = self._evaluate(operator, inputs)
-        self.events = outputs[tree[-1].id]
-        self._unreported: defaultdict[Readings, list[int]] = defaultdict(list)
-        for index, event in enumerate(self.events):
-            self._unreported[event.readings()].append(index)
+    def __init__(self, tree: Tree, readings: Sequence[Reading]) -> None:
+        # By the signature of a | and a timestamp: the alternatives that did not fire, and the one that did.
+        self._merged: dict[tuple[str, int], list[Event]] = {}
+        self._fired: dict[tuple[str, int], Event] = {}
+        self.size = len(readings)
+        self.events = list(Evaluator(tree, len(readings), self._note).matches(readings))
+        self.readings = [event.readings() for event in self.events]
+        self._by_readings: defaultdict[Readings, list[int]] = defaultdict(list)
+        for index, ids in enumerate(self.readings):
+            self._by_readings[ids].append(index)
+        for event in self._with_alternatives(*self.events):
+            if (event.signature, event.end_ns) in self._merged:
+                self._fired[event.signature, event.end_ns] = event
 
-    def _evaluate(self, operator: Operator, inputs: Iterable[list[Event]]) -> list[Event]:
-        matcher = matcher_for(operator, lambda event, cause: None)
-        sides = [[(side, event) for event in events] for side, events in enumerate(inputs)]
-        output = []
-        for side, event in heapq.merge(*sides, key=lambda entry: entry[1].end_ns):
-            if operator.action is Connective.OR:
-                self._alternatives.setdefault((operator.id, event.end_ns), []).append(event)
-            output += [Event.of_match(-1, operator.id, match) for match in matcher.feed(side, event)]
-        return output
+    def _note(self, operator: Operator, event: Event, cause: Cause) -> None:
+        if cause is Cause.MERGED:
+            self._merged.setdefault((operator.signature, event.end_ns), []).append(event)
 
-    def identify(self, notified: Event) -> int | None:
-        """The index of the expected event that `notified` reports, or None for a false positive."""
-        indices = self._unreported.get(notified.readings()) or self._unreported.get(self._canonical(notified))
-        if not indices:
-            return None
-        # Should two expected events have the same readings, each takes one notification first.
-        return indices.pop(0) if len(indices) > 1 else indices[0]
+    def identify(self, notified: Event, readings: Readings) -> list[int]:
+        """The indices of the expected events that `notified` could report: none for a false positive."""
+        indices = self._by_readings.get(readings, [])
+        return (
+            self._by_readings.get(self._canonical(notified), []) if self._merged and not indices else indices
+        )
 
     def _canonical(self, event: Event) -> Readings:
         """Its readings, with each alternative of | replaced by the one that fired in the reference."""
         if event.reading:
             return (event.id,)
         readings = tuple(sorted({id for input in event.inputs for id in self._canonical(input)}))
-        alternatives = self._alternatives.get((event.operator, event.end_ns), [])
-        if any(alternative.readings() == readings for alternative in alternatives):
-            return alternatives[0].readings()
+        key = event.signature, event.end_ns
+        if key in self._fired and any(other.readings() == readings for other in self._merged[key]):
+            return self._fired[key].readings()
         return readings
 
-    def stand_ins(self, expected: Event) -> Readings:
-        """The other readings that a true notification of `expected` may hold."""
-        found, open_events = set(), [expected]
+    def stand_ins(self, index: int) -> Readings:
+        """The other readings that a true notification of that expected event may hold."""
+        found = {event.id for event in self._with_alternatives(self.events[index]) if event.reading}
+        return tuple(sorted(found.difference(self.readings[index])))
+
+    def _with_alternatives(self, *events: Event) -> Iterator[Event]:
+        """All that is behind these events or may stand for it; nothing, if no alternatives were merged."""
+        open_events = list(events) if self._merged else []
         while open_events:
-            event = open_events.pop()
-            open_events += self._alternatives.get((event.operator, event.end_ns), event.inputs)
-            if event.reading:
-                found.add(event.id)
-        return tuple(sorted(found.difference(expected.readings())))
+            yield (event := open_events.pop())
+            open_events += [*event.inputs, *self._merged.get((event.signature, event.end_ns), ())]

@@ -1,89 +1,200 @@
-"""Splits a pattern into a tree of operators that can each run on another node."""
+"""Splits a pattern into a tree of operators, and gives each part of `where` its lowest place."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from dcep.cep.parser import parse
-from dcep.cep.patterns import Atom, Connective, Pattern, Within
+from dcep.cep.conditions import Condition, all_of, as_filter, attributes_in, conjuncts, owners
+from dcep.cep.limits import MAX_LEVELS
+from dcep.cep.operators import Input, Operator, Role, Rules, Tree
+from dcep.cep.parser import NEGATION_HINT, marked, parse
+from dcep.cep.patterns import Absent, Atom, Chain, Connective, Fault, Labelled, Pattern, Qualified, Repeated
 from dcep.errors import InputError
-from dcep.units import NEVER, SECOND
+from dcep.identity import identifier
+from dcep.settings import choices
 
-MAX_LEVELS = 64
 
-
-@dataclass(frozen=True, slots=True)
-class Operator:
-    """A leaf reads a stream; any other operator combines its children."""
-
-    id: int
+@dataclass
+class _Node:
     action: Atom | Connective
-    window_ns: int = NEVER
-    children: tuple[int, ...] = ()
-    parent: int | None = None
-    side: int = 0  # which of its parent's inputs it feeds
+    rules: Rules
+    children: list["_Node"] = field(default_factory=list)
+    role: Role = Role.PLAIN  # in its parent
+    conditions: list[Condition] = field(default_factory=list)
+    offers: dict[str, int] = field(default_factory=dict)  # the names that its events carry, with positions
+    hides: dict[str, int] = field(default_factory=dict)  # those of negated events in it
+    levels: int = 1
 
-    @property
-    def stream(self) -> str | None:
-        return self.action.stream if isinstance(self.action, Atom) else None
-
-    def __str__(self) -> str:
-        text = f" {self.action} ".join(f"#{child}" for child in self.children) or str(self.action)
-        return text if self.window_ns == NEVER else f"{text} within {self.window_ns / SECOND:.15g}s"
-
-
-Tree = tuple[Operator, ...]  # indexed by id; children come before their parent, so the root is last
-
-
-def split(pattern: Pattern) -> Tree:
-    operators: list[Operator] = []
-    levels: list[int] = []
-
-    def add(action: Atom | Connective, window_ns: int, *children: int) -> int:
-        id = len(operators)
-        levels.append(1 + max((levels[child] for child in children), default=0))
-        if levels[id] > MAX_LEVELS:
-            raise InputError(f"the operator tree has more than {MAX_LEVELS} levels")
-        for side, child in enumerate(children):
-            operators[child] = replace(operators[child], parent=id, side=side)
-        operators.append(Operator(id, action, window_ns, children))
-        return id
-
-    def visit(pattern: Pattern, window_ns: int) -> int:
-        if isinstance(pattern, Within):
-            return visit(pattern.pattern, min(window_ns, pattern.window_ns))
-        if isinstance(pattern, Atom):
-            return add(pattern, window_ns)
-        if pattern.connective is not Connective.THEN:
-            return balance(pattern.connective, pattern.parts, window_ns)
-        left = visit(pattern.parts[0], window_ns)
-        for part in pattern.parts[1:]:
-            left = add(Connective.THEN, window_ns, left, visit(part, window_ns))
-        return left
-
-    def balance(connective: Connective, parts: tuple[Pattern, ...], window_ns: int) -> int:
-        if len(parts) == 1:
-            return visit(parts[0], window_ns)
-        middle = (len(parts) + 1) // 2
-        halves = [balance(connective, half, window_ns) for half in (parts[:middle], parts[middle:])]
-        return add(connective, window_ns, *halves)
-
-    visit(pattern, NEVER)
-    return tuple(operators)
+    def knows(self) -> dict[str, int]:
+        return self.offers | self.hides
 
 
 @lru_cache(maxsize=256)
 def compile_query(text: str) -> Tree:
-    return split(parse(text))
+    try:
+        root = _split(parse(text), Rules())
+    except Fault as fault:
+        raise InputError(marked(text, fault)) from None
+    operators: list[Operator] = []
+    _flatten(root, frozenset(), operators)
+    return tuple(operators)
 
 
-def atoms(tree: Tree) -> list[Atom]:
-    return [operator.action for operator in tree if isinstance(operator.action, Atom)]
+def _split(pattern: Pattern, rules: Rules) -> _Node:
+    match pattern:
+        case Atom():
+            return _Node(pattern, rules)
+        case Labelled():
+            return _labelled(_split(pattern.pattern, rules), pattern)
+        case Qualified():
+            return _conditioned(_split(pattern.pattern, _narrowed(rules, pattern)), pattern.condition)
+        case Absent():
+            raise Fault(NEGATION_HINT, pattern.at)
+        case Repeated():
+            return _sequence((pattern,), rules)
+        case Chain(Connective.THEN):
+            return _sequence(pattern.parts, rules)
+        case Chain(Connective.OVERLAP):
+            left = _split(pattern.parts[0], rules)
+            for part in pattern.parts[1:]:
+                left = _joined(pattern.connective, rules, [left, _split(part, rules)])
+            return left
+    middle = (len(pattern.parts) + 1) // 2
+    halves = pattern.parts[:middle], pattern.parts[middle:]
+    parts = [half[0] if len(half) == 1 else Chain(pattern.connective, half) for half in halves]
+    return _joined(pattern.connective, rules, [_split(part, rules) for part in parts])
 
 
-def streams(tree: Tree) -> list[str]:
-    return sorted({atom.stream for atom in atoms(tree)})
+def _narrowed(rules: Rules, clauses: Qualified) -> Rules:
+    selection = clauses.selection or rules.selection
+    window_ns = rules.window_ns if clauses.window_ns is None else min(rules.window_ns, clauses.window_ns)
+    return Rules(window_ns, selection, clauses.consumption or rules.consumption, selection)
 
 
-def attributes_of(tree: Tree) -> list[str]:
-    """Those that its filters test."""
-    return sorted({comparison.attribute for atom in atoms(tree) for comparison in atom.comparisons()})
+def _sequence(steps: tuple[Pattern, ...], rules: Rules) -> _Node:
+    """An operator reaches from one plain step to the next, with what is negated or repeated between."""
+    for end in steps[0], steps[-1]:
+        if isinstance(end, Absent):
+            raise Fault(NEGATION_HINT, end.at)
+    open_steps: list[_Node] = []
+    own = rules
+    for step in steps:
+        if isinstance(step, Absent):
+            open_steps.append(replace(_split(step.pattern, rules), role=Role.ABSENT))
+        elif at := _repetition_at(step):
+            if any(node.role is Role.REPEATED for node in open_steps):
+                raise Fault("expected a plain step between two repetitions", at)
+            node, selection = _repetition(step, rules)
+            open_steps.append(replace(node, role=Role.REPEATED))
+            own = rules._replace(repetition=selection)
+        else:
+            open_steps.append(_split(step, rules))
+            if len(open_steps) > 1:
+                open_steps, own = [_joined(Connective.THEN, own, open_steps)], rules
+    return open_steps[0] if open_steps[-1].role is Role.PLAIN else _joined(Connective.THEN, own, open_steps)
+
+
+def _repetition_at(step: Pattern) -> int | None:
+    while isinstance(step, Labelled | Qualified):
+        step = step.pattern
+    return step.at if isinstance(step, Repeated) else None
+
+
+def _repetition(step: Pattern, rules: Rules) -> tuple[_Node, str]:
+    """What is repeated, and the selection among its repetitions."""
+    if isinstance(step, Repeated):
+        return _split(step.pattern, rules), rules.selection
+    if isinstance(step, Labelled):
+        node, selection = _repetition(step.pattern, rules)
+        return _labelled(node, step), selection
+    assert isinstance(step, Qualified)
+    if step.window_ns is not None or step.consumption:
+        raise Fault("a repeated step has the window and the consumption of its sequence", step.at)
+    node, selection = _repetition(step.pattern, _narrowed(rules, step))
+    return _conditioned(node, step.condition), selection
+
+
+def _joined(connective: Connective, rules: Rules, children: list[_Node]) -> _Node:
+    node = _Node(connective, rules, children, levels=1 + max(child.levels for child in children))
+    if node.levels > MAX_LEVELS:
+        raise InputError(f"the operator tree has more than {MAX_LEVELS} levels")
+    for child in children:
+        for name, at in child.knows().items():
+            shared = connective is Connective.OR and name in node.offers and name in child.offers
+            if name in node.knows() and not shared:
+                raise Fault(f"the name {name} is taken; only alternatives of | may share one", at)
+        node.hides |= child.hides
+        (node.hides if child.role is Role.ABSENT else node.offers).update(child.offers)
+    return node
+
+
+def _labelled(node: _Node, label: Labelled) -> _Node:
+    if label.name in node.knows():
+        raise Fault(f"the name {label.name} is taken; only alternatives of | may share one", label.at)
+    node.offers[label.name] = label.at
+    for child in node.children:
+        if child.role is not Role.ABSENT:
+            _labelled(child, label)
+    return node
+
+
+def _conditioned(root: _Node, condition: Condition | None) -> _Node:
+    for attribute in attributes_in(condition) if condition else ():
+        if attribute.owner not in root.knows():
+            known = choices(str(attribute.owner), root.knows()) if root.knows() else "name it with 'as'"
+            raise Fault(f"no event here is named {attribute.owner}; {known}", attribute.at)
+    for part in conjuncts(condition) if condition else ():
+        node, names = root, owners(part)
+        while len(inner := [child for child in node.children if names & child.knows().keys()]) == 1:
+            node = inner[0]
+        if isinstance(node.action, Atom):
+            node.action = replace(node.action, condition=all_of(node.action.condition, as_filter(part)))
+            continue
+        at = attributes_in(part)[0].at
+        if any(names & child.hides.keys() for child in inner):
+            raise Fault("a negated event can be compared only with the steps up to the one after it", at)
+        if sum(child.role is Role.ABSENT for child in inner) > 1:
+            raise Fault("expected a condition of its own for each negated event", at)
+        node.conditions.append(part)
+    return root
+
+
+def _flatten(node: _Node, wanted: frozenset[str], operators: list[Operator]) -> Input:
+    """Adds the node's subtree. Names that no operator above asks for are dropped."""
+    first, asked = len(operators), wanted.union(*map(owners, node.conditions))
+    inputs, children = [], []
+    for child in node.children:
+        inputs.append(_flatten(child, asked, operators))
+        children.append(len(operators) - 1)
+    id = len(operators)
+    for side, child_id in enumerate(children):
+        operators[child_id] = replace(operators[child_id], parent=id, side=side)
+    names, action = wanted.intersection(node.offers), node.action
+    if isinstance(action, Atom):
+        instant = action.count == 1 and not action.aggregate
+    else:
+        instant = action is Connective.OR and all(input.instant for input in inputs)
+    operator = Operator(
+        id,
+        action,
+        _that_apply(node),
+        tuple(children),
+        inputs=tuple(inputs) or (Input(),),
+        conditions=tuple(node.conditions),
+        names=() if children else tuple(sorted(names)),
+        size=id - first + 1,
+        stateless=instant,
+    )
+    # A window means nothing to an event without duration.
+    essence = replace(operator, rules=Rules()) if instant else operator
+    signature = identifier(essence.written(operators[child].signature for child in children))
+    operators.append(replace(operator, signature=signature))
+    return Input(node.role, names, instant)
+
+
+def _that_apply(node: _Node) -> Rules:
+    """A block and `|` have no partners to select or to use up, and an aggregate none to select."""
+    if isinstance(node.action, Atom) and node.action.aggregate:
+        return Rules(node.rules.window_ns, consumption=node.rules.consumption)
+    if isinstance(node.action, Atom) or node.action is Connective.OR:
+        return Rules(node.rules.window_ns)
+    return node.rules

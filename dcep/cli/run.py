@@ -26,8 +26,9 @@ def run(
     if as_json:
         print(json.dumps(metrics, indent=1))
     else:
+        width = max(map(len, metrics))
         for name, value in metrics.items():
-            print(f"{name:<30}{_shown(value)}")
+            print(f"{name:<{width}}  {_shown(value)}")
     if not metrics["placed_in_time"]:
         warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])
     if not metrics["expected"]:

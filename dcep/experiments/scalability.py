@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import Field, model_validator
 
-from dcep.analysis.metrics import compute_metrics
+from dcep.analysis.metrics import summary_tables
 from dcep.analysis.spec import Name, TimingClaim
 from dcep.archive.runfile import Write, write_run
 from dcep.archive.writer import ArchiveWriter
@@ -121,7 +121,8 @@ class Scalability(Experiment):
         ]
         archive.write_summary("runs", pl.DataFrame(runs))
         archive.write_summary("sweeps", pl.DataFrame(members))
-        archive.write_summary("metrics", compute_metrics(archive.table))
+        for name, table in summary_tables(archive.table).items():
+            archive.write_summary(name, table)
         archive.write_timings(pl.DataFrame(timings))
         return {}
 

@@ -6,11 +6,9 @@ import numpy as np
 
 from dcep.errors import InputError
 from dcep.traces.export import write_ns2
-from dcep.traces.formats.base import Recording
+from dcep.traces.formats.base import CALENDAR_S, Recording
 from dcep.traces.formats.native import write_native
 from dcep.traces.movement import Movement, numbered
-
-CALENDAR_S = 1e6  # a later start is a date, which no simulation should wait for
 
 
 def convert(recording: Recording, path: Path) -> list[str]:

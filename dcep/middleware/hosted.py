@@ -1,53 +1,171 @@
-"""Runs one operator on a node: its timer, its output and its log."""
+"""Runs one operator on a node. An event passes its tuple buffer, the node's processor, and its matcher."""
 
-from dcep.cep.buffer import Parcel
-from dcep.cep.events import Cause, Event
-from dcep.cep.matchers import Match
-from dcep.cep.processor import Processor
-from dcep.cep.splitting import Operator
+from collections import OrderedDict
+from collections.abc import Callable
+
+from dcep.cep.buffer import Parcel, TupleBuffer
+from dcep.cep.events import Cause, Event, Spent
+from dcep.cep.matchers import matcher_for
+from dcep.cep.matchers.waiting import Joining
+from dcep.cep.operators import Operator, Role
+from dcep.cep.patterns import Connective
 from dcep.middleware.context import Context
-from dcep.middleware.outlet import Outlet
-from dcep.middleware.records import Derivation, Discard, Hosting
-from dcep.units import NEVER
+from dcep.middleware.cpu import Cpu, Job
+from dcep.middleware.messages import Port, Terms
+from dcep.middleware.outlet import Outlets
+from dcep.middleware.records import Derivation, Discard
+from dcep.units import NEVER, nanoseconds
 
 
 class HostedOperator:
-    def __init__(self, operator: Operator, node: int, outlet: Outlet, context: Context) -> None:
-        self._id = operator.id
+    def __init__(
+        self,
+        operator: Operator,
+        terms: Terms,
+        node: int,
+        outlets: Outlets,
+        cpu: Cpu,
+        chance_at: Callable[[Port], float],
+        context: Context,
+    ) -> None:
+        self.operator = operator
+        self.terms = terms
+        self.outlets = outlets
+        self.cost_ns = nanoseconds(context.processing.cost_s(operator.kind) / cpu.speed)
         self._node = node
-        self._outlet = outlet
+        self._cpu = cpu
+        self._chance_at = chance_at
         self._context = context
-        self._processor = Processor(operator, context.buffer_ns, self._discard)
-        self._timer_set = False
-        context.log.record(Hosting(context.medium.now, operator.id, node))
+        self._medium = context.medium
+        self._buffer = TupleBuffer(len(operator.inputs), context.buffer_ns, operator.action is Connective.OR)
+        self._matcher = matcher_for(operator, self._discard, context.readings)
+        self._jobs: OrderedDict[Job, None] = OrderedDict()  # released, and not yet processed
+        self._fed = [0] * len(operator.inputs)
+        self._matches = self._matched_inputs = 0
+        self._timer_set = self._closed = False
 
     def receive(self, side: int, parcel: Parcel) -> None:
-        self._emit(self._processor.receive(side, parcel, self._context.medium.now))
+        if parcel.event and parcel.event.start_ns < self.terms.from_ns:  # it is for a query that shares
+            parcel = parcel._replace(event=None)
+        if not self._buffer.admit(side, parcel, self._medium.now) and parcel.event:
+            self._discard(parcel.event, Cause.LATE)
+        self._advance()  # even a late event may have closed a gap, and so brought progress
 
-    def close(self) -> None:
-        self._processor.close()
+    def _advance(self) -> None:
+        now, buffer = self._medium.now, self._buffer
+        events: list[Event] = []
+        for _, side, _, event, arrived_ns in buffer.release(now):
+            if self.cost_ns:
+                job = Job(self, side, event, arrived_ns, now)
+                self._jobs[job] = None
+                self._cpu.submit(job)
+            else:
+                events += self._match(side, event, arrived_ns, now)
+        if buffer.held:
+            self._bound_buffer()
+            if not self._timer_set and buffer.deadline_ns < NEVER:
+                self._timer_set = True
+                self._medium.after(buffer.deadline_ns - now, self._ring)
+        self._publish(events)
+
+    def _ring(self) -> None:
+        self._timer_set = False
+        self._wake()
 
     def _wake(self) -> None:
-        self._timer_set = False
-        self._emit(self._processor.wake(self._context.medium.now))
+        if not self._closed:
+            self._advance()
 
-    def _emit(self, matches: list[Match]) -> None:
-        medium, buffer = self._context.medium, self._processor.buffer
-        if not self._timer_set and buffer.deadline_ns < NEVER:
-            self._timer_set = True
-            medium.after(buffer.deadline_ns - medium.now, self._wake)
-        self._outlet.publish([self._derive(match) for match in matches], buffer.progress_ns)
+    def done(self, job: Job) -> None:
+        if not self._closed:
+            del self._jobs[job]
+            self._publish(self._match(job.side, job.event, job.arrived_ns, job.released_ns))
 
-    def _derive(self, match: Match) -> Event:
-        context = self._context
-        event = Event.of_match(next(context.event_ids), self._id, match)
-        inputs = [input.id for input in match]
-        context.log.record(
-            Derivation(
-                event.id, context.medium.now, self._node, self._id, event.start_ns, event.end_ns, inputs
+    def _publish(self, events: list[Event]) -> None:
+        progress_ns = self._buffer.progress_ns
+        if self._jobs:
+            progress_ns = min(progress_ns, next(iter(self._jobs)).event.end_ns - 1)
+        if self._context.buffer_ns:  # else progress comes with events alone, and feeding them has done this
+            self._matcher.expire(progress_ns)
+        self.outlets.publish(events, progress_ns)
+
+    def _match(self, side: int, event: Event, arrived_ns: int, released_ns: int) -> list[Event]:
+        context, now = self._context, self._medium.now
+        self._fed[side] += 1
+        matches, spent, derived = self._matcher.feed(side, event), event.spent, []
+        started_ns = now - self.cost_ns
+        if matches and now != arrived_ns:
+            spent = Spent(
+                spent.buffering_ns + released_ns - arrived_ns,
+                spent.queueing_ns + started_ns - released_ns,
+                spent.processing_ns + self.cost_ns,
             )
-        )
-        return event
+        for match in matches:
+            self._matches += 1
+            self._matched_inputs += len(match)
+            new = self._matcher.derive(next(context.event_ids), match)
+            new.spent = spent
+            derived.append(new)
+            place = new.id, now, self._node, self.terms.query, self.operator.id
+            inputs = [input.id for input in match]
+            context.log.record(
+                Derivation(*place, new.start_ns, new.end_ns, inputs, arrived_ns, released_ns, started_ns)
+            )
+        if context.processing.partial_events is not None:
+            self._bound_partial_matches(context.processing.partial_events)
+        return derived
+
+    def chance(self, side: int) -> float:
+        """How much of that input has gone into matches so far, here and in the operators above on this node.
+
+        It never looks into an event, which is the work that shedding saves. A negated event counts
+        as certain, as dropping it makes false matches.
+        """
+        if self.operator.inputs[side].role is Role.ABSENT:
+            return 1.0
+        if isinstance(self._matcher, Joining):
+            used, fed = self._matches, self._fed[side]
+        else:
+            used, fed = self._matched_inputs, sum(self._fed)
+        return (min(used, fed) + 1) / (fed + 2) * max(map(self._chance_at, self.outlets.ports()))
+
+    def shed(self, job: Job) -> None:
+        del self._jobs[job]
+        self._discard(job.event, Cause.SHED_QUEUE)
+        if not self._jobs and self._context.buffer_ns:  # then no job's end will tell of the progress
+            self._medium.after(0, self._wake)
+
+    def _bound_buffer(self) -> None:
+        capacity = self._context.processing.buffer_events
+        if capacity is not None and len(self._buffer.held) > capacity:
+            held = sorted(self._buffer.held, key=lambda each: (each.arrived_ns, each))
+            victim = held[self._cpu.victim([Job(self, each.side, each.event) for each in held])]
+            self._buffer.drop(victim)
+            self._discard(victim.event, Cause.SHED_BUFFER)
+
+    def _bound_partial_matches(self, capacity: int) -> None:
+        matcher = self._matcher
+        if isinstance(matcher, Joining) and sum(len(side.events) for side in matcher.waiting) > capacity:
+            waiting = sorted(
+                (Job(self, *each) for each in matcher.partial()), key=lambda job: job.event.end_ns
+            )
+            victim = waiting[self._cpu.victim(waiting)]
+            matcher.waiting[victim.side].remove(victim.event)
+            self._discard(victim.event, Cause.SHED_PARTIAL)
+
+    def close(self, cause: Cause | None = None) -> None:
+        """Accounts for the events that are still inside: by `cause`, or else by where they are."""
+        self._closed = True
+        for _, event in self._matcher.partial():
+            self._discard(event, cause or Cause.STILL_PARTIAL)
+        for job in self._jobs:
+            self._discard(job.event, cause or Cause.STILL_QUEUED)
+        for held in sorted(self._buffer.held):
+            self._discard(held.event, cause or Cause.STILL_BUFFERED)
+        if self._jobs:
+            self._cpu.forget(self)
 
     def _discard(self, event: Event, cause: Cause) -> None:
-        self._context.log.record(Discard(self._context.medium.now, self._node, self._id, event.id, cause))
+        self._context.log.record(
+            Discard(self._medium.now, self._node, self.terms.query, self.operator.id, event.id, cause)
+        )

@@ -1,12 +1,11 @@
 """Couples SimPy's clock to the network's, and carries envelopes in datagrams."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import simpy
 
+from dcep.cep.events import without_cycle_collection
 from dcep.middleware.messages import Envelope
 from dcep.middleware.records import Log
 from dcep.network.base import NOBODY, Network, Outcome
@@ -21,18 +20,6 @@ class _Clock(simpy.Environment):
 def _ring(timer: Any) -> None:
     action, arguments = timer.value
     action(*arguments)
-
-
-@contextmanager
-def without_cycle_collection() -> Iterator[None]:
-    """Events and messages form no cycles, and searching them for some can take a third of a run."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class Medium:

@@ -1,45 +1,63 @@
-"""The sending end of a channel: numbers a producer's events, and tells of its progress."""
+"""The sending ends of channels: they number a producer's events, and tell of its progress."""
 
 from collections.abc import Callable, Sequence
 
 from dcep.cep.buffer import NO_PROGRESS, Parcel
 from dcep.cep.events import Event
 from dcep.middleware.context import Context
-from dcep.units import NEVER
+from dcep.middleware.messages import APPLICATION, Delivery, Port, Tap, Terms
+from dcep.units import NEVER, nanoseconds
+
+Send = Callable[[Delivery], None]
 
 
 class Outlet:
-    """Progress rides on events. What is left over goes in a marker, at most one per `interval_ns`.
+    """To ports on one node. Progress rides on events; what is left over goes in markers, one per interval."""
 
-    With `interval_ns` None the consumer does not wait, and no marker is sent.
-    """
-
-    def __init__(self, context: Context, send: Callable[[Parcel], None], interval_ns: int | None) -> None:
+    def __init__(self, context: Context, send: Send, local: bool) -> None:
+        self.taps: tuple[Tap, ...] = ()
+        self.from_ns = NEVER
         self._medium = context.medium
         self._send = send
-        self._interval_ns = interval_ns
+        self._buffered = bool(context.buffer_ns)
+        self._interval_ns = 0 if local else nanoseconds(context.settings.marker_interval_s)
+        self._starts_ns: dict[Port, int] = {}
+        self._awaited = False
         self._sequence = 0
-        self._progress_ns = NO_PROGRESS
-        self._told_ns = NO_PROGRESS
+        self._progress_ns = self._told_ns = NO_PROGRESS
         self._quiet_until_ns = 0
         self._timer_set = False
+
+    def attach(self, ports: Sequence[Port], from_ns: int) -> None:
+        self._starts_ns |= dict.fromkeys(ports, from_ns)
+        self._set_taps((*self.taps, *(Tap(port, self._sequence) for port in ports)))
+        self._told_ns = self.from_ns - 1  # the newcomers have heard nothing, and need not before then
+
+    def detach(self, port: Port) -> None:
+        del self._starts_ns[port]
+        self._set_taps(tuple(tap for tap in self.taps if tap.port != port))
+
+    def _set_taps(self, taps: tuple[Tap, ...]) -> None:
+        self.taps, self.from_ns = taps, min(self._starts_ns.values(), default=NEVER)
+        # Neither the application nor a buffer of 0 waits for progress.
+        self._awaited = self._buffered and any(tap.port.operator != APPLICATION for tap in taps)
 
     def publish(self, events: Sequence[Event], progress_ns: int) -> None:
         """`events` are in order of event time; no later one will be of `progress_ns` or earlier."""
         self._progress_ns = progress_ns
         for index, event in enumerate(events, start=1):
-            last = index == len(events)
-            self._post(event, progress_ns if last else min(progress_ns, events[index].end_ns - 1))
-        if self._interval_ns is not None:
+            if event.start_ns >= self.from_ns:
+                last = index == len(events)
+                self._post(event, progress_ns if last else min(progress_ns, events[index].end_ns - 1))
+        if self._awaited:
             self._mark()
 
     def _post(self, event: Event | None, progress_ns: int) -> None:
         parcel = Parcel(self._sequence, event, progress_ns)
         self._sequence += 1
         self._told_ns = progress_ns
-        if self._interval_ns:
-            self._quiet_until_ns = self._medium.now + self._interval_ns
-        self._send(parcel)
+        self._quiet_until_ns = self._medium.now + self._interval_ns
+        self._send(Delivery(self.taps, parcel))
 
     def _mark(self) -> None:
         if self._progress_ns <= self._told_ns:
@@ -53,4 +71,40 @@ class Outlet:
 
     def _wake(self) -> None:
         self._timer_set = False
-        self._mark()
+        if self._awaited:
+            self._mark()
+
+
+class Outlets:
+    """Those of one producer. Queries that share have one to each node between them."""
+
+    def __init__(self, open_to: Callable[[int], Outlet]) -> None:
+        self.from_ns = NEVER  # the earliest event that anyone wants
+        self._open_to = open_to
+        self._outlets: dict[tuple[int, Port | None], Outlet] = {}
+        self._keys: dict[Port, tuple[int, Port | None]] = {}
+        self._progress_ns = NO_PROGRESS
+
+    def ports(self) -> list[Port]:
+        return list(self._keys)
+
+    def attach(self, node: int, ports: Sequence[Port], terms: Terms) -> None:
+        key = node, None if terms.shares else ports[0]
+        if key not in self._outlets:
+            self._outlets[key] = self._open_to(node)
+        self._keys |= dict.fromkeys(ports, key)
+        self.from_ns = min(self.from_ns, terms.from_ns)
+        self._outlets[key].attach(ports, terms.from_ns)
+        self._outlets[key].publish((), self._progress_ns)
+
+    def detach(self, port: Port) -> None:
+        key = self._keys.pop(port)
+        self._outlets[key].detach(port)
+        if not self._outlets[key].taps:
+            del self._outlets[key]
+        self.from_ns = min((outlet.from_ns for outlet in self._outlets.values()), default=NEVER)
+
+    def publish(self, events: Sequence[Event], progress_ns: int) -> None:
+        self._progress_ns = progress_ns
+        for outlet in self._outlets.values():
+            outlet.publish(events, progress_ns)

@@ -1,19 +1,18 @@
 """The middleware on all nodes of a network."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from dcep.cep.events import Reading
-from dcep.cep.splitting import Tree
+from dcep.cep.operators import Tree
 from dcep.middleware.context import Context
 from dcep.middleware.medium import Medium
-from dcep.middleware.messages import Envelope, feed_requests
+from dcep.middleware.messages import Assignment, Envelope, Terms, feed_requests
 from dcep.middleware.node import Node
 from dcep.middleware.records import Log
-from dcep.middleware.settings import MiddlewareSettings
+from dcep.middleware.settings import MiddlewareSettings, ProcessingSettings
 from dcep.network.base import Network
-from dcep.placement.base import Policy
 
 
 class Overlay:
@@ -24,13 +23,29 @@ class Overlay:
         network: Network,
         log: Log,
         settings: MiddlewareSettings,
+        *,
         sources: dict[str, int],
-        buffer_ns: int,
+        readings: int,
         seed: int,
-        first_event_id: int,
+        buffer_ns: int = 0,
+        payload_bytes: dict[str, int] | None = None,
+        processing: ProcessingSettings | None = None,
+        speed: Callable[[int], float] = lambda node: 1.0,
     ) -> None:
         self.medium = Medium(network, log, self._receive)
-        self._context = Context(self.medium, log, settings, sources, buffer_ns, seed, count(first_event_id))
+        self._context = Context(
+            self.medium,
+            log,
+            settings,
+            processing or ProcessingSettings(),
+            speed,
+            sources,
+            payload_bytes or {},
+            buffer_ns,
+            seed,
+            readings,
+            event_ids=count(readings),
+        )
         self._nodes: dict[int, Node] = {}
 
     def _node(self, id: int) -> Node:
@@ -41,20 +56,25 @@ class Overlay:
     def _receive(self, message_id: int, envelope: Envelope) -> None:
         self._node(envelope.destination).receive(message_id, envelope)
 
-    def subscribe(self, tree: Tree, policy: Policy, sink: int, time_ns: int) -> None:
-        if policy.sources_push:
-            for request in feed_requests(tree):
-                self._node(self._context.sources[request.stream]).feed(request, sink)
-        self.medium.after(time_ns, self._node(sink).placer.subscribe, tree, policy)
+    def subscribe(
+        self, tree: Tree, terms: Terms, sink: int, time_ns: int, until_ns: int | None = None
+    ) -> None:
+        for request in feed_requests(tree, terms) if terms.pushed else ():
+            self._node(self._context.sources[request.stream]).feed(request, sink)
+        self.medium.after(time_ns, self._node(sink).subscribe, tree, terms)
+        if until_ns is not None:
+            self.medium.after(until_ns, self._node(sink).unsubscribe, terms.query)
 
-    def deploy(self, tree: Tree, hosts: Sequence[int], sink: int) -> None:
+    def deploy(self, tree: Tree, terms: Terms, hosts: Sequence[int], sink: int) -> None:
         """Installs operators as an administrator would: on given hosts, before the run, without messages."""
         assignments = defaultdict(list)
         for operator in tree:
             parent_host = sink if operator.parent is None else hosts[operator.parent]
-            assignments[hosts[operator.id]].append((operator, parent_host))
+            children_at = tuple(hosts[child] for child in operator.children)
+            assignments[hosts[operator.id]].append(Assignment(operator, parent_host, children_at))
+        self._node(sink).listen(terms)
         for node, own in assignments.items():
-            self._node(node).install(own, request_readings=True)
+            self._node(node).install(own, terms)
 
     def read(self, stream: str, readings: Sequence[Reading], start_ns: int, end_ns: int) -> None:
         source = self._node(self._context.sources[stream]).sources[stream]

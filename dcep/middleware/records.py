@@ -17,41 +17,58 @@ class Content(NamedTuple):
 
 class Hosting(NamedTuple):
     time_ns: int
+    query_id: int
     operator_id: int
     node: int
 
 
-class Feed(NamedTuple):
+class Removal(Hosting):
+    pass
+
+
+class Feed(Hosting):
+    pass
+
+
+class Sharing(NamedTuple):
     time_ns: int
+    query_id: int
     operator_id: int
     node: int
+    serving_query_id: int
+    serving_operator_id: int
 
 
 class Derivation(NamedTuple):
     event_id: int
     time_ns: int
     node: int
+    query_id: int
     operator_id: int
     start_ns: int
     end_ns: int
     inputs: list[int]
+    arrived_ns: int
+    released_ns: int
+    started_ns: int
 
 
 class Discard(NamedTuple):
     time_ns: int
     node: int
+    query_id: int | None
     operator_id: int | None
     event_id: int
     cause: str
 
 
-Record = Content | Hosting | Feed | Derivation | Discard
+Record = Content | Hosting | Sharing | Derivation | Discard
 
 
 class Log(Protocol):
     def record(self, record: Record) -> None: ...
 
-    def notify(self, time_ns: int, event: Event) -> None:
-        """The application at the sink receives a complex event."""
+    def notify(self, time_ns: int, query: int, event: Event) -> None:
+        """The application at a sink receives a complex event."""
 
     def hops(self, hops: Records, receptions: Records) -> None: ...

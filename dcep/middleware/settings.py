@@ -1,12 +1,18 @@
-"""The middleware's timers and message sizes."""
+"""The middleware's timers and message sizes, and what processing costs a node."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from dcep.settings import Integer, Number, Period, Settings
+from dcep.cep import policies
+from dcep.cep.operators import KINDS
+from dcep.randomness import Stream
+from dcep.settings import Integer, Number, Period, Seconds, Settings, Text, choices
 
 Size = Annotated[Integer, Field(ge=1, le=2000)]
+Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
+Capacity = Annotated[Integer, Field(ge=0)] | None
 
 
 class MiddlewareSettings(Settings):
@@ -17,3 +23,38 @@ class MiddlewareSettings(Settings):
     marker_bytes: Size
     ack_bytes: Size
     subscription_bytes: Size
+
+
+class ProcessingSettings(Settings):
+    event_s: Seconds = 0
+    event_s_by_kind: dict[str, Seconds] = {}
+    speed_spread: Annotated[Number, Field(ge=1, le=1000)] = 1
+    speeds: dict[Text, Speed] = {}
+    queue_events: Capacity = None
+    buffer_events: Capacity = None
+    partial_events: Capacity = None
+    shedding: str = "oldest"
+
+    @field_validator("event_s_by_kind")
+    @classmethod
+    def _known_kinds(cls, costs: dict[str, float]) -> dict[str, float]:
+        for kind in costs.keys() - KINDS:
+            raise ValueError(f"there is no kind of operator {kind!r}; {choices(kind, KINDS)}")
+        return costs
+
+    @field_validator("shedding")
+    @classmethod
+    def _known_policy(cls, name: str) -> str:
+        policies.find("shedding", name)
+        return name
+
+    def cost_s(self, kind: str) -> float:
+        """Of one input event, on a node of speed 1."""
+        return self.event_s_by_kind.get(kind, self.event_s)
+
+    def speed(self, labels: Sequence[str], seed: int, node: int) -> float:
+        if labels[node] in self.speeds:
+            return self.speeds[labels[node]]
+        if self.speed_spread == 1:
+            return 1.0
+        return float(self.speed_spread ** Stream(seed, "speed", node).uniform(-1, 1))

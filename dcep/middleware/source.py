@@ -5,24 +5,18 @@ from itertools import groupby
 
 import simpy
 
-from dcep.cep.buffer import NO_PROGRESS
 from dcep.cep.events import Cause, Event, Reading
 from dcep.middleware.context import Context
-from dcep.middleware.outlet import Outlet
+from dcep.middleware.outlet import Outlets
 from dcep.middleware.records import Discard
 from dcep.units import NEVER, nanoseconds
 
 
 class Source:
-    def __init__(self, node: int, context: Context) -> None:
+    def __init__(self, node: int, outlets: Outlets, context: Context) -> None:
         self._node = node
         self._context = context
-        self._outlets: list[Outlet] = []
-        self._progress_ns = NO_PROGRESS
-
-    def attach(self, outlet: Outlet) -> None:
-        self._outlets.append(outlet)
-        outlet.publish((), self._progress_ns)
+        self.outlets = outlets
 
     def run(
         self, readings: Sequence[Reading], start_ns: int, end_ns: int
@@ -45,11 +39,9 @@ class Source:
         yield medium.env.timeout(time_ns - medium.now)
 
     def _publish(self, events: list[Event], progress_ns: int) -> None:
-        self._progress_ns = progress_ns
-        for outlet in self._outlets:
-            outlet.publish(events, progress_ns)
-        if not self._outlets:
-            for event in events:
+        self.outlets.publish(events, progress_ns)
+        for event in events:
+            if event.end_ns < self.outlets.from_ns:
                 self._context.log.record(
-                    Discard(event.end_ns, self._node, None, event.id, Cause.NOT_SUBSCRIBED)
+                    Discard(event.end_ns, self._node, None, None, event.id, Cause.NOT_SUBSCRIBED)
                 )

@@ -5,7 +5,18 @@ from dataclasses import dataclass
 
 from dcep.cep.events import Cause
 from dcep.middleware.context import Context
-from dcep.middleware.messages import KIND_BITS, Ack, Delivery, Envelope, Kind, Payload, Subscription
+from dcep.middleware.messages import (
+    APPLICATION,
+    COPY,
+    Ack,
+    Delivery,
+    Envelope,
+    FeedRequest,
+    Kind,
+    Payload,
+    Subscription,
+    tag,
+)
 from dcep.middleware.records import Content, Discard
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.randomness import Stream
@@ -15,7 +26,7 @@ from dcep.units import nanoseconds
 @dataclass(slots=True)
 class _Pending:
     envelope: Envelope
-    kind: Kind
+    tag: int
     size: int
     content: Content
     copies: int = 0  # how many have left this node
@@ -68,27 +79,37 @@ class Transport:
         self._pending[destination, sequence] = pending
         self._transmit(pending)
 
-    def _describe(self, payload: Payload) -> tuple[Kind, int, Content]:
+    def _describe(self, payload: Payload) -> tuple[int, int, Content]:
+        """Its tag, its size and its row in the log."""
         settings, id = self._context.settings, self._medium.next_id
         if isinstance(payload, Delivery):
             _, event, progress_ns = payload.parcel
-            progress = progress_ns if self._context.buffer_ns and payload.ports and progress_ns >= 0 else None
-            if event:
-                return Kind.EVENT, settings.event_bytes, Content(id, id, event.id, progress)
-            return Kind.MARKER, settings.marker_bytes, Content(id, id, None, progress)
+            awaited = self._context.buffer_ns and any(
+                tap.port.operator != APPLICATION for tap in payload.taps
+            )
+            progress = progress_ns if awaited and progress_ns >= 0 else None
+            if not event:
+                return tag(Kind.MARKER, payload.query), settings.marker_bytes, Content(id, id, None, progress)
+            size, payloads = settings.event_bytes, self._context.payload_bytes
+            if payloads:
+                size += max(payloads.get(reading.stream, 0) for reading in event.behind())
+            return tag(Kind.EVENT, payload.query), size, Content(id, id, event.id, progress)
         if isinstance(payload, Subscription):
-            text, operator = str(payload.operator), payload.operator.id
+            kind, text, operator = Kind.SUBSCRIPTION, str(payload.operator), payload.operator.id
+        elif isinstance(payload, FeedRequest):
+            kind, text, operator = Kind.SUBSCRIPTION, payload.stream, payload.ports[0].operator
         else:
-            text, operator = payload.stream, payload.ports[0].operator
+            kind, text, operator = Kind.UNSUBSCRIPTION, "", payload.port.operator
         size = min(settings.subscription_bytes + len(text.encode()), MAX_PAYLOAD_BYTES)
-        return Kind.SUBSCRIPTION, size, Content(id, id, operator_id=operator)
+        content = Content(id, id, operator_id=None if operator == APPLICATION else operator)
+        return tag(kind, payload.query), size, content
 
     def _transmit(self, pending: _Pending) -> None:
         if pending.acknowledged:
             return
         content, id = pending.content, self._medium.next_id
         self._context.log.record(content if content.message_id == id else content._replace(message_id=id))
-        if self._medium.send(pending.envelope, pending.size, pending.kind | pending.copies << KIND_BITS):
+        if self._medium.send(pending.envelope, pending.size, pending.tag + pending.copies * COPY):
             pending.copies += 1
             self._medium.after(self.retry_delay_ns(), self._transmit, pending)
         else:
@@ -120,9 +141,18 @@ class Transport:
         log, id = self._context.log, self._medium.next_id
         log.record(Content(id, id, None, None, None, message_id))
         ack = Envelope(self._node, origin, sequence, Ack(message_id))
-        self._medium.send(ack, self._context.settings.ack_bytes, Kind.ACK)
+        self._medium.send(ack, self._context.settings.ack_bytes, tag(Kind.ACK, content.query))
         if self._seen[origin].add(sequence):
             return content
         if isinstance(content, Delivery) and content.parcel.event:
-            log.record(Discard(self._medium.now, self._node, None, content.parcel.event.id, Cause.DUPLICATE))
+            log.record(
+                Discard(
+                    self._medium.now,
+                    self._node,
+                    content.query,
+                    None,
+                    content.parcel.event.id,
+                    Cause.DUPLICATE,
+                )
+            )
         return None

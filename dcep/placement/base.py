@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from dcep.cep.splitting import Operator
+from dcep.cep.operators import Operator
 from dcep.settings import Component
 
 

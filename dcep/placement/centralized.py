@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dcep.cep.splitting import Operator
+from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, Policy, View, host
 
 

@@ -6,7 +6,7 @@ hop, and stays where they part.
 
 from collections.abc import Sequence
 
-from dcep.cep.splitting import Operator
+from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, Policy, View, host, relay
 
 

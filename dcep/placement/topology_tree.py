@@ -6,7 +6,7 @@ the sink's routes to its children share.
 
 from collections.abc import Sequence
 
-from dcep.cep.splitting import Operator
+from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, Policy, View, host
 
 

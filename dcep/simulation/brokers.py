@@ -7,21 +7,21 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from dcep.archive.runfile import Write
-from dcep.cep.events import Event, Reading
+from dcep.cep.events import Event, Reading, without_cycle_collection
+from dcep.cep.operators import Operator, Tree
 from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Reference
-from dcep.cep.splitting import Operator, Tree
-from dcep.middleware.medium import without_cycle_collection
-from dcep.middleware.messages import Kind
+from dcep.middleware.messages import Kind, Terms
 from dcep.middleware.overlay import Overlay
 from dcep.middleware.records import Content
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.network.base import NOBODY, Network
 from dcep.network.olsr import Olsr
 from dcep.network.wired import Wired
+from dcep.placement.centralized import Centralized
 from dcep.settings import Integer, Settings
 from dcep.simulation.config import Phases
-from dcep.simulation.facts import record_query, record_terrain
+from dcep.simulation.facts import record_expected, record_operators, record_readings, record_terrain
 from dcep.simulation.recorder import Recorder
 from dcep.traces.mobility.base import Roles
 from dcep.traces.movement import Movement
@@ -76,7 +76,7 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
         Reading(id, start_ns + id * SECOND, STREAM, id, {ATTRIBUTE: 0.0}) for id in range(chain.events)
     ]
     reference = Reference((Operator(0, Atom(STREAM)),), readings)  # every reading should arrive
-    recorder = Recorder(write, reference)
+    recorder = Recorder(write, [reference])
 
     play = _process if chain.cep else _forward
     gc.collect()  # or one run would be timed clearing up after another
@@ -87,8 +87,11 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
 
     recorder.row("phases", (*phases, end_ns))
     recorder.beacons(network.beacon_totals())
-    record_terrain(recorder, terrain, roles)
-    record_query(recorder, tree if chain.cep else (), roles, readings, reference)
+    recorder.row("queries", (0, roles.sink, STREAM, 0, start_ns, None, len(readings), None))
+    record_terrain(recorder, terrain, [roles.sink])
+    record_readings(recorder, readings, roles)
+    record_operators(recorder, 0, tree if chain.cep else ())
+    record_expected(recorder, 0, reference)
     recorder.flush()
     return cpu_s
 
@@ -96,9 +99,12 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
 def _process(
     chain: BrokerChain, network: Network, recorder: Recorder, readings: list[Reading], phases: Phases
 ) -> tuple[float, int]:
-    overlay = Overlay(network, recorder, chain.middleware, {STREAM: 0}, 0, chain.seed, len(readings))
+    overlay = Overlay(
+        network, recorder, chain.middleware, sources={STREAM: 0}, readings=len(readings), seed=chain.seed
+    )
     tree = chain.tree()
-    overlay.deploy(tree, [-(-operator.id // chain.operators) for operator in tree], sink=chain.brokers + 1)
+    hosts = [-(-operator.id // chain.operators) for operator in tree]
+    overlay.deploy(tree, Terms(0, Centralized(kind="centralized")), hosts, sink=chain.brokers + 1)
     started = []
     overlay.medium.after(phases.readings_ns, lambda: started.append(time.process_time()))
     overlay.read(STREAM, readings, phases.readings_ns, phases.drain_ns)
@@ -113,7 +119,7 @@ def _forward(
         while True:
             time_ns, id = network.advance(until_ns)
             if id != NOBODY:
-                recorder.notify(time_ns, Event.of_reading(readings[id]))
+                recorder.notify(time_ns, 0, Event.of_reading(readings[id]))
             elif network.log_due:
                 recorder.hops(network.take_hops(), network.take_receptions())
             else:

@@ -4,19 +4,22 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from dcep.cep.splitting import Tree, compile_query, streams
-from dcep.errors import InputError
+from dcep.cep.needs import surprises
+from dcep.cep.operators import Tree, streams
 from dcep.identity import identifier
-from dcep.middleware.settings import MiddlewareSettings
+from dcep.middleware.settings import MiddlewareSettings, ProcessingSettings
 from dcep.network.base import NetworkModel
 from dcep.placement.base import Policy
 from dcep.settings import Component, Integer, SecondsOrInf, Settings, component_class, validated
-from dcep.traces.mobility.base import Scenario
+from dcep.simulation.checks import check
+from dcep.simulation.generated import GeneratedQuery
+from dcep.simulation.queries import Queries, Query, Standing, sink_of
+from dcep.traces.mobility.base import Roles, Scenario
 from dcep.traces.text import file_digest
-from dcep.traces.workloads.base import MAX_READINGS, Workload
-from dcep.units import MAX_SECONDS, nanoseconds
+from dcep.traces.workloads.base import Workload
+from dcep.units import nanoseconds
 
 
 def _of_its_kind(family: type[Component]) -> BeforeValidator:
@@ -30,22 +33,8 @@ def _of_its_kind(family: type[Component]) -> BeforeValidator:
     return BeforeValidator(build)
 
 
-class Query(Settings):
-    name: str = ""
-    text: str
-
-    @field_validator("text")
-    @classmethod
-    def _well_formed(cls, text: str) -> str:
-        try:
-            compile_query(text)
-        except InputError as error:
-            raise ValueError(str(error)) from None
-        return text
-
-    @property
-    def tree(self) -> Tree:
-        return compile_query(self.text)
+def _query(value: Any) -> Any:
+    return GeneratedQuery.model_validate(value) if isinstance(value, dict) and "fan_in" in value else value
 
 
 class LogSettings(Settings):
@@ -86,44 +75,57 @@ class RunConfig(Settings):
     scenario: Annotated[SerializeAsAny[Scenario], _of_its_kind(Scenario)]
     network: Annotated[SerializeAsAny[NetworkModel], _of_its_kind(NetworkModel)]
     placement: Annotated[SerializeAsAny[Policy], _of_its_kind(Policy)]
-    query: Query
+    query: Annotated[SerializeAsAny[Query], BeforeValidator(_query)]
+    queries: Queries = Queries()
     workload: Annotated[SerializeAsAny[Workload], _of_its_kind(Workload)]
     middleware: MiddlewareSettings
+    processing: ProcessingSettings = ProcessingSettings()
     log: LogSettings
 
     @classmethod
     def checked(cls, plain: dict[str, Any]) -> "RunConfig":
         """From plain data, with every check that can be made without simulating."""
         config = validated(cls, plain)
-        tree, roles = config.query.tree, config.scenario.roles(config.seed)
-        for stream in streams(tree):
-            if stream not in roles.sources:
-                known = ", ".join(sorted(roles.sources)) or "none"
-                raise InputError(f"query: no source produces stream {stream!r}; the scenario has {known}")
-        config.workload.check(tree)
-        if config.workload.size(tree) > MAX_READINGS:
-            raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
-        if config.duration_s > MAX_SECONDS:
-            raise InputError(
-                f"workload: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s"
-            )
-        config.scenario.check(config.duration_s)
-        config.network.check(roles.labels, config.duration_s)
-        if config.network.needs_positions and not config.scenario.has_positions:
-            raise InputError("network: loss by distance needs positions, which a contact trace does not have")
+        roles = config.scenario.roles(config.seed)
+        if isinstance(config.query, GeneratedQuery) and config.query.text is None:
+            query = config.query.written(config.workload, list(roles.sources))
+            config = config.model_copy(update={"query": query})
+        check(config, roles)
         return config
 
     def warnings(self) -> list[str]:
         """What was repaired in its input files, or may surprise."""
-        tree, readings_end_s = self.query.tree, self.phases.drain_ns / 1e9
-        return self.scenario.warnings(self.seed, streams(tree), readings_end_s) + self.workload.warnings(tree)
+        trees, readings_end_s = self.trees, self.phases.drain_ns / 1e9
+        return [
+            *self.scenario.warnings(self.seed, streams(*trees), readings_end_s),
+            *self.workload.warnings(trees),
+            *(warning for tree in trees for warning in surprises(tree)),
+        ]
+
+    @property
+    def trees(self) -> list[Tree]:
+        """Of its different queries."""
+        return list(
+            {query.tree[-1].signature: query.tree for query in (self.query, *self.queries.others)}.values()
+        )
+
+    def standing(self, roles: Roles) -> list[Standing]:
+        readings_ns, standing = self.phases.readings_ns, []
+        for id, query in enumerate(self.queries.with_own(self.query, roles, self.seed)):
+            start_ns = readings_ns + nanoseconds(query.start_s)
+            end_ns = None if query.end_s is None else readings_ns + nanoseconds(query.end_s)
+            lead_ns = nanoseconds(self.scenario.subscription_s if query.lead_s is None else query.lead_s)
+            standing.append(
+                Standing(id, query, sink_of(query, roles), max(0, start_ns - lead_ns), start_ns, end_ns)
+            )
+        return standing
 
     @property
     def phases(self) -> Phases:
         """Set by the scenario and the workload, never by the policy, so that runs stay paired."""
         subscription = nanoseconds(self.scenario.warmup_s)
         readings = subscription + nanoseconds(self.scenario.subscription_s)
-        drain = readings + nanoseconds(self.workload.length_s(self.query.tree))
+        drain = readings + nanoseconds(self.workload.length_s(self.trees))
         return Phases(subscription, readings, drain, drain + nanoseconds(self.scenario.drain_s))
 
     @property

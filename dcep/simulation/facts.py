@@ -1,23 +1,25 @@
 """Records what is known about a run without simulating it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from dcep.cep.events import Reading
-from dcep.cep.patterns import Atom
+from dcep.cep.operators import Tree, streams
 from dcep.cep.reference import Reference
-from dcep.cep.splitting import Tree
 from dcep.network.base import Terrain
+from dcep.simulation.queries import Standing
 from dcep.simulation.recorder import Recorder, nullable
 from dcep.traces.mobility.base import Roles
 from dcep.traces.workloads.base import ATTRIBUTE
 from dcep.units import NEVER, SECOND
 
 
-def record_terrain(recorder: Recorder, terrain: Terrain, roles: Roles) -> None:
+def record_terrain(recorder: Recorder, terrain: Terrain, sinks: Sequence[int]) -> None:
     movement, links = terrain.movement, terrain.links
     nodes = np.arange(movement.nodes)
-    recorder.columns("nodes", node=nodes, label=movement.labels, sink=nodes == roles.sink)
+    recorder.columns("nodes", node=nodes, label=movement.labels, sink=np.isin(nodes, sinks))
     time_s, x_m, y_m = movement.corners.T
     recorder.columns(
         "trajectories",
@@ -29,20 +31,52 @@ def record_terrain(recorder: Recorder, terrain: Terrain, roles: Roles) -> None:
     recorder.columns("links", a=links.a, b=links.b, up_ns=links.up_ns, down_ns=nullable(links.down_ns, NEVER))
 
 
-def record_query(
-    recorder: Recorder, tree: Tree, roles: Roles, readings: list[Reading], reference: Reference
-) -> None:
-    for operator in tree:
-        kind = "leaf" if isinstance(operator.action, Atom) else operator.action.name.lower()
-        recorder.row("operators", (operator.id, operator.parent, kind, operator.stream, str(operator)))
+def truths(standing: Sequence[Standing], readings: Sequence[Reading]) -> list[Reference]:
+    """By query. Equal queries over equal spans are evaluated once."""
+    known: dict[tuple[str, int, int | None], Reference] = {}
+    references = []
+    for each in standing:
+        tree = each.query.tree
+        key = tree[-1].signature, each.start_ns, each.end_ns
+        if key not in known:
+            read = set(streams(tree))
+            known[key] = Reference(tree, [r for r in readings if r.stream in read and each.covers(r.time_ns)])
+        references.append(known[key])
+    return references
+
+
+def record_readings(recorder: Recorder, readings: Sequence[Reading], roles: Roles) -> None:
     for id, time_ns, stream, sequence, attributes in readings:
+        value = attributes.get(ATTRIBUTE)
+        plain = isinstance(value, float)
         recorder.row(
-            "readings", (id, time_ns, roles.sources[stream], stream, sequence, attributes.get(ATTRIBUTE))
+            "readings", (id, time_ns, roles.sources[stream], stream, sequence, value if plain else None)
         )
         for name, value in attributes.items():
-            if name != ATTRIBUTE:
-                recorder.row("attributes", (id, name, value))
-    for id, event in enumerate(reference.events):
+            if name != ATTRIBUTE or not plain:
+                recorder.row(
+                    "attributes",
+                    (id, name, *((value, None) if isinstance(value, float) else (None, str(value)))),
+                )
+
+
+def record_queries(recorder: Recorder, standing: Sequence[Standing], references: Sequence[Reference]) -> None:
+    for each, reference in zip(standing, references, strict=True):
+        query, span = each.query, (each.subscribed_ns, each.start_ns, each.end_ns)
         recorder.row(
-            "expected", (id, event.start_ns, event.end_ns, event.readings(), reference.stand_ins(event))
+            "queries", (each.id, each.sink, query.text, *span, reference.size, query.selectivity_asked)
         )
+        record_operators(recorder, each.id, query.tree)
+        record_expected(recorder, each.id, reference)
+
+
+def record_operators(recorder: Recorder, query: int, tree: Tree) -> None:
+    for operator in tree:
+        recorder.row(
+            "operators", (query, operator.id, operator.parent, operator.kind, operator.stream, str(operator))
+        )
+
+
+def record_expected(recorder: Recorder, query: int, reference: Reference) -> None:
+    for id, (event, readings) in enumerate(zip(reference.events, reference.readings, strict=True)):
+        recorder.row("expected", (query, id, event.start_ns, event.end_ns, readings, reference.stand_ins(id)))

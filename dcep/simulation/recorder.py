@@ -1,6 +1,6 @@
 """Turns what the models emit into rows of the archive's tables, a bounded number at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any
@@ -12,14 +12,22 @@ from dcep.archive.runfile import Write
 from dcep.archive.schema import RUN_TABLES
 from dcep.cep.events import Event
 from dcep.cep.reference import Reference
-from dcep.middleware.messages import KIND_BITS, Kind
-from dcep.middleware.records import Content, Derivation, Discard, Feed, Hosting, Record
+from dcep.middleware.messages import COPY, QUERY, Kind
+from dcep.middleware.records import Content, Derivation, Discard, Feed, Hosting, Record, Removal, Sharing
 from dcep.network.base import NOBODY, Outcome, Records
 
 CHUNK_ROWS = 16_384
 
-_TABLES = {Content: "contents", Hosting: "hosts", Feed: "feeds", Derivation: "events", Discard: "discards"}
-_SINGLE_QUERY = {"query_id": 0, "replica": 0}  # a run has one query, and one replica of each operator
+_TABLES = {
+    Content: "contents",
+    Hosting: "hosts",
+    Removal: "removals",
+    Sharing: "shares",
+    Feed: "feeds",
+    Derivation: "events",
+    Discard: "discards",
+}
+_UNREPLICATED = {"replica": 0}
 
 
 def _names(members: type[Enum], codes: Records) -> pl.Series:
@@ -34,23 +42,33 @@ def nullable(values: Records, none: int) -> pl.Series:
 class Recorder:
     """The middleware's log."""
 
-    def __init__(self, write: Write, reference: Reference) -> None:
+    def __init__(self, write: Write, references: Sequence[Reference]) -> None:
         self._write = write
-        self._reference = reference
+        self._references = references  # by query
+        self._reported: Counter[tuple[int, int]] = Counter()
         self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
     def record(self, record: Record) -> None:
         self.row(_TABLES[type(record)], record)
 
-    def notify(self, time_ns: int, event: Event) -> None:
-        self.row("notifications", (time_ns, event.id, self._reference.identify(event), event.readings()))
+    def notify(self, time_ns: int, query: int, event: Event) -> None:
+        readings, expected = event.readings(), None
+        if indices := self._references[query].identify(event, readings):
+            expected = indices[0]
+            if len(indices) > 1:  # they have the same readings, and each takes one notification first
+                expected = indices[min(self._reported[query, expected], len(indices) - 1)]
+                self._reported[query, indices[0]] += 1
+        network_ns = time_ns - event.end_ns - sum(event.spent)
+        self.row("notifications", (time_ns, query, event.id, expected, readings, network_ns, *event.spent))
 
     def hops(self, hops: Records, receptions: Records) -> None:
+        tags = np.ascontiguousarray(hops["tag"])
         self.records(
             "messages",
             hops,
-            kind=_names(Kind, hops["tag"] & (1 << KIND_BITS) - 1),
-            resend=hops["tag"] >> KIND_BITS,
+            kind=_names(Kind, tags % QUERY),
+            resend=tags // COPY,
+            query_id=nullable(np.where(tags, tags % COPY // QUERY, NOBODY), NOBODY),
             destination=nullable(hops["destination"], NOBODY),
             receiver=nullable(hops["receiver"], NOBODY),
             outcome=_names(Outcome, hops["outcome"]),
@@ -61,7 +79,7 @@ class Recorder:
         self.records("beacons", totals, node=np.arange(len(totals)))
 
     def row(self, table: str, row: tuple[Any, ...]) -> None:
-        """`row` holds the table's columns in order, less `query_id` and `replica`."""
+        """`row` holds the table's columns in order, less `replica`."""
         rows = self._rows[table]
         rows.append(row)
         if len(rows) >= CHUNK_ROWS:
@@ -73,7 +91,7 @@ class Recorder:
     def columns(self, table: str, **columns: Sequence[Any] | Records | pl.Series) -> None:
         count = len(next(iter(columns.values())))
         if count:
-            values = {name: np.full(count, value) for name, value in _SINGLE_QUERY.items()} | columns
+            values = {name: np.full(count, value) for name, value in _UNREPLICATED.items()} | columns
             self._write(table, pl.DataFrame([_series(n, values[n], t) for n, t in RUN_TABLES[table].items()]))
 
     def flush(self) -> None:
@@ -81,7 +99,7 @@ class Recorder:
             self._flush(table)
 
     def _flush(self, table: str) -> None:
-        names = [name for name in RUN_TABLES[table] if name not in _SINGLE_QUERY]
+        names = [name for name in RUN_TABLES[table] if name not in _UNREPLICATED]
         self.columns(table, **dict(zip(names, zip(*self._rows.pop(table), strict=True), strict=True)))
 
 

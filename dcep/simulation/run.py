@@ -1,14 +1,23 @@
 """One run: builds the parts from a config, lets them play, and records everything."""
 
+import math
+from collections import defaultdict
+from functools import partial
+
 from dcep.archive.runfile import Write
-from dcep.cep.reference import Reference
-from dcep.cep.splitting import streams
+from dcep.cep.events import Reading
+from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
+from dcep.cep.operators import streams
+from dcep.middleware.messages import Terms
 from dcep.middleware.overlay import Overlay
 from dcep.simulation.config import RunConfig
-from dcep.simulation.facts import record_query, record_terrain
+from dcep.simulation.facts import record_queries, record_readings, record_terrain, truths
 from dcep.simulation.recorder import Recorder
 from dcep.simulation.totals import totalling
-from dcep.units import nanoseconds
+from dcep.traces.contacts import Contacts
+from dcep.traces.mobility.base import Roles
+from dcep.traces.movement import Movement
+from dcep.units import SECOND, nanoseconds
 
 
 def simulate(config: RunConfig, write: Write) -> None:
@@ -21,25 +30,62 @@ def simulate(config: RunConfig, write: Write) -> None:
 
 
 def _play(config: RunConfig, write: Write) -> None:
-    scenario, tree, phases, seed = config.scenario, config.query.tree, config.phases, config.seed
+    scenario, phases, seed = config.scenario, config.phases, config.seed
     roles = scenario.roles(seed)
     movement = scenario.movement(seed, config.duration_s)
     terrain = config.network.terrain(movement, scenario.range_m, config.duration_s)
-    readings = config.workload.readings(tree, seed, phases.readings_ns)
-    reference = Reference(tree, readings)
-    recorder = Recorder(write, reference)
+    readings = run_readings(config, roles, movement)
+    standing, all_streams = config.standing(roles), streams(*config.trees)
+    references = truths(standing, readings)
+    recorder = Recorder(write, references)
 
     network = config.network.build(terrain, seed, config.log.beacons)
-    buffer_ns = nanoseconds(config.buffer_s)
-    overlay = Overlay(network, recorder, config.middleware, roles.sources, buffer_ns, seed, len(readings))
-    overlay.subscribe(tree, config.placement, roles.sink, phases.subscription_ns)
-    for stream in streams(tree):
-        own = [reading for reading in readings if reading.stream == stream]
-        overlay.read(stream, own, phases.readings_ns, phases.drain_ns)
+    overlay = Overlay(
+        network,
+        recorder,
+        config.middleware,
+        sources=roles.sources,
+        readings=len(readings),
+        seed=seed,
+        buffer_ns=nanoseconds(config.buffer_s),
+        payload_bytes=config.workload.payloads(all_streams),
+        processing=config.processing,
+        speed=partial(config.processing.speed, roles.labels, seed),
+    )
+    for each in standing:
+        # Sources cannot have been deployed for a query that comes later.
+        pushed = config.placement.sources_push and not each.query.start_s
+        terms = Terms(each.id, config.placement, each.start_ns, config.queries.share, pushed)
+        overlay.subscribe(each.query.tree, terms, each.sink, each.subscribed_ns, each.end_ns)
+    by_stream = defaultdict(list)
+    for reading in readings:
+        by_stream[reading.stream].append(reading)
+    for stream in all_streams:
+        overlay.read(stream, by_stream[stream], phases.readings_ns, phases.drain_ns)
     end_ns = overlay.run(phases.horizon_ns)
 
     recorder.row("phases", (*phases, end_ns))
     recorder.beacons(network.beacon_totals())
-    record_terrain(recorder, terrain, roles)
-    record_query(recorder, tree, roles, readings, reference)
+    record_terrain(recorder, terrain, [each.sink for each in standing])
+    record_readings(recorder, readings, roles)
+    record_queries(recorder, standing, references)
     recorder.flush()
+
+
+def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:
+    """The workload's. Where a query asks for a location that they lack, it is their source's at the time."""
+    readings = config.workload.readings(config.trees, config.seed, config.phases.readings_ns)
+    located = {need.stream for need in needs(*config.trees) if need.key in LOCATION}
+    if not located:
+        return readings
+    lacking = set(LOCATION).difference(config.workload.attribute_names())
+
+    def locate(reading: Reading) -> Reading:
+        x = y = math.nan
+        if isinstance(movement, Movement):
+            x, y = movement.position(roles.sources[reading.stream], reading.time_ns / SECOND)
+        location = {X: x, Y: y, RADIUS: config.workload.radius_m}
+        known = {key: value for key, value in location.items() if key in lacking and not math.isnan(value)}
+        return reading._replace(attributes={**reading.attributes, **known})
+
+    return [locate(reading) if reading.stream in located else reading for reading in readings]

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from dcep.errors import InputError
 from dcep.identity import identifier
 from dcep.settings import Component, Number, Text
-from dcep.traces.formats.base import MAX_MAGNITUDE, ReadOptions, Recording
+from dcep.traces.formats.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording
 from dcep.traces.text import file_digest
 
 CACHE_VARIABLE = "DCEP_TRACE_CACHE"  # a folder for parsed traces; the workflow sets it for its jobs
@@ -66,7 +66,7 @@ class Replay(Component, ReadOptions):
         first_s = self.recording().start_s
         for key, time_s in ("start_s", self.start_s), ("end_s", self.end_s):
             # A file of simulated seconds holds from 0, even if nothing happens at first.
-            earliest_s = first_s if key == "end_s" or first_s > 1e6 else min(first_s, 0)
+            earliest_s = first_s if key == "end_s" or first_s > CALENDAR_S else min(first_s, 0)
             if time_s is not None and (time_s < earliest_s or (key == "start_s" and time_s > last_s)):
                 raise InputError(f"{group}.{key}: {self.trace} runs from {first_s:.15g} to {last_s:.15g} s")
         if self.start_s is None and self.end_s == first_s:

@@ -1,6 +1,7 @@
+from dcep.cep.processor import Processor
+
 from dcep.cep.buffer import Parcel
 from dcep.cep.events import Event, Reading
-from dcep.cep.processor import Processor
 from dcep.cep.splitting import compile_query
 from dcep.units import NEVER
 

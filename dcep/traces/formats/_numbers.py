@@ -32,6 +32,16 @@ def holds_numbers(cells: pl.Series) -> bool:
     return len(sample) > 0 and 2 * numeric.sum() >= len(sample)
 
 
+def holds_long_integers(cells: pl.Series) -> bool:
+    """Such as the ids of tags, of which a float would keep only the first digits."""
+    return bool(cells.cast(pl.String).str.contains(r"^\s*[-+]?[0-9]{16,}\s*$").any())
+
+
+def words(table: Table, index: int) -> pl.Series:
+    """The cells as text, with null for an empty one."""
+    return table.text(index).str.strip_chars().replace("", None)
+
+
 def _either_way(mark: str) -> str:
     """A number such as 1,234."""
     return rf"^[-+]?[1-9][0-9]{{0,2}}{_MARKS[mark]}[0-9]{{3}}$"

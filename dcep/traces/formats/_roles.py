@@ -137,7 +137,7 @@ def named(columns: Sequence[Column], title: str) -> list[int]:
 
 def mapped(options: ReadOptions) -> dict[str, list[str]]:
     """The option `columns`, with a list for each role."""
-    short = {"lat": "latitude", "lon": "longitude", "sensor": "node", "values": "value"}
+    short = {"lat": "latitude", "lon": "longitude", "sensor": "node", "stream": "node", "values": "value"}
     return {
         short.get(role, role): [titles] if isinstance(titles, str) else titles
         for role, titles in (options.columns or {}).items()

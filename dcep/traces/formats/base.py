@@ -16,6 +16,7 @@ from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats, Movement
 
 MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
+CALENDAR_S = 1e6  # a later time is a date, and no count of seconds from the start
 
 Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
 
@@ -101,6 +102,12 @@ def natural_order(labels: Iterable[str]) -> list[str]:
         ], label
 
     return sorted(labels, key=key)
+
+
+def offsets_s(time_s: Floats, start_s: float) -> Floats:
+    """Unix seconds in a float are off by up to a quarter microsecond, which a window's edge would see."""
+    largest_s = max(abs(start_s), np.abs(time_s).max(initial=0))
+    return (time_s - start_s).round(6 if largest_s > CALENDAR_S else 9)
 
 
 def node_name(path: Path) -> str:

@@ -20,6 +20,7 @@ from dcep.units import MAX_NODES
 
 _KEY = "dcep"
 _ATTRIBUTE = "attribute "  # before its name, which could be any
+_TEXT = "text "
 
 
 class _Header(Settings):
@@ -44,7 +45,9 @@ def write_native(recording: Recording, path: Path) -> None:
         columns = {"a": labels.gather(content.a), "b": labels.gather(content.b)}
         numbers = {"start_s": content.start_s, "end_s": content.end_s}
     else:
-        columns = {"sensor": labels.gather(content.sensor)}
+        columns = {"sensor": labels.gather(content.sensor)} | {
+            _TEXT + name: pl.Series(cells.tolist(), dtype=pl.String) for name, cells in content.texts.items()
+        }
         numbers = {"time_s": content.time_s} | {
             _ATTRIBUTE + name: values for name, values in content.attributes.items()
         }
@@ -106,7 +109,9 @@ def _content(header: _Header, table: pl.DataFrame) -> Movement | Contacts | Meas
         attributes = {
             name.removeprefix(_ATTRIBUTE): table[name].cast(pl.Float64).to_numpy() for name in names
         }
-        return Measurements(header.labels, nodes("sensor"), numbers("time_s"), attributes)
+        names = (name for name in table.columns if name.startswith(_TEXT))
+        texts = {name.removeprefix(_TEXT): table[name].cast(pl.String).to_numpy() for name in names}
+        return Measurements(header.labels, nodes("sensor"), numbers("time_s"), attributes, texts)
     node = nodes("node")
     # A slow enough last leg may end at any time.
     corners = np.column_stack(

@@ -10,7 +10,7 @@ from dcep.traces import text
 from dcep.traces.formats._header import header_for
 from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.formats._loading import load, recognises
-from dcep.traces.formats._numbers import holds_numbers, numbers
+from dcep.traces.formats._numbers import holds_long_integers, holds_numbers, numbers, words
 from dcep.traces.formats._roles import BRACKETS, FRACTION, column
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import numbered_times, times_of
@@ -40,7 +40,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
     )
     if node is None:
         node, quantity = quantity, None
-    values = _values(table)
+    texts = {} if node is None else _texts(table)
+    values = _values(table, texts)
     labels: list[str] = []
     sensor: NDArray[np.integer] = np.zeros(table.cells.height, np.int64)
     if node is not None:
@@ -68,6 +69,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         sensor,
         time_s[kept],
         {name: each[kept] for name, each in attributes.items()},
+        {name: words(table, index).to_numpy()[kept] for index, name in texts.items()},
     )
     if (
         repeats := len(kept) - pl.DataFrame([sensor, measurements.time_s]).n_unique()
@@ -99,12 +101,24 @@ def _names_quantities(table: Table, index: int) -> bool:
     return bool(table.given("quantity")) or (len(values) == 1 and not holds_numbers(table[index]))
 
 
-def _values(table: Table) -> dict[int, Floats]:
+def _texts(table: Table) -> dict[int, str]:
+    """The names of the columns that a query can only compare for equality."""
+    names = {index: table.columns[index].name for index in table.spare() if table.columns[index].name}
+    return {
+        index: name
+        for index, name in names.items()
+        if table[index].dtype == pl.String or table[index].dtype.is_integer()
+        if table[index].null_count() < table.cells.height and list(names.values()).count(name) == 1
+        if not holds_numbers(table[index]) or holds_long_integers(table[index])
+    }
+
+
+def _values(table: Table, texts: dict[int, str]) -> dict[int, Floats]:
     """By column, with NaN for an empty cell."""
     chosen = table.given("value")
     if chosen is None:
         chosen = [index for index in table.spare() if holds_numbers(table[index])]
-        if others := [table.title(index) for index in table.spare() if index not in chosen]:
+        if others := [table.title(index) for index in table.spare() if index not in (*chosen, *texts)]:
             table.warnings.append(
                 f"{len(others):,} columns hold no numbers, and were skipped: {', '.join(others[:10])}"
             )

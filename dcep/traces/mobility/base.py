@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from dcep.errors import InputError
 from dcep.settings import Component, Integer, Number, Seconds
 from dcep.traces.contacts import Contacts
 from dcep.traces.movement import Movement
@@ -21,6 +22,12 @@ class Roles:
     labels: tuple[str, ...]  # of all nodes
     sink: int
     sources: dict[str, int]  # by stream
+
+    def node(self, label: str, key: str) -> int:
+        if label not in self.labels:
+            first, last = self.labels[0], self.labels[-1]
+            raise InputError(f"{key}: there is no node {label!r}; the nodes run from {first} to {last}")
+        return self.labels.index(label)
 
 
 class Scenario(Component):

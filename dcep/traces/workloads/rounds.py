@@ -1,52 +1,82 @@
-"""Rounds of readings, each laid out to complete the query once.
+"""Rounds of readings, each laid out to complete each query once.
 
 A leaf's source reads passing values during its turn, and is silent otherwise. The turns of `->`
-follow each other; those of `&` and `|` end together. A round of a single step gets a second one,
-in which the filters fail, so that rounds stay apart.
+follow each other; those of `&` and `|` end together; what is negated has none. A round of a single
+step gets a second one, in which the filters fail, so that rounds stay apart.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Annotated
 
 from pydantic import Field
 
+from dcep.cep.conditions import Attribute, Comparison, Constant, all_of, walk
+from dcep.cep.operators import Operator, Role, Tree, atoms
 from dcep.cep.patterns import Atom, Connective
-from dcep.cep.splitting import Tree, atoms, streams
 from dcep.randomness import Stream
 from dcep.settings import Integer, Period
-from dcep.traces.workloads.base import ATTRIBUTE, Sample, Workload
+from dcep.traces.workloads.base import ATTRIBUTE, Sample, Trees, Workload
 from dcep.units import nanoseconds
 
 MARGIN = 10.0  # how far values stray beyond a filter's outermost bounds
+
+Values = tuple[float, float]
 
 
 class Rounds(Workload):
     rounds: Annotated[Integer, Field(ge=1)]
     period_s: Period
 
-    def length_s(self, tree: Tree) -> float:
-        return self.rounds * max(2, _spans(tree)[-1]) * self.period_s
+    follows_query = True
 
-    def size(self, tree: Tree) -> int:
-        return self.rounds * sum(max(2, atom.count) for atom in atoms(tree))
+    def length_s(self, trees: Trees) -> float:
+        return self.rounds * sum(map(self._steps, trees)) * self.period_s
 
-    def samples(self, tree: Tree, seed: int) -> Iterator[Sample]:
-        span, period_ns = _spans(tree)[-1], nanoseconds(self.period_s)
-        turns = _turns(tree)
-        for stream in streams(tree):
-            steps = [
-                (step, _range(tuple(leaves), passing=True)) for step, leaves in sorted(turns[stream].items())
-            ]
-            if span == 1:
-                steps.append((1, _range(tuple(turns[stream][0]), passing=False)))
+    def size(self, trees: Trees) -> int:
+        return self.rounds * sum(max(2, _as_block(atom).count) for tree in trees for atom in atoms(tree))
+
+    def samples(self, trees: Trees, seed: int) -> Iterator[Sample]:
+        plans: dict[str, list[tuple[int, Values]]] = defaultdict(list)
+        steps = 0
+        for tree in trees:
+            for stream, step, values in _plan(tree):
+                plans[stream].append((steps + step, values))
+            steps += self._steps(tree)
+        period_ns = nanoseconds(self.period_s)
+        for stream, plan in plans.items():
             random = Stream(seed, "readings", stream)
-            for first in range(0, self.rounds * max(2, span), max(2, span)):
-                for step, values in steps:
-                    if values:
-                        yield (first + step) * period_ns, stream, {ATTRIBUTE: random.uniform(*values)}
+            for first in range(0, self.rounds * steps, steps):
+                for step, values in plan:
+                    yield (first + step) * period_ns, stream, {ATTRIBUTE: random.uniform(*values)}
+
+    def _steps(self, tree: Tree) -> int:
+        """With a pause in which the windows of aggregates empty."""
+        longest_ns = max(atom.aggregate.span_ns or 0 if atom.aggregate else 0 for atom in atoms(tree))
+        return max(2, _spans(tree)[-1]) + longest_ns // nanoseconds(self.period_s)
+
+
+def _as_block(atom: Atom) -> Atom:
+    """A block whose readings also satisfy the aggregate, if the atom has one."""
+    over, count = atom.aggregate, atom.count
+    if over is None:
+        return atom
+    if over.function == "count":
+        enough = math.floor(over.bound) + (over.comparator in (">", "!=") or over.bound % 1 > 0)
+        needed = count if over.span_ns is None or over.comparator in ("<", "<=") else max(1, enough)
+        return replace(atom, count=needed, aggregate=None)
+    bound = Constant(over.bound / count if over.function == "sum" else over.bound)
+    each = Comparison(over.comparator, (Attribute(ATTRIBUTE), bound))
+    return replace(atom, condition=all_of(atom.condition, each), aggregate=None)
+
+
+def _present(operator: Operator) -> list[int]:
+    pairs = zip(operator.children, operator.inputs, strict=False)
+    return [child for child, input in pairs if input.role is not Role.ABSENT]
 
 
 def _spans(tree: Tree) -> list[int]:
@@ -54,37 +84,44 @@ def _spans(tree: Tree) -> list[int]:
     spans: list[int] = []
     for operator in tree:
         if isinstance(operator.action, Atom):
-            spans.append(operator.action.count)
+            spans.append(_as_block(operator.action).count)
         else:
             combine = sum if operator.action is Connective.THEN else max
-            spans.append(combine([spans[child] for child in operator.children]))
+            spans.append(combine([spans[child] for child in _present(operator)]))
     return spans
 
 
-def _turns(tree: Tree) -> dict[str, dict[int, list[Atom]]]:
-    """Per stream and step of a round, the leaves whose turn it is."""
+def _plan(tree: Tree) -> Iterator[tuple[str, int, Values]]:
+    """The stream, step and range of each reading of a round."""
     spans = _spans(tree)
     ends = {tree[-1].id: spans[-1]}
-    turns: dict[str, dict[int, list[Atom]]] = defaultdict(lambda: defaultdict(list))
-    for operator in reversed(tree):
+    turns: dict[tuple[str, int], list[Atom]] = defaultdict(list)
+    for operator in (operator for operator in reversed(tree) if operator.id in ends):
         end = ends[operator.id]
         if isinstance(operator.action, Atom):
-            for step in range(end - operator.action.count, end):
-                turns[operator.action.stream][step].append(operator.action)
-        for child in reversed(operator.children):
+            for step in range(end - spans[operator.id], end):
+                turns[operator.action.stream, step].append(_as_block(operator.action))
+        for child in reversed(_present(operator)):
             ends[child] = end
             if operator.action is Connective.THEN:
                 end -= spans[child]
-    return turns
+    for (stream, step), leaves in sorted(turns.items(), key=lambda turn: turn[0]):
+        if values := _range(tuple(leaves), passing=True):
+            yield stream, step, values
+        aggregated = any(atom.aggregate and atom.stream == stream for atom in atoms(tree))
+        if spans[-1] == 1 and not aggregated and (values := _range(tuple(leaves), passing=False)):
+            yield stream, 1, values
 
 
 @lru_cache(maxsize=256)
-def _range(leaves: tuple[Atom, ...], passing: bool) -> tuple[float, float] | None:
+def _range(leaves: tuple[Atom, ...], passing: bool) -> Values | None:
     """Values that pass as many of the filters as any do; or that fail them all, if there are any.
 
     Between two neighbouring bounds all values fare alike, so those stretches and the bounds are all to try.
     """
-    bounds = sorted({comparison.bound for atom in leaves for comparison in atom.comparisons()}) or [MARGIN]
+    constants = (node for atom in leaves if atom.condition for node in walk(atom.condition))
+    numbers = {each.value for each in constants if isinstance(each, Constant)}
+    bounds = sorted(float(number) for number in numbers if not isinstance(number, str)) or [MARGIN]
     below, above = (max(MARGIN, abs(bound) / 1e6) for bound in (bounds[0], bounds[-1]))
     stretches = pairwise([bounds[0] - below, *bounds, bounds[-1] + above])
     inner = [(low + (high - low) / 100, high - (high - low) / 100) for low, high in stretches]

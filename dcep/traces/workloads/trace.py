@@ -1,18 +1,22 @@
 """Replays the readings of a sensor file."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from string import ascii_uppercase
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.cep.splitting import Tree, attributes_of, streams
+from dcep.cep.conditions import value_of
+from dcep.cep.needs import LOCATION, needs
+from dcep.cep.operators import streams
 from dcep.errors import InputError
 from dcep.settings import Text, choices
+from dcep.traces.formats.base import offsets_s
 from dcep.traces.measurements import Measurements
 from dcep.traces.replay import Replay
-from dcep.traces.workloads.base import ATTRIBUTE, Sample, Workload
+from dcep.traces.workloads.base import ATTRIBUTE, Sample, Trees, Workload
 from dcep.units import nanoseconds
 
 
@@ -44,23 +48,37 @@ class SensorTrace(Workload, Replay):
             raise InputError(f"workload.streams: no sensor for stream {stream!r}; {known}")
         return labels.index(mapping[stream])
 
-    def _columns(self, tree: Tree) -> dict[str, NDArray[np.float64]]:
-        """The attributes that the query tests, and `value` if it is clear which that is."""
-        columns = dict(self._table().attributes)
+    def _all_columns(self) -> dict[str, NDArray[Any]]:
+        """With `value`, if it is clear which that is."""
+        table = self._table()
+        columns: dict[str, NDArray[Any]] = {**table.attributes, **table.texts}
         if self.value is not None:
             if self.value not in columns:
                 raise InputError(f"workload.value: no column {self.value!r}; {choices(self.value, columns)}")
             columns[ATTRIBUTE] = columns[self.value]
-        elif len(columns) == 1:
-            columns[ATTRIBUTE] = next(iter(columns.values()))
-        for name in attributes_of(tree):
-            if name == ATTRIBUTE and name not in columns:
+        elif len(table.attributes) == 1:
+            columns.setdefault(ATTRIBUTE, next(iter(table.attributes.values())))
+        return columns
+
+    def _columns(self, trees: Trees) -> dict[str, NDArray[Any]]:
+        """The attributes that the queries test, and `value`."""
+        columns, wanted = self._all_columns(), needs(*trees)
+        for key, numeric in ((need.key, need.numeric) for need in wanted):
+            if key == ATTRIBUTE and key not in columns:
                 raise InputError(
                     f"workload.value: say which column is the query's `value`: {', '.join(columns)}"
                 )
-            if name not in columns:
-                raise InputError(f"query: {self.trace} has no attribute {name!r}; {choices(name, columns)}")
-        return {name: column for name, column in columns.items() if name in (ATTRIBUTE, *attributes_of(tree))}
+            if key not in (*columns, *LOCATION):
+                raise InputError(f"query: {self.trace} has no attribute {key!r}; {choices(key, columns)}")
+            if key in columns and (numeric or key in LOCATION) and columns[key].dtype == object:
+                raise InputError(
+                    f"query: in {self.trace}, {key!r} holds text; compare it by == or != with quoted text"
+                )
+        keys = {ATTRIBUTE, *(need.key for need in wanted)}
+        return {key: column for key, column in columns.items() if key in keys}
+
+    def attribute_names(self) -> Collection[str]:
+        return self._all_columns()
 
     def _rows(self, stream: str) -> NDArray[np.int64]:
         table, (start_s, end_s) = self._table(), self._span()
@@ -68,35 +86,35 @@ class SensorTrace(Workload, Replay):
             (table.sensor == self._sensor(stream)) & (start_s <= table.time_s) & (table.time_s <= end_s)
         )
 
-    def check(self, tree: Tree) -> None:
-        self._columns(tree)
+    def check(self, trees: Trees) -> None:
+        self._columns(trees)
 
-    def warnings(self, tree: Tree) -> list[str]:
+    def warnings(self, trees: Trees) -> list[str]:
         silent = [
             f"{self.trace}: stream {s} has no readings in the window"
-            for s in streams(tree)
+            for s in streams(*trees)
             if not len(self._rows(s))
         ]
         return self.reader_warnings() + silent
 
-    def length_s(self, tree: Tree) -> float:
+    def length_s(self, trees: Trees) -> float:
         start_s, end_s = self._span()
         return (end_s - start_s) / self.speed_factor
 
-    def size(self, tree: Tree) -> int:
-        return sum(len(self._rows(stream)) for stream in streams(tree))
+    def size(self, trees: Trees) -> int:
+        return sum(len(self._rows(stream)) for stream in streams(*trees))
 
-    def samples(self, tree: Tree, seed: int) -> Iterator[Sample]:
-        columns, start_s, last_ns = self._columns(tree), self._span()[0], nanoseconds(self.length_s(tree))
-        # Unix seconds in a float are off by up to a quarter microsecond, which a window's edge would see.
-        digits = 6 if abs(start_s) > 1e6 else 9
-        for stream in streams(tree):
+    def samples(self, trees: Trees, seed: int) -> Iterator[Sample]:
+        columns, start_s, last_ns = self._columns(trees), self._span()[0], nanoseconds(self.length_s(trees))
+        for stream in streams(*trees):
             rows = self._rows(stream)
-            offsets = (self._table().time_s[rows] - start_s).round(digits) / self.speed_factor
+            offsets = offsets_s(self._table().time_s[rows], start_s) / self.speed_factor
             for offset_s, *values in zip(
                 offsets.tolist(), *(column[rows].tolist() for column in columns.values()), strict=True
             ):
                 known = {
-                    name: value for name, value in zip(columns, values, strict=True) if not math.isnan(value)
+                    name: value_of(value) if isinstance(value, str) else value
+                    for name, value in zip(columns, values, strict=True)
+                    if isinstance(value, str) or not (value is None or math.isnan(value))
                 }
                 yield min(nanoseconds(offset_s), last_ns), stream, known

@@ -1,0 +1,14 @@
+# @package _global_
+# A full tree whose filters are set to give a selectivity; see docs/workloads.md.
+defaults:
+  - override /workload: poisson
+
+query:
+  text: null  # dcep writes it
+  complexity: 2  # levels of the tree, with the leaves
+  selectivity: 5  # readings per complex event
+  fan_in: 2  # inputs of each operator
+  operators: [and, or]  # by level from the leaves up, in turn; also then
+  within_s: 120
+  select: last
+  consumption: reuse

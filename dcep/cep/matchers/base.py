@@ -1,0 +1,76 @@
+"""What all matchers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+
+from dcep.cep import policies
+from dcep.cep.conditions import Condition, owners
+from dcep.cep.events import Cause, Event, Named, named_in
+from dcep.cep.limits import Budget
+from dcep.cep.operators import Operator
+from dcep.cep.policies import Consumption, Match, Selection
+
+Discard = Callable[[Event, Cause], None]
+
+
+class Matcher(ABC):
+    def __init__(self, operator: Operator, discard: Discard, readings: int) -> None:
+        self.operator = operator
+        self.window_ns = operator.rules.window_ns
+        self.discard = discard
+        self.budget = Budget(operator, readings)
+        self.selection: Selection = policies.find("selection", operator.rules.selection)
+        self.consumption: Consumption = policies.find("consumption", operator.rules.consumption)
+        self._passes_names = any(input.names for input in operator.inputs)
+        self.prepare()
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Sets up its state."""
+
+    @abstractmethod
+    def feed(self, side: int, event: Event) -> list[Match]: ...
+
+    def expire(self, time_ns: int) -> None:  # noqa: B027
+        """Frees what no event of this time or later can match."""
+
+    def partial(self) -> Iterator[tuple[int, Event]]:
+        """The events that wait for the rest of a match, with their sides."""
+        return iter(())
+
+    def derive(self, id: int, match: Match) -> Event:
+        operator, start_ns = self.operator, match[0].start_ns
+        for input in match[1:]:
+            if input.start_ns < start_ns:
+                start_ns = input.start_ns
+        event = Event(id, start_ns, match[-1].end_ns, None, match, operator.signature)
+        if operator.names:
+            event.named = dict.fromkeys(operator.names, tuple(event.behind()))
+        elif self._passes_names:
+            event.named = named_in(*match)
+        return event
+
+
+class Test:
+    """Conditions of `where`. Each must hold for every combination of the readings that it names."""
+
+    def __init__(self, conditions: Iterable[Condition], budget: Budget) -> None:
+        self._parts = [(condition, sorted(owners(condition))) for condition in conditions]
+        self._budget = budget
+
+    def __call__(self, *events: Event) -> bool:
+        if not self._parts:
+            return True
+        named = named_in(*events)
+        for condition, names in self._parts:
+            for scope in self._scopes(named, names):
+                if not condition.holds(scope):
+                    return False
+        return True
+
+    def _scopes(self, named: Named, names: list[str]) -> Iterator[dict[str, object]]:
+        names = [name for name in names if name in named]  # an alternative of | may lack one
+        for readings in product(*map(named.__getitem__, names)):
+            yield {name: reading.attributes for name, reading in zip(names, readings, strict=True)}
+            self._budget.try_one()

@@ -1,0 +1,154 @@
+"""`A -> B`, with whatever is negated or repeated between the two."""
+
+from collections.abc import Iterable, Iterator
+
+from dcep.cep import policies
+from dcep.cep.conditions import owners
+from dcep.cep.events import Cause, Event
+from dcep.cep.matchers.base import Test
+from dcep.cep.matchers.waiting import Joining, Waiting
+from dcep.cep.operators import Role
+from dcep.cep.policies import Match, Selection
+
+
+class Sequence(Joining):
+    """An event of the last input closes a match, from those that wait. Nothing later can come before it.
+
+    The first input opens the match, unless it is the repeated one. The last may be that too.
+    """
+
+    def prepare(self) -> None:
+        inputs, conditions = self.operator.inputs, self.operator.conditions
+        roles = [input.role for input in inputs]
+        self._last = len(inputs) - 1
+        self._opens = roles[0] is Role.PLAIN
+        self._repeated = roles.index(Role.REPEATED) if Role.REPEATED in roles else None
+        self._absent = [side for side, role in enumerate(roles) if role is Role.ABSENT]
+        self._repetition: Selection = policies.find("selection", self.operator.rules.repetition)
+
+        # A condition says which events negate, else which ones repeat, else which one opens.
+        precedence = [*self._absent, *([] if self._repeated is None else [self._repeated]), 0]
+        about = [next(s for s in precedence if owners(each) & inputs[s].names) for each in conditions]
+        by_side = [
+            [c for c, s in zip(conditions, about, strict=True) if s == side] for side in range(len(roles))
+        ]
+        ends = inputs[-1].names | (inputs[0].names if self._opens else frozenset())
+        self._tests = [Test(own, self.budget) for own in by_side]
+        self.waiting = [Waiting(own, input.names, ends) for own, input in zip(by_side, inputs, strict=True)]
+        # Whether an opener that was negated once is negated for every later event too.
+        self._negation_lasts = (
+            self._repeated is None
+            and inputs[-1].instant
+            and not any(owners(each) & inputs[-1].names for side in self._absent for each in by_side[side])
+        )
+        self._negated: list[Event] = []
+
+    def feed(self, side: int, event: Event) -> list[Match]:
+        self.expire(event.end_ns)
+        self.budget.earn()
+        if side and self._opens and not self.waiting[0].events:
+            self.discard(event, Cause.UNMATCHED)
+            return []
+        matches = self._close(event) if side == self._last else []
+        if side != self._last or side == self._repeated:
+            if not any(self.consumption.spends(match, len(match) - 1) for match in matches):
+                self.keep(side, event)
+        elif not matches:
+            self.discard(event, Cause.UNMATCHED)
+        if self._opens and (self._absent or self._repeated):
+            self._drop_the_useless()
+        return matches
+
+    def _close(self, closer: Event) -> list[Match]:
+        if (
+            self._repeated is not None
+            and self._repeated != self._last
+            and not self.waiting[self._repeated].events
+        ):
+            return []
+        heads: Iterable[Match] = [()]
+        if self._opens:
+            waiting = self.waiting[0].for_partners(closer)
+            heads = ((e,) for e in self.selection.partners(waiting, lambda opener: self._fit(opener, closer)))
+        matches = []
+        for head in heads:
+            for match in [(*head, closer)] if self._repeated is None else self._with_runs(head, closer):
+                self.budget.match(len(match))
+                matches.append(match)
+        for match in matches:
+            for index, event in enumerate(match[:-1]):
+                if self.consumption.spends(match, index):
+                    self.waiting[self._repeated if index and self._repeated else 0].remove(event)
+        return matches
+
+    def _fit(self, opener: Event, closer: Event) -> bool:
+        if (
+            opener.end_ns < closer.start_ns
+            and closer.end_ns - opener.start_ns <= self.window_ns
+            and self._tests[0](opener, closer)
+        ):
+            if self._repeated is not None:
+                return any(self._with_runs((opener,), closer))
+            if not self._absent or not self._is_negated((opener, closer)):
+                return True
+            if self._negation_lasts:
+                self._negated.append(opener)
+        self.budget.try_one()
+        return False
+
+    def _with_runs(self, head: Match, closer: Event) -> Iterator[Match]:
+        assert self._repeated is not None
+        test, closer_repeats = self._tests[self._repeated], self._repeated == self._last
+        after_ns = head[0].end_ns if head else closer.end_ns - self.window_ns - 1
+        between = self._between(self._repeated, after_ns, closer.start_ns, (*head, closer))
+        events = tuple(between)[::-1]
+        if closer_repeats:
+            if not test(*head, closer):
+                return
+            runs: Iterable[Match] = (
+                r[:-1] for r in self._repetition.runs((*events, closer)) if self._ends(r, closer)
+            )
+        else:
+            runs = self._repetition.runs(events) if events else ()
+        for run in runs:
+            if not self._is_negated(match := (*head, *run, closer)):
+                yield match
+            else:
+                self.budget.try_one()
+
+    def _ends(self, run: Match, closer: Event) -> bool:
+        self.budget.try_one()
+        return run[-1] is closer
+
+    def _is_negated(self, match: Match) -> bool:
+        for side in self._absent:
+            if self._repeated is not None and side < self._repeated:  # then it ends at the first repetition
+                gap = match[0].end_ns, min(event.start_ns for event in match[1:])
+            else:
+                gap = match[-2].end_ns, match[-1].start_ns
+            if any(self._between(side, *gap, match)):
+                return True
+        return False
+
+    def _between(self, side: int, after_ns: int, before_ns: int, others: Match) -> Iterator[Event]:
+        """That side's events that lie strictly between and pass its conditions, the newest first."""
+        for event in reversed(self.waiting[side].for_partners(*others)):
+            if event.end_ns <= after_ns:
+                return
+            self.budget.try_one()
+            if after_ns < event.start_ns and event.end_ns < before_ns and self._tests[side](*others, event):
+                yield event
+
+    def _drop_the_useless(self) -> None:
+        """Keeps the state small without a window, too: nothing that precedes every opener lies between."""
+        openers = self.waiting[0]
+        while self._negated:
+            openers.remove(opener := self._negated.pop())
+            self.discard(opener, Cause.NEGATED)
+        oldest = next(iter(openers.events), None)
+        for waiting in self.waiting[1:]:
+            while (event := next(iter(waiting.events), None)) and not (
+                oldest and oldest.end_ns < event.start_ns
+            ):
+                waiting.remove(event)
+                self.discard(event, Cause.UNMATCHED)

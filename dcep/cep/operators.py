@@ -1,0 +1,95 @@
+"""The operator tree: a query in parts that can each run on another node."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from dcep.cep.conditions import Condition, all_of
+from dcep.cep.patterns import Atom, Connective, seconds_text
+from dcep.units import NEVER
+
+KINDS = ("leaf", "aggregate", *(connective.name.lower() for connective in Connective))
+
+
+class Role(StrEnum):
+    """Of an operator's input, with how it is written."""
+
+    PLAIN = "{}"
+    ABSENT = "!{}"
+    REPEATED = "{}+"
+
+
+class Input(NamedTuple):
+    role: Role = Role.PLAIN
+    names: frozenset[str] = frozenset()  # those that its events may carry
+    instant: bool = False  # whether its events always start when they end
+
+
+class Rules(NamedTuple):
+    window_ns: int = NEVER
+    selection: str = "first"
+    consumption: str = "consume"
+    repetition: str = "first"  # the selection among repetitions
+
+
+@dataclass(frozen=True, slots=True)
+class Operator:
+    """A leaf reads a stream; any other operator combines its children."""
+
+    id: int
+    action: Atom | Connective
+    rules: Rules = Rules()  # noqa: RUF009
+    children: tuple[int, ...] = ()
+    parent: int | None = None
+    side: int = 0  # which of its parent's inputs it feeds
+    inputs: tuple[Input, ...] = (Input(),)  # one per child; a leaf's is its stream
+    conditions: tuple[Condition, ...] = ()  # the parts of `where` that it tests
+    names: tuple[str, ...] = ()  # that a leaf gives its readings
+    size: int = 1  # its subtree has the ids from id - size + 1 to id
+    signature: str = ""  # equal for equal subtrees, in any query
+    stateless: bool = False  # whether nothing in its subtree remembers earlier readings
+
+    @property
+    def stream(self) -> str | None:
+        return self.action.stream if isinstance(self.action, Atom) else None
+
+    @property
+    def kind(self) -> str:
+        if isinstance(self.action, Atom):
+            return "aggregate" if self.action.aggregate else "leaf"
+        return self.action.name.lower()
+
+    @property
+    def subtree(self) -> range:
+        return range(self.id - self.size + 1, self.id + 1)
+
+    def written(self, children: Iterable[str]) -> str:
+        """In the query language, given its children. Clauses at their default are left out."""
+        steps = [input.role.format(child) for input, child in zip(self.inputs, children, strict=False)]
+        rules, default = self.rules, Rules()
+        repeats = any(input.role is Role.REPEATED for input in self.inputs)
+        clauses = {
+            f"as {', '.join(self.names)}": self.names,
+            f"where {all_of(*self.conditions)}": self.conditions,
+            f"within {seconds_text(rules.window_ns)}": rules.window_ns != NEVER,
+            f"select {rules.selection}": rules.selection != default.selection,
+            f"(+ select {rules.repetition})": repeats and rules.repetition != rules.selection,
+            rules.consumption: rules.consumption != default.consumption,
+        }
+        pattern = f" {self.action} ".join(steps) or str(self.action)
+        return " ".join([pattern, *(clause for clause, shown in clauses.items() if shown)])
+
+    def __str__(self) -> str:
+        return self.written(f"#{child}" for child in self.children)
+
+
+Tree = tuple[Operator, ...]  # indexed by id; children come before their parent, so the root is last
+
+
+def atoms(tree: Iterable[Operator]) -> list[Atom]:
+    return [operator.action for operator in tree if isinstance(operator.action, Atom)]
+
+
+def streams(*trees: Iterable[Operator]) -> list[str]:
+    return sorted({atom.stream for tree in trees for atom in atoms(tree)})

@@ -1,0 +1,10 @@
+"""The event that has waited longest."""
+
+from collections.abc import Sequence
+
+from dcep.cep.policies import Sheddable
+from dcep.randomness import Stream
+
+
+def victim(candidates: Sequence[Sheddable], random: Stream) -> int:
+    return 0

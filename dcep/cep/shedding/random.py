@@ -1,0 +1,10 @@
+"""Any event, with equal chance."""
+
+from collections.abc import Sequence
+
+from dcep.cep.policies import Sheddable
+from dcep.randomness import Stream
+
+
+def victim(candidates: Sequence[Sheddable], random: Stream) -> int:
+    return random.below(len(candidates))

@@ -1,0 +1,36 @@
+"""Unsubscribing: it follows each subscription's way, which only the nodes along it know."""
+
+from collections.abc import Callable
+
+from dcep.middleware.messages import Port, Unsubscription
+from dcep.middleware.transport import Transport
+
+
+class Trail:
+    """What one node did to have each port fed. An unsubscription that overtakes its subscription waits."""
+
+    def __init__(self, node: int, transport: Transport) -> None:
+        self._node = node
+        self._transport = transport
+        self._undo: dict[Port, Callable[[], None]] = {}
+        self._early: set[Port] = set()
+
+    def ends(self, port: Port, undo: Callable[[], None]) -> None:
+        """The port is fed from here, until `undo`."""
+        if port in self._early:
+            self._early.remove(port)
+            undo()
+        else:
+            self._undo[port] = undo
+
+    def went(self, port: Port, node: int) -> None:
+        """What is to feed the port was sent on to `node`."""
+        self.ends(port, lambda: self.withdraw(port, node))
+
+    def withdraw(self, port: Port, at: int) -> None:
+        if at != self._node:
+            self._transport.send(at, Unsubscription(port))
+        elif port in self._undo:
+            self._undo.pop(port)()
+        else:
+            self._early.add(port)

@@ -1,0 +1,68 @@
+"""What can be told about a run without simulating it, beyond each key's own range."""
+
+from typing import TYPE_CHECKING
+
+from dcep.cep.needs import X, Y, needs
+from dcep.cep.operators import streams
+from dcep.errors import InputError
+from dcep.network.base import MAX_PAYLOAD_BYTES
+from dcep.traces.mobility.base import Roles
+from dcep.traces.workloads.base import MAX_READINGS
+from dcep.units import MAX_SECONDS
+
+if TYPE_CHECKING:
+    from dcep.simulation.config import RunConfig
+
+
+def check(config: "RunConfig", roles: Roles) -> None:
+    """Raises an InputError."""
+    _check_streams(config, roles)
+    _check_workload(config)
+    _check_queries(config, roles)
+    for label in config.processing.speeds:
+        roles.node(label, "processing.speeds")
+    config.scenario.check(config.duration_s)
+    config.network.check(roles.labels, config.duration_s)
+    if config.network.needs_positions and not config.scenario.has_positions:
+        raise InputError("network: loss by distance needs positions, which a contact trace does not have")
+
+
+def _check_streams(config: "RunConfig", roles: Roles) -> None:
+    named = {
+        "query": streams(config.query.tree),
+        **{f"queries.others.{at}": streams(query.tree) for at, query in enumerate(config.queries.others)},
+        **{f"workload.{key}": own for key, own in config.workload.named_streams().items()},
+    }
+    for key, stream in ((key, stream) for key, own in named.items() for stream in own):
+        if stream not in roles.sources:
+            known = ", ".join(sorted(roles.sources)) or "none"
+            raise InputError(f"{key}: no source produces stream {stream!r}; the scenario has {known}")
+
+
+def _check_workload(config: "RunConfig") -> None:
+    workload, trees = config.workload, config.trees
+    workload.check(trees)
+    if workload.size(trees) > MAX_READINGS:
+        raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+    if config.duration_s > MAX_SECONDS:
+        raise InputError(f"workload: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s")
+    room = MAX_PAYLOAD_BYTES - config.middleware.event_bytes
+    if max(workload.payloads(streams(*trees)).values(), default=0) > room:
+        raise InputError(f"workload.payload_bytes: at most {room} fit into one frame beside an event")
+    if not config.scenario.has_positions and any(
+        need.key in (X, Y) and need.key not in workload.attribute_names() for need in needs(*trees)
+    ):
+        raise InputError("query: locations need positions, which a contact trace does not have")
+
+
+def _check_queries(config: "RunConfig", roles: Roles) -> None:
+    queries, length_s = config.queries, config.workload.length_s(config.trees)
+    keyed = {"query": config.query} | {f"queries.others.{at}": each for at, each in enumerate(queries.others)}
+    for key, query in keyed.items():
+        if query.sink is not None:
+            roles.node(query.sink, f"{key}.sink")
+        if query.start_s > length_s:
+            raise InputError(f"{key}.start_s: the readings last only {length_s:g} s")
+    if config.query.start_s + queries.copies * queries.gap_s > length_s:
+        raise InputError(f"queries.gap_s: the last copy would start after the {length_s:g} s of readings")
+    config.standing(roles)

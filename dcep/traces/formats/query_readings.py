@@ -1,0 +1,175 @@
+"""The rows of a table as the readings of one query. Only the columns that it names are looked into."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dcep.cep.conditions import value_of
+from dcep.cep.events import Reading, Value
+from dcep.cep.needs import RADIUS, Need, X, Y, needs
+from dcep.cep.operators import Tree, streams
+from dcep.errors import InputError
+from dcep.traces.formats._labels import labelled, node_column
+from dcep.traces.formats._loading import load
+from dcep.traces.formats._numbers import holds_long_integers, holds_numbers, numbers, words
+from dcep.traces.formats._roles import named
+from dcep.traces.formats._table import Table
+from dcep.traces.formats._times import times_of
+from dcep.traces.formats.base import ReadOptions, offsets_s
+from dcep.units import SECOND
+
+MAX_SPAN_S = 4e9  # 126 years, which nanoseconds can count
+_BATCH_ROWS = 65_536
+_VALUE = "value"
+
+
+class QueryReadings:
+    """In order of time. A reading's id is the number of its row among the data rows, from 0.
+
+    In a long table a column names each row's stream. A wide one has a column of values for each stream.
+    """
+
+    def __init__(self, path: Path, options: ReadOptions, tree: Tree) -> None:
+        self._table = table = load(path, options)
+        wanted = needs(tree)
+        time_s = times_of(table)
+        if time_s is None:
+            raise _lacks(table, "the time", "time: when")
+        self.start_s = float(np.floor(time_s.min()))
+        offset_s = offsets_s(time_s, self.start_s)
+        if offset_s.max() > MAX_SPAN_S:
+            raise table.fault("the times span more than 126 years; give the option time_unit")
+        self._time_ns = (offset_s * SECOND).round().astype(np.int64)
+
+        column = _stream_column(table, streams(tree), wanted)
+        self._rows: dict[str, NDArray[np.bool_]] = {}  # by stream
+        self._cells: dict[str, dict[str, pl.Series]] = {}  # by stream and attribute
+        if column is None:
+            self._read_wide(streams(tree), wanted)
+        else:
+            self._read_long(column, streams(tree), wanted)
+        self.size = sum(int(rows.sum()) for rows in self._rows.values())
+        table.warn(
+            pl.Series(np.diff(self._time_ns, prepend=0) < 0), "rows were out of time order, and were sorted"
+        )
+        self.warnings = [f"{path}: {warning}" for warning in table.warnings]
+
+    def _read_long(self, column: int, own_streams: list[str], wanted: list[Need]) -> None:
+        table = self._table
+        labels, (codes,) = labelled(table, column)
+        for stream in own_streams:
+            self._rows[stream] = codes == (labels.index(stream) if stream in labels else -1)
+            if alike := [label for label in labels if label != stream and label.lower() == stream.lower()]:
+                table.warnings.append(f"the rows of stream {alike[0]!r} do not count as {stream!r}")
+            elif stream not in labels:
+                listed = ", ".join(labels[:10]) + (", ..." if len(labels) > 10 else "")
+                table.warnings.append(f"no row is of stream {stream!r}; {table.title(column)} has {listed}")
+            self._cells[stream] = {}
+            for key in dict.fromkeys(need.key for need in wanted if need.stream == stream):
+                own = [need for need in wanted if (need.stream, need.key) == (stream, key)]
+                if (index := _attribute_column(table, own)) is not None:
+                    self._cells[stream][key] = _values(table, index, self._rows[stream], own)
+                    lacking = self._cells[stream][key].is_null() & pl.Series(self._rows[stream])
+                    table.warn(lacking, f"readings of {stream} have no {key}")
+
+    def _read_wide(self, own_streams: list[str], wanted: list[Need]) -> None:
+        table = self._table
+        if other := next((need.key for need in wanted if need.key != _VALUE), None):
+            raise table.fault(f"with a column for each stream, readings have only a value, and no {other!r}")
+        for stream in own_streams:
+            own, everywhere = (
+                [need for need in wanted if need.stream == stream],
+                np.ones(table.cells.height, bool),
+            )
+            values = _values(table, _only(table, stream), everywhere, own)
+            self._rows[stream], self._cells[stream] = values.is_not_null().to_numpy(), {_VALUE: values}
+
+    def __iter__(self) -> Iterator[Reading]:
+        order, counts = np.argsort(self._time_ns, kind="stable"), Counter[str]()
+        for batch in np.split(order, range(_BATCH_ROWS, len(order), _BATCH_ROWS)):
+            readings = []
+            for stream, rows in self._rows.items():
+                own, cells = batch[rows[batch]], self._cells[stream]
+                columns = [_plain(series.gather(own)) for series in cells.values()]
+                for sequence, (row, time_ns, *values) in enumerate(
+                    zip(own.tolist(), self._time_ns[own].tolist(), *columns, strict=True), counts[stream]
+                ):
+                    attributes = {
+                        key: value for key, value in zip(cells, values, strict=True) if value is not None
+                    }
+                    readings.append(Reading(row, time_ns, stream, sequence, attributes))
+                counts[stream] += len(own)
+            yield from sorted(readings, key=lambda reading: reading.time_ns)
+
+    def seconds(self, time_ns: int) -> float:
+        """A reading's time as the file has it."""
+        return (int(self.start_s) * SECOND + time_ns) / SECOND
+
+
+def _lacks(table: Table, what: str, example: str) -> InputError:
+    return table.fault(
+        f"no column for {what}; {table.listing()}. Name it with the option columns={{{example}}}"
+    )
+
+
+def _stream_column(table: Table, own_streams: Sequence[str], wanted: Sequence[Need]) -> int | None:
+    """None in a wide table."""
+    if table.given("node") is not None:
+        return node_column(table, None)
+    if named(table.columns, "stream"):
+        return _only(table, "stream")
+    if all(set(named(table.columns, stream)) - table.used for stream in own_streams):
+        return None
+    spare = [index for index in table.spare() if table.columns[index].name not in {n.key for n in wanted}]
+    naming = [index for index in spare if words(table, index).is_in(own_streams).any()]
+    if len(naming) != 1:
+        raise _lacks(table, "the stream", "stream: type")
+    return naming[0]
+
+
+def _only(table: Table, title: str) -> int:
+    if len(found := named(table.columns, title)) != 1:
+        raise table.fault(f"{len(found) or 'no'} columns are named {title!r}; {table.listing()}")
+    return found[0]
+
+
+def _attribute_column(table: Table, uses: list[Need]) -> int | None:
+    key = uses[0].key
+    if key in (_VALUE, X, Y) and (table.given(key) or not named(table.columns, key)):
+        for index in table.candidates(key)[:1]:
+            return index
+    if not named(table.columns, key) and all(use.located for use in uses):
+        if key == RADIUS:
+            return None
+        raise _lacks(table, f"{key}, in metres, which <> needs", "x: east, y: north")
+    return _only(table, key)
+
+
+def _values(table: Table, index: int, rows: NDArray[np.bool_], uses: list[Need]) -> pl.Series:
+    """Numbers where the query needs them or all cells are, and else text. Null in other rows."""
+    cells = table[index].clone().scatter(np.flatnonzero(~rows), None)
+    if any(use.numeric for use in uses):
+        exact = (
+            holds_long_integers(cells)
+            and cells.cast(pl.String).str.strip_chars().str.contains(r"^[-+]?[0-9]+$").all()
+        )
+        values = numbers(table, index, cells)
+        return words(table, index) if exact else values
+    if holds_numbers(cells) and not holds_long_integers(cells):
+        try:
+            return numbers(table, index, cells)
+        except InputError:
+            if not words(table, index).filter(rows).str.contains(r"[^\W\d]").any():
+                raise
+    return words(table, index)
+
+
+def _plain(cells: pl.Series) -> list[Value | None]:
+    if cells.dtype != pl.String:
+        return cells.to_list()
+    values = {cell: value_of(cell) for cell in cells.drop_nulls().unique()}
+    return list(map(values.get, cells))
