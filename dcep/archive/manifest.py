@@ -54,6 +54,7 @@ def read_bytes(path: Path, shown: Path) -> bytes:
 def json_object(text: str | bytes | None, shown: object) -> dict[str, Any]:
     try:
         plain = json.loads(text or "")
+        json.dumps(plain, ensure_ascii=False).encode()  # half a surrogate pair is valid JSON, but no text
     except json.JSONDecodeError as error:
         raise InputError(f"{shown}:{error.lineno}: not complete JSON: {error.msg}") from None
     except (ValueError, RecursionError):

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from dcep.archive.manifest import PACKED, checked_manifest, json_object, read_bytes
 from dcep.archive.schema import MANIFEST, MESSAGES, TIMINGS, file_name
-from dcep.archive.zipped import Zipped
+from dcep.archive.zipped import opened
 from dcep.errors import InputError
 from dcep.settings import choices
 
@@ -56,7 +56,7 @@ class Archive:
         self.source = Path(source)
         if not self.source.is_dir() and not self.source.is_file():
             raise InputError(f"{self.source}: expected the folder or zip of a complete dcep archive")
-        self._zipped = Zipped(self.source) if self.source.is_file() else None
+        self._zipped = opened(self.source) if self.source.is_file() else None
         self._checked: dict[str, list[Path]] = {}
         self.manifest = checked_manifest(self.path(MANIFEST), self.source / MANIFEST)
         self.left_out: list[str] = self.manifest.get(PACKED, {}).get("left_out", [])

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from dcep.archive.schema import MANIFEST
@@ -34,7 +35,8 @@ class Zipped:
 
     def unpack(self, name: str) -> None:
         """A file, or all that is in a folder; "" is the whole archive."""
-        for member in [member for member in self._waiting if member.is_relative_to(name)]:
+        inside = f"{name}/" if name else ""
+        for member in [member for member in self._waiting if member == name or member.startswith(inside)]:
             with (
                 self._reading(),
                 atomic(self.folder / member) as partial,
@@ -71,9 +73,7 @@ class Zipped:
                 seen.add(key)
         return files
 
-    def _under_root(
-        self, files: dict[PurePosixPath, zipfile.ZipInfo]
-    ) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    def _under_root(self, files: dict[PurePosixPath, zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
         """Whoever zips a folder by hand gets its name, or its whole path, in front of every member."""
         folders = [path.parent for path in files if path.name == MANIFEST]
         root = min(folders, key=lambda folder: len(folder.parts), default=None)
@@ -81,7 +81,18 @@ class Zipped:
             raise InputError(f"{self._path}: holds no {MANIFEST}, so it is no dcep archive")
         if not all(folder.is_relative_to(root) for folder in folders):
             raise InputError(f"{self._path}: holds several archives; unzip it and name one")
-        return {path.relative_to(root): member for path, member in files.items() if root in path.parents}
+        return {str(path.relative_to(root)): member for path, member in files.items() if root in path.parents}
+
+
+def opened(path: Path) -> Zipped:
+    """A notebook that reads one zip again and again unpacks it once."""
+    status = path.stat()
+    return _opened(path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@cache
+def _opened(path: Path, version: tuple[int, ...]) -> Zipped:
+    return Zipped(path)
 
 
 def _fault(member: zipfile.ZipInfo) -> str | None:

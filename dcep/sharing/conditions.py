@@ -19,7 +19,7 @@ _LENGTH = 16
 
 def conditions(archive: Archive) -> pl.DataFrame:
     """A row of short digests per run. One is null if the archive does not log it."""
-    if CONDITIONS in archive.names:
+    if archive.left_out and CONDITIONS in archive.names:
         return archive.summary(CONDITIONS)
     frame = archive.summary("runs").select("run_id")
     for name, (table, columns) in _SOURCES.items():

@@ -75,8 +75,8 @@ class Tables:
                     return True
             self._logs.pop(name, None)
         frame = self.archive.summary(name)
-        ids = frame["run_id"].to_list()
-        if not self._order.keys() >= set(ids) or (name == "metrics" and ids != list(self._order)):
+        ids, runs = frame["run_id"].to_list(), list(self._order)
+        if not {"metrics": ids == runs, "sweeps": set(ids) == set(runs)}.get(name, set(ids) <= set(runs)):
             raise InputError(f"{self.archive.source / file_name(name)}: has other runs than the table runs")
         return frame_digest(frame) == self._listed(name)
 
@@ -135,8 +135,8 @@ class Tables:
 def check_configs(tables: Tables, recipe: Recipe) -> Iterator[Finding]:
     """A run's id, and the keys by which people choose runs, must be those of its config."""
     archive, unknown = tables.archive, []
-    if "config" not in tables.runs.columns and not recipe.logged:
-        yield Finding("unchecked", "configs", "this study's runs have none; a rerun checks their ids")
+    if not recipe.logged:
+        yield Finding("unchecked", "configs", "the ids and keys of this study's runs, except by a rerun")
         return
     for run in tables.runs.iter_rows(named=True):
         plain = stored_config(archive, run)

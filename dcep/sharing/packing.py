@@ -84,7 +84,7 @@ def _is_a_pack(path: Path) -> bool:
     inputs = Inputs(earlier)
     own = [MANIFEST, *map(file_name, earlier.names), *earlier.manifest[PACKED]["files"]]
     own += map(inputs.member, inputs.digests)
-    files = _files_at(path) if path.is_dir() else []
+    files = [file for file in path.rglob("*") if not file.is_dir()]
     return all(any(file.is_relative_to(path / name) for name in own) for file in files)
 
 

@@ -16,12 +16,12 @@ import polars as pl
 from dcep.analysis.metrics import summary_tables
 from dcep.archive.reader import Archive
 from dcep.archive.runfile import Write, write_run
-from dcep.archive.schema import STUDY
+from dcep.archive.schema import RUN_TABLES, STUDY
 from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
 from dcep.identity import identifier
-from dcep.settings import Component, component_class, validated
+from dcep.settings import Component, component_class, kinds, validated
 from dcep.sharing.configs import stored_config
 from dcep.sharing.inputs import Inputs, base_name
 from dcep.simulation.config import InputFile, RunConfig
@@ -29,22 +29,27 @@ from dcep.simulation.config import InputFile, RunConfig
 Run = dict[str, Any]  # a row of the table runs
 
 
-class Recipe(ABC):
-    logged = True  # whether its runs have configs, and fill the tables of the log
+class Recipe:
+    """Of an experiment that has no recipe of its own, only the claims can be made again."""
 
     def __init__(self, archive: Archive, inputs: Inputs) -> None:
         self._archive = archive
         self._inputs = inputs
 
+    @property
+    def logged(self) -> bool:
+        """Whether its runs have configs, and fill the tables of the log."""
+        return any(name in RUN_TABLES for name in self._archive.manifest["tables"])
+
     def run_id(self, plain: dict[str, Any]) -> str:
         return identifier(plain)
 
     def repeatable(self, run: Run) -> bool:
-        return True
+        return False
 
-    @abstractmethod
     def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
-        """Writes tables that hold the run."""
+        """Writes tables that hold a run that is `repeatable`."""
+        raise NotImplementedError
 
     def judge(self, folder: Path) -> None:
         """Writes the claims of the archive in `folder`."""
@@ -58,7 +63,28 @@ class Recipe(ABC):
             raise InputError(f"{self._archive.source / STUDY}: {error}") from None
 
 
-class Sweep(Recipe):
+class Simulations(Recipe, ABC):
+    """Runs that log as they go."""
+
+    @property
+    def logged(self) -> bool:
+        return True
+
+    def repeatable(self, run: Run) -> bool:
+        return True
+
+    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+        write_run(scratch / "run.zip", self._simulation(stored_config(self._archive, run)))
+        (summary,) = writer.write_runs({run["run_id"]: scratch / "run.zip"}).values()
+        writer.write_summary("runs", pl.DataFrame([run | {"digest": summary.digest}]))
+        for name, frame in summary_tables(writer.table).items():
+            writer.write_summary(name, frame)
+
+    @abstractmethod
+    def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]: ...
+
+
+class Sweep(Simulations):
     """A study of CEP runs, or a single one."""
 
     def __init__(self, archive: Archive, inputs: Inputs) -> None:
@@ -78,13 +104,12 @@ class Sweep(Recipe):
     def run_id(self, plain: dict[str, Any]) -> str:
         return validated(self._recorded, plain).run_id()
 
-    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+    def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]:
         from dcep.simulation.run import simulate
 
-        plain = stored_config(self._archive, run)
         for group, key, path in _input_paths(validated(RunConfig, plain)):
             plain[group][key] = str(self._inputs.find(path))
-        _record(run, partial(simulate, RunConfig.checked(plain)), scratch, writer)
+        return partial(simulate, RunConfig.checked(plain))
 
     def judge(self, folder: Path) -> None:
         from dcep.analysis.claims import write_claims
@@ -103,26 +128,15 @@ def _input_paths(config: RunConfig) -> Iterator[tuple[str, str, str]]:
             )
 
 
-class BrokerChains(Recipe):
-    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+class BrokerChains(Simulations):
+    def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]:
         from dcep.simulation.brokers import BrokerChain, simulate_chain
 
-        chain = validated(BrokerChain, stored_config(self._archive, run))
-        _record(run, partial(simulate_chain, chain), scratch, writer)
-
-
-def _record(run: Run, simulate: Callable[[Write], Any], scratch: Path, writer: ArchiveWriter) -> None:
-    write_run(scratch / "run.zip", simulate)
-    (summary,) = writer.write_runs({run["run_id"]: scratch / "run.zip"}).values()
-    writer.write_summary("runs", pl.DataFrame([run | {"digest": summary.digest}]))
-    for name, frame in summary_tables(writer.table).items():
-        writer.write_summary(name, frame)
+        return partial(simulate_chain, validated(BrokerChain, plain))
 
 
 class Ns3Cases(Recipe):
     """Only dcep's side is repeated: an archive must not make us build or start ns-3."""
-
-    logged = False
 
     def repeatable(self, run: Run) -> bool:
         return run.get("simulator") == "dcep"
@@ -152,6 +166,6 @@ _BY_KIND: dict[str | None, type[Recipe]] = {
 
 def recipe_of(archive: Archive, inputs: Inputs) -> Recipe:
     kind = archive.json(STUDY).get("kind") if archive.path(STUDY).exists() else None
-    if not isinstance(kind, str | None) or kind not in _BY_KIND:
+    if kind not in (None, *kinds("dcep.experiments")):
         raise InputError(f"{archive.source / STUDY}: kind: this dcep has no study of the kind {kind!r:.80}")
-    return _BY_KIND[kind](archive, inputs)
+    return _BY_KIND.get(kind, Recipe)(archive, inputs)

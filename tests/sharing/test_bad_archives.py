@@ -30,10 +30,13 @@ def test_a_folder_that_was_zipped_by_hand(mine, tmp_path, prefix, dcep):
         case_from_archive(path)
 
 
-def test_only_the_tables_that_are_read_are_unpacked(mine, tmp_path):
+def test_only_what_is_read_is_unpacked_and_only_once(mine, tmp_path):
     archive = Archive(zipped(mine, tmp_path / "mine.zip"))
     unpacked = archive.files("metrics")[0].parent.iterdir()
     assert sorted(path.name for path in unpacked) == ["manifest.json", "metrics.parquet"]
+    assert Archive(archive.source).files("metrics") == archive.files("metrics")
+    edit_manifest(changed := copy(mine, tmp_path), lambda plain: plain.update(note="new"))
+    assert Archive(zipped(changed, archive.source)).manifest["note"] == "new"
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
@@ -59,7 +62,7 @@ def test_limits(mine, tmp_path, monkeypatch):
         Archive(zipped(mine, tmp_path / "bomb.zip", extra=[("zeros", bytes(50_000_000))]))
     monkeypatch.setattr(limits, "MAX_MEMBERS", 3)
     with pytest.raises(InputError, match="limit of 3 members"):
-        Archive(tmp_path / "good.zip")
+        Archive(zipped(mine, tmp_path / "many.zip"))
 
 
 def test_a_member_cannot_outgrow_the_size_that_it_declares(mine, tmp_path):
@@ -102,6 +105,7 @@ DAMAGE = {
     "tables.runs.digest: is missing": manifest(tables={"runs": {"rows": 1}}),
     "tables.../runs": manifest(tables={"../runs": {"rows": 1, "digest": "0" * 64}}),
     "tables.runs: is missing": manifest(tables={}),
+    "manifest.json: expected a JSON": manifest(code={"dcep": "\ud800"}),
     "inputs.x": manifest(inputs={"x": "../y"}),
 }
 

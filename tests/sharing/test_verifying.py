@@ -55,7 +55,8 @@ def test_an_edit_to_any_table_fails(folder):
         ("runs", in_row(0, placement="heuristic"), "configs", "'centralized' in its config"),
         ("runs", with_config(lambda config: config.update(buffer_s=7)), "configs", "have the id"),
         ("runs", in_row(0, config="{"), "configs", "not complete JSON"),
-        ("sweeps", lambda rows: rows.slice(1), "claims", "measured"),
+        ("sweeps", lambda rows: rows.slice(1), "tables", "other runs"),
+        ("sweeps", in_row(0, variant="outlier"), "claims", "measured"),
     ],
 )
 def test_repaired_digests_do_not_hide_an_edit(folder, table, change, check, detail):
@@ -98,6 +99,12 @@ def test_an_edited_verdict(folder):
     claims = pl.read_csv(folder / "claims.csv")
     claims.with_columns(verdict=pl.lit("not_reproduced")).write_csv(folder / "claims.csv")
     assert "differs in verdict" in findings(folder, "failed")["claims"]
+
+
+def test_posing_as_a_study_without_a_log_spares_no_check(folder):
+    forge(folder, "metrics", in_row(0, duplicates=5))
+    (folder / "study.json").write_text('{"kind": "ns3_validation"}')
+    assert "differs in duplicates" in findings(folder, "failed")["metrics"]
 
 
 def test_batches_change_nothing(folder, monkeypatch):
