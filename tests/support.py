@@ -1,12 +1,13 @@
 """Shared by the tests."""
 
+import re
 from collections import Counter, defaultdict
 
 import polars as pl
-from hypothesis import strategies as st
 
 from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import RUN_TABLES
+from dcep.cep.conditions import value_of
 from dcep.cep.events import Reading
 from dcep.simulation.run import simulate
 from dcep.study.compose import run_config
@@ -15,6 +16,7 @@ from dcep.units import SECOND
 
 PLACEMENTS = ["centralized", "topology_tree", "heuristic"]
 QUERIES = ["ls_lc", "hs_lc", "ls_hc", "hs_hc", "ls_lc_far", "mixed_hc"]
+_SAMPLE = r"(\w+)@([\d.]+)(?:=(\S+)|\((\S+)\))?"
 
 
 def config(*overrides):
@@ -41,33 +43,17 @@ def metrics(run):
 
 
 def readings(samples):
-    """From (seconds, stream, value) in order of time, or from text such as "A@1 B@2=40"."""
+    """From (seconds, stream, value) in order of time, or from text such as "A@1 B@2=40 C@3(id=7,x=0)"."""
     if isinstance(samples, str):
-        words = [(word + "=0").replace("@", "=").split("=") for word in samples.split()]
-        samples = [(float(time), stream, float(value)) for stream, time, value, *_ in words]
+        samples = [_sample(*parts) for parts in re.findall(_SAMPLE, samples)]
     counts, made = Counter(), []
     for id, (time, stream, value) in enumerate(samples):
-        made.append(Reading(id, round(time * SECOND), stream, counts[stream], {"value": value}))
+        attributes = value if isinstance(value, dict) else {"value": value}
+        made.append(Reading(id, round(time * SECOND), stream, counts[stream], attributes))
         counts[stream] += 1
     return made
 
 
-# Random queries as nested tuples: (stream, bound, count), or (connective, left, right).
-shapes = st.recursive(
-    st.tuples(st.sampled_from("ABC"), st.sampled_from([0, 0, 1]), st.sampled_from([1, 1, 1, 2, 3])),
-    lambda parts: st.tuples(st.sampled_from(["&", "|", "->"]), parts, parts),
-    max_leaves=5,
-)
-windows = st.sampled_from([0, 1, 3, 8, 100])
-samples = st.lists(
-    st.tuples(st.integers(0, 14), st.sampled_from("ABC"), st.integers(0, 3)), min_size=15, max_size=45
-).map(lambda rows: sorted(rows, key=lambda row: row[0]))
-
-
-def text_of(shape):
-    head, left, right = shape
-    return (
-        f"{head}[value > {left}]{{{right}}}"
-        if head in "ABC"
-        else f"({text_of(left)} {head} {text_of(right)})"
-    )
+def _sample(stream, time, value, others):
+    pairs = [("value", value or "0"), *re.findall(r"(\w+)=([^,]+)", others)]
+    return float(time), stream, {key: value_of(text) for key, text in pairs}

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from dcep.analysis import summaries
 from dcep.analysis.claims import judge
+from dcep.analysis.columns import DELAY_PARTS, KINDS
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.metrics import event_delays
 from dcep.analysis.page import PUBLISHED
@@ -24,7 +25,9 @@ _SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.val
     summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
     summaries.DELAY_DIFFERENCE: Scale(neutral=0),
 }
-_PARTS = ("first_subscription_messages", "first_event_messages", "first_marker_messages", "resent_messages")
+_OVERHEAD_PARTS = (*(f"first_{kind}_messages" for kind in KINDS if kind != "ack"), "resent_messages")
+_DELAY_PARTS = tuple(f"delay_{part}_s" for part in DELAY_PARTS)
+_MISHAPS = ("false_positives", "duplicates", "late_events", "shed_events")
 _INTERVALS = "Means over seeds, with 95 % Student t intervals."
 
 
@@ -44,18 +47,17 @@ def _add_sweep(gallery: Gallery, results: Results, name: str, delays: pl.DataFra
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
     keys = [key for key in results.swept(name) if key != "placement"]
-    parts = [part for part in _PARTS if part != "first_marker_messages" or runs[part].sum()]
-    overhead = MEASURES[study.overhead].label
-    plots = {
-        "overhead": ([study.overhead], f"{overhead}, counted per hop."),
-        "overhead_parts": (parts, "Overhead in parts, per hop: first copies by kind, and all resent copies."),
-        "delivery": (["delivery_ratio"], "The share of expected complex events that were notified."),
-        "delay": (["delay_mean_s"], "From an event's last reading to its notification, where there was one."),
-    }
+    groups = [*keys, "placement"]
     figures = {
-        plot: (summaries.means(runs, [*keys, "placement"], measures), f"{caption} {_INTERVALS}")
-        for plot, (measures, caption) in plots.items()
+        plot: (summaries.means(runs, groups, measures), f"{caption} {_INTERVALS}")
+        for plot, (measures, caption) in _plots(runs, study.overhead).items()
+        if measures
     }
+    if runs["selectivity_asked"].is_not_null().any():
+        figures["selectivity"] = (
+            summaries.selectivity(runs, groups),
+            f"Readings per expected complex event, which no placement changes. {_INTERVALS}",
+        )
     placements = runs["placement"].unique(maintain_order=True).to_list()
     if len(placements) > 1:
         reference = str(study.reference if study.reference in placements else placements[0])
@@ -70,6 +72,28 @@ def _add_sweep(gallery: Gallery, results: Results, name: str, delays: pl.DataFra
         for plot, (data, caption) in figures.items():
             facets = [key for key in keys if key != x]
             _add_pages(gallery, f"{prefix}{plot}_by_{x.replace('.', '_')}", data, x, facets, section, caption)
+
+
+def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]]:
+    """Their measures and captions. Parts that are 0 in every run are left out."""
+
+    def occurring(names: Sequence[str]) -> list[str]:
+        return [name for name in names if runs[name].sum()]
+
+    return {
+        "overhead": ([overhead], f"{MEASURES[overhead].label}, counted per hop."),
+        "overhead_parts": (
+            occurring(_OVERHEAD_PARTS),
+            "Overhead in parts, per hop: first copies by kind, and all resent copies.",
+        ),
+        "delivery": (["delivery_ratio"], "The share of expected complex events that were notified."),
+        "delay": (["delay_mean_s"], "From an event's last reading to its notification, where there was one."),
+        "delay_parts": (
+            occurring(_DELAY_PARTS) if occurring(_DELAY_PARTS[1:]) else [],
+            "The mean delay in parts, along the way of the input that completed each match.",
+        ),
+        "mishaps": (occurring(_MISHAPS), "Wrong notifications, and events that operators dropped, in a run."),
+    }
 
 
 def _add_pages(

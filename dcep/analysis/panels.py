@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from dcep.analysis.style import WIDTH_IN, Look, key_label, look, value_label
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
+HOLLOW = ("published", "asked")  # columns that are drawn beside the means
 PLAIN_NUMBERS = FuncFormatter(
     lambda value, _: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}".replace("-", "−")
 )
@@ -76,7 +77,7 @@ def draw_panels(
     series: str = "placement",
     looks: Mapping[str, Look] | None = None,
 ) -> Figure:
-    """`data` has measure, mean, low and high beside the keys; a column `published` is drawn hollow."""
+    """`data` has measure, mean, low and high beside the keys, and may have one of HOLLOW."""
     measures = data["measure"].unique(maintain_order=True).to_list()
     cells = data.select(facets).unique(maintain_order=True).rows(named=True) if facets else [{}]
     panels = [(measure, cell) for measure in measures for cell in cells]
@@ -109,7 +110,7 @@ def draw_panels(
         if index < columns or not grid:
             axes.set_title(titles[index % len(cells)])
     against = f" against {data['reference'][0]}" if "reference" in data.columns else ""
-    _add_legend(figure, {name + against: own for name, own in looks.items()}, "published" in data.columns)
+    _add_legend(figure, {name + against: own for name, own in looks.items()}, _hollow(data))
     return figure
 
 
@@ -124,9 +125,13 @@ def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: L
     if joined:
         axes.plot(x, y, color=look.colour, linewidth=1)  # unlike seaborn's, this line breaks at a null
     sns.scatterplot(x=x, y=y, color=look.colour, marker=look.marker, s=18, linewidth=0, zorder=3, ax=axes)
-    if "published" in data.columns:
+    for name in _hollow(data):
         hollow: Any = {"facecolor": "none", "edgecolor": look.colour, "linewidth": 0.8}
-        sns.scatterplot(x=x, y=data["published"].to_numpy(), marker=look.marker, s=34, ax=axes, **hollow)
+        sns.scatterplot(x=x, y=data[name].to_numpy(), marker=look.marker, s=34, ax=axes, **hollow)
+
+
+def _hollow(data: pl.DataFrame) -> list[str]:
+    return [name for name in HOLLOW if name in data.columns]
 
 
 def _numbers(data: pl.DataFrame, *columns: str) -> list[float]:
@@ -135,9 +140,7 @@ def _numbers(data: pl.DataFrame, *columns: str) -> list[float]:
 
 def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:
     """For all of a measure's panels at once, so that they can be read alike."""
-    panels = [
-        _numbers(cell, "mean", "published") for cell in (data.partition_by(facets) if facets else [data])
-    ]
+    panels = [_numbers(cell, "mean", *HOLLOW) for cell in (data.partition_by(facets) if facets else [data])]
     if (
         scale.linear
         or scale.upper is not None
@@ -149,7 +152,7 @@ def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:
 
 
 def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
-    ends = _numbers(data, "mean", "published", "low", "high")
+    ends = _numbers(data, "mean", *HOLLOW, "low", "high")
     if not ends:
         axes.text(0.5, 0.5, "nothing to measure", transform=axes.transAxes, ha="center", color="0.4")
         axes.set_yticks([])
@@ -161,7 +164,7 @@ def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
     elif log:
         axes.set_yscale("log")
         # An interval that reaches 0 runs off the bottom.
-        floor = min(_numbers(data, "mean", "published")) / 10
+        floor = min(_numbers(data, "mean", *HOLLOW)) / 10
         bottom = min([end for end in ends if end > floor] + [scale.neutral or math.inf]) / 1.5
         axes.set_ylim(bottom, max(*ends, scale.neutral or 0) * 1.5)
         axes.yaxis.set_major_locator(
@@ -173,11 +176,11 @@ def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
     axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
 
 
-def _add_legend(figure: Figure, looks: Mapping[str, Look], published: bool) -> None:
+def _add_legend(figure: Figure, looks: Mapping[str, Look], hollow: Sequence[str]) -> None:
     handles = [Line2D([], [], color=c, marker=m, linestyle="", label=name) for name, (c, m) in looks.items()]
-    if published:
+    for name in hollow:
         handles.append(
-            Line2D([], [], color="0.3", marker="o", fillstyle="none", linestyle="", label="hollow: published")
+            Line2D([], [], color="0.3", marker="o", fillstyle="none", linestyle="", label=f"hollow: {name}")
         )
     figure.legend(
         handles=handles,

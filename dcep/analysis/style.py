@@ -27,6 +27,8 @@ _KEY_LABELS = {
     "scenario.range_m": "Radio range (m)",
     "buffer_s": "Tuple buffer (s)",
     "query.text": "Query",
+    "query.complexity": "Complexity (levels)",
+    "query.selectivity": "Selectivity (readings per event)",
 }
 _UNITS = {"s": "s", "m": "m", "mbps": "Mb/s", "bytes": "bytes"}
 

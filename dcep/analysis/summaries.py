@@ -38,6 +38,12 @@ def means(runs: pl.DataFrame, keys: Sequence[str], measures: Sequence[str]) -> p
     return _frame(rows, runs, keys)
 
 
+def selectivity(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """That achieved, with a column for that `asked`."""
+    asked = [group["selectivity_asked"][0] for _, group in _groups(runs, keys)]
+    return means(runs, keys, ["selectivity_achieved"]).with_columns(asked=pl.Series(asked, dtype=pl.Float64))
+
+
 def paired(
     runs: pl.DataFrame, keys: Sequence[str], reference: str, overhead: str, delays: pl.DataFrame
 ) -> pl.DataFrame:

@@ -1,89 +1,108 @@
+import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
 
+from dcep.cep import reference
 from dcep.cep.events import Event
-from dcep.cep.reference import Reference
+from dcep.cep.reference import Evaluator, Reference
 from dcep.cep.splitting import compile_query
-from tests.support import readings, samples, shapes, text_of, windows
+from dcep.errors import InputError
+from dcep.units import SECOND
+from tests.cep import definition
+from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
+from tests.support import readings
 
 DOCS = (Path(__file__).parents[2] / "docs" / "queries.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"^\| `(.+?)` \| `(.+?@.+?)` \| (.+?) \|", DOCS, re.MULTILINE)
 
 
-def test_the_docs_have_examples():
-    assert len(EXAMPLES) >= 12
+def test_every_example_in_the_docs_is_found():
+    assert len(EXAMPLES) == sum(line.startswith("|") and "@" in line for line in DOCS.splitlines()) > 40
 
 
-@pytest.mark.parametrize(("query", "given_readings", "expected"), EXAMPLES)
-def test_the_examples_in_the_docs(query, given_readings, expected):
-    names = [word.partition("=")[0] for word in given_readings.split()]
-    events = Reference(compile_query(query.replace("\\|", "|")), readings(given_readings)).events
-    assert [" ".join(names[id] for id in event.readings()) for event in events] == re.findall(
-        r"`(.+?)`", expected
-    )
+@pytest.mark.parametrize(("query", "given", "expected"), EXAMPLES)
+def test_the_examples_in_the_docs(query, given, expected):
+    names = [re.split("[=(]", word)[0] for word in given.split()]
+    found = Reference(compile_query(query.replace("\\|", "|")), readings(given)).readings
+    assert [" ".join(names[id] for id in ids) for ids in found] == re.findall(r"`(.+?)`", expected)
 
 
-def by_definition(shape, window, rows):
-    """(start, end, readings) of each match, by search over whole lists; shares nothing with dcep."""
-    head, left, right = shape
-    found = []
-    if head in "ABC":
-        own = [(time, value, id) for id, (time, stream, value) in enumerate(rows) if stream == head]
-        first = 0
-        while first + right <= len(own):
-            block = own[first : first + right]
-            fits = all(value > left for _, value, _ in block) and block[-1][0] - block[0][0] <= window
-            if fits:
-                found.append((block[0][0], block[-1][0], {id for *_, id in block}))
-            first += right if fits else 1
-        return found
-    sides = [
-        (side, event)
-        for side, part in enumerate((left, right))
-        for event in by_definition(part, window, rows)
-    ]
-    sides.sort(key=lambda entry: (entry[1][1], entry[0]))
-    if head == "|":
-        return [
-            event for index, (_, event) in enumerate(sides) if all(e[1] != event[1] for _, e in sides[:index])
-        ]
-    used = set()
-    for later, (side, (start, end, ids)) in enumerate(sides):
-        for earlier, (other_side, (other_start, other_end, other_ids)) in enumerate(sides[:later]):
-            ordered = (
-                other_side != side if head == "&" else (other_side, side) == (0, 1) and other_end < start
-            )
-            if ordered and earlier not in used and end - min(start, other_start) <= window:
-                used |= {earlier, later}
-                found.append((min(start, other_start), end, ids | other_ids))
-                break
-    return found
-
-
-@settings(max_examples=400)
-@given(shapes, windows, samples)
-def test_against_the_definition(shape, window, rows):
-    events = Reference(compile_query(f"{text_of(shape)} within {window}s"), readings(rows)).events
-    assert [(e.start_ns / 1e9, e.end_ns / 1e9, set(e.readings())) for e in events] == by_definition(
-        shape, window, rows
-    )
+def test_against_the_definition(monkeypatch):
+    monkeypatch.setattr(reference, "CHUNK_READINGS", 7)
+    tested = Counter()
+    for seed in range(3000):
+        chance = random.Random(seed)
+        query, rows = random_query(chance), random_rows(chance)
+        try:
+            expected = definition.matches(query, rows)
+        except definition.TooMany:
+            continue
+        events = Reference(compile_query(text_of(query)), readings_of(rows)).events
+        found = [(e.start_ns / SECOND, e.end_ns / SECOND, set(e.readings())) for e in events]
+        assert found == expected, (seed, text_of(query))
+        tested.update(query.features() if expected else ())
+    assert min(tested[feature] for feature in FEATURES) > 50
 
 
 def test_a_simultaneous_alternative_stands_in_and_no_other_does():
-    given_readings = readings("A@1 B@1 B@2 C@3")
-    reference = Reference(compile_query("(A | B) -> C"), given_readings)
+    given, tree = readings("A@1 B@1 B@2 C@3"), compile_query("(A | B) -> C")
+    truth = Reference(tree, given)
 
-    def notified(first, leaf):
-        alternative = Event.of_match(
-            9, 2, (Event.of_match(8, leaf, (Event.of_reading(given_readings[first]),)),)
-        )
-        return Event.of_match(
-            11, 4, (alternative, Event.of_match(10, 3, (Event.of_reading(given_readings[3]),)))
-        )
+    def made(operator, *inputs):
+        return Event(-1, inputs[0].start_ns, inputs[-1].end_ns, None, inputs, tree[operator].signature)
 
-    assert [event.readings() for event in reference.events] == [(0, 3)]
-    assert reference.stand_ins(reference.events[0]) == (1,)
-    assert [reference.identify(notified(*case)) for case in [(0, 0), (1, 1), (2, 1)]] == [0, 0, None]
+    def identified(first, leaf):
+        event = made(
+            4, made(2, made(leaf, Event.of_reading(given[first]))), made(3, Event.of_reading(given[3]))
+        )
+        return truth.identify(event, event.readings())
+
+    assert (truth.readings, truth.stand_ins(0)) == ([(0, 3)], (1,))
+    assert [identified(*case) for case in [(0, 0), (1, 1), (2, 1)]] == [[0], [0], []]
+
+
+def turns(count, streams="ABC"):
+    return readings([(time, streams[time % len(streams)], {"value": 0, "id": time}) for time in range(count)])
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "A -> B[value > 0] -> C within 10s",
+        "A & B[value > 0] within 10s select each reuse",
+        "A as a -> B as b where a.id == b.id within 10s",
+        "A -> B+ -> C[value > 0] within 10s",
+        "A -> !B -> C",  # needs no window, as a negated A never matches
+        "sum(A.value, 10s) > 0",
+        "sum(A.value, 4) > 0",
+        "A{99} within 10s",
+    ],
+)
+def test_state_does_not_grow_with_the_readings(query):
+    def state(count):
+        evaluator = Evaluator(compile_query(query), count)
+        assert list(evaluator.matches(turns(count))) == []
+        return evaluator.state()
+
+    assert state(3000) == state(30) <= 8
+
+
+@pytest.mark.parametrize(
+    ("query", "limit", "value", "message"),
+    [
+        ("A -> B+ -> C select each reuse", "limits.MAX_MATCHES", 5000, "finds more than 5,000 matches"),
+        ("A & B & C select each reuse", "limits.MAX_MATCHES", 5000, "finds more than 5,000 matches"),
+        ("A -> B+ reuse", "limits.MAX_INPUTS", 5000, "5,000 events into its matches"),
+        ("A -> D", "matchers.waiting.MAX_PARTIAL", 50, "more than 50 partial matches"),
+        ("A as a -> B as b where a.id > b.id", "limits.TRIES_PER_EVENT", 5, "compares each event"),
+    ],
+)
+def test_an_exploding_query_is_stopped_with_advice(monkeypatch, query, limit, value, message):
+    monkeypatch.setattr("dcep.cep.limits.MAX_TRIES", 1000)
+    assert Reference(compile_query(f"({query}) within 5s"), turns(450)).size == 450
+    monkeypatch.setattr(f"dcep.cep.{limit}", value)
+    with pytest.raises(InputError, match=f"{message}.*window.*select first consume"):
+        Reference(compile_query(query), turns(450))

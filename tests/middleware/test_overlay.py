@@ -1,111 +1,12 @@
-"""The middleware over a network that is scripted, or as hostile as the invariant allows."""
-
-import heapq
-import random
+"""Transport, buffers and placement, on scripted losses and delays."""
 
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from dcep.cep.reference import Reference
-from dcep.cep.splitting import compile_query, streams
-from dcep.middleware.messages import KIND_BITS, Kind
-from dcep.middleware.overlay import Overlay
+from dcep.middleware.messages import Kind
 from dcep.middleware.records import Discard, Hosting
-from dcep.network.base import HOP, NOBODY, Network
 from dcep.units import NEVER, SECOND
-from tests.support import PLACEMENTS, config, readings, samples, shapes, text_of, windows
-
-START = 1000 * SECOND
-
-
-class Scripted(Network):
-    """`delay(kind, copy)` gives a datagram's seconds under way, or None to lose it. Nodes form a heap."""
-
-    log_due = False
-
-    def __init__(self, delay):
-        self.delay, self.now, self.arrivals, self.sent = delay, 0, [], []
-
-    def send(self, message_id, origin, destination, size, tag=0):
-        kind, copy = Kind(tag % 2**KIND_BITS), tag >> KIND_BITS
-        self.sent.append((self.now, kind, copy))
-        if self.route(origin, destination) is None:
-            return False
-        if (delay := self.delay(kind, copy)) is not None:
-            heapq.heappush(self.arrivals, (self.now + round(delay * SECOND), message_id))
-        return True
-
-    def advance(self, until_ns):
-        self.now, id = (
-            heapq.heappop(self.arrivals)
-            if self.arrivals and self.arrivals[0][0] <= until_ns
-            else (until_ns, NOBODY)
-        )
-        return self.now, id
-
-    def route(self, node, destination):
-        if node == destination:
-            return []
-        if node > destination:
-            return [(node - 1) // 2, *Scripted.route(self, (node - 1) // 2, destination)]
-        return [*Scripted.route(self, node, (destination - 1) // 2), destination]
-
-    def take_hops(self):
-        return np.empty(0, HOP)
-
-    def finish(self):
-        pass
-
-
-class Notes:
-    def __init__(self):
-        self.records, self.notified = [], []
-
-    def record(self, record):
-        self.records.append(record)
-
-    def notify(self, time_ns, event):
-        self.notified.append((time_ns, event.readings()))
-
-    def hops(self, hops, receptions):
-        pass
-
-    def causes(self):
-        return [record.cause for record in self.records if isinstance(record, Discard)]
-
-
-def play(network, query, given_readings, placement="heuristic", buffer_ns=0, sources=None, start_ns=START):
-    run, tree, notes = config(f"placement={placement}"), compile_query(query), Notes()
-    sources = sources or {"A": 3, "B": 4, "C": 2}
-    shifted = [reading._replace(time_ns=reading.time_ns + start_ns) for reading in given_readings]
-    overlay = Overlay(network, notes, run.middleware, sources, buffer_ns, 1, len(shifted))
-    overlay.subscribe(tree, run.placement, sink=0, time_ns=0)
-    for stream in streams(tree):
-        overlay.read(
-            stream, [r for r in shifted if r.stream == stream], start_ns, shifted[-1].time_ns + SECOND
-        )
-    overlay.run(10 * START)
-    return notes
-
-
-@settings(max_examples=200)
-@given(
-    shapes,
-    windows,
-    samples,
-    st.sampled_from(PLACEMENTS),
-    st.fixed_dictionaries(dict.fromkeys("ABC", st.integers(0, 14))),
-    st.integers(0, 2**32),
-)
-def test_the_invariant_under_loss_reordering_and_duplicates(shape, window, rows, placement, sources, seed):
-    chance = random.Random(seed)
-    network = Scripted(lambda kind, copy: None if chance.random() < 0.3 else chance.uniform(0, 6))
-    query = f"{text_of(shape)} within {window}s"
-    notes = play(network, query, readings(rows), placement, NEVER, sources)
-    expected = Reference(compile_query(query), readings(rows)).events
-    assert sorted(ids for _, ids in notes.notified) == sorted(event.readings() for event in expected)
-    assert "late" not in notes.causes() and "still_buffered" not in notes.causes()
+from tests.middleware.stage import START, Scripted, play, prompt
+from tests.support import readings
 
 
 def test_a_lost_event_is_resent_about_once_a_second():
@@ -152,7 +53,7 @@ def test_a_buffer_trades_delay_for_order():
 
 def test_markers_are_sent_only_for_a_buffer():
     for buffer_ns, markers in (0, 0), (SECOND, 2):  # the filtered reading, and the end
-        network = Scripted(lambda kind, copy: 0.001)
+        network = prompt()
         play(
             network,
             "A[value > 1] & C",
@@ -185,5 +86,40 @@ def test_a_subscription_does_not_circle_in_a_routing_loop():
 
     network = Looping(lambda kind, copy: 0.001)
     notes = play(network, "A", readings("A@0"))
-    assert [record.node for record in notes.records if isinstance(record, Hosting)] == [3]
+    assert [record.node for record in notes.of(Hosting)] == [3]
     assert sum(kind == Kind.SUBSCRIPTION for _, kind, _ in network.sent) < 12
+
+
+def delayed(*delays_s):
+    """The first copies of events take these times in turn, where None is lost. Resends are lost."""
+    delays = iter(delays_s)
+    return Scripted(lambda kind, copy: 0.001 if kind != Kind.EVENT else None if copy else next(delays))
+
+
+def test_or_fires_on_a_late_event():
+    notes = play(delayed(5, 0.1), "A | B", readings("A@0 B@1"), "centralized")
+    assert [ids for _, ids in notes.notified] == [(1,), (0,)]
+
+
+def test_a_lost_reading_breaks_a_block():
+    notes = play(delayed(0, 0, None, 0, 0, 0), "A{3}", readings("A@0 A@1 A@2 A@3 A@4 A@5"), "centralized")
+    assert [ids for _, ids in notes.notified] == [(3, 4, 5)]
+    assert notes.discarded("block_broken") == [0, 1]
+
+
+def test_a_lost_negation_makes_a_false_match_unless_the_buffer_waits_for_it():
+    def notified(delay_s, buffer_ns):
+        notes = play(
+            delayed(0, delay_s, 0), "A -> !C -> B", readings("A@0 C@1 B@2"), "centralized", buffer_ns
+        )
+        return [ids for _, ids in notes.notified]
+
+    assert notified(None, 0) == notified(4, 0) == notified(None, 9 * SECOND) == [(0, 2)]
+    assert notified(0, 0) == notified(4, 9 * SECOND) == notified(None, NEVER) == []
+
+
+def test_markers_free_state_when_its_window_has_passed():
+    notes = play(prompt(), "A -> B within 2s", readings("A@0 A@20"), buffer_ns=NEVER)
+    first, last = notes.of(Discard)
+    assert (first.cause, last.cause) == ("expired", "expired")
+    assert 2 * SECOND < first.time_ns - START < 5 * SECOND

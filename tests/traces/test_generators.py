@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from dcep.cep.reference import Reference
 from dcep.randomness import Stream
 from dcep.traces.links import links_in_range
 from dcep.units import SECOND
-from tests.support import QUERIES, config
+from tests.support import config
 
 
 def test_random_streams_are_pinned_and_apart():
@@ -52,40 +51,3 @@ def test_the_chain():
     links = links_in_range(scenario.movement(1, 99), scenario.range_m, 99)
     assert (links.a.tolist(), links.b.tolist()) == (list(range(19)), list(range(1, 20)))
     assert scenario.roles(1).sources == {"A": 1, "B": 2, "C": 4, "D": 8, "E": 12, "F": 19}
-
-
-@pytest.mark.parametrize(
-    ("query", "count", "round_s"),
-    list(zip(QUERIES, (20, 200, 60, 600, 20, 40), (2, 40, 2, 60, 2, 2), strict=True)),
-)
-def test_a_named_query_matches_once_a_round(query, count, round_s):
-    run = config(f"query={query}")
-    readings = run.workload.readings(run.query.tree, seed=1, start_ns=0)
-    last = 0 if round_s == 2 else round_s - 1
-    assert len(readings) == count
-    assert [event.end_ns // SECOND for event in Reference(run.query.tree, readings).events] == [
-        last + number * round_s for number in range(5)
-    ]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "A",
-        "A[value == 7] & B[value < -1e30]",
-        "A[value > 1 and value < 1.001]{3} -> B | C{2}",
-        "A{2} & (B -> C -> D)",
-    ],
-)
-def test_so_does_any_other(text):
-    run = config(f"query.text={text}", "workload.rounds=7")
-    assert len(Reference(run.query.tree, run.workload.readings(run.query.tree, 1, 0)).events) == 7
-
-
-def test_the_periodic_workload():
-    run = config(
-        "workload=periodic", "workload.duration_s=500", "workload.period_s=0.5", "workload.staggered=true"
-    )
-    readings = run.workload.readings(run.query.tree, 1, 0)
-    assert len(readings) == len({reading.time_ns for reading in readings}) == 2000
-    assert np.mean([reading.attributes["value"] > 30 for reading in readings]) == pytest.approx(0.7, abs=0.03)

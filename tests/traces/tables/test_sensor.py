@@ -23,8 +23,8 @@ def test_a_long_table(read):
         (5, "b", {"air_temp": 20.5}),
         (5, "a", {"air_temp": 21, "pm2_5": 7}),
     ]
+    assert recording.content.texts["note"].tolist() == ["z", "x", "y"]
     assert [warning[:16] for warning in recording.warnings] == [
-        "1 columns hold n",
         "1 values are emp",
         "1 rows were out ",
     ]

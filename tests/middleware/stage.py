@@ -1,0 +1,150 @@
+"""The middleware over a network that does as a test tells it."""
+
+import heapq
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from dcep.cep.operators import streams
+from dcep.cep.splitting import compile_query
+from dcep.middleware.messages import COPY, QUERY, Kind, Terms
+from dcep.middleware.overlay import Overlay
+from dcep.middleware.records import Discard
+from dcep.middleware.settings import ProcessingSettings
+from dcep.network.base import HOP, NOBODY, Network
+from dcep.units import SECOND
+from tests.support import config
+
+START = 1000 * SECOND
+
+
+class Scripted(Network):
+    """`delay(kind, copy)` gives a datagram's seconds under way, or None to lose it. Nodes form a heap."""
+
+    log_due = False
+
+    def __init__(self, delay):
+        self.delay, self.now, self.arrivals, self.sent = delay, 0, [], []
+
+    def send(self, message_id, origin, destination, size, tag=0):
+        kind, copy = Kind(tag % QUERY), tag // COPY
+        self.sent.append((self.now, kind, copy))
+        if self.route(origin, destination) is None:
+            return False
+        if (delay := self.delay(kind, copy)) is not None:
+            heapq.heappush(self.arrivals, (self.now + round(delay * SECOND), message_id))
+        return True
+
+    def advance(self, until_ns):
+        self.now, id = (
+            heapq.heappop(self.arrivals)
+            if self.arrivals and self.arrivals[0][0] <= until_ns
+            else (until_ns, NOBODY)
+        )
+        return self.now, id
+
+    def route(self, node, destination):
+        if node == destination:
+            return []
+        if node > destination:
+            return [(node - 1) // 2, *Scripted.route(self, (node - 1) // 2, destination)]
+        return [*Scripted.route(self, node, (destination - 1) // 2), destination]
+
+    def take_hops(self):
+        return np.empty(0, HOP)
+
+    def finish(self):
+        pass
+
+
+class Notes:
+    def __init__(self):
+        self.records, self.notified, self.events = [], [], defaultdict(list)
+
+    def record(self, record):
+        self.records.append(record)
+
+    def notify(self, time_ns, query, event):
+        self.notified.append((time_ns, event.readings()))
+        self.events[query].append(event)
+
+    def hops(self, hops, receptions):
+        pass
+
+    def of(self, kind):
+        return [record for record in self.records if type(record) is kind]
+
+    def causes(self):
+        return [record.cause for record in self.of(Discard)]
+
+    def discarded(self, cause):
+        return [record.event_id for record in self.of(Discard) if record.cause == cause]
+
+
+class Asked(NamedTuple):
+    """A query. Its times are seconds from the start of the readings."""
+
+    text: str
+    sink: int = 0
+    subscribed_s: float | None = None  # None is at the start of the run
+    start_s: float = 0
+    end_s: float | None = None
+
+
+def prompt():
+    return Scripted(lambda kind, copy: 0.001)
+
+
+@cache
+def _config(placement):
+    return config(f"placement={placement}")
+
+
+def play(
+    network,
+    queries,
+    readings,
+    placement="heuristic",
+    buffer_ns=0,
+    sources=None,
+    start_ns=START,
+    share=False,
+    speed=lambda node: 1,
+    **processing,
+):
+    """`placement` is a policy's name, or gives a host for each operator that it is called with."""
+    queries, notes = [Asked(queries)] if isinstance(queries, str) else queries, Notes()
+    run = _config(placement if isinstance(placement, str) else "heuristic")
+    overlay = Overlay(
+        network,
+        notes,
+        run.middleware,
+        sources=sources or {"A": 3, "B": 4, "C": 2},
+        readings=len(readings),
+        seed=1,
+        buffer_ns=buffer_ns,
+        processing=ProcessingSettings(**processing),
+        speed=speed,
+    )
+
+    def clock(time_s):
+        return None if time_s is None else start_ns + round(time_s * SECOND)
+
+    trees = [compile_query(query.text) for query in queries]
+    for id, (query, tree) in enumerate(zip(queries, trees, strict=True)):
+        terms = Terms(
+            id, run.placement, clock(query.start_s), share, run.placement.sources_push and not query.start_s
+        )
+        if isinstance(placement, str):
+            overlay.subscribe(tree, terms, query.sink, clock(query.subscribed_s) or 0, clock(query.end_s))
+        else:
+            overlay.deploy(tree, terms, [placement(operator) for operator in tree], query.sink)
+    shifted = [reading._replace(time_ns=reading.time_ns + start_ns) for reading in readings]
+    for stream in streams(*trees):
+        overlay.read(
+            stream, [r for r in shifted if r.stream == stream], start_ns, shifted[-1].time_ns + SECOND
+        )
+    overlay.run(10 * START)
+    return notes

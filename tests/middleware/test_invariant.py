@@ -1,0 +1,95 @@
+"""With an endless buffer, whatever the network loses, delays or repeats, queries get the reference events."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from dcep.cep.reference import Reference
+from dcep.cep.splitting import compile_query
+from dcep.middleware.records import Hosting, Removal, Sharing
+from dcep.units import NEVER, SECOND
+from tests.cep import definition
+from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
+from tests.middleware.stage import Asked, Scripted, play
+from tests.support import PLACEMENTS
+
+NODES = 15
+
+
+def drawn(chance, rows):
+    """A query that does not explode."""
+    while True:
+        try:
+            if len(definition.matches(query := random_query(chance), rows)) < 60:
+                return query
+        except definition.TooMany:
+            pass
+
+
+def played(chance, queries, rows, placement, **more):
+    network = Scripted(lambda kind, copy: None if chance.random() < 0.3 else chance.uniform(0, 6))
+    sources = {stream: chance.randrange(NODES) for stream in "ABC"}
+    costs = {
+        "event_s": chance.choice([0, 0, 0.4]),
+        "event_s_by_kind": chance.choice([{}, {"leaf": 0}, {"then": 2}]),
+    }
+    return play(network, queries, readings_of(rows), placement, NEVER, sources, **costs, **more)
+
+
+def expected(asked, rows):
+    own = [reading for reading in readings_of(rows) if asked.start_s <= reading.time_ns / SECOND]
+    return Reference(compile_query(asked.text), own).readings
+
+
+@pytest.mark.parametrize("placement", [*PLACEMENTS, "anywhere"])
+def test_one_query(placement):
+    tested, causes = Counter(), Counter()
+    for seed in range(200):
+        chance = random.Random(f"{placement} {seed}")
+        query = drawn(chance, rows := random_rows(chance))
+        asked = Asked(text_of(query), chance.randrange(NODES))
+        hosts = placement if placement in PLACEMENTS else lambda _, chance=chance: chance.randrange(NODES)
+        notes = played(chance, [asked], rows, hosts)
+        assert sorted(ids for _, ids in notes.notified) == sorted(expected(asked, rows)), (seed, asked)
+        tested.update(query.features() if notes.notified else ())
+        causes.update(notes.causes())
+    assert tested.keys() == FEATURES and causes["duplicate"] > 100
+    assert not causes.keys() & {"late", "still_buffered", "still_queued", "still_unclaimed"}
+
+
+@pytest.mark.parametrize("share", [False, True])
+@pytest.mark.parametrize("placement", PLACEMENTS)
+def test_queries_that_come_go_and_overlap(placement, share):
+    shared = 0
+    for seed in range(80):
+        chance = random.Random(f"{placement} {seed}")
+        rows = random_rows(chance)
+        one, other = (text_of(drawn(chance, rows)) for _ in range(2))
+        texts = [one, one, other, f"({one}) & C", f"A | ({other})"]
+        # Some leave while they are being placed, some during the readings, and the others after them.
+        ends_s = [-995, -985, 5, 12, *[900] * 5]
+        queries = [
+            Asked(
+                chance.choice(texts),
+                chance.choice([0, 0, 1, 9]),
+                chance.choice([None, -998, -500]),
+                chance.choice([0, 0, 7]),
+                end_s,
+            )
+            for end_s in chance.choices(ends_s, k=5)
+        ]
+        queries = [q._replace(subscribed_s=None) if q.end_s < 0 else q for q in queries]
+        notes = played(chance, queries, rows, placement, share=share)
+        for id, asked in enumerate(queries):
+            got, wanted = (
+                Counter(event.readings() for event in notes.events[id]),
+                Counter(expected(asked, rows)),
+            )
+            assert got == wanted if asked.end_s == 900 else got <= wanted, (seed, id, queries)
+        assert sorted(each[1:] for each in notes.of(Removal)) == sorted(
+            each[1:] for each in notes.of(Hosting)
+        )
+        assert not {"late", "still_partial", "still_buffered", "still_unclaimed"} & set(notes.causes())
+        shared += len(notes.of(Sharing))
+    assert (shared > 100) if share else not shared
