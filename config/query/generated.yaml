@@ -8,7 +8,7 @@ query:
   complexity: 2  # levels of the tree, with the leaves
   selectivity: 5  # readings per complex event
   fan_in: 2  # inputs of each operator
-  operators: [and, or]  # by level from the leaves up, in turn; also then
+  operators: [and, or]  # by level from the root down, in turn; also then
   within_s: 120
   select: last
   consumption: reuse

@@ -1,6 +1,7 @@
 """Draws estimates with their intervals: a panel per measure and facet, a colour per series."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -87,7 +88,7 @@ def draw_panels(
     x_axis = _XAxis(data[x])
     width = WIDTH_IN if columns > 1 or len(x_axis.values) > 4 else 0.6 * WIDTH_IN
     room = int(width * 13 / columns)
-    titles = ["\n".join(_cell_label(key, value) for key, value in cell.items()) for cell in cells]
+    titles = ["\n".join(_cell_label(key, value, room - 2) for key, value in cell.items()) for cell in cells]
     titles_in = 0.14 * max(len(title.splitlines()) for title in titles) * (1 if grid else rows)
     height = 0.55 + rows * (1.8 if rows == 1 else 1.4) + titles_in + x_axis.labels_height_in(room)
     figure = Figure((width, height), layout="constrained")
@@ -106,7 +107,7 @@ def draw_panels(
         if index % columns == 0 or len(cells) == 1:
             axes.set_ylabel(value_label(measure, width=22 if rows > 1 else 26))
         if index + columns >= len(panels):
-            axes.set_xlabel(key_label(x))
+            axes.set_xlabel(textwrap.fill(key_label(x), room))
         if index < columns or not grid:
             axes.set_title(titles[index % len(cells)])
     against = f" against {data['reference'][0]}" if "reference" in data.columns else ""
@@ -114,8 +115,10 @@ def draw_panels(
     return figure
 
 
-def _cell_label(key: str, value: Any) -> str:
-    return value_label(value) if key in ("query", "query.text") else f"{key_label(key)}: {value_label(value)}"
+def _cell_label(key: str, value: Any, room: int) -> str:
+    """Wrapped, as a title that is cut off at the figure's edge would show another value."""
+    name = "" if key in ("query", "query.text") else f"{key_label(key)}: "
+    return textwrap.fill(name + value_label(value).replace("\n", " "), room)
 
 
 def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: Look, joined: bool) -> None:

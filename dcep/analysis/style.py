@@ -28,7 +28,7 @@ _KEY_LABELS = {
     "buffer_s": "Tuple buffer (s)",
     "query.text": "Query",
     "query.complexity": "Complexity (levels)",
-    "query.selectivity": "Selectivity (readings per event)",
+    "query.selectivity": "Selectivity",
 }
 _UNITS = {"s": "s", "m": "m", "mbps": "Mb/s", "bytes": "bytes"}
 

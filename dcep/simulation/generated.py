@@ -104,7 +104,7 @@ class GeneratedQuery(Query):
 
     def _text(self, values: dict[str, list[float]], share: float) -> str:
         levels = [Connective[name.upper()] for name in islice(cycle(self.operators), self.complexity - 1)]
-        pattern = generated_pattern(levels, self.fan_in, ATTRIBUTE, values, share)
+        pattern = generated_pattern(levels[::-1], self.fan_in, ATTRIBUTE, values, share)
         return f"{pattern} within {self.within_s:.15g}s select {self.select} {self.consumption}"
 
 

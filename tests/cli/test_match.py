@@ -1,0 +1,123 @@
+"""`dcep match` and `dcep query`"""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from dcep.cli.main import app
+from dcep.errors import InputError
+
+CLEAN = "time,stream,value,id\n1.5,A,40,x\n2,C,1,x\n3,A,35.5,y\n4.25,B,2,y\n"
+
+
+def dcep(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def match(tmp_path):
+    def run(query, content=CLEAN, *more):
+        (tmp_path / "readings.csv").write_bytes(content.encode())
+        return dcep("match", query, tmp_path / "readings.csv", *more)
+
+    return run
+
+
+def test_json_and_table(match):
+    assert json.loads(match("A -> !C -> B", CLEAN, "--json").stdout) == [
+        {"start_s": 3, "end_s": 4.25, "readings": [2, 3]}
+    ]
+    assert match("A -> B select each").stdout.split() == [
+        "start_s",
+        "end_s",
+        "readings",
+        "1.5",
+        "4.25",
+        "0",
+        "3",
+        "3",
+        "4.25",
+        "2",
+        "3",
+    ]
+    assert json.loads(match("B -> A", CLEAN, "--json").stdout) == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        "Readings of May\n\n" + CLEAN.replace("time,stream,value,id", "Time, Stream, Value, ID"),
+        CLEAN.replace("\n2,", "\n\n2,") + "\n\n",
+    ],
+)
+def test_a_file_as_people_save_it(match, content):
+    query = "A[value > 35.25] as a -> B as b where a.id == b.id"
+    assert json.loads(match(query, content, "--json").stdout) == [
+        {"start_s": 3, "end_s": 4.25, "readings": [2, 3]}
+    ]
+
+
+def test_unsorted_rows_keep_their_numbers(match):
+    done = match("A -> B", "time,stream,value\n9,B,0\n0,C,0\n-1,A,0\n", "--json")
+    assert json.loads(done.stdout) == [{"start_s": -1, "end_s": 9, "readings": [0, 2]}]
+    assert "out of time order" in done.stderr
+
+
+def test_window_edges_are_exact_in_decimal_and_calendar_times(match):
+    for first, second in [
+        ("0.1", "0.4"),
+        ("1700000000.1", "1700000000.4"),
+        ("2024-05-01T10:00:00.1", "2024-05-01T10:00:00.4"),
+    ]:
+        content = f"time,stream\n{first},A\n{second},B\n"
+        found = [json.loads(match(f"A -> B within {ms}ms", content, "--json").stdout) for ms in (300, 299.99)]
+        assert list(map(len, found)) == [1, 0]
+
+
+def test_a_wide_table(match):
+    found = json.loads(match("A[value > 1] -> B", "time,A,B\n1,0,5\n2,7,\n3,,5\n", "--json").stdout)
+    assert [each["readings"] for each in found] == [[1, 2]]
+
+
+def test_an_absent_stream_is_a_warning(match):
+    assert "no row is of stream 'Z'" in match("A -> Z").stderr
+
+
+@pytest.mark.parametrize(
+    ("query", "content", "message"),
+    [
+        ("A[value > 1]", CLEAN.replace("35.5", "hot"), r"readings.csv:4: .*'hot'"),
+        ("A", CLEAN.replace("4.25", "soon"), r"readings.csv:5: .*'soon'"),
+        ("A[humidity > 1]", CLEAN, "no columns are named 'humidity'"),
+        ("A <> B", CLEAN, "no column for x"),
+        ("A ->", CLEAN, r"expected a stream name.*\n  A ->\n      \^"),
+    ],
+)
+def test_bad_input(match, query, content, message):
+    with pytest.raises(InputError, match=message):
+        match(query, content)
+
+
+def test_estimated_rates_are_those_of_the_assumed_sources():
+    done = dcep("query", "A[value > 75]{1} | B{4}", "--rate", "A=8", "--json")
+    rates = [(each["in_per_s"], each["out_per_s"]) for each in json.loads(done.stdout)["operators"]]
+    assert rates == [pytest.approx(pair, rel=0.05) for pair in [(8, 2), (1, 0.25), (2.25, 2.25)]]
+
+
+def test_the_tree_is_drawn_with_a_file_s_rates(tmp_path):
+    (file := tmp_path / "readings.csv").write_text("time,stream\n0,A\n1,C\n2,A\n4,B\n")
+    assert dcep("query", "A -> !C -> B", "--readings", file).stdout.splitlines()[:5] == [
+        "     in/s      out/s  operator",
+        "        1       0.25  #3  #0 -> !#1 -> #2",
+        "      0.5        0.5  ├─ #0  A",
+        "     0.25       0.25  ├─ !#1  C",
+        "     0.25       0.25  └─ #2  B",
+    ]
+
+
+def test_a_named_query_is_estimated_on_its_run_s_readings():
+    assert json.loads(dcep("query", "hs_lc", "--json").stdout)["selectivity"] == 40
