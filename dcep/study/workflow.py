@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache, partial, wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
@@ -11,7 +12,7 @@ from dcep.archive.schema import ANALYSIS_FILES, SENSITIVITY
 from dcep.errors import InputError, warn
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
-from dcep.locations import RESULTS
+from dcep.locations import RESULTS, ROOT
 from dcep.settings import choices
 from dcep.study import failures
 from dcep.study.batches import deal
@@ -158,6 +159,8 @@ class Studies:
         check_free_for_study(RESULTS / name)
         if self._workflow.executor_plugin is None or self._workflow.dryrun:
             return False
+        if not self._workflow.local_exec:
+            _check_paths_for_cluster()
         claim_results(name)
         Handover(name).clear()
         return True
@@ -192,6 +195,15 @@ class Studies:
         assert isinstance(experiment, Experiment)
         code = [simulator_key(), source_digest("experiments", "validation")]
         return {identifier([job, code]): job for job in experiment.jobs()}
+
+
+def _check_paths_for_cluster() -> None:
+    """Snakemake writes them into each job's script: folders as Python literals, and Python's path bare."""
+    for folder in map(str, (Path.cwd(), ROOT)):
+        if repr(folder) != f"'{folder}'":
+            raise InputError(f"{folder}: Snakemake cannot pass a path with ' or \\ to a cluster; rename it")
+    if not re.fullmatch(r"[\w@%+=:,./-]+", sys.executable):
+        raise InputError(f"{sys.executable}: for a cluster, install dcep in a path without spaces or quotes")
 
 
 def _own_sweep(config: Mapping[str, Any]) -> tuple[str, list[str]]:

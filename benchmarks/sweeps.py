@@ -1,0 +1,32 @@
+"""Shared by the scripts that run whole sweeps."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+DCEP = [sys.executable, "-m", "dcep"]
+
+
+def call(*command, **options):
+    """Quiet, unless it fails. Gives what it printed."""
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+    if done.returncode:
+        sys.exit(f"{done.stdout}\n{' '.join(map(str, command))} failed")
+    return done.stdout
+
+
+def new_project(folder):
+    call(*DCEP, "init", folder)
+    return Path(folder)
+
+
+def digests(project, name):
+    """Of every table, with its number of rows."""
+    return json.loads((project / "results" / name / "manifest.json").read_text())["tables"]
+
+
+def require(holds, statement):
+    print(f"{'ok' if holds else 'FAILED'}: {statement}", flush=True)
+    if not holds:
+        sys.exit(1)
