@@ -1,4 +1,4 @@
-"""Installs the last commit into new environments, from a wheel and from git, and uses it outside the checkout."""
+"""Installs the last commit from a wheel and from git, and uses it outside the checkout."""
 
 import os
 import shutil

@@ -70,9 +70,8 @@ def cores(folder):
         print(call(*confined, *sweep, "--cores", str(count), "--dry-run", cwd=project), end="")
         wall_s, cpu_s = timed(*confined, *sweep, "--cores", str(count), cwd=project)
         cache_mb, archive_mb = (size(project / "results" / name) / 1e6 for name in (".cache", "big"))
-        print(
-            f"Took {wall_s:.0f} s, {cpu_s:.0f} s of CPU; cache {cache_mb:.0f} MB, results {archive_mb:.0f} MB\n"
-        )
+        print(f"Took {wall_s:.0f} s, {cpu_s:.0f} s of CPU", end="; ")
+        print(f"cache {cache_mb:.0f} MB, results {archive_mb:.0f} MB\n", flush=True)
         walls.append(wall_s)
         results.append(digests(project, "big"))
     require(results[0] == results[1], "the digests are equal")

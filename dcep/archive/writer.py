@@ -1,5 +1,6 @@
 """Streams runs into an archive's Parquet files."""
 
+import io
 import json
 import zipfile
 from collections import Counter
@@ -129,8 +130,10 @@ class ArchiveWriter:
         timings.write_csv(self._folder / TIMINGS, float_precision=6)
 
     def write_summary(self, table: str, frame: pl.DataFrame) -> None:
+        # By way of memory, as polars would report a full disk as a malformed file.
+        frame.rechunk().write_parquet(packed := io.BytesIO())
         with atomic(self._folder / file_name(table)) as partial:
-            frame.rechunk().write_parquet(partial)
+            partial.write_bytes(packed.getbuffer())
         self._tables[table] = {"rows": frame.height, "digest": frame_digest(frame)}
 
     def write_manifest(self, provenance: dict[str, Any]) -> None:

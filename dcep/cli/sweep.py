@@ -3,14 +3,12 @@
 import json
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dcep.cli.run import Overrides
-from dcep.errors import InputError
-from dcep.locations import PROFILES, SNAKEFILE
+from dcep.locations import SNAKEFILE
 
 # A container or a cluster job may have fewer than the machine.
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -37,18 +35,13 @@ def sweep(
     config = [f"name={_yaml(name)}", f"overrides={_yaml(overrides or [])}"]
     arguments = ["--snakefile", str(SNAKEFILE), "--cores", str(cores), "--config", *config]
     if profile:
-        arguments += ["--profile", str(_profile_folder(profile))]
+        from dcep.study.profiles import usable_profile
+
+        arguments += ["--profile", str(usable_profile(profile).absolute())]
     # In this process's place, so that a signal meant for the sweep reaches Snakemake.
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *arguments])
 
 
 def _yaml(value: object) -> str:
     """For `--config`, which strips quotes from a value's ends and then guesses its type."""
     return f" {json.dumps(value, ensure_ascii=False)} "
-
-
-def _profile_folder(name: str) -> Path:
-    for folder in Path("profiles", name), PROFILES / name, Path(name):
-        if (folder / "config.yaml").is_file():
-            return folder
-    raise InputError(f"--profile: expected a folder with config.yaml, here or in profiles/; found {name!r}")

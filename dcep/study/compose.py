@@ -16,6 +16,7 @@ from dcep.locations import OWN_CONFIG
 from dcep.settings import choices
 from dcep.simulation.config import RunConfig
 from dcep.study.options import GROUPS, PACKAGED, merged_folder, options
+from dcep.study.overrides import as_overrides
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
 
@@ -47,7 +48,7 @@ def _composed(project: Path, picks: Picks) -> dict[str, Any]:
 
 
 def _ask_hydra(folder: Path, picks: Picks) -> dict[str, Any]:
-    overrides = [f"{group}='{option}'" for group, option in picks]
+    overrides = as_overrides(dict(picks))
     try:
         with initialize_config_dir(str(folder), version_base="1.3"):
             plain: Any = OmegaConf.to_container(compose("config", overrides, return_hydra_config=True))

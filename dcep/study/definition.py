@@ -18,6 +18,7 @@ from dcep.study.options import option_file, options
 from dcep.study.overrides import parse_overrides
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+NAME_RULE = "letters, digits, '_', '-' and '.'"
 _RESERVED = ("papers", "reference", "README.md")
 
 
@@ -48,9 +49,7 @@ def packaged_study_names() -> list[str]:
 def own_request(name: str, overrides: Sequence[str]) -> Request:
     """A user's sweep. `study=NAME` among the overrides starts from that study."""
     if not NAME.fullmatch(name):
-        raise InputError(
-            f"name: expected letters, digits, '_', '-' and '.', as it names a folder; found {name!r}"
-        )
+        raise InputError(f"name: expected {NAME_RULE}, as it names a folder; found {name!r}")
     if name.lower() in map(str.lower, (*study_names(), *_RESERVED)):
         raise InputError(f"name: results/{name} belongs to a study, or to dcep; choose another name")
     base = next(
@@ -61,8 +60,7 @@ def own_request(name: str, overrides: Sequence[str]) -> Request:
     return Request(name, base, [word for word in overrides if not word.startswith("study=")])
 
 
-def _read(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """With what it inherits. A project's study that extends its own name extends the packaged one."""
+def read_yaml(path: Path, expected: str) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             plain = yaml.safe_load(file)
@@ -71,7 +69,13 @@ def _read(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
     if not isinstance(plain, dict):
-        raise InputError(f"{path}: expected a study's keys, such as title and overrides")
+        raise InputError(f"{path}: expected {expected}")
+    return plain
+
+
+def _read(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """With what it inherits. A project's study that extends its own name extends the packaged one."""
+    plain = read_yaml(path, "a study's keys, such as title and overrides")
     if "extends" not in plain:
         return plain
     name = str(plain.pop("extends"))

@@ -15,11 +15,12 @@ FAILURES = "failures.txt"
 MAX_SHOWN = 5
 
 
-def faults(name: str) -> dict[str, Fault]:
-    """By run id, from the batches that have finished."""
+def faults(name: str, plan: Plan) -> dict[str, Fault]:
+    """By run id, from the batches that have finished. One that outlived a killed sweep may list other runs."""
+    planned = {run.id for run in plan.runs}
     pattern = Handover(name).outcome("*")
     outcomes = (json.loads(path.read_bytes()) for path in pattern.parent.glob(pattern.name))
-    return {id: Fault(*fault) for outcome in outcomes for id, fault in outcome.items()}
+    return {id: Fault(*fault) for outcome in outcomes for id, fault in outcome.items() if id in planned}
 
 
 def repeating_command(id: str, point: Point) -> str:

@@ -101,10 +101,9 @@ class Grid:
         return lacking
 
 
-def check_exclusion(exclusion: Point, grids: Iterable[Grid]) -> None:
+def check_exclusions(grids: list[Grid]) -> None:
     """A misspelt key or value would silently exclude nothing."""
-    grids = list(grids)
-    for key, named in exclusion.items():
+    for key, named in (item for grid in grids for exclusion in grid.exclusions for item in exclusion.items()):
         values = [value for grid in grids for value in grid.axes.get(key, ())]
         if not values:
             known = {other for grid in grids for other in grid.axes}

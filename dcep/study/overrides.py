@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from itertools import islice, pairwise
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
+from hydra.core.override_parser.types import FloatRange, Glob, Override, Quote, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
 from dcep.errors import InputError
@@ -89,9 +90,9 @@ def _values(key: str, text: str) -> list[Any]:
     if _LABELS.match(f"{key}={text}") and not set(text) & set("'\"("):
         text = _NOT_AS_WRITTEN.sub(r"'\g<0>'", text)
     try:
-        parsed = OverridesParser.create().parse_overrides([f"{key}={text}"])[0]
+        parsed = _parser().parse_overrides([f"{key}={text}"])[0]
         values = list(islice(_sweep(key, parsed), MAX_RUNS + 1))
-    except (HydraException, ValueError, TypeError) as error:
+    except (HydraException, ArithmeticError, ValueError, TypeError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{key}: cannot read {text[:80]!r} as a Hydra value or sweep ({reason})") from None
     if not values:
@@ -99,11 +100,22 @@ def _values(key: str, text: str) -> list[Any]:
     return values
 
 
+def _parser() -> OverridesParser:
+    parser = OverridesParser.create()
+    del parser.functions.definitions["shuffle"]  # it takes no seed, so a sweep would differ at each start
+    return parser
+
+
 def _sweep(key: str, parsed: Override) -> Iterable[Any]:
     if not parsed.is_sweep_override():
         return [parsed.value()]
     value: Any = parsed._value  # Hydra's own iterator needs its config loader to expand a glob
-    return value.filter(options(key)) if isinstance(value, Glob) else map(_plain, parsed.sweep_iterator())
+    if isinstance(value, Glob):
+        return value.filter(options(key))
+    if isinstance(value, RangeSweep) and isinstance(value.range(), FloatRange):
+        # Hydra steps in binary: its range(0,0.9,0.3) ends with 0.8999999999999999.
+        return FloatRange(*(Decimal(f"{bound:.15g}") for bound in (value.start, value.stop, value.step)))
+    return map(_plain, parsed.sweep_iterator())
 
 
 def _plain(value: Any) -> Any:

@@ -11,7 +11,7 @@ from dcep.identity import identifier
 from dcep.simulation.config import RunConfig
 from dcep.study.cache import Run
 from dcep.study.compose import run_config
-from dcep.study.grid import Grid, Point, check_exclusion
+from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.options import GROUPS, replaced_files
 from dcep.study.overrides import MAX_RUNS
 from dcep.study.stopping import Until, stopping_rule
@@ -49,11 +49,11 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     """Of a variant, only what the claims need is run."""
     grids = _grids(study, changes)
     until = stopping_rule(list(grids.values()))
-    if (
-        sum((grid.with_seeds(until.max_seeds) if until else grid).size() for grid in grids.values())
-        > MAX_RUNS
-    ):
+    largest = [grid.with_seeds(until.max_seeds) if until else grid for grid in grids.values()]
+    if sum(grid.size() for grid in largest) > MAX_RUNS:
         raise InputError(f"overrides: a sweep may have at most {MAX_RUNS:,} runs")
+    # An exclusion of the study's own may name a value that the changes have replaced.
+    check_exclusions([*_grids(study, Grid()).values(), *largest])
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
     configs: dict[str, RunConfig] = {}
@@ -99,12 +99,10 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
 def _grids(study: Study, changes: Grid) -> dict[tuple[str, str], Grid]:
     """By sweep and variant."""
     common = Grid.parse(study.overrides)
-    sweeps = {name: common | Grid.parse(sweep.overrides) for name, sweep in study.sweeps.items()}
-    grids = {(name, BASELINE): grid | changes for name, grid in sweeps.items()}
+    sweeps = {name: common | Grid.parse(sweep.overrides) | changes for name, sweep in study.sweeps.items()}
+    grids = {(name, BASELINE): grid for name, grid in sweeps.items()}
     for variant, assumed in study.variants.items():
-        grids |= {(name, variant): grids[name, BASELINE] | Grid.parse(assumed.overrides) for name in sweeps}
-    for exclusion in (exclusion for grid in grids.values() for exclusion in grid.exclusions):
-        check_exclusion(exclusion, [*sweeps.values(), *grids.values()])
+        grids |= {(name, variant): sweeps[name] | Grid.parse(assumed.overrides) for name in sweeps}
     return grids
 
 

@@ -1,6 +1,7 @@
 """The workflow's jobs: `python -m dcep.study.steps STEP [ARGUMENT ...]`. Each imports only what it needs."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,7 +44,7 @@ def _finished_plan(name: str, key: str) -> "Plan":
 
     plan: Plan = Handover(name).load(key)
     remove(RESULTS / name / FAILURES)
-    if failed := faults(name):
+    if failed := faults(name, plan):
         clear_study(RESULTS / name)
         write_text(RESULTS / name / FAILURES, "\n".join(listing(plan, failed, details=True)))
         raise InputError(f"{RESULTS / name / FAILURES}: runs have failed")
@@ -126,6 +127,6 @@ if __name__ == "__main__":
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
-        sys.exit(f"error: {error.filename or RESULTS}: {error.strerror or error}")
+        sys.exit(f"error: {error.filename or RESULTS}: {os.strerror(error.errno) if error.errno else error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -12,13 +12,14 @@ from dcep.archive.schema import ANALYSIS_FILES, SENSITIVITY
 from dcep.errors import InputError, warn
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
-from dcep.locations import RESULTS, ROOT
+from dcep.locations import OWN_CONFIG, RESULTS, ROOT
 from dcep.settings import choices
 from dcep.study import failures
 from dcep.study.batches import deal
 from dcep.study.cache import new_runs
 from dcep.study.definition import (
     NAME,
+    NAME_RULE,
     Request,
     load_experiment,
     load_study,
@@ -72,6 +73,14 @@ class Studies:
         self._rounds: dict[tuple[str, str], Round] = {}  # by study, and the key that jobs find the plan by
         # Snakemake would paste these into each cluster job's shell command, badly quoted. No job needs them.
         workflow.config_settings.config_args = []
+        if workflow.is_main_process:
+            odd = (name for name in study_names() if name not in self.named)
+            warn(
+                [
+                    f"{OWN_CONFIG}/study/{name}.yaml is no target: its name may have {NAME_RULE}"
+                    for name in odd
+                ]
+            )
         if workflow.config and workflow.is_main_process:
             own = own_request(*_own_sweep(workflow.config))
             self._requests[own.name], self._own = own, own.name
@@ -142,7 +151,7 @@ class Studies:
     def report_failures(self) -> None:
         latest = {name: round.plan for (name, _), round in self._rounds.items()}
         for name, plan in latest.items():
-            if failed := failures.faults(name):
+            if failed := failures.faults(name, plan):
                 print(failures.summary(name, plan, failed), file=sys.stderr)
 
     @_once

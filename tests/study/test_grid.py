@@ -76,6 +76,11 @@ def test_added_seeds_follow_the_highest_in_doubling_rounds():
     assert planned.until.rounds(planned.first_seeds) == [5, 10, 20, 30]
 
 
+def test_a_seed_that_a_later_round_adds_can_be_excluded():
+    overrides = ["seed=range(5)", "exclude={seed:6}", *UNTIL.split()]
+    assert plan_study(Study(title="test"), overrides, seeds=8).columns["seed"] == [0, 1, 2, 3, 4, 5, 7]
+
+
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [

@@ -1,20 +1,26 @@
 """A project's own options and studies, its cache, and the dry run."""
 
+import json
 import re
+import resource
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from dcep.analysis.spec import Study
+from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
-from dcep.files import size
+from dcep.files import size, write_text
 from dcep.locations import CACHE
 from dcep.study.assemble import assemble
 from dcep.study.cache import cached_run, new_runs
 from dcep.study.definition import Request, load_experiment, load_study
+from dcep.study.failures import faults
 from dcep.study.forecast import forecast
+from dcep.study.handover import Handover
 from dcep.study.plan import plan_study
+from dcep.study.profiles import usable_profile
 from dcep.study.project import create_project
 from dcep.study.pruning import prune_cache
 from dcep.study.rounds import current_round
@@ -64,6 +70,23 @@ def test_an_own_option_wins_inherits_and_is_pointed_out():
     assert "config/scenario/lm_hd_rwp.yaml replaces dcep's own file of that name" in plan().warnings
 
 
+@pytest.mark.parametrize("name", ["bob's <b>yard", 'a "yard", $x', "2024", "null"])
+def test_an_options_name_stays_text(name):
+    Path("config/scenario/courtyard.yaml").rename(f"config/scenario/{name}.yaml")
+    assert name in plan("scenario=glob(*,exclude=[trace,*m_*])").columns["scenario"]
+
+
+def test_a_profile_says_what_it_lacks():
+    assert usable_profile("default") == Path("profiles/default")
+    Path("profiles/slurm/config.yaml").write_text("executor: no-such\n")
+    with pytest.raises(
+        InputError, match=r"slurm/config.yaml: .* pip install snakemake-executor-plugin-no-such"
+    ):
+        usable_profile("slurm")
+    with pytest.raises(InputError, match="--profile: expected a folder"):
+        usable_profile("slrum")
+
+
 def test_an_own_study_wins_and_inherits():
     packaged = study("distributed_placement")
     write("study/distributed_placement.yaml", "extends: distributed_placement\noverrides: [seed=7]\n")
@@ -102,6 +125,24 @@ def test_a_cut_off_run_is_simulated_again():
     path = cached_run(CACHE, run)
     path.write_bytes(path.read_bytes()[:-30])
     assert new_runs([run]) == [run] and cached_run(CACHE, run) == path and not new_runs([run])
+
+
+def test_a_table_that_does_not_fit_is_an_os_error_and_leaves_nothing():
+    archive, limits = ArchiveWriter(Path("out")), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(OSError):
+            archive.write_summary("metrics", pl.DataFrame({"run_id": range(100_000)}))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not any(Path("out").iterdir())
+
+
+def test_the_failures_of_an_earlier_sweeps_batch_do_not_count():
+    planned = plan()
+    own = planned.runs[0].id
+    write_text(Handover("test").outcome("batch"), json.dumps({own: ["ours"], "excluded": ["theirs"]}))
+    assert list(faults("test", planned)) == [own]
 
 
 def test_pruning_keeps_what_can_still_be_used():

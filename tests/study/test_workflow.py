@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 
 from dcep.locations import ROOT
+from dcep.study.project import create_project
 
 OVERRIDES = "scenario.nodes=25,35 query=ls_hc placement=centralized,heuristic seed=1,2"
 SWEEP = ["snakemake", "--config", "name=mine", f"overrides={OVERRIDES}"]
@@ -226,13 +227,18 @@ def test_a_bad_study_file_stops_only_itself(project):
     path = project.folder / "config" / "study" / "broken.yaml"
     path.write_text("title: Broken\noverrides: [seed=1\n")
     output = project.run("snakemake", "broken", status=1)
-    project.run(*SWEEP, "--dry-run")
+    odd = shutil.copy(path, path.with_name("my study.yaml"))
+    assert "my study.yaml is no target" in project.run(*SWEEP, "--dry-run")
     path.unlink()
+    odd.unlink()
     assert "broken.yaml:3: " in output and "Traceback" not in output
 
 
-def test_an_experiment(project):
-    command = ["dcep", "sweep", "check", "study=ns3_validation", "cases=[wide15]", "seeds=2"]
-    project.run(*command)
-    assert set(pl.read_csv(project.folder / "results" / "check" / "claims.csv")["verdict"]) == {"reproduced"}
-    assert "Nothing to be done" in project.run(*command)
+def test_an_experiment_in_a_new_project_whose_scripts_hide_no_module(tmp_path):
+    create_project(tmp_path)
+    (tmp_path / "random.py").write_text("raise SystemExit('hidden')")
+    command = ["dcep", "sweep", "own", "study=ns3_validation", "cases=[wide15]", "seeds=2"]
+    for expected in "all done", "Nothing to be done":
+        done = subprocess.run([sys.executable, "-Pm", *command], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0 and expected in done.stderr, done.stderr
+    assert set(pl.read_csv(tmp_path / "results" / "own" / "claims.csv")["verdict"]) == {"reproduced"}

@@ -9,7 +9,8 @@ from dcep.study.workflow import Studies
 from dcep.traces.replay import CACHE_VARIABLE
 
 # Each job is a function of this module. The directive `script` would not quote Python's path.
-STEP = shlex.join([sys.executable, "-m", "dcep.study.steps"])
+# -P keeps a project's own scripts, such as a statistics.py, from hiding modules.
+STEP = shlex.join([sys.executable, "-P", "-m", "dcep.study.steps"])
 CURRENT = f"{CACHE}/{simulator_key()}"
 # A trace is parsed once, while its sweep is validated; jobs load the result.
 os.environ[CACHE_VARIABLE] = os.path.abspath(f"{CURRENT}/traces")
