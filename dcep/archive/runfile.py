@@ -18,8 +18,8 @@ from dcep.files import atomic
 
 POOL = pa.system_memory_pool()  # Arrow's default keeps some 60 MB that it has done with
 
-_PACKED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-_UNPACKED = pa.ipc.IpcReadOptions(use_threads=False)
+# A chunk is packed as a whole. Arrow's own compression, buffer by buffer, takes three times as long to undo.
+_CODEC = pa.Codec("zstd", 3)
 _SUMMARY = "summary.json"
 
 Write = Callable[[str, pl.DataFrame], None]
@@ -43,11 +43,12 @@ def write_run(path: Path, produce: Callable[[Write], None]) -> None:
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as file:
 
         def write(table: str, frame: pl.DataFrame) -> None:
-            chunk, packed = to_arrow(frame), pa.BufferOutputStream()
+            chunk, plain = to_arrow(frame), pa.BufferOutputStream(POOL)
             hashes[table].update(canonical(chunk))
-            with pa.ipc.new_stream(packed, chunk.schema, options=_PACKED) as stream:
+            with pa.ipc.new_stream(plain, chunk.schema) as stream:
                 stream.write_table(chunk)
-            file.writestr(f"{table}/{rows[table]}", packed.getvalue().to_pybytes())
+            data = plain.getvalue()
+            file.writestr(f"{table}/{rows[table]}/{data.size}", _CODEC.compress(data, asbytes=True))
             rows[table] += frame.height
 
         produce(write)
@@ -65,7 +66,6 @@ class RunFile:
     def chunks(self) -> Iterator[tuple[str, pa.Table]]:
         for name in self._file.namelist():
             if name != _SUMMARY:
-                yield (
-                    name.partition("/")[0],
-                    pa.ipc.open_stream(self._file.read(name), options=_UNPACKED, memory_pool=POOL).read_all(),
-                )
+                table, _, size = name.split("/")
+                data = _CODEC.decompress(self._file.read(name), int(size), memory_pool=POOL)
+                yield table, pa.ipc.open_stream(data).read_all()

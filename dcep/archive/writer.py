@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections import Counter
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,9 +32,11 @@ def _arrow_schema(table: str) -> pa.Schema:
 
 
 class _TableWriter:
-    """Holds one row group at a time. `messages` goes on in a new file every PART_ROWS or so."""
+    """Gathers a row group while `encoder` writes the last. `messages` has a file per PART_ROWS or so."""
 
-    def __init__(self, folder: Path, table: str) -> None:
+    def __init__(self, folder: Path, table: str, encoder: Executor) -> None:
+        self._encoder = encoder
+        self._writing: Future[None] | None = None
         self._path = folder / file_name(table)
         self._in_parts = table == MESSAGES
         self._schema = _arrow_schema(table)
@@ -71,25 +73,43 @@ class _TableWriter:
             self._flush()
 
     def _flush(self) -> None:
+        self._wait()
+        self._writing = self._encoder.submit(self._write, self._chunks, self._run_ids)
+        self._chunks, self._run_ids, self._rows = [], [], 0
+
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _write(self, chunks: list[pa.Table], run_ids: list[str]) -> None:
         if self._part_rows >= PART_ROWS and self._in_parts:
             self._close_file()
             self._file = self._open()
-        owners = np.repeat(np.arange(len(self._chunks)), [len(chunk) for chunk in self._chunks])
-        column = to_arrow(pl.DataFrame({"run_id": self._run_ids}))[0].take(pl.Series(owners).to_arrow())
-        self._file.write_table(
-            pa.concat_tables(self._chunks).add_column(0, "run_id", column).combine_chunks(POOL)
-        )
-        self._part_rows += self._rows
-        self._chunks, self._run_ids, self._rows = [], [], 0
+        owners = np.repeat(np.arange(len(chunks)), [len(chunk) for chunk in chunks])
+        column = to_arrow(pl.DataFrame({"run_id": run_ids}))[0].take(pl.Series(owners).to_arrow())
+        self._file.write_table(pa.concat_tables(chunks).add_column(0, "run_id", column).combine_chunks(POOL))
+        self._part_rows += len(owners)
 
     def close(self) -> None:
         if self._chunks:
             self._flush()
+        self._wait()
         self._close_file()
 
     def _close_file(self) -> None:
         self._file.close()
         self._finished_path.with_suffix(_UNFINISHED).rename(self._finished_path)
+
+
+def _copy_run(run_id: str, path: Path, writers: dict[str, _TableWriter]) -> RunSummary:
+    try:
+        with zipfile.ZipFile(path) as file:
+            run = RunFile(file)
+            for table, chunk in run.chunks():
+                writers[table].add(run_id, chunk)
+    except zipfile.BadZipFile:
+        raise InputError(f"{path}: this cached run is damaged; delete it, and start again") from None
+    return run.summary
 
 
 class ArchiveWriter:
@@ -102,23 +122,19 @@ class ArchiveWriter:
 
     def write_runs(self, paths: dict[str, Path]) -> dict[str, RunSummary]:
         """Copies in the run files, by run id."""
-        writers = {table: _TableWriter(self._folder, table) for table in RUN_TABLES}
         summaries = {}
-        rows: Counter[str] = Counter()
-        for run_id, path in paths.items():
-            try:
-                with zipfile.ZipFile(path) as file:
-                    run = RunFile(file)
-                    for table, chunk in run.chunks():
-                        writers[table].add(run_id, chunk)
-            except zipfile.BadZipFile:
-                raise InputError(f"{path}: this cached run is damaged; delete it, and start again") from None
-            summaries[run_id] = run.summary
-            rows.update(run.summary.rows)
-        for table, writer in writers.items():
-            writer.close()
-            digests = ((id, run.digests[table]) for id, run in summaries.items() if table in run.digests)
-            self._tables[table] = {"rows": rows[table], "digest": combined(digests)}
+        with ThreadPoolExecutor(1) as encoder:
+            writers = {table: _TableWriter(self._folder, table, encoder) for table in RUN_TABLES}
+            for run_id, path in paths.items():
+                summaries[run_id] = _copy_run(run_id, path, writers)
+            for writer in writers.values():
+                writer.close()
+        for table in RUN_TABLES:
+            holders = {id: run for id, run in summaries.items() if table in run.digests}
+            self._tables[table] = {
+                "rows": sum(run.rows[table] for run in holders.values()),
+                "digest": combined((id, run.digests[table]) for id, run in holders.items()),
+            }
         return summaries
 
     def table(self, name: str) -> pl.LazyFrame:

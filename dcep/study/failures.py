@@ -16,7 +16,7 @@ MAX_SHOWN = 5
 
 
 def faults(name: str, plan: Plan) -> dict[str, Fault]:
-    """By run id, from the batches that have finished. One that outlived a killed sweep may list other runs."""
+    """By run id, from the finished batches. One that outlived a killed sweep may list other runs."""
     planned = {run.id for run in plan.runs}
     pattern = Handover(name).outcome("*")
     outcomes = (json.loads(path.read_bytes()) for path in pattern.parent.glob(pattern.name))
