@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -15,6 +15,17 @@ from dcep.archive.reader import Archive
 from dcep.archive.schema import STUDY
 from dcep.errors import InputError
 from dcep.settings import validated
+
+_NOTEWORTHY = {
+    "placement was unfinished at the first reading": ("placed_in_time", False),
+    "no message was ever sent: the sink and the sources had no route, or shared a node": (
+        "overhead_messages",
+        0,
+    ),
+    "the query matched nothing, so there is no delivery ratio": ("expected", 0),
+    "no expected event was notified, so there is no delay": ("delivery_ratio", 0),
+    "the network is the oracle 'ideal': lossless, and routed on the true topology": ("network", "ideal"),
+}
 
 
 class Results(Archive):
@@ -48,6 +59,13 @@ def measures_in(metrics: Collection[str]) -> dict[str, pl.Expr]:
     }
 
 
+def notes_on(runs: pl.DataFrame) -> Iterator[str]:
+    """What a reader must know of these runs, given their keys and metrics."""
+    for text, (column, value) in _NOTEWORTHY.items():
+        if column in runs and (count := runs[column].to_list().count(value)):
+            yield f"In {count:,} of {runs.height:,} runs {text}."
+
+
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:
     for key, wanted in selection.items():
         runs = runs.filter(pl.Series([same_value(value, wanted) for value in runs[key]], dtype=pl.Boolean))
@@ -63,6 +81,10 @@ def by_seed(runs: pl.DataFrame, measure: str) -> dict[int, float]:
 
 
 def mean_of(runs: pl.DataFrame, measure: str) -> statistics.Estimate:
-    """Its interval is cut to the values that the measure can take."""
-    estimate = statistics.mean(list(by_seed(runs, measure).values()))
-    return estimate.clipped(0.0, MEASURES[measure].upper or math.inf)
+    return bounded_mean(list(by_seed(runs, measure).values()), measure)
+
+
+def bounded_mean(values: Sequence[float], metric: str) -> statistics.Estimate:
+    """Its interval is cut to the values that a measure can take."""
+    estimate = statistics.mean(values)
+    return estimate.clipped(0.0, MEASURES[metric].upper or math.inf) if metric in MEASURES else estimate

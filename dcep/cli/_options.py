@@ -25,4 +25,7 @@ Metrics = Annotated[
     list[str] | None,
     typer.Option("--metric", metavar="NAME", help="In place of the main ones; or all. May be repeated."),
 ]
+QueryId = Annotated[
+    int | None, typer.Option(metavar="N", help="The metrics of this query of each run, not of all together.")
+]
 TableFormat = Annotated[Format, typer.Option("--format", help="Of the table.")]

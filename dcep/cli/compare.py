@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dcep.cli._options import Format, Metrics, TableFormat, Where
+from dcep.cli._options import Format, Metrics, QueryId, TableFormat, Where
 from dcep.errors import InputError, warn
 
 
@@ -20,7 +20,12 @@ def compare(
         typer.Option(metavar="KEY[=A_VALUE,B_VALUE]", help="Pair runs that differ in this key."),
     ] = None,
     where: Where = None,
+    variant: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Of a study, only this set of assumptions, such as baseline."),
+    ] = None,
     metrics: Metrics = None,
+    query_id: QueryId = None,
     format: TableFormat = Format.text,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")] = None,
@@ -35,10 +40,9 @@ def compare(
     if out:
         comparison_views.check_replaceable(out)
     first = Archive(a)
+    second = Archive(b) if b and b.resolve() != a.resolve() else first
     with readable(f"{a} or {b}" if b else a):
-        found = comparison.compare(
-            first, Archive(b) if b and b != a else first, across or [], where or [], metrics or []
-        )
+        found = comparison.compare(first, second, across or [], where or [], metrics or [], query_id, variant)
     if out:
         comparison_views.write_report(found, out)
     if as_json:

@@ -1,41 +1,41 @@
 """`dcep table`"""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from dcep.cli._options import ArchivePath, Format, Metrics, TableFormat, Where
-from dcep.errors import InputError
+from dcep.cli._options import ArchivePath, Format, Metrics, QueryId, TableFormat, Where
+from dcep.errors import InputError, warn
 
 
 def table(
     archive: ArchivePath,
     name: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="Such as claims or messages.")] = None,
     metrics: Metrics = None,
+    query_id: QueryId = None,
     where: Where = None,
     sweep: Annotated[str | None, typer.Option(metavar="NAME", help="One of a study's sweeps.")] = None,
     variant: Annotated[str, typer.Option(metavar="NAME", help="A study's set of assumptions.")] = "baseline",
     format: TableFormat = Format.text,
 ) -> None:
     """Print means over seeds with 95 % intervals, or one of an archive's tables."""
-    from dcep.analysis.tables import csv_text, format_table
+    from dcep.analysis.tables import csv_text, format_table, printable
     from dcep.archive.reader import readable
-    from dcep.sharing.reading import read, summarise
+    from dcep.sharing.reading import Runs
 
-    if name and metrics:
-        raise InputError("--metric: is for the table of means; leave out TABLE")
+    if name and (metrics or query_id is not None):
+        raise InputError(
+            f"{'--metric' if metrics else '--query-id'}: is for the table of means; leave out TABLE"
+        )
     with readable(archive):
-        if name is None:
-            wide = format != Format.csv
-            means = summarise(
-                archive, metrics or [], where=where or [], sweep=sweep, variant=variant, wide=wide
-            )
-            rows = means.lazy()
-        else:
-            rows = read(archive, name, where=where or [], sweep=sweep, variant=variant)
+        runs = Runs(archive, where or [], sweep, variant)
+        rows = runs.table(name) if name else runs.means(metrics or [], query_id, format != Format.csv).lazy()
         if format == Format.csv:  # piece by piece, as a log can be larger than memory
             print(csv_text(rows.clear().collect()), end="")
             for batch in rows.collect_batches():
                 print(csv_text(batch, header=False), end="")
         else:
             print(format_table(rows, format), end="")
+        sys.stdout.flush()
+        warn([printable(caveat) for caveat in runs.caveats()])

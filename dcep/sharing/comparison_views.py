@@ -12,7 +12,8 @@ import polars as pl
 from dcep.analysis.tables import cell, printable, with_interval
 from dcep.errors import InputError
 from dcep.files import write_text
-from dcep.sharing.comparison import COMMON_DELAY, Comparison, Result
+from dcep.sharing.common_delay import COMMON_DELAY
+from dcep.sharing.comparison import Comparison, Result
 from dcep.sharing.findings import counted
 
 MAX_FIGURE_CASES = 18
@@ -67,6 +68,8 @@ def _cells(result: Result) -> dict[str, Any]:
 
 def outcome(comparison: Comparison) -> str:
     pairs = counted(comparison.pairs, "pair") + " of runs"
+    if comparison.query_id is not None:
+        pairs = f"Query {comparison.query_id} in {pairs}"
     if comparison.equal_pairs == comparison.pairs:
         return f"{pairs}, all equal in every metric that both archives have."
     return f"{pairs}, of which {comparison.pairs - comparison.equal_pairs:,} differ in some metric."

@@ -12,20 +12,20 @@ _SOURCES = {
     "movement": ("trajectories", ["node", "time_ns", "x_m", "y_m"]),
     "links": ("links", ["a", "b", "up_ns", "down_ns"]),
     "readings": ("readings", ["time_ns", "node", "stream", "value"]),
-    "expected_events": ("expected", ["start_ns", "end_ns", "readings"]),
+    "expected_events": ("expected", ["query_id", "start_ns", "end_ns", "readings"]),
+    "sinks": ("queries", ["query_id", "sink"]),
 }
 _LENGTH = 16
 
 
 def conditions(archive: Archive) -> pl.DataFrame:
-    """A row of short digests per run. One is null if the archive does not log it."""
+    """A row of short digests per run."""
     if archive.left_out and CONDITIONS in archive.names:
         return archive.summary(CONDITIONS)
     frame = archive.summary("runs").select("run_id")
     for name, (table, columns) in _SOURCES.items():
         if table in archive.names:
             digests = {run.run_id: run.digest[:_LENGTH] for run in stretches(archive, table, columns)}
-            # A table with no rows at all may be one that the log level leaves out.
-            values = [digests.get(run_id, "" if digests else None) for run_id in frame["run_id"]]
+            values = [digests.get(run_id, "") for run_id in frame["run_id"]]
             frame = frame.with_columns(pl.Series(name, values, pl.String))
     return frame

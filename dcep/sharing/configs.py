@@ -13,6 +13,7 @@ from dcep.archive.reader import Archive
 from dcep.archive.schema import file_name
 from dcep.errors import InputError
 from dcep.settings import choices
+from dcep.study.overrides import parse_overrides
 
 Config = dict[str, Any]  # hashable values by dotted key; a group's own key has the name of its option
 Configs = dict[str, Config]  # by run id
@@ -39,13 +40,12 @@ def stored_config(archive: Archive, run: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def configs_of(archive: Archive) -> Configs:
-    """Less the logging options, which change no result."""
     runs, inputs, configs = archive.summary("runs"), archive.manifest["inputs"], {}
     for run in runs.iter_rows(named=True):
         plain = stored_config(archive, run) if "config" in run else _listed(run)
         configs[run["run_id"]] = {
             key: InputFile(inputs[value], value) if "." in key and value in inputs else value
-            for key, value in _leaves({key: value for key, value in plain.items() if key != "log"})
+            for key, value in _choices(plain).items()
         }
     if len(configs) < runs.height or not all(type(each.get("seed")) is int for each in configs.values()):
         raise InputError(f"{archive.source / file_name('runs')}: expected each run once, with a seed")
@@ -54,6 +54,14 @@ def configs_of(archive: Archive) -> Configs:
 
 def _listed(run: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in run.items() if key not in NOT_KEYS}
+
+
+def _choices(plain: Mapping[str, Any]) -> Config:
+    """Less the logging options, which change no result, and a query's text that follows from other keys."""
+    config = dict(_leaves({key: value for key, value in plain.items() if key != "log"}))
+    if "query.selectivity" in config and config.get("query") != "custom":
+        config.pop("query.text", None)
+    return config
 
 
 def _leaves(plain: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
@@ -67,7 +75,9 @@ def _leaves(plain: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tu
 def _scalar(value: Any) -> Any:
     if value == "inf":
         return float("inf")
-    return value if isinstance(value, str | int | float | None) else json.dumps(value, default=str)
+    if isinstance(value, str | int | float | None):
+        return value
+    return json.dumps(value, default=str, separators=(",", ":"))
 
 
 def values_of(configs: Iterable[Config], key: str) -> list[Any]:
@@ -91,6 +101,11 @@ def text_of(value: Any) -> str:
     return "–" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
 
 
+def parsed(words: Iterable[str]) -> list[tuple[str, list[Any]]]:
+    """Each of the form KEY=VALUE,... Unlike an override, none replaces an earlier one."""
+    return [(key, list(values)) for word in words for key, values in parse_overrides([word]).items()]
+
+
 def selected(configs: Configs, key: str, wanted: Sequence[Any], archive: Archive) -> Configs:
     """The runs in which the key has one of these values."""
     found = values_of(configs.values(), key)
@@ -112,13 +127,19 @@ def _is(value: Any, wanted: Any) -> bool:
 
 def telling_keys(rows: Sequence[Mapping[str, Any]], preferred: Sequence[str]) -> list[str]:
     """Enough keys to tell all the rows apart: the preferred ones that vary, and others as far as needed."""
+    every = sorted(keys_of(map(dict, rows)), key=lambda key: key.count("."))
+    varying = [key for key in dict.fromkeys([*preferred, *every]) if len({row.get(key) for row in rows}) > 1]
     keys: list[str] = []
     classes = [0] * len(rows)
-    others = sorted(keys_of(map(dict, rows)), key=lambda key: key.count("."))
-    for key in dict.fromkeys([*preferred, *others]):
-        values, numbers = [row.get(key) for row in rows], dict[Any, int]()
-        finer = [numbers.setdefault(both, len(numbers)) for both in zip(classes, values, strict=True)]
-        if len(numbers) > len(set(classes)) or (key in preferred and len(set(values)) > 1):
+    for key in varying:
+        numbers: dict[Any, int] = {}
+        finer = [
+            numbers.setdefault((old, row.get(key)), len(numbers))
+            for old, row in zip(classes, rows, strict=True)
+        ]
+        # One entry of a mapping, such as scenario.sources.A, would pass for all that differs in it.
+        same_mapping = any(key.split(".")[:2] == told.split(".")[:2] for told in keys)
+        if key in preferred or same_mapping or len(numbers) > len(set(classes)):
             keys.append(key)
             classes = finer
     return keys

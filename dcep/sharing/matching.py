@@ -10,13 +10,18 @@ from dcep.sharing.configs import Config, Configs, keys_of, listing, values_of
 
 MAX_PAIRS = 2_000_000
 
+Pair = tuple[str, str]  # run ids
+
 
 class Case(NamedTuple):
     """One config of each archive, less the seed, and their runs on the seeds that both have."""
 
     a: Config
     b: Config
-    pairs: list[tuple[str, str]]  # run ids
+    pairs: list[Pair]
+
+    def differing(self) -> list[str]:
+        return [key for key in self.a | self.b if self.a.get(key) != self.b.get(key)]
 
 
 def match(a: Configs, b: Configs, across: Sequence[str] = (), one_way: bool = False) -> list[Case]:

@@ -15,18 +15,30 @@ from dcep.settings import choices
 MAIN = ("delivery_ratio", "delay_mean_s", "overhead_messages", "overhead_bytes", "delay_p90_s", "olsr_bytes")
 LARGEST = 1e100
 
-Values = dict[str, dict[str, Any]]  # by metric and run id; None where there was nothing to measure
+Values = dict[str, dict[str, Any]]  # by column and run id; None where there was nothing to measure
 
 
-def metrics_of(archive: Archive) -> Values:
-    """Those of the table, and the sums of them that claims may name."""
-    table = archive.summary("metrics")
+def metrics_of(archive: Archive, query_id: int | None = None) -> Values:
+    """Those of each run or of one of its queries, and the sums of them that claims may name."""
+    name = "metrics" if query_id is None else "query_metrics"
+    table, runs = archive.summary(name), archive.summary("runs").select("run_id")
+    if query_id is not None:
+        own = table.filter(pl.col("query_id").cast(pl.String) == str(query_id)).drop("query_id")
+        if own.is_empty():
+            raise InputError(
+                f"query_id: no run of {archive.source} has a query {query_id}; they count from 0"
+            )
+        table = runs.join(own, on="run_id", how="left", maintain_order="left")
     numbers = table.select(pl.selectors.numeric() | pl.selectors.boolean()).cast(pl.Float64)
     sane = all((column.abs() < LARGEST).all() for column in numbers)
-    if not sane or not table["run_id"].equals(archive.summary("runs")["run_id"]):
-        raise InputError(f"{archive.source / file_name('metrics')}: expected a row of finite numbers per run")
-    ids, numbers = table["run_id"].to_list(), numbers.with_columns(**measures_in(numbers.columns))
-    return {column.name: dict(zip(ids, column, strict=True)) for column in numbers}
+    if not sane or not table["run_id"].equals(runs["run_id"]):
+        raise InputError(f"{archive.source / file_name(name)}: expected a row of finite numbers per run")
+    return by_run(numbers.with_columns(runs["run_id"], **measures_in(numbers.columns)))
+
+
+def by_run(table: pl.DataFrame) -> Values:
+    ids = table["run_id"].to_list()
+    return {column.name: dict(zip(ids, column, strict=True)) for column in table.drop("run_id")}
 
 
 def chosen(wanted: Sequence[str], available: Sequence[str]) -> list[str]:

@@ -1,22 +1,22 @@
 """Results as polars frames, for `dcep.read`, `dcep.summarise` and `dcep table`."""
 
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
-from dcep.analysis import statistics
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.results import bounded_mean
 from dcep.analysis.spec import BASELINE
+from dcep.analysis.statistics import Estimate
 from dcep.analysis.tables import as_written, with_interval
-from dcep.archive.reader import Archive
-from dcep.archive.schema import CLAIMS, SENSITIVITY
+from dcep.archive.reader import Archive, readable
+from dcep.archive.schema import CLAIMS, MESSAGES, SENSITIVITY, traffic_of
 from dcep.errors import InputError
-from dcep.settings import choices
-from dcep.sharing.configs import Configs, configs_of, key_column, selected, telling_keys
+from dcep.sharing import caveats
+from dcep.sharing.configs import configs_of, key_column, parsed, selected, telling_keys
 from dcep.sharing.measuring import chosen, metrics_of
+from dcep.sharing.membership import members, variants_of
 
 _JUDGEMENTS = {"claims": CLAIMS, "sensitivity": SENSITIVITY}
 
@@ -34,22 +34,8 @@ def read(
     `where` takes runs by items like "scenario.nodes=25,35". Of a study that was also run under other
     assumptions, only those of `variant` are read; None reads them all.
     """
-    opened = Archive(archive)
-    if table in _JUDGEMENTS:
-        if where or sweep or variant not in (BASELINE, None):
-            raise InputError(f"{table}: has no rows by run to choose from")
-        return _judgements(opened, _JUDGEMENTS[table]).lazy()
-    runs = opened.summary("runs")
-    ids = _configs(opened, where, sweep, variant) if where else _members(opened, sweep, variant)
-    runs = runs.filter(pl.col("run_id").is_in(list(ids)))
-    if table == "runs":
-        return runs.lazy()
-    rows = opened.table(table)
-    columns = rows.collect_schema().names()
-    keys = runs.drop("config", "digest", strict=False)
-    keys = keys.rename({key: f"run_{key}" for key in keys.columns if key != "run_id" and key in columns})
-    joined = rows.join(keys.lazy(), on="run_id", maintain_order="left")
-    return joined.select(*map(pl.selectors.by_name, dict.fromkeys([*keys.columns, *columns])))
+    with readable(archive):
+        return Runs(archive, where, sweep, variant).table(table)
 
 
 def summarise(
@@ -59,74 +45,108 @@ def summarise(
     where: Sequence[str] = (),
     sweep: str | None = None,
     variant: str | None = BASELINE,
+    query_id: int | None = None,
     wide: bool = False,
 ) -> pl.DataFrame:
     """Means over seeds with 95 % intervals, and over nothing else: a row per config and metric.
 
-    If `wide`, each metric is a column of rounded text instead. Runs are chosen as by `read`.
+    Runs are chosen as by `read`. Their metrics are of all their queries together, or of `query_id` alone.
+    If `wide`, each metric is a column of rounded text instead.
     """
-    opened = Archive(archive)
-    values = metrics_of(opened)
-    names = chosen([metrics] if isinstance(metrics, str) else metrics, list(values))
-    groups = defaultdict(list)
-    for run_id, config in _configs(opened, where, sweep, variant).items():
-        groups[frozenset(item for item in config.items() if item[0] != "seed")].append(run_id)
-    configs = [dict(sorted(items)) for items in groups]
-    columns = opened.summary("runs").columns
-    keys = [
-        key_column(key, [config.get(key) for config in configs]) for key in telling_keys(configs, columns)
-    ]
-    estimates = {
-        name: [_mean(name, [values[name][id] for id in ids]) for ids in groups.values()] for name in names
-    }
-    if wide:
-        seeds = [len(ids) for ids in groups.values()]
-        cells = [pl.Series(name, list(map(_cell, own, seeds))) for name, own in estimates.items()]
-        return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)])
-    schema = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Float64, "seeds": pl.Int64}
-    return pl.concat(
-        pl.DataFrame(own, schema, orient="row").select(*keys, pl.lit(name).alias("metric"), *schema)
-        for name, own in estimates.items()
-    )
+    with readable(archive):
+        return Runs(archive, where, sweep, variant).means(metrics, query_id, wide)
 
 
-def _mean(metric: str, values: list[float | None]) -> statistics.Estimate:
-    estimate = statistics.mean([value for value in values if value is not None])
-    return estimate.clipped(0.0, MEASURES[metric].upper or math.inf) if metric in MEASURES else estimate
+class Runs:
+    """The chosen ones of an archive."""
 
+    def __init__(
+        self, source: str | Path, where: Sequence[str], sweep: str | None, variant: str | None
+    ) -> None:
+        self._archive = archive = Archive(source)
+        self._narrowed = bool(where or sweep or variant not in (BASELINE, None))
+        ids: Collection[str] = members(archive, sweep, variant)
+        if where:
+            configs = {run_id: config for run_id, config in configs_of(archive).items() if run_id in ids}
+            for key, values in parsed(_listed(where)):
+                ids = configs = selected(configs, key, values, archive)
+        self._runs = archive.summary("runs").filter(pl.col("run_id").is_in(list(ids)))
 
-def _cell(estimate: statistics.Estimate, seeds: int) -> str:
-    return with_interval(*estimate[:3]) + (f" n={estimate.seeds}" if 0 < estimate.seeds < seeds else "")
+    def caveats(self) -> Iterator[str]:
+        return caveats.of_runs(self._archive, self._runs["run_id"].to_list())
 
+    def table(self, name: str) -> pl.LazyFrame:
+        if name in _JUDGEMENTS:
+            return self._judgements(name).lazy()
+        if name == "runs":
+            return self._runs.lazy()
+        rows = self._rows(name)
+        columns = rows.collect_schema().names()
+        keys = self._runs.drop("config", "digest", strict=False)
+        keys = keys.rename({key: f"run_{key}" for key in keys.columns if key != "run_id" and key in columns})
+        joined = rows.join(keys.lazy(), on="run_id", maintain_order="left")
+        return joined.select(*map(pl.selectors.by_name, dict.fromkeys([*keys.columns, *columns])))
 
-def _judgements(archive: Archive, name: str) -> pl.DataFrame:
-    from dcep.analysis.claims import SCHEMA
-
-    if not archive.path(name).exists():
-        raise InputError(f"{archive.source}: has no {name}")
-    return as_written(archive.csv(name, schema_overrides=SCHEMA))
-
-
-def _members(archive: Archive, sweep: str | None, variant: str | None) -> set[str]:
-    if "sweeps" in archive.names:
-        members = archive.summary("sweeps")
-    else:
-        members = archive.summary("runs").select("run_id", sweep=pl.lit("sweep"), variant=pl.lit(BASELINE))
-    for key, value in ("variant", variant), ("sweep", sweep):
-        if value is not None:
-            if value not in members[key]:
+    def _rows(self, name: str) -> pl.LazyFrame:
+        """A run logs either its hops or their totals, and the table that is left empty must not sum to 0."""
+        archive = self._archive
+        if name == "timings":
+            return archive.timings().lazy()
+        rows = archive.table(name)
+        if name == "traffic":
+            totals = pl.concat([rows, traffic_of(archive.table(MESSAGES), "run_id")], how="diagonal")
+            return totals.sort(pl.all())
+        if name in (MESSAGES, "contents"):
+            totalled = archive.table("traffic").join(self._runs.lazy(), on="run_id", how="semi")
+            if totalled.head(1).collect().height:
                 raise InputError(
-                    f"{key}: {archive.source} has no {value!r}; {choices(value, set(members[key]))}"
+                    f"{archive.source}: log.level=metrics kept no {name}; the table traffic has totals"
                 )
-            members = members.filter(pl.col(key) == value)
-    return set(members["run_id"])
+        return rows
+
+    def _judgements(self, table: str) -> pl.DataFrame:
+        from dcep.analysis.claims import SCHEMA
+
+        archive, name = self._archive, _JUDGEMENTS[table]
+        if self._narrowed:
+            raise InputError(f"{table}: has no rows by run to choose from")
+        if not archive.path(name).exists():
+            raise InputError(f"{archive.source}: has no {name}")
+        return as_written(archive.csv(name, schema_overrides=SCHEMA))
+
+    def means(self, metrics: Sequence[str], query_id: int | None, wide: bool) -> pl.DataFrame:
+        values, configs = metrics_of(self._archive, query_id), configs_of(self._archive)
+        groups = defaultdict(list)
+        for run_id in self._runs["run_id"]:
+            groups[frozenset(item for item in configs[run_id].items() if item[0] != "seed")].append(run_id)
+        variants = variants_of(self._archive)
+        rows = [dict(sorted(items), variant=variants.get(ids[0], BASELINE)) for items, ids in groups.items()]
+        keys = [
+            key_column(key, [row.get(key) for row in rows])
+            for key in telling_keys(rows, ["variant", *self._runs.columns])
+        ]
+        estimates = {
+            name: [_mean(name, [values[name][id] for id in ids]) for ids in groups.values()]
+            for name in chosen(_listed(metrics), list(values))
+        }
+        if wide:
+            seeds = [len(ids) for ids in groups.values()]
+            cells = [pl.Series(name, list(map(_cell, own, seeds))) for name, own in estimates.items()]
+            return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)])
+        schema = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Float64, "seeds": pl.Int64}
+        return pl.concat(
+            pl.DataFrame(own, schema, orient="row").select(*keys, pl.lit(name).alias("metric"), *schema)
+            for name, own in estimates.items()
+        )
 
 
-def _configs(archive: Archive, where: Sequence[str], sweep: str | None, variant: str | None) -> Configs:
-    from dcep.study.overrides import parse_overrides
+def _listed(words: Sequence[str]) -> Sequence[str]:
+    return [words] if isinstance(words, str) else words
 
-    members = _members(archive, sweep, variant)
-    configs = {run_id: config for run_id, config in configs_of(archive).items() if run_id in members}
-    for key, values in parse_overrides([where] if isinstance(where, str) else where).items():
-        configs = selected(configs, key, values, archive)
-    return configs
+
+def _mean(metric: str, values: list[float | None]) -> Estimate:
+    return bounded_mean([value for value in values if value is not None], metric)
+
+
+def _cell(estimate: Estimate, seeds: int) -> str:
+    return with_interval(*estimate[:3]) + (f" n={estimate.seeds}" if 0 < estimate.seeds < seeds else "")

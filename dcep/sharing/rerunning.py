@@ -58,5 +58,4 @@ def _comparable(tables: Tables, fresh: Archive) -> Iterator[tuple[str, pl.LazyFr
             other = name == "runs" and not by_this_simulator(archive)
             yield name, fresh.table(name).drop(["digest"] if other else [], strict=False)
     if CONDITIONS in archive.names and CONDITIONS not in tables.unreadable:
-        known = [column.name for column in conditions(fresh) if not column.has_nulls()]
-        yield CONDITIONS, conditions(fresh).lazy().select(known)
+        yield CONDITIONS, conditions(fresh).lazy()

@@ -17,6 +17,7 @@ from dcep.study.assemble import assemble, describe
 from dcep.study.plan import plan_study
 
 SMALL = ["query=hs_lc", "workload.rounds=2"]
+MANY = ["network=olsr", "queries.copies=2", "queries.sinks=2", "placement=centralized,heuristic", "seed=1,2"]
 CLAIM = {
     "claim": "=The heuristic <b>saves</b>",
     "sweep": "sweep",
@@ -30,9 +31,8 @@ CLAIM = {
 
 def build(folder, *overrides, small=True, **study):
     study = Study.model_validate({"title": "test", **study})
-    assemble(
-        plan_study(study, ["network=ideal", *SMALL * small, *overrides]), folder.parent / "cache", folder
-    )
+    given = {word.partition("=")[0]: word for word in ("network=ideal", *SMALL * small, *overrides)}
+    assemble(plan_study(study, list(given.values())), folder.parent / "cache", folder)
     describe(study, folder)
     write_claims(Results(folder))
     return folder

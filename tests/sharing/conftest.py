@@ -4,7 +4,7 @@ import pytest
 
 from dcep.analysis.style import Gallery
 from dcep.cli.main import main
-from tests.sharing.archives import CLAIM, build
+from tests.sharing.archives import CLAIM, MANY, build
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +13,12 @@ def mine(tmp_path_factory):
     folder = tmp_path_factory.mktemp('it\'s [a] "project" x=1') / "mine"
     overrides = ["scenario.nodes=25,35", "placement=centralized,heuristic", "seed=1,2,3"]
     return build(folder, *overrides, claims=[CLAIM])
+
+
+@pytest.fixture(scope="session")
+def many(tmp_path_factory):
+    """Three queries at two sinks in each run, by radio, so that they fare differently."""
+    return build(tmp_path_factory.mktemp("many") / "many", *MANY)
 
 
 @pytest.fixture

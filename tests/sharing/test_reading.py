@@ -15,7 +15,7 @@ import dcep as package
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
 from dcep.sharing.packing import pack
-from tests.sharing.archives import CLAIM, build
+from tests.sharing.archives import CLAIM, MANY, build, copy, edit, in_row
 
 HOSTILE = [
     "=1+1",
@@ -42,6 +42,7 @@ def test_a_table_comes_lazily_with_its_runs_keys(mine):
     assert counts.height == 4 and sorted(counts.rows()) == sorted(
         stored.select(*keys, "overhead_messages").rows()
     )
+    assert package.read(mine, "timings", where=["seed=1"]).collect()["cpu_s"].len() == 4
     assert package.read(mine, "claims").collect()["claim"][0].startswith(CLAIM["claim"])
 
 
@@ -50,7 +51,8 @@ def test_other_assumptions_are_read_only_on_request(tmp_path):
     folder = build(tmp_path / "study", "placement=centralized,heuristic", claims=[CLAIM], variants=variants)
     for variant, buffers in ("baseline", [0]), ("slow", [9]), (None, [0, 9]):
         assert sorted(set(package.read(folder, variant=variant).collect()["buffer_s"])) == buffers
-    assert package.summarise(folder, ["readings"], variant=None)["seeds"].to_list() == [1] * 4
+    means = package.summarise(folder, ["readings"], variant=None)
+    assert means.select("variant", "seeds").rows() == [("baseline", 1)] * 2 + [("slow", 1)] * 2
     with pytest.raises(InputError, match="did you mean slow"):
         package.read(folder, variant="slwo")
 
@@ -62,6 +64,37 @@ def test_means_are_over_seeds_alone(mine):
         own = runs.filter(**{key: row[key] for key in ("placement", "scenario.nodes")})["overhead_bytes"]
         low, high = stats.t.interval(0.95, 2, own.mean(), stats.sem(own) or 1e-30)
         assert [row["mean"], row["low"], row["high"]] == pytest.approx([own.mean(), max(low, 0), high])
+
+
+def test_means_of_one_query(many):
+    rows = package.read(many, "query_metrics").filter(query_id=1).collect()
+    means = package.summarise(many, ["overhead_bytes"], query_id=1)
+    assert dict(means.select("placement", "mean").rows()) == dict(
+        rows.group_by("placement").agg(pl.col("overhead_bytes").mean()).rows()
+    )
+    assert (means["mean"] < package.summarise(many, ["overhead_bytes"])["mean"]).all()
+
+
+def test_a_table_that_the_log_level_left_empty_does_not_pass_for_no_traffic(many, tmp_path):
+    totals = build(tmp_path / "totals", *MANY, "log.level=metrics")
+    for name in "messages", "contents":
+        with pytest.raises(InputError, match=f"log.level=metrics kept no {name}"):
+            package.read(totals, name)
+    traffic = package.read(many, "traffic").collect()
+    assert traffic.equals(package.read(totals, "traffic").drop("log.level").collect())
+    assert traffic["bytes"].sum() == package.read(many).collect()["overhead_bytes"].sum()
+
+
+def test_a_table_comes_with_its_caveats(mine, tmp_path, dcep):
+    folder = copy(mine, tmp_path)
+    assert "digest" not in dcep("table", folder)[2]
+    edit(folder, "metrics", in_row(0, placed_in_time=False))
+    done, _, warnings = dcep("table", folder, "--where", "seed=1", "--format", "latex")
+    assert done and "metrics does not match its digest" in warnings
+    assert (
+        "In 1 of 4 runs placement was unfinished" in warnings
+        and "4 of 4 runs the network is the oracle" in warnings
+    )
 
 
 def test_the_table_command(mine, dcep):

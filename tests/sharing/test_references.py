@@ -1,6 +1,7 @@
 """The results that the project ships, and the archive that every version must open."""
 
 import json
+import re
 from pathlib import Path, PureWindowsPath
 
 import polars as pl
@@ -11,9 +12,14 @@ from dcep.archive.reader import Archive
 from dcep.sharing.comparison import compare
 from tests.sharing.archives import findings
 
-REFERENCE = Path(__file__).parents[2] / "results" / "reference"
+ROOT = Path(__file__).parents[2]
+REFERENCE = ROOT / "results" / "reference"
 STUDIES = sorted(path.parent for path in REFERENCE.glob("*/manifest.json"))
 FORMAT_1 = Path(__file__).with_name("format_1.zip")
+
+
+def test_every_study_has_a_reference():
+    assert [path.name for path in STUDIES] == sorted(path.stem for path in ROOT.glob("config/study/*.yaml"))
 
 
 def test_the_references_are_small():
@@ -24,6 +30,8 @@ def test_the_references_are_small():
 def test_no_machines_path_is_recorded(source):
     archive = Archive(source)
     assert not any(PureWindowsPath(path).root or path.startswith("~") for path in archive.manifest["inputs"])
+    texts = [path.read_text(encoding="utf-8") for path in archive.folder.glob("*.json")]
+    assert not re.search(r'["\s=](/\w+){2}', " ".join([*texts, archive.summary("runs").write_csv()]))
 
 
 @pytest.mark.usefixtures("without_figures")
@@ -49,4 +57,9 @@ def test_format_1_still_opens(dcep):
     assert done and passed >= {"tables", "run digests", "configs", "files"}
     hops = package.read(FORMAT_1, "messages").filter(pl.col("attempts") > 0).collect()
     assert hops["bytes"].sum() == package.read(FORMAT_1).collect()["overhead_bytes"].sum() > 0
-    assert compare(archive, archive, across=["placement"]).pairs == 2
+    assert compare(archive, archive, across=["placement"], query_id=1).pairs == 2
+    for name in archive.names:
+        assert (
+            name == "traffic"
+            or package.read(FORMAT_1, name).collect().height == archive.manifest["tables"][name]["rows"]
+        )

@@ -95,6 +95,15 @@ def test_totals_in_place_of_hops(tmp_path):
     assert "overhead_bytes" in findings(folder, "failed")["metrics"]
 
 
+def test_each_query_is_held_to_the_log(many, tmp_path):
+    assert findings(many, "ok", rerun=1).keys() >= {"configs", "metrics", "rerun"}
+    folder = copy(many, tmp_path)
+    forge(folder, "query_metrics", in_row(1, delivery_ratio=0.123))
+    assert "query_metrics.parquet: row 1 differs in delivery_ratio" in findings(folder, "failed")["metrics"]
+    pack(Archive(folder), tmp_path / "summary", logs=False)
+    assert "query_metrics" in findings(tmp_path / "summary", "failed", run_ids=[first_run(many)])["rerun"]
+
+
 def test_an_edited_verdict(folder):
     claims = pl.read_csv(folder / "claims.csv")
     claims.with_columns(verdict=pl.lit("not_reproduced")).write_csv(folder / "claims.csv")

@@ -1,0 +1,35 @@
+"""One of the two archives of a comparison."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from dcep.archive.reader import Archive
+from dcep.sharing.conditions import conditions
+from dcep.sharing.configs import Configs, configs_of, selected
+from dcep.sharing.measuring import Values, by_run, metrics_of
+from dcep.sharing.membership import members, variants_of
+
+
+@dataclass(frozen=True)
+class Side:
+    archive: Archive
+    configs: Configs  # of the runs that take part
+    metrics: Values
+    conditions: Values
+    variants: dict[str, str]
+
+    @classmethod
+    def of(cls, archive: Archive, query_id: int | None, variant: str | None) -> Self:
+        configs, variants = configs_of(archive), variants_of(archive)
+        if variants:  # a plain sweep can be set against any of a study's variants
+            ids = members(archive, None, variant)
+            configs = {run_id: config for run_id, config in configs.items() if run_id in ids}
+        return cls(archive, configs, metrics_of(archive, query_id), by_run(conditions(archive)), variants)
+
+    def where(self, key: str, values: Sequence[Any]) -> Self:
+        return replace(self, configs=selected(self.configs, key, values, self.archive))
+
+    @property
+    def versions(self) -> dict[str, Any]:
+        return {**self.archive.manifest["code"], **self.archive.manifest["dependencies"]}

@@ -1,0 +1,9 @@
+#!/bin/sh
+# Replaces the references of the named studies, or of all, with summaries of results/STUDY.
+set -eu
+cd "$(dirname "$0")/../.."
+[ $# -gt 0 ] || set -- $(basename -s .yaml config/study/*.yaml)
+for study; do
+    .venv/bin/dcep verify "results/$study" --rerun 3
+    .venv/bin/dcep pack "results/$study" --summary --out "results/reference/$study"
+done

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Makes format_1.zip, with rows in as many tables as a small sweep fills. Never run it after a release.
+set -eu
+cd "$(dirname "$0")/../.."
+.venv/bin/dcep sweep format_1 scenario.trace=traces/setdest_30.ns2 scenario.pick=random workload.rounds=2 \
+    queries.copies=2 queries.sinks=2 queries.share=true queries.lifetime_s=25 \
+    placement=centralized,heuristic seed=1,2 --cores 1
+.venv/bin/dcep pack results/format_1 --no-figures --out tests/sharing/format_1.zip
