@@ -46,14 +46,15 @@ class Event:
     def of_reading(cls, reading: Reading) -> "Event":
         return cls(reading.id, reading.time_ns, reading.time_ns, reading)
 
-    def behind(self) -> Iterator[Reading]:
+    def behind(self) -> list[Reading]:
         """Its readings, in no order. One that two leaves took comes twice."""
-        open_events = [self]
+        open_events, found = [self], []
         for event in open_events:
             if event.reading:
-                yield event.reading
+                found.append(event.reading)
             else:
                 open_events += event.inputs
+        return found
 
     def readings(self) -> tuple[int, ...]:
         """The ids of its readings, ascending."""
@@ -62,16 +63,15 @@ class Event:
 
 def named_in(*events: Event) -> Named:
     found: dict[str, tuple[Reading, ...]] = {}
-    repeated: dict[str, list[Reading]] = {}
+    entries = 0
     for event in events:
-        for name, readings in (event.named or {}).items():
-            if name not in found:
-                found[name] = readings
-            else:
-                repeated.setdefault(name, []).extend(readings)
-    for name, more in repeated.items():
-        found[name] += tuple(more)
-    return found
+        if event.named:
+            found |= event.named
+            entries += len(event.named)
+    if len(found) == entries:
+        return found
+    # Repetitions share their names.
+    return {name: tuple(r for event in events for r in (event.named or {}).get(name, ())) for name in found}
 
 
 class Cause(StrEnum):

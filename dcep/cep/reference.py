@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, repeat
 
 from dcep.cep.events import Cause, Event, Reading, without_cycle_collection
 from dcep.cep.matchers import matcher_for
@@ -33,8 +34,8 @@ class Evaluator:
             if count >= CHUNK_READINGS and reading.time_ns != time_ns:  # simultaneous ones stay together
                 yield from self._evaluate(by_stream)
                 by_stream, count = defaultdict(list), 0
-            by_stream[reading.stream].append(Event.of_reading(reading))
             count, time_ns = count + 1, reading.time_ns
+            by_stream[reading.stream].append(Event(reading.id, time_ns, time_ns, reading))
         yield from self._evaluate(by_stream)
 
     def state(self) -> int:
@@ -47,14 +48,21 @@ class Evaluator:
             for matcher in self._matchers:
                 operator, feed, derive = matcher.operator, matcher.feed, matcher.derive
                 inputs = (
-                    [by_stream[operator.stream]] if operator.stream else map(outputs.pop, operator.children)
+                    zip(repeat(0), by_stream[operator.stream])
+                    if operator.stream
+                    else _merged(map(outputs.pop, operator.children))
                 )
-                sides = [(side, event) for side, events in enumerate(inputs) for event in events]
-                if operator.children:
-                    sides.sort(key=lambda entry: entry[1].end_ns)
-                outputs[operator.id] = [derive(-1, match) for entry in sides for match in feed(*entry)]
+                outputs[operator.id] = [
+                    derive(-1, match) for side, event in inputs for match in feed(side, event)
+                ]
                 self.counts[operator.id] += len(outputs[operator.id])
         return outputs[operator.id]
+
+
+def _merged(inputs: Iterable[list[Event]]) -> list[tuple[int, Event]]:
+    """With their sides, in order of time and then of side."""
+    sided = chain.from_iterable(zip(repeat(side), events) for side, events in enumerate(inputs))
+    return sorted(sided, key=lambda entry: entry[1].end_ns)
 
 
 def _ignore(event: Event, cause: Cause) -> None:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
+from operator import attrgetter
 
 from dcep.cep import policies
 from dcep.cep.conditions import Condition, owners
@@ -10,6 +11,8 @@ from dcep.cep.events import Cause, Event, Named, named_in
 from dcep.cep.limits import Budget
 from dcep.cep.operators import Operator
 from dcep.cep.policies import Consumption, Match, Selection
+
+_READING = attrgetter("reading")
 
 Discard = Callable[[Event, Cause], None]
 
@@ -41,12 +44,12 @@ class Matcher(ABC):
 
     def derive(self, id: int, match: Match) -> Event:
         operator, start_ns = self.operator, match[0].start_ns
-        for input in match[1:]:
+        for input in match:
             if input.start_ns < start_ns:
                 start_ns = input.start_ns
         event = Event(id, start_ns, match[-1].end_ns, None, match, operator.signature)
         if operator.names:
-            event.named = dict.fromkeys(operator.names, tuple(event.behind()))
+            event.named = dict.fromkeys(operator.names, tuple(map(_READING, match)))
         elif self._passes_names:
             event.named = named_in(*match)
         return event
@@ -63,10 +66,12 @@ class Test:
         if not self._parts:
             return True
         named = named_in(*events)
+        scope = {name: readings[0].attributes for name, readings in named.items() if len(readings) == 1}
         for condition, names in self._parts:
-            for scope in self._scopes(named, names):
-                if not condition.holds(scope):
-                    return False
+            if not all(
+                map(condition.holds, [scope] if len(scope) == len(named) else self._scopes(named, names))
+            ):
+                return False
         return True
 
     def _scopes(self, named: Named, names: list[str]) -> Iterator[dict[str, object]]:

@@ -27,6 +27,8 @@ class Block(Matcher):
         if not passes:
             self.discard(event, Cause.FILTERED)
             return []
+        if self._count == 1:
+            return [(event,)]
         self._next_sequence = reading.sequence + 1
         waiting.append(event)
         if len(waiting) < self._count:

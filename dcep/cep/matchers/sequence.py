@@ -1,6 +1,7 @@
 """`A -> B`, with whatever is negated or repeated between the two."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from dcep.cep import policies
 from dcep.cep.conditions import owners
@@ -49,39 +50,53 @@ class Sequence(Joining):
         if side and self._opens and not self.waiting[0].events:
             self.discard(event, Cause.UNMATCHED)
             return []
-        matches = self._close(event) if side == self._last else []
-        if side != self._last or side == self._repeated:
-            if not any(self.consumption.spends(match, len(match) - 1) for match in matches):
-                self.keep(side, event)
-        elif not matches:
-            self.discard(event, Cause.UNMATCHED)
+        matches: list[Match] = []
+        if side != self._last:
+            self.keep(side, event)
+        else:
+            matches = (
+                self._close(event) if self._repeated is None else self._close_repeating(event, self._repeated)
+            )
+            if side == self._repeated:
+                if not any(self.consumption.spends(match, len(match) - 1) for match in matches):
+                    self.keep(side, event)
+            elif not matches:
+                self.discard(event, Cause.UNMATCHED)
         if self._opens and (self._absent or self._repeated):
             self._drop_the_useless()
         return matches
 
     def _close(self, closer: Event) -> list[Match]:
-        if (
-            self._repeated is not None
-            and self._repeated != self._last
-            and not self.waiting[self._repeated].events
-        ):
+        openers = self.waiting[0]
+        matches: list[Match] = []
+        for opener in self.selection.partners(openers.for_partners(closer), partial(self._fit, closer)):
+            self.budget.match(2)
+            matches.append((opener, closer))
+        for match in matches:
+            if self.consumption.spends(match, 0):
+                openers.remove(match[0])
+        return matches
+
+    def _close_repeating(self, closer: Event, repeated: int) -> list[Match]:
+        if repeated != self._last and not self.waiting[repeated].events:
             return []
         heads: Iterable[Match] = [()]
         if self._opens:
-            waiting = self.waiting[0].for_partners(closer)
-            heads = ((e,) for e in self.selection.partners(waiting, lambda opener: self._fit(opener, closer)))
+            heads = zip(
+                self.selection.partners(self.waiting[0].for_partners(closer), partial(self._fit, closer))
+            )
         matches = []
         for head in heads:
-            for match in [(*head, closer)] if self._repeated is None else self._with_runs(head, closer):
+            for match in self._with_runs(head, closer):
                 self.budget.match(len(match))
                 matches.append(match)
         for match in matches:
             for index, event in enumerate(match[:-1]):
                 if self.consumption.spends(match, index):
-                    self.waiting[self._repeated if index and self._repeated else 0].remove(event)
+                    self.waiting[repeated if index else 0].remove(event)
         return matches
 
-    def _fit(self, opener: Event, closer: Event) -> bool:
+    def _fit(self, closer: Event, opener: Event) -> bool:
         if (
             opener.end_ns < closer.start_ns
             and closer.end_ns - opener.start_ns <= self.window_ns

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Reversible, Sequence
+from typing import Any
 
 from dcep.cep.conditions import Attribute, Comparison, Condition
 from dcep.cep.events import Cause, Event, Value, named_in
@@ -20,7 +21,7 @@ class Waiting:
 
     def __init__(self, conditions: Iterable[Condition], own: frozenset[str], others: frozenset[str]) -> None:
         pairs = [
-            (mine, theirs)
+            ((mine.owner, mine.key), (theirs.owner, theirs.key))
             for condition in conditions
             if isinstance(condition, Comparison) and condition.comparator == "=="
             for mine, theirs in (condition.parts, condition.parts[::-1])
@@ -48,10 +49,13 @@ class Waiting:
         return self._filed.get(_key(self._theirs, *partners), ()) if self._theirs else self.events
 
 
-def _key(attributes: Sequence[Attribute], *events: Event) -> Key:
+def _key(attributes: Sequence[tuple[Any, str]], *events: Event) -> Key:
     """Any one of a name's readings will do, as all must be equal to fit."""
-    scope = {name: readings[0].attributes for name, readings in named_in(*events).items()}
-    return tuple([attribute.of(scope) for attribute in attributes])
+    named = named_in(*events)
+    key: Key = ()
+    for name, attribute in attributes:
+        key += (named[name][0].attributes.get(attribute) if name in named else None,)
+    return key
 
 
 class Joining(Matcher):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, count, repeat
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +25,7 @@ from dcep.traces.formats.base import ReadOptions, offsets_s
 from dcep.units import SECOND
 
 MAX_SPAN_S = 4e9  # 126 years, which nanoseconds can count
-_BATCH_ROWS = 65_536
+_BATCH_ROWS = 8_192
 _VALUE = "value"
 
 
@@ -39,8 +41,9 @@ class QueryReadings:
         time_s = times_of(table)
         if time_s is None:
             raise _lacks(table, "the time", "time: when")
-        self.start_s = float(np.floor(time_s.min()))
-        offset_s = offsets_s(time_s, self.start_s)
+        start_s = float(np.floor(time_s.min()))
+        self._start_ns = int(start_s) * SECOND
+        offset_s = offsets_s(time_s, start_s)
         if offset_s.max() > MAX_SPAN_S:
             raise table.fault("the times span more than 126 years; give the option time_unit")
         self._time_ns = (offset_s * SECOND).round().astype(np.int64)
@@ -89,25 +92,30 @@ class QueryReadings:
             self._rows[stream], self._cells[stream] = values.is_not_null().to_numpy(), {_VALUE: values}
 
     def __iter__(self) -> Iterator[Reading]:
+        return chain.from_iterable(self._batches())
+
+    def _batches(self) -> Iterator[list[Reading]]:
         order, counts = np.argsort(self._time_ns, kind="stable"), Counter[str]()
         for batch in np.split(order, range(_BATCH_ROWS, len(order), _BATCH_ROWS)):
-            readings = []
+            readings: list[Reading] = []
             for stream, rows in self._rows.items():
-                own, cells = batch[rows[batch]], self._cells[stream]
-                columns = [_plain(series.gather(own)) for series in cells.values()]
-                for sequence, (row, time_ns, *values) in enumerate(
-                    zip(own.tolist(), self._time_ns[own].tolist(), *columns, strict=True), counts[stream]
-                ):
-                    attributes = {
-                        key: value for key, value in zip(cells, values, strict=True) if value is not None
-                    }
-                    readings.append(Reading(row, time_ns, stream, sequence, attributes))
+                own = batch[rows[batch]]
+                fields = own.tolist(), self._time_ns[own].tolist(), repeat(stream), count(counts[stream])
+                readings += map(Reading._make, zip(*fields, self._attributes(stream, own), strict=False))
                 counts[stream] += len(own)
-            yield from sorted(readings, key=lambda reading: reading.time_ns)
+            yield sorted(readings, key=attrgetter("time_ns"))
+
+    def _attributes(self, stream: str, rows: NDArray[np.intp]) -> list[dict[str, Value]]:
+        found: list[dict[str, Value]] = [{} for _ in range(len(rows))]
+        for key, cells in self._cells[stream].items():
+            for attributes, value in zip(found, _plain(cells.gather(rows)), strict=True):
+                if value is not None:
+                    attributes[key] = value
+        return found
 
     def seconds(self, time_ns: int) -> float:
         """A reading's time as the file has it."""
-        return (int(self.start_s) * SECOND + time_ns) / SECOND
+        return (self._start_ns + time_ns) / SECOND
 
 
 def _lacks(table: Table, what: str, example: str) -> InputError:
