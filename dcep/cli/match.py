@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from dcep.traces.formats.query_readings import QueryReadings
 
 QueryText = Annotated[
-    str, typer.Argument(metavar="QUERY", help="A query's text, such as 'A -> B within 10s', or its name.")
+    str,
+    typer.Argument(
+        metavar="QUERY",
+        help="A query's text, such as 'A -> B within 10s', or its name.",
+        callback=lambda text: text.removeprefix("query=").removeprefix("query.text="),  # as in a sweep
+    ),
 ]
 Match = tuple[float, float, tuple[int, ...]]
 

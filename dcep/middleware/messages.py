@@ -117,6 +117,7 @@ class Delivery(NamedTuple):
 
     taps: tuple[Tap, ...]
     parcel: Parcel
+    awaited: bool  # whether anyone waits for its progress
 
     @property
     def query(self) -> int:

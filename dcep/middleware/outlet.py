@@ -57,7 +57,7 @@ class Outlet:
         self._sequence += 1
         self._told_ns = progress_ns
         self._quiet_until_ns = self._medium.now + self._interval_ns
-        self._send(Delivery(self.taps, parcel))
+        self._send(Delivery(self.taps, parcel, self._awaited))
 
     def _mark(self) -> None:
         if self._progress_ns <= self._told_ns:

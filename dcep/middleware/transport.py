@@ -84,10 +84,7 @@ class Transport:
         settings, id = self._context.settings, self._medium.next_id
         if isinstance(payload, Delivery):
             _, event, progress_ns = payload.parcel
-            awaited = self._context.buffer_ns and any(
-                tap.port.operator != APPLICATION for tap in payload.taps
-            )
-            progress = progress_ns if awaited and progress_ns >= 0 else None
+            progress = progress_ns if payload.awaited and progress_ns >= 0 else None
             if not event:
                 return tag(Kind.MARKER, payload.query), settings.marker_bytes, Content(id, id, None, progress)
             size, payloads = settings.event_bytes, self._context.payload_bytes

@@ -29,6 +29,8 @@ def _run_files(root: Path) -> Iterator[Path]:
 
 def replaced_files() -> list[Path]:
     """The project's files that change what a packaged name means."""
+    if OWN_CONFIG.resolve() == CONFIG.resolve():  # in a checkout
+        return []
     return [
         OWN_CONFIG / file
         for file in _run_files(OWN_CONFIG)

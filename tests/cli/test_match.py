@@ -119,5 +119,6 @@ def test_the_tree_is_drawn_with_a_file_s_rates(tmp_path):
     ]
 
 
-def test_a_named_query_is_estimated_on_its_run_s_readings():
-    assert json.loads(dcep("query", "hs_lc", "--json").stdout)["selectivity"] == 40
+@pytest.mark.parametrize("name", ["hs_lc", "query=hs_lc"])
+def test_a_named_query_is_estimated_on_its_run_s_readings(name):
+    assert json.loads(dcep("query", name, "--json").stdout)["selectivity"] == 40
