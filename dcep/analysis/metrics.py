@@ -22,7 +22,7 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
     totals = [frame.collect(engine="streaming").lazy() for frame in (traffic, discards, event_delays(tables))]
     queries = tables("queries").select(*_QUERY, "selectivity_asked", inputs="readings")
 
-    runs = tables("runs").select(_RUN)
+    runs = tables("runs").select(_RUN).collect()
     of_runs = [
         tables("readings").group_by(_RUN).len("readings"),
         tables("beacons").group_by(_RUN).agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
@@ -32,7 +32,7 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
         _placement(tables),
     ]
     per_run = _sums(runs, _RUN, [*of_runs, *_shared_parts(tables, _RUN, *totals)])
-    listed = runs.join(queries.with_columns(readings="inputs"), on=_RUN, maintain_order="left_right")
+    listed = runs.join(queries.with_columns(readings="inputs").collect(), _RUN, maintain_order="left_right")
     per_query = _sums(listed, _QUERY, _shared_parts(tables, _QUERY, *totals))
     placement = _quotient("placement_s", per_run["placement_ns"], scale=SECOND), per_run["placed_in_time"]
     return {
@@ -67,11 +67,14 @@ def _shared_parts(
     ]
 
 
-def _sums(rows: pl.LazyFrame, keys: list[str], parts: list[pl.LazyFrame]) -> pl.DataFrame:
+def _sums(rows: pl.DataFrame, keys: list[str], parts: list[pl.LazyFrame]) -> pl.DataFrame:
+    joined = rows.lazy()
     for part in parts:
-        rows = rows.join(part, on=keys, how="left", maintain_order="left")
+        joined = joined.join(part, on=keys, how="left", maintain_order="left")
     counts = pl.selectors.by_name(COUNTS, require_all=False)
-    return rows.with_columns(counts.fill_null(0).cast(pl.Int64)).collect(engine="streaming")
+    joined = joined.with_columns(counts.fill_null(0).cast(pl.Int64))
+    # What is left of a single run fits in memory, and streaming takes twice as long to set up.
+    return joined.collect(engine="streaming" if rows["run_id"].n_unique() > 1 else "in-memory")
 
 
 def _finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
