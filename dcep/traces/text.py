@@ -18,6 +18,9 @@ from dcep.units import MAX_NODES
 MAX_UNPACKED_BYTES = 2**31
 MAX_LINE_CHARACTERS = 1_000_000
 
+UNSIGNED_NUMBER = re.compile(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
+MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+
 _NOT_DATA = re.compile(r"\.|readme|licen[cs]e|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
 
 

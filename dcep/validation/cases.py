@@ -16,7 +16,6 @@ from dcep.network.olsr import MAX_NODE_SECONDS, MAX_OLSR_NODES, Olsr
 from dcep.settings import Integer, Number, Period, Settings, validated
 from dcep.traces.export import write_ns2
 from dcep.traces.formats.ns2 import read_ns2
-from dcep.traces.links import links_in_range
 from dcep.traces.movement import Movement
 from dcep.traces.text import numbered_lines
 from dcep.units import nanoseconds
@@ -48,9 +47,7 @@ class Case:
     traffic: Sequence[Datagram]
 
     def terrain(self) -> Terrain:
-        return Terrain(
-            links_in_range(self.movement, self.range_m, self.duration_s), self.movement, self.range_m
-        )
+        return self.network.terrain(self.movement, self.range_m, self.duration_s)
 
     def options(self) -> dict[str, Any]:
         """The network's settings that are not at their defaults."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dcep.errors import InputError
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.traces.formats.delimited import MAX_TITLE_LINES, SEPARATORS, column_names, split_cells
-from dcep.traces.text import numbered_lines
+from dcep.traces.text import MAYBE_THOUSANDS, UNSIGNED_NUMBER, numbered_lines
 from dcep.units import MAX_SECONDS, SECOND
 
 COLUMNS = ("id", "time_s", "src", "dst", "bytes")
@@ -17,8 +17,6 @@ MAX_DATAGRAMS = 10_000_000
 
 _PLAIN_ROW = re.compile(r"(\d{1,18}),(\d+\.?\d*),(\d{1,9}),(\d{1,9}),(\d{1,9})", re.ASCII)  # a fast path
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(?:[.,]0{1,2})?")  # not 1.000, which may mean a thousand
-_TIME = re.compile(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 _Row = tuple[int, float, int, int, int]
 
@@ -111,8 +109,8 @@ def _whole(column: str, text: str) -> int:
 
 
 def _seconds(text: str, separator: str) -> float:
-    if not _TIME.fullmatch(text):
+    if not UNSIGNED_NUMBER.fullmatch(text):
         raise ValueError(f"time_s: expected seconds from 0, such as 40.25, found {text[:30]!r}")
-    if separator != ";" and _THOUSANDS.fullmatch(text):
+    if separator != ";" and MAYBE_THOUSANDS.fullmatch(text):
         raise ValueError(f"time_s: the comma in {text!r} may mark decimals or thousands; use a decimal point")
     return float(text.replace(",", "."))

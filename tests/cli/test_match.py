@@ -83,6 +83,13 @@ def test_a_wide_table(match):
     assert [each["readings"] for each in found] == [[1, 2]]
 
 
+@pytest.mark.parametrize("typed", ["Smoke", "smoke.", "\uff53moke"])
+def test_text_that_is_nearly_the_query_s_is_a_warning(match, typed):
+    done = match('A[kind == "smoke"]', f"time,stream,kind\n1,A,heat\n2,A,{typed}\n3,A,smoke\n", "--json")
+    assert [each["readings"] for each in json.loads(done.stdout)] == [[2]]
+    assert f"{typed!r} do not count as 'smoke'" in done.stderr
+
+
 def test_an_absent_stream_is_a_warning(match):
     assert "no row is of stream 'Z'" in match("A -> Z").stderr
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dcep.errors import InputError
 from dcep.traces.formats.delimited import MAX_TITLE_LINES, SEPARATORS, column_names, split_cells
-from dcep.traces.text import file_digest, numbered_lines
+from dcep.traces.text import MAYBE_THOUSANDS, UNSIGNED_NUMBER, file_digest, numbered_lines
 
 MAX_EDGES = 1_000_000
 RATE_MBPS = (1e-4, 1e6)
@@ -19,8 +19,6 @@ _ENDS = [("a", "b"), ("source", "target"), ("src", "dst"), ("from", "to"), ("u",
 _BOUNDS = {"rate_mbps": RATE_MBPS, "delay_s": DELAY_S}
 # A column that must be about a link's rate or delay, and so may not be passed over.
 _PROPERTY = re.compile("rate|bandwidth|capacity|speed|bps|delay|latency|queue|weight|cost")
-_NUMBER = re.compile(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _COMMENT = re.compile(r"(?:^|\s)#(?![A-Z]+[/!?])")  # but #N/A and #DIV/0! are a spreadsheet's cells
 _HINT = "to give more, or a title, start with the header a,b,rate_mbps,delay_s"
 
@@ -117,11 +115,11 @@ def _edge(cells: list[str], nodes: dict[str, int], labels: tuple[str, ...]) -> E
 def _number(column: str, text: str) -> float | None:
     if not text:
         return None
-    if _THOUSANDS.fullmatch(text):
+    if MAYBE_THOUSANDS.fullmatch(text):
         raise ValueError(
             f"{column}: the comma in {text} may mark decimals or thousands; use a point or neither"
         )
     low, high = _BOUNDS[column]
-    if not _NUMBER.fullmatch(text) or not low <= (value := float(text.replace(",", "."))) <= high:
+    if not UNSIGNED_NUMBER.fullmatch(text) or not low <= (value := float(text.replace(",", "."))) <= high:
         raise ValueError(f"{column}: expected a number from {low:g} to {high:g}, found {text[:30]!r}")
     return value

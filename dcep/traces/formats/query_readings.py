@@ -1,7 +1,8 @@
 """The rows of a table as the readings of one query. Only the columns that it names are looked into."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, repeat
 from operator import attrgetter
 from pathlib import Path
@@ -66,7 +67,7 @@ class QueryReadings:
         labels, (codes,) = labelled(table, column)
         for stream in own_streams:
             self._rows[stream] = codes == (labels.index(stream) if stream in labels else -1)
-            if alike := [label for label in labels if label != stream and label.lower() == stream.lower()]:
+            if alike := _look_alikes(stream, labels):
                 table.warnings.append(f"the rows of stream {alike[0]!r} do not count as {stream!r}")
             elif stream not in labels:
                 listed = ", ".join(labels[:10]) + (", ..." if len(labels) > 10 else "")
@@ -78,6 +79,7 @@ class QueryReadings:
                     self._cells[stream][key] = _values(table, index, self._rows[stream], own)
                     lacking = self._cells[stream][key].is_null() & pl.Series(self._rows[stream])
                     table.warn(lacking, f"readings of {stream} have no {key}")
+                    _warn_of_look_alikes(table, self._cells[stream][key], own)
 
     def _read_wide(self, own_streams: list[str], wanted: list[Need]) -> None:
         table = self._table
@@ -90,6 +92,7 @@ class QueryReadings:
             )
             values = _values(table, _only(table, stream), everywhere, own)
             self._rows[stream], self._cells[stream] = values.is_not_null().to_numpy(), {_VALUE: values}
+            _warn_of_look_alikes(table, values, own)
 
     def __iter__(self) -> Iterator[Reading]:
         return chain.from_iterable(self._batches())
@@ -116,6 +119,25 @@ class QueryReadings:
     def seconds(self, time_ns: int) -> float:
         """A reading's time as the file has it."""
         return (self._start_ns + time_ns) / SECOND
+
+
+def _look_alikes(word: str, others: Iterable[str]) -> list[str]:
+    """Those that differ from it only in case, width, or punctuation at their ends."""
+
+    def folded(text: str) -> str:
+        return unicodedata.normalize("NFKC", text).casefold().strip(" .,;:!?'\"")
+
+    plain = folded(word)
+    return [other for other in others if other != word and folded(other) == plain]
+
+
+def _warn_of_look_alikes(table: Table, cells: pl.Series, uses: list[Need]) -> None:
+    named_words = {str(use.constant.value) for use in uses if use.constant and use.constant.quoted}
+    for word in sorted(named_words) if cells.dtype == pl.String else ():
+        if alike := sorted(set(_look_alikes(word, cells.drop_nulls().unique())) - named_words):
+            table.warn(
+                cells.is_in(alike).fill_null(False), f"cells such as {alike[0]!r} do not count as {word!r}"
+            )
 
 
 def _lacks(table: Table, what: str, example: str) -> InputError:
