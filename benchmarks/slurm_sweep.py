@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -91,17 +92,29 @@ def cluster(state):
         yield
 
 
+def jobs():
+    return call("squeue", "--states=all", "--noheader", "--format=%i %T %m %l %k").splitlines()
+
+
+def batches(state):
+    return [job.split()[0] for job in jobs() if "simulate" in job and state in job]
+
+
 def main(folder):
     local, remote = new_project(folder / "local"), new_project(folder / 'on "SLURM" $nodes')
     profile = remote / "profiles" / "slurm" / "config.yaml"
     profile.write_text(profile.read_text().replace("jobs: 50", "jobs: 4") + WITHOUT_ACCOUNTING)
     call(*DCEP, "sweep", "mine", *OVERRIDES, cwd=local)
-    with cluster(folder):
-        call(*DCEP, "sweep", "mine", *OVERRIDES, "--profile", "slurm", cwd=remote)
-        jobs = call("squeue", "--states=all", "--noheader", "--format=%T %m %l %k").splitlines()
-    print(*jobs, sep="\n")
-    batches = [job for job in jobs if "simulate" in job and job.startswith("COMPLETED")]
-    require(len(batches) == 4, "SLURM ran four batches")
+    with cluster(folder), ThreadPoolExecutor() as pool:
+        sweep = pool.submit(call, *DCEP, "sweep", "mine", *OVERRIDES, "--profile", "slurm", cwd=remote)
+        while not (sweep.done() or (running := batches("RUNNING"))):
+            time.sleep(0.2)
+        if not sweep.done():
+            call("scancel", running[0])
+        sweep.result()
+        print(*jobs(), sep="\n")
+        counts = len(batches("COMPLETED")), len(batches("CANCELLED"))
+    require(counts == (4, 1), "SLURM finished four batches, one of them at the second attempt")
     require(digests(remote, "mine") == digests(local, "mine"), "every table has the local sweep's digest")
 
 
