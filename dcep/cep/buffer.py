@@ -2,6 +2,7 @@
 
 import heapq
 from collections import deque
+from operator import attrgetter
 from typing import NamedTuple
 
 from dcep.cep.events import Event
@@ -26,11 +27,19 @@ class _Input:
         self._next = 0
         self._ahead: dict[int, int] = {}
 
-    def note(self, parcel: Parcel) -> None:
-        self._ahead[parcel.sequence] = parcel.progress_ns
+    def note(self, sequence: int, progress_ns: int) -> None:
+        if sequence != self._next:
+            self._ahead[sequence] = progress_ns
+            return
+        self._next += 1
         while self._next in self._ahead:
-            self.progress_ns = max(self.progress_ns, self._ahead.pop(self._next))
+            progress_ns = max(progress_ns, self._ahead.pop(self._next))
             self._next += 1
+        if progress_ns > self.progress_ns:
+            self.progress_ns = progress_ns
+
+
+_progress_of = attrgetter("progress_ns")
 
 
 class Held(NamedTuple):
@@ -48,24 +57,29 @@ class TupleBuffer:
 
     def __init__(self, inputs: int, wait_ns: int, takes_late: bool = False) -> None:
         self.held: list[Held] = []  # a heap
+        # No event of this time or earlier will be released from now on, late ones aside.
+        self.progress_ns = NO_PROGRESS
         self._inputs = [_Input() for _ in range(inputs)]
         self._wait_ns = wait_ns
         self._takes_late = takes_late
         self._waits: deque[Held] = deque()  # in order of arrival
         self._released_ns = NO_PROGRESS
-        self._promised_ns = NO_PROGRESS  # the progress of the slowest input
 
     def admit(self, side: int, parcel: Parcel, now_ns: int) -> bool:
         """False if the parcel's event is refused as late: older than one that was released."""
-        self._inputs[side].note(parcel)
-        self._promised_ns = min([input.progress_ns for input in self._inputs])
-        event = parcel.event
+        sequence, event, progress_ns = parcel
+        self._inputs[side].note(sequence, progress_ns)
+        for input in self._inputs:  # the slowest sets the pace
+            if input.progress_ns <= self.progress_ns:
+                break
+        else:
+            self.progress_ns = min(map(_progress_of, self._inputs))
         if event is None:
             return True
         late = event.end_ns < self._released_ns
         if late and not self._takes_late:
             return False
-        held = Held(event.end_ns, side, parcel.sequence, event, now_ns)
+        held = Held(event.end_ns, side, sequence, event, now_ns)
         heapq.heappush(self.held, held)
         if self._wait_ns < NEVER and not late:
             self._waits.append(held)
@@ -81,6 +95,8 @@ class TupleBuffer:
             released.append(heapq.heappop(held))
         if released and released[-1].end_ns >= self._released_ns:
             self._released_ns = released[-1].end_ns
+            if self._released_ns - 1 > self.progress_ns:
+                self.progress_ns = self._released_ns - 1
             # Forget the waits of events that have left, lest they cut short a simultaneous one's.
             while waits and waits[0].end_ns <= self._released_ns:
                 waits.popleft()
@@ -96,8 +112,3 @@ class TupleBuffer:
     def deadline_ns(self) -> int:
         """When `release` is next due if nothing more arrives."""
         return self._waits[0].arrived_ns + self._wait_ns if self._waits else NEVER
-
-    @property
-    def progress_ns(self) -> int:
-        """No event of this time or earlier will be released from now on, late ones aside."""
-        return max(self._promised_ns, self._released_ns - 1)

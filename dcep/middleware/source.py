@@ -16,6 +16,7 @@ class Source:
     def __init__(self, node: int, outlets: Outlets, context: Context) -> None:
         self._node = node
         self._context = context
+        self._tick_ns = nanoseconds(context.settings.marker_interval_s) if context.buffer_ns else NEVER
         self.outlets = outlets
 
     def run(
@@ -32,9 +33,8 @@ class Source:
 
     def _idle_until(self, time_ns: int) -> Generator[simpy.Event, None, None]:
         medium = self._context.medium
-        interval_ns = nanoseconds(self._context.settings.marker_interval_s)
-        while self._context.buffer_ns and medium.now + interval_ns < time_ns:
-            yield medium.env.timeout(interval_ns)
+        while medium.now + self._tick_ns < time_ns:
+            yield medium.env.timeout(self._tick_ns)
             self._publish([], medium.now)
         yield medium.env.timeout(time_ns - medium.now)
 
