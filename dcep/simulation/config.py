@@ -93,6 +93,13 @@ class RunConfig(Settings):
         check(config, roles)
         return config
 
+    def with_seed(self, seed: Any) -> "RunConfig | None":
+        """A checked config under another seed; None if that would have to be checked anew."""
+        if type(seed) is not int or abs(seed) >= 2**63:
+            return None
+        same_roles = self.scenario.roles(seed) == self.scenario.roles(self.seed)
+        return self.model_copy(update={"seed": seed}) if same_roles else None
+
     def warnings(self) -> list[str]:
         """What was repaired in its input files, or may surprise."""
         trees, readings_end_s = self.trees, self.phases.drain_ns / 1e9
@@ -136,10 +143,10 @@ class RunConfig(Settings):
         return json.dumps(self.model_dump(mode="json"), sort_keys=True, allow_nan=False)
 
     def inputs(self) -> Iterator[InputFile]:
-        for group, part in self:
-            if isinstance(part, Component):
-                for key, path in part.input_files().items():
-                    yield InputFile(group, key, getattr(part, key), file_digest(path))
+        for group in "scenario", "network", "placement", "workload":
+            part: Component = getattr(self, group)
+            for key, path in part.input_files().items():
+                yield InputFile(group, key, getattr(part, key), file_digest(path))
 
     def run_id(self) -> str:
         identity = self.model_dump(mode="json", exclude={"log"}, exclude_defaults=True)

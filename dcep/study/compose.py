@@ -74,8 +74,11 @@ def option_keys(group: str, option: Any) -> list[str]:
     return list(_composed(Path.cwd(), ((group, str(option)),))[group])
 
 
-def run_config(values: Mapping[str, Any]) -> RunConfig:
-    """`values` holds options by group, and settings by dotted key. A trace's path chooses its option."""
+def run_config(values: Mapping[str, Any], checked: dict[str, RunConfig] | None = None) -> RunConfig:
+    """`values` holds options by group, and settings by dotted key. A trace's path chooses its option.
+
+    `checked` gathers configs from call to call, so that a further seed of one needs few checks.
+    """
     values = {group: "trace" for group in GROUPS if f"{group}.trace" in values} | dict(values)
     picks = tuple((group, str(values[group])) for group in GROUPS if group in values)
     plain = dict(_composed(Path.cwd(), picks))
@@ -85,12 +88,18 @@ def run_config(values: Mapping[str, Any]) -> RunConfig:
             assign(plain, key, value)
     if isinstance(plain["query"], dict) and plain["query"].get("text") != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
-    if "${" in repr(plain):
+    unseeded = repr(plain | {"seed": None})
+    if "${" in unseeded + repr(plain.get("seed")):
         try:
             plain = OmegaConf.to_container(OmegaConf.create(plain), resolve=True)  # type: ignore[assignment]
         except OmegaConfBaseException as error:
             raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
-    return RunConfig.checked(plain)
+        unseeded = repr(plain | {"seed": None})
+    checked = {} if checked is None else checked
+    if unseeded in checked and (config := checked[unseeded].with_seed(plain.get("seed"))):
+        return config
+    checked[unseeded] = RunConfig.checked(plain)
+    return checked[unseeded]
 
 
 def assign(plain: dict[str, Any], key: str, value: Any) -> None:

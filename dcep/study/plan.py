@@ -57,6 +57,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
     configs: dict[str, RunConfig] = {}
+    checked: dict[str, RunConfig] = {}
     points: dict[str, Point] = {}
     members: dict[Member, None] = {}
     for (sweep, variant), grid in grids.items():
@@ -64,7 +65,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         known = len(members)
         for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
             if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
-                config = run_config(point)
+                config = run_config(point, checked)
                 id = config.run_id()
                 _note_merge(configs.setdefault(id, config), config, warnings)
                 points.setdefault(id, point)

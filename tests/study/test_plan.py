@@ -138,3 +138,22 @@ def test_the_placement_study_covers_the_thesis():
         sweep: sum(member[1:] == (sweep, "baseline") for member in planned.members) for sweep in study.sweeps
     }
     assert runs == {"placements": 3 * 6 * 20, "speed": 3 * 3 * 3 * 20, "density": 3 * 3 * 3 * 20}
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        [],
+        ["buffer_s=${seed}"],
+        ["scenario.trace=traces/setdest_30.ns2", "scenario.pick=random"],
+    ],
+)
+def test_a_further_seed_is_planned_as_it_would_be_alone(overrides):
+    alone = [plan(*overrides, f"seed={seed}").runs[0] for seed in (1, 2, 3)]
+    assert plan(*overrides, "seed=1,2,3").runs == alone
+
+
+@pytest.mark.parametrize("seed", ["1.5", "true", "two", str(2**63)])
+def test_a_further_seed_is_checked_too(seed):
+    with pytest.raises(InputError, match="seed"):
+        plan(f"seed=2,{seed}")
