@@ -16,7 +16,9 @@ from dcep.archive.digest import canonical, combined, to_arrow
 from dcep.archive.schema import RUN_TABLES
 from dcep.files import atomic
 
-POOL = pa.system_memory_pool()  # Arrow's default keeps some 60 MB that it has done with
+# Arrow's default keeps some 60 MB that it has done with. For writing only: an archive's chunks live longer,
+# and would leave holes in this one's heap.
+_POOL = pa.system_memory_pool()
 
 # A chunk is packed as a whole. Arrow's own compression, buffer by buffer, takes three times as long to undo.
 _CODEC = pa.Codec("zstd", 3)
@@ -43,7 +45,7 @@ def write_run(path: Path, produce: Callable[[Write], None]) -> None:
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as file:
 
         def write(table: str, frame: pl.DataFrame) -> None:
-            chunk, plain = to_arrow(frame), pa.BufferOutputStream(POOL)
+            chunk, plain = to_arrow(frame), pa.BufferOutputStream(_POOL)
             hashes[table].update(canonical(chunk))
             with pa.ipc.new_stream(plain, chunk.schema) as stream:
                 stream.write_table(chunk)
@@ -67,5 +69,5 @@ class RunFile:
         for name in self._file.namelist():
             if name != _SUMMARY:
                 table, _, size = name.split("/")
-                data = _CODEC.decompress(self._file.read(name), int(size), memory_pool=POOL)
+                data = _CODEC.decompress(self._file.read(name), int(size))
                 yield table, pa.ipc.open_stream(data).read_all()

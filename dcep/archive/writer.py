@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from dcep.archive.digest import combined, frame_digest, to_arrow
 from dcep.archive.reader import scan
-from dcep.archive.runfile import POOL, RunFile, RunSummary
+from dcep.archive.runfile import RunFile, RunSummary
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
 from dcep.errors import InputError
 from dcep.files import atomic
@@ -60,7 +60,6 @@ class _TableWriter:
             self._schema,
             compression="zstd",
             store_schema=False,
-            memory_pool=POOL,
             use_dictionary=[name for name in self._schema.names if name not in rising],
             column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
         )
@@ -87,7 +86,7 @@ class _TableWriter:
             self._file = self._open()
         owners = np.repeat(np.arange(len(chunks)), [len(chunk) for chunk in chunks])
         column = to_arrow(pl.DataFrame({"run_id": run_ids}))[0].take(pl.Series(owners).to_arrow())
-        self._file.write_table(pa.concat_tables(chunks).add_column(0, "run_id", column).combine_chunks(POOL))
+        self._file.write_table(pa.concat_tables(chunks).add_column(0, "run_id", column).combine_chunks())
         self._part_rows += len(owners)
 
     def close(self) -> None:
