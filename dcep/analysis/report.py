@@ -7,7 +7,7 @@ import polars as pl
 from dcep.analysis.claims import judge, unjudged
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
-from dcep.analysis.results import Results, mean_of
+from dcep.analysis.results import Results, mean_of, notes_on
 from dcep.errors import first_warnings
 
 MAX_TABLE_ROWS = 500
@@ -33,19 +33,7 @@ def _notes(results: Results) -> Iterator[str]:
         yield f"{left_out} of the study's {len(results.study.claims)} claims have no runs to judge by."
     if runs["seed"].n_unique() < 2:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
-    counts = {
-        "placement was unfinished at the first reading": ~pl.col("placed_in_time"),
-        "no message was ever sent: the sink and the sources had no route, or shared a node": (
-            pl.col("overhead_messages") == 0
-        ),
-        "the query matched nothing, so there is no delivery ratio": pl.col("expected") == 0,
-        "no expected event was notified, so there is no delay": pl.col("delivery_ratio") == 0,
-        "the network is the oracle 'ideal': lossless, and routed on the true topology": pl.col("network")
-        == "ideal",
-    }
-    for text, condition in counts.items():
-        if count := runs.filter(condition).height:
-            yield f"In {count:,} of {runs.height:,} runs {text}."
+    yield from notes_on(runs)
 
 
 def _summary(results: Results, sweep: str) -> Table:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dcep.errors import warn
+from dcep.errors import InputError, warn
 
 if TYPE_CHECKING:
     from dcep.cep.operators import Tree
@@ -72,7 +72,6 @@ def is_named(query: str) -> bool:
 
 
 def readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings":
-    from dcep.errors import InputError
     from dcep.settings import validated
     from dcep.traces.formats.base import TABLE_OPTIONS, ReadOptions
     from dcep.traces.formats.query_readings import QueryReadings

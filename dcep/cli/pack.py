@@ -21,6 +21,7 @@ def pack(
 ) -> None:
     """Put an archive and its input traces into one file, for a peer to verify and compare."""
     from dcep.archive.reader import Archive
+    from dcep.files import size
     from dcep.sharing import packing
 
     packing.pack(
@@ -31,5 +32,4 @@ def pack(
         inputs=not (summary or no_inputs),
         input_folders=input_folders or [],
     )
-    size = sum(path.stat().st_size for path in (out, *out.rglob("*")) if path.is_file())
-    print(f"{out}: {size / 1e6:,.2f} MB", file=sys.stderr)
+    print(f"{out}: {size(out) / 1e6:,.2f} MB", file=sys.stderr)

@@ -21,7 +21,7 @@ from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
 from dcep.identity import identifier
-from dcep.settings import Component, component_class, kinds, validated
+from dcep.settings import component_class, kinds, validated
 from dcep.sharing.configs import stored_config
 from dcep.sharing.inputs import Inputs, base_name
 from dcep.simulation.config import InputFile, RunConfig
@@ -119,13 +119,10 @@ class Sweep(Simulations):
 
 
 def _input_paths(config: RunConfig) -> Iterator[tuple[str, str, str]]:
-    for group, part in config:
-        if isinstance(part, Component):
-            # input_files() expands ~name, and fails if this machine has no such user.
-            homes = {key: f"./{value}" for key, value in part if isinstance(value, str) and value[:1] == "~"}
-            yield from (
-                (group, key, getattr(part, key)) for key in part.model_copy(update=homes).input_files()
-            )
+    for group, part in config.components().items():
+        # input_files() expands ~name, and fails if this machine has no such user.
+        homes = {key: f"./{value}" for key, value in part if isinstance(value, str) and value[:1] == "~"}
+        yield from ((group, key, getattr(part, key)) for key in part.model_copy(update=homes).input_files())
 
 
 class BrokerChains(Simulations):

@@ -7,7 +7,6 @@ from dcep.cep.operators import streams
 from dcep.errors import InputError
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.traces.mobility.base import Roles
-from dcep.traces.workloads.base import MAX_READINGS
 from dcep.units import MAX_SECONDS
 
 if TYPE_CHECKING:
@@ -42,8 +41,7 @@ def _check_streams(config: "RunConfig", roles: Roles) -> None:
 def _check_workload(config: "RunConfig") -> None:
     workload, trees = config.workload, config.trees
     workload.check(trees)
-    if workload.size(trees) > MAX_READINGS:
-        raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+    workload.check_size(trees)
     if config.duration_s > MAX_SECONDS:
         raise InputError(f"workload: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s")
     room = MAX_PAYLOAD_BYTES - config.middleware.event_bytes

@@ -142,9 +142,11 @@ class RunConfig(Settings):
     def to_json(self) -> str:
         return json.dumps(self.model_dump(mode="json"), sort_keys=True, allow_nan=False)
 
+    def components(self) -> dict[str, Component]:
+        return {group: getattr(self, group) for group in ("scenario", "network", "placement", "workload")}
+
     def inputs(self) -> Iterator[InputFile]:
-        for group in "scenario", "network", "placement", "workload":
-            part: Component = getattr(self, group)
+        for group, part in self.components().items():
             for key, path in part.input_files().items():
                 yield InputFile(group, key, getattr(part, key), file_digest(path))
 

@@ -21,7 +21,7 @@ from dcep.errors import InputError
 from dcep.settings import Integer, Number, Seconds
 from dcep.simulation.queries import Query
 from dcep.traces.text import file_digest
-from dcep.traces.workloads.base import ATTRIBUTE, MAX_READINGS, Workload
+from dcep.traces.workloads.base import ATTRIBUTE, Workload
 
 MAX_LEAVES = 128
 PILOT_MATCHES, PILOT_READINGS, MAX_PILOTS = 1_000, 50_000, 100  # whichever is reached first
@@ -67,8 +67,7 @@ class GeneratedQuery(Query):
     def _pilots(self, workload: Workload, streams: list[str]) -> list[list[Reading]]:
         trees = [compile_query(f"{spelled(stream)}[{ATTRIBUTE} > 0]") for stream in streams]
         workload.check(trees)
-        if workload.size(trees) > MAX_READINGS:
-            raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+        workload.check_size(trees)
         pilots, wanted = [], min(PILOT_MATCHES * max(1, self.selectivity), PILOT_READINGS)
         for seed in islice(count(-1, -1), MAX_PILOTS):
             pilots.append(workload.readings(trees, seed, 0)[:PILOT_READINGS])

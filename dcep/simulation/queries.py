@@ -26,11 +26,9 @@ class Query(Settings):
     @model_validator(mode="before")
     @classmethod
     def _not_generated(cls, plain: Any) -> Any:
-        for key in (
-            {"complexity", "selectivity"}.difference(cls.model_fields) if isinstance(plain, dict) else ()
-        ):
-            if key in plain:
-                raise ValueError("complexity and selectivity are keys of query=generated")
+        foreign = {"complexity", "selectivity"}.difference(cls.model_fields)
+        if isinstance(plain, dict) and not foreign.isdisjoint(plain):
+            raise ValueError("complexity and selectivity are keys of query=generated")
         return plain
 
     @field_validator("text")

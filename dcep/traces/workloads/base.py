@@ -57,6 +57,10 @@ class Workload(Component):
                     f"workload=poisson 'workload.attributes={{{need.key}:{{among:[1,2,3]}}}}'"
                 )
 
+    def check_size(self, trees: Trees) -> None:
+        if self.size(trees) > MAX_READINGS:
+            raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+
     def warnings(self, trees: Trees) -> list[str]:
         return []
 
