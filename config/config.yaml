@@ -1,14 +1,21 @@
 # One run. Any key can be overridden or swept: see docs/running.md.
 defaults:
   - _self_
-  - scenario: lm_hd_rwp
   - network: olsr
+  - scenario: lm_hd_rwp  # after the network, which a partitioned one overrides
   - placement: heuristic
   - workload: rounds
   - query: hs_lc  # after the workload, which `generated` overrides
+  - cep: progress  # the other components of a node: see docs/components.md
+  - splitting: operators
+  - activation: largest_first
+  - resource_manager: thresholds
+  - data_store: volatile
+  - dispatcher: first_copy
 
 seed: 1
 buffer_s: 0  # how long an operator may hold an event while it waits for earlier ones: 0 to inf
+linger_s: null  # ends a run this long after its readings are over and all expected events are notified
 
 query:
   sink: null  # a node's label; null is the scenario's sink
@@ -34,10 +41,30 @@ processing:
   partial_events: null  # the most that wait in an operator for a partner
   shedding: oldest  # which to drop past a bound; or newest, random, least_likely
 
+resources:  # see docs/faults.md
+  battery_j: null  # of each node; null never runs flat
+  batteries: {}  # in its place, by label, as {0:null,7:20}
+  sending_w: 1.14  # while the node sends a frame
+  receiving_w: 0.939  # while one reaches it, whomever it is for
+  processing_w: 1.0  # while its processor works, which needs processing.event_s
+  idle_w: 0  # all the time that it is up, beside those
+  memory_bytes: null  # for the events in a node's active operators; null is no bound
+  memories: {}  # in its place, by label
+  retry_s: 1.0  # between tries to resume a deactivated operator
+
+faults:  # times count from the first reading
+  scripted: []  # as [{kind:crash,node:7,at_s:30,for_s:60}]; also outage, with or without `other`, and scarcity
+  crash_every_s: null  # the mean time that a node is up between drawn crashes
+  crash_for_s: 60  # null never restarts
+  crashing: relays  # all but the sink and the sources; or all_but_sink, all
+  outage_every_s: null  # the same for each pair of nodes
+  outage_for_s: 10
+
 middleware:
   resend_s: 1.0  # wait for an end-to-end acknowledgement, or for a route
   resend_jitter: 0.25  # each wait is drawn within this fraction of resend_s
   marker_interval_s: 1.0  # the least time from a channel's last message to a progress marker
+  placement_patience_s: null  # for a route that a policy needs, before it gives up; null never does
   event_bytes: 64  # UDP payloads
   marker_bytes: 40
   ack_bytes: 28

@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
 
@@ -47,6 +47,12 @@ class Component(Settings):
 
     kind: str
     name: str = ""  # the config option that chose it
+
+    @classmethod
+    def option(cls) -> Self:
+        """As the packaged config option of its name gives it."""
+        kind = cls.__module__.rpartition(".")[2]
+        return cls.model_construct(kind=kind, name=kind)
 
     def input_files(self) -> dict[str, Path]:
         """The files that it reads, by key. A run's id holds their content in place of their paths."""
@@ -121,3 +127,14 @@ def component_class(family: type[C], kind: object) -> type[C]:
             ):
                 return member
     raise ValueError(f"unknown kind {kind!r}; expected one of {', '.join(kinds(package))}")
+
+
+def of_its_kind(family: type[Component]) -> BeforeValidator:
+    """For a field that holds any member of a family."""
+
+    def build(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return component_class(family, value.get("kind")).model_validate(value)
+
+    return BeforeValidator(build)

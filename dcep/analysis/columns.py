@@ -1,7 +1,9 @@
-"""The names of the metrics that are counts, and of the parts of a delay."""
+"""The names of the metrics that are counts, and of the parts of a delay and of energy."""
 
-KINDS = ("subscription", "unsubscription", "event", "marker", "ack")
+RESENT_KINDS = ("subscription", "unsubscription", "event", "marker", "reconfiguration")
+KINDS = (*RESENT_KINDS, "ack", "summary")
 DELAY_PARTS = ("network", "buffering", "queueing", "processing")
+ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
 
 COUNTS = (
     "expected",
@@ -12,8 +14,12 @@ COUNTS = (
     "overhead_bytes",
     "retransmissions",
     *(f"{kind}_{unit}" for kind in (*KINDS, "beacon") for unit in ("messages", "bytes")),
-    *(f"resent_{kind}_messages" for kind in KINDS if kind != "ack"),
+    *(f"resent_{kind}_messages" for kind in RESENT_KINDS),
     "readings",
     "late_events",
     "shed_events",
+    "deactivations",
+    "switches",
+    "crashes",
+    "flat_nodes",
 )

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from dcep.analysis import summaries
 from dcep.analysis.claims import judge
-from dcep.analysis.columns import DELAY_PARTS, KINDS
+from dcep.analysis.columns import DELAY_PARTS, RESENT_KINDS
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.metrics import event_delays
 from dcep.analysis.page import PUBLISHED
@@ -25,7 +25,11 @@ _SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.val
     summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
     summaries.DELAY_DIFFERENCE: Scale(neutral=0),
 }
-_OVERHEAD_PARTS = (*(f"first_{kind}_messages" for kind in KINDS if kind != "ack"), "resent_messages")
+_OVERHEAD_PARTS = (
+    *(f"first_{kind}_messages" for kind in RESENT_KINDS),
+    "resent_messages",
+    "summary_messages",
+)
 _DELAY_PARTS = tuple(f"delay_{part}_s" for part in DELAY_PARTS)
 _MISHAPS = ("false_positives", "duplicates", "late_events", "shed_events")
 _INTERVALS = "Means over seeds, with 95 % Student t intervals."

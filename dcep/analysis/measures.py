@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dcep.analysis.columns import COUNTS, DELAY_PARTS, KINDS
+from dcep.analysis.columns import COUNTS, DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS
 
 
 class Measure(NamedTuple):
@@ -16,7 +16,7 @@ class Measure(NamedTuple):
         return sum(metric(name) * weight for name, weight in self.terms.items())
 
 
-_RESENT = {f"resent_{kind}_messages": 1 for kind in KINDS if kind != "ack"}
+_RESENT = {f"resent_{kind}_messages": 1 for kind in RESENT_KINDS}
 
 MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for name in COUNTS} | {
     "overhead_messages": Measure("Overhead (messages)", {"overhead_messages": 1}),
@@ -29,6 +29,12 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     },
     "selectivity_achieved": Measure("Selectivity achieved", {"selectivity_achieved": 1}),
     "placement_s": Measure("Placement time (s)", {"placement_s": 1}),
+    "energy_j": Measure("Energy (J)", {"energy_j": 1}),
+    **{f"energy_{part}_j": Measure(f"Energy, {part} (J)", {f"energy_{part}_j": 1}) for part in ENERGY_PARTS},
+    "network_lifetime_s": Measure("Network lifetime (s)", {"network_lifetime_s": 1}),
+    "middleware_bytes": Measure(
+        "Overhead less summaries (bytes)", {"overhead_bytes": 1, "summary_bytes": -1}
+    ),
     "subscription_and_event_messages": Measure(
         "Subscription + event messages", {"subscription_messages": 1, "event_messages": 1}
     ),
@@ -41,6 +47,9 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     "first_event_messages": Measure("Events (messages)", {"event_messages": 1, "resent_event_messages": -1}),
     "first_marker_messages": Measure(
         "Markers (messages)", {"marker_messages": 1, "resent_marker_messages": -1}
+    ),
+    "first_reconfiguration_messages": Measure(
+        "Reconfiguration (messages)", {"reconfiguration_messages": 1, "resent_reconfiguration_messages": -1}
     ),
     "resent_messages": Measure("Resends (messages)", _RESENT),
 }

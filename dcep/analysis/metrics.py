@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from dcep.analysis.columns import COUNTS, DELAY_PARTS, KINDS
+from dcep.analysis.columns import COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
 from dcep.archive.schema import traffic_of
 from dcep.units import SECOND
 
@@ -12,6 +12,7 @@ Tables = Callable[[str], pl.LazyFrame]
 
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _PARTS = [f"{part}_ns" for part in DELAY_PARTS]
+_JOULE = 10**9  # nanojoules
 
 
 def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
@@ -30,13 +31,20 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
             pl.col("inputs").sum(), pl.col("selectivity_asked").filter(query_id=0).first()
         ),
         _placement(tables),
+        *_upkeep(tables),
     ]
     per_run = _sums(runs, _RUN, [*of_runs, *_shared_parts(tables, _RUN, *totals)])
     listed = runs.join(queries.with_columns(readings="inputs").collect(), _RUN, maintain_order="left_right")
     per_query = _sums(listed, _QUERY, _shared_parts(tables, _QUERY, *totals))
-    placement = _quotient("placement_s", per_run["placement_ns"], scale=SECOND), per_run["placed_in_time"]
+    of_runs_only = [
+        _quotient("placement_s", per_run["placement_ns"], scale=SECOND),
+        per_run["placed_in_time"],
+        _quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
+        *(_quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
+        _quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
+    ]
     return {
-        "metrics": _finished(per_run, _RUN).with_columns(placement),
+        "metrics": _finished(per_run, _RUN).with_columns(of_runs_only),
         "query_metrics": _finished(per_query, _QUERY),
     }
 
@@ -119,7 +127,7 @@ def _overhead(traffic: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
         pl.col("messages", "bytes").sum().name.prefix("overhead_"),
         hops.filter(resent & pl.col("first_hop")).sum().alias("retransmissions"),
         *(pl.col("messages", "bytes").filter(kind=kind).sum().name.prefix(f"{kind}_") for kind in KINDS),
-        *(hops.filter(resent, kind=kind).sum().alias(f"resent_{kind}_messages") for kind in KINDS),
+        *(hops.filter(resent, kind=kind).sum().alias(f"resent_{kind}_messages") for kind in RESENT_KINDS),
     )
 
 
@@ -143,6 +151,28 @@ def _placement(tables: Tables) -> pl.LazyFrame:
             placed_in_time=(time <= pl.col("start_ns")).fill_null(False).all(),
         )
     )
+
+
+def _upkeep(tables: Tables) -> list[pl.LazyFrame]:
+    """Energy, faults, and what the middleware did about them."""
+    parts, kind = pl.col(f"{part}_nj" for part in ENERGY_PARTS).cast(pl.Int128), pl.col("kind")
+    setup = pl.struct("generation", "carry")
+    return [
+        tables("energy").group_by(_RUN).agg(parts.sum(), energy_nj=pl.sum_horizontal(parts).sum()),
+        tables("faults")
+        .group_by(_RUN)
+        .agg(
+            crashes=(kind == "crash").sum(),
+            flat_nodes=(kind == "flat").sum(),
+            lifetime_ns=pl.col("time_ns").filter(kind == "flat").min(),
+        ),
+        tables("activations").filter(~pl.col("active")).group_by(_RUN).len("deactivations"),
+        tables("reconfigurations")
+        .group_by(_QUERY)
+        .agg(switches=setup.sort_by("time_ns").rle_id().max())
+        .group_by(_RUN)
+        .agg(pl.col("switches").sum()),
+    ]
 
 
 def _quotient(

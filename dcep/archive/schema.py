@@ -45,6 +45,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "messages": pl.Int64(),
         "bytes": pl.Int64(),
     },
+    "carried": {"message_id": _ID, "node": _NODE, "time_ns": _TIME, "end_ns": _TIME, "cause": _TEXT},
     "receptions": {"time_ns": _TIME, "message_id": _ID, "receiver": _NODE},
     "beacons": {"node": _NODE, "messages": pl.Int64(), "bytes": pl.Int64()},
     "readings": {
@@ -81,6 +82,23 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "operator_id": _SMALL,
         "replica": _SMALL,
         "node": _NODE,
+    },
+    "unplaced": {"time_ns": _TIME, "query_id": _SMALL, "operator_id": _SMALL, "node": _NODE, "reason": _TEXT},
+    "activations": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "replica": _SMALL,
+        "node": _NODE,
+        "active": pl.Boolean(),
+    },
+    "reconfigurations": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "mobility_class": _TEXT,
+        "placement": _TEXT,
+        "carry": pl.Boolean(),
+        "generation": _SMALL,
     },
     "shares": {
         "time_ns": _TIME,
@@ -135,6 +153,15 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
     "nodes": {"node": _NODE, "label": _TEXT, "sink": pl.Boolean()},
     "trajectories": {"node": _NODE, "time_ns": _TIME, "x_m": pl.Float64(), "y_m": pl.Float64()},
     "links": {"a": _NODE, "b": _NODE, "up_ns": _TIME, "down_ns": _TIME},
+    "faults": {"time_ns": _TIME, "end_ns": _TIME, "kind": _TEXT, "node": _NODE, "other": _NODE},
+    "energy": {
+        "node": _NODE,
+        "sending_nj": pl.Int64(),
+        "receiving_nj": pl.Int64(),
+        "beacon_nj": pl.Int64(),
+        "processing_nj": pl.Int64(),
+        "idle_nj": pl.Int64(),
+    },
     "phases": {
         "subscription_ns": _TIME,
         "readings_ns": _TIME,

@@ -10,6 +10,8 @@ from dcep.units import NEVER
 
 NO_PROGRESS = -NEVER
 
+Identity = tuple[int, int, tuple[int, ...]]
+
 
 class Parcel(NamedTuple):
     """One item on the channel from a producer to an operator's input; without an event, a marker."""
@@ -17,24 +19,34 @@ class Parcel(NamedTuple):
     sequence: int  # counts the channel's parcels from 0
     event: Event | None
     progress_ns: int  # no later parcel holds an event of this time or earlier
+    rank: int = 0  # among the producer's simultaneous events; kept only where producers must be compared
+
+    @property
+    def time_ns(self) -> int:
+        return self.event.end_ns if self.event else self.progress_ns
+
+    def identity(self) -> Identity:
+        """Equal for the same event from another replica."""
+        assert self.event
+        return self.event.end_ns, self.rank, self.event.readings()
 
 
-class _Input:
+class Channel:
     """A parcel's progress counts only once every parcel before it has arrived."""
 
     def __init__(self) -> None:
         self.progress_ns = NO_PROGRESS
-        self._next = 0
+        self.next = 0  # the first sequence number that is missing
         self._ahead: dict[int, int] = {}
 
     def note(self, sequence: int, progress_ns: int) -> None:
-        if sequence != self._next:
+        if sequence != self.next:
             self._ahead[sequence] = progress_ns
             return
-        self._next += 1
-        while self._next in self._ahead:
-            progress_ns = max(progress_ns, self._ahead.pop(self._next))
-            self._next += 1
+        self.next += 1
+        while self.next in self._ahead:
+            progress_ns = max(progress_ns, self._ahead.pop(self.next))
+            self.next += 1
         if progress_ns > self.progress_ns:
             self.progress_ns = progress_ns
 
@@ -43,10 +55,11 @@ _progress_of = attrgetter("progress_ns")
 
 
 class Held(NamedTuple):
-    """Sorts in the order of release: by event time, then input, then sequence number."""
+    """Sorts in the order of release: by event time, then input, then rank and sequence number."""
 
     end_ns: int
     side: int
+    rank: int
     sequence: int
     event: Event
     arrived_ns: int
@@ -59,7 +72,7 @@ class TupleBuffer:
         self.held: list[Held] = []  # a heap
         # No event of this time or earlier will be released from now on, late ones aside.
         self.progress_ns = NO_PROGRESS
-        self._inputs = [_Input() for _ in range(inputs)]
+        self._inputs = [Channel() for _ in range(inputs)]
         self._wait_ns = wait_ns
         self._takes_late = takes_late
         self._waits: deque[Held] = deque()  # in order of arrival
@@ -67,7 +80,7 @@ class TupleBuffer:
 
     def admit(self, side: int, parcel: Parcel, now_ns: int) -> bool:
         """False if the parcel's event is refused as late: older than one that was released."""
-        sequence, event, progress_ns = parcel
+        sequence, event, progress_ns, rank = parcel
         self._inputs[side].note(sequence, progress_ns)
         for input in self._inputs:  # the slowest sets the pace
             if input.progress_ns <= self.progress_ns:
@@ -79,7 +92,7 @@ class TupleBuffer:
         late = event.end_ns < self._released_ns
         if late and not self._takes_late:
             return False
-        held = Held(event.end_ns, side, sequence, event, now_ns)
+        held = Held(event.end_ns, side, rank, sequence, event, now_ns)
         heapq.heappush(self.held, held)
         if self._wait_ns < NEVER and not late:
             self._waits.append(held)
@@ -101,6 +114,15 @@ class TupleBuffer:
             while waits and waits[0].end_ns <= self._released_ns:
                 waits.popleft()
         return released
+
+    def awaits(self, side: int, parcel: Parcel) -> bool:
+        """Whether that is the next parcel of an input that holds the others back."""
+        input = self._inputs[side]
+        return parcel.sequence == input.next and input.progress_ns == min(map(_progress_of, self._inputs))
+
+    def clear(self) -> None:
+        self.held.clear()
+        self._waits.clear()
 
     def drop(self, victim: Held) -> None:
         self.held.remove(victim)

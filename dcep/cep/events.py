@@ -90,9 +90,16 @@ class Cause(StrEnum):
     NOT_SUBSCRIBED = "not_subscribed"  # read while no operator asked for its stream
     UNSUBSCRIBED = "unsubscribed"  # its query has left
     DUPLICATE = "duplicate"  # a further copy of a message
+    REPLICATED = "replicated"  # another replica's copy came first
+    SUPERSEDED = "superseded"  # another generation of its query reports it
+    SOURCE_DOWN = "source_down"
+    CRASHED = "crashed"
+    OUT_OF_MEMORY = "out_of_memory"
+    STORE_FULL = "store_full"
     STILL_BUFFERED = "still_buffered"  # the remaining ones: where it was when the run ended
     STILL_QUEUED = "still_queued"
     STILL_PARTIAL = "still_partial"
+    STILL_STORED = "still_stored"
     STILL_UNCLAIMED = "still_unclaimed"
 
 

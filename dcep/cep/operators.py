@@ -47,6 +47,7 @@ class Operator:
     conditions: tuple[Condition, ...] = ()  # the parts of `where` that it tests
     names: tuple[str, ...] = ()  # that a leaf gives its readings
     size: int = 1  # its subtree has the ids from id - size + 1 to id
+    level: int = 1  # that of a leaf; any other is one above its highest child
     signature: str = ""  # equal for equal subtrees, in any query
     stateless: bool = False  # whether nothing in its subtree remembers earlier readings
 
@@ -59,6 +60,10 @@ class Operator:
         if isinstance(self.action, Atom):
             return "aggregate" if self.action.aggregate else "leaf"
         return self.action.name.lower()
+
+    @property
+    def takes_late(self) -> bool:
+        return self.action is Connective.OR
 
     @property
     def subtree(self) -> range:

@@ -40,7 +40,7 @@ class Evaluator:
 
     def state(self) -> int:
         """How many events its operators hold."""
-        return sum(1 for matcher in self._matchers for _ in matcher.partial())
+        return sum(matcher.partial_count() for matcher in self._matchers)
 
     def _evaluate(self, by_stream: defaultdict[str, list[Event]]) -> list[Event]:
         outputs: dict[int, list[Event]] = {}

@@ -182,6 +182,7 @@ def _flatten(node: _Node, wanted: frozenset[str], operators: list[Operator]) -> 
         conditions=tuple(node.conditions),
         names=() if children else tuple(sorted(names)),
         size=id - first + 1,
+        level=node.levels,
         stateless=instant,
     )
     # A window means nothing to an event without duration.

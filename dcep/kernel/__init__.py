@@ -4,7 +4,7 @@ Each module uses only those before it:
 
     compiler, state          how Python classes become tables, and the tables
     timers, draws            the event heap and the random streams
-    packets                  packet storage and the log
+    notices, packets         what Python is told of; packet storage and the log
     modulation, radio, mac   what survives interference, who decodes a frame, and who may send one
     messages                 OLSR's messages, shared by all who hold them
     relays, neighbours       MPR selection; link sensing and expiry

@@ -9,12 +9,14 @@ from dcep.kernel.compiler import compiled, entry_point
 from dcep.kernel.flooding import MAX_BUNDLE, flush_outbox, originate_hello, originate_tc, receive_beacon
 from dcep.kernel.messages import message_at
 from dcep.kernel.neighbours import break_link
+from dcep.kernel.notices import RECEIVED, announce, notify
 from dcep.kernel.packets import (
     IN_FLIGHT,
     LOOP,
     NO_ROUTE,
     TTL_EXPIRED,
     UNHEARD,
+    control_id,
     log_reception,
     new_packet,
     retire,
@@ -28,7 +30,8 @@ EVENTS_PER_CALL = 1024  # Python handles Ctrl-C only between calls
 
 # What an entry point gives in place of a result, when it has to be called again.
 PAUSED = -2
-GROW_PACKETS, GROW_COPIES, GROW_LINKS, GROW_MESSAGES, GROW_ENTRIES, GROW_LOG, GROW_RECEPTIONS = range(-9, -2)
+GROW_PACKETS, GROW_COPIES, GROW_LINKS, GROW_MESSAGES, GROW_ENTRIES = range(-10, -5)
+GROW_LOG, GROW_RECEPTIONS, GROW_ARRIVALS = range(-5, -2)
 
 
 @compiled
@@ -49,6 +52,8 @@ def _shortage(k: State) -> int:
         return GROW_LOG
     if run.logged_receptions + audience > k.receptions.size:
         return GROW_RECEPTIONS
+    if run.arrived + audience + 2 > k.arrivals.size:
+        return GROW_ARRIVALS
     return 0
 
 
@@ -74,9 +79,11 @@ def _end_data(k: State, node: int) -> None:
     if packet.received_ns != PAST:  # a retry after a lost ACK, which the receiver knows by its number
         return
     packet.received_ns = k.run.now_ns
+    if packet.handed:
+        notify(k, RECEIVED, node, packet.receiver)
+        return
     if packet.receiver == packet.destination:
-        k.arrivals[k.run.arrived] = packet.message_id
-        k.run.arrived += 1
+        announce(k, packet.message_id)
         return
     index = new_packet(k, packet.message_id, packet.origin, packet.destination, packet.size, packet.tag)
     k.packets[index].sender = packet.receiver
@@ -131,7 +138,8 @@ def _step(k: State) -> None:
     elif kind == timers.FLUSH:
         flush_outbox(k, node)
     elif kind == timers.HELLO:
-        originate_hello(k, node)
+        if not k.stations[node].off:
+            originate_hello(k, node)
         _pass_on(k, kind, node, k.options.hello_interval_ns)
     else:
         originate_tc(k, node)
@@ -167,6 +175,30 @@ def send(k: State, message_id: int, origin: int, destination: int, size: int, ta
     return int(_forward(k, new_packet(k, message_id, origin, destination, size, tag)))
 
 
+def hand(
+    k: State,
+    message_id: int,
+    origin: int,
+    destination: int,
+    size: int,
+    tag: int,
+    sender: int,
+    receiver: int,
+    hop: int,
+) -> int:
+    """Queues one hop. A message id of NOBODY takes that of the next control packet."""
+    shortage = _shortage(k)
+    if shortage:
+        return shortage
+    index = new_packet(
+        k, control_id(k) if message_id == NOBODY else message_id, origin, destination, size, tag
+    )
+    packet = k.packets[index]
+    packet.sender, packet.receiver, packet.hop, packet.handed = sender, receiver, hop, True
+    mac.enqueue(k, sender, index)
+    return 0
+
+
 def route(k: State, node: int, destination: int) -> int:
     return next_hop(k, node, destination)
 
@@ -180,10 +212,13 @@ def finish(k: State) -> None:
 class EntryPoints(NamedTuple):
     advance: Callable[..., tuple[int, int]]
     send: Callable[..., int]
+    hand: Callable[..., int]
     route: Callable[..., int]
     finish: Callable[..., None]
 
 
 @cache
 def entry_points() -> EntryPoints:
-    return EntryPoints(entry_point(advance), entry_point(send), entry_point(route), entry_point(finish))
+    return EntryPoints(
+        entry_point(advance), entry_point(send), entry_point(hand), entry_point(route), entry_point(finish)
+    )

@@ -12,7 +12,7 @@ from dcep.kernel.neighbours import (
     write_hello,
     write_tc,
 )
-from dcep.kernel.packets import new_copy, new_packet
+from dcep.kernel.packets import control_id, new_copy, new_packet
 from dcep.kernel.state import NONE, PAST, State
 from dcep.kernel.timers import FLUSH, set_timer
 from dcep.network.base import MAX_PAYLOAD_BYTES, NOBODY
@@ -59,7 +59,7 @@ def flush_outbox(k: State, node: int) -> None:
     """Hands one beacon to the MAC, and comes back at once for whatever did not fit."""
     router, totals = k.routers[node], k.totals
     totals.olsr_packets += 1
-    index = new_packet(k, -totals.olsr_packets, node, NOBODY, PACKET_HEADER_BYTES, 0)
+    index = new_packet(k, control_id(k), node, NOBODY, PACKET_HEADER_BYTES, 0)
     beacon = k.packets[index]
     beacon.first_copy = last = router.outbox_head
     for bundled in range(MAX_BUNDLE):

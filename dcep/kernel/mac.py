@@ -2,7 +2,15 @@
 
 from dcep.kernel.compiler import compiled
 from dcep.kernel.draws import BACKOFF, uniform
-from dcep.kernel.packets import OUT_OF_RANGE, QUEUE_EXPIRED, QUEUE_FULL, RETRY_LIMIT, retire
+from dcep.kernel.packets import (
+    OUT_OF_RANGE,
+    QUEUE_EXPIRED,
+    QUEUE_FULL,
+    RECEIVER_DOWN,
+    RETRY_LIMIT,
+    SENDER_DOWN,
+    retire,
+)
 from dcep.kernel.radio import (
     DETECTION_NS,
     MICROSECOND,
@@ -69,13 +77,23 @@ def _sense_carrier(k: State, node: int, noticed_ns: int, end_ns: int) -> None:
 
 
 @compiled
+def _listen(k: State, node: int, use: int, end_ns: int) -> None:
+    """Frames that overlap keep a receiver busy only once."""
+    station = k.stations[node]
+    k.airtimes[node, use].heard_ns += max(0, end_ns - max(k.run.now_ns, station.heard_until_ns))
+    station.heard_until_ns = max(station.heard_until_ns, end_ns)
+
+
+@compiled
 def _transmit(k: State, node: int, duration_ns: int) -> None:
-    now_ns = k.run.now_ns
+    now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].broadcasting)
     begin_signal(k, node)
-    _sense_carrier(k, node, now_ns, now_ns + duration_ns)
+    _sense_carrier(k, node, now_ns, end_ns)
+    k.airtimes[node, use].sent_ns += duration_ns
     for i in range(k.stations[node].audience):
-        _sense_carrier(k, k.audience[node, i], now_ns + DETECTION_NS, now_ns + duration_ns)
-    set_timer(k, FRAME_END, node, now_ns + duration_ns)
+        _sense_carrier(k, k.audience[node, i], now_ns + DETECTION_NS, end_ns)
+        _listen(k, k.audience[node, i], use, end_ns)
+    set_timer(k, FRAME_END, node, end_ns)
 
 
 @compiled
@@ -141,6 +159,8 @@ def access_medium(k: State, node: int) -> None:
     station = k.stations[node]
     station.access_ns = NEVER
     station.slots = 0
+    while station.off and station.queued > 0:
+        dequeue(k, node, SENDER_DOWN)
     _drop_expired(k, node)
     if station.queued == 0:
         _draw_backoff(k, node)
@@ -227,7 +247,8 @@ def miss_ack(k: State, node: int) -> int:
         unreachable = k.packets[station.head].receiver
         k.totals.mac_final_drops += 1
         _reset_retries(station)
-        dequeue(k, node, RETRY_LIMIT if within_range(k, node, unreachable) else OUT_OF_RANGE)
+        loss = RETRY_LIMIT if within_range(k, node, unreachable) else OUT_OF_RANGE
+        dequeue(k, node, RECEIVER_DOWN if k.stations[unreachable].off else loss)
     end_exchange(k, node)
     return unreachable
 

@@ -5,6 +5,7 @@ Expiry needs no events: whatever reads a node's links first runs the timers that
 
 from dcep.kernel.compiler import compiled
 from dcep.kernel.messages import add_entry, add_to_set, entry_at, keep_message, message_at
+from dcep.kernel.notices import HEARD_AGAIN, MET, notify
 from dcep.kernel.relays import choose_relays
 from dcep.kernel.state import NONE, PAST, Link, Message, Router, State
 from dcep.units import NEVER
@@ -109,6 +110,11 @@ def receive_hello(k: State, node: int, serial: int) -> None:
     router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
     i = find_link(k, node, hello.originator)
     link = k.links[node, _add_link(k, node, hello.originator) if i == NONE else i]
+    if k.options.discovery:
+        new = i == NONE or link.heard_until_ns < now_ns
+        if new or link.watched:
+            notify(k, MET if new else HEARD_AGAIN, node, hello.originator)
+        link.watched = False
     link.heard_until_ns = until_ns = now_ns + k.options.neighbour_hold_ns
     for j in range(hello.entries):
         entry = entry_at(k, hello, j)

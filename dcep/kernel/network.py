@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from dcep.kernel.engine import LOG_DUE_ROWS, PAUSED, entry_points
+from dcep.kernel.state import PAST
 from dcep.kernel.tables import Tables
-from dcep.network.base import MAX_PAYLOAD_BYTES, NOBODY, Network, Records, Terrain
+from dcep.network.base import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Terrain
+from dcep.units import NEVER
 
 
 class KernelNetwork(Network):
@@ -17,7 +19,7 @@ class KernelNetwork(Network):
             raise ValueError("a link must join two different nodes of the network")
         self.tables = Tables(options, terrain, seed)
         self._handle = self.tables.address
-        self._advance, self._send, self._route, self._finish = entry_points()
+        self._advance, self._send, self._hand, self._route, self._finish = entry_points()
         self._hops = self.tables["run"]["logged"]
         self._receptions = self.tables["run"]["logged_receptions"]
         self._finished = False
@@ -32,6 +34,25 @@ class KernelNetwork(Network):
         while (routed := self._send(self._handle, message_id, origin, destination, size, tag)) < 0:
             self.tables.grow(routed)
         return routed == 1
+
+    def hand(
+        self,
+        message_id: int,
+        origin: int,
+        destination: int,
+        size: int,
+        tag: int,
+        sender: int,
+        receiver: int,
+        hop: int,
+    ) -> None:
+        """Sends one hop, whatever the routes say. `advance` gives notices of how it goes."""
+        if not (0 <= sender < self._nodes and 0 <= receiver < self._nodes and size <= MAX_PAYLOAD_BYTES):
+            raise ValueError(f"cannot hand {size} bytes from node {sender} to node {receiver}")
+        while shortage := self._hand(
+            self._handle, message_id, origin, destination, size, tag, sender, receiver, hop
+        ):
+            self.tables.grow(shortage)
 
     def advance(self, until_ns: int) -> tuple[int, int]:
         if self._finished:
@@ -51,6 +72,39 @@ class KernelNetwork(Network):
             path.append(destination)
             destination = previous.item(node, destination)
         return path[::-1]
+
+    def _links(self, node: int) -> Records:
+        links: Records = self.tables["links"][node, : self.tables["routers"]["links"][node]]
+        return links
+
+    def neighbours(self, node: int) -> list[int]:
+        links = self._links(node)
+        return sorted(
+            links["neighbour"][links["symmetric_until_ns"] >= self.tables["run"]["now_ns"]].tolist()
+        )
+
+    def heard_until_ns(self, node: int, other: int) -> int:
+        """For how long the last HELLO that `node` heard from `other` holds."""
+        links = self._links(node)
+        return int(links["heard_until_ns"][links["neighbour"] == other].max(initial=PAST))
+
+    def watch(self, node: int, other: int) -> None:
+        """Asks for a notice of the next HELLO that `node` hears from `other`."""
+        links = self._links(node)
+        links["watched"][links["neighbour"] == other] = True
+
+    def switch(self, node: int, on: bool) -> None:
+        """A frame that the node has begun is finished. Its queue is emptied at its next turn to send."""
+        station, router, topology = (self.tables[name][node] for name in ("stations", "routers", "topology"))
+        station["off"] = not on
+        if not on:
+            station["locked_to"] = NOBODY
+            router["links"], router["check_ns"], router["relays_current"] = 0, NEVER, False
+            router["routes_until_ns"] = topology["until_ns"] = topology["longer_until_ns"] = PAST
+
+    def airtime(self, node: int) -> Airtime:
+        data, beacons = self.tables["airtimes"][node].tolist()
+        return Airtime(*data, *beacons)
 
     @property
     def log_due(self) -> bool:

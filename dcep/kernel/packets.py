@@ -1,6 +1,7 @@
 """Packets are taken from a pool, and return to it through the log: each hop leaves exactly one record."""
 
 from dcep.kernel.compiler import compiled
+from dcep.kernel.notices import ACKNOWLEDGED, FAILED, notify
 from dcep.kernel.state import NONE, PAST, State
 from dcep.network.base import NOBODY, Outcome
 
@@ -15,6 +16,8 @@ LOOP = int(Outcome.LOOP)
 TTL_EXPIRED = int(Outcome.TTL_EXPIRED)
 IN_FLIGHT = int(Outcome.IN_FLIGHT)
 UNHEARD = int(Outcome.UNHEARD)
+SENDER_DOWN = int(Outcome.SENDER_DOWN)
+RECEIVER_DOWN = int(Outcome.RECEIVER_DOWN)
 
 
 @compiled
@@ -34,13 +37,22 @@ def new_packet(k: State, message_id: int, origin: int, destination: int, size: i
     packet.size = size
     packet.hop = packet.attempts = 0
     packet.first_copy = packet.next = NONE
+    packet.handed = False
     return index
 
 
 @compiled
+def control_id(k: State) -> int:
+    k.run.control_packets += 1
+    return -k.run.control_packets
+
+
+@compiled
 def retire(k: State, index: int, loss: int) -> None:
-    """Logs and frees a packet. `loss` is its outcome unless it was received."""
+    """Logs and frees a packet. `loss` is its outcome unless it was received; NONE if its ACK came."""
     packet = k.packets[index]
+    if packet.handed and loss != IN_FLIGHT:
+        notify(k, ACKNOWLEDGED if loss == NONE else FAILED, packet.sender, packet.receiver)
     if packet.destination != NOBODY or k.options.log_beacons:
         _log(k, index, loss)
     _free_copies(k, packet.first_copy)

@@ -95,7 +95,7 @@ def begin_signal(k: State, sender: int) -> None:
     source.audience = 0
     for i in range(source.in_range):
         node = k.in_range[sender, i]
-        if k.options.edge_fading > 0 and _fades(k, sender, node):
+        if k.stations[node].off or (k.options.edge_fading > 0 and _fades(k, sender, node)):
             continue
         k.audience[sender, source.audience] = node
         source.audience += 1

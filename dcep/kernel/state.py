@@ -29,6 +29,7 @@ class Options:
     path_loss_exponent: float
     link_feedback: bool
     log_beacons: bool
+    discovery: bool  # whether Python is told of new neighbours
 
 
 class Run:
@@ -50,6 +51,7 @@ class Run:
     next_entry: int
     most_links: int
     last_rank: int
+    control_packets: int  # their ids count down from -1
 
 
 class Totals:
@@ -99,6 +101,7 @@ class Packet:
     attempts: int
     first_copy: int  # a beacon's messages
     next: int
+    handed: bool  # Python chose its receiver, and decides what becomes of it there
 
 
 class Station:
@@ -124,9 +127,16 @@ class Station:
     tail: int
     queued: int
     ack_to: int  # whom it is about to acknowledge, or is acknowledging
+    heard_until_ns: int  # when the last frame that reaches it ends
+    off: bool
     transmitting: bool
     broadcasting: bool
     exchanging: bool  # the head of its queue is on the air or awaits an ACK
+
+
+class Airtime:
+    sent_ns: int
+    heard_ns: int  # of frames for anyone, decoded or not
 
 
 class Router:
@@ -163,6 +173,7 @@ class Link:
     listed_ns: int  # since when this node's HELLOs have called the neighbour symmetric, or PAST
     symmetric: bool
     relay: bool  # chosen as an MPR
+    watched: bool  # Python is to be told of the next HELLO
     selector_first: bool  # whose timer was set earlier, and so goes first in a tie
 
 
@@ -240,6 +251,7 @@ class State:
     corners: Table[Corner]
     error_rates: Grid[float]  # [is it a broadcast, interferers]: damage per nanosecond
     stations: Table[Station]
+    airtimes: Grid[Airtime]  # [node, is it of broadcasts]
     in_range: Grid[int]
     audience: Grid[int]  # whom a node's frame reaches; once it has ended, who decoded it
     packets: Table[Packet]
@@ -256,7 +268,7 @@ class State:
     frontier: Table[int]
     cover: Table[Cover]
 
-    arrivals: Table[int]  # ids of the datagrams that reached their destinations at this instant
+    arrivals: Table[int]  # the notices of this instant
     log: Table[Annotated[Any, HOP]]
     receptions: Table[Annotated[Any, RECEPTION]]
     beacon_totals: Table[Annotated[Any, BEACON_TOTAL]]

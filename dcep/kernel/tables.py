@@ -26,6 +26,7 @@ _DOUBLED = {
     engine.GROW_ENTRIES: ("entries",),
     engine.GROW_LOG: ("log",),
     engine.GROW_RECEPTIONS: ("receptions",),
+    engine.GROW_ARRIVALS: ("arrivals",),
 }
 
 
@@ -111,6 +112,7 @@ def _shapes(nodes: int, degree: int, changes: int, corners: int) -> dict[str, in
         **dict.fromkeys(["in_range", "audience", "links"], (nodes, degree)),
         **dict.fromkeys(["topology", "routes"], (nodes, nodes)),  # pages that stay untouched cost nothing
         **dict.fromkeys(["packets", "copies", "log", "receptions"], 1024),
+        "airtimes": (nodes, 2),
         "heap": timers.KINDS * nodes,
         "places": (timers.KINDS, nodes),
         "streams": (nodes, len(PURPOSES)),

@@ -1,23 +1,28 @@
 """What all nodes of a run share: the medium, the log, and the facts that they are deployed with."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dcep.middleware.medium import Medium
+from dcep.middleware.parts import Parts
+from dcep.middleware.power import Power
 from dcep.middleware.records import Log
-from dcep.middleware.settings import MiddlewareSettings, ProcessingSettings
+from dcep.middleware.settings import MiddlewareSettings
+from dcep.traces.mobility.base import Roles
 
 
 @dataclass(frozen=True)
 class Context:
     medium: Medium
+    power: Power
     log: Log
     settings: MiddlewareSettings
-    processing: ProcessingSettings
-    speed: Callable[[int], float]  # of a node
-    sources: dict[str, int]
+    parts: Parts
+    roles: Roles
     payload_bytes: dict[str, int]  # by stream, where there are any
     buffer_ns: int
+    marks: bool  # whether producers tell of their progress in markers
+    keeps_readings: bool  # whether sources do, to replay them to a new placement
     seed: int
     readings: int  # in the whole run: sets the limits of queries, and is hidden from policies
     event_ids: Iterator[int]

@@ -46,10 +46,12 @@ class Cpu:
         self._context = context
         self._queue: deque[Job] = deque()
         self._busy = False
+        self._serving: Job | None = None  # unless its operator has taken it back
 
     @cached_property
     def speed(self) -> float:
-        return self._context.speed(self._node)
+        context = self._context
+        return context.parts.processing.speed(context.roles.labels, context.seed, self._node)
 
     @cached_property
     def _random(self) -> Stream:
@@ -57,13 +59,13 @@ class Cpu:
 
     @cached_property
     def _shedding(self) -> policies.Shedding:
-        return policies.find("shedding", self._context.processing.shedding)  # type: ignore[no-any-return]
+        return policies.find("shedding", self._context.parts.processing.shedding)  # type: ignore[no-any-return]
 
     def victim(self, candidates: Sequence[Job]) -> int:
         return self._shedding.victim(candidates, self._random)
 
     def submit(self, job: Job) -> None:
-        queue, capacity = self._queue, self._context.processing.queue_events
+        queue, capacity = self._queue, self._context.parts.processing.queue_events
         queue.append(job)
         if not self._busy:
             self._start()
@@ -75,13 +77,18 @@ class Cpu:
 
     def forget(self, owner: Owner) -> None:
         self._queue = deque(job for job in self._queue if job.owner is not owner)
+        if self._serving and self._serving.owner is owner:
+            self._serving = None
 
     def _start(self) -> None:
         self._busy = bool(self._queue)
         if self._busy:
-            job = self._queue.popleft()
-            self._context.medium.after(job.owner.cost_ns, self._finish, job)
+            self._serving = job = self._queue.popleft()
+            self._context.medium.after(job.owner.cost_ns, self._finish)
 
-    def _finish(self, job: Job) -> None:
+    def _finish(self) -> None:
+        job, self._serving = self._serving, None
         self._start()
-        job.owner.done(job)
+        if job:
+            self._context.power.processing_ns[self._node] += job.owner.cost_ns
+            job.owner.done(job)

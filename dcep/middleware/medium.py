@@ -8,10 +8,18 @@ import simpy
 from dcep.cep.events import without_cycle_collection
 from dcep.middleware.messages import Envelope
 from dcep.middleware.records import Log
-from dcep.network.base import NOBODY, Network, Outcome
+from dcep.network.base import NOBODY, Network
+from dcep.units import NEVER
+
+Timer = simpy.Timeout
 
 
 class _Clock(simpy.Environment):
+    @property
+    def schedule_in_order(self) -> list[Any]:
+        """SimPy's heap, whose entries begin with their time."""
+        return self._queue
+
     def skip_to(self, time_ns: int) -> None:
         """Moves on without the cost of an event. Nothing may be scheduled before `time_ns`."""
         self._now = time_ns
@@ -29,28 +37,52 @@ class Medium:
         self.env = _Clock()
         self.now = 0  # SimPy's time, quicker to read
         self.next_id = 0
+        self.network = network
         self.route = network.route
-        self._network = network
         self._log = log
         self._receive = receive
         self._under_way: dict[int, Envelope] = {}
+        self._unawaited = 0  # timers for which the run does not go on
+        self._horizon_ns = NEVER
 
-    def after(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> None:
-        simpy.Timeout(self.env, delay_ns, (action, arguments)).callbacks.append(_ring)
+    def after(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> Timer:
+        timer = Timer(self.env, delay_ns, (action, arguments))
+        timer.callbacks.append(_ring)
+        return timer
+
+    def meanwhile(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> None:
+        """As `after`, if the run lasts that long for other reasons."""
+        self.stop_awaiting(self.after(delay_ns, action, *arguments))
+
+    def stop_awaiting(self, timer: Timer) -> None:
+        """It still rings, if the run lasts."""
+        if not timer.processed:
+            self._unawaited += 1
+            timer.callbacks.append(self._count_off)
+
+    def _count_off(self, timer: Any) -> None:
+        self._unawaited -= 1
 
     def send(self, envelope: Envelope, size: int, tag: int) -> bool:
-        """Sends as message `next_id`. False if the origin knows no route."""
+        """Sends as message `next_id`. False if it needs a route, and the origin knows none."""
         id = self.next_id
         self.next_id += 1
         self._under_way[id] = envelope
-        return self._network.send(id, envelope.origin, envelope.destination, size, tag)
+        if not envelope.carried:
+            return self.network.send(id, envelope.origin, envelope.destination, size, tag)
+        self.network.carry(id, envelope.origin, envelope.destination, size, tag)
+        return True
 
-    def run(self, horizon_ns: int) -> int:
+    def end_by(self, time_ns: int) -> None:
+        self._horizon_ns = min(self._horizon_ns, time_ns)
+
+    def run(self) -> int:
         """Runs until no node has anything left to do, or to the horizon. Gives the time of the end."""
-        env, network = self.env, self._network
+        env, network, timers = self.env, self.network, self.env.schedule_in_order
         with without_cycle_collection():
-            while (due_ns := env.peek()) != simpy.core.Infinity:
-                self.now, id = network.advance(int(due_ns) if due_ns < horizon_ns else horizon_ns)
+            while len(timers) > self._unawaited:
+                due_ns, horizon_ns = timers[0][0], self._horizon_ns
+                self.now, id = network.advance(due_ns if due_ns < horizon_ns else horizon_ns)
                 if id != NOBODY:
                     env.skip_to(self.now)
                     self._receive(id, self._under_way.pop(id))
@@ -65,7 +97,8 @@ class Medium:
         return self.now
 
     def _flush(self) -> None:
-        hops = self._network.take_hops()
-        for id in hops["message_id"][hops["outcome"] != Outcome.DELIVERED].tolist():
+        hops = self.network.take_hops()
+        for id in self.network.take_lost(hops):
             self._under_way.pop(id, None)
-        self._log.hops(hops, self._network.take_receptions())
+        self._log.hops(hops, self.network.take_receptions())
+        self._log.stays(self.network.take_stays())

@@ -7,16 +7,20 @@ from typing import NamedTuple
 
 from dcep.cep.buffer import Parcel
 from dcep.cep.operators import Operator
+from dcep.network.base import SUMMARY_TAG
+from dcep.placement._classes import Observation
 from dcep.placement.base import Policy
 
 
 class Kind(IntEnum):
-    BEACON = 0  # the network's own
-    SUBSCRIPTION = 1
-    EVENT = 2
-    MARKER = 3
-    ACK = 4
-    UNSUBSCRIPTION = 5
+    BEACON = 0  # these two are the network's own
+    SUMMARY = SUMMARY_TAG
+    SUBSCRIPTION = 2
+    EVENT = 3
+    MARKER = 4
+    ACK = 5
+    UNSUBSCRIPTION = 6
+    RECONFIGURATION = 7
 
 
 # A datagram's tag is the sum of its kind, so many QUERY, and a COPY for each that was sent before.
@@ -29,13 +33,23 @@ def tag(kind: Kind, query: int) -> int:
 
 APPLICATION = -1  # in place of an operator: what the root feeds
 
+Key = tuple[int, int, int]  # a query, one of its operators, and a generation
+
 
 class Port(NamedTuple):
     """One input of an operator."""
 
     query: int
     operator: int
+    generation: int = 0
     side: int = 0
+
+
+class Mode(NamedTuple):
+    """How a query's messages travel, as its sink has decided."""
+
+    number: int  # a higher one is newer
+    carry: bool
 
 
 class Terms(NamedTuple):
@@ -46,28 +60,43 @@ class Terms(NamedTuple):
     from_ns: int = 0  # earlier readings are not its concern
     shares: bool = False  # whether an equal operator that is running may serve in place of one of its own
     pushed: bool = False  # whether its sources were deployed sending to the sink
+    generation: int = 0  # counts the times that it was placed anew
+    mode: Mode | None = None  # only of a query that is reconfigured
+
+    def key(self, operator: int) -> Key:
+        return self.query, operator, self.generation
+
+    def port(self, operator: int, side: int = 0) -> Port:
+        return Port(self.query, operator, self.generation, side)
 
 
 def output_port(operator: Operator, terms: Terms) -> Port:
-    return Port(terms.query, APPLICATION if operator.parent is None else operator.parent, operator.side)
+    return terms.port(APPLICATION if operator.parent is None else operator.parent, operator.side)
+
+
+Hosts = tuple[int, ...]  # of an operator's replicas
 
 
 class Assignment(NamedTuple):
     operator: Operator
-    parent_host: int
-    children_at: tuple[int, ...] | None = None  # where another node sent its children
+    parent_hosts: Hosts  # empty while its parent travels with it
+    children_at: tuple[Hosts, ...] | None = None  # where another node sent its children
+    replica: int = 0
+    alone: bool = True  # whether no other replica feeds the same parents
 
 
 class Subscription(NamedTuple):
     """One operator on its way to a host."""
 
-    operator: Operator
+    assignment: Assignment
     terms: Terms
-    parent_host: int | None  # None while its parent travels with it
-    children_at: tuple[int, ...]
     final: bool  # whether the receiver hosts it, or decides anew
     bundle: tuple[int, int]  # the sender and its count: operators that are to be decided on together
     bundle_size: int
+
+    @property
+    def operator(self) -> Operator:
+        return self.assignment.operator
 
     @property
     def query(self) -> int:
@@ -91,7 +120,7 @@ def feed_requests(operators: Iterable[Operator], terms: Terms) -> list[FeedReque
     ports = defaultdict(list)
     for operator in operators:
         if operator.stream:
-            ports[operator.stream].append(Port(terms.query, operator.id))
+            ports[operator.stream].append(terms.port(operator.id))
     return [FeedRequest(stream, tuple(ports[stream]), terms) for stream in sorted(ports)]
 
 
@@ -103,6 +132,24 @@ class Unsubscription(NamedTuple):
     @property
     def query(self) -> int:
         return self.port.query
+
+
+class Switch(NamedTuple):
+    """A query's new configuration. Sources stop feeding its earlier generations."""
+
+    query: int
+    sink: int | None  # to which sources report; None once the query has left
+    generation: int
+    mode: Mode
+    window_ns: int  # that a report covers
+    report_ns: int  # between reports
+
+
+class Report(NamedTuple):
+    """It is sent once, as the next one will be better."""
+
+    query: int
+    observation: Observation
 
 
 class Tap(NamedTuple):
@@ -118,6 +165,7 @@ class Delivery(NamedTuple):
     taps: tuple[Tap, ...]
     parcel: Parcel
     awaited: bool  # whether anyone waits for its progress
+    replica: int | None = None  # that sent it, if others feed the same ports
 
     @property
     def query(self) -> int:
@@ -126,10 +174,10 @@ class Delivery(NamedTuple):
 
 
 class Ack(NamedTuple):
-    message_id: int  # of the copy that arrived
+    query: int
 
 
-Payload = Subscription | FeedRequest | Unsubscription | Delivery
+Payload = Subscription | FeedRequest | Unsubscription | Switch | Report | Delivery
 
 
 class Envelope(NamedTuple):
@@ -137,3 +185,4 @@ class Envelope(NamedTuple):
     destination: int
     sequence: int  # counts the payloads from origin to destination; an Ack repeats it
     content: Payload | Ack
+    carried: bool  # or else routed

@@ -19,7 +19,7 @@ class Outlet:
         self.from_ns = NEVER
         self._medium = context.medium
         self._send = send
-        self._buffered = bool(context.buffer_ns)
+        self._marks = context.marks
         self._interval_ns = 0 if local else nanoseconds(context.settings.marker_interval_s)
         self._starts_ns: dict[Port, int] = {}
         self._awaited = False
@@ -27,9 +27,13 @@ class Outlet:
         self._progress_ns = self._told_ns = NO_PROGRESS
         self._quiet_until_ns = 0
         self._timer_set = False
+        self._replica: int | None = None
+        self._ranks = False
+        self._latest = (NO_PROGRESS, 0)  # the time and rank of its last event
 
-    def attach(self, ports: Sequence[Port], from_ns: int) -> None:
-        self._starts_ns |= dict.fromkeys(ports, from_ns)
+    def attach(self, ports: Sequence[Port], terms: Terms, replica: int | None) -> None:
+        self._replica, self._ranks = replica, replica is not None or terms.mode is not None
+        self._starts_ns |= dict.fromkeys(ports, terms.from_ns)
         self._set_taps((*self.taps, *(Tap(port, self._sequence) for port in ports)))
         self._told_ns = self.from_ns - 1  # the newcomers have heard nothing, and need not before then
 
@@ -40,7 +44,7 @@ class Outlet:
     def _set_taps(self, taps: tuple[Tap, ...]) -> None:
         self.taps, self.from_ns = taps, min(self._starts_ns.values(), default=NEVER)
         # Neither the application nor a buffer of 0 waits for progress.
-        self._awaited = self._buffered and any(tap.port.operator != APPLICATION for tap in taps)
+        self._awaited = self._marks and any(tap.port.operator != APPLICATION for tap in taps)
 
     def publish(self, events: Sequence[Event], progress_ns: int) -> None:
         """`events` are in order of event time; no later one will be of `progress_ns` or earlier."""
@@ -53,11 +57,15 @@ class Outlet:
             self._mark()
 
     def _post(self, event: Event | None, progress_ns: int) -> None:
-        parcel = Parcel(self._sequence, event, progress_ns)
+        rank = 0
+        if self._ranks and event:
+            rank = self._latest[1] + 1 if event.end_ns == self._latest[0] else 0
+            self._latest = event.end_ns, rank
+        parcel = Parcel(self._sequence, event, progress_ns, rank)
         self._sequence += 1
         self._told_ns = progress_ns
         self._quiet_until_ns = self._medium.now + self._interval_ns
-        self._send(Delivery(self.taps, parcel, self._awaited))
+        self._send(Delivery(self.taps, parcel, self._awaited, self._replica))
 
     def _mark(self) -> None:
         if self._progress_ns <= self._told_ns:
@@ -82,26 +90,34 @@ class Outlets:
         self.from_ns = NEVER  # the earliest event that anyone wants
         self._open_to = open_to
         self._outlets: dict[tuple[int, Port | None], Outlet] = {}
-        self._keys: dict[Port, tuple[int, Port | None]] = {}
+        self._keys: dict[Port, list[tuple[int, Port | None]]] = {}  # a port is on each replica's host
         self._progress_ns = NO_PROGRESS
 
     def ports(self) -> list[Port]:
         return list(self._keys)
 
-    def attach(self, node: int, ports: Sequence[Port], terms: Terms) -> None:
+    def attach(
+        self,
+        node: int,
+        ports: Sequence[Port],
+        terms: Terms,
+        replica: int | None = None,
+        backlog: Sequence[Event] = (),
+    ) -> None:
         key = node, None if terms.shares else ports[0]
         if key not in self._outlets:
             self._outlets[key] = self._open_to(node)
-        self._keys |= dict.fromkeys(ports, key)
+        for port in ports:
+            self._keys.setdefault(port, []).append(key)
         self.from_ns = min(self.from_ns, terms.from_ns)
-        self._outlets[key].attach(ports, terms.from_ns)
-        self._outlets[key].publish((), self._progress_ns)
+        self._outlets[key].attach(ports, terms, replica)
+        self._outlets[key].publish(backlog, self._progress_ns)
 
     def detach(self, port: Port) -> None:
-        key = self._keys.pop(port)
-        self._outlets[key].detach(port)
-        if not self._outlets[key].taps:
-            del self._outlets[key]
+        for key in self._keys.pop(port, ()):
+            self._outlets[key].detach(port)
+            if not self._outlets[key].taps:
+                del self._outlets[key]
         self.from_ns = min((outlet.from_ns for outlet in self._outlets.values()), default=NEVER)
 
     def publish(self, events: Sequence[Event], progress_ns: int) -> None:

@@ -1,7 +1,7 @@
 """The middleware on all nodes of a network."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 from dcep.cep.events import Reading
@@ -10,9 +10,12 @@ from dcep.middleware.context import Context
 from dcep.middleware.medium import Medium
 from dcep.middleware.messages import Assignment, Envelope, Terms, feed_requests
 from dcep.middleware.node import Node
-from dcep.middleware.records import Log
-from dcep.middleware.settings import MiddlewareSettings, ProcessingSettings
+from dcep.middleware.parts import Parts
+from dcep.middleware.power import Power
+from dcep.middleware.records import Fault, Log
+from dcep.middleware.settings import MiddlewareSettings
 from dcep.network.base import Network
+from dcep.traces.mobility.base import Roles
 
 
 class Overlay:
@@ -24,24 +27,28 @@ class Overlay:
         log: Log,
         settings: MiddlewareSettings,
         *,
-        sources: dict[str, int],
+        roles: Roles,
         readings: int,
         seed: int,
         buffer_ns: int = 0,
         payload_bytes: dict[str, int] | None = None,
-        processing: ProcessingSettings | None = None,
-        speed: Callable[[int], float] = lambda node: 1.0,
+        parts: Parts | None = None,
+        keeps_readings: bool = False,
     ) -> None:
+        parts = parts or Parts()
         self.medium = Medium(network, log, self._receive)
+        self.power = Power(self.medium, parts.resources, roles.labels)
         self._context = Context(
             self.medium,
+            self.power,
             log,
             settings,
-            processing or ProcessingSettings(),
-            speed,
-            sources,
+            parts,
+            roles,
             payload_bytes or {},
             buffer_ns,
+            parts.cep.needs_markers(buffer_ns),
+            keeps_readings,
             seed,
             readings,
             event_ids=count(readings),
@@ -60,29 +67,60 @@ class Overlay:
         self, tree: Tree, terms: Terms, sink: int, time_ns: int, until_ns: int | None = None
     ) -> None:
         for request in feed_requests(tree, terms) if terms.pushed else ():
-            self._node(self._context.sources[request.stream]).feed(request, sink)
-        self.medium.after(time_ns, self._node(sink).subscribe, tree, terms)
+            self._node(self._context.roles.sources[request.stream]).host.feed(request, sink)
+        node = self._node(sink)
+        node.prepare(tree, terms)
+        self.medium.after(time_ns, self.power.when_up, sink, node.subscribe, tree, terms)
         if until_ns is not None:
-            self.medium.after(until_ns, self._node(sink).unsubscribe, terms.query)
+            self.medium.after(until_ns, self.power.when_up, sink, node.unsubscribe, terms.query)
 
     def deploy(self, tree: Tree, terms: Terms, hosts: Sequence[int], sink: int) -> None:
         """Installs operators as an administrator would: on given hosts, before the run, without messages."""
         assignments = defaultdict(list)
         for operator in tree:
             parent_host = sink if operator.parent is None else hosts[operator.parent]
-            children_at = tuple(hosts[child] for child in operator.children)
-            assignments[hosts[operator.id]].append(Assignment(operator, parent_host, children_at))
-        self._node(sink).listen(terms)
+            children_at = tuple((hosts[child],) for child in operator.children)
+            assignments[hosts[operator.id]].append(Assignment(operator, (parent_host,), children_at))
+        self._node(sink).prepare(tree, terms)
         for node, own in assignments.items():
-            self._node(node).install(own, terms)
+            self._node(node).host.install(own, terms)
 
     def read(self, stream: str, readings: Sequence[Reading], start_ns: int, end_ns: int) -> None:
-        source = self._node(self._context.sources[stream]).sources[stream]
+        source = self._node(self._context.roles.sources[stream]).host.sources[stream]
         self.medium.env.process(source.run(readings, start_ns, end_ns))
 
+    def suffer(self, fault: Fault) -> None:
+        """An outage is only logged here: it has been cut out of the network's links."""
+        self.medium.meanwhile(fault.time_ns, self._begin, fault)
+
+    def _begin(self, fault: Fault) -> None:
+        self._context.log.record(fault)
+        if fault.kind == "scarcity":
+            self._node(fault.node).host.activator.seize()
+        elif fault.kind != "outage" and self.power.fail(fault.node):
+            self._node(fault.node).crash()
+        if fault.end_ns is not None and fault.kind != "outage":
+            # Only a node that takes part in a query can have work left for when it is back.
+            wait = self.medium.after if self._nodes[fault.node].takes_part else self.medium.meanwhile
+            wait(fault.end_ns - fault.time_ns, self._end, fault)
+
+    def _end(self, fault: Fault) -> None:
+        if fault.kind == "scarcity":
+            self._node(fault.node).host.activator.give_back()
+        elif self.power.recover(fault.node):
+            self._node(fault.node).restart()
+
+    def _run_flat(self, node: int) -> None:
+        self._begin(Fault(self.medium.now, None, "flat", node, None))
+
     def run(self, horizon_ns: int) -> int:
-        """Gives the time at which the run ended."""
-        end_ns = self.medium.run(horizon_ns)
+        """Gives the time at which the run ended. Batteries keep it going, so that lifetimes compare."""
+        if self._context.parts.resources.has_batteries:
+            self.medium.after(horizon_ns, lambda: None)
+            for node in range(len(self._context.roles.labels)):
+                self.power.watch(node, self._run_flat)
+        self.medium.end_by(horizon_ns)
+        end_ns = self.medium.run()
         for id in sorted(self._nodes):
-            self._nodes[id].close()
+            self._nodes[id].host.close()
         return end_ns

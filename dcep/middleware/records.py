@@ -19,6 +19,7 @@ class Hosting(NamedTuple):
     time_ns: int
     query_id: int
     operator_id: int
+    replica: int
     node: int
 
 
@@ -26,8 +27,54 @@ class Removal(Hosting):
     pass
 
 
-class Feed(Hosting):
-    pass
+class Activity(NamedTuple):
+    time_ns: int
+    query_id: int
+    operator_id: int
+    replica: int
+    node: int
+    active: bool
+
+
+class Feed(NamedTuple):
+    time_ns: int
+    query_id: int
+    operator_id: int
+    node: int
+
+
+class Unplaced(NamedTuple):
+    time_ns: int
+    query_id: int
+    operator_id: int
+    node: int
+    reason: str
+
+
+class Reconfiguration(NamedTuple):
+    time_ns: int
+    query_id: int
+    mobility_class: str
+    placement: str
+    carry: bool
+    generation: int
+
+
+class Fault(NamedTuple):
+    time_ns: int
+    end_ns: int | None
+    kind: str
+    node: int
+    other: int | None
+
+
+class Energy(NamedTuple):
+    node: int
+    sending_nj: int
+    receiving_nj: int
+    beacon_nj: int
+    processing_nj: int
+    idle_nj: int
 
 
 class Sharing(NamedTuple):
@@ -45,6 +92,7 @@ class Derivation(NamedTuple):
     node: int
     query_id: int
     operator_id: int
+    replica: int
     start_ns: int
     end_ns: int
     inputs: list[int]
@@ -62,7 +110,19 @@ class Discard(NamedTuple):
     cause: str
 
 
-Record = Content | Hosting | Sharing | Derivation | Discard
+Record = (
+    Content
+    | Derivation
+    | Discard
+    | Hosting
+    | Activity
+    | Feed
+    | Sharing
+    | Unplaced
+    | Reconfiguration
+    | Fault
+    | Energy
+)
 
 
 class Log(Protocol):
@@ -72,3 +132,5 @@ class Log(Protocol):
         """The application at a sink receives a complex event."""
 
     def hops(self, hops: Records, receptions: Records) -> None: ...
+
+    def stays(self, stays: Records) -> None: ...

@@ -23,6 +23,38 @@ class MiddlewareSettings(Settings):
     marker_bytes: Size
     ack_bytes: Size
     subscription_bytes: Size
+    placement_patience_s: Seconds | None = None
+
+
+Joules = Annotated[Number, Field(ge=1e-6, le=1e9)] | None
+Watts = Annotated[Number, Field(ge=0, le=100)]
+Memory = Annotated[Integer, Field(ge=1, le=10**15)] | None
+
+
+class ResourceSettings(Settings):
+    battery_j: Joules = None
+    batteries: dict[Text, Joules] = {}
+    sending_w: Watts = 1.14
+    receiving_w: Watts = 0.939
+    processing_w: Watts = 1.0
+    idle_w: Watts = 0.0
+    memory_bytes: Memory = None
+    memories: dict[Text, Memory] = {}
+    retry_s: Period = 1.0
+
+    def battery_of(self, label: str) -> float | None:
+        return self.batteries.get(label, self.battery_j)
+
+    def memory_of(self, label: str) -> int | None:
+        return self.memories.get(label, self.memory_bytes)
+
+    @property
+    def has_batteries(self) -> bool:
+        return any([self.battery_j, *self.batteries.values()])
+
+    @property
+    def most_w(self) -> float:
+        return self.sending_w + self.receiving_w + self.processing_w + self.idle_w
 
 
 class ProcessingSettings(Settings):

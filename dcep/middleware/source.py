@@ -1,5 +1,6 @@
 """A sensor's stream, as a SimPy process on its node."""
 
+from bisect import bisect_left
 from collections.abc import Generator, Sequence
 from itertools import groupby
 
@@ -7,6 +8,7 @@ import simpy
 
 from dcep.cep.events import Cause, Event, Reading
 from dcep.middleware.context import Context
+from dcep.middleware.messages import Port, Terms
 from dcep.middleware.outlet import Outlets
 from dcep.middleware.records import Discard
 from dcep.units import NEVER, nanoseconds
@@ -16,8 +18,17 @@ class Source:
     def __init__(self, node: int, outlets: Outlets, context: Context) -> None:
         self._node = node
         self._context = context
-        self._tick_ns = nanoseconds(context.settings.marker_interval_s) if context.buffer_ns else NEVER
+        self._tick_ns = nanoseconds(context.settings.marker_interval_s) if context.marks else NEVER
+        self._kept: list[Event] = []
         self.outlets = outlets
+
+    def feed(self, consumer: int, ports: Sequence[Port], terms: Terms) -> None:
+        """A query that is placed anew gets the readings that it has missed."""
+        first = bisect_left(self._kept, terms.from_ns, key=lambda event: event.end_ns)
+        self.outlets.attach(consumer, ports, terms, backlog=self._kept[first:] if terms.generation else ())
+
+    def forget(self) -> None:
+        self._kept.clear()
 
     def run(
         self, readings: Sequence[Reading], start_ns: int, end_ns: int
@@ -29,7 +40,7 @@ class Source:
             yield from self._idle_until(time_ns)
             self._publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
         yield from self._idle_until(end_ns)
-        self._publish([], NEVER)
+        self._context.power.when_up(self._node, self._publish, [], NEVER)
 
     def _idle_until(self, time_ns: int) -> Generator[simpy.Event, None, None]:
         medium = self._context.medium
@@ -39,9 +50,12 @@ class Source:
         yield medium.env.timeout(time_ns - medium.now)
 
     def _publish(self, events: list[Event], progress_ns: int) -> None:
-        self.outlets.publish(events, progress_ns)
+        down = self._node in self._context.power.down
+        if not down:
+            self.outlets.publish(events, progress_ns)
+            if self._context.keeps_readings:
+                self._kept += events
         for event in events:
-            if event.end_ns < self.outlets.from_ns:
-                self._context.log.record(
-                    Discard(event.end_ns, self._node, None, None, event.id, Cause.NOT_SUBSCRIBED)
-                )
+            if down or event.end_ns < self.outlets.from_ns:
+                cause = Cause.SOURCE_DOWN if down else Cause.NOT_SUBSCRIBED
+                self._context.log.record(Discard(event.end_ns, self._node, None, None, event.id, cause))

@@ -1,5 +1,6 @@
 """Unsubscribing: it follows each subscription's way, which only the nodes along it know."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from dcep.middleware.messages import Port, Unsubscription
@@ -12,16 +13,15 @@ class Trail:
     def __init__(self, node: int, transport: Transport) -> None:
         self._node = node
         self._transport = transport
-        self._undo: dict[Port, Callable[[], None]] = {}
-        self._early: set[Port] = set()
+        self._undo: defaultdict[Port, list[Callable[[], None]]] = defaultdict(list)
+        self._withdrawn: set[Port] = set()
 
     def ends(self, port: Port, undo: Callable[[], None]) -> None:
         """The port is fed from here, until `undo`."""
-        if port in self._early:
-            self._early.remove(port)
+        if port in self._withdrawn:
             undo()
         else:
-            self._undo[port] = undo
+            self._undo[port].append(undo)
 
     def went(self, port: Port, node: int) -> None:
         """What is to feed the port was sent on to `node`."""
@@ -30,7 +30,7 @@ class Trail:
     def withdraw(self, port: Port, at: int) -> None:
         if at != self._node:
             self._transport.send(at, Unsubscription(port))
-        elif port in self._undo:
-            self._undo.pop(port)()
-        else:
-            self._early.add(port)
+            return
+        self._withdrawn.add(port)
+        for undo in self._undo.pop(port, ()):
+            undo()

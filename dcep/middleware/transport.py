@@ -5,20 +5,10 @@ from dataclasses import dataclass
 
 from dcep.cep.events import Cause
 from dcep.middleware.context import Context
-from dcep.middleware.messages import (
-    APPLICATION,
-    COPY,
-    Ack,
-    Delivery,
-    Envelope,
-    FeedRequest,
-    Kind,
-    Payload,
-    Subscription,
-    tag,
-)
+from dcep.middleware.describing import content_of, describe
+from dcep.middleware.medium import Timer
+from dcep.middleware.messages import COPY, Ack, Delivery, Envelope, Kind, Mode, Payload, Report, tag
 from dcep.middleware.records import Content, Discard
-from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.randomness import Stream
 from dcep.units import nanoseconds
 
@@ -28,9 +18,10 @@ class _Pending:
     envelope: Envelope
     tag: int
     size: int
-    content: Content
+    content: Content | None = None  # the row of its first copy
     copies: int = 0  # how many have left this node
-    acknowledged: bool = False
+    settled: bool = False  # acknowledged, or replaced by another entry
+    timer: Timer | None = None  # of a copy that is carried
 
 
 class _Seen:
@@ -55,10 +46,14 @@ class _Seen:
 
 
 class Transport:
+    """Where the network can carry messages it has them carried, unless a query's mode says otherwise."""
+
     def __init__(self, node: int, context: Context) -> None:
         self._node = node
         self._context = context
         self._medium = context.medium
+        self._down = context.power.down
+        self._carries_ns = context.medium.network.carries_ns
         self._random = Stream(context.seed, "resend", node)
         settings = context.settings
         self._shortest_wait_ns = nanoseconds(settings.resend_s * (1 - settings.resend_jitter))
@@ -67,50 +62,49 @@ class Transport:
         self._pending: dict[tuple[int, int], _Pending] = {}
         self._stranded: dict[int, list[_Pending]] = {}  # by destination, while there is no route to it
         self._seen: defaultdict[int, _Seen] = defaultdict(_Seen)
+        self._modes: dict[int, Mode] = {}  # by query
 
     def retry_delay_ns(self) -> int:
         """Jittered, so that resends do not keep in step with periodic readings or with each other."""
         return self._shortest_wait_ns + self._random.below(self._jitter_ns)
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._pending)
+
+    def _carried(self, query: int) -> bool:
+        return self._carries_ns > 0 and (query not in self._modes or self._modes[query].carry)
+
     def send(self, destination: int, payload: Payload) -> None:
         sequence = self._sequences[destination]
         self._sequences[destination] += 1
-        pending = _Pending(Envelope(self._node, destination, sequence, payload), *self._describe(payload))
+        envelope = Envelope(self._node, destination, sequence, payload, self._carried(payload.query))
+        pending = _Pending(envelope, *describe(payload, self._context))
         self._pending[destination, sequence] = pending
         self._transmit(pending)
 
-    def _describe(self, payload: Payload) -> tuple[int, int, Content]:
-        """Its tag, its size and its row in the log."""
-        settings, id = self._context.settings, self._medium.next_id
-        if isinstance(payload, Delivery):
-            _, event, progress_ns = payload.parcel
-            progress = progress_ns if payload.awaited and progress_ns >= 0 else None
-            if not event:
-                return tag(Kind.MARKER, payload.query), settings.marker_bytes, Content(id, id, None, progress)
-            size, payloads = settings.event_bytes, self._context.payload_bytes
-            if payloads:
-                size += max(payloads.get(reading.stream, 0) for reading in event.behind())
-            return tag(Kind.EVENT, payload.query), size, Content(id, id, event.id, progress)
-        if isinstance(payload, Subscription):
-            kind, text, operator = Kind.SUBSCRIPTION, str(payload.operator), payload.operator.id
-        elif isinstance(payload, FeedRequest):
-            kind, text, operator = Kind.SUBSCRIPTION, payload.stream, payload.ports[0].operator
-        else:
-            kind, text, operator = Kind.UNSUBSCRIPTION, "", payload.port.operator
-        size = min(settings.subscription_bytes + len(text.encode()), MAX_PAYLOAD_BYTES)
-        content = Content(id, id, operator_id=None if operator == APPLICATION else operator)
-        return tag(kind, payload.query), size, content
+    def send_once(self, destination: int, report: Report) -> None:
+        label, size = describe(report, self._context)
+        self._context.log.record(content_of(report, self._medium.next_id))
+        self._medium.send(
+            Envelope(self._node, destination, 0, report, self._carried(report.query)), size, label
+        )
 
     def _transmit(self, pending: _Pending) -> None:
-        if pending.acknowledged:
+        if pending.settled or self._node in self._down:
             return
         content, id = pending.content, self._medium.next_id
+        if content is None:
+            content = pending.content = content_of(pending.envelope.content, id)
         self._context.log.record(content if content.message_id == id else content._replace(message_id=id))
-        if self._medium.send(pending.envelope, pending.size, pending.tag + pending.copies * COPY):
-            pending.copies += 1
-            self._medium.after(self.retry_delay_ns(), self._transmit, pending)
-        else:
+        if not self._medium.send(pending.envelope, pending.size, pending.tag + pending.copies * COPY):
             self._strand(pending.envelope.destination, [pending])
+            return
+        pending.copies += 1
+        if pending.envelope.carried:  # until this copy expires, another would only compete with it
+            pending.timer = self._medium.after(self._carries_ns, self._transmit, pending)
+        else:
+            self._medium.after(self.retry_delay_ns(), self._transmit, pending)
 
     def _strand(self, destination: int, waiting: list[_Pending]) -> None:
         """One timer watches for a route, so that a long partition costs no more than its messages."""
@@ -125,31 +119,71 @@ class Transport:
         if self._medium.route(self._node, destination) is not None:
             for pending in sorted(waiting, key=lambda pending: pending.envelope.sequence):
                 self._transmit(pending)
-        elif not all(pending.acknowledged for pending in waiting):
+        elif not all(pending.settled for pending in waiting):
             self._strand(destination, waiting)
+
+    def _settle(self, pending: _Pending) -> None:
+        pending.settled = True
+        if pending.timer:
+            self._medium.stop_awaiting(pending.timer)
+            pending.timer = None
+
+    def _start_over(self, key: tuple[int, int], envelope: Envelope) -> _Pending:
+        """In a new entry, so that the timers of the old one do nothing."""
+        old = self._pending[key]
+        self._settle(old)
+        self._pending[key] = _Pending(envelope, old.tag, old.size, old.content, old.copies)
+        return self._pending[key]
+
+    def adopt(self, query: int, mode: Mode) -> None:
+        """If the mode is news, what has not been acknowledged yet is sent again in the new way."""
+        if query in self._modes and self._modes[query].number >= mode.number:
+            return
+        self._modes[query] = mode
+        carried = self._carried(query)
+        for key, pending in list(self._pending.items()):
+            envelope = pending.envelope
+            if envelope.carried != carried and envelope.content.query == query:
+                self._transmit(self._start_over(key, envelope._replace(carried=carried)))
+
+    def crash(self, loses_events: bool) -> None:
+        """An event that is lost leaves a marker in its place, lest its channel stall."""
+        for key, pending in list(self._pending.items()):
+            envelope = pending.envelope
+            payload = envelope.content
+            self._start_over(key, envelope)
+            if loses_events and isinstance(payload, Delivery) and payload.parcel.event:
+                self._discard(payload, Cause.CRASHED)
+                marker = payload._replace(parcel=payload.parcel._replace(event=None))
+                self._pending[key] = _Pending(
+                    envelope._replace(content=marker), *describe(marker, self._context)
+                )
+
+    def restart(self) -> None:
+        for pending in list(self._pending.values()):
+            self._transmit(pending)
 
     def receive(self, message_id: int, envelope: Envelope) -> Payload | None:
         """The payload, if this is its first arrival."""
-        origin, _, sequence, content = envelope
+        origin, _, sequence, content, carried = envelope
         if isinstance(content, Ack):
             if pending := self._pending.pop((origin, sequence), None):
-                pending.acknowledged = True
+                self._settle(pending)
             return None
-        log, id = self._context.log, self._medium.next_id
-        log.record(Content(id, id, None, None, None, message_id))
-        ack = Envelope(self._node, origin, sequence, Ack(message_id))
+        if isinstance(content, Report):
+            return content
+        id = self._medium.next_id
+        self._context.log.record(Content(id, id, None, None, None, message_id))
+        ack = Envelope(self._node, origin, sequence, Ack(content.query), carried)
         self._medium.send(ack, self._context.settings.ack_bytes, tag(Kind.ACK, content.query))
         if self._seen[origin].add(sequence):
             return content
-        if isinstance(content, Delivery) and content.parcel.event:
-            log.record(
-                Discard(
-                    self._medium.now,
-                    self._node,
-                    content.query,
-                    None,
-                    content.parcel.event.id,
-                    Cause.DUPLICATE,
-                )
-            )
+        if isinstance(content, Delivery):
+            self._discard(content, Cause.DUPLICATE)
         return None
+
+    def _discard(self, delivery: Delivery, cause: Cause) -> None:
+        if event := delivery.parcel.event:
+            self._context.log.record(
+                Discard(self._medium.now, self._node, delivery.query, None, event.id, cause)
+            )

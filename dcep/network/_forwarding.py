@@ -6,7 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from dcep.network.base import HOP, NOBODY, Network, Outcome, Records
+from dcep.network.base import HOP, NOBODY, Airtime, Network, Outcome, Records
 from dcep.traces.links import Links
 
 _LOG_ROWS = 65_536
@@ -33,14 +33,29 @@ class Topology:
         self._changes = deque(zip(*(column.tolist() for column in columns), strict=True))
         self._neighbours: list[set[int]] = [set() for _ in range(links.nodes)]
         self._searches: dict[int, _Search] = {}
+        self.off: set[int] = set()
 
-    def next_hop(self, node: int, destination: int, time_ns: int) -> int:
-        """Of equally good ones, the lowest; NOBODY if there is no path."""
+    def _update(self, time_ns: int) -> None:
         while self._changes and self._changes[0][0] <= time_ns:
             _, a, b = self._changes.popleft()
             self._neighbours[a] ^= {b}
             self._neighbours[b] ^= {a}
             self._searches.clear()
+
+    def switch(self, node: int, on: bool) -> None:
+        (self.off.discard if on else self.off.add)(node)
+        self._searches.clear()
+
+    def neighbours(self, node: int, time_ns: int) -> list[int]:
+        self._update(time_ns)
+        return [] if node in self.off else sorted(self._neighbours[node] - self.off)
+
+    def next_hop(self, node: int, destination: int, time_ns: int) -> int:
+        """Of equally good ones, the lowest; NOBODY if there is no path."""
+        if self._changes:
+            self._update(time_ns)
+        if destination in self.off:
+            return NOBODY
         search = self._searches.get(destination) or self._searches.setdefault(
             destination, _Search(destination)
         )
@@ -49,7 +64,7 @@ class Topology:
             outer: dict[int, int] = {}
             for inner in search.frontier:
                 for neighbour in self._neighbours[inner]:
-                    if neighbour not in found:
+                    if neighbour not in found and neighbour not in self.off:
                         outer.setdefault(neighbour, inner)
             found |= outer
             search.frontier = sorted(outer)
@@ -60,7 +75,9 @@ class ForwardingNetwork(Network):
     """A hop that starts on a live link arrives. Simultaneous arrivals are in the order of their ids."""
 
     def __init__(self, links: Links) -> None:
-        self._next_hop = Topology(links).next_hop
+        self._topology = Topology(links)
+        self._next_hop = self._topology.next_hop
+        self._sent_ns, self._heard_ns = [0] * links.nodes, [0] * links.nodes
         self._now = 0
         # Arrival, then the hop's record: datagram, hop, sender, receiver, when it was queued and sent.
         self._under_way: list[tuple[int, Datagram, int, int, int, int, int]] = []
@@ -69,6 +86,10 @@ class ForwardingNetwork(Network):
     @abstractmethod
     def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
         """When a datagram that is queued now will leave and arrive; None if the queue is full."""
+
+    @abstractmethod
+    def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
+        """For how long a datagram occupies the interfaces at both ends."""
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         return self._forward((message_id, tag, origin, destination, size), origin, 0)
@@ -88,6 +109,12 @@ class ForwardingNetwork(Network):
         under_way = self._under_way
         while under_way and under_way[0][0] <= until_ns:
             self._now, datagram, hop, sender, receiver, queued, _ = heapq.heappop(under_way)
+            busy_ns = self._busy_ns(sender, receiver, datagram[4])
+            self._sent_ns[sender] += busy_ns
+            if receiver in self._topology.off:
+                self._log(datagram, queued, hop, sender, receiver, 1, Outcome.RECEIVER_DOWN)
+                continue
+            self._heard_ns[receiver] += busy_ns
             self._log(datagram, queued, hop, sender, receiver, 1, _DELIVERED)
             if receiver == datagram[3]:
                 return self._now, datagram[0]
@@ -105,6 +132,23 @@ class ForwardingNetwork(Network):
                 return None
             path.append(node)
         return path
+
+    def neighbours(self, node: int) -> list[int]:
+        return self._topology.neighbours(node, self._now)
+
+    def switch(self, node: int, on: bool) -> None:
+        self._topology.switch(node, on)
+        staying = []
+        for entry in sorted(self._under_way):
+            _, datagram, hop, sender, receiver, queued, sent = entry
+            if sender == node and sent > self._now:
+                self._log(datagram, queued, hop, sender, receiver, 0, Outcome.SENDER_DOWN)
+            else:
+                staying.append(entry)
+        self._under_way[:] = staying
+
+    def airtime(self, node: int) -> Airtime:
+        return Airtime(self._sent_ns[node], self._heard_ns[node])
 
     def _log(
         self,

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from dcep.traces.movement import Movement
 
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
 NOBODY = -1
+SUMMARY_TAG = 1  # of what neighbours tell each other of the messages that they carry
 
 
 class Outcome(IntEnum):
@@ -31,6 +32,27 @@ class Outcome(IntEnum):
     TTL_EXPIRED = 7
     IN_FLIGHT = 8  # still queued or on the air when the run ended
     UNHEARD = 9  # a broadcast that nobody received
+    SENDER_DOWN = 10
+    RECEIVER_DOWN = 11
+
+
+class Release(IntEnum):
+    """Why a node no longer carries a message."""
+
+    DELIVERED = 0  # the destination said that it has it
+    EXPIRED = 1
+    EVICTED = 2
+    CRASHED = 3
+    STILL_HELD = 4  # when the run ended
+
+
+class Airtime(NamedTuple):
+    """For how long a node's interface has been busy."""
+
+    sent_ns: int
+    heard_ns: int
+    beacons_sent_ns: int = 0
+    beacons_heard_ns: int = 0
 
 
 # One per hop of a datagram, and per beacon if those are logged.
@@ -38,7 +60,7 @@ HOP = np.dtype(
     [
         ("time_ns", "i8"),  # when the sender got the datagram
         ("end_ns", "i8"),  # when the receiver got it, or it was lost
-        ("message_id", "i8"),  # beacons count down from -1
+        ("message_id", "i8"),  # beacons and summaries count down from -1
         ("tag", "i8"),  # as given to `send`; 0 for beacons
         ("origin", "i4"),
         ("destination", "i4"),  # NOBODY for a broadcast
@@ -51,6 +73,8 @@ HOP = np.dtype(
     ]
 )
 RECEPTION = np.dtype([("time_ns", "i8"), ("message_id", "i8"), ("receiver", "i4")], align=True)
+# One per copy of a message that a node has carried.
+STAY = np.dtype([("message_id", "i8"), ("node", "i4"), ("time_ns", "i8"), ("end_ns", "i8"), ("cause", "i1")])
 BEACON_TOTAL = np.dtype([("messages", "i8"), ("bytes", "i8")])
 
 Records = NDArray[Any]
@@ -68,9 +92,15 @@ class Terrain:
 class Network(ABC):
     """An unreliable datagram service with a clock of its own, which the caller advances."""
 
+    carries_ns = 0  # for how long `carry` keeps a datagram alive; 0 if the network cannot
+
     @abstractmethod
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         """Sends now. False if the origin has no route, which it knows at once (and which is logged)."""
+
+    def carry(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> None:
+        """Sends now, with no need of a route: nodes store the datagram, and pass it on to those they meet."""
+        raise NotImplementedError
 
     @abstractmethod
     def advance(self, until_ns: int) -> tuple[int, int]:
@@ -84,6 +114,17 @@ class Network(ABC):
     def route(self, node: int, destination: int) -> list[int] | None:
         """The path that `node` believes in now, from its next hop to `destination`; [] to itself."""
 
+    @abstractmethod
+    def neighbours(self, node: int) -> list[int]:
+        """Those that `node` believes to be one hop away now, ascending."""
+
+    @abstractmethod
+    def switch(self, node: int, on: bool) -> None:
+        """A node that is switched off neither sends nor hears, and forgets its packets and routes."""
+
+    @abstractmethod
+    def airtime(self, node: int) -> Airtime: ...
+
     @property
     @abstractmethod
     def log_due(self) -> bool:
@@ -96,6 +137,14 @@ class Network(ABC):
     @abstractmethod
     def finish(self) -> None:
         """Completes the record of every hop that is still under way."""
+
+    def take_lost(self, hops: Records) -> list[int]:
+        """The ids of datagrams that can no longer arrive, given the latest hops."""
+        return list(hops["message_id"][hops["outcome"] != Outcome.DELIVERED].tolist())
+
+    def take_stays(self) -> Records:
+        """The STAY records completed since the last call."""
+        return np.empty(0, STAY)
 
     def take_receptions(self) -> Records:
         """The RECEPTION records of logged broadcasts since the last call."""
@@ -114,6 +163,11 @@ class NetworkModel(Component):
 
     @property
     def needs_positions(self) -> bool:
+        return False
+
+    @property
+    def carries(self) -> bool:
+        """Whether it can store, carry and forward."""
         return False
 
     def terrain(self, movement: Movement | Contacts, range_m: float, duration_s: float) -> Terrain:

@@ -25,3 +25,6 @@ class IdealNetwork(ForwardingNetwork):
 
     def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int]:
         return self._now, self._now + self._hop_delay_ns
+
+    def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
+        return self._hop_delay_ns

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import AfterValidator, Field
 
 from dcep.errors import InputError
-from dcep.network.base import NetworkModel, Terrain
+from dcep.network.base import Network, NetworkModel, Terrain
 from dcep.settings import Integer, Number, Period
 from dcep.units import nanoseconds
 
@@ -49,14 +49,17 @@ class Olsr(NetworkModel):
     def check(self, labels: Sequence[str], duration_s: float) -> None:
         if len(labels) > MAX_OLSR_NODES:
             raise InputError(
-                f"scenario.nodes: network=olsr takes at most {MAX_OLSR_NODES:,}, not {len(labels):,}"
+                f"scenario.nodes: network={self.kind} takes at most {MAX_OLSR_NODES:,}, not {len(labels):,}"
             )
         if len(labels) * duration_s > MAX_NODE_SECONDS:
             raise InputError(
-                f"scenario.nodes: on network=olsr, nodes times seconds may be {MAX_NODE_SECONDS:,}"
+                f"scenario.nodes: on network={self.kind}, nodes times seconds may be {MAX_NODE_SECONDS:,}"
             )
 
-    def build(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> "KernelNetwork":
+    def build(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> Network:
+        return self.radio(terrain, seed, log_beacons)
+
+    def radio(self, terrain: Terrain, seed: int, log_beacons: bool = False) -> "KernelNetwork":
         from dcep.kernel.network import KernelNetwork  # imported late: Numba is slow to load
 
         hello_ns, tc_ns = nanoseconds(self.hello_interval_s), nanoseconds(self.tc_interval_s)
@@ -78,5 +81,6 @@ class Olsr(NetworkModel):
             "path_loss_exponent": self.path_loss_exponent,
             "link_feedback": self.link_feedback,
             "log_beacons": log_beacons,
+            "discovery": self.carries,
         }
         return KernelNetwork(options, terrain, seed)

@@ -102,6 +102,14 @@ class WiredNetwork(ForwardingNetwork):
         if len(finishes) > self._queue_packets:
             return None
         start = finishes[-1] if finishes else self._now
-        finish = start + math.ceil((size + HEADER_BYTES) * line.byte_ns)
+        finish = start + self._busy_ns(sender, receiver, size)
         finishes.append(finish)
         return start, finish + line.delay_ns
+
+    def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
+        return math.ceil((size + HEADER_BYTES) * self._lines[sender, receiver].byte_ns)
+
+    def switch(self, node: int, on: bool) -> None:
+        for neighbour in self.neighbours(node):
+            self._lines[node, neighbour].finishes.clear()
+        super().switch(node, on)

@@ -1,11 +1,17 @@
 """What a policy may know, and what it answers."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Sequence
+from typing import ClassVar, NamedTuple, Protocol
 
 from dcep.cep.operators import Operator
 from dcep.settings import Component
+
+MAX_REPLICAS = 1000
+
+
+class Unplaceable(Exception):
+    """The policy has no host for an operator, and says why. The node places none of those that it was given."""
 
 
 class NoRoute(Exception):
@@ -18,7 +24,18 @@ class View(Protocol):
     @property
     def node(self) -> int: ...
 
+    @property
+    def ferries(self) -> Sequence[int]: ...
+
+    @property
+    def remote_areas(self) -> Sequence[Sequence[str]]:
+        """The streams of each partition that the deployment has, other than the sink's."""
+
     def source(self, stream: str) -> int: ...
+
+    def named(self, label: str) -> int: ...
+
+    def neighbours(self) -> list[int]: ...
 
     def route(self, destination: int) -> list[int]:
         """The believed path from the next hop to `destination`; [] to the node itself. Raises NoRoute."""
@@ -27,11 +44,24 @@ class View(Protocol):
 class Decision(NamedTuple):
     node: int
     final: bool
+    replicas: tuple[int, ...] = ()  # further hosts
+
+    @property
+    def nodes(self) -> tuple[int, ...]:
+        return self.node, *self.replicas
 
 
 def host(node: int) -> Decision:
     """The operator runs on `node`."""
     return Decision(node, final=True)
+
+
+def replicate(nodes: Sequence[int]) -> Decision:
+    """The operator runs on each of `nodes`. Its policy must say that it `replicates`."""
+    first, *others = dict.fromkeys(nodes)
+    if len(others) >= MAX_REPLICAS:
+        raise Unplaceable(f"an operator may have at most {MAX_REPLICAS:,} replicas")
+    return Decision(first, True, tuple(others))
 
 
 def relay(node: int) -> Decision:
@@ -40,12 +70,17 @@ def relay(node: int) -> Decision:
 
 
 class Policy(Component):
+    replicates: ClassVar[bool] = False
+
     @abstractmethod
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         """A decision per operator id. `operators` are whole subtrees, children first.
 
         The sink is asked first, with the whole tree; then each node that operators are relayed to.
         """
+
+    def check(self, labels: Collection[str], streams: Collection[str]) -> None:
+        """Raises InputError if its settings name a node or a stream that is not among these."""
 
     @property
     def sources_push(self) -> bool:

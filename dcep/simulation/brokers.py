@@ -24,7 +24,7 @@ from dcep.simulation.config import Phases
 from dcep.simulation.facts import record_expected, record_operators, record_readings, record_terrain
 from dcep.simulation.recorder import Recorder
 from dcep.traces.mobility.base import Roles
-from dcep.traces.movement import Movement
+from dcep.traces.movement import Movement, numbered
 from dcep.traces.workloads.base import ATTRIBUTE, MAX_READINGS
 from dcep.units import MAX_NODES, SECOND
 
@@ -49,6 +49,9 @@ class BrokerChain(Settings):
             raise ValueError(f"brokers: by radio, IP's hop limit allows at most {hops - 1}")
         return self
 
+    def roles(self) -> Roles:
+        return Roles(numbered(self.brokers + 2), sink=self.brokers + 1, sources={STREAM: 0})
+
     def tree(self) -> Tree:
         """A leaf and then `|` operators, each with one input, so that every event crosses every link."""
         count = self.brokers * self.operators if self.cep else 0
@@ -68,7 +71,7 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
     start_ns, drain_ns = WARMUP_S * SECOND, (WARMUP_S + chain.events) * SECOND
     phases = Phases(0, start_ns, drain_ns, drain_ns + DRAIN_S * SECOND)
     movement = Movement.from_tracks([[(0, 15 * node, 0)] for node in range(chain.brokers + 2)])
-    roles = Roles(movement.labels, sink=chain.brokers + 1, sources={STREAM: 0})
+    roles = chain.roles()
     model = Wired(kind="wired") if chain.network == "wired" else Olsr(kind="olsr")
     terrain = model.terrain(movement, range_m=20, duration_s=phases.horizon_ns / SECOND)
     network, tree = model.build(terrain, chain.seed), chain.tree()
@@ -100,7 +103,7 @@ def _process(
     chain: BrokerChain, network: Network, recorder: Recorder, readings: list[Reading], phases: Phases
 ) -> tuple[float, int]:
     overlay = Overlay(
-        network, recorder, chain.middleware, sources={STREAM: 0}, readings=len(readings), seed=chain.seed
+        network, recorder, chain.middleware, roles=chain.roles(), readings=len(readings), seed=chain.seed
     )
     tree = chain.tree()
     hosts = [-(-operator.id // chain.operators) for operator in tree]

@@ -1,11 +1,13 @@
 """What can be told about a run without simulating it, beyond each key's own range."""
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from dcep.cep.needs import X, Y, needs
 from dcep.cep.operators import streams
 from dcep.errors import InputError
 from dcep.network.base import MAX_PAYLOAD_BYTES
+from dcep.placement.automatic import Automatic
 from dcep.traces.mobility.base import Roles
 from dcep.units import MAX_SECONDS
 
@@ -18,12 +20,35 @@ def check(config: "RunConfig", roles: Roles) -> None:
     _check_streams(config, roles)
     _check_workload(config)
     _check_queries(config, roles)
-    for label in config.processing.speeds:
-        roles.node(label, "processing.speeds")
+    _check_nodes(config, roles)
     config.scenario.check(config.duration_s)
     config.network.check(roles.labels, config.duration_s)
     if config.network.needs_positions and not config.scenario.has_positions:
         raise InputError("network: loss by distance needs positions, which a contact trace does not have")
+
+
+def warnings(config: "RunConfig") -> Iterator[str]:
+    if isinstance(config.placement, Automatic) and not config.network.carries:
+        yield f"network={config.network.kind} cannot carry messages, so placement=automatic only moves operators"
+
+
+def _check_nodes(config: "RunConfig", roles: Roles) -> None:
+    by_label: dict[str, Iterable[str]] = {
+        "processing.speeds": config.processing.speeds,
+        "resources.batteries": config.resources.batteries,
+        "resources.memories": config.resources.memories,
+    }
+    for key, labels in by_label.items():
+        for label in labels:
+            roles.node(label, key)
+    phases = config.phases
+    config.faults.check(roles, phases.readings_ns, phases.horizon_ns)
+    config.placement.check(roles.labels, roles.sources)
+    config.cep.check(config.buffer_s)
+    if config.queries.share and config.placement.replicates:
+        raise InputError(
+            f"queries.share: placement={config.placement.kind} makes replicas, which cannot be shared"
+        )
 
 
 def _check_streams(config: "RunConfig", roles: Roles) -> None:

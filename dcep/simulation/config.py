@@ -9,28 +9,19 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 from dcep.cep.needs import surprises
 from dcep.cep.operators import Tree, streams
 from dcep.identity import identifier
-from dcep.middleware.settings import MiddlewareSettings, ProcessingSettings
+from dcep.middleware.parts import Parts
+from dcep.middleware.settings import MiddlewareSettings
 from dcep.network.base import NetworkModel
 from dcep.placement.base import Policy
-from dcep.settings import Component, Integer, SecondsOrInf, Settings, component_class, validated
-from dcep.simulation.checks import check
+from dcep.settings import Component, Integer, Seconds, SecondsOrInf, Settings, of_its_kind, validated
+from dcep.simulation.checks import check, warnings
+from dcep.simulation.faults import Faults
 from dcep.simulation.generated import GeneratedQuery
 from dcep.simulation.queries import Queries, Query, Standing, sink_of
 from dcep.traces.mobility.base import Roles, Scenario
 from dcep.traces.text import file_digest
 from dcep.traces.workloads.base import Workload
 from dcep.units import nanoseconds
-
-
-def _of_its_kind(family: type[Component]) -> BeforeValidator:
-    def build(value: Any) -> Any:
-        return (
-            component_class(family, value.get("kind")).model_validate(value)
-            if isinstance(value, dict)
-            else value
-        )
-
-    return BeforeValidator(build)
 
 
 def _query(value: Any) -> Any:
@@ -69,17 +60,18 @@ class InputFile(NamedTuple):
     digest: str
 
 
-class RunConfig(Settings):
+class RunConfig(Parts):
     seed: Annotated[Integer, Field(ge=-(2**63), lt=2**63)]
     buffer_s: SecondsOrInf
-    scenario: Annotated[SerializeAsAny[Scenario], _of_its_kind(Scenario)]
-    network: Annotated[SerializeAsAny[NetworkModel], _of_its_kind(NetworkModel)]
-    placement: Annotated[SerializeAsAny[Policy], _of_its_kind(Policy)]
+    scenario: Annotated[SerializeAsAny[Scenario], of_its_kind(Scenario)]
+    network: Annotated[SerializeAsAny[NetworkModel], of_its_kind(NetworkModel)]
+    placement: Annotated[SerializeAsAny[Policy], of_its_kind(Policy)]
     query: Annotated[SerializeAsAny[Query], BeforeValidator(_query)]
     queries: Queries = Queries()
-    workload: Annotated[SerializeAsAny[Workload], _of_its_kind(Workload)]
+    workload: Annotated[SerializeAsAny[Workload], of_its_kind(Workload)]
     middleware: MiddlewareSettings
-    processing: ProcessingSettings = ProcessingSettings()
+    faults: Faults = Faults()
+    linger_s: Seconds | None = None
     log: LogSettings
 
     @classmethod
@@ -106,6 +98,7 @@ class RunConfig(Settings):
         return [
             *self.scenario.warnings(self.seed, streams(*trees), readings_end_s),
             *self.workload.warnings(trees),
+            *warnings(self),
             *(warning for tree in trees for warning in surprises(tree)),
         ]
 

@@ -1,7 +1,7 @@
 """Turns what the models emit into rows of the archive's tables, a bounded number at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -12,22 +12,26 @@ from dcep.archive.runfile import Write
 from dcep.archive.schema import RUN_TABLES
 from dcep.cep.events import Event
 from dcep.cep.reference import Reference
+from dcep.middleware import records
 from dcep.middleware.messages import COPY, QUERY, Kind
-from dcep.middleware.records import Content, Derivation, Discard, Feed, Hosting, Record, Removal, Sharing
-from dcep.network.base import NOBODY, Outcome, Records
+from dcep.network.base import NOBODY, Outcome, Records, Release
 
 CHUNK_ROWS = 16_384
 
 _TABLES = {
-    Content: "contents",
-    Hosting: "hosts",
-    Removal: "removals",
-    Sharing: "shares",
-    Feed: "feeds",
-    Derivation: "events",
-    Discard: "discards",
+    records.Content: "contents",
+    records.Hosting: "hosts",
+    records.Removal: "removals",
+    records.Unplaced: "unplaced",
+    records.Activity: "activations",
+    records.Sharing: "shares",
+    records.Feed: "feeds",
+    records.Derivation: "events",
+    records.Discard: "discards",
+    records.Reconfiguration: "reconfigurations",
+    records.Fault: "faults",
+    records.Energy: "energy",
 }
-_UNREPLICATED = {"replica": 0}
 
 
 def _names(members: type[Enum], codes: Records) -> pl.Series:
@@ -47,8 +51,18 @@ class Recorder:
         self._references = references  # by query
         self._reported: Counter[tuple[int, int]] = Counter()
         self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self._missing: set[tuple[int, int]] = set()  # expected events, while anyone waits for them
+        self._all_notified: Callable[[], None] = lambda: None
 
-    def record(self, record: Record) -> None:
+    def when_all_are_notified(self, action: Callable[[], None]) -> None:
+        self._missing = {
+            (query, id) for query, each in enumerate(self._references) for id in range(len(each.events))
+        }
+        self._all_notified = action
+        if not self._missing:
+            action()
+
+    def record(self, record: records.Record) -> None:
         self.row(_TABLES[type(record)], record)
 
     def notify(self, time_ns: int, query: int, event: Event) -> None:
@@ -58,49 +72,58 @@ class Recorder:
             if len(indices) > 1:  # they have the same readings, and each takes one notification first
                 expected = indices[min(self._reported[query, expected], len(indices) - 1)]
                 self._reported[query, indices[0]] += 1
+            if (query, expected) in self._missing:
+                self._missing.remove((query, expected))
+                if not self._missing:
+                    self._all_notified()
         network_ns = time_ns - event.end_ns - sum(event.spent)
         self.row("notifications", (time_ns, query, event.id, expected, readings, network_ns, *event.spent))
 
     def hops(self, hops: Records, receptions: Records) -> None:
         tags = np.ascontiguousarray(hops["tag"])
-        self.records(
+        self.array(
             "messages",
             hops,
             kind=_names(Kind, tags % QUERY),
             resend=tags // COPY,
-            query_id=nullable(np.where(tags, tags % COPY // QUERY, NOBODY), NOBODY),
+            query_id=nullable(np.where(tags > Kind.SUMMARY, tags % COPY // QUERY, NOBODY), NOBODY),
             destination=nullable(hops["destination"], NOBODY),
             receiver=nullable(hops["receiver"], NOBODY),
             outcome=_names(Outcome, hops["outcome"]),
         )
-        self.records("receptions", receptions)
+        self.array("receptions", receptions)
+
+    def stays(self, stays: Records) -> None:
+        if len(stays):
+            self.array("carried", stays, cause=_names(Release, stays["cause"]))
 
     def beacons(self, totals: Records) -> None:
-        self.records("beacons", totals, node=np.arange(len(totals)))
+        self.array("beacons", totals, node=np.arange(len(totals)))
 
     def row(self, table: str, row: tuple[Any, ...]) -> None:
-        """`row` holds the table's columns in order, less `replica`."""
+        """`row` holds the table's columns in order."""
         rows = self._rows[table]
         rows.append(row)
         if len(rows) >= CHUNK_ROWS:
             self._flush(table)
 
-    def records(self, table: str, records: Records, **columns: Any) -> None:
-        self.columns(table, **{name: records[name] for name in records.dtype.names or ()} | columns)
+    def array(self, table: str, rows: Records, **columns: Any) -> None:
+        self.columns(table, **{name: rows[name] for name in rows.dtype.names or ()} | columns)
 
     def columns(self, table: str, **columns: Sequence[Any] | Records | pl.Series) -> None:
-        count = len(next(iter(columns.values())))
-        if count:
-            values = {name: np.full(count, value) for name, value in _UNREPLICATED.items()} | columns
-            self._write(table, pl.DataFrame([_series(n, values[n], t) for n, t in RUN_TABLES[table].items()]))
+        if len(next(iter(columns.values()))):
+            self._write(
+                table, pl.DataFrame([_series(n, columns[n], t) for n, t in RUN_TABLES[table].items()])
+            )
 
     def flush(self) -> None:
         for table in list(self._rows):
             self._flush(table)
 
     def _flush(self, table: str) -> None:
-        names = [name for name in RUN_TABLES[table] if name not in _UNREPLICATED]
-        self.columns(table, **dict(zip(names, zip(*self._rows.pop(table), strict=True), strict=True)))
+        self.columns(
+            table, **dict(zip(RUN_TABLES[table], zip(*self._rows.pop(table), strict=True), strict=True))
+        )
 
 
 def _series(name: str, values: Any, dtype: pl.DataType) -> pl.Series:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from functools import partial
+from dataclasses import replace
 
 from dcep.archive.runfile import Write
 from dcep.cep.events import Reading
@@ -10,8 +10,10 @@ from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
 from dcep.cep.operators import streams
 from dcep.middleware.messages import Terms
 from dcep.middleware.overlay import Overlay
+from dcep.placement.automatic import Automatic
 from dcep.simulation.config import RunConfig
 from dcep.simulation.facts import record_queries, record_readings, record_terrain, truths
+from dcep.simulation.faults import without_outages
 from dcep.simulation.recorder import Recorder
 from dcep.simulation.totals import totalling
 from dcep.traces.contacts import Contacts
@@ -34,6 +36,8 @@ def _play(config: RunConfig, write: Write) -> None:
     roles = scenario.roles(seed)
     movement = scenario.movement(seed, config.duration_s)
     terrain = config.network.terrain(movement, scenario.range_m, config.duration_s)
+    faults = config.faults.schedule(roles, terrain.links, seed, phases.readings_ns, phases.horizon_ns)
+    terrain = replace(terrain, links=without_outages(terrain.links, faults))
     readings = run_readings(config, roles, movement)
     standing, all_streams = config.standing(roles), streams(*config.trees)
     references = truths(standing, readings)
@@ -44,14 +48,19 @@ def _play(config: RunConfig, write: Write) -> None:
         network,
         recorder,
         config.middleware,
-        sources=roles.sources,
+        roles=roles,
         readings=len(readings),
         seed=seed,
         buffer_ns=nanoseconds(config.buffer_s),
         payload_bytes=config.workload.payloads(all_streams),
-        processing=config.processing,
-        speed=partial(config.processing.speed, roles.labels, seed),
+        parts=config,
+        keeps_readings=isinstance(config.placement, Automatic),
     )
+    for fault in faults:
+        overlay.suffer(fault)
+    if config.linger_s is not None:  # the experimenter's view: no node learns of it
+        medium, linger_ns = overlay.medium, nanoseconds(config.linger_s)
+        recorder.when_all_are_notified(lambda: medium.end_by(max(medium.now, phases.drain_ns) + linger_ns))
     for each in standing:
         # Sources cannot have been deployed for a query that comes later.
         pushed = config.placement.sources_push and not each.query.start_s
@@ -66,6 +75,8 @@ def _play(config: RunConfig, write: Write) -> None:
 
     recorder.row("phases", (*phases, end_ns))
     recorder.beacons(network.beacon_totals())
+    for node in range(len(roles.labels)):
+        recorder.record(overlay.power.energy(node))
     record_terrain(recorder, terrain, [each.sink for each in standing])
     record_readings(recorder, readings, roles)
     record_queries(recorder, standing, references)

@@ -15,7 +15,7 @@ from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 from dcep.settings import choices
 from dcep.simulation.config import RunConfig
-from dcep.study.options import GROUPS, PACKAGED, merged_folder, options
+from dcep.study.options import GROUPS, MAIN_GROUPS, PACKAGED, merged_folder, options
 from dcep.study.overrides import as_overrides
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
@@ -39,6 +39,8 @@ def _composed(project: Path, picks: Picks) -> dict[str, Any]:
             raise InputError(str(error).replace(str(folder), str(OWN_CONFIG))) from None
     chosen = plain.pop("hydra")["runtime"]["choices"]
     for group in GROUPS:
+        if group not in chosen and group not in MAIN_GROUPS:
+            continue  # the code has a default
         if group not in chosen:
             raise InputError(f"{OWN_CONFIG}/config.yaml: replaces dcep's own, so it must choose a {group}")
         if not plain.get(group) or not isinstance(plain[group], dict):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from dcep.locations import CONFIG, OWN_CONFIG
 
-GROUPS = ("scenario", "query", "placement", "network", "workload")
+MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
+GROUPS = (*MAIN_GROUPS, "cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
 PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if the project has replaced it
 
 

@@ -12,11 +12,11 @@ from dcep.simulation.config import RunConfig
 from dcep.study.cache import Run
 from dcep.study.compose import run_config
 from dcep.study.grid import Grid, Point, check_exclusions
-from dcep.study.options import GROUPS, replaced_files
+from dcep.study.options import GROUPS, MAIN_GROUPS, replaced_files
 from dcep.study.overrides import MAX_RUNS
 from dcep.study.stopping import Until, stopping_rule
 
-ALWAYS_LISTED = ("seed", *GROUPS)
+ALWAYS_LISTED = ("seed", *MAIN_GROUPS)
 
 Member = tuple[str, str, str]  # run id, sweep, variant
 

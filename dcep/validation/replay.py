@@ -69,7 +69,7 @@ def replay(case: Case, seed: int) -> Result:
     """One run, with the keys of a run in `ns3.json`. Only `wall_s` and `cpu_s` differ between repeats."""
     load_compiled_code()
     wall, cpu = time.perf_counter(), time.process_time()
-    network = case.network.build(case.terrain(), seed)
+    network = case.network.radio(case.terrain(), seed)
     tally = _Tally(case, network)
     for number, (time_ns, source, destination, size) in enumerate(case.traffic):
         tally.advance(time_ns)
@@ -96,7 +96,7 @@ def replay(case: Case, seed: int) -> Result:
 
 def connectivity(case: Case) -> float | None:
     """The share of datagrams with a path when they are sent: what shortest paths would deliver."""
-    network, connected = Ideal(kind="ideal").build(case.terrain(), seed=0), 0
+    network, connected = Ideal(kind="ideal").radio(case.terrain(), seed=0), 0
     for datagram in case.traffic:
         network.advance(datagram.time_ns)
         connected += network.route(datagram.source, datagram.destination) is not None

@@ -11,13 +11,16 @@ from dcep.cep.operators import streams
 from dcep.cep.splitting import compile_query
 from dcep.middleware.messages import COPY, QUERY, Kind, Terms
 from dcep.middleware.overlay import Overlay
-from dcep.middleware.records import Discard
+from dcep.middleware.records import Discard, Fault
 from dcep.middleware.settings import ProcessingSettings
-from dcep.network.base import HOP, NOBODY, Network
+from dcep.network.base import HOP, NOBODY, Airtime, Network
+from dcep.traces.mobility.base import Roles
+from dcep.traces.movement import numbered
 from dcep.units import SECOND
 from tests.support import config
 
 START = 1000 * SECOND
+NODES = 15
 
 
 class Scripted(Network):
@@ -27,6 +30,7 @@ class Scripted(Network):
 
     def __init__(self, delay):
         self.delay, self.now, self.arrivals, self.sent = delay, 0, [], []
+        self.off = set()
 
     def send(self, message_id, origin, destination, size, tag=0):
         kind, copy = Kind(tag % QUERY), tag // COPY
@@ -34,16 +38,16 @@ class Scripted(Network):
         if self.route(origin, destination) is None:
             return False
         if (delay := self.delay(kind, copy)) is not None:
-            heapq.heappush(self.arrivals, (self.now + round(delay * SECOND), message_id))
+            heapq.heappush(self.arrivals, (self.now + round(delay * SECOND), message_id, destination))
         return True
 
     def advance(self, until_ns):
-        self.now, id = (
-            heapq.heappop(self.arrivals)
-            if self.arrivals and self.arrivals[0][0] <= until_ns
-            else (until_ns, NOBODY)
-        )
-        return self.now, id
+        while self.arrivals and self.arrivals[0][0] <= until_ns:
+            self.now, id, destination = heapq.heappop(self.arrivals)
+            if destination not in self.off:
+                return self.now, id
+        self.now = until_ns
+        return until_ns, NOBODY
 
     def route(self, node, destination):
         if node == destination:
@@ -51,6 +55,17 @@ class Scripted(Network):
         if node > destination:
             return [(node - 1) // 2, *Scripted.route(self, (node - 1) // 2, destination)]
         return [*Scripted.route(self, node, (destination - 1) // 2), destination]
+
+    def neighbours(self, node):
+        return [(node - 1) // 2] * (node > 0) + [
+            child for child in (2 * node + 1, 2 * node + 2) if child < NODES
+        ]
+
+    def switch(self, node, on):
+        (self.off.discard if on else self.off.add)(node)
+
+    def airtime(self, node):
+        return Airtime(0, 0)
 
     def take_hops(self):
         return np.empty(0, HOP)
@@ -71,6 +86,9 @@ class Notes:
         self.events[query].append(event)
 
     def hops(self, hops, receptions):
+        pass
+
+    def stays(self, stays):
         pass
 
     def of(self, kind):
@@ -97,9 +115,7 @@ def prompt():
     return Scripted(lambda kind, copy: 0.001)
 
 
-@cache
-def _config(placement):
-    return config(f"placement={placement}")
+_config = cache(config)
 
 
 def play(
@@ -111,27 +127,30 @@ def play(
     sources=None,
     start_ns=START,
     share=False,
-    speed=lambda node: 1,
+    overrides=(),
+    faults=(),
     **processing,
 ):
     """`placement` is a policy's name, or gives a host for each operator that it is called with."""
     queries, notes = [Asked(queries)] if isinstance(queries, str) else queries, Notes()
-    run = _config(placement if isinstance(placement, str) else "heuristic")
+    run = _config(f"placement={placement if isinstance(placement, str) else 'heuristic'}", *overrides)
     overlay = Overlay(
         network,
         notes,
         run.middleware,
-        sources=sources or {"A": 3, "B": 4, "C": 2},
+        roles=Roles(numbered(NODES), 0, sources or {"A": 3, "B": 4, "C": 2}, (5, 6, 9), (("B",), ("C",))),
         readings=len(readings),
         seed=1,
         buffer_ns=buffer_ns,
-        processing=ProcessingSettings(**processing),
-        speed=speed,
+        parts=run.model_copy(update={"processing": ProcessingSettings(**processing)}),
+        keeps_readings=placement == "automatic",
     )
 
     def clock(time_s):
         return None if time_s is None else start_ns + round(time_s * SECOND)
 
+    for kind, node, at_s, until_s in faults:
+        overlay.suffer(Fault(clock(at_s), clock(until_s), kind, node, None))
     trees = [compile_query(query.text) for query in queries]
     for id, (query, tree) in enumerate(zip(queries, trees, strict=True)):
         terms = Terms(

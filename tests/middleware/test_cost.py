@@ -27,7 +27,7 @@ def test_one_processor_serves_all_operators_in_order_of_arrival():
 
 
 def test_a_faster_node_takes_less_time():
-    notes = play(prompt(), "A", readings("A@0"), event_s=1, speed={3: 4}.get)
+    notes = play(prompt(), "A", readings("A@0"), event_s=1, speeds={"3": 4})
     assert times_s(notes) == [0.251]
 
 

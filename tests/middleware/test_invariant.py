@@ -11,10 +11,8 @@ from dcep.middleware.records import Hosting, Removal, Sharing
 from dcep.units import NEVER, SECOND
 from tests.cep import definition
 from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
-from tests.middleware.stage import Asked, Scripted, play
+from tests.middleware.stage import NODES, Asked, Scripted, play
 from tests.support import PLACEMENTS
-
-NODES = 15
 
 
 def drawn(chance, rows):

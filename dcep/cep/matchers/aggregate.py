@@ -80,3 +80,6 @@ class Aggregator(Matcher):
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((0, event) for event, _ in self._window)
+
+    def partial_count(self) -> int:
+        return len(self._window)

@@ -42,6 +42,9 @@ class Matcher(ABC):
         """The events that wait for the rest of a match, with their sides."""
         return iter(())
 
+    def partial_count(self) -> int:
+        return 0
+
     def derive(self, id: int, match: Match) -> Event:
         operator, start_ns = self.operator, match[0].start_ns
         for input in match:

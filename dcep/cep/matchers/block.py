@@ -43,3 +43,6 @@ class Block(Matcher):
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((0, event) for event in self._waiting)
+
+    def partial_count(self) -> int:
+        return len(self._waiting)

@@ -76,3 +76,6 @@ class Joining(Matcher):
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((side, event) for side, waiting in enumerate(self.waiting) for event in waiting.events)
+
+    def partial_count(self) -> int:
+        return sum(len(waiting.events) for waiting in self.waiting)

@@ -16,6 +16,7 @@ from dcep.traces.movement import Movement, numbered
 from dcep.units import nanoseconds
 
 MAX_DRAWS = 100
+GREETING_S = 6  # three HELLOs, after which two nodes know each other as neighbours
 MAX_LEGS = 5_000_000
 
 Point = tuple[Number, Number]
@@ -31,6 +32,7 @@ class AreaScenario(Scenario):
     sink_at: Point
     sources_at: dict[str, Point]
     connected_start: bool
+    neighbour_at_start: bool = False
 
     @abstractmethod
     def wander(self, node: int, streams: Streams, duration_s: float) -> Track:
@@ -64,15 +66,22 @@ class AreaScenario(Scenario):
         return Roles(numbered(self.nodes), 0, sources)
 
     def movement(self, seed: int, duration_s: float) -> Movement:
-        draws = range(MAX_DRAWS if self.connected_start else 0)
-        return self._draw(seed, next((draw for draw in draws if self._connects(seed, draw)), 0), duration_s)
+        draws = range(MAX_DRAWS if self.connected_start or self.neighbour_at_start else 0)
+        return self._draw(
+            seed, next((draw for draw in draws if self._starts_well(seed, draw)), 0), duration_s
+        )
 
-    def _connects(self, seed: int, draw: int) -> bool:
-        """Whether the sink has a path to every source throughout the first second of the subscription."""
+    def _starts_well(self, seed: int, draw: int) -> bool:
+        """Whether the sink has the paths and the neighbour that are asked for when it subscribes."""
         until_s = self.warmup_s + 1
         links = links_in_range(self._draw(seed, draw, until_s), self.range_m, until_s)
         lasting = links.live(nanoseconds(self.warmup_s)) & links.live(nanoseconds(until_s))
-        return links.reachable(0, lasting).issuperset(range(len(self.pinned)))
+        if self.connected_start and not links.reachable(0, lasting).issuperset(range(len(self.pinned))):
+            return False
+        known = lasting & links.live(nanoseconds(max(0, self.warmup_s - GREETING_S)))
+        return not self.neighbour_at_start or bool(
+            (known & (links.a == 0) & (links.b >= len(self.pinned))).any()
+        )
 
     def _draw(self, seed: int, draw: int, duration_s: float) -> Movement:
         def streams(name: int | str) -> Stream:

@@ -22,6 +22,8 @@ class Roles:
     labels: tuple[str, ...]  # of all nodes
     sink: int
     sources: dict[str, int]  # by stream
+    ferries: tuple[int, ...] = ()
+    remote_areas: tuple[tuple[str, ...], ...] = ()  # the streams of each partition but the sink's
 
     def node(self, label: str, key: str) -> int:
         if label not in self.labels:

@@ -1,0 +1,2 @@
+# An operator takes each replica's copy for an event of its own.
+kind: every_copy

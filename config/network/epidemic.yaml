@@ -1,0 +1,3 @@
+# Every node gets a copy of every message. Further keys: _carrying.yaml.
+defaults: [_carrying, _self_]
+kind: epidemic

@@ -1,0 +1,2 @@
+# Each operator is placed on its own.
+kind: operators

@@ -1,0 +1,2 @@
+# The whole query goes where its root does.
+kind: whole

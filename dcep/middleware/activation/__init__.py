@@ -1,0 +1,1 @@
+"""The activation and deactivation component: which operator gives way when resources are scarce."""

@@ -1,0 +1,1 @@
+"""The resource manager: when a node calls its memory or its battery scarce."""

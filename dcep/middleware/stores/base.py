@@ -1,0 +1,10 @@
+from typing import ClassVar
+
+from dcep.middleware.settings import Capacity
+from dcep.settings import Component
+
+
+class DataStore(Component):
+    capacity_events: Capacity = None
+
+    survives_crash: ClassVar[bool]  # whether events do, stored, unsent or inside operators

@@ -1,0 +1,56 @@
+"""Automatic reconfiguration: a placement and a way of routing for each mobility class.
+
+The middleware estimates the class while the query runs, and asks that class's policy.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Annotated
+
+from pydantic import Field, SerializeAsAny, field_validator
+
+from dcep.cep.operators import Operator
+from dcep.placement.base import Decision, Policy, View
+from dcep.settings import Number, Period, Seconds, SecondsOrInf, Settings, of_its_kind
+
+CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
+
+
+class Setup(Settings):
+    placement: Annotated[SerializeAsAny[Policy], of_its_kind(Policy)]
+    carry: bool
+
+    @field_validator("placement")
+    @classmethod
+    def _fixed(cls, policy: Policy) -> Policy:
+        if isinstance(policy, Automatic):
+            raise ValueError("expected a policy other than automatic")
+        return policy
+
+
+class Automatic(Policy):
+    classes: dict[str, Setup]
+    window_s: Annotated[Period, Field(ge=2)]
+    report_s: Period
+    connected_share: Annotated[Number, Field(gt=0, le=1)]
+    brief_contact_s: Period
+    crowd: Annotated[Number, Field(gt=0)]
+    margin: Annotated[Number, Field(ge=0, lt=1)]
+    hold_s: Seconds
+    replay_s: SecondsOrInf
+    drain_s: Seconds
+
+    replicates = True
+
+    @field_validator("classes")
+    @classmethod
+    def _each_class(cls, classes: dict[str, Setup]) -> dict[str, Setup]:
+        if classes.keys() != set(CLASSES):
+            raise ValueError(f"expected the classes {', '.join(CLASSES)}")
+        return classes
+
+    def check(self, labels: Collection[str], streams: Collection[str]) -> None:
+        for setup in self.classes.values():
+            setup.placement.check(labels, streams)
+
+    def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
+        raise TypeError("the policy of the estimated class places the operators")
