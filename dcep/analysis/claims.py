@@ -47,7 +47,9 @@ def _statement(claim: Claim) -> Statement:
     else:
         default, as_factor = 2.0, True
     neutral = 1 if claim.statistic == "ratio" else 0
-    return Statement(claim.published, claim.tolerance or default, as_factor, claim.direction, neutral)
+    return Statement(
+        claim.published, claim.tolerance or default, as_factor, claim.direction, neutral, claim.accepted
+    )
 
 
 def _measure(claim: Claim, groups: list[pl.DataFrame]) -> Estimate:

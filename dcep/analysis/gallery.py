@@ -6,8 +6,9 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from dcep.analysis import summaries
+from dcep.analysis.arranged import add_arranged
 from dcep.analysis.claims import judge
-from dcep.analysis.columns import DELAY_PARTS, RESENT_KINDS
+from dcep.analysis.columns import DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.metrics import event_delays
 from dcep.analysis.page import PUBLISHED
@@ -31,8 +32,9 @@ _OVERHEAD_PARTS = (
     "summary_messages",
 )
 _DELAY_PARTS = tuple(f"delay_{part}_s" for part in DELAY_PARTS)
+_ENERGY_PARTS = tuple(f"energy_{part}_j" for part in ENERGY_PARTS)
+_RESOURCES = ("network_lifetime_s", "flat_nodes", "crashes", "deactivations", "switches")
 _MISHAPS = ("false_positives", "duplicates", "late_events", "shed_events")
-_INTERVALS = "Means over seeds, with 95 % Student t intervals."
 
 
 def write_figures(results: Results) -> None:
@@ -43,7 +45,8 @@ def write_figures(results: Results) -> None:
             _add_published(gallery, results, results.study.published)
         delays = event_delays(results.table).collect()
         for name in results.study.sweeps:
-            _add_sweep(gallery, results, name, delays)
+            if not add_arranged(gallery, results, name):
+                _add_sweep(gallery, results, name, delays)
         gallery.close()
 
 
@@ -53,14 +56,14 @@ def _add_sweep(gallery: Gallery, results: Results, name: str, delays: pl.DataFra
     keys = [key for key in results.swept(name) if key != "placement"]
     groups = [*keys, "placement"]
     figures = {
-        plot: (summaries.means(runs, groups, measures), f"{caption} {_INTERVALS}")
+        plot: (summaries.means(runs, groups, measures), f"{caption} {summaries.INTERVALS}")
         for plot, (measures, caption) in _plots(runs, study.overhead).items()
         if measures
     }
     if runs["selectivity_asked"].is_not_null().any():
         figures["selectivity"] = (
             summaries.selectivity(runs, groups),
-            f"Readings per expected complex event, which no placement changes. {_INTERVALS}",
+            f"Readings per expected complex event, which no placement changes. {summaries.INTERVALS}",
         )
     placements = runs["placement"].unique(maintain_order=True).to_list()
     if len(placements) > 1:
@@ -82,7 +85,9 @@ def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]
     """Their measures and captions. Parts that are 0 in every run are left out."""
 
     def occurring(names: Sequence[str]) -> list[str]:
-        return [name for name in names if runs[name].sum()]
+        return [name for name in names if name in runs and runs[name].sum()]
+
+    limited = any(key.startswith("resources.") for key in runs.columns)
 
     return {
         "overhead": ([overhead], f"{MEASURES[overhead].label}, counted per hop."),
@@ -97,6 +102,11 @@ def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]
             "The mean delay in parts, along the way of the input that completed each match.",
         ),
         "mishaps": (occurring(_MISHAPS), "Wrong notifications, and events that operators dropped, in a run."),
+        "energy": (occurring(_ENERGY_PARTS) if limited else [], "The energy that all nodes used, in parts."),
+        "resources": (
+            occurring(_RESOURCES),
+            "Until the first battery ran flat, where one did; and faults and the answers to them, in a run.",
+        ),
     }
 
 
@@ -132,7 +142,7 @@ def _add_published(gallery: Gallery, results: Results, published: Published) -> 
     )
     ours = summaries.means(results.runs(published.sweep), keys, measures)
     data = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
-    caption = f"The paper's tables (hollow) and our runs (solid). {_INTERVALS}"
+    caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}"
     gallery.add(
         "published_against_measured", draw_panels(data, keys[0], (), _SCALES), data, PUBLISHED, caption
     )

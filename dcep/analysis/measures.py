@@ -32,6 +32,7 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     "energy_j": Measure("Energy (J)", {"energy_j": 1}),
     **{f"energy_{part}_j": Measure(f"Energy, {part} (J)", {f"energy_{part}_j": 1}) for part in ENERGY_PARTS},
     "network_lifetime_s": Measure("Network lifetime (s)", {"network_lifetime_s": 1}),
+    "link_change_interval_s": Measure("Between link changes (s)", {"link_change_interval_s": 1}),
     "middleware_bytes": Measure(
         "Overhead less summaries (bytes)", {"overhead_bytes": 1, "summary_bytes": -1}
     ),

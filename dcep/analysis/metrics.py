@@ -32,6 +32,8 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
         ),
         _placement(tables),
         *_upkeep(tables),
+        tables("phases").select(*_RUN, "horizon_ns"),
+        tables("links").group_by(_RUN).agg(changes=(pl.col("up_ns") > 0).sum() + pl.col("down_ns").count()),
     ]
     per_run = _sums(runs, _RUN, [*of_runs, *_shared_parts(tables, _RUN, *totals)])
     listed = runs.join(queries.with_columns(readings="inputs").collect(), _RUN, maintain_order="left_right")
@@ -42,6 +44,7 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
         _quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
         *(_quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
         _quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
+        _quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
     ]
     return {
         "metrics": _finished(per_run, _RUN).with_columns(of_runs_only),

@@ -43,6 +43,8 @@ def interval(low: float | None, high: float | None) -> str:
 def _stated(claim: Mapping[str, Any]) -> str:
     if claim["published"] is not None:
         return number(claim["published"]) + _unit(claim)
+    if claim["accepted_low"] is not None:
+        return f"{number(claim['accepted_low'])} to {number(claim['accepted_high'])}{_unit(claim)}"
     return f"{_SIGNS[claim['direction']]} {number(claim['neutral'])}"
 
 

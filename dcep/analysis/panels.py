@@ -26,7 +26,8 @@ class Scale(NamedTuple):
 
     neutral: float | None = None  # a comparison's line of no effect
     upper: float | None = None
-    linear: bool = False  # whatever the span of its values
+    linear: bool = False  # these two hold whatever the span of its values
+    log: bool = False
 
 
 class _XAxis:
@@ -151,7 +152,9 @@ def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:
         or any(value <= 0 for panel in panels for value in panel)
     ):
         return False
-    return any(max(panel) > (4 if scale.neutral else LOG_SPAN) * min(panel) for panel in panels if panel)
+    return scale.log or any(
+        max(panel) > (4 if scale.neutral else LOG_SPAN) * min(panel) for panel in panels if panel
+    )
 
 
 def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:

@@ -7,6 +7,7 @@ import polars as pl
 from dcep.analysis.claims import judge, unjudged
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
+from dcep.analysis.reasons import reasons
 from dcep.analysis.results import Results, mean_of, notes_on
 from dcep.errors import first_warnings
 
@@ -34,6 +35,8 @@ def _notes(results: Results) -> Iterator[str]:
     if runs["seed"].n_unique() < 2:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
     yield from notes_on(runs)
+    for reason, count in reasons(results, runs).most_common():
+        yield f"In {count:,} of the runs that delivered nothing, {reason}."
 
 
 def _summary(results: Results, sweep: str) -> Table:

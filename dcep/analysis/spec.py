@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dcep.settings import Number, Settings
+from dcep.settings import Number, SecondsOrInf, Settings
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 # Values by column of the runs table. JSON has no infinity, so it is kept as "inf".
-Selection = dict[str, Annotated[Any, BeforeValidator(lambda value: "inf" if value == math.inf else value)]]
+Value = Annotated[Any, BeforeValidator(lambda value: "inf" if value == math.inf else value)]
+Selection = dict[str, Value]
 
 BASELINE = "baseline"
 
@@ -20,10 +21,32 @@ def same_value(found: Any, wanted: Any) -> bool:
     return bool(found == wanted or (found == math.inf and wanted == "inf"))
 
 
+class Arrangement(Settings):
+    """A figure with a row for each measure, and a series for each placement."""
+
+    caption: str
+    measures: dict[str, str] = Field(min_length=1)  # with their labels
+    logarithmic: list[str] = []
+    x: str
+    columns: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(min_length=1, max_length=1)
+    where: Selection = {}
+    against: Selection = {}  # shows ratios to these runs of each column
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.measures.keys() >= set(self.logarithmic):
+            raise ValueError("`logarithmic` must list some of `measures`")
+        return self
+
+    def keys_used(self) -> list[str]:
+        return [self.x, *self.columns, *self.where, *self.against]
+
+
 class Sweep(Settings):
     title: str = ""
     overrides: list[str] = []
     x: str | None = None  # the key that its figures run over; by default, each swept key in turn
+    figures: dict[Name, Arrangement] = {}  # in place of the usual ones
 
 
 class Variant(Settings):
@@ -50,9 +73,12 @@ class Claim(Settings):
     published: Number | None = None
     direction: Literal["above", "below", "not_below"] | None = None  # of no effect
     tolerance: Annotated[Number, Field(gt=0)] | None = None
+    accepted: tuple[Number, SecondsOrInf] | None = None  # a published range, in place of a tolerance
 
     @model_validator(mode="after")
     def _decidable(self) -> Self:
+        if self.accepted and (self.tolerance or self.accepted[0] > self.accepted[1]):
+            raise ValueError("`accepted` is a low and a high value, and takes no tolerance")
         if self.published is None and (self.direction is None or self.statistic == "mean"):
             raise ValueError("expected a published value or, for a comparison, a direction")
         if (self.statistic == "mean") == bool(self.against):

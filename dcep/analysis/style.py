@@ -19,7 +19,7 @@ INDEX = "captions.json"
 # Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288", "#882255", "#999933")
 _MARKERS = "s^oDvPX<>"
-_FIXED = ("centralized", "topology_tree", "heuristic")
+_FIXED = ("centralized", "topology_tree", "heuristic", "remote_areas", "one_hop_neighbors", "automatic")
 
 _KEY_LABELS = {
     "scenario.speed": "Speed (m/s)",

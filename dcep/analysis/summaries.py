@@ -14,6 +14,7 @@ from dcep.units import SECOND
 
 ESTIMATE: dict[str, Any] = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Float64, "seeds": pl.Int64}
 
+INTERVALS = "Means over seeds, with 95 % Student t intervals."
 OVERHEAD_RATIO = "Overhead ratio"
 DELIVERY_DIFFERENCE = "Delivery ratio difference"
 DELAY_DIFFERENCE = "Delay difference (s)"
@@ -23,7 +24,7 @@ def _groups(runs: pl.DataFrame, keys: Sequence[str]) -> Iterator[tuple[tuple[Any
     yield from runs.group_by(keys, maintain_order=True) if keys else [((), runs)]
 
 
-def _frame(rows: list[tuple[Any, ...]], runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+def frame(rows: list[tuple[Any, ...]], runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     schema = {"measure": pl.String, **{key: runs.schema[key] for key in keys}, **ESTIMATE}
     return pl.DataFrame(rows, schema, orient="row")
 
@@ -35,7 +36,7 @@ def means(runs: pl.DataFrame, keys: Sequence[str], measures: Sequence[str]) -> p
         for measure in measures
         for values, group in groups
     ]
-    return _frame(rows, runs, keys)
+    return frame(rows, runs, keys)
 
 
 def selectivity(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
@@ -59,7 +60,7 @@ def paired(
                 DELAY_DIFFERENCE: common_delay_difference(other, base, delays),
             }
             rows += [(label, *values, placement, *estimate) for label, estimate in estimates.items()]
-    return _frame(rows, runs, [*keys, "placement"]).with_columns(reference=pl.lit(reference))
+    return frame(rows, runs, [*keys, "placement"]).with_columns(reference=pl.lit(reference))
 
 
 def common_delay_difference(first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame) -> Estimate:

@@ -18,11 +18,12 @@ class Statement(NamedTuple):
     as_factor: bool = False  # whether the tolerance multiplies rather than adds
     direction: Direction | None = None
     neutral: float = 0
+    accepted: tuple[float, float] | None = None
 
     def band(self) -> tuple[float, float] | None:
         """The values that count as the published one."""
-        if self.published is None:
-            return None
+        if self.accepted or self.published is None:
+            return self.accepted
         if self.as_factor:
             low, high = sorted((self.published / self.tolerance, self.published * self.tolerance))
             return low, high
@@ -32,7 +33,12 @@ class Statement(NamedTuple):
 def verdict(statement: Statement, estimate: Estimate) -> str:
     value, low, high, _ = estimate
     band = statement.band()
-    if value is not None and band and band[0] - ROUNDING <= value <= band[1] + ROUNDING:
+    # A range that begins at no effect, as "up to 8 times" does, also needs the interval on its side.
+    from_neutral = bool(
+        statement.accepted and statement.direction and statement.neutral in statement.accepted
+    )
+    within = value is not None and band and band[0] - ROUNDING <= value <= band[1] + ROUNDING
+    if within and not from_neutral:
         return "reproduced"
     if low is None or high is None:
         return "inconclusive"
@@ -40,5 +46,5 @@ def verdict(statement: Statement, estimate: Estimate) -> str:
     divide = statement.neutral if statement.direction or statement.published is None else statement.published
     sides = {"above": low > divide, "below": high < divide, "not_below": low >= divide}
     if statement.direction and sides[statement.direction]:
-        return "direction_only" if band else "reproduced"
+        return "direction_only" if band and not within else "reproduced"
     return "inconclusive" if low < divide < high else "not_reproduced"

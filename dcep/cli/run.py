@@ -20,6 +20,8 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
 ) -> None:
     """Simulate one run into an archive, and print its metrics."""
+    from dcep.analysis.reasons import reasons
+    from dcep.archive.reader import Archive
     from dcep.study.single import run_once
 
     metrics = run_once(overrides or [], out)
@@ -29,7 +31,10 @@ def run(
         width = max(map(len, metrics))
         for name, value in metrics.items():
             print(f"{name:<{width}}  {_shown(value)}")
-    if not metrics["placed_in_time"]:
+    archive = Archive(out)
+    explained = reasons(archive, archive.summary("metrics"))
+    warn([f"nothing was delivered: {reason}." for reason in explained])
+    if not metrics["placed_in_time"] and not explained:
         warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])
     if not metrics["expected"]:
         warn(["the query matches nothing in this workload, so there is nothing to deliver."])

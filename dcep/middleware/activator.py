@@ -60,6 +60,9 @@ class Activator:
     def _active(self) -> list[HostedOperator]:
         return [hosted for hosted in self._operators.values() if hosted.active]
 
+    def _busy(self) -> HostedOperator | None:
+        return next((hosted for hosted in self._active() if hosted.busy), None)
+
     def _used(self) -> int:
         return sum(hosted.events() for hosted in self._active())
 
@@ -88,8 +91,8 @@ class Activator:
                 self._deactivate_all()
                 break
             if self._policy.deactivates and self._is_scarce(1):
-                if hosted.busy:
-                    self._drain_later(hosted)
+                if busy := self._busy():  # its work will free memory
+                    self._drain_later(hosted, busy.cost_ns)
                     break
                 if (awaited := hosted.awaited(firsts)) is None:
                     self._deactivate(self._victim(self._active()) or hosted)
@@ -99,14 +102,14 @@ class Activator:
             self._feed(hosted, side, self._shelf.take(hosted.key, side))
         self._draining.remove(hosted)
 
-    def _drain_later(self, hosted: HostedOperator) -> None:
+    def _drain_later(self, hosted: HostedOperator, delay_ns: int) -> None:
         def go_on() -> None:
             self._waiting.remove(hosted)
             self._drain(hosted)
 
         if hosted not in self._waiting:
             self._waiting.add(hosted)
-            self._context.medium.after(hosted.cost_ns, go_on)
+            self._context.medium.after(delay_ns, go_on)
 
     def _victim(self, candidates: Iterable[HostedOperator]) -> HostedOperator | None:
         holding = [hosted for hosted in candidates if hosted.events()]
@@ -146,17 +149,18 @@ class Activator:
         for hosted in sorted(self._deactivated, key=lambda each: each.key, reverse=True):
             if self._operators.get(hosted.key) is not hosted:
                 del self._deactivated[hosted]
-            elif not self._halted() and (
-                not self._is_scarce(hosted.events() + 1)
-                or hosted.has_work()
-                or hosted.awaited(self._shelf.firsts(hosted.key)) is not None
-            ):
+            elif not self._halted() and (not self._is_scarce(hosted.events() + 1) or self._is_due(hosted)):
                 del self._deactivated[hosted]
                 self._context.log.record(Activity(*hosted.whereabouts(), True))
                 hosted.active = True
                 self._make_room(hosted)
                 hosted.resume()
                 self._drain(hosted)
+
+    def _is_due(self, hosted: HostedOperator) -> bool:
+        """For a turn, though memory is scarce: it can progress, and would interrupt nobody."""
+        can_progress = hosted.has_work() or hosted.awaited(self._shelf.firsts(hosted.key)) is not None
+        return can_progress and not self._busy()
 
     def seize(self) -> None:
         """Something else takes all of the memory."""

@@ -54,7 +54,7 @@ class RemoteAreas(Policy):
         return decisions
 
     def _leader(self, stream: str, view: View) -> int:
-        """The node that places operators in a source's partition. Out of reach, an unlisted one is its own."""
+        """Who places operators in a source's partition. An unlisted source out of reach is on its own."""
         for area in view.remote_areas if self.areas is None else self.areas:
             if stream in area:
                 sources = [view.source(each) for each in area]

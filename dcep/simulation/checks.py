@@ -29,7 +29,7 @@ def check(config: "RunConfig", roles: Roles) -> None:
 
 def warnings(config: "RunConfig") -> Iterator[str]:
     if isinstance(config.placement, Automatic) and not config.network.carries:
-        yield f"network={config.network.kind} cannot carry messages, so placement=automatic only moves operators"
+        yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
 
 
 def _check_nodes(config: "RunConfig", roles: Roles) -> None:

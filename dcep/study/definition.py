@@ -109,7 +109,13 @@ def load_study(request: Request) -> Study:
     plain = _read(option_file("study", request.base))
     try:
         study = validated(Study, plain)
-        for metric in (study.overhead, *(claim.metric for claim in study.claims)):
+        drawn = (
+            name
+            for sweep in study.sweeps.values()
+            for each in sweep.figures.values()
+            for name in each.measures
+        )
+        for metric in (study.overhead, *(claim.metric for claim in study.claims), *drawn):
             if metric not in MEASURES:
                 raise InputError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
     except InputError as error:

@@ -74,7 +74,11 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
             raise InputError(f"exclude: leaves no run{f' of the sweep {sweep}' * (len(study.sweeps) > 1)}")
 
     selected = (key for claim in study.claims for selection in claim.selections() for key in selection)
-    keys = dict.fromkeys([*ALWAYS_LISTED, *(key for grid in grids.values() for key in grid.axes), *selected])
+    drawn = (
+        key for each in study.sweeps.values() for one in each.figures.values() for key in one.keys_used()
+    )
+    overridden = (key for grid in grids.values() for key in grid.axes)
+    keys = dict.fromkeys([*ALWAYS_LISTED, *overridden, *selected, *drawn])
     rows = {id: _row(config, list(keys)) for id, config in configs.items()}
     plan = Plan(
         runs=[Run.of(config, id) for id, config in configs.items()],

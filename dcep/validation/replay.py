@@ -96,7 +96,7 @@ def replay(case: Case, seed: int) -> Result:
 
 def connectivity(case: Case) -> float | None:
     """The share of datagrams with a path when they are sent: what shortest paths would deliver."""
-    network, connected = Ideal(kind="ideal").radio(case.terrain(), seed=0), 0
+    network, connected = Ideal(kind="ideal").build(case.terrain(), seed=0), 0
     for datagram in case.traffic:
         network.advance(datagram.time_ns)
         connected += network.route(datagram.source, datagram.destination) is not None

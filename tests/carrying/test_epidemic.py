@@ -69,7 +69,7 @@ def test_a_copy_is_dropped_when_its_destination_says_that_it_has_the_message():
 
 
 def earliest_s(contacts, origin, start_s, delay_s):
-    """By node. A contact serves from `delay_s` after it is up and the message is there, if it lasts that long."""
+    """By node. A hop takes `delay_s` of a contact, from when it is up and the message is there."""
     arrivals = {origin: start_s}
     for _ in contacts:
         for a, b, up_s, down_s in contacts:
@@ -105,7 +105,7 @@ def test_a_contact_has_a_capacity_and_its_last_transfer_breaks():
     scene.carry(1, 0, 1, size=2000, times=2400)
     scene.finish(80)
     first = [time_s for time_s in scene.arrivals.values() if time_s < 50]
-    # DIFS, 15.5 slots of backoff on average, 2,064 bytes at 11 Mb/s, SIFS, and the ACK; each frame has a preamble.
+    # DIFS, the mean backoff, a preamble and 2,064 bytes at 11 Mb/s, SIFS, and the ACK with its preamble.
     exchange_s = (50 + 310 + 192 + 1502 + 10 + 192 + 11) * 1e-6
     assert len(first) == pytest.approx((14 - min(first)) / exchange_s, rel=0.02)
     assert scene.hops["outcome"].tolist().count(Outcome.OUT_OF_RANGE) == 1

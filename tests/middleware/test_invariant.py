@@ -7,7 +7,7 @@ import pytest
 
 from dcep.cep.reference import Reference
 from dcep.cep.splitting import compile_query
-from dcep.middleware.records import Hosting, Removal, Sharing
+from dcep.middleware.records import Activity, Hosting, Removal, Sharing
 from dcep.units import NEVER, SECOND
 from tests.cep import definition
 from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
@@ -25,9 +25,9 @@ def drawn(chance, rows):
             pass
 
 
-def played(chance, queries, rows, placement, **more):
+def played(chance, queries, rows, placement, sources=None, **more):
     network = Scripted(lambda kind, copy: None if chance.random() < 0.3 else chance.uniform(0, 6))
-    sources = {stream: chance.randrange(NODES) for stream in "ABC"}
+    sources = sources or {stream: chance.randrange(NODES) for stream in "ABC"}
     costs = {
         "event_s": chance.choice([0, 0, 0.4]),
         "event_s_by_kind": chance.choice([{}, {"leaf": 0}, {"then": 2}]),
@@ -91,3 +91,50 @@ def test_queries_that_come_go_and_overlap(placement, share):
         assert not {"late", "still_partial", "still_buffered", "still_unclaimed"} & set(notes.causes())
         shared += len(notes.of(Sharing))
     assert (shared > 100) if share else not shared
+
+
+@pytest.mark.parametrize("splitting", ["operators", "leaves", "whole"])
+@pytest.mark.parametrize("placement", ["remote_areas", "one_hop_neighbors"])
+def test_replicas_add_only_duplicates_and_all_leave(placement, splitting):
+    duplicated = 0
+    for seed in range(60):
+        chance = random.Random(f"{placement} {splitting} {seed}")
+        asked = Asked(text_of(drawn(chance, rows := random_rows(chance))), chance.randrange(NODES), end_s=900)
+        notes = played(chance, [asked], rows, placement, overrides=[f"splitting={splitting}"])
+        root = max(each.operator_id for each in notes.of(Hosting))
+        replicas = sum(each.operator_id == root for each in notes.of(Hosting))
+        assert sorted(ids for _, ids in notes.notified) == sorted(expected(asked, rows) * replicas), (
+            seed,
+            asked,
+        )
+        assert sorted(each[1:] for each in notes.of(Removal)) == sorted(
+            each[1:] for each in notes.of(Hosting)
+        )
+        duplicated += replicas > 1 and bool(notes.notified)
+    assert duplicated > 1
+
+
+@pytest.mark.parametrize("placement", ["heuristic", "centralized", "one_hop_neighbors"])
+def test_scarcity_and_crashes_with_a_persistent_store_lose_nothing(placement):
+    deactivated = 0
+    for seed in range(80):
+        chance = random.Random(f"{placement} {seed}")
+        asked = Asked(text_of(drawn(chance, rows := random_rows(chance))), chance.randrange(NODES))
+        sources = {stream: chance.randrange(NODES) for stream in "ABC"}
+        faults = [
+            (
+                "scarcity" if node in sources.values() else chance.choice(["scarcity", "crash"]),
+                node,
+                at,
+                at + length,
+            )
+            for node in [*range(NODES)] * 2
+            for at, length in [(chance.choice([-999, 0]) + chance.uniform(0, 25), chance.uniform(0.1, 20))]
+        ]
+        overrides = ["data_store=persistent", f"resources.memory_bytes={chance.choice([1500, 10**6])}"]
+        notes = played(chance, [asked], rows, placement, sources, faults=faults, overrides=overrides)
+        if "out_of_memory" not in notes.causes():
+            assert {ids for _, ids in notes.notified} == set(expected(asked, rows)), (seed, asked)
+            assert not {"late", "still_buffered", "still_queued", "still_stored"} & set(notes.causes())
+            deactivated += bool(notes.of(Activity) and notes.notified)
+    assert deactivated > 20

@@ -1,0 +1,59 @@
+"""The figures that a study arranges itself: a row for each measure, and a column for each of some values."""
+
+import polars as pl
+
+from dcep.analysis import statistics, summaries
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.panels import Scale, draw_panels
+from dcep.analysis.results import Results, by_seed, mean_of, select
+from dcep.analysis.spec import Arrangement
+from dcep.analysis.style import Gallery
+
+
+def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
+    """False if it has none, or overrides have left one without runs or with keys that it would average."""
+    runs, swept, own = results.runs(sweep), results.swept(sweep), results.study.sweeps[sweep]
+    tables = {name: _table(runs, swept, figure) for name, figure in own.figures.items()}
+    for name, data in tables.items():
+        if data is None:
+            continue
+        figure = own.figures[name]
+        scales = {
+            label: Scale(neutral=1)
+            if figure.against
+            else Scale(upper=MEASURES[measure].upper, log=measure in figure.logarithmic)
+            for measure, label in figure.measures.items()
+        }
+        logarithmic = pl.col("measure").is_in([figure.measures[measure] for measure in figure.logarithmic])
+        drawn = data.with_columns(
+            pl.when(~logarithmic | (pl.col("mean") > 0)).then(pl.col("mean", "low", "high"))
+        )
+        how = "Ratios of means, with 95 % paired t intervals." if figure.against else summaries.INTERVALS
+        caption = f"{figure.caption} {how} What is missing was null, or 0 on a logarithmic axis."
+        gallery.add(
+            name,
+            draw_panels(drawn, figure.x, list(figure.columns), scales),
+            data,
+            own.title or sweep,
+            caption,
+        )
+    return bool(tables) and all(data is not None for data in tables.values())
+
+
+def _table(runs: pl.DataFrame, swept: list[str], figure: Arrangement) -> pl.DataFrame | None:
+    ((key, values),) = figure.columns.items()
+    keys = list(dict.fromkeys([key, figure.x, "placement"]))
+    if not {*keys, *figure.where}.issuperset(swept):
+        return None
+    rows = []
+    for value in values:
+        column = select(runs, figure.where | {key: value})
+        base = select(column, figure.against)
+        for cell, group in column.group_by(keys, maintain_order=True):
+            for measure, label in figure.measures.items():
+                if figure.against:
+                    estimate = statistics.ratio(by_seed(group, measure), by_seed(base, measure))
+                else:
+                    estimate = mean_of(group, measure)
+                rows.append((label, *cell, *estimate))
+    return summaries.frame(rows, runs, keys) if rows else None
