@@ -13,7 +13,7 @@ placement:
   window_s: 120  # over which a node's observations count
   report_s: 30  # between a source's reports to the sink
   connected_share: 0.6  # of the window in which the sink has routes to all sources
-  brief_contact_s: 60  # movement is fast if the contacts that ended were shorter, on average
+  brief_contact_s: 60  # movement is fast if contacts are shorter, on average
   crowd: 6  # different neighbours in a window that make a network dense, though it is not connected
   margin: 0.25  # hysteresis: each threshold must be passed by this fraction
   hold_s: 20  # and a new class must hold for this long

@@ -55,10 +55,10 @@ sweeps:
       - scenario=changing
       - placement=centralized,topology_tree,remote_areas,one_hop_neighbors,automatic
       - network=olsr,epidemic
-      - query=ls_hc,hs_hc
-      - workload.rounds=60,40  # 2,400 s each
+      - query=ls_lc_far,hs_lc
       - workload.period_s=20,1
-      - zip=[query,workload.rounds,workload.period_s]
+      - zip=[query,workload.period_s]
+      - workload.rounds=60  # of 40 s, to fill the four stages
       - buffer_s=inf
       - middleware.marker_interval_s=10
       - seed=range(1,11)
@@ -69,13 +69,25 @@ sweeps:
         measures: {delivery_ratio: Delivery ratio, duplicates: ND, delay_mean_s: D (s), middleware_bytes: OV (bytes)}
         logarithmic: [middleware_bytes]
         x: network
-        columns: {query: [ls_hc, hs_hc]}
+        columns: {query: [ls_lc_far, hs_lc]}
       against_automatic:
         caption: Each configuration over automatic reconfiguration on epidemic.
         measures: {delay_mean_s: D ratio, middleware_bytes: OV ratio, energy_j: Energy ratio}
         against: {placement: automatic, network: epidemic}
         x: network
-        columns: {query: [ls_hc, hs_hc]}
+        columns: {query: [ls_lc_far, hs_lc]}
+
+# The paper has no progress markers, and gives neither its resend timer nor how partitions are known.
+variants:
+  fewer_markers:
+    title: A marker every 10 s
+    overrides: [middleware.marker_interval_s=10]
+  resend_slow:
+    title: Resend after 10 s (LM-HD only)
+    overrides: ["scenario=lm_hd_chain,lm_hd_rwp", middleware.resend_s=10]
+  areas_listed:
+    title: Remote Areas is told of the same areas everywhere (its claims only)
+    overrides: [placement=remote_areas, "placement.areas=[[B],[C,D],[E,F]]"]
 
 claims:
   - claim: Topology Tree detects every event in lm_hd_chain

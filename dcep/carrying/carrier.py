@@ -1,11 +1,11 @@
 """One node's side of its contacts: it greets, offers what it holds, and requests what it has not seen."""
 
-from collections import OrderedDict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from dcep.carrying.bundles import Bundle, Copy
-from dcep.carrying.frames import Frame, Greeting, Offer, Receipt, Refusal, Request, Transfer, framed
+from dcep.carrying.frames import Frame, Greeting, Offer, Receipt, Refusal, Request, Summary, Transfer, framed
 from dcep.carrying.router import Router
 from dcep.carrying.store import Store
 from dcep.network.base import Release
@@ -17,6 +17,8 @@ PATIENCE_NS = SECOND  # of silence from a neighbour, before others are asked for
 class Radio(Protocol):
     now: int
     hold_ns: int  # for which a neighbour that was heard counts as there
+
+    addressed: defaultdict[int, set[int]]  # ids by destination, which an offer names with each id
 
     def after(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> None: ...
 
@@ -57,7 +59,6 @@ class Carrier:
         self._radio = radio
         self._store = store
         self._router = router
-        self._seen: set[int] = set()
         self._arrived: set[int] = set()  # those addressed to this node
         self._owed: set[int] = set()
         self._contacts: dict[int, _Contact] = {}
@@ -70,7 +71,7 @@ class Carrier:
 
     def expire(self, id: int) -> None:
         self._store.release(id, Release.EXPIRED)
-        self._seen.discard(id)
+        self._store.dropped.discard(id)
         self._arrived.discard(id)
 
     def stop(self, cause: Release) -> None:
@@ -87,17 +88,29 @@ class Carrier:
 
     def receive(self, neighbour: int, frame: Frame) -> None:
         contact = self._in_touch(neighbour)
-        match frame:
-            case Transfer(copy, _, given):
-                id = copy.bundle.id
-                contact.owed.discard(id)
-                self._owed.discard(id)
-                if id not in self._seen and not copy.bundle.expired:
-                    self._take(copy.bundle, copy.hops + 1, given, neighbour)
+        if isinstance(frame, Transfer):
+            bundle = frame.copy.bundle
+            contact.owed.discard(bundle.id)
+            self._owed.discard(bundle.id)
+            if self._is_new(bundle.id) and not bundle.expired:
+                self._take(bundle, frame.copy.hops + 1, frame.given, neighbour)
+        else:
+            self._read(contact, frame)
+        if contact.greeted_ns < 0:
+            self._greet(contact, answer=False)
+        if self._turns:
+            self._send_next()
+
+    def _is_new(self, id: int) -> bool:
+        return id not in self._store.copies and id not in self._store.dropped and id not in self._arrived
+
+    def _read(self, contact: _Contact, summary: Summary) -> None:
+        match summary:
             case Offer(ids):
                 contact.unoffered.difference_update(ids)
                 contact.due.difference_update(ids)
-                self._post(contact, framed(Receipt, sorted(self._arrived.intersection(ids))))
+                if arrived := self._arrived.intersection(ids):
+                    self._post(contact, framed(Receipt, sorted(arrived)))
                 self._request(contact, ids)
             case Request(ids):
                 contact.requested.update(dict.fromkeys(ids))
@@ -110,13 +123,10 @@ class Carrier:
             case Greeting(note, answer):
                 if not answer:  # before the note is taken in, or the neighbour would be told its own news
                     self._greet(contact, answer=True)
-                self._router.meet(neighbour, note, self._radio.now)
+                self._router.meet(contact.neighbour, note, self._radio.now)
                 self._ask_others(contact, set(contact.owed))  # it may have restarted, and offers them anew
                 contact.unoffered = set(self._store.copies)
                 self._offer_to(contact)
-        if contact.greeted_ns < 0:
-            self._greet(contact, answer=False)
-        self._send_next()
 
     def sent(self, neighbour: int, frame: Frame, acknowledged: bool) -> None:
         contact = self._contacts.get(neighbour)
@@ -143,7 +153,7 @@ class Carrier:
         if not contact.open:
             contact.open = True
             reserve, contact.reserve = contact.reserve, set()
-            self._request(contact, sorted(reserve))
+            self._request(contact, reserve)
             self._offer_to(contact)
             self._turns[contact] = None
         return contact
@@ -171,7 +181,6 @@ class Carrier:
 
     def _take(self, bundle: Bundle, hops: int, tokens: int, giver: int) -> None:
         id = bundle.id
-        self._seen.add(id)
         bundle.seen_by.append(self)
         if bundle.destination == self._node:
             self._arrived.add(id)
@@ -201,16 +210,16 @@ class Carrier:
         store, neighbour = self._store, contact.neighbour
         ids, contact.unoffered = store.copies.keys() & contact.unoffered, set()
         contact.due |= self._router.worth_offering(ids, store, neighbour)
-        contact.due |= ids & store.by_destination[neighbour]
+        contact.due |= ids & self._radio.addressed[neighbour]
         self._turns[contact] = None
 
     def _request(self, contact: _Contact, offered: Iterable[int]) -> None:
         """Of one neighbour at a time, so that a message crosses the air to this node only once."""
-        wanted = []
-        for id in offered:
+        wanted, store = [], self._store
+        for id in sorted(set(offered).difference(store.copies).difference(store.dropped) - self._arrived):
             if id in self._owed:
                 contact.reserve.add(id)
-            elif id not in self._seen:
+            else:
                 wanted.append(id)
         if wanted:
             self._owed.update(wanted)
@@ -243,12 +252,11 @@ class Carrier:
             if other.open and other is not contact:
                 offered = ids & other.reserve
                 other.reserve -= offered
-                self._request(other, sorted(offered))
+                self._request(other, offered)
 
     def _post(self, contact: _Contact, frames: Iterable[Frame]) -> None:
         contact.outbox.extend(frames)
-        if contact.outbox:
-            self._turns[contact] = None
+        self._turns[contact] = None
 
     def _send_next(self) -> None:
         """Neighbours take turns, a frame each."""
@@ -265,7 +273,7 @@ class Carrier:
         store = self._store
         if contact.due:
             due, contact.due = store.copies.keys() & contact.due, set()
-            own = due & store.by_destination[contact.neighbour]
+            own = due & self._radio.addressed[contact.neighbour]
             contact.outbox.extend(framed(Offer, sorted(own) + sorted(due - own)))
         refused: list[int] = []
         while contact.requested and not contact.outbox:
@@ -273,7 +281,8 @@ class Carrier:
             if copy := store.copies.get(id):
                 kept, given = self._router.split(copy.tokens)
                 if given or contact.neighbour == copy.bundle.destination:
-                    contact.outbox.extend(framed(Refusal, refused))
+                    if refused:
+                        contact.outbox.extend(framed(Refusal, refused))
                     return Transfer(copy, kept, given)
             del contact.requested[id]
             refused.append(id)

@@ -1,7 +1,8 @@
 """All carriers on one radio, as a `Network` that can also route by OLSR."""
 
 import heapq
-from collections import deque
+from array import array
+from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
 from itertools import count
@@ -24,7 +25,7 @@ from dcep.units import NEVER, nanoseconds
 if TYPE_CHECKING:
     from dcep.network._carrying import Carrying
 
-MAX_COPIES = 10_000_000  # that nodes hold or remember at once: about 3 GB
+MAX_COPIES = 10_000_000  # that nodes hold or remember at once: about 2 GB
 
 
 class CarryingNetwork(Network):
@@ -35,6 +36,7 @@ class CarryingNetwork(Network):
         self.hold_ns = HOLD_INTERVALS * nanoseconds(model.hello_interval_s)
         self.carries_ns = nanoseconds(model.lifetime_s)
         self.heard_until_ns, self.watch = radio.heard_until_ns, radio.watch
+        self.addressed: defaultdict[int, set[int]] = defaultdict(set)
         self._model = model
         self._radio = radio
         self._offer_delay_ns = nanoseconds(model.offer_delay_s)
@@ -47,7 +49,7 @@ class CarryingNetwork(Network):
         self._bundles: dict[int, Bundle] = {}
         self._deadlines: deque[tuple[int, Bundle]] = deque()
         self._expired: list[int] = []
-        self._stays: list[tuple[int, int, int, int, int]] = []
+        self._stays = array("q")
         self._copies = 0
 
     def _new_carrier(self, node: int) -> Carrier:
@@ -55,12 +57,13 @@ class CarryingNetwork(Network):
         return Carrier(node, self, store, self._model.router(node))
 
     def _log_stay(self, node: int, copy: Copy, cause: Release) -> None:
-        self._stays.append((copy.bundle.id, node, copy.stored_ns, self.now, cause))
+        self._stays.extend((copy.bundle.id, node, copy.stored_ns, self.now, cause))
 
     def carry(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> None:
         carrier = self._carriers[origin]
         assert carrier and origin != destination
         self._bundles[message_id] = bundle = Bundle(message_id, origin, destination, size, tag, [])
+        self.addressed[destination].add(message_id)
         if not self._deadlines:
             self.after(self.carries_ns, self._expire)
         self._deadlines.append((self.now + self.carries_ns, bundle))
@@ -70,6 +73,7 @@ class CarryingNetwork(Network):
         while self._deadlines and self._deadlines[0][0] <= self.now:
             _, bundle = self._deadlines.popleft()
             bundle.expired = True
+            self.addressed[bundle.destination].remove(bundle.id)
             for carrier in bundle.seen_by:
                 carrier.expire(bundle.id)
             self._copies -= len(bundle.seen_by) - 1
@@ -157,8 +161,8 @@ class CarryingNetwork(Network):
         return expired + [id for id in super().take_lost(hops) if id not in self._bundles]
 
     def take_stays(self) -> Records:
-        stays, self._stays = self._stays, []
-        return np.array(stays, dtype=STAY)
+        stays, self._stays = self._stays, array("q")
+        return np.frombuffer(stays, dtype=STAY)
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         return self._radio.send(message_id, origin, destination, size, tag)

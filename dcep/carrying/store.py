@@ -1,7 +1,6 @@
 """The copies that one node carries, and which of them gives way when there is no room."""
 
 import heapq
-from collections import defaultdict
 from collections.abc import Callable
 
 from dcep.carrying.bundles import Copy
@@ -19,7 +18,7 @@ DROP_RANKS: dict[str, Callable[[Copy], int]] = {
 class Store:
     def __init__(self, capacity_bytes: int, drop: str, released: Callable[[Copy, Release], None]) -> None:
         self.copies: dict[int, Copy] = {}
-        self.by_destination: defaultdict[int, set[int]] = defaultdict(set)
+        self.dropped: set[int] = set()
         self._capacity_bytes = self._free_bytes = capacity_bytes
         self._rank = DROP_RANKS[drop]
         self._released = released
@@ -29,10 +28,10 @@ class Store:
         """False if that copy itself had to go."""
         bundle = copy.bundle
         if bundle.size > self._capacity_bytes:
+            self.dropped.add(bundle.id)
             self._released(copy, Release.EVICTED)
             return False
         self.copies[bundle.id] = copy
-        self.by_destination[bundle.destination].add(bundle.id)
         self._free_bytes -= bundle.size
         self.rank_again(copy)
         while self._free_bytes < 0:
@@ -47,11 +46,12 @@ class Store:
 
     def release(self, id: int, cause: Release) -> None:
         if copy := self.copies.pop(id, None):
-            self.by_destination[copy.bundle.destination].remove(id)
+            self.dropped.add(id)
             self._free_bytes += copy.bundle.size
             self._released(copy, cause)
 
     def clear(self, cause: Release) -> None:
-        for id in list(self.copies):
-            self.release(id, cause)
-        self._ranked = []
+        """The store is not used again."""
+        for copy in self.copies.values():
+            self._released(copy, cause)
+        self.copies.clear()

@@ -90,6 +90,9 @@ class Activator:
             if self._policy.deactivates and self._halted():
                 self._deactivate_all()
                 break
+            if self._on_battery and hosted.busy:  # one at a time, lest a backlog overdraw it
+                self._drain_later(hosted, hosted.cost_ns)
+                break
             if self._policy.deactivates and self._is_scarce(1):
                 if busy := self._busy():  # its work will free memory
                     self._drain_later(hosted, busy.cost_ns)

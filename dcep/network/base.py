@@ -74,7 +74,7 @@ HOP = np.dtype(
 )
 RECEPTION = np.dtype([("time_ns", "i8"), ("message_id", "i8"), ("receiver", "i4")], align=True)
 # One per copy of a message that a node has carried.
-STAY = np.dtype([("message_id", "i8"), ("node", "i4"), ("time_ns", "i8"), ("end_ns", "i8"), ("cause", "i1")])
+STAY = np.dtype([(name, "i8") for name in ("message_id", "node", "time_ns", "end_ns", "cause")])
 BEACON_TOTAL = np.dtype([("messages", "i8"), ("bytes", "i8")])
 
 Records = NDArray[Any]

@@ -12,35 +12,46 @@ REPORT_WINDOWS = 3  # a report counts for this long, as it may have been carried
 
 
 class Observation(NamedTuple):
-    """Of one node, over a window that ends at `time_ns`."""
+    """Of one node, over a window that ends at `time_ns`.
+
+    Contact time over partings is the mean length of a contact. Counting only those that have ended would
+    favour brief ones. Neighbours that were there from the start are left out: they may never move.
+    """
 
     time_ns: int
     acquaintances: int  # different neighbours
     partings: int
-    contact_ns: int  # that those who parted had lasted, in all
+    contact_ns: int
 
 
 class Neighbourhood:
     def __init__(self, window_ns: int) -> None:
         self._window_ns = window_ns
         self._since_ns: dict[int, int | None] = {}  # by neighbour; None for one that was there from the start
-        self._partings: deque[tuple[int, int, int | None]] = deque()  # when, from whom, and after how long
+        self._ended: deque[tuple[int, int | None, int]] = deque()  # neighbour, since and until
         self._sampled = False
 
     def sample(self, now_ns: int, neighbours: Iterable[int]) -> None:
         before = self._since_ns
         self._since_ns = {node: before.pop(node, now_ns if self._sampled else None) for node in neighbours}
         self._sampled = True
-        self._partings.extend(
-            (now_ns, node, None if since is None else now_ns - since) for node, since in before.items()
-        )
-        while self._partings and self._partings[0][0] <= now_ns - self._window_ns:
-            self._partings.popleft()
+        self._ended.extend((node, since_ns, now_ns) for node, since_ns in before.items())
+        while self._ended and self._ended[0][2] <= now_ns - self._window_ns:
+            self._ended.popleft()
 
     def observation(self, now_ns: int) -> Observation:
-        lasted_ns = [lasted for _, _, lasted in self._partings if lasted is not None]
-        met = self._since_ns.keys() | {node for _, node, _ in self._partings}
-        return Observation(now_ns, len(met), len(lasted_ns), sum(lasted_ns))
+        contacts = [*self._ended, *((node, since_ns, now_ns) for node, since_ns in self._since_ns.items())]
+        start_ns = now_ns - self._window_ns
+        return Observation(
+            now_ns,
+            len({node for node, _, _ in contacts}),
+            sum(since_ns is not None for _, since_ns, _ in self._ended),
+            sum(
+                until_ns - max(since_ns, start_ns)
+                for _, since_ns, until_ns in contacts
+                if since_ns is not None
+            ),
+        )
 
 
 class _Traits(NamedTuple):

@@ -94,8 +94,9 @@ class Recorder:
         self.array("receptions", receptions)
 
     def stays(self, stays: Records) -> None:
-        if len(stays):
-            self.array("carried", stays, cause=_names(Release, stays["cause"]))
+        for start in range(0, len(stays), CHUNK_ROWS):
+            chunk = stays[start : start + CHUNK_ROWS]
+            self.array("carried", chunk, cause=_names(Release, chunk["cause"]))
 
     def beacons(self, totals: Records) -> None:
         self.array("beacons", totals, node=np.arange(len(totals)))

@@ -1,9 +1,6 @@
-import sys
-
 import pytest
 
 from dcep.analysis.style import Gallery
-from dcep.cli.main import main
 from tests.sharing.archives import CLAIM, MANY, build
 
 
@@ -25,17 +22,3 @@ def many(tmp_path_factory):
 def without_figures(monkeypatch):
     """An experiment draws them whenever it judges its claims, and saving them takes seconds."""
     monkeypatch.setattr(Gallery, "add", lambda *_: None)
-
-
-@pytest.fixture
-def dcep(monkeypatch, capsys):
-    """Runs a command in this process. Gives whether it succeeded, its output, and its messages."""
-
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["dcep", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        out, err = capsys.readouterr()
-        return not ending.value.code, out, err + str(ending.value.code or "")
-
-    return command

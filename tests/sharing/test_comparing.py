@@ -41,7 +41,7 @@ def test_an_archive_equals_its_summary(mine, tmp_path, compared):
     moved = {
         (result["metric"], result["difference"]) for result in found["results"] if result["difference"] != 0
     }
-    assert moved == {("selectivity_asked", None)}  # only a generated query has one
+    assert moved == {("selectivity_asked", None), ("network_lifetime_s", None)}  # with nothing to measure
     assert [warning for warning in found["warnings"] if "oracle" not in warning] == []
 
 
@@ -217,7 +217,9 @@ def test_a_seed_with_nothing_to_measure_is_left_out_of_both_means(mine, tmp_path
     found = compared(mine, other, "--metric", "overhead_bytes")
     first = found["results"][0]
     assert (
-        first["seeds"] == 2 and first["a"] == first["b"] and found["differing_metrics"] == ["overhead_bytes"]
+        first["seeds"] == 2
+        and first["a"] == first["b"]
+        and found["differing_metrics"] == ["overhead_bytes", "middleware_bytes"]
     )
     assert found["code"]["numpy"]["b"] == "1.0"
     assert all(text in " ".join(found["warnings"]) for text in ("does not match its digest", "code differs"))

@@ -13,14 +13,18 @@ from dcep.traces.formats.ns2 import read_ns2
 from dcep.traces.links import links_in_range
 from tests.support import config, metrics, tables
 
-MODELS = [option for option in options("scenario") if option not in ("trace", "lm_hd_chain")]
+SAME_MODELS = ("hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld")
+MODELS = [option for option in options("scenario") if option not in ("trace", "lm_hd_chain", *SAME_MODELS)]
 PINNED = 7
 HUGE = ("scenario.width_m=1e7", "scenario.height_m=1e7")  # so that no wall interferes
 
 
 def movement(*overrides, nodes=300, seconds=2000):
     scenario = config(
-        *overrides, f"scenario.nodes={nodes + PINNED}", "scenario.connected_start=false"
+        *overrides,
+        f"scenario.nodes={nodes + PINNED}",
+        "scenario.connected_start=false",
+        "scenario.neighbour_at_start=false",
     ).scenario
     return scenario.movement(seed=1, duration_s=seconds).subset(range(PINNED, nodes + PINNED))
 
@@ -37,10 +41,11 @@ def alike(sample, other):
     return stats.kstest(sample, other).pvalue > 0.001
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [model for model in MODELS if model != "changing"])
 def test_nodes_stay_inside_and_keep_to_the_speed(model):
     moves = movement(f"scenario={model}", "scenario.speed=2", nodes=60)
-    assert (moves.corners[:, 1:] >= 0).all() and (moves.corners[:, 1:] <= (100, 60)).all()
+    area = (300 if model == "hm_ld_ruins" else 100, 60)
+    assert (moves.corners[:, 1:] >= 0).all() and (moves.corners[:, 1:] <= area).all()
     assert all(
         track[0, 0] == 0 and track[-1, 0] >= 2000 and (np.diff(track[:, 0]) >= 0).all()
         for track in tracks(moves)
@@ -48,6 +53,15 @@ def test_nodes_stay_inside_and_keep_to_the_speed(model):
     _, seconds, metres = moves.legs()
     assert metres.sum() / seconds[metres > 0].sum() == pytest.approx(2, rel=0.06)
     assert len(movement(f"scenario={model}", "scenario.speed=0", nodes=5).corners) == 5
+
+
+def test_stages_change_the_speed_and_who_is_there():
+    moves = movement("scenario=changing", nodes=23, seconds=3000)
+    for stage, (speed, present) in enumerate([(0.25, 23), (2, 3), (2, 23), (0.25, 23)]):
+        node, seconds, metres = moves.window(90 + 600 * stage + 0.001, 599.998).legs()
+        assert len(set(node)) == present and metres / seconds == pytest.approx(speed)
+        assert seconds.sum() == pytest.approx(present * 600, rel=1e-4)
+    assert moves.position(20, 690) == pytest.approx(moves.position(20, 1290))
 
 
 @pytest.mark.parametrize("model", MODELS)
