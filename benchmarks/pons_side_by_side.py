@@ -146,11 +146,11 @@ def row(name, duration_s, **values):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("traces", nargs="*", help="contact traces, of which the first four hours are played")
+    parser.add_argument("traces", nargs="*", help="contact traces, of which the first two days are played")
     logging.disable(logging.INFO)
     arguments = parser.parse_args()
     print(HEADER, "| --- |" + " ---: |" * 8, sep="\n")
     lengths_s = {"hm_ld_ruins": 900, "hm_hd_ruins": 900, "hm_hd_avalanche": 3600, "lm_ld": 7200}
     agree = [row(f"`{name}`", duration_s, scenario=name) for name, duration_s in lengths_s.items()]
-    agree += [row(path.rpartition("/")[2], 14_400, **{"scenario.trace": path}) for path in arguments.traces]
+    agree += [row(path.rpartition("/")[2], 172_800, **{"scenario.trace": path}) for path in arguments.traces]
     sys.exit(not all(agree))

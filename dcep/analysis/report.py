@@ -58,17 +58,25 @@ def _summary(results: Results, sweep: str) -> Table:
 
 
 def _losses(results: Results) -> Iterator[Table]:
-    if not results.manifest["tables"]["messages"]["rows"]:  # as with log.level=metrics
-        return
+    hops = results.table("messages").filter(~pl.col("kind").is_in(["beacon", "summary"]))
+    yield from _tally(results, hops, "outcome", "How the middleware's hops ended")
+    if "carried" in results.names:
+        yield from _tally(
+            results, results.table("carried"), "cause", "What became of the copies that nodes carried"
+        )
+
+
+def _tally(results: Results, rows: pl.LazyFrame, column: str, caption: str) -> Iterator[Table]:
+    """None if there are no rows, as with log.level=metrics."""
     runs = results.runs().select("run_id", "placement").lazy()
-    hops = results.table("messages").filter(pl.col("kind") != "beacon").group_by("run_id", "outcome").len()
+    per_run = rows.group_by("run_id", column).len().join(runs, on="run_id")
     counts = (
-        hops.join(runs, on="run_id").group_by("placement", "outcome").agg(pl.col("len").cast(pl.Int64).sum())
+        per_run.group_by("placement", column)
+        .agg(pl.col("len").cast(pl.Int64).sum())
+        .collect(engine="streaming")
     )
-    wide = (
-        counts.collect(engine="streaming").sort("outcome").pivot("outcome", index="placement", values="len")
-    )
-    wide = wide.fill_null(0).sort("placement")
-    yield Table(
-        "Numbers", "How the middleware's hops ended, summed over the runs.", wide.columns, wide.rows()
-    )
+    if counts.height:
+        wide = (
+            counts.sort(column).pivot(column, index="placement", values="len").fill_null(0).sort("placement")
+        )
+        yield Table("Numbers", f"{caption}, summed over the runs.", wide.columns, wide.rows())

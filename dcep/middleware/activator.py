@@ -81,7 +81,7 @@ class Activator:
         )
 
     def _drain(self, hosted: HostedOperator) -> None:
-        """Feeds an operator from the store. In scarcity it takes only what it awaits, as that frees the rest."""
+        """Feeds an operator from the store. In scarcity it takes only what it awaits, which frees memory."""
         if hosted in self._draining or self._node in self._context.power.down:
             return
         self._draining.add(hosted)

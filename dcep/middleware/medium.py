@@ -16,7 +16,7 @@ Timer = simpy.Timeout
 
 class _Clock(simpy.Environment):
     @property
-    def schedule_in_order(self) -> list[Any]:
+    def timers(self) -> list[Any]:
         """SimPy's heap, whose entries begin with their time."""
         return self._queue
 
@@ -78,7 +78,7 @@ class Medium:
 
     def run(self) -> int:
         """Runs until no node has anything left to do, or to the horizon. Gives the time of the end."""
-        env, network, timers = self.env, self.network, self.env.schedule_in_order
+        env, network, timers = self.env, self.network, self.env.timers
         with without_cycle_collection():
             while len(timers) > self._unawaited:
                 due_ns, horizon_ns = timers[0][0], self._horizon_ns

@@ -105,6 +105,8 @@ class Placer:
             parent = None if operator.parent is None else decisions.get(operator.parent)
             if parent and self._context.parts.splitting.stays_with_parent(operator):
                 decisions[operator.id] = parent
+            if decisions[operator.id].replicas and not terms.policy.replicates:
+                raise ValueError(f"{terms.policy.kind} made replicas without saying that it `replicates`")
             if parent and parent.final:
                 parent_hosts[operator.id] = parent.nodes
             elif parent and parent != decisions[operator.id]:

@@ -11,7 +11,7 @@ MAX_REPLICAS = 1000
 
 
 class Unplaceable(Exception):
-    """The policy has no host for an operator, and says why. The node places none of those that it was given."""
+    """The policy has no host for an operator, and says why. The node then places none of its operators."""
 
 
 class NoRoute(Exception):

@@ -1,4 +1,4 @@
-"""Operators that run on several nodes. On the stage, node 0's neighbours are 1 and 2, and 1's are 0, 3 and 4."""
+"""Operators that run on several nodes. Node 0's neighbours are 1 and 2, and 1's are 0, 3 and 4."""
 
 from collections import Counter
 

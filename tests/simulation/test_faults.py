@@ -2,6 +2,7 @@
 
 import random
 import statistics
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -72,7 +73,7 @@ def test_drawn_crashes_have_their_rate_and_spare_the_sink_and_sources():
     assert {fault.node for fault in faults} == set(range(2, 12))
     assert len(faults) == pytest.approx(10 * 60_000 / 120, rel=0.04)
     own = [fault for fault in faults if fault.node == 2]
-    ups_s = [(after.time_ns - before.end_ns) / SECOND for before, after in zip(own, own[1:], strict=False)]
+    ups_s = [(after.time_ns - before.end_ns) / SECOND for before, after in pairwise(own)]
     assert statistics.stdev(ups_s) == pytest.approx(100, rel=0.2) and min(ups_s) >= 0
 
 
