@@ -15,4 +15,3 @@ scenario:
   range_m: 250
   sink_at: [180, 400]
   sources_at: {A: [330, 480], B: [570, 210], C: [660, 590], D: [1200, 610], E: [1260, 210], F: [930, 240]}
-  subscription_s: 3000  # four crossings of the area

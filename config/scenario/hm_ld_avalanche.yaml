@@ -14,4 +14,3 @@ scenario:
   stops: [[0, 400], [500, 400], [1000, 400], [1500, 400]]  # a source is in the partition of its nearest stop
   sink_at: [0, 350]
   sources_at: {A: [0, 450], B: [500, 450], C: [1000, 350], D: [1000, 450], E: [1500, 350], F: [1500, 450]}
-  subscription_s: 600  # two round trips

@@ -15,4 +15,3 @@ scenario:
   range_m: 20
   sink_at: [36, 30]
   sources_at: {A: [48, 36], B: [114, 16], C: [132, 44], D: [240, 46], E: [252, 16], F: [186, 18]}
-  subscription_s: 4800  # four crossings of the area

@@ -116,4 +116,5 @@ def assign(plain: dict[str, Any], key: str, value: Any) -> None:
         plain[part] = dict(inner)
         plain = plain[part]
     merges = isinstance(value, dict) and isinstance(plain.get(last), dict)  # as in Hydra
+    merges = merges and value.get("kind") in (None, plain[last].get("kind"))  # another kind has other keys
     plain[last] = plain[last] | value if merges else value

@@ -79,6 +79,11 @@ REDUCTION = Statement(48, 10, direction="above")
         (Statement(0.1, 0.1), (0.7, 0.6, 0.8), "not_reproduced"),
         (Statement(1, 2, as_factor=True), (0.5, 0.4, 0.6), "reproduced"),
         (Statement(1, 2, as_factor=True), (0.4, 0.3, 0.5), "not_reproduced"),
+        (Statement(direction="above", neutral=1, accepted=(3, 20)), (4, 0.5, 30), "reproduced"),
+        (Statement(direction="above", neutral=1, accepted=(3, 20)), (2, 1.5, 4), "direction_only"),
+        (Statement(8, direction="above", neutral=1, accepted=(1, 8)), (2, 1.5, 4), "reproduced"),
+        (Statement(8, direction="above", neutral=1, accepted=(1, 8)), (2, 0.5, 4), "inconclusive"),
+        (Statement(8, direction="above", neutral=1, accepted=(1, 8)), (1, 1, 1), "not_reproduced"),
     ],
 )
 def test_verdicts(statement, estimate, expected):

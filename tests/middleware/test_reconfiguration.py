@@ -114,3 +114,10 @@ def test_messages_are_carried_only_while_the_mode_says_so(changing):
 def test_automatic_brings_a_network_that_carries_and_warns_of_another():
     assert config("placement=automatic").network.kind == "epidemic"
     assert "only moves operators" in config("placement=automatic", "network=olsr").warnings()[0]
+
+
+def test_a_class_may_be_given_another_policy():
+    setup = config(
+        "placement=automatic", "placement.classes.hm_ld.placement={kind:heuristic}"
+    ).placement.classes["hm_ld"]
+    assert (setup.placement.kind, setup.carry) == ("heuristic", True)

@@ -30,6 +30,14 @@ def test_density_and_speed(scenario, nodes, speed):
         assert set(node) == set(range(7, expected[0])) and metres / seconds == pytest.approx(expected[1])
 
 
+def test_slower_ferries_get_longer_to_place_a_query():
+    lengths_s = [
+        config("scenario=hm_ld_ruins", f"scenario.speed={v}").scenario.subscription_s for v in (2, 0.5, 0)
+    ]
+    assert lengths_s == [600, 2400, 60]
+    assert config("scenario=hm_ld_ruins", "scenario.subscription_s=5").scenario.subscription_s == 5
+
+
 @pytest.mark.parametrize("scenario", FERRIED)
 def test_four_partitions_are_joined_only_by_ferries(scenario):
     model = config(f"scenario={scenario}").scenario
@@ -122,3 +130,11 @@ def test_a_policy_gives_up_when_its_patience_ends():
     run = tables("scenario=hm_ld_ruins", "placement=topology_tree", "middleware.placement_patience_s=20")
     assert run["hosts"].is_empty() and run["unplaced"]["operator_id"].to_list() == [0, 1, 2]
     assert 50 * SECOND <= run["unplaced"]["time_ns"][0] < 52 * SECOND
+
+
+def test_events_are_carried_through_an_office(public_traces):
+    office = (
+        f"scenario.trace={public_traces / 'sociopatterns' / 'tij_InVS.dat'}",
+        *("scenario.pick_over_s=40000", "scenario.drain_s=40000", "placement=centralized", "query.text=B"),
+    )
+    assert metrics(tables(*office, "network=epidemic", "network.lifetime_s=40000"))["delivery_ratio"] == 1

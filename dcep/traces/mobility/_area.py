@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -17,6 +17,8 @@ from dcep.units import nanoseconds
 
 MAX_DRAWS = 100
 GREETING_S = 6  # three HELLOs, after which two nodes know each other as neighbours
+CROSSINGS = 4  # of the area, in a subscription phase that is left open
+STANDSTILL_S = 60  # that phase, if nothing moves
 MAX_LEGS = 5_000_000
 
 Point = tuple[Number, Number]
@@ -45,6 +47,20 @@ class AreaScenario(Scenario):
     @property
     def pinned(self) -> list[Point]:
         return [self.sink_at, *(self.sources_at[stream] for stream in sorted(self.sources_at))]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _subscription_by_speed(cls, plain: Any) -> Any:
+        """Slower nodes need longer to carry the subscriptions."""
+        if not isinstance(plain, dict) or plain.get("subscription_s", 0) is not None:
+            return plain
+        width_m, speed = plain.get("width_m"), plain.get("speed")
+        moving = (
+            isinstance(width_m, int | float) and isinstance(speed, int | float) and min(width_m, speed) > 0
+        )
+        return plain | {
+            "subscription_s": CROSSINGS * plain["width_m"] / plain["speed"] if moving else STANDSTILL_S
+        }
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
