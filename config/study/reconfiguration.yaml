@@ -80,14 +80,17 @@ sweeps:
 # The paper has no progress markers, and gives neither its resend timer nor how partitions are known.
 variants:
   fewer_markers:
-    title: A marker every 10 s
-    overrides: [middleware.marker_interval_s=10]
+    title: A marker every 10 s (endless buffer only)
+    overrides: [buffer_s=inf, middleware.marker_interval_s=10]
   resend_slow:
     title: Resend after 10 s (LM-HD only)
     overrides: ["scenario=lm_hd_chain,lm_hd_rwp", middleware.resend_s=10]
   areas_listed:
     title: Remote Areas is told of the same areas everywhere (its claims only)
     overrides: [placement=remote_areas, "placement.areas=[[B],[C,D],[E,F]]"]
+  no_early_end:
+    title: Runs go on until nothing is left to do (hm_ld_ruins only)
+    overrides: [scenario=hm_ld_ruins, linger_s=null]
 
 claims:
   - claim: Topology Tree detects every event in lm_hd_chain

@@ -81,7 +81,10 @@ def by_seed(runs: pl.DataFrame, measure: str) -> dict[int, float]:
 
 
 def mean_of(runs: pl.DataFrame, measure: str) -> statistics.Estimate:
-    return bounded_mean(list(by_seed(runs, measure).values()), measure)
+    estimate = bounded_mean(list(by_seed(runs, measure).values()), measure)
+    return (
+        estimate.clipped(0.0, max(runs["expected"], default=0)) if measure == "true_positives" else estimate
+    )
 
 
 def bounded_mean(values: Sequence[float], metric: str) -> statistics.Estimate:

@@ -143,8 +143,11 @@ class RunConfig(Parts):
             for key, path in part.input_files().items():
                 yield InputFile(group, key, getattr(part, key), file_digest(path))
 
-    def run_id(self) -> str:
+    def identity(self) -> dict[str, Any]:
         identity = self.model_dump(mode="json", exclude={"log"}, exclude_defaults=True)
         for file in self.inputs():
             identity[file.group][file.key] = file.digest
-        return identifier(identity)
+        return identity
+
+    def run_id(self) -> str:
+        return identifier(self.identity())

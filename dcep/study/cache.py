@@ -28,8 +28,8 @@ class Run(NamedTuple):
     cache_key: str
 
     @classmethod
-    def of(cls, config: "RunConfig", id: str) -> "Run":
-        return cls(id, config.to_json(), f"{simulator_key()}/{id}{config.log.tag}")
+    def of(cls, config: "RunConfig", id: str, as_json: str | None = None) -> "Run":
+        return cls(id, as_json or config.to_json(), f"{simulator_key()}/{id}{config.log.tag}")
 
     def file(self, cache: Path) -> Path:
         return cache / f"{self.cache_key}.zip"

@@ -1,7 +1,7 @@
 """Expands a study into its runs, and validates them all."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from dcep.identity import identifier
 from dcep.simulation.config import RunConfig
 from dcep.study.cache import Run
 from dcep.study.compose import run_config
+from dcep.study.families import Families
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.options import GROUPS, MAIN_GROUPS, replaced_files
 from dcep.study.overrides import MAX_RUNS
@@ -58,6 +59,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
     configs: dict[str, RunConfig] = {}
     checked: dict[str, RunConfig] = {}
+    families = Families()
     points: dict[str, Point] = {}
     members: dict[Member, None] = {}
     for (sweep, variant), grid in grids.items():
@@ -66,7 +68,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
             if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
                 config = run_config(point, checked)
-                id = config.run_id()
+                id = families.of(config).run_id(config.seed)
                 _note_merge(configs.setdefault(id, config), config, warnings)
                 points.setdefault(id, point)
                 members[id, sweep, variant] = None
@@ -79,9 +81,9 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     )
     overridden = (key for grid in grids.values() for key in grid.axes)
     keys = dict.fromkeys([*ALWAYS_LISTED, *overridden, *selected, *drawn])
-    rows = {id: _row(config, list(keys)) for id, config in configs.items()}
+    rows = {id: _row(families.of(each).dump | {"seed": each.seed}, keys) for id, each in configs.items()}
     plan = Plan(
-        runs=[Run.of(config, id) for id, config in configs.items()],
+        runs=[Run.of(config, id, families.of(config).to_json(config.seed)) for id, config in configs.items()],
         points=list(points.values()),
         columns={key: [row[key] for row in rows.values()] for key in keys},
         members=list(members),
@@ -151,8 +153,7 @@ def _check_claims(study: Study, plan: Plan) -> None:
                 raise InputError(f"claims: {claim.claim!r}: no run of the sweep {claim.sweep} has {wanted}")
 
 
-def _row(config: RunConfig, keys: list[str]) -> dict[str, Any]:
-    dump = config.model_dump()
+def _row(dump: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: _value_at(dump, key) for key in keys}
 
 

@@ -7,7 +7,7 @@ from dcep.errors import InputError
 from dcep.simulation.config import RunConfig
 from dcep.study.definition import Request, load_study, own_request
 from dcep.study.options import GROUPS, options
-from dcep.study.overrides import parse_overrides, split_words
+from dcep.study.overrides import as_overrides, parse_overrides, split_words
 from dcep.study.plan import plan_study
 from tests.support import config
 
@@ -157,3 +157,10 @@ def test_a_further_seed_is_planned_as_it_would_be_alone(overrides):
 def test_a_further_seed_is_checked_too(seed):
     with pytest.raises(InputError, match="seed"):
         plan(f"seed=2,{seed}")
+
+
+def test_planning_writes_out_each_seeds_config_as_the_config_itself_would():
+    plan = plan_study(Study(title="x"), ["seed=-3,1,70", "placement=heuristic,automatic", "buffer_s=0,inf"])
+    configs = [config(*as_overrides(point)) for point in plan.points]
+    assert [run[:2] for run in plan.runs] == [(each.run_id(), each.to_json()) for each in configs]
+    assert plan.columns["seed"] == [-3, 1, 70] * 4
