@@ -76,6 +76,8 @@ class Node:
 
     def receive(self, message_id: int, envelope: Envelope) -> None:
         payload = self._transport.receive(message_id, envelope)
+        if payload is None:
+            return
         if isinstance(payload, Delivery):
             self._deliver(payload)
         elif isinstance(payload, Subscription | FeedRequest):
