@@ -46,7 +46,7 @@ def test_a_worked_example(tmp_path):
         CLEAN.encode("utf-16"),
         CLEAN.encode("utf-16-le"),
         CLEAN.replace("node 7", "nœud 7").encode("cp1252"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", " ;# note\n\n  "),
@@ -77,7 +77,7 @@ def test_a_fault_names_its_line(tmp_path, line, cause):
         read(tmp_path, CLEAN + line)
 
 
-@pytest.mark.parametrize("content", [b"", b"# nothing\n", gzip.compress(CLEAN.encode())[:-20]])
+@pytest.mark.parametrize("content", [b"", b"# nothing\n", gzip.compress(CLEAN.encode(), mtime=0)[:-20]])
 def test_an_empty_or_cut_off_file_is_refused(tmp_path, content):
     with pytest.raises(InputError, match=r"movement\.ns2(:1)?: "):
         read(tmp_path, content)

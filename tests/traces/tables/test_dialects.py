@@ -15,7 +15,7 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
     "saved",
     [
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "latin-1")),
-        gzip.compress(CLEAN.encode("utf-16")),
+        gzip.compress(CLEAN.encode("utf-16"), mtime=0),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\n\n", "\n,,,\n", "\n \n", ",\n")),
         *(CLEAN.replace(",", separator) for separator in ("\t", ";", "|", " ", "   ", " , ")),
         CLEAN.rstrip(),
@@ -78,7 +78,7 @@ def test_degrees_have_no_thousands(read):
         (CLEAN + "a,3", ":6: .*cut off"),
         ("t,x,y,speed\n0,0,0,\n1,1,1\n2,2,2,2\n", ":3: fewer cells"),
         (CLEAN + '"a,3,1,2\nb,3,1,2\n', ":6: a quote"),
-        (gzip.compress(CLEAN.encode())[:-9], ": "),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], ": "),
     ],
 )
 def test_a_fault_names_its_line(read, content, message):
@@ -100,7 +100,7 @@ def test_what_is_skipped_or_suspect_is_counted(read, rest, warning):
 
 
 @pytest.mark.parametrize(
-    "content", [gzip.compress(b"t,x,y\n" + b"0,0,0\n" * 9000), b"t,x,y" + b",c" * 99 + b"\n" * 9000]
+    "content", [gzip.compress(b"t,x,y\n" + b"0,0,0\n" * 9000, mtime=0), b"t,x,y" + b",c" * 99 + b"\n" * 9000]
 )
 def test_the_unpacked_size_is_limited(read, monkeypatch, content):
     monkeypatch.setattr(text, "MAX_UNPACKED_BYTES", 20_000)
