@@ -135,7 +135,7 @@ def test_a_dropped_table_fails_unless_another_version_made_the_archive(folder):
 
 def test_another_versions_columns_and_tables(folder):
     as_other_code(folder)
-    forge(folder, "links", lambda rows: rows.drop("down_ns").with_columns(quality=0.5))
+    forge(folder, "trajectories", lambda rows: rows.drop("y_m").with_columns(quality=0.5))
     forge(folder, "metrics", lambda rows: rows.drop("late_events").with_columns(joules=1.0))
     assert findings(folder, "failed", rerun=1) == {}
     assert "joules" in findings(folder, "unchecked")["metrics"]
