@@ -28,6 +28,7 @@ class HostedOperator:
         context: Context,
     ) -> None:
         self.operator = operator = assignment.operator
+        self.children_at = assignment.children_at
         self.terms = terms
         self.key = terms.key(operator.id)
         self.active = True

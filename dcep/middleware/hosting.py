@@ -28,7 +28,6 @@ class Host:
         self._trail = trail
         self._outlet = outlet
         self._cpu = Cpu(node, context)
-        self._assignments: dict[Key, Assignment] = {}
         self._shareable: dict[tuple[str, int | None], HostedOperator] = {}
         self._generations: dict[int, int] = {}  # by query: the oldest that sources still feed
         self.operators: dict[Key, HostedOperator] = {}
@@ -70,7 +69,7 @@ class Host:
         hosted = HostedOperator(
             assignment, terms, self._node, outlets, self._cpu, self._chance_at, self._context
         )
-        self.operators[hosted.key], self._assignments[hosted.key] = hosted, assignment
+        self.operators[hosted.key] = hosted
         if terms.shares:
             self._shareable[_likeness(hosted.operator, terms)] = hosted
         self._context.log.record(Hosting(*hosted.whereabouts()))
@@ -131,7 +130,7 @@ class Host:
             del self._shareable[_likeness(operator, terms)]
         self._give_up(hosted.key)
         self._context.log.record(Removal(*hosted.whereabouts()))
-        inputs_at = self._assignments.pop(hosted.key).children_at or ((self._node,),) * len(operator.children)
+        inputs_at = hosted.children_at or ((self._node,),) * len(operator.children)
         if operator.stream:
             inputs_at = ((self._context.roles.sources[operator.stream],),)
         for side, nodes in enumerate(inputs_at):

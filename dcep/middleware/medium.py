@@ -38,7 +38,6 @@ class Medium:
         self.now = 0  # SimPy's time, quicker to read
         self.next_id = 0
         self.network = network
-        self.route = network.route
         self._log = log
         self._receive = receive
         self._under_way: dict[int, Envelope] = {}

@@ -61,8 +61,9 @@ class Reconfigurer:
         self._estimator.hear(node, observation)
 
     def _sample(self) -> None:
-        reaches_all = all(self._medium.route(self._node, source) is not None for source in self._sources)
-        self._estimator.sample(self._medium.now, self._medium.network.neighbours(self._node), reaches_all)
+        network = self._medium.network
+        reaches_all = all(network.route(self._node, source) is not None for source in self._sources)
+        self._estimator.sample(self._medium.now, network.neighbours(self._node), reaches_all)
 
     def _tick(self) -> None:
         if self._stopped:

@@ -116,7 +116,7 @@ class Transport:
 
     def _look_for_route(self, destination: int) -> None:
         waiting = self._stranded.pop(destination)
-        if self._medium.route(self._node, destination) is not None:
+        if self._medium.network.route(self._node, destination) is not None:
             for pending in sorted(waiting, key=lambda pending: pending.envelope.sequence):
                 self._transmit(pending)
         elif not all(pending.settled for pending in waiting):

@@ -21,6 +21,7 @@ def check(config: "RunConfig", roles: Roles) -> None:
     _check_workload(config)
     _check_queries(config, roles)
     _check_nodes(config, roles)
+    _check_components(config, roles)
     config.scenario.check(config.duration_s)
     config.network.check(roles.labels, config.duration_s)
     if config.network.needs_positions and not config.scenario.has_positions:
@@ -43,6 +44,9 @@ def _check_nodes(config: "RunConfig", roles: Roles) -> None:
             roles.node(label, key)
     phases = config.phases
     config.faults.check(roles, phases.readings_ns, phases.horizon_ns)
+
+
+def _check_components(config: "RunConfig", roles: Roles) -> None:
     config.placement.check(roles.labels, roles.sources)
     config.cep.check(config.buffer_s)
     if config.queries.share and config.placement.replicates:

@@ -136,7 +136,7 @@ class RunConfig(Parts):
         return json.dumps(self.model_dump(mode="json"), sort_keys=True, allow_nan=False)
 
     def components(self) -> dict[str, Component]:
-        return {group: getattr(self, group) for group in ("scenario", "network", "placement", "workload")}
+        return {group: part for group, part in vars(self).items() if isinstance(part, Component)}
 
     def inputs(self) -> Iterator[InputFile]:
         for group, part in self.components().items():

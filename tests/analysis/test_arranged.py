@@ -3,14 +3,9 @@
 import polars as pl
 import pytest
 
-from dcep.analysis.claims import write_claims
-from dcep.analysis.gallery import write_figures
-from dcep.analysis.report import write_report
-from dcep.analysis.results import Results
-from dcep.analysis.spec import Study
-from dcep.study.assemble import assemble
 from dcep.study.definition import Request, load_study
 from dcep.study.plan import plan_study
+from tests.analysis.studies import analysed
 
 FIGURE = {
     "caption": "Mine",
@@ -46,12 +41,7 @@ STUDY = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder, study = tmp_path_factory.mktemp("ferries"), Study.model_validate(STUDY)
-    assemble(plan_study(study), folder / ".cache", folder)
-    (folder / "study.json").write_text(study.model_dump_json())
-    for write in write_claims, write_figures, write_report:
-        write(Results(folder))
-    return folder
+    return analysed(tmp_path_factory.mktemp("ferries"), STUDY)
 
 
 def test_its_figures_replace_the_usual_ones(folder):

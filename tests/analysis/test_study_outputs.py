@@ -3,15 +3,13 @@
 import polars as pl
 import pytest
 
-from dcep.analysis.claims import judge, write_claims
-from dcep.analysis.gallery import write_figures
-from dcep.analysis.report import write_report
+from dcep.analysis.claims import judge
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.analysis.style import look
 from dcep.errors import InputError
-from dcep.study.assemble import assemble
 from dcep.study.plan import plan_study
+from tests.analysis.studies import analysed
 
 COMPARISON = {
     "sweep": "grid",
@@ -47,12 +45,7 @@ STUDY = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder, study = tmp_path_factory.mktemp("a [study] x=1"), Study.model_validate(STUDY)
-    assemble(plan_study(study), folder / ".cache", folder)
-    (folder / "study.json").write_text(study.model_dump_json())
-    for write in write_claims, write_figures, write_report:
-        write(Results(folder))
-    return folder
+    return analysed(tmp_path_factory.mktemp("a [study] x=1"), STUDY)
 
 
 def read(path):
