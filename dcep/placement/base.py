@@ -71,6 +71,7 @@ def relay(node: int) -> Decision:
 
 class Policy(Component):
     replicates: ClassVar[bool] = False
+    oracle: ClassVar[bool] = False  # whether it peeks at the truth
 
     @abstractmethod
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:

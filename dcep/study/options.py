@@ -9,7 +9,8 @@ from pathlib import Path
 from dcep.locations import CONFIG, OWN_CONFIG
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
-GROUPS = (*MAIN_GROUPS, "cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
+_COMPONENTS = ("cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
+GROUPS = (*MAIN_GROUPS, "adaptation", "migration", *_COMPONENTS)
 PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if the project has replaced it
 
 
