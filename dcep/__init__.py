@@ -6,7 +6,21 @@ from typing import Any
 __version__ = "0.1.0"
 
 # By their modules, which are loaded on first use: polars alone takes longer than `dcep --help`.
-_PUBLIC = {"read": "sharing.reading", "summarise": "sharing.reading", "format_table": "analysis.tables"}
+_PUBLIC = {
+    "read": "sharing.reading",
+    "summarise": "sharing.reading",
+    "format_table": "analysis.tables",
+    "Policy": "placement.base",
+    "View": "placement.base",
+    "Decision": "placement.base",
+    "Operator": "cep.operators",
+    "host": "placement.base",
+    "relay": "placement.base",
+    "replicate": "placement.base",
+    "NoRoute": "placement.base",
+    "Unplaceable": "placement.base",
+    "check_policy": "conformance.check",
+}
 
 
 def __getattr__(name: str) -> Any:

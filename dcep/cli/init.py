@@ -11,7 +11,7 @@ from dcep.study.project import create_project
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")]) -> None:
-    """Start a project of your own: a Snakefile, an example study and profiles. No file is replaced."""
+    """Start a project of your own: a Snakefile, profiles, an example study and policy. Replaces no file."""
     written, kept = create_project(folder)
     warn([f"{path} exists, and stays as it is" for path in kept])
     for path in written:

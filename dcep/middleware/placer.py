@@ -10,6 +10,7 @@ from dcep.middleware.messages import Assignment, Hosts, Subscription, Terms, out
 from dcep.middleware.records import Unplaced
 from dcep.middleware.trail import Trail
 from dcep.middleware.transport import Transport
+from dcep.placement._guard import checked_decisions, guarded, node_number
 from dcep.placement.base import Decision, NoRoute, Unplaceable, host
 from dcep.units import NEVER, nanoseconds
 
@@ -43,7 +44,7 @@ class NodeView:
         return self._network.neighbours(self.node)
 
     def route(self, destination: int) -> list[int]:
-        route = self._network.route(self.node, destination)
+        route = self._network.route(self.node, node_number(destination, len(self._roles.labels)))
         if route is None:
             raise NoRoute
         return route
@@ -122,7 +123,9 @@ class Placer:
     def _ask_policy(self, task: _Task) -> dict[int, Decision] | None:
         context, patience_s = self._context, self._context.settings.placement_patience_s
         try:
-            return task.terms.policy.place(task.operators, NodeView(self._node, context))
+            with guarded(policy := task.terms.policy):
+                answer = policy.place(list(task.operators), NodeView(self._node, context))
+            return checked_decisions(policy, answer, task.operators, len(context.roles.labels), self._node)
         except NoRoute:
             if context.medium.now - task.since_ns < (
                 NEVER if patience_s is None else nanoseconds(patience_s)

@@ -6,17 +6,20 @@ The middleware estimates the class while the query runs, and asks that class's p
 from collections.abc import Collection, Sequence
 from typing import Annotated
 
-from pydantic import Field, SerializeAsAny, field_validator
+from pydantic import Field, field_validator
 
 from dcep.cep.operators import Operator
+from dcep.errors import InputError
+from dcep.placement._guard import check_policy_settings
+from dcep.placement._kinds import AnyPolicy
 from dcep.placement.base import Decision, Policy, View
-from dcep.settings import Number, Period, Seconds, SecondsOrInf, Settings, of_its_kind
+from dcep.settings import Number, Period, Seconds, SecondsOrInf, Settings
 
 CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
 
 
 class Setup(Settings):
-    placement: Annotated[SerializeAsAny[Policy], of_its_kind(Policy)]
+    placement: AnyPolicy
     carry: bool
 
     @field_validator("placement")
@@ -49,8 +52,10 @@ class Automatic(Policy):
         return classes
 
     def check(self, labels: Collection[str], streams: Collection[str]) -> None:
-        for setup in self.classes.values():
-            setup.placement.check(labels, streams)
+        for name, setup in self.classes.items():
+            if setup.placement.input_files():  # their content would be missing from a run's id
+                raise InputError(f"placement.classes.{name}: expected a policy that reads no files")
+            check_policy_settings(setup.placement, labels, streams)
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         raise TypeError("the policy of the estimated class places the operators")

@@ -9,9 +9,9 @@ WINDOW_ROWS = 500_000
 
 
 def first_difference(
-    stored: pl.LazyFrame, fresh: pl.LazyFrame, origin: str, tolerance: float = 0
+    stored: pl.LazyFrame, fresh: pl.LazyFrame, origin: str, tolerance: float = 0, kept: str = "stored"
 ) -> str | None:
-    """Over the columns that both have. `origin` names the fresh rows; `tolerance` is relative, for floats."""
+    """Over the columns that both have. `kept` and `origin` name them; floats' `tolerance` is relative."""
     columns = [name for name in stored.collect_schema() if name in fresh.collect_schema()]
     for start in count(0, WINDOW_ROWS):
         old, new = (table.select(columns).slice(start, WINDOW_ROWS).collect() for table in (stored, fresh))
@@ -23,7 +23,7 @@ def first_difference(
             names = [] if wrong is None else [name for name in columns if unequal[name][row]]
             shown = [name for name in columns if len(columns) < 20 or name in (columns[0], *names[:8])]
             lines = [f"row {start + row:,} differs" + (f" in {', '.join(names)}" if names else "")]
-            for side, rows in ("stored", old), (origin, new):
+            for side, rows in (kept, old), (origin, new):
                 values = rows.select(shown).row(row, named=True) if row < rows.height else None
                 lines.append(f"  {side + ':':<12}{_line(values)}")
             return "\n".join(lines)

@@ -1,13 +1,14 @@
 """How the runs and claims of each sort of archive come about, so that they can be made again.
 
 A config is only ever validated as plain data, and its `kind`s are looked up among the installed modules.
+A plug-in is executed only to repeat a run, and never from an archive.
 """
 
 import glob
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,11 @@ from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
 from dcep.identity import identifier
+from dcep.placement._kinds import built_by
 from dcep.settings import component_class, kinds, validated
 from dcep.sharing.configs import stored_config
 from dcep.sharing.inputs import Inputs, base_name
+from dcep.sharing.plug_ins import as_data, from_own_copy, named_in, own_copy
 from dcep.simulation.config import InputFile, RunConfig
 
 Run = dict[str, Any]  # a row of the table runs
@@ -46,6 +49,10 @@ class Recipe:
 
     def repeatable(self, run: Run) -> bool:
         return False
+
+    def lacks(self, run: Run) -> list[str]:
+        """What this machine would need to repeat a run that is `repeatable`."""
+        return []
 
     def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
         """Writes tables that hold a run that is `repeatable`."""
@@ -100,22 +107,40 @@ class Sweep(Simulations):
                     yield InputFile(group, key, path, inputs.digests[path])
 
         self._recorded = Recorded
+        self._lack = cache(_lack)
 
     def run_id(self, plain: dict[str, Any]) -> str:
-        return validated(self._recorded, plain).run_id()
+        with built_by(partial(as_data, self._inputs.digests)):
+            return validated(self._recorded, plain).run_id()
+
+    def lacks(self, run: Run) -> list[str]:
+        try:
+            named = named_in(stored_config(self._archive, run).get("placement"))
+        except InputError:  # which the check of configs reports
+            return []
+        return [lack for kind, digest in dict.fromkeys(named) if (lack := self._lack(kind, digest))]
 
     def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]:
         from dcep.simulation.run import simulate
 
-        for group, key, path in _input_paths(validated(RunConfig, plain)):
-            plain[group][key] = str(self._inputs.find(path))
-        return partial(simulate, RunConfig.checked(plain))
+        with built_by(from_own_copy):
+            for group, key, path in _input_paths(validated(RunConfig, plain)):
+                plain[group][key] = str(self._inputs.find(path))
+            return partial(simulate, RunConfig.checked(plain))
 
     def judge(self, folder: Path) -> None:
         from dcep.analysis.claims import write_claims
         from dcep.analysis.results import Results
 
         write_claims(Results(folder))
+
+
+def _lack(kind: str, digest: str) -> str | None:
+    try:
+        own_copy(kind, digest)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def _input_paths(config: RunConfig) -> Iterator[tuple[str, str, str]]:

@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,22 +14,31 @@ from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.sharing.conditions import CONDITIONS, conditions
 from dcep.sharing.differences import first_difference
-from dcep.sharing.findings import Finding, by_this_simulator
+from dcep.sharing.findings import Finding, by_this_simulator, counted
 from dcep.sharing.integrity import Tables
 from dcep.sharing.recipes import Recipe, Run
 from dcep.study.provenance import provenance
 
 
 def sample(tables: Tables, recipe: Recipe, count: int, named: Sequence[str]) -> list[Run]:
-    """The named runs and `count` more, drawn afresh each time: a forger must not know which."""
+    """The named runs and `count` more, drawn afresh each time: a forger must not know which.
+
+    Those that lack a plug-in are left to `check_plug_ins`.
+    """
     runs = {run["run_id"]: run for run in tables.runs.iter_rows(named=True) if recipe.repeatable(run)}
     for run_id in (run_id for run_id in named if run_id not in runs):
         raise InputError(f"--run: {tables.archive.source} has no run {run_id} that dcep can simulate")
     if count and not runs:
         raise InputError(f"--rerun: {tables.archive.source} has no run that dcep can simulate")
-    others = [run_id for run_id in runs if run_id not in named]
+    others = [run_id for run_id, run in runs.items() if run_id not in named and not recipe.lacks(run)]
     drawn = random.SystemRandom().sample(others, min(count, len(others)))
-    return [runs[run_id] for run_id in (*dict.fromkeys(named), *drawn)]
+    return [runs[run_id] for run_id in (*dict.fromkeys(named), *drawn) if not recipe.lacks(runs[run_id])]
+
+
+def check_plug_ins(tables: Tables, recipe: Recipe) -> Iterator[Finding]:
+    lacks = Counter(lack for run in tables.runs.iter_rows(named=True) for lack in recipe.lacks(run))
+    for lack, runs in lacks.items():
+        yield Finding("unchecked", "plug-ins", f"{counted(runs, 'run')} cannot be repeated without {lack}")
 
 
 def check_rerun(tables: Tables, recipe: Recipe, run: Run) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from dcep.sharing.inputs import Inputs
 from dcep.sharing.integrity import Tables, check_configs, check_files
 from dcep.sharing.recipes import recipe_of
 from dcep.sharing.recomputing import check_claims, check_metrics
-from dcep.sharing.rerunning import check_rerun, sample
+from dcep.sharing.rerunning import check_plug_ins, check_rerun, sample
 from dcep.study.provenance import provenance
 
 
@@ -27,6 +27,7 @@ def verify(
     yield from guarded(archive, "files", check_files(archive, inputs))
     yield from guarded(archive, "metrics", check_metrics(tables, recipe))
     yield from guarded(archive, "claims", check_claims(tables, recipe))
+    yield from check_plug_ins(tables, recipe)
     for run in runs:
         yield from guarded(archive, "rerun", check_rerun(tables, recipe, run))
     if rest := tables.runs.height - len(runs):

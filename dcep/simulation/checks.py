@@ -7,6 +7,7 @@ from dcep.cep.needs import X, Y, needs
 from dcep.cep.operators import streams
 from dcep.errors import InputError
 from dcep.network.base import MAX_PAYLOAD_BYTES
+from dcep.placement._guard import check_policy_settings
 from dcep.placement.automatic import Automatic
 from dcep.traces.mobility.base import Roles
 from dcep.units import MAX_SECONDS
@@ -47,7 +48,7 @@ def _check_nodes(config: "RunConfig", roles: Roles) -> None:
 
 
 def _check_components(config: "RunConfig", roles: Roles) -> None:
-    config.placement.check(roles.labels, roles.sources)
+    check_policy_settings(config.placement, roles.labels, roles.sources)
     config.cep.check(config.buffer_s)
     if config.queries.share and config.placement.replicates:
         raise InputError(

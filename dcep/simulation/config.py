@@ -12,7 +12,7 @@ from dcep.identity import identifier
 from dcep.middleware.parts import Parts
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.network.base import NetworkModel
-from dcep.placement.base import Policy
+from dcep.placement._kinds import AnyPolicy
 from dcep.settings import Component, Integer, Seconds, SecondsOrInf, Settings, of_its_kind, validated
 from dcep.simulation.checks import check, warnings
 from dcep.simulation.faults import Faults
@@ -65,7 +65,7 @@ class RunConfig(Parts):
     buffer_s: SecondsOrInf
     scenario: Annotated[SerializeAsAny[Scenario], of_its_kind(Scenario)]
     network: Annotated[SerializeAsAny[NetworkModel], of_its_kind(NetworkModel)]
-    placement: Annotated[SerializeAsAny[Policy], of_its_kind(Policy)]
+    placement: AnyPolicy
     query: Annotated[SerializeAsAny[Query], BeforeValidator(_query)]
     queries: Queries = Queries()
     workload: Annotated[SerializeAsAny[Workload], of_its_kind(Workload)]

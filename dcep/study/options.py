@@ -1,5 +1,6 @@
 """The config files: a project's own, laid over the packaged ones."""
 
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dcep.locations import CONFIG, OWN_CONFIG
+from dcep.placement._sources import plug_in_kinds
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
 _COMPONENTS = ("cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
@@ -15,7 +17,8 @@ PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if t
 
 
 def options(group: str, roots: tuple[Path, ...] = (OWN_CONFIG, CONFIG)) -> list[str]:
-    return sorted({path.stem for root in roots for path in (root / group).glob("[!_.]*.yaml")})
+    files = {path.stem for root in roots for path in (root / group).glob("[!_.]*.yaml")}
+    return sorted(files | plug_in_kinds() if group == "placement" else files)
 
 
 def option_file(group: str, option: str) -> Path:
@@ -47,6 +50,8 @@ def merged_folder() -> Iterator[Path]:
         folder = Path(name)
         for group in GROUPS:
             (folder / group).mkdir()
+        for kind in plug_in_kinds():  # which need no YAML of their own
+            (folder / "placement" / f"{kind}.yaml").write_text(json.dumps({"kind": kind}))
         for file in _run_files(CONFIG):
             shutil.copyfile(CONFIG / file, folder / file)
             shutil.copyfile(CONFIG / file, folder / file.with_name(PACKAGED + file.name))

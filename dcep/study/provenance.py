@@ -11,7 +11,16 @@ from dcep.identity import identifier
 from dcep.locations import PACKAGE
 
 # Everything else in the package can change a run's rows.
-_NOT_SIMULATOR = ("analysis", "cli", "experiments", "inspection", "sharing", "study", "validation")
+_NOT_SIMULATOR = (
+    "analysis",
+    "cli",
+    "conformance",
+    "experiments",
+    "inspection",
+    "sharing",
+    "study",
+    "validation",
+)
 _SIMULATOR_LIBRARIES = ("lark", "llvmlite", "numba", "numpy", "polars", "pyarrow", "pydantic", "simpy")
 _OTHER_LIBRARIES = ("hydra-core", "matplotlib", "scipy", "seaborn", "snakemake")
 

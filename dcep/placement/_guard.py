@@ -1,0 +1,107 @@
+"""Stands between a policy and the simulator: what a policy does wrong becomes an error that names it."""
+
+import sys
+import traceback
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from numbers import Integral
+from pathlib import Path
+
+from dcep.cep.operators import Operator
+from dcep.errors import InputError
+from dcep.placement.base import Decision, NoRoute, Policy, Unplaceable
+
+
+def shown(path: Path) -> Path:
+    """Relative to the project, if it is in it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def cause(error: BaseException, files: Sequence[Path]) -> str:
+    """With the innermost line that is in one of `files`, or else the first of them."""
+    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    message = str(error)
+    if isinstance(error, SyntaxError):
+        lines.append((str(error.filename), error.lineno or 1))
+        message = error.msg
+    own = [f"{shown(Path(file))}:{line}" for file, line in lines if Path(file) in files]
+    message = message.strip().partition("\n")[0]
+    place = own[-1] if own else shown(files[0])
+    return f"raised {type(error).__name__}{': ' * bool(message)}{message:.300} ({place})"
+
+
+def fault(policy: Policy, what: str) -> InputError:
+    return InputError(f"placement={policy.name or policy.kind}: {what}")
+
+
+def _raised(policy: Policy, error: BaseException) -> InputError:
+    module = type(policy).__module__
+    return fault(policy, cause(error, [Path(getattr(sys.modules.get(module), "__file__", module))]))
+
+
+@contextmanager
+def guarded(policy: Policy) -> Iterator[None]:
+    """Around a policy's own code. What it prints goes to standard error, as standard output may be JSON."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (NoRoute, Unplaceable, InputError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise _raised(policy, error) from error
+
+
+def check_policy_settings(policy: Policy, labels: Collection[str], streams: Collection[str]) -> None:
+    try:
+        with guarded(policy):
+            policy.check(labels, streams)
+            bool(policy.sources_push)  # a run reads it unguarded
+    except (NoRoute, Unplaceable) as error:  # which mean nothing before a run
+        raise _raised(policy, error) from error
+
+
+def node_number(node: object, nodes: int) -> int:
+    """For a node that a policy asks about. It raises ValueError, to which `guarded` adds the asking line."""
+    if isinstance(node, bool) or not isinstance(node, Integral) or not 0 <= int(node) < nodes:
+        raise ValueError(f"there is no node {node!r:.60}; expected an integer from 0 to {nodes - 1}")
+    return int(node)
+
+
+def checked_node(policy: Policy, node: object, nodes: int) -> int:
+    try:
+        return node_number(node, nodes)
+    except ValueError as error:
+        raise fault(policy, f"chose an impossible host: {error}") from None
+
+
+def checked_decisions(
+    policy: Policy, decisions: object, operators: Sequence[Operator], nodes: int, decider: int | None = None
+) -> dict[int, Decision]:
+    """A copy of the answer of `place`, which the node `decider` asked for."""
+    if not isinstance(decisions, dict):
+        raise fault(policy, f"returned {decisions!r:.60}; expected a dict with a decision per operator id")
+    checked = {}
+    for operator in operators:
+        if operator.id not in decisions:
+            raise fault(policy, f"returned no decision for operator {operator.id}")
+        checked[operator.id] = _checked_decision(policy, decisions[operator.id], operator.id, nodes)
+    for id in (id for id in decisions if id not in checked):
+        raise fault(policy, f"returned a decision for {id!r:.60}, which is no operator that it was given")
+    for operator in (operator for operator in operators if not checked[operator.id].final):
+        if checked[operator.id].node == decider:  # which would be asked the same again, for ever
+            raise fault(policy, f"relayed operator {operator.id} from node {decider} to itself; use host")
+        if any(checked[child] != checked[operator.id] for child in operator.children):
+            raise fault(policy, f"relayed operator {operator.id} without its subtree")
+    return checked
+
+
+def _checked_decision(policy: Policy, decision: object, id: int, nodes: int) -> Decision:
+    if not isinstance(decision, Decision) or not isinstance(decision.replicas, tuple):
+        expected = "host(node), relay(node) or replicate(nodes)"
+        raise fault(policy, f"returned {decision!r:.60} for operator {id}; expected {expected}")
+    first, *others = dict.fromkeys(checked_node(policy, node, nodes) for node in decision.nodes)
+    if others and not policy.replicates:
+        raise fault(policy, f"made replicas of operator {id}, but its class does not say `replicates = True`")
+    if others and not decision.final:
+        raise fault(policy, f"relayed operator {id} to several nodes")
+    return Decision(first, bool(decision.final), tuple(others))
