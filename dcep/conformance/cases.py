@@ -17,7 +17,7 @@ _QUERIES = [
     "A[value > 30] | B[value > 30]",
     "(C & D) -> (E | F) within 5s",
     "E -> !A[value > 80] -> D within 3s",
-    "(A & F) -> (B & E) -> (C[value > 20]{2} & D) within 10s",
+    "((A & F) | (B & E)) & (C[value > 20]{2} -> D) within 10s",
 ]
 
 

@@ -55,7 +55,7 @@ def check_policy_settings(policy: Policy, labels: Collection[str], streams: Coll
     try:
         with guarded(policy):
             policy.check(labels, streams)
-            bool(policy.sources_push)  # a run reads it unguarded
+            _ = policy.sources_push, policy.input_files()  # which are read unguarded later
     except (NoRoute, Unplaceable) as error:  # which mean nothing before a run
         raise _raised(policy, error) from error
 

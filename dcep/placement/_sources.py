@@ -1,5 +1,6 @@
 """Finds and reads the source of a plug-in: a policy that is not packaged. Nothing here executes it."""
 
+import re
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -40,7 +41,8 @@ def entry_points() -> dict[str, metadata.EntryPoint]:
 
 @cache
 def _entry_points(search_path: tuple[str, ...]) -> dict[str, metadata.EntryPoint]:
-    return {each.name: each for each in metadata.entry_points(group=ENTRY_POINTS) if each.name.isidentifier()}
+    entries = metadata.entry_points(group=ENTRY_POINTS)
+    return {each.name: each for each in entries if re.fullmatch(r"[^\W_][\w.-]*", each.name)}  # a file's name
 
 
 def plug_in_kinds() -> set[str]:

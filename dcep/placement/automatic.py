@@ -53,9 +53,9 @@ class Automatic(Policy):
 
     def check(self, labels: Collection[str], streams: Collection[str]) -> None:
         for name, setup in self.classes.items():
+            check_policy_settings(setup.placement, labels, streams)
             if setup.placement.input_files():  # their content would be missing from a run's id
                 raise InputError(f"placement.classes.{name}: expected a policy that reads no files")
-            check_policy_settings(setup.placement, labels, streams)
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         raise TypeError("the policy of the estimated class places the operators")

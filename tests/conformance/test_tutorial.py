@@ -1,0 +1,40 @@
+"""docs/own_policy.md, done as a reader would."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from dcep.locations import ROOT
+
+BLOCKS = re.findall(
+    r"^```(sh|python|yaml)\n(.*?)^```", (ROOT / "docs/own_policy.md").read_text(), re.M | re.S
+)
+
+
+def test_the_policy_and_its_yaml_have_under_40_lines():
+    assert 0 < sum(text.count("\n") for language, text in BLOCKS if language != "sh") < 40
+
+
+def test_every_step_works(tmp_path, monkeypatch, dcep):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    printed = {}
+    for language, text in BLOCKS:
+        if language != "sh":
+            Path(text.splitlines()[0].removeprefix("# ")).write_text(text)
+            continue
+        for program, word, *rest in map(shlex.split, text.splitlines()):
+            if program == "cd":
+                monkeypatch.chdir(word)
+            elif word == "sweep":  # which would replace this process
+                subprocess.run([sys.executable, "-m", program, word, *rest, "--cores=1"], check=True)
+            else:
+                succeeded, printed[word], err = dcep(word, *rest)
+                assert succeeded and program == "dcep", err
+    assert "conforms: 20 runs notified exactly" in printed["conform"] and "25 runs gave" in printed["conform"]
+    assert "overhead_messages" in printed["compare"] and Path("results/duel/report.html").is_file()
+    assert pl.read_parquet("results/duel/metrics.parquet")["true_positives"].min() > 0
