@@ -6,6 +6,8 @@ defaults:
   - placement: heuristic
   - workload: rounds
   - query: hs_lc  # after the workload, which `generated` overrides
+  - adaptation: none  # when operators move, and how: see docs/adaptation.md
+  - migration: freeze
   - cep: progress  # the other components of a node: see docs/components.md
   - splitting: operators
   - activation: largest_first
@@ -30,6 +32,23 @@ queries:  # beside `query`
   gap_s: 0  # between the starts of copies
   lifetime_s: null  # of each copy
   share: false  # whether equal sub-queries that meet on a node run once
+
+objective:  # what policies minimise, as weights; see docs/placement.md
+  usage: 1
+  delay: 0
+  energy: 0
+  load: 0
+  hop_s: 0.001  # the delay that a plan reckons with for a hop
+  rates: declared  # or measured, by the hosts of a query that adapts
+  passing: 0.5  # the share of its input events that a filter or any inner operator is declared to pass on
+  declared_hz: {}  # events a second in place of that, by stream or operator number, as {A:10,2:0.1}
+  window_s: 30  # over which rates are measured
+
+constraints:
+  pinned: {}  # nodes' labels by the number of an operator of `query`, as {2:7}
+  capacity: null  # the most operators of one query on a node
+  capacities: {}  # in its place, by label, as {0:0,7:null}
+  delay_s: null  # the longest way from a source to the sink, by objective.hop_s and processing
 
 processing:
   event_s: 0  # of a node's one processor, for each event that an operator takes
@@ -65,6 +84,8 @@ middleware:
   resend_jitter: 0.25  # each wait is drawn within this fraction of resend_s
   marker_interval_s: 1.0  # the least time from a channel's last message to a progress marker
   placement_patience_s: null  # for a route that a policy needs, before it gives up; null never does
+  planning_s: 30  # the longest that a policy's protocol runs
+  answer_s: 3  # and that it waits for another node
   event_bytes: 64  # UDP payloads
   marker_bytes: 40
   ack_bytes: 28

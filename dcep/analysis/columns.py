@@ -1,9 +1,19 @@
 """The names of the metrics that are counts, and of the parts of a delay and of energy."""
 
-RESENT_KINDS = ("subscription", "unsubscription", "event", "marker", "reconfiguration")
+RESENT_KINDS = (
+    "subscription",
+    "unsubscription",
+    "event",
+    "marker",
+    "reconfiguration",
+    "placement",
+    "adaptation",
+    "migration",
+)
 KINDS = (*RESENT_KINDS, "ack", "summary")
 DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
+BOUNDS = ("static", "clairvoyant", "floor")
 
 COUNTS = (
     "expected",
@@ -20,6 +30,12 @@ COUNTS = (
     "shed_events",
     "deactivations",
     "switches",
+    "plans",
+    "infeasible_plans",
+    "recoveries",
+    "migrations",
+    "migration_lost_events",
+    "migration_doubled_events",
     "crashes",
     "flat_nodes",
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from dcep.analysis.columns import COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
+from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
 from dcep.archive.schema import traffic_of
 from dcep.units import SECOND
 
@@ -12,6 +12,7 @@ Tables = Callable[[str], pl.LazyFrame]
 
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _PARTS = [f"{part}_ns" for part in DELAY_PARTS]
+_USAGES = [f"{name}_bytes" for name in ("usage", *BOUNDS)]
 _JOULE = 10**9  # nanojoules
 
 
@@ -71,7 +72,10 @@ def _shared_parts(
         discards.group_by(keys).agg(
             late_events=dropped.filter(cause == "late").sum(),
             shed_events=dropped.filter(cause.str.starts_with("shed_")).sum(),
+            migration_lost_events=dropped.filter(cause == "state_lost").sum(),
+            migration_doubled_events=dropped.filter(cause == "doubled").sum(),
         ),
+        *_adaptation(tables, keys),
         _notified(tables("notifications"), keys),
         _delays(delays, keys),
         _overhead(traffic, keys),
@@ -100,7 +104,31 @@ def _finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         *(name for name in COUNTS[4:] if name in sums),
         "selectivity_asked",
         _quotient("selectivity_achieved", sums["inputs"], sums["expected"]),
+        _quotient("migration_downtime_s", sums["downtime_ns"].fill_null(0), scale=SECOND),
+        *_USAGES,
+        *(
+            _quotient(f"{name}_gap", sums["usage_bytes"] - sums[f"{name}_bytes"], sums[f"{name}_bytes"])
+            for name in BOUNDS
+        ),
     )
+
+
+def _adaptation(tables: Tables, keys: list[str]) -> list[pl.LazyFrame]:
+    """A run has a usage, or a bound, only if each of its queries has."""
+    failure = pl.col("trigger") == "failure"
+    return [
+        tables("plans")
+        .group_by(keys)
+        .agg(
+            plans=(~failure).sum(),
+            infeasible_plans=(pl.col("outcome") == "infeasible").sum(),
+            recoveries=failure.sum(),
+        ),
+        tables("migrations").group_by(keys).agg(pl.col("downtime_ns").sum(), migrations=pl.len()),
+        tables("usage")
+        .group_by(keys)
+        .agg(pl.when(pl.col(name).null_count() == 0).then(pl.col(name).sum()) for name in _USAGES),
+    ]
 
 
 def _notified(notifications: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:

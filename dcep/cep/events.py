@@ -46,6 +46,10 @@ class Event:
     def of_reading(cls, reading: Reading) -> "Event":
         return cls(reading.id, reading.time_ns, reading.time_ns, reading)
 
+    def __deepcopy__(self, memo: object) -> "Event":
+        """A copy of an operator's state holds the same events."""
+        return self
+
     def behind(self) -> list[Reading]:
         """Its readings, in no order. One that two leaves took comes twice."""
         open_events, found = [self], []
@@ -96,11 +100,15 @@ class Cause(StrEnum):
     CRASHED = "crashed"
     OUT_OF_MEMORY = "out_of_memory"
     STORE_FULL = "store_full"
+    STATE_LOST = "state_lost"  # its operator moved without it
+    HANDED_OVER = "handed_over"  # the new instance of its operator has it too
+    DOUBLED = "doubled"  # the old and the new instance of an operator both sent it
     STILL_BUFFERED = "still_buffered"  # the remaining ones: where it was when the run ended
     STILL_QUEUED = "still_queued"
     STILL_PARTIAL = "still_partial"
     STILL_STORED = "still_stored"
     STILL_UNCLAIMED = "still_unclaimed"
+    STILL_MIGRATING = "still_migrating"
 
 
 @contextmanager

@@ -12,14 +12,20 @@ from dcep.cep.operators import Operator, Tree
 CHUNK_READINGS = 2048
 
 Readings = tuple[int, ...]
+Observe = Callable[[Operator, list[Event]], None]  # is shown each operator's matches
 
 
 class Evaluator:
     """Takes the readings a chunk at a time, so that it holds little but its operators' state."""
 
     def __init__(
-        self, tree: Tree, readings: int, discard: Callable[[Operator, Event, Cause], None] | None = None
+        self,
+        tree: Tree,
+        readings: int,
+        discard: Callable[[Operator, Event, Cause], None] | None = None,
+        observe: Observe | None = None,
     ) -> None:
+        self._observe = observe
         self._matchers = [
             matcher_for(operator, partial(discard, operator) if discard else _ignore, readings)
             for operator in tree
@@ -56,6 +62,8 @@ class Evaluator:
                     derive(-1, match) for side, event in inputs for match in feed(side, event)
                 ]
                 self.counts[operator.id] += len(outputs[operator.id])
+                if self._observe:
+                    self._observe(operator, outputs[operator.id])
         return outputs[operator.id]
 
 
@@ -72,12 +80,12 @@ def _ignore(event: Event, cause: Cause) -> None:
 class Reference:
     """The complex events that a query yields, and which of them a notification reports."""
 
-    def __init__(self, tree: Tree, readings: Sequence[Reading]) -> None:
+    def __init__(self, tree: Tree, readings: Sequence[Reading], observe: Observe | None = None) -> None:
         # By the signature of a | and a timestamp: the alternatives that did not fire, and the one that did.
         self._merged: dict[tuple[str, int], list[Event]] = {}
         self._fired: dict[tuple[str, int], Event] = {}
         self.size = len(readings)
-        self.events = list(Evaluator(tree, len(readings), self._note).matches(readings))
+        self.events = list(Evaluator(tree, len(readings), self._note, observe).matches(readings))
         self.readings = [event.readings() for event in self.events]
         self._by_readings: defaultdict[Readings, list[int]] = defaultdict(list)
         for index, ids in enumerate(self.readings):

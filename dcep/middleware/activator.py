@@ -189,5 +189,8 @@ class Activator:
         for key in sorted(self._operators, reverse=True):
             hosted = self._operators[key]
             if hosted not in self._deactivated:
-                hosted.resume()
-                self._drain(hosted)
+                self.resume(hosted)
+
+    def resume(self, hosted: HostedOperator) -> None:
+        hosted.resume()
+        self._drain(hosted)

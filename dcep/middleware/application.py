@@ -4,8 +4,10 @@ from collections import defaultdict
 
 from dcep.cep.buffer import Channel, Identity, Parcel
 from dcep.cep.events import Cause
+from dcep.cep.operators import Operator
 from dcep.middleware.context import Context
 from dcep.middleware.messages import Terms
+from dcep.units import NEVER, nanoseconds
 
 
 class Application:
@@ -19,6 +21,18 @@ class Application:
         self._reconfigured = reconfigured
         self._channels: defaultdict[tuple[int, int | None], Channel] = defaultdict(Channel)
         self._finders: dict[Identity, int] = {}
+
+    def next_generation(self, terms: Terms, root: Operator, replay_s: float) -> Terms:
+        """With an endless buffer it takes over where the sink's events are complete, and else from now."""
+        exact = self._context.buffer_ns == NEVER
+        floor_ns = self.complete_ns if exact else self._context.medium.now - 1
+        if root.stateless:
+            replay_ns = 0
+        else:  # what was consumed, and where blocks begin, can depend on every reading since the start
+            replay_ns = min(nanoseconds(replay_s), NEVER if exact else root.rules.window_ns)
+        self.floors_ns.append(floor_ns)
+        from_ns = max(self._terms.from_ns, floor_ns + 1 - replay_ns)
+        return terms._replace(generation=terms.generation + 1, from_ns=from_ns)
 
     def receive(self, generation: int, replica: int | None, parcel: Parcel) -> Cause | None:
         """Why its event is dropped, if it is."""

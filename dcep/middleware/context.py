@@ -1,7 +1,8 @@
 """What all nodes of a run share: the medium, the log, and the facts that they are deployed with."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from dcep.middleware.medium import Medium
 from dcep.middleware.parts import Parts
@@ -9,6 +10,21 @@ from dcep.middleware.power import Power
 from dcep.middleware.records import Log
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.traces.mobility.base import Roles
+
+
+class Flow(NamedTuple):
+    events_hz: float
+    bytes_hz: float
+
+
+Flows = Mapping[int | str, Flow]  # by operator, and by stream
+
+
+class Truth(NamedTuple):
+    """What an oracle is shown."""
+
+    neighbours: Callable[[int], list[list[int]]]  # of every node, at a time
+    flows: Sequence[Flows]  # by query
 
 
 @dataclass(frozen=True)
@@ -26,3 +42,5 @@ class Context:
     seed: int
     readings: int  # in the whole run: sets the limits of queries, and is hidden from policies
     event_ids: Iterator[int]
+    readings_hz: Callable[[str], float]  # of a stream, as the deployment declares it
+    truth: Truth | None  # only if the policy is an oracle

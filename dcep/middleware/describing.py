@@ -1,13 +1,25 @@
 """How a payload looks on the network, and in the log."""
 
+from collections.abc import Mapping
+
+from dcep.cep.events import Event
 from dcep.middleware.context import Context
 from dcep.middleware.messages import (
     APPLICATION,
     Ack,
+    Adapting,
+    Answer,
+    Call,
     Delivery,
     FeedRequest,
+    Fetch,
     Kind,
+    Notice,
+    Order,
     Payload,
+    Piece,
+    Relief,
+    Status,
     Subscription,
     Unsubscription,
     tag,
@@ -15,7 +27,13 @@ from dcep.middleware.messages import (
 from dcep.middleware.records import Content
 from dcep.network.base import MAX_PAYLOAD_BYTES
 
-ADDRESS_BYTES = 4
+NUMBER_BYTES = 4  # also of an address or an id
+
+
+def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:
+    if not payloads:
+        return event_bytes
+    return event_bytes + max(payloads.get(reading.stream, 0) for reading in event.behind())
 
 
 def describe(payload: Payload, context: Context) -> tuple[int, int]:
@@ -25,18 +43,29 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
         event = payload.parcel.event
         if not event:
             return tag(Kind.MARKER, payload.query), settings.marker_bytes
-        size, payloads = settings.event_bytes, context.payload_bytes
-        if payloads:
-            size += max(payloads.get(reading.stream, 0) for reading in event.behind())
-        return tag(Kind.EVENT, payload.query), size
+        return tag(Kind.EVENT, payload.query), event_size(event, settings.event_bytes, context.payload_bytes)
+    if isinstance(payload, Call | Answer | Piece):
+        return tag(
+            Kind.MIGRATION if isinstance(payload, Piece) else Kind.PLACEMENT, payload.query
+        ), payload.size
+    if isinstance(payload, Fetch | Relief):
+        numbers = len(payload.events) if isinstance(payload, Fetch) else 0
+        return tag(Kind.MIGRATION, payload.query), _control_size(numbers, context)
+    if isinstance(payload, Adapting):
+        numbers = 2 * len(payload.hops) + len(payload.rates_hz) if isinstance(payload, Status) else 0
+        return tag(Kind.ADAPTATION, payload.query), _control_size(numbers, context)
     if isinstance(payload, Subscription):
         replicas = max(0, len(payload.assignment.parent_hosts) - 1)
-        kind, extra = Kind.SUBSCRIPTION, len(str(payload.operator).encode()) + ADDRESS_BYTES * replicas
+        kind, extra = Kind.SUBSCRIPTION, len(str(payload.operator).encode()) + NUMBER_BYTES * replicas
     elif isinstance(payload, FeedRequest):
         kind, extra = Kind.SUBSCRIPTION, len(payload.stream.encode())
     else:
         kind, extra = Kind.UNSUBSCRIPTION if isinstance(payload, Unsubscription) else Kind.RECONFIGURATION, 0
     return tag(kind, payload.query), min(settings.subscription_bytes + extra, MAX_PAYLOAD_BYTES)
+
+
+def _control_size(numbers: int, context: Context) -> int:
+    return min(context.settings.marker_bytes + NUMBER_BYTES * numbers, MAX_PAYLOAD_BYTES)
 
 
 def content_of(payload: Payload | Ack, id: int) -> Content:
@@ -50,4 +79,8 @@ def content_of(payload: Payload | Ack, id: int) -> Content:
         return Content(id, id, operator_id=payload.ports[0].operator)
     if isinstance(payload, Unsubscription) and payload.port.operator != APPLICATION:
         return Content(id, id, operator_id=payload.port.operator)
+    if isinstance(payload, Piece | Fetch):
+        return Content(id, id, operator_id=payload.transfer.key[1])
+    if isinstance(payload, Notice | Order | Status | Relief):
+        return Content(id, id, operator_id=payload.key[1])
     return Content(id, id)

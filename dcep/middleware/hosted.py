@@ -2,9 +2,12 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import NamedTuple
 
-from dcep.cep.buffer import Parcel
+from dcep.cep.buffer import Parcel, TupleBuffer
 from dcep.cep.events import Cause, Event, Spent
+from dcep.cep.matchers.base import Matcher
 from dcep.cep.matchers.waiting import Joining
 from dcep.cep.operators import Role
 from dcep.middleware.context import Context
@@ -14,6 +17,17 @@ from dcep.middleware.outlet import Outlets
 from dcep.middleware.records import Derivation, Discard
 from dcep.placement.base import MAX_REPLICAS
 from dcep.units import NEVER, nanoseconds
+
+
+class State(NamedTuple):
+    buffer: TupleBuffer
+    matcher: Matcher
+    jobs: list[tuple[int, Event, int, int]]  # as in Job
+    counts: tuple[list[int], int, int]
+
+    def events(self) -> list[Event]:
+        waiting = (event for _, event in self.matcher.partial())
+        return [*waiting, *(job[1] for job in self.jobs), *(held.event for held in sorted(self.buffer.held))]
 
 
 class HostedOperator:
@@ -28,6 +42,7 @@ class HostedOperator:
         context: Context,
     ) -> None:
         self.operator = operator = assignment.operator
+        self.assignment = assignment
         self.children_at = assignment.children_at
         self.terms = terms
         self.key = terms.key(operator.id)
@@ -192,9 +207,26 @@ class HostedOperator:
             self._cpu.submit(job)
         self._advance()
 
-    def lose_events(self) -> None:
+    def counts(self) -> tuple[int, int]:
+        """The events that it has taken, and made."""
+        return sum(self._fed), self._matches
+
+    def state(self) -> State:
+        """A copy."""
+        jobs = [(job.side, job.event, job.arrived_ns, job.released_ns) for job in self._jobs]
+        counts = list(self._fed), self._matches, self._matched_inputs
+        return State(deepcopy(self._buffer), self._matcher.copy(), jobs, counts)
+
+    def adopt(self, state: State) -> None:
+        """It waits to be resumed."""
+        self.pause()
+        self._buffer, self._matcher, jobs, (self._fed, self._matches, self._matched_inputs) = state
+        self._matcher.discard = self._discard
+        self._jobs = OrderedDict.fromkeys(Job(self, *job) for job in jobs)
+
+    def lose_events(self, cause: Cause = Cause.CRASHED) -> None:
         """It goes on from where its channels were, with an empty state."""
-        self.close(Cause.CRASHED)
+        self.close(cause)
         self._jobs.clear()
         self._buffer.clear()
         self._matcher = self._context.parts.cep.matcher(self.operator, self._discard, self._context.readings)

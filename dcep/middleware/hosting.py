@@ -8,9 +8,9 @@ from dcep.cep.operators import Operator
 from dcep.middleware.activator import Activator
 from dcep.middleware.context import Context
 from dcep.middleware.cpu import Cpu
-from dcep.middleware.hosted import HostedOperator
+from dcep.middleware.hosted import HostedOperator, State
 from dcep.middleware.messages import Assignment, FeedRequest, Key, Port, Terms, feed_requests, output_port
-from dcep.middleware.outlet import Outlet, Outlets
+from dcep.middleware.outlet import Outlet, Outlets, Position
 from dcep.middleware.records import Feed, Hosting, Removal, Sharing
 from dcep.middleware.shelf import Shelf
 from dcep.middleware.source import Source
@@ -32,6 +32,7 @@ class Host:
         self._generations: dict[int, int] = {}  # by query: the oldest that sources still feed
         self.operators: dict[Key, HostedOperator] = {}
         self.gone: set[Key] = set()
+        self.when_installed: Callable[[HostedOperator], None] = lambda hosted: None
         self.shelf = Shelf(node, context)
         self.activator = Activator(node, context, self.operators, self.shelf)
         own_streams = (stream for stream, source in context.roles.sources.items() if source == node)
@@ -56,6 +57,8 @@ class Host:
             for side, parcel in self.shelf.take_all(terms.key(operator.id)):
                 self.activator.deliver(hosted, side, parcel)
             self._trail.ends(port, partial(self._detach, hosted, port))
+            if terms.adapts and hosted.key in self.operators:
+                self.when_installed(hosted)
         leaves = (each.operator for each in assignments if each.operator.id not in needless)
         for request in [] if terms.pushed else feed_requests(leaves, terms):
             if request.stream in self.sources:
@@ -63,6 +66,23 @@ class Host:
             else:
                 self._transport.send(self._context.roles.sources[request.stream], request)
         return needless
+
+    def take_in(
+        self, assignment: Assignment, terms: Terms, state: State, position: Position
+    ) -> HostedOperator:
+        """An operator that has moved here. It is paused, and may have been unsubscribed already."""
+        hosted, port = self._host(assignment, terms), output_port(assignment.operator, terms)
+        hosted.adopt(state)
+        hosted.outlets.attach(assignment.parent_hosts[0], [port], terms, position=position)
+        self._trail.ends(port, partial(self._detach, hosted, port))
+        return hosted
+
+    def let_go(self, hosted: HostedOperator) -> None:
+        """An operator that lives on elsewhere."""
+        hosted.pause()
+        hosted.outlets.detach(output_port(hosted.operator, hosted.terms))
+        del self.operators[hosted.key]
+        self._context.log.record(Removal(*hosted.whereabouts()))
 
     def _host(self, assignment: Assignment, terms: Terms) -> HostedOperator:
         outlets = Outlets(self._outlet)
@@ -121,7 +141,7 @@ class Host:
     def _detach(self, hosted: HostedOperator, port: Port) -> None:
         """An operator that feeds nobody is removed, and unsubscribes from its own inputs."""
         hosted.outlets.detach(port)
-        if hosted.outlets.ports():
+        if hosted.outlets.ports() or self.operators.get(hosted.key) is not hosted:
             return
         operator, terms = hosted.operator, hosted.terms
         hosted.close(Cause.UNSUBSCRIBED)

@@ -1,9 +1,11 @@
-"""Joins the channels on which an operator's replicas feed one input."""
+"""Joins the channels on which an operator's replicas, or its successive instances, feed one input."""
 
 from collections import defaultdict
 from collections.abc import Callable
+from copy import deepcopy
 
-from dcep.cep.buffer import NO_PROGRESS, Channel, Parcel
+from dcep.cep.buffer import NO_PROGRESS, Channel, Identity, Parcel
+from dcep.middleware.messages import Lane
 
 
 class Merger:
@@ -21,3 +23,32 @@ class Merger:
         self._progress_ns = max(self._progress_ns, channel.progress_ns)
         self._sequence += 1
         return Parcel(self._sequence - 1, parcel.event, self._progress_ns, parcel.rank)
+
+
+class Lanes:
+    """An instance's progress counts once all has come that its forerunners had sent when it was copied."""
+
+    def __init__(self) -> None:
+        self._channels: defaultdict[int, Channel] = defaultdict(Channel)  # by the length of their lanes
+        self._longest: Lane = ()
+        self._whole = 0  # the newest instance whose progress counts
+        self._seen: set[Identity] = set()
+        self._sequence = 0
+
+    def is_new(self, parcel: Parcel) -> bool:
+        known = len(self._seen)
+        self._seen.add(parcel.identity())
+        return len(self._seen) > known
+
+    def merged(self, lane: Lane, parcel: Parcel) -> Parcel:
+        channels = self._channels
+        channels[len(lane)].note(parcel.sequence, parcel.progress_ns)
+        self._longest = max(self._longest, lane, key=len)
+        while self._whole < len(self._longest) and channels[self._whole].next >= self._longest[self._whole]:
+            self._whole += 1
+        progress_ns = max(channels[number].progress_ns for number in range(self._whole + 1))
+        self._sequence += 1
+        return Parcel(self._sequence - 1, parcel.event, progress_ns, parcel.rank)
+
+    def copy(self) -> "Lanes":
+        return deepcopy(self, {id(self._seen): set(self._seen)})

@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dcep.cep.buffer import Parcel
 from dcep.cep.operators import Operator
 from dcep.network.base import SUMMARY_TAG
 from dcep.placement._classes import Observation
+from dcep.placement._planning import Step
 from dcep.placement.base import Policy
+
+if TYPE_CHECKING:
+    from dcep.middleware.transfers import Transfer
 
 
 class Kind(IntEnum):
@@ -21,6 +25,9 @@ class Kind(IntEnum):
     ACK = 5
     UNSUBSCRIPTION = 6
     RECONFIGURATION = 7
+    PLACEMENT = 8  # a policy's protocol
+    ADAPTATION = 9
+    MIGRATION = 10
 
 
 # A datagram's tag is the sum of its kind, so many QUERY, and a COPY for each that was sent before.
@@ -62,6 +69,12 @@ class Terms(NamedTuple):
     pushed: bool = False  # whether its sources were deployed sending to the sink
     generation: int = 0  # counts the times that it was placed anew
     mode: Mode | None = None  # only of a query that is reconfigured
+    coordinator: int | None = None  # to which hosts report; only of a query that adapts
+    pins: tuple[tuple[int, int], ...] = ()  # operators and their nodes
+
+    @property
+    def adapts(self) -> bool:
+        return self.coordinator is not None
 
     def key(self, operator: int) -> Key:
         return self.query, operator, self.generation
@@ -152,6 +165,104 @@ class Report(NamedTuple):
     observation: Observation
 
 
+class Call(NamedTuple):
+    """Asks a node to run a step of a policy's protocol. It is repeated until it is answered, or too late."""
+
+    query: int
+    number: int  # counts its sender's calls
+    size: int
+    policy: Policy
+    step: Step
+    arguments: tuple[Any, ...]
+    until_ns: int
+    awaited: bool  # or else it is answered at once
+
+
+class Answer(NamedTuple):
+    query: int
+    number: int
+    size: int
+    value: Any
+
+
+class Address(NamedTuple):
+    epoch: int  # counts an operator's moves
+    node: int
+
+
+PARENT = -1  # in place of a side
+
+# A message for an operator follows it as it moves. Its `epoch` is that of the address that it goes to.
+
+
+class Notice(NamedTuple):
+    """Tells an operator where its parent or a child runs."""
+
+    query: int
+    key: Key
+    side: int
+    address: Address
+    epoch: int = 0
+
+
+class Redirect(NamedTuple):
+    """Tells a source where a leaf runs."""
+
+    query: int
+    stream: str
+    port: Port
+    address: Address
+
+
+class Order(NamedTuple):
+    """The sink's, to move. It is void if the operator has left `origin` since."""
+
+    query: int
+    key: Key
+    origin: Address
+    destination: int
+
+
+class Status(NamedTuple):
+    """What an operator's host tells the sink."""
+
+    query: int
+    key: Key
+    address: Address
+    replica: int
+    hops: tuple[tuple[int, int | None], ...] = ()  # by node: to its parent, and to a leaf's source
+    rates_hz: tuple[float, ...] = ()  # of the events that it takes, and that it makes
+    leaves_for: int | None = None
+
+
+class Piece(NamedTuple):
+    """A datagram's worth of a moving operator."""
+
+    query: int
+    transfer: "Transfer"
+    size: int
+    intact: bool = True  # or else its sender has lost the state
+
+
+class Fetch(NamedTuple):
+    """Asks a node for events that it made, to rebuild an operator."""
+
+    query: int
+    transfer: "Transfer"
+    events: tuple[tuple[int, int], ...]  # ids and sizes
+
+
+class Relief(NamedTuple):
+    """Tells the old instance of an operator that the new one runs."""
+
+    query: int
+    key: Key
+    epoch: int
+
+
+Lane = tuple[int, ...]  # of an instance: how many parcels each earlier one had sent when it was copied
+
+
 class Tap(NamedTuple):
     """A port on a channel."""
 
@@ -166,6 +277,9 @@ class Delivery(NamedTuple):
     parcel: Parcel
     awaited: bool  # whether anyone waits for its progress
     replica: int | None = None  # that sent it, if others feed the same ports
+    lane: Lane | None = None  # if instances of its sender can overlap
+    epoch: int = 0
+    maker: int | None = None  # whose upstream buffer has it, if there are any
 
     @property
     def query(self) -> int:
@@ -177,7 +291,12 @@ class Ack(NamedTuple):
     query: int
 
 
-Payload = Subscription | FeedRequest | Unsubscription | Switch | Report | Delivery
+Unacknowledged = Report | Call | Answer
+Adapting = Notice | Redirect | Order | Status
+Migrating = Piece | Fetch | Relief
+Payload = (
+    Subscription | FeedRequest | Unsubscription | Switch | Delivery | Unacknowledged | Adapting | Migrating
+)
 
 
 class Envelope(NamedTuple):

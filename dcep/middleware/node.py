@@ -1,32 +1,44 @@
 """A node's dispatcher: hands what arrives to the placer, a source, an operator or the application."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property, partial
 
+from dcep.adaptation.base import Adaptive
 from dcep.cep.buffer import Parcel
 from dcep.cep.events import Cause
 from dcep.cep.operators import Tree
+from dcep.middleware.adapter import Adapter
 from dcep.middleware.application import Application
+from dcep.middleware.calls import Caller
 from dcep.middleware.context import Context
 from dcep.middleware.hosting import Host
 from dcep.middleware.merging import Merger
 from dcep.middleware.messages import (
     APPLICATION,
+    Answer,
+    Call,
     Delivery,
     Envelope,
     FeedRequest,
+    Payload,
     Port,
     Report,
+    Status,
     Subscription,
     Switch,
     Terms,
     Unsubscription,
 )
+from dcep.middleware.mover import Mover
 from dcep.middleware.observing import Follower
-from dcep.middleware.outlet import Outlet
+from dcep.middleware.outlet import Outlet, Send
 from dcep.middleware.placer import Placer
+from dcep.middleware.planning import Office, needs_a_plan
 from dcep.middleware.reconfigurer import Reconfigurer
 from dcep.middleware.trail import Trail
 from dcep.middleware.transport import Transport
+from dcep.middleware.view import Draws
+from dcep.middleware.watcher import Watcher
 from dcep.placement.automatic import Automatic
 
 
@@ -37,18 +49,38 @@ class Node:
         self._transport = Transport(id, context)
         self._trail = Trail(id, self._transport)
         self.host = Host(id, context, self._transport, self._trail, self._outlet)
-        self._placer = Placer(id, context, self._transport, self._trail, self.host)
+        self._draws = Draws(id, context.seed)
+        self._placer = Placer(id, context, self._transport, self._trail, self.host, self._draws)
         self._follower = Follower(id, context, self._transport, self._placer, self.host)
         self._operators, self._activator = self.host.operators, self.host.activator
         self._mergers: dict[Port, Merger] = {}
         self._applications: dict[int, Application] = {}  # by query
         self._reconfigurers: dict[int, Reconfigurer] = {}
+        self._offices: dict[int, Office] = {}
+        self._adapters: dict[int, Adapter] = {}
+        self._mover: Mover | None = None
+        if isinstance(adaptation := context.parts.adaptation, Adaptive):
+            self._mover = mover = Mover(id, context, self.host, self._trail, self._post, self._deliver)
+            self.host.when_installed = mover.settle
+            mover.when_owned = Watcher(id, context, adaptation, mover, self._post).watch
+
+    @cached_property
+    def _caller(self) -> Caller:
+        return Caller(self._id, self._context, self._transport, self._draws, self._operators)
 
     def prepare(self, tree: Tree, terms: Terms) -> None:
         """The application on this node is going to issue a query."""
         policy = terms.policy
-        application = Application(terms, self._context, isinstance(policy, Automatic))
+        application = Application(terms, self._context, isinstance(policy, Automatic) or terms.adapts)
         self._applications[terms.query] = application
+        if terms.adapts or needs_a_plan(terms, self._context):
+            self._offices[terms.query] = office = Office(
+                tree, terms, self._context, self._caller, self._placer
+            )
+            if isinstance(adaptation := self._context.parts.adaptation, Adaptive):
+                self._adapters[terms.query] = Adapter(
+                    office, adaptation, self._context, application, self._placer, self._trail, self._post
+                )
         if isinstance(policy, Automatic):
             self._reconfigurers[terms.query] = Reconfigurer(
                 self._id,
@@ -65,39 +97,68 @@ class Node:
     def subscribe(self, tree: Tree, terms: Terms) -> None:
         if terms.query in self._reconfigurers:
             self._reconfigurers[terms.query].start()
+        elif terms.query in self._offices:
+            self._offices[terms.query].open(self._context.medium.now)
+            if terms.adapts:
+                self._adapters[terms.query].look()
         else:
             self._placer.subscribe(tree, terms)
 
     def unsubscribe(self, query: int) -> None:
         if reconfigurer := self._reconfigurers.pop(query, None):
             reconfigurer.stop()
+        if query in self._offices:
+            self._offices[query].closed = True
         for generation in range(len(self._applications.pop(query).floors_ns)):
             self._trail.withdraw(Port(query, APPLICATION, generation), self._id)
 
     def receive(self, message_id: int, envelope: Envelope) -> None:
         payload = self._transport.receive(message_id, envelope)
-        if payload is None:
+        if payload is not None:
+            self._handle(payload, envelope.origin)
+
+    def _post(self, node: int, payload: Payload, then: Callable[[], None] | None = None) -> None:
+        """To any node, this one too. `then` follows its acknowledgement."""
+        if node != self._id:
+            self._transport.send(node, payload, then)
             return
+        later = partial(self._context.medium.after, 0, self._context.power.when_up, node)
+        later(self._handle, payload, node)
+        if then:
+            later(then)
+
+    def _handle(self, payload: Payload, origin: int) -> None:
         if isinstance(payload, Delivery):
             self._deliver(payload)
+        elif isinstance(payload, Call | Answer):
+            self._caller.receive(payload, origin)
         elif isinstance(payload, Subscription | FeedRequest):
             if payload.terms.mode:
                 self._transport.adopt(payload.query, payload.terms.mode)
             if isinstance(payload, Subscription):
                 self._placer.receive(payload)
             else:
-                self.host.feed(payload, envelope.origin)
+                self.host.feed(payload, origin)
         elif isinstance(payload, Unsubscription):
             self._trail.withdraw(payload.port, self._id)
         elif isinstance(payload, Switch):
             self._follower.follow(payload)
-        elif isinstance(payload, Report) and payload.query in self._reconfigurers:
-            self._reconfigurers[payload.query].hear(envelope.origin, payload.observation)
+        elif isinstance(payload, Report):
+            if payload.query in self._reconfigurers:
+                self._reconfigurers[payload.query].hear(origin, payload.observation)
+        elif isinstance(payload, Status):
+            self._adapters[payload.query].hear(payload)
+        elif self._mover:
+            self._mover.receive(payload)
 
     def _deliver(self, delivery: Delivery) -> None:
-        taps, sent, _, replica = delivery
+        taps, sent, _, replica, _, _, _ = delivery
         for port, first in taps:
             parcel, key = sent._replace(sequence=sent.sequence - first) if first else sent, port[:3]
+            if self._mover:
+                if (admitted := self._mover.admit(delivery, port, parcel)) is None:
+                    continue
+                parcel = admitted
             if replica is not None and port.operator != APPLICATION:
                 parcel = self._merged(port, replica, parcel)
             if hosted := self._operators.get(key):
@@ -123,9 +184,8 @@ class Node:
 
     def _outlet(self, destination: int) -> Outlet:
         local = destination == self._id
-        return Outlet(
-            self._context, self._deliver if local else partial(self._transport.send, destination), local
-        )
+        send: Send = self._deliver if local else partial(self._transport.send, destination)
+        return Outlet(self._context, self._mover.shipping.keeping(send) if self._mover else send, local)
 
     @property
     def takes_part(self) -> bool:
@@ -137,7 +197,14 @@ class Node:
         self._activator.crash(loses_events)
         for source in self.host.sources.values() if loses_events else ():
             source.forget()
+        if self._mover and loses_events:
+            self._mover.lose_events()
 
     def restart(self) -> None:
         self._transport.restart()
         self._activator.restart()
+
+    def close(self) -> None:
+        self.host.close()
+        if self._mover:
+            self._mover.close()

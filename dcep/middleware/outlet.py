@@ -1,14 +1,27 @@
 """The sending ends of channels: they number a producer's events, and tell of its progress."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from dcep.cep.buffer import NO_PROGRESS, Parcel
 from dcep.cep.events import Event
 from dcep.middleware.context import Context
-from dcep.middleware.messages import APPLICATION, Delivery, Port, Tap, Terms
+from dcep.middleware.messages import APPLICATION, Delivery, Lane, Port, Tap, Terms
 from dcep.units import NEVER, nanoseconds
 
 Send = Callable[[Delivery], None]
+
+
+class Position(NamedTuple):
+    """How far a channel has come, so that it can go on from or to another node."""
+
+    sequence: int = 0
+    latest: tuple[int, int] = (NO_PROGRESS, 0)
+    lane: Lane = ()
+
+    def beside(self) -> "Position":
+        """For a second instance of the producer, while the first goes on."""
+        return Position(0, self.latest, (*self.lane, self.sequence))
 
 
 class Outlet:
@@ -28,14 +41,22 @@ class Outlet:
         self._quiet_until_ns = 0
         self._timer_set = False
         self._replica: int | None = None
+        self._overlaps = context.parts.migration.overlaps
+        self._lane: Lane | None = None
         self._ranks = False
         self._latest = (NO_PROGRESS, 0)  # the time and rank of its last event
 
-    def attach(self, ports: Sequence[Port], terms: Terms, replica: int | None) -> None:
-        self._replica, self._ranks = replica, replica is not None or terms.mode is not None
+    def attach(self, ports: Sequence[Port], terms: Terms, replica: int | None, position: Position) -> None:
+        self._replica, self._ranks = replica, replica is not None or terms.mode is not None or terms.adapts
+        self._lane = position.lane if self._overlaps and terms.adapts and replica is None else None
+        self._latest = max(self._latest, position.latest)
         self._starts_ns |= dict.fromkeys(ports, terms.from_ns)
-        self._set_taps((*self.taps, *(Tap(port, self._sequence) for port in ports)))
+        self._set_taps((*self.taps, *(Tap(port, self._sequence - position.sequence) for port in ports)))
         self._told_ns = self.from_ns - 1  # the newcomers have heard nothing, and need not before then
+
+    def position(self, port: Port) -> Position:
+        (first,) = (tap.first for tap in self.taps if tap.port == port)
+        return Position(self._sequence - first, self._latest, self._lane or ())
 
     def detach(self, port: Port) -> None:
         del self._starts_ns[port]
@@ -65,7 +86,7 @@ class Outlet:
         self._sequence += 1
         self._told_ns = progress_ns
         self._quiet_until_ns = self._medium.now + self._interval_ns
-        self._send(Delivery(self.taps, parcel, self._awaited, self._replica))
+        self._send(Delivery(self.taps, parcel, self._awaited, self._replica, self._lane))
 
     def _mark(self) -> None:
         if self._progress_ns <= self._told_ns:
@@ -91,6 +112,7 @@ class Outlets:
         self._open_to = open_to
         self._outlets: dict[tuple[int, Port | None], Outlet] = {}
         self._keys: dict[Port, list[tuple[int, Port | None]]] = {}  # a port is on each replica's host
+        self._terms: dict[Port, Terms] = {}
         self._progress_ns = NO_PROGRESS
 
     def ports(self) -> list[Port]:
@@ -103,15 +125,27 @@ class Outlets:
         terms: Terms,
         replica: int | None = None,
         backlog: Sequence[Event] = (),
+        position: Position = Position(),  # noqa: B008
     ) -> None:
         key = node, None if terms.shares else ports[0]
         if key not in self._outlets:
             self._outlets[key] = self._open_to(node)
         for port in ports:
             self._keys.setdefault(port, []).append(key)
+            self._terms[port] = terms
         self.from_ns = min(self.from_ns, terms.from_ns)
-        self._outlets[key].attach(ports, terms, replica)
+        self._outlets[key].attach(ports, terms, replica, position)
         self._outlets[key].publish(backlog, self._progress_ns)
+
+    def position(self, port: Port) -> Position:
+        (key,) = self._keys[port]
+        return self._outlets[key].position(port)
+
+    def redirect(self, port: Port, node: int) -> None:
+        if port in self._keys:
+            position = self.position(port)
+            self.detach(port)
+            self.attach(node, [port], self._terms[port], position=position)
 
     def detach(self, port: Port) -> None:
         for key in self._keys.pop(port, ()):

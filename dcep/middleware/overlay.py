@@ -1,12 +1,12 @@
 """The middleware on all nodes of a network."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from dcep.cep.events import Reading
 from dcep.cep.operators import Tree
-from dcep.middleware.context import Context
+from dcep.middleware.context import Context, Truth
 from dcep.middleware.medium import Medium
 from dcep.middleware.messages import Assignment, Envelope, Terms, feed_requests
 from dcep.middleware.node import Node
@@ -34,6 +34,8 @@ class Overlay:
         payload_bytes: dict[str, int] | None = None,
         parts: Parts | None = None,
         keeps_readings: bool = False,
+        readings_hz: Callable[[str], float] = lambda stream: 1.0,
+        truth: Truth | None = None,
     ) -> None:
         parts = parts or Parts()
         self.medium = Medium(network, log, self._receive)
@@ -52,6 +54,8 @@ class Overlay:
             seed,
             readings,
             event_ids=count(readings),
+            readings_hz=readings_hz,
+            truth=truth,
         )
         self._nodes: dict[int, Node] = {}
 
@@ -122,5 +126,5 @@ class Overlay:
         self.medium.end_by(horizon_ns)
         end_ns = self.medium.run()
         for id in sorted(self._nodes):
-            self._nodes[id].host.close()
+            self._nodes[id].close()
         return end_ns

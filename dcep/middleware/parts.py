@@ -4,12 +4,16 @@ from typing import Annotated
 
 from pydantic import SerializeAsAny
 
+from dcep.adaptation.base import Adaptation
+from dcep.adaptation.none import NoAdaptation
 from dcep.middleware.activation.base import Activation
 from dcep.middleware.activation.largest_first import LargestFirst
 from dcep.middleware.dispatchers.base import Dispatcher
 from dcep.middleware.dispatchers.first_copy import FirstCopy
 from dcep.middleware.engines.base import Engine
 from dcep.middleware.engines.progress import Progress
+from dcep.middleware.migrations.base import Migration
+from dcep.middleware.migrations.freeze import Freeze
 from dcep.middleware.resource_managers.base import ResourceManager
 from dcep.middleware.resource_managers.thresholds import Thresholds
 from dcep.middleware.settings import ProcessingSettings, ResourceSettings
@@ -17,6 +21,7 @@ from dcep.middleware.splitters.base import Splitter
 from dcep.middleware.splitters.operators import Operators
 from dcep.middleware.stores.base import DataStore
 from dcep.middleware.stores.volatile import Volatile
+from dcep.placement._goals import Constraints, Objective
 from dcep.settings import Settings, of_its_kind
 
 
@@ -29,5 +34,9 @@ class Parts(Settings):
     )
     data_store: Annotated[SerializeAsAny[DataStore], of_its_kind(DataStore)] = Volatile.option()
     dispatcher: Annotated[SerializeAsAny[Dispatcher], of_its_kind(Dispatcher)] = FirstCopy.option()
+    adaptation: Annotated[SerializeAsAny[Adaptation], of_its_kind(Adaptation)] = NoAdaptation.option()
+    migration: Annotated[SerializeAsAny[Migration], of_its_kind(Migration)] = Freeze.option()
+    objective: Objective = Objective()
+    constraints: Constraints = Constraints()
     processing: ProcessingSettings = ProcessingSettings()
     resources: ResourceSettings = ResourceSettings()

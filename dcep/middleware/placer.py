@@ -1,7 +1,8 @@
 """The placement mechanism: asks the policy, and carries its decisions out in subscription messages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from dcep.cep.operators import Operator, Tree
@@ -10,7 +11,8 @@ from dcep.middleware.messages import Assignment, Hosts, Subscription, Terms, out
 from dcep.middleware.records import Unplaced
 from dcep.middleware.trail import Trail
 from dcep.middleware.transport import Transport
-from dcep.placement._guard import checked_decisions, guarded, node_number
+from dcep.middleware.view import Draws, NodeView
+from dcep.placement._guard import checked_decisions, guarded
 from dcep.placement.base import Decision, NoRoute, Unplaceable, host
 from dcep.units import NEVER, nanoseconds
 
@@ -25,31 +27,6 @@ class Host(Protocol):
     def is_retired(self, terms: Terms) -> bool: ...
 
 
-class NodeView:
-    """All that a policy gets to see."""
-
-    def __init__(self, node: int, context: Context) -> None:
-        self.node = node
-        self.ferries, self.remote_areas = context.roles.ferries, context.roles.remote_areas
-        self._roles = context.roles
-        self._network = context.medium.network
-
-    def source(self, stream: str) -> int:
-        return self._roles.sources[stream]
-
-    def named(self, label: str) -> int:
-        return self._roles.node(label, "placement")
-
-    def neighbours(self) -> list[int]:
-        return self._network.neighbours(self.node)
-
-    def route(self, destination: int) -> list[int]:
-        route = self._network.route(self.node, node_number(destination, len(self._roles.labels)))
-        if route is None:
-            raise NoRoute
-        return route
-
-
 class _Task(NamedTuple):
     """Subtrees for this node to decide on."""
 
@@ -60,9 +37,14 @@ class _Task(NamedTuple):
 
 
 class Placer:
-    def __init__(self, node: int, context: Context, transport: Transport, trail: Trail, host: Host) -> None:
+    def __init__(
+        self, node: int, context: Context, transport: Transport, trail: Trail, host: Host, draws: Draws
+    ) -> None:
         self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent subscriptions
+        # By query and generation, then by operator: the hosts that it chose for its own queries that adapt.
+        self.sent_to: defaultdict[tuple[int, int], dict[int, Hosts]] = defaultdict(dict)
         self._node = node
+        self._draws = draws
         self._context = context
         self._transport = transport
         self._trail = trail
@@ -73,7 +55,14 @@ class Placer:
 
     def subscribe(self, tree: Tree, terms: Terms) -> None:
         """The application on this node issues a query."""
-        self._decide(_Task(list(tree), terms, {tree[-1].id: (self._node,)}, self._context.medium.now))
+        self._decide(self._whole(tree, terms))
+
+    def deploy(self, tree: Tree, terms: Terms, decisions: dict[int, Decision]) -> None:
+        """The same, with a plan for it."""
+        self._carry_out(self._whole(tree, terms), decisions)
+
+    def _whole(self, tree: Tree, terms: Terms) -> _Task:
+        return _Task(list(tree), terms, {tree[-1].id: (self._node,)}, self._context.medium.now)
 
     def receive(self, subscription: Subscription) -> None:
         terms = subscription.terms
@@ -92,26 +81,58 @@ class Placer:
             self._decide(task)
         else:
             # It came back, so routes are in a loop: give them time, or it would circle at full speed.
-            self._decide_later(task)
+            self._later(partial(self._decide, task))
 
-    def _decide_later(self, task: _Task) -> None:
-        delay_ns = self._transport.retry_delay_ns()
-        self._context.medium.after(delay_ns, self._context.power.when_up, self._node, self._decide, task)
+    def _later(self, action: Callable[[], None]) -> None:
+        self._context.medium.after(
+            self._transport.retry_delay_ns(), self._context.power.when_up, self._node, action
+        )
 
     def _decide(self, task: _Task) -> None:
-        operators, terms, parent_hosts, _ = task
-        if self._host.is_retired(terms) or not (decisions := self._ask_policy(task)):
+        operators, terms, _, since_ns = task
+        if self._host.is_retired(terms):
             return
+        view = NodeView(self._node, terms.query, self._context, self._draws)
+        try:
+            with guarded(terms.policy):
+                answer = terms.policy.place(list(operators), view)
+        except (NoRoute, Unplaceable) as refusal:
+            self.refused(refusal, operators, terms, since_ns, partial(self._decide, task))
+        else:
+            self._carry_out(task, checked_decisions(terms.policy, answer, operators, view.nodes, self._node))
+
+    def refused(
+        self,
+        refusal: NoRoute | Unplaceable,
+        operators: Sequence[Operator],
+        terms: Terms,
+        since_ns: int,
+        retry: Callable[[], None],
+    ) -> bool:
+        """Whether that is final. If not, it retries later."""
+        now, patience_s = self._context.medium.now, self._context.settings.placement_patience_s
+        reason = str(refusal)
+        if isinstance(refusal, NoRoute):
+            if now - since_ns < (NEVER if patience_s is None else nanoseconds(patience_s)):
+                self._later(retry)
+                return False
+            reason = "a route that it needs did not appear in time"
+        for operator in operators:
+            self._context.log.record(Unplaced(now, terms.query, operator.id, self._node, reason))
+        return True
+
+    def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
+        operators, terms, parent_hosts, _ = task
         for operator in reversed(operators):
             parent = None if operator.parent is None else decisions.get(operator.parent)
             if parent and self._context.parts.splitting.stays_with_parent(operator):
                 decisions[operator.id] = parent
-            if decisions[operator.id].replicas and not terms.policy.replicates:
-                raise ValueError(f"{terms.policy.kind} made replicas without saying that it `replicates`")
             if parent and parent.final:
                 parent_hosts[operator.id] = parent.nodes
-            elif parent and parent != decisions[operator.id]:
-                raise ValueError(f"{terms.policy.kind} relayed an operator without its subtree")
+        if terms.coordinator == self._node:
+            self.sent_to[terms.query, terms.generation] |= {
+                id: to.nodes for id, to in decisions.items() if to.final
+            }
         staying = [operator for operator in operators if decisions[operator.id] == host(self._node)]
         needless = self._host.install([Assignment(each, parent_hosts[each.id]) for each in staying], terms)
         for operator in operators:
@@ -119,27 +140,6 @@ class Placer:
                 self._host.decline(operator, terms)
         settled = needless.union(operator.id for operator in staying)
         self._send([each for each in operators if each.id not in settled], task, decisions)
-
-    def _ask_policy(self, task: _Task) -> dict[int, Decision] | None:
-        context, patience_s = self._context, self._context.settings.placement_patience_s
-        try:
-            with guarded(policy := task.terms.policy):
-                answer = policy.place(list(task.operators), NodeView(self._node, context))
-            return checked_decisions(policy, answer, task.operators, len(context.roles.labels), self._node)
-        except NoRoute:
-            if context.medium.now - task.since_ns < (
-                NEVER if patience_s is None else nanoseconds(patience_s)
-            ):
-                self._decide_later(task)
-                return None
-            reason = "a route that it needs did not appear in time"
-        except Unplaceable as error:
-            reason = str(error)
-        for operator in task.operators:
-            context.log.record(
-                Unplaced(context.medium.now, task.terms.query, operator.id, self._node, reason)
-            )
-        return None
 
     def _send(self, operators: Sequence[Operator], task: _Task, decisions: dict[int, Decision]) -> None:
         """A message per operator and replica, as in the thesis; those for one relay form a bundle."""

@@ -14,7 +14,7 @@ from dcep.middleware.records import Reconfiguration
 from dcep.middleware.trail import Trail
 from dcep.placement._classes import SAMPLE_NS, Estimator, Observation
 from dcep.placement.automatic import Automatic
-from dcep.units import NEVER, SECOND, nanoseconds
+from dcep.units import SECOND, nanoseconds
 
 SETTLING_NS = 20 * SECOND  # before this, missing routes say only that OLSR has just started
 
@@ -36,7 +36,6 @@ class Reconfigurer:
         self._context = context
         self._medium = context.medium
         self._tree = tree
-        self._start_ns = terms.from_ns
         self._terms = terms  # of the newest generation, and with a mode once there is one
         self._model = model
         self._application = application
@@ -98,16 +97,8 @@ class Reconfigurer:
         self._follower.follow(Switch(terms.query, sink, terms.generation, mode, *times_ns), self._sources)
 
     def _begin_generation(self) -> None:
-        """With an endless buffer it takes over where the sink's events are complete, and else from now."""
-        root, old, exact = self._tree[-1], self._terms, self._context.buffer_ns == NEVER
-        floor_ns = self._application.complete_ns if exact else self._medium.now - 1
-        if root.stateless:
-            replay_ns = 0
-        else:  # what was consumed, and where blocks begin, can depend on every reading since the start
-            replay_ns = min(nanoseconds(self._model.replay_s), NEVER if exact else root.rules.window_ns)
-        self._application.floors_ns.append(floor_ns)
-        from_ns = max(self._start_ns, floor_ns + 1 - replay_ns)
-        self._terms = old._replace(generation=old.generation + 1, from_ns=from_ns)
+        old = self._terms
+        self._terms = self._application.next_generation(old, self._tree[-1], self._model.replay_s)
         withdrawal = self._trail.withdraw, old.port(APPLICATION), self._node
         self._medium.meanwhile(
             nanoseconds(self._model.drain_s), self._context.power.when_up, self._node, *withdrawal

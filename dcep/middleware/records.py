@@ -60,6 +60,30 @@ class Reconfiguration(NamedTuple):
     generation: int
 
 
+class Planning(NamedTuple):
+    time_ns: int
+    end_ns: int
+    query_id: int
+    trigger: str
+    outcome: str
+    old_cost: float | None = None
+    new_cost: float | None = None
+    reason: str | None = None
+
+
+class Move(NamedTuple):
+    time_ns: int
+    end_ns: int | None
+    query_id: int
+    operator_id: int
+    replica: int
+    origin: int
+    destination: int
+    state_events: int
+    state_bytes: int
+    downtime_ns: int
+
+
 class Fault(NamedTuple):
     time_ns: int
     end_ns: int | None
@@ -120,6 +144,8 @@ Record = (
     | Sharing
     | Unplaced
     | Reconfiguration
+    | Planning
+    | Move
     | Fault
     | Energy
 )

@@ -24,6 +24,8 @@ class MiddlewareSettings(Settings):
     ack_bytes: Size
     subscription_bytes: Size
     placement_patience_s: Seconds | None = None
+    planning_s: Period = 30.0
+    answer_s: Period = 3.0
 
 
 Joules = Annotated[Number, Field(ge=1e-6, le=1e9)] | None

@@ -1,13 +1,26 @@
 """End-to-end reliability: every payload is resent until it is acknowledged, and handed over once."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from dcep.cep.events import Cause
 from dcep.middleware.context import Context
 from dcep.middleware.describing import content_of, describe
 from dcep.middleware.medium import Timer
-from dcep.middleware.messages import COPY, Ack, Delivery, Envelope, Kind, Mode, Payload, Report, tag
+from dcep.middleware.messages import (
+    COPY,
+    Ack,
+    Delivery,
+    Envelope,
+    Kind,
+    Mode,
+    Payload,
+    Piece,
+    Report,
+    Unacknowledged,
+    tag,
+)
 from dcep.middleware.records import Content, Discard
 from dcep.randomness import Stream
 from dcep.units import nanoseconds
@@ -60,6 +73,7 @@ class Transport:
         self._jitter_ns = nanoseconds(2 * settings.resend_s * settings.resend_jitter)
         self._sequences: Counter[int] = Counter()
         self._pending: dict[tuple[int, int], _Pending] = {}
+        self._when_acknowledged: dict[tuple[int, int], Callable[[], None]] = {}
         self._stranded: dict[int, list[_Pending]] = {}  # by destination, while there is no route to it
         self._seen: defaultdict[int, _Seen] = defaultdict(_Seen)
         self._modes: dict[int, Mode] = {}  # by query
@@ -75,19 +89,23 @@ class Transport:
     def _carried(self, query: int) -> bool:
         return self._carries_ns > 0 and (query not in self._modes or self._modes[query].carry)
 
-    def send(self, destination: int, payload: Payload) -> None:
+    def send(self, destination: int, payload: Payload, then: Callable[[], None] | None = None) -> None:
         sequence = self._sequences[destination]
+        if then:
+            self._when_acknowledged[destination, sequence] = then
         self._sequences[destination] += 1
         envelope = Envelope(self._node, destination, sequence, payload, self._carried(payload.query))
         pending = _Pending(envelope, *describe(payload, self._context))
         self._pending[destination, sequence] = pending
         self._transmit(pending)
 
-    def send_once(self, destination: int, report: Report) -> None:
-        label, size = describe(report, self._context)
-        self._context.log.record(content_of(report, self._medium.next_id))
-        self._medium.send(
-            Envelope(self._node, destination, 0, report, self._carried(report.query)), size, label
+    def send_once(self, destination: int, payload: Unacknowledged, copies: int = 0) -> bool:
+        """False if there is no route. A protocol's messages are never carried: they would come too late."""
+        label, size = describe(payload, self._context)
+        carried = isinstance(payload, Report) and self._carried(payload.query)
+        self._context.log.record(content_of(payload, self._medium.next_id))
+        return self._medium.send(
+            Envelope(self._node, destination, 0, payload, carried), size, label + copies * COPY
         )
 
     def _transmit(self, pending: _Pending) -> None:
@@ -151,6 +169,8 @@ class Transport:
         for key, pending in list(self._pending.items()):
             envelope = pending.envelope
             payload = envelope.content
+            if loses_events and isinstance(payload, Piece):
+                envelope = envelope._replace(content=payload._replace(intact=False))
             self._start_over(key, envelope)
             if loses_events and isinstance(payload, Delivery) and payload.parcel.event:
                 self._discard(payload, Cause.CRASHED)
@@ -169,8 +189,12 @@ class Transport:
         if isinstance(content, Ack):
             if pending := self._pending.pop((origin, sequence), None):
                 self._settle(pending)
+                if self._when_acknowledged and (
+                    then := self._when_acknowledged.pop((origin, sequence), None)
+                ):
+                    then()
             return None
-        if isinstance(content, Report):
+        if not isinstance(content, Delivery) and isinstance(content, Unacknowledged):
             return content
         id = self._medium.next_id
         self._context.log.record(Content(id, id, None, None, None, message_id))

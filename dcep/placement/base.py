@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
 from dcep.cep.operators import Operator
+from dcep.randomness import Stream
 from dcep.settings import Component
 
 MAX_REPLICAS = 1000
@@ -25,6 +26,14 @@ class View(Protocol):
     def node(self) -> int: ...
 
     @property
+    def nodes(self) -> int:
+        """How many the deployment has. They are numbered from 0."""
+
+    @property
+    def random(self) -> Stream:
+        """This node's draws for this query."""
+
+    @property
     def ferries(self) -> Sequence[int]: ...
 
     @property
@@ -39,6 +48,12 @@ class View(Protocol):
 
     def route(self, destination: int) -> list[int]:
         """The believed path from the next hop to `destination`; [] to the node itself. Raises NoRoute."""
+
+    def hops(self, destination: int) -> int:
+        """The length of that route."""
+
+    def reachable(self) -> list[int]:
+        """The nodes that it has a route to, with itself, ascending."""
 
 
 class Decision(NamedTuple):

@@ -1,13 +1,18 @@
 """What can be told about a run without simulating it, beyond each key's own range."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from dcep.adaptation.base import Adaptive, Replanning
+from dcep.adaptation.violation import Violation
 from dcep.cep.needs import X, Y, needs
 from dcep.cep.operators import streams
 from dcep.errors import InputError
 from dcep.network.base import MAX_PAYLOAD_BYTES
+from dcep.placement._goals import operator_id
 from dcep.placement._guard import check_policy_settings
+from dcep.placement._planning import Planner
 from dcep.placement.automatic import Automatic
 from dcep.traces.mobility.base import Roles
 from dcep.units import MAX_SECONDS
@@ -23,6 +28,7 @@ def check(config: "RunConfig", roles: Roles) -> None:
     _check_queries(config, roles)
     _check_nodes(config, roles)
     _check_components(config, roles)
+    _check_goals(config, roles)
     config.scenario.check(config.duration_s)
     config.network.check(roles.labels, config.duration_s)
     if config.network.needs_positions and not config.scenario.has_positions:
@@ -32,6 +38,10 @@ def check(config: "RunConfig", roles: Roles) -> None:
 def warnings(config: "RunConfig") -> Iterator[str]:
     if isinstance(config.placement, Automatic) and not config.network.carries:
         yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
+    if config.objective.rates == "measured" and not isinstance(config.adaptation, Replanning):
+        yield f"objective.rates=measured changes no plan, as adaptation={config.adaptation.name} makes none"
+    if isinstance(config.adaptation, Violation) and config.constraints.delay_s is None:
+        yield "without constraints.delay_s, adaptation=violation only answers failed hosts"
 
 
 def _check_nodes(config: "RunConfig", roles: Roles) -> None:
@@ -39,6 +49,8 @@ def _check_nodes(config: "RunConfig", roles: Roles) -> None:
         "processing.speeds": config.processing.speeds,
         "resources.batteries": config.resources.batteries,
         "resources.memories": config.resources.memories,
+        "constraints.capacities": config.constraints.capacities,
+        "constraints.pinned": config.constraints.pinned.values(),
     }
     for key, labels in by_label.items():
         for label in labels:
@@ -53,6 +65,32 @@ def _check_components(config: "RunConfig", roles: Roles) -> None:
     if config.queries.share and config.placement.replicates:
         raise InputError(
             f"queries.share: placement={config.placement.kind} makes replicas, which cannot be shared"
+        )
+
+
+def _check_goals(config: "RunConfig", roles: Roles) -> None:
+    tree, constraints, adapts = config.query.tree, config.constraints, isinstance(config.adaptation, Adaptive)
+    config.objective.check(tree, roles.sources)
+    for text in constraints.pinned:
+        operator = tree[operator_id(text, tree, "constraints.pinned")]
+        if operator.parent is not None and config.splitting.stays_with_parent(operator):
+            raise InputError(
+                f"constraints.pinned: splitting={config.splitting.name} keeps {text} with its parent"
+            )
+    for label, count in Counter(constraints.pinned.values()).items():
+        if (capacity := constraints.capacity_of(label)) is not None and count > capacity:
+            raise InputError(f"constraints.pinned: infeasible, as node {label} has a capacity of {capacity}")
+    if isinstance(config.placement, Automatic):
+        if adapts or constraints.any:
+            raise InputError(f"{'adaptation' if adapts else 'constraints'}: placement=automatic takes none")
+        for name, setup in config.placement.classes.items():
+            if isinstance(setup.placement, Planner) or setup.placement.oracle:
+                raise InputError(
+                    f"placement.classes.{name}: expected a policy that needs no protocol or oracle"
+                )
+    if adapts and config.queries.share:
+        raise InputError(
+            "queries.share: an operator that serves several queries cannot move; use adaptation=none"
         )
 
 

@@ -1,6 +1,6 @@
 """Records what is known about a run without simulating it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ from dcep.cep.events import Reading
 from dcep.cep.operators import Tree, streams
 from dcep.cep.reference import Reference
 from dcep.network.base import Terrain
+from dcep.simulation.outputs import Outputs
 from dcep.simulation.queries import Standing
 from dcep.simulation.recorder import Recorder, nullable
 from dcep.traces.mobility.base import Roles
@@ -31,18 +32,22 @@ def record_terrain(recorder: Recorder, terrain: Terrain, sinks: Sequence[int]) -
     recorder.columns("links", a=links.a, b=links.b, up_ns=links.up_ns, down_ns=nullable(links.down_ns, NEVER))
 
 
-def truths(standing: Sequence[Standing], readings: Sequence[Reading]) -> list[Reference]:
+def truths(
+    standing: Sequence[Standing], readings: Sequence[Reading], event_bytes: int, payloads: Mapping[str, int]
+) -> tuple[list[Reference], list[Outputs]]:
     """By query. Equal queries over equal spans are evaluated once."""
-    known: dict[tuple[str, int, int | None], Reference] = {}
-    references = []
+    known: dict[tuple[str, int, int | None], tuple[Reference, Outputs]] = {}
+    found = []
     for each in standing:
         tree = each.query.tree
         key = tree[-1].signature, each.start_ns, each.end_ns
         if key not in known:
             read = set(streams(tree))
-            known[key] = Reference(tree, [r for r in readings if r.stream in read and each.covers(r.time_ns)])
-        references.append(known[key])
-    return references
+            own = [reading for reading in readings if reading.stream in read and each.covers(reading.time_ns)]
+            outputs = Outputs(tree, own, event_bytes, payloads)
+            known[key] = Reference(tree, own, outputs.note), outputs
+        found.append(known[key])
+    return [reference for reference, _ in found], [outputs for _, outputs in found]
 
 
 def record_readings(recorder: Recorder, readings: Sequence[Reading], roles: Roles) -> None:

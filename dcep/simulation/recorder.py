@@ -29,6 +29,8 @@ _TABLES = {
     records.Derivation: "events",
     records.Discard: "discards",
     records.Reconfiguration: "reconfigurations",
+    records.Planning: "plans",
+    records.Move: "migrations",
     records.Fault: "faults",
     records.Energy: "energy",
 }
@@ -47,6 +49,7 @@ class Recorder:
     """The middleware's log."""
 
     def __init__(self, write: Write, references: Sequence[Reference]) -> None:
+        self.tenures: list[records.Hosting] = []
         self._write = write
         self._references = references  # by query
         self._reported: Counter[tuple[int, int]] = Counter()
@@ -63,7 +66,10 @@ class Recorder:
             action()
 
     def record(self, record: records.Record) -> None:
-        self.row(_TABLES[type(record)], record)
+        kind = type(record)
+        if kind is records.Hosting:
+            self.tenures.append(record)  # type: ignore[arg-type]
+        self.row(_TABLES[kind], record)
 
     def notify(self, time_ns: int, query: int, event: Event) -> None:
         readings, expected = event.readings(), None

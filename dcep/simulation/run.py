@@ -2,20 +2,27 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
+from dcep.adaptation.base import Adaptive
 from dcep.archive.runfile import Write
 from dcep.cep.events import Reading
 from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
 from dcep.cep.operators import streams
+from dcep.middleware.context import Truth
 from dcep.middleware.messages import Terms
 from dcep.middleware.overlay import Overlay
+from dcep.network.base import Terrain
 from dcep.placement.automatic import Automatic
 from dcep.simulation.config import RunConfig
 from dcep.simulation.facts import record_queries, record_readings, record_terrain, truths
 from dcep.simulation.faults import without_outages
+from dcep.simulation.outputs import Outputs
+from dcep.simulation.queries import Standing
 from dcep.simulation.recorder import Recorder
 from dcep.simulation.totals import totalling
+from dcep.simulation.usage import record_usage
 from dcep.traces.contacts import Contacts
 from dcep.traces.mobility.base import Roles
 from dcep.traces.movement import Movement
@@ -40,7 +47,8 @@ def _play(config: RunConfig, write: Write) -> None:
     terrain = replace(terrain, links=without_outages(terrain.links, faults))
     readings = run_readings(config, roles, movement)
     standing, all_streams = config.standing(roles), streams(*config.trees)
-    references = truths(standing, readings)
+    payloads, adapts = config.workload.payloads(all_streams), isinstance(config.adaptation, Adaptive)
+    references, outputs = truths(standing, readings, config.middleware.event_bytes, payloads)
     recorder = Recorder(write, references)
 
     network = config.network.build(terrain, seed, config.log.beacons)
@@ -52,9 +60,11 @@ def _play(config: RunConfig, write: Write) -> None:
         readings=len(readings),
         seed=seed,
         buffer_ns=nanoseconds(config.buffer_s),
-        payload_bytes=config.workload.payloads(all_streams),
+        payload_bytes=payloads,
         parts=config,
-        keeps_readings=isinstance(config.placement, Automatic),
+        keeps_readings=adapts or isinstance(config.placement, Automatic),
+        readings_hz=config.workload.readings_hz,
+        truth=_truth(config, terrain, outputs) if config.placement.oracle else None,
     )
     for fault in faults:
         overlay.suffer(fault)
@@ -62,9 +72,7 @@ def _play(config: RunConfig, write: Write) -> None:
         medium, linger_ns = overlay.medium, nanoseconds(config.linger_s)
         recorder.when_all_are_notified(lambda: medium.end_by(max(medium.now, phases.drain_ns) + linger_ns))
     for each in standing:
-        # Sources cannot have been deployed for a query that comes later.
-        pushed = config.placement.sources_push and not each.query.start_s
-        terms = Terms(each.id, config.placement, each.start_ns, config.queries.share, pushed)
+        terms = _terms(config, each, roles)
         overlay.subscribe(each.query.tree, terms, each.sink, each.subscribed_ns, each.end_ns)
     by_stream = defaultdict(list)
     for reading in readings:
@@ -80,7 +88,27 @@ def _play(config: RunConfig, write: Write) -> None:
     record_terrain(recorder, terrain, [each.sink for each in standing])
     record_readings(recorder, readings, roles)
     record_queries(recorder, standing, references)
+    record_usage(recorder, config, roles, terrain.links, standing, outputs)
     recorder.flush()
+
+
+def _terms(config: RunConfig, standing: Standing, roles: Roles) -> Terms:
+    pinned = config.constraints.pinned if standing.id <= config.queries.copies else {}
+    return Terms(
+        standing.id,
+        config.placement,
+        standing.start_ns,
+        config.queries.share,
+        # Sources cannot have been deployed for a query that comes later, or whose leaves may be elsewhere.
+        pushed=config.placement.sources_push and not standing.query.start_s and not pinned,
+        coordinator=standing.sink if isinstance(config.adaptation, Adaptive) else None,
+        pins=tuple((int(id), roles.node(label, "constraints.pinned")) for id, label in pinned.items()),
+    )
+
+
+def _truth(config: RunConfig, terrain: Terrain, outputs: Sequence[Outputs]) -> Truth:
+    length_s = config.workload.length_s(config.trees) or 1
+    return Truth(terrain.links.neighbours, [each.flows(length_s) for each in outputs])
 
 
 def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:

@@ -36,6 +36,14 @@ class Links:
     def live(self, time_ns: int) -> NDArray[np.bool_]:
         return (self.up_ns <= time_ns) & (time_ns < self.down_ns)
 
+    def neighbours(self, time_ns: int) -> list[list[int]]:
+        """Of every node, ascending."""
+        live, found = self.live(time_ns), [list[int]() for _ in range(self.nodes)]
+        for a, b in sorted(zip(self.a[live].tolist(), self.b[live].tolist(), strict=True)):
+            found[a].append(b)
+            found[b].append(a)
+        return found
+
     def reachable(self, start: int, usable: NDArray[np.bool_]) -> set[int]:
         """The nodes that the `usable` rows connect with `start`."""
         neighbours = defaultdict(list)

@@ -129,6 +129,7 @@ def play(
     share=False,
     overrides=(),
     faults=(),
+    adaptation=None,
     **processing,
 ):
     """`placement` is a policy's name, or gives a host for each operator that it is called with."""
@@ -142,8 +143,13 @@ def play(
         readings=len(readings),
         seed=1,
         buffer_ns=buffer_ns,
-        parts=run.model_copy(update={"processing": ProcessingSettings(**processing)}),
-        keeps_readings=placement == "automatic",
+        parts=run.model_copy(
+            update={
+                "processing": ProcessingSettings(**processing),
+                "adaptation": adaptation or run.adaptation,
+            }
+        ),
+        keeps_readings=placement == "automatic" or bool(adaptation),
     )
 
     def clock(time_s):
@@ -156,6 +162,7 @@ def play(
         terms = Terms(
             id, run.placement, clock(query.start_s), share, run.placement.sources_push and not query.start_s
         )
+        terms = terms._replace(coordinator=query.sink if adaptation else None)
         if isinstance(placement, str):
             overlay.subscribe(tree, terms, query.sink, clock(query.subscribed_s) or 0, clock(query.end_s))
         else:
@@ -165,5 +172,5 @@ def play(
         overlay.read(
             stream, [r for r in shifted if r.stream == stream], start_ns, shifted[-1].time_ns + SECOND
         )
-    overlay.run(10 * START)
+    overlay.run(start_ns + 400 * SECOND if adaptation else 10 * START)
     return notes

@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from itertools import product
 from operator import attrgetter
+from types import ModuleType
 
 from dcep.cep import policies
 from dcep.cep.conditions import Condition, owners
@@ -44,6 +46,10 @@ class Matcher(ABC):
 
     def partial_count(self) -> int:
         return 0
+
+    def copy(self) -> "Matcher":
+        policies = (value for value in vars(self).values() if isinstance(value, ModuleType))
+        return deepcopy(self, {id(shared): shared for shared in (self.operator, self.discard, *policies)})
 
     def derive(self, id: int, match: Match) -> Event:
         operator, start_ns = self.operator, match[0].start_ns

@@ -59,6 +59,9 @@ class Sensors(Workload):
             raise ValueError("low exceeds high")
         return self
 
+    def readings_hz(self, stream: str) -> float:
+        return 1 / self._period_s(stream)
+
     def attribute_names(self) -> Collection[str]:
         return self._distributions()
 

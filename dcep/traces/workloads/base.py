@@ -39,6 +39,10 @@ class Workload(Component):
     @abstractmethod
     def samples(self, trees: Trees, seed: int) -> Iterable[Sample]: ...
 
+    def readings_hz(self, stream: str) -> float:
+        """What a deployment would declare of a source, before any reading."""
+        return 1.0
+
     def attribute_names(self) -> Collection[str]:
         """The attributes of its readings. A run adds their location, if that is not among them."""
         return [ATTRIBUTE]

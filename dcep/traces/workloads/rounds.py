@@ -37,6 +37,9 @@ class Rounds(Workload):
     def length_s(self, trees: Trees) -> float:
         return self.rounds * sum(map(self._steps, trees)) * self.period_s
 
+    def readings_hz(self, stream: str) -> float:
+        return 1 / self.period_s
+
     def size(self, trees: Trees) -> int:
         return self.rounds * sum(max(2, _as_block(atom).count) for tree in trees for atom in atoms(tree))
 

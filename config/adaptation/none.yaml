@@ -1,0 +1,2 @@
+# Operators stay where they were first placed.
+kind: none

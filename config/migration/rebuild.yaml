@@ -1,0 +1,3 @@
+# The new host fetches the events that a moving operator holds from the nodes that made them.
+kind: rebuild
+state_bytes: 0  # of an operator, beside the events that it holds; here only the bounds count it

@@ -1,0 +1,2 @@
+# Leaves on their sources, and every other operator on the sink.
+kind: producer_consumer

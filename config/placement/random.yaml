@@ -1,0 +1,2 @@
+# Leaves on their sources, and every other operator on any node in the sink's reach.
+kind: random
