@@ -4,6 +4,7 @@ import polars as pl
 
 from dcep.analysis import statistics, summaries
 from dcep.analysis.measures import MEASURES
+from dcep.analysis.oracles import marked, oracles_in
 from dcep.analysis.panels import Scale, draw_panels
 from dcep.analysis.results import Results, by_seed, mean_of, select
 from dcep.analysis.spec import Arrangement
@@ -17,7 +18,7 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
     for name, data in tables.items():
         if data is None:
             continue
-        figure = own.figures[name]
+        figure, data = own.figures[name], marked(data, results.oracles)
         scales = {
             label: Scale(neutral=1)
             if figure.against
@@ -30,6 +31,8 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
         )
         how = "Ratios of means, with 95 % paired t intervals." if figure.against else summaries.INTERVALS
         caption = f"{figure.caption} {how} What is missing was null, or 0 on a logarithmic axis."
+        if "placement" in figure.against and (oracles := oracles_in(select(runs, figure.against))):
+            caption += f" The ratios are to an oracle: {', '.join(oracles)}."
         gallery.add(
             name,
             draw_panels(drawn, figure.x, list(figure.columns), scales),

@@ -7,6 +7,7 @@ import polars as pl
 
 from dcep.analysis import statistics
 from dcep.analysis.measures import MEASURES
+from dcep.analysis.oracles import oracles_in
 from dcep.analysis.results import Results, by_seed, mean_of, select
 from dcep.analysis.spec import BASELINE, Claim
 from dcep.analysis.statistics import BySeed, Estimate
@@ -73,6 +74,7 @@ def _cases(results: Results, claim: Claim, variant: str) -> Iterator[tuple[str, 
         groups = [select(runs, cell | selection) for selection in selections]
         if all(group.height for group in groups):  # else overrides have left its runs out
             details = [*filter(None, [claim.query]), *(f"{key}={value}" for key, value in cell.items())]
+            details += [f"oracle: {policy}" for policy in oracles_in(pl.concat(groups))]
             yield claim.claim + (f" ({', '.join(details)})" if details else ""), groups
 
 

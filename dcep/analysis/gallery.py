@@ -7,19 +7,18 @@ from matplotlib.figure import Figure
 
 from dcep.analysis import summaries
 from dcep.analysis.arranged import add_arranged
+from dcep.analysis.benchmark.outputs import Standings
 from dcep.analysis.claims import judge
 from dcep.analysis.columns import DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.metrics import event_delays
+from dcep.analysis.oracles import marked, named
 from dcep.analysis.page import PUBLISHED
-from dcep.analysis.panels import Scale, draw_panels
+from dcep.analysis.panels import Scale, draw_panels, most_columns
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Published
-from dcep.analysis.style import WIDTH_IN, Gallery, key_label
+from dcep.analysis.style import MAX_PAGES, WIDTH_IN, Gallery, key_label
 from dcep.archive.schema import FIGURES
 from dcep.files import atomic
-
-MAX_PAGES = 4  # per figure; the last one's CSV holds whatever is not drawn
 
 _SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
     summaries.OVERHEAD_RATIO: Scale(neutral=1),
@@ -43,14 +42,15 @@ def write_figures(results: Results) -> None:
         _add_reductions(gallery, judge(results))
         if results.study.published:
             _add_published(gallery, results, results.study.published)
-        delays = event_delays(results.table).collect()
+        if results.study.benchmark:
+            Standings(results, results.study.benchmark).add_figures(gallery)
         for name in results.study.sweeps:
-            if not add_arranged(gallery, results, name):
-                _add_sweep(gallery, results, name, delays)
+            if not add_arranged(gallery, results, name) and name not in results.study.benchmarked:
+                _add_sweep(gallery, results, name)
         gallery.close()
 
 
-def _add_sweep(gallery: Gallery, results: Results, name: str, delays: pl.DataFrame) -> None:
+def _add_sweep(gallery: Gallery, results: Results, name: str) -> None:
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
     keys = [key for key in results.swept(name) if key != "placement"]
@@ -69,16 +69,18 @@ def _add_sweep(gallery: Gallery, results: Results, name: str, delays: pl.DataFra
     if len(placements) > 1:
         reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
-            summaries.paired(runs, keys, reference, study.overhead, delays),
-            f"Each placement over, or minus, {reference} on the same seeds, with 95 % paired t intervals. "
-            "Delay is compared on just the events that both delivered.",
+            summaries.paired(runs, keys, reference, study.overhead, results.delays),
+            f"Each placement over, or minus, {named(reference, reference in results.oracles)} on the same "
+            "seeds, with 95 % paired t intervals. Delay is compared on just the events that both delivered.",
         )
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""
     for x in [sweep.x] if sweep.x in keys else keys or ["placement"]:
         section = sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}"
         for plot, (data, caption) in figures.items():
-            facets = [key for key in keys if key != x]
-            _add_pages(gallery, f"{prefix}{plot}_by_{x.replace('.', '_')}", data, x, facets, section, caption)
+            facets, shown = [key for key in keys if key != x], marked(data, results.oracles)
+            _add_pages(
+                gallery, f"{prefix}{plot}_by_{x.replace('.', '_')}", shown, x, facets, section, caption
+            )
 
 
 def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]]:
@@ -115,7 +117,8 @@ def _add_pages(
 ) -> None:
     """Every combination of the other keys gets a panel of its own: none is averaged away."""
     cells = data.partition_by(facets, maintain_order=True) if facets else [data]
-    size = 12 if data["measure"].n_unique() == 1 else 4 if len(cells) == 4 else 3
+    across = most_columns(data, x)
+    size = 4 * min(3, across) if data["measure"].n_unique() == 1 else min(4 if len(cells) == 4 else 3, across)
     pages = [pl.concat(cells[start : start + size]) for start in range(0, len(cells), size)]
     for number, page in enumerate(pages[:MAX_PAGES], start=1):
         rest = pages[MAX_PAGES:] if number == MAX_PAGES else []
@@ -141,7 +144,8 @@ def _add_published(gallery: Gallery, results: Results, published: Published) -> 
         for name in measures
     )
     ours = summaries.means(results.runs(published.sweep), keys, measures)
-    data = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
+    both = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
+    data = marked(both, results.oracles)
     caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}"
     gallery.add(
         "published_against_measured", draw_panels(data, keys[0], (), _SCALES), data, PUBLISHED, caption

@@ -10,6 +10,7 @@ class Measure(NamedTuple):
     label: str
     terms: dict[str, int]  # a weighted sum of metrics
     upper: float | None = None  # none can be negative
+    lower: float | None = 0
 
     def of(self, metric: Callable[[str], Any]) -> Any:
         """Its value, or its expression, given those of the metrics. A null stays null."""

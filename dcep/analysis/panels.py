@@ -9,12 +9,14 @@ import polars as pl
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from dcep.analysis.style import WIDTH_IN, Look, key_label, look, value_label
+from dcep.analysis.legends import add_legend, legend_entry
+from dcep.analysis.style import WIDTH_IN, Look, key_label, looks_of, value_label
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
+POINTS_ACROSS = 120  # that can be told apart, side by side on a page
+FEW_SERIES = 6
 HOLLOW = ("published", "asked")  # columns that are drawn beside the means
 PLAIN_NUMBERS = FuncFormatter(
     lambda value, _: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}".replace("-", "−")
@@ -31,13 +33,13 @@ class Scale(NamedTuple):
 
 
 class _XAxis:
-    """Numbers stand at their value, and anything else (infinity too) side by side."""
+    """Numbers stand at their value. Anything else (infinity too), or with many series, side by side."""
 
-    def __init__(self, column: pl.Series) -> None:
+    def __init__(self, column: pl.Series, series: int) -> None:
         values = column.unique(maintain_order=True)
         self.values = (values.sort() if column.dtype.is_numeric() else values).to_list()
         numbers = len(self.values) > 1 and column.dtype.is_numeric() and not column.has_nulls()
-        self.continuous = numbers and all(map(math.isfinite, self.values))
+        self.continuous = numbers and series <= FEW_SERIES and all(map(math.isfinite, self.values))
         self.places = list(self.values if self.continuous else range(len(self.values)))
         if self.continuous and self.values[0] > 0 and self.values[-1] > LOG_SPAN * self.values[0]:
             self.places = [math.log(value) for value in self.values]
@@ -45,7 +47,8 @@ class _XAxis:
 
     def positions(self, values: pl.Series, series: int, count: int) -> list[float]:
         """Series are set slightly apart, so that their intervals can be told apart."""
-        shift = (series - (count - 1) / 2) * (self.span * 0.09 if self.continuous else 0.66) / max(count, 3)
+        spread = self.span * 0.09 if self.continuous else 0.66 if count <= FEW_SERIES else 0.88
+        shift = (series - (count - 1) / 2) * spread / max(count, 3)
         return [self.places[self.values.index(value)] + shift for value in values]
 
     def _ticks(self, room: int) -> tuple[list[float], list[str], bool]:
@@ -71,6 +74,14 @@ class _XAxis:
         axes.set_xlim(self.places[0] - margin, self.places[-1] + margin)
 
 
+def most_columns(data: pl.DataFrame, x: str, series: str = "placement") -> int:
+    """How many panels fit side by side."""
+    count = data[series].n_unique()
+    if count <= FEW_SERIES:
+        return 4
+    return max(1, POINTS_ACROSS // (count * (4 if x == series else data[x].n_unique())))  # a name needs room
+
+
 def draw_panels(
     data: pl.DataFrame,
     x: str,
@@ -85,16 +96,17 @@ def draw_panels(
     panels = [(measure, cell) for measure in measures for cell in cells]
     grid = len(measures) > 1 and len(cells) > 1
     columns = len(cells) if grid else 2 if len(panels) == 4 else min(3, len(panels))
+    columns = columns if grid else min(columns, most_columns(data, x, series))
     rows = math.ceil(len(panels) / columns)
-    x_axis = _XAxis(data[x])
-    width = WIDTH_IN if columns > 1 or len(x_axis.values) > 4 else 0.6 * WIDTH_IN
+    names = data[series].unique(maintain_order=True).to_list()
+    x_axis = _XAxis(data[x], len(names))
+    width = WIDTH_IN if columns > 1 or len(x_axis.values) > 4 or len(names) > FEW_SERIES else 0.6 * WIDTH_IN
     room = int(width * 13 / columns)
     titles = ["\n".join(_cell_label(key, value, room - 2) for key, value in cell.items()) for cell in cells]
     titles_in = 0.14 * max(len(title.splitlines()) for title in titles) * (1 if grid else rows)
     height = 0.55 + rows * (1.8 if rows == 1 else 1.4) + titles_in + x_axis.labels_height_in(room)
     figure = Figure((width, height), layout="constrained")
-    names = data[series].unique(maintain_order=True).to_list()
-    looks = {name: (looks or {}).get(name) or look(name) for name in names}
+    looks = {name: (looks or {}).get(name, own) for name, own in looks_of(names).items()}
     for index, (measure, cell) in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1)
         shown = data.filter(*(pl.col(key).eq_missing(value) for key, value in cell.items()), measure=measure)
@@ -111,8 +123,9 @@ def draw_panels(
             axes.set_xlabel(textwrap.fill(key_label(x), room))
         if index < columns or not grid:
             axes.set_title(titles[index % len(cells)])
-    against = f" against {data['reference'][0]}" if "reference" in data.columns else ""
-    _add_legend(figure, {name + against: own for name, own in looks.items()}, _hollow(data))
+    hollow = [legend_entry(f"hollow: {name}", Look("0.3", "o"), fillstyle="none") for name in _hollow(data)]
+    title = f"Against {data['reference'][0]}" if "reference" in data.columns else None
+    add_legend(figure, [*map(legend_entry, looks, looks.values()), *hollow], title)
     return figure
 
 
@@ -128,10 +141,14 @@ def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: L
     axes.vlines(x, low, high, color=look.colour, linewidth=1)
     if joined:
         axes.plot(x, y, color=look.colour, linewidth=1)  # unlike seaborn's, this line breaks at a null
-    sns.scatterplot(x=x, y=y, color=look.colour, marker=look.marker, s=18, linewidth=0, zorder=3, ax=axes)
+    sns.scatterplot(
+        x=x, y=y, color=look.colour, marker=look.marker, s=18 * look.scale**2, linewidth=0, zorder=3, ax=axes
+    )
     for name in _hollow(data):
         hollow: Any = {"facecolor": "none", "edgecolor": look.colour, "linewidth": 0.8}
-        sns.scatterplot(x=x, y=data[name].to_numpy(), marker=look.marker, s=34, ax=axes, **hollow)
+        sns.scatterplot(
+            x=x, y=data[name].to_numpy(), marker=look.marker, s=34 * look.scale**2, ax=axes, **hollow
+        )
 
 
 def _hollow(data: pl.DataFrame) -> list[str]:
@@ -180,18 +197,3 @@ def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
     elif scale.neutral is None and min(ends) >= 0:
         axes.set_ylim(-0.04 * (max(ends) or 1), 1.06 * (max(ends) or 1))
     axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
-
-
-def _add_legend(figure: Figure, looks: Mapping[str, Look], hollow: Sequence[str]) -> None:
-    handles = [Line2D([], [], color=c, marker=m, linestyle="", label=name) for name, (c, m) in looks.items()]
-    for name in hollow:
-        handles.append(
-            Line2D([], [], color="0.3", marker="o", fillstyle="none", linestyle="", label=f"hollow: {name}")
-        )
-    figure.legend(
-        handles=handles,
-        loc="outside upper center",
-        ncols=max(1, min(len(handles), int(figure.get_figwidth() * 15 / (5 + max(map(len, looks)))))),
-        frameon=False,
-        handletextpad=0.1,
-    )

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from dcep.analysis.benchmark.outputs import Standings
 from dcep.analysis.claims import judge, unjudged
 from dcep.analysis.measures import MEASURES
+from dcep.analysis.oracles import marked
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
 from dcep.analysis.reasons import reasons
 from dcep.analysis.results import Results, mean_of, notes_on
@@ -16,11 +18,13 @@ MAX_TABLE_ROWS = 500
 
 def write_report(results: Results) -> None:
     study = results.study
+    boards = Standings(results, study.benchmark).tables() if study.benchmark else ()
+    summaries = (_summary(results, name) for name in study.sweeps if name not in study.benchmarked)
     write_page(
         results.folder,
         study.model_dump(),
         judge(results),
-        tables=[*(_summary(results, name) for name in study.sweeps), *_losses(results)],
+        tables=[*boards, *summaries, *_losses(results)],
         facts=facts_of(results),
         notes=[*first_warnings(results.manifest["warnings"]), *_notes(results)],
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
@@ -42,7 +46,7 @@ def _notes(results: Results) -> Iterator[str]:
 def _summary(results: Results, sweep: str) -> Table:
     keys = [*(key for key in results.swept(sweep) if key != "placement"), "placement"]
     measures = [results.study.overhead, "retransmissions", "delivery_ratio", "duplicates", "delay_mean_s"]
-    groups = results.runs(sweep).partition_by(keys, maintain_order=True)
+    groups = marked(results.runs(sweep), results.oracles).partition_by(keys, maintain_order=True)
     rows = []
     for group in groups[:MAX_TABLE_ROWS]:
         estimates = [mean_of(group, measure) for measure in measures]
@@ -68,7 +72,7 @@ def _losses(results: Results) -> Iterator[Table]:
 
 def _tally(results: Results, rows: pl.LazyFrame, column: str, caption: str) -> Iterator[Table]:
     """None if there are no rows, as with log.level=metrics."""
-    runs = results.runs().select("run_id", "placement").lazy()
+    runs = marked(results.runs(), results.oracles).select("run_id", "placement").lazy()
     per_run = rows.group_by("run_id", column).len().join(runs, on="run_id")
     counts = (
         per_run.group_by("placement", column)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 
@@ -10,6 +11,8 @@ import polars as pl
 
 from dcep.analysis import statistics
 from dcep.analysis.measures import MEASURES
+from dcep.analysis.metrics import event_delays
+from dcep.analysis.oracles import oracles_in
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
 from dcep.archive.reader import Archive
 from dcep.archive.schema import STUDY
@@ -25,6 +28,7 @@ _NOTEWORTHY = {
     "the query matched nothing, so there is no delivery ratio": ("expected", 0),
     "no expected event was notified, so there is no delay": ("delivery_ratio", 0),
     "the network is the oracle 'ideal': lossless, and routed on the true topology": ("network", "ideal"),
+    "the placement is an oracle: it peeks at the truth, which no node could": ("oracle", True),
 }
 
 
@@ -40,11 +44,18 @@ class Results(Archive):
         measures = measures_in(runs.collect_schema().names())
         members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
         self._members = members.collect()
+        self.oracles = oracles_in(self._members)
 
     def runs(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
         """A row per run, with its keys and every measure."""
         runs = self._members.filter(variant=variant)
         return runs.filter(sweep=sweep) if sweep else runs.unique("run_id", maintain_order=True)
+
+    @cached_property
+    def delays(self) -> pl.DataFrame:
+        """A row per expected event that was notified."""
+        delays = event_delays(self.table).select("run_id", "query_id", "expected_id", "delay_ns")
+        return delays.collect(engine="streaming")
 
     def swept(self, sweep: str) -> list[str]:
         return list(self.manifest["swept"][sweep])
@@ -90,4 +101,9 @@ def mean_of(runs: pl.DataFrame, measure: str) -> statistics.Estimate:
 def bounded_mean(values: Sequence[float], metric: str) -> statistics.Estimate:
     """Its interval is cut to the values that a measure can take."""
     estimate = statistics.mean(values)
-    return estimate.clipped(0.0, MEASURES[metric].upper or math.inf) if metric in MEASURES else estimate
+    if metric not in MEASURES:
+        return estimate
+    measure = MEASURES[metric]
+    return estimate.clipped(
+        -math.inf if measure.lower is None else float(measure.lower), measure.upper or math.inf
+    )

@@ -14,6 +14,7 @@ Value = Annotated[Any, BeforeValidator(lambda value: "inf" if value == math.inf 
 Selection = dict[str, Value]
 
 BASELINE = "baseline"
+ADAPTATION = "adaptation"
 
 
 def same_value(found: Any, wanted: Any) -> bool:
@@ -104,6 +105,23 @@ class Published(Settings):
     rows: list[list[Any]]
 
 
+class Benchmark(Settings):
+    """Sets the placements of some sweeps against each other."""
+
+    sweeps: list[str] = Field(min_length=1)
+    by: str = ADAPTATION  # each value of this key has a leaderboard of its own
+    margin: Annotated[Number, Field(ge=0, le=1)] = 0.02  # of delivery ratio, that a winner may lack
+    measures: list[str] = []  # listed beside overhead, delivery and delay
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.by.partition(".")[0] in ("placement", "seed"):
+            raise ValueError("`by` must be a key other than the placement and the seed")
+        if len(set(self.sweeps)) < len(self.sweeps):
+            raise ValueError("`sweeps` lists a sweep twice")
+        return self
+
+
 class Study(Settings):
     title: str
     paper: str = ""  # stands under the title
@@ -115,6 +133,11 @@ class Study(Settings):
     variants: dict[Name, Variant] = {}
     claims: list[Claim] = []
     published: Published | None = None
+    benchmark: Benchmark | None = None
+
+    @property
+    def benchmarked(self) -> list[str]:
+        return self.benchmark.sweeps if self.benchmark else []
 
     @model_validator(mode="before")
     @classmethod
@@ -126,11 +149,9 @@ class Study(Settings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         users: list[Claim | Published] = [*self.claims, *filter(None, [self.published])]
-        for user in users:
-            if user.sweep not in self.sweeps:
-                raise ValueError(
-                    f"there is no sweep {user.sweep!r}; expected one of {', '.join(self.sweeps)}"
-                )
+        for sweep in (*(user.sweep for user in users), *self.benchmarked):
+            if sweep not in self.sweeps:
+                raise ValueError(f"there is no sweep {sweep!r}; expected one of {', '.join(self.sweeps)}")
         if BASELINE in self.variants:
             raise ValueError(f"the variant name {BASELINE!r} is taken")
         return self

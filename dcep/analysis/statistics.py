@@ -1,4 +1,7 @@
-"""Means over seeds and paired comparisons, with 95 % intervals."""
+"""Means over seeds and paired comparisons, with 95 % intervals.
+
+Those of a `family` of so many intervals all hold at once, with 95 % at least (Bonferroni).
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -24,8 +27,8 @@ class Estimate(NamedTuple):
         return self._replace(low=max(self.low, lower), high=min(self.high, upper))
 
 
-def _half_width(values: Sequence[float]) -> float:
-    return float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / math.sqrt(len(values))
+def _half_width(values: Sequence[float], family: int = 1) -> float:
+    return float(stdtrit(len(values) - 1, 1 - 0.025 / family)) * stdev(values) / math.sqrt(len(values))
 
 
 def _paired(*groups: BySeed) -> list[list[float]]:
@@ -34,11 +37,11 @@ def _paired(*groups: BySeed) -> list[list[float]]:
     return [[group[seed] for seed in seeds] for group in groups]
 
 
-def mean(values: Sequence[float]) -> Estimate:
+def mean(values: Sequence[float], family: int = 1) -> Estimate:
     """With Student's t interval."""
     if len(values) < 2:
         return Estimate(values[0] if values else None, None, None, len(values))
-    centre, half = fmean(values), _half_width(values)
+    centre, half = fmean(values), _half_width(values, family)
     return Estimate(centre, centre - half, centre + half, len(values))
 
 

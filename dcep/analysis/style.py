@@ -3,6 +3,7 @@
 import hashlib
 import json
 import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,15 +12,16 @@ import polars as pl
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from dcep.analysis.oracles import MARK
 from dcep.analysis.tables import write_csv
 
 WIDTH_IN = 7.0  # two columns of a paper
+MAX_PAGES = 4  # per figure; the last one's CSV holds whatever is not drawn
 INDEX = "captions.json"
 
 # Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288", "#882255", "#999933")
 _MARKERS = "s^oDvPX<>"
-_FIXED = ("centralized", "topology_tree", "heuristic", "remote_areas", "one_hop_neighbors", "automatic")
 
 _KEY_LABELS = {
     "scenario.speed": "Speed (m/s)",
@@ -35,17 +37,53 @@ _UNITS = {"s": "s", "m": "m", "mbps": "Mb/s", "bytes": "bytes"}
 
 class Look(NamedTuple):
     colour: str
-    marker: str
+    marker: Any  # as matplotlib takes it
+
+    @property
+    def scale(self) -> float:
+        """Stars have little ink, and are drawn larger."""
+        return 1.45 if self.marker == "*" or isinstance(self.marker, tuple) else 1
+
+
+# No 14 colours are safe together, so no two policies share a marker either.
+_POLICIES = {
+    "centralized": Look("#D55E00", "s"),
+    "topology_tree": Look("#0072B2", "^"),
+    "heuristic": Look("#009E73", "o"),
+    "remote_areas": Look("#E69F00", "D"),
+    "one_hop_neighbors": Look("#CC79A7", "v"),
+    "automatic": Look("#56B4E9", "P"),
+    "producer_consumer": Look("#332288", "X"),
+    "random": Look("#888888", "h"),
+    "optimal": Look("#000000", "*"),
+    "bellman_ford": Look("#882255", "<"),
+    "relaxation": Look("#999933", ">"),
+    "mopa": Look("#AA4499", "d"),
+    "neighbor_exploration": Look("#117733", "p"),
+    "fermat": Look("#44AA99", (4, 1, 0)),
+}
+# For any other: further colours, on stars with other numbers of points.
+_SPARE = [
+    Look(colour, marker)
+    for colour in ("#EE3377", "#663300", "#7744DD", "#225555", "#CC3311")
+    for marker in ((3, 1, 0), (6, 1, 0), (4, 1, 45), (3, 1, 180))
+]
 
 
 def look(series: str | int) -> Look:
     """A policy's look depends on its name alone, so it is the same in every figure of every study."""
-    if isinstance(series, int) or series in _FIXED:
-        index = series if isinstance(series, int) else _FIXED.index(series)
-        return Look(_COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)])
-    first, second = hashlib.sha256(series.encode()).digest()[:2]
-    free = len(_COLOURS) - len(_FIXED)
-    return Look(_COLOURS[len(_FIXED) + first % free], _MARKERS[len(_FIXED) + second % free])
+    if isinstance(series, int):
+        return Look(_COLOURS[series % len(_COLOURS)], _MARKERS[series % len(_MARKERS)])
+    name = series.removesuffix(MARK)
+    return _POLICIES.get(name) or _SPARE[hashlib.sha256(name.encode()).digest()[0] % len(_SPARE)]
+
+
+def looks_of(names: Iterable[str]) -> dict[str, Look]:
+    """For one figure: a name whose look is taken gets a spare one, as long as they last."""
+    looks: dict[str, Look] = {}
+    for name in dict.fromkeys(names):
+        looks[name] = next((own for own in (look(name), *_SPARE) if own not in looks.values()), look(name))
+    return looks
 
 
 def key_label(key: str) -> str:

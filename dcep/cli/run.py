@@ -20,18 +20,21 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
 ) -> None:
     """Simulate one run into an archive, and print its metrics."""
+    from dcep.analysis.oracles import MARK, oracles_in
     from dcep.analysis.reasons import reasons
     from dcep.archive.reader import Archive
     from dcep.study.single import run_once
 
     metrics = run_once(overrides or [], out)
+    archive = Archive(out)
+    for policy in oracles_in(archive.summary("runs")):
+        metrics = {"placement": policy + MARK} | metrics
     if as_json:
         print(json.dumps(metrics, indent=1))
     else:
         width = max(map(len, metrics))
         for name, value in metrics.items():
             print(f"{name:<{width}}  {_shown(value)}")
-    archive = Archive(out)
     explained = reasons(archive, archive.summary("metrics"))
     warn([f"nothing was delivered: {reason}." for reason in explained])
     if not metrics["placed_in_time"] and not explained:

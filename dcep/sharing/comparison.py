@@ -77,16 +77,19 @@ def compare(
         else {(i, j): (a.metrics[name][i], b.metrics[name][j]) for i, j in pairs}
         for name in _shown(metrics, shared, with_logs)
     }
+    shown = [
+        case._replace(a=a.shown(case.a, i), b=b.shown(case.b, j)) for case in cases for i, j in case.pairs[:1]
+    ]
     results = [
         _result(label, name, [own.get(pair, (None, None)) for pair in case.pairs], case, unlike)
-        for label, case in zip(_labels(cases, a, b), cases, strict=True)
+        for label, case in zip(_labels(shown, a, b), cases, strict=True)
         for name, own in values.items()
     ]
     matched = [{pair[side] for pair in pairs} for side in (0, 1)]
     notes = list(caveats.of_sides(a, b, matched))
     if first is second:  # a run may have found its partner on either side
         matched = [(matched[0] | matched[1]) & side.configs.keys() for side in (a, b)]
-    config, code = _config_differences(cases), _code_differences(a, b)
+    config, code = _config_differences(shown), _code_differences(a, b)
     return Comparison(
         a=str(first.source),
         b=str(second.source),
@@ -166,6 +169,10 @@ def _labels(cases: list[Case], a: Side, b: Side) -> list[dict[str, str]]:
     ]
     listed = [name for side in (a, b) for name in side.archive.summary("runs").columns]
     keys = telling_keys(rows, ["variant", *listed])
+    if "placement" not in keys and any(
+        i in a.oracle_runs or j in b.oracle_runs for case in cases for i, j in case.pairs[:1]
+    ):
+        keys.append("placement")
     return [{key: _change(*row.get(key, (None, None))) for key in keys} for row in rows]
 
 

@@ -18,7 +18,7 @@ from dcep.study.overrides import parse_overrides
 Config = dict[str, Any]  # hashable values by dotted key; a group's own key has the name of its option
 Configs = dict[str, Config]  # by run id
 
-NOT_KEYS = ("run_id", "config", "digest")
+NOT_KEYS = ("run_id", "oracle", "config", "digest")
 MAX_NESTING = 32
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.results import bounded_mean
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
@@ -51,7 +52,8 @@ def summarise(
     """Means over seeds with 95 % intervals, and over nothing else: a row per config and metric.
 
     Runs are chosen as by `read`. Their metrics are of all their queries together, or of `query_id` alone.
-    If `wide`, each metric is a column of rounded text instead.
+    If any is an oracle's, the column `oracle` says which. If `wide`, each metric is a column of rounded text
+    instead, and an oracle is marked in its name.
     """
     with readable(archive):
         return Runs(archive, where, sweep, variant).means(metrics, query_id, wide)
@@ -121,10 +123,16 @@ class Runs:
             groups[frozenset(item for item in configs[run_id].items() if item[0] != "seed")].append(run_id)
         variants = variants_of(self._archive)
         rows = [dict(sorted(items), variant=variants.get(ids[0], BASELINE)) for items, ids in groups.items()]
-        keys = [
-            key_column(key, [row.get(key) for row in rows])
-            for key in telling_keys(rows, ["variant", *self._runs.columns])
-        ]
+        shown = telling_keys(rows, ["variant", *self._runs.columns])
+        columns = {key: key_column(key, [row.get(key) for row in rows]) for key in shown}
+        peeking = set(oracle_runs(self._runs)["run_id"])
+        oracles = [ids[0] in peeking for ids in groups.values()]
+        if peeking and wide:
+            policies = [row["placement"] for row in rows]
+            columns["placement"] = pl.Series("placement", list(map(named, policies, oracles)))
+        elif peeking:
+            columns["oracle"] = pl.Series("oracle", oracles)
+        keys = list(columns.values())
         estimates = {
             name: [_mean(name, [values[name][id] for id in ids]) for ids in groups.values()]
             for name in chosen(_listed(metrics), list(values))

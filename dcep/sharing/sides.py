@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from dcep.analysis.oracles import named, oracle_runs
 from dcep.archive.reader import Archive
 from dcep.sharing.conditions import conditions
-from dcep.sharing.configs import Configs, configs_of, selected
+from dcep.sharing.configs import Config, Configs, configs_of, selected
 from dcep.sharing.measuring import Values, by_run, metrics_of
 from dcep.sharing.membership import members, variants_of
 
@@ -18,6 +19,7 @@ class Side:
     metrics: Values
     conditions: Values
     variants: dict[str, str]
+    oracle_runs: set[str]
 
     @classmethod
     def of(cls, archive: Archive, query_id: int | None, variant: str | None) -> Self:
@@ -25,7 +27,14 @@ class Side:
         if variants:  # a plain sweep can be set against any of a study's variants
             ids = members(archive, None, variant)
             configs = {run_id: config for run_id, config in configs.items() if run_id in ids}
-        return cls(archive, configs, metrics_of(archive, query_id), by_run(conditions(archive)), variants)
+        metrics, peeking = metrics_of(archive, query_id), set(oracle_runs(archive.summary("runs"))["run_id"])
+        return cls(archive, configs, metrics, by_run(conditions(archive)), variants, peeking)
+
+    def shown(self, config: Config, run_id: str) -> Config:
+        """With an oracle marked as one."""
+        if run_id not in self.oracle_runs:
+            return config
+        return config | {"placement": named(config["placement"], oracle=True)}
 
     def where(self, key: str, values: Sequence[Any]) -> Self:
         return replace(self, configs=selected(self.configs, key, values, self.archive))

@@ -115,7 +115,8 @@ def load_study(request: Request) -> Study:
             for each in sweep.figures.values()
             for name in each.measures
         )
-        for metric in (study.overhead, *(claim.metric for claim in study.claims), *drawn):
+        listed = study.benchmark.measures if study.benchmark else []
+        for metric in (study.overhead, *(claim.metric for claim in study.claims), *drawn, *listed):
             if metric not in MEASURES:
                 raise InputError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
     except InputError as error:

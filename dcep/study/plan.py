@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dcep.analysis.spec import BASELINE, Selection, Study, same_value
+from dcep.analysis.spec import ADAPTATION, BASELINE, Selection, Study, same_value
 from dcep.errors import InputError
 from dcep.identity import identifier
+from dcep.placement.automatic import Automatic
+from dcep.placement.base import Policy
 from dcep.simulation.config import RunConfig
 from dcep.study.cache import Run
 from dcep.study.compose import run_config
@@ -85,7 +87,8 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     plan = Plan(
         runs=[Run.of(config, id, families.of(config).to_json(config.seed)) for id, config in configs.items()],
         points=list(points.values()),
-        columns={key: [row[key] for row in rows.values()] for key in keys},
+        columns={key: [row[key] for row in rows.values()] for key in keys}
+        | {"oracle": [_peeks(config.placement) for config in configs.values()]},
         members=list(members),
         swept={
             name: _swept(grids[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
@@ -100,6 +103,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     )
     if changes == Grid():  # else they may leave a claim's runs out on purpose
         _check_claims(study, plan)
+        _check_benchmark(study, plan)
     return plan
 
 
@@ -128,6 +132,13 @@ def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
     return swept
 
 
+def _peeks(policy: Policy) -> bool:
+    delegates = (
+        [setup.placement for setup in policy.classes.values()] if isinstance(policy, Automatic) else []
+    )
+    return any(each.oracle for each in (policy, *delegates))
+
+
 def _note_merge(kept: RunConfig, other: RunConfig, warnings: dict[str, None]) -> None:
     """Two points of a grid may be the same run."""
     if kept is other:
@@ -151,6 +162,16 @@ def _check_claims(study: Study, plan: Plan) -> None:
             if not any(all(same_value(plan.columns[k][row], v) for k, v in selection.items()) for row in own):
                 wanted = " ".join(f"{key}={value}" for key, value in selection.items())
                 raise InputError(f"claims: {claim.claim!r}: no run of the sweep {claim.sweep} has {wanted}")
+
+
+def _check_benchmark(study: Study, plan: Plan) -> None:
+    """A misspelt name would else average what should be kept apart, or choose another reference."""
+    if not study.benchmark:
+        return
+    if study.benchmark.by not in (ADAPTATION, *plan.columns):
+        raise InputError(f"benchmark.by: no sweep sets {study.benchmark.by!r}")
+    if study.reference not in (None, *plan.columns["placement"]):
+        raise InputError(f"reference: no run has the placement {study.reference!r}")
 
 
 def _row(dump: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:

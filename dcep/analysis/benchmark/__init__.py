@@ -1,0 +1,1 @@
+"""Sets policies against each other: a leaderboard, their trade-offs, and who wins where."""

@@ -1,0 +1,134 @@
+"""Who competes with whom, and the rule that ranks them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from dcep.analysis.benchmark import estimates
+from dcep.analysis.benchmark.estimates import Cell, Samples
+from dcep.analysis.oracles import named, oracle_runs
+from dcep.analysis.style import value_label
+from dcep.analysis.verdicts import ROUNDING
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """A policy with one choice of its own settings, and its runs: one for each cell and seed."""
+
+    name: str
+    runs: pl.DataFrame
+    cell_keys: Sequence[str]
+    overhead_metric: str
+
+    def samples(self, column: str) -> Samples:
+        cells: defaultdict[Cell, dict[int, Any]] = defaultdict(dict)
+        for *cell, seed, value in zip(
+            *map(self.runs.get_column, (*self.cell_keys, "seed", column)), strict=True
+        ):
+            if value is not None:
+                cells[tuple(cell)][seed] = value
+        return dict(cells)
+
+    @cached_property
+    def oracle(self) -> bool:
+        return not oracle_runs(self.runs).is_empty()
+
+    @property
+    def label(self) -> str:
+        return named(self.name, self.oracle)
+
+    @cached_property
+    def overhead(self) -> Samples:
+        return self.samples(self.overhead_metric)
+
+    @cached_property
+    def delivery(self) -> Samples:
+        return self.samples("delivery_ratio")
+
+    @cached_property
+    def mean_delivery(self) -> float:
+        return estimates.mean(self.delivery).value or 0.0
+
+
+class Contest(NamedTuple):
+    keys: dict[str, Any]  # that tell it from the sweep's other contests
+    entrants: list[Entrant]
+
+
+class Field(NamedTuple):
+    """A sweep's runs, with its keys by their part in the benchmark."""
+
+    sweep: str
+    runs: pl.DataFrame
+    overhead: str
+    own_keys: list[str]  # settings of a policy, each value of which enters apart
+    board_keys: list[str]
+    cell_keys: list[str]
+
+    @classmethod
+    def of(cls, sweep: str, runs: pl.DataFrame, swept: Sequence[str], by: str, overhead: str) -> "Field":
+        own = [key for key in swept if key.startswith("placement.")]
+        boards = [by] * (by in runs) + [key for key in swept if key.startswith(f"{by}.")]
+        cells = [key for key in swept if key not in ("placement", *own, *boards)]
+        return cls(sweep, runs, overhead, own, boards, cells)
+
+    def boards(self) -> list[Contest]:
+        """Each combines all cells."""
+        return list(self._contests(self.board_keys))
+
+    def cells(self) -> list[Contest]:
+        return list(self._contests([*self.cell_keys, *self.board_keys]))
+
+    def _contests(self, keys: list[str]) -> Iterator[Contest]:
+        for runs in self.runs.partition_by(keys) if keys else [self.runs]:
+            entrants = [
+                Entrant(self._name(own), own, self.cell_keys, self.overhead)
+                for own in runs.partition_by("placement", *self.own_keys)
+            ]
+            yield Contest({key: runs[key][0] for key in keys}, entrants)
+
+    def _name(self, runs: pl.DataFrame) -> str:
+        settings = (
+            f"{key.removeprefix('placement.')}={value_label(runs[key][0], width=200)}"
+            for key in self.own_keys
+            if runs[key][0] is not None
+        )
+        return " ".join([runs["placement"][0], *settings])
+
+
+def complete(entrants: Sequence[Entrant]) -> list[Entrant]:
+    """Those with a run wherever any other has one, oracles aside. Means over other runs cannot be ranked."""
+    places = {
+        each: set(each.runs.select(*each.cell_keys, "seed").rows()) for each in entrants if not each.oracle
+    }
+    everywhere = set().union(*places.values())
+    return [each for each, own in places.items() if own == everywhere]
+
+
+def ranks(entrants: Sequence[Entrant], margin: float) -> dict[Entrant, int]:
+    """Best first. The winners are set aside, and the rule is applied again to the rest."""
+    rest = [each for each in complete(entrants) if each.mean_delivery > 0]
+    ranked: dict[Entrant, int] = {}
+    while rest:
+        ranked |= dict.fromkeys(_winners(rest, margin), len(ranked) + 1)
+        rest = [each for each in rest if each not in ranked]
+    return ranked
+
+
+def _winners(entrants: Sequence[Entrant], margin: float) -> list[Entrant]:
+    """The least overhead among those within `margin` of the best delivery; of equals, the most delivery."""
+    best = max(each.mean_delivery for each in entrants)
+    near = [each for each in entrants if each.mean_delivery >= best - margin - ROUNDING]
+    cells = [cell for cell in near[0].overhead if all(cell in estimates.positive(e.overhead) for e in near)]
+
+    def cost(entrant: Entrant) -> tuple[float, float]:
+        own = {cell: entrant.overhead[cell] for cell in cells}
+        overhead = estimates.geometric_mean(own) if own else estimates.mean(entrant.overhead)
+        return overhead.value or 0.0, -entrant.mean_delivery
+
+    costs = {each: cost(each) for each in near}
+    return [each for each, own in costs.items() if own == min(costs.values())]

@@ -1,0 +1,87 @@
+"""A sweep's policies in their ranks, with their means and their paired comparisons with a reference."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis.benchmark import estimates
+from dcep.analysis.benchmark.contests import Contest, Entrant, Field, ranks
+from dcep.analysis.benchmark.estimates import Samples
+from dcep.analysis.results import mean_of
+from dcep.analysis.spec import Benchmark
+from dcep.analysis.statistics import Estimate
+from dcep.analysis.summaries import ESTIMATE
+from dcep.units import SECOND
+
+RATIO = "overhead_ratio"
+DELIVERY = "delivery_difference"
+DELAY = "delay_difference_s"
+COMMON_DELAY = "common_delay_difference_s"
+COMPARISONS = (RATIO, DELIVERY, DELAY, COMMON_DELAY)
+
+Row = tuple[str, Estimate, int]  # a measure, and from how many cells it comes
+
+
+def leaderboard(field: Field, rules: Benchmark, reference: str | None, delays: pl.DataFrame) -> pl.DataFrame:
+    """A row per board, policy and measure. All the comparisons are one family; the means are in none."""
+    boards = field.boards()
+    family = len(COMPARISONS) * sum(len(board.entrants) - 1 for board in boards)
+    rows = []
+    for board in boards:
+        base, ranked = _reference(board, reference), ranks(board.entrants, rules.margin)
+        unranked = sorted((each for each in board.entrants if each not in ranked), key=lambda e: e.oracle)
+        for entrant in (*ranked, *unranked):
+            about = (field.sweep, *board.keys.values(), ranked.get(entrant), entrant.label, base.label)
+            compared = [] if entrant is base else _comparisons(entrant, base, delays, family)
+            for own, size in (means(entrant, rules.measures), None), (compared, family):
+                rows += [(*about, measure, *estimate, cells, size) for measure, estimate, cells in own]
+    schema: dict[str, Any] = {
+        "sweep": pl.String,
+        **{key: field.runs.schema[key] for key in field.board_keys},
+        "rank": pl.Int64,
+        **dict.fromkeys(("placement", "reference", "measure"), pl.String),
+        **ESTIMATE,
+        **dict.fromkeys(("cells", "family"), pl.Int64),
+    }
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _reference(board: Contest, wanted: str | None) -> Entrant:
+    """Where overrides have left the study's own out, the first that is no oracle."""
+    return min(board.entrants, key=lambda each: (each.runs["placement"][0] != wanted, each.oracle))
+
+
+def means(entrant: Entrant, further: Sequence[str] = ()) -> Iterator[Row]:
+    overhead = entrant.overhead
+    yield (
+        entrant.overhead_metric,
+        estimates.geometric_mean(overhead),
+        len(estimates.positive(overhead) or overhead),
+    )
+    for measure in dict.fromkeys(("delivery_ratio", "delay_mean_s", *further)):
+        if measure != entrant.overhead_metric:
+            yield measure, mean_of(entrant.runs, measure), len(entrant.samples(measure))
+
+
+def _comparisons(entrant: Entrant, base: Entrant, delays: pl.DataFrame, family: int) -> Iterator[Row]:
+    overheads = entrant.overhead, base.overhead
+    yield RATIO, estimates.geometric_ratio(*overheads, family), len(estimates.quotients(*overheads))
+    delivery = estimates.differences(entrant.delivery, base.delivery)
+    yield DELIVERY, estimates.mean(delivery, family).clipped(-1.0, 1.0), len(delivery)
+    delay = estimates.differences(entrant.samples("delay_mean_s"), base.samples("delay_mean_s"))
+    yield DELAY, estimates.mean(delay, family), len(delay)
+    common = _common_delay_differences(entrant, base, delays)
+    yield COMMON_DELAY, estimates.mean(common, family), len(common)
+
+
+def _common_delay_differences(entrant: Entrant, base: Entrant, delays: pl.DataFrame) -> Samples:
+    """For each pair of runs, on the events that both delivered."""
+    place = [*entrant.cell_keys, "seed"]
+    own, other = (each.runs.select("run_id", *place).join(delays, on="run_id") for each in (entrant, base))
+    both = own.join(other, on=[*place, "query_id", "expected_id"], nulls_equal=True)
+    gap_ns = (pl.col("delay_ns") - pl.col("delay_ns_right")).cast(pl.Int128)
+    samples: dict[estimates.Cell, dict[int, float]] = {}
+    for *cell, seed, total_ns, events in both.group_by(place).agg(gap_ns.sum(), pl.len()).iter_rows():
+        samples.setdefault(tuple(cell), {})[seed] = total_ns / (events * SECOND)
+    return samples

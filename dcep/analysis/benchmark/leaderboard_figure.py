@@ -1,0 +1,115 @@
+"""Draws a leaderboard: a row of panels per board, and a line per policy."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from dcep.analysis.benchmark.contests import Field
+from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELIVERY, RATIO
+from dcep.analysis.benchmark.wording import board_label, short_number
+from dcep.analysis.legends import marker_style
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.panels import PLAIN_NUMBERS
+from dcep.analysis.style import WIDTH_IN, Look, looks_of, value_label
+
+LINE_IN = 0.155
+
+
+def draw_leaderboard(data: pl.DataFrame, field: Field) -> Figure:
+    boards = data.partition_by(field.board_keys) if field.board_keys else [data]
+    heights = [0.3 + LINE_IN * board["placement"].n_unique() for board in boards]
+    figure = Figure((WIDTH_IN, 0.5 + sum(heights) + 0.3 * len(boards)), layout="constrained")
+    grid = figure.subplots(len(boards), 3, sharex="col", squeeze=False, height_ratios=heights)
+    looks = looks_of(data["placement"])
+    panels = {
+        RATIO: (field.overhead, "Ratio"),
+        DELIVERY: ("delivery_ratio", "Difference"),
+        COMMON_DELAY: ("delay_mean_s", "Difference on common events"),
+    }
+    for row, board in zip(grid, boards, strict=True):
+        for axes, (comparison, (measure, label)) in zip(row, panels.items(), strict=True):
+            _scale(axes, data.filter(measure=comparison), log=comparison == RATIO)
+            _draw_lines(axes, board, comparison, looks)
+            _list_means(axes, board.filter(measure=measure), data["cells"].max())
+            axes.set_title(value_label(MEASURES[measure].label, width=20), pad=4)
+            axes.set_xlabel(label if board is boards[-1] else "")
+            axes.tick_params(labelbottom=True)
+        names = board.unique("placement", maintain_order=True).select("placement", "rank").rows()
+        labels = [f"{_shortened(name)}  {rank or '–':\u2007>2}" for name, rank in names]
+        row[0].set_yticks(range(len(names)), labels)
+        title = board_label({key: board[key][0] for key in field.board_keys})
+        heading = "\n".join(filter(None, [title, f"against {_shortened(board['reference'][0])}"]))
+        row[0].annotate(
+            heading, (0, 1), (-4, 4), "axes fraction", "offset points", ha="right", weight="bold", size=7
+        )
+    return figure
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 36 else f"{name[:15]}…{name[-20:]}"
+
+
+def _scale(axes: Axes, data: pl.DataFrame, log: bool) -> None:
+    """One wide interval must not squeeze all the means together, so it may run off the edge."""
+
+    def places(*columns: str) -> list[float]:
+        values = [value for name in columns for value in data[name].drop_nulls()]
+        return [0.0, *((math.log(value) if value else -math.inf) if log else value for value in values)]
+
+    centres, ends = places("mean"), places("mean", "low", "high")
+    span = max(max(centres) - min(centres), 0.5 if log else 0) or 0.1
+    low, high = max(min(ends), min(centres) - span), min(max(ends), max(centres) + span)
+    limits = (low - 0.08 * span, high + 0.08 * span)
+    if log:
+        axes.set_xscale("log")
+        steps = (1,) if high - low > 4.5 else (1, 3) if high - low > 3 else (1, 2, 5)
+        axes.xaxis.set_major_locator(
+            LogLocator(subs=steps, numticks=5) if high - low > 1.3 else MaxNLocator(3)
+        )
+        axes.xaxis.set_minor_locator(NullLocator())
+        limits = (math.exp(limits[0]), math.exp(limits[1]))
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.set_xlim(limits)
+    axes.xaxis.set_major_formatter(PLAIN_NUMBERS)
+    if data["mean"].is_null().all():
+        axes.set_xticks([])
+
+
+def _draw_lines(axes: Axes, board: pl.DataFrame, comparison: str, looks: Mapping[str, Look]) -> None:
+    names: Sequence[str] = board["placement"].unique(maintain_order=True).to_list()
+    neutral, (left, right) = int(comparison == RATIO), axes.get_xlim()
+    axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
+    axes.grid(visible=False)
+    axes.tick_params(left=False)
+    axes.spines["left"].set_visible(False)
+    for line in range(0, len(names), 2):
+        axes.axhspan(line - 0.5, line + 0.5, color="0.955", linewidth=0, zorder=0)
+    compared = board.filter(measure=comparison).drop_nulls("mean")
+    if compared.is_empty():
+        axes.text(0.5, 0.5, "nothing to compare", transform=axes.transAxes, ha="center", color="0.4")
+    else:
+        axes.axvline(neutral, color="0.35", linewidth=0.7)
+    for name, mean, low, high in compared.select("placement", "mean", "low", "high").iter_rows():
+        line, look = names.index(name), looks[name]
+        if low is not None:
+            axes.hlines(line, max(low, left), min(high, right), look.colour, linewidth=1)
+        clear = low is not None and not low <= neutral <= high
+        axes.plot(mean, line, **marker_style(look, 4.2, markerfacecolor=look.colour if clear else "white"))
+
+
+def _list_means(axes: Axes, means: pl.DataFrame, cells: Any) -> None:
+    texts = [
+        short_number(mean) + "*" * (0 < own < cells)
+        for mean, own in means.select("mean", "cells").iter_rows()
+    ]
+    axes.annotate("mean", (1, 1), (3.5, 4), "axes fraction", "offset points", size=7, color="0.25")
+    beside = axes.secondary_yaxis("right")
+    beside.set_yticks(range(len(texts)), texts)
+    beside.tick_params(length=0, labelcolor="0.25")
+    beside.spines["right"].set_visible(False)

@@ -1,0 +1,41 @@
+"""Each policy's overhead, delivery and delay, and whether another is better in all three."""
+
+import math
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis.benchmark import estimates
+from dcep.analysis.benchmark.contests import Entrant, Field, complete
+from dcep.analysis.benchmark.leaderboard import means
+from dcep.analysis.verdicts import ROUNDING
+
+
+def tradeoff(field: Field) -> pl.DataFrame:
+    """A row per board and policy. All boards compete together; `non_dominated` is null for who cannot."""
+    boards = {entrant: board.keys for board in field.boards() for entrant in board.entrants}
+    values = {each: {measure: estimate.value for measure, estimate, _ in means(each)} for each in boards}
+    delays = {each: own["delay_mean_s"] or 0.0 for each, own in values.items()}
+    rivals = [each for each in complete(list(boards)) if each.mean_delivery > 0]
+
+    def dominates(one: Entrant, other: Entrant) -> bool:
+        gains = (_saving(one, other), one.mean_delivery - other.mean_delivery, delays[other] - delays[one])
+        return min(gains) >= -ROUNDING and max(gains) > ROUNDING
+
+    front = {each: not any(dominates(rival, each) for rival in rivals) for each in rivals}
+    rows = [
+        {"sweep": field.sweep, **keys, "placement": each.label, **values[each]}
+        | {"overhead_cells": len(estimates.positive(each.overhead)), "non_dominated": front.get(each)}
+        for each, keys in boards.items()
+    ]
+    numbers: dict[str, Any] = dict.fromkeys((field.overhead, "delivery_ratio", "delay_mean_s"), pl.Float64)
+    return pl.DataFrame(
+        rows, schema_overrides=numbers | {"non_dominated": pl.Boolean}, infer_schema_length=None
+    )
+
+
+def _saving(one: Entrant, other: Entrant) -> float:
+    """Positive if `one` has less overhead, in the cells in which both have any."""
+    if ratio := estimates.geometric_ratio(other.overhead, one.overhead).value:
+        return math.log(ratio)
+    return estimates.mean(estimates.differences(other.overhead, one.overhead)).value or 0.0

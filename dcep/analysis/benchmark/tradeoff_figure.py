@@ -1,0 +1,74 @@
+"""Draws delivery and delay over overhead: a marker per policy and board, joined across the boards."""
+
+from itertools import cycle
+from typing import Any
+
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from dcep.analysis.benchmark.contests import Field
+from dcep.analysis.benchmark.wording import board_label, short_number
+from dcep.analysis.legends import add_legend, legend_entry, marker_style
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.style import WIDTH_IN, Look, looks_of
+
+_FILLS = ("none", "full", "left", "bottom", "right", "top")
+_RING: dict[str, Any] = {"look": Look("0.15", "o"), "size": 10.5, "fillstyle": "none", "markeredgewidth": 0.5}
+
+
+def draw_tradeoff(data: pl.DataFrame, field: Field) -> Figure:
+    figure = Figure((WIDTH_IN, 3.1), layout="constrained")
+    boards = [board_label({key: row[key] for key in field.board_keys}) for row in data.iter_rows(named=True)]
+    fills = dict(
+        zip(dict.fromkeys(boards), cycle(_FILLS if len(set(boards)) > 1 else ["full"]), strict=False)
+    )
+    points = data.with_columns(x=field.overhead, fill=pl.Series(boards).replace(fills))
+    looks = looks_of(data["placement"])
+    for axes, measure in zip(
+        figure.subplots(1, 2, sharex=True), ("delivery_ratio", "delay_mean_s"), strict=True
+    ):
+        shown = points.with_columns(y=measure).drop_nulls(["x", "y"])
+        for name, look in looks.items():
+            own = shown.filter(placement=name)
+            axes.plot(own["x"], own["y"], color=look.colour, linewidth=0.7, alpha=0.7)
+            for x, y, fill in own.select("x", "y", "fill").iter_rows():
+                axes.plot(x, y, **marker_style(look, 4.5, fillstyle=fill, zorder=3))
+        front = shown.filter("non_dominated")
+        axes.plot(front["x"], front["y"], **marker_style(**_RING))
+        axes.set(xlabel=MEASURES[field.overhead].label, ylabel=MEASURES[measure].label)
+        axes.grid(visible=True, axis="both")
+        axes.margins(0.07)
+        _scale(axes, "x", points["x"].drop_nulls().to_list())
+        if measure == "delay_mean_s":
+            _scale(axes, "y", shown["y"].to_list())
+        else:
+            bottom, top = axes.get_ylim()
+            axes.set_yticks(
+                [tick for tick in axes.get_yticks() if max(bottom, 0) <= tick <= min(top, 1.0001)]
+            )
+        if shown.is_empty():
+            axes.text(0.5, 0.5, "nothing to measure", transform=axes.transAxes, ha="center", color="0.4")
+            axes.tick_params(left=False, labelleft=False)
+    keys = [legend_entry(board, Look("0.3", "o"), fillstyle=fill) for board, fill in fills.items() if board]
+    add_legend(
+        figure, [*map(legend_entry, looks, looks.values()), *keys, legend_entry("non-dominated", **_RING)]
+    )
+    return figure
+
+
+def _scale(axes: Axes, which: str, values: list[float]) -> None:
+    """Logarithmic if the values are far apart, with a linear stretch down to 0 if any is."""
+    axis, positive = getattr(axes, f"{which}axis"), [value for value in values if value > 0]
+    if positive and max(positive) > 5 * min(positive):
+        set_scale = getattr(axes, f"set_{which}scale")
+        if len(positive) < len(values):
+            set_scale("symlog", linthresh=10 ** int(f"{min(positive):e}".partition("e")[2]), linscale=0.25)
+        else:
+            set_scale("log")
+            axis.set_major_locator(
+                LogLocator(subs=(1, 2, 5) if max(positive) < 100 * min(positive) else (1,))
+            )
+        axis.set_minor_formatter(NullFormatter())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
