@@ -6,12 +6,13 @@ from typing import Any
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.wording import board_label, short_number
 from dcep.analysis.legends import add_legend, legend_entry, marker_style
 from dcep.analysis.measures import MEASURES
+from dcep.analysis.panels import PLAIN_NUMBERS
 from dcep.analysis.style import WIDTH_IN, Look, looks_of
 
 _FILLS = ("none", "full", "left", "bottom", "right", "top")
@@ -43,6 +44,8 @@ def draw_tradeoff(data: pl.DataFrame, field: Field) -> Figure:
         _scale(axes, "x", points["x"].drop_nulls().to_list())
         if measure == "delay_mean_s":
             _scale(axes, "y", shown["y"].to_list())
+        elif shown["y"].n_unique() < 2:
+            axes.set_ylim(-0.05, 1.05)
         else:
             bottom, top = axes.get_ylim()
             axes.set_yticks(
@@ -71,4 +74,7 @@ def _scale(axes: Axes, which: str, values: list[float]) -> None:
                 LogLocator(subs=(1, 2, 5) if max(positive) < 100 * min(positive) else (1,))
             )
         axis.set_minor_formatter(NullFormatter())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
+    else:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PLAIN_NUMBERS)

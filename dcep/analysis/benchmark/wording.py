@@ -36,7 +36,7 @@ def _combining(field: Field) -> str:
     if not field.cell_keys:
         return ""
     return (
-        f" Each combination of {' and '.join(field.cell_keys)} is a cell, and runs that share a seed are one "
+        f" Cells differ in {' and '.join(field.cell_keys)}, and runs that share a seed are one "
         "sample. Overhead is the geometric mean over the cells, so that the heaviest does not dominate; "
         "the other means are arithmetic."
     )
@@ -65,15 +65,16 @@ def of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
 
 def of_leaderboard_figure(data: pl.DataFrame, field: Field, margin: float) -> str:
     return (
-        f"{of_leaderboard(data, field, margin)} A marker is solid if its interval excludes no effect. Common "
+        f"{of_leaderboard(data, field, margin)} An interval may run off the edge, and its marker is "
+        "solid if the difference is significant. Common "
         "events are those that both delivered. Beside each panel are the policies' own means; * marks one "
         "from only some cells, as the others had no run, no overhead or no delay."
     )
 
 
 def of_tradeoff(data: pl.DataFrame, field: Field) -> str:
-    cells = data["overhead_cells"]
-    partial = data.filter(cells > 0, cells < cells.max())["placement"].unique(maintain_order=True)
+    cells, every = data["overhead_cells"], field.runs.n_unique(field.cell_keys) if field.cell_keys else 1
+    partial = data.filter(cells > 0, cells < every)["placement"].unique(maintain_order=True)
     return (
         "Means over seeds; a line joins the points of one policy. A point is non-dominated if no other is as "
         "good in overhead, delivery and delay and better in one, by the means alone. Oracles, and policies "
