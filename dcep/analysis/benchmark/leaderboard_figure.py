@@ -16,6 +16,7 @@ from dcep.analysis.legends import marker_style
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.panels import PLAIN_NUMBERS
 from dcep.analysis.style import WIDTH_IN, Look, looks_of, value_label
+from dcep.analysis.verdicts import ROUNDING
 
 LINE_IN = 0.155
 
@@ -99,7 +100,7 @@ def _draw_lines(axes: Axes, board: pl.DataFrame, comparison: str, looks: Mapping
         line, look = names.index(name), looks[name]
         if low is not None:
             axes.hlines(line, max(low, left), min(high, right), look.colour, linewidth=1)
-        clear = low is not None and not low <= neutral <= high
+        clear = low is not None and not low - ROUNDING <= neutral <= high + ROUNDING
         axes.plot(mean, line, **marker_style(look, 4.2, markerfacecolor=look.colour if clear else "white"))
 
 
