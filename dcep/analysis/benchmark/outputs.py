@@ -67,18 +67,19 @@ class Standings:
 
     def tables(self) -> Iterator[Table]:
         for field, data in self._leaderboards:
-            caption = (
-                f"{wording.of_leaderboard(data, field, self._margin)} The means' own intervals are in the "
-                "CSV, uncorrected. In brackets: from how many cells or seeds a number comes, if not from all."
+            section = self._titles[field.sweep]
+            rules = (
+                f" {wording.of_leaderboard(data, field, self._margin)} The means' own intervals are in the "
+                "CSV, uncorrected. In parentheses: from how many cells or seeds, if not from all."
             )
-            for index, board in enumerate(
-                data.partition_by(field.board_keys) if field.board_keys else [data]
-            ):
-                label = wording.board_label({key: board[key][0] for key in field.board_keys})
-                heading = f"{label or 'All runs'}, against {board['reference'][0]}. "
-                yield _board_table(
-                    board, self._titles[field.sweep], heading + ("As above." if index else caption)
-                )
+            for board in data.partition_by(field.board_keys) if field.board_keys else [data]:
+                label = wording.board_label({key: board[key][0] for key in field.board_keys}) or "All runs"
+                means = board.filter(pl.col("family").is_null())["measure"].unique(maintain_order=True)
+                labels = {name: MEASURES[name].label for name in means}
+                yield _table(board, labels, section, f"{label}. Means.{rules}")
+                if board["family"].is_not_null().any():
+                    yield _table(board, _COMPARISONS, section, f"{label}. Against {board['reference'][0]}.")
+                rules = ""  # said once for a sweep
 
 
 def _flat(data: pl.DataFrame) -> pl.DataFrame:
@@ -86,10 +87,7 @@ def _flat(data: pl.DataFrame) -> pl.DataFrame:
     return data.with_columns(pl.col("winners", "tied").list.join("; "))
 
 
-def _board_table(board: pl.DataFrame, section: str, caption: str) -> Table:
-    means = board.filter(pl.col("family").is_null())["measure"].unique(maintain_order=True).to_list()
-    compared = [name for name in _COMPARISONS if name in board["measure"]]
-    labels = {name: MEASURES[name].label for name in means} | {name: _COMPARISONS[name] for name in compared}
+def _table(board: pl.DataFrame, labels: dict[str, str], section: str, caption: str) -> Table:
     most = board.select(pl.col("cells", "seeds").max()).row(0, named=True)
     rows = []
     for own in board.partition_by("placement"):
