@@ -14,7 +14,7 @@ test: $(INSTALLED)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -c 'from dcep.validation.replay import load_compiled_code as load; load()'
+	$(BIN)/python -c 'from dcep.study.steps import compile_kernel; compile_kernel()'
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 install: $(INSTALLED)

@@ -19,6 +19,9 @@ _PUBLIC = {
     "replicate": "placement.base",
     "NoRoute": "placement.base",
     "Unplaceable": "placement.base",
+    "Planner": "placement._planning",
+    "Peer": "placement._planning",
+    "Problem": "placement._problem",
     "check_policy": "conformance.check",
 }
 

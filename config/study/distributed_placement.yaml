@@ -24,6 +24,33 @@ sweeps:
     title: Density
     overrides: ["query=hs_lc,ls_hc,hs_hc", "scenario.nodes=30,40,50"]
     x: scenario.nodes
+  adaptation:  # the thesis designs it, but does not evaluate it
+    title: The thesis's adaptation
+    overrides:
+      - adaptation=none,thesis
+      - adaptation.hold_s=0  # it has neither damping nor an answer to failures
+      - adaptation.failure_s=null
+      - placement=topology_tree,heuristic
+      - scenario.speed=0.25,0.75
+      - query=ls_hc,hs_hc  # each for 300 s
+      - workload.rounds=150,5
+      - zip=[query,workload.rounds]
+    figures:
+      adaptation_ls_hc:
+        caption: Algorithm 3, for ls_hc with 150 rounds.
+        <<: &adapting
+          measures:
+            overhead_messages: Overhead (messages)
+            usage_bytes: Usage (byte hops)
+            delivery_ratio: Delivery ratio
+            migrations: Migrations
+          x: adaptation
+          columns: {scenario.speed: [0.25, 0.75]}
+        where: {query: ls_hc}
+      adaptation_hs_hc:
+        caption: Algorithm 3, for hs_hc.
+        <<: *adapting
+        where: {query: hs_hc}
 
 # The thesis gives neither its resend timer nor the sources' coordinates.
 variants:

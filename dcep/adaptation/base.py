@@ -25,6 +25,7 @@ class Adaptive(Adaptation):
     hold_s: Seconds
     failure_s: Period | None
     replay_s: SecondsOrInf
+    report_s: Seconds
 
     watches_routes: ClassVar[bool] = False  # whether hosts report each change of their distances
     hosts_decide: ClassVar[bool] = False  # whether they are asked to `move`

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dcep.analysis.columns import COUNTS, DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS
+from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS
 
 
 class Measure(NamedTuple):
     label: str
     terms: dict[str, int]  # a weighted sum of metrics
-    upper: float | None = None  # none can be negative
+    upper: float | None = None
     lower: float | None = 0
 
     def of(self, metric: Callable[[str], Any]) -> Any:
@@ -40,18 +40,24 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     "subscription_and_event_messages": Measure(
         "Subscription + event messages", {"subscription_messages": 1, "event_messages": 1}
     ),
-    "first_subscription_messages": Measure(
-        "Subscriptions (messages)", {"subscription_messages": 1, "resent_subscription_messages": -1}
-    ),
-    "first_unsubscription_messages": Measure(
-        "Unsubscriptions (messages)", {"unsubscription_messages": 1, "resent_unsubscription_messages": -1}
-    ),
-    "first_event_messages": Measure("Events (messages)", {"event_messages": 1, "resent_event_messages": -1}),
-    "first_marker_messages": Measure(
-        "Markers (messages)", {"marker_messages": 1, "resent_marker_messages": -1}
-    ),
-    "first_reconfiguration_messages": Measure(
-        "Reconfiguration (messages)", {"reconfiguration_messages": 1, "resent_reconfiguration_messages": -1}
-    ),
+    **{
+        f"first_{kind}_messages": Measure(
+            f"{label} (messages)", {f"{kind}_messages": 1, f"resent_{kind}_messages": -1}
+        )
+        for kind, label in {
+            "subscription": "Subscriptions",
+            "unsubscription": "Unsubscriptions",
+            "event": "Events",
+            "marker": "Markers",
+            "reconfiguration": "Reconfiguration",
+            "placement": "Placement protocol",
+            "adaptation": "Adaptation",
+            "migration": "Migration",
+        }.items()
+    },
+    "migration_downtime_s": Measure("Migration downtime (s)", {"migration_downtime_s": 1}),
+    "usage_bytes": Measure("Usage (byte hops)", {"usage_bytes": 1}),
+    **{f"{name}_bytes": Measure(f"Usage, {name} (byte hops)", {f"{name}_bytes": 1}) for name in BOUNDS},
+    **{f"{name}_gap": Measure(f"Gap to {name}", {f"{name}_gap": 1}, lower=-1) for name in BOUNDS},
     "resent_messages": Measure("Resends (messages)", _RESENT),
 }

@@ -8,7 +8,7 @@ from dcep.middleware.context import Context
 from dcep.middleware.hosted import HostedOperator
 from dcep.middleware.messages import PARENT, Key, Status
 from dcep.middleware.mover import Mover
-from dcep.units import SECOND, nanoseconds
+from dcep.units import NEVER, SECOND, nanoseconds
 
 LOOK_NS = 2 * SECOND
 NOTABLE_CHANGE = 0.2  # of a rate
@@ -22,7 +22,7 @@ class _Watch:
     rates_hz: tuple[float, ...] = ()
     hops_to_children: list[int] | None = None
     reported: Status | None = None
-    unacknowledged: bool = False
+    quiet_until_ns: int = 0
 
 
 class Watcher:
@@ -71,7 +71,8 @@ class Watcher:
 
     def _report(self, watch: _Watch) -> None:
         """One report at a time, and only of what has changed."""
-        if watch.unacknowledged:
+        now = self._context.medium.now
+        if now < watch.quiet_until_ns:
             return
         hosted, last = watch.hosted, watch.reported
         hops = self._hops(hosted) if self._model.watches_routes else ()
@@ -79,10 +80,10 @@ class Watcher:
             return
 
         def acknowledged() -> None:
-            watch.unacknowledged = False
+            watch.quiet_until_ns = now + nanoseconds(self._model.report_s)
 
         watch.reported = self._mover.status(hosted)._replace(hops=hops, rates_hz=watch.rates_hz)
-        watch.unacknowledged = True
+        watch.quiet_until_ns = NEVER
         self._post(hosted.terms.coordinator, watch.reported, acknowledged)
 
     def _hops(self, hosted: HostedOperator) -> tuple[tuple[int, int | None], ...]:

@@ -56,12 +56,10 @@ class InCoordinates(Planner):
         for number in range(probes):
             others, next_s = peer.neighbours() if number % 2 else range(peer.nodes), peer.now_s + self.probe_s
             other = others[random.below(len(others))] if others else peer.node
-            if hops := hops_if_known(peer, other):
-                answers = await peer.ask([other], _point, wait_s=self.probe_s)
-                memory["samples"].extend((point, hops) for point in answers.values())
-                for point, distance in memory["samples"]:
-                    length, angle = cmath.polar(memory["point"] - point)
-                    memory["point"] += cmath.rect(PULL * (distance - length), angle)
+            if hops_if_known(peer, other):
+                answers = await peer.ask([other], _sample, peer.node, memory["point"], wait_s=self.probe_s)
+                if answers:
+                    _sample(peer, other, answers[other])
             await peer.sleep(max(0, next_s - peer.now_s))
 
     def settled(self, problem: Problem, plan: Plan, directory: Directory) -> dict[int, complex]:
@@ -93,8 +91,15 @@ def unplaced(plan: Plan, parts: Mapping[int, complex]) -> Plan:
     return [-1 if id in parts else node for id, node in enumerate(plan)]
 
 
-def _point(peer: Peer) -> complex | None:
-    return peer.memory.get("point")
+def _sample(peer: Peer, other: int, its_point: complex) -> complex | None:
+    """Both ends of a probe learn from it. Gives this node's new point, if it has one."""
+    memory = peer.memory
+    if "point" in memory and (hops := hops_if_known(peer, other)):
+        memory["samples"].append((its_point, hops))
+        for point, distance in memory["samples"]:
+            length, angle = cmath.polar(memory["point"] - point)
+            memory["point"] += cmath.rect(PULL * (distance - length), angle)
+    return memory.get("point")
 
 
 def _entry(peer: Peer) -> tuple[complex, int] | None:

@@ -139,3 +139,10 @@ def least_usages(demand: Demand, hops: Distances) -> tuple[int, int, int]:
     if fixed == floor:
         return fixed, fixed, floor
     return fixed, min(_improved(demand, hops, static), _improved(demand, hops, restless)), floor
+
+
+def load_bounds() -> None:
+    """Compiles them, if need be."""
+    one = np.ones((1, 1, 1), np.int64)
+    hops = distances(1, one[0, 0], one[0, 0], np.zeros((1, 1), np.bool_))
+    least_usages(Demand(-one[0, 0], one[0], one, one[0, 0], np.ones(1, np.bool_)), hops)

@@ -24,7 +24,7 @@ from dcep.study.failures import repeating_command
 from dcep.study.folders import check_free_for_study
 from dcep.study.plan import Plan, plan_study
 from dcep.study.rounds import current_round
-from dcep.validation.replay import load_compiled_code
+from dcep.study.steps import compile_kernel
 
 SAMPLE_RUNS = 64
 SAMPLE_S = 8  # no further run is awaited after this
@@ -93,7 +93,7 @@ def _simulate_sample(plan: Plan, sample: list[Run], folder: Path) -> dict[str, P
     files: dict[str, Path] = {}
     deadline = math.inf
     with suppress(TimeoutError):
-        for run, fault in simulate_each(sample, folder, PATIENCE_S, load_compiled_code):
+        for run, fault in simulate_each(sample, folder, PATIENCE_S, compile_kernel):
             deadline = min(deadline, time.monotonic() + SAMPLE_S)
             if fault:
                 warn([f"a run fails: {fault.reason}\n  {repeating_command(run.id, points[run.id])}"])

@@ -21,8 +21,18 @@ _NOT_SIMULATOR = (
     "study",
     "validation",
 )
-_SIMULATOR_LIBRARIES = ("lark", "llvmlite", "numba", "numpy", "polars", "pyarrow", "pydantic", "simpy")
-_OTHER_LIBRARIES = ("hydra-core", "matplotlib", "scipy", "seaborn", "snakemake")
+_SIMULATOR_LIBRARIES = (
+    "lark",
+    "llvmlite",
+    "numba",
+    "numpy",
+    "polars",
+    "pyarrow",
+    "pydantic",
+    "scipy",
+    "simpy",
+)
+_OTHER_LIBRARIES = ("hydra-core", "matplotlib", "seaborn", "snakemake")
 
 version = cache(metadata.version)
 

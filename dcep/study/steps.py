@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 
 def compile_kernel() -> None:
+    from dcep.simulation.bounds import load_bounds
     from dcep.validation.replay import load_compiled_code
 
     load_compiled_code()
+    load_bounds()
 
 
 def simulate(name: str, batch: str) -> None:

@@ -33,7 +33,14 @@ class Restless(Periodic):
 
 def restless(failure_s=None):
     return Restless(
-        kind="periodic", period_s=1, hold_s=0, min_gain=0, failure_s=failure_s, replay_s="inf", plans=[]
+        kind="periodic",
+        period_s=1,
+        hold_s=0,
+        min_gain=0,
+        failure_s=failure_s,
+        replay_s="inf",
+        report_s=0,
+        plans=[],
     )
 
 
