@@ -1,0 +1,146 @@
+"""Triggers, damping and the cost of each strategy, on a network whose one change is known."""
+
+import polars as pl
+import pytest
+
+from dcep.adaptation.thesis import Thesis
+from dcep.units import SECOND
+from tests.support import config, metrics, tables
+
+#  sink 0 - 1 - 2 - 3 - 4 - 5, with the sources A (6) and B (7) beside 1 at first, and beside 5 from 130 s on.
+LINE = [(node, node + 1) for node in range(5)]
+
+
+@pytest.fixture
+def jump(tmp_path):
+    def overrides(times=(0, 130, 9000)):
+        spans = [(a, b, 0, 9000) for a, b in LINE]
+        for number in range(len(times) - 1):
+            spans += [(5 if number % 2 else 1, source, *times[number : number + 2]) for source in (6, 7)]
+        path = tmp_path / "jump.csv"
+        path.write_text("a,b,start,end\n" + "".join(",".join(map(str, span)) + "\n" for span in spans))
+        return (
+            f"scenario.trace={path}",
+            "scenario.sink=0",
+            "scenario.sources={A:6,B:7}",
+            "scenario.warmup_s=30",
+            "scenario.subscription_s=60",
+            "network=ideal",
+            "query.text=A & B",
+            "workload=periodic",
+            "workload.staggered=false",
+            "workload.duration_s=150",
+            "buffer_s=inf",
+            "placement=topology_tree",
+        )
+
+    return overrides
+
+
+def moves(run):
+    return run["migrations"].select(pl.col("time_ns") // SECOND, "origin", "destination").rows()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        (["adaptation=none"], []),
+        (["adaptation=periodic"], [(152, 1, 5)]),  # the hosts had reported by 32 s
+        (["adaptation=periodic", "adaptation.min_gain=0.4"], []),  # 11 hops become 7
+        (["adaptation=threshold"], [(132, 1, 5)]),
+        (["adaptation=threshold", "adaptation.rise=2.7"], []),  # 3 hops had become 11
+        (["adaptation=thesis"], [(130, 1, 5)]),
+        (["adaptation=thesis", "adaptation.threshold_hops=5"], []),
+        (["adaptation=thesis", "constraints.pinned={2:1}"], []),
+        (["adaptation=violation", "constraints.delay_s=0.005"], [(132, 1, 5)]),
+        (["adaptation=violation", "constraints.delay_s=0.006"], []),
+    ],
+)
+def test_when_the_operator_follows_its_sources(jump, overrides, expected):
+    run = tables(*jump(), *overrides)
+    assert moves(run) == expected and metrics(run)["delivery_ratio"] == 1
+
+
+def test_algorithm_3_needs_a_longer_route_and_a_common_way():
+    thesis = Thesis.model_construct(threshold_hops=3)
+    assert thesis.move([[1, 2, 3, 4], [1, 2, 3, 5, 6]], [4, 4]) == 3
+    assert thesis.move([[1, 2, 3, 4], [1, 2, 3, 5, 6]], [4, 5]) is None
+    assert thesis.move([[1, 2, 3, 4], [1, 2, 7, 4, 6]], [1, 1]) is None
+
+
+@pytest.mark.parametrize("adaptation", ["threshold", "periodic"])
+def test_holding_damps_oscillation(jump, adaptation):
+    flapping = *jump([0, *range(100, 240, 7), 9000]), f"adaptation={adaptation}", "adaptation.report_s=0"
+    flapping += ("adaptation.period_s=2",) * (adaptation == "periodic")
+    eager, damped = (moves(tables(*flapping, f"adaptation.hold_s={hold_s}")) for hold_s in (0, 35))
+    assert len(eager) >= 10 and 0 < len(damped) <= 4
+    assert pl.Series([time_s for time_s, _, _ in damped]).diff().fill_null(35).min() >= 35
+
+
+# At the move, & holds the 20 more readings that A has had than B. "#0 & #1" makes its subscription 87 bytes.
+@pytest.mark.parametrize(
+    ("migration", "state_bytes", "hop_bytes"),
+    [
+        ("drop", 87, 4 * 87),
+        ("freeze", 87 + 5000 + 20 * 64, 4 * (87 + 5000 + 20 * 64)),
+        ("side_by_side", 87 + 5000 + 20 * 64, 4 * (87 + 5000 + 20 * 64 + 40)),
+        ("rebuild", 87 + 20 * 72, 4 * (87 + 20 * 8) + (40 + 20 * 4) + 20 * 64),
+    ],
+)
+def test_what_each_strategy_costs(jump, migration, state_bytes, hop_bytes):
+    uneven = "workload.period_s_by_stream={B:2}", "middleware.marker_interval_s=0.5"
+    run = tables(
+        *jump((0, 129, 9000)),
+        *uneven,
+        "adaptation=thesis",
+        f"migration={migration}",
+        "migration.state_bytes=5000",
+    )
+    measured, (move,) = metrics(run), run["migrations"].rows(named=True)
+    assert (move["state_bytes"], measured["migration_bytes"]) == (state_bytes, hop_bytes)
+    downtime_s = {"side_by_side": 0, "rebuild": 0.004 + 0.002 * 3}.get(migration, 0.004)
+    assert measured["migration_downtime_s"] == downtime_s
+    assert measured["migration_lost_events"] == 20 * (migration == "drop")
+    assert (measured["delivery_ratio"] == 1) == (migration != "drop")
+
+
+def test_a_large_state_crosses_the_radio_without_overflowing_it():
+    run = tables(
+        "query=ls_lc_far",
+        "workload.rounds=150",
+        "adaptation=periodic",
+        "migration.state_bytes=1000000",
+        "placement=optimal",
+    )
+    assert run["migrations"]["end_ns"].count() and not run["messages"].filter(outcome="queue_full").height
+
+
+def test_a_failed_host_is_replaced_on_the_radio():
+    case = (
+        "scenario.speed=0",
+        "seed=3",
+        "query=ls_lc_far",
+        "workload.rounds=60",
+        "buffer_s=inf",
+        "scenario.drain_s=60",
+    )
+    host = (
+        tables(*case, "constraints.capacity=1", "placement=optimal")["hosts"]
+        .filter(operator_id=2)["node"]
+        .item()
+    )
+    crash = (
+        *case,
+        "constraints.capacity=1",
+        "placement=optimal",
+        f"faults.scripted=[{{kind:crash,node:{host},at_s:20}}]",
+    )
+    assert metrics(tables(*crash))["delivery_ratio"] < 0.2
+    measured = metrics(tables(*crash, "adaptation=violation"))
+    assert (measured["delivery_ratio"], measured["duplicates"], measured["recoveries"]) == (1, 0, 1)
+
+
+def test_settings_without_effect_get_a_warning():
+    assert "changes no plan" in " ".join(config("objective.rates=measured").warnings())
+    assert "only answers failed hosts" in " ".join(config("adaptation=violation").warnings())
+    assert not config("adaptation=periodic", "objective.rates=measured").warnings()
