@@ -35,7 +35,6 @@ sweeps:
     overrides:
       - scenario=lm_hd_rwp
       - scenario.speed=1
-      - scenario.nodes=30,40
       - scenario.drain_s=60
       - query=ls_hc,mixed_hc,hs_hc
       - workload.period_s=5,5,1

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, NamedTuple
 from pydantic import Field
 
 from dcep.settings import Component, Number, Period, Seconds, SecondsOrInf
+from dcep.units import nanoseconds
 
 
 class Outlook(NamedTuple):
@@ -29,6 +30,10 @@ class Adaptive(Adaptation):
 
     watches_routes: ClassVar[bool] = False  # whether hosts report each change of their distances
     hosts_decide: ClassVar[bool] = False  # whether they are asked to `move`
+
+    def has_begun(self, now_ns: int, from_ns: int) -> bool:
+        """Long before a query's readings, there is nothing to save."""
+        return now_ns >= from_ns - nanoseconds(self.hold_s)
 
     def is_due(self, outlook: Outlook) -> bool:
         """Whether the sink should ask the policy again."""

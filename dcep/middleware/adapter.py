@@ -91,7 +91,10 @@ class Adapter:
             cost, breach = self._rating
             self._lowest_cost = cost if self._lowest_cost is None else min(cost, self._lowest_cost)
             outlook = Outlook(outlook.since_plan_s, cost, self._lowest_cost, breach is not None)
-        if outlook.since_plan_s >= self._model.hold_s and self._model.is_due(outlook):
+        may_plan = outlook.since_plan_s >= self._model.hold_s and self._model.has_begun(
+            now, office.terms.from_ns
+        )
+        if may_plan and self._model.is_due(outlook):
             self._planning, self._planned_ns = True, now
             office.plan(self._roster.layout(office.problem), partial(self._conclude, now, self._roster))
 

@@ -53,7 +53,8 @@ class Watcher:
             elif self._node not in self._context.power.down:
                 if self._measures:
                     self._measure(watch)
-                self._report(watch)
+                if self._model.has_begun(self._context.medium.now, watch.hosted.terms.from_ns):
+                    self._report(watch)
                 if self._model.hosts_decide:
                     self._decide(watch)
         self._idle = not self._watches
