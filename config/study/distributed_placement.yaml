@@ -32,25 +32,24 @@ sweeps:
       - adaptation.failure_s=null
       - placement=topology_tree,heuristic
       - scenario.speed=0.25,0.75
-      - query=ls_hc,hs_hc  # each for 300 s
-      - workload.rounds=150,5
-      - zip=[query,workload.rounds]
+      - query=ls_lc_far,ls_hc
+      - workload.rounds=150  # so that nodes have time to move
     figures:
-      adaptation_ls_hc:
-        caption: Algorithm 3, for ls_hc with 150 rounds.
+      adaptation_slow:
+        caption: Algorithm 3 at 0.25 m/s, over 150 rounds.
         <<: &adapting
           measures:
-            overhead_messages: Overhead (messages)
-            usage_bytes: Usage (byte hops)
-            delivery_ratio: Delivery ratio
+            subscription_and_event_messages: Subscription + event messages
+            overhead_messages: All messages
+            static_gap: Gap to static
             migrations: Migrations
           x: adaptation
-          columns: {scenario.speed: [0.25, 0.75]}
-        where: {query: ls_hc}
-      adaptation_hs_hc:
-        caption: Algorithm 3, for hs_hc.
+          columns: {query: [ls_lc_far, ls_hc]}
+        where: {scenario.speed: 0.25}
+      adaptation_fast:
+        caption: The same at 0.75 m/s.
         <<: *adapting
-        where: {query: hs_hc}
+        where: {scenario.speed: 0.75}
 
 # The thesis gives neither its resend timer nor the sources' coordinates.
 variants:

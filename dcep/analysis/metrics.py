@@ -13,6 +13,7 @@ Tables = Callable[[str], pl.LazyFrame]
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _PARTS = [f"{part}_ns" for part in DELAY_PARTS]
 _USAGES = [f"{name}_bytes" for name in ("usage", *BOUNDS)]
+_GENERATION = 1000  # what each adds to `replica`
 _JOULE = 10**9  # nanojoules
 
 
@@ -124,11 +125,27 @@ def _adaptation(tables: Tables, keys: list[str]) -> list[pl.LazyFrame]:
             infeasible_plans=(pl.col("outcome") == "infeasible").sum(),
             recoveries=failure.sum(),
         ),
-        tables("migrations").group_by(keys).agg(pl.col("downtime_ns").sum(), migrations=pl.len()),
+        _moves(tables).group_by(keys).agg(pl.col("downtime_ns").sum(), migrations=pl.len()),
         tables("usage")
         .group_by(keys)
         .agg(pl.when(pl.col(name).null_count() == 0).then(pl.col(name).sum()) for name in _USAGES),
     ]
+
+
+def _moves(tables: Tables) -> pl.LazyFrame:
+    """A move's downtime ends early if a later generation hosts its operator, or its query leaves."""
+    operator, move = [*_QUERY, "operator_id"], [*_QUERY, "operator_id", "replica", "time_ns", "origin"]
+    moves = tables("migrations")
+    anew = (
+        tables("hosts")
+        .filter(pl.col("replica") >= _GENERATION)
+        .select(*operator, later="replica", hosted_ns="time_ns")
+    )
+    replaced = moves.join(anew, on=operator).filter(pl.col("later") >= pl.col("replica") + _GENERATION)
+    moves = moves.join(replaced.group_by(move).agg(pl.col("hosted_ns").min()), on=move, how="left")
+    moves = moves.join(tables("queries").select(*_QUERY, left_ns="end_ns"), on=_QUERY)
+    longest_ns = (pl.min_horizontal("hosted_ns", "left_ns") - pl.col("time_ns")).clip(0)
+    return moves.with_columns(downtime_ns=pl.min_horizontal("downtime_ns", longest_ns))
 
 
 def _notified(notifications: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:

@@ -11,14 +11,14 @@ from dcep.adaptation.base import Adaptive, Outlook
 from dcep.middleware.application import Application
 from dcep.middleware.context import Context
 from dcep.middleware.deciding import Layout, Proposal, Rating, edges_of, rating
+from dcep.middleware.failures import Suspicion, needs_recovery, without
 from dcep.middleware.messages import APPLICATION, Order, Status, Terms, output_port
 from dcep.middleware.placer import Placer
 from dcep.middleware.planning import Office, Outcome
 from dcep.middleware.roster import Roster
 from dcep.middleware.trail import Trail
 from dcep.middleware.watcher import LOOK_NS
-from dcep.placement._problem import Part
-from dcep.units import SECOND, nanoseconds
+from dcep.units import SECOND
 
 
 class Adapter:
@@ -44,7 +44,7 @@ class Adapter:
         self._roster = self._new_roster()
         self._retiring: list[Terms] = []  # generations that run on until the newest does
         self._measured_hz: dict[int | str, float] = {}
-        self._missed_ns: dict[int, int] = {}  # since when there has been no route to a host
+        self._suspicion = Suspicion(self._sink, context, model.failure_s)
         self._planned_ns: int | None = None  # None until the first placement stands
         self._planning = False
         self._rating: Rating | None = None
@@ -59,7 +59,7 @@ class Adapter:
         if status.key[2] != self._office.terms.generation:
             return
         self._roster.hear(status)
-        self._missed_ns.pop(status.address.node, None)
+        self._suspicion.clear(status.address.node)
         self._has_news = True
         if status.rates_hz:
             operator = self._office.tree[status.key[1]]
@@ -149,53 +149,16 @@ class Adapter:
         office.deploy(layout)
 
     def _recovers(self) -> bool:
-        """What has lost its host goes to its parent's, and a leaf to its source."""
-        office, roster = self._office, self._roster
-        if not (failed := self._failed_hosts()):
+        office, roster, sources = self._office, self._roster, self._context.roles.sources
+        failed = self._suspicion.failed(roster)
+        if not failed or not needs_recovery(office.problem, roster, failed):
             return False
-        problem, start = office.problem, office.problem.start()
-        if not any(self._is_lost(part, start[part.id], failed) for part in problem.parts):
-            return False
-        layout = roster.layout(problem)
-        for part in reversed(problem.parts[:-1]):
-            assert part.parent is not None
-            refuge = layout[part.parent][0] if part in problem.inner else start[part.id]
-            refuge = self._sink if refuge in failed and part in problem.inner else refuge
-            layout[part.id] = tuple(node for node in layout[part.id] if node not in failed) or (refuge,)
         office.log(self._medium.now, "failure", "adopted")
         for operator in office.tree:  # the way along which unsubscriptions travel is broken
-            for node in (*roster.hosts(operator.id), *roster.destinations(operator.id)):
+            for node in (*roster.hosts(operator.id), *roster.awaited(operator.id)[:1]):
                 self._trail.withdraw(output_port(operator, office.terms), node)
             if operator.stream:
-                self._trail.withdraw(
-                    office.terms.port(operator.id), self._context.roles.sources[operator.stream]
-                )
-        self._begin_generation(layout)
+                self._trail.withdraw(office.terms.port(operator.id), sources[operator.stream])
+        neighbours = self._medium.network.neighbours(self._sink)
+        self._begin_generation(without(failed, office.problem, roster.layout(office.problem), neighbours))
         return True
-
-    def _is_lost(self, part: Part, home: int, failed: set[int]) -> bool:
-        """A part that is pinned, or a leaf on its source, has nowhere else to go."""
-        for id in part.operators:
-            hosts = set(self._roster.hosts(id))
-            if (hosts and hosts <= failed and hosts != {home}) or failed.intersection(
-                self._roster.destinations(id)
-            ):
-                return True
-        return False
-
-    def _failed_hosts(self) -> set[int]:
-        """Where messages are carried, a host that is out of reach may serve for as long as they live."""
-        network, now, roster = self._medium.network, self._medium.now, self._roster
-        if self._model.failure_s is None or not network.neighbours(self._sink):  # then it is the one cut off
-            self._missed_ns.clear()
-            return set()
-        hosts = {
-            node
-            for each in self._office.tree
-            for node in (*roster.hosts(each.id), *roster.destinations(each.id))
-        }
-        self._missed_ns = {
-            node: self._missed_ns.get(node, now) for node in hosts if network.route(self._sink, node) is None
-        }
-        patience_ns = nanoseconds(self._model.failure_s) + network.carries_ns
-        return {node for node, since_ns in self._missed_ns.items() if now - since_ns >= patience_ns}

@@ -52,7 +52,11 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
         numbers = len(payload.events) if isinstance(payload, Fetch) else 0
         return tag(Kind.MIGRATION, payload.query), _control_size(numbers, context)
     if isinstance(payload, Adapting):
-        numbers = 2 * len(payload.hops) + len(payload.rates_hz) if isinstance(payload, Status) else 0
+        numbers = (
+            2 * len(payload.hops) + len(payload.rates_hz) + len(payload.awaits)
+            if isinstance(payload, Status)
+            else 0
+        )
         return tag(Kind.ADAPTATION, payload.query), _control_size(numbers, context)
     if isinstance(payload, Subscription):
         replicas = max(0, len(payload.assignment.parent_hosts) - 1)

@@ -38,7 +38,8 @@ class Host:
         own_streams = (stream for stream, source in context.roles.sources.items() if source == node)
         self.sources = {stream: Source(node, Outlets(outlet), context) for stream in own_streams}
 
-    def install(self, assignments: list[Assignment], terms: Terms) -> set[int]:
+    def install(self, assignments: list[Assignment], terms: Terms, at_sink: bool = False) -> set[int]:
+        """Leaves share a stream's journey only on the sink, as only there would they under every policy."""
         needless: set[int] = set()
         for assignment in reversed(assignments):  # parents first, ready for their children
             operator = assignment.operator
@@ -63,8 +64,11 @@ class Host:
         for request in [] if terms.pushed else feed_requests(leaves, terms):
             if request.stream in self.sources:
                 self.feed(request, self._node)
-            else:
-                self._transport.send(self._context.roles.sources[request.stream], request)
+                continue
+            for ports in [request.ports] if at_sink else zip(request.ports):
+                self._transport.send(
+                    self._context.roles.sources[request.stream], request._replace(ports=ports)
+                )
         return needless
 
     def take_in(

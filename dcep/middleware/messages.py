@@ -129,7 +129,7 @@ class FeedRequest(NamedTuple):
 
 
 def feed_requests(operators: Iterable[Operator], terms: Terms) -> list[FeedRequest]:
-    """One per stream that `operators` read, so that leaves on one node share each reading's journey."""
+    """One per stream that `operators` read."""
     ports = defaultdict(list)
     for operator in operators:
         if operator.stream:
@@ -232,7 +232,7 @@ class Status(NamedTuple):
     replica: int
     hops: tuple[tuple[int, int | None], ...] = ()  # by node: to its parent, and to a leaf's source
     rates_hz: tuple[float, ...] = ()  # of the events that it takes, and that it makes
-    leaves_for: int | None = None
+    awaits: Hosts = ()  # as it leaves: its destination, and the nodes from which that fetches
 
 
 class Piece(NamedTuple):

@@ -156,7 +156,7 @@ class Mover:
 
     def move(self, hosted: HostedOperator, destination: int) -> None:
         key, host, overlaps = hosted.key, self._host, self._strategy.overlaps
-        self._post(hosted.terms.coordinator, self.status(hosted)._replace(leaves_for=destination))
+        status = self.status(hosted)
         ties, port = self._ties.pop(key), output_port(hosted.operator, hosted.terms)
         ties.epoch += 1
         self._left_for[key] = Address(ties.epoch, destination)
@@ -189,6 +189,9 @@ class Mover:
             host.let_go(hosted)
         self._trail.went(port, destination)
         self.shipping.send(transfer)
+        self._post(
+            hosted.terms.coordinator, status._replace(awaits=(destination, *sorted(transfer.upstream)))
+        )
 
     def _retire(self, key: Key) -> None:
         """The old instance, if it still runs here."""

@@ -87,7 +87,7 @@ class Overlay:
             assignments[hosts[operator.id]].append(Assignment(operator, (parent_host,), children_at))
         self._node(sink).prepare(tree, terms)
         for node, own in assignments.items():
-            self._node(node).host.install(own, terms)
+            self._node(node).host.install(own, terms, node == sink)
 
     def read(self, stream: str, readings: Sequence[Reading], start_ns: int, end_ns: int) -> None:
         source = self._node(self._context.roles.sources[stream]).host.sources[stream]

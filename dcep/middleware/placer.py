@@ -18,7 +18,7 @@ from dcep.units import NEVER, nanoseconds
 
 
 class Host(Protocol):
-    def install(self, assignments: list[Assignment], terms: Terms) -> set[int]:
+    def install(self, assignments: list[Assignment], terms: Terms, at_sink: bool = False) -> set[int]:
         """Gives the operators that are not needed, as an equal one runs here already."""
 
     def decline(self, operator: Operator, terms: Terms) -> None:
@@ -34,6 +34,7 @@ class _Task(NamedTuple):
     terms: Terms
     parent_hosts: dict[int, Hosts]  # by operator, as far as they are known
     since_ns: int
+    at_sink: bool = False
 
 
 class Placer:
@@ -62,7 +63,7 @@ class Placer:
         self._carry_out(self._whole(tree, terms), decisions)
 
     def _whole(self, tree: Tree, terms: Terms) -> _Task:
-        return _Task(list(tree), terms, {tree[-1].id: (self._node,)}, self._context.medium.now)
+        return _Task(list(tree), terms, {tree[-1].id: (self._node,)}, self._context.medium.now, at_sink=True)
 
     def receive(self, subscription: Subscription) -> None:
         terms = subscription.terms
@@ -89,7 +90,7 @@ class Placer:
         )
 
     def _decide(self, task: _Task) -> None:
-        operators, terms, _, since_ns = task
+        operators, terms, _, since_ns, _ = task
         if self._host.is_retired(terms):
             return
         view = NodeView(self._node, terms.query, self._context, self._draws)
@@ -122,7 +123,7 @@ class Placer:
         return True
 
     def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
-        operators, terms, parent_hosts, _ = task
+        operators, terms, parent_hosts, _, at_sink = task
         for operator in reversed(operators):
             parent = None if operator.parent is None else decisions.get(operator.parent)
             if parent and self._context.parts.splitting.stays_with_parent(operator):
@@ -134,7 +135,9 @@ class Placer:
                 id: to.nodes for id, to in decisions.items() if to.final
             }
         staying = [operator for operator in operators if decisions[operator.id] == host(self._node)]
-        needless = self._host.install([Assignment(each, parent_hosts[each.id]) for each in staying], terms)
+        needless = self._host.install(
+            [Assignment(each, parent_hosts[each.id]) for each in staying], terms, at_sink
+        )
         for operator in operators:
             if operator.id in needless:
                 self._host.decline(operator, terms)

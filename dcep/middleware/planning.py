@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from dcep.adaptation.base import Replanning
 from dcep.cep.operators import Tree
 from dcep.middleware.calls import Caller, NodePeer
 from dcep.middleware.context import Context
@@ -60,6 +61,12 @@ class Office:
             self.deploy(outcome.layout)
         elif self._placer.refused(outcome, self.tree, self.terms, since_ns, partial(self.open, since_ns)):
             self.log_refusal(start_ns, "subscription", outcome)
+            adaptation = self._context.parts.adaptation
+            if isinstance(outcome, Unplaceable) and isinstance(
+                adaptation, Replanning
+            ):  # nodes may come closer
+                later = self._context.power.when_up, self._caller.node, self.open, since_ns
+                self._context.medium.meanwhile(nanoseconds(max(1, adaptation.hold_s)), *later)
 
     def deploy(self, layout: Layout) -> None:
         parts = zip(self.problem.parts, layout, strict=True)

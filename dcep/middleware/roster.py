@@ -13,9 +13,11 @@ class Roster:
         """`sent_to` has the hosts that the sink chose itself, by operator; it may still grow."""
         self.statuses: list[dict[int, Status]] = [{} for _ in tree]  # by operator and replica
         self._sent_to = sent_to
+        self._nodes: tuple[int, set[int]] | None = None
 
     def hear(self, status: Status) -> None:
         """Reports from one host come in order."""
+        self._nodes = None
         known = self.statuses[status.key[1]].setdefault(status.replica, status)
         if _age(status) >= _age(known):
             self.statuses[status.key[1]][status.replica] = status
@@ -25,16 +27,24 @@ class Roster:
         hosts = dict(enumerate(self._sent_to.get(operator, ()))) | heard
         return tuple(hosts[replica] for replica in sorted(hosts))
 
-    def destinations(self, operator: int) -> Hosts:
-        """To which it is on its way."""
-        return tuple(
-            each.leaves_for for each in self.statuses[operator].values() if each.leaves_for is not None
-        )
+    def awaited(self, operator: int) -> Hosts:
+        """While it moves: its destination, and the nodes from which its state is fetched."""
+        return tuple(node for status in self.statuses[operator].values() for node in status.awaits)
+
+    def nodes(self) -> set[int]:
+        """All that the query depends on."""
+        if self._nodes is None or self._nodes[0] != len(self._sent_to):
+            ids = range(len(self.statuses))
+            self._nodes = (
+                len(self._sent_to),
+                {node for id in ids for node in (*self.hosts(id), *self.awaited(id))},
+            )
+        return self._nodes[1]
 
     @property
     def is_settled(self) -> bool:
         """Whether every operator has reported, and none is on its way."""
-        return all(statuses and not self.destinations(id) for id, statuses in enumerate(self.statuses))
+        return all(statuses and not self.awaited(id) for id, statuses in enumerate(self.statuses))
 
     def layout(self, problem: Problem) -> Layout:
         return [self.hosts(part.operators[0]) if part.pin is None else (part.pin,) for part in problem.parts]
@@ -45,4 +55,4 @@ class Roster:
 
 
 def _age(status: Status) -> tuple[int, bool]:
-    return status.address.epoch, status.leaves_for is not None
+    return status.address.epoch, bool(status.awaits)

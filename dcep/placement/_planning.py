@@ -53,7 +53,7 @@ class Planner(Policy):
 
 
 async def await_routes(problem: Problem, peer: Peer) -> None:
-    """To the sources, for up to half of the time. A policy that calls it makes do with what is known by then."""
+    """To the sources, for up to half of the time. After that, a policy makes do with what is known."""
     until_s = peer.left_s / 2
     sources = {part.pin for part in problem.parts if part.stream and part.pin is not None}
     while peer.left_s > until_s and any(hops_if_known(peer, source) is None for source in sources):

@@ -18,6 +18,7 @@ Entries = dict[int, tuple[float, int]]  # by part: a cost, and the node that mak
 @dataclass
 class _Table:
     round: int
+    makeable: list[bool]  # here, by part
     entries: Entries = field(default_factory=dict)
     theirs: dict[tuple[int, int], float] = field(default_factory=dict)  # at most, by neighbour and part
     has_news: bool = False
@@ -53,16 +54,17 @@ class BellmanFord(Planner):
         return plan
 
     async def _settled(self, peer: Peer, part: int) -> None:
-        entries, before = peer.memory["table"].entries, None
-        while (before is None or entries[part] != before) and peer.left_s:
+        """It keeps a quarter of its time for asking the makers."""
+        entries, before, kept_s = peer.memory["table"].entries, None, peer.left_s / 4
+        while (before is None or entries[part] != before) and peer.left_s > kept_s:
             before = entries.get(part)
-            await peer.sleep(self.settle_s)
+            await peer.sleep(min(self.settle_s, peer.left_s - kept_s))
         if part not in entries:
             raise NoRoute
 
     def _hear(self, peer: Peer, problem: Problem, round: int, sender: int, entries: Entries) -> None:
         if "table" not in peer.memory or peer.memory["table"].round < round:
-            peer.memory["table"] = _Table(round)
+            peer.memory["table"] = _Table(round, [problem.fits(part, peer.node) for part in problem.parts])
         table: _Table = peer.memory["table"]
         if table.round > round:
             return
@@ -72,7 +74,7 @@ class BellmanFord(Planner):
                 cost, maker = entries[part.id]
                 table.theirs[sender, part.id] = min(cost, table.theirs.get((sender, part.id), math.inf))
                 changed |= table.offer(part.id, cost + part.hop_cost, maker)
-            if problem.fits(part, peer.node) and all(input in table.entries for input in part.inputs):
+            if table.makeable[part.id] and all(input in table.entries for input in part.inputs):
                 inputs = sum(table.entries[input][0] for input in part.inputs)
                 changed |= table.offer(part.id, inputs + part.work_cost / problem.speed(peer.node), peer.node)
         if changed and not table.has_news:

@@ -40,6 +40,9 @@ def warnings(config: "RunConfig") -> Iterator[str]:
         yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
     if config.objective.rates == "measured" and not isinstance(config.adaptation, Replanning):
         yield f"objective.rates=measured changes no plan, as adaptation={config.adaptation.name} makes none"
+    limits = config.constraints.model_copy(update={"pinned": {}})
+    if isinstance(config.adaptation, Adaptive) and config.adaptation.hosts_decide and limits.any:
+        yield f"adaptation={config.adaptation.name} moves without regard to capacity or delay bounds"
     if isinstance(config.adaptation, Violation) and config.constraints.delay_s is None:
         yield "without constraints.delay_s, adaptation=violation only answers failed hosts"
 
@@ -84,10 +87,8 @@ def _check_goals(config: "RunConfig", roles: Roles) -> None:
         if adapts or constraints.any:
             raise InputError(f"{'adaptation' if adapts else 'constraints'}: placement=automatic takes none")
         for name, setup in config.placement.classes.items():
-            if isinstance(setup.placement, Planner) or setup.placement.oracle:
-                raise InputError(
-                    f"placement.classes.{name}: expected a policy that needs no protocol or oracle"
-                )
+            if isinstance(setup.placement, Planner):
+                raise InputError(f"placement.classes.{name}: expected a policy that decides from routes")
     if adapts and config.queries.share:
         raise InputError(
             "queries.share: an operator that serves several queries cannot move; use adaptation=none"

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 MAX_STEPS = 60
 MAX_WORK = 200_000_000  # steps x nodes x nodes x operators; beyond it there are fewer steps, and then none
 
-Tracks = list[list["Integers"]]  # by operator and replica: its node in each step
+Tracks = list[dict[int, "Integers"]]  # by operator and replica: its node in each step
 
 
 def record_usage(
@@ -60,7 +59,8 @@ def record_usage(
             known[key] = demand, int(connected.sum()), least_usages(demand, hops) if connected.any() else None
         demand, connected_steps, bounds = known[key]
         tracks = _tracks(tenures[query.id], len(demand.parents), times_ns)
-        usage = _usage(demand, hops, tracks) if bounds and all(tracks) else None
+        joined = [config.splitting.stays_with_parent(operator) for operator in query.query.tree]
+        usage = _usage(demand, hops, tracks, joined) if bounds and all(tracks) else None
         recorder.row("usage", (query.id, step_ns, steps, connected_steps, usage, *(bounds or [None] * 3)))
 
 
@@ -85,12 +85,16 @@ def _demand(
     from dcep.simulation.bounds import Demand
 
     tree = query.query.tree
-    leaves = Counter(operator.stream for operator in tree)
+    leaves, earlier = Counter(operator.stream for operator in tree), Counter[str]()
     own = np.zeros((len(tree), *hops.shape[:2]), np.int64)
     for operator in tree:
         if operator.stream:
             own[operator.id] = sent(operator.stream)[:, None] * hops[:, roles.sources[operator.stream]]
-            own[operator.id, :, query.sink] //= leaves[operator.stream]
+            at_sink = own[operator.id, :, query.sink]
+            at_sink[:] = (at_sink + earlier[operator.stream]) // leaves[
+                operator.stream
+            ]  # which add up exactly
+            earlier[operator.stream] += 1
     own[-1] += sent(tree[-1].id)[:, None] * hops[:, query.sink]
     fixed_bytes = config.middleware.subscription_bytes + config.migration.state_bytes
     return Demand(
@@ -104,7 +108,7 @@ def _demand(
 
 def _tracks(tenures: Iterable[Hosting], operators: int, times_ns: "Integers") -> Tracks:
     """An operator counts as on its newest host, and before it has any, as on its first. -1 is nowhere."""
-    tracks: list[dict[int, Integers]] = [{} for _ in range(operators)]
+    tracks: Tracks = [{} for _ in range(operators)]
     generations = [0] * operators
     for record in tenures:
         (generation, replica), own = divmod(record.replica, MAX_REPLICAS), tracks[record.operator_id]
@@ -118,11 +122,11 @@ def _tracks(tenures: Iterable[Hosting], operators: int, times_ns: "Integers") ->
         if replica not in own:
             step, own[replica] = step if own and generation else 0, np.full(len(times_ns), -1)
         own[replica][step:] = record.node
-    return [list(own.values()) for own in tracks]
+    return tracks
 
 
-def _usage(demand: "Demand", hops: "Distances", tracks: Tracks) -> int:
-    """Each replica sends to each of its parent's."""
+def _usage(demand: "Demand", hops: "Distances", tracks: Tracks, joined: Sequence[bool]) -> int:
+    """Each replica sends to each of its parent's, or if they are placed as one, to its own."""
     steps = np.arange(len(hops))
 
     def travelled(sent: "Integers | int", starts: "Integers", ends: "Integers") -> int:
@@ -130,9 +134,10 @@ def _usage(demand: "Demand", hops: "Distances", tracks: Tracks) -> int:
 
     total = 0
     for operator, parent in enumerate(demand.parents):
-        for track, above in product(tracks[operator], tracks[parent] if parent >= 0 else []):
-            total += travelled(demand.sent[operator], track, above)
-        for track in tracks[operator]:
+        for replica, track in tracks[operator].items():
+            for other, above in tracks[parent].items() if parent >= 0 else ():
+                if other == replica or not joined[operator]:
+                    total += travelled(demand.sent[operator], track, above)
             total += travelled(demand.sizes[operator], np.append(track[0], track[:-1]), track)
             total += int(demand.own[operator, steps, track][track >= 0].sum())
     return total

@@ -42,11 +42,34 @@ class Grid:
 
     def __or__(self, later: "Grid") -> "Grid":
         return Grid(
-            self.axes | later.axes,
+            self._fitted_to(later.axes) | later.axes,
             self.zips + [keys for keys in later.zips if keys not in self.zips],
             self.exclusions + later.exclusions,
             self.until | later.until,
         )
+
+    def _fitted_to(self, later: Axes) -> Axes:
+        """Less the keys of options that are replaced. Zipped keys follow one whose values are narrowed."""
+        zipped = {key for keys in self.zips for key in keys}
+        axes = {
+            key: values for key, values in self.axes.items() if key in zipped or not self._lapses(key, later)
+        }
+        for keys in (keys for keys in self.zips if len({len(axes.get(key, ())) for key in keys}) == 1):
+            changed = [key for key in keys if key in later and key in axes]
+            if len(changed) == 1 and all(axes[changed[0]].count(value) == 1 for value in later[changed[0]]):
+                places = [axes[changed[0]].index(value) for value in later[changed[0]]]
+                axes |= {key: [axes[key][place] for place in places] for key in keys}
+        return axes
+
+    def _lapses(self, key: str, later: Axes) -> bool:
+        group, _, rest = key.partition(".")
+        if not (rest and group in GROUPS and group in later and group in self.axes):
+            return False
+
+        def is_known(options: list[Any]) -> bool:
+            return any(rest.partition(".")[0] in option_keys(group, option) for option in options)
+
+        return not is_known(later[group]) and is_known(self.axes[group])
 
     def with_seeds(self, count: int) -> "Grid":
         """Its own seeds, and then those after the highest."""

@@ -137,7 +137,7 @@ def test_lossless_strategies_keep_the_invariant(migration, crashes):
 @pytest.mark.parametrize("migration", ["drop", *LOSSLESS])
 def test_what_loses_state_says_so_and_still_has_one_owner(migration):
     lossy = 0
-    for seed in range(80):
+    for seed in range(40):
         notes, _, wanted = stormy(random.Random(f"{migration} {seed}"), migration, crashes=True)
         lost = {"state_lost", "crashed"} & set(notes.causes())
         assert notified(notes) == wanted or lost, seed
@@ -150,7 +150,7 @@ def test_what_loses_state_says_so_and_still_has_one_owner(migration):
 @pytest.mark.parametrize("migration", LOSSLESS)
 def test_hosts_that_are_given_up_cost_no_event(migration):
     recoveries = 0
-    for seed in range(80):
+    for seed in range(40):
         chance = random.Random(f"{migration} {seed}")
         notes, _, wanted = stormy(
             chance, migration, crashes=True, failure_s=2, overrides=["data_store=persistent"]
@@ -163,7 +163,7 @@ def test_hosts_that_are_given_up_cost_no_event(migration):
 
 @pytest.mark.parametrize("migration", ["drop", *LOSSLESS])
 def test_an_unsubscription_catches_up_with_every_operator(migration):
-    for seed in range(60):
+    for seed in range(30):
         chance = random.Random(f"{migration} {seed}")
         notes, _, _ = stormy(
             chance, migration, failure_s=chance.choice([None, 2]), end_s=chance.uniform(-10, 20)

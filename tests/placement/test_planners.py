@@ -33,7 +33,8 @@ def run(project, monkeypatch):
 
 def planner(*lines):
     body = textwrap.indent("\n".join(lines), " " * 8)
-    head = "import asyncio\nfrom dcep import Planner\nclass Mine(Planner):\n    async def plan(self, problem, plan, peer):"
+    head = "import asyncio\nfrom dcep import Planner\nclass Mine(Planner):\n"
+    head += "    async def plan(self, problem, plan, peer):"
     return f"{head}\n{body}\n        return plan\n"
 
 

@@ -101,7 +101,7 @@ def test_bellman_ford_reaches_the_least_cost(wired):
             ends = [(2, left), (8, left), (left, root), (12, right), (19, right), (right, root), (root, 0)]
             return sum(rate * hops(*edge) for rate, edge in zip(rates, ends, strict=True))
 
-        b, d, left, e, f, right, root = hosts(run)
+        b, _, left, _, _, right, root = hosts(run)
         least = min(usage(x, y, z) for x in range(20) for y in range(20) for z in range(20))
         assert usage(left, right, root) == pytest.approx(least), seed
         assert hops(2, b) + hops(b, left) == hops(
@@ -304,3 +304,25 @@ def test_measured_rates_correct_a_wrong_declaration():
 def test_refused_before_the_run(overrides, message):
     with pytest.raises(InputError, match=message):
         config(*overrides)
+
+
+@pytest.mark.parametrize("splitting", ["operators", "leaves", "whole"])
+@pytest.mark.parametrize("text", ["(D -> E) | (D & F) | (D -> F)", "C -> C -> C"])
+def test_optimal_and_the_model_of_usage_hold_where_leaves_read_one_stream(text, splitting):
+    case = *CHAIN, "buffer_s=inf", f"query.text={text}", f"splitting={splitting}"
+    sent = {placement: metrics(tables(*case, f"placement={placement}")) for placement in ALL}
+    assert sent["optimal"]["event_bytes"] == min(each["event_bytes"] for each in sent.values())
+    assert all(each["floor_bytes"] <= each["usage_bytes"] == each["event_bytes"] for each in sent.values())
+
+
+@pytest.mark.parametrize("splitting", ["operators", "leaves", "whole"])
+def test_the_usage_of_replicas_is_what_they_send(splitting):
+    case = "scenario.speed=0", "network=ideal", "query=ls_hc", "placement=one_hop_neighbors", "buffer_s=inf"
+    measured = metrics(tables(*case, f"splitting={splitting}"))
+    assert measured["usage_bytes"] == measured["event_bytes"] and measured["duplicates"]
+
+
+def test_bellman_ford_makes_do_with_little_time():
+    assert metrics(tables(*CHAIN, "query=hs_lc", "placement=bellman_ford", "middleware.planning_s=2"))[
+        "placed_in_time"
+    ]

@@ -143,4 +143,44 @@ def test_a_failed_host_is_replaced_on_the_radio():
 def test_settings_without_effect_get_a_warning():
     assert "changes no plan" in " ".join(config("objective.rates=measured").warnings())
     assert "only answers failed hosts" in " ".join(config("adaptation=violation").warnings())
+    assert "without regard" in " ".join(config("adaptation=thesis", "constraints.capacity=2").warnings())
     assert not config("adaptation=periodic", "objective.rates=measured").warnings()
+
+
+RESTLESS = ("network=ideal", "scenario.speed=0", "placement=random", "seed=2", "buffer_s=inf")
+RESTLESS += ("adaptation=periodic", "adaptation.min_gain=0", "adaptation.period_s=20")
+
+
+def crashing(node, at_s):
+    return f"faults.scripted=[{{kind:crash,node:{node},at_s:{at_s}}}]"
+
+
+def test_a_rebuild_outlives_the_node_that_made_its_events():
+    case = *RESTLESS, "scenario.nodes=40", "query.text=(D & E) -> F within 200s select each reuse"
+    case += "workload=periodic", "workload.period_s=10", "workload.duration_s=300", "migration=rebuild"
+    first = tables(*case)["migrations"].filter(pl.col("state_events") > 0, operator_id=2).row(0, named=True)
+    measured = metrics(tables(*case, crashing(first["origin"], first["end_ns"] / SECOND - 89)))
+    assert (measured["delivery_ratio"], measured["recoveries"]) == (1, 1)
+
+
+def test_downtime_ends_when_a_recovery_replaces_the_operator():
+    case = *RESTLESS, "query=ls_lc_far", "workload.rounds=150"
+    move = tables(*case)["migrations"].filter(pl.col("time_ns") > 90 * SECOND).row(0, named=True)
+    run = tables(*case, crashing(move["destination"], move["time_ns"] / SECOND - 90))
+    assert run["migrations"]["end_ns"].null_count() == 1
+    assert 30 < metrics(run)["migration_downtime_s"] < 35 and metrics(run)["delivery_ratio"] == 1
+
+
+def test_a_request_that_is_infeasible_at_first_is_tried_again(jump):
+    far_then_near = *jump((0, 1, 60, 9000)), "constraints.delay_s=0.003"
+    assert metrics(tables(*far_then_near))["delivery_ratio"] == 0
+    measured = metrics(tables(*far_then_near, "adaptation=violation"))
+    assert (measured["delivery_ratio"], measured["infeasible_plans"]) == (1, 2)
+
+
+def test_a_recovery_heeds_capacities():
+    case = "scenario.speed=0", "network=ideal", "query=mixed_hc", "placement=fermat", "adaptation=violation"
+    case += "constraints.capacity=1", "constraints.capacities={0:0}", "workload.rounds=40"
+    root = tables(*case)["hosts"].filter(operator_id=6)["node"].item()
+    anew = tables(*case, crashing(root, 10))["hosts"].filter(replica=1000).unique("operator_id", keep="first")
+    assert anew["node"].n_unique() == 7 and not {0, root} & set(anew["node"])
