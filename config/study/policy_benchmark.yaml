@@ -5,18 +5,18 @@ paper: >-
   Quo vadimus?", sections 1.4 and 1.6
 overrides:
   - placement=centralized,topology_tree,heuristic,remote_areas,one_hop_neighbors,producer_consumer,random,optimal,bellman_ford,relaxation,mopa,neighbor_exploration,fermat
+  - placement.subscribe=true  # so that centralized pays for its subscriptions too
   - adaptation=none,threshold
   - seed=range(1,11)
   - buffer_s=inf
   - middleware.marker_interval_s=10
-  - middleware.placement_patience_s=60
   - linger_s=10
   - log.level=metrics
 overhead: overhead_bytes
 reference: producer_consumer  # it needs no route, and so places operators in every class
 
 benchmark:
-  sweeps: [lm_hd, fast, hm_hd, hm_ld, streams]
+  sweeps: [lm_hd, fast, hm_hd, hm_ld, streams, still]
   measures: [static_gap, clairvoyant_gap, migrations]
 
 sweeps:
@@ -60,8 +60,17 @@ sweeps:
     title: Slow and connected, with heavy streams (1 kB a reading for 10 minutes)
     overrides:
       # The replicas of one_hop_neighbors saturate this network.
-      - placement=centralized,topology_tree,heuristic,remote_areas,producer_consumer,random,optimal,bellman_ford,relaxation,mopa,neighbor_exploration,fermat
+      - &single placement=centralized,topology_tree,heuristic,remote_areas,producer_consumer,random,optimal,bellman_ford,relaxation,mopa,neighbor_exploration,fermat
       - scenario.drain_s=60
+      - query=ls_hc
+      - workload.rounds=300
+      - workload.payload_bytes=1000
+  still:
+    title: The same streams on a network that stands still
+    overrides:
+      - *single
+      - adaptation=none
+      - scenario.speed=0
       - query=ls_hc
       - workload.rounds=300
       - workload.payload_bytes=1000
@@ -82,14 +91,13 @@ sweeps:
         x: adaptation
         columns: {query: [ls_lc_far]}
   strategies:
-    title: Migration strategies, for operators that hold 20 readings
+    title: Migration strategies, for an operator with state
     overrides:
       - placement=neighbor_exploration
       - adaptation=periodic
       - adaptation.period_s=30
       - migration=drop,freeze,side_by_side,rebuild
       - migration.state_bytes=0,100000
-      - scenario.drain_s=60
       - query.text=D & E within 30s
       - workload=periodic
       - workload.period_s_by_stream={D:1,E:3}
@@ -112,13 +120,13 @@ sweeps:
       - placement.bounded=true,false
       - adaptation=none
       - scenario.drain_s=60
-      - query=ls_hc,mixed_hc,hs_hc
+      - query=ls_lc_far,mixed_hc,ls_hc
     figures:
       flooding:
         caption: The search of fermat, bounded and not.
         measures: {placement_messages: Protocol (messages), static_gap: Gap to static}
         x: placement.bounded
-        columns: {query: [ls_hc, mixed_hc, hs_hc]}
+        columns: {query: [ls_lc_far, mixed_hc, ls_hc]}
 
 # The survey quotes these from other networks: Pietzuch et al. for adaptation, and Chatzimilioudis et al. for flooding.
 claims:
@@ -138,6 +146,7 @@ claims:
     <<: *adapting
     metric: delay_mean_s
     published: 10.5
+    accepted: [0, 20.5]  # ten points would reach down to no effect, so the interval must also be above 0
 
   - claim: Bounded flooding cuts placement traffic
     section: 1.4.3.2
@@ -148,4 +157,4 @@ claims:
     against: {placement.bounded: false}
     direction: above
     accepted: [50, 100]
-    queries: [ls_hc, mixed_hc, hs_hc]
+    queries: [ls_lc_far, mixed_hc, ls_hc]

@@ -46,7 +46,7 @@ class BellmanFord(Planner):
         for part in reversed(problem.parts):
             if free := [input for input in part.inputs if problem.parts[input].pin is None]:
                 maker = plan[part.id]
-                answers = await peer.ask([maker], _makers, free)
+                answers = await peer.ask([maker], _makers, free, wait_s=peer.left_s)
                 if maker not in answers:
                     raise NoRoute
                 for input, node in zip(free, answers[maker], strict=True):

@@ -26,7 +26,8 @@ def draw_tradeoff(data: pl.DataFrame, field: Field) -> Figure:
         zip(dict.fromkeys(boards), cycle(_FILLS if len(set(boards)) > 1 else ["full"]), strict=False)
     )
     points = data.with_columns(x=field.overhead, fill=pl.Series(boards).replace(fills))
-    looks = looks_of(data["placement"])
+    points = points.filter(pl.col("delivery_ratio") > 0)  # the others would squeeze these into a corner
+    looks = looks_of(points["placement"])
     for axes, measure in zip(
         figure.subplots(1, 2, sharex=True), ("delivery_ratio", "delay_mean_s"), strict=True
     ):

@@ -76,7 +76,8 @@ def of_tradeoff(data: pl.DataFrame, field: Field) -> str:
     cells, every = data["overhead_cells"], field.runs.n_unique(field.cell_keys) if field.cell_keys else 1
     partial = data.filter(cells > 0, cells < every)["placement"].unique(maintain_order=True)
     return (
-        "Means over seeds; a line joins the points of one policy. A point is non-dominated if no other is as "
+        "Means over seeds; a line joins the points of one policy, and what delivered nothing is not drawn. "
+        "A point is non-dominated if no other is as "
         "good in overhead, delivery and delay and better in one, by the means alone. Oracles, and policies "
         "that delivered nothing or lack some runs, take no part in that. Delay is of the events that each "
         f"delivered, so losing slow events looks fast.{_combining(field)}"
