@@ -91,10 +91,8 @@ class Adapter:
             cost, breach = self._rating
             self._lowest_cost = cost if self._lowest_cost is None else min(cost, self._lowest_cost)
             outlook = Outlook(outlook.since_plan_s, cost, self._lowest_cost, breach is not None)
-        may_plan = outlook.since_plan_s >= self._model.hold_s and self._model.has_begun(
-            now, office.terms.from_ns
-        )
-        if may_plan and self._model.is_due(outlook):
+        held = outlook.since_plan_s < self._model.hold_s
+        if not held and self._model.has_begun(now, office.terms.from_ns) and self._model.is_due(outlook):
             self._planning, self._planned_ns = True, now
             office.plan(self._roster.layout(office.problem), partial(self._conclude, now, self._roster))
 
@@ -119,11 +117,8 @@ class Adapter:
         if not (new and old):
             office.log(start_ns, trigger, "kept")
             return
-        adopts = (
-            bool(old.breach)
-            if bool(old.breach) != bool(new.breach)
-            else self._model.is_worth(old.cost, new.cost)
-        )
+        alike = bool(old.breach) == bool(new.breach)
+        adopts = self._model.is_worth(old.cost, new.cost) if alike else not new.breach
         office.log(start_ns, trigger, "adopted" if adopts else "kept", old.cost, new.cost, new.breach)
         if adopts:
             self._rating = None

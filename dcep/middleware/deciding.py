@@ -56,9 +56,8 @@ async def propose(peer: NodePeer, tree: Tree, problem: Problem, present: Layout 
     hops = await measured(peer, edges)
     if present is None and any(hops(*edge) >= peer.nodes for edge in edges):
         raise NoRoute
-    return Proposal(
-        layout, rating(problem, layout, hops), (present and rating(problem, present, hops)) or None
-    )
+    old = rating(problem, present, hops) if present else None
+    return Proposal(layout, rating(problem, layout, hops), old)
 
 
 async def _ask_policy(peer: NodePeer, tree: Tree, problem: Problem, present: Layout | None) -> Layout:

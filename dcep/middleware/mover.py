@@ -81,14 +81,11 @@ class Mover:
         self._ties[key] = ties = ties or Ties(0, {PARENT: parent}, self._context.medium.now)
         address = Address(ties.epoch, self._node)
         for side, (epoch, node) in ties.addresses.items() if _is_single(hosted) else ():
-            if side != PARENT:
-                self._post(
-                    node, Notice(terms.query, terms.key(operator.children[side]), PARENT, address, epoch)
-                )
-            elif operator.parent is not None:
-                self._post(
-                    node, Notice(terms.query, terms.key(operator.parent), operator.side, address, epoch)
-                )
+            other, role = (
+                (operator.parent, operator.side) if side == PARENT else (operator.children[side], PARENT)
+            )
+            if other is not None:
+                self._post(node, Notice(terms.query, terms.key(other), role, address, epoch))
         if operator.stream and ties.epoch:
             redirect = Redirect(terms.query, operator.stream, terms.port(operator.id), address)
             self._post(self._context.roles.sources[operator.stream], redirect)

@@ -1,4 +1,4 @@
-"""A node's dispatcher: hands what arrives to the placer, a source, an operator or the application."""
+"""A node's dispatcher: hands what arrives to the part of its middleware that it is for."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -74,9 +74,8 @@ class Node:
         application = Application(terms, self._context, isinstance(policy, Automatic) or terms.adapts)
         self._applications[terms.query] = application
         if terms.adapts or needs_a_plan(terms, self._context):
-            self._offices[terms.query] = office = Office(
-                tree, terms, self._context, self._caller, self._placer
-            )
+            office = Office(tree, terms, self._context, self._caller, self._placer)
+            self._offices[terms.query] = office
             if isinstance(adaptation := self._context.parts.adaptation, Adaptive):
                 self._adapters[terms.query] = Adapter(
                     office, adaptation, self._context, application, self._placer, self._trail, self._post
@@ -152,8 +151,8 @@ class Node:
             self._mover.receive(payload)
 
     def _deliver(self, delivery: Delivery) -> None:
-        taps, sent, _, replica, _, _, _ = delivery
-        for port, first in taps:
+        sent, replica = delivery.parcel, delivery.replica
+        for port, first in delivery.taps:
             parcel, key = sent._replace(sequence=sent.sequence - first) if first else sent, port[:3]
             if self._mover:
                 if (admitted := self._mover.admit(delivery, port, parcel)) is None:

@@ -62,9 +62,8 @@ class Office:
         elif self._placer.refused(outcome, self.tree, self.terms, since_ns, partial(self.open, since_ns)):
             self.log_refusal(start_ns, "subscription", outcome)
             adaptation = self._context.parts.adaptation
-            if isinstance(outcome, Unplaceable) and isinstance(
-                adaptation, Replanning
-            ):  # nodes may come closer
+            if isinstance(outcome, Unplaceable) and isinstance(adaptation, Replanning):
+                # What is infeasible now need not stay so.
                 later = self._context.power.when_up, self._caller.node, self.open, since_ns
                 self._context.medium.meanwhile(nanoseconds(max(1, adaptation.hold_s)), *later)
 

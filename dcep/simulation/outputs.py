@@ -25,8 +25,8 @@ class Outputs:
             self._sizes[reading.stream].append(event_bytes + payloads.get(reading.stream, 0))
 
     def note(self, operator: Operator, events: list[Event]) -> None:
-        self._times_ns[operator.id].extend(event.end_ns for event in events)
-        self._sizes[operator.id].extend(event_size(e, self._event_bytes, self._payloads) for e in events)
+        self._times_ns[operator.id].extend([event.end_ns for event in events])
+        self._sizes[operator.id].extend([event_size(e, self._event_bytes, self._payloads) for e in events])
 
     def flows(self, length_s: float) -> Flows:
         return {key: Flow(len(sizes) / length_s, sum(sizes) / length_s) for key, sizes in self._sizes.items()}
