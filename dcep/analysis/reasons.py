@@ -16,6 +16,7 @@ NEVER_AT_ONCE = (
     "the network never had a whole path from a source to the sink; "
     "nodes that move did link them, and network=epidemic would carry messages on them"
 )
+NEVER_PLACED = "placement never finished: the policy waited for a route, or a subscription did not arrive"
 
 Contact = tuple[int, int, int, int]  # a, b, up_ns, down_ns
 
@@ -25,7 +26,7 @@ def reasons(archive: Archive, runs: pl.DataFrame) -> Counter[str]:
     failed, counts = runs.filter(delivery_ratio=0), Counter[str]()
     if "unplaced" not in archive.names:
         return counts
-    for batch in failed.select("run_id", "summary_messages").iter_slices(BATCH_RUNS):
+    for batch in failed.select("run_id", "summary_messages", "placement_s").iter_slices(BATCH_RUNS):
         mine = pl.col("run_id").is_in(batch["run_id"].to_list())
         links, readings, queries, unplaced = (
             frame.collect().partition_by("run_id", as_dict=True, include_key=False)
@@ -39,12 +40,15 @@ def reasons(archive: Archive, runs: pl.DataFrame) -> Counter[str]:
                 archive.table("unplaced").filter(mine).select("run_id", "reason"),
             )
         )
-        for run_id, summaries in batch.iter_rows():
+        for run_id, summaries, placement_s in batch.iter_rows():
             key = (run_id,)
             contacts = links[key].select("a", "b", "up_ns", "down_ns").rows() if key in links else []
-            counts.update(_cut_off(contacts, dict(readings[key].rows()), queries[key].item(), summaries > 0))
+            cut_off = list(_cut_off(contacts, dict(readings[key].rows()), queries[key].item(), summaries > 0))
+            counts.update(cut_off)
             if key in unplaced:
                 counts[f"placement was given up, as {unplaced[key].item(0, 0)}"] += 1
+            elif placement_s is None and not cut_off:
+                counts[NEVER_PLACED] += 1
     return counts
 
 

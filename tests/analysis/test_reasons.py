@@ -13,6 +13,7 @@ from dcep.units import NEVER
         ("scenario.nodes=7 placement=centralized", "never connected a source with the sink"),
         ("network=olsr placement=centralized", "network=epidemic would carry"),
         ("placement=remote_areas placement.ferries=[]", "there are no ferries"),
+        ("placement=bellman_ford scenario.drain_s=400", "placement never finished"),
     ],
 )
 def test_a_run_that_delivers_nothing_says_why(dcep, tmp_path, overrides, reason):
