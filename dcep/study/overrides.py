@@ -26,6 +26,7 @@ _FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges")
 # Node labels are text, but Hydra would read 1_0 as 10, and 1.10 as 1.1.
 _LABELS = re.compile(
     r"scenario\.(sink=|sources[.=]|nodes=\[)|workload\.streams|placement\.ferries|faults\.scripted"
+    r"|constraints\.pinned"
 )
 _NOT_AS_WRITTEN = re.compile(
     r"(?i)(?<![^\s\[{,:])([+-]?[0-9]*[._e][0-9._e+-]+|true|false|inf|nan)(?![^\s\]},])"

@@ -27,6 +27,7 @@ def plan(*overrides):
         ("query=glob(hs_*)", ["hs_hc", "hs_lc"]),
         ("scenario.sink=1_0,1.10,true,7,null", ["1_0", "1.10", "true", 7, None]),
         ("scenario.sources={A:1e3,B:car.1}", [{"A": "1e3", "B": "car.1"}]),
+        ("constraints.pinned={2:1_0,4:1.10}", [{2: "1_0", 4: "1.10"}]),
         ("scenario.sources=[1,2]", [[1, 2]]),
         ("+scenario.sources={A:1,B:'x'}", [{"A": 1, "B": "x"}]),
         ("query.text=A[value > 3]{2} -> B within 5s", ["A[value > 3]{2} -> B within 5s"]),
