@@ -16,7 +16,7 @@ from dcep.analysis.page import PUBLISHED
 from dcep.analysis.panels import Scale, draw_panels, most_columns
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Published
-from dcep.analysis.style import MAX_PAGES, WIDTH_IN, Gallery, key_label
+from dcep.analysis.style import WIDTH_IN, Gallery, key_label
 from dcep.archive.schema import FIGURES
 from dcep.files import atomic
 
@@ -120,17 +120,7 @@ def _add_pages(
     across = most_columns(data, x)
     size = 4 * min(3, across) if data["measure"].n_unique() == 1 else min(4 if len(cells) == 4 else 3, across)
     pages = [pl.concat(cells[start : start + size]) for start in range(0, len(cells), size)]
-    for number, page in enumerate(pages[:MAX_PAGES], start=1):
-        rest = pages[MAX_PAGES:] if number == MAX_PAGES else []
-        note = f" {len(rest)} more pages are not drawn; their numbers are in this one's CSV." if rest else ""
-        suffix = f"_{number}" if len(pages) > 1 else ""
-        gallery.add(
-            name + suffix,
-            draw_panels(page, x, facets, _SCALES),
-            pl.concat([page, *rest]),
-            section,
-            caption + note,
-        )
+    gallery.add_pages(name, pages, lambda page: (draw_panels(page, x, facets, _SCALES), caption), section)
 
 
 def _add_published(gallery: Gallery, results: Results, published: Published) -> None:

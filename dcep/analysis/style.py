@@ -3,7 +3,7 @@
 import hashlib
 import json
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -131,6 +131,23 @@ class Gallery:
         figure.savefig(self._folder / f"{name}.pdf", metadata={"CreationDate": None})
         write_csv(self._folder / f"{name}.csv", data)
         self._entries.append({"name": name, "section": section, "caption": caption})
+
+    def add_pages(
+        self,
+        name: str,
+        pages: Sequence[pl.DataFrame],
+        draw: Callable[[pl.DataFrame], tuple[Figure, str]],
+        section: str,
+        as_csv: Callable[[pl.DataFrame], pl.DataFrame] = lambda data: data,
+    ) -> None:
+        """`draw` gives a page's figure and caption."""
+        for number, page in enumerate(pages[:MAX_PAGES], start=1):
+            figure, caption = draw(page)
+            rest = pages[MAX_PAGES:] if number == MAX_PAGES else []
+            if rest:
+                caption += f" {len(rest)} more pages are not drawn; their numbers are in this one's CSV."
+            suffix = f"_{number}" if len(pages) > 1 else ""
+            self.add(name + suffix, figure, as_csv(pl.concat([page, *rest])), section, caption)
 
     def close(self) -> None:
         (self._folder / INDEX).write_text(json.dumps(self._entries, indent=1) + "\n", encoding="utf-8")

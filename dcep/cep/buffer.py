@@ -31,6 +31,15 @@ class Parcel(NamedTuple):
         return self.event.end_ns, self.rank, self.event.readings()
 
 
+class Sightings(set[Identity]):
+    """The events that have come from any of an input's producers."""
+
+    def is_new(self, parcel: Parcel) -> bool:
+        known = len(self)
+        self.add(parcel.identity())
+        return len(self) > known
+
+
 class Channel:
     """A parcel's progress counts only once every parcel before it has arrived."""
 

@@ -44,20 +44,14 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
         if not event:
             return tag(Kind.MARKER, payload.query), settings.marker_bytes
         return tag(Kind.EVENT, payload.query), event_size(event, settings.event_bytes, context.payload_bytes)
-    if isinstance(payload, Call | Answer | Piece):
-        return tag(
-            Kind.MIGRATION if isinstance(payload, Piece) else Kind.PLACEMENT, payload.query
-        ), payload.size
-    if isinstance(payload, Fetch | Relief):
-        numbers = len(payload.events) if isinstance(payload, Fetch) else 0
-        return tag(Kind.MIGRATION, payload.query), _control_size(numbers, context)
-    if isinstance(payload, Adapting):
-        numbers = (
-            2 * len(payload.hops) + len(payload.rates_hz) + len(payload.awaits)
-            if isinstance(payload, Status)
-            else 0
-        )
-        return tag(Kind.ADAPTATION, payload.query), _control_size(numbers, context)
+    if isinstance(payload, Call | Answer):
+        return tag(Kind.PLACEMENT, payload.query), payload.size
+    if isinstance(payload, Piece):
+        return tag(Kind.MIGRATION, payload.query), payload.size
+    if isinstance(payload, Adapting | Fetch | Relief):
+        kind = Kind.ADAPTATION if isinstance(payload, Adapting) else Kind.MIGRATION
+        size = settings.marker_bytes + NUMBER_BYTES * _numbers_in(payload)
+        return tag(kind, payload.query), min(size, MAX_PAYLOAD_BYTES)
     if isinstance(payload, Subscription):
         replicas = max(0, len(payload.assignment.parent_hosts) - 1)
         kind, extra = Kind.SUBSCRIPTION, len(str(payload.operator).encode()) + NUMBER_BYTES * replicas
@@ -68,8 +62,11 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
     return tag(kind, payload.query), min(settings.subscription_bytes + extra, MAX_PAYLOAD_BYTES)
 
 
-def _control_size(numbers: int, context: Context) -> int:
-    return min(context.settings.marker_bytes + NUMBER_BYTES * numbers, MAX_PAYLOAD_BYTES)
+def _numbers_in(payload: Adapting | Fetch | Relief) -> int:
+    """Beyond what its header holds."""
+    if isinstance(payload, Status):
+        return 2 * len(payload.hops) + len(payload.rates_hz) + len(payload.awaits)
+    return len(payload.events) if isinstance(payload, Fetch) else 0
 
 
 def content_of(payload: Payload | Ack, id: int) -> Content:

@@ -43,7 +43,6 @@ class HostedOperator:
     ) -> None:
         self.operator = operator = assignment.operator
         self.assignment = assignment
-        self.children_at = assignment.children_at
         self.terms = terms
         self.key = terms.key(operator.id)
         self.active = True

@@ -154,7 +154,7 @@ class Host:
             del self._shareable[_likeness(operator, terms)]
         self._give_up(hosted.key)
         self._context.log.record(Removal(*hosted.whereabouts()))
-        inputs_at = hosted.children_at or ((self._node,),) * len(operator.children)
+        inputs_at = hosted.assignment.children_at or ((self._node,),) * len(operator.children)
         if operator.stream:
             inputs_at = ((self._context.roles.sources[operator.stream],),)
         for side, nodes in enumerate(inputs_at):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from copy import deepcopy
 
-from dcep.cep.buffer import NO_PROGRESS, Channel, Identity, Parcel
+from dcep.cep.buffer import NO_PROGRESS, Channel, Parcel, Sightings
 from dcep.middleware.messages import Lane
 
 
@@ -32,13 +32,8 @@ class Lanes:
         self._channels: defaultdict[int, Channel] = defaultdict(Channel)  # by the length of their lanes
         self._longest: Lane = ()
         self._whole = 0  # the newest instance whose progress counts
-        self._seen: set[Identity] = set()
+        self.seen = Sightings()
         self._sequence = 0
-
-    def is_new(self, parcel: Parcel) -> bool:
-        known = len(self._seen)
-        self._seen.add(parcel.identity())
-        return len(self._seen) > known
 
     def merged(self, lane: Lane, parcel: Parcel) -> Parcel:
         channels = self._channels
@@ -51,4 +46,4 @@ class Lanes:
         return Parcel(self._sequence - 1, parcel.event, progress_ns, parcel.rank)
 
     def copy(self) -> "Lanes":
-        return deepcopy(self, {id(self._seen): set(self._seen)})
+        return deepcopy(self, {id(self.seen): Sightings(self.seen)})

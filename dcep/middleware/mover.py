@@ -110,7 +110,7 @@ class Mover:
         if delivery.lane is None:
             return parcel
         lanes = self._lanes[key][port.side]
-        if parcel.event and not lanes.is_new(parcel):
+        if parcel.event and not lanes.seen.is_new(parcel):
             parcel = self._host.shelf.emptied(key, parcel, Cause.DOUBLED)
         return lanes.merged(delivery.lane, parcel)
 
@@ -200,7 +200,6 @@ class Mover:
     def _arrive(self, transfer: Transfer, intact: bool) -> None:
         key, host, now = transfer.key, self._host, self._context.medium.now
         self._retire(key)
-        self._context.log.record(transfer.row(now, 0 if self._strategy.overlaps else now - transfer.start_ns))
         if self._strategy.overlaps:
             self._post(transfer.origin, Relief(transfer.terms.query, key, transfer.ties.epoch))
         self._lanes[key] = defaultdict(Lanes, transfer.lanes)

@@ -55,11 +55,6 @@ class Transfer:
     def events(self) -> list[Event]:
         return [*self.state.events(), *(parcel.event for _, parcel in self.stored if parcel.event)]
 
-    def row(self, end_ns: int | None, downtime_ns: int) -> Move:
-        query, operator, generation = self.key
-        place = query, operator, generation * MAX_REPLICAS, self.origin, self.destination
-        return Move(self.start_ns, end_ns, *place, self.held, self.size, downtime_ns)
-
 
 @dataclass
 class _Arrival:
@@ -148,6 +143,7 @@ class Shipping:
             arrival.missing = self._fetch(transfer)
         if not arrival.missing:
             transfer.arrived = True
+            self._log(transfer)
             self._arrive(transfer, self._arrivals.pop(transfer).intact)
 
     def _fetch(self, transfer: Transfer) -> int:
@@ -158,6 +154,13 @@ class Shipping:
             for first in range(0, len(events), most):
                 self._post(maker, Fetch(transfer.terms.query, transfer, tuple(events[first : first + most])))
         return sum(map(len, transfer.upstream.values()))
+
+    def _log(self, transfer: Transfer) -> None:
+        now, (query, operator, generation) = self._context.medium.now, transfer.key
+        span = transfer.start_ns, now if transfer.arrived else None
+        place = query, operator, generation * MAX_REPLICAS, transfer.origin, transfer.destination
+        downtime_ns = 0 if self._strategy.overlaps else now - transfer.start_ns
+        self._context.log.record(Move(*span, *place, transfer.held, transfer.size, downtime_ns))
 
     def lose_events(self) -> None:
         self._made.clear()
@@ -170,6 +173,6 @@ class Shipping:
         """Accounts for what is still on its way when the run ends."""
         now, log = self._context.medium.now, self._context.log
         for transfer in (each for each in self._sent if not each.arrived):
-            log.record(transfer.row(None, 0 if self._strategy.overlaps else now - transfer.start_ns))
+            self._log(transfer)
             for event in transfer.events():
                 log.record(Discard(now, self._node, *transfer.key[:2], event.id, Cause.STILL_MIGRATING))

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from dcep.placement._planning import Peer, Planner, await_routes, hops_if_known
-from dcep.placement._problem import Part, Plan, Problem, moved
+from dcep.placement._problem import Plan, Problem
 from dcep.settings import Integer, Period
 
 KEPT_SAMPLES = 8
@@ -37,6 +37,10 @@ class InCoordinates(Planner):
     @abstractmethod
     def centre(self, pulls: Sequence[tuple[complex, float]], point: complex) -> complex:
         """Where a part at `point` goes next, given its neighbours' points and weights."""
+
+    @abstractmethod
+    def choose(self, loads: Mapping[int, int]) -> int:
+        """One of the nodes near a part's point, given their loads, nearest first."""
 
     async def directory(self, problem: Problem, peer: Peer) -> Directory:
         """Has every node in reach learn its point, and collects them."""
@@ -77,18 +81,20 @@ class InCoordinates(Planner):
                 break
         return {part.id: points[part.id] for part in problem.inner if part.id in points}
 
-    def nearest(
-        self, problem: Problem, plan: Plan, part: Part, point: complex, directory: Directory
-    ) -> list[int]:
-        """The few nearest nodes with room for it."""
-        taken = problem.operators_on(moved(plan, part, -1))
-        roomy = [node for node in directory if problem.fits(part, node, taken[node])]
-        return sorted(roomy, key=lambda node: abs(directory[node].point - point))[: self.candidates]
-
-
-def unplaced(plan: Plan, parts: Mapping[int, complex]) -> Plan:
-    """So that parts whose turn has not come take up no room."""
-    return [-1 if id in parts else node for id, node in enumerate(plan)]
+    async def assigned(self, problem: Problem, plan: Plan, peer: Peer) -> tuple[Plan, set[int]]:
+        """Each inner part on one of the few nearest nodes with room for it; and all those nodes."""
+        directory = await self.directory(problem, peer)
+        points, considered = self.settled(problem, plan, directory), set[int]()
+        # Parts whose turn has not come take up no room.
+        new = [-1 if id in points else node for id, node in enumerate(plan)]
+        for id, point in points.items():
+            taken = problem.operators_on(new)
+            roomy = [node for node in directory if problem.fits(problem.parts[id], node, taken[node])]
+            nearest = sorted(roomy, key=lambda node: abs(directory[node].point - point))[: self.candidates]
+            loads = {node: directory[node].load + taken[node] for node in nearest}
+            new[id] = self.choose(loads) if loads else plan[id]
+            considered.update(nearest)
+        return new, considered
 
 
 def _sample(peer: Peer, other: int, its_point: complex) -> complex | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 EXCESS_COST = 1e6  # of an operator beyond a node's capacity: more than any detour
@@ -40,10 +41,10 @@ class Problem:
         assert self.parts[-1].pin is not None
         return self.parts[-1].pin
 
-    @property
-    def inner(self) -> list[Part]:
+    @cached_property
+    def inner(self) -> tuple[Part, ...]:
         """The free parts that do more than filter one source, inputs first."""
-        return [part for part in self.parts if part.pin is None and not self._is_leaf(part)]
+        return tuple(part for part in self.parts if part.pin is None and not self._is_leaf(part))
 
     def _is_leaf(self, part: Part) -> bool:
         return len(part.inputs) == 1 and self.parts[part.inputs[0]].stream is not None

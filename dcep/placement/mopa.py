@@ -4,10 +4,10 @@ Each operator settles at the weighted geometric median of its neighbours in the 
 takes the nearest node. Under a delay bound, operators on the slowest way then move until it holds.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
-from dcep.placement._coordinates import InCoordinates, unplaced
+from dcep.placement._coordinates import InCoordinates
 from dcep.placement._planning import Peer, measured
 from dcep.placement._problem import ROUNDING, Hops, Part, Plan, Problem, moved
 
@@ -20,16 +20,13 @@ class Mopa(InCoordinates):
         shares = [(other, weight / (abs(other - point) + SMOOTHING_HOPS)) for other, weight in pulls]
         return sum(other * share for other, share in shares) / sum(share for _, share in shares)
 
+    def choose(self, loads: Mapping[int, int]) -> int:
+        return next(iter(loads))
+
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
         if not problem.inner:
             return plan
-        directory = await self.directory(problem, peer)
-        points = self.settled(problem, plan, directory)
-        new, candidates = unplaced(plan, points), set[int]()
-        for id, point in points.items():
-            nearest = self.nearest(problem, new, problem.parts[id], point, directory) or [plan[id]]
-            new[id] = nearest[0]
-            candidates.update(nearest)
+        new, candidates = await self.assigned(problem, plan, peer)
         if problem.bound_s is None:
             return new
         nodes = sorted(candidates.union(new))

@@ -65,11 +65,8 @@ class Grid:
         group, _, rest = key.partition(".")
         if not (rest and group in GROUPS and group in later and group in self.axes):
             return False
-
-        def is_known(options: list[Any]) -> bool:
-            return any(rest.partition(".")[0] in option_keys(group, option) for option in options)
-
-        return not is_known(later[group]) and is_known(self.axes[group])
+        kept = any(_has_key(option, key) for option in later[group])
+        return not kept and any(_has_key(option, key) for option in self.axes[group])
 
     def with_seeds(self, count: int) -> "Grid":
         """Its own seeds, and then those after the highest."""
@@ -117,11 +114,17 @@ class Grid:
             group, _, rest = key.partition(".")
             if rest and group in GROUPS and len(self.axes.get(group, ())) > 1:
                 swept = list(dict.fromkeys(map(str, self.axes[group])))
-                without = [name for name in swept if rest.partition(".")[0] not in option_keys(group, name)]
+                without = [name for name in swept if not _has_key(name, key)]
                 if 0 < len(without) < len(swept):
                     lacking += [(key, option) for option in without]
                     warnings[f"{key} does not apply to {', '.join(without)}, and is left out there"] = None
         return lacking
+
+
+def _has_key(option: Any, key: str) -> bool:
+    """`key` begins with the option's group."""
+    group, own, *_ = key.split(".")
+    return own in option_keys(group, option)
 
 
 def check_exclusions(grids: list[Grid]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
+from matplotlib.figure import Figure
 
 from dcep.analysis.benchmark import wording
 from dcep.analysis.benchmark.contests import Field
@@ -17,7 +18,7 @@ from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, interval, number
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Benchmark
-from dcep.analysis.style import MAX_PAGES, Gallery
+from dcep.analysis.style import Gallery
 
 WINNERS = "Which policy wins where"
 
@@ -43,7 +44,7 @@ class Standings:
         self._winners = winners(fields, rules.margin)
 
     def add_figures(self, gallery: Gallery) -> None:
-        self._add_winners(gallery)
+        gallery.add_pages("winners", list(pages(self._winners)), self._winners_page, WINNERS, _flat)
         for field, data in self._leaderboards:
             section = self._titles[field.sweep]
             caption = wording.of_leaderboard_figure(data, field, self._margin)
@@ -52,18 +53,11 @@ class Standings:
             caption = wording.of_tradeoff(points, field)
             gallery.add(f"tradeoff_{field.sweep}", draw_tradeoff(points, field), points, section, caption)
 
-    def _add_winners(self, gallery: Gallery) -> None:
-        parts = list(pages(self._winners))
-        for count, page in enumerate(parts[:MAX_PAGES], start=1):
-            rest = parts[MAX_PAGES:] if count == MAX_PAGES else []
-            caption = (
-                f"{wording.of_winners(page, self._margin)} A tile gives the winner's delivery ratio; "
-                "after = stand the policies with the very same means, and after ≈ those that tie."
-            ) + f" {len(rest)} more pages are not drawn; their numbers are in this one's CSV." * bool(rest)
-            name = "winners" + f"_{count}" * (len(parts) > 1)
-            gallery.add(
-                name, draw_winners(page, self._titles), _flat(pl.concat([page, *rest])), WINNERS, caption
-            )
+    def _winners_page(self, page: pl.DataFrame) -> tuple[Figure, str]:
+        return draw_winners(page, self._titles), (
+            f"{wording.of_winners(page, self._margin)} A tile gives the winner's delivery ratio; "
+            "after = stand the policies with the very same means, and after ≈ those that tie."
+        )
 
     def tables(self) -> Iterator[Table]:
         for field, data in self._leaderboards:
