@@ -2,10 +2,12 @@
 defaults:
   - _self_
   - network: olsr
-  - scenario: lm_hd_rwp  # after the network, which a partitioned one overrides
+  - proximity: null  # events that are tied to places: see docs/proximity.md
+  - scenario: lm_hd_rwp  # after those two, which some scenarios override
   - placement: heuristic
   - workload: rounds
   - query: hs_lc  # after the workload, which `generated` overrides
+  - mobile_query: null  # the query's range follows its consumer: see docs/mobile_queries.md
   - adaptation: none  # when operators move, and how: see docs/adaptation.md
   - migration: freeze
   - cep: progress  # the other components of a node: see docs/components.md

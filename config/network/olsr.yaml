@@ -1,7 +1,7 @@
 # 802.11b radios under OLSR, frame by frame; see docs/network.md. The range is scenario.range_m.
 kind: olsr
 data_rate_mbps: 11        # of data frames and their ACKs: 1, 2, 5.5 or 11
-broadcast_rate_mbps: 1    # of OLSR's beacons
+broadcast_rate_mbps: 1    # of OLSR's beacons, and of proximity events
 queue_packets: 500        # per node; a packet that finds the queue full is dropped
 queue_lifetime_s: 0.5     # and so is one that has waited this long
 max_attempts: 7           # transmissions of a data frame, the first included

@@ -35,7 +35,7 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
             caption += f" The ratios are to an oracle: {', '.join(oracles)}."
         gallery.add(
             name,
-            draw_panels(drawn, figure.x, list(figure.columns), scales),
+            draw_panels(drawn, figure.x, list(figure.columns), scales, figure.series),
             data,
             own.title or sweep,
             caption,
@@ -45,8 +45,8 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
 
 def _table(runs: pl.DataFrame, swept: list[str], figure: Arrangement) -> pl.DataFrame | None:
     ((key, values),) = figure.columns.items()
-    keys = list(dict.fromkeys([key, figure.x, "placement"]))
-    if not {*keys, *figure.where}.issuperset(swept):
+    keys = list(dict.fromkeys([key, figure.x, figure.series]))
+    if not {*keys, *figure.where, *figure.over}.issuperset(swept):
         return None
     rows = []
     for value in values:

@@ -10,10 +10,37 @@ RESENT_KINDS = (
     "adaptation",
     "migration",
 )
-KINDS = (*RESENT_KINDS, "ack", "summary")
+KINDS = (*RESENT_KINDS, "ack", "summary", "announcement")
 DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
 BOUNDS = ("static", "clairvoyant", "floor")
+
+# Null in a run without proximity events, or without mobile queries.
+OF_PROXIMITIES = (
+    "publications",
+    "proximity_expected",
+    "proximity_deliveries",
+    "proximity_delivery_ratio",
+    "cached_deliveries",
+    "cost_per_event",
+    "relays_per_consumer",
+    "filtered_share",
+    "discovery_cost",
+    "coverage",
+    "discovery_latency_s",
+)
+OF_RANGES = (
+    "ranges",
+    "recall",
+    "first_result_s",
+    "first_result_median_s",
+    "answered_share",
+    "catch_up_s",
+    "closed_share",
+    "prepared_share",
+    "reused_share",
+)
+TIMED = ("raise_us", "deliver_us")  # of the machine, and so in timings.csv
 
 COUNTS = (
     "expected",

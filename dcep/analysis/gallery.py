@@ -9,7 +9,7 @@ from dcep.analysis import summaries
 from dcep.analysis.arranged import add_arranged
 from dcep.analysis.benchmark.outputs import Standings
 from dcep.analysis.claims import judge
-from dcep.analysis.columns import DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS
+from dcep.analysis.columns import DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS, TIMED
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked, named
 from dcep.analysis.page import PUBLISHED
@@ -29,11 +29,30 @@ _OVERHEAD_PARTS = (
     *(f"first_{kind}_messages" for kind in RESENT_KINDS),
     "resent_messages",
     "summary_messages",
+    "announcement_messages",
 )
 _DELAY_PARTS = tuple(f"delay_{part}_s" for part in DELAY_PARTS)
 _ENERGY_PARTS = tuple(f"energy_{part}_j" for part in ENERGY_PARTS)
 _RESOURCES = ("network_lifetime_s", "flat_nodes", "crashes", "deactivations", "switches")
 _MISHAPS = ("false_positives", "duplicates", "late_events", "shed_events")
+_OF_PLACES = {
+    "dissemination": (
+        ("cost_per_event", "proximity_delivery_ratio", "precision", "filtered_share"),
+        "Broadcasts for each event; the share of due deliveries that were made, and of deliveries that were "
+        "due; and the share of the events that reached a node which it kept from its applications.",
+    ),
+    "discovery": (
+        ("discovery_cost", "coverage", "discovery_latency_s"),
+        "Broadcasts for each announcement; nodes that know of a proximity over those in it; and the time "
+        "from entering one to knowing of it.",
+    ),
+    "processing": (TIMED, "The service's own median time for an event, on the machine that ran it."),
+    "answers": (
+        ("recall", "precision", "first_result_s", "catch_up_s"),
+        "Against each range's ground truth; and from a switch to its first true result, and to the last of "
+        "those from before the switch.",
+    ),
+}
 
 
 def write_figures(results: Results) -> None:
@@ -53,11 +72,13 @@ def write_figures(results: Results) -> None:
 def _add_sweep(gallery: Gallery, results: Results, name: str) -> None:
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
-    keys = [key for key in results.swept(name) if key != "placement"]
-    groups = [*keys, "placement"]
+    series = results.series(name)
+    keys = [key for key in results.swept(name) if key != series]
+    groups = [*keys, series]
+    plots = (_plots(runs, study.overhead) if runs["query"].count() else {}) | _plots_of_places(runs)
     figures = {
         plot: (summaries.means(runs, groups, measures), f"{caption} {summaries.INTERVALS}")
-        for plot, (measures, caption) in _plots(runs, study.overhead).items()
+        for plot, (measures, caption) in plots.items()
         if measures
     }
     if runs["selectivity_asked"].is_not_null().any():
@@ -74,13 +95,12 @@ def _add_sweep(gallery: Gallery, results: Results, name: str) -> None:
             "seeds, with 95 % paired t intervals. Delay is compared on just the events that both delivered.",
         )
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""
-    for x in [sweep.x] if sweep.x in keys else keys or ["placement"]:
+    for x in [sweep.x] if sweep.x in keys else keys or [series]:
         section = sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}"
         for plot, (data, caption) in figures.items():
             facets, shown = [key for key in keys if key != x], marked(data, results.oracles)
-            _add_pages(
-                gallery, f"{prefix}{plot}_by_{x.replace('.', '_')}", shown, x, facets, section, caption
-            )
+            file = f"{prefix}{plot}_by_{x.replace('.', '_')}"
+            _add_pages(gallery, file, shown, x, facets, series, section, caption)
 
 
 def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]]:
@@ -112,15 +132,32 @@ def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]
     }
 
 
+def _plots_of_places(runs: pl.DataFrame) -> dict[str, tuple[list[str], str]]:
+    return {
+        plot: ([name for name in measures if name in runs and runs[name].count()], caption)
+        for plot, (measures, caption) in _OF_PLACES.items()
+        if measures[0] in runs and runs[measures[0]].count()
+    }
+
+
 def _add_pages(
-    gallery: Gallery, name: str, data: pl.DataFrame, x: str, facets: Sequence[str], section: str, caption: str
+    gallery: Gallery,
+    name: str,
+    data: pl.DataFrame,
+    x: str,
+    facets: Sequence[str],
+    series: str,
+    section: str,
+    caption: str,
 ) -> None:
     """Every combination of the other keys gets a panel of its own: none is averaged away."""
     cells = data.partition_by(facets, maintain_order=True) if facets else [data]
-    across = most_columns(data, x)
+    across = most_columns(data, x, series)
     size = 4 * min(3, across) if data["measure"].n_unique() == 1 else min(4 if len(cells) == 4 else 3, across)
     pages = [pl.concat(cells[start : start + size]) for start in range(0, len(cells), size)]
-    gallery.add_pages(name, pages, lambda page: (draw_panels(page, x, facets, _SCALES), caption), section)
+    gallery.add_pages(
+        name, pages, lambda page: (draw_panels(page, x, facets, _SCALES, series), caption), section
+    )
 
 
 def _add_published(gallery: Gallery, results: Results, published: Published) -> None:

@@ -18,6 +18,33 @@ class Measure(NamedTuple):
 
 
 _RESENT = {f"resent_{kind}_messages": 1 for kind in RESENT_KINDS}
+_SHARES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "proximity_delivery_ratio": "Delivery ratio of proximity events",
+    "filtered_share": "Share filtered out",
+    "answered_share": "Share of ranges answered",
+    "closed_share": "Share of ranges closed",
+    "prepared_share": "Share of ranges prepared",
+    "reused_share": "Share of ranges reused",
+}
+_OF_PLACES = {
+    "publications": "Events raised",
+    "proximity_expected": "Deliveries due",
+    "proximity_deliveries": "Deliveries",
+    "cached_deliveries": "Deliveries from a cache",
+    "cost_per_event": "Messages per event",
+    "relays_per_consumer": "Relays per consumer",
+    "discovery_cost": "Messages per announcement",
+    "coverage": "Discovery coverage",
+    "discovery_latency_s": "Discovery latency (s)",
+    "raise_us": "Time to raise (µs)",
+    "deliver_us": "Time to deliver (µs)",
+    "ranges": "Ranges",
+    "first_result_s": "Time to first result (s)",
+    "first_result_median_s": "Median time to first result (s)",
+    "catch_up_s": "Time to catch up (s)",
+}
 
 MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for name in COUNTS} | {
     "overhead_messages": Measure("Overhead (messages)", {"overhead_messages": 1}),
@@ -60,4 +87,6 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     **{f"{name}_bytes": Measure(f"Usage, {name} (byte hops)", {f"{name}_bytes": 1}) for name in BOUNDS},
     **{f"{name}_gap": Measure(f"Gap to {name}", {f"{name}_gap": 1}, lower=-1) for name in BOUNDS},
     "resent_messages": Measure("Resends (messages)", _RESENT),
+    **{name: Measure(label, {name: 1}, upper=1) for name, label in _SHARES.items()},
+    **{name: Measure(label, {name: 1}) for name, label in _OF_PLACES.items()},
 }

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from dcep.analysis.legends import add_legend, legend_entry
-from dcep.analysis.style import WIDTH_IN, Look, key_label, looks_of, value_label
+from dcep.analysis.style import WIDTH_IN, Look, key_label, look, looks_of, value_label
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
 POINTS_ACROSS = 120  # that can be told apart, side by side on a page
@@ -88,7 +88,7 @@ def draw_panels(
     facets: Sequence[str] = (),
     scales: Mapping[str, Scale] | None = None,
     series: str = "placement",
-    looks: Mapping[str, Look] | None = None,
+    looks: Mapping[Any, Look] | None = None,
 ) -> Figure:
     """`data` has measure, mean, low and high beside the keys, and may have one of HOLLOW."""
     measures = data["measure"].unique(maintain_order=True).to_list()
@@ -106,12 +106,15 @@ def draw_panels(
     titles_in = 0.14 * max(len(title.splitlines()) for title in titles) * (1 if grid else rows)
     height = 0.55 + rows * (1.8 if rows == 1 else 1.4) + titles_in + x_axis.labels_height_in(room)
     figure = Figure((width, height), layout="constrained")
-    looks = {name: (looks or {}).get(name, own) for name, own in looks_of(names).items()}
+    if data[series].dtype == pl.String:
+        looks = {name: (looks or {}).get(name, own) for name, own in looks_of(names).items()}
+    else:
+        looks = {name: look(number) for number, name in enumerate(names)}
     for index, (measure, cell) in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1)
         shown = data.filter(*(pl.col(key).eq_missing(value) for key, value in cell.items()), measure=measure)
         for number, name in enumerate(names):
-            own = shown.filter(pl.col(series) == name)
+            own = shown.filter(pl.col(series).eq_missing(name))
             place = (0, 1) if x == series else (number, len(names))
             _draw_series(axes, own, x_axis.positions(own[x], *place), looks[name], x_axis.continuous)
         scale = (scales or {}).get(measure, Scale())
@@ -125,7 +128,10 @@ def draw_panels(
             axes.set_title(titles[index % len(cells)])
     hollow = [legend_entry(f"hollow: {name}", Look("0.3", "o"), fillstyle="none") for name in _hollow(data)]
     title = f"Against {data['reference'][0]}" if "reference" in data.columns else None
-    add_legend(figure, [*map(legend_entry, looks, looks.values()), *hollow], title)
+    if "." in series:
+        title = key_label(series)
+    labels = (name if isinstance(name, str) else value_label(name) for name in looks)
+    add_legend(figure, [*map(legend_entry, labels, looks.values()), *hollow], title)
     return figure
 
 

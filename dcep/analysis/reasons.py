@@ -26,7 +26,11 @@ def reasons(archive: Archive, runs: pl.DataFrame) -> Counter[str]:
     failed, counts = runs.filter(delivery_ratio=0), Counter[str]()
     if "unplaced" not in archive.names:
         return counts
-    for batch in failed.select("run_id", "summary_messages", "placement_s").iter_slices(BATCH_RUNS):
+    for batch in (
+        failed.drop_nulls("placed_in_time")
+        .select("run_id", "summary_messages", "placement_s")
+        .iter_slices(BATCH_RUNS)
+    ):
         mine = pl.col("run_id").is_in(batch["run_id"].to_list())
         links, readings, queries, unplaced = (
             frame.collect().partition_by("run_id", as_dict=True, include_key=False)

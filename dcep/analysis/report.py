@@ -1,4 +1,4 @@
-"""What a CEP study's report says."""
+"""What a study's report says."""
 
 from collections.abc import Iterator
 
@@ -14,6 +14,12 @@ from dcep.analysis.results import Results, mean_of, notes_on
 from dcep.errors import first_warnings
 
 MAX_TABLE_ROWS = 500
+
+_MEASURES = {  # beside the overhead, by what a sweep sets side by side
+    "placement": ("retransmissions", "delivery_ratio", "duplicates", "delay_mean_s"),
+    "network": ("cost_per_event", "delivery_ratio", "delay_mean_s", "discovery_cost", "coverage"),
+    "mobile_query": ("first_result_s", "precision", "recall", "retransmissions"),
+}
 
 
 def write_report(results: Results) -> None:
@@ -44,8 +50,9 @@ def _notes(results: Results) -> Iterator[str]:
 
 
 def _summary(results: Results, sweep: str) -> Table:
-    keys = [*(key for key in results.swept(sweep) if key != "placement"), "placement"]
-    measures = [results.study.overhead, "retransmissions", "delivery_ratio", "duplicates", "delay_mean_s"]
+    series = results.series(sweep)
+    keys = [*(key for key in results.swept(sweep) if key != series), series]
+    measures = [results.study.overhead, *_MEASURES[series]]
     groups = marked(results.runs(sweep), results.oracles).partition_by(keys, maintain_order=True)
     rows = []
     for group in groups[:MAX_TABLE_ROWS]:
@@ -72,7 +79,8 @@ def _losses(results: Results) -> Iterator[Table]:
 
 def _tally(results: Results, rows: pl.LazyFrame, column: str, caption: str) -> Iterator[Table]:
     """None if there are no rows, as with log.level=metrics."""
-    runs = marked(results.runs(), results.oracles).select("run_id", "placement").lazy()
+    named = marked(results.runs(), results.oracles)
+    runs = named.select("run_id", placement=pl.coalesce("placement", pl.lit("none"))).lazy()
     per_run = rows.group_by("run_id", column).len().join(runs, on="run_id")
     counts = (
         per_run.group_by("placement", column)

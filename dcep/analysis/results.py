@@ -10,6 +10,7 @@ from statistics import fmean
 import polars as pl
 
 from dcep.analysis import statistics
+from dcep.analysis.columns import TIMED
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.metrics import event_delays
 from dcep.analysis.oracles import oracles_in
@@ -25,7 +26,7 @@ _NOTEWORTHY = {
         "overhead_messages",
         0,
     ),
-    "the query matched nothing, so there is no delivery ratio": ("expected", 0),
+    "the query or the filters matched nothing, so there is no delivery ratio": ("expected", 0),
     "no expected event was notified, so there is no delay": ("delivery_ratio", 0),
     "the network is the oracle 'ideal': lossless, and routed on the true topology": ("network", "ideal"),
     "the placement is an oracle: it peeks at the truth, which no node could": ("oracle", True),
@@ -41,10 +42,18 @@ class Results(Archive):
         except InputError as error:
             raise InputError(f"{self.source / STUDY}: {error}") from None
         runs = self.table("runs").drop("config").join(self.table("metrics"), on="run_id")
+        runs = runs.join(self._timed().lazy(), on="run_id", how="left")
         measures = measures_in(runs.collect_schema().names())
         members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
         self._members = members.collect()
         self.oracles = oracles_in(self._members)
+
+    def _timed(self) -> pl.DataFrame:
+        timings = self.timings()
+        columns = {
+            name: (pl.col(name) if name in timings else pl.lit(None)).cast(pl.Float64) for name in TIMED
+        }
+        return timings.select("run_id", **columns)
 
     def runs(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
         """A row per run, with its keys and every measure."""
@@ -56,6 +65,13 @@ class Results(Archive):
         """A row per expected event that was notified."""
         delays = event_delays(self.table).select("run_id", "query_id", "expected_id", "delay_ns")
         return delays.collect(engine="streaming")
+
+    def series(self, sweep: str) -> str:
+        """The key that its figures set side by side."""
+        runs = self.runs(sweep)
+        if runs["placement"].count():
+            return "placement"
+        return "mobile_query" if runs["query"].count() else "network"
 
     def swept(self, sweep: str) -> list[str]:
         return list(self.manifest["swept"][sweep])

@@ -23,7 +23,7 @@ def same_value(found: Any, wanted: Any) -> bool:
 
 
 class Arrangement(Settings):
-    """A figure with a row for each measure, and a series for each placement."""
+    """A figure with a row for each measure, and a series for each placement, or each value of a key."""
 
     caption: str
     measures: dict[str, str] = Field(min_length=1)  # with their labels
@@ -32,6 +32,8 @@ class Arrangement(Settings):
     columns: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(min_length=1, max_length=1)
     where: Selection = {}
     against: Selection = {}  # shows ratios to these runs of each column
+    series: str = "placement"
+    over: list[str] = []  # swept keys to average over
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -40,7 +42,7 @@ class Arrangement(Settings):
         return self
 
     def keys_used(self) -> list[str]:
-        return [self.x, *self.columns, *self.where, *self.against]
+        return [self.x, self.series, *self.columns, *self.where, *self.against]
 
 
 class Sweep(Settings):

@@ -31,6 +31,17 @@ _KEY_LABELS = {
     "query.text": "Query",
     "query.complexity": "Complexity (levels)",
     "query.selectivity": "Selectivity",
+    "proximity.radius_m": "Proximity radius (m)",
+    "proximity.gossip_probability": "Gossip probability",
+    "proximity.discovery_range_m": "Discovery range (m)",
+    "proximity.idle_types": "Other event types",
+    "proximity.idle_subscriptions": "Other subscriptions",
+    "mobile_query": "Switching",
+    "mobile_query.range_m": "Range of interest (m)",
+    "mobile_query.lookback_s": "Lookback (s)",
+    "mobile_query.history": "History",
+    "mobile_query.reuse": "Reuse",
+    "mobile_query.min_overlap": "Least overlap",
 }
 _UNITS = {"s": "s", "m": "m", "mbps": "Mb/s", "bytes": "bytes"}
 
@@ -62,6 +73,12 @@ _POLICIES = {
     "neighbor_exploration": Look("#117733", "p"),
     "fermat": Look("#44AA99", (4, 1, 0)),
 }
+# The series of runs that have no placement.
+_OTHERS = {
+    name: Look(colour, marker)
+    for names in (("radio", "ideal", "olsr"), ("reactive", "proactive"), ("none", "sources", "brokers"))
+    for name, colour, marker in zip(names, _COLOURS, _MARKERS, strict=False)
+}
 # For any other: further colours, on stars with other numbers of points.
 _SPARE = [
     Look(colour, marker)
@@ -75,7 +92,7 @@ def look(series: str | int) -> Look:
     if isinstance(series, int):
         return Look(_COLOURS[series % len(_COLOURS)], _MARKERS[series % len(_MARKERS)])
     name = series.removesuffix(MARK)
-    return _POLICIES.get(name) or _SPARE[hashlib.sha256(name.encode()).digest()[0] % len(_SPARE)]
+    return (_POLICIES | _OTHERS).get(name) or _SPARE[hashlib.sha256(name.encode()).digest()[0] % len(_SPARE)]
 
 
 def looks_of(names: Iterable[str]) -> dict[str, Look]:

@@ -25,19 +25,21 @@ _CODEC = pa.Codec("zstd", 3)
 _SUMMARY = "summary.json"
 
 Write = Callable[[str, pl.DataFrame], None]
+Timings = dict[str, float]  # that a run has taken of itself
 
 
 class RunSummary(NamedTuple):
     digests: dict[str, str]  # of the tables that have rows
     rows: dict[str, int]
     cpu_s: float
+    timings: Timings
 
     @property
     def digest(self) -> str:
         return combined(sorted(self.digests.items()))
 
 
-def write_run(path: Path, produce: Callable[[Write], None]) -> None:
+def write_run(path: Path, produce: Callable[[Write], Timings | None]) -> None:
     """Stores each chunk that `produce` hands over as it comes."""
     started = time.process_time()
     hashes = {table: hashlib.sha256() for table in RUN_TABLES}
@@ -53,10 +55,10 @@ def write_run(path: Path, produce: Callable[[Write], None]) -> None:
             file.writestr(f"{table}/{rows[table]}/{data.size}", _CODEC.compress(data, asbytes=True))
             rows[table] += frame.height
 
-        produce(write)
+        timings = produce(write) or {}
         digests = {table: hashes[table].hexdigest() for table in rows}
         file.writestr(
-            _SUMMARY, json.dumps(RunSummary(digests, rows, time.process_time() - started)._asdict())
+            _SUMMARY, json.dumps(RunSummary(digests, rows, time.process_time() - started, timings)._asdict())
         )
 
 

@@ -11,6 +11,8 @@ _TIME = _ID = pl.Int64()
 _NODE = _SMALL = pl.Int32()
 _TEXT = pl.String()
 _IDS = pl.List(pl.Int64)
+_METRES = pl.Float64()
+_STRETCH: dict[str, pl.DataType] = {"proximity_id": _SMALL, "node": _NODE, "time_ns": _TIME, "end_ns": _TIME}
 
 RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
     MESSAGES: {
@@ -170,6 +172,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "end_ns": _TIME,
         "readings": _IDS,
         "stand_ins": _IDS,
+        "range_id": _SMALL,
     },
     "notifications": {
         "time_ns": _TIME,
@@ -181,6 +184,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "buffering_ns": _TIME,
         "queueing_ns": _TIME,
         "processing_ns": _TIME,
+        "range_id": _SMALL,
     },
     "nodes": {"node": _NODE, "label": _TEXT, "sink": pl.Boolean()},
     "trajectories": {"node": _NODE, "time_ns": _TIME, "x_m": pl.Float64(), "y_m": pl.Float64()},
@@ -200,6 +204,66 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "drain_ns": _TIME,
         "horizon_ns": _TIME,
         "end_ns": _TIME,
+    },
+    "proximities": {
+        "proximity_id": _SMALL,
+        "producer": _NODE,
+        "subject": _TEXT,
+        "group_id": _ID,
+        "time_ns": _TIME,
+        "end_ns": _TIME,
+        **dict.fromkeys(
+            ("x_m", "y_m", "radius_m", "width_m", "height_m", "reference_x_m", "reference_y_m"), _METRES
+        ),
+    },
+    "subscriptions": {
+        "subscription_id": _SMALL,
+        "node": _NODE,
+        "subject": _TEXT,
+        "filter": _TEXT,
+        "time_ns": _TIME,
+        "end_ns": _TIME,
+        "stream": _TEXT,
+    },
+    "publications": {
+        "publication_id": _ID,
+        "time_ns": _TIME,
+        "producer": _NODE,
+        "subject": _TEXT,
+        "expires_ns": _TIME,
+        "content": _TEXT,
+    },
+    "due": {"publication_id": _ID, "subscription_id": _SMALL},
+    "deliveries": {
+        "time_ns": _TIME,
+        "publication_id": _ID,
+        "subscription_id": _SMALL,
+        "delay_ns": _TIME,
+        "verdict": _TEXT,
+    },
+    "fates": {"node": _NODE, "fate": _TEXT, "events": pl.Int64()},
+    "refusals": {"time_ns": _TIME, "node": _NODE, "publication_id": _ID, "fate": _TEXT},
+    "broadcasts": {"message_id": _ID, "proximity_id": _SMALL, "publication_id": _ID},
+    "visits": _STRETCH,
+    "discoveries": _STRETCH,
+    "memberships": _STRETCH,
+    "ranges": {
+        "query_id": _SMALL,
+        "range_id": _SMALL,
+        **dict.fromkeys(("x_m", "y_m", "radius_m"), _METRES),
+        **dict.fromkeys(("from_ns", "time_ns", "end_ns", "caught_up_ns", "closed_ns"), _TIME),
+        "generation": _SMALL,
+        "prepared": pl.Boolean(),
+    },
+    "computations": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "generation": _SMALL,
+        "x_m": _METRES,
+        "y_m": _METRES,
+        "from_ns": _TIME,
+        "serving_query_id": _SMALL,
+        "serving_generation": _SMALL,
     },
 }
 

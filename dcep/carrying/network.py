@@ -167,6 +167,12 @@ class CarryingNetwork(Network):
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         return self._radio.send(message_id, origin, destination, size, tag)
 
+    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
+        self._radio.broadcast(message_id, origin, sender, size, tag, hop)
+
+    def audience(self, message_id: int, sender: int) -> list[int]:
+        return self._radio.audience(message_id, sender)
+
     def route(self, node: int, destination: int) -> list[int] | None:
         return self._radio.route(node, destination)
 

@@ -97,6 +97,7 @@ class Cause(StrEnum):
     REPLICATED = "replicated"  # another replica's copy came first
     SUPERSEDED = "superseded"  # another generation of its query reports it
     SOURCE_DOWN = "source_down"
+    UNDELIVERED = "undelivered"  # a proximity event that never came to its stream's source
     CRASHED = "crashed"
     OUT_OF_MEMORY = "out_of_memory"
     STORE_FULL = "store_full"

@@ -56,9 +56,9 @@ def tree_of(query: str) -> "Tree":
     from dcep.cep.splitting import compile_query
 
     if is_named(query):
-        from dcep.study.compose import run_config
+        from dcep.study.compose import standing_config
 
-        return run_config({"query": query}).query.tree
+        return standing_config({"query": query}).query.tree
     warn(surprises(tree := compile_query(query)))
     return tree
 

@@ -69,11 +69,11 @@ def query(
 
 
 def _of_a_run(text: str, overrides: list[str]) -> "Sample":
-    from dcep.simulation.run import run_readings
-    from dcep.study.compose import run_config
+    from dcep.simulation.standing import run_readings
+    from dcep.study.compose import standing_config
     from dcep.study.overrides import one_value_each
 
-    config = run_config({"query" if is_named(text) else "query.text": text} | one_value_each(overrides))
+    config = standing_config({"query" if is_named(text) else "query.text": text} | one_value_each(overrides))
     warn(config.warnings())
     movement = config.scenario.movement(config.seed, config.duration_s)
     readings = run_readings(config, config.scenario.roles(config.seed), movement)

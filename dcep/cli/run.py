@@ -20,6 +20,7 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
 ) -> None:
     """Simulate one run into an archive, and print its metrics."""
+    from dcep.analysis.columns import OF_PROXIMITIES, OF_RANGES
     from dcep.analysis.oracles import MARK, oracles_in
     from dcep.analysis.reasons import reasons
     from dcep.archive.reader import Archive
@@ -32,15 +33,20 @@ def run(
     if as_json:
         print(json.dumps(metrics, indent=1))
     else:
+        for names in OF_PROXIMITIES, OF_RANGES:
+            if metrics[names[0]] is None:
+                metrics = {name: value for name, value in metrics.items() if name not in names}
         width = max(map(len, metrics))
         for name, value in metrics.items():
             print(f"{name:<{width}}  {_shown(value)}")
     explained = reasons(archive, archive.summary("metrics"))
     warn([f"nothing was delivered: {reason}." for reason in explained])
-    if not metrics["placed_in_time"] and not explained:
+    if metrics["placed_in_time"] is False and not explained:
         warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])
     if not metrics["expected"]:
-        warn(["the query matches nothing in this workload, so there is nothing to deliver."])
+        alone = archive.summary("runs")["query"].item() is None
+        why = "no subscriber passes the filters" if alone else "the query matches nothing in this workload"
+        warn([f"{why}, so there is nothing to deliver."])
 
 
 def _shown(value: Any) -> str:

@@ -95,14 +95,18 @@ def _end_data(k: State, node: int) -> None:
 
 
 @compiled
-def _end_beacon(k: State, node: int) -> None:
-    beacon = k.packets[k.stations[node].head]
+def _end_broadcast(k: State, node: int) -> None:
+    station = k.stations[node]
+    packet = k.packets[station.head]
     mac.end_frame(k, node, NOBODY, 0)
-    for i in range(k.stations[node].audience):
-        beacon.received_ns = k.run.now_ns
-        receive_beacon(k, k.audience[node, i], node, beacon.first_copy)
-        if k.options.log_beacons:
-            log_reception(k, beacon.message_id, k.audience[node, i])
+    for i in range(station.audience):
+        packet.received_ns = k.run.now_ns
+        if station.beaconing:
+            receive_beacon(k, k.audience[node, i], node, packet.first_copy)
+        if k.options.log_beacons or not station.beaconing:
+            log_reception(k, packet.message_id, k.audience[node, i])
+    if station.audience > 0 and not station.beaconing:
+        announce(k, packet.message_id)
     mac.dequeue(k, node, UNHEARD)
     mac.end_exchange(k, node)
 
@@ -124,7 +128,7 @@ def _step(k: State) -> None:
         if k.stations[node].ack_to != NOBODY:
             mac.end_ack(k, node)
         elif k.stations[node].broadcasting:
-            _end_beacon(k, node)
+            _end_broadcast(k, node)
         else:
             _end_data(k, node)
     elif kind == timers.ACCESS:
@@ -186,7 +190,7 @@ def hand(
     receiver: int,
     hop: int,
 ) -> int:
-    """Queues one hop. A message id of NOBODY takes that of the next control packet."""
+    """Queues one hop, or a broadcast. A message id of NOBODY takes that of the next control packet."""
     shortage = _shortage(k)
     if shortage:
         return shortage
@@ -194,7 +198,7 @@ def hand(
         k, control_id(k) if message_id == NOBODY else message_id, origin, destination, size, tag
     )
     packet = k.packets[index]
-    packet.sender, packet.receiver, packet.hop, packet.handed = sender, receiver, hop, True
+    packet.sender, packet.receiver, packet.hop, packet.handed = sender, receiver, hop, receiver != NOBODY
     mac.enqueue(k, sender, index)
     return 0
 

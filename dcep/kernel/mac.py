@@ -9,6 +9,7 @@ from dcep.kernel.packets import (
     RECEIVER_DOWN,
     RETRY_LIMIT,
     SENDER_DOWN,
+    is_beacon,
     retire,
 )
 from dcep.kernel.radio import (
@@ -86,7 +87,7 @@ def _listen(k: State, node: int, use: int, end_ns: int) -> None:
 
 @compiled
 def _transmit(k: State, node: int, duration_ns: int) -> None:
-    now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].broadcasting)
+    now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].beaconing)
     begin_signal(k, node)
     _sense_carrier(k, node, now_ns, end_ns)
     k.airtimes[node, use].sent_ns += duration_ns
@@ -107,7 +108,7 @@ def dequeue(k: State, node: int, loss: int) -> None:
 
 @compiled
 def _drop(k: State, index: int, loss: int) -> None:
-    k.totals.queue_drops += k.packets[index].destination != NOBODY
+    k.totals.queue_drops += not is_beacon(k, index)
     retire(k, index, loss)
 
 
@@ -169,7 +170,8 @@ def access_medium(k: State, node: int) -> None:
     packet.attempts += 1
     station.exchanging = True
     station.broadcasting = packet.receiver == NOBODY
-    if station.broadcasting:
+    station.beaconing = is_beacon(k, station.head)
+    if station.beaconing:
         k.beacon_totals[node].messages += 1
         k.beacon_totals[node].bytes += packet.size
     kbps = k.options.broadcast_kbps if station.broadcasting else k.options.data_kbps
@@ -178,7 +180,7 @@ def access_medium(k: State, node: int) -> None:
 
 @compiled
 def send_ack(k: State, node: int) -> None:
-    k.stations[node].broadcasting = False
+    k.stations[node].broadcasting = k.stations[node].beaconing = False
     _transmit(k, node, airtime_ns(ACK_BYTES, k.options.data_kbps))
 
 

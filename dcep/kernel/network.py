@@ -22,6 +22,7 @@ class KernelNetwork(Network):
         self._advance, self._send, self._hand, self._route, self._finish = entry_points()
         self._hops = self.tables["run"]["logged"]
         self._receptions = self.tables["run"]["logged_receptions"]
+        self._audiences, self._audience_sizes = self.tables["audience"], self.tables["stations"]["audience"]
         self._finished = False
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
@@ -53,6 +54,18 @@ class KernelNetwork(Network):
             self._handle, message_id, origin, destination, size, tag, sender, receiver, hop
         ):
             self.tables.grow(shortage)
+
+    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
+        if not (0 <= sender < self._nodes and size <= MAX_PAYLOAD_BYTES and message_id >= 0):
+            raise ValueError(f"cannot broadcast {size} bytes from node {sender} as message {message_id}")
+        while shortage := self._hand(
+            self._handle, message_id, origin, NOBODY, size, tag, sender, NOBODY, hop
+        ):
+            self.tables.grow(shortage)
+
+    def audience(self, message_id: int, sender: int) -> list[int]:
+        """It stands until the sender's next frame, which cannot begin in the same instant."""
+        return list(self._audiences[sender, : self._audience_sizes.item(sender)].tolist())
 
     def advance(self, until_ns: int) -> tuple[int, int]:
         if self._finished:

@@ -48,12 +48,17 @@ def control_id(k: State) -> int:
 
 
 @compiled
+def is_beacon(k: State, index: int) -> bool:
+    return k.packets[index].destination == NOBODY and k.packets[index].message_id < 0
+
+
+@compiled
 def retire(k: State, index: int, loss: int) -> None:
     """Logs and frees a packet. `loss` is its outcome unless it was received; NONE if its ACK came."""
     packet = k.packets[index]
     if packet.handed and loss != IN_FLIGHT:
         notify(k, ACKNOWLEDGED if loss == NONE else FAILED, packet.sender, packet.receiver)
-    if packet.destination != NOBODY or k.options.log_beacons:
+    if k.options.log_beacons or not is_beacon(k, index):
         _log(k, index, loss)
     _free_copies(k, packet.first_copy)
     packet.next = k.run.free_packet

@@ -27,6 +27,7 @@ class Options:
     range_m: float
     edge_fading: float  # minus the logarithm of the chance to be heard at the edge of range
     path_loss_exponent: float
+    routing: bool  # whether OLSR runs
     link_feedback: bool
     log_beacons: bool
     discovery: bool  # whether Python is told of new neighbours
@@ -131,6 +132,7 @@ class Station:
     off: bool
     transmitting: bool
     broadcasting: bool
+    beaconing: bool  # and what it broadcasts is OLSR's
     exchanging: bool  # the head of its queue is on the air or awaits an ACK
 
 
@@ -251,7 +253,7 @@ class State:
     corners: Table[Corner]
     error_rates: Grid[float]  # [is it a broadcast, interferers]: damage per nanosecond
     stations: Table[Station]
-    airtimes: Grid[Airtime]  # [node, is it of broadcasts]
+    airtimes: Grid[Airtime]  # [node, is it of beacons]
     in_range: Grid[int]
     audience: Grid[int]  # whom a node's frame reaches; once it has ended, who decoded it
     packets: Table[Packet]

@@ -70,7 +70,7 @@ class Tables:
         routers["routes_until_ns"] = PAST
         self["places"][:] = NONE
         for place, kind in enumerate((timers.TC, timers.HELLO)):
-            self["heap"][place] = (0, timers.timer_key(kind, 0))
+            self["heap"][place] = (0 if self["options"]["routing"] else NEVER, timers.timer_key(kind, 0))
             self["places"][kind, 0] = place
         self["run"]["timers"] = 2
         for pool, free in _POOLS.values():

@@ -13,6 +13,7 @@ from dcep.middleware.messages import (
     Delivery,
     FeedRequest,
     Fetch,
+    Instruction,
     Kind,
     Notice,
     Order,
@@ -46,6 +47,8 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
         return tag(Kind.EVENT, payload.query), event_size(event, settings.event_bytes, context.payload_bytes)
     if isinstance(payload, Call | Answer):
         return tag(Kind.PLACEMENT, payload.query), payload.size
+    if isinstance(payload, Instruction):
+        return tag(payload.kind, payload.query), payload.size
     if isinstance(payload, Piece):
         return tag(Kind.MIGRATION, payload.query), payload.size
     if isinstance(payload, Adapting | Fetch | Relief):

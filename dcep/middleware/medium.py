@@ -1,7 +1,7 @@
 """Couples SimPy's clock to the network's, and carries envelopes in datagrams."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import simpy
 
@@ -12,6 +12,13 @@ from dcep.network.base import NOBODY, Network
 from dcep.units import NEVER
 
 Timer = simpy.Timeout
+Hear = Callable[[list[int], Any], None]  # is given who received a broadcast, and its content
+
+
+class _Broadcast(NamedTuple):
+    sender: int
+    content: Any
+    hear: Hear
 
 
 class _Clock(simpy.Environment):
@@ -40,7 +47,7 @@ class Medium:
         self.network = network
         self._log = log
         self._receive = receive
-        self._under_way: dict[int, Envelope] = {}
+        self._under_way: dict[int, Envelope | _Broadcast] = {}
         self._unawaited = 0  # timers for which the run does not go on
         self._horizon_ns = NEVER
 
@@ -72,6 +79,15 @@ class Medium:
         self.network.carry(id, envelope.origin, envelope.destination, size, tag)
         return True
 
+    def broadcast(
+        self, content: Any, hear: Hear, origin: int, sender: int, size: int, tag: int, hop: int
+    ) -> None:
+        """Sends as message `next_id`."""
+        id = self.next_id
+        self.next_id += 1
+        self._under_way[id] = _Broadcast(sender, content, hear)
+        self.network.broadcast(id, origin, sender, size, tag, hop)
+
     def end_by(self, time_ns: int) -> None:
         self._horizon_ns = min(self._horizon_ns, time_ns)
 
@@ -84,7 +100,11 @@ class Medium:
                 self.now, id = network.advance(due_ns if due_ns < horizon_ns else horizon_ns)
                 if id != NOBODY:
                     env.skip_to(self.now)
-                    self._receive(id, self._under_way.pop(id))
+                    arrived = self._under_way.pop(id)
+                    if isinstance(arrived, Envelope):
+                        self._receive(id, arrived)
+                    else:
+                        arrived.hear(network.audience(id, arrived.sender), arrived.content)
                 elif network.log_due:
                     self._flush()
                 elif due_ns > horizon_ns:

@@ -28,10 +28,12 @@ class Kind(IntEnum):
     PLACEMENT = 8  # a policy's protocol
     ADAPTATION = 9
     MIGRATION = 10
+    ANNOUNCEMENT = 11  # of a proximity
 
 
 # A datagram's tag is the sum of its kind, so many QUERY, and a COPY for each that was sent before.
 QUERY, COPY = 2**8, 2**28
+NO_QUERY = COPY // QUERY - 1
 
 
 def tag(kind: Kind, query: int) -> int:
@@ -287,6 +289,15 @@ class Delivery(NamedTuple):
         return self.taps[0].port.query
 
 
+class Instruction(NamedTuple):
+    """Of a protocol that another package defines."""
+
+    query: int
+    kind: Kind
+    size: int
+    body: Any
+
+
 class Ack(NamedTuple):
     query: int
 
@@ -295,7 +306,15 @@ Unacknowledged = Report | Call | Answer
 Adapting = Notice | Redirect | Order | Status
 Migrating = Piece | Fetch | Relief
 Payload = (
-    Subscription | FeedRequest | Unsubscription | Switch | Delivery | Unacknowledged | Adapting | Migrating
+    Subscription
+    | FeedRequest
+    | Unsubscription
+    | Switch
+    | Delivery
+    | Unacknowledged
+    | Adapting
+    | Migrating
+    | Instruction
 )
 
 

@@ -20,6 +20,7 @@ from dcep.middleware.messages import (
     Delivery,
     Envelope,
     FeedRequest,
+    Instruction,
     Payload,
     Port,
     Report,
@@ -147,7 +148,7 @@ class Node:
                 self._reconfigurers[payload.query].hear(origin, payload.observation)
         elif isinstance(payload, Status):
             self._adapters[payload.query].hear(payload)
-        elif self._mover:
+        elif self._mover and not isinstance(payload, Instruction):
             self._mover.receive(payload)
 
     def _deliver(self, delivery: Delivery) -> None:

@@ -27,7 +27,9 @@ class Position(NamedTuple):
 class Outlet:
     """To ports on one node. Progress rides on events; what is left over goes in markers, one per interval."""
 
-    def __init__(self, context: Context, send: Send, local: bool) -> None:
+    def __init__(self, context: Context, send: Send, local: bool, urgent_ns: int = NEVER) -> None:
+        """Progress that first reaches `urgent_ns` is told at once, as the end is."""
+        self._urgent_ns = urgent_ns
         self.taps: tuple[Tap, ...] = ()
         self.from_ns = NEVER
         self._medium = context.medium
@@ -92,7 +94,7 @@ class Outlet:
         if self._progress_ns <= self._told_ns:
             return
         wait_ns = self._quiet_until_ns - self._medium.now
-        if wait_ns <= 0 or self._progress_ns == NEVER:
+        if wait_ns <= 0 or self._progress_ns == NEVER or self._told_ns < self._urgent_ns <= self._progress_ns:
             self._post(None, self._progress_ns)
         elif not self._timer_set:
             self._timer_set = True

@@ -14,6 +14,7 @@ from dcep.middleware.parts import Parts
 from dcep.middleware.power import Power
 from dcep.middleware.records import Fault, Log
 from dcep.middleware.settings import MiddlewareSettings
+from dcep.middleware.source import Source
 from dcep.network.base import Network
 from dcep.traces.mobility.base import Roles
 
@@ -89,9 +90,11 @@ class Overlay:
         for node, own in assignments.items():
             self._node(node).host.install(own, terms, node == sink)
 
+    def source(self, stream: str) -> Source:
+        return self._node(self._context.roles.sources[stream]).host.sources[stream]
+
     def read(self, stream: str, readings: Sequence[Reading], start_ns: int, end_ns: int) -> None:
-        source = self._node(self._context.roles.sources[stream]).host.sources[stream]
-        self.medium.env.process(source.run(readings, start_ns, end_ns))
+        self.medium.env.process(self.source(stream).run(readings, start_ns, end_ns))
 
     def suffer(self, fault: Fault) -> None:
         """An outage is only logged here: it has been cut out of the network's links."""

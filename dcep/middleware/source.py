@@ -18,7 +18,7 @@ class Source:
     def __init__(self, node: int, outlets: Outlets, context: Context) -> None:
         self._node = node
         self._context = context
-        self._tick_ns = nanoseconds(context.settings.marker_interval_s) if context.marks else NEVER
+        self.tick_ns = nanoseconds(context.settings.marker_interval_s) if context.marks else NEVER
         self._kept: list[Event] = []
         self.outlets = outlets
 
@@ -38,18 +38,21 @@ class Source:
         yield medium.env.timeout(start_ns)
         for time_ns, simultaneous in groupby(readings, key=lambda reading: reading.time_ns):
             yield from self._idle_until(time_ns)
-            self._publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
+            self.publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
         yield from self._idle_until(end_ns)
-        self._context.power.when_up(self._node, self._publish, [], NEVER)
+        self.end()
+
+    def end(self) -> None:
+        self._context.power.when_up(self._node, self.publish, [], NEVER)
 
     def _idle_until(self, time_ns: int) -> Generator[simpy.Event, None, None]:
         medium = self._context.medium
-        while medium.now + self._tick_ns < time_ns:
-            yield medium.env.timeout(self._tick_ns)
-            self._publish([], medium.now)
+        while medium.now + self.tick_ns < time_ns:
+            yield medium.env.timeout(self.tick_ns)
+            self.publish([], medium.now)
         yield medium.env.timeout(time_ns - medium.now)
 
-    def _publish(self, events: list[Event], progress_ns: int) -> None:
+    def publish(self, events: list[Event], progress_ns: int) -> None:
         down = self._node in self._context.power.down
         if not down:
             self.outlets.publish(events, progress_ns)

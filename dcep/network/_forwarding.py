@@ -2,11 +2,12 @@
 
 import heapq
 from abc import abstractmethod
+from array import array
 from collections import deque
 
 import numpy as np
 
-from dcep.network.base import HOP, NOBODY, Airtime, Network, Outcome, Records
+from dcep.network.base import HOP, NOBODY, RECEPTION, Airtime, Network, Outcome, Records
 from dcep.traces.links import Links
 
 _LOG_ROWS = 65_536
@@ -82,6 +83,9 @@ class ForwardingNetwork(Network):
         # Arrival, then the hop's record: datagram, hop, sender, receiver, when it was queued and sent.
         self._under_way: list[tuple[int, Datagram, int, int, int, int, int]] = []
         self._hops: list[tuple[int, ...]] = []
+        self._audiences: dict[int, list[int]] = {}  # by broadcast
+        self._heard = array("q")  # of each broadcast: its time, its id, and the size of its audience
+        self._receivers = array("i")
 
     @abstractmethod
     def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
@@ -93,6 +97,32 @@ class ForwardingNetwork(Network):
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         return self._forward((message_id, tag, origin, destination, size), origin, 0)
+
+    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
+        now, datagram = self._now, (message_id, tag, origin, NOBODY, size)
+        if sender in self._topology.off:
+            self._log(datagram, now, hop, sender, NOBODY, 0, Outcome.SENDER_DOWN)
+            return
+        self._audiences[message_id] = self._topology.neighbours(sender, now)
+        end_ns = now + self._busy_ns(sender, NOBODY, size)
+        heapq.heappush(self._under_way, (end_ns, datagram, hop, sender, NOBODY, now, now))
+
+    def audience(self, message_id: int, sender: int) -> list[int]:
+        return self._audiences.pop(message_id)
+
+    def _end_broadcast(self, datagram: Datagram, queued: int, hop: int, sender: int, busy_ns: int) -> bool:
+        """Whether anyone heard it."""
+        id, off, heard_ns = datagram[0], self._topology.off, self._heard_ns
+        audience = self._audiences.pop(id)
+        audience = [node for node in audience if node not in off] if off else audience
+        self._log(datagram, queued, hop, sender, NOBODY, 1, _DELIVERED if audience else Outcome.UNHEARD)
+        if audience:
+            for node in audience:
+                heard_ns[node] += busy_ns
+            self._audiences[id] = audience
+            self._heard.extend((self._now, id, len(audience)))
+            self._receivers.extend(audience)
+        return bool(audience)
 
     def _forward(self, datagram: Datagram, sender: int, hop: int) -> bool:
         now = self._now
@@ -111,6 +141,10 @@ class ForwardingNetwork(Network):
             self._now, datagram, hop, sender, receiver, queued, _ = heapq.heappop(under_way)
             busy_ns = self._busy_ns(sender, receiver, datagram[4])
             self._sent_ns[sender] += busy_ns
+            if receiver == NOBODY:
+                if self._end_broadcast(datagram, queued, hop, sender, busy_ns):
+                    return self._now, datagram[0]
+                continue
             if receiver in self._topology.off:
                 self._log(datagram, queued, hop, sender, receiver, 1, Outcome.RECEIVER_DOWN)
                 continue
@@ -167,7 +201,15 @@ class ForwardingNetwork(Network):
 
     @property
     def log_due(self) -> bool:
-        return len(self._hops) >= _LOG_ROWS
+        return len(self._hops) >= _LOG_ROWS or len(self._receivers) >= _LOG_ROWS
+
+    def take_receptions(self) -> Records:
+        times_ns, ids, counts = np.array(self._heard).reshape(-1, 3).T
+        rows = np.empty(len(self._receivers), RECEPTION)
+        rows["time_ns"], rows["message_id"] = times_ns.repeat(counts), ids.repeat(counts)
+        rows["receiver"] = self._receivers
+        self._heard, self._receivers = array("q"), array("i")
+        return rows
 
     def take_hops(self) -> Records:
         hops, self._hops = self._hops, []

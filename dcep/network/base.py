@@ -102,6 +102,14 @@ class Network(ABC):
         """Sends now, with no need of a route: nodes store the datagram, and pass it on to those they meet."""
         raise NotImplementedError
 
+    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
+        """Sends once, to whoever hears it. If anyone does, `advance` gives its id."""
+        raise NotImplementedError
+
+    def audience(self, message_id: int, sender: int) -> list[int]:
+        """Who received the broadcast that `advance` has just given."""
+        raise NotImplementedError
+
     @abstractmethod
     def advance(self, until_ns: int) -> tuple[int, int]:
         """Runs every event up to and including `until_ns`, but returns early at a delivery.
@@ -164,6 +172,15 @@ class NetworkModel(Component):
     @property
     def needs_positions(self) -> bool:
         return False
+
+    @property
+    def routes(self) -> bool:
+        """Whether it takes datagrams to a destination."""
+        return True
+
+    @property
+    def broadcasts(self) -> bool:
+        return True
 
     @property
     def carries(self) -> bool:

@@ -47,6 +47,10 @@ class Wired(NetworkModel):
             raise ValueError("network.columns needs network.topology=grid")
         return self
 
+    @property
+    def broadcasts(self) -> bool:
+        return False
+
     def input_files(self) -> dict[str, Path]:
         return {} if self.edges is None else {"edges": Path(self.edges).expanduser()}
 

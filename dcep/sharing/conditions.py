@@ -14,6 +14,8 @@ _SOURCES = {
     "readings": ("readings", ["time_ns", "node", "stream", "value"]),
     "expected_events": ("expected", ["query_id", "start_ns", "end_ns", "readings"]),
     "sinks": ("queries", ["query_id", "sink"]),
+    "raised_events": ("publications", ["time_ns", "producer", "subject", "content"]),
+    "due_deliveries": ("due", ["publication_id", "subscription_id"]),
 }
 _LENGTH = 16
 

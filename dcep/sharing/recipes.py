@@ -27,7 +27,8 @@ from dcep.settings import component_class, kinds, validated
 from dcep.sharing.configs import stored_config
 from dcep.sharing.inputs import Inputs, base_name
 from dcep.sharing.plug_ins import as_data, from_own_copy, named_in, own_copy
-from dcep.simulation.config import InputFile, RunConfig
+from dcep.simulation.base import Config, InputFile
+from dcep.simulation.sorts import checked, sort_of
 
 Run = dict[str, Any]  # a row of the table runs
 
@@ -92,26 +93,22 @@ class Simulations(Recipe, ABC):
 
 
 class Sweep(Simulations):
-    """A study of CEP runs, or a single one."""
+    """A study of configured runs, or a single one."""
 
     def __init__(self, archive: Archive, inputs: Inputs) -> None:
         super().__init__(archive, inputs)
-
-        class Recorded(RunConfig):
-            """Has its id without opening any file."""
-
-            def inputs(self) -> Iterator[InputFile]:
-                for group, key, path in _input_paths(self):
-                    if path not in inputs.digests:
-                        raise InputError(f"{group}.{key}: the manifest has no digest of {path}")
-                    yield InputFile(group, key, path, inputs.digests[path])
-
-        self._recorded = Recorded
         self._lack = cache(_lack)
 
     def run_id(self, plain: dict[str, Any]) -> str:
         with built_by(partial(as_data, self._inputs.digests)):
-            return validated(self._recorded, plain).run_id()
+            config = validated(sort_of(plain), plain)
+            return identifier(config.identity(self._recorded(config)))
+
+    def _recorded(self, config: Config) -> Iterator[InputFile]:
+        for group, key, path in _input_paths(config):
+            if path not in self._inputs.digests:
+                raise InputError(f"{group}.{key}: the manifest has no digest of {path}")
+            yield InputFile(group, key, path, self._inputs.digests[path])
 
     def lacks(self, run: Run) -> list[str]:
         try:
@@ -124,9 +121,9 @@ class Sweep(Simulations):
         from dcep.simulation.run import simulate
 
         with built_by(from_own_copy):
-            for group, key, path in _input_paths(validated(RunConfig, plain)):
+            for group, key, path in _input_paths(validated(sort_of(plain), plain)):
                 plain[group][key] = str(self._inputs.find(path))
-            return partial(simulate, RunConfig.checked(plain))
+            return partial(simulate, checked(plain))
 
     def judge(self, folder: Path) -> None:
         from dcep.analysis.claims import write_claims
@@ -143,7 +140,7 @@ def _lack(kind: str, digest: str) -> str | None:
     return None
 
 
-def _input_paths(config: RunConfig) -> Iterator[tuple[str, str, str]]:
+def _input_paths(config: Config) -> Iterator[tuple[str, str, str]]:
     for group, part in config.components().items():
         # input_files() expands ~name, and fails if this machine has no such user.
         homes = {key: f"./{value}" for key, value in part if isinstance(value, str) and value[:1] == "~"}
@@ -154,7 +151,7 @@ class BrokerChains(Simulations):
     def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]:
         from dcep.simulation.brokers import BrokerChain, simulate_chain
 
-        return partial(simulate_chain, validated(BrokerChain, plain))
+        return lambda write: {"cpu_s": simulate_chain(validated(BrokerChain, plain), write)}
 
 
 class Ns3Cases(Recipe):

@@ -20,7 +20,7 @@ from dcep.network.olsr import Olsr
 from dcep.network.wired import Wired
 from dcep.placement.centralized import Centralized
 from dcep.settings import Integer, Settings
-from dcep.simulation.config import Phases
+from dcep.simulation.base import Phases
 from dcep.simulation.facts import record_expected, record_operators, record_readings, record_terrain
 from dcep.simulation.recorder import Recorder
 from dcep.traces.mobility.base import Roles
@@ -92,7 +92,7 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
     recorder.beacons(network.beacon_totals())
     recorder.row("queries", (0, roles.sink, STREAM, 0, start_ns, None, len(readings), None))
     record_terrain(recorder, terrain, [roles.sink])
-    record_readings(recorder, readings, roles)
+    record_readings(recorder, readings, lambda reading: roles.sources[STREAM])
     record_operators(recorder, 0, tree if chain.cep else ())
     record_expected(recorder, 0, reference)
     recorder.flush()

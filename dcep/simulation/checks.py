@@ -14,8 +14,10 @@ from dcep.placement._goals import operator_id
 from dcep.placement._guard import check_policy_settings
 from dcep.placement._planning import Planner
 from dcep.placement.automatic import Automatic
+from dcep.simulation.proximity.config import check_proximity
+from dcep.simulation.proximity.feeding import check_feeding
 from dcep.traces.mobility.base import Roles
-from dcep.units import MAX_SECONDS
+from dcep.traces.workloads.proximity import FromProximity
 
 if TYPE_CHECKING:
     from dcep.simulation.config import RunConfig
@@ -23,16 +25,15 @@ if TYPE_CHECKING:
 
 def check(config: "RunConfig", roles: Roles) -> None:
     """Raises an InputError."""
+    config.check_routes()
     _check_streams(config, roles)
+    _check_proximity(config, roles)
     _check_workload(config)
+    config.check_setting(roles, "workload")
     _check_queries(config, roles)
     _check_nodes(config, roles)
     _check_components(config, roles)
     _check_goals(config, roles)
-    config.scenario.check(config.duration_s)
-    config.network.check(roles.labels, config.duration_s)
-    if config.network.needs_positions and not config.scenario.has_positions:
-        raise InputError("network: loss by distance needs positions, which a contact trace does not have")
 
 
 def warnings(config: "RunConfig") -> Iterator[str]:
@@ -107,12 +108,18 @@ def _check_streams(config: "RunConfig", roles: Roles) -> None:
             raise InputError(f"{key}: no source produces stream {stream!r}; the scenario has {known}")
 
 
+def _check_proximity(config: "RunConfig", roles: Roles) -> None:
+    if isinstance(config.workload, FromProximity):
+        if not config.proximity:
+            raise InputError("proximity: workload=proximity needs some events, as in proximity=warning")
+        check_proximity(config, config.proximity, roles)
+        check_feeding(config.proximity, config.workload, config.trees)
+
+
 def _check_workload(config: "RunConfig") -> None:
     workload, trees = config.workload, config.trees
     workload.check(trees)
     workload.check_size(trees)
-    if config.duration_s > MAX_SECONDS:
-        raise InputError(f"workload: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s")
     room = MAX_PAYLOAD_BYTES - config.middleware.event_bytes
     if max(workload.payloads(streams(*trees)).values(), default=0) > room:
         raise InputError(f"workload.payload_bytes: at most {room} fit into one frame beside an event")
@@ -123,7 +130,7 @@ def _check_workload(config: "RunConfig") -> None:
 
 
 def _check_queries(config: "RunConfig", roles: Roles) -> None:
-    queries, length_s = config.queries, config.workload.length_s(config.trees)
+    queries, length_s = config.queries, config.length_s
     keyed = {"query": config.query} | {f"queries.others.{at}": each for at, each in enumerate(queries.others)}
     for key, query in keyed.items():
         if query.sink is not None:

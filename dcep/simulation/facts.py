@@ -1,6 +1,6 @@
 """Records what is known about a run without simulating it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,6 @@ from dcep.network.base import Terrain
 from dcep.simulation.outputs import Outputs
 from dcep.simulation.queries import Standing
 from dcep.simulation.recorder import Recorder, nullable
-from dcep.traces.mobility.base import Roles
 from dcep.traces.workloads.base import ATTRIBUTE
 from dcep.units import NEVER, SECOND
 
@@ -50,13 +49,14 @@ def truths(
     return [reference for reference, _ in found], [outputs for _, outputs in found]
 
 
-def record_readings(recorder: Recorder, readings: Sequence[Reading], roles: Roles) -> None:
-    for id, time_ns, stream, sequence, attributes in readings:
+def record_readings(
+    recorder: Recorder, readings: Sequence[Reading], node_of: Callable[[Reading], int]
+) -> None:
+    for reading in readings:
+        id, time_ns, stream, sequence, attributes = reading
         value = attributes.get(ATTRIBUTE)
         plain = isinstance(value, float)
-        recorder.row(
-            "readings", (id, time_ns, roles.sources[stream], stream, sequence, value if plain else None)
-        )
+        recorder.row("readings", (id, time_ns, node_of(reading), stream, sequence, value if plain else None))
         for name, value in attributes.items():
             if name != ATTRIBUTE or not plain:
                 recorder.row(
@@ -82,6 +82,11 @@ def record_operators(recorder: Recorder, query: int, tree: Tree) -> None:
         )
 
 
-def record_expected(recorder: Recorder, query: int, reference: Reference) -> None:
+def record_expected(
+    recorder: Recorder, query: int, reference: Reference, first_id: int = 0, range_id: int | None = None
+) -> None:
     for id, (event, readings) in enumerate(zip(reference.events, reference.readings, strict=True)):
-        recorder.row("expected", (query, id, event.start_ns, event.end_ns, readings, reference.stand_ins(id)))
+        recorder.row(
+            "expected",
+            (query, first_id + id, event.start_ns, event.end_ns, readings, reference.stand_ins(id), range_id),
+        )

@@ -11,9 +11,9 @@ import polars as pl
 from dcep.archive.runfile import Write
 from dcep.archive.schema import RUN_TABLES
 from dcep.cep.events import Event
-from dcep.cep.reference import Reference
+from dcep.cep.reference import Readings, Reference
 from dcep.middleware import records
-from dcep.middleware.messages import COPY, QUERY, Kind
+from dcep.middleware.messages import COPY, NO_QUERY, QUERY, Kind
 from dcep.network.base import NOBODY, Outcome, Records, Release
 
 CHUNK_ROWS = 16_384
@@ -45,6 +45,21 @@ def nullable(values: Records, none: int) -> pl.Series:
     return series.scatter(nulls, None) if len(nulls) else series
 
 
+class Identifier:
+    """Tells which of a reference's events each notification reports."""
+
+    def __init__(self, reference: Reference) -> None:
+        self._reference = reference
+        self._reported: Counter[int] = Counter()
+
+    def of(self, event: Event, readings: Readings) -> int | None:
+        indices = self._reference.identify(event, readings)
+        if len(indices) < 2:
+            return indices[0] if indices else None
+        self._reported[indices[0]] += 1  # they have the same readings, and each takes one notification first
+        return indices[min(self._reported[indices[0]], len(indices)) - 1]
+
+
 class Recorder:
     """The middleware's log."""
 
@@ -52,7 +67,7 @@ class Recorder:
         self.tenures: list[records.Hosting] = []
         self._write = write
         self._references = references  # by query
-        self._reported: Counter[tuple[int, int]] = Counter()
+        self._identifiers = list(map(Identifier, references))
         self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self._missing: set[tuple[int, int]] = set()  # expected events, while anyone waits for them
         self._all_notified: Callable[[], None] = lambda: None
@@ -72,18 +87,16 @@ class Recorder:
         self.row(_TABLES[kind], record)
 
     def notify(self, time_ns: int, query: int, event: Event) -> None:
-        readings, expected = event.readings(), None
-        if indices := self._references[query].identify(event, readings):
-            expected = indices[0]
-            if len(indices) > 1:  # they have the same readings, and each takes one notification first
-                expected = indices[min(self._reported[query, expected], len(indices) - 1)]
-                self._reported[query, indices[0]] += 1
-            if (query, expected) in self._missing:
-                self._missing.remove((query, expected))
-                if not self._missing:
-                    self._all_notified()
+        readings = event.readings()
+        expected = self._identifiers[query].of(event, readings)
+        if expected is not None and (query, expected) in self._missing:
+            self._missing.remove((query, expected))
+            if not self._missing:
+                self._all_notified()
         network_ns = time_ns - event.end_ns - sum(event.spent)
-        self.row("notifications", (time_ns, query, event.id, expected, readings, network_ns, *event.spent))
+        self.row(
+            "notifications", (time_ns, query, event.id, expected, readings, network_ns, *event.spent, None)
+        )
 
     def hops(self, hops: Records, receptions: Records) -> None:
         tags = np.ascontiguousarray(hops["tag"])
@@ -92,7 +105,7 @@ class Recorder:
             hops,
             kind=_names(Kind, tags % QUERY),
             resend=tags // COPY,
-            query_id=nullable(np.where(tags > Kind.SUMMARY, tags % COPY // QUERY, NOBODY), NOBODY),
+            query_id=nullable(np.where(tags > Kind.SUMMARY, tags % COPY // QUERY, NO_QUERY), NO_QUERY),
             destination=nullable(hops["destination"], NOBODY),
             receiver=nullable(hops["receiver"], NOBODY),
             outcome=_names(Outcome, hops["outcome"]),

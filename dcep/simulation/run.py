@@ -1,130 +1,28 @@
-"""One run: builds the parts from a config, lets them play, and records everything."""
+"""One run, of whichever sort."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-
-from dcep.adaptation.base import Adaptive
-from dcep.archive.runfile import Write
-from dcep.cep.events import Reading
-from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
-from dcep.cep.operators import streams
-from dcep.middleware.context import Truth
-from dcep.middleware.messages import Terms
-from dcep.middleware.overlay import Overlay
-from dcep.network.base import Terrain
-from dcep.placement.automatic import Automatic
+from dcep.archive.runfile import Timings, Write
+from dcep.simulation import standing
+from dcep.simulation.base import Config
 from dcep.simulation.config import RunConfig
-from dcep.simulation.facts import record_queries, record_readings, record_terrain, truths
-from dcep.simulation.faults import without_outages
-from dcep.simulation.outputs import Outputs
-from dcep.simulation.queries import Standing
-from dcep.simulation.recorder import Recorder
+from dcep.simulation.mobile import run as mobile
+from dcep.simulation.mobile.config import MobileConfig
+from dcep.simulation.proximity import run as proximity
+from dcep.simulation.proximity.config import ProximityConfig
 from dcep.simulation.totals import totalling
-from dcep.simulation.usage import record_usage
-from dcep.traces.contacts import Contacts
-from dcep.traces.mobility.base import Roles
-from dcep.traces.movement import Movement
-from dcep.units import SECOND, nanoseconds
 
 
-def simulate(config: RunConfig, write: Write) -> None:
+def simulate(config: Config, write: Write) -> Timings:
     """Hands `write` the rows of each table, in chunks."""
     if config.log.level == "full":
-        _play(config, write)
-    else:
-        with totalling(write) as write_totals:
-            _play(config, write_totals)
+        return _play(config, write)
+    with totalling(write) as write_totals:
+        return _play(config, write_totals)
 
 
-def _play(config: RunConfig, write: Write) -> None:
-    scenario, phases, seed = config.scenario, config.phases, config.seed
-    roles = scenario.roles(seed)
-    movement = scenario.movement(seed, config.duration_s)
-    terrain = config.network.terrain(movement, scenario.range_m, config.duration_s)
-    faults = config.faults.schedule(roles, terrain.links, seed, phases.readings_ns, phases.horizon_ns)
-    terrain = replace(terrain, links=without_outages(terrain.links, faults))
-    readings = run_readings(config, roles, movement)
-    standing, all_streams = config.standing(roles), streams(*config.trees)
-    payloads, adapts = config.workload.payloads(all_streams), isinstance(config.adaptation, Adaptive)
-    references, outputs = truths(standing, readings, config.middleware.event_bytes, payloads)
-    recorder = Recorder(write, references)
-
-    network = config.network.build(terrain, seed, config.log.beacons)
-    overlay = Overlay(
-        network,
-        recorder,
-        config.middleware,
-        roles=roles,
-        readings=len(readings),
-        seed=seed,
-        buffer_ns=nanoseconds(config.buffer_s),
-        payload_bytes=payloads,
-        parts=config,
-        keeps_readings=adapts or isinstance(config.placement, Automatic),
-        readings_hz=config.workload.readings_hz,
-        truth=_truth(config, terrain, outputs) if config.placement.oracle else None,
-    )
-    for fault in faults:
-        overlay.suffer(fault)
-    if config.linger_s is not None:  # the experimenter's view: no node learns of it
-        medium, linger_ns = overlay.medium, nanoseconds(config.linger_s)
-        recorder.when_all_are_notified(lambda: medium.end_by(max(medium.now, phases.drain_ns) + linger_ns))
-    for each in standing:
-        terms = _terms(config, each, roles)
-        overlay.subscribe(each.query.tree, terms, each.sink, each.subscribed_ns, each.end_ns)
-    by_stream = defaultdict(list)
-    for reading in readings:
-        by_stream[reading.stream].append(reading)
-    for stream in all_streams:
-        overlay.read(stream, by_stream[stream], phases.readings_ns, phases.drain_ns)
-    end_ns = overlay.run(phases.horizon_ns)
-
-    recorder.row("phases", (*phases, end_ns))
-    recorder.beacons(network.beacon_totals())
-    for node in range(len(roles.labels)):
-        recorder.record(overlay.power.energy(node))
-    record_terrain(recorder, terrain, [each.sink for each in standing])
-    record_readings(recorder, readings, roles)
-    record_queries(recorder, standing, references)
-    record_usage(recorder, config, roles, terrain.links, standing, outputs)
-    recorder.flush()
-
-
-def _terms(config: RunConfig, standing: Standing, roles: Roles) -> Terms:
-    pinned = config.constraints.pinned if standing.id <= config.queries.copies else {}
-    return Terms(
-        standing.id,
-        config.placement,
-        standing.start_ns,
-        config.queries.share,
-        # Sources cannot have been deployed for a query that comes later, or whose leaves may be elsewhere.
-        pushed=config.placement.sources_push and not standing.query.start_s and not pinned,
-        coordinator=standing.sink if isinstance(config.adaptation, Adaptive) else None,
-        pins=tuple((int(id), roles.node(label, "constraints.pinned")) for id, label in pinned.items()),
-    )
-
-
-def _truth(config: RunConfig, terrain: Terrain, outputs: Sequence[Outputs]) -> Truth:
-    length_s = config.workload.length_s(config.trees) or 1
-    return Truth(terrain.links.neighbours, [each.flows(length_s) for each in outputs])
-
-
-def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:
-    """The workload's. Where a query asks for a location that they lack, it is their source's at the time."""
-    readings = config.workload.readings(config.trees, config.seed, config.phases.readings_ns)
-    located = {need.stream for need in needs(*config.trees) if need.key in LOCATION}
-    if not located:
-        return readings
-    lacking = set(LOCATION).difference(config.workload.attribute_names())
-
-    def locate(reading: Reading) -> Reading:
-        x = y = math.nan
-        if isinstance(movement, Movement):
-            x, y = movement.position(roles.sources[reading.stream], reading.time_ns / SECOND)
-        location = {X: x, Y: y, RADIUS: config.workload.radius_m}
-        known = {key: value for key, value in location.items() if key in lacking and not math.isnan(value)}
-        return reading._replace(attributes={**reading.attributes, **known})
-
-    return [locate(reading) if reading.stream in located else reading for reading in readings]
+def _play(config: Config, write: Write) -> Timings:
+    if isinstance(config, ProximityConfig):
+        return proximity.play(config, write)
+    if isinstance(config, MobileConfig):
+        return mobile.play(config, write)
+    assert isinstance(config, RunConfig)
+    return standing.play(config, write)

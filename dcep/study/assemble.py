@@ -46,9 +46,10 @@ def assemble(plan: Plan, cache: Path, folder: Path) -> None:
         )
         for name, table in summary_tables(archive.table).items():
             archive.write_summary(name, table)
-        archive.write_timings(
-            pl.DataFrame({"run_id": list(paths), "cpu_s": [run.cpu_s for run in summaries]})
-        )
+        timings = [
+            {"run_id": id, "cpu_s": run.cpu_s} | run.timings for id, run in zip(paths, summaries, strict=True)
+        ]
+        archive.write_timings(pl.DataFrame(timings, infer_schema_length=None))
         archive.write_manifest(
             provenance() | {"inputs": plan.inputs, "warnings": plan.warnings, "swept": plan.swept}
         )

@@ -15,7 +15,7 @@ from dcep.locations import CACHE
 from dcep.study.provenance import simulator_key
 
 if TYPE_CHECKING:
-    from dcep.simulation.config import RunConfig
+    from dcep.simulation.base import Config
 
 
 class OutdatedPlan(InputError):
@@ -28,7 +28,7 @@ class Run(NamedTuple):
     cache_key: str
 
     @classmethod
-    def of(cls, config: "RunConfig", id: str, as_json: str | None = None) -> "Run":
+    def of(cls, config: "Config", id: str, as_json: str | None = None) -> "Run":
         return cls(id, as_json or config.to_json(), f"{simulator_key()}/{id}{config.log.tag}")
 
     def file(self, cache: Path) -> Path:
@@ -48,10 +48,10 @@ def cached_run(cache: Path, run: Run) -> Path:
     if not run.is_cached(cache):
         # Here, so that the process that watches over a batch starts fast and stays small.
         from dcep.archive.runfile import write_run
-        from dcep.simulation.config import RunConfig
         from dcep.simulation.run import simulate
+        from dcep.simulation.sorts import checked
 
-        config = RunConfig.checked(json.loads(run.config))
+        config = checked(json.loads(run.config))
         if Run.of(config, config.run_id()) != run:
             raise OutdatedPlan(
                 "an input file or dcep itself changed while the sweep was running; start it again"

@@ -1,6 +1,6 @@
 """From one value per key to a validated config."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,16 @@ from omegaconf.errors import OmegaConfBaseException
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 from dcep.settings import choices
+from dcep.simulation.base import Config
 from dcep.simulation.config import RunConfig
-from dcep.study.options import GROUPS, MAIN_GROUPS, PACKAGED, merged_folder, options
+from dcep.simulation.proximity.config import ProximityConfig
+from dcep.simulation.sorts import DESCRIPTIONS, sort_of
+from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PACKAGED, merged_folder, options
 from dcep.study.overrides import as_overrides
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
+
+_ALL_KEYS = {key for sort in DESCRIPTIONS for key in sort.model_fields}
 
 
 def yaml_fault(error: yaml.YAMLError) -> InputError:
@@ -39,7 +44,7 @@ def _composed(project: Path, picks: Picks) -> dict[str, Any]:
             raise InputError(str(error).replace(str(folder), str(OWN_CONFIG))) from None
     chosen = plain.pop("hydra")["runtime"]["choices"]
     for group in GROUPS:
-        if group not in chosen and group not in MAIN_GROUPS:
+        if chosen.get(group) is None and group not in MAIN_GROUPS:
             continue  # the code has a default
         if group not in chosen:
             raise InputError(f"{OWN_CONFIG}/config.yaml: replaces dcep's own, so it must choose a {group}")
@@ -76,7 +81,7 @@ def option_keys(group: str, option: Any) -> list[str]:
     return list(_composed(Path.cwd(), ((group, str(option)),))[group])
 
 
-def run_config(values: Mapping[str, Any], checked: dict[str, RunConfig] | None = None) -> RunConfig:
+def run_config(values: Mapping[str, Any], checked: dict[str, Config] | None = None) -> Config:
     """`values` holds options by group, and settings by dotted key. A trace's path chooses its option.
 
     `checked` gathers configs from call to call, so that a further seed of one needs few checks.
@@ -85,11 +90,14 @@ def run_config(values: Mapping[str, Any], checked: dict[str, RunConfig] | None =
     picks = tuple((group, str(values[group])) for group in GROUPS if group in values)
     plain = dict(_composed(Path.cwd(), picks))
     text = plain["query"].get("text")
+    sort = sort_of(plain)
+    _check_keys(values, plain, sort)
     for key, value in values.items():
         if key not in GROUPS:
             assign(plain, key, value)
     if isinstance(plain["query"], dict) and plain["query"].get("text") != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
+    plain = {key: value for key, value in plain.items() if key in sort.model_fields or key not in _ALL_KEYS}
     unseeded = repr(plain | {"seed": None})
     if "${" in unseeded + repr(plain.get("seed")):
         try:
@@ -100,8 +108,28 @@ def run_config(values: Mapping[str, Any], checked: dict[str, RunConfig] | None =
     checked = {} if checked is None else checked
     if unseeded in checked and (config := checked[unseeded].with_seed(plain.get("seed"))):
         return config
-    checked[unseeded] = RunConfig.checked(plain)
+    checked[unseeded] = sort.checked(plain)
     return checked[unseeded]
+
+
+def standing_config(values: Mapping[str, Any]) -> RunConfig:
+    """For what takes only standing queries on a workload's own readings."""
+    config = run_config(values)
+    if not isinstance(config, RunConfig) or config.proximity:
+        raise InputError("overrides: proximity events and mobile queries need `dcep run`")
+    return config
+
+
+def _check_keys(keys: Iterable[str], plain: dict[str, Any], sort: type[Config]) -> None:
+    """A key that would change nothing must not seem to."""
+    for key in keys:
+        block = key.partition(".")[0]
+        if block in OPTIONAL_GROUPS and not plain.get(block):
+            raise InputError(f"{key}: first choose an option, as in {block}={options(block)[-1]}")
+        if block in _ALL_KEYS and block not in sort.model_fields:
+            feeds = sort is ProximityConfig and block in ("query", "placement", "workload")
+            hint = "; workload=proximity feeds them to a query" * feeds
+            raise InputError(f"{key}: does not apply to {DESCRIPTIONS[sort]}{hint}")
 
 
 def assign(plain: dict[str, Any], key: str, value: Any) -> None:

@@ -13,7 +13,7 @@ from dcep.errors import InputError
 from dcep.experiments.base import Experiment
 from dcep.locations import CONFIG, OWN_CONFIG
 from dcep.settings import choices, component_class, validated
-from dcep.study.compose import assign, run_config, yaml_fault
+from dcep.study.compose import assign, standing_config, yaml_fault
 from dcep.study.options import option_file, options
 from dcep.study.overrides import parse_overrides
 
@@ -132,7 +132,7 @@ def load_experiment(request: Request) -> Experiment:
     except ValueError as error:
         raise InputError(f"{OWN_CONFIG}/study/{request.base}.yaml: {error}") from None
     if "middleware" in kind.model_fields:
-        plain["middleware"] = run_config({}).middleware.model_dump() | plain.get("middleware", {})
+        plain["middleware"] = standing_config({}).middleware.model_dump() | plain.get("middleware", {})
     for key, (value, *others) in parse_overrides(request.overrides).items():
         if others or key == "kind":
             raise InputError(f"{key}: {request.base} cannot sweep it; write a list as {key}=[a,b]")

@@ -12,7 +12,8 @@ from dcep.placement._sources import plug_in_kinds
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
 _COMPONENTS = ("cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
-GROUPS = (*MAIN_GROUPS, "adaptation", "migration", *_COMPONENTS)
+OPTIONAL_GROUPS = ("proximity", "mobile_query")
+GROUPS = (*MAIN_GROUPS, "adaptation", "migration", *_COMPONENTS, *OPTIONAL_GROUPS)
 PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if the project has replaced it
 
 

@@ -22,11 +22,12 @@ Axes = dict[str, list[Any]]
 _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
 _BARE = re.compile(r"(?!(?:true|false|null|inf|nan)$)[a-z][a-z0-9_./-]*", re.IGNORECASE | re.ASCII)
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
-_FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges")
+_FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges", "proximity.filter")
 # Node labels are text, but Hydra would read 1_0 as 10, and 1.10 as 1.1.
 _LABELS = re.compile(
     r"scenario\.(sink=|sources[.=]|nodes=\[)|workload\.streams|placement\.ferries|faults\.scripted"
-    r"|constraints\.pinned"
+    r"|constraints\.pinned|proximity\.(producers|consumers)|workload\.nodes"
+    r"|mobile_query\.(sensors|brokers|consumers=\[)"
 )
 _NOT_AS_WRITTEN = re.compile(
     r"(?i)(?<![^\s\[{,:])([+-]?[0-9]*[._e][0-9._e+-]+|true|false|inf|nan)(?![^\s\]},])"

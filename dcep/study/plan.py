@@ -9,13 +9,14 @@ from dcep.analysis.spec import ADAPTATION, BASELINE, Selection, Study, same_valu
 from dcep.errors import InputError
 from dcep.identity import identifier
 from dcep.placement.automatic import Automatic
-from dcep.placement.base import Policy
+from dcep.simulation.base import Config
 from dcep.simulation.config import RunConfig
+from dcep.simulation.sorts import DESCRIPTIONS
 from dcep.study.cache import Run
 from dcep.study.compose import run_config
 from dcep.study.families import Families
 from dcep.study.grid import Grid, Point, check_exclusions
-from dcep.study.options import GROUPS, MAIN_GROUPS, replaced_files
+from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, replaced_files
 from dcep.study.overrides import MAX_RUNS
 from dcep.study.stopping import Until, stopping_rule
 
@@ -59,14 +60,14 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     check_exclusions([*_grids(study, Grid()).values(), *largest])
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
-    configs: dict[str, RunConfig] = {}
-    checked: dict[str, RunConfig] = {}
+    configs: dict[str, Config] = {}
+    checked: dict[str, Config] = {}
     families = Families()
     points: dict[str, Point] = {}
     members: dict[Member, None] = {}
     for (sweep, variant), grid in grids.items():
         wanted = [each for claim in study.claims if claim.sweep == sweep for each in claim.selections()]
-        known = len(members)
+        known, sorts = len(members), set()
         for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
             if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
                 config = run_config(point, checked)
@@ -74,6 +75,9 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
                 _note_merge(configs.setdefault(id, config), config, warnings)
                 points.setdefault(id, point)
                 members[id, sweep, variant] = None
+                sorts.add(DESCRIPTIONS[type(config)])
+        if len(sorts) > 1:
+            raise InputError(f"overrides: one sweep cannot mix runs of {' and of '.join(sorted(sorts))}")
         if variant == BASELINE and len(members) == known:
             raise InputError(f"exclude: leaves no run{f' of the sweep {sweep}' * (len(study.sweeps) > 1)}")
 
@@ -82,13 +86,16 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         key for each in study.sweeps.values() for one in each.figures.values() for key in one.keys_used()
     )
     overridden = (key for grid in grids.values() for key in grid.axes)
-    keys = dict.fromkeys([*ALWAYS_LISTED, *overridden, *selected, *drawn])
+    chosen = (
+        group for group in OPTIONAL_GROUPS if any(getattr(each, group, None) for each in configs.values())
+    )
+    keys = dict.fromkeys([*ALWAYS_LISTED, *chosen, *overridden, *selected, *drawn])
     rows = {id: _row(families.of(each).dump | {"seed": each.seed}, keys) for id, each in configs.items()}
     plan = Plan(
         runs=[Run.of(config, id, families.of(config).to_json(config.seed)) for id, config in configs.items()],
         points=list(points.values()),
         columns={key: [row[key] for row in rows.values()] for key in keys}
-        | {"oracle": [_peeks(config.placement) for config in configs.values()]},
+        | {"oracle": [_peeks(config) for config in configs.values()]},
         members=list(members),
         swept={
             name: _swept(grids[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
@@ -132,14 +139,17 @@ def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
     return swept
 
 
-def _peeks(policy: Policy) -> bool:
+def _peeks(config: Config) -> bool:
+    if not isinstance(config, RunConfig):
+        return False
+    policy = config.placement
     delegates = (
         [setup.placement for setup in policy.classes.values()] if isinstance(policy, Automatic) else []
     )
     return any(each.oracle for each in (policy, *delegates))
 
 
-def _note_merge(kept: RunConfig, other: RunConfig, warnings: dict[str, None]) -> None:
+def _note_merge(kept: Config, other: Config, warnings: dict[str, None]) -> None:
     """Two points of a grid may be the same run."""
     if kept is other:
         return

@@ -112,7 +112,7 @@ class Studies:
         experiment = self._requests[name].is_experiment
         if stage == "archive":
             work: Any = list(self._jobs(name)) if experiment else self._plan(name, None).digest()
-            code = source_digest("analysis/metrics.py", "analysis/columns.py", "study/assemble.py")
+            code = source_digest("analysis/metrics", "analysis/columns.py", "study/assemble.py")
             if not experiment and self._plan(name, None).until:
                 code = source_digest("analysis", "study")  # which decide on the seeds
         else:

@@ -67,6 +67,14 @@ class Movement:
         done = (time_s - start) / (end - start)
         return here[0] + (there[0] - here[0]) * done, here[1] + (there[1] - here[1]) * done
 
+    def positions(self, node: int, times_s: Floats) -> tuple[Floats, Floats]:
+        """x and y at many times. At the instant of leaving, it is gone, as its links are."""
+        track = self.track(node)
+        after = np.searchsorted(track[:, 0], times_s, side="right")
+        start, end = track[np.maximum(after - 1, 0)].T, track[np.minimum(after, len(track) - 1)].T
+        done = np.divide(times_s - start[0], end[0] - start[0], np.zeros(len(after)), where=end[0] > start[0])
+        return start[1] + (end[1] - start[1]) * done, start[2] + (end[2] - start[2]) * done
+
     def legs(self) -> tuple[NDArray[np.int64], Floats, Floats]:
         """The node, seconds and metres of each stretch between corners on which it is present; no jumps."""
         node = np.repeat(np.arange(self.nodes), np.diff(self.offsets))

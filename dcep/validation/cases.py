@@ -12,7 +12,8 @@ from pydantic import ConfigDict, Field
 from dcep.errors import InputError
 from dcep.locations import ROOT
 from dcep.network.base import Terrain
-from dcep.network.olsr import MAX_NODE_SECONDS, MAX_OLSR_NODES, Olsr
+from dcep.network.olsr import MAX_NODE_SECONDS, Olsr
+from dcep.network.radio import MAX_RADIO_NODES
 from dcep.settings import Integer, Number, Period, Settings, validated
 from dcep.traces.export import write_ns2
 from dcep.traces.formats.ns2 import read_ns2
@@ -29,7 +30,7 @@ class _Header(Settings):
 
     model_config = ConfigDict(extra="ignore")
 
-    nodes: Annotated[Integer, Field(ge=1, le=MAX_OLSR_NODES)]
+    nodes: Annotated[Integer, Field(ge=1, le=MAX_RADIO_NODES)]
     range_m: Annotated[Number, Field(gt=0, le=1e9)]
     duration_s: Period
     description: str = ""

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Annotated
 
 from pydantic import Field
@@ -30,6 +31,14 @@ class Roles:
             first, last = self.labels[0], self.labels[-1]
             raise InputError(f"{key}: there is no node {label!r}; the nodes run from {first} to {last}")
         return self.labels.index(label)
+
+    def matching(self, patterns: Sequence[str], key: str) -> list[int]:
+        """Ascending. Each is a label, or else a pattern such as bus*."""
+        nodes, found = {label: node for node, label in enumerate(self.labels)}, set()
+        for pattern in patterns:
+            labels = [pattern] if pattern in nodes else [each for each in nodes if fnmatchcase(each, pattern)]
+            found |= {nodes[label] for label in labels} or {self.node(pattern, key)}
+        return sorted(found)
 
 
 class Scenario(Component):

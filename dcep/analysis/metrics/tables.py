@@ -1,14 +1,12 @@
-"""Metrics per run and per query, from the logged tables alone. Integers are summed, and divided last."""
-
-from collections.abc import Callable
+"""The tables `metrics` and `query_metrics`, and their columns that every sort of run has."""
 
 import polars as pl
 
 from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
+from dcep.analysis.metrics import proximities, ranges
+from dcep.analysis.metrics.quotients import Tables, quotient
 from dcep.archive.schema import traffic_of
 from dcep.units import SECOND
-
-Tables = Callable[[str], pl.LazyFrame]
 
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _PARTS = [f"{part}_ns" for part in DELAY_PARTS]
@@ -37,16 +35,18 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
         tables("phases").select(*_RUN, "horizon_ns"),
         tables("links").group_by(_RUN).agg(changes=(pl.col("up_ns") > 0).sum() + pl.col("down_ns").count()),
     ]
-    per_run = _sums(runs, _RUN, [*of_runs, *_shared_parts(tables, _RUN, *totals)])
+    of_runs += proximities.sums(tables, totals[0])
+    per_run = proximities.standing_in(_sums(runs, _RUN, [*of_runs, *_shared_parts(tables, _RUN, *totals)]))
     listed = runs.join(queries.with_columns(readings="inputs").collect(), _RUN, maintain_order="left_right")
     per_query = _sums(listed, _QUERY, _shared_parts(tables, _QUERY, *totals))
     of_runs_only = [
-        _quotient("placement_s", per_run["placement_ns"], scale=SECOND),
+        quotient("placement_s", per_run["placement_ns"], scale=SECOND),
         per_run["placed_in_time"],
-        _quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
-        *(_quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
-        _quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
-        _quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
+        quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
+        *(quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
+        quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
+        quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
+        *proximities.finished(per_run),
     ]
     return {
         "metrics": _finished(per_run, _RUN).with_columns(of_runs_only),
@@ -80,6 +80,7 @@ def _shared_parts(
         _notified(tables("notifications"), keys),
         _delays(delays, keys),
         _overhead(traffic, keys),
+        ranges.sums(tables, keys),
     ]
 
 
@@ -98,19 +99,21 @@ def _finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     return sums.select(
         *keys,
         *COUNTS[:4],
-        _quotient("delivery_ratio", delivered, sums["expected"]),
-        _quotient("delay_mean_s", sums["delay_ns"], delivered, SECOND),
-        _quotient("delay_p95_s", sums["delay_p95_twentieths"], scale=20 * SECOND),
-        *(_quotient(f"delay_{part}_s", sums[f"{part}_ns"], delivered, SECOND) for part in DELAY_PARTS),
+        quotient("delivery_ratio", delivered, sums["expected"]),
+        quotient("delay_mean_s", sums["delay_ns"], delivered, SECOND),
+        quotient("delay_p95_s", sums["delay_p95_twentieths"], scale=20 * SECOND),
+        *(quotient(f"delay_{part}_s", sums[f"{part}_ns"], delivered, SECOND) for part in DELAY_PARTS),
         *(name for name in COUNTS[4:] if name in sums),
         "selectivity_asked",
-        _quotient("selectivity_achieved", sums["inputs"], sums["expected"]),
-        _quotient("migration_downtime_s", sums["downtime_ns"].fill_null(0), scale=SECOND),
+        quotient("selectivity_achieved", sums["inputs"], sums["expected"]),
+        quotient("migration_downtime_s", sums["downtime_ns"].fill_null(0), scale=SECOND),
         *_USAGES,
         *(
-            _quotient(f"{name}_gap", sums["usage_bytes"] - sums[f"{name}_bytes"], sums[f"{name}_bytes"])
+            quotient(f"{name}_gap", sums["usage_bytes"] - sums[f"{name}_bytes"], sums[f"{name}_bytes"])
             for name in BOUNDS
         ),
+        quotient("precision", delivered, delivered + sums["false_positives"]),
+        *ranges.finished(sums),
     )
 
 
@@ -164,7 +167,8 @@ def _delays(delays: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     rank = (pl.len().cast(pl.Int64) - 1) * 19
     lower, upper = ordered.get(rank // 20), ordered.get((rank + 19) // 20)
     return delays.group_by(keys).agg(
-        pl.col("delay_ns", *_PARTS).cast(pl.Int128).sum(),
+        pl.col("delay_ns").cast(pl.Int128).sum(),
+        *(pl.when(pl.col(part).count() > 0).then(pl.col(part).cast(pl.Int128).sum()) for part in _PARTS),
         delay_p95_twentieths=lower * 20 + (upper - lower) * (rank % 20),
     )
 
@@ -193,6 +197,7 @@ def _placement(tables: Tables) -> pl.LazyFrame:
     time = pl.col("time_ns")
     return (
         needs.join(tables("queries").select(*_QUERY, "subscribed_ns", "start_ns"), on=_QUERY)
+        .join(tables("ranges"), on=_RUN, how="anti")  # their hosts are given
         .group_by(_RUN)
         .agg(
             placement_ns=pl.when(time.null_count() == 0).then((time - pl.col("subscribed_ns")).max()),
@@ -221,11 +226,3 @@ def _upkeep(tables: Tables) -> list[pl.LazyFrame]:
         .group_by(_RUN)
         .agg(pl.col("switches").sum()),
     ]
-
-
-def _quotient(
-    name: str, numerators: pl.Series, denominators: pl.Series | None = None, scale: int = 1
-) -> pl.Series:
-    """In Python, which rounds correctly: polars may multiply by a reciprocal. Null without data."""
-    pairs = zip(numerators, [1] * len(numerators) if denominators is None else denominators, strict=True)
-    return pl.Series(name, [None if n is None or not d else n / (d * scale) for n, d in pairs], pl.Float64)

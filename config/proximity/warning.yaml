@@ -1,0 +1,52 @@
+# One producer warns those around it; see docs/proximity.md. Times count from the first event.
+duration_s: 10
+
+# An event type, and who raises it.
+subject: warning
+content:  # each is {low:0,high:1}, {among:[red,green]}, or the producer's `location` or `time`
+  value: {low: 0, high: 100}
+  place: location
+producers: null  # labels, or patterns such as bus*; null is the scenario's sink
+period_s: 1
+start_s: 0
+end_s: null
+routing: automatic  # one hop where the radio covers the proximity; or single_hop, multi_hop
+order: unordered  # or fifo, causal, total
+persistence: 0  # how many events the producer keeps for those who missed them
+expiry_s: null
+
+# Its proximity.
+shape: circle  # or rectangle
+radius_m: 200
+width_m: 400
+height_m: 400
+reference: null  # the anchor's place in a rectangle, from its lower left corner; null is the centre
+moving: false  # whether the anchor is the producer, wherever that goes
+at: null  # a fixed anchor, as [x,y]; null is where the producer is when it first announces
+
+# Who subscribes.
+consumers: null  # as producers; null is every other node
+filter: ''  # as `value > 50 and place decreases`; also increases, within 100, beyond 100
+subscribe_s: null  # null is at the start of the scenario's subscription phase
+unsubscribe_s: null
+
+others: []  # further entries, each with the keys above in which it differs
+
+# Every node's service.
+announce_s: 1
+announcement_periods: 3  # after so many without one, a proximity is forgotten
+discovery_range_m: null  # from an anchor; null discovers a proximity on being in it
+discovery_ranges: {}  # in its place, by label, as {7:600}
+gossip_probability: 1  # of forwarding an event, beyond gossip_distance_m from its producer
+gossip_distance_m: 200
+jitter_s: 0.01  # the longest wait before forwarding or announcing
+hold_s: 0.2  # after its raising, an ordered event no longer waits for earlier ones
+group_bits: 24
+location:
+  period_s: 0  # between fixes; 0 is always up to date
+  error_m: 0  # the standard deviation of a fix, along each axis
+
+# For timing the service on this machine.
+timed: false
+idle_types: 0  # that each producer announces, and never raises
+idle_subscriptions: 0  # that each consumer has to those

@@ -1,0 +1,8 @@
+# @package _global_
+# A car that has broken down on a two-way road. Further keys: _layout.yaml.
+defaults:
+  - _layout@scenario
+  - override /network: radio
+  - override /proximity: warning
+
+scenario: {form: road}

@@ -1,0 +1,8 @@
+# @package _global_
+# An ambulance among cars that have stopped. Further keys: _layout.yaml.
+defaults:
+  - _layout@scenario
+  - override /network: radio
+  - override /proximity: ambulance
+
+scenario: {form: road, movers: producer}

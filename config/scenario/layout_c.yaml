@@ -1,0 +1,8 @@
+# @package _global_
+# A traffic light, and cars on the lanes of its crossing. Further keys: _layout.yaml.
+defaults:
+  - _layout@scenario
+  - override /network: radio
+  - override /proximity: warning
+
+scenario: {form: crossing}

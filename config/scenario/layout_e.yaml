@@ -1,0 +1,8 @@
+# @package _global_
+# Searchers, each in an equal part of an area. Further keys: _layout.yaml.
+defaults:
+  - _layout@scenario
+  - override /network: radio
+  - override /proximity: warning
+
+scenario: {form: grid}

@@ -1,0 +1,141 @@
+"""The metrics of proximity events."""
+
+import polars as pl
+
+from dcep.analysis.metrics.quotients import Tables, quotient
+from dcep.units import SECOND
+
+_RUN, _NODE = ["run_id"], ["run_id", "proximity_id", "node"]
+_STANDING_IN = (
+    "expected",
+    "true_positives",
+    "false_positives",
+    "duplicates",
+    "delay_ns",
+    "delay_p95_twentieths",
+)
+
+
+def sums(tables: Tables, traffic: pl.LazyFrame) -> list[pl.LazyFrame]:
+    """Each has rows only for runs with proximity events."""
+    verdict, rows, hops, first_hop = pl.col("verdict"), pl.col("len"), pl.col("messages"), pl.col("first_hop")
+    delivered = tables("deliveries").group_by(*_RUN, "verdict", "delay_ns").len().cast({"len": pl.Int64})
+    delivered = delivered.collect(engine="streaming").lazy()
+    verdicts = {
+        "true": "true_positives",
+        "false": "false_positives",
+        "duplicate": "duplicates",
+        "cached": "cached",
+    }
+    event, announcement, events = (
+        pl.col("kind") == "event",
+        pl.col("kind") == "announcement",
+        pl.col("events"),
+    )
+    return [
+        tables("proximities").group_by(_RUN).len("proximities"),
+        tables("publications").group_by(_RUN).len("publications"),
+        tables("due").group_by(_RUN).len("proximity_expected"),
+        delivered.group_by(_RUN).agg(
+            *(
+                rows.filter(verdict == name).sum().alias(f"proximity_{column}")
+                for name, column in verdicts.items()
+            ),
+            proximity_deliveries=rows.sum(),
+        ),
+        _delays(delivered.filter(verdict == "true")),
+        traffic.filter(pl.col("query_id").is_null())
+        .group_by(_RUN)
+        .agg(
+            event_broadcasts=hops.filter(event).sum(),
+            relays=hops.filter(event, ~first_hop).sum(),
+            rounds=hops.filter(announcement, first_hop).sum(),
+        ),
+        tables("fates")
+        .filter(pl.col("fate") != "repeated")
+        .group_by(_RUN)
+        .agg(heard=events.sum(), refused=events.filter(pl.col("fate") != "delivered").sum()),
+        *(_seconds(tables, table) for table in ("visits", "discoveries")),
+        _latencies(tables),
+    ]
+
+
+def _delays(counts: pl.LazyFrame) -> pl.LazyFrame:
+    """As for notifications, but from how often each delay occurs: a day at a crossing has millions."""
+    delay, count = pl.col("delay_ns"), pl.col("len")
+    rank = (count.sum() - 1) * 19
+    lower, upper = (delay.filter(count.cum_sum() > at // 20).first() for at in (rank, rank + 19))
+    return (
+        counts.sort(*_RUN, "delay_ns")
+        .group_by(_RUN)
+        .agg(
+            proximity_delay_ns=(delay.cast(pl.Int128) * count).sum(),
+            proximity_delay_p95_twentieths=lower * 20 + (upper - lower) * (rank % 20),
+        )
+    )
+
+
+def _seconds(tables: Tables, table: str) -> pl.LazyFrame:
+    """Summed over nodes, while events are raised and the proximity is announced."""
+    announced = tables("proximities").select(*_NODE[:2], until_ns="end_ns")
+    stretches = (
+        tables(table)
+        .join(tables("phases").select(*_RUN, "readings_ns"), on=_RUN)
+        .join(announced, on=_NODE[:2])
+    )
+    length_ns = (pl.min_horizontal("end_ns", "until_ns") - pl.max_horizontal("time_ns", "readings_ns")).clip(
+        0
+    )
+    return stretches.group_by(_RUN).agg(length_ns.cast(pl.Int128).sum().alias(f"{table}_ns"))
+
+
+def _latencies(tables: Tables) -> pl.LazyFrame:
+    """From the start of a visit until the node knows of the proximity, in the visits in which it comes to."""
+    known = (
+        tables("discoveries").select(*_NODE, known_ns="time_ns", forgotten_ns="end_ns").sort("forgotten_ns")
+    )
+    paired = (
+        tables("visits")
+        .sort("time_ns")
+        .join_asof(
+            known,
+            left_on="time_ns",
+            right_on="forgotten_ns",
+            by=_NODE,
+            strategy="forward",
+            allow_exact_matches=False,
+            check_sortedness=False,
+        )
+    )
+    latency_ns = (pl.col("known_ns") - pl.col("time_ns")).clip(0).cast(pl.Int128)
+    return (
+        paired.filter(pl.col("known_ns") < pl.col("end_ns"))
+        .group_by(_RUN)
+        .agg(latency_ns=latency_ns.sum(), discovered=pl.len())
+    )
+
+
+def standing_in(sums: pl.DataFrame) -> pl.DataFrame:
+    """In a run without queries, deliveries take the place of notifications."""
+    counts = ["publications", "event_broadcasts", "relays", "discoveries_ns"]
+    counts += [f"proximity_{name}" for name in (*_STANDING_IN[:4], "deliveries", "cached")]
+    has_some = pl.col("proximities").is_not_null()
+    sums = sums.with_columns(pl.when(has_some).then(pl.col(name).fill_null(0)) for name in counts)
+    alone = has_some & pl.col("inputs").is_null()
+    return sums.with_columns(
+        pl.when(alone).then(f"proximity_{name}").otherwise(name).alias(name) for name in _STANDING_IN
+    )
+
+
+def finished(sums: pl.DataFrame) -> list[pl.Series]:
+    return [
+        *sums.select("publications", "proximity_expected", "proximity_deliveries").cast(pl.Int64),
+        quotient("proximity_delivery_ratio", sums["proximity_true_positives"], sums["proximity_expected"]),
+        sums["proximity_cached"].alias("cached_deliveries"),
+        quotient("cost_per_event", sums["event_broadcasts"], sums["publications"]),
+        quotient("relays_per_consumer", sums["relays"], sums["proximity_expected"]),
+        quotient("filtered_share", sums["refused"], sums["heard"]),
+        quotient("discovery_cost", sums["announcement_messages"], sums["rounds"]),
+        quotient("coverage", sums["discoveries_ns"], sums["visits_ns"]),
+        quotient("discovery_latency_s", sums["latency_ns"], sums["discovered"], SECOND),
+    ]

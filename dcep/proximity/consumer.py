@@ -1,0 +1,172 @@
+"""A node's consumers: it discovers proximities for them, joins their groups, and filters what comes."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from dcep.middleware.messages import NO_QUERY, Kind, tag
+from dcep.proximity.context import Context
+from dcep.proximity.discovery import Known, Repository
+from dcep.proximity.events import EventType, Publication
+from dcep.proximity.filters import ContentFilter
+from dcep.proximity.flooder import WINDOW, Flooder
+from dcep.proximity.location import Locator
+from dcep.proximity.messages import HEADER_BYTES, Announcement, Copy, Fate, Flood, Request
+from dcep.proximity.ordering import Orderer
+from dcep.proximity.shapes import Point
+from dcep.units import nanoseconds
+
+Handler = Callable[[Publication], None]
+
+
+class Subscription(NamedTuple):
+    id: int
+    type: EventType
+    handler: Handler | None
+    filter: ContentFilter
+    since_ns: int
+
+
+class Consumer:
+    def __init__(self, node: int, context: Context, locator: Locator, flooder: Flooder) -> None:
+        self.discovery_range_m: float | None = None  # None is each proximity itself
+        self._node = node
+        self._context = context
+        self._medium = context.medium
+        self._log = context.log
+        self._locator = locator
+        self._flooder = flooder
+        self._repository = Repository(node, context)
+        self._subscriptions: dict[str, dict[int, Subscription]] = {}  # by event type
+        self._taken: dict[
+            tuple[int, str], dict[int, None]
+        ] = {}  # of events that repeat, by producer and type
+        self._orderers: dict[
+            int | None, Orderer
+        ] = {}  # by producer for FIFO, and one for the stronger orders
+
+    def subscribe(self, type: EventType, handler: Handler | None, filter: ContentFilter) -> Subscription:
+        filter.check(type)
+        subscription = Subscription(
+            next(self._context.subscription_ids), type, handler, filter, self._medium.now
+        )
+        self._subscriptions.setdefault(type.name, {})[subscription.id] = subscription
+        return subscription
+
+    def unsubscribe(self, subscription: Subscription) -> None:
+        own = self._subscriptions[subscription.type.name]
+        own.pop(subscription.id, None)
+        for known in self._repository.all() if not own else ():
+            if known.offer.type.name == subscription.type.name:
+                self._repository.set_member(known, False, min(self._medium.now, known.until_ns))
+
+    def close(self) -> None:
+        for known in self._repository.all():
+            self._repository.forget(known.offer, self._medium.now)
+
+    def discover(self, flood: Flood, announcement: Announcement) -> None:
+        """Every node that an announcement concerns forwards it, whether it subscribes or not."""
+        now, offer = self._medium.now, flood.offer
+        here, range_m = self._locator.at(now), self.discovery_range_m
+        inside = offer.proximity.contains(flood.anchor, here)
+        if not (inside if range_m is None else math.dist(here, flood.anchor) <= range_m):
+            if not inside:
+                self._repository.forget(offer, now)
+            return
+        member = inside and bool(self._subscriptions.get(offer.type.name))
+        self._repository.set_member(self._repository.learn(offer, now), member, now)
+        self._flooder.forward(flood)
+        if member and announcement.cached:
+            self._ask_for_missing(flood, announcement, here)
+
+    def _ask_for_missing(self, flood: Flood, announcement: Announcement, here: Point) -> None:
+        """All who ask in one round are one flood."""
+        offer = flood.offer
+        taken, key = self._taken.get((offer.producer, offer.type.name), {}), (offer.id, announcement.round)
+        if key not in self._flooder.seen and any(id not in taken for id in announcement.cached):
+            label = tag(Kind.SUBSCRIPTION, NO_QUERY)
+            request = Flood(
+                key, Request(), offer, flood.anchor, self._node, here, flood.multi_hop, HEADER_BYTES, label
+            )
+            self._flooder.note(request)
+            self._flooder.send_soon(request)
+
+    def pass_on(self, request: Flood) -> None:
+        if self._refusal(request, self._locator.at(self._medium.now)) is None:
+            self._flooder.forward(request)
+
+    def take(self, flood: Flood, copy: Copy) -> None:
+        """It is judged by where this node was when it was sent, however long it took to come."""
+        event, now = copy.publication, self._medium.now
+        sent_ns = now if copy.replayed else event.time_ns
+        here = self._locator.at(sent_ns)
+        if (fate := self._refusal(flood, here)) is None and now > event.expires_ns:
+            fate = Fate.EXPIRED
+        if fate is not None:
+            self._log.heard(now, self._node, event.id, fate)
+            return
+        if flood.multi_hop and self._flooder.gossips(math.dist(here, flood.origin_at)):
+            self._flooder.forward(flood)
+        self._accept(copy, here, sent_ns)
+
+    def take_own(self, flood: Flood, copy: Copy) -> None:
+        if self._subscriptions.get(flood.offer.type.name):
+            self._accept(copy, flood.origin_at, self._medium.now)
+
+    def _refusal(self, flood: Flood, here: Point) -> Fate | None:
+        """None if this node is in the message's group."""
+        now = self._medium.now
+        known = self._repository.find(flood.offer, now)
+        if not isinstance(known, Known):
+            return known
+        if not self._subscriptions.get(known.offer.type.name):
+            return Fate.NOT_SUBSCRIBED
+        inside = known.offer.proximity.contains(flood.anchor, here)
+        if inside == (known.joined_ns is None):
+            self._repository.set_member(known, inside, now)
+        return None if inside else Fate.OUTSIDE
+
+    def _accept(self, copy: Copy, here: Point, sent_ns: int) -> None:
+        event = copy.publication
+        if copy.repeats and not self._is_new(event):
+            self._log.heard(self._medium.now, self._node, event.id, Fate.REPEATED)
+            return
+        passing = []
+        for each in self._subscriptions[event.type.name].values():
+            before = self._locator.before(sent_ns) if each.filter.has_trends else here
+            if each.since_ns <= sent_ns and each.filter.passes(event.content, here, before):
+                passing.append(each)
+        if event.type.order == "unordered":
+            self._deliver(copy, passing)
+        elif not self._orderer(event).admit(event, partial(self._deliver, copy, passing)):
+            self._log.heard(self._medium.now, self._node, event.id, Fate.OUT_OF_ORDER)
+
+    def _is_new(self, event: Publication) -> bool:
+        key = event.producer, event.type.name
+        taken = self._taken.setdefault(key, {})
+        if event.id in taken:
+            return False
+        taken[event.id] = None
+        if len(taken) > 2 * WINDOW:
+            self._taken[key] = dict.fromkeys(islice(taken, WINDOW, None))
+        return True
+
+    def _orderer(self, event: Publication) -> Orderer:
+        key = event.producer if event.type.order == "fifo" else None
+        if key not in self._orderers:
+            hold_ns = nanoseconds(self._context.settings.hold_s)
+            self._orderers[key] = Orderer(self._medium, hold_ns, one_producer=key is not None)
+        return self._orderers[key]
+
+    def _deliver(self, copy: Copy, passing: list[Subscription]) -> None:
+        event, now = copy.publication, self._medium.now
+        fate = Fate.EXPIRED if now > event.expires_ns else Fate.NOT_SUBSCRIBED if passing else Fate.FILTERED
+        for each in passing if fate is Fate.NOT_SUBSCRIBED else ():
+            if each.id in self._subscriptions[event.type.name]:
+                fate = Fate.DELIVERED
+                self._log.delivered(now, event.id, each.id, copy.replayed)
+                if each.handler:
+                    each.handler(event)
+        self._log.heard(now, self._node, event.id, fate)
