@@ -2,12 +2,11 @@
 # A range is asked for when its consumer switches to it; see docs/mobile_queries.md.
 defaults:
   - override /scenario: road_grid
-  - override /workload: poisson
+  - override /workload: roadside
   - override /query: nearby
 
 buffer_s: inf
 middleware: {marker_interval_s: 2}
-workload: {duration_s: 180, period_s: 10}
 
 mobile_query:
   consumers: 8  # labels, patterns, or how many of the nodes without a role

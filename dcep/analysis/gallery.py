@@ -15,6 +15,7 @@ from dcep.analysis.oracles import marked, named
 from dcep.analysis.page import PUBLISHED
 from dcep.analysis.panels import Scale, draw_panels, most_columns
 from dcep.analysis.results import Results
+from dcep.analysis.scenes import add_scenes
 from dcep.analysis.spec import Published
 from dcep.analysis.style import WIDTH_IN, Gallery, key_label
 from dcep.archive.schema import FIGURES
@@ -63,6 +64,7 @@ def write_figures(results: Results) -> None:
             _add_published(gallery, results, results.study.published)
         if results.study.benchmark:
             Standings(results, results.study.benchmark).add_figures(gallery)
+        add_scenes(gallery, results)
         for name in results.study.sweeps:
             if not add_arranged(gallery, results, name) and name not in results.study.benchmarked:
                 _add_sweep(gallery, results, name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dcep.errors import InputError
-from dcep.middleware.settings import MiddlewareSettings, ResourceSettings
+from dcep.middleware.settings import ResourceSettings
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.proximity.messages import HEADER_BYTES
 from dcep.proximity.producer import announcement_bytes
@@ -17,9 +17,6 @@ MAX_EVENTS = 1_000_000
 MAX_ANNOUNCEMENTS = 5_000_000
 MAX_PAIRS = 500_000_000  # of an event and a subscription, which the ground truth tests
 MAX_SUBSCRIPTIONS = 1_000_000
-
-# No query runs, so these go unused.
-NO_MIDDLEWARE = MiddlewareSettings.model_construct(resend_s=1, resend_jitter=0)
 
 
 class ProximityConfig(Config):

@@ -1,0 +1,4 @@
+# For mobile queries, in which every sensor reads every stream. Further keys: poisson.yaml.
+defaults: [poisson, _self_]
+duration_s: 180
+period_s: 10
