@@ -4,7 +4,7 @@ import pytest
 
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
-from dcep.simulation.config import RunConfig
+from dcep.simulation.sorts import checked
 from dcep.study.definition import Request, load_study, own_request
 from dcep.study.grid import Grid
 from dcep.study.options import GROUPS, options
@@ -75,12 +75,19 @@ def test_interpolation():
     ] == [5, 6]
 
 
+NEEDS = {
+    "radio": ["proximity=warning"],
+    "proximity": ["proximity=warning", "query.text=warning"],
+    "light": ["scenario=crossing"],
+}
+
+
 @pytest.mark.parametrize(("group", "option"), [(g, o) for g in GROUPS for o in options(g) if o != "trace"])
 def test_every_option_builds_lists_all_its_keys_and_survives_json(group, option):
-    built = config(f"{group}={option}")
+    built = config(f"{group}={option}", *NEEDS.get(option.partition("_")[0], ()))
     part = getattr(built, group)
     assert part.model_fields_set == set(type(part).model_fields)
-    assert RunConfig.checked(json.loads(built.to_json())) == built
+    assert checked(json.loads(built.to_json())) == built
 
 
 @pytest.mark.parametrize(
