@@ -18,8 +18,8 @@ expiry_s: null
 # Its proximity.
 shape: circle  # or rectangle
 radius_m: 200
-width_m: 400
-height_m: 400
+width_m: null  # of a rectangle; null is twice the radius
+height_m: null
 reference: null  # the anchor's place in a rectangle, from its lower left corner; null is the centre
 moving: false  # whether the anchor is the producer, wherever that goes
 at: null  # a fixed anchor, as [x,y]; null is where the producer is when it first announces

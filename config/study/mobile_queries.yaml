@@ -58,6 +58,20 @@ sweeps:
         x: mobile_query.min_overlap
         columns: *networks
         series: mobile_query
+  markers:
+    title: What waits for a progress marker
+    overrides:
+      - network=ideal
+      - mobile_query.history=sources,brokers
+      - mobile_query.reuse=false,true
+      - middleware.marker_interval_s=0.5,2
+    figures:
+      markers:
+        caption: Reactive, on the ideal network.
+        measures: {first_result_s: Time to first result (s), catch_up_s: Time to catch up (s), overhead_messages: Overhead (messages)}
+        x: middleware.marker_interval_s
+        columns: {mobile_query.reuse: [false, true]}
+        series: mobile_query.history
 
 # The survey gives no figures for these, only directions. Each has a row for either network.
 claims:

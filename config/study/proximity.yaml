@@ -29,7 +29,7 @@ sweeps:
       - scenario=layout_a,layout_b
       - scenario.speed=4.47,13.41,22.35,31.29  # 10, 30, 50 and 70 mph
       - proximity.radius_m=200,400
-      - proximity.discovery_range_m=500  # so that a consumer knows of the proximity as it enters
+      - proximity.discovery_range_m=500  # so that a consumer knows of the larger one as it enters
     figures:
       speeds_ideal: &speeds
         caption: 120 consumers, on the ideal network.

@@ -18,6 +18,7 @@ BOUNDS = ("static", "clairvoyant", "floor")
 # Null in a run without proximity events, or without mobile queries.
 OF_PROXIMITIES = (
     "publications",
+    "sent_events",
     "proximity_expected",
     "proximity_deliveries",
     "proximity_delivery_ratio",

@@ -49,9 +49,9 @@ _OF_PLACES = {
     ),
     "processing": (TIMED, "The service's own median time for an event, on the machine that ran it."),
     "answers": (
-        ("recall", "precision", "first_result_s", "catch_up_s"),
+        ("recall", "precision", "answered_share", "first_result_s", "catch_up_s", "reused_share"),
         "Against each range's ground truth; and from a switch to its first true result, and to the last of "
-        "those from before the switch.",
+        "those from before the switch, in the ranges that got so far.",
     ),
 }
 
@@ -120,7 +120,10 @@ def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]
             "Overhead in parts, per hop: first copies by kind, and all resent copies.",
         ),
         "delivery": (["delivery_ratio"], "The share of expected complex events that were notified."),
-        "delay": (["delay_mean_s"], "From an event's last reading to its notification, where there was one."),
+        "delay": (
+            ["delay_mean_s"] * bool(runs["placement"].count()),
+            "From an event's last reading to its notification, where there was one.",
+        ),
         "delay_parts": (
             occurring(_DELAY_PARTS) if occurring(_DELAY_PARTS[1:]) else [],
             "The mean delay in parts, along the way of the input that completed each match.",

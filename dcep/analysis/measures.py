@@ -30,6 +30,7 @@ _SHARES = {
 }
 _OF_PLACES = {
     "publications": "Events raised",
+    "sent_events": "Events sent",
     "proximity_expected": "Deliveries due",
     "proximity_deliveries": "Deliveries",
     "cached_deliveries": "Deliveries from a cache",

@@ -54,8 +54,17 @@ class _XAxis:
     def _ticks(self, room: int) -> tuple[list[float], list[str], bool]:
         """Places, labels, and whether they must be tilted to fit in `room` characters."""
         step = math.ceil(len(self.values) / 8) if self.continuous else 1
-        labels = [value_label(value) for value in self.values[::step]]
-        return self.places[::step], labels, sum(len(label.partition("\n")[0]) + 1 for label in labels) > room
+        shown: list[int] = []
+        for index in range(0, len(self.values), step):
+            gap = self.places[index] - self.places[shown[-1]] if shown and self.continuous else math.inf
+            if gap * room > 3 * self.span:  # or even tilted labels would touch
+                shown.append(index)
+        labels = [value_label(self.values[index]) for index in shown]
+        return (
+            [self.places[index] for index in shown],
+            labels,
+            sum(len(label.partition("\n")[0]) + 1 for label in labels) > room,
+        )
 
     def labels_height_in(self, room: int) -> float:
         _, labels, tilted = self._ticks(room)

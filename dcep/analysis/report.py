@@ -18,7 +18,7 @@ MAX_TABLE_ROWS = 500
 _MEASURES = {  # beside the overhead, by what a sweep sets side by side
     "placement": ("retransmissions", "delivery_ratio", "duplicates", "delay_mean_s"),
     "network": ("cost_per_event", "delivery_ratio", "delay_mean_s", "discovery_cost", "coverage"),
-    "mobile_query": ("first_result_s", "precision", "recall", "retransmissions"),
+    "mobile_query": ("first_result_s", "answered_share", "precision", "recall", "retransmissions"),
 }
 
 

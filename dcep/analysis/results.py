@@ -91,6 +91,17 @@ def notes_on(runs: pl.DataFrame) -> Iterator[str]:
     for text, (column, value) in _NOTEWORTHY.items():
         if column in runs and (count := runs[column].to_list().count(value)):
             yield f"In {count:,} of {runs.height:,} runs {text}."
+    yield from notes_on_places(runs)
+
+
+def notes_on_places(runs: pl.DataFrame) -> Iterator[str]:
+    if "sent_events" in runs and (unsent := (runs["publications"] - runs["sent_events"]).sum()):
+        yield (
+            f"{unsent:,} events were never sent: their producer was down, or outside its own proximity. "
+            "In the second case they are due to nobody."
+        )
+    if "ranges" in runs and runs["ranges"].count():
+        yield "A mobile query's delay includes the age of results from before a switch: see first_result_s."
 
 
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:

@@ -36,6 +36,7 @@ _KEY_LABELS = {
     "proximity.discovery_range_m": "Discovery range (m)",
     "proximity.idle_types": "Other event types",
     "proximity.idle_subscriptions": "Other subscriptions",
+    "middleware.marker_interval_s": "Marker interval (s)",
     "mobile_query": "Switching",
     "mobile_query.range_m": "Range of interest (m)",
     "mobile_query.lookback_s": "Lookback (s)",

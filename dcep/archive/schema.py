@@ -232,6 +232,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "subject": _TEXT,
         "expires_ns": _TIME,
         "content": _TEXT,
+        "sent": pl.Boolean(),
     },
     "due": {"publication_id": _ID, "subscription_id": _SMALL},
     "deliveries": {

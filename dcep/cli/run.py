@@ -23,6 +23,7 @@ def run(
     from dcep.analysis.columns import OF_PROXIMITIES, OF_RANGES
     from dcep.analysis.oracles import MARK, oracles_in
     from dcep.analysis.reasons import reasons
+    from dcep.analysis.results import notes_on_places
     from dcep.archive.reader import Archive
     from dcep.study.single import run_once
 
@@ -41,11 +42,12 @@ def run(
             print(f"{name:<{width}}  {_shown(value)}")
     explained = reasons(archive, archive.summary("metrics"))
     warn([f"nothing was delivered: {reason}." for reason in explained])
+    warn(list(notes_on_places(archive.summary("metrics"))))
     if metrics["placed_in_time"] is False and not explained:
         warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])
     if not metrics["expected"]:
         alone = archive.summary("runs")["query"].item() is None
-        why = "no subscriber passes the filters" if alone else "the query matches nothing in this workload"
+        why = "no event is due to any subscriber" if alone else "the query matches nothing in this workload"
         warn([f"{why}, so there is nothing to deliver."])
 
 

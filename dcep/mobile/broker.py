@@ -32,7 +32,7 @@ class Broker:
         if sensors:
             operator = replace(operator, inputs=(Input(),) * len(sensors))
         ended = partial(context.medium.after, 0, self._retire, key)
-        outlets = Outlets(partial(station.outlet, urgent_ns=ask.asked_ns - 1, ended=ended))
+        outlets = Outlets(partial(station.outlet, urgent_ns=ask.switch_ns - 1, ended=ended))
         if operator.parent is None:
             outlets.attach(station.id, [terms.port(RESULTS)], terms)
         else:

@@ -1,7 +1,7 @@
 """On the root's broker: starts a computation for each consumer's request, or lets one be reused."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dcep.middleware.messages import Port
 from dcep.mobile.messages import CONSUMER, RESULTS, Ask, Install, Leave, Remove, Station
@@ -9,12 +9,14 @@ from dcep.mobile.records import Computation, Log
 from dcep.mobile.store import Store
 from dcep.units import nanoseconds
 
+LOOKS = 10  # for a route to a consumer, in the time after which it is abandoned
+
 
 @dataclass(eq=False)
 class _Running:
     ask: Ask  # that started it
     results: Store
-    users: int = 0
+    users: set[Port] = field(default_factory=set)
     end_ns: int = 0
 
 
@@ -30,11 +32,11 @@ class Configurator:
 
     def open(self, ask: Ask) -> None:
         station, terms, port = self._station, ask.terms, ask.terms.port(CONSUMER)
-        if self._overtaken.get(port, None) and self._overtaken[port].end_ns <= terms.from_ns:
+        if port in self._overtaken and not self._overtaken[port].end_ns:
             del self._overtaken[port]  # it was prepared, and given up before it got here
             return
         running = self._reusable(ask) or self._start(ask)
-        running.users += 1
+        running.users.add(port)
         self._serving[port], serving = running, running.ask.terms
         self._log.computed(
             Computation(
@@ -47,21 +49,38 @@ class Configurator:
                 serving.generation,
             )
         )
-        running.results.start(port, terms, station.outlet(ask.consumer, ask.asked_ns - 1), lambda event: True)
+        running.results.start(
+            port, terms, station.outlet(ask.consumer, ask.switch_ns - 1), lambda event: True
+        )
         if port in self._overtaken:
             self.leave(self._overtaken.pop(port))
+        elif self._settings.abandon_s and not station.context.medium.network.carries_ns:
+            self._watch(port, ask.consumer, station.context.medium.now)
+
+    def _watch(self, port: Port, consumer: int, routed_ns: int) -> None:
+        """A consumer that has vanished cannot say so."""
+        medium, patience_ns = self._station.context.medium, nanoseconds(self._settings.abandon_s or 0)
+        if port not in self._serving:
+            return
+        if medium.network.route(self._station.id, consumer) is not None:
+            routed_ns = medium.now
+        if medium.now - routed_ns >= patience_ns:
+            self.leave(Leave(port, medium.now))
+        else:
+            medium.meanwhile(-(-patience_ns // LOOKS), self._watch, port, consumer, routed_ns)
 
     def _reusable(self, ask: Ask) -> _Running | None:
-        """The nearest, if it overlaps enough and goes far enough back."""
-        if not self._settings.reuse:
-            return None
-        early = (each for each in self._running if each.ask.terms.from_ns <= ask.terms.from_ns)
-        nearest = min(early, key=lambda each: math.dist(each.ask.centre, ask.centre), default=None)
-        return (
-            nearest
-            if nearest and self._settings.stands_for(math.dist(nearest.ask.centre, ask.centre))
-            else None
-        )
+        """The nearest of those that serve another consumer, overlap enough and go far enough back."""
+        fitting = {}
+        for each in self._running if self._settings.reuse else ():
+            apart_m, earlier_ns = (
+                math.dist(each.ask.centre, ask.centre),
+                ask.terms.from_ns - each.ask.terms.from_ns,
+            )
+            others = any(user.query != ask.terms.query for user in each.users)
+            if others and earlier_ns >= 0 and self._settings.stands_for(apart_m, not earlier_ns):
+                fitting[each] = apart_m
+        return min(fitting, key=fitting.__getitem__, default=None)
 
     def _start(self, ask: Ask) -> _Running:
         station = self._station
@@ -77,7 +96,7 @@ class Configurator:
             self._overtaken[leave.port] = leave
             return
         running.results.stop(*leave)
-        running.users -= 1
+        running.users.remove(leave.port)
         running.end_ns = max(running.end_ns, leave.end_ns)
         if not running.users:
             self._running.remove(running)

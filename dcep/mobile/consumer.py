@@ -20,7 +20,7 @@ from dcep.units import nanoseconds
 @dataclass(eq=False)
 class _Request:
     ask: Ask
-    input: InOrder = field(default_factory=InOrder)
+    input: InOrder
     held: list[Event] = field(default_factory=list)
     dropped: bool = False
 
@@ -52,31 +52,39 @@ class Consumer:
                 self._prepare(here)
         self._deliver()
         if now < end_ns:
-            next_fix_ns = locator.period_ns - (now - locator.phase_ns) % locator.period_ns
-            self._medium.after(min(next_fix_ns, end_ns - now), self.follow, end_ns)
+            self._medium.after(
+                min(locator.fixed_ns(now) + locator.period_ns, end_ns) - now, self.follow, end_ns
+            )
 
     def _switch(self, here: Point) -> None:
-        prepared = self._prepared
-        if prepared and self._settings.stands_for(math.dist(here, prepared.ask.centre)):
+        now, prepared = self._medium.now, self._prepared
+        if prepared and self._is_prepared(here, now):
             request, self._prepared = prepared, None
         else:
-            request = self._ask(here)
+            request = self._ask(here, now)
             self._unprepare()
         self._end_range()
-        now, generation = self._medium.now, request.ask.terms.generation
+        generation = request.ask.terms.generation
         range = Range(
-            self._query, next(self._range_ids), here, self._from_ns(), now, generation, request is prepared
+            self._query, next(self._range_ids), here, self._from_ns(now), now, generation, request is prepared
         )
         self._log.switched(range)
         self._current = range, request
         self._open.append(self._current)
 
-    def _from_ns(self) -> int:
-        return max(0, self._medium.now - nanoseconds(self._settings.lookback_s))
+    def _is_prepared(self, centre: Point, switch_ns: int) -> bool:
+        if not self._prepared:
+            return False
+        ask = self._prepared.ask
+        return self._settings.stands_for(math.dist(centre, ask.centre), switch_ns == ask.switch_ns)
 
-    def _ask(self, centre: Point) -> _Request:
-        station, terms = self._station, terms_of(self._query, next(self._generations), self._from_ns())
-        request = _Request(Ask(terms, station.id, centre, self._medium.now))
+    def _from_ns(self, switch_ns: int) -> int:
+        return max(0, switch_ns - nanoseconds(self._settings.lookback_s))
+
+    def _ask(self, centre: Point, switch_ns: int) -> _Request:
+        station = self._station
+        terms = terms_of(self._query, next(self._generations), self._from_ns(switch_ns))
+        request = _Request(Ask(terms, station.id, centre, switch_ns), InOrder(terms.from_ns - 1))
         station.ports[terms.key(CONSUMER)] = partial(self._receive, request)
         station.post(station.deployment.hosts[-1], self._query, request.ask)
         return request
@@ -94,25 +102,25 @@ class Consumer:
                 self._medium.meanwhile(nanoseconds(self._settings.patience_s), self._give_up, request)
 
     def _prepare(self, here: Point) -> None:
-        centre = self._predicted(here)
-        if centre and not (
-            self._prepared and self._settings.stands_for(math.dist(centre, self._prepared.ask.centre))
-        ):
-            request = self._ask(centre)
+        predicted = self._predicted(here)
+        if predicted and not self._is_prepared(*predicted):
+            request = self._ask(*predicted)
             self._unprepare()
             self._prepared = request
 
-    def _predicted(self, here: Point) -> Point | None:
-        """Where it will switch if it keeps its velocity, if that is within the lead."""
+    def _predicted(self, here: Point) -> tuple[Point, int] | None:
+        """Where and when it will switch if it keeps its velocity, if that is within the lead."""
         assert self._current
-        (x, y), before, centre = here, self._locator.before(self._medium.now), self._current[0].centre
+        now, locator, centre = self._medium.now, self._locator, self._current[0].centre
+        (x, y), before = here, locator.before(now)
         dx, dy = x - before[0], y - before[1]  # in a period
         _, periods = Circle(self._settings.switch_m).crossed(x - centre[0], y - centre[1], dx, dy)
         if not math.isfinite(periods):
             return None
         fixes = max(1, math.ceil(periods - 1e-9))
-        soon = fixes * self._settings.location.period_s <= self._settings.lead_s
-        return (x + dx * fixes, y + dy * fixes) if soon else None
+        switch_ns = locator.fixed_ns(now) + fixes * locator.period_ns
+        soon = switch_ns - now <= nanoseconds(self._settings.lead_s)
+        return ((x + dx * fixes, y + dy * fixes), switch_ns) if soon else None
 
     def _unprepare(self) -> None:
         if self._prepared:

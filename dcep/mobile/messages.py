@@ -41,12 +41,12 @@ class Ask(NamedTuple):
     terms: Terms
     consumer: int
     centre: Point
-    asked_ns: int
+    switch_ns: int  # now, or as predicted
 
 
 class Leave(NamedTuple):
     port: Port
-    end_ns: int  # results that end before this are still wanted
+    end_ns: int  # results that end before this are still wanted; 0 if none is
 
 
 class Install(NamedTuple):

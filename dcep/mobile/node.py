@@ -91,8 +91,11 @@ class Node:
             case Remove():
                 self.broker.remove(body)
             case Start(ask, sensor, port):
-                outlet = self.outlet(self.deployment.hosts[port.operator], ask.asked_ns - 1)
-                self._store(sensor, port).start(port, ask.terms, outlet, self._inside(ask))
+                outlet = self.outlet(self.deployment.hosts[port.operator], ask.switch_ns - 1)
+                store, medium = self._store(sensor, port), self.context.medium
+                store.start(port, ask.terms, outlet, self._inside(ask))
+                if ask.switch_ns > medium.now:
+                    medium.meanwhile(ask.switch_ns - medium.now, store.report, port)
             case Stop(sensor, port, end_ns):
                 self._store(sensor, port).stop(port, end_ns)
 

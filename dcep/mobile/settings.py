@@ -29,6 +29,7 @@ class MobileQuery(Settings):
     reuse: bool
     min_overlap: Annotated[Number, Field(gt=0, le=1)]
     patience_s: Period | None
+    abandon_s: Period | None
     location: LocationSettings
 
     @model_validator(mode="after")
@@ -43,6 +44,8 @@ class MobileQuery(Settings):
     def circle(self) -> Circle:
         return Circle(self.range_m)
 
-    def stands_for(self, apart_m: float) -> bool:
-        """Whether a range may be answered by one that is so far from it."""
-        return self.circle.overlap(apart_m) >= self.min_overlap - 1e-9
+    def stands_for(self, apart_m: float, same_start: bool) -> bool:
+        """Whether a range may be answered by one that is so far from it. At 1, nothing may differ."""
+        return self.circle.overlap(apart_m) >= self.min_overlap - 1e-9 and (
+            same_start or self.min_overlap < 1
+        )

@@ -15,8 +15,8 @@ from dcep.units import NEVER
 class InOrder:
     """The receiving end of a channel."""
 
-    def __init__(self) -> None:
-        self.progress_ns = NO_PROGRESS
+    def __init__(self, progress_ns: int = NO_PROGRESS) -> None:
+        self.progress_ns = progress_ns
         self._next = 0
         self._ahead: dict[int, Parcel] = {}
 
@@ -68,10 +68,14 @@ class Store:
         self._forget()
         self._publish(port, list(self._kept))
 
-    def stop(self, port: Port, end_ns: int) -> None:
-        self._ends_ns[port] = end_ns
+    def report(self, port: Port) -> None:
+        """Tells of its progress now, and not at its source's next tick."""
         if port in self._feeds:
             self._publish(port, [])
+
+    def stop(self, port: Port, end_ns: int) -> None:
+        self._ends_ns[port] = end_ns
+        self.report(port)
 
     def _publish(self, port: Port, events: list[Event]) -> None:
         """A feed ends with a closing marker, once it has had all that it was to get."""

@@ -52,15 +52,19 @@ class Locator:
         self._track = Track(movement, node)
         self._node, self._seed, self._error_m = node, seed, settings.error_m
         self.period_ns = nanoseconds(settings.period_s)
-        self.phase_ns = Stream(seed, "fix times", node).below(self.period_ns) if self.period_ns else 0
+        self._phase_ns = Stream(seed, "fix times", node).below(self.period_ns) if self.period_ns else 0
         self._fixes: dict[int, Point] = {}  # the latest few, by time
 
     def at(self, time_ns: int) -> Point:
         """What it said at that time, which has come."""
         if not self.period_ns:
             return self._track.at(time_ns / SECOND)
-        time_ns -= (time_ns - self.phase_ns) % self.period_ns
+        time_ns = self.fixed_ns(time_ns)
         return self._fixes.get(time_ns) or self._fix(time_ns)
+
+    def fixed_ns(self, time_ns: int) -> int:
+        """When the fix of that time was taken, if it takes them periodically."""
+        return time_ns - (time_ns - self._phase_ns) % self.period_ns
 
     def before(self, time_ns: int) -> Point:
         """The fix before that one."""

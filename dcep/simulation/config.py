@@ -1,5 +1,6 @@
 """The config of a run of standing queries."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -70,11 +71,17 @@ class RunConfig(Config, Parts):
         trees, readings_end_s = self.trees, self.phases.drain_ns / 1e9
         return [
             *self.scenario.warnings(self.seed, [] if self.proximity else streams(*trees), readings_end_s),
-            *(proximity_warnings(self, self.proximity) if self.proximity else ()),
+            *self._proximity_warnings(),
             *self.workload.warnings(trees),
             *warnings(self),
             *(warning for tree in trees for warning in surprises(tree)),
         ]
+
+    def _proximity_warnings(self) -> Iterator[str]:
+        if self.proximity and isinstance(self.workload, FromProximity):
+            yield from proximity_warnings(self, self.proximity, self.workload.wait_s)
+            for stream in sorted(self.workload.nodes.keys() - streams(*self.trees)):
+                yield f"workload.nodes: no query reads the stream {stream!r}"
 
     @property
     def trees(self) -> list[Tree]:

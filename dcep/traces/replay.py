@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dcep.errors import InputError
 from dcep.identity import identifier
+from dcep.locations import ROOT
 from dcep.settings import Component, Number, Text
 from dcep.traces.formats.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording
 from dcep.traces.text import file_digest
@@ -55,7 +56,10 @@ class Replay(Component, ReadOptions):
         return self
 
     def input_files(self) -> dict[str, Path]:
-        return {"trace": Path(self.trace).expanduser()}
+        """The traces that dcep ships are found from any folder."""
+        path = Path(self.trace).expanduser()
+        shipped = path.parent == Path("traces") and not os.path.exists(path) and os.path.isfile(ROOT / path)
+        return {"trace": ROOT / path if shipped else path}
 
     def recording(self) -> Recording:
         path = self.input_files()["trace"]

@@ -21,6 +21,8 @@ SHORT = (
     "mobile_query.consumers=3",
 )
 
+EXACTLY_AHEAD = ("mobile_query=proactive", "mobile_query.reuse=true", "mobile_query.min_overlap=1")
+
 
 @pytest.fixture
 def drive(tmp_path):
@@ -98,6 +100,21 @@ def test_a_prepared_range_has_filled_its_window(drive):
     run = drive("mobile_query=proactive", "mobile_query.history=none", "mobile_query.min_overlap=1")
     assert answers(run) == WHOLE[1:]
     assert metrics(run)["prepared_share"] == 1 and metrics(run)["first_result_s"] < 0.01
+    assert metrics(run)["catch_up_s"] < 0.01
+
+
+def test_a_consumer_does_not_reuse_its_own_last_range(drive):
+    run = drive("mobile_query.reuse=true", "mobile_query.range_m=99", "mobile_query.min_overlap=0.1")
+    assert metrics(run)["reused_share"] == 0 and metrics(run)["precision"] == 1
+
+
+@pytest.mark.parametrize(("abandon_s", "removed"), [(4, 3), ("null", 0)])
+def test_the_range_of_a_consumer_that_vanishes_is_ended(drive, tmp_path, abandon_s, removed):
+    (tmp_path / "car.csv").write_text(
+        "time,node,x,y\n0,car,0,0\n5,car,50,0\n5.01,car,50,900\n60,car,50,900\n"
+    )
+    removals = drive(f"mobile_query.abandon_s={abandon_s}")["removals"]
+    assert removals.filter(pl.col("time_ns").is_between(8 * SECOND, 10 * SECOND)).height == removed
 
 
 def test_a_wrong_prediction_is_dropped_or_costs_accuracy(drive, tmp_path):
@@ -154,6 +171,8 @@ def own_readings(run):
             "mobile_query.lookback_s=12",
         ),
         ("mobile_query=proactive", "mobile_query.reuse=true", "mobile_query.min_overlap=1"),
+        (*EXACTLY_AHEAD, "query.text=A[value > 50] -> B[value > 50] within 30s"),
+        (*EXACTLY_AHEAD, "query.text=avg(A.value, 20s) > 45", "mobile_query.lookback_s=3"),
     ],
 )
 def test_on_the_ideal_network_each_range_gets_its_ground_truth(overrides):
@@ -252,3 +271,9 @@ def test_ranges_and_their_truth_are_the_same_however_they_are_answered():
 def test_bad_input(override, message):
     with pytest.raises(InputError, match=message):
         config("mobile_query=reactive", override)
+
+
+def test_the_shipped_trace_is_found_from_any_folder(tmp_path, monkeypatch):
+    here = config("mobile_query=reactive", "scenario=sumo_grid").run_id()
+    monkeypatch.chdir(tmp_path)
+    assert config("mobile_query=reactive", "scenario=sumo_grid").run_id() == here

@@ -213,6 +213,29 @@ def test_a_consumer_that_is_down_misses_what_is_due():
     assert found["expected"] - found["true_positives"] == 2
 
 
+@pytest.mark.parametrize(
+    "override", ["scenario.speed=20", "faults.scripted=[{kind:crash,node:0,at_s:5}]"], ids=["left", "down"]
+)
+def test_events_that_were_never_sent_are_told_of_and_lower_no_cost(dcep, tmp_path, override):
+    scene = "scenario=layout_b", "proximity=warning", "network=ideal", "proximity.radius_m=160"
+    done, out, err = dcep("run", *scene, override, "--out", tmp_path, "--json")
+    found = json.loads(out)
+    assert done and 0 < found["sent_events"] < found["publications"] == 10
+    assert found["cost_per_event"] >= 1 and f"{10 - found['sent_events']} events were never sent" in err
+
+
+@pytest.mark.parametrize(
+    ("overrides", "warning"),
+    [
+        (["proximity.period_s=20"], "no event is raised"),
+        (["proximity.width_m=20"], "only to shape=rectangle"),
+        (["proximity.order=total", "proximity.hold_s=2"], "held past"),
+    ],
+)
+def test_what_would_surprise_is_warned_of(overrides, warning):
+    assert [warning in each for each in config("scenario=layout_d", *overrides).warnings()] == [True]
+
+
 def test_a_day_at_the_crossing_has_the_counted_vehicles_and_they_pass_on_green():
     day = config("scenario=crossing")
     movement, trips = day.scenario.movement(1, day.duration_s), {}
@@ -287,6 +310,7 @@ def test_a_query_is_held_to_the_events_that_were_due(override, cause):
         (["proximity.filter=speed > 3"], "filter: warning has no attribute 'speed'"),
         (["proximity.content={value:null}", "proximity.filter=value > 3"], "no attribute 'value'"),
         (["proximity.others=[{order:fifo}]"], "warning has two types"),
+        (["proximity.others=[{announce_s:2}]"], "an entry has no key 'announce_s'"),
         (["proximity.radius=3"], "did you mean radius_m"),
         (["proximity.producers=[bus*]"], r"proximity.producers: there is no node 'bus\*'"),
         (["proximity.location.error_m=3"], "needs a period_s"),

@@ -34,7 +34,7 @@ def sums(tables: Tables, traffic: pl.LazyFrame) -> list[pl.LazyFrame]:
     )
     return [
         tables("proximities").group_by(_RUN).len("proximities"),
-        tables("publications").group_by(_RUN).len("publications"),
+        tables("publications").group_by(_RUN).agg(publications=pl.len(), sent_events=pl.col("sent").sum()),
         tables("due").group_by(_RUN).len("proximity_expected"),
         delivered.group_by(_RUN).agg(
             *(
@@ -117,7 +117,7 @@ def _latencies(tables: Tables) -> pl.LazyFrame:
 
 def standing_in(sums: pl.DataFrame) -> pl.DataFrame:
     """In a run without queries, deliveries take the place of notifications."""
-    counts = ["publications", "event_broadcasts", "relays", "discoveries_ns"]
+    counts = ["publications", "sent_events", "event_broadcasts", "relays", "discoveries_ns"]
     counts += [f"proximity_{name}" for name in (*_STANDING_IN[:4], "deliveries", "cached")]
     has_some = pl.col("proximities").is_not_null()
     sums = sums.with_columns(pl.when(has_some).then(pl.col(name).fill_null(0)) for name in counts)
@@ -129,10 +129,12 @@ def standing_in(sums: pl.DataFrame) -> pl.DataFrame:
 
 def finished(sums: pl.DataFrame) -> list[pl.Series]:
     return [
-        *sums.select("publications", "proximity_expected", "proximity_deliveries").cast(pl.Int64),
+        *sums.select("publications", "sent_events", "proximity_expected", "proximity_deliveries").cast(
+            pl.Int64
+        ),
         quotient("proximity_delivery_ratio", sums["proximity_true_positives"], sums["proximity_expected"]),
         sums["proximity_cached"].alias("cached_deliveries"),
-        quotient("cost_per_event", sums["event_broadcasts"], sums["publications"]),
+        quotient("cost_per_event", sums["event_broadcasts"], sums["sent_events"]),
         quotient("relays_per_consumer", sums["relays"], sums["proximity_expected"]),
         quotient("filtered_share", sums["refused"], sums["heard"]),
         quotient("discovery_cost", sums["announcement_messages"], sums["rounds"]),

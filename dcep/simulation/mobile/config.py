@@ -1,8 +1,8 @@
 """The config of a run of mobile queries."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import SerializeAsAny
+from pydantic import SerializeAsAny, field_validator
 
 from dcep.cep.needs import surprises
 from dcep.cep.operators import atoms, streams
@@ -27,6 +27,13 @@ class MobileConfig(Config):
     buffer_s: SecondsOrInf
     middleware: MiddlewareSettings
     processing: ProcessingSettings = ProcessingSettings()
+
+    @field_validator("query", mode="before")
+    @classmethod
+    def _not_generated(cls, query: Any) -> Any:
+        if isinstance(query, dict) and "fan_in" in query:
+            raise ValueError("a generated query is made for one source a stream; give a query.text")
+        return query
 
     @property
     def length_s(self) -> float:

@@ -1,5 +1,6 @@
 """The config of a run of proximity events alone, and the checks of any run that has some."""
 
+import math
 from collections.abc import Iterator
 
 from dcep.errors import InputError
@@ -32,6 +33,8 @@ class ProximityConfig(Config):
         check_proximity(self, self.proximity, roles)
         self.check_setting(roles, "proximity.duration_s")
         self.faults.check(roles, self.phases.readings_ns, self.phases.horizon_ns)
+        if self.resources.memory_bytes or self.resources.memories:
+            raise InputError("resources: memory is for operators, and proximity events alone have none")
         for label in self.resources.batteries:
             roles.node(label, "resources.batteries")
 
@@ -78,10 +81,16 @@ def _largest_bytes(topic: Topic) -> int:
     return max(HEADER_BYTES + topic.type.bytes_of(longest), announcement_bytes(topic.type, topic.persistence))
 
 
-def proximity_warnings(config: Config, steam: Steam) -> Iterator[str]:
+def proximity_warnings(config: Config, steam: Steam, wait_s: float = math.inf) -> Iterator[str]:
     if config.scenario.subscription_s <= steam.jitter_s:
         yield "scenario.subscription_s leaves no time to discover proximities before the first event"
     for key, topic in steam.topics().items():
+        if topic.period_s > min(steam.duration_s, topic.end_s or math.inf) - topic.start_s:
+            yield f"{key}.period_s: no whole period fits, so no event is raised"
+        if topic.shape == "circle" and (topic.width_m, topic.height_m, topic.reference) != (None,) * 3:
+            yield f"{key}: width_m, height_m and reference apply only to shape=rectangle"
+        if topic.order in ("causal", "total") and steam.hold_s >= min(wait_s, config.scenario.drain_s):
+            yield "proximity.hold_s: ordered events are held past scenario.drain_s or workload.wait_s"
         if (
             topic.order in ("causal", "total")
             and topic.expiry_s is not None

@@ -122,7 +122,7 @@ class Feeding:
         }
         for gateway in self._gateways.values():
             gateway.open(phases.readings_ns, phases.drain_ns)
-        self.cast.start(overlay.medium, recorder, lambda stream: partial(self._take, stream))
+        self.cast.start(overlay, recorder, lambda stream: partial(self._take, stream))
 
     def _note(self, reading: Reading) -> None:
         self._arrived[reading.id] = reading

@@ -3,6 +3,7 @@
 import json
 from array import array
 from collections import Counter
+from collections.abc import Container
 
 import numpy as np
 import polars as pl
@@ -21,19 +22,25 @@ _VERDICTS = pl.Series(["false", "cached", "duplicate", "true"])
 
 
 class ProximityLog:
-    def __init__(self, recorder: Recorder, script: Script, due: Integers, full: bool) -> None:
+    def __init__(
+        self, recorder: Recorder, script: Script, due: Integers, down: Container[int], full: bool
+    ) -> None:
         self._recorder = recorder
         self._script = script
         self._due = np.append(due, NEVER)  # so that every search finds an entry
         self._met = np.zeros(len(self._due), bool)
+        self._down = down
         self._full = full
+        self._sent = bytearray(len(script.events))
         self._raised_ns = np.array([event.time_ns for event in script.events], np.int64)
         self._deliveries = array("q")
         self._fates: Counter[tuple[int, Fate]] = Counter()
 
     def sent(self, message_id: int, flood: Flood) -> None:
+        event = flood.body.publication.id if isinstance(flood.body, Copy) else None
+        if event is not None and flood.origin not in self._down:
+            self._sent[event] = True
         if self._full:
-            event = flood.body.publication.id if isinstance(flood.body, Copy) else None
             self._recorder.row("broadcasts", (message_id, flood.offer.id, event))
 
     def heard(self, time_ns: int, node: int, publication: int, fate: Fate) -> None:
@@ -79,7 +86,8 @@ class ProximityLog:
             recorder.row("subscriptions", (id, node, type.subject, filter, time_ns, _or_null(end_ns), stream))
         for id, (time_ns, node, type, content, expiry_s) in enumerate(events):
             expires_ns = None if expiry_s is None else time_ns + nanoseconds(expiry_s)
-            recorder.row("publications", (id, time_ns, node, type.subject, expires_ns, json.dumps(content)))
+            row = id, time_ns, node, type.subject, expires_ns, json.dumps(content), bool(self._sent[id])
+            recorder.row("publications", row)
         tracks = [Track(movement, node) for node in range(movement.nodes)]
         for id, offer in enumerate(offers):
             time_ns, end_ns, node, type, (shape, at) = offer

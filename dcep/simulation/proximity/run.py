@@ -30,7 +30,7 @@ def play(config: ProximityConfig, write: Write) -> Timings:
     for fault in world.faults:
         overlay.suffer(fault)
     cast = Cast(config, config.proximity, world, [])
-    cast.start(overlay.medium, recorder)
+    cast.start(overlay, recorder)
     end_ns = overlay.run(world.phases.horizon_ns)
     timings = cast.close()
     world.record(recorder, overlay.power, [], end_ns)

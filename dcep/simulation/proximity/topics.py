@@ -12,7 +12,7 @@ from dcep.proximity.filters import ContentFilter
 from dcep.proximity.producer import MAX_PERSISTENCE
 from dcep.proximity.settings import Distance, ServiceSettings
 from dcep.proximity.shapes import Circle, Rectangle, Shape
-from dcep.settings import Integer, Number, Period, Seconds, Settings, Text
+from dcep.settings import Integer, Number, Period, Seconds, Settings, Text, choices
 from dcep.traces.workloads._sensors import Distribution
 
 MAX_TOPICS = MAX_IDLE = 1_000
@@ -52,8 +52,8 @@ class Topic(Settings):
     end_s: Seconds | None
     shape: Literal["circle", "rectangle"]
     radius_m: Length
-    width_m: Length
-    height_m: Length
+    width_m: Length | None
+    height_m: Length | None
     reference: tuple[Length, Length] | None
     moving: bool
     at: tuple[Length, Length] | None
@@ -88,7 +88,10 @@ class Topic(Settings):
     def area(self) -> Shape:
         if self.shape == "circle":
             return Circle(self.radius_m)
-        return Rectangle(self.width_m, self.height_m, self.reference or (self.width_m / 2, self.height_m / 2))
+        width_m, height_m = (
+            2 * self.radius_m if side is None else side for side in (self.width_m, self.height_m)
+        )
+        return Rectangle(width_m, height_m, self.reference or (width_m / 2, height_m / 2))
 
     @cached_property
     def type(self) -> EventType:
@@ -111,6 +114,11 @@ class Steam(Topic, ServiceSettings):
     def _others_inherit(cls, plain: Any) -> Any:
         if not isinstance(plain, dict) or not isinstance(plain.get("others"), list):
             return plain
+        for key in (key for each in plain["others"] if isinstance(each, dict) for key in each):
+            if key not in Topic.model_fields:
+                raise ValueError(
+                    f"others: an entry has no key {key!r}; {choices(str(key), Topic.model_fields)}"
+                )
         own = {key: value for key, value in plain.items() if key in Topic.model_fields}
         return plain | {
             "others": [own | each if isinstance(each, dict) else each for each in plain["others"]]
