@@ -100,7 +100,10 @@ def validated(model: type[S], plain: Any) -> S:
 def choices(wrong: str, known: Iterable[str]) -> str:
     """What to write in place of a name that does not exist."""
     names = sorted(known)
-    close = difflib.get_close_matches(wrong.lower(), names, n=1)
+    longer = [name for name in names if name.startswith(f"{wrong.lower()}_")]
+    close = difflib.get_close_matches(wrong.lower(), longer, n=1) or difflib.get_close_matches(
+        wrong.lower(), names, n=1
+    )
     listed = f"expected one of {', '.join(names)}" if names else "there are none here"
     return f"did you mean {close[0]}? ({listed})" if close else listed
 

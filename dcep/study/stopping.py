@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
+from dcep.analysis.columns import TIMED
 from dcep.analysis.measures import MEASURES
 from dcep.errors import InputError
 from dcep.settings import Integer, Number, Settings, choices, validated
@@ -24,6 +25,8 @@ class Until(Settings):
     def _known(cls, metric: str) -> str:
         if metric not in MEASURES:
             raise ValueError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
+        if metric in TIMED:
+            raise ValueError(f"{metric} differs from machine to machine, and so would the seeds")
         return metric
 
     def rounds(self, first: int) -> list[int]:

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from dcep.analysis.columns import OF_PROXIMITIES, OF_RANGES
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
 from dcep.sharing.configs import InputFile, telling_keys
@@ -41,7 +42,8 @@ def test_an_archive_equals_its_summary(mine, tmp_path, compared):
     moved = {
         (result["metric"], result["difference"]) for result in found["results"] if result["difference"] != 0
     }
-    assert moved == {("selectivity_asked", None), ("network_lifetime_s", None)}  # with nothing to measure
+    unmeasured = ("selectivity_asked", "network_lifetime_s", *OF_PROXIMITIES, *OF_RANGES)
+    assert moved == {(name, None) for name in unmeasured}
     assert [warning for warning in found["warnings"] if "oracle" not in warning] == []
 
 
@@ -115,7 +117,12 @@ def test_one_query_of_several(many, compared):
     archive = Archive(many)
     runs = archive.summary("runs").select("run_id", "seed", "placement")
     queries = runs.join(archive.summary("query_metrics"), "run_id")
-    first = archive.table("notifications").group_by("run_id", "query_id", "expected_id").min().drop_nulls()
+    first = (
+        archive.table("notifications")
+        .group_by("run_id", "query_id", "expected_id")
+        .min()
+        .drop_nulls("expected_id")
+    )
     delays = first.join(archive.table("expected"), ["run_id", "query_id", "expected_id"]).collect()
     events = (
         runs.join(delays, "run_id")
@@ -195,7 +202,10 @@ def test_runs_that_expect_nothing_are_alike(tmp_path, compared):
         tmp_path / "none", "query.text=A[value > 1000]", "workload=periodic", "buffer_s=0,1", small=False
     )
     warnings = " ".join(compared(folder, "--across", "buffer_s")["warnings"])
-    assert "A and B: In 1 of 1 runs the query matched nothing" in warnings and "Not l" not in warnings
+    assert (
+        "A and B: In 1 of 1 runs the query or the filters matched nothing" in warnings
+        and "Not l" not in warnings
+    )
 
 
 def test_a_sweep_that_added_seeds(mine, tmp_path, compared, dcep):

@@ -13,8 +13,9 @@ from dcep.traces.formats.ns2 import read_ns2
 from dcep.traces.links import links_in_range
 from tests.support import config, metrics, tables
 
-SAME_MODELS = ("hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld")
-MODELS = [option for option in options("scenario") if option not in ("trace", "lm_hd_chain", *SAME_MODELS)]
+SAME_MODELS = ("hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld", "road_grid")
+OTHERS = ("trace", "sumo_grid", "lm_hd_chain", "crossing", *(f"layout_{letter}" for letter in "abcde"))
+MODELS = [option for option in options("scenario") if option not in (*OTHERS, *SAME_MODELS)]
 PINNED = 7
 HUGE = ("scenario.width_m=1e7", "scenario.height_m=1e7")  # so that no wall interferes
 
@@ -188,3 +189,17 @@ def test_disaster_teams_keep_to_their_zones_and_shuttle_between_them():
         *(random.uniform((35, 10), (60, 50), (10**5, 2)) - random.uniform((68, 8), (96, 52), (10**5, 2))).T
     )
     assert np.mean(cycles) == pytest.approx(2 * (apart.mean() / 2 + 20), rel=0.02)
+
+
+@pytest.mark.parametrize(("layout", "moving", "reach_m"), [("a", 120, 700), ("b", 1, 200)])
+def test_on_a_layouts_road_the_movers_keep_their_speed_and_turn_at_the_ends(layout, moving, reach_m):
+    played = config(f"scenario=layout_{layout}", "scenario.speed=20").scenario.movement(1, 300)
+    nodes, seconds, metres = played.legs()
+    assert len(set(nodes)) == moving and metres / seconds == pytest.approx(20)
+    assert max(abs(played.track(node)[:, 1]).max() for node in set(nodes)) == pytest.approx(reach_m, abs=0.01)
+
+
+def test_the_uniform_layout_is_even_over_its_disc():
+    _, x, y = config("scenario=layout_d", "scenario.nodes=2001").scenario.movement(1, 1).corners[1:].T
+    assert stats.kstest((x * x + y * y) / 700**2, "uniform").pvalue > 0.01
+    assert stats.kstest(np.arctan2(y, x) / math.tau + 0.5, "uniform").pvalue > 0.01
