@@ -86,7 +86,6 @@ sweeps:
         series: network
   raising:
     title: The time to raise and deliver an event, with more event types and subscribers
-    x: scenario.nodes
     overrides:
       - &timed proximity=performance
       - scenario=layout_d
@@ -94,7 +93,6 @@ sweeps:
       - scenario.nodes=2,31,61,91,121
       - proximity.idle_types=0,9,19,29,39
       - zip=[scenario.nodes,proximity.idle_types]
-      - network=ideal
     figures:
       raising:
         caption: With 1, 10, 20, 30 and 40 event types. Each run gives its median, on the machine that ran it.
@@ -111,7 +109,6 @@ sweeps:
       - scenario.nodes=2
       - proximity.idle_types=39
       - proximity.idle_subscriptions=0,9,19,29,39
-      - network=ideal
     figures:
       delivering:
         caption: One consumer. Each run gives its median, on the machine that ran it.

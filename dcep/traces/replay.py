@@ -58,8 +58,8 @@ class Replay(Component, ReadOptions):
     def input_files(self) -> dict[str, Path]:
         """The traces that dcep ships are found from any folder."""
         path = Path(self.trace).expanduser()
-        shipped = path.parent == Path("traces") and not os.path.exists(path) and os.path.isfile(ROOT / path)
-        return {"trace": ROOT / path if shipped else path}
+        shipped = path.parent == Path("traces") and ROOT / path in (ROOT / "traces").glob("*.*")
+        return {"trace": ROOT / path if shipped and not path.exists() else path}
 
     def recording(self) -> Recording:
         path = self.input_files()["trace"]

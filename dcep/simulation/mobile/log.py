@@ -1,7 +1,7 @@
 """The log of mobile queries. Once their ranges are known, it sets each against its ground truth."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +13,8 @@ from dcep.mobile.records import Computation, Range
 from dcep.simulation.facts import record_expected, record_operators
 from dcep.simulation.mobile.config import MobileConfig
 from dcep.simulation.recorder import Identifier, Recorder
+
+_NO_PARTS = (None,) * 4  # of a delay, as a result may be older than its range
 
 
 class RangeLog:
@@ -35,32 +37,33 @@ class RangeLog:
         recorder, tree, circle = self._recorder, config.query.tree, config.mobile_query.circle
         times_ns = [reading.time_ns for reading in readings]
         x, y = (np.array([reading.attributes[key] for reading in readings], float) for key in (X, Y))
-        expected: Counter[int] = Counter()
-        inputs: defaultdict[int, int] = defaultdict(int)
-        for each, answers in self._answers.items():
-            query, (first, last) = (
-                each.query_id,
-                (bisect_left(times_ns, t) for t in (each.from_ns, each.end_ns)),
-            )
+        expected, inputs = Counter[int](), Counter[int]()  # by query
+        for each in self._answers:
+            first, last = bisect_left(times_ns, each.from_ns), bisect_left(times_ns, each.end_ns)
             inside = circle.contains(x[first:last] - each.centre[0], y[first:last] - each.centre[1])
             reference = Reference(tree, [readings[first + at] for at in np.flatnonzero(inside).tolist()])
-            identifier, offset = Identifier(reference), expected[query]
-            for time_ns, event in answers:
-                ids = event.readings()
-                found = None if (index := identifier.of(event, ids)) is None else offset + index
-                recorder.row(
-                    "notifications", (time_ns, query, event.id, found, ids, *[None] * 4, each.range_id)
-                )
-            record_expected(recorder, query, reference, offset, each.range_id)
-            expected[query] += len(reference.events)
-            inputs[query] += reference.size
-            span = each.from_ns, each.time_ns, each.end_ns, each.caught_up_ns, each.closed_ns
-            recorder.row(
-                "ranges",
-                (query, each.range_id, *each.centre, circle.radius_m, *span, each.generation, each.prepared),
-            )
+            self._record(each, circle.radius_m, reference, expected[each.query_id])
+            expected[each.query_id] += len(reference.events)
+            inputs[each.query_id] += reference.size
         for query, node in enumerate(consumers):
-            recorder.row(
-                "queries", (query, node, config.query.text, start_ns, start_ns, None, inputs[query], None)
-            )
+            row = query, node, config.query.text, start_ns, start_ns, None, inputs[query], None
+            recorder.row("queries", row)
             record_operators(recorder, query, tree)
+
+    def _record(self, range: Range, radius_m: float, reference: Reference, first_id: int) -> None:
+        """A query's expected events are numbered on from one range to the next."""
+        recorder, identifier, query, id = (
+            self._recorder,
+            Identifier(reference),
+            range.query_id,
+            range.range_id,
+        )
+        for time_ns, event in self._answers[range]:
+            readings = event.readings()
+            expected = None if (index := identifier.of(event, readings)) is None else first_id + index
+            recorder.row("notifications", (time_ns, query, event.id, expected, readings, *_NO_PARTS, id))
+        record_expected(recorder, query, reference, first_id, id)
+        times_ns = range.from_ns, range.time_ns, range.end_ns, range.caught_up_ns, range.closed_ns
+        recorder.row(
+            "ranges", (query, id, *range.centre, radius_m, *times_ns, range.generation, range.prepared)
+        )

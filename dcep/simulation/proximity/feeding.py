@@ -1,6 +1,5 @@
 """Proximity events as the readings of queries: each stream's source subscribes, and reads what it gets."""
 
-from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -66,20 +65,20 @@ class Feeding:
         self._workload, self._world = workload, world
         self._streams, sources = streams(*trees), world.roles.sources
         types = {stream: _type_of(stream, steam, workload) for stream in self._streams}
+        span = world.phases.subscription_ns, NEVER
         gateways = [
-            Subscribing(
-                world.phases.subscription_ns,
-                NEVER,
-                sources[stream],
-                type,
-                workload.filters.get(stream, ""),
-                stream,
-            )
+            Subscribing(*span, sources[stream], type, workload.filters.get(stream, ""), stream)
             for stream, type in types.items()
         ]
         self.cast = Cast(config, steam, world, gateways)
-        _, subscriptions, events = self.cast.script
-        # Any event of its subject could come to a stream, due or not.
+        self._possible = self._possible_readings(types)
+        self.ids = len(self._possible)
+        self.due = self._due_readings()
+        self._arrived: dict[int, Reading] = {}
+
+    def _possible_readings(self, types: dict[str, EventType]) -> dict[tuple[str, int], Reading]:
+        """By stream and event. Any event of its subject could come to a stream, due or not."""
+        events = self.cast.script.events
         keys = sorted(
             (event.time_ns, stream, id)
             for id, event in enumerate(events)
@@ -88,23 +87,19 @@ class Feeding:
         )
         if len(keys) > MAX_READINGS:
             raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
-        self._possible = {
+        return {
             (stream, event): Reading(id, time_ns, stream, 0, self._attributes(events[event]))
             for id, (time_ns, stream, event) in enumerate(keys)
         }
-        self.ids = len(keys)
-        own = [id for id, each in enumerate(subscriptions) if each.stream]
-        pairs = self.cast.due[np.isin(self.cast.due % len(subscriptions), own)].tolist()
-        due = sorted(
-            self._possible[str(subscriptions[pair % len(subscriptions)].stream), pair // len(subscriptions)]
-            for pair in pairs
-        )
-        counts = Counter[str]()
-        self.due: list[Reading] = []
-        for reading in due:
-            self.due.append(reading._replace(sequence=counts[reading.stream]))
-            counts[reading.stream] += 1
-        self._arrived: dict[int, Reading] = {}
+
+    def _due_readings(self) -> list[Reading]:
+        subscriptions, readings = self.cast.script.subscriptions, []
+        events, owners = np.divmod(self.cast.due, len(subscriptions))
+        for id, subscription in enumerate(subscriptions):
+            if stream := subscription.stream:
+                own = enumerate(events[owners == id].tolist())
+                readings += [self._possible[stream, event]._replace(sequence=count) for count, event in own]
+        return sorted(readings)
 
     def _attributes(self, event: Raising) -> dict[str, Value]:
         located: dict[str, Value] = {}
