@@ -73,6 +73,9 @@ sweeps:
         columns: {mobile_query.reuse: [false, true]}
         series: mobile_query.history
 
+variants:
+  impatient: {title: A consumer waits only 1 s for a range to close, overrides: [mobile_query.patience_s=1]}
+
 # The survey gives no figures for these, only directions. Each has a row for either network.
 claims:
   - &history {claim: History shortens the time to the first result, section: "1.5", sweep: switching, metric: first_result_s, statistic: ratio,

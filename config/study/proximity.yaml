@@ -71,6 +71,19 @@ sweeps:
         series: proximity.radius_m
         where: {network: ideal}
       discovery_radio: {<<: *discovery, caption: The same on the contended radio., where: {network: radio}}
+  jitter:
+    title: The wait before forwarding, which the thesis does not give
+    overrides:
+      - scenario=layout_d
+      - proximity.radius_m=700
+      - proximity.jitter_s=0,0.001,0.003,0.01
+    figures:
+      jitter:
+        caption: 120 consumers, all in the proximity.
+        measures: {delivery_ratio: Delivery ratio, delay_mean_s: Mean delay (s)}
+        x: proximity.jitter_s
+        columns: {scenario: [layout_d]}
+        series: network
   crossing:
     title: A day at the crossing
     overrides:

@@ -34,6 +34,7 @@ _KEY_LABELS = {
     "proximity.radius_m": "Proximity radius (m)",
     "proximity.gossip_probability": "Gossip probability",
     "proximity.discovery_range_m": "Discovery range (m)",
+    "proximity.jitter_s": "Longest wait before forwarding (s)",
     "proximity.idle_types": "Other event types",
     "proximity.idle_subscriptions": "Other subscriptions",
     "middleware.marker_interval_s": "Marker interval (s)",
