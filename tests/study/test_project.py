@@ -73,7 +73,7 @@ def test_an_own_option_wins_inherits_and_is_pointed_out():
 @pytest.mark.parametrize("name", ["bob's <b>yard", 'a "yard", $x', "2024", "null"])
 def test_an_options_name_stays_text(name):
     Path("config/scenario/courtyard.yaml").rename(f"config/scenario/{name}.yaml")
-    assert name in plan("scenario=glob(*,exclude=[trace,*m_*])").columns["scenario"]
+    assert name in plan("scenario=glob(*,exclude=[trace,crossing,layout_*,*m_*])").columns["scenario"]
 
 
 def test_a_profile_says_what_it_lacks():
