@@ -1,9 +1,9 @@
 """A node's consumers: it discovers proximities for them, joins their groups, and filters what comes."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from dcep.middleware.messages import NO_QUERY, Kind, tag
@@ -11,7 +11,7 @@ from dcep.proximity.context import Context
 from dcep.proximity.discovery import Known, Repository
 from dcep.proximity.events import EventType, Publication
 from dcep.proximity.filters import ContentFilter
-from dcep.proximity.flooder import WINDOW, Flooder
+from dcep.proximity.flooder import Flooder, Recent
 from dcep.proximity.location import Locator
 from dcep.proximity.messages import HEADER_BYTES, Announcement, Copy, Fate, Flood, Request
 from dcep.proximity.ordering import Orderer
@@ -40,12 +40,9 @@ class Consumer:
         self._flooder = flooder
         self._repository = Repository(node, context)
         self._subscriptions: dict[str, dict[int, Subscription]] = {}  # by event type
-        self._taken: dict[
-            tuple[int, str], dict[int, None]
-        ] = {}  # of events that repeat, by producer and type
-        self._orderers: dict[
-            int | None, Orderer
-        ] = {}  # by producer for FIFO, and one for the stronger orders
+        # Events that may come again, by producer and type.
+        self._taken: defaultdict[tuple[int, str], Recent] = defaultdict(Recent)
+        self._orderers: dict[int | None, Orderer] = {}  # by producer for FIFO; None has the stronger orders
 
     def subscribe(self, type: EventType, handler: Handler | None, filter: ContentFilter) -> Subscription:
         filter.check(type)
@@ -84,13 +81,13 @@ class Consumer:
     def _ask_for_missing(self, flood: Flood, announcement: Announcement, here: Point) -> None:
         """All who ask in one round are one flood."""
         offer = flood.offer
-        taken, key = self._taken.get((offer.producer, offer.type.name), {}), (offer.id, announcement.round)
+        taken, key = self._taken[offer.producer, offer.type.name], (offer.id, announcement.round)
         if key not in self._flooder.seen and any(id not in taken for id in announcement.cached):
             label = tag(Kind.SUBSCRIPTION, NO_QUERY)
             request = Flood(
                 key, Request(), offer, flood.anchor, self._node, here, flood.multi_hop, HEADER_BYTES, label
             )
-            self._flooder.note(request)
+            self._flooder.seen.add(key)
             self._flooder.send_soon(request)
 
     def pass_on(self, request: Flood) -> None:
@@ -124,15 +121,17 @@ class Consumer:
         if not self._subscriptions.get(known.offer.type.name):
             return Fate.NOT_SUBSCRIBED
         inside = known.offer.proximity.contains(flood.anchor, here)
-        if inside == (known.joined_ns is None):
-            self._repository.set_member(known, inside, now)
+        self._repository.set_member(known, inside, now)
         return None if inside else Fate.OUTSIDE
 
     def _accept(self, copy: Copy, here: Point, sent_ns: int) -> None:
         event = copy.publication
-        if copy.repeats and not self._is_new(event):
-            self._log.heard(self._medium.now, self._node, event.id, Fate.REPEATED)
-            return
+        if copy.repeats:
+            taken = self._taken[event.producer, event.type.name]
+            if event.id in taken:
+                self._log.heard(self._medium.now, self._node, event.id, Fate.REPEATED)
+                return
+            taken.add(event.id)
         passing = []
         for each in self._subscriptions[event.type.name].values():
             before = self._locator.before(sent_ns) if each.filter.has_trends else here
@@ -143,16 +142,6 @@ class Consumer:
         elif not self._orderer(event).admit(event, partial(self._deliver, copy, passing)):
             self._log.heard(self._medium.now, self._node, event.id, Fate.OUT_OF_ORDER)
 
-    def _is_new(self, event: Publication) -> bool:
-        key = event.producer, event.type.name
-        taken = self._taken.setdefault(key, {})
-        if event.id in taken:
-            return False
-        taken[event.id] = None
-        if len(taken) > 2 * WINDOW:
-            self._taken[key] = dict.fromkeys(islice(taken, WINDOW, None))
-        return True
-
     def _orderer(self, event: Publication) -> Orderer:
         key = event.producer if event.type.order == "fifo" else None
         if key not in self._orderers:
@@ -162,9 +151,12 @@ class Consumer:
 
     def _deliver(self, copy: Copy, passing: list[Subscription]) -> None:
         event, now = copy.publication, self._medium.now
-        fate = Fate.EXPIRED if now > event.expires_ns else Fate.NOT_SUBSCRIBED if passing else Fate.FILTERED
-        for each in passing if fate is Fate.NOT_SUBSCRIBED else ():
-            if each.id in self._subscriptions[event.type.name]:
+        if now > event.expires_ns:
+            self._log.heard(now, self._node, event.id, Fate.EXPIRED)
+            return
+        fate = Fate.NOT_SUBSCRIBED if passing else Fate.FILTERED
+        for each in passing:
+            if each.id in self._subscriptions[event.type.name]:  # it may have ended while the event was held
                 fate = Fate.DELIVERED
                 self._log.delivered(now, event.id, each.id, copy.replayed)
                 if each.handler:

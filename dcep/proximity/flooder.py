@@ -9,13 +9,23 @@ from dcep.proximity.messages import Flood
 from dcep.randomness import Stream
 from dcep.units import nanoseconds
 
-WINDOW = 4096  # of floods that it remembers, at least
+WINDOW = 4096
 MAX_HOPS = 255
+
+
+class Recent(dict[Hashable, None]):
+    """A set that keeps at least its last WINDOW keys."""
+
+    def add(self, key: Hashable) -> None:
+        self[key] = None
+        if len(self) > 2 * WINDOW:
+            for old in list(islice(self, WINDOW)):
+                del self[old]
 
 
 class Flooder:
     def __init__(self, node: int, context: Context) -> None:
-        self.seen: dict[Hashable, None] = {}
+        self.seen = Recent()
         self._node = node
         self._context = context
         self._jitter_ns = nanoseconds(context.settings.jitter_s)
@@ -28,13 +38,8 @@ class Flooder:
     def _gossip(self) -> Stream:
         return Stream(self._context.seed, "gossip", self._node)
 
-    def note(self, flood: Flood) -> None:
-        self.seen[flood.key] = None
-        if len(self.seen) > 2 * WINDOW:
-            self.seen = dict.fromkeys(islice(self.seen, WINDOW, None))
-
     def send(self, flood: Flood) -> None:
-        self.note(flood)
+        self.seen.add(flood.key)
         self._context.broadcast(self._node, flood)
 
     def delay_ns(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 
 from dcep.errors import InputError
+from dcep.middleware.describing import NUMBER_BYTES
 from dcep.middleware.messages import COPY, NO_QUERY, Kind, tag
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.proximity.consumer import Consumer
@@ -18,7 +19,6 @@ from dcep.proximity.shapes import Proximity
 from dcep.units import NEVER, nanoseconds
 
 MAX_PERSISTENCE = 256
-_ID_BYTES = 4
 
 
 @dataclass(slots=True)
@@ -30,9 +30,13 @@ class _Offered:
     withdrawn: bool = False
 
 
+def event_bytes(type: EventType, content: Content) -> int:
+    return HEADER_BYTES + type.bytes_of(content)
+
+
 def announcement_bytes(type: EventType, cached: int) -> int:
     names = sum(len(name.encode()) + 1 for name in (type.subject, *type.parameters))
-    return HEADER_BYTES + PROXIMITY_BYTES + names + _ID_BYTES * cached
+    return HEADER_BYTES + PROXIMITY_BYTES + names + NUMBER_BYTES * cached
 
 
 class Producer:
@@ -83,7 +87,7 @@ class Producer:
         if not offered:
             raise InputError(f"{type.subject}: an event type must be announced before it is raised")
         type.check(content)
-        if (size := HEADER_BYTES + type.bytes_of(content)) > MAX_PAYLOAD_BYTES:
+        if (size := event_bytes(type, content)) > MAX_PAYLOAD_BYTES:
             raise InputError(f"{type.subject}: an event may have {MAX_PAYLOAD_BYTES} bytes, not {size}")
         now, id = self._medium.now, next(self._context.publication_ids)
         expires_ns = NEVER if expiry_s is None else now + nanoseconds(expiry_s)
@@ -107,7 +111,7 @@ class Producer:
         offered.replayed_in = offered.round
         for event in offered.cache:
             if self._medium.now <= event.expires_ns:
-                size = HEADER_BYTES + offer.type.bytes_of(event.content)
+                size = event_bytes(offer.type, event.content)
                 self._send(offer, Copy(event, True, True), size, tag(Kind.EVENT, NO_QUERY) + COPY)
 
     def _send(self, offer: Offer, body: Announcement | Copy, size: int, label: int) -> Flood | None:

@@ -20,7 +20,6 @@ class Service:
     """What applications on one node see."""
 
     def __init__(self, node: int, context: Context, locator: Locator) -> None:
-        self.locator = locator
         self.flooder = Flooder(node, context)
         self._node = node
         self._consumer = Consumer(node, context, locator, self.flooder)
@@ -51,7 +50,7 @@ class Service:
 
     def hear(self, flood: Flood) -> None:
         """Its first copy."""
-        self.flooder.note(flood)
+        self.flooder.seen.add(flood.key)
         body = flood.body
         if isinstance(body, Copy):
             self._consumer.take(flood, body)

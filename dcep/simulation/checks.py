@@ -120,9 +120,7 @@ def _check_workload(config: "RunConfig") -> None:
     workload, trees = config.workload, config.trees
     workload.check(trees)
     workload.check_size(trees)
-    room = MAX_PAYLOAD_BYTES - config.middleware.event_bytes
-    if max(workload.payloads(streams(*trees)).values(), default=0) > room:
-        raise InputError(f"workload.payload_bytes: at most {room} fit into one frame beside an event")
+    workload.check_payloads(trees, MAX_PAYLOAD_BYTES - config.middleware.event_bytes)
     if not config.scenario.has_positions and any(
         need.key in (X, Y) and need.key not in workload.attribute_names() for need in needs(*trees)
     ):

@@ -7,6 +7,7 @@ import pytest
 from dcep.errors import InputError
 from dcep.network.radio import Radio
 from dcep.proximity.events import EventType, Publication
+from dcep.proximity.flooder import WINDOW, Recent
 from dcep.proximity.groups import group_of
 from dcep.proximity.location import LocationSettings, Locator
 from dcep.proximity.ordering import Orderer
@@ -277,3 +278,11 @@ def test_the_overlap_of_two_circles():
     for apart in 0, 0.3, 1, 2.5:
         counted = (circle.contains(x, y) & circle.contains(x - apart, y)).sum() / circle.contains(x, y).sum()
         assert circle.overlap(apart) == pytest.approx(counted, abs=0.002)
+
+
+def test_a_node_forgets_only_old_floods():
+    recent = Recent()
+    for key in range(3 * WINDOW + 5):
+        recent.add(key)
+        assert len(recent) <= 2 * WINDOW and max(0, key - WINDOW) in recent
+    assert 0 not in recent

@@ -15,7 +15,7 @@ from dcep.simulation.base import Config
 from dcep.simulation.queries import Query
 from dcep.traces.mobility.base import Roles
 from dcep.traces.workloads._sensors import Sensors
-from dcep.traces.workloads.base import MAX_READINGS, Workload
+from dcep.traces.workloads.base import Workload, check_readings
 
 MAX_FIXES = 2_000_000  # of all consumers, each of which may be a switch
 
@@ -74,8 +74,7 @@ class MobileConfig(Config):
             )
         if settings.start_s >= self.length_s:
             raise InputError(f"mobile_query.start_s: the readings last only {self.length_s:g} s")
-        if len(sensors) * self.workload.size([self.query.tree]) > MAX_READINGS:
-            raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+        check_readings(len(sensors) * self.workload.size([self.query.tree]))
         if consumers * self.length_s / settings.location.period_s > MAX_FIXES:
             raise InputError(f"mobile_query.location.period_s: all consumers may have {MAX_FIXES:,} fixes")
 
@@ -95,9 +94,7 @@ class MobileConfig(Config):
         for key, named in workload.named_streams().items():
             for stream in sorted(set(named).difference(streams(tree))):
                 raise InputError(f"workload.{key}: the query reads no stream {stream!r}")
-        room = MAX_PAYLOAD_BYTES - self.middleware.event_bytes
-        if max(workload.payloads(streams(tree)).values(), default=0) > room:
-            raise InputError(f"workload.payload_bytes: at most {room} fit into one frame beside an event")
+        workload.check_payloads([tree], MAX_PAYLOAD_BYTES - self.middleware.event_bytes)
 
     def warnings(self) -> list[str]:
         found = [

@@ -33,12 +33,8 @@ from dcep.units import SECOND, nanoseconds
 
 
 def play(config: MobileConfig, write: Write) -> Timings:
-    world, recorder, settings, tree = (
-        World(config, Faults()),
-        Recorder(write, []),
-        config.mobile_query,
-        config.query.tree,
-    )
+    world, recorder = World(config, Faults()), Recorder(write, [])
+    settings, tree = config.mobile_query, config.query.tree
     roles, phases, movement, log = world.roles, world.phases, world.terrain.movement, RangeLog(recorder)
     sensors = config.sensors(roles)
     standing = {node: _standing(movement, node) for node in sensors}

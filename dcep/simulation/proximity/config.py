@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dcep.errors import InputError
 from dcep.middleware.settings import ResourceSettings
 from dcep.network.base import MAX_PAYLOAD_BYTES
-from dcep.proximity.messages import HEADER_BYTES
-from dcep.proximity.producer import announcement_bytes
+from dcep.proximity.producer import announcement_bytes, event_bytes
 from dcep.simulation.base import Config
 from dcep.simulation.faults import Faults
 from dcep.simulation.proximity.script import consumers_of, producers_of
@@ -16,7 +15,7 @@ from dcep.traces.mobility.base import Roles
 
 MAX_EVENTS = 1_000_000
 MAX_ANNOUNCEMENTS = 5_000_000
-MAX_PAIRS = 500_000_000  # of an event and a subscription, which the ground truth tests
+MAX_PAIRS = 500_000_000  # of an event and a node, which the ground truth tests
 MAX_SUBSCRIPTIONS = 1_000_000
 
 
@@ -78,7 +77,7 @@ def _largest_bytes(topic: Topic) -> int:
         else max(map(str, each.among or [""]), key=lambda text: len(text.encode()))
         for key, each in topic.content.items()
     }
-    return max(HEADER_BYTES + topic.type.bytes_of(longest), announcement_bytes(topic.type, topic.persistence))
+    return max(event_bytes(topic.type, longest), announcement_bytes(topic.type, topic.persistence))
 
 
 def proximity_warnings(config: Config, steam: Steam, wait_s: float = math.inf) -> Iterator[str]:

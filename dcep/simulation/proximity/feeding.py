@@ -20,7 +20,7 @@ from dcep.simulation.proximity.script import Raising, Subscribing
 from dcep.simulation.proximity.topics import Steam
 from dcep.simulation.recorder import Recorder
 from dcep.simulation.world import World
-from dcep.traces.workloads.base import MAX_READINGS, Trees
+from dcep.traces.workloads.base import Trees, check_readings
 from dcep.traces.workloads.proximity import FromProximity
 from dcep.units import NEVER, nanoseconds
 
@@ -85,8 +85,7 @@ class Feeding:
             for stream, type in types.items()
             if type.subject == event.type.subject
         )
-        if len(keys) > MAX_READINGS:
-            raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+        check_readings(len(keys))
         return {
             (stream, event): Reading(id, time_ns, stream, 0, self._attributes(events[event]))
             for id, (time_ns, stream, event) in enumerate(keys)

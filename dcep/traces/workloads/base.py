@@ -9,7 +9,7 @@ from pydantic import Field
 
 from dcep.cep.events import Reading, Value
 from dcep.cep.needs import LOCATION, needs
-from dcep.cep.operators import Tree
+from dcep.cep.operators import Tree, streams
 from dcep.errors import InputError
 from dcep.settings import Component, Integer, Number, Text
 
@@ -20,6 +20,11 @@ Sample = tuple[int, str, Mapping[str, Value]]  # nanoseconds into the workload, 
 Trees = Sequence[Tree]  # the different queries of a run
 
 Bytes = Annotated[Integer, Field(ge=0)]
+
+
+def check_readings(count: int) -> None:
+    if count > MAX_READINGS:
+        raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
 
 
 class Workload(Component):
@@ -62,16 +67,21 @@ class Workload(Component):
                 )
 
     def check_size(self, trees: Trees) -> None:
-        if self.size(trees) > MAX_READINGS:
-            raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+        check_readings(self.size(trees))
+
+    def check_payloads(self, trees: Trees, room_bytes: int) -> None:
+        if max(self.payloads(streams(*trees)).values(), default=0) > room_bytes:
+            raise InputError(
+                f"workload.payload_bytes: at most {room_bytes} fit into one frame beside an event"
+            )
 
     def warnings(self, trees: Trees) -> list[str]:
         return []
 
-    def payloads(self, streams: Iterable[str]) -> dict[str, int]:
+    def payloads(self, names: Iterable[str]) -> dict[str, int]:
         """Of those streams that have one."""
         given = self.payload_bytes
-        sizes = {stream: given.get(stream, 0) if isinstance(given, dict) else given for stream in streams}
+        sizes = {stream: given.get(stream, 0) if isinstance(given, dict) else given for stream in names}
         return {stream: size for stream, size in sizes.items() if size}
 
     def readings(self, trees: Trees, seed: int, start_ns: int) -> list[Reading]:
