@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dcep.analysis.style import INDEX
+from dcep.analysis.drawing.gallery import INDEX
 from dcep.analysis.verdicts import VERDICTS
 from dcep.archive.reader import Archive
 from dcep.archive.schema import FIGURES, REPORT

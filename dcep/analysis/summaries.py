@@ -1,6 +1,5 @@
 """The numbers behind the figures: a row per measure and group of runs, with its interval."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -64,10 +63,21 @@ def paired(
 
 
 def common_delay_difference(first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame) -> Estimate:
-    """On the events that both delivered, as a policy that loses its slow events would else look fast."""
-    one, other = (runs.select("run_id", "seed").join(delays, on="run_id") for runs in (first, second))
-    both = one.join(other, on=["seed", "query_id", "expected_id"])
-    gaps = defaultdict(list)
-    for seed, gap_ns in both.select("seed", pl.col("delay_ns") - pl.col("delay_ns_right")).iter_rows():
-        gaps[seed].append(gap_ns)
-    return statistics.mean([sum(gaps[seed]) / (len(gaps[seed]) * SECOND) for seed in sorted(gaps)])
+    return statistics.mean(list(common_delay_gaps(first, second, delays).get((), {}).values()))
+
+
+def common_delay_gaps(
+    first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame, keys: Sequence[str] = ()
+) -> dict[tuple[Any, ...], dict[int, float]]:
+    """How much later `first` notified, by the values of `keys` and by seed.
+
+    On the events that both delivered, as a policy that loses its slow events would else look fast.
+    """
+    place = [*keys, "seed"]
+    one, other = (runs.select("run_id", *place).join(delays, on="run_id") for runs in (first, second))
+    both = one.join(other, on=[*place, "query_id", "expected_id"], nulls_equal=True)
+    gap_ns = (pl.col("delay_ns") - pl.col("delay_ns_right")).cast(pl.Int128)
+    gaps: dict[tuple[Any, ...], dict[int, float]] = {}
+    for *cell, seed, total_ns, events in both.group_by(place).agg(gap_ns.sum(), pl.len()).iter_rows():
+        gaps.setdefault(tuple(cell), {})[seed] = total_ns / (events * SECOND)
+    return gaps

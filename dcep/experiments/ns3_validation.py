@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import polars as pl
 from pydantic import Field
 
-from dcep.analysis.spec import Agreement
+from dcep.analysis.experiments.spec import Agreement
 from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment, Job
@@ -93,7 +93,7 @@ class Ns3Validation(Experiment):
         return dict(sorted(inputs.items()))
 
     def review(self, folder: Path) -> None:
-        from dcep.analysis.agreement import review
+        from dcep.analysis.experiments.ns3_validation import review
 
         review(folder)
 

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import Field, model_validator
 
+from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.metrics import summary_tables
-from dcep.analysis.spec import Name, TimingClaim
+from dcep.analysis.spec import Name
 from dcep.archive.runfile import Write, write_run
 from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
@@ -127,6 +128,6 @@ class Scalability(Experiment):
         return {}
 
     def review(self, folder: Path) -> None:
-        from dcep.analysis.scaling import review
+        from dcep.analysis.experiments.scalability import review
 
         review(folder)

@@ -9,8 +9,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from dcep.analysis.panels import PLAIN_NUMBERS
-from dcep.analysis.style import WIDTH_IN, apply_theme, look, value_label
+from dcep.analysis.drawing.labels import value_label
+from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, apply_theme, look
 from dcep.errors import InputError
 from dcep.files import atomic
 from dcep.inspection import dynamics

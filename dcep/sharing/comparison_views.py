@@ -115,7 +115,7 @@ def write_report(comparison: Comparison, path: Path) -> None:
 
 def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
     """And whether some results did not fit in them."""
-    from dcep.analysis.forest import draw_differences, draw_sides
+    from dcep.analysis.figures.forest import draw_differences, draw_sides
 
     usual = _usual(comparison.results)
     metrics = list(dict.fromkeys(result.metric for result in comparison.results))

@@ -83,7 +83,7 @@ def claims(name: str) -> None:
 
 
 def figures(name: str) -> None:
-    from dcep.analysis.gallery import write_figures
+    from dcep.analysis.figures.study import write_figures
     from dcep.analysis.results import Results
 
     with writing(name):

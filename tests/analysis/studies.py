@@ -1,7 +1,7 @@
 """Small studies, from their runs to their report, in this process."""
 
 from dcep.analysis.claims import write_claims
-from dcep.analysis.gallery import write_figures
+from dcep.analysis.figures.study import write_figures
 from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study

@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 from dcep.analysis.claims import judge
+from dcep.analysis.drawing.style import look
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
-from dcep.analysis.style import look
 from dcep.errors import InputError
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed

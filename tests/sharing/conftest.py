@@ -1,6 +1,6 @@
 import pytest
 
-from dcep.analysis.style import Gallery
+from dcep.analysis.drawing.gallery import Gallery
 from tests.sharing.archives import CLAIM, MANY, build
 
 

@@ -87,7 +87,9 @@ def test_a_sweep_does_not_replace_a_users_files(project):
     assert "no sweep made this" in project.run("dcep", "sweep", "own", status=1)
 
 
-@pytest.mark.parametrize(("source", "simulates"), [("analysis/panels.py", False), ("cep/buffer.py", True)])
+@pytest.mark.parametrize(
+    ("source", "simulates"), [("analysis/drawing/panels.py", False), ("cep/buffer.py", True)]
+)
 def test_only_an_edit_to_the_simulator_simulates_again(project, source, simulates):
     path = project.folder / "dcep" / source
     original = path.read_text(encoding="utf-8")

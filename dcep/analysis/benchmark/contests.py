@@ -10,8 +10,8 @@ import polars as pl
 
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.estimates import Cell, Samples
+from dcep.analysis.drawing.labels import value_label
 from dcep.analysis.oracles import named, oracle_runs
-from dcep.analysis.style import value_label
 from dcep.analysis.verdicts import ROUNDING
 
 

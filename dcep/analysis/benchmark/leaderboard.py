@@ -7,12 +7,10 @@ import polars as pl
 
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Contest, Entrant, Field, ranks
-from dcep.analysis.benchmark.estimates import Samples
 from dcep.analysis.results import mean_of
 from dcep.analysis.spec import Benchmark
 from dcep.analysis.statistics import Estimate
-from dcep.analysis.summaries import ESTIMATE
-from dcep.units import SECOND
+from dcep.analysis.summaries import ESTIMATE, common_delay_gaps
 
 RATIO = "overhead_ratio"
 DELIVERY = "delivery_difference"
@@ -71,17 +69,5 @@ def _comparisons(entrant: Entrant, base: Entrant, delays: pl.DataFrame, family: 
     yield DELIVERY, estimates.mean(delivery, family).clipped(-1.0, 1.0), len(delivery)
     delay = estimates.differences(entrant.samples("delay_mean_s"), base.samples("delay_mean_s"))
     yield DELAY, estimates.mean(delay, family), len(delay)
-    common = _common_delay_differences(entrant, base, delays)
+    common = common_delay_gaps(entrant.runs, base.runs, delays, entrant.cell_keys)
     yield COMMON_DELAY, estimates.mean(common, family), len(common)
-
-
-def _common_delay_differences(entrant: Entrant, base: Entrant, delays: pl.DataFrame) -> Samples:
-    """For each pair of runs, on the events that both delivered."""
-    place = [*entrant.cell_keys, "seed"]
-    own, other = (each.runs.select("run_id", *place).join(delays, on="run_id") for each in (entrant, base))
-    both = own.join(other, on=[*place, "query_id", "expected_id"], nulls_equal=True)
-    gap_ns = (pl.col("delay_ns") - pl.col("delay_ns_right")).cast(pl.Int128)
-    samples: dict[estimates.Cell, dict[int, float]] = {}
-    for *cell, seed, total_ns, events in both.group_by(place).agg(gap_ns.sum(), pl.len()).iter_rows():
-        samples.setdefault(tuple(cell), {})[seed] = total_ns / (events * SECOND)
-    return samples

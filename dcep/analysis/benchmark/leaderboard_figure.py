@@ -12,10 +12,10 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELIVERY, RATIO
 from dcep.analysis.benchmark.wording import board_label, short_number
-from dcep.analysis.legends import marker_style
+from dcep.analysis.drawing.labels import value_label
+from dcep.analysis.drawing.legends import marker_style
+from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, Look, looks_of, say_empty
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.panels import PLAIN_NUMBERS
-from dcep.analysis.style import WIDTH_IN, Look, looks_of, value_label
 from dcep.analysis.verdicts import ROUNDING
 
 LINE_IN = 0.155
@@ -93,7 +93,7 @@ def _draw_lines(axes: Axes, board: pl.DataFrame, comparison: str, looks: Mapping
         axes.axhspan(line - 0.5, line + 0.5, color="0.955", linewidth=0, zorder=0)
     compared = board.filter(measure=comparison).drop_nulls("mean")
     if compared.is_empty():
-        axes.text(0.5, 0.5, "nothing to compare", transform=axes.transAxes, ha="center", color="0.4")
+        say_empty(axes, "nothing to compare")
     else:
         axes.axvline(neutral, color="0.35", linewidth=0.7)
     for name, mean, low, high in compared.select("placement", "mean", "low", "high").iter_rows():

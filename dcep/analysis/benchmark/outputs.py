@@ -14,11 +14,11 @@ from dcep.analysis.benchmark.tradeoff import tradeoff
 from dcep.analysis.benchmark.tradeoff_figure import draw_tradeoff
 from dcep.analysis.benchmark.winners import winners
 from dcep.analysis.benchmark.winners_figure import draw_winners, pages
+from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, interval, number
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Benchmark
-from dcep.analysis.style import Gallery
 
 WINNERS = "Which policy wins where"
 

@@ -10,10 +10,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.wording import board_label, short_number
-from dcep.analysis.legends import add_legend, legend_entry, marker_style
+from dcep.analysis.drawing.legends import add_legend, legend_entry, marker_style
+from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, Look, looks_of, say_empty
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.panels import PLAIN_NUMBERS
-from dcep.analysis.style import WIDTH_IN, Look, looks_of
 
 _FILLS = ("none", "full", "left", "bottom", "right", "top")
 _RING: dict[str, Any] = {"look": Look("0.15", "o"), "size": 10.5, "fillstyle": "none", "markeredgewidth": 0.5}
@@ -53,7 +52,7 @@ def draw_tradeoff(data: pl.DataFrame, field: Field) -> Figure:
                 [tick for tick in axes.get_yticks() if max(bottom, 0) <= tick <= min(top, 1.0001)]
             )
         if shown.is_empty():
-            axes.text(0.5, 0.5, "nothing to measure", transform=axes.transAxes, ha="center", color="0.4")
+            say_empty(axes)
             axes.tick_params(left=False, labelleft=False)
     keys = [legend_entry(board, Look("0.3", "o"), fillstyle=fill) for board, fill in fills.items() if board]
     add_legend(

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from dcep.analysis.benchmark.wording import board_label
-from dcep.analysis.legends import add_legend, legend_entry, marker_style
-from dcep.analysis.style import WIDTH_IN, Look, looks_of, value_label
+from dcep.analysis.drawing.labels import value_label
+from dcep.analysis.drawing.legends import add_legend, legend_entry, marker_style
+from dcep.analysis.drawing.style import WIDTH_IN, Look, looks_of
 
 PAGE_ROWS, PAGE_COLUMNS = 20, 3
 MOST_TIES = 12  # that fit in a tile

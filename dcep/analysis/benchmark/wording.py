@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis.benchmark.contests import Field
+from dcep.analysis.drawing.labels import key_label, value_label
 from dcep.analysis.page import number
-from dcep.analysis.style import key_label, value_label
 
 
 def short_number(value: float | None) -> str:

@@ -1,7 +1,7 @@
 import polars as pl
 
-from dcep.analysis.panels import draw_panels
-from dcep.analysis.style import apply_theme, look, looks_of
+from dcep.analysis.drawing.panels import draw_panels
+from dcep.analysis.drawing.style import apply_theme, look, looks_of
 
 NAMED = [
     *("centralized", "topology_tree", "heuristic", "remote_areas", "one_hop_neighbors", "automatic"),

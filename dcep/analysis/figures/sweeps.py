@@ -1,27 +1,19 @@
-"""Which figures a study gets."""
+"""The figures that a sweep gets if its study arranges none: the usual measures, by each swept key."""
 
 from collections.abc import Sequence
 
 import polars as pl
-from matplotlib.figure import Figure
 
 from dcep.analysis import summaries
-from dcep.analysis.arranged import add_arranged
-from dcep.analysis.benchmark.outputs import Standings
-from dcep.analysis.claims import judge
 from dcep.analysis.columns import DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS, TIMED
+from dcep.analysis.drawing.gallery import Gallery
+from dcep.analysis.drawing.labels import key_label
+from dcep.analysis.drawing.panels import Scale, draw_panels, most_columns
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked, named
-from dcep.analysis.page import PUBLISHED
-from dcep.analysis.panels import Scale, draw_panels, most_columns
 from dcep.analysis.results import Results
-from dcep.analysis.scenes import add_scenes
-from dcep.analysis.spec import Published
-from dcep.analysis.style import WIDTH_IN, Gallery, key_label
-from dcep.archive.schema import FIGURES
-from dcep.files import atomic
 
-_SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
+SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
     summaries.OVERHEAD_RATIO: Scale(neutral=1),
     summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
     summaries.DELAY_DIFFERENCE: Scale(neutral=0),
@@ -56,22 +48,7 @@ _OF_PLACES = {
 }
 
 
-def write_figures(results: Results) -> None:
-    with atomic(results.folder / FIGURES) as folder:
-        gallery = Gallery(folder)
-        _add_reductions(gallery, judge(results))
-        if results.study.published:
-            _add_published(gallery, results, results.study.published)
-        if results.study.benchmark:
-            Standings(results, results.study.benchmark).add_figures(gallery)
-        add_scenes(gallery, results)
-        for name in results.study.sweeps:
-            if not add_arranged(gallery, results, name) and name not in results.study.benchmarked:
-                _add_sweep(gallery, results, name)
-        gallery.close()
-
-
-def _add_sweep(gallery: Gallery, results: Results, name: str) -> None:
+def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
     series = results.series(name)
@@ -161,47 +138,5 @@ def _add_pages(
     size = 4 * min(3, across) if data["measure"].n_unique() == 1 else min(4 if len(cells) == 4 else 3, across)
     pages = [pl.concat(cells[start : start + size]) for start in range(0, len(cells), size)]
     gallery.add_pages(
-        name, pages, lambda page: (draw_panels(page, x, facets, _SCALES, series), caption), section
-    )
-
-
-def _add_published(gallery: Gallery, results: Results, published: Published) -> None:
-    keys = [*(key for key in results.swept(published.sweep) if key != "placement"), "placement"]
-    table = pl.DataFrame(published.rows, published.columns, orient="row", infer_schema_length=None)
-    if len(keys) != 2 or not set(keys) <= set(table.columns):
-        return  # overrides have changed what is swept, so the paper's rows no longer stand for ours
-    measures = [results.study.overhead, "delivery_ratio", "delay_mean_s"]
-    theirs = pl.concat(
-        table.select(*keys, measure=pl.lit(MEASURES[name].label), published=MEASURES[name].of(pl.col) * 1.0)
-        for name in measures
-    )
-    ours = summaries.means(results.runs(published.sweep), keys, measures)
-    both = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
-    data = marked(both, results.oracles)
-    caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}"
-    gallery.add(
-        "published_against_measured", draw_panels(data, keys[0], (), _SCALES), data, PUBLISHED, caption
-    )
-
-
-def _add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
-    data = claims.filter(pl.col("published").is_not_null(), statistic="reduction")
-    if data.is_empty():
-        return
-    figure = Figure((WIDTH_IN, 0.9 + 0.24 * data.height), layout="constrained")
-    axes, rows = figure.add_subplot(), range(data.height)
-    column = {name: data[name].to_numpy() for name in data.columns}
-    axes.axvline(0, color="0.35", linewidth=0.7)
-    axes.hlines(
-        rows, column["accepted_low"], column["accepted_high"].clip(max=100), "0.88", lw=8, label="tolerance"
-    )
-    axes.scatter(column["published"], rows, 30, "white", edgecolors="0.2", zorder=3, label="published")
-    axes.hlines(rows, column["low"], column["high"], "black", lw=1, zorder=4)
-    axes.scatter(column["measured"], rows, 14, "black", zorder=4, label="measured, with 95 % interval")
-    axes.set_yticks(rows, column["claim"])
-    axes.set(xlabel="Reduction (%)", ylim=(data.height - 0.5, -0.5))
-    axes.grid(visible=False)
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
-    gallery.add(
-        "claimed_reductions", figure, data, PUBLISHED, "The reductions that the paper gives in per cent."
+        name, pages, lambda page: (draw_panels(page, x, facets, SCALES, series), caption), section
     )

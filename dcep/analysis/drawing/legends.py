@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from dcep.analysis.style import Look
+from dcep.analysis.drawing.style import Look
 
 ROW_IN = 0.16
 

@@ -9,18 +9,16 @@ import polars as pl
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from dcep.analysis.legends import add_legend, legend_entry
-from dcep.analysis.style import WIDTH_IN, Look, key_label, look, looks_of, value_label
+from dcep.analysis.drawing.labels import key_label, value_label
+from dcep.analysis.drawing.legends import add_legend, legend_entry
+from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, Look, look, looks_of, say_empty
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
 POINTS_ACROSS = 120  # that can be told apart, side by side on a page
 FEW_SERIES = 6
 HOLLOW = ("published", "asked")  # columns that are drawn beside the means
-PLAIN_NUMBERS = FuncFormatter(
-    lambda value, _: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}".replace("-", "−")
-)
 
 
 class Scale(NamedTuple):
@@ -192,7 +190,7 @@ def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:
 def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
     ends = _numbers(data, "mean", *HOLLOW, "low", "high")
     if not ends:
-        axes.text(0.5, 0.5, "nothing to measure", transform=axes.transAxes, ha="center", color="0.4")
+        say_empty(axes)
         axes.set_yticks([])
         return
     if scale.neutral is not None:

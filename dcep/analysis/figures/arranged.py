@@ -3,12 +3,12 @@
 import polars as pl
 
 from dcep.analysis import statistics, summaries
+from dcep.analysis.drawing.gallery import Gallery
+from dcep.analysis.drawing.panels import Scale, draw_panels
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked, oracles_in
-from dcep.analysis.panels import Scale, draw_panels
 from dcep.analysis.results import Results, by_seed, mean_of, select
 from dcep.analysis.spec import Arrangement
-from dcep.analysis.style import Gallery
 
 
 def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:

@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
-from dcep.analysis.legends import add_legend, legend_entry, marker_style
+from dcep.analysis.drawing.gallery import Gallery
+from dcep.analysis.drawing.labels import value_label
+from dcep.analysis.drawing.legends import add_legend, legend_entry, marker_style
+from dcep.analysis.drawing.style import WIDTH_IN, Look
 from dcep.analysis.results import Results
-from dcep.analysis.style import WIDTH_IN, Gallery, Look, value_label
 
 MAX_SCENES = 9
 MAX_AREAS = 30  # in one scene

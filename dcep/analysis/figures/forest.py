@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from dcep.analysis.drawing.labels import key_label
+from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, apply_theme, look
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.panels import PLAIN_NUMBERS
-from dcep.analysis.style import WIDTH_IN, apply_theme, key_label, look
 
 
 def draw_differences(data: pl.DataFrame) -> Figure:

@@ -1,6 +1,5 @@
 """The claims and report of the ns-3 validation study."""
 
-import json
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.agreement_figures import OURS, THEIRS, write_agreement_figures
 from dcep.analysis.claims import SCHEMA, judgement
+from dcep.analysis.experiments.ns3_figures import OURS, THEIRS, write_figures
+from dcep.analysis.experiments.spec import Agreement
 from dcep.analysis.page import Table, facts_of, write_page
-from dcep.analysis.spec import Agreement
 from dcep.analysis.tables import write_csv
 from dcep.analysis.verdicts import Statement
 from dcep.archive.reader import Archive
@@ -99,12 +98,13 @@ def _table(runs: pl.DataFrame) -> Table:
 
 
 def review(folder: Path) -> None:
-    archive, study = Archive(folder), json.loads((folder / STUDY).read_bytes())
+    archive = Archive(folder)
+    study = archive.json(STUDY)
     keys = archive.table("runs").collect()
     runs, sources = (keys.join(archive.table(name).collect(), on="run_id") for name in ("metrics", "sources"))
     claims = pl.DataFrame(list(_claims(runs, sources, Agreement(**study["targets"]))), SCHEMA)
     write_csv(folder / CLAIMS, claims)
-    write_agreement_figures(folder, runs, sources)
+    write_figures(folder, runs, sources)
     origin = "recorded earlier" if keys["recorded"].any() else "run for this study"
     notes = [f"The published values are ns-3's, {origin}. As means of a few runs, they have noise too."]
     write_page(folder, study, claims, [_table(runs)], facts_of(archive, inputs=False), notes)

@@ -1,6 +1,5 @@
 """The claims, figures and report of the scalability study."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,16 +10,16 @@ from numpy.typing import NDArray
 
 from dcep.analysis import statistics
 from dcep.analysis.claims import SCHEMA, judgement
+from dcep.analysis.drawing.gallery import new_gallery
+from dcep.analysis.drawing.panels import Scale, draw_panels
+from dcep.analysis.drawing.style import look
+from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
-from dcep.analysis.panels import Scale, draw_panels
-from dcep.analysis.spec import TimingClaim
-from dcep.analysis.style import Gallery, look
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import write_csv
 from dcep.analysis.verdicts import Statement
 from dcep.archive.reader import Archive
-from dcep.archive.schema import CLAIMS, FIGURES, STUDY
-from dcep.files import atomic
+from dcep.archive.schema import CLAIMS, STUDY
 
 Floats = NDArray[np.float64]
 
@@ -85,13 +84,13 @@ def _summary(timings: pl.DataFrame) -> pl.DataFrame:
 
 
 def review(folder: Path) -> None:
-    archive, study = Archive(folder), json.loads((folder / STUDY).read_bytes())
+    archive = Archive(folder)
+    study = archive.json(STUDY)
     timings = {name: _timings(archive, name, sweep) for name, sweep in study["sweeps"].items()}
     claims = pl.DataFrame([_judge(TimingClaim(**claim), timings) for claim in study["claims"]], SCHEMA)
     write_csv(folder / CLAIMS, claims)
     tables = []
-    with atomic(folder / FIGURES) as figures:
-        gallery = Gallery(figures)
+    with new_gallery(folder) as gallery:
         for name, sweep in study["sweeps"].items():
             data, x = _summary(timings[name]), timings[name].columns[0]
             figure = draw_panels(
@@ -104,7 +103,6 @@ def review(folder: Path) -> None:
             caption = f"Means of {sweep['repeats']} repeats, with 95 % t intervals; the log is timed too."
             gallery.add(f"{name}_time_by_{x}", figure, data, sweep["title"], caption)
             tables.append(_delivery(archive, name, x, sweep["title"], data))
-        gallery.close()
     notes = ["Times are this machine's, and a claim's seeds are repeats of the same runs."]
     write_page(folder, study, claims, tables, facts_of(archive), notes)
 

@@ -5,8 +5,8 @@ import json
 import polars as pl
 import pytest
 
+from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.spec import Study
-from dcep.analysis.style import Gallery
 from dcep.errors import InputError
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed

@@ -11,11 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from dcep.analysis import statistics
-from dcep.analysis.panels import PLAIN_NUMBERS
-from dcep.analysis.style import WIDTH_IN, Gallery, look
+from dcep.analysis.drawing.gallery import new_gallery
+from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, look
 from dcep.analysis.summaries import ESTIMATE
-from dcep.archive.schema import FIGURES
-from dcep.files import atomic
 
 OURS, THEIRS = "dcep", "ns-3"
 
@@ -24,7 +22,7 @@ _LOOKS = {OURS: look(3), THEIRS: look(6)}
 _INTERVALS = "Means over runs, with 95 % t intervals."
 
 
-def write_agreement_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame) -> None:
+def write_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame) -> None:
     delays = {f"delay_p{percent}_s": f"Delay, {percent}th percentile (s)" for percent in (50, 90, 99)}
     routing = {
         "olsr_bytes": "OLSR bytes",
@@ -36,8 +34,7 @@ def write_agreement_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFr
         for name in runs.columns
         if name.startswith("lost_") and runs[name].sum()
     }
-    with atomic(folder / FIGURES) as figures:
-        gallery = Gallery(figures)
+    with new_gallery(folder) as gallery:
         data = _means(runs, {"delivery_ratio": "Delivery ratio"})
         gallery.add(
             "delivery", _by_case(data, log=False), data, _SECTION, f"Datagrams delivered. {_INTERVALS}"
@@ -58,7 +55,6 @@ def write_agreement_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFr
         gallery.add(
             "routing", _by_case(data, log=True), data, _SECTION, f"Routing traffic in a run. {_INTERVALS}"
         )
-        gallery.close()
 
 
 def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""The claims, figures and report of each study in `dcep.experiments`."""

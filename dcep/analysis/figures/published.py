@@ -1,0 +1,57 @@
+"""A paper's numbers beside ours."""
+
+import polars as pl
+from matplotlib.figure import Figure
+
+from dcep.analysis import summaries
+from dcep.analysis.drawing.gallery import Gallery
+from dcep.analysis.drawing.panels import draw_panels
+from dcep.analysis.drawing.style import WIDTH_IN
+from dcep.analysis.figures.sweeps import SCALES
+from dcep.analysis.measures import MEASURES
+from dcep.analysis.oracles import marked
+from dcep.analysis.page import PUBLISHED
+from dcep.analysis.results import Results
+from dcep.analysis.spec import Published
+
+
+def add_published(gallery: Gallery, results: Results, published: Published) -> None:
+    keys = [*(key for key in results.swept(published.sweep) if key != "placement"), "placement"]
+    table = pl.DataFrame(published.rows, published.columns, orient="row", infer_schema_length=None)
+    if len(keys) != 2 or not set(keys) <= set(table.columns):
+        return  # overrides have changed what is swept, so the paper's rows no longer stand for ours
+    measures = [results.study.overhead, "delivery_ratio", "delay_mean_s"]
+    theirs = pl.concat(
+        table.select(*keys, measure=pl.lit(MEASURES[name].label), published=MEASURES[name].of(pl.col) * 1.0)
+        for name in measures
+    )
+    ours = summaries.means(results.runs(published.sweep), keys, measures)
+    both = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
+    data = marked(both, results.oracles)
+    caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}"
+    gallery.add(
+        "published_against_measured", draw_panels(data, keys[0], (), SCALES), data, PUBLISHED, caption
+    )
+
+
+def add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
+    data = claims.filter(pl.col("published").is_not_null(), statistic="reduction")
+    if data.is_empty():
+        return
+    figure = Figure((WIDTH_IN, 0.9 + 0.24 * data.height), layout="constrained")
+    axes, rows = figure.add_subplot(), range(data.height)
+    column = {name: data[name].to_numpy() for name in data.columns}
+    axes.axvline(0, color="0.35", linewidth=0.7)
+    axes.hlines(
+        rows, column["accepted_low"], column["accepted_high"].clip(max=100), "0.88", lw=8, label="tolerance"
+    )
+    axes.scatter(column["published"], rows, 30, "white", edgecolors="0.2", zorder=3, label="published")
+    axes.hlines(rows, column["low"], column["high"], "black", lw=1, zorder=4)
+    axes.scatter(column["measured"], rows, 14, "black", zorder=4, label="measured, with 95 % interval")
+    axes.set_yticks(rows, column["claim"])
+    axes.set(xlabel="Reduction (%)", ylim=(data.height - 0.5, -0.5))
+    axes.grid(visible=False)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    gallery.add(
+        "claimed_reductions", figure, data, PUBLISHED, "The reductions that the paper gives in per cent."
+    )
