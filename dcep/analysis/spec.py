@@ -141,6 +141,10 @@ class Study(Settings):
     def benchmarked(self) -> list[str]:
         return self.benchmark.sweeps if self.benchmark else []
 
+    @property
+    def arrangements(self) -> list[Arrangement]:
+        return [figure for sweep in self.sweeps.values() for figure in sweep.figures.values()]
+
     @model_validator(mode="before")
     @classmethod
     def _claim_per_query(cls, plain: Any) -> Any:

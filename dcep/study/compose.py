@@ -17,7 +17,7 @@ from dcep.settings import choices
 from dcep.simulation.base import Config
 from dcep.simulation.config import RunConfig
 from dcep.simulation.proximity.config import ProximityConfig
-from dcep.simulation.sorts import DESCRIPTIONS, sort_of
+from dcep.simulation.sorts import DESCRIPTIONS, checked, sort_of
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PACKAGED, merged_folder, options
 from dcep.study.overrides import as_overrides
 
@@ -32,7 +32,7 @@ def yaml_fault(error: yaml.YAMLError) -> InputError:
 
 
 @cache
-def _composed(project: Path, picks: Picks) -> dict[str, Any]:
+def _with_options(project: Path, picks: Picks) -> dict[str, Any]:
     """Hydra takes up to a quarter of a second, so it is asked once per combination of options."""
     for group, option in picks:
         if option not in options(group):
@@ -78,17 +78,19 @@ def _files(picks: Picks) -> str:
 
 
 def option_keys(group: str, option: Any) -> list[str]:
-    return list(_composed(Path.cwd(), ((group, str(option)),))[group])
+    return list(_with_options(Path.cwd(), ((group, str(option)),))[group])
 
 
-def run_config(values: Mapping[str, Any], checked: dict[str, Config] | None = None) -> Config:
-    """`values` holds options by group, and settings by dotted key. A trace's path chooses its option.
+def run_config(values: Mapping[str, Any]) -> Config:
+    """`values` holds options by group, and settings by dotted key. A trace's path chooses its option."""
+    return checked(resolved(composed(values)))
 
-    `checked` gathers configs from call to call, so that a further seed of one needs few checks.
-    """
+
+def composed(values: Mapping[str, Any]) -> dict[str, Any]:
+    """As plain data, with the keys that its sort of run has."""
     values = {group: "trace" for group in GROUPS if f"{group}.trace" in values} | dict(values)
     picks = tuple((group, str(values[group])) for group in GROUPS if group in values)
-    plain = dict(_composed(Path.cwd(), picks))
+    plain = dict(_with_options(Path.cwd(), picks))
     text = plain["query"].get("text")
     sort = sort_of(plain)
     _check_keys(values, plain, sort)
@@ -97,19 +99,17 @@ def run_config(values: Mapping[str, Any], checked: dict[str, Config] | None = No
             assign(plain, key, value)
     if isinstance(plain["query"], dict) and plain["query"].get("text") != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
-    plain = {key: value for key, value in plain.items() if key in sort.model_fields or key not in _ALL_KEYS}
-    unseeded = repr(plain | {"seed": None})
-    if "${" in unseeded + repr(plain.get("seed")):
-        try:
-            plain = OmegaConf.to_container(OmegaConf.create(plain), resolve=True)  # type: ignore[assignment]
-        except OmegaConfBaseException as error:
-            raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
-        unseeded = repr(plain | {"seed": None})
-    checked = {} if checked is None else checked
-    if unseeded in checked and (config := checked[unseeded].with_seed(plain.get("seed"))):
-        return config
-    checked[unseeded] = sort.checked(plain)
-    return checked[unseeded]
+    return {key: value for key, value in plain.items() if key in sort.model_fields or key not in _ALL_KEYS}
+
+
+def resolved(plain: dict[str, Any]) -> dict[str, Any]:
+    """With interpolations such as ${seed} filled in; `plain` itself if it has none."""
+    if "${" not in repr(plain):
+        return plain
+    try:
+        return OmegaConf.to_container(OmegaConf.create(plain), resolve=True)  # type: ignore[return-value]
+    except OmegaConfBaseException as error:
+        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
 
 
 def standing_config(values: Mapping[str, Any]) -> RunConfig:

@@ -109,12 +109,7 @@ def load_study(request: Request) -> Study:
     plain = _read(option_file("study", request.base))
     try:
         study = validated(Study, plain)
-        drawn = (
-            name
-            for sweep in study.sweeps.values()
-            for each in sweep.figures.values()
-            for name in each.measures
-        )
+        drawn = (name for figure in study.arrangements for name in figure.measures)
         listed = study.benchmark.measures if study.benchmark else []
         for metric in (study.overhead, *(claim.metric for claim in study.claims), *drawn, *listed):
             if metric not in MEASURES:

@@ -1,37 +1,51 @@
-"""Configs that differ only in their seed. Writing out a config is most of the cost of planning its run."""
+"""Plans runs by families that differ only in their seed, so that each is composed and written out once."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from dcep.identity import identifier
 from dcep.simulation.base import Config
+from dcep.simulation.sorts import checked
+from dcep.study.cache import Run
+from dcep.study.compose import composed, resolved
+from dcep.study.grid import Point
 
 
-class Family:
-    """Gives for any seed what `run_id` and `to_json` would."""
+class Planned(NamedTuple):
+    point: Point
+    config: Config
+    run: Run
+    dump: dict[str, Any]  # of the config
 
+
+class _Family:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self._identity = config.identity()
+        self._identity, self._dump = config.identity(), config.model_dump()
         plain = json.loads(config.to_json())
         self._before = json.dumps({key: value for key, value in plain.items() if key < "seed"})[:-1]
         after = {key: value for key, value in plain.items() if key > "seed"}
         self._after = ", " * bool(after) + json.dumps(after)[1:]
-        self.dump: dict[str, Any] = config.model_dump()
 
-    def run_id(self, seed: int) -> str:
-        return identifier(self._identity | {"seed": seed})
-
-    def to_json(self, seed: int) -> str:
-        return f'{self._before}, "seed": {seed}{self._after}'
+    def planned(self, point: Point, config: Config) -> Planned:
+        """With what the config's own `run_id`, `to_json` and `model_dump` would give."""
+        seed = {"seed": config.seed}
+        as_json = f'{self._before}, "seed": {config.seed}{self._after}'
+        run = Run.of(config, identifier(self._identity | seed), as_json)
+        return Planned(point, config, run, self._dump | seed)
 
 
 class Families:
     def __init__(self) -> None:
-        self._by_scenario: dict[int, Family] = {}
+        self._known: dict[str, _Family] = {}  # by their point, less the seed
 
-    def of(self, config: Config) -> Family:
-        """`Config.with_seed` keeps a config's parts, and any other config has its own."""
-        if id(config.scenario) not in self._by_scenario:
-            self._by_scenario[id(config.scenario)] = Family(config)
-        return self._by_scenario[id(config.scenario)]
+    def planned(self, point: Point) -> Planned:
+        unseeded = repr(point | {"seed": None})
+        if (family := self._known.get(unseeded)) and (config := family.config.with_seed(point.get("seed"))):
+            return family.planned(point, config)
+        plain = composed(point)
+        filled = resolved(plain)
+        family = _Family(checked(filled))
+        if filled is plain:  # else other keys may follow the seed
+            self._known[unseeded] = family
+        return family.planned(point, family.config)

@@ -13,8 +13,7 @@ from dcep.simulation.base import Config
 from dcep.simulation.config import RunConfig
 from dcep.simulation.sorts import DESCRIPTIONS
 from dcep.study.cache import Run
-from dcep.study.compose import run_config
-from dcep.study.families import Families
+from dcep.study.families import Families, Planned
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, replaced_files
 from dcep.study.overrides import MAX_RUNS
@@ -60,51 +59,38 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     check_exclusions([*_grids(study, Grid()).values(), *largest])
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
-    configs: dict[str, Config] = {}
-    checked: dict[str, Config] = {}
     families = Families()
-    points: dict[str, Point] = {}
+    planned: dict[str, Planned] = {}  # by run id
     members: dict[Member, None] = {}
     for (sweep, variant), grid in grids.items():
         wanted = [each for claim in study.claims if claim.sweep == sweep for each in claim.selections()]
         known, sorts = len(members), set()
         for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
             if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
-                config = run_config(point, checked)
-                id = families.of(config).run_id(config.seed)
-                _note_merge(configs.setdefault(id, config), config, warnings)
-                points.setdefault(id, point)
-                members[id, sweep, variant] = None
-                sorts.add(DESCRIPTIONS[type(config)])
+                own = families.planned(point)
+                _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
+                members[own.run.id, sweep, variant] = None
+                sorts.add(DESCRIPTIONS[type(own.config)])
         if len(sorts) > 1:
             raise InputError(f"overrides: one sweep cannot mix runs of {' and of '.join(sorted(sorts))}")
         if variant == BASELINE and len(members) == known:
             raise InputError(f"exclude: leaves no run{f' of the sweep {sweep}' * (len(study.sweeps) > 1)}")
 
-    selected = (key for claim in study.claims for selection in claim.selections() for key in selection)
-    drawn = (
-        key for each in study.sweeps.values() for one in each.figures.values() for key in one.keys_used()
-    )
-    overridden = (key for grid in grids.values() for key in grid.axes)
-    chosen = (
-        group for group in OPTIONAL_GROUPS if any(getattr(each, group, None) for each in configs.values())
-    )
-    keys = dict.fromkeys([*ALWAYS_LISTED, *chosen, *overridden, *selected, *drawn])
-    rows = {id: _row(families.of(each).dump | {"seed": each.seed}, keys) for id, each in configs.items()}
+    configs = [each.config for each in planned.values()]
+    keys = _listed_keys(study, grids.values(), configs)
+    rows = {id: {key: _value_at(each.dump, key) for key in keys} for id, each in planned.items()}
     plan = Plan(
-        runs=[Run.of(config, id, families.of(config).to_json(config.seed)) for id, config in configs.items()],
-        points=list(points.values()),
+        runs=[each.run for each in planned.values()],
+        points=[each.point for each in planned.values()],
         columns={key: [row[key] for row in rows.values()] for key in keys}
-        | {"oracle": [_peeks(config) for config in configs.values()]},
+        | {"oracle": list(map(_peeks, configs))},
         members=list(members),
         swept={
             name: _swept(grids[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
             for name in study.sweeps
         },
-        inputs={file.path: file.digest for config in configs.values() for file in config.inputs()},
-        warnings=list(
-            warnings | dict.fromkeys(text for config in configs.values() for text in config.warnings())
-        ),
+        inputs={file.path: file.digest for config in configs for file in config.inputs()},
+        warnings=list(warnings | dict.fromkeys(text for config in configs for text in config.warnings())),
         until=until,
         first_seeds=len(set(next(iter(grids.values())).axes["seed"])) if until else 0,
     )
@@ -122,6 +108,15 @@ def _grids(study: Study, changes: Grid) -> dict[tuple[str, str], Grid]:
     for variant, assumed in study.variants.items():
         grids |= {(name, variant): sweeps[name] | Grid.parse(assumed.overrides) for name in sweeps}
     return grids
+
+
+def _listed_keys(study: Study, grids: Iterable[Grid], configs: Sequence[Config]) -> list[str]:
+    """Those that get a column in the runs table."""
+    chosen = (group for group in OPTIONAL_GROUPS if any(getattr(each, group, None) for each in configs))
+    overridden = (key for grid in grids for key in grid.axes)
+    selected = (key for claim in study.claims for selection in claim.selections() for key in selection)
+    drawn = (key for figure in study.arrangements for key in figure.keys_used())
+    return list(dict.fromkeys([*ALWAYS_LISTED, *chosen, *overridden, *selected, *drawn]))
 
 
 def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
@@ -182,10 +177,6 @@ def _check_benchmark(study: Study, plan: Plan) -> None:
         raise InputError(f"benchmark.by: no sweep sets {study.benchmark.by!r}")
     if study.reference not in (None, *plan.columns["placement"]):
         raise InputError(f"reference: no run has the placement {study.reference!r}")
-
-
-def _row(dump: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
-    return {key: _value_at(dump, key) for key in keys}
 
 
 def _value_at(dump: Any, key: str) -> Any:
