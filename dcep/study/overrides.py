@@ -11,6 +11,7 @@ from hydra.core.override_parser.types import FloatRange, Glob, Override, Quote, 
 from hydra.errors import HydraException
 
 from dcep.errors import InputError
+from dcep.study import labels
 from dcep.study.options import options
 
 MAX_RUNS = 1_000_000
@@ -23,15 +24,6 @@ _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
 _BARE = re.compile(r"(?!(?:true|false|null|inf|nan)$)[a-z][a-z0-9_./-]*", re.IGNORECASE | re.ASCII)
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
 _FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges", "proximity.filter")
-# Node labels are text, but Hydra would read 1_0 as 10, and 1.10 as 1.1.
-_LABELS = re.compile(
-    r"scenario\.(sink=|sources[.=]|nodes=\[)|workload\.streams|placement\.ferries|faults\.scripted"
-    r"|constraints\.pinned|proximity\.(producers|consumers)|workload\.nodes"
-    r"|mobile_query\.(sensors|brokers|consumers=\[)"
-)
-_NOT_AS_WRITTEN = re.compile(
-    r"(?i)(?<![^\s\[{,:])([+-]?[0-9]*[._e][0-9._e+-]+|true|false|inf|nan)(?![^\s\]},])"
-)
 
 
 def split_words(text: str) -> list[str]:
@@ -91,13 +83,11 @@ def _values(key: str, text: str) -> list[Any]:
         raise InputError(
             f"{key}: a value may have {MAX_CHARACTERS:,} characters and {MAX_NESTING} levels of brackets"
         )
-    if _LABELS.match(f"{key}={text}") and not set(text) & set("'\"("):
-        text = _NOT_AS_WRITTEN.sub(r"'\g<0>'", text)
     try:
-        parsed = _parser().parse_overrides([f"{key}={text}"])[0]
+        parsed = _parser().parse_overrides([f"{key}={labels.guarded(key, text)}"])[0]
         values = list(islice(_sweep(key, parsed), MAX_RUNS + 1))
     except (HydraException, ArithmeticError, ValueError, TypeError) as error:
-        reason = str(error).splitlines()[0]
+        reason = labels.unguarded(str(error).splitlines()[0])
         raise InputError(f"{key}: cannot read {text[:80]!r} as a Hydra value or sweep ({reason})") from None
     if not values:
         raise InputError(f"{key}: {text!r} has no values")
@@ -112,7 +102,7 @@ def _parser() -> OverridesParser:
 
 def _sweep(key: str, parsed: Override) -> Iterable[Any]:
     if not parsed.is_sweep_override():
-        return [parsed.value()]
+        return [_plain(parsed.value())]
     value: Any = parsed._value  # Hydra's own iterator needs its config loader to expand a glob
     if isinstance(value, Glob):
         return value.filter(options(key))
@@ -127,7 +117,7 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, dict):
         return {_plain(key): _plain(item) for key, item in value.items()}
-    return value.text if isinstance(value, QuotedString) else value
+    return value.text if isinstance(value, QuotedString) else labels.unguarded(value)
 
 
 def _depths(text: str, quotes: str = "") -> Iterator[int]:
