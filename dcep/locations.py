@@ -8,6 +8,7 @@ ROOT = PACKAGE / "_project" if (PACKAGE / "_project").is_dir() else PACKAGE.pare
 CONFIG = ROOT / "config"
 SNAKEFILE = ROOT / "Snakefile"
 PROFILES = ROOT / "profiles"
+SHIPPED_CASES = ROOT / "traces" / "ns3"
 TEMPLATE = ROOT / "workflow" / "template"
 
 # In the working directory.

@@ -1,4 +1,4 @@
-"""Arguments that the commands for archives share."""
+"""Arguments that several commands share."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -7,13 +7,25 @@ from typing import Annotated
 import typer
 
 
-class Format(StrEnum):
+class TableFormat(StrEnum):
     text = "text"
     csv = "csv"
     markdown = "markdown"
     latex = "latex"
 
 
+Overrides = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[OVERRIDE ...]", help="Hydra overrides, such as query=hs_hc seed=3."),
+]
+QueryText = Annotated[
+    str,
+    typer.Argument(
+        metavar="QUERY",
+        help="A query's text, such as 'A -> B within 10s', or its name.",
+        callback=lambda text: text.removeprefix("query=").removeprefix("query.text="),  # as in a sweep
+    ),
+]
 ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="An archive's folder or zip.")]
 InputFolders = Annotated[
     list[Path] | None, typer.Option("--inputs", metavar="DIR", help="A further folder to look for traces in.")
@@ -28,4 +40,4 @@ Metrics = Annotated[
 QueryId = Annotated[
     int | None, typer.Option(metavar="N", help="The metrics of this query of each run, not of all together.")
 ]
-TableFormat = Annotated[Format, typer.Option("--format", help="Of the table.")]
+FormatOption = Annotated[TableFormat, typer.Option("--format", help="Of the table.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dcep.cli._options import Format, Metrics, QueryId, TableFormat, Where
+from dcep.cli._options import FormatOption, Metrics, QueryId, TableFormat, Where
 from dcep.errors import InputError, warn
 
 
@@ -26,7 +26,7 @@ def compare(
     ] = None,
     metrics: Metrics = None,
     query_id: QueryId = None,
-    format: TableFormat = Format.text,
+    format: FormatOption = TableFormat.text,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")] = None,
 ) -> None:
@@ -48,9 +48,9 @@ def compare(
     if as_json:
         print(json.dumps(comparison_views.as_plain(found), indent=1))
     else:
-        if format == Format.text:
+        if format == TableFormat.text:
             print(comparison_views.heading(found))
-        if format != Format.text or found.equal_pairs < found.pairs:
-            table = comparison_views.as_frame(found, rounded=format != Format.csv)
+        if format != TableFormat.text or found.equal_pairs < found.pairs:
+            table = comparison_views.as_frame(found, rounded=format != TableFormat.csv)
             print(format_table(table, format), end="", flush=True)
     warn([printable(warning) for warning in found.warnings])

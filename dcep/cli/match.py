@@ -3,24 +3,13 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from dcep.errors import InputError, warn
+from dcep.cli._options import QueryText
+from dcep.cli._queries import readings_of, tree_of
 
-if TYPE_CHECKING:
-    from dcep.cep.operators import Tree
-    from dcep.traces.formats.query_readings import QueryReadings
-
-QueryText = Annotated[
-    str,
-    typer.Argument(
-        metavar="QUERY",
-        help="A query's text, such as 'A -> B within 10s', or its name.",
-        callback=lambda text: text.removeprefix("query=").removeprefix("query.text="),  # as in a sweep
-    ),
-]
 Match = tuple[float, float, tuple[int, ...]]
 
 
@@ -49,43 +38,6 @@ def match(
         ]
     sys.stdout.writelines(_json_lines(matches) if as_json else _table_lines(matches))
     print(f"readings: {readings.size:,}, matches: {len(matches):,}", file=sys.stderr)
-
-
-def tree_of(query: str) -> "Tree":
-    from dcep.cep.needs import surprises
-    from dcep.cep.splitting import compile_query
-
-    if is_named(query):
-        from dcep.study.compose import standing_config
-
-        return standing_config({"query": query}).query.tree
-    warn(surprises(tree := compile_query(query)))
-    return tree
-
-
-def is_named(query: str) -> bool:
-    if not query.replace("-", "_").isidentifier():
-        return False
-    from dcep.study.options import options
-
-    return query in options("query")
-
-
-def readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings":
-    from dcep.settings import validated
-    from dcep.traces.formats.base import TABLE_OPTIONS, ReadOptions
-    from dcep.traces.formats.query_readings import QueryReadings
-
-    given = {}
-    if options:
-        from dcep.study.overrides import one_value_each
-
-        given = one_value_each(options)
-    for key in given.keys() - TABLE_OPTIONS:
-        raise InputError(f"{key}: unknown option; expected one of {', '.join(TABLE_OPTIONS)}")
-    readings = QueryReadings(file, validated(ReadOptions, given), tree)
-    warn(readings.warnings)
-    return readings
 
 
 def _json_lines(matches: list[Match]) -> Iterable[str]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dcep.cli.match import QueryText, is_named, readings_of, tree_of
+from dcep.cli._options import QueryText
+from dcep.cli._queries import is_named, readings_of, tree_of
 from dcep.errors import InputError, warn
 
 if TYPE_CHECKING:

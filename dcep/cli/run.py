@@ -6,12 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from dcep.cli._options import Overrides
 from dcep.errors import warn
-
-Overrides = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[OVERRIDE ...]", help="Hydra overrides, such as query=hs_hc seed=3."),
-]
 
 
 def run(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from dcep.cli.run import Overrides
+from dcep.cli._options import Overrides
 from dcep.locations import SNAKEFILE
 
 # A container or a cluster job may have fewer than the machine.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dcep.cli._options import ArchivePath, Format, Metrics, QueryId, TableFormat, Where
+from dcep.cli._options import ArchivePath, FormatOption, Metrics, QueryId, TableFormat, Where
 from dcep.errors import InputError, warn
 
 
@@ -17,7 +17,7 @@ def table(
     where: Where = None,
     sweep: Annotated[str | None, typer.Option(metavar="NAME", help="One of a study's sweeps.")] = None,
     variant: Annotated[str, typer.Option(metavar="NAME", help="A study's set of assumptions.")] = "baseline",
-    format: TableFormat = Format.text,
+    format: FormatOption = TableFormat.text,
 ) -> None:
     """Print means over seeds with 95 % intervals, or one of an archive's tables."""
     from dcep.analysis.tables import csv_text, format_table, printable
@@ -30,8 +30,12 @@ def table(
         )
     with readable(archive):
         runs = Runs(archive, where or [], sweep, variant)
-        rows = runs.table(name) if name else runs.means(metrics or [], query_id, format != Format.csv).lazy()
-        if format == Format.csv:  # piece by piece, as a log can be larger than memory
+        rows = (
+            runs.table(name)
+            if name
+            else runs.means(metrics or [], query_id, format != TableFormat.csv).lazy()
+        )
+        if format == TableFormat.csv:  # piece by piece, as a log can be larger than memory
             print(csv_text(rows.clear().collect()), end="")
             for batch in rows.collect_batches():
                 print(csv_text(batch, header=False), end="")

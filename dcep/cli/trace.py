@@ -22,7 +22,7 @@ Words = Annotated[
         "Without a file, the overrides of a run, such as scenario=manhattan seed=3.",
     ),
 ]
-Format = Annotated[
+FileFormat = Annotated[
     str | None, typer.Option(metavar="NAME", help="The file's format, if not told by its content.")
 ]
 Range = Annotated[float | None, typer.Option("--range", metavar="METRES", help="The radio range, for links.")]
@@ -76,7 +76,7 @@ def info(
         list[str] | None, typer.Option(metavar="NODE@TIME", help="Where a node is at a time.")
     ] = None,
     range_m: Range = None,
-    format: Format = None,
+    format: FileFormat = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Print a trace's size, and the numbers that define its mobility class."""
@@ -125,7 +125,7 @@ def _check_apart(words: list[str], out: Path) -> None:
 
 
 @trace.command()
-def plot(words: Words, out: Out, range_m: Range = None, format: Format = None) -> None:
+def plot(words: Words, out: Out, range_m: Range = None, format: FileFormat = None) -> None:
     """Draw a trace as .png, .pdf or .svg."""
     from dcep.inspection import plot
 
@@ -135,7 +135,7 @@ def plot(words: Words, out: Out, range_m: Range = None, format: Format = None) -
 
 
 @trace.command()
-def convert(words: Words, out: Out, format: Format = None) -> None:
+def convert(words: Words, out: Out, format: FileFormat = None) -> None:
     """Write a trace as .parquet, or its movement as .ns2 for ns-2 and ns-3."""
     from dcep.inspection import convert
 

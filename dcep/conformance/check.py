@@ -8,7 +8,7 @@ from dcep.conformance.cases import Case, cases
 from dcep.conformance.trial import Tables, command, trial
 from dcep.errors import InputError
 from dcep.sharing.differences import first_difference
-from dcep.sharing.findings import counted
+from dcep.sharing.wording import counted
 
 _HASH_SEEDS = (1, 26)  # under which small sets of stream names come in different orders
 _DECISIONS = ("hosts", "unplaced")  # the tables that show best where two runs part

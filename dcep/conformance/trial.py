@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import shlex
 import subprocess
 import sys
 import zipfile
@@ -15,7 +14,7 @@ import polars as pl
 from dcep.archive.runfile import RunFile, write_run
 from dcep.archive.schema import RUN_TABLES
 from dcep.errors import InputError
-from dcep.study.overrides import as_overrides
+from dcep.study.overrides import run_command
 
 Tables = dict[str, pl.DataFrame]
 
@@ -24,7 +23,7 @@ _CASES, _FAULT = "cases.pickle", "fault.txt"
 
 def command(values: dict[str, Any]) -> str:
     """That repeats a case."""
-    return shlex.join(["dcep", "run", *as_overrides(values), "--out", "results/case"])
+    return run_command(values, "case")
 
 
 def trial(cases: list[dict[str, Any]], hash_seed: int, folder: Path) -> list[Tables]:

@@ -13,9 +13,10 @@ from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
+from dcep.locations import SHIPPED_CASES
 from dcep.settings import Integer, Text
 from dcep.traces.text import file_digest
-from dcep.validation.cases import SHIPPED_CASES, list_cases, read_case
+from dcep.validation.cases import list_cases, read_case
 from dcep.validation.results import Result, recorded_runs
 
 _INPUTS = ("case.json", "movement.ns2", "traffic.csv")

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.metrics import summary_tables
-from dcep.analysis.spec import Name
+from dcep.analysis.spec import BASELINE, Name
 from dcep.archive.runfile import Write, write_run
 from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
@@ -107,7 +107,7 @@ class Scalability(Experiment):
                 )
                 if job["repeat"] == 1:
                     paths[id], chains[id] = folder / f"{id}.zip", chain
-                    members.append({"run_id": id, "sweep": job["sweep"], "variant": "baseline"})
+                    members.append({"run_id": id, "sweep": job["sweep"], "variant": BASELINE})
         summaries = archive.write_runs(paths)
         runs = [
             {

@@ -1,1 +1,1 @@
-"""What `dcep trace` says and draws about a trace."""
+"""What `dcep trace` and `dcep query` say and draw about a trace or a query."""

@@ -20,7 +20,7 @@ ASSUMED = (
 _RANGES = {X: (0, 100), Y: (0, 60), RADIUS: (20, 20)}
 
 
-class Estimate(NamedTuple):
+class Rates(NamedTuple):
     """Counts in a sample of `duration_s`."""
 
     duration_s: float
@@ -40,7 +40,7 @@ class Estimate(NamedTuple):
         return self.readings.total() / self.matches[-1] if self.matches[-1] else None
 
 
-def estimate(tree: Tree, readings: Iterable[Reading], size: int, duration_s: float | None = None) -> Estimate:
+def estimate(tree: Tree, readings: Iterable[Reading], size: int, duration_s: float | None = None) -> Rates:
     """Without a duration, the sample lasts from its first reading to its last."""
     counts, own = Counter[str](), set(streams(tree))
     times_ns: list[int] = []  # the first and the last
@@ -55,7 +55,7 @@ def estimate(tree: Tree, readings: Iterable[Reading], size: int, duration_s: flo
     for _ in evaluator.matches(counted()):
         pass
     spanned_s = (times_ns[-1] - times_ns[0]) / SECOND if times_ns else 0
-    return Estimate(spanned_s if duration_s is None else duration_s, counts, evaluator.counts)
+    return Rates(spanned_s if duration_s is None else duration_s, counts, evaluator.counts)
 
 
 def assumed_readings(tree: Tree, rates: Mapping[str, float]) -> tuple[list[Reading], float]:
@@ -85,7 +85,7 @@ def _drawn(uses: list[Need], random: Stream) -> Value:
     return constants[index] if index < len(constants) else f"other {index}"
 
 
-def described(tree: Tree, found: Estimate | None) -> list[dict[str, Any]]:
+def described(tree: Tree, found: Rates | None) -> list[dict[str, Any]]:
     """A row per operator."""
     return [
         {
@@ -101,7 +101,7 @@ def described(tree: Tree, found: Estimate | None) -> list[dict[str, Any]]:
     ]
 
 
-def drawn(tree: Tree, found: Estimate | None) -> Iterator[str]:
+def drawn(tree: Tree, found: Rates | None) -> Iterator[str]:
     """The lines of the tree, root first, each after its rates."""
 
     def lines(operator: Operator, first: str, rest: str, role: Role) -> Iterator[str]:

@@ -9,9 +9,9 @@ from dcep.analysis.results import notes_on
 from dcep.archive.digest import frame_digest
 from dcep.archive.reader import Archive
 from dcep.archive.schema import SUMMARY_TABLES
-from dcep.sharing.configs import listing
 from dcep.sharing.matching import Case, Pair, one_sided
 from dcep.sharing.sides import Side
+from dcep.sharing.wording import listing
 
 
 def of_runs(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:

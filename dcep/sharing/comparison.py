@@ -14,10 +14,11 @@ from dcep.errors import InputError
 from dcep.settings import choices
 from dcep.sharing import caveats
 from dcep.sharing.common_delay import COMMON_DELAY, common_delays
-from dcep.sharing.configs import InputFile, keys_of, listing, parsed, telling_keys, text_of
+from dcep.sharing.configs import StoredInput, keys_of, parsed, telling_keys
 from dcep.sharing.matching import Case, Pair, match
 from dcep.sharing.measuring import chosen
 from dcep.sharing.sides import Side
+from dcep.sharing.wording import listing, text_of
 
 
 class Result(NamedTuple):
@@ -183,7 +184,9 @@ def _change(a: Any, b: Any) -> str:
 def _texts(a: list[Any], b: list[Any]) -> tuple[str, str]:
     """Two files of one name are told apart by their digests."""
     if listing(a) == listing(b):
-        a, b = ([f"{v} ({v.digest[:8]})" if isinstance(v, InputFile) else v for v in side] for side in (a, b))
+        a, b = (
+            [f"{v} ({v.digest[:8]})" if isinstance(v, StoredInput) else v for v in side] for side in (a, b)
+        )
     return listing(a), listing(b)
 
 

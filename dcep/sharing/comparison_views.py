@@ -14,7 +14,7 @@ from dcep.errors import InputError
 from dcep.files import write_text
 from dcep.sharing.common_delay import COMMON_DELAY
 from dcep.sharing.comparison import Comparison, Result
-from dcep.sharing.findings import counted
+from dcep.sharing.wording import counted
 
 MAX_FIGURE_CASES = 18
 MAX_FIGURE_METRICS = 5

@@ -13,17 +13,18 @@ from dcep.archive.reader import Archive
 from dcep.archive.schema import file_name
 from dcep.errors import InputError
 from dcep.settings import choices
+from dcep.sharing.wording import listing, text_of
 from dcep.study.overrides import parse_overrides
 
-Config = dict[str, Any]  # hashable values by dotted key; a group's own key has the name of its option
-Configs = dict[str, Config]  # by run id
+FlatConfig = dict[str, Any]  # hashable values by dotted key; a group's own key has the name of its option
+FlatConfigs = dict[str, FlatConfig]  # by run id
 
 NOT_KEYS = ("run_id", "oracle", "config", "digest")
 MAX_NESTING = 32
 
 
 @dataclass(frozen=True)
-class InputFile:
+class StoredInput:
     """Equal to any other with the same content."""
 
     digest: str
@@ -39,12 +40,12 @@ def stored_config(archive: Archive, run: Mapping[str, Any]) -> dict[str, Any]:
     return json_object(text if isinstance(text, str) else None, shown)
 
 
-def configs_of(archive: Archive) -> Configs:
+def configs_of(archive: Archive) -> FlatConfigs:
     runs, inputs, configs = archive.summary("runs"), archive.manifest["inputs"], {}
     for run in runs.iter_rows(named=True):
         plain = stored_config(archive, run) if "config" in run else _listed(run)
         configs[run["run_id"]] = {
-            key: InputFile(inputs[value], value) if "." in key and value in inputs else value
+            key: StoredInput(inputs[value], value) if "." in key and value in inputs else value
             for key, value in _choices(plain).items()
         }
     if len(configs) < runs.height or not all(type(each.get("seed")) is int for each in configs.values()):
@@ -56,7 +57,7 @@ def _listed(run: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in run.items() if key not in NOT_KEYS}
 
 
-def _choices(plain: Mapping[str, Any]) -> Config:
+def _choices(plain: Mapping[str, Any]) -> FlatConfig:
     """Less the logging options, which change no result, and a query's text that follows from other keys."""
     config = dict(_leaves({key: value for key, value in plain.items() if key != "log"}))
     if "query.selectivity" in config and config.get("query") != "custom":
@@ -80,25 +81,13 @@ def _scalar(value: Any) -> Any:
     return json.dumps(value, default=str, separators=(",", ":"))
 
 
-def values_of(configs: Iterable[Config], key: str) -> list[Any]:
+def values_of(configs: Iterable[FlatConfig], key: str) -> list[Any]:
     """Those of the runs that have the key, each once."""
     return list(dict.fromkeys(config[key] for config in configs if key in config))
 
 
-def keys_of(configs: Iterable[Config]) -> list[str]:
+def keys_of(configs: Iterable[FlatConfig]) -> list[str]:
     return list(dict.fromkeys(key for config in configs for key in config))
-
-
-def listing(values: Sequence[Any], most: int = 6) -> str:
-    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(text_of(value) for value in values[:most]) + rest
-
-
-def text_of(value: Any) -> str:
-    """With all its digits: two configs may differ in the last."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "–" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
 
 
 def parsed(words: Iterable[str]) -> list[tuple[str, list[Any]]]:
@@ -106,7 +95,7 @@ def parsed(words: Iterable[str]) -> list[tuple[str, list[Any]]]:
     return [(key, list(values)) for word in words for key, values in parse_overrides([word]).items()]
 
 
-def selected(configs: Configs, key: str, wanted: Sequence[Any], archive: Archive) -> Configs:
+def selected(configs: FlatConfigs, key: str, wanted: Sequence[Any], archive: Archive) -> FlatConfigs:
     """The runs in which the key has one of these values."""
     found = values_of(configs.values(), key)
     if not found:

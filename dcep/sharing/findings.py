@@ -26,7 +26,3 @@ def guarded(archive: Archive, check: str, findings: Iterable[Finding]) -> Iterat
 def by_this_simulator(archive: Archive) -> bool:
     """If so, the archive has no excuse for other tables, columns or config keys than ours."""
     return bool(archive.manifest["code"].get("simulator_digest") == simulator_digest())
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

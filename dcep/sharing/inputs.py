@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from dcep.archive.reader import Archive
 from dcep.archive.schema import STUDY
 from dcep.errors import InputError
-from dcep.locations import ROOT
+from dcep.locations import ROOT, SHIPPED_CASES
 from dcep.traces.text import MAX_UNPACKED_BYTES, file_digest, files_in
 
 INPUTS = "inputs"
@@ -56,8 +56,6 @@ class Inputs:
         )
 
     def _places(self, path: str) -> Iterator[Path]:
-        from dcep.validation.cases import SHIPPED_CASES
-
         yield self.packed(path)
         for folder in self._folders:
             yield from (folder / path, folder / base_name(path))

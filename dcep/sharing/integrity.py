@@ -14,12 +14,13 @@ from dcep.archive.manifest import PACKED
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import RUN_TABLES, SUMMARY_TABLES, file_name
 from dcep.errors import InputError
-from dcep.sharing.configs import NOT_KEYS, listing, stored_config
-from dcep.sharing.findings import Finding, by_this_simulator, counted
+from dcep.sharing.configs import NOT_KEYS, stored_config
+from dcep.sharing.findings import Finding, by_this_simulator
 from dcep.sharing.inputs import Inputs, has_digest
 from dcep.sharing.packing import sha256
 from dcep.sharing.recipes import Recipe
 from dcep.sharing.stretches import Stretch, stretches
+from dcep.sharing.wording import counted, listing
 
 
 class Tables:

@@ -6,7 +6,8 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from dcep.errors import InputError
-from dcep.sharing.configs import Config, Configs, keys_of, listing, values_of
+from dcep.sharing.configs import FlatConfig, FlatConfigs, keys_of, values_of
+from dcep.sharing.wording import listing
 
 MAX_PAIRS = 2_000_000
 
@@ -16,15 +17,15 @@ Pair = tuple[str, str]  # run ids
 class Case(NamedTuple):
     """One config of each archive, less the seed, and their runs on the seeds that both have."""
 
-    a: Config
-    b: Config
+    a: FlatConfig
+    b: FlatConfig
     pairs: list[Pair]
 
     def differing(self) -> list[str]:
         return [key for key in self.a | self.b if self.a.get(key) != self.b.get(key)]
 
 
-def match(a: Configs, b: Configs, across: Sequence[str] = (), one_way: bool = False) -> list[Case]:
+def match(a: FlatConfigs, b: FlatConfigs, across: Sequence[str] = (), one_way: bool = False) -> list[Case]:
     """Runs pair up if they agree in every key, save those `across` and those that set the archives apart.
 
     With `one_way`, no case is the reverse of another.
@@ -49,11 +50,11 @@ def match(a: Configs, b: Configs, across: Sequence[str] = (), one_way: bool = Fa
     return list(cases.values())
 
 
-def _on_two_sides(first: Config, second: Config, across: Sequence[str]) -> bool:
+def _on_two_sides(first: FlatConfig, second: FlatConfig, across: Sequence[str]) -> bool:
     return not across or any(first.get(key) != second.get(key) for key in across)
 
 
-def _nearest(a: Configs, b: Configs, across: Sequence[str], free: set[str]) -> str:
+def _nearest(a: FlatConfigs, b: FlatConfigs, across: Sequence[str], free: set[str]) -> str:
     gaps = [
         [key for key in first | second if key not in free and first.get(key) != second.get(key)]
         for second in islice(b.values(), 10)
@@ -68,15 +69,15 @@ def _nearest(a: Configs, b: Configs, across: Sequence[str], free: set[str]) -> s
     return f"the nearest differ in {listing(keys)}. To compare across a key, name it with --across"
 
 
-def _without(config: Config, keys: Collection[str]) -> frozenset[Any]:
+def _without(config: FlatConfig, keys: Collection[str]) -> frozenset[Any]:
     return frozenset(item for item in config.items() if item[0] not in keys)
 
 
-def _seedless(config: Config) -> Config:
+def _seedless(config: FlatConfig) -> FlatConfig:
     return {key: value for key, value in config.items() if key != "seed"}
 
 
-def _free_keys(a: Collection[Config], b: Collection[Config], across: Sequence[str]) -> set[str]:
+def _free_keys(a: Collection[FlatConfig], b: Collection[FlatConfig], across: Sequence[str]) -> set[str]:
     keys, free = keys_of([*a, *b]), set(across)
     for key in keys:
         first, second = set(values_of(a, key)), set(values_of(b, key))
@@ -92,12 +93,12 @@ def _free_keys(a: Collection[Config], b: Collection[Config], across: Sequence[st
     return free
 
 
-def _swept(configs: Collection[Config], group: str, key: str) -> bool:
+def _swept(configs: Collection[FlatConfig], group: str, key: str) -> bool:
     options = {config.get(group) for config in configs}
     return len({(config.get(group), config[key]) for config in configs}) > len(options)
 
 
-def one_sided(a: Collection[Config], b: Collection[Config], ignored: Iterable[str] = ()) -> list[str]:
+def one_sided(a: Collection[FlatConfig], b: Collection[FlatConfig], ignored: Iterable[str] = ()) -> list[str]:
     """The values that only one side has. An option's own keys go without saying."""
     found, told = [], set(ignored)
     for key in sorted(keys_of([*a, *b]), key=lambda key: "." in key):

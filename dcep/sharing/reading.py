@@ -10,6 +10,7 @@ from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.results import bounded_mean
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
+from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import as_written, with_interval
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import CLAIMS, MESSAGES, SENSITIVITY, traffic_of
@@ -141,9 +142,8 @@ class Runs:
             seeds = [len(ids) for ids in groups.values()]
             cells = [pl.Series(name, list(map(_cell, own, seeds))) for name, own in estimates.items()]
             return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)])
-        schema = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Float64, "seeds": pl.Int64}
         return pl.concat(
-            pl.DataFrame(own, schema, orient="row").select(*keys, pl.lit(name).alias("metric"), *schema)
+            pl.DataFrame(own, ESTIMATE, orient="row").select(*keys, pl.lit(name).alias("metric"), *ESTIMATE)
             for name, own in estimates.items()
         )
 

@@ -12,9 +12,10 @@ from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, MANIFEST, SENSITIVITY, STUDY, TIMINGS, file_name
 from dcep.errors import InputError
 from dcep.sharing.differences import first_difference
-from dcep.sharing.findings import Finding, by_this_simulator, counted
+from dcep.sharing.findings import Finding, by_this_simulator
 from dcep.sharing.integrity import Tables
 from dcep.sharing.recipes import Recipe
+from dcep.sharing.wording import counted
 
 BATCH_ROWS = 8_000_000
 TOLERANCE = 1e-9  # claims are sums of floats, whose last digits may differ between machines

@@ -14,9 +14,10 @@ from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.sharing.conditions import CONDITIONS, conditions
 from dcep.sharing.differences import first_difference
-from dcep.sharing.findings import Finding, by_this_simulator, counted
+from dcep.sharing.findings import Finding, by_this_simulator
 from dcep.sharing.integrity import Tables
 from dcep.sharing.recipes import Recipe, Run
+from dcep.sharing.wording import counted
 from dcep.study.provenance import provenance
 
 

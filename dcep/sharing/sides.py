@@ -7,7 +7,7 @@ from typing import Any, Self
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.archive.reader import Archive
 from dcep.sharing.conditions import conditions
-from dcep.sharing.configs import Config, Configs, configs_of, selected
+from dcep.sharing.configs import FlatConfig, FlatConfigs, configs_of, selected
 from dcep.sharing.measuring import Values, by_run, metrics_of
 from dcep.sharing.membership import members, variants_of
 
@@ -15,7 +15,7 @@ from dcep.sharing.membership import members, variants_of
 @dataclass(frozen=True)
 class Side:
     archive: Archive
-    configs: Configs  # of the runs that take part
+    configs: FlatConfigs  # of the runs that take part
     metrics: Values
     conditions: Values
     variants: dict[str, str]
@@ -30,7 +30,7 @@ class Side:
         metrics, peeking = metrics_of(archive, query_id), set(oracle_runs(archive.summary("runs"))["run_id"])
         return cls(archive, configs, metrics, by_run(conditions(archive)), variants, peeking)
 
-    def shown(self, config: Config, run_id: str) -> Config:
+    def shown(self, config: FlatConfig, run_id: str) -> FlatConfig:
         """With an oracle marked as one."""
         if run_id not in self.oracle_runs:
             return config

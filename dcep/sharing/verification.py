@@ -5,12 +5,13 @@ from pathlib import Path
 
 from dcep.archive.reader import Archive
 from dcep.archive.schema import FIGURES, REPORT
-from dcep.sharing.findings import Finding, counted, guarded
+from dcep.sharing.findings import Finding, guarded
 from dcep.sharing.inputs import Inputs
 from dcep.sharing.integrity import Tables, check_configs, check_files
 from dcep.sharing.recipes import recipe_of
 from dcep.sharing.recomputing import check_claims, check_metrics
 from dcep.sharing.rerunning import check_plug_ins, check_rerun, sample
+from dcep.sharing.wording import counted
 from dcep.study.provenance import provenance
 
 

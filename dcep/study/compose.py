@@ -20,15 +20,11 @@ from dcep.simulation.proximity.config import ProximityConfig
 from dcep.simulation.sorts import DESCRIPTIONS, checked, sort_of
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PACKAGED, merged_folder, options
 from dcep.study.overrides import as_overrides
+from dcep.study.yaml_files import yaml_fault
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
 
 _ALL_KEYS = {key for sort in DESCRIPTIONS for key in sort.model_fields}
-
-
-def yaml_fault(error: yaml.YAMLError) -> InputError:
-    mark = getattr(error, "problem_mark", None)
-    return InputError(f"{mark.name}:{mark.line + 1}: {getattr(error, 'problem', '')}" if mark else str(error))
 
 
 @cache

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
 from dcep.locations import CONFIG, OWN_CONFIG
 from dcep.settings import choices, component_class, validated
-from dcep.study.compose import assign, standing_config, yaml_fault
+from dcep.study.compose import assign, standing_config
 from dcep.study.options import option_file, options
 from dcep.study.overrides import parse_overrides
+from dcep.study.yaml_files import read_yaml
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 NAME_RULE = "letters, digits, '_', '-' and '.'"
@@ -58,19 +57,6 @@ def own_request(name: str, overrides: Sequence[str]) -> Request:
     if base is not None and base not in study_names():
         raise InputError(f"study: unknown option {base!r}; {choices(base, study_names())}")
     return Request(name, base, [word for word in overrides if not word.startswith("study=")])
-
-
-def read_yaml(path: Path, expected: str) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            plain = yaml.safe_load(file)
-    except yaml.YAMLError as error:
-        raise yaml_fault(error) from None
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    if not isinstance(plain, dict):
-        raise InputError(f"{path}: expected {expected}")
-    return plain
 
 
 def _read(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """Tells which runs of a sweep failed, and how to repeat each."""
 
 import json
-import shlex
 from collections.abc import Mapping
 
 from dcep.locations import RESULTS
 from dcep.study.batches import Fault
 from dcep.study.grid import Point
 from dcep.study.handover import Handover
-from dcep.study.overrides import as_overrides
+from dcep.study.overrides import run_command
 from dcep.study.plan import Plan
 
 FAILURES = "failures.txt"
@@ -24,7 +23,7 @@ def faults(name: str, plan: Plan) -> dict[str, Fault]:
 
 
 def repeating_command(id: str, point: Point) -> str:
-    return shlex.join(["dcep", "run", *as_overrides(point), "--out", str(RESULTS / f"run-{id}")])
+    return run_command(point, f"run-{id}")
 
 
 def listing(plan: Plan, failed: Mapping[str, Fault], details: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """Hydra overrides, from text to values and back."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import islice, pairwise
@@ -11,6 +12,7 @@ from hydra.core.override_parser.types import FloatRange, Glob, Override, Quote, 
 from hydra.errors import HydraException
 
 from dcep.errors import InputError
+from dcep.locations import RESULTS
 from dcep.study import labels
 from dcep.study.options import options
 
@@ -62,6 +64,11 @@ def one_value_each(overrides: Iterable[str]) -> dict[str, Any]:
 def as_overrides(values: Mapping[str, Any]) -> list[str]:
     """The words that `one_value_each` reads as `values`."""
     return [f"{key}={_written(value)}" for key, value in values.items()]
+
+
+def run_command(values: Mapping[str, Any], name: str) -> str:
+    """For a shell: simulates `values` into the results of that name."""
+    return shlex.join(["dcep", "run", *as_overrides(values), "--out", str(RESULTS / name)])
 
 
 def _written(value: Any) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dcep.errors import InputError
 from dcep.locations import PROFILES
-from dcep.study.definition import read_yaml
+from dcep.study.yaml_files import read_yaml
 
 _BUILT_IN = ("local", "dryrun", "touch")
 

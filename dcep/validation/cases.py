@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from dcep.errors import InputError
-from dcep.locations import ROOT
+from dcep.locations import SHIPPED_CASES
 from dcep.network.base import Terrain
 from dcep.network.olsr import MAX_NODE_SECONDS, Olsr
 from dcep.network.radio import MAX_RADIO_NODES
@@ -21,8 +21,6 @@ from dcep.traces.movement import Movement
 from dcep.traces.text import numbered_lines
 from dcep.units import nanoseconds
 from dcep.validation.traffic import Datagram, read_traffic, write_traffic
-
-SHIPPED_CASES = ROOT / "traces" / "ns3"
 
 
 class _Header(Settings):

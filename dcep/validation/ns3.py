@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from dcep.errors import InputError
+from dcep.files import write_text
 from dcep.validation.cases import Case, read_case, write_case
 from dcep.validation.results import FATES, Journeys, Result, mean, rounded, summarise
 
@@ -77,9 +78,7 @@ def record_ns3(folder: Path, runs: int, program: Path) -> None:
         "mean": mean(list(results.values())),
         "runs": results,
     }
-    partial = folder / "ns3.json.partial"
-    partial.write_text(json.dumps(rounded(report), indent=1) + "\n")
-    partial.replace(folder / "ns3.json")
+    write_text(folder / "ns3.json", json.dumps(rounded(report), indent=1) + "\n")
 
 
 def _call(command: list[str], failure: str) -> None:

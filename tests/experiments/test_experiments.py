@@ -7,9 +7,9 @@ import pytest
 from dcep.analysis import scaling, statistics
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
+from dcep.locations import SHIPPED_CASES
 from dcep.study.assemble import assemble_experiment, describe
 from dcep.study.definition import Request, load_experiment
-from dcep.validation.cases import SHIPPED_CASES
 
 SMALL = [
     "sweeps.brokers.brokers=[3,7]",

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from dcep.errors import InputError
-from dcep.validation.cases import SHIPPED_CASES, read_case, write_case
+from dcep.locations import SHIPPED_CASES
+from dcep.validation.cases import read_case, write_case
 from dcep.validation.traffic import Datagram
 
 HEADER = '{\n"nodes": 2,\n"range_m": 20,\n"duration_s": 60\n}'

@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 from dcep.archive.reader import Archive
 from dcep.cli.main import app
 from dcep.errors import InputError
+from dcep.locations import SHIPPED_CASES
 from dcep.study.single import run_once
-from dcep.validation.cases import SHIPPED_CASES, list_cases, read_case
+from dcep.validation.cases import list_cases, read_case
 from dcep.validation.from_archive import case_from_archive
 from dcep.validation.ns3 import build_ns3, run_ns3
 from dcep.validation.replay import connectivity, replay

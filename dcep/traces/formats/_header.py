@@ -6,12 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dcep.traces.formats._roles import Column, Kind, column, kind_of, known_unit, mapped, named
-from dcep.traces.formats.base import Head, ReadOptions
+from dcep.traces.formats.base import PARQUET_MAGIC, Head, ReadOptions
 from dcep.traces.formats.delimited import MAX_TITLE_LINES, SEPARATORS, split_cells
 from dcep.traces.text import encoding_of, unpacked
 
 HEAD_BYTES = 2**18
-PARQUET_MAGIC = b"PAR1"
 
 _WORD = re.compile(r"[^\W\d_]")
 _NUMBER = re.compile(r"[-+]?[0-9.,]+(e[-+]?[0-9]+)?", re.IGNORECASE)

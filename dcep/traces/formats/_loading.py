@@ -14,10 +14,10 @@ from dcep.errors import InputError
 from dcep.traces import text
 from dcep.traces.formats import _parquet
 from dcep.traces.formats._calendar import iso_parsing
-from dcep.traces.formats._header import HEAD_BYTES, PARQUET_MAGIC, Header, as_utf8, find_header, header_for
+from dcep.traces.formats._header import HEAD_BYTES, Header, as_utf8, find_header, header_for
 from dcep.traces.formats._roles import VAGUE_TIME, Kind, kind_of
 from dcep.traces.formats._table import Table
-from dcep.traces.formats.base import Head, ReadOptions
+from dcep.traces.formats.base import PARQUET_MAGIC, Head, ReadOptions
 
 _COMMENT = r"^\s*#(\s|[^A-Z]|[A-Z]+([^A-Z/!?]|$)|$)"  # but #N/A and #DIV/0! are a spreadsheet's cells
 _TOTAL = r"(?i)\s*((grand )?totals?|sum|average|mean):?\s*"

@@ -9,7 +9,6 @@ from dcep.traces.formats.base import ReadOptions
 
 Kind = Literal["positions", "contacts", "sensor"]
 
-SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
 METRES = {"m": 1, "km": 1000, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "mi": 1609.344}
 DEGREES = {"deg": 1, "rad": 57.29577951308232, "e7": 1e-7, "e6": 1e-6, "semicircles": 180 / 2**31}
 _SPELLINGS = {

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from dcep.errors import InputError
-from dcep.traces.formats.base import MAX_MAGNITUDE, Head, ReadOptions
+from dcep.traces.formats.base import MAX_MAGNITUDE, SECONDS, Head, ReadOptions, counted
 from dcep.traces.formats.delimited import MAX_TITLE_LINES, split_cells
 from dcep.traces.text import MAX_LINE_CHARACTERS, numbered_lines
 
 Cells = list[str]
 
-_SECONDS = {None: 1, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
 _NOT_PLAIN = re.compile('[,;|"#%/`\xa0\u202f]')
 _COMMENT = re.compile(r'^"?(?:#(?![A-Z/0]+[/!?])|%|//|```)|\s(?:#|//)(?![A-Z]+[/!?])')  # #N/A is a cell
 _COMMA_SEPARATED = re.compile(r"(?:[^\s,]++ )?(?:\s*+[^\s,]*+\s*+,){2}|[^\s,]*+,+$")  # but not "0,5 1,5"
@@ -113,7 +112,7 @@ class Rows:
         self.path = path
         self.line = 1
         self._decimal = {None: "", "point": ".", "comma": ","}[options.decimal]
-        self.unit_s = _SECONDS[options.time_unit]
+        self.unit_s = SECONDS[options.time_unit or "s"]
         self._marks: dict[str, tuple[int, str]] = {}  # the first number with each kind of decimal mark
         lines = ((number, line) for number, line in numbered_lines(path, max_characters) if line)
         head = list(islice(((number, line) for number, line in lines if _cells(line)), 2 * MAX_TITLE_LINES))
@@ -203,10 +202,6 @@ def finite(text: str, unit: float = 1) -> float:
     if not abs(value) <= MAX_MAGNITUDE:
         raise ValueError(f"expected a finite number of at most {MAX_MAGNITUDE:g}, found {text[:30]!r}")
     return value
-
-
-def counted(counts: dict[str, int]) -> tuple[str, ...]:
-    return tuple(f"{count:,} {text}" for text, count in counts.items() if count)
 
 
 def unexpected(expected: str, cells: Cells) -> ValueError:

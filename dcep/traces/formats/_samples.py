@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcep.errors import InputError
-from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, natural_order
+from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, counted, natural_order
 from dcep.traces.movement import Floats, Movement
 from dcep.traces.projection import TRUE_WITHIN_M, centre, great_circle_m, project
 from dcep.units import MAX_NODES
@@ -92,7 +92,7 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
         for target, values in zip(movement.corners.T, (time_s[part], x, y), strict=True):
             target[places] = values
 
-    notes = (*samples.warnings, *(f"{count:,} {text}" for text, count in counts.items() if count))
+    notes = (*samples.warnings, *counted(counts))
     return Recording(movement, start_s, end_s, notes, origin, dict(zip(labels, path_m.tolist(), strict=True)))
 
 

@@ -7,9 +7,9 @@ import polars as pl
 
 from dcep.traces.formats._calendar import calendar_seconds
 from dcep.traces.formats._numbers import holds_numbers, numbers
-from dcep.traces.formats._roles import SECONDS, VAGUE_TIME
+from dcep.traces.formats._roles import VAGUE_TIME
 from dcep.traces.formats._table import Table
-from dcep.traces.formats.base import MAX_MAGNITUDE
+from dcep.traces.formats.base import MAX_MAGNITUDE, SECONDS
 from dcep.traces.movement import Floats
 
 # The least Unix time in each unit: any date from March 1973 on tells its unit by its size.

@@ -17,6 +17,8 @@ from dcep.traces.movement import Floats, Movement
 
 MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
 CALENDAR_S = 1e6  # a later time is a date, and no count of seconds from the start
+SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}  # in each unit of time
+PARQUET_MAGIC = b"PAR1"
 
 Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
 
@@ -73,9 +75,7 @@ class Head(NamedTuple):
 
     path: Path
     magic: bytes  # its first bytes, as stored
-    lines: list[
-        str
-    ]  # its first thousand lines that are not blank, decoded, stripped and cut to 2,000 characters
+    lines: list[str]  # the first thousand that are not blank: decoded, stripped and cut to 2,000 characters
     options: ReadOptions = ReadOptions()  # `columns` may tell what kind of table it is
 
 
@@ -90,6 +90,11 @@ class Format(NamedTuple):
     read: Callable[[Path, ReadOptions], Recording]
     options: Sequence[str] = ()  # those that it honours; any other gets a warning
     samples: Callable[[Path, ReadOptions], Samples] | None = None  # lets a folder of its files be read as one
+
+
+def counted(counts: dict[str, int]) -> tuple[str, ...]:
+    """A recording's warnings, from how often each thing happened."""
+    return tuple(f"{count:,} {text}" for text, count in counts.items() if count)
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:

@@ -7,10 +7,9 @@ import polars as pl
 from dcep.traces.contacts import Contacts
 from dcep.traces.formats._labels import labelled
 from dcep.traces.formats._loading import load, recognises
-from dcep.traces.formats._roles import SECONDS
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import seconds, times_of
-from dcep.traces.formats.base import TABLE_OPTIONS, Format, ReadOptions, Recording
+from dcep.traces.formats.base import SECONDS, TABLE_OPTIONS, Format, ReadOptions, Recording
 from dcep.traces.movement import Floats
 
 

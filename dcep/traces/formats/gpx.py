@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from dcep.errors import InputError
 from dcep.traces.formats._gather import Points, check_degrees
-from dcep.traces.formats._rows import counted
 from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats._xml import Attributes, XmlReader, number, root_of
-from dcep.traces.formats.base import ReadOptions, Samples, node_name
+from dcep.traces.formats.base import ReadOptions, Samples, counted, node_name
 
 _DATE_AND_TIME = re.compile(r"([0-9]{1,4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,4}),?[T ]+([0-9]{1,2})(:.*)")
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dcep.errors import InputError
-from dcep.traces.formats._rows import counted
-from dcep.traces.formats.base import MAX_MAGNITUDE, Format, Head, ReadOptions, Recording
+from dcep.traces.formats.base import MAX_MAGNITUDE, Format, Head, ReadOptions, Recording, counted
 from dcep.traces.formats.delimited import MAX_TITLE_LINES
 from dcep.traces.movement import Movement
 from dcep.traces.text import numbered_lines

@@ -1,11 +1,10 @@
 """Positions in Parquet."""
 
-from dcep.traces.formats._header import PARQUET_MAGIC
 from dcep.traces.formats._parquet import columns_of
 from dcep.traces.formats._positions import samples
 from dcep.traces.formats._roles import kind_of
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats.base import TABLE_OPTIONS, Head
+from dcep.traces.formats.base import PARQUET_MAGIC, TABLE_OPTIONS, Head
 
 
 def recognises(head: Head) -> int:

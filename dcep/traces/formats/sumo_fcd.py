@@ -7,10 +7,10 @@ import numpy as np
 
 from dcep.errors import InputError
 from dcep.traces.formats._gather import Points
-from dcep.traces.formats._rows import counted, finite
+from dcep.traces.formats._rows import finite
 from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats._xml import Attributes, XmlReader, attribute, number, root_of
-from dcep.traces.formats.base import ReadOptions, Samples
+from dcep.traces.formats.base import ReadOptions, Samples, counted
 from dcep.units import MAX_NODES
 
 _TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options

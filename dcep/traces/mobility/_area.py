@@ -26,6 +26,11 @@ Track = list[tuple[float, float, float]]
 Streams = Callable[[int | str], Stream]  # by node, or by any other name
 
 
+def check_legs(legs: float) -> None:
+    if legs > MAX_LEGS:
+        raise InputError(f"scenario: so many nodes, so fast, so long pass the limit of {MAX_LEGS:,} turns")
+
+
 class AreaScenario(Scenario):
     nodes: NodeCount
     speed: Annotated[Number, Field(ge=0, le=1000)]
@@ -72,10 +77,7 @@ class AreaScenario(Scenario):
         return self
 
     def check(self, duration_s: float) -> None:
-        if self.nodes * duration_s * self.legs_per_s() > MAX_LEGS:
-            raise InputError(
-                f"scenario: so many nodes, so fast, so long pass the limit of {MAX_LEGS:,} turns"
-            )
+        check_legs(self.nodes * duration_s * self.legs_per_s())
 
     def roles(self, seed: int) -> Roles:
         sources = {stream: node for node, stream in enumerate(sorted(self.sources_at), start=1)}

@@ -6,10 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dcep.errors import InputError
 from dcep.randomness import Stream
 from dcep.settings import Number
-from dcep.traces.mobility._area import MAX_LEGS, Track
+from dcep.traces.mobility._area import Track, check_legs
 from dcep.traces.mobility.base import Metres, NodeCount, Roles, Scenario
 from dcep.traces.movement import Movement, numbered
 
@@ -31,15 +30,8 @@ class Layout(Scenario):
         return self
 
     def check(self, duration_s: float) -> None:
-        legs = (
-            duration_s
-            * self.speed
-            * (self.nodes / self.radius_m if self.movers == "consumers" else 1 / self.route_m)
-        )
-        if legs > MAX_LEGS:
-            raise InputError(
-                f"scenario: so many nodes, so fast, so long pass the limit of {MAX_LEGS:,} turns"
-            )
+        legs_per_m = self.nodes / self.radius_m if self.movers == "consumers" else 1 / self.route_m
+        check_legs(duration_s * self.speed * legs_per_m)
 
     def roles(self, seed: int) -> Roles:
         return Roles(numbered(self.nodes), 0, {})

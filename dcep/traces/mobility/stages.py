@@ -13,9 +13,7 @@ from dcep.traces.mobility._area import AreaScenario, Streams, Track
 class Stage(Settings):
     for_s: Period
     pace: Annotated[Number, Field(ge=0, le=1000)]  # times the scenario's speed
-    present: Annotated[
-        Number, Field(ge=0, le=1)
-    ]  # the share of the mobile nodes; the others are switched away
+    present: Annotated[Number, Field(ge=0, le=1)]  # the share of the mobile nodes; the others are absent
 
 
 class Stages(AreaScenario):
