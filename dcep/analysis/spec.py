@@ -106,6 +106,15 @@ class Published(Settings):
     columns: list[str]
     rows: list[list[Any]]
 
+    @model_validator(mode="after")
+    def _rectangular(self) -> Self:
+        if len(set(self.columns)) < len(self.columns):
+            raise ValueError("`columns` lists a name twice")
+        for number, row in enumerate(self.rows, start=1):
+            if len(row) != len(self.columns):
+                raise ValueError(f"row {number} has {len(row)} values, for {len(self.columns)} columns")
+        return self
+
 
 class Benchmark(Settings):
     """Sets the placements of some sweeps against each other."""
@@ -160,6 +169,9 @@ class Study(Settings):
                 raise ValueError(f"there is no sweep {sweep!r}; expected one of {', '.join(self.sweeps)}")
         if BASELINE in self.variants:
             raise ValueError(f"the variant name {BASELINE!r} is taken")
+        names = [name for sweep in self.sweeps.values() for name in sweep.figures]
+        for name in (name for name in names if names.count(name) > 1):
+            raise ValueError(f"two sweeps have a figure {name!r}, and one would replace the other's files")
         return self
 
 

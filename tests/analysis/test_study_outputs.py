@@ -8,6 +8,7 @@ from dcep.analysis.drawing.style import look
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
+from dcep.settings import validated
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 
@@ -110,6 +111,40 @@ def test_a_claim_that_selects_no_run_is_refused(where):
     )
     with pytest.raises(InputError, match="claims: 'Saves': no run of the sweep grid has"):
         plan_study(Study.model_validate(STUDY | {"claims": [claim]}))
+
+
+def test_a_paper_need_not_have_published_every_measure(tmp_path):
+    published = {
+        "sweep": "sweep",
+        "columns": ["placement", "query", "delivery_ratio"],
+        "rows": [["heuristic", "ls_lc", 1]],
+    }
+    overrides = ["scenario=lm_hd_chain", "network=ideal", "query=ls_lc,hs_lc"]
+    analysed(tmp_path, {"title": "Partial", "overrides": overrides, "published": published})
+    drawn = read(tmp_path / "figures" / "published_against_measured.csv")
+    assert drawn.select("measure", "published").rows() == [("Delivery ratio", 1), ("Delivery ratio", None)]
+
+
+FIGURE = {"caption": "", "measures": {"overhead_bytes": "Bytes"}, "x": "query", "columns": {"seed": [1]}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"published": {"sweep": "sweep", "columns": ["a", "b"], "rows": [[1]]}},
+            "published: row 1 has 1 values",
+        ),
+        ({"published": {"sweep": "sweep", "columns": ["a", "a"], "rows": []}}, "published: .* twice"),
+        (
+            {"sweeps": {name: {"figures": {"same": FIGURE}} for name in "ab"}},
+            "two sweeps have a figure 'same'",
+        ),
+    ],
+)
+def test_what_could_not_be_drawn_is_refused_before_any_run(changes, message):
+    with pytest.raises(InputError, match=message):
+        validated(Study, {"title": "Faulty"} | changes)
 
 
 def test_policies_look_different():

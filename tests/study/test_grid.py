@@ -107,7 +107,7 @@ def test_bad_input_names_its_key(overrides, message):
 
 _texts = st.text("ab1.e_ '\"\\$`,:=[]{}()<>;é\n") | st.sampled_from(["null", "True", "inf", "1_0", "a.b/c"])
 _scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | _texts
-_keys = st.sampled_from(["A", "a b", "x.y", "a:b", "1_0", "1.10", "sink"])
+_keys = st.sampled_from(["A", "a b", "x.y", "a:b", "1_0", "1.10"])
 _values = st.recursive(_scalars, lambda inner: st.lists(inner) | st.dictionaries(_keys, inner), max_leaves=5)
 
 

@@ -11,7 +11,7 @@ from dcep.analysis.figures.sweeps import SCALES
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import PUBLISHED
-from dcep.analysis.results import Results
+from dcep.analysis.results import Results, measures_in
 from dcep.analysis.spec import Published
 
 
@@ -20,9 +20,12 @@ def add_published(gallery: Gallery, results: Results, published: Published) -> N
     table = pl.DataFrame(published.rows, published.columns, orient="row", infer_schema_length=None)
     if len(keys) != 2 or not set(keys) <= set(table.columns):
         return  # overrides have changed what is swept, so the paper's rows no longer stand for ours
-    measures = [results.study.overhead, "delivery_ratio", "delay_mean_s"]
+    given = measures_in(table.columns)
+    measures = [name for name in (results.study.overhead, "delivery_ratio", "delay_mean_s") if name in given]
+    if not measures:
+        return
     theirs = pl.concat(
-        table.select(*keys, measure=pl.lit(MEASURES[name].label), published=MEASURES[name].of(pl.col) * 1.0)
+        table.select(*keys, measure=pl.lit(MEASURES[name].label), published=given[name].cast(pl.Float64))
         for name in measures
     )
     ours = summaries.means(results.runs(published.sweep), keys, measures)
