@@ -4,7 +4,8 @@ import shutil
 import polars as pl
 import pytest
 
-from dcep.analysis import scaling, statistics
+from dcep.analysis import statistics
+from dcep.analysis.experiments import scalability
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
@@ -56,7 +57,7 @@ def test_the_scalability_study(tmp_path):
 )
 def test_timing_quantities(quantity, expected):
     timings = pl.DataFrame({"brokers": [1, 2, 3, 4], "repeat": 1, "cep": [2.0, 8, 18, 32], "plain": 2.0})
-    assert scaling.by_repeat(timings, quantity) == {1: pytest.approx(expected)}
+    assert scalability.by_repeat(timings, quantity) == {1: pytest.approx(expected)}
 
 
 def test_the_jackknife_of_a_mean_is_students_interval():

@@ -7,7 +7,7 @@ from scipy import stats
 from dcep.analysis.columns import OF_PROXIMITIES, OF_RANGES
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
-from dcep.sharing.configs import InputFile, telling_keys
+from dcep.sharing.configs import StoredInput, telling_keys
 from dcep.sharing.matching import match
 from dcep.sharing.packing import pack
 from dcep.study.stopping import Until
@@ -292,8 +292,8 @@ def test_a_key_that_one_side_lacks_gives_a_case_per_value():
 
 
 def test_traces_match_by_content():
-    a = configs({"scenario.trace": InputFile("1", "x")}, {"scenario.trace": InputFile("2", "y")})
-    b = configs({"scenario.trace": InputFile("2", "x")}, {"scenario.trace": InputFile("3", "y")})
+    a = configs({"scenario.trace": StoredInput("1", "x")}, {"scenario.trace": StoredInput("2", "y")})
+    b = configs({"scenario.trace": StoredInput("2", "x")}, {"scenario.trace": StoredInput("3", "y")})
     assert pairs(a, b) == [("y", "x")]
 
 
