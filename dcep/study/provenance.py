@@ -16,6 +16,7 @@ _NOT_SIMULATOR = (
     "cli",
     "conformance",
     "experiments",
+    "explanation",
     "inspection",
     "sharing",
     "study",

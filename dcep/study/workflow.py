@@ -116,7 +116,7 @@ class Studies:
             if not experiment and self._plan(name, None).until:
                 code = source_digest("analysis", "study")  # which decide on the seeds
         else:
-            work, code = self._study(name).model_dump_json(), source_digest("analysis")
+            work, code = self._study(name).model_dump_json(), source_digest("analysis", "explanation")
         self._hand_over(name, "study", self._study(name))
         return str(RESULTS / name / f".{stage}-{identifier([work, code])}")
 

@@ -1,0 +1,219 @@
+"""Each payload's way from end to end, over all its copies, and what held it up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import polars as pl
+
+from dcep.archive.runlog import RunLog
+from dcep.explanation.causes import OF_OUTCOMES, Cause, Loss
+from dcep.explanation.topology import Topology
+
+_AWAITED = ("event", "marker", "subscription", "migration")  # the kinds that an operator can wait for
+
+_FAILURES = {
+    "no_route": "{sender} had no route to {destination}.",
+    "loop": "Stale routes led it in a circle, back to {sender}.",
+    "ttl_expired": "It ran out of hops at {sender}.",
+    "out_of_range": "{sender} sent it to {receiver}, which had moved away.",
+    "retry_limit": "Every attempt from {sender} to {receiver} failed, though they were in range.",
+    "queue_full": "The queue of {sender} was full.",
+    "queue_expired": "It waited too long in the queue of {sender}.",
+    "sender_down": "{sender} went down with it.",
+    "receiver_down": "{sender} sent it to {receiver}, which was down.",
+    "in_flight": "{sender} was still sending it when the run ended.",
+}
+
+
+class Journey(NamedTuple):
+    id: int  # of its first copy
+    event_id: int | None
+    origin: int
+    sent_ns: int
+    # A message that its origin carried and never passed on has no hop to tell these.
+    kind: str | None
+    query_id: int | None
+    destination: int | None
+    # Of the first copy that arrived.
+    resent_ns: int | None
+    arrived_ns: int | None
+    hops: int | None
+
+
+class Hop(NamedTuple):
+    end_ns: int
+    message_id: int
+    sender: int
+    receiver: int | None
+    outcome: str
+
+
+class Stay(NamedTuple):
+    end_ns: int
+    message_id: int
+    node: int
+    cause: str
+
+
+class Journeys:
+    def __init__(self, log: RunLog, topology: Topology) -> None:
+        self._log = log
+        self._topology = topology
+        self._setbacks: dict[int, Loss | None] = {}
+
+    @cached_property
+    def _contents(self) -> pl.DataFrame:
+        payloads = self._log.table("contents").filter(pl.col("acknowledged_id").is_null())
+        return payloads.select("message_id", "original_id", "event_id")
+
+    @cached_property
+    def _hops(self) -> pl.DataFrame:
+        return self._log.table("messages").join(self._contents, on="message_id", maintain_order="left")
+
+    @cached_property
+    def _all(self) -> list[Journey]:
+        """In the order in which they began."""
+        hops = self._hops.lazy()
+        starts = pl.concat(
+            [
+                hops.filter(hop=0).select("message_id", "origin", "time_ns"),
+                self._log.table("carried")
+                .lazy()
+                .select("message_id", pl.col("node").alias("origin"), "time_ns"),
+            ]
+        )
+        starts = starts.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
+        addresses = hops.unique("original_id").select("original_id", "kind", "query_id", "destination")
+        arrivals = (
+            hops.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
+            .sort("end_ns", "message_id")
+            .unique("original_id", keep="first")
+            .join(starts.select("message_id", resent_ns="time_ns"), on="message_id")
+            .select("original_id", "resent_ns", arrived_ns="end_ns", hops=pl.col("hop") + 1)
+        )
+        journeys = (
+            self._contents.lazy()
+            .join(starts, on="message_id")
+            .sort("message_id")
+            .unique("original_id", keep="first")
+            .drop("message_id")
+            .join(addresses, on="original_id", how="left")
+            .join(arrivals, on="original_id", how="left")
+            .sort("original_id")
+        )
+        return list(map(Journey._make, journeys.collect().iter_rows()))
+
+    @cached_property
+    def _by_event(self) -> dict[int | None, list[Journey]]:
+        found = defaultdict(list)
+        for journey in self._all:
+            found[journey.event_id].append(journey)
+        return found
+
+    def of(self, event_id: int) -> list[Journey]:
+        return self._by_event.get(event_id, [])
+
+    @cached_property
+    def subscriptions(self) -> list[Journey]:
+        return [journey for journey in self._by_event.get(None, []) if journey.kind == "subscription"]
+
+    @cached_property
+    def _first_lost(self) -> dict[tuple[int | None, int | None], Journey]:
+        """By query and destination."""
+        lost = (each for each in self._all if each.arrived_ns is None and each.kind in _AWAITED)
+        return {(each.query_id, each.destination): each for each in reversed(list(lost))}
+
+    def first_lost(self, queries: Collection[int | None], destinations: Iterable[int]) -> Journey | None:
+        keys = ((query, node) for node in destinations for query in queries)
+        return min(filter(None, map(self._first_lost.get, keys)), default=None)
+
+    @cached_property
+    def _failures(self) -> dict[int, list[Hop]]:
+        failed, found = self._hops.filter(pl.col("outcome") != "delivered"), defaultdict(list)
+        for original, *hop in (
+            failed.sort("end_ns", "message_id").select("original_id", *Hop._fields).iter_rows()
+        ):
+            found[original].append(Hop(*hop))
+        return found
+
+    @cached_property
+    def _stays(self) -> dict[int, list[Stay]]:
+        stays, found = self._log.table("carried").join(self._contents, on="message_id"), defaultdict(list)
+        for original, *stay in (
+            stays.sort("end_ns", "message_id", "time_ns", "node")
+            .select("original_id", *Stay._fields)
+            .iter_rows()
+        ):
+            found[original].append(Stay(*stay))
+        return found
+
+    def setback(self, journey: Journey, destination: int) -> Loss | None:
+        """What cost it the most time. One that never arrived always has a setback."""
+        if journey.id not in self._setbacks:
+            blame = self._of_carried if journey.id in self._stays else self._of_routed
+            self._setbacks[journey.id] = blame(journey, destination)
+        return self._setbacks[journey.id]
+
+    def _of_routed(self, journey: Journey, destination: int) -> Loss | None:
+        """A copy that failed answers for the time until the next one ended."""
+        topology = self._topology
+        until_ns = topology.end_ns if journey.resent_ns is None else journey.resent_ns
+        failures = [hop for hop in self._failures.get(journey.id, ()) if hop.end_ns <= until_ns]
+        spans = pairwise([*(hop.end_ns for hop in failures), until_ns])
+        blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
+        for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
+            obstacle = topology.obstacle(journey.origin, destination, (start_ns + end_ns) // 2)
+            cause = obstacle.cause if obstacle else OF_OUTCOMES.get(hop.outcome, Cause.UNKNOWN)
+            blamed_ns[cause] += end_ns - start_ns
+            first.setdefault(cause, (hop, obstacle))
+        if not failures:
+            return None if journey.arrived_ns is not None else self._still_with(journey.origin, journey.id)
+        hop, obstacle = first[blamed_ns.most_common(1)[0][0]]
+        if not obstacle:
+            return failure(hop, destination, topology)
+        # The replay should show the obstacle, which may have come after the copy failed.
+        earlier = topology.obstacle(journey.origin, destination, hop.end_ns)
+        return (earlier if earlier and earlier.cause is obstacle.cause else obstacle)._replace(
+            message_id=hop.message_id
+        )
+
+    def _of_carried(self, journey: Journey, destination: int) -> Loss | None:
+        topology, stays = self._topology, self._stays[journey.id]
+        if journey.arrived_ns is not None:
+            return topology.obstacle(journey.origin, destination, journey.sent_ns)
+        end_ns, message_id, node, cause = stays[-1]
+        name = topology.name(node, capital=True)
+        if cause == "evicted":
+            return Loss(
+                Cause.QUEUE_FULL, end_ns, node, f"{name} had no room for its last copy.", None, message_id
+            )
+        if cause == "crashed":
+            return Loss(Cause.CRASH, end_ns, node, f"{name} crashed with its last copy.", None, message_id)
+        holders = (stay.node for stay in reversed(stays) if stay.end_ns == end_ns)
+        near = next((each for each in holders if not topology.apart(each, destination, end_ns)), None)
+        if near is None:
+            since = topology.obstacle(journey.origin, destination, journey.sent_ns)
+            obstacle = since or topology.obstacle(node, destination, end_ns)
+            return obstacle and obstacle._replace(message_id=message_id)
+        if cause == "still_held":
+            return self._still_with(near, message_id)
+        detail = f"Its last copy expired, and nobody had passed it to {topology.name(destination)}."
+        return Loss(Cause.NO_ROUTE, end_ns, near, detail, destination, message_id)
+
+    def _still_with(self, node: int, message_id: int) -> Loss:
+        detail = f"{self._topology.name(node, capital=True)} still had it when the run ended."
+        return Loss(Cause.UNDER_WAY, self._topology.end_ns, node, detail, message_id=message_id)
+
+
+def failure(hop: Hop, destination: int, topology: Topology) -> Loss:
+    other, text = (
+        destination if hop.receiver is None else hop.receiver,
+        _FAILURES.get(hop.outcome, "It failed."),
+    )
+    names = {"sender": hop.sender, "receiver": other, "destination": destination}
+    detail = text.format_map({role: topology.name(node) for role, node in names.items()})
+    cause = OF_OUTCOMES.get(hop.outcome, Cause.UNKNOWN)
+    return Loss(cause, hop.end_ns, hop.sender, detail[0].upper() + detail[1:], other, hop.message_id)

@@ -1,0 +1,116 @@
+"""A run's readings and events: what each was made of, what it went into, and where it was discarded."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from dcep.archive.runlog import RunLog
+
+REPLICAS_PER_GENERATION = 1000
+
+Key = tuple[int, int]  # a query and one of its operators
+
+
+class Item(NamedTuple):
+    """An event, as in its table, or a reading."""
+
+    id: int
+    time_ns: int
+    node: int
+    query_id: int | None
+    operator_id: int | None
+    replica: int
+    start_ns: int
+    end_ns: int
+    inputs: list[int]  # the last one completed it
+    arrived_ns: int
+    released_ns: int
+    started_ns: int
+
+    @property
+    def generation(self) -> int:
+        return self.replica // REPLICAS_PER_GENERATION
+
+    def __str__(self) -> str:
+        return f"{'event' if self.inputs else 'reading'} {self.id}"
+
+
+class Discard(NamedTuple):
+    time_ns: int
+    node: int
+    query_id: int | None
+    operator_id: int | None
+    event_id: int
+    cause: str
+
+
+class Lineage:
+    def __init__(self, log: RunLog) -> None:
+        self._log = log
+        self.streams: dict[int, str] = {}  # by reading
+        self.items: dict[int, Item] = {}
+        for id, at_ns, node, stream, _, _ in log.table("readings").iter_rows():
+            self.items[id] = Item(id, at_ns, node, None, None, 0, at_ns, at_ns, [], at_ns, at_ns, at_ns)
+            self.streams[id] = stream
+        self._events = list(map(Item._make, log.table("events").iter_rows()))
+        self.items.update((event.id, event) for event in self._events)
+        self._readings: dict[int, frozenset[int]] = {}
+        self._completed: dict[int, dict[int, list[Item]]] = {}
+
+    @cached_property
+    def made(self) -> dict[tuple[int | None, int | None], list[Item]]:
+        """By operator, in the order of making."""
+        found = defaultdict(list)
+        for event in self._events:
+            found[event.query_id, event.operator_id].append(event)
+        return found
+
+    @cached_property
+    def uses(self) -> dict[int, list[Item]]:
+        found = defaultdict(list)
+        for event in self._events:
+            for input in event.inputs:
+                found[input].append(event)
+        return found
+
+    @cached_property
+    def discards(self) -> dict[int, list[Discard]]:
+        found = defaultdict(list)
+        for discard in map(Discard._make, self._log.table("discards").iter_rows()):
+            found[discard.event_id].append(discard)
+        return found
+
+    def readings(self, item: Item) -> frozenset[int]:
+        if not item.inputs:
+            return frozenset((item.id,))
+        if item.id not in self._readings:
+            found, unopened = set[int](), [item]
+            for each in unopened:
+                if each.id in self._readings:
+                    found |= self._readings[each.id]
+                elif each.inputs:
+                    unopened += self.inputs(each)
+                else:
+                    found.add(each.id)
+            self._readings[item.id] = frozenset(found)
+        return self._readings[item.id]
+
+    def inputs(self, event: Item) -> list[Item]:
+        """Only earlier ones, so that not even a forged log leads in a circle."""
+        return [self.items[id] for id in event.inputs if id < event.id]
+
+    def made_of(self, ids: Collection[int]) -> Iterator[Item]:
+        """The events that have no other inputs. With `reuse`, an input may be in thousands of others."""
+        for last in ids:
+            if last not in self._completed:
+                self._completed[last] = {}
+                for event in self.uses.get(last, ()):
+                    if event.inputs[-1] == last:
+                        self._completed[last].setdefault(event.inputs[0], []).append(event)
+            by_first = self._completed[last]
+            for first in by_first if len(by_first) < len(ids) else ids:
+                if first in ids:
+                    yield from (
+                        each for each in by_first.get(first, ()) if all(id in ids for id in each.inputs)
+                    )
