@@ -14,3 +14,4 @@ TEMPLATE = ROOT / "workflow" / "template"
 OWN_CONFIG = Path("config")
 RESULTS = Path("results")
 CACHE = RESULTS / ".cache"
+OVERVIEW = "index.html"  # of all studies in RESULTS

@@ -62,7 +62,7 @@ def _measure(claim: Claim, groups: list[pl.DataFrame]) -> Estimate:
     return _COMPARISONS[claim.statistic](*values)
 
 
-def _cases(results: Results, claim: Claim, variant: str) -> Iterator[tuple[str, list[pl.DataFrame]]]:
+def cases(results: Results, claim: Claim, variant: str) -> Iterator[tuple[str, list[pl.DataFrame]]]:
     """The claim's text and groups of runs: once for each value of a swept key that it leaves open."""
     runs, selections = results.runs(claim.sweep, variant), claim.selections()
     open_keys = [
@@ -81,13 +81,13 @@ def _cases(results: Results, claim: Claim, variant: str) -> Iterator[tuple[str, 
 def _judgements(results: Results, variant: str) -> Iterator[dict[str, Any]]:
     for claim in results.study.claims:
         about = {"statistic": claim.statistic, "metric": claim.metric, "section": claim.section}
-        for text, groups in _cases(results, claim, variant):
+        for text, groups in cases(results, claim, variant):
             yield judgement(text, _statement(claim), _measure(claim, groups), **about)
 
 
 def unjudged(results: Results) -> int:
     """How many claims have no runs."""
-    return sum(not any(_cases(results, claim, BASELINE)) for claim in results.study.claims)
+    return sum(not any(cases(results, claim, BASELINE)) for claim in results.study.claims)
 
 
 def judge(results: Results, variant: str = BASELINE) -> pl.DataFrame:

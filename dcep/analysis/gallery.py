@@ -10,6 +10,7 @@ from dcep.analysis.arranged import add_arranged
 from dcep.analysis.benchmark.outputs import Standings
 from dcep.analysis.claims import judge
 from dcep.analysis.columns import DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS, TIMED
+from dcep.analysis.losses_figure import add_losses
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked, named
 from dcep.analysis.page import PUBLISHED
@@ -68,6 +69,7 @@ def write_figures(results: Results) -> None:
         for name in results.study.sweeps:
             if not add_arranged(gallery, results, name) and name not in results.study.benchmarked:
                 _add_sweep(gallery, results, name)
+        add_losses(gallery, results)
         gallery.close()
 
 

@@ -15,8 +15,10 @@ from dcep.analysis.verdicts import VERDICTS
 from dcep.archive.reader import Archive
 from dcep.archive.schema import FIGURES, REPORT
 from dcep.files import write_text
+from dcep.identity import identifier
 
 PUBLISHED = "Published against measured"  # the section that a report opens with
+MAX_TABLE_ROWS = 500
 
 _SIGNS = {"above": ">", "below": "<", "not_below": "≥"}
 
@@ -26,6 +28,8 @@ class Table(NamedTuple):
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
+    folded: bool = False
+    anchor: str | None = None  # the claim that links to it
 
 
 def number(value: Any) -> str:
@@ -50,6 +54,10 @@ def _stated(claim: Mapping[str, Any]) -> str:
 
 def _unit(claim: Mapping[str, Any]) -> str:
     return {"reduction": " %", "percentage": " %", "ratio": " ×"}.get(claim["statistic"], "")
+
+
+def evidence_id(claim: str) -> str:
+    return f"evidence-{identifier(claim)[:8]}"
 
 
 def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
@@ -107,6 +115,7 @@ def write_page(
         sections=[section for section in sections if section != PUBLISHED],
         figures=figures,
         tables=tables,
+        links={table.anchor: evidence_id(table.anchor) for table in tables if table.anchor},
         facts=facts,
         notes=notes,
     )

@@ -6,14 +6,13 @@ import polars as pl
 
 from dcep.analysis.benchmark.outputs import Standings
 from dcep.analysis.claims import judge, unjudged
+from dcep.analysis.evidence import Evidence
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked
-from dcep.analysis.page import Table, facts_of, interval, number, write_page
+from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, number, write_page
 from dcep.analysis.reasons import reasons
 from dcep.analysis.results import Results, mean_of, notes_on
 from dcep.errors import first_warnings
-
-MAX_TABLE_ROWS = 500
 
 _MEASURES = {  # beside the overhead, by what a sweep sets side by side
     "placement": ("retransmissions", "delivery_ratio", "duplicates", "delay_mean_s"),
@@ -26,11 +25,12 @@ def write_report(results: Results) -> None:
     study = results.study
     boards = Standings(results, study.benchmark).tables() if study.benchmark else ()
     summaries = (_summary(results, name) for name in study.sweeps if name not in study.benchmarked)
+    claims, evidence = judge(results), Evidence(results)
     write_page(
         results.folder,
         study.model_dump(),
-        judge(results),
-        tables=[*boards, *summaries, *_losses(results)],
+        claims,
+        tables=[*boards, *evidence.of_sweeps(), *evidence.of_claims(claims), *summaries, *_endings(results)],
         facts=facts_of(results),
         notes=[*first_warnings(results.manifest["warnings"]), *_notes(results)],
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
@@ -45,6 +45,11 @@ def _notes(results: Results) -> Iterator[str]:
     if runs["seed"].n_unique() < 2:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
     yield from notes_on(runs)
+    if results.manifest["tables"]["traffic"]["rows"]:
+        yield (
+            "With log.level=metrics no hop was logged, so causes do not tell the network's faults apart, and "
+            "proximity events have none. For any run, dcep explain gives the command that repeats it in full."
+        )
     for reason, count in reasons(results, runs).most_common():
         yield f"In {count:,} of the runs that delivered nothing, {reason}."
 
@@ -68,7 +73,7 @@ def _summary(results: Results, sweep: str) -> Table:
     return Table("Numbers", caption, [*keys, *(MEASURES[measure].label for measure in measures)], rows)
 
 
-def _losses(results: Results) -> Iterator[Table]:
+def _endings(results: Results) -> Iterator[Table]:
     hops = results.table("messages").filter(~pl.col("kind").is_in(["beacon", "summary"]))
     yield from _tally(results, hops, "outcome", "How the middleware's hops ended")
     if "carried" in results.names:

@@ -1,7 +1,7 @@
 """The rows of one run of an archive."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -54,3 +54,37 @@ class RunLog:
             with readable(self.archive.source / file_name(name)):
                 self._tables[name] = self._read(name)
         return self._tables[name]
+
+
+def run_logs(archive: Archive, batches: Iterable[pl.DataFrame]) -> Iterator[RunLog]:
+    """Each batch has rows of `runs`, in their order. A table is read once for a batch, if it is asked for."""
+
+    @cache
+    def spans(name: str) -> dict[str, tuple[int, int]]:
+        numbered = log_table(archive, name).select("run_id").with_row_index("row")
+        ends = numbered.group_by("run_id").agg(first=pl.col("row").min(), last=pl.col("row").max())
+        return {id: (first, last) for id, first, last in ends.collect(engine="streaming").iter_rows()}
+
+    @cache
+    def read(name: str) -> dict[tuple[Any, ...], pl.DataFrame]:
+        first = min((spans(name)[id][0] for id in ids if id in spans(name)), default=0)
+        last = max((spans(name)[id][1] for id in ids if id in spans(name)), default=-1)
+        rows = log_table(archive, name).slice(first, last + 1 - first).filter(pl.col("run_id").is_in(ids))
+        return (
+            rows.select("run_id", *RUN_TABLES[name])
+            .collect()
+            .partition_by("run_id", as_dict=True, include_key=False)
+        )
+
+    def held(run_id: str, name: str) -> pl.DataFrame:
+        return read(name).get((run_id,), _empty(name))
+
+    for batch in batches:
+        ids = batch["run_id"].to_list()
+        read.cache_clear()
+        yield from (RunLog(archive, row, partial(held, row["run_id"])) for row in batch.iter_rows(named=True))
+
+
+@cache
+def _empty(name: str) -> pl.DataFrame:
+    return pl.DataFrame(schema=RUN_TABLES[name])

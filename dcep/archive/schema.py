@@ -292,5 +292,6 @@ SOURCES = "sources.parquet"  # the ns-3 validation's own table
 REPORT = "report.html"
 CLAIMS = "claims.csv"
 SENSITIVITY = "sensitivity.csv"
+LOSSES = "losses.csv"
 FIGURES = "figures"
-ANALYSIS_FILES = (REPORT, STUDY, CLAIMS, SENSITIVITY, FIGURES)
+ANALYSIS_FILES = (REPORT, STUDY, CLAIMS, SENSITIVITY, LOSSES, FIGURES)

@@ -13,7 +13,16 @@ from typing import Any
 from dcep.archive.digest import frame_digest
 from dcep.archive.manifest import PACKED
 from dcep.archive.reader import Archive
-from dcep.archive.schema import ANALYSIS_FILES, FIGURES, MANIFEST, REPORT, RUN_TABLES, TIMINGS, file_name
+from dcep.archive.schema import (
+    ANALYSIS_FILES,
+    FIGURES,
+    LOSSES,
+    MANIFEST,
+    REPORT,
+    RUN_TABLES,
+    TIMINGS,
+    file_name,
+)
 from dcep.errors import InputError
 from dcep.files import atomic
 from dcep.sharing.conditions import CONDITIONS, conditions
@@ -42,7 +51,7 @@ def pack(
         members |= _own(archive, archive.files(name))
     if left_out and CONDITIONS not in tables:
         members[file_name(CONDITIONS)], tables[CONDITIONS] = _conditions_table(archive)
-    names = [name for name in (TIMINGS, *ANALYSIS_FILES) if figures or name not in (FIGURES, REPORT)]
+    names = [name for name in (TIMINGS, *ANALYSIS_FILES) if figures or name not in (FIGURES, LOSSES, REPORT)]
     others = _own(archive, [file for name in names for file in _files_at(archive.path(name))])
     members |= others
     if inputs:

@@ -11,7 +11,7 @@ from dcep.analysis.measures import MEASURES
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
-from dcep.locations import CONFIG, OWN_CONFIG
+from dcep.locations import CONFIG, OVERVIEW, OWN_CONFIG
 from dcep.settings import choices, component_class, validated
 from dcep.study.compose import assign, standing_config, yaml_fault
 from dcep.study.options import option_file, options
@@ -19,7 +19,7 @@ from dcep.study.overrides import parse_overrides
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 NAME_RULE = "letters, digits, '_', '-' and '.'"
-_RESERVED = ("papers", "reference", "README.md")
+_RESERVED = ("papers", "reference", "README.md", OVERVIEW)
 
 
 class Request(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dcep.errors import InputError
 from dcep.files import atomic, remove, scratch, write_text
-from dcep.locations import CACHE, RESULTS
+from dcep.locations import CACHE, OVERVIEW, RESULTS
 from dcep.study.handover import Handover
 from dcep.study.locks import writing
 
@@ -49,6 +49,7 @@ def _finished_plan(name: str, key: str) -> "Plan":
     if failed := faults(name, plan):
         clear_study(RESULTS / name)
         write_text(RESULTS / name / FAILURES, "\n".join(listing(plan, failed, details=True)))
+        _update_overview()
         raise InputError(f"{RESULTS / name / FAILURES}: runs have failed")
     return plan
 
@@ -82,6 +83,14 @@ def claims(name: str) -> None:
         write_claims(Results(RESULTS / name))
 
 
+def losses(name: str) -> None:
+    from dcep.analysis.losses import write_losses
+    from dcep.analysis.results import Results
+
+    with writing(name):
+        write_losses(Results(RESULTS / name))
+
+
 def figures(name: str) -> None:
     from dcep.analysis.gallery import write_figures
     from dcep.analysis.results import Results
@@ -96,6 +105,14 @@ def report(name: str) -> None:
 
     with writing(name):
         write_report(Results(RESULTS / name))
+    _update_overview()
+
+
+def _update_overview() -> None:
+    from dcep.analysis.overview import write_overview
+
+    with writing(OVERVIEW):
+        write_overview(RESULTS)
 
 
 def measure(name: str, output: str) -> None:
@@ -121,6 +138,7 @@ def review(name: str) -> None:
     with writing(name):
         describe(experiment, RESULTS / name)
         experiment.review(RESULTS / name)
+    _update_overview()
 
 
 if __name__ == "__main__":

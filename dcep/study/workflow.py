@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
-from dcep.archive.schema import ANALYSIS_FILES, SENSITIVITY
+from dcep.archive.schema import ANALYSIS_FILES, LOSSES, SENSITIVITY
 from dcep.errors import InputError, warn
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
@@ -158,7 +158,7 @@ class Studies:
     def _files(self, name: str) -> list[str]:
         """Every output, so that a missing one is made again."""
         folder, experiment = RESULTS / name, self._requests[name].is_experiment
-        analysis = [file for file in ANALYSIS_FILES if not (experiment and file == SENSITIVITY)]
+        analysis = [file for file in ANALYSIS_FILES if not (experiment and file in (SENSITIVITY, LOSSES))]
         files = [str(folder / file) for file in (*archive_files(experiment), *analysis)]
         return [*files, self.stamp(name, "archive"), self.stamp(name, "analysis")]
 

@@ -2,6 +2,7 @@
 
 from dcep.analysis.claims import write_claims
 from dcep.analysis.gallery import write_figures
+from dcep.analysis.losses import write_losses
 from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
@@ -13,6 +14,6 @@ def analysed(folder, plain):
     study = Study.model_validate(plain)
     assemble(plan_study(study), folder / ".cache", folder)
     (folder / "study.json").write_text(study.model_dump_json())
-    for write in write_claims, write_figures, write_report:
+    for write in write_claims, write_losses, write_figures, write_report:
         write(Results(folder))
     return folder

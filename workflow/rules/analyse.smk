@@ -16,9 +16,22 @@ rule claims:
         "{STEP} claims {wildcards.study:q}"
 
 
+rule losses:
+    input:
+        rules.claims.output,
+    output:
+        "results/{study}/losses.csv",
+    localrule: True
+    message:
+        "{wildcards.study}: explaining the missed events"
+    shell:
+        "{STEP} losses {wildcards.study:q}"
+
+
 rule figures:
     input:
         rules.claims.output,
+        rules.losses.output,
     output:
         directory("results/{study}/figures"),
     localrule: True

@@ -1,0 +1,45 @@
+"""One page of all the studies in a folder of results, and their verdicts."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from dcep.analysis.claims import SCHEMA
+from dcep.analysis.page import evidence_id, render
+from dcep.analysis.tables import as_written
+from dcep.analysis.verdicts import VERDICTS
+from dcep.archive.reader import Archive
+from dcep.archive.schema import CLAIMS, LOSSES, REPORT, STUDY
+from dcep.errors import InputError
+from dcep.files import write_text
+from dcep.locations import OVERVIEW
+
+
+def write_overview(results: Path) -> None:
+    """Studies with claims come first. One that is being written, or is damaged, is left out."""
+    studies = []
+    for report in sorted(results.glob(f"[!.]*/{REPORT}")):
+        try:
+            studies.append(_entry(Archive(report.parent)))
+        except (InputError, OSError, LookupError):
+            continue
+    if studies or (results / OVERVIEW).exists():
+        studies.sort(key=lambda study: not study["claims"])
+        write_text(results / OVERVIEW, render("index.html", studies=studies, verdicts=VERDICTS))
+
+
+def _entry(archive: Archive) -> dict[str, Any]:
+    study, claims = archive.json(STUDY), as_written(archive.csv(CLAIMS, schema=SCHEMA)).to_dicts()
+    link = f"{quote(archive.source.name)}/{REPORT}"
+    for claim in claims:
+        has_evidence = claim["verdict"] != "reproduced" and archive.path(LOSSES).exists()
+        claim["link"] = f"{link}#{evidence_id(claim['claim'])}" if has_evidence else link
+    return {
+        **{key: study[key] for key in ("title", "paper", "changes")},
+        "name": archive.source.name,
+        "link": link,
+        "runs": archive.manifest["tables"]["runs"]["rows"],
+        "claims": claims,
+        "tally": Counter(claim["verdict"] for claim in claims),
+    }
