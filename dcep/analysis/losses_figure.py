@@ -43,9 +43,10 @@ _LOOKS = {
     Cause.UNDER_WAY: ("#AAAAAA", ""),
     Cause.UNKNOWN: ("#000000", ""),
 }
+_NOTHING_LOST = None, 0.0  # a policy keeps its row
 _CAPTION = (
-    "The share of expected events that were missed, by cause: the mean over all of a policy's runs in a sweep. "
-    "An event that came too late, say, is on the right with what delayed it."
+    "The share of expected events that were missed, by cause: the mean over all of a policy's runs in a "
+    "sweep. An event that came too late, say, is on the right with what delayed it."
 )
 
 
@@ -59,9 +60,7 @@ def add_losses(gallery: Gallery, results: Results) -> None:
             (sweep, policy, by, *share)
             for (policy,), own in runs.partition_by(series, as_dict=True).items()
             for by in _PANELS
-            for share in (
-                losses.shares(own, by) or {None: 0.0}
-            ).items()  # one that lost nothing keeps its row
+            for share in [*(losses.shares(own, by) or {}).items()] or [_NOTHING_LOST]
         ]
         data = pl.DataFrame(
             rows, ["sweep", "policy", "by", "cause", "share"], orient="row", infer_schema_length=None
