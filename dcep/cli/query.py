@@ -69,7 +69,7 @@ def query(
 
 
 def _of_a_run(text: str, overrides: list[str]) -> "Sample":
-    from dcep.simulation.standing import run_readings
+    from dcep.simulation.standing.run import run_readings
     from dcep.study.compose import standing_config
     from dcep.study.overrides import one_value_each
 

@@ -17,7 +17,7 @@ from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.settings import Integer, Settings, validated
-from dcep.simulation.brokers import BrokerChain, simulate_chain
+from dcep.simulation.broker_chain import BrokerChain, simulate_chain
 
 _SIZES = ("brokers", "events", "operators")
 _TIMINGS = "timings.json"

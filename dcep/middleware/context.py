@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dcep.middleware.components.parts import Parts
 from dcep.middleware.medium import Medium
-from dcep.middleware.parts import Parts
 from dcep.middleware.power import Power
 from dcep.middleware.records import Log
 from dcep.middleware.settings import MiddlewareSettings

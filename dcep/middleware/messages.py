@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dcep.cep.buffer import Parcel
 from dcep.cep.operators import Operator
 from dcep.network.base import SUMMARY_TAG
-from dcep.placement._classes import Observation
+from dcep.placement._mobility_classes import Observation
 from dcep.placement._planning import Step
 from dcep.placement.base import Policy
 
 if TYPE_CHECKING:
-    from dcep.middleware.transfers import Transfer
+    from dcep.middleware.adapting.shipping import Transfer
 
 
 class Kind(IntEnum):

@@ -7,12 +7,15 @@ from dcep.adaptation.base import Adaptive
 from dcep.cep.buffer import Parcel
 from dcep.cep.events import Cause
 from dcep.cep.operators import Tree
-from dcep.middleware.adapter import Adapter
-from dcep.middleware.application import Application
-from dcep.middleware.calls import Caller
+from dcep.middleware.adapting.adapter import Adapter
+from dcep.middleware.adapting.mover import Mover
+from dcep.middleware.adapting.watcher import Watcher
 from dcep.middleware.context import Context
-from dcep.middleware.hosting import Host
-from dcep.middleware.merging import Merger
+from dcep.middleware.hosting.application import Application
+from dcep.middleware.hosting.host import Host
+from dcep.middleware.hosting.merging import Merger
+from dcep.middleware.hosting.outlet import Outlet, Send
+from dcep.middleware.hosting.trail import Trail
 from dcep.middleware.messages import (
     APPLICATION,
     Answer,
@@ -30,16 +33,13 @@ from dcep.middleware.messages import (
     Terms,
     Unsubscription,
 )
-from dcep.middleware.mover import Mover
-from dcep.middleware.observing import Follower
-from dcep.middleware.outlet import Outlet, Send
-from dcep.middleware.placer import Placer
-from dcep.middleware.planning import Office, needs_a_plan
-from dcep.middleware.reconfigurer import Reconfigurer
-from dcep.middleware.trail import Trail
+from dcep.middleware.placing.calls import Caller
+from dcep.middleware.placing.office import Office, needs_a_plan
+from dcep.middleware.placing.placer import Placer
+from dcep.middleware.placing.view import Draws
+from dcep.middleware.reconfiguring.follower import Follower
+from dcep.middleware.reconfiguring.reconfigurer import Reconfigurer
 from dcep.middleware.transport import Transport
-from dcep.middleware.view import Draws
-from dcep.middleware.watcher import Watcher
 from dcep.placement.automatic import Automatic
 
 

@@ -6,15 +6,15 @@ from itertools import count
 
 from dcep.cep.events import Reading
 from dcep.cep.operators import Tree
+from dcep.middleware.components.parts import Parts
 from dcep.middleware.context import Context, Truth
+from dcep.middleware.hosting.source import Source
 from dcep.middleware.medium import Medium
 from dcep.middleware.messages import Assignment, Envelope, Terms, feed_requests
 from dcep.middleware.node import Node
-from dcep.middleware.parts import Parts
 from dcep.middleware.power import Power
 from dcep.middleware.records import Fault, Log
 from dcep.middleware.settings import MiddlewareSettings
-from dcep.middleware.source import Source
 from dcep.network.base import Network
 from dcep.traces.mobility.base import Roles
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from dcep.cep.events import Cause
 from dcep.middleware.context import Context
-from dcep.middleware.describing import content_of, describe
 from dcep.middleware.medium import Timer
 from dcep.middleware.messages import (
     COPY,
@@ -22,6 +21,7 @@ from dcep.middleware.messages import (
     tag,
 )
 from dcep.middleware.records import Content, Discard
+from dcep.middleware.wire import content_of, describe
 from dcep.randomness import Stream
 from dcep.units import nanoseconds
 

@@ -1,38 +1,90 @@
-"""What a protocol may put into a message, and how many bytes that takes."""
+"""How a payload looks on the network, and in the log."""
 
-from numbers import Number
-from typing import Any
+from collections.abc import Mapping
 
-from dcep.cep.operators import Operator
-from dcep.middleware.describing import NUMBER_BYTES
-from dcep.placement._problem import Problem
+from dcep.cep.events import Event
+from dcep.middleware.context import Context
+from dcep.middleware.messages import (
+    APPLICATION,
+    Ack,
+    Adapting,
+    Answer,
+    Call,
+    Delivery,
+    FeedRequest,
+    Fetch,
+    Instruction,
+    Kind,
+    Notice,
+    Order,
+    Payload,
+    Piece,
+    Relief,
+    Status,
+    Subscription,
+    Unsubscription,
+    tag,
+)
+from dcep.middleware.records import Content
+from dcep.network.base import MAX_PAYLOAD_BYTES
 
-PART_BYTES = 3 * NUMBER_BYTES  # its parent, its pin and its cost
+NUMBER_BYTES = 4  # also of an address or an id
 
 
-def packed(value: Any) -> tuple[Any, int]:
-    """A copy, so that no two nodes share anything, and its size."""
-    kind = type(value)
-    if kind is int or kind is float:
-        return value, NUMBER_BYTES
-    if kind is tuple or kind is list:
-        copies, size = [], 0
-        for item in value:
-            copy, bytes = packed(item)
-            copies.append(copy)
-            size += bytes
-        return kind(copies), size
-    if kind is dict:
-        items, size = packed(list(value.items()))
-        return dict(items), size
-    if kind is Problem:
-        return value, PART_BYTES * len(value.parts)
-    if value is None or isinstance(value, Exception):
-        return value, 0
-    if isinstance(value, str | Operator):
-        return value, len(str(value).encode())
-    if isinstance(value, Number):
-        return value, NUMBER_BYTES * (2 if isinstance(value, complex) else 1)
-    raise TypeError(
-        f"a message may hold numbers, text, tuples, lists, dicts and the problem, not {kind.__name__}"
-    )
+def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:
+    if not payloads:
+        return event_bytes
+    return event_bytes + max(payloads.get(reading.stream, 0) for reading in event.behind())
+
+
+def describe(payload: Payload, context: Context) -> tuple[int, int]:
+    """Its tag and its size."""
+    settings = context.settings
+    if isinstance(payload, Delivery):
+        event = payload.parcel.event
+        if not event:
+            return tag(Kind.MARKER, payload.query), settings.marker_bytes
+        return tag(Kind.EVENT, payload.query), event_size(event, settings.event_bytes, context.payload_bytes)
+    if isinstance(payload, Call | Answer):
+        return tag(Kind.PLACEMENT, payload.query), payload.size
+    if isinstance(payload, Instruction):
+        return tag(payload.kind, payload.query), payload.size
+    if isinstance(payload, Piece):
+        return tag(Kind.MIGRATION, payload.query), payload.size
+    if isinstance(payload, Adapting | Fetch | Relief):
+        kind = Kind.ADAPTATION if isinstance(payload, Adapting) else Kind.MIGRATION
+        size = settings.marker_bytes + NUMBER_BYTES * _numbers_in(payload)
+        return tag(kind, payload.query), min(size, MAX_PAYLOAD_BYTES)
+    if isinstance(payload, Subscription):
+        replicas = max(0, len(payload.assignment.parent_hosts) - 1)
+        kind, extra = Kind.SUBSCRIPTION, len(str(payload.operator).encode()) + NUMBER_BYTES * replicas
+    elif isinstance(payload, FeedRequest):
+        kind, extra = Kind.SUBSCRIPTION, len(payload.stream.encode())
+    else:
+        kind, extra = Kind.UNSUBSCRIPTION if isinstance(payload, Unsubscription) else Kind.RECONFIGURATION, 0
+    return tag(kind, payload.query), min(settings.subscription_bytes + extra, MAX_PAYLOAD_BYTES)
+
+
+def _numbers_in(payload: Adapting | Fetch | Relief) -> int:
+    """Beyond what its header holds."""
+    if isinstance(payload, Status):
+        return 2 * len(payload.hops) + len(payload.rates_hz) + len(payload.awaits)
+    return len(payload.events) if isinstance(payload, Fetch) else 0
+
+
+def content_of(payload: Payload | Ack, id: int) -> Content:
+    if isinstance(payload, Delivery):
+        parcel = payload.parcel
+        progress_ns = parcel.progress_ns if payload.awaited and parcel.progress_ns >= 0 else None
+        return Content(id, id, parcel.event.id if parcel.event else None, progress_ns)
+    if isinstance(payload, Subscription):
+        return Content(id, id, operator_id=payload.operator.id)
+    if isinstance(payload, FeedRequest):
+        return Content(id, id, operator_id=payload.ports[0].operator)
+    if isinstance(payload, Unsubscription) and payload.port.operator != APPLICATION:
+        return Content(id, id, operator_id=payload.port.operator)
+    if isinstance(payload, Piece | Fetch):
+        return Content(id, id, operator_id=payload.transfer.key[1])
+    if isinstance(payload, Notice | Order | Status | Relief):
+        return Content(id, id, operator_id=payload.key[1])
+    return Content(id, id)

@@ -6,10 +6,10 @@ from functools import partial
 from dcep.cep.buffer import Parcel
 from dcep.cep.events import Cause
 from dcep.cep.operators import Input
-from dcep.middleware.cpu import Cpu
-from dcep.middleware.hosted import HostedOperator
+from dcep.middleware.hosting.cpu import Cpu
+from dcep.middleware.hosting.hosted_operator import HostedOperator
+from dcep.middleware.hosting.outlet import Outlets
 from dcep.middleware.messages import Assignment, Key
-from dcep.middleware.outlet import Outlets
 from dcep.middleware.records import Hosting, Removal
 from dcep.mobile.messages import RESULTS, Install, Remove, Start, Station, Stop
 from dcep.proximity.shapes import Point

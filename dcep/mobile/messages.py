@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 from dcep.cep.buffer import Parcel
 from dcep.cep.operators import Tree
 from dcep.middleware.context import Context
+from dcep.middleware.hosting.outlet import Outlet
 from dcep.middleware.messages import Port, Terms
-from dcep.middleware.outlet import Outlet
 from dcep.mobile.settings import MobileQuery
 from dcep.placement.centralized import Centralized
 from dcep.proximity.shapes import Point

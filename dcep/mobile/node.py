@@ -7,9 +7,9 @@ from dcep.cep.buffer import Parcel
 from dcep.cep.events import Event, Reading
 from dcep.cep.needs import X, Y
 from dcep.middleware.context import Context
+from dcep.middleware.hosting.outlet import Outlet, Outlets
+from dcep.middleware.hosting.source import Source
 from dcep.middleware.messages import NO_QUERY, Delivery, Envelope, Instruction, Key, Kind, Port
-from dcep.middleware.outlet import Outlet, Outlets
-from dcep.middleware.source import Source
 from dcep.middleware.transport import Transport
 from dcep.mobile.broker import Broker
 from dcep.mobile.configurator import Configurator

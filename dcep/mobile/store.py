@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from dcep.cep.buffer import NO_PROGRESS, Parcel
 from dcep.cep.events import Event
+from dcep.middleware.hosting.outlet import Outlet, Position
 from dcep.middleware.medium import Medium
 from dcep.middleware.messages import Port, Terms
-from dcep.middleware.outlet import Outlet, Position
 from dcep.units import NEVER
 
 

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 from dcep.cep.operators import Operator
 from dcep.errors import InputError
 from dcep.placement._guard import check_policy_settings
-from dcep.placement._kinds import AnyPolicy
+from dcep.placement._plug_ins.field import AnyPolicy
 from dcep.placement.base import Decision, Policy, View
 from dcep.settings import Number, Period, Seconds, SecondsOrInf, Settings
 

@@ -4,8 +4,8 @@ import heapq
 from collections.abc import Callable
 
 from dcep.cep.events import Event, Reading
+from dcep.middleware.hosting.source import Source
 from dcep.middleware.medium import Medium
-from dcep.middleware.source import Source
 
 
 class Gateway:

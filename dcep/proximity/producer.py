@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import isnan
 
 from dcep.errors import InputError
-from dcep.middleware.describing import NUMBER_BYTES
 from dcep.middleware.messages import COPY, NO_QUERY, Kind, tag
+from dcep.middleware.wire import NUMBER_BYTES
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.proximity.consumer import Consumer
 from dcep.proximity.context import Context

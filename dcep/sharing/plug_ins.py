@@ -10,9 +10,9 @@ from dcep.archive.reader import read_manifest
 from dcep.cep.operators import Operator
 from dcep.errors import InputError
 from dcep.placement._guard import shown
-from dcep.placement._kinds import is_packaged, packaged
-from dcep.placement._plug_ins import DIGEST, plug_in
-from dcep.placement._sources import FOLDER, Source, source_of
+from dcep.placement._plug_ins.field import is_packaged, packaged
+from dcep.placement._plug_ins.finding import FOLDER, Source, source_of
+from dcep.placement._plug_ins.loading import DIGEST, plug_in
 from dcep.placement.base import Decision, Policy, View
 from dcep.sharing.configs import MAX_NESTING
 

@@ -22,7 +22,7 @@ from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
 from dcep.experiments.base import Experiment
 from dcep.identity import identifier
-from dcep.placement._kinds import built_by
+from dcep.placement._plug_ins.field import built_by
 from dcep.settings import component_class, kinds, validated
 from dcep.sharing.configs import stored_config
 from dcep.sharing.inputs import Inputs, base_name
@@ -149,7 +149,7 @@ def _input_paths(config: Config) -> Iterator[tuple[str, str, str]]:
 
 class BrokerChains(Simulations):
     def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]:
-        from dcep.simulation.brokers import BrokerChain, simulate_chain
+        from dcep.simulation.broker_chain import BrokerChain, simulate_chain
 
         return lambda write: {"cpu_s": simulate_chain(validated(BrokerChain, plain), write)}
 

@@ -1,13 +1,13 @@
 """One run, of whichever sort."""
 
 from dcep.archive.runfile import Timings, Write
-from dcep.simulation import standing
 from dcep.simulation.base import Config
-from dcep.simulation.config import RunConfig
 from dcep.simulation.mobile import run as mobile
 from dcep.simulation.mobile.config import MobileConfig
 from dcep.simulation.proximity import run as proximity
 from dcep.simulation.proximity.config import ProximityConfig
+from dcep.simulation.standing import run as standing
+from dcep.simulation.standing.config import RunConfig
 from dcep.simulation.totals import totalling
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from dcep.simulation.base import Config
-from dcep.simulation.config import RunConfig
 from dcep.simulation.mobile.config import MobileConfig
 from dcep.simulation.proximity.config import ProximityConfig
+from dcep.simulation.standing.config import RunConfig
 
 DESCRIPTIONS: dict[type[Config], str] = {
     RunConfig: "standing queries",

@@ -15,9 +15,9 @@ from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 from dcep.settings import choices
 from dcep.simulation.base import Config
-from dcep.simulation.config import RunConfig
 from dcep.simulation.proximity.config import ProximityConfig
 from dcep.simulation.sorts import DESCRIPTIONS, sort_of
+from dcep.simulation.standing.config import RunConfig
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PACKAGED, merged_folder, options
 from dcep.study.overrides import as_overrides
 

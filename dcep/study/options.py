@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dcep.locations import CONFIG, OWN_CONFIG
-from dcep.placement._sources import plug_in_kinds
+from dcep.placement._plug_ins.finding import plug_in_kinds
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
 _COMPONENTS = ("cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")

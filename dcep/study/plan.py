@@ -10,8 +10,8 @@ from dcep.errors import InputError
 from dcep.identity import identifier
 from dcep.placement.automatic import Automatic
 from dcep.simulation.base import Config
-from dcep.simulation.config import RunConfig
 from dcep.simulation.sorts import DESCRIPTIONS
+from dcep.simulation.standing.config import RunConfig
 from dcep.study.cache import Run
 from dcep.study.compose import run_config
 from dcep.study.families import Families

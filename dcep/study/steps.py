@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def compile_kernel() -> None:
-    from dcep.simulation.bounds import load_bounds
+    from dcep.simulation.standing.bounds import load_bounds
     from dcep.validation.replay import load_compiled_code
 
     load_compiled_code()

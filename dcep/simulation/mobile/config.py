@@ -12,7 +12,7 @@ from dcep.mobile.settings import MAX_CONSUMERS, MobileQuery
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.settings import SecondsOrInf, of_its_kind
 from dcep.simulation.base import Config
-from dcep.simulation.queries import Query
+from dcep.simulation.query import Query
 from dcep.traces.mobility.base import Roles
 from dcep.traces.workloads._sensors import Sensors
 from dcep.traces.workloads.base import Workload, check_readings

@@ -11,10 +11,10 @@ from dcep.archive.runfile import Timings, Write
 from dcep.cep.events import Reading
 from dcep.cep.needs import RADIUS, X, Y
 from dcep.cep.operators import streams
+from dcep.middleware.components.parts import Parts
 from dcep.middleware.context import Context
 from dcep.middleware.medium import Medium
 from dcep.middleware.messages import NO_QUERY, Port
-from dcep.middleware.parts import Parts
 from dcep.middleware.power import Power
 from dcep.mobile.consumer import Consumer
 from dcep.mobile.messages import READINGS, Deployment

@@ -1,8 +1,8 @@
 """A run of proximity events alone."""
 
 from dcep.archive.runfile import Timings, Write
+from dcep.middleware.components.parts import Parts
 from dcep.middleware.overlay import Overlay
-from dcep.middleware.parts import Parts
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.simulation.proximity.cast import Cast
 from dcep.simulation.proximity.config import ProximityConfig

@@ -1,0 +1,7 @@
+"""The operator stops, its state travels, and it resumes."""
+
+from dcep.middleware.components.migrations.base import Migration
+
+
+class Freeze(Migration):
+    pass

@@ -1,0 +1,246 @@
+"""Runs one operator on a node. An event passes its tuple buffer, the node's processor, and its matcher."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import NamedTuple
+
+from dcep.cep.buffer import Parcel, TupleBuffer
+from dcep.cep.events import Cause, Event, Spent
+from dcep.cep.matchers.base import Matcher
+from dcep.cep.matchers.waiting import Joining
+from dcep.cep.operators import Role
+from dcep.middleware.context import Context
+from dcep.middleware.hosting.cpu import Cpu, Job
+from dcep.middleware.hosting.outlet import Outlets
+from dcep.middleware.messages import Assignment, Port, Terms
+from dcep.middleware.records import Derivation, Discard
+from dcep.placement.base import MAX_REPLICAS
+from dcep.units import NEVER, nanoseconds
+
+
+class State(NamedTuple):
+    buffer: TupleBuffer
+    matcher: Matcher
+    jobs: list[tuple[int, Event, int, int]]  # as in Job
+    counts: tuple[list[int], int, int]
+
+    def events(self) -> list[Event]:
+        waiting = (event for _, event in self.matcher.partial())
+        return [*waiting, *(job[1] for job in self.jobs), *(held.event for held in sorted(self.buffer.held))]
+
+
+class HostedOperator:
+    def __init__(
+        self,
+        assignment: Assignment,
+        terms: Terms,
+        node: int,
+        outlets: Outlets,
+        cpu: Cpu,
+        chance_at: Callable[[Port], float],
+        context: Context,
+    ) -> None:
+        self.operator = operator = assignment.operator
+        self.assignment = assignment
+        self.terms = terms
+        self.key = terms.key(operator.id)
+        self.active = True
+        self._replica = terms.generation * MAX_REPLICAS + assignment.replica
+        self.outlets = outlets
+        self.cost_ns = nanoseconds(context.parts.processing.cost_s(operator.kind) / cpu.speed)
+        self._node = node
+        self._cpu = cpu
+        self._chance_at = chance_at
+        self._context = context
+        self._medium = context.medium
+        self._buffer = context.parts.cep.buffer(operator, context.buffer_ns)
+        self._matcher = context.parts.cep.matcher(operator, self._discard, context.readings)
+        self._jobs: OrderedDict[Job, None] = OrderedDict()  # released, and not yet processed
+        self._fed = [0] * len(operator.inputs)
+        self._matches = self._matched_inputs = 0
+        self._alarm_ns = NEVER
+
+    def whereabouts(self) -> tuple[int, int, int, int, int]:
+        """The first columns of a row about it."""
+        return self._medium.now, self.terms.query, self.operator.id, self._replica, self._node
+
+    def receive(self, side: int, parcel: Parcel) -> None:
+        if parcel.event and parcel.event.start_ns < self.terms.from_ns:  # it is for a query that shares
+            parcel = parcel._replace(event=None)
+        if not self._buffer.admit(side, parcel, self._medium.now) and parcel.event:
+            self._discard(parcel.event, Cause.LATE)
+        self._advance()  # even a late event may have closed a gap, and so brought progress
+
+    def _advance(self) -> None:
+        now, buffer = self._medium.now, self._buffer
+        events: list[Event] = []
+        for _, side, _, _, event, arrived_ns in buffer.release(now):
+            if self.cost_ns:
+                job = Job(self, side, event, arrived_ns, now)
+                self._jobs[job] = None
+                self._cpu.submit(job)
+            else:
+                events += self._match(side, event, arrived_ns, now)
+        if buffer.held:
+            self._bound_buffer()
+            if buffer.deadline_ns < self._alarm_ns:
+                self._alarm_ns = buffer.deadline_ns
+                self._medium.after(buffer.deadline_ns - now, self._ring)
+        self._publish(events)
+
+    def _ring(self) -> None:
+        if self._alarm_ns == self._medium.now:
+            self._alarm_ns = NEVER
+            self._wake()
+
+    def _wake(self) -> None:
+        if self.active:
+            self._advance()
+
+    def done(self, job: Job) -> None:
+        del self._jobs[job]
+        self._publish(self._match(job.side, job.event, job.arrived_ns, job.released_ns))
+
+    def _progress_ns(self) -> int:
+        progress_ns = self._buffer.progress_ns
+        return min(progress_ns, next(iter(self._jobs)).event.end_ns - 1) if self._jobs else progress_ns
+
+    def expire(self) -> None:
+        self._matcher.expire(self._progress_ns())
+
+    def _publish(self, events: list[Event]) -> None:
+        progress_ns = self._progress_ns() if self._jobs else self._buffer.progress_ns
+        if self._context.marks:  # else progress comes with events alone, and feeding them has done this
+            self._matcher.expire(progress_ns)
+        self.outlets.publish(events, progress_ns)
+
+    def _match(self, side: int, event: Event, arrived_ns: int, released_ns: int) -> list[Event]:
+        context, now = self._context, self._medium.now
+        self._fed[side] += 1
+        matches, spent, derived = self._matcher.feed(side, event), event.spent, []
+        started_ns = now - self.cost_ns
+        if matches and now != arrived_ns:
+            spent = Spent(
+                spent.buffering_ns + released_ns - arrived_ns,
+                spent.queueing_ns + started_ns - released_ns,
+                spent.processing_ns + self.cost_ns,
+            )
+        for match in matches:
+            self._matches += 1
+            self._matched_inputs += len(match)
+            new = self._matcher.derive(next(context.event_ids), match)
+            new.spent = spent
+            derived.append(new)
+            place = new.id, now, self._node, self.terms.query, self.operator.id, self._replica
+            inputs = [input.id for input in match]
+            context.log.record(
+                Derivation(*place, new.start_ns, new.end_ns, inputs, arrived_ns, released_ns, started_ns)
+            )
+        if context.parts.processing.partial_events is not None:
+            self._bound_partial_matches(context.parts.processing.partial_events)
+        return derived
+
+    def chance(self, side: int) -> float:
+        """How much of that input has gone into matches so far, here and in the operators above on this node.
+
+        It never looks into an event, which is the work that shedding saves. A negated event counts
+        as certain, as dropping it makes false matches.
+        """
+        if self.operator.inputs[side].role is Role.ABSENT:
+            return 1.0
+        if isinstance(self._matcher, Joining):
+            used, fed = self._matches, self._fed[side]
+        else:
+            used, fed = self._matched_inputs, sum(self._fed)
+        return (min(used, fed) + 1) / (fed + 2) * max(map(self._chance_at, self.outlets.ports()))
+
+    def shed(self, job: Job) -> None:
+        del self._jobs[job]
+        self._discard(job.event, Cause.SHED_QUEUE)
+        if not self._jobs and self._context.buffer_ns:  # then no job's end will tell of the progress
+            self._medium.after(0, self._wake)
+
+    def _bound_buffer(self) -> None:
+        capacity = self._context.parts.processing.buffer_events
+        if capacity is not None and len(self._buffer.held) > capacity:
+            held = sorted(self._buffer.held, key=lambda each: (each.arrived_ns, each))
+            victim = held[self._cpu.victim([Job(self, each.side, each.event) for each in held])]
+            self._buffer.drop(victim)
+            self._discard(victim.event, Cause.SHED_BUFFER)
+
+    def _bound_partial_matches(self, capacity: int) -> None:
+        matcher = self._matcher
+        if isinstance(matcher, Joining) and matcher.partial_count() > capacity:
+            waiting = sorted(
+                (Job(self, *each) for each in matcher.partial()), key=lambda job: job.event.end_ns
+            )
+            victim = waiting[self._cpu.victim(waiting)]
+            matcher.waiting[victim.side].remove(victim.event)
+            self._discard(victim.event, Cause.SHED_PARTIAL)
+
+    def events(self) -> int:
+        """How many it holds."""
+        return len(self._buffer.held) + len(self._jobs) + self._matcher.partial_count()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
+
+    def has_work(self) -> bool:
+        """Even if nothing more arrives."""
+        return self.busy or self._buffer.deadline_ns <= self._medium.now
+
+    def awaited(self, parcels: Mapping[int, Parcel]) -> int | None:
+        """The side of a parcel without which it cannot progress, if there is one among these."""
+        return next((side for side in sorted(parcels) if self._buffer.awaits(side, parcels[side])), None)
+
+    def pause(self) -> None:
+        self.active = False
+        if self._jobs:
+            self._cpu.forget(self)
+
+    def resume(self) -> None:
+        self.active = True
+        for job in list(self._jobs):
+            self._cpu.submit(job)
+        self._advance()
+
+    def counts(self) -> tuple[int, int]:
+        """The events that it has taken, and made."""
+        return sum(self._fed), self._matches
+
+    def state(self) -> State:
+        """A copy."""
+        jobs = [(job.side, job.event, job.arrived_ns, job.released_ns) for job in self._jobs]
+        counts = list(self._fed), self._matches, self._matched_inputs
+        return State(deepcopy(self._buffer), self._matcher.copy(), jobs, counts)
+
+    def adopt(self, state: State) -> None:
+        """It waits to be resumed."""
+        self.pause()
+        self._buffer, self._matcher, jobs, (self._fed, self._matches, self._matched_inputs) = state
+        self._matcher.discard = self._discard
+        self._jobs = OrderedDict.fromkeys(Job(self, *job) for job in jobs)
+
+    def lose_events(self, cause: Cause = Cause.CRASHED) -> None:
+        """It goes on from where its channels were, with an empty state."""
+        self.close(cause)
+        self._jobs.clear()
+        self._buffer.clear()
+        self._matcher = self._context.parts.cep.matcher(self.operator, self._discard, self._context.readings)
+
+    def close(self, cause: Cause | None = None) -> None:
+        """Accounts for the events that are still inside: by `cause`, or else by where they are."""
+        self.pause()
+        for _, event in self._matcher.partial():
+            self._discard(event, cause or Cause.STILL_PARTIAL)
+        for job in self._jobs:
+            self._discard(job.event, cause or Cause.STILL_QUEUED)
+        for held in sorted(self._buffer.held):
+            self._discard(held.event, cause or Cause.STILL_BUFFERED)
+
+    def _discard(self, event: Event, cause: Cause) -> None:
+        self._context.log.record(
+            Discard(self._medium.now, self._node, self.terms.query, self.operator.id, event.id, cause)
+        )

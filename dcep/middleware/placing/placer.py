@@ -1,0 +1,173 @@
+"""The placement mechanism: asks the policy, and carries its decisions out in subscription messages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from dcep.cep.operators import Operator, Tree
+from dcep.middleware.context import Context
+from dcep.middleware.hosting.trail import Trail
+from dcep.middleware.messages import Assignment, Hosts, Subscription, Terms, output_port
+from dcep.middleware.placing.view import Draws, NodeView
+from dcep.middleware.records import Unplaced
+from dcep.middleware.transport import Transport
+from dcep.placement._guard import checked_decisions, guarded
+from dcep.placement.base import Decision, NoRoute, Unplaceable, host
+from dcep.units import NEVER, nanoseconds
+
+
+class Host(Protocol):
+    def install(self, assignments: list[Assignment], terms: Terms, at_sink: bool = False) -> set[int]:
+        """Gives the operators that are not needed, as an equal one runs here already."""
+
+    def decline(self, operator: Operator, terms: Terms) -> None:
+        """The operator will never be installed."""
+
+    def is_retired(self, terms: Terms) -> bool: ...
+
+
+class _Task(NamedTuple):
+    """Subtrees for this node to decide on."""
+
+    operators: list[Operator]
+    terms: Terms
+    parent_hosts: dict[int, Hosts]  # by operator, as far as they are known
+    since_ns: int
+    at_sink: bool = False
+
+
+class Placer:
+    def __init__(
+        self, node: int, context: Context, transport: Transport, trail: Trail, host: Host, draws: Draws
+    ) -> None:
+        self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent subscriptions
+        # By query and generation, then by operator: the hosts that it chose for its own queries that adapt.
+        self.sent_to: defaultdict[tuple[int, int], dict[int, Hosts]] = defaultdict(dict)
+        self._node = node
+        self._draws = draws
+        self._context = context
+        self._transport = transport
+        self._trail = trail
+        self._host = host
+        self._bundles: defaultdict[tuple[int, int], list[Subscription]] = defaultdict(list)
+        self._bundles_sent = 0
+        self._relayed: set[tuple[int, int, int]] = set()
+
+    def subscribe(self, tree: Tree, terms: Terms) -> None:
+        """The application on this node issues a query."""
+        self._decide(self._whole(tree, terms))
+
+    def deploy(self, tree: Tree, terms: Terms, decisions: dict[int, Decision]) -> None:
+        """The same, with a plan for it."""
+        self._carry_out(self._whole(tree, terms), decisions)
+
+    def _whole(self, tree: Tree, terms: Terms) -> _Task:
+        return _Task(list(tree), terms, {tree[-1].id: (self._node,)}, self._context.medium.now, at_sink=True)
+
+    def receive(self, subscription: Subscription) -> None:
+        terms = subscription.terms
+        if subscription.final:
+            self._host.install([subscription.assignment], terms)
+            return
+        bundle = self._bundles[subscription.bundle]
+        bundle.append(subscription)
+        if len(bundle) < subscription.bundle_size:
+            return
+        del self._bundles[subscription.bundle]
+        operators = sorted((part.operator for part in bundle), key=lambda operator: operator.id)
+        parent_hosts = {part.operator.id: part.assignment.parent_hosts for part in bundle}
+        task = _Task(operators, terms, parent_hosts, self._context.medium.now)
+        if self._relayed.isdisjoint(terms.key(operator.id) for operator in operators):
+            self._decide(task)
+        else:
+            # It came back, so routes are in a loop: give them time, or it would circle at full speed.
+            self._later(partial(self._decide, task))
+
+    def _later(self, action: Callable[[], None]) -> None:
+        self._context.medium.after(
+            self._transport.retry_delay_ns(), self._context.power.when_up, self._node, action
+        )
+
+    def _decide(self, task: _Task) -> None:
+        operators, terms, _, since_ns, _ = task
+        if self._host.is_retired(terms):
+            return
+        view = NodeView(self._node, terms.query, self._context, self._draws)
+        try:
+            with guarded(terms.policy):
+                answer = terms.policy.place(list(operators), view)
+        except (NoRoute, Unplaceable) as refusal:
+            self.refused(refusal, operators, terms, since_ns, partial(self._decide, task))
+        else:
+            self._carry_out(task, checked_decisions(terms.policy, answer, operators, view.nodes, self._node))
+
+    def refused(
+        self,
+        refusal: NoRoute | Unplaceable,
+        operators: Sequence[Operator],
+        terms: Terms,
+        since_ns: int,
+        retry: Callable[[], None],
+    ) -> bool:
+        """Whether that is final. If not, it retries later."""
+        now, patience_s = self._context.medium.now, self._context.settings.placement_patience_s
+        reason = str(refusal)
+        if isinstance(refusal, NoRoute):
+            if now - since_ns < (NEVER if patience_s is None else nanoseconds(patience_s)):
+                self._later(retry)
+                return False
+            reason = "a route that it needs did not appear in time"
+        for operator in operators:
+            self._context.log.record(Unplaced(now, terms.query, operator.id, self._node, reason))
+        return True
+
+    def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
+        operators, terms, parent_hosts, _, at_sink = task
+        for operator in reversed(operators):
+            parent = None if operator.parent is None else decisions.get(operator.parent)
+            if parent and self._context.parts.splitting.stays_with_parent(operator):
+                decisions[operator.id] = parent
+            if parent and parent.final:
+                parent_hosts[operator.id] = parent.nodes
+        if terms.coordinator == self._node:
+            self.sent_to[terms.query, terms.generation] |= {
+                id: to.nodes for id, to in decisions.items() if to.final
+            }
+        staying = [operator for operator in operators if decisions[operator.id] == host(self._node)]
+        needless = self._host.install(
+            [Assignment(each, parent_hosts[each.id]) for each in staying], terms, at_sink
+        )
+        for operator in operators:
+            if operator.id in needless:
+                self._host.decline(operator, terms)
+        settled = needless.union(operator.id for operator in staying)
+        self._send([each for each in operators if each.id not in settled], task, decisions)
+
+    def _send(self, operators: Sequence[Operator], task: _Task, decisions: dict[int, Decision]) -> None:
+        """A message per operator and replica, as in the thesis; those for one relay form a bundle."""
+        terms, sizes = task.terms, Counter(decisions[operator.id] for operator in operators)
+        self._bundles_sent += 1
+        bundle = (self._node, self._bundles_sent)
+        joined = {each.id for each in task.operators if self._context.parts.splitting.stays_with_parent(each)}
+        for operator in operators:
+            decision = decisions[operator.id]
+            if not decision.final:
+                self._relayed.add(terms.key(operator.id))
+            private = operator.id in joined and operator.parent in decisions and decision.final
+            for replica, node in enumerate(decision.nodes):
+                assignment = Assignment(
+                    operator,
+                    (node,) if private else task.parent_hosts.get(operator.id, ()),
+                    tuple((node,) if id in joined else decisions[id].nodes for id in operator.children),
+                    replica,
+                    alone=private or not decision.replicas,
+                )
+                if node == self._node:
+                    self._host.install([assignment], terms)
+                    continue
+                self._transport.send(
+                    node, Subscription(assignment, terms, decision.final, bundle, sizes[decision])
+                )
+                self._trail.went(output_port(operator, terms), node)
+                self.informed[terms.query].add(node)

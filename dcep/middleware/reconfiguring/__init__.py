@@ -1,0 +1,1 @@
+"""`placement=automatic`: the `reconfigurer` on a sink decides, and each node's `follower` obeys."""

@@ -1,0 +1,1 @@
+"""Policies that are not packaged: `finding`, `importing` and `loading` one, and their config `field`."""
