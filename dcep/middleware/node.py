@@ -11,6 +11,7 @@ from dcep.middleware.adapting.adapter import Adapter
 from dcep.middleware.adapting.mover import Mover
 from dcep.middleware.adapting.watcher import Watcher
 from dcep.middleware.context import Context
+from dcep.middleware.devices import Software
 from dcep.middleware.hosting.application import Application
 from dcep.middleware.hosting.host import Host
 from dcep.middleware.hosting.merging import Merger
@@ -43,7 +44,7 @@ from dcep.middleware.transport import Transport
 from dcep.placement.automatic import Automatic
 
 
-class Node:
+class Node(Software):
     def __init__(self, id: int, context: Context) -> None:
         self._id = id
         self._context = context
@@ -203,6 +204,12 @@ class Node:
     def restart(self) -> None:
         self._transport.restart()
         self._activator.restart()
+
+    def lose_memory(self) -> None:
+        self._activator.lose_memory()
+
+    def regain_memory(self) -> None:
+        self._activator.regain_memory()
 
     def close(self) -> None:
         self.host.close()

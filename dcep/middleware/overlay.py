@@ -8,18 +8,17 @@ from dcep.cep.events import Reading
 from dcep.cep.operators import Tree
 from dcep.middleware.components.parts import Parts
 from dcep.middleware.context import Context, Truth
+from dcep.middleware.devices import Devices
 from dcep.middleware.hosting.source import Source
-from dcep.middleware.medium import Medium
-from dcep.middleware.messages import Assignment, Envelope, Terms, feed_requests
+from dcep.middleware.messages import Assignment, Terms, feed_requests
 from dcep.middleware.node import Node
-from dcep.middleware.power import Power
-from dcep.middleware.records import Fault, Log
+from dcep.middleware.records import Log
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.network.base import Network
 from dcep.traces.mobility.base import Roles
 
 
-class Overlay:
+class Overlay(Devices):
     """A node starts its middleware when it is first needed: most only ever relay."""
 
     def __init__(
@@ -39,8 +38,7 @@ class Overlay:
         truth: Truth | None = None,
     ) -> None:
         parts = parts or Parts()
-        self.medium = Medium(network, log, self._receive)
-        self.power = Power(self.medium, parts.resources, roles.labels)
+        super().__init__(network, log, parts.resources, roles.labels, self._node)
         self._context = Context(
             self.medium,
             self.power,
@@ -64,9 +62,6 @@ class Overlay:
         if id not in self._nodes:
             self._nodes[id] = Node(id, self._context)
         return self._nodes[id]
-
-    def _receive(self, message_id: int, envelope: Envelope) -> None:
-        self._node(envelope.destination).receive(message_id, envelope)
 
     def subscribe(
         self, tree: Tree, terms: Terms, sink: int, time_ns: int, until_ns: int | None = None
@@ -96,38 +91,8 @@ class Overlay:
     def read(self, stream: str, readings: Sequence[Reading], start_ns: int, end_ns: int) -> None:
         self.medium.env.process(self.source(stream).run(readings, start_ns, end_ns))
 
-    def suffer(self, fault: Fault) -> None:
-        """An outage is only logged here: it has been cut out of the network's links."""
-        self.medium.meanwhile(fault.time_ns, self._begin, fault)
-
-    def _begin(self, fault: Fault) -> None:
-        self._context.log.record(fault)
-        if fault.kind == "scarcity":
-            self._node(fault.node).host.activator.seize()
-        elif fault.kind != "outage" and self.power.fail(fault.node):
-            self._node(fault.node).crash()
-        if fault.end_ns is not None and fault.kind != "outage":
-            # Only a node that takes part in a query can have work left for when it is back.
-            wait = self.medium.after if self._nodes[fault.node].takes_part else self.medium.meanwhile
-            wait(fault.end_ns - fault.time_ns, self._end, fault)
-
-    def _end(self, fault: Fault) -> None:
-        if fault.kind == "scarcity":
-            self._node(fault.node).host.activator.give_back()
-        elif self.power.recover(fault.node):
-            self._node(fault.node).restart()
-
-    def _run_flat(self, node: int) -> None:
-        self._begin(Fault(self.medium.now, None, "flat", node, None))
-
     def run(self, horizon_ns: int) -> int:
-        """Gives the time at which the run ended. Batteries keep it going, so that lifetimes compare."""
-        if self._context.parts.resources.has_batteries:
-            self.medium.after(horizon_ns, lambda: None)
-            for node in range(len(self._context.roles.labels)):
-                self.power.watch(node, self._run_flat)
-        self.medium.end_by(horizon_ns)
-        end_ns = self.medium.run()
+        end_ns = super().run(horizon_ns)
         for id in sorted(self._nodes):
             self._nodes[id].close()
         return end_ns

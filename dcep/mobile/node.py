@@ -7,6 +7,7 @@ from dcep.cep.buffer import Parcel
 from dcep.cep.events import Event, Reading
 from dcep.cep.needs import X, Y
 from dcep.middleware.context import Context
+from dcep.middleware.devices import Software
 from dcep.middleware.hosting.outlet import Outlet, Outlets
 from dcep.middleware.hosting.source import Source
 from dcep.middleware.messages import NO_QUERY, Delivery, Envelope, Instruction, Key, Kind, Port
@@ -21,7 +22,7 @@ from dcep.units import NEVER, nanoseconds
 RANGE_BYTES = 32  # a centre and two times
 
 
-class Node:
+class Node(Software):
     def __init__(self, id: int, context: Context, deployment: Deployment, log: Log) -> None:
         self.id = id
         self.context = context

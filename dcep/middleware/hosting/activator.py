@@ -165,14 +165,13 @@ class Activator:
         can_progress = hosted.has_work() or hosted.awaited(self._shelf.firsts(hosted.key)) is not None
         return can_progress and not self._busy()
 
-    def seize(self) -> None:
-        """Something else takes all of the memory."""
+    def lose_memory(self) -> None:
         self.idle = False
         self._seizures += 1
         if self._policy.deactivates:
             self._deactivate_all()
 
-    def give_back(self) -> None:
+    def regain_memory(self) -> None:
         self._seizures -= 1
         self._context.power.when_up(self._node, self._resume_those_that_can)
 

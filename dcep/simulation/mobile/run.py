@@ -13,9 +13,8 @@ from dcep.cep.needs import RADIUS, X, Y
 from dcep.cep.operators import streams
 from dcep.middleware.components.parts import Parts
 from dcep.middleware.context import Context
-from dcep.middleware.medium import Medium
+from dcep.middleware.devices import Devices
 from dcep.middleware.messages import NO_QUERY, Port
-from dcep.middleware.power import Power
 from dcep.mobile.consumer import Consumer
 from dcep.mobile.messages import READINGS, Deployment
 from dcep.mobile.node import Node
@@ -28,6 +27,7 @@ from dcep.simulation.mobile.config import MobileConfig
 from dcep.simulation.mobile.log import RangeLog
 from dcep.simulation.recorder import Recorder
 from dcep.simulation.world import World
+from dcep.traces.mobility.base import Roles
 from dcep.traces.movement import Movement
 from dcep.units import SECOND, nanoseconds
 
@@ -37,20 +37,19 @@ def play(config: MobileConfig, write: Write) -> Timings:
     settings, tree = config.mobile_query, config.query.tree
     roles, phases, movement, log = world.roles, world.phases, world.terrain.movement, RangeLog(recorder)
     sensors = config.sensors(roles)
-    standing = {node: _standing(movement, node) for node in sensors}
-    brokers = _brokers(config, world, standing)
+    sites = {node: _site(movement, node) for node in sensors}
+    brokers = _brokers(config, world, sites)
     hosts = tuple(brokers[(len(tree) - 1 - operator.id) % len(brokers)] for operator in tree)
-    deployment = Deployment(settings, tree, hosts, standing)
+    deployment = Deployment(settings, tree, hosts, sites)
     readings, readers = _readings(config, sensors, movement)
 
     @cache
     def node(id: int) -> Node:
         return Node(id, context, deployment, log)
 
-    medium = Medium(
-        world.network, recorder, lambda id, envelope: node(envelope.destination).receive(id, envelope)
-    )
-    context = _context(config, world, medium, recorder, len(readings))
+    parts = Parts(processing=config.processing)
+    devices = Devices(world.network, recorder, parts.resources, roles.labels, node)
+    context = _context(config, parts, roles, devices, recorder, len(readings))
     by_source = defaultdict(list)
     for reading, sensor in zip(readings, readers, strict=True):
         by_source[sensor, reading.stream].append(reading)
@@ -64,15 +63,14 @@ def play(config: MobileConfig, write: Write) -> Timings:
         for query, sink in enumerate(sinks)
     ]
     for consumer in consumers:
-        medium.after(start_ns, consumer.follow, phases.drain_ns)
-    medium.end_by(phases.horizon_ns)
-    end_ns = medium.run()
+        devices.medium.after(start_ns, consumer.follow, phases.drain_ns)
+    end_ns = devices.run(phases.horizon_ns)
 
     for consumer in consumers:
         consumer.close()
     for host in sorted(set(hosts)):
         node(host).broker.close()
-    world.record(recorder, context.power, sinks, end_ns)
+    world.record(recorder, devices.power, sinks, end_ns)
     record_readings(recorder, readings, lambda reading: readers[reading.id])
     log.close(config, sinks, readings, start_ns)
     recorder.flush()
@@ -80,16 +78,15 @@ def play(config: MobileConfig, write: Write) -> Timings:
 
 
 def _context(
-    config: MobileConfig, world: World, medium: Medium, recorder: Recorder, readings: int
+    config: MobileConfig, parts: Parts, roles: Roles, devices: Devices, recorder: Recorder, readings: int
 ) -> Context:
-    parts = Parts(processing=config.processing)
     return Context(
-        medium,
-        Power(medium, parts.resources, world.roles.labels),
+        devices.medium,
+        devices.power,
         recorder,
         config.middleware,
         parts,
-        world.roles,
+        roles,
         config.workload.payloads(streams(config.query.tree)),
         nanoseconds(config.buffer_s),
         marks=True,  # whatever the buffer, as a range ends with a marker
@@ -102,13 +99,14 @@ def _context(
     )
 
 
-def _standing(movement: Movement, node: int) -> Point | None:
+def _site(movement: Movement, node: int) -> Point | None:
+    """None if it moves."""
     points = movement.track(node)[:, 1:]
     return (float(points[0, 0]), float(points[0, 1])) if (points == points[0]).all() else None
 
 
 def _brokers(config: MobileConfig, world: World, sensors: dict[int, Point | None]) -> list[int]:
-    """Given a count, the sink and the standing sensors that are nearest to it at the first reading."""
+    """Given a count, the sink and the fixed sensors that are nearest to it at the first reading."""
     roles, wanted = world.roles, config.mobile_query.brokers
     if isinstance(wanted, list):
         return [roles.labels.index(label) for label in wanted]

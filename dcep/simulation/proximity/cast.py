@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dcep.middleware.overlay import Overlay
+from dcep.middleware.devices import Devices
 from dcep.proximity.consumer import Handler
 from dcep.proximity.filters import ContentFilter
 from dcep.proximity.service import Service
@@ -25,13 +25,13 @@ class Cast:
         self.due = due(self.script, self._movement)
 
     def start(
-        self, overlay: Overlay, recorder: Recorder, handler: Callable[[str], Handler] | None = None
+        self, devices: Devices, recorder: Recorder, handler: Callable[[str], Handler] | None = None
     ) -> None:
         """`handler` gives that of a stream. At one instant, subscriptions change before raising."""
         config, steam = self._config, self._steam
-        self._medium = medium = overlay.medium
+        self._medium = medium = devices.medium
         self._log = ProximityLog(
-            recorder, self.script, self.due, overlay.power.down, config.log.level == "full"
+            recorder, self.script, self.due, devices.power.down, config.log.level == "full"
         )
         self._services = services = (Timed if steam.timed else Plain)(
             medium, self._log, steam, self._movement, config.scenario.range_m, config.seed
