@@ -23,6 +23,7 @@ def _not_boolean(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Integer = Annotated[int, BeforeValidator(_not_boolean)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Capacity = Annotated[Integer, Field(ge=0)] | None  # None is unlimited
 Seconds = Annotated[Number, Field(ge=0, le=MAX_SECONDS)]
 Period = Annotated[Number, Field(ge=0.001, le=MAX_SECONDS)]
 SecondsOrInf = Annotated[

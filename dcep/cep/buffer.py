@@ -60,6 +60,21 @@ class Channel:
             self.progress_ns = progress_ns
 
 
+class OrderedChannel(Channel):
+    """Its events, too, count only once every parcel before them has arrived."""
+
+    def __init__(self, progress_ns: int = NO_PROGRESS) -> None:
+        super().__init__()
+        self.progress_ns = progress_ns
+        self._events: dict[int, Event | None] = {}
+
+    def take(self, parcel: Parcel) -> list[Event]:
+        """The events that no longer wait."""
+        first, self._events[parcel.sequence] = self.next, parcel.event
+        self.note(parcel.sequence, parcel.progress_ns)
+        return [event for sequence in range(first, self.next) if (event := self._events.pop(sequence))]
+
+
 _progress_of = attrgetter("progress_ns")
 
 

@@ -29,8 +29,8 @@ from dcep.cep.patterns import (
     Atom,
     Chain,
     Connective,
-    Fault,
     Labelled,
+    Mistake,
     Pattern,
     Qualified,
     Repeated,
@@ -82,25 +82,25 @@ def _at(token: Token) -> int:
 def _duration_ns(number: Token, unit: Token) -> int:
     duration_ns = Fraction(number[:100]) * _UNITS_NS[unit] if len(number) <= 100 else None
     if duration_ns is None or duration_ns > MAX_SECONDS * SECOND:
-        raise Fault(f"expected a window of 0 to {MAX_SECONDS:,} s", _at(number))
+        raise Mistake(f"expected a window of 0 to {MAX_SECONDS:,} s", _at(number))
     return int(duration_ns)
 
 
 def _count(number: Token, hint: str = "") -> int:
     if not (number.isdigit() and 1 <= float(number) <= MAX_COUNT):
-        raise Fault(f"expected a count of 1 to {MAX_COUNT:,}{hint}", _at(number))
+        raise Mistake(f"expected a count of 1 to {MAX_COUNT:,}{hint}", _at(number))
     return int(float(number))
 
 
 def _number(token: Token) -> float:
     if isinstance(number := value_of(token), str):
-        raise Fault("expected a finite number", _at(token))
+        raise Mistake("expected a finite number", _at(token))
     return number
 
 
 def _refuse_text(sign: Token, *terms: Term) -> None:
     if any(isinstance(term, Constant) and isinstance(term.value, str) for term in terms):
-        raise Fault("expected == or != beside text", _at(sign))
+        raise Mistake("expected == or != beside text", _at(sign))
 
 
 @v_args(inline=True)
@@ -109,16 +109,16 @@ class _Builder(Transformer[Token, Any]):
         given: dict[str, Any] = {}
         for keyword, name, value in clauses:
             if name in given:
-                raise Fault(f"expected one {name.removesuffix('_ns')}, and here is a second", _at(keyword))
+                raise Mistake(f"expected one {name.removesuffix('_ns')}, and here is a second", _at(keyword))
             given[name] = value
         return Qualified(pattern, _at(clauses[0][0]), **given)
 
     def where(self, keyword: Token, condition: Condition) -> Clause:
         for attribute in attributes_in(condition):
             if attribute.owner is None:
-                raise Fault(f"expected an event's name and a dot, as in a.{attribute.key}", attribute.at)
+                raise Mistake(f"expected an event's name and a dot, as in a.{attribute.key}", attribute.at)
         if not all(map(attributes_in, conjuncts(condition))):
-            raise Fault("expected an attribute in each part of the condition", _at(keyword))
+            raise Mistake("expected an attribute in each part of the condition", _at(keyword))
         return keyword, "condition", condition
 
     def within(self, keyword: Token, number: Token, unit: Token) -> Clause:
@@ -157,7 +157,7 @@ class _Builder(Transformer[Token, Any]):
     def aggregate(self, function: Token, stream: str, condition: Condition | None, *rest: Any) -> Atom:
         key, size, unit, comparator, minus, bound = rest
         if not key and function.lower() != "count":
-            raise Fault(f"expected an attribute, as in {function}({stream}.value, 60s)", _at(function))
+            raise Mistake(f"expected an attribute, as in {function}({stream}.value, 60s)", _at(function))
         aggregate = Aggregate(
             function.lower(),
             key and str(key),
@@ -169,13 +169,13 @@ class _Builder(Transformer[Token, Any]):
 
     def stream(self, name: Token) -> str:
         if name in ('""', "''"):
-            raise Fault("expected a stream name", _at(name))
+            raise Mistake("expected a stream name", _at(name))
         return name[1:-1] if name.type == "TEXT" else str(name)
 
     def filter(self, condition: Condition) -> Condition:
         for attribute in attributes_in(condition):
             if attribute.owner:
-                raise Fault(f"expected a plain attribute; test {attribute} after 'where'", attribute.at)
+                raise Mistake(f"expected a plain attribute; test {attribute} after 'where'", attribute.at)
         return condition
 
     def condition(self, *parts: Condition) -> Junction:
@@ -196,7 +196,7 @@ class _Builder(Transformer[Token, Any]):
         _refuse_text(sign, *terms)
         term = Arithmetic(sign.lower(), terms)
         if sum(isinstance(part, Arithmetic) for part in walk(term)) > MAX_ARITHMETIC:
-            raise Fault(f"a term may have at most {MAX_ARITHMETIC} operations", _at(sign))
+            raise Mistake(f"a term may have at most {MAX_ARITHMETIC} operations", _at(sign))
         return term
 
     def signed(self, sign: Token, term: Term) -> Term:
@@ -223,7 +223,7 @@ def _parser() -> Lark:
 
 
 def parse(text: str) -> Pattern:
-    """Raises a Fault."""
+    """Raises a Mistake."""
     _check_size(text)
     try:
         pattern: Any = _parser().parse(text)
@@ -232,13 +232,13 @@ def parse(text: str) -> Pattern:
         position = len(text) if at_end else error.pos_in_stream or 0
         expected = _continuations(text[:position])
         negation = text[position:].startswith(("!", "¬")) and expected.startswith(_TERMINALS["STREAM"])
-        raise Fault(NEGATION_HINT if negation else f"expected {expected}", position) from None
+        raise Mistake(NEGATION_HINT if negation else f"expected {expected}", position) from None
     return pattern  # type: ignore[no-any-return]
 
 
 def _check_size(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
-        raise Fault(f"a query may have at most {MAX_CHARACTERS:,} characters; it goes on", MAX_CHARACTERS)
+        raise Mistake(f"a query may have at most {MAX_CHARACTERS:,} characters; it goes on", MAX_CHARACTERS)
     depth, quote = 0, ""
     for position, character in enumerate(text):
         if quote or character in "'\"":
@@ -246,7 +246,7 @@ def _check_size(text: str) -> None:
             continue
         depth += (character == "(") - (character == ")")
         if depth > MAX_NESTING:
-            raise Fault(f"parentheses nest deeper than {MAX_NESTING}", position)
+            raise Mistake(f"parentheses nest deeper than {MAX_NESTING}", position)
 
 
 def _continuations(prefix: str) -> str:
@@ -258,9 +258,9 @@ def _continuations(prefix: str) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def marked(text: str, fault: Fault) -> str:
-    """The fault's message, above the query with a caret."""
-    message, position = fault.args
+def marked(text: str, mistake: Mistake) -> str:
+    """The mistake's message, above the query with a caret."""
+    message, position = mistake.args
     start = max(0, position - 60)
     line = "".join(c if c.isprintable() else " " for c in text[start : position + 30])
     return f"character {position + 1}: {message}\n  {line}\n  {' ' * (position - start)}^"

@@ -7,7 +7,7 @@ from dcep.cep.conditions import Condition, Scope, spelled
 from dcep.units import SECOND
 
 
-class Fault(Exception):
+class Mistake(Exception):
     """A message, and the position in the query that it is about."""
 
 

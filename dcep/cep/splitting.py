@@ -7,7 +7,7 @@ from dcep.cep.conditions import Condition, all_of, as_filter, attributes_in, con
 from dcep.cep.limits import MAX_LEVELS
 from dcep.cep.operators import Input, Operator, Role, Rules, Tree
 from dcep.cep.parser import NEGATION_HINT, marked, parse
-from dcep.cep.patterns import Absent, Atom, Chain, Connective, Fault, Labelled, Pattern, Qualified, Repeated
+from dcep.cep.patterns import Absent, Atom, Chain, Connective, Labelled, Mistake, Pattern, Qualified, Repeated
 from dcep.errors import InputError
 from dcep.identity import identifier
 from dcep.settings import choices
@@ -32,8 +32,8 @@ class _Node:
 def compile_query(text: str) -> Tree:
     try:
         root = _split(parse(text), Rules())
-    except Fault as fault:
-        raise InputError(marked(text, fault)) from None
+    except Mistake as mistake:
+        raise InputError(marked(text, mistake)) from None
     operators: list[Operator] = []
     _flatten(root, frozenset(), operators)
     return tuple(operators)
@@ -48,7 +48,7 @@ def _split(pattern: Pattern, rules: Rules) -> _Node:
         case Qualified():
             return _conditioned(_split(pattern.pattern, _narrowed(rules, pattern)), pattern.condition)
         case Absent():
-            raise Fault(NEGATION_HINT, pattern.at)
+            raise Mistake(NEGATION_HINT, pattern.at)
         case Repeated():
             return _sequence((pattern,), rules)
         case Chain(Connective.THEN):
@@ -74,7 +74,7 @@ def _sequence(steps: tuple[Pattern, ...], rules: Rules) -> _Node:
     """An operator reaches from one plain step to the next, with what is negated or repeated between."""
     for end in steps[0], steps[-1]:
         if isinstance(end, Absent):
-            raise Fault(NEGATION_HINT, end.at)
+            raise Mistake(NEGATION_HINT, end.at)
     open_steps: list[_Node] = []
     own = rules
     for step in steps:
@@ -82,7 +82,7 @@ def _sequence(steps: tuple[Pattern, ...], rules: Rules) -> _Node:
             open_steps.append(replace(_split(step.pattern, rules), role=Role.ABSENT))
         elif at := _repetition_at(step):
             if any(node.role is Role.REPEATED for node in open_steps):
-                raise Fault("expected a plain step between two repetitions", at)
+                raise Mistake("expected a plain step between two repetitions", at)
             node, selection = _repetition(step, rules)
             open_steps.append(replace(node, role=Role.REPEATED))
             own = rules._replace(repetition=selection)
@@ -108,7 +108,7 @@ def _repetition(step: Pattern, rules: Rules) -> tuple[_Node, str]:
         return _labelled(node, step), selection
     assert isinstance(step, Qualified)
     if step.window_ns is not None or step.consumption:
-        raise Fault("a repeated step has the window and the consumption of its sequence", step.at)
+        raise Mistake("a repeated step has the window and the consumption of its sequence", step.at)
     node, selection = _repetition(step.pattern, _narrowed(rules, step))
     return _conditioned(node, step.condition), selection
 
@@ -121,7 +121,7 @@ def _joined(connective: Connective, rules: Rules, children: list[_Node]) -> _Nod
         for name, at in child.knows().items():
             shared = connective is Connective.OR and name in node.offers and name in child.offers
             if name in node.knows() and not shared:
-                raise Fault(f"the name {name} is taken; only alternatives of | may share one", at)
+                raise Mistake(f"the name {name} is taken; only alternatives of | may share one", at)
         node.hides |= child.hides
         (node.hides if child.role is Role.ABSENT else node.offers).update(child.offers)
     return node
@@ -129,7 +129,7 @@ def _joined(connective: Connective, rules: Rules, children: list[_Node]) -> _Nod
 
 def _labelled(node: _Node, label: Labelled) -> _Node:
     if label.name in node.knows():
-        raise Fault(f"the name {label.name} is taken; only alternatives of | may share one", label.at)
+        raise Mistake(f"the name {label.name} is taken; only alternatives of | may share one", label.at)
     node.offers[label.name] = label.at
     for child in node.children:
         if child.role is not Role.ABSENT:
@@ -141,7 +141,7 @@ def _conditioned(root: _Node, condition: Condition | None) -> _Node:
     for attribute in attributes_in(condition) if condition else ():
         if attribute.owner not in root.knows():
             known = choices(str(attribute.owner), root.knows()) if root.knows() else "name it with 'as'"
-            raise Fault(f"no event here is named {attribute.owner}; {known}", attribute.at)
+            raise Mistake(f"no event here is named {attribute.owner}; {known}", attribute.at)
     for part in conjuncts(condition) if condition else ():
         node, names = root, owners(part)
         while len(inner := [child for child in node.children if names & child.knows().keys()]) == 1:
@@ -151,9 +151,9 @@ def _conditioned(root: _Node, condition: Condition | None) -> _Node:
             continue
         at = attributes_in(part)[0].at
         if any(names & child.hides.keys() for child in inner):
-            raise Fault("a negated event can be compared only with the steps up to the one after it", at)
+            raise Mistake("a negated event can be compared only with the steps up to the one after it", at)
         if sum(child.role is Role.ABSENT for child in inner) > 1:
-            raise Fault("expected a condition of its own for each negated event", at)
+            raise Mistake("expected a condition of its own for each negated event", at)
         node.conditions.append(part)
     return root
 

@@ -7,7 +7,8 @@ placing/          asks a policy, runs its protocol, and sends the subscriptions
 hosting/          runs a node's operators and sources, and the channels between them
 transport, wire   resends until acknowledged; a payload's size and its row in the log
 context           what the nodes of a run share
+devices           nodes as hardware, which suffer faults
 components/       the choices that a config makes for every node
-devices           nodes as hardware, with `medium` (clock and network), `power` and faults
+power, medium     which nodes are up, and their energy; the clock and the network
 messages, records and settings are plain data.
 """

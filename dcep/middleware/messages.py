@@ -42,7 +42,7 @@ def tag(kind: Kind, query: int) -> int:
 
 APPLICATION = -1  # in place of an operator: what the root feeds
 
-Key = tuple[int, int, int]  # a query, one of its operators, and a generation
+Key = tuple[int, int, int]  # a query, one of its operators, and a generation; so `port[:3]` is one
 
 
 class Port(NamedTuple):

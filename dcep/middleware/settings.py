@@ -8,11 +8,10 @@ from pydantic import Field, field_validator
 from dcep.cep import policies
 from dcep.cep.operators import KINDS
 from dcep.randomness import Stream
-from dcep.settings import Integer, Number, Period, Seconds, Settings, Text, choices
+from dcep.settings import Capacity, Integer, Number, Period, Seconds, Settings, Text, choices
 
 Size = Annotated[Integer, Field(ge=1, le=2000)]
 Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
-Capacity = Annotated[Integer, Field(ge=0)] | None
 
 
 class MiddlewareSettings(Settings):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from dcep.cep.events import Event
+from dcep.cep.operators import Operator
 from dcep.middleware.context import Context
 from dcep.middleware.messages import (
     APPLICATION,
@@ -31,6 +32,11 @@ from dcep.network.base import MAX_PAYLOAD_BYTES
 NUMBER_BYTES = 4  # also of an address or an id
 
 
+def operator_size(operator: Operator) -> int:
+    """It travels as its text."""
+    return len(str(operator).encode())
+
+
 def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:
     if not payloads:
         return event_bytes
@@ -57,7 +63,7 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
         return tag(kind, payload.query), min(size, MAX_PAYLOAD_BYTES)
     if isinstance(payload, Subscription):
         replicas = max(0, len(payload.assignment.parent_hosts) - 1)
-        kind, extra = Kind.SUBSCRIPTION, len(str(payload.operator).encode()) + NUMBER_BYTES * replicas
+        kind, extra = Kind.SUBSCRIPTION, operator_size(payload.operator) + NUMBER_BYTES * replicas
     elif isinstance(payload, FeedRequest):
         kind, extra = Kind.SUBSCRIPTION, len(payload.stream.encode())
     else:

@@ -12,7 +12,7 @@ from dcep.middleware.hosting.outlet import Outlets
 from dcep.middleware.messages import Assignment, Key
 from dcep.middleware.records import Hosting, Removal
 from dcep.mobile.messages import RESULTS, Install, Remove, Start, Station, Stop
-from dcep.proximity.shapes import Point
+from dcep.traces.movement import Point
 from dcep.units import NEVER
 
 

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
-from dcep.cep.buffer import Parcel
+from dcep.cep.buffer import OrderedChannel, Parcel
 from dcep.cep.events import Cause, Event
 from dcep.middleware.records import Discard
 from dcep.mobile.messages import CONSUMER, Ask, Leave, Station, terms_of
 from dcep.mobile.records import Log, Range
-from dcep.mobile.store import InOrder
 from dcep.proximity.location import Locator
-from dcep.proximity.shapes import Circle, Point
+from dcep.proximity.shapes import Circle
+from dcep.traces.movement import Point
 from dcep.units import nanoseconds
 
 
 @dataclass(eq=False)
 class _Request:
     ask: Ask
-    input: InOrder
+    input: OrderedChannel
     held: list[Event] = field(default_factory=list)
     dropped: bool = False
 
@@ -84,7 +84,7 @@ class Consumer:
     def _ask(self, centre: Point, switch_ns: int) -> _Request:
         station = self._station
         terms = terms_of(self._query, next(self._generations), self._from_ns(switch_ns))
-        request = _Request(Ask(terms, station.id, centre, switch_ns), InOrder(terms.from_ns - 1))
+        request = _Request(Ask(terms, station.id, centre, switch_ns), OrderedChannel(terms.from_ns - 1))
         station.ports[terms.key(CONSUMER)] = partial(self._receive, request)
         station.post(station.deployment.hosts[-1], self._query, request.ask)
         return request

@@ -7,10 +7,10 @@ from dcep.cep.buffer import Parcel
 from dcep.cep.operators import Tree
 from dcep.middleware.context import Context
 from dcep.middleware.hosting.outlet import Outlet
-from dcep.middleware.messages import Port, Terms
+from dcep.middleware.messages import Key, Port, Terms
 from dcep.mobile.settings import MobileQuery
 from dcep.placement.centralized import Centralized
-from dcep.proximity.shapes import Point
+from dcep.traces.movement import Point
 
 # In place of an operator, for ports: a consumer's, a root's store of results, and a store of readings.
 CONSUMER, RESULTS, READINGS = -2, -3, -4
@@ -85,7 +85,7 @@ class Station(Protocol):
     id: int
     context: Context
     deployment: Deployment
-    ports: dict[tuple[int, int, int], Callable[[int, Parcel], None]]  # each is given a side and a parcel
+    ports: dict[Key, Callable[[int, Parcel], None]]  # each is given a side and a parcel
 
     def post(self, node: int, query: int, body: Body) -> None: ...
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from dcep.cep.events import Event
-from dcep.proximity.shapes import Point
+from dcep.traces.movement import Point
 from dcep.units import NEVER
 
 

@@ -1,34 +1,15 @@
 """Keeps a stream's latest events, and feeds ranges from it."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from dcep.cep.buffer import NO_PROGRESS, Parcel
+from dcep.cep.buffer import NO_PROGRESS, OrderedChannel, Parcel
 from dcep.cep.events import Event
 from dcep.middleware.hosting.outlet import Outlet, Position
 from dcep.middleware.medium import Medium
 from dcep.middleware.messages import Port, Terms
 from dcep.units import NEVER
-
-
-class InOrder:
-    """The receiving end of a channel."""
-
-    def __init__(self, progress_ns: int = NO_PROGRESS) -> None:
-        self.progress_ns = progress_ns
-        self._next = 0
-        self._ahead: dict[int, Parcel] = {}
-
-    def take(self, parcel: Parcel) -> Iterator[Event]:
-        """The events that no longer wait for an earlier parcel."""
-        self._ahead[parcel.sequence] = parcel
-        while self._next in self._ahead:
-            _, event, progress_ns, _ = self._ahead.pop(self._next)
-            self._next += 1
-            self.progress_ns = max(self.progress_ns, progress_ns)
-            if event:
-                yield event
 
 
 @dataclass(slots=True)
@@ -42,7 +23,7 @@ class Store:
         self._medium = medium
         self._keep_ns = keep_ns
         self._at_source = at_source  # where the clock tells how far the stream has come
-        self._input = InOrder()
+        self._input = OrderedChannel()
         self._kept: deque[Event] = deque()
         self._feeds: dict[Port, _Feed] = {}
         self._ends_ns: dict[Port, int] = {}  # a feed's end may overtake its start
@@ -52,7 +33,7 @@ class Store:
         return max(self._input.progress_ns, self._medium.now - 1 if self._at_source else NO_PROGRESS)
 
     def receive(self, side: int, parcel: Parcel) -> None:
-        events = list(self._input.take(parcel))
+        events = self._input.take(parcel)
         self._kept += events
         self._forget()
         for port in list(self._feeds):

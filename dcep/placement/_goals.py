@@ -7,11 +7,10 @@ from pydantic import Field, model_validator
 
 from dcep.cep.operators import Tree
 from dcep.errors import InputError
-from dcep.settings import Integer, Number, Period, Settings, Text
+from dcep.settings import Capacity, Number, Period, Settings, Text
 
 Weight = Annotated[Number, Field(ge=0, le=1e6)]
 Rate = Annotated[Number, Field(ge=0, le=1e9)]
-Capacity = Annotated[Integer, Field(ge=0)] | None
 Delay = Annotated[Number, Field(gt=0, le=1e6)]
 
 

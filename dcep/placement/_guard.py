@@ -30,13 +30,13 @@ def cause(error: BaseException, files: Sequence[Path]) -> str:
     return f"raised {type(error).__name__}{': ' * bool(message)}{message:.300} ({place})"
 
 
-def fault(policy: Policy, what: str) -> InputError:
+def blame(policy: Policy, what: str) -> InputError:
     return InputError(f"placement={policy.name or policy.kind}: {what}")
 
 
 def _raised(policy: Policy, error: BaseException) -> InputError:
     module = type(policy).__module__
-    return fault(policy, cause(error, [Path(getattr(sys.modules.get(module), "__file__", module))]))
+    return blame(policy, cause(error, [Path(getattr(sys.modules.get(module), "__file__", module))]))
 
 
 @contextmanager
@@ -71,7 +71,7 @@ def checked_node(policy: Policy, node: object, nodes: int) -> int:
     try:
         return node_number(node, nodes)
     except ValueError as error:
-        raise fault(policy, f"chose an impossible host: {error}") from None
+        raise blame(policy, f"chose an impossible host: {error}") from None
 
 
 def checked_decisions(
@@ -79,29 +79,29 @@ def checked_decisions(
 ) -> dict[int, Decision]:
     """A copy of the answer of `place`, which the node `decider` asked for."""
     if not isinstance(decisions, dict):
-        raise fault(policy, f"returned {decisions!r:.60}; expected a dict with a decision per operator id")
+        raise blame(policy, f"returned {decisions!r:.60}; expected a dict with a decision per operator id")
     checked = {}
     for operator in operators:
         if operator.id not in decisions:
-            raise fault(policy, f"returned no decision for operator {operator.id}")
+            raise blame(policy, f"returned no decision for operator {operator.id}")
         checked[operator.id] = _checked_decision(policy, decisions[operator.id], operator.id, nodes)
     for id in (id for id in decisions if id not in checked):
-        raise fault(policy, f"returned a decision for {id!r:.60}, which is no operator that it was given")
+        raise blame(policy, f"returned a decision for {id!r:.60}, which is no operator that it was given")
     for operator in (operator for operator in operators if not checked[operator.id].final):
         if checked[operator.id].node == decider:  # which would be asked the same again, for ever
-            raise fault(policy, f"relayed operator {operator.id} from node {decider} to itself; use host")
+            raise blame(policy, f"relayed operator {operator.id} from node {decider} to itself; use host")
         if any(checked[child] != checked[operator.id] for child in operator.children):
-            raise fault(policy, f"relayed operator {operator.id} without its subtree")
+            raise blame(policy, f"relayed operator {operator.id} without its subtree")
     return checked
 
 
 def _checked_decision(policy: Policy, decision: object, id: int, nodes: int) -> Decision:
     if not isinstance(decision, Decision) or not isinstance(decision.replicas, tuple):
         expected = "host(node), relay(node) or replicate(nodes)"
-        raise fault(policy, f"returned {decision!r:.60} for operator {id}; expected {expected}")
+        raise blame(policy, f"returned {decision!r:.60} for operator {id}; expected {expected}")
     first, *others = dict.fromkeys(checked_node(policy, node, nodes) for node in decision.nodes)
     if others and not policy.replicates:
-        raise fault(policy, f"made replicas of operator {id}, but its class does not say `replicates = True`")
+        raise blame(policy, f"made replicas of operator {id}, but its class does not say `replicates = True`")
     if others and not decision.final:
-        raise fault(policy, f"relayed operator {id} to several nodes")
+        raise blame(policy, f"relayed operator {id} to several nodes")
     return Decision(first, bool(decision.final), tuple(others))

@@ -43,9 +43,8 @@ def _streams_to_share(problem: Problem) -> list[tuple[str, ...]]:
 
 def cheapest(problem: Problem, graph: Graph, at_sink: Collection[str] = ()) -> Plan:
     """Dynamic programming from the sources up: one shortest-path search for each part."""
-    arrivals: list[
-        list[tuple[float, int]]
-    ] = []  # by part and node: the cost of its output there, and its maker
+    # By part and node: the cost of its output there, and its maker.
+    arrivals: list[list[tuple[float, int]]] = []
     for part in problem.parts[:-1]:
         made = {
             node: part.work_cost / problem.speed(node) + sum(arrivals[i][node][0] for i in part.inputs)

@@ -15,7 +15,7 @@ from dcep.proximity.flooder import Flooder, Recent
 from dcep.proximity.location import Locator
 from dcep.proximity.messages import HEADER_BYTES, Announcement, Copy, Fate, Flood, Request
 from dcep.proximity.ordering import Orderer
-from dcep.proximity.shapes import Point
+from dcep.traces.movement import Point
 from dcep.units import nanoseconds
 
 Handler = Callable[[Publication], None]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from dcep.errors import InputError
-from dcep.proximity.shapes import Point
+from dcep.traces.movement import Point
 
 ValueType = Literal["text", "integer", "number", "location", "time"]
 Order = Literal["unordered", "fifo", "causal", "total"]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dcep.cep.conditions import COMPARATORS, EQUALITIES, value_of
 from dcep.errors import InputError
 from dcep.proximity.events import Content, EventType
-from dcep.proximity.shapes import Point
 from dcep.settings import choices
+from dcep.traces.movement import Point
 
 MAX_CHARACTERS = 10_000
 TRENDS = ("increases", "decreases")  # of the distance from the consumer to a location

@@ -1,14 +1,12 @@
 """A node's location service: its latest fix, which may be old and off."""
 
-from bisect import bisect_right
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from dcep.proximity.shapes import Point
 from dcep.randomness import Stream
 from dcep.settings import Number, Seconds, Settings
-from dcep.traces.movement import Movement
+from dcep.traces.movement import Movement, Point
 from dcep.units import SECOND, nanoseconds
 
 INSTANT_NS = SECOND // 1000  # between the two fixes of a service that is always up to date
@@ -27,29 +25,11 @@ class LocationSettings(Settings):
         return self
 
 
-class Track:
-    """`Movement.positions`, for one time after another."""
-
-    def __init__(self, movement: Movement, node: int) -> None:
-        self.times_s, self._xs, self._ys = movement.track(node).T.tolist()
-
-    def at(self, time_s: float) -> Point:
-        times_s, xs, ys = self.times_s, self._xs, self._ys
-        after = bisect_right(times_s, time_s)
-        if after == 0:
-            return xs[0], ys[0]
-        before = after - 1
-        if after == len(times_s):
-            return xs[before], ys[before]
-        done = (time_s - times_s[before]) / (times_s[after] - times_s[before])
-        return xs[before] + (xs[after] - xs[before]) * done, ys[before] + (ys[after] - ys[before]) * done
-
-
 class Locator:
     """A fix depends on the seed, the node and its time alone. It is NaN if the node was absent."""
 
     def __init__(self, settings: LocationSettings, movement: Movement, node: int, seed: int) -> None:
-        self._track = Track(movement, node)
+        self._trajectory = movement.trajectory(node)
         self._node, self._seed, self._error_m = node, seed, settings.error_m
         self.period_ns = nanoseconds(settings.period_s)
         self._phase_ns = Stream(seed, "fix times", node).below(self.period_ns) if self.period_ns else 0
@@ -58,7 +38,7 @@ class Locator:
     def at(self, time_ns: int) -> Point:
         """What it said at that time, which has come."""
         if not self.period_ns:
-            return self._track.at(time_ns / SECOND)
+            return self._trajectory.at(time_ns / SECOND)
         time_ns = self.fixed_ns(time_ns)
         return self._fixes.get(time_ns) or self._fix(time_ns)
 
@@ -71,7 +51,7 @@ class Locator:
         return self.at(time_ns - (self.period_ns or INSTANT_NS))
 
     def _fix(self, time_ns: int) -> Point:
-        x, y = self._track.at(time_ns / SECOND)
+        x, y = self._trajectory.at(time_ns / SECOND)
         if self._error_m:
             random = Stream(self._seed, f"fix {time_ns}", self._node)
             x, y = x + self._error_m * random.normal(), y + self._error_m * random.normal()

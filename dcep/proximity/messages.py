@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 
 from dcep.proximity.events import EventType, Publication
 from dcep.proximity.groups import Group
-from dcep.proximity.shapes import Point, Proximity
+from dcep.proximity.shapes import Proximity
+from dcep.traces.movement import Point
 
 HEADER_BYTES = 48  # group, sequence number, time, expiry, and the producer's location
 PROXIMITY_BYTES = 48  # a shape and its anchor

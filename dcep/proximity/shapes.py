@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dcep.errors import InputError
+from dcep.traces.movement import Point
 
-Point = tuple[float, float]
 Span = tuple[float, float]  # of time; reversed if empty
 
 _ALWAYS, _NEVER = (-math.inf, math.inf), (math.inf, -math.inf)

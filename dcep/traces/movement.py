@@ -1,5 +1,6 @@
 """Piecewise-linear motion."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,12 +9,31 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Point = tuple[float, float]
 
 
 @lru_cache(maxsize=16)
 def numbered(nodes: int) -> tuple[str, ...]:
     """The labels of nodes that have no names."""
     return tuple(map(str, range(nodes)))
+
+
+class Trajectory:
+    """One node's corners, quick to ask for one time after another. At the instant of leaving, it is gone."""
+
+    def __init__(self, corners: Floats) -> None:
+        self.times_s, self._xs, self._ys = corners.T.tolist()
+
+    def at(self, time_s: float) -> Point:
+        times_s, xs, ys = self.times_s, self._xs, self._ys
+        after = bisect_right(times_s, time_s)
+        if after == 0:
+            return xs[0], ys[0]
+        before = after - 1
+        if after == len(times_s):
+            return xs[before], ys[before]
+        done = (time_s - times_s[before]) / (times_s[after] - times_s[before])
+        return xs[before] + (xs[after] - xs[before]) * done, ys[before] + (ys[after] - ys[before]) * done
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,21 +74,19 @@ class Movement:
     def track(self, node: int) -> Floats:
         return self.corners[self.offsets[node] : self.offsets[node + 1]]
 
-    def position(self, node: int, time_s: float) -> tuple[float, float]:
+    def trajectory(self, node: int) -> Trajectory:
+        return Trajectory(self.track(node))
+
+    def position(self, node: int, time_s: float) -> Point:
         """NaN while the node is absent. At the instant of leaving, it is still there."""
         track = self.track(node)
-        after = int(np.searchsorted(track[:, 0], time_s, side="right"))
-        before = max(after - 1, 0)
-        while before and np.isnan(track[before, 1]) and track[before - 1, 0] == time_s:
-            before -= 1
-        (start, *here), (end, *there) = track[[before, min(after, len(track) - 1)]].tolist()
-        if not start < time_s < end:
-            return here[0], here[1]
-        done = (time_s - start) / (end - start)
-        return here[0] + (there[0] - here[0]) * done, here[1] + (there[1] - here[1]) * done
+        last = max(int(np.searchsorted(track[:, 0], time_s, side="right")) - 1, 0)
+        while last and np.isnan(track[last, 1]) and track[last - 1, 0] == time_s:
+            last -= 1
+        return Trajectory(track[last : last + (2 if track[last, 0] < time_s else 1)]).at(time_s)
 
     def positions(self, node: int, times_s: Floats) -> tuple[Floats, Floats]:
-        """x and y at many times. At the instant of leaving, it is gone, as its links are."""
+        """Its trajectory's x and y at many times. At the instant of leaving it is gone, as its links are."""
         track = self.track(node)
         after = np.searchsorted(track[:, 0], times_s, side="right")
         start, end = track[np.maximum(after - 1, 0)].T, track[np.minimum(after, len(track) - 1)].T

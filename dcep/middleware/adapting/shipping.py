@@ -13,7 +13,7 @@ from dcep.middleware.hosting.merging import Lanes
 from dcep.middleware.hosting.outlet import Position, Send
 from dcep.middleware.messages import Address, Assignment, Delivery, Fetch, Key, Piece, Terms
 from dcep.middleware.records import Discard, Move
-from dcep.middleware.wire import NUMBER_BYTES, event_size
+from dcep.middleware.wire import NUMBER_BYTES, event_size, operator_size
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.placement.base import MAX_REPLICAS
 
@@ -96,7 +96,7 @@ class Shipping:
     def send(self, transfer: Transfer) -> None:
         context, settings = self._context, self._context.settings
         events = {e.id: event_size(e, settings.event_bytes, context.payload_bytes) for e in transfer.events()}
-        size = settings.subscription_bytes + len(str(transfer.assignment.operator).encode())
+        size = settings.subscription_bytes + operator_size(transfer.assignment.operator)
         if self._strategy.events is Events.SENT:
             size += self._strategy.state_bytes + sum(events.values())
         elif self._strategy.events is Events.FETCHED:

@@ -39,7 +39,10 @@ class Host:
         self.sources = {stream: Source(node, Outlets(outlet), context) for stream in own_streams}
 
     def install(self, assignments: list[Assignment], terms: Terms, at_sink: bool = False) -> set[int]:
-        """Leaves share a stream's journey only on the sink, as only there would they under every policy."""
+        """Gives the operators that are not needed, as an equal one runs here already.
+
+        Leaves share a stream's journey only on the sink, as only there would they under every policy.
+        """
         needless: set[int] = set()
         for assignment in reversed(assignments):  # parents first, ready for their children
             operator = assignment.operator
@@ -117,6 +120,7 @@ class Host:
             self._trail.withdraw(terms.port(operator.id, side), node)
 
     def decline(self, operator: Operator, terms: Terms) -> None:
+        """The operator will never be installed."""
         if operator.stream and terms.pushed:
             self._give_up(terms.key(operator.id))
             self._trail.withdraw(terms.port(operator.id), self._context.roles.sources[operator.stream])

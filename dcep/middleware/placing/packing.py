@@ -4,7 +4,7 @@ from numbers import Number
 from typing import Any
 
 from dcep.cep.operators import Operator
-from dcep.middleware.wire import NUMBER_BYTES
+from dcep.middleware.wire import NUMBER_BYTES, operator_size
 from dcep.placement._problem import Problem
 
 PART_BYTES = 3 * NUMBER_BYTES  # its parent, its pin and its cost
@@ -29,8 +29,10 @@ def packed(value: Any) -> tuple[Any, int]:
         return value, PART_BYTES * len(value.parts)
     if value is None or isinstance(value, Exception):
         return value, 0
-    if isinstance(value, str | Operator):
-        return value, len(str(value).encode())
+    if isinstance(value, str):
+        return value, len(value.encode())
+    if isinstance(value, Operator):
+        return value, operator_size(value)
     if isinstance(value, Number):
         return value, NUMBER_BYTES * (2 if isinstance(value, complex) else 1)
     raise TypeError(

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from dcep.cep.operators import Operator, Tree
 from dcep.middleware.context import Context
+from dcep.middleware.hosting.host import Host
 from dcep.middleware.hosting.trail import Trail
 from dcep.middleware.messages import Assignment, Hosts, Subscription, Terms, output_port
 from dcep.middleware.placing.view import Draws, NodeView
@@ -15,16 +16,6 @@ from dcep.middleware.transport import Transport
 from dcep.placement._guard import checked_decisions, guarded
 from dcep.placement.base import Decision, NoRoute, Unplaceable, host
 from dcep.units import NEVER, nanoseconds
-
-
-class Host(Protocol):
-    def install(self, assignments: list[Assignment], terms: Terms, at_sink: bool = False) -> set[int]:
-        """Gives the operators that are not needed, as an equal one runs here already."""
-
-    def decline(self, operator: Operator, terms: Terms) -> None:
-        """The operator will never be installed."""
-
-    def is_retired(self, terms: Terms) -> bool: ...
 
 
 class _Task(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dcep.cep.operators import Operator, Tree
 from dcep.middleware.messages import Hosts
 from dcep.middleware.placing.calls import NodePeer
-from dcep.placement._guard import checked_decisions, checked_node, fault
+from dcep.placement._guard import blame, checked_decisions, checked_node
 from dcep.placement._planning import Planner, measured
 from dcep.placement._problem import Hops, Plan, Problem
 from dcep.placement.base import NoRoute
@@ -67,7 +67,7 @@ async def _ask_policy(peer: NodePeer, tree: Tree, problem: Problem, present: Lay
         return [hosts[part.operators[0]] if part.operators else () for part in problem.parts]
     plan = await policy.plan(problem, plans_of(present)[0] if present else problem.start(), peer)
     if not isinstance(plan, list) or len(plan) != len(problem.parts):
-        raise fault(policy, f"returned {plan!r:.60}; expected a list with a node for each part")
+        raise blame(policy, f"returned {plan!r:.60}; expected a list with a node for each part")
     return [(checked_node(policy, node, peer.nodes),) for node in plan]
 
 

@@ -18,8 +18,7 @@ from dcep.middleware.messages import NO_QUERY, Port
 from dcep.mobile.consumer import Consumer
 from dcep.mobile.messages import READINGS, Deployment
 from dcep.mobile.node import Node
-from dcep.proximity.location import Locator, Track
-from dcep.proximity.shapes import Point
+from dcep.proximity.location import Locator
 from dcep.randomness import stream_seed
 from dcep.simulation.facts import record_readings
 from dcep.simulation.faults import Faults
@@ -28,7 +27,7 @@ from dcep.simulation.mobile.log import RangeLog
 from dcep.simulation.recorder import Recorder
 from dcep.simulation.world import World
 from dcep.traces.mobility.base import Roles
-from dcep.traces.movement import Movement
+from dcep.traces.movement import Movement, Point
 from dcep.units import SECOND, nanoseconds
 
 
@@ -110,7 +109,7 @@ def _brokers(config: MobileConfig, world: World, sensors: dict[int, Point | None
     roles, wanted = world.roles, config.mobile_query.brokers
     if isinstance(wanted, list):
         return [roles.labels.index(label) for label in wanted]
-    sink_at = Track(world.terrain.movement, roles.sink).at(world.phases.readings_ns / SECOND)
+    sink_at = world.terrain.movement.trajectory(roles.sink).at(world.phases.readings_ns / SECOND)
     distances_m = {node: dist(at, sink_at) for node, at in sensors.items() if at and node != roles.sink}
     return [roles.sink, *sorted(distances_m, key=distances_m.__getitem__)][:wanted]
 
@@ -130,18 +129,13 @@ def _readings(
     """With the sensor of each. Every sensor reads every stream, while it is there."""
     workload, start_ns, samples = config.workload, config.phases.readings_ns, []
     for sensor in sensors:
-        track, seed = Track(movement, sensor), stream_seed(config.seed, "sensor", movement.labels[sensor])
+        trajectory = movement.trajectory(sensor)
+        seed = stream_seed(config.seed, "sensor", movement.labels[sensor])
         for offset_ns, stream, attributes in workload.samples([config.query.tree], seed):
-            x, y = track.at((start_ns + offset_ns) / SECOND)
+            x, y = trajectory.at((start_ns + offset_ns) / SECOND)
             if not isnan(x):
-                samples.append(
-                    (
-                        start_ns + offset_ns,
-                        stream,
-                        sensor,
-                        {X: x, Y: y, RADIUS: workload.radius_m, **attributes},
-                    )
-                )
+                located = {X: x, Y: y, RADIUS: workload.radius_m, **attributes}
+                samples.append((start_ns + offset_ns, stream, sensor, located))
     samples.sort(key=lambda sample: sample[:3])
     counts, readings = Counter[tuple[int, str]](), []
     for id, (time_ns, stream, sensor, values) in enumerate(samples):

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from dcep.proximity.groups import group_of
-from dcep.proximity.location import Track
 from dcep.proximity.messages import Copy, Fate, Flood
 from dcep.proximity.shapes import Circle
 from dcep.simulation.proximity.script import Script
@@ -88,7 +87,7 @@ class ProximityLog:
             expires_ns = None if expiry_s is None else time_ns + nanoseconds(expiry_s)
             row = id, time_ns, node, type.subject, expires_ns, json.dumps(content), bool(self._sent[id])
             recorder.row("publications", row)
-        tracks = [Track(movement, node) for node in range(movement.nodes)]
+        trajectories = [movement.trajectory(node) for node in range(movement.nodes)]
         for id, offer in enumerate(offers):
             time_ns, end_ns, node, type, (shape, at) = offer
             size = (
@@ -100,7 +99,7 @@ class ProximityLog:
             recorder.row(
                 "proximities", (id, node, type.subject, group, time_ns, end_ns, *(at or (None, None)), *size)
             )
-            for visit in visits(offer, tracks):
+            for visit in visits(offer, trajectories):
                 self.stretch("visits", id, *visit)
 
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from dcep.cep.conditions import COMPARATORS
 from dcep.errors import InputError
 from dcep.proximity.filters import RANGES, STILL_M, ContentFilter
-from dcep.proximity.location import INSTANT_NS, Track
-from dcep.proximity.shapes import Point, Shape
+from dcep.proximity.location import INSTANT_NS
+from dcep.proximity.shapes import Shape
 from dcep.simulation.proximity.script import Announcing, Raising, Script, Subscribing
-from dcep.traces.movement import Floats, Movement
+from dcep.traces.movement import Floats, Movement, Point, Trajectory
 from dcep.units import SECOND, nanoseconds
 
 MAX_DUE = 10_000_000
@@ -101,12 +101,12 @@ class _Raised:
         return true | ~false if filter.disjunctive else ~false
 
 
-def visits(offer: Announcing, tracks: Sequence[Track]) -> Iterator[tuple[int, int, int]]:
+def visits(offer: Announcing, trajectories: Sequence[Trajectory]) -> Iterator[tuple[int, int, int]]:
     """Each stay of another node in an announced proximity: the node, and from when to when."""
-    anchor = tracks[offer.node] if offer.proximity.at is None else offer.proximity.at
-    for node, track in enumerate(tracks):
+    anchor = trajectories[offer.node] if offer.proximity.at is None else offer.proximity.at
+    for node, trajectory in enumerate(trajectories):
         stays: list[list[int]] = []
-        for start_s, end_s in _inside(offer, anchor, track) if node != offer.node else ():
+        for start_s, end_s in _inside(offer, anchor, trajectory) if node != offer.node else ():
             start_ns, end_ns = nanoseconds(start_s), nanoseconds(end_s)
             if stays and start_ns <= stays[-1][1]:
                 stays[-1][1] = end_ns
@@ -115,13 +115,15 @@ def visits(offer: Announcing, tracks: Sequence[Track]) -> Iterator[tuple[int, in
         yield from ((node, start_ns, end_ns) for start_ns, end_ns in stays)
 
 
-def _inside(offer: Announcing, anchor: Track | Point, track: Track) -> Iterator[tuple[float, float]]:
+def _inside(
+    offer: Announcing, anchor: Trajectory | Point, trajectory: Trajectory
+) -> Iterator[tuple[float, float]]:
     def offset(time_s: float) -> Point:
-        here, there = track.at(time_s), anchor.at(time_s) if isinstance(anchor, Track) else anchor
+        here, there = trajectory.at(time_s), anchor.at(time_s) if isinstance(anchor, Trajectory) else anchor
         return here[0] - there[0], here[1] - there[1]
 
     first_s, last_s = offer.time_ns / SECOND, offer.end_ns / SECOND
-    corners_s = {*track.times_s, *(anchor.times_s if isinstance(anchor, Track) else ())}
+    corners_s = {*trajectory.times_s, *(anchor.times_s if isinstance(anchor, Trajectory) else ())}
     for start_s, end_s in pairwise([first_s, *sorted(t for t in corners_s if first_s < t < last_s), last_s]):
         half_s = (end_s - start_s) / 2  # at its end, either may have jumped
         (x, y), (later_x, later_y) = offset(start_s), offset(start_s + half_s)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dcep.middleware.records import Hosting
+from dcep.middleware.wire import operator_size
 from dcep.placement.base import MAX_REPLICAS
 from dcep.simulation.recorder import Recorder
 from dcep.simulation.standing.config import RunConfig
@@ -91,9 +92,8 @@ def _demand(
         if operator.stream:
             own[operator.id] = sent(operator.stream)[:, None] * hops[:, roles.sources[operator.stream]]
             at_sink = own[operator.id, :, query.sink]
-            at_sink[:] = (at_sink + earlier[operator.stream]) // leaves[
-                operator.stream
-            ]  # which add up exactly
+            # Rounded so that the parts add up exactly.
+            at_sink[:] = (at_sink + earlier[operator.stream]) // leaves[operator.stream]
             earlier[operator.stream] += 1
     own[-1] += sent(tree[-1].id)[:, None] * hops[:, query.sink]
     fixed_bytes = config.middleware.subscription_bytes + config.migration.state_bytes
@@ -101,7 +101,7 @@ def _demand(
         np.array([-1 if operator.parent is None else operator.parent for operator in tree]),
         np.array([sent(operator.id) for operator in tree]),
         own,
-        np.array([fixed_bytes + len(str(operator).encode()) for operator in tree]),
+        np.array([fixed_bytes + operator_size(operator) for operator in tree]),
         np.array([not operator.stream for operator in tree]),
     )
 

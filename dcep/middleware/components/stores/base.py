@@ -1,7 +1,6 @@
 from typing import ClassVar
 
-from dcep.middleware.settings import Capacity
-from dcep.settings import Component
+from dcep.settings import Capacity, Component
 
 
 class DataStore(Component):
