@@ -14,5 +14,5 @@ class Threshold(Replanning):
     watches_routes = True
 
     def is_due(self, outlook: Outlook) -> bool:
-        _, cost, lowest, _ = outlook
+        cost, lowest = outlook.cost, outlook.lowest_cost
         return cost is not None and lowest is not None and cost > lowest * (1 + self.rise)

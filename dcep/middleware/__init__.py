@@ -1,6 +1,7 @@
 """What runs on a node, on SimPy's clock. Each line imports only those below it.
 
 overlay, node     all nodes of a run; one node, which hands each message to the part that it is for
+sink              the queries that a node has issued
 adapting/         moves operators when a trigger says so, and outlives failed hosts
 reconfiguring/    switches a query's policy and routing when the mobility class changes
 placing/          asks a policy, runs its protocol, and sends the subscriptions

@@ -1,18 +1,15 @@
 """A node's dispatcher: hands what arrives to the part of its middleware that it is for."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 from dcep.adaptation.base import Adaptive
 from dcep.cep.buffer import Parcel
 from dcep.cep.events import Cause
-from dcep.cep.operators import Tree
-from dcep.middleware.adapting.adapter import Adapter
 from dcep.middleware.adapting.mover import Mover
 from dcep.middleware.adapting.watcher import Watcher
 from dcep.middleware.context import Context
 from dcep.middleware.devices import Software
-from dcep.middleware.hosting.application import Application
 from dcep.middleware.hosting.host import Host
 from dcep.middleware.hosting.merging import Merger
 from dcep.middleware.hosting.outlet import Outlet, Send
@@ -31,17 +28,14 @@ from dcep.middleware.messages import (
     Status,
     Subscription,
     Switch,
-    Terms,
     Unsubscription,
 )
 from dcep.middleware.placing.calls import Caller
-from dcep.middleware.placing.office import Office, needs_a_plan
 from dcep.middleware.placing.placer import Placer
 from dcep.middleware.placing.view import Draws
 from dcep.middleware.reconfiguring.follower import Follower
-from dcep.middleware.reconfiguring.reconfigurer import Reconfigurer
+from dcep.middleware.sink import Sink
 from dcep.middleware.transport import Transport
-from dcep.placement.automatic import Automatic
 
 
 class Node(Software):
@@ -51,67 +45,19 @@ class Node(Software):
         self._transport = Transport(id, context)
         self._trail = Trail(id, self._transport)
         self.host = Host(id, context, self._transport, self._trail, self._outlet)
-        self._draws = Draws(id, context.seed)
-        self._placer = Placer(id, context, self._transport, self._trail, self.host, self._draws)
+        draws = Draws(id, context.seed)
+        self._placer = Placer(id, context, self._transport, self._trail, self.host, draws)
         self._follower = Follower(id, context, self._transport, self._placer, self.host)
+        self._caller = Caller(id, context, self._transport, draws, self.host.operators)
+        self.sink = Sink(id, context, self._caller, self._placer, self._follower, self._trail, self._post)
+        self._applications = self.sink.applications
         self._operators, self._activator = self.host.operators, self.host.activator
         self._mergers: dict[Port, Merger] = {}
-        self._applications: dict[int, Application] = {}  # by query
-        self._reconfigurers: dict[int, Reconfigurer] = {}
-        self._offices: dict[int, Office] = {}
-        self._adapters: dict[int, Adapter] = {}
         self._mover: Mover | None = None
         if isinstance(adaptation := context.parts.adaptation, Adaptive):
             self._mover = mover = Mover(id, context, self.host, self._trail, self._post, self._deliver)
             self.host.when_installed = mover.settle
             mover.when_owned = Watcher(id, context, adaptation, mover, self._post).watch
-
-    @cached_property
-    def _caller(self) -> Caller:
-        return Caller(self._id, self._context, self._transport, self._draws, self._operators)
-
-    def prepare(self, tree: Tree, terms: Terms) -> None:
-        """The application on this node is going to issue a query."""
-        policy = terms.policy
-        application = Application(terms, self._context, isinstance(policy, Automatic) or terms.adapts)
-        self._applications[terms.query] = application
-        if terms.adapts or needs_a_plan(terms, self._context):
-            office = Office(tree, terms, self._context, self._caller, self._placer)
-            self._offices[terms.query] = office
-            if isinstance(adaptation := self._context.parts.adaptation, Adaptive):
-                self._adapters[terms.query] = Adapter(
-                    office, adaptation, self._context, application, self._placer, self._trail, self._post
-                )
-        if isinstance(policy, Automatic):
-            self._reconfigurers[terms.query] = Reconfigurer(
-                self._id,
-                self._context,
-                tree,
-                terms,
-                policy,
-                application,
-                self._follower,
-                self._placer,
-                self._trail,
-            )
-
-    def subscribe(self, tree: Tree, terms: Terms) -> None:
-        if terms.query in self._reconfigurers:
-            self._reconfigurers[terms.query].start()
-        elif terms.query in self._offices:
-            self._offices[terms.query].open(self._context.medium.now)
-            if terms.adapts:
-                self._adapters[terms.query].look()
-        else:
-            self._placer.subscribe(tree, terms)
-
-    def unsubscribe(self, query: int) -> None:
-        if reconfigurer := self._reconfigurers.pop(query, None):
-            reconfigurer.stop()
-        if query in self._offices:
-            self._offices[query].closed = True
-        for generation in range(len(self._applications.pop(query).floors_ns)):
-            self._trail.withdraw(Port(query, APPLICATION, generation), self._id)
 
     def receive(self, message_id: int, envelope: Envelope) -> None:
         payload = self._transport.receive(message_id, envelope)
@@ -144,11 +90,8 @@ class Node(Software):
             self._trail.withdraw(payload.port, self._id)
         elif isinstance(payload, Switch):
             self._follower.follow(payload)
-        elif isinstance(payload, Report):
-            if payload.query in self._reconfigurers:
-                self._reconfigurers[payload.query].hear(origin, payload.observation)
-        elif isinstance(payload, Status):
-            self._adapters[payload.query].hear(payload)
+        elif isinstance(payload, Report | Status):
+            self.sink.hear(payload, origin)
         elif self._mover and not isinstance(payload, Instruction):
             self._mover.receive(payload)
 

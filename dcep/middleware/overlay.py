@@ -68,11 +68,11 @@ class Overlay(Devices):
     ) -> None:
         for request in feed_requests(tree, terms) if terms.pushed else ():
             self._node(self._context.roles.sources[request.stream]).host.feed(request, sink)
-        node = self._node(sink)
-        node.prepare(tree, terms)
-        self.medium.after(time_ns, self.power.when_up, sink, node.subscribe, tree, terms)
+        queries = self._node(sink).sink
+        queries.prepare(tree, terms)
+        self.medium.after(time_ns, self.power.when_up, sink, queries.subscribe, tree, terms)
         if until_ns is not None:
-            self.medium.after(until_ns, self.power.when_up, sink, node.unsubscribe, terms.query)
+            self.medium.after(until_ns, self.power.when_up, sink, queries.unsubscribe, terms.query)
 
     def deploy(self, tree: Tree, terms: Terms, hosts: Sequence[int], sink: int) -> None:
         """Installs operators as an administrator would: on given hosts, before the run, without messages."""
@@ -81,7 +81,7 @@ class Overlay(Devices):
             parent_host = sink if operator.parent is None else hosts[operator.parent]
             children_at = tuple((hosts[child],) for child in operator.children)
             assignments[hosts[operator.id]].append(Assignment(operator, (parent_host,), children_at))
-        self._node(sink).prepare(tree, terms)
+        self._node(sink).sink.prepare(tree, terms)
         for node, own in assignments.items():
             self._node(node).host.install(own, terms, node == sink)
 
