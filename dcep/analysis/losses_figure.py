@@ -43,7 +43,7 @@ _LOOKS = {
     Cause.UNDER_WAY: ("#AAAAAA", ""),
     Cause.UNKNOWN: ("#000000", ""),
 }
-_NOTHING_LOST = None, 0.0  # a policy keeps its row
+_NOTHING_LOST = "", 0.0  # a policy keeps its row
 _CAPTION = (
     "The share of expected events that were missed, by cause: the mean over all of a policy's runs in a "
     "sweep. An event that came too late, say, is on the right with what delayed it."
@@ -62,9 +62,7 @@ def add_losses(gallery: Gallery, results: Results) -> None:
             for by in _PANELS
             for share in [*(losses.shares(own, by) or {}).items()] or [_NOTHING_LOST]
         ]
-        data = pl.DataFrame(
-            rows, ["sweep", "policy", "by", "cause", "share"], orient="row", infer_schema_length=None
-        )
+        data = pl.DataFrame(rows, ["sweep", "policy", "by", "cause", "share"], orient="row")
         if pages and len(_bars(pages[-1])) + len(_bars(data)) <= PAGE_BARS:
             pages[-1] = pl.concat([pages[-1], data])
         else:
@@ -75,8 +73,12 @@ def add_losses(gallery: Gallery, results: Results) -> None:
         pages,
         lambda page: (_draw(page, titles), _CAPTION),
         SECTION,
-        pl.DataFrame.drop_nulls,
+        _lost,
     )
+
+
+def _lost(data: pl.DataFrame) -> pl.DataFrame:
+    return data.filter(pl.col("share") > 0)
 
 
 def _bars(data: pl.DataFrame) -> list[tuple[str, str]]:

@@ -19,6 +19,7 @@ _REFUSALS = {
     "filtered": (Cause.LOCATION, "heard it, and by its own idea of its position the filter failed."),
     "expired": (Cause.TOO_LATE, "had it only after it had expired."),
     "out_of_order": (Cause.TOO_LATE, "had it only after delivering a later one."),
+    "down": (Cause.NODE_DOWN, "went down while it held it."),
 }
 
 

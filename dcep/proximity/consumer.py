@@ -151,8 +151,8 @@ class Consumer:
 
     def _deliver(self, copy: Copy, passing: list[Subscription]) -> None:
         event, now = copy.publication, self._medium.now
-        if now > event.expires_ns:
-            self._log.heard(now, self._node, event.id, Fate.EXPIRED)
+        if (down := self._node in self._context.down) or now > event.expires_ns:
+            self._log.heard(now, self._node, event.id, Fate.DOWN if down else Fate.EXPIRED)
             return
         fate = Fate.NOT_SUBSCRIBED if passing else Fate.FILTERED
         for each in passing:

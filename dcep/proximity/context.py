@@ -1,6 +1,6 @@
 """What all nodes' services share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -17,6 +17,7 @@ class Context:
     range_m: float  # of the radio, which a node knows of its own
     seed: int
     broadcast: Callable[[int, Flood], None]  # from a node
+    down: Container[int]
     # Each stands for a node's address and a count of its own.
     offer_ids: Iterator[int] = field(default_factory=count)
     subscription_ids: Iterator[int] = field(default_factory=count)

@@ -65,6 +65,7 @@ class Fate(IntEnum):
     EXPIRED = 6
     OUT_OF_ORDER = 7
     REPEATED = 8
+    DOWN = 9  # the node was, when the event was due to be delivered
 
 
 class Log(Protocol):

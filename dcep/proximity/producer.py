@@ -98,7 +98,8 @@ class Producer:
             self._last_in_fifo = id
         copy = Copy(event, False, len(offered) > 1 or type.persistence > 0)
         for each in list(offered.values()):
-            if flood := self._send(each.offer, copy, size, tag(Kind.EVENT, NO_QUERY)):
+            flood = self._send(each.offer, copy, size, tag(Kind.EVENT, NO_QUERY))
+            if flood and self._node not in self._context.down:
                 each.cache.append(event)
                 self._own.take_own(flood, copy)
         return event

@@ -1,5 +1,7 @@
 """The event service, which is the same on every node: there is no broker."""
 
+from collections.abc import Container
+
 from dcep.middleware.medium import Medium
 from dcep.proximity.consumer import Consumer, Handler, Subscription
 from dcep.proximity.context import Context
@@ -76,10 +78,11 @@ class Services(list[Service]):
         movement: Movement,
         range_m: float,
         seed: int,
+        down: Container[int] = (),
     ) -> None:
         self._medium = medium
         self._log = log
-        context = Context(medium, log, settings, range_m, seed, self.broadcast)
+        context = Context(medium, log, settings, range_m, seed, self.broadcast, down)
         for node in range(movement.nodes):
             self.append(Service(node, context, Locator(settings.location, movement, node, seed)))
 

@@ -34,7 +34,7 @@ class Cast:
             recorder, self.script, self.due, devices.power.down, config.log.level == "full"
         )
         self._services = services = (Timed if steam.timed else Plain)(
-            medium, self._log, steam, self._movement, config.scenario.range_m, config.seed
+            medium, self._log, steam, self._movement, config.scenario.range_m, config.seed, devices.power.down
         )
         for service, label in zip(services, self._world.roles.labels, strict=True):
             service.discover_within(steam.discovery_ranges.get(label, steam.discovery_range_m))

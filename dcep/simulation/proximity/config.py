@@ -34,6 +34,10 @@ class ProximityConfig(Config):
         self.faults.check(roles, self.phases.readings_ns, self.phases.horizon_ns)
         if self.resources.memory_bytes or self.resources.memories:
             raise InputError("resources: memory is for operators, and proximity events alone have none")
+        if any(fault.kind == "scarcity" for fault in self.faults.scripted):
+            raise InputError(
+                "faults.scripted: scarcity is of operators' memory; proximity events alone have none"
+            )
         for label in self.resources.batteries:
             roles.node(label, "resources.batteries")
 
