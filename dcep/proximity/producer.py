@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import isnan
 
 from dcep.errors import InputError
-from dcep.middleware.describing import NUMBER_BYTES
 from dcep.middleware.messages import COPY, NO_QUERY, Kind, tag
+from dcep.middleware.wire import NUMBER_BYTES
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.proximity.consumer import Consumer
 from dcep.proximity.context import Context
@@ -98,7 +98,8 @@ class Producer:
             self._last_in_fifo = id
         copy = Copy(event, False, len(offered) > 1 or type.persistence > 0)
         for each in list(offered.values()):
-            if flood := self._send(each.offer, copy, size, tag(Kind.EVENT, NO_QUERY)):
+            flood = self._send(each.offer, copy, size, tag(Kind.EVENT, NO_QUERY))
+            if flood and self._node not in self._context.down:
                 each.cache.append(event)
                 self._own.take_own(flood, copy)
         return event

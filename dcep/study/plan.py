@@ -10,8 +10,8 @@ from dcep.errors import InputError
 from dcep.identity import identifier
 from dcep.placement.automatic import Automatic
 from dcep.simulation.base import Config
-from dcep.simulation.config import RunConfig
 from dcep.simulation.sorts import DESCRIPTIONS
+from dcep.simulation.standing.config import RunConfig
 from dcep.study.cache import Run
 from dcep.study.families import Families, Planned
 from dcep.study.grid import Grid, Point, check_exclusions
