@@ -62,7 +62,7 @@ class Journeys:
     def __init__(self, log: RunLog, topology: Topology) -> None:
         self._log = log
         self._topology = topology
-        self._setbacks: dict[int, Loss | None] = {}
+        self._setbacks: dict[tuple[int, int | None], Loss | None] = {}
 
     @cached_property
     def _contents(self) -> pl.DataFrame:
@@ -150,17 +150,19 @@ class Journeys:
             found[original].append(Stay(*stay))
         return found
 
-    def setback(self, journey: Journey, destination: int) -> Loss | None:
-        """What cost it the most time. One that never arrived always has a setback."""
-        if journey.id not in self._setbacks:
-            blame = self._of_carried if journey.id in self._stays else self._of_routed
-            self._setbacks[journey.id] = blame(journey, destination)
-        return self._setbacks[journey.id]
+    def setback(self, journey: Journey, destination: int, until_ns: int | None = None) -> Loss | None:
+        """What cost it the most time, until then. One that never arrived has a setback by the run's end."""
+        if (key := (journey.id, until_ns)) not in self._setbacks:
+            if journey.id in self._stays:
+                self._setbacks[key] = self._of_carried(journey, destination)
+            else:
+                self._setbacks[key] = self._of_routed(journey, destination, until_ns or journey.resent_ns)
+        return self._setbacks[key]
 
-    def _of_routed(self, journey: Journey, destination: int) -> Loss | None:
+    def _of_routed(self, journey: Journey, destination: int, ended_ns: int | None) -> Loss | None:
         """A copy that failed answers for the time until the next one ended."""
         topology = self._topology
-        until_ns = topology.end_ns if journey.resent_ns is None else journey.resent_ns
+        until_ns = topology.end_ns if ended_ns is None else ended_ns
         failures = [hop for hop in self._failures.get(journey.id, ()) if hop.end_ns <= until_ns]
         spans = pairwise([*(hop.end_ns for hop in failures), until_ns])
         blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
@@ -170,7 +172,7 @@ class Journeys:
             blamed_ns[cause] += end_ns - start_ns
             first.setdefault(cause, (hop, obstacle))
         if not failures:
-            return None if journey.arrived_ns is not None else self._still_with(journey.origin, journey.id)
+            return None if ended_ns is not None else self._still_with(journey.origin, journey.id)
         hop, obstacle = first[blamed_ns.most_common(1)[0][0]]
         if not obstacle:
             return failure(hop, destination, topology)

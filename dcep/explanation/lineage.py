@@ -97,8 +97,9 @@ class Lineage:
         return self._readings[item.id]
 
     def inputs(self, event: Item) -> list[Item]:
-        """Only earlier ones, so that not even a forged log leads in a circle."""
-        return [self.items[id] for id in event.inputs if id < event.id]
+        if max(event.inputs, default=-1) >= event.id:  # a forged log could lead in a circle
+            raise LookupError(event.id)
+        return [self.items[id] for id in event.inputs]
 
     def made_of(self, ids: Collection[int]) -> Iterator[Item]:
         """The events that have no other inputs. With `reuse`, an input may be in thousands of others."""

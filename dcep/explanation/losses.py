@@ -75,7 +75,10 @@ class Losses:
         )
 
     def _on_the_way(self, stop: Stop, journey: Journey) -> Loss:
-        loss = self._journeys.setback(journey, stop.node)
+        loss = self._journeys.setback(journey, stop.node, stop.crashed_ns)
+        if stop.crashed_ns is not None:
+            crash = stop._replace(time_ns=stop.crashed_ns, node=journey.origin)
+            return self.at(crash, *_DISCARDS["crashed"], loss)
         assert loss
         return self._never_reached(stop, loss)
 

@@ -41,6 +41,7 @@ class Stop(NamedTuple):
     node: int
     discard: str | None = None  # its cause in the log
     journey: Journey | None = None
+    crashed_ns: int | None = None  # of the journey's origin, which then no longer resent it
     match: Item | None = None
 
     @property
@@ -113,7 +114,25 @@ class Stops:
             if node is None:
                 node = next((host for host in reversed(hosts) if host != journey.origin), circuit.sink)
             if node in hosts or not hosts:
-                yield Stop(Reach.LOST_ON_THE_WAY, journey.sent_ns, item, operator, node, journey=journey)
+                yield Stop(
+                    Reach.LOST_ON_THE_WAY,
+                    journey.sent_ns,
+                    item,
+                    operator,
+                    node,
+                    journey=journey,
+                    crashed_ns=self._crashed_ns(item, journey),
+                )
+
+    def _crashed_ns(self, item: Item, journey: Journey) -> int | None:
+        """When its sender lost it, unacknowledged."""
+        discards = self._lineage.discards.get(item.id, ())
+        own = (
+            each
+            for each in discards
+            if (each.cause, each.operator_id, each.node) == ("crashed", None, journey.origin)
+        )
+        return next((each.time_ns for each in own if each.time_ns >= journey.sent_ns), None)
 
     def _before_leaving(self, item: Item, operator: int) -> Iterator[Stop]:
         """Such a discard names no operator."""

@@ -134,6 +134,11 @@ def test_state_lost_in_a_crash(run):
     assert run(*scene, "data_store=persistent", faults=[crash(0, 2, 1)]).missed.is_empty()
 
 
+def test_a_crash_ends_the_resending_of_what_a_partition_held_up(run):
+    missed = run("A", "A@1", faults=[cut(2, 0, 5), crash(2, 3, 1)]).missed
+    assert only(missed, "state_lost_in_crash", "partition") == (2, None, near(3))
+
+
 def test_a_source_that_was_down(run):
     assert only(run("A", "A@1 A@5", faults=[crash(2, 4, 2)]).missed, "node_down") == (2, None, near(5))
 
