@@ -45,7 +45,8 @@ def folder(tmp_path_factory):
 
 
 def test_its_figures_replace_the_usual_ones(folder):
-    assert sorted(path.stem for path in (folder / "figures").glob("*.png")) == ["means", "ratios"]
+    drawn = sorted(path.stem for path in (folder / "figures").glob("*.png"))
+    assert drawn == ["losses_by_cause", "means", "ratios"]
     means, ratios = (pl.read_csv(folder / "figures" / f"{name}.csv") for name in ("means", "ratios"))
     assert means.filter(measure="NTP")["mean"].to_list() == [0, 0, 5, 5]
     centralized, remote_areas = means.filter(measure="OV", network="epidemic")["mean"]
