@@ -21,6 +21,7 @@ _NOT_SIMULATOR = (
     "sharing",
     "study",
     "validation",
+    "viewer",
 )
 _SIMULATOR_LIBRARIES = (
     "lark",

@@ -1,0 +1,1 @@
+"""`dcep view`: one page that replays a run, from its archive alone."""

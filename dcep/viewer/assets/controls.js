@@ -1,0 +1,75 @@
+// The buttons, filters and keys, which all runs share.
+
+const SPEEDS = [0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 30, 100, 300, 1000, 10000];
+
+function buildKinds(runs, state, actions) {
+  const kinds = new Set(runs.flatMap((run) => run.kinds.map(({ kind }) => kind)));
+  const known = [...KIND_COLOURS.keys()].filter((kind) => kinds.has(kind));
+  for (const kind of new Set([...known, ...kinds])) {
+    const box = element("input", { type: "checkbox", checked: !state.hidden.has(kind) });
+    box.style.accentColor = kindColour(kind);
+    box.onchange = () => {
+      state.hidden[box.checked ? "delete" : "add"](kind);
+      actions.redraw();
+    };
+    byId("kinds").append(element("label", {}, box, kind));
+  }
+}
+
+function listenToKeys(state, actions) {
+  addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || target.matches("#clock")) return;
+    const step = state.speed * (event.shiftKey ? 10 : 1);
+    const action = {
+      " ": !target.matches("button, [type=checkbox], select:not([size])") && actions.toggle,
+      ArrowLeft: !target.matches(".scrolling") && (() => actions.seek(state.time - step)),
+      ArrowRight: !target.matches(".scrolling") && (() => actions.seek(state.time + step)),
+      n: () => actions.nextMiss(1),
+      p: () => actions.nextMiss(-1),
+      Escape: () => actions.select(null, null),
+    }[key.length === 1 ? key.toLowerCase() : key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
+}
+
+/** Gives the function that shows the state in them. */
+function buildControls(data, state, actions) {
+  const [play, clock, slider, speed, query, alone] = [
+    "play",
+    "clock",
+    "slider",
+    "speed",
+    "query",
+    "alone",
+  ].map(byId);
+  const queries = new Set(data.runs.flatMap((run) => run.queries.map((each) => each.query_id)));
+  const axis = new Pen(byId("axis"));
+  for (const each of SPEEDS) speed.append(new Option(`${counted(each)}×`, each));
+  for (const each of queries) query.append(new Option(each, each));
+  for (const label of document.querySelectorAll(".of-queries")) label.hidden = queries.size < 2;
+  clock.max = slider.max = data.end;
+  play.onclick = actions.toggle;
+  slider.oninput = () => actions.seek(slider.valueAsNumber);
+  clock.onfocus = () => actions.set({ playing: false });
+  clock.oninput = () => clock.value && actions.seek(clock.valueAsNumber);
+  clock.onblur = actions.redraw;
+  speed.onchange = () => actions.set({ speed: Number(speed.value) });
+  query.onchange = () => actions.set({ query: Number(query.value) });
+  alone.onchange = () => actions.set({ alone: alone.checked });
+  buildKinds(data.runs, state, actions);
+  listenToKeys(state, actions);
+  const show = (select, value) => select.value !== String(value) && (select.value = value);
+  return () => {
+    drawAxis(axis, data.end);
+    setText(play, state.playing ? "Pause" : "Play");
+    setText(byId("linger"), String(Number(state.linger.toPrecision(2))));
+    const typed = document.activeElement === clock && (!clock.value || clock.valueAsNumber === state.time);
+    if (!typed) clock.value = state.time.toFixed(3);
+    Object.assign(slider, { value: state.time, ariaValueText: inSeconds(state.time) });
+    show(speed, state.speed);
+    show(query, state.query);
+  };
+}

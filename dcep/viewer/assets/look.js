@@ -1,0 +1,46 @@
+// Colours and signs. Red is kept for what is lost, and green for what is detected.
+
+const COLOURS = {
+  ink: "#1c2733",
+  quiet: "#566373",
+  paper: "#ffffff",
+  relay: "#8793a3",
+  link: "#d3dae3",
+  traffic: "#b4bfcc",
+  lost: "#d92b20",
+  lostTraffic: "#efa39e",
+  detected: "#009e73",
+  false: "#e69f00",
+  source: "#f0b429",
+  producer: "#0f8b9e",
+  area: "#0f8b9e",
+  operator: "#3b3486",
+  carried: "#8c6d31",
+};
+
+const KIND_COLOURS = new Map([
+  ["event", "#0072b2"],
+  ["subscription", "#e69f00"],
+  ["unsubscription", "#8c6d31"],
+  ["ack", "#56b4e9"],
+  ["marker", "#cc79a7"],
+  ["announcement", "#999933"],
+  ["placement", "#882255"],
+  ["adaptation", "#44aa99"],
+  ["migration", "#3b3486"],
+  ["reconfiguration", "#aa4499"],
+  ["summary", "#7a8aa0"],
+  ["beacon", "#a5aeba"],
+]);
+const kindColour = (kind) => KIND_COLOURS.get(kind) ?? COLOURS.quiet;
+
+const OPERATOR_SIGNS = new Map([
+  ["and", "&"],
+  ["or", "|"],
+  ["then", "→"],
+  ["overlap", "<>"],
+]);
+const operatorSign = (operator) =>
+  String(OPERATOR_SIGNS.get(operator.kind) ?? operator.stream ?? operator.kind);
+
+const FONT = 'system-ui, "Liberation Sans", sans-serif';
