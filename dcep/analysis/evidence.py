@@ -18,8 +18,8 @@ from dcep.explanation.causes import CAUSES
 SECTION = "Losses by cause"
 OF_CLAIMS = "Evidence on the claims that were not reproduced"
 
-_COLUMNS = ("Runs", "Missed (%)", "By cause (%)", "By what set it off (%)", "Run that missed most")
-_HINT = "dcep explain and dcep view take a run's id."
+_COLUMNS = ("Runs", "Missed (%)", "By cause", "By what set it off", "Run that missed most")
+_HINT = "The commands dcep explain and dcep view take a run's id."
 
 
 class Evidence:
@@ -40,7 +40,9 @@ class Evidence:
             ]
             cut = f" The first {len(rows)} of {len(groups):,} rows." if len(rows) < len(groups) else ""
             caption = f"{about.title or 'All runs'}: mean shares of the expected events. {_HINT}{cut}"
-            yield Table(SECTION, caption, [*keys, *_COLUMNS], rows, folded=len(results.study.sweeps) > 1)
+            yield Table(
+                SECTION, caption, [*keys, *_COLUMNS], rows, wraps=True, folded=len(results.study.sweeps) > 1
+            )
 
     def of_claims(self, claims: pl.DataFrame) -> Iterator[Table]:
         """Each has its claim's text as its anchor."""
@@ -59,7 +61,12 @@ class Evidence:
                     ]
                     columns = ["Runs with", *(MEASURES[each].label for each in measures), *_COLUMNS]
                     yield Table(
-                        OF_CLAIMS, f"{text}: {verdicts[text].replace('_', ' ')}.", columns, rows, anchor=text
+                        OF_CLAIMS,
+                        f"{text}: {verdicts[text].replace('_', ' ')}.",
+                        columns,
+                        rows,
+                        wraps=True,
+                        anchor=text,
                     )
 
     def _cells(self, runs: pl.DataFrame) -> Sequence[Any]:
@@ -77,7 +84,7 @@ def _listed(shares: dict[str, float] | None) -> str | None:
     if shares is None:
         return "not logged"
     return (
-        "\n".join(f"{number(100 * share)} {CAUSES.get(cause, cause)}" for cause, share in shares.items())
+        "\n".join(f"{number(100 * share)} %: {CAUSES.get(cause, cause)}" for cause, share in shares.items())
         or None
     )
 

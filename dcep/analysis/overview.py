@@ -34,7 +34,7 @@ def _entry(archive: Archive) -> dict[str, Any]:
     link = f"{quote(archive.source.name)}/{REPORT}"
     for claim in claims:
         has_evidence = claim["verdict"] != "reproduced" and archive.path(LOSSES).exists()
-        claim["link"] = f"{link}#{evidence_id(claim['claim'])}" if has_evidence else link
+        claim["link"] = f"{link}#{evidence_id(claim['claim'])}" if has_evidence else None
     return {
         **{key: study[key] for key in ("title", "paper", "changes")},
         "name": archive.source.name,

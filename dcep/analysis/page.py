@@ -28,6 +28,7 @@ class Table(NamedTuple):
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
+    wraps: bool = False  # whether its cells may, as they hold words
     folded: bool = False
     anchor: str | None = None  # the claim that links to it
 

@@ -7,7 +7,7 @@ from dcep.simulation.mobile.config import MobileConfig
 from dcep.simulation.proximity import run as proximity
 from dcep.simulation.proximity.config import ProximityConfig
 from dcep.simulation.standing import run as standing
-from dcep.simulation.standing.config import RunConfig
+from dcep.simulation.standing.config import StandingConfig
 from dcep.simulation.totals import totalling
 
 
@@ -24,5 +24,5 @@ def _play(config: Config, write: Write) -> Timings:
         return proximity.play(config, write)
     if isinstance(config, MobileConfig):
         return mobile.play(config, write)
-    assert isinstance(config, RunConfig)
+    assert isinstance(config, StandingConfig)
     return standing.play(config, write)

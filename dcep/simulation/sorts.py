@@ -6,10 +6,10 @@ from typing import Any
 from dcep.simulation.base import Config
 from dcep.simulation.mobile.config import MobileConfig
 from dcep.simulation.proximity.config import ProximityConfig
-from dcep.simulation.standing.config import RunConfig
+from dcep.simulation.standing.config import StandingConfig
 
 DESCRIPTIONS: dict[type[Config], str] = {
-    RunConfig: "standing queries",
+    StandingConfig: "standing queries",
     ProximityConfig: "proximity events alone",
     MobileConfig: "mobile queries",
 }
@@ -21,7 +21,7 @@ def sort_of(plain: Mapping[str, Any]) -> type[Config]:
         return MobileConfig
     workload = plain.get("workload")
     fed = isinstance(workload, dict) and workload.get("kind") == "proximity"
-    return ProximityConfig if plain.get("proximity") and not fed else RunConfig
+    return ProximityConfig if plain.get("proximity") and not fed else StandingConfig
 
 
 def checked(plain: dict[str, Any]) -> Config:

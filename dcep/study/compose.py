@@ -17,7 +17,7 @@ from dcep.settings import choices
 from dcep.simulation.base import Config
 from dcep.simulation.proximity.config import ProximityConfig
 from dcep.simulation.sorts import DESCRIPTIONS, checked, sort_of
-from dcep.simulation.standing.config import RunConfig
+from dcep.simulation.standing.config import StandingConfig
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PACKAGED, merged_folder, options
 from dcep.study.overrides import as_overrides
 from dcep.study.yaml_files import yaml_fault
@@ -108,10 +108,10 @@ def resolved(plain: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
 
 
-def standing_config(values: Mapping[str, Any]) -> RunConfig:
+def standing_config(values: Mapping[str, Any]) -> StandingConfig:
     """For what takes only standing queries on a workload's own readings."""
     config = run_config(values)
-    if not isinstance(config, RunConfig) or config.proximity:
+    if not isinstance(config, StandingConfig) or config.proximity:
         raise InputError("overrides: proximity events and mobile queries need `dcep run`")
     return config
 

@@ -11,7 +11,7 @@ from dcep.identity import identifier
 from dcep.placement.automatic import Automatic
 from dcep.simulation.base import Config
 from dcep.simulation.sorts import DESCRIPTIONS
-from dcep.simulation.standing.config import RunConfig
+from dcep.simulation.standing.config import StandingConfig
 from dcep.study.cache import Run
 from dcep.study.families import Families, Planned
 from dcep.study.grid import Grid, Point, check_exclusions
@@ -135,7 +135,7 @@ def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
 
 
 def _peeks(config: Config) -> bool:
-    if not isinstance(config, RunConfig):
+    if not isinstance(config, StandingConfig):
         return False
     policy = config.placement
     delegates = (

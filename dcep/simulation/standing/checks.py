@@ -20,10 +20,10 @@ from dcep.traces.mobility.base import Roles
 from dcep.traces.workloads.proximity import FromProximity
 
 if TYPE_CHECKING:
-    from dcep.simulation.standing.config import RunConfig
+    from dcep.simulation.standing.config import StandingConfig
 
 
-def check(config: "RunConfig", roles: Roles) -> None:
+def check(config: "StandingConfig", roles: Roles) -> None:
     """Raises an InputError."""
     config.check_routes()
     _check_streams(config, roles)
@@ -36,7 +36,7 @@ def check(config: "RunConfig", roles: Roles) -> None:
     _check_goals(config, roles)
 
 
-def warnings(config: "RunConfig") -> Iterator[str]:
+def warnings(config: "StandingConfig") -> Iterator[str]:
     if isinstance(config.placement, Automatic) and not config.network.carries:
         yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
     if config.objective.rates == "measured" and not isinstance(config.adaptation, Replanning):
@@ -48,7 +48,7 @@ def warnings(config: "RunConfig") -> Iterator[str]:
         yield "without constraints.delay_s, adaptation=violation only answers failed hosts"
 
 
-def _check_nodes(config: "RunConfig", roles: Roles) -> None:
+def _check_nodes(config: "StandingConfig", roles: Roles) -> None:
     by_label: dict[str, Iterable[str]] = {
         "processing.speeds": config.processing.speeds,
         "resources.batteries": config.resources.batteries,
@@ -63,7 +63,7 @@ def _check_nodes(config: "RunConfig", roles: Roles) -> None:
     config.faults.check(roles, phases.readings_ns, phases.horizon_ns)
 
 
-def _check_components(config: "RunConfig", roles: Roles) -> None:
+def _check_components(config: "StandingConfig", roles: Roles) -> None:
     check_policy_settings(config.placement, roles.labels, roles.sources)
     config.cep.check(config.buffer_s)
     if config.queries.share and config.placement.replicates:
@@ -72,7 +72,7 @@ def _check_components(config: "RunConfig", roles: Roles) -> None:
         )
 
 
-def _check_goals(config: "RunConfig", roles: Roles) -> None:
+def _check_goals(config: "StandingConfig", roles: Roles) -> None:
     tree, constraints, adapts = config.query.tree, config.constraints, isinstance(config.adaptation, Adaptive)
     config.objective.check(tree, roles.sources)
     for text in constraints.pinned:
@@ -96,7 +96,7 @@ def _check_goals(config: "RunConfig", roles: Roles) -> None:
         )
 
 
-def _check_streams(config: "RunConfig", roles: Roles) -> None:
+def _check_streams(config: "StandingConfig", roles: Roles) -> None:
     named = {
         "query": streams(config.query.tree),
         **{f"queries.others.{at}": streams(query.tree) for at, query in enumerate(config.queries.others)},
@@ -108,7 +108,7 @@ def _check_streams(config: "RunConfig", roles: Roles) -> None:
             raise InputError(f"{key}: no source produces stream {stream!r}; the scenario has {known}")
 
 
-def _check_proximity(config: "RunConfig", roles: Roles) -> None:
+def _check_proximity(config: "StandingConfig", roles: Roles) -> None:
     if isinstance(config.workload, FromProximity):
         if not config.proximity:
             raise InputError("proximity: workload=proximity needs some events, as in proximity=warning")
@@ -116,7 +116,7 @@ def _check_proximity(config: "RunConfig", roles: Roles) -> None:
         check_feeding(config.proximity, config.workload, config.trees)
 
 
-def _check_workload(config: "RunConfig") -> None:
+def _check_workload(config: "StandingConfig") -> None:
     workload, trees = config.workload, config.trees
     workload.check(trees)
     workload.check_size(trees)
@@ -127,7 +127,7 @@ def _check_workload(config: "RunConfig") -> None:
         raise InputError("query: locations need positions, which a contact trace does not have")
 
 
-def _check_queries(config: "RunConfig", roles: Roles) -> None:
+def _check_queries(config: "StandingConfig", roles: Roles) -> None:
     queries, length_s = config.queries, config.length_s
     keyed = {"query": config.query} | {f"queries.others.{at}": each for at, each in enumerate(queries.others)}
     for key, query in keyed.items():

@@ -30,7 +30,7 @@ def _query(value: Any) -> Any:
     return GeneratedQuery.model_validate(value) if isinstance(value, dict) and "fan_in" in value else value
 
 
-class RunConfig(Config, Parts):
+class StandingConfig(Config, Parts):
     buffer_s: SecondsOrInf
     placement: AnyPolicy
     query: Annotated[SerializeAsAny[Query], BeforeValidator(_query)]

@@ -18,7 +18,7 @@ from dcep.simulation.base import Phases
 from dcep.simulation.facts import record_readings
 from dcep.simulation.proximity.feeding import Feeding
 from dcep.simulation.recorder import Recorder
-from dcep.simulation.standing.config import RunConfig
+from dcep.simulation.standing.config import StandingConfig
 from dcep.simulation.standing.outputs import Outputs
 from dcep.simulation.standing.queries import Standing
 from dcep.simulation.standing.truth import record_queries, truths
@@ -31,7 +31,7 @@ from dcep.traces.workloads.proximity import FromProximity
 from dcep.units import SECOND, nanoseconds
 
 
-def play(config: RunConfig, write: Write) -> Timings:
+def play(config: StandingConfig, write: Write) -> Timings:
     world, seed, feeding = World(config, config.faults), config.seed, None
     roles, terrain, phases = world.roles, world.terrain, world.phases
     if config.proximity and isinstance(config.workload, FromProximity):
@@ -89,7 +89,7 @@ def _read(overlay: Overlay, all_streams: Sequence[str], readings: Sequence[Readi
         overlay.read(stream, by_stream[stream], phases.readings_ns, phases.drain_ns)
 
 
-def _terms(config: RunConfig, standing: Standing, roles: Roles) -> Terms:
+def _terms(config: StandingConfig, standing: Standing, roles: Roles) -> Terms:
     pinned = config.constraints.pinned if standing.id <= config.queries.copies else {}
     return Terms(
         standing.id,
@@ -103,12 +103,12 @@ def _terms(config: RunConfig, standing: Standing, roles: Roles) -> Terms:
     )
 
 
-def _truth(config: RunConfig, terrain: Terrain, outputs: Sequence[Outputs]) -> Truth:
+def _truth(config: StandingConfig, terrain: Terrain, outputs: Sequence[Outputs]) -> Truth:
     length_s = config.length_s or 1
     return Truth(terrain.links.neighbours, [each.flows(length_s) for each in outputs])
 
 
-def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:
+def run_readings(config: StandingConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:
     """The workload's. Where a query asks for a location that they lack, it is their source's at the time."""
     readings = config.workload.readings(config.trees, config.seed, config.phases.readings_ns)
     located = {need.stream for need in needs(*config.trees) if need.key in LOCATION}

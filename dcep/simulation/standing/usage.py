@@ -11,7 +11,7 @@ from dcep.middleware.records import Hosting
 from dcep.middleware.wire import operator_size
 from dcep.placement.base import MAX_REPLICAS
 from dcep.simulation.recorder import Recorder
-from dcep.simulation.standing.config import RunConfig
+from dcep.simulation.standing.config import StandingConfig
 from dcep.simulation.standing.outputs import Outputs
 from dcep.simulation.standing.queries import Standing
 from dcep.traces.links import Links
@@ -29,7 +29,7 @@ Tracks = list[dict[int, "Integers"]]  # by operator and replica: its node in eac
 
 def record_usage(
     recorder: Recorder,
-    config: RunConfig,
+    config: StandingConfig,
     roles: Roles,
     links: Links,
     standing: Sequence[Standing],
@@ -76,7 +76,7 @@ def _distances(links: Links, times_ns: "Integers") -> tuple["Distances", np.ndar
 
 
 def _demand(
-    config: RunConfig,
+    config: StandingConfig,
     roles: Roles,
     query: Standing,
     sent: Callable[[int | str], "Integers"],
