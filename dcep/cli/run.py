@@ -9,14 +9,15 @@ import typer
 from dcep.cli._options import Overrides
 from dcep.errors import warn
 
+_ALWAYS = ("expected", "true_positives", "false_positives", "duplicates")
+
 
 def run(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the archive.")],
     overrides: Overrides = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every metric, as JSON.")] = False,
 ) -> None:
     """Simulate one run into an archive, and print its metrics."""
-    from dcep.analysis.columns import OF_PROXIMITIES, OF_RANGES
     from dcep.analysis.oracles import MARK, oracles_in
     from dcep.analysis.reasons import reasons
     from dcep.analysis.results import notes_on_places
@@ -30,11 +31,9 @@ def run(
     if as_json:
         print(json.dumps(metrics, indent=1))
     else:
-        for names in OF_PROXIMITIES, OF_RANGES:
-            if metrics[names[0]] is None:
-                metrics = {name: value for name, value in metrics.items() if name not in names}
-        width = max(map(len, metrics))
-        for name, value in metrics.items():
+        shown = _of_note(metrics)
+        width = max(map(len, shown))
+        for name, value in shown.items():
             print(f"{name:<{width}}  {_shown(value)}")
     explained = reasons(archive, archive.summary("metrics"))
     warn([f"nothing was delivered: {reason}." for reason in explained])
@@ -45,6 +44,17 @@ def run(
         alone = archive.summary("runs")["query"].item() is None
         why = "no event is due to any subscriber" if alone else "the query matches nothing in this workload"
         warn([f"{why}, so there is nothing to deliver."])
+
+
+def _of_note(metrics: dict[str, Any]) -> dict[str, Any]:
+    """Without what the run had none of, which would push delivery and delay off the screen."""
+    from dcep.analysis.columns import COUNTS, OF_PROXIMITIES, OF_RANGES
+
+    absent = {name for name in COUNTS if metrics[name] == 0 and name not in _ALWAYS}
+    for names in OF_PROXIMITIES, OF_RANGES:
+        if metrics[names[0]] is None:
+            absent.update(names)
+    return {name: value for name, value in metrics.items() if name not in absent}
 
 
 def _shown(value: Any) -> str:

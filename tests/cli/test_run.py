@@ -38,6 +38,13 @@ def test_a_run_replaces_a_run_but_nothing_else(tmp_path):
     assert (tmp_path / "manifest.json").read_text() == "another program's"
 
 
+def test_the_text_leaves_out_what_the_run_had_none_of(tmp_path):
+    lines = dcep("run", "network=ideal", "--out", tmp_path).stdout.splitlines()
+    shown = dict(line.split() for line in lines)
+    assert shown["false_positives"] == "0" and shown["delay_queueing_s"] == "0" and "event_bytes" in shown
+    assert not {"migration_bytes", "crashes", "recall", "coverage"} & set(shown)
+
+
 @pytest.mark.parametrize(
     ("override", "message"), [("seed=1,2", "dcep sweep"), ("query.text=A -> ", "\n  A ->\n      ^")]
 )
