@@ -14,7 +14,7 @@ from dcep.explanation.misses import missed
 BATCH_RUNS = 250
 BATCH_ROWS = 400_000  # of messages and readings, roughly
 
-_SCHEMA = {"run_id": pl.String, "cause": pl.String, "root_cause": pl.String, "missed": pl.Int64}
+SCHEMA = {"run_id": pl.String, "cause": pl.String, "root_cause": pl.String, "missed": pl.Int64}
 
 
 def write_losses(results: Results) -> None:
@@ -24,7 +24,7 @@ def write_losses(results: Results) -> None:
         if log.has_messages or log.row["query"] is not None:
             counts = Counter(missed(log).select("cause", "root_cause").iter_rows())
             rows += [(log.run_id, *causes, count) for causes, count in sorted(counts.items())]
-    write_csv(results.folder / LOSSES, pl.DataFrame(rows, _SCHEMA, orient="row"))
+    write_csv(results.folder / LOSSES, pl.DataFrame(rows, SCHEMA, orient="row"))
 
 
 def _batches(results: Results) -> Iterator[pl.DataFrame]:
@@ -44,7 +44,7 @@ def _batches(results: Results) -> Iterator[pl.DataFrame]:
 
 class Losses:
     def __init__(self, results: Results) -> None:
-        self._counts = results.csv(LOSSES, schema=_SCHEMA).rows_by_key("run_id", named=True)
+        self._counts = results.csv(LOSSES, schema=SCHEMA).rows_by_key("run_id", named=True)
 
     def shares(self, runs: pl.DataFrame, by: str) -> dict[str, float] | None:
         """By `cause` or `root_cause`, the largest first. None if some run's misses were not explained.

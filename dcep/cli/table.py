@@ -11,7 +11,7 @@ from dcep.errors import InputError, warn
 
 def table(
     archive: ArchivePath,
-    name: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="Such as claims or messages.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="Such as claims or losses.")] = None,
     metrics: Metrics = None,
     query_id: QueryId = None,
     where: Where = None,

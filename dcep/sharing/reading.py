@@ -13,7 +13,7 @@ from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import as_written, with_interval
 from dcep.archive.reader import Archive, readable
-from dcep.archive.schema import CLAIMS, MESSAGES, SENSITIVITY, traffic_of
+from dcep.archive.schema import CLAIMS, LOSSES, MESSAGES, SENSITIVITY, traffic_of
 from dcep.errors import InputError
 from dcep.sharing import caveats
 from dcep.sharing.configs import configs_of, key_column, parsed, selected, telling_keys
@@ -67,6 +67,7 @@ class Runs:
         self, source: str | Path, where: Sequence[str], sweep: str | None, variant: str | None
     ) -> None:
         self._archive = archive = Archive(source)
+        self._variant = variant
         self._narrowed = bool(where or sweep or variant not in (BASELINE, None))
         ids: Collection[str] = members(archive, sweep, variant)
         if where:
@@ -95,6 +96,8 @@ class Runs:
         archive = self._archive
         if name == "timings":
             return archive.timings().lazy()
+        if name == "losses":
+            return self._losses().lazy()
         rows = archive.table(name)
         if name == "traffic":
             totals = pl.concat([rows, traffic_of(archive.table(MESSAGES), "run_id")], how="diagonal")
@@ -106,6 +109,16 @@ class Runs:
                     f"{archive.source}: log.level=metrics kept no {name}; the table traffic has totals"
                 )
         return rows
+
+    def _losses(self) -> pl.DataFrame:
+        from dcep.analysis.losses import SCHEMA
+
+        archive = self._archive
+        if self._variant != BASELINE:  # other runs would seem to have missed nothing
+            raise InputError(f"losses: are counted only for the variant {BASELINE}")
+        if not archive.path(LOSSES).exists():
+            raise InputError(f"{archive.source}: has no {LOSSES}; dcep explain gives a run's losses")
+        return archive.csv(LOSSES, schema=SCHEMA)
 
     def _judgements(self, table: str) -> pl.DataFrame:
         from dcep.analysis.claims import SCHEMA

@@ -46,6 +46,20 @@ def test_a_table_comes_lazily_with_its_runs_keys(mine):
     assert package.read(mine, "claims").collect()["claim"][0].startswith(CLAIM["claim"])
 
 
+def test_losses_come_with_their_runs_keys(mine, tmp_path):
+    folder = shutil.copytree(mine, tmp_path / "copy")
+    (folder / "losses.csv").unlink(missing_ok=True)
+    with pytest.raises(InputError, match="dcep explain"):
+        package.read(folder, "losses")
+    ids = package.read(folder).collect()["run_id"]
+    rows = [f"{id},too_late,no_route,2\n" for id in ids]
+    (folder / "losses.csv").write_text("".join(["run_id,cause,root_cause,missed\n", *rows]))
+    losses = package.read(folder, "losses", where=["seed=1"]).collect()
+    assert losses.select("seed", "root_cause", "missed").rows() == [(1, "no_route", 2)] * 4
+    with pytest.raises(InputError, match="only for the variant baseline"):
+        package.read(folder, "losses", variant=None)
+
+
 def test_other_assumptions_are_read_only_on_request(tmp_path):
     variants = {"slow": {"title": "Slow", "overrides": ["buffer_s=9"]}}
     folder = build(tmp_path / "study", "placement=centralized,heuristic", claims=[CLAIM], variants=variants)
