@@ -117,7 +117,9 @@ class Grid:
                 without = [name for name in swept if not _has_key(name, key)]
                 if 0 < len(without) < len(swept):
                     lacking += [(key, option) for option in without]
-                    warnings[f"{key} does not apply to {', '.join(without)}, and is left out there"] = None
+                    if without != ["none"]:  # a baseline, of which nobody expects settings
+                        options = ", ".join(without)
+                        warnings[f"{key} does not apply to {options}, and is left out there"] = None
         return lacking
 
 

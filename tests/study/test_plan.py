@@ -78,6 +78,11 @@ def test_a_key_goes_to_the_swept_options_that_have_it():
     )
 
 
+def test_a_baseline_without_settings_gets_no_warning():
+    grid = plan("adaptation=none,thesis", "adaptation.hold_s=0")
+    assert len(grid.runs) == 2 and not grid.warnings
+
+
 def test_interpolation():
     assert plan("scenario.drain_s=${scenario.warmup_s}", "scenario.warmup_s=5,6").columns[
         "scenario.drain_s"
