@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import ge, gt, le, lt
 from typing import NamedTuple
 
 import polars as pl
@@ -17,6 +18,8 @@ from dcep.units import NEVER
 
 APPLICATION = -1  # in place of an operator, above the root
 _ROUNDING_M = 1e-9
+_THRESHOLD = re.compile(r"\w+\[value ([<>]=?) (-?\d+(?:\.\d+)?)\]")
+_COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 @dataclass(eq=False)
@@ -29,6 +32,14 @@ class Operator:
     negated: bool = False  # it, or one above it
     repeated: bool = False  # likewise
     streams: list[str] = field(default_factory=list)  # of the leaves in its subtree that are not negated
+    text: str = ""
+
+    def rejects(self, value: float | None) -> bool:
+        """Whether a leaf is known to filter out such a reading. Only a plain threshold is understood."""
+        threshold = _THRESHOLD.match(self.text) if self.kind == "leaf" else None
+        if not threshold or value is None:
+            return False
+        return not _COMPARISONS[threshold[1]](value, float(threshold[2]))
 
     def __str__(self) -> str:
         return "the application" if self.id == APPLICATION else f"operator {self.id}"
@@ -37,13 +48,11 @@ class Operator:
 def _tree(rows: list[tuple[int, int | None, str, str | None, str]]) -> dict[int, Operator]:
     """Children come before their parents. A parent's text has the roles, as in `#0 -> !#1 -> #2+`."""
     tree = {APPLICATION: Operator(APPLICATION, APPLICATION, "application")}
-    texts = {APPLICATION: ""}
-    for id, parent_id, kind, stream, texts[id] in sorted(rows, reverse=True):
+    for id, parent_id, kind, stream, text in sorted(rows, reverse=True):
         parent = tree[APPLICATION if parent_id is None else parent_id]
-        role = re.search(rf"(!?)#{id}\b(\+?)", texts[parent.id]) or ("", "", "")
-        tree[id] = Operator(
-            id, parent.id, kind, stream, [], parent.negated or bool(role[1]), parent.repeated or bool(role[2])
-        )
+        role = re.search(rf"(!?)#{id}\b(\+?)", parent.text) or ("", "", "")
+        negated, repeated = parent.negated or bool(role[1]), parent.repeated or bool(role[2])
+        tree[id] = Operator(id, parent.id, kind, stream, negated=negated, repeated=repeated, text=text)
         parent.children.append(id)
     tree = dict(reversed(tree.items()))
     for operator in tree.values():
@@ -85,6 +94,11 @@ class Circuit:
     def made(self, event: Item, operator: int) -> bool:
         mine = (event.query_id, event.operator_id) in self.keys[operator]
         return mine and self.generation in (None, event.generation)
+
+    def host(self, operator: int, time_ns: int) -> int:
+        """The newest by then."""
+        hosts = self.hosts[operator] or {self.sink: 0}
+        return max(hosts, key=lambda node: (hosts[node] <= time_ns, hosts[node]))
 
     def subtree(self, operator: int) -> list[int]:
         ids = [operator]

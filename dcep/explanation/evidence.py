@@ -1,7 +1,7 @@
 """A run's log, indexed for following events. Each part is built when it is first asked for."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 import polars as pl
@@ -11,7 +11,7 @@ from dcep.explanation.causes import Loss
 from dcep.explanation.circuits import Circuits
 from dcep.explanation.delays import CriticalPaths
 from dcep.explanation.floods import Floods
-from dcep.explanation.journeys import Journey, Journeys
+from dcep.explanation.journeys import Journeys
 from dcep.explanation.lineage import REPLICAS_PER_GENERATION, Item, Key, Lineage
 from dcep.explanation.topology import Topology
 from dcep.units import NEVER
@@ -35,9 +35,6 @@ class Evidence:
     @cached_property
     def paths(self) -> CriticalPaths:
         return CriticalPaths(self.lineage, self.journeys)
-
-    def subscriptions(self, queries: Collection[int]) -> list[Journey]:
-        return [journey for journey in self.journeys.subscriptions if journey.query_id in queries]
 
     @cached_property
     def _feeds_ns(self) -> dict[Key, int]:

@@ -10,6 +10,7 @@ from dcep.explanation.circuits import APPLICATION, Circuit, Operator
 from dcep.explanation.evidence import Evidence
 from dcep.explanation.lineage import Item
 from dcep.explanation.losses import Losses
+from dcep.explanation.range_losses import RangeLosses
 from dcep.explanation.stops import Reach, Stop, Stops
 from dcep.explanation.upsets import Upsets, equal_events
 
@@ -25,8 +26,7 @@ class _Halt(NamedTuple):
     """Equal events, from replicas or generations, that went into nothing right at an operator."""
 
     readings: frozenset[int]
-    copies: list[Item]
-    operator: int
+    stops: list[Stop]
 
 
 class Follower:
@@ -38,21 +38,25 @@ class Follower:
         self._expected = expected
         self._notified_ns = notified_ns
         self._stops = Stops(circuit, evidence.lineage, evidence.journeys, notified_ns)
-        self._losses = Losses(evidence, circuit)
+        self._losses = (Losses if circuit.range_id is None else RangeLosses)(evidence, circuit)
         self.upsets = Upsets(evidence, circuit, self._stops, self._losses)
         self._leaves = Counter(circuit.tree[APPLICATION].streams)
         self._operators_over = cache(self._find_operators_over)
+        # A reading is in as many windows as a window has readings.
+        self._at_leaf = cache(lambda id, leaf: self._halt([self._lineage.items[id]], leaf))
         self._holding: dict[int, list[Expected]] = {}
         self._wrong: dict[int, bool] = {}
 
     def loss_of(self, expected: Expected) -> Loss:
-        stops = [self._stops.of(halt.copies, halt.operator) for halt in self._halts(expected)]
+        stops = [halt.stops for halt in self._halts(expected)]
         furthest = [each[-1] for each in stops]
         lost = [stop for stop in furthest if stop.reach < Reach.WAITING]
+        # What an operator still held when the event was due, it held for want of the rest.
+        lost = [stop for stop in lost if not stop.held or stop.time_ns <= expected.end_ns] or lost
         waiting = [stop for stop in furthest if stop.reach is Reach.WAITING]
         mismatched = [stop for stop in furthest if stop.match and self._upset(stop)]
         # Each replica may have had a part of it.
-        partly = [stop for each in stops for stop in each[:-1] if stop.reach <= Reach.WAITING]
+        partly = (stop for each in stops for stop in each[:-1] if stop.reach <= Reach.WAITING)
         first = min([*(lost or waiting), *mismatched] or partly, key=_order, default=None)
         if first and first.match:
             match = first.match
@@ -123,20 +127,20 @@ class Follower:
             own = by_stream[operator.stream] if operator.stream else inputs[operator.id]
             made = [
                 each
-                for each in lineage.made_of({item.id: None for item in own})
+                for each in lineage.made_of({item.id for item in own})
                 if self._circuit.made(each, operator.id)
             ]
             if made and alone and not expected.stand_ins:
                 count = sum(len(by_stream.get(stream, ())) for stream in set(operator.streams))
                 made = [each for each in made if len(lineage.readings(each)) == count]
-            covered = {id for each in made for id in lineage.readings(each)}
-            left = [each for each in own if not lineage.readings(each) <= covered]
+            covered = set[int]().union(*map(lineage.readings, made))
+            left = [each for each in own if not lineage.readings(each) <= covered] if made else own
             still = [halt for halt in halts[operator.id] if not halt.readings <= covered]
             still += self._as_halts(left, operator.id)
             if operator.kind == "or" and made and expected.stand_ins:  # one alternative is enough
                 times_ns = {each.end_ns for each in made}
                 still = [
-                    halt for halt in still if operator.repeated and halt.copies[0].end_ns not in times_ns
+                    halt for halt in still if operator.repeated and halt.stops[0].item.end_ns not in times_ns
                 ]
             halts[operator.parent] += still
             inputs[operator.parent] += made
@@ -145,10 +149,12 @@ class Follower:
         return halts[APPLICATION] + self._as_halts(unheard or inputs[APPLICATION], APPLICATION)
 
     def _as_halts(self, items: Iterable[Item], operator: int) -> list[_Halt]:
-        return [
-            _Halt(readings, copies, operator)
-            for (_, readings), copies in equal_events(self._lineage, items).items()
-        ]
+        if self._circuit.tree[operator].stream:
+            return [self._at_leaf(reading.id, operator) for reading in items]
+        return [self._halt(copies, operator) for copies in equal_events(self._lineage, items).values()]
+
+    def _halt(self, copies: list[Item], operator: int) -> _Halt:
+        return _Halt(self._lineage.readings(copies[0]), self._stops.of(copies, operator))
 
 
 def _order(stop: Stop) -> tuple[int, ...]:

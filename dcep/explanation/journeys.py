@@ -1,9 +1,9 @@
 """Each payload's way from end to end, over all its copies, and what held it up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import polars as pl
@@ -12,7 +12,7 @@ from dcep.archive.runlog import RunLog
 from dcep.explanation.causes import OF_OUTCOMES, Cause, Loss
 from dcep.explanation.topology import Topology
 
-_AWAITED = ("event", "marker", "subscription", "migration")  # the kinds that an operator can wait for
+_AWAITED = ("event", "marker", "subscription", "migration", None)  # the kinds that an operator can wait for
 
 _FAILURES = {
     "no_route": "{sender} had no route to {destination}.",
@@ -117,18 +117,31 @@ class Journeys:
         return self._by_event.get(event_id, [])
 
     @cached_property
-    def subscriptions(self) -> list[Journey]:
-        return [journey for journey in self._by_event.get(None, []) if journey.kind == "subscription"]
+    def subscriptions(self) -> dict[int | None, list[Journey]]:
+        """By query."""
+        found = defaultdict(list)
+        for journey in self._by_event.get(None, []):
+            if journey.kind == "subscription":
+                found[journey.query_id].append(journey)
+        return found
 
     @cached_property
-    def _first_lost(self) -> dict[tuple[int | None, int | None], Journey]:
-        """By query and destination."""
-        lost = (each for each in self._all if each.arrived_ns is None and each.kind in _AWAITED)
-        return {(each.query_id, each.destination): each for each in reversed(list(lost))}
+    def has_markers(self) -> bool:
+        """They are sent only to buffers that wait."""
+        return any(journey.kind == "marker" for journey in self._all)
 
-    def first_lost(self, queries: Collection[int | None], destinations: Iterable[int]) -> Journey | None:
-        keys = ((query, node) for node in destinations for query in queries)
-        return min(filter(None, map(self._first_lost.get, keys)), default=None)
+    @cached_property
+    def _first_lost(self) -> dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]]:
+        found: dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]] = defaultdict(dict)
+        for each in self._all:
+            if each.arrived_ns is None and each.kind in _AWAITED:
+                found[each.query_id, each.destination].setdefault((each.origin, each.kind), each)
+        return found
+
+    def first_lost(self, queries: Collection[int | None], destinations: Iterable[int]) -> Iterator[Journey]:
+        """The first of each origin and kind that never arrived, also among those with no logged address."""
+        for key in product(queries, (None, *destinations)):
+            yield from self._first_lost.get(key, {}).values()
 
     @cached_property
     def _failures(self) -> dict[int, list[Hop]]:
@@ -154,7 +167,7 @@ class Journeys:
         """What cost it the most time, until then. One that never arrived has a setback by the run's end."""
         if (key := (journey.id, until_ns)) not in self._setbacks:
             if journey.id in self._stays:
-                self._setbacks[key] = self._of_carried(journey, destination)
+                self._setbacks[key] = self._of_carried(journey, destination, until_ns or journey.arrived_ns)
             else:
                 self._setbacks[key] = self._of_routed(journey, destination, until_ns or journey.resent_ns)
         return self._setbacks[key]
@@ -176,16 +189,22 @@ class Journeys:
         hop, obstacle = first[blamed_ns.most_common(1)[0][0]]
         if not obstacle:
             return failure(hop, destination, topology)
-        # The replay should show the obstacle, which may have come after the copy failed.
-        earlier = topology.obstacle(journey.origin, destination, hop.end_ns)
-        return (earlier if earlier and earlier.cause is obstacle.cause else obstacle)._replace(
-            message_id=hop.message_id
-        )
+        since = self._since(obstacle, journey.origin, destination, hop.end_ns)
+        return since._replace(message_id=hop.message_id)
 
-    def _of_carried(self, journey: Journey, destination: int) -> Loss | None:
-        topology, stays = self._topology, self._stays[journey.id]
-        if journey.arrived_ns is not None:
-            return topology.obstacle(journey.origin, destination, journey.sent_ns)
+    def _since(self, obstacle: Loss, origin: int, destination: int, time_ns: int) -> Loss:
+        """Dated back to that time, unless it came later: the replay should show it."""
+        earlier = self._topology.obstacle(origin, destination, time_ns)
+        same = earlier and (earlier.cause, earlier.root.cause) == (obstacle.cause, obstacle.root.cause)
+        return earlier if earlier and same else obstacle
+
+    def _of_carried(self, journey: Journey, destination: int, ended_ns: int | None) -> Loss | None:
+        topology, stays, origin = self._topology, self._stays[journey.id], journey.origin
+        if ended_ns is not None:
+            obstacle = topology.obstacle(origin, destination, (journey.sent_ns + ended_ns) // 2)
+            if obstacle:
+                return self._since(obstacle, origin, destination, journey.sent_ns)
+            return topology.obstacle(origin, destination, journey.sent_ns)
         end_ns, message_id, node, cause = stays[-1]
         name = topology.name(node, capital=True)
         if cause == "evicted":
@@ -193,13 +212,13 @@ class Journeys:
                 Cause.QUEUE_FULL, end_ns, node, f"{name} had no room for its last copy.", None, message_id
             )
         if cause == "crashed":
-            return Loss(Cause.CRASH, end_ns, node, f"{name} crashed with its last copy.", None, message_id)
+            return Loss(Cause.CRASH, end_ns, node, f"{name} went down with its last copy.", None, message_id)
         holders = (stay.node for stay in reversed(stays) if stay.end_ns == end_ns)
         near = next((each for each in holders if not topology.apart(each, destination, end_ns)), None)
         if near is None:
-            since = topology.obstacle(journey.origin, destination, journey.sent_ns)
-            obstacle = since or topology.obstacle(node, destination, end_ns)
-            return obstacle and obstacle._replace(message_id=message_id)
+            obstacle = topology.obstacle(node, destination, end_ns)
+            assert obstacle
+            return self._since(obstacle, origin, destination, journey.sent_ns)._replace(message_id=message_id)
         if cause == "still_held":
             return self._still_with(near, message_id)
         detail = f"Its last copy expired, and nobody had passed it to {topology.name(destination)}."

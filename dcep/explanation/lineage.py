@@ -1,7 +1,7 @@
 """A run's readings and events: what each was made of, what it went into, and where it was discarded."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,10 +49,13 @@ class Lineage:
     def __init__(self, log: RunLog) -> None:
         self._log = log
         self.streams: dict[int, str] = {}  # by reading
+        self.values: dict[int, float | None] = {}  # likewise
+        self.sources: dict[str, set[int]] = {}  # by stream
         self.items: dict[int, Item] = {}
-        for id, at_ns, node, stream, _, _ in log.table("readings").iter_rows():
+        for id, at_ns, node, stream, _, value in log.table("readings").iter_rows():
             self.items[id] = Item(id, at_ns, node, None, None, 0, at_ns, at_ns, [], at_ns, at_ns, at_ns)
-            self.streams[id] = stream
+            self.streams[id], self.values[id] = stream, value
+            self.sources.setdefault(stream, set()).add(node)
         self._events = list(map(Item._make, log.table("events").iter_rows()))
         self.items.update((event.id, event) for event in self._events)
         self._readings: dict[int, frozenset[int]] = {}
@@ -82,8 +85,6 @@ class Lineage:
         return found
 
     def readings(self, item: Item) -> frozenset[int]:
-        if not item.inputs:
-            return frozenset((item.id,))
         if item.id not in self._readings:
             found, unopened = set[int](), [item]
             for each in unopened:
@@ -101,17 +102,14 @@ class Lineage:
             raise LookupError(event.id)
         return [self.items[id] for id in event.inputs]
 
-    def made_of(self, ids: Collection[int]) -> Iterator[Item]:
+    def made_of(self, ids: set[int]) -> Iterator[Item]:
         """The events that have no other inputs. With `reuse`, an input may be in thousands of others."""
-        for last in ids:
+        for last in sorted(ids):
             if last not in self._completed:
                 self._completed[last] = {}
                 for event in self.uses.get(last, ()):
                     if event.inputs[-1] == last:
                         self._completed[last].setdefault(event.inputs[0], []).append(event)
             by_first = self._completed[last]
-            for first in by_first if len(by_first) < len(ids) else ids:
-                if first in ids:
-                    yield from (
-                        each for each in by_first.get(first, ()) if all(id in ids for id in each.inputs)
-                    )
+            for first in sorted(by_first.keys() & ids) if by_first else ():
+                yield from (each for each in by_first[first] if ids.issuperset(each.inputs))

@@ -92,7 +92,7 @@ class QueryExplanation:
                         if loss.behind and loss.cause in (Cause.WRONG_MATCH, Cause.KNOCK_ON)
                         else loss
                     )
-        upset = follower.upsets.last(APPLICATION, event.end_ns)
+        upset = follower.upsets.before_false(event)
         return upset or Loss(Cause.UNKNOWN, event.time_ns, event.node, "The log shows no loss before it.")
 
     def duplicates(self) -> pl.DataFrame:
@@ -133,11 +133,13 @@ class QueryExplanation:
     def delays(self) -> pl.DataFrame:
         evidence, rows = self._evidence, []
         sinks = dict(self._log.table("queries").select("query_id", "sink").iter_rows())
+
+        @cache  # queries that share notify the same events
+        def steps_to(event_id: int, sink: int, time_ns: int) -> list[Step]:
+            return [leg.step for leg in evidence.paths.to(evidence.lineage.items[event_id], sink, time_ns)]
+
         for key, each in sorted(self._firsts.items()):
-            legs = evidence.paths.to(
-                evidence.lineage.items[each.event_id], sinks[each.query_id], each.time_ns
-            )
-            rows += [(*key, *leg.step) for leg in legs]
+            rows += [key + step for step in steps_to(each.event_id, sinks[each.query_id], each.time_ns)]
         steps = pl.DataFrame(
             rows, dict.fromkeys(("query_id", "expected_id", *Step._fields), pl.Int64), orient="row"
         )

@@ -30,6 +30,7 @@ _REACHES = {
         Reach.WAITING,
     ),
 }
+_OF_HELD = ("crashed", "state_lost", "unsubscribed", "shed_partial", "shed_buffer")
 _SPARE_COPIES = ("duplicate", "replicated", "doubled", "handed_over")  # another copy went on
 
 
@@ -43,6 +44,7 @@ class Stop(NamedTuple):
     journey: Journey | None = None
     crashed_ns: int | None = None  # of the journey's origin, which then no longer resent it
     match: Item | None = None
+    held: bool = False  # dropped after its operator had kept it, and not as it arrived
 
     @property
     def order(self) -> tuple[int, int, int, int, int]:
@@ -89,12 +91,20 @@ class Stops:
                 and cause not in _SPARE_COPIES
                 and first_ns <= time_ns <= last_ns
             ):
-                yield Stop(_REACHES.get(cause, Reach.DROPPED), time_ns, item, operator, node, cause)
+                held = cause in _OF_HELD and not self._arrived(item, node, time_ns)
+                yield Stop(
+                    _REACHES.get(cause, Reach.DROPPED), time_ns, item, operator, node, cause, held=held
+                )
         matches = {
             each.node: each for each in self._lineage.uses.get(item.id, ()) if circuit.made(each, operator)
         }
         for node, match in matches.items():
             yield Stop(Reach.USED, match.time_ns, item, operator, node, match=match)
+
+    def _arrived(self, item: Item, node: int, time_ns: int) -> bool:
+        return any(
+            (each.destination, each.arrived_ns) == (node, time_ns) for each in self._journeys.of(item.id)
+        )
 
     def _on_the_way(self, item: Item, operator: int) -> Iterator[Stop]:
         circuit = self._circuit

@@ -45,6 +45,18 @@ class Upsets:
         # A placement takes over from a time before its first operator has a host.
         return next((make() for _, make in self._new_placements()), None)
 
+    def before_false(self, event: Item) -> Loss | None:
+        """Of a notified event. A | at the top passes on one alternative, whatever became of the others."""
+        circuit, end_ns = self._circuit, event.end_ns
+        operator = circuit.tree[circuit.tree[APPLICATION].children[0]]
+        while operator.kind == "or":
+            event = self._evidence.lineage.inputs(event)[-1]
+            child = next((id for id in operator.children if circuit.made(event, id)), None)
+            if child is None:
+                break
+            operator = circuit.tree[child]
+        return self.last(operator.id, end_ns) or self.last(APPLICATION, end_ns)
+
     def _find_below(self, operator: int) -> list[Upset]:
         upsets = [upset for id in self._circuit.subtree(operator) for upset in self._at(id)]
         return sorted([*upsets, *self._new_placements()], key=itemgetter(0))
@@ -72,7 +84,10 @@ class Upsets:
             events = (event for child in operator.children for event in self._events_of(child))
             inputs = equal_events(evidence.lineage, events).values()
         for copies in inputs:
-            item, stops = copies[0], self._stops.of(copies, id)
+            item = copies[0]
+            if operator.stream and operator.rejects(evidence.lineage.values[item.id]):
+                continue  # it changes nothing whether it came
+            stops = self._stops.of(copies, id)
             if operator.stream and circuit.wanted and not evidence.circuits.holds(circuit.wanted, item):
                 text = "{item} lies outside the range, and inside the nearby one that was computed instead."
                 yield item.end_ns, partial(losses.at, stops[-1], Cause.OTHER_RANGE, text)

@@ -55,11 +55,17 @@ def regenerating_command(log: RunLog) -> str:
         if key in GROUPS:
             if listed not in (None, "custom"):
                 point[key] = listed
-        elif key not in NOT_KEYS and key.partition(".")[0] != "log":
+        elif key not in NOT_KEYS and key.partition(".")[0] != "log" and key != "query.text":
             *path, last = key.split(".")
             holder: Any = log.config
             for part in path:
                 holder = holder.get(part) if isinstance(holder, dict) else None
             if isinstance(holder, dict) and last in holder:
                 point[key] = math.inf if holder[last] == "inf" else holder[last]
+    if log.row.get("query") == "custom" and isinstance(query := log.config.get("query"), dict):
+        # The option whose text was replaced is not recorded, and may have set other keys.
+        point |= {"query": "generated"} if "selectivity" in query else {}
+        point |= {
+            f"query.{key}": value for key, value in query.items() if key != "name" and value is not None
+        }
     return repeating_command(log.run_id, point)

@@ -139,6 +139,31 @@ def test_a_crash_ends_the_resending_of_what_a_partition_held_up(run):
     assert only(missed, "state_lost_in_crash", "partition") == (2, None, near(3))
 
 
+def test_a_crash_ends_the_carrying_of_what_a_partition_held_up(run):
+    missed = run("A", "A@1", "network=epidemic", faults=[cut(2, 0, 5), crash(2, 3, 1)]).missed
+    assert only(missed, "state_lost_in_crash", "partition") == (2, None, near(3))
+
+
+def test_a_partition_that_began_just_after_a_carried_message_was_sent(run):
+    missed = run("A -> B", "A@1 B@2", "network=epidemic", faults=[cut(1, 1.00001, 5)]).missed
+    only(missed, "too_late", "partition")
+
+
+def test_a_partition_from_a_relay_that_was_down(run):
+    missed = run("A", "A@1 A@5", faults=[crash(1, 4)]).missed
+    assert only(missed, "partition", "node_down") == (2, 0, near(5))
+    assert "44.000 s: node 1 went down" in missed["detail"].item()
+    only(run("A", "A@1 A@5", faults=[crash(1, 4), cut(2, 4)]).missed, "partition")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "faults"), [([], [crash(0, 9, 1)]), (["query.end_s=3"], [])], ids=["crash", "leaving"]
+)
+def test_a_partial_match_that_is_dropped_after_its_other_half_was_lost(run, overrides, faults):
+    missed = run("A -> B", "A@1 B@2", *overrides, faults=[cut(3, 0), *faults]).missed
+    assert only(missed, "partition") == (3, 0, near(2))
+
+
 def test_a_source_that_was_down(run):
     assert only(run("A", "A@1 A@5", faults=[crash(2, 4, 2)]).missed, "node_down") == (2, None, near(5))
 
@@ -197,14 +222,27 @@ def test_no_longer_subscribed(run):
     assert only(missed, "unsubscribed") == (0, None, near(3))
 
 
+def test_what_held_an_event_up_until_its_query_had_left(run):
+    only(run("A", "A@1", "query.end_s=2", faults=[cut(2, 0, 5)]).missed, "unsubscribed", "partition")
+    missed = run("A | B", "A@1 B@1.5", "query.end_s=2", "buffer_s=inf", faults=[cut(2, 0)]).missed
+    only(missed[1], "unsubscribed", "partition")
+
+
 def test_still_under_way_at_the_end(run):
     slow = ["network=wired", "network.delay_s=2", "middleware.resend_s=100", "scenario.drain_s=3"]
     assert only(run("A", "A@1", *slow).missed, "still_under_way")[:2] == (1, 0)
 
 
-def test_an_endless_buffer_waits_for_an_input_that_is_cut_off(run):
-    missed = run("A | B", "A@1 B@6", "buffer_s=inf", faults=[cut(2, 3)]).missed
+@pytest.mark.parametrize("network", ["ideal", "epidemic"])
+def test_an_endless_buffer_waits_for_an_input_that_is_cut_off(run, network):
+    missed = run("A | B", "A@1 B@6", "buffer_s=inf", f"network={network}", faults=[cut(2, 3)]).missed
     assert only(missed, "still_under_way", "partition")[0] == 0
+
+
+def test_an_endless_buffer_waits_for_a_source_that_is_down_and_not_for_another_operators_input(run):
+    scene = "(A | B) -> !C -> B", "A@1 B@6 C@7 B@8", "buffer_s=inf", "scenario.sources={A:2,B:3,C:4}"
+    missed = run(*scene, faults=[crash(2, 3), cut(4, 1.5)], places=PLACES | {4: (0, 200)}).missed
+    only(missed, "still_under_way", "node_down")
 
 
 def test_one_alternative_is_enough(run):
@@ -227,6 +265,17 @@ def test_a_false_positive_from_a_lost_negation(run):
     explanation = run("B -> !A -> C", "B@1 A@2 C@3", faults=[cut(2, 0)])
     assert only(explanation.false_positives, "partition") == (2, 0, near(2))
     assert explanation.missed.is_empty()
+
+
+def test_a_lost_reading_that_its_filter_would_have_dropped_is_not_blamed(run):
+    scene = "B -> !A[value > 5] -> C", "B@1 C@2 B@5 A@5.5 C@6"
+    missed, false_positives, *_ = run(*scene, faults=[crash(3, 1.5, 1), cut(2, 0)])
+    assert {*missed["root_cause"], *false_positives["root_cause"]} == {"node_down"}
+
+
+def test_a_false_positive_is_not_blamed_on_a_loss_in_another_alternative(run):
+    explanation = run("A | (B -> !C -> B)", "B@1 C@2 A@2.8 B@3", faults=[crash(3, 1.5, 1), cut(2, 0)])
+    assert only(explanation.false_positives, "node_down") == (3, None, near(2))
 
 
 def test_a_duplicate_from_a_late_alternative(run):

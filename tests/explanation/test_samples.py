@@ -14,7 +14,7 @@ from dcep.explanation.misses import missed
 from dcep.placement.base import MAX_REPLICAS
 from dcep.sharing.choosing import regenerating_command
 from tests.explanation.logs import explained, log_of
-from tests.support import tables
+from tests.support import config, tables
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
 STUDIES = [
@@ -56,6 +56,12 @@ def test_each_miss_in_a_study_has_one_known_cause(study):
     assert quick.height
 
 
+def test_the_command_keeps_the_keys_of_a_query_whose_text_was_replaced():
+    made = config("query=generated", "query.text=A & B")
+    row = {"run_id": made.run_id(), "query": "custom", "query.text": "A & B", "config": made.to_json()}
+    assert config(*shlex.split(regenerating_command(RunLog(None, row)))[2:-2]).run_id() == row["run_id"]
+
+
 def drawn(seed):
     return [
         *("network=ideal", "scenario.range_m=15", "scenario.speed=1", "scenario.drain_s=20", f"seed={seed}"),
@@ -78,7 +84,7 @@ def test_each_miss_under_faults_has_one_known_cause():
 
 def test_without_hops_only_the_networks_causes_change():
     full, bare = (
-        missed(log_of(tables(*drawn(0), "scenario.range_m=19", f"log.level={level}"), level))["cause"]
+        missed(log_of(tables(*drawn(0), "scenario.range_m=17", f"log.level={level}"), level))["cause"]
         for level in ("full", "metrics")
     )
     at_nodes = ~full.is_in(["partition", "no_route", "next_hop_moved_away", "collisions", "node_down"])
