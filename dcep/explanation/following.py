@@ -13,6 +13,7 @@ from dcep.explanation.losses import Losses
 from dcep.explanation.range_losses import RangeLosses
 from dcep.explanation.stops import Reach, Stop, Stops
 from dcep.explanation.upsets import Upsets, equal_events
+from dcep.units import NEVER
 
 
 class Expected(NamedTuple):
@@ -50,11 +51,9 @@ class Follower:
     def loss_of(self, expected: Expected) -> Loss:
         stops = [halt.stops for halt in self._halts(expected)]
         furthest = [each[-1] for each in stops]
-        lost = [stop for stop in furthest if stop.reach < Reach.WAITING]
-        # What an operator still held when the event was due, it held for want of the rest.
-        lost = [stop for stop in lost if not stop.held or stop.time_ns <= expected.end_ns] or lost
-        waiting = [stop for stop in furthest if stop.reach is Reach.WAITING]
         mismatched = [stop for stop in furthest if stop.match and self._upset(stop)]
+        lost = _decisive(furthest, expected.end_ns, mismatched)
+        waiting = [stop for stop in furthest if stop.reach is Reach.WAITING]
         # Each replica may have had a part of it.
         partly = (stop for each in stops for stop in each[:-1] if stop.reach <= Reach.WAITING)
         first = min([*(lost or waiting), *mismatched] or partly, key=_order, default=None)
@@ -155,6 +154,14 @@ class Follower:
 
     def _halt(self, copies: list[Item], operator: int) -> _Halt:
         return _Halt(self._lineage.readings(copies[0]), self._stops.of(copies, operator))
+
+
+def _decisive(stops: list[Stop], due_ns: int, mismatched: list[Stop]) -> list[Stop]:
+    """Those that were lost. An operator may drop a part only after the rest was lost, or wrongly matched."""
+    lost = [stop for stop in stops if stop.reach < Reach.WAITING]
+    mismatch_ns = min((stop.time_ns for stop in mismatched), default=NEVER)
+    timely = [stop for stop in lost if not stop.held or stop.time_ns <= due_ns]
+    return timely or [stop for stop in lost if stop.time_ns <= mismatch_ns]
 
 
 def _order(stop: Stop) -> tuple[int, ...]:

@@ -76,9 +76,11 @@ class Holdups:
 
     def subscription(self, stop: Stop) -> Loss | None:
         """Why a source was not sending yet."""
-        journey = self.lost_subscription(stop.time_ns, stop.item.node) or self.lost_subscription(stop.time_ns)
-        setback = self._setback_of(journey, stop.item.node) if journey else None
-        return setback or self._topology.obstacle(self._circuit.sink, stop.item.node, stop.time_ns)
+        for destination in stop.item.node, None:
+            journey = self.lost_subscription(stop.time_ns, destination)
+            if journey and (setback := self._setback_of(journey, stop.item.node)):
+                return setback
+        return self._topology.obstacle(self._circuit.sink, stop.item.node, stop.time_ns)
 
     def lost_subscription(self, time_ns: int, destination: int | None = None) -> Journey | None:
         """One that was still on its way then, to that node or to any."""

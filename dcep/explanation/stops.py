@@ -73,7 +73,7 @@ class Stops:
 
     def each(self, item: Item, operator: int) -> list[Stop]:
         if (item.id, operator) not in self._known:
-            stops = [*self._at_operator(item, operator), *self._on_the_way(item, operator)]
+            stops = [*_last_words(list(self._at_operator(item, operator))), *self._on_the_way(item, operator)]
             self._known[item.id, operator] = stops or list(self._before_leaving(item, operator))
         return self._known[item.id, operator]
 
@@ -149,6 +149,12 @@ class Stops:
         for time_ns, node, _, id, _, cause in self._lineage.discards.get(item.id, ()):
             if id is None and cause not in _SPARE_COPIES and (not item.inputs or cause == "crashed"):
                 yield Stop(Reach.DROPPED, time_ns, item, operator, node, cause)
+
+
+def _last_words(stops: list[Stop]) -> list[Stop]:
+    """With `reuse`, or on two inputs, an event may be used and yet be dropped before its next use."""
+    dropped = {stop.node for stop in stops if stop.held and stop.discard != "unsubscribed"}
+    return [stop for stop in stops if stop.node not in dropped or stop.reach < Reach.USED]
 
 
 def _furthest(stop: Stop) -> tuple[int, int, int]:

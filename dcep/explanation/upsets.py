@@ -1,6 +1,6 @@
 """Where an operator's inputs differed from the lossless ones. Only that can make it match otherwise."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from operator import itemgetter
@@ -33,6 +33,7 @@ class Upsets:
         self._stops = stops
         self._losses = losses
         self._below = cache(self._find_below)
+        self._outputs = cache(self._find_outputs)
         self._at = cache(lambda operator: list(self._find_at(operator)))
 
     def last(self, operator: int, end_ns: int) -> Loss | None:
@@ -42,6 +43,8 @@ class Upsets:
         upsets = self._below(operator)
         if count := bisect_right(upsets, end_ns, key=itemgetter(0)):
             return upsets[count - 1][1]()
+        if upsets and upsets[0][0] == end_ns + 1:  # it fell between two events of that time
+            return upsets[0][1]()
         # A placement takes over from a time before its first operator has a host.
         return next((make() for _, make in self._new_placements()), None)
 
@@ -94,13 +97,26 @@ class Upsets:
                 continue
             for stop in stops:
                 if stop.reach <= Reach.WAITING:
-                    yield item.end_ns, partial(losses.of, stop)
+                    yield self._felt_ns(stop), partial(losses.of, stop)
             if len(copies) > 1 and (twice := self._taken_twice(copies, id)):
                 yield (
                     item.end_ns,
                     partial(losses.at, twice, Cause.REPLICAS, "{place} took {item} from two replicas."),
                 )
         yield from self._disorder(id)
+
+    def _felt_ns(self, stop: Stop) -> int:
+        """In event time. To drop what it held changes nothing that an operator has made already."""
+        if not stop.held:
+            return stop.item.end_ns
+        times_ns, ends_ns = self._outputs(stop.operator, stop.node)
+        count = bisect_left(times_ns, stop.time_ns)
+        return max(stop.item.end_ns, ends_ns[count - 1] + 1) if count else stop.item.end_ns
+
+    def _find_outputs(self, operator: int, node: int) -> tuple[list[int], list[int]]:
+        """When each was made, and its event time."""
+        made = sorted((each.time_ns, each.end_ns) for each in self._events_of(operator) if each.node == node)
+        return [time_ns for time_ns, _ in made], [end_ns for _, end_ns in made]
 
     def _taken_twice(self, copies: list[Item], operator: int) -> Stop | None:
         takers: dict[tuple[int, int], int] = {}

@@ -164,6 +164,21 @@ def test_a_partial_match_that_is_dropped_after_its_other_half_was_lost(run, over
     assert only(missed, "partition") == (3, 0, near(2))
 
 
+@pytest.mark.parametrize(
+    ("overrides", "faults", "cause"),
+    [(["processing.partial_events=1"], [], "shed"), ([], [crash(0, 2.5, 0.2)], "state_lost_in_crash")],
+)
+def test_an_event_that_is_dropped_between_two_uses(run, overrides, faults, cause):
+    missed = run("A -> B select each reuse", "A@1 B@2 A@3 B@4", *overrides, faults=faults).missed
+    only(missed, cause)
+
+
+def test_a_crash_after_a_wrong_match_is_not_blamed_for_it(run):
+    faults = [crash(3, 1.5, 1), crash(0, 9, 1)]
+    missed = run("A -> B", "A@1 B@2 A@5 B@6 A@12", faults=faults).missed
+    assert causes(missed) == [("node_down", "node_down"), ("consumed_by_wrong_match", "node_down")]
+
+
 def test_a_source_that_was_down(run):
     assert only(run("A", "A@1 A@5", faults=[crash(2, 4, 2)]).missed, "node_down") == (2, None, near(5))
 

@@ -59,7 +59,12 @@ def test_each_miss_in_a_study_has_one_known_cause(study):
 def test_the_command_keeps_the_keys_of_a_query_whose_text_was_replaced():
     made = config("query=generated", "query.text=A & B")
     row = {"run_id": made.run_id(), "query": "custom", "query.text": "A & B", "config": made.to_json()}
-    assert config(*shlex.split(regenerating_command(RunLog(None, row)))[2:-2]).run_id() == row["run_id"]
+    assert (
+        config(
+            *shlex.split(regenerating_command(RunLog(Archive(REFERENCE / STUDIES[0]), row)))[2:-2]
+        ).run_id()
+        == row["run_id"]
+    )
 
 
 def drawn(seed):
