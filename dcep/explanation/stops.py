@@ -112,13 +112,15 @@ class Stops:
         for journey in self._journeys.of(item.id):
             if journey.arrived_ns is not None:
                 continue
+            # One message to a sink serves all the queries that share it, and is charged to one.
+            pushed = not item.inputs and journey.destination == circuit.sink
             if circuit.range_id is not None and journey.query_id is not None:
                 if (
                     journey.query_id not in queries
                     or not circuit.life_ns[0] <= journey.sent_ns <= circuit.life_ns[1]
                 ):
                     continue
-            elif not hosts and journey.query_id not in (None, *queries):
+            elif not hosts and not pushed and journey.query_id not in (None, *queries):
                 continue
             node = journey.destination
             if node is None:

@@ -187,6 +187,11 @@ def test_a_sink_that_stayed_down(run):
     assert only(run("A", "A@1 A@5", faults=[crash(0, 4)]).missed, "node_down") == (0, None, near(5))
 
 
+def test_a_sink_that_was_down_before_it_could_install_the_queries_that_share_it(run):
+    missed = run("A", "A@1", "queries={copies:1,share:true}", faults=[crash(0, -15)]).missed
+    assert causes(missed) == [("node_down", "node_down")] * 2
+
+
 def test_state_lost_in_a_migration(run):
     """Both sources go over to the sink's other side, and the operator that joins them follows."""
     places = PLACES | {4: (400, 10), 5: (-200, 10)}
