@@ -30,6 +30,7 @@ _REACHES = {
         Reach.WAITING,
     ),
 }
+_OF_HELD = ("crashed", "state_lost", "unsubscribed", "shed_partial", "shed_buffer")
 _SPARE_COPIES = ("duplicate", "replicated", "doubled", "handed_over")  # another copy went on
 
 
@@ -43,6 +44,7 @@ class Stop(NamedTuple):
     journey: Journey | None = None
     crashed_ns: int | None = None  # of the journey's origin, which then no longer resent it
     match: Item | None = None
+    held: bool = False  # dropped after its operator had kept it, and not as it arrived
 
     @property
     def order(self) -> tuple[int, int, int, int, int]:
@@ -71,7 +73,7 @@ class Stops:
 
     def each(self, item: Item, operator: int) -> list[Stop]:
         if (item.id, operator) not in self._known:
-            stops = [*self._at_operator(item, operator), *self._on_the_way(item, operator)]
+            stops = [*_last_words(list(self._at_operator(item, operator))), *self._on_the_way(item, operator)]
             self._known[item.id, operator] = stops or list(self._before_leaving(item, operator))
         return self._known[item.id, operator]
 
@@ -89,12 +91,20 @@ class Stops:
                 and cause not in _SPARE_COPIES
                 and first_ns <= time_ns <= last_ns
             ):
-                yield Stop(_REACHES.get(cause, Reach.DROPPED), time_ns, item, operator, node, cause)
+                held = cause in _OF_HELD and not self._arrived(item, node, time_ns)
+                yield Stop(
+                    _REACHES.get(cause, Reach.DROPPED), time_ns, item, operator, node, cause, held=held
+                )
         matches = {
             each.node: each for each in self._lineage.uses.get(item.id, ()) if circuit.made(each, operator)
         }
         for node, match in matches.items():
             yield Stop(Reach.USED, match.time_ns, item, operator, node, match=match)
+
+    def _arrived(self, item: Item, node: int, time_ns: int) -> bool:
+        return any(
+            (each.destination, each.arrived_ns) == (node, time_ns) for each in self._journeys.of(item.id)
+        )
 
     def _on_the_way(self, item: Item, operator: int) -> Iterator[Stop]:
         circuit = self._circuit
@@ -102,13 +112,15 @@ class Stops:
         for journey in self._journeys.of(item.id):
             if journey.arrived_ns is not None:
                 continue
+            # One message to a sink serves all the queries that share it, and is charged to one.
+            pushed = not item.inputs and journey.destination == circuit.sink
             if circuit.range_id is not None and journey.query_id is not None:
                 if (
                     journey.query_id not in queries
                     or not circuit.life_ns[0] <= journey.sent_ns <= circuit.life_ns[1]
                 ):
                     continue
-            elif not hosts and journey.query_id not in (None, *queries):
+            elif not hosts and not pushed and journey.query_id not in (None, *queries):
                 continue
             node = journey.destination
             if node is None:
@@ -139,6 +151,12 @@ class Stops:
         for time_ns, node, _, id, _, cause in self._lineage.discards.get(item.id, ()):
             if id is None and cause not in _SPARE_COPIES and (not item.inputs or cause == "crashed"):
                 yield Stop(Reach.DROPPED, time_ns, item, operator, node, cause)
+
+
+def _last_words(stops: list[Stop]) -> list[Stop]:
+    """With `reuse`, or on two inputs, an event may be used and yet be dropped before its next use."""
+    dropped = {stop.node for stop in stops if stop.held and stop.discard != "unsubscribed"}
+    return [stop for stop in stops if stop.node not in dropped or stop.reach < Reach.USED]
 
 
 def _furthest(stop: Stop) -> tuple[int, int, int]:
