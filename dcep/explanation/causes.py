@@ -57,7 +57,7 @@ CAUSES: dict[str, str] = {
     Cause.UNDISCOVERED: "proximity not discovered",
     Cause.NOT_RELAYED: "not relayed that far",
     Cause.LOCATION: "a node misjudged its position",
-    Cause.REPLICAS: "replicas",
+    Cause.REPLICAS: "made by several replicas",
     Cause.UNKNOWN: "unknown",
 }
 

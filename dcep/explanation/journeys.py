@@ -18,7 +18,7 @@ _FAILURES = {
     "no_route": "{sender} had no route to {destination}.",
     "loop": "Stale routes led it in a circle, back to {sender}.",
     "ttl_expired": "It ran out of hops at {sender}.",
-    "out_of_range": "{sender} sent it to {receiver}, which had moved away.",
+    "out_of_range": "{sender} sent it to {receiver}, which was no longer in range.",
     "retry_limit": "Every attempt from {sender} to {receiver} failed, though they were in range.",
     "queue_full": "The queue of {sender} was full.",
     "queue_expired": "It waited too long in the queue of {sender}.",
@@ -38,6 +38,7 @@ class Journey(NamedTuple):
     query_id: int | None
     destination: int | None
     # Of the first copy that arrived.
+    arrived_id: int | None
     resent_ns: int | None
     arrived_ns: int | None
     hops: int | None
@@ -92,7 +93,7 @@ class Journeys:
             .sort("end_ns", "message_id")
             .unique("original_id", keep="first")
             .join(starts.select("message_id", resent_ns="time_ns"), on="message_id")
-            .select("original_id", "resent_ns", arrived_ns="end_ns", hops=pl.col("hop") + 1)
+            .select("original_id", "message_id", "resent_ns", arrived_ns="end_ns", hops=pl.col("hop") + 1)
         )
         journeys = (
             self._contents.lazy()

@@ -101,10 +101,10 @@ class Losses:
     def _late(self, stop: Stop, text: str) -> Loss:
         if not self._evidence.log.has_messages:
             return self.at(stop, Cause.TOO_LATE, text)
-        parts_ns, behind = self._holdups.age(stop)
+        parts_ns, behind, message_id = self._holdups.age(stop)
         part, part_ns = parts_ns.most_common(1)[0]
         text += f" It was {seconds(parts_ns.total())} old, {seconds(part_ns)} of them {PARTS[part]}."
-        return self.at(stop, Cause.TOO_LATE, text, behind)
+        return self.at(stop, Cause.TOO_LATE, text, behind)._replace(message_id=message_id)
 
     def _removed(self, stop: Stop, text: str) -> Loss:
         if stop.time_ns < self._circuit.until_ns:
