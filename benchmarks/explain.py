@@ -47,7 +47,7 @@ def samples(count):
         archive = Archive(path.parent)
         lossy = archive.summary("metrics").filter(pl.col("true_positives") < pl.col("expected"))
         runs = archive.summary("runs").join(lossy, on="run_id", how="semi", maintain_order="left")
-        if runs.height and "scenario" in runs:
+        if runs.height and "kind" not in archive.json("study.json"):  # an experiment's are no `dcep run`
             rows = runs.sample(min(count, runs.height), seed=1).iter_rows(named=True)
             yield (
                 path.parent.name,

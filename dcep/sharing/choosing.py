@@ -37,7 +37,9 @@ def _index(archive: Archive, ids: Sequence[str], wanted: str | None) -> int:
     if len(fitting) == 1:
         return ids.index(fitting[0])
     if not start:
-        problem = f"has {len(ids):,} runs, so name one (runs.parquet has their keys); the first are"
+        problem = (
+            f"has {len(ids):,} runs, so name one (`dcep table ARCHIVE runs` has their keys); the first are"
+        )
     elif fitting:
         problem = f"has {len(fitting):,} runs whose ids start with {start}, among them"
     else:

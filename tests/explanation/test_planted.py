@@ -105,6 +105,7 @@ def test_too_late_for_the_buffer(run):
     scene = "A -> B", "A@1 B@2"
     missed = run(*scene, faults=[cut(2, 0, 5)]).missed
     assert only(missed, "too_late", "partition") == (0, None, near(5.6, 0.7))
+    assert missed["message_id"].item() == 3  # after A's first copy, B's, and its acknowledgement
     assert run(*scene, "buffer_s=10", faults=[cut(2, 0, 5)]).missed.is_empty()
 
 
