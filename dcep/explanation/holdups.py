@@ -18,7 +18,7 @@ from dcep.units import NEVER
 class Age(NamedTuple):
     parts_ns: Counter[str]
     behind: Loss | None  # of its slowest message, if the longest part was the network's
-    message_id: int | None  # that brought it
+    message_id: int | None  # the last on its way
 
 
 class Holdups:
@@ -34,7 +34,7 @@ class Holdups:
         legs = self._evidence.paths.to(stop.item, stop.node, stop.time_ns)
         parts_ns = Counter({part: sum(getattr(leg.step, part) for leg in legs) for part in PARTS})
         journeys = [journey for leg in legs for journey in leg.journeys]
-        message_id = legs[-1].journeys[0].arrived_id if legs[-1].journeys else None
+        message_id = max(journeys, key=_arrival).arrived_id if journeys else None
         if not journeys or parts_ns.most_common(1)[0][0] not in ("resending_ns", "transit_ns"):
             return Age(parts_ns, None, message_id)
         slowest = max(journeys, key=lambda each: _arrival(each) - each.sent_ns)
