@@ -63,3 +63,10 @@ def test_format_1_still_opens(dcep):
             name == "traffic"
             or package.read(FORMAT_1, name).collect().height == archive.manifest["tables"][name]["rows"]
         )
+
+
+def test_format_1_is_still_explained_and_replayed(dcep, tmp_path):
+    run = Archive(FORMAT_1).summary("metrics").row(0, named=True)
+    found = json.loads(dcep("explain", FORMAT_1, run["run_id"], "--json")[1])
+    assert len(found["missed"]) + len(found["delays"]) == run["expected"] > 0
+    assert dcep("view", FORMAT_1, run["run_id"], "--out", tmp_path / "run.html")[0]
