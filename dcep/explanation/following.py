@@ -122,6 +122,8 @@ class Follower:
             by_stream[lineage.streams[id]].append(lineage.items[id])
         inputs: defaultdict[int, list[Item]] = defaultdict(list)  # by the operator that they were made for
         halts: defaultdict[int, list[_Halt]] = defaultdict(list)  # below each operator
+        if not self._circuit.tree[APPLICATION].children:  # readings are merely forwarded to it
+            inputs[APPLICATION] = [reading for own in by_stream.values() for reading in own]
         for operator, alone in self._operators_over(frozenset(by_stream)):
             own = by_stream[operator.stream] if operator.stream else inputs[operator.id]
             made = [

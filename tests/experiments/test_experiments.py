@@ -97,3 +97,17 @@ def test_the_ns3_study_sees_a_disagreement(tmp_path):
 def test_bad_input(base, override, message):
     with pytest.raises(InputError, match=message):
         load_experiment(Request("test", base, [override])).jobs()
+
+
+def test_a_chain_without_operators_is_explained_and_replayed(dcep, tmp_path):
+    """By radio, a long chain's routes lapse now and then, and nothing resends a bare datagram."""
+    _, archive = conduct(
+        tmp_path, "scalability", *SMALL, "sweeps.wireless={brokers:[2,50],events:30,repeats:1}"
+    )
+    run_id = archive.summary("runs").filter(brokers=50, cep=False)["run_id"].item()
+    dropped = archive.table("messages").filter(run_id=run_id, outcome="no_route").collect()
+    missed = json.loads(dcep("explain", archive.folder, run_id, "--json")[1])["missed"]
+    assert missed and [(each["cause"], each["message_id"], each["node"]) for each in missed] == [
+        ("no_route", *each) for each in dropped.select("message_id", "sender").iter_rows()
+    ]
+    assert dcep("view", archive.folder, run_id, "--out", tmp_path / "run.html")[0]
