@@ -5,7 +5,6 @@ paper: >-
 overrides:
   - network=ideal,radio
   - seed=range(1,6)
-  - log.level=metrics
 
 sweeps:
   layouts:
@@ -90,6 +89,7 @@ sweeps:
       - scenario=crossing
       - proximity=light_subject,light_content,light_proximity,light_both
       - seed=1,2
+      - &without_hops log.level=metrics
     figures:
       crossing:
         caption: 22,058 vehicles and 168,746 events, under each combination of filters.
@@ -101,6 +101,7 @@ sweeps:
     title: The time to raise and deliver an event, with more event types and subscribers
     overrides:
       - &timed proximity=performance
+      - *without_hops
       - scenario=layout_d
       - scenario.radius_m=100
       - scenario.nodes=2,31,61,91,121
@@ -117,6 +118,7 @@ sweeps:
     title: The same, with more subscriptions
     overrides:
       - *timed
+      - *without_hops
       - scenario=layout_d
       - scenario.radius_m=100
       - scenario.nodes=2

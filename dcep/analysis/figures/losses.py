@@ -1,6 +1,7 @@
 """Stacked bars of the share of events that each cause lost."""
 
 from itertools import groupby
+from textwrap import shorten
 
 import polars as pl
 from matplotlib.figure import Figure
@@ -126,14 +127,15 @@ def _draw(data: pl.DataFrame, titles: dict[str, str]) -> Figure:
     )
     for (sweep, policy), row in places.items():
         if policy is None:
-            first.text(
+            figure.text(  # over both panels, if it is long
                 0.01,
                 row,
-                titles[sweep][:60],
+                shorten(titles[sweep], 90, placeholder="…"),
                 transform=first.get_yaxis_transform(),
                 va="center",
                 size=7,
                 weight="bold",
+                bbox={"fc": "white", "ec": "none", "pad": 0.5},
                 in_layout=False,
             )
     handles = [
