@@ -4,6 +4,7 @@
 writing the run's rows, and explaining includes reading them from the archive. It fails on an unknown cause.
 """
 
+import gc
 import shlex
 import statistics
 import sys
@@ -31,7 +32,9 @@ HARD = {
 
 def measure(overrides, out):
     """The seconds of simulating and of explaining, and the misses."""
+    gc.collect()  # or one that is due falls into either time, and takes longer than a short run
     metrics = run_once(overrides, out)
+    gc.collect()
     started = time.process_time()
     explanation = explain(logged_run(Archive(out), None))
     explaining_s = time.process_time() - started

@@ -1,8 +1,10 @@
 """What the Markdown files point at exists: files, headings and the paths that they name."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -10,6 +12,7 @@ PAGES = sorted([ROOT / "README.md", *ROOT.glob("*/README.md"), *ROOT.glob("docs/
 FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'\]\(([^)\s]+)\)|src="([^"]+)"')
 PATH = re.compile(r"(?<![\w/.-])(?:dcep|tests|benchmarks|docs|workflow)/[\w/.*-]*[\w/*]")
+VERDICTS = ("reproduced", "direction_only", "inconclusive", "not_reproduced")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -22,6 +25,10 @@ def anchors(page):
     """As GitHub makes them of headings."""
     headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def numbers(text):
+    return [int(each) for each in re.findall(r"\d+", text)]
 
 
 def resolves(page, link):
@@ -39,3 +46,13 @@ def test_relative_links_resolve(page):
 @each_page
 def test_named_paths_exist(page):
     assert [path for path in PATH.findall(page.read_text()) if not any(ROOT.glob(path))] == []
+
+
+def test_the_readme_counts_the_verdicts_of_the_references():
+    readme, total = (ROOT / "README.md").read_text(), Counter()
+    for study, cells in re.findall(r"^\| \[`(\w+)`\][^|]+\|[^|]+\|(.+)", readme, re.MULTILINE):
+        verdicts = Counter(pl.read_csv(ROOT / "results" / "reference" / study / "claims.csv")["verdict"])
+        assert numbers(cells) == [verdicts[each] for each in VERDICTS], study
+        total += verdicts
+    headline = re.search(r"The papers' claims:.+", readme)[0]
+    assert numbers(headline) == [total.total(), *(total[each] for each in VERDICTS)]
