@@ -13,15 +13,16 @@ _MISREAD = r"(?:[+-]?[0-9]*[._e][0-9._e+-]+|true|false|inf|nan)"
 _WORDS = re.compile(
     r"""(?P<quoted>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
     rf"|(?P<opening>[{{,]\s*)(?P<key>{_MISREAD})(?=\s*:)"
-    rf"|(?P<sink>\bsink:\s*)?(?<![^\s\[{{,:])(?P<value>{_MISREAD})(?![^\s\]}},])",
+    rf"|(?P<sink>\bsink:\s*)?(?<![^\s\[({{,:])(?P<value>{_MISREAD})(?![^\s\])}},])",
     re.IGNORECASE,
 )
+_FUNCTION_OF_NUMBERS = re.compile(r"(?<!choice)\(")
 _MARK = "@label@"  # makes text of a mapping's key, which Hydra does not allow in quotes
 
 
 def guarded(key: str, text: str) -> str:
     """An override's value, for Hydra to read. What it reads then needs `unguarded`."""
-    of_labels = _OF_LABELS.match(f"{key}={text}") and "(" not in text  # a function takes numbers
+    of_labels = _OF_LABELS.match(f"{key}={text}") and not _FUNCTION_OF_NUMBERS.search(text)
 
     def guard(word: re.Match[str]) -> str:
         if word["key"]:

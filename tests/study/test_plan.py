@@ -28,6 +28,8 @@ def plan(*overrides):
         ("scenario.sink=1_0,1.10,true,7,null", ["1_0", "1.10", "true", 7, None]),
         ("scenario.sources={A:1e3,B:car.1}", [{"A": "1e3", "B": "car.1"}]),
         ("constraints.pinned={2:1_0,4:1.10}", [{2: "1_0", 4: "1.10"}]),
+        ("scenario.sink=choice(1_0,2,1.10)", ["1_0", 2, "1.10"]),
+        ("scenario.sink=range(1_0,12)", [10, 11]),
         ("query.sink=1_0,1.10,7", ["1_0", "1.10", 7]),
         ("constraints.capacities={1_0:3,1.10:null,7:2}", [{"1_0": 3, "1.10": None, 7: 2}]),
         ("processing.speeds={1e3:1.5},{2:1e3}", [{"1e3": 1.5}, {2: 1000.0}]),
