@@ -1,8 +1,6 @@
 """Readings, and the events derived from them."""
 
-import gc
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -78,7 +76,7 @@ def named_in(*events: Event) -> Named:
     return {name: tuple(r for event in events for r in (event.named or {}).get(name, ())) for name in found}
 
 
-class Cause(StrEnum):
+class DiscardCause(StrEnum):
     """Why an event went no further."""
 
     FILTERED = "filtered"
@@ -110,15 +108,3 @@ class Cause(StrEnum):
     STILL_STORED = "still_stored"
     STILL_UNCLAIMED = "still_unclaimed"
     STILL_MIGRATING = "still_migrating"
-
-
-@contextmanager
-def without_cycle_collection() -> Iterator[None]:
-    """Events and messages form no cycles, and searching them for some can take a third of a run."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

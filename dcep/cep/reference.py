@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
 
-from dcep.cep.events import Cause, Event, Reading, without_cycle_collection
+from dcep.cep.events import DiscardCause, Event, Reading
 from dcep.cep.matchers import matcher_for
 from dcep.cep.operators import Operator, Tree
+from dcep.garbage import without_cycle_collection
 
 CHUNK_READINGS = 2048
 
@@ -22,7 +23,7 @@ class Evaluator:
         self,
         tree: Tree,
         readings: int,
-        discard: Callable[[Operator, Event, Cause], None] | None = None,
+        discard: Callable[[Operator, Event, DiscardCause], None] | None = None,
         observe: Observe | None = None,
     ) -> None:
         self._observe = observe
@@ -73,7 +74,7 @@ def _merged(inputs: Iterable[list[Event]]) -> list[tuple[int, Event]]:
     return sorted(sided, key=lambda entry: entry[1].end_ns)
 
 
-def _ignore(event: Event, cause: Cause) -> None:
+def _ignore(event: Event, cause: DiscardCause) -> None:
     pass
 
 
@@ -94,8 +95,8 @@ class Reference:
             if (event.signature, event.end_ns) in self._merged:
                 self._fired[event.signature, event.end_ns] = event
 
-    def _note(self, operator: Operator, event: Event, cause: Cause) -> None:
-        if cause is Cause.MERGED:
+    def _note(self, operator: Operator, event: Event, cause: DiscardCause) -> None:
+        if cause is DiscardCause.MERGED:
             self._merged.setdefault((operator.signature, event.end_ns), []).append(event)
 
     def identify(self, notified: Event, readings: Readings) -> list[int]:

@@ -1,6 +1,5 @@
 """Explains a run of whichever sort."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from dcep.errors import InputError
 from dcep.explanation.deliveries import DeliveryExplanation
 from dcep.explanation.evidence import Evidence
 from dcep.explanation.queries import QueryExplanation
+from dcep.garbage import without_cycle_collection
 
 _KEYS = ("query_id", "expected_id", "publication_id", "subscription_id")
 
@@ -25,14 +25,14 @@ class Explanation(NamedTuple):
 
 
 def explain(log: RunLog) -> Explanation:
-    with _consistent(log), _uncollected():
+    with _consistent(log), without_cycle_collection():
         of = _of_its_sort(log)
         return Explanation(of.missed(), of.false_positives(), of.duplicates(), of.delays())
 
 
 def missed(log: RunLog) -> pl.DataFrame:
     """With the keys of every sort of run."""
-    with _consistent(log), _uncollected():
+    with _consistent(log), without_cycle_collection():
         rows = _of_its_sort(log).missed()
     return rows.with_columns(pl.lit(None, pl.Int64).alias(key) for key in _KEYS if key not in rows)
 
@@ -52,15 +52,3 @@ def _consistent(log: RunLog) -> Iterator[None]:
         raise InputError(
             f"{source}: the tables of run {log.run_id} do not fit together; try `dcep verify`"
         ) from None
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """The indexes only grow, and the collector would go through them again and again."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import simpy
 
-from dcep.cep.events import without_cycle_collection
+from dcep.garbage import without_cycle_collection
 from dcep.middleware.messages import Envelope
 from dcep.middleware.records import Log
 from dcep.network.base import NOBODY, Network

@@ -5,7 +5,7 @@ from functools import partial
 
 from dcep.adaptation.base import Adaptive
 from dcep.cep.buffer import Parcel
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.middleware.adapting.mover import Mover
 from dcep.middleware.adapting.watcher import Watcher
 from dcep.middleware.context import Context
@@ -114,7 +114,7 @@ class Node(Software):
                 if cause := self._applications[port.query].receive(port.generation, replica, parcel):
                     self.host.shelf.emptied(key, parcel, cause)
             elif port.operator == APPLICATION or key in self.host.gone:
-                self.host.shelf.emptied(key, parcel, Cause.UNSUBSCRIBED)
+                self.host.shelf.emptied(key, parcel, DiscardCause.UNSUBSCRIBED)
             else:
                 self.host.shelf.put(key, port.side, parcel)
 
@@ -123,7 +123,7 @@ class Node(Software):
             self._mergers[port] = Merger(self._context.parts.dispatcher.filter())
         merger = self._mergers[port]
         if parcel.event and not merger.passes(parcel):
-            parcel = self.host.shelf.emptied(port[:3], parcel, Cause.REPLICATED)
+            parcel = self.host.shelf.emptied(port[:3], parcel, DiscardCause.REPLICATED)
         return merger.merged(replica, parcel)
 
     def _outlet(self, destination: int) -> Outlet:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.middleware.context import Context
 from dcep.middleware.medium import Timer
 from dcep.middleware.messages import (
@@ -173,7 +173,7 @@ class Transport:
                 envelope = envelope._replace(content=payload._replace(intact=False))
             self._start_over(key, envelope)
             if loses_events and isinstance(payload, Delivery) and payload.parcel.event:
-                self._discard(payload, Cause.CRASHED)
+                self._discard(payload, DiscardCause.CRASHED)
                 marker = payload._replace(parcel=payload.parcel._replace(event=None))
                 self._pending[key] = _Pending(
                     envelope._replace(content=marker), *describe(marker, self._context)
@@ -203,10 +203,10 @@ class Transport:
         if self._seen[origin].add(sequence):
             return content
         if isinstance(content, Delivery):
-            self._discard(content, Cause.DUPLICATE)
+            self._discard(content, DiscardCause.DUPLICATE)
         return None
 
-    def _discard(self, delivery: Delivery, cause: Cause) -> None:
+    def _discard(self, delivery: Delivery, cause: DiscardCause) -> None:
         if event := delivery.parcel.event:
             self._context.log.record(
                 Discard(self._medium.now, self._node, delivery.query, None, event.id, cause)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from dcep.cep.buffer import Parcel
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Input
 from dcep.middleware.hosting.cpu import Cpu
 from dcep.middleware.hosting.hosted_operator import HostedOperator
@@ -77,7 +77,7 @@ class Broker:
     def _retire(self, key: Key) -> None:
         hosted, _ = self._running.pop(key)
         del self._station.ports[key]
-        hosted.close(Cause.UNSUBSCRIBED)
+        hosted.close(DiscardCause.UNSUBSCRIBED)
         self._station.context.log.record(Removal(*hosted.whereabouts()))
 
     def close(self) -> None:

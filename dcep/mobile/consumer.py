@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 
 from dcep.cep.buffer import OrderedChannel, Parcel
-from dcep.cep.events import Cause, Event
+from dcep.cep.events import DiscardCause, Event
 from dcep.middleware.records import Discard
 from dcep.mobile.messages import CONSUMER, Ask, Leave, Station, terms_of
 from dcep.mobile.records import Log, Range
@@ -136,12 +136,12 @@ class Consumer:
 
     def _drop(self, request: _Request) -> None:
         request.dropped = True
-        self._discard(request, Cause.SUPERSEDED)
+        self._discard(request, DiscardCause.SUPERSEDED)
 
     def _receive(self, request: _Request, side: int, parcel: Parcel) -> None:
         request.held += request.input.take(parcel)
         if request.dropped:
-            self._discard(request, Cause.SUPERSEDED)
+            self._discard(request, DiscardCause.SUPERSEDED)
         self._deliver()
 
     def _deliver(self) -> None:
@@ -154,7 +154,7 @@ class Consumer:
                     self._log.answered(now, range, event)
                 else:
                     request.held.append(event)
-            self._discard(request, Cause.SUPERSEDED)
+            self._discard(request, DiscardCause.SUPERSEDED)
             if range.caught_up_ns is None and request.input.progress_ns >= range.time_ns - 1:
                 range.caught_up_ns = now
             if self._open[0] is self._current or request.input.progress_ns < range.end_ns - 1:
@@ -162,7 +162,7 @@ class Consumer:
             range.closed_ns = now
             self._drop(self._open.popleft()[1])
 
-    def _discard(self, request: _Request, cause: Cause) -> None:
+    def _discard(self, request: _Request, cause: DiscardCause) -> None:
         for event in request.held:
             self._station.context.log.record(
                 Discard(self._medium.now, self._station.id, self._query, None, event.id, cause)
@@ -171,4 +171,4 @@ class Consumer:
 
     def close(self) -> None:
         for _, request in self._open:
-            self._discard(request, Cause.STILL_BUFFERED)
+            self._discard(request, DiscardCause.STILL_BUFFERED)

@@ -7,10 +7,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from dcep.archive.runfile import Write
-from dcep.cep.events import Event, Reading, without_cycle_collection
+from dcep.cep.events import Event, Reading
 from dcep.cep.operators import Operator, Tree
 from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Reference
+from dcep.garbage import without_cycle_collection
 from dcep.middleware.messages import Kind, Terms
 from dcep.middleware.overlay import Overlay
 from dcep.middleware.records import Content

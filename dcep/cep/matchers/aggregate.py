@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from dcep.cep.conditions import COMPARATORS, DECIMALS, decimal
-from dcep.cep.events import Cause, Event
+from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.patterns import Atom
 from dcep.cep.policies import Match
@@ -33,7 +33,7 @@ class Aggregator(Matcher):
         if over.function == "count" and value is not None:
             value = 1
         if value is None or isinstance(value, str) or not self._atom.passes(attributes):
-            self.discard(event, Cause.FILTERED)
+            self.discard(event, DiscardCause.FILTERED)
             return []
         self._push(event, decimal(value))
         if over.span_ns is None and len(window) > self._atom.count:
@@ -71,7 +71,7 @@ class Aggregator(Matcher):
         self._sum = DECIMALS.subtract(self._sum, value)
         if self._extremes[0][0] is event:
             self._extremes.popleft()
-        self.discard(event, Cause.EXPIRED)
+        self.discard(event, DiscardCause.EXPIRED)
 
     def expire(self, time_ns: int) -> None:
         span_ns = self._over.span_ns

@@ -9,14 +9,14 @@ from types import ModuleType
 
 from dcep.cep import policies
 from dcep.cep.conditions import Condition, owners
-from dcep.cep.events import Cause, Event, Named, named_in
+from dcep.cep.events import DiscardCause, Event, Named, named_in
 from dcep.cep.limits import Budget
 from dcep.cep.operators import Operator
 from dcep.cep.policies import Consumption, Match, Selection
 
 _READING = attrgetter("reading")
 
-Discard = Callable[[Event, Cause], None]
+Discard = Callable[[Event, DiscardCause], None]
 
 
 class Matcher(ABC):

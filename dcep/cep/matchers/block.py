@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
-from dcep.cep.events import Cause, Event
+from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.patterns import Atom
 from dcep.cep.policies import Match
@@ -23,9 +23,9 @@ class Block(Matcher):
         if waiting:
             self.expire(event.end_ns)
             while waiting and (not passes or reading.sequence != self._next_sequence):
-                self.discard(waiting.popleft(), Cause.BLOCK_BROKEN)
+                self.discard(waiting.popleft(), DiscardCause.BLOCK_BROKEN)
         if not passes:
-            self.discard(event, Cause.FILTERED)
+            self.discard(event, DiscardCause.FILTERED)
             return []
         if self._count == 1:
             return [(event,)]
@@ -39,7 +39,7 @@ class Block(Matcher):
 
     def expire(self, time_ns: int) -> None:
         while self._waiting and time_ns - self._waiting[0].start_ns > self.window_ns:
-            self.discard(self._waiting.popleft(), Cause.EXPIRED)
+            self.discard(self._waiting.popleft(), DiscardCause.EXPIRED)
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((0, event) for event in self._waiting)

@@ -1,6 +1,6 @@
 """`A | B`"""
 
-from dcep.cep.events import Cause, Event
+from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers.base import Matcher, Test
 from dcep.cep.policies import Match
 from dcep.units import NEVER
@@ -17,10 +17,10 @@ class Either(Matcher):
         if self._test:
             self.budget.earn()
             if not self._test(event):
-                self.discard(event, Cause.FILTERED)
+                self.discard(event, DiscardCause.FILTERED)
                 return []
         if event.end_ns == self._newest_ns:
-            self.discard(event, Cause.MERGED)
+            self.discard(event, DiscardCause.MERGED)
             return []
         self._newest_ns = max(self._newest_ns, event.end_ns)
         return [(event,)]

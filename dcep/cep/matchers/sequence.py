@@ -5,7 +5,7 @@ from functools import partial
 
 from dcep.cep import policies
 from dcep.cep.conditions import owners
-from dcep.cep.events import Cause, Event
+from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers.base import Test
 from dcep.cep.matchers.waiting import Joining, Waiting
 from dcep.cep.operators import Role
@@ -48,7 +48,7 @@ class Sequence(Joining):
         self.expire(event.end_ns)
         self.budget.earn()
         if side and self._opens and not self.waiting[0].events:
-            self.discard(event, Cause.UNMATCHED)
+            self.discard(event, DiscardCause.UNMATCHED)
             return []
         matches: list[Match] = []
         if side != self._last:
@@ -61,7 +61,7 @@ class Sequence(Joining):
                 if not any(self.consumption.spends(match, len(match) - 1) for match in matches):
                     self.keep(side, event)
             elif not matches:
-                self.discard(event, Cause.UNMATCHED)
+                self.discard(event, DiscardCause.UNMATCHED)
         if self._opens and (self._absent or self._repeated):
             self._drop_the_useless()
         return matches
@@ -159,11 +159,11 @@ class Sequence(Joining):
         openers = self.waiting[0]
         while self._negated:
             openers.remove(opener := self._negated.pop())
-            self.discard(opener, Cause.NEGATED)
+            self.discard(opener, DiscardCause.NEGATED)
         oldest = next(iter(openers.events), None)
         for waiting in self.waiting[1:]:
             while (event := next(iter(waiting.events), None)) and not (
                 oldest and oldest.end_ns < event.start_ns
             ):
                 waiting.remove(event)
-                self.discard(event, Cause.UNMATCHED)
+                self.discard(event, DiscardCause.UNMATCHED)

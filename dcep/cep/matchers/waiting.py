@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Reversible, Sequence
 from typing import Any
 
 from dcep.cep.conditions import Attribute, Comparison, Condition
-from dcep.cep.events import Cause, Event, Value, named_in
+from dcep.cep.events import DiscardCause, Event, Value, named_in
 from dcep.cep.limits import MAX_PARTIAL
 from dcep.cep.matchers.base import Matcher
 
@@ -72,7 +72,7 @@ class Joining(Matcher):
         for waiting in self.waiting:
             while waiting.events and (oldest := next(iter(waiting.events))).start_ns < earliest_ns:
                 waiting.remove(oldest)
-                self.discard(oldest, Cause.EXPIRED)
+                self.discard(oldest, DiscardCause.EXPIRED)
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((side, event) for side, waiting in enumerate(self.waiting) for event in waiting.events)

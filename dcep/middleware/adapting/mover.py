@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from dcep.cep.buffer import Parcel
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.middleware.adapting.shipping import Shipping, Ties, Transfer
 from dcep.middleware.components.migrations.base import Events
 from dcep.middleware.context import Context
@@ -111,7 +111,7 @@ class Mover:
             return parcel
         lanes = self._lanes[key][port.side]
         if parcel.event and not lanes.seen.is_new(parcel):
-            parcel = self._host.shelf.emptied(key, parcel, Cause.DOUBLED)
+            parcel = self._host.shelf.emptied(key, parcel, DiscardCause.DOUBLED)
         return lanes.merged(delivery.lane, parcel)
 
     def _send_on(self, key: Key, message: Delivery | Notice) -> bool:
@@ -159,8 +159,10 @@ class Mover:
         self._left_for[key] = Address(ties.epoch, destination)
         stored = host.shelf.take_all(key)
         if self._strategy.events is Events.DROPPED:
-            hosted.lose_events(Cause.STATE_LOST)
-            stored = [(side, host.shelf.emptied(key, parcel, Cause.STATE_LOST)) for side, parcel in stored]
+            hosted.lose_events(DiscardCause.STATE_LOST)
+            stored = [
+                (side, host.shelf.emptied(key, parcel, DiscardCause.STATE_LOST)) for side, parcel in stored
+            ]
         position, lanes = hosted.outlets.position(port), self._lanes[key]
         transfer = Transfer(
             hosted.assignment._replace(
@@ -193,8 +195,8 @@ class Mover:
     def _retire(self, key: Key) -> None:
         """The old instance, if it still runs here."""
         if hosted := self._host.operators.get(key):
-            hosted.close(Cause.HANDED_OVER)
-            self._host.shelf.discard_all(key, Cause.HANDED_OVER)
+            hosted.close(DiscardCause.HANDED_OVER)
+            self._host.shelf.discard_all(key, DiscardCause.HANDED_OVER)
             self._host.let_go(hosted)
 
     def _arrive(self, transfer: Transfer, intact: bool) -> None:
@@ -206,13 +208,13 @@ class Mover:
         hosted = host.take_in(transfer.assignment, transfer.terms, transfer.state, transfer.position)
         runs = key in host.operators
         if runs and not intact:
-            hosted.lose_events(Cause.STATE_LOST)
+            hosted.lose_events(DiscardCause.STATE_LOST)
         for side, parcel in transfer.stored:
             if not runs:
-                host.shelf.emptied(key, parcel, Cause.UNSUBSCRIBED)
+                host.shelf.emptied(key, parcel, DiscardCause.UNSUBSCRIBED)
             else:
                 host.shelf.put(
-                    key, side, parcel if intact else host.shelf.emptied(key, parcel, Cause.STATE_LOST)
+                    key, side, parcel if intact else host.shelf.emptied(key, parcel, DiscardCause.STATE_LOST)
                 )
         if runs:
             transfer.ties.arrived_ns = now
@@ -223,13 +225,13 @@ class Mover:
 
     def lose_events(self) -> None:
         self.shipping.lose_events()
-        self._empty_early(Cause.CRASHED)
+        self._empty_early(DiscardCause.CRASHED)
 
     def close(self) -> None:
         self.shipping.close()
-        self._empty_early(Cause.STILL_MIGRATING)
+        self._empty_early(DiscardCause.STILL_MIGRATING)
 
-    def _empty_early(self, cause: Cause) -> None:
+    def _empty_early(self, cause: DiscardCause) -> None:
         for key, messages in self._early.items():
             messages[:] = [
                 each._replace(parcel=self._host.shelf.emptied(key, each.parcel, cause))

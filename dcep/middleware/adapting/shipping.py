@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dcep.cep.buffer import Parcel
-from dcep.cep.events import Cause, Event
+from dcep.cep.events import DiscardCause, Event
 from dcep.middleware.components.migrations.base import Events
 from dcep.middleware.context import Context
 from dcep.middleware.hosting.hosted_operator import State
@@ -175,4 +175,6 @@ class Shipping:
         for transfer in (each for each in self._sent if not each.arrived):
             self._log(transfer)
             for event in transfer.events():
-                log.record(Discard(now, self._node, *transfer.key[:2], event.id, Cause.STILL_MIGRATING))
+                log.record(
+                    Discard(now, self._node, *transfer.key[:2], event.id, DiscardCause.STILL_MIGRATING)
+                )

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 
 from dcep.cep.buffer import Parcel
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.middleware.components.activation.base import Candidate
 from dcep.middleware.context import Context
 from dcep.middleware.hosting.hosted_operator import HostedOperator
@@ -52,7 +52,7 @@ class Activator:
     def _feed(self, hosted: HostedOperator, side: int, parcel: Parcel) -> None:
         """The event that fills the memory is the last to get in."""
         if parcel.event and not self.idle and (self._seizures or self._is_full()):
-            hosted.receive(side, self._shelf.emptied(hosted.key, parcel, Cause.OUT_OF_MEMORY))
+            hosted.receive(side, self._shelf.emptied(hosted.key, parcel, DiscardCause.OUT_OF_MEMORY))
             hosted.expire()
         else:
             hosted.receive(side, parcel)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from dcep.cep.buffer import Channel, Identity, Parcel
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Operator
 from dcep.middleware.context import Context
 from dcep.middleware.messages import Terms
@@ -34,7 +34,7 @@ class Application:
         from_ns = max(self._terms.from_ns, floor_ns + 1 - replay_ns)
         return terms._replace(generation=terms.generation + 1, from_ns=from_ns)
 
-    def receive(self, generation: int, replica: int | None, parcel: Parcel) -> Cause | None:
+    def receive(self, generation: int, replica: int | None, parcel: Parcel) -> DiscardCause | None:
         """Why its event is dropped, if it is."""
         if self._reconfigured:
             channel = self._channels[generation, replica]
@@ -47,6 +47,6 @@ class Application:
             event.end_ns <= self.floors_ns[generation]
             or self._finders.setdefault(parcel.identity(), generation) != generation
         ):
-            return Cause.SUPERSEDED
+            return DiscardCause.SUPERSEDED
         self._context.log.notify(self._context.medium.now, self._terms.query, event)
         return None

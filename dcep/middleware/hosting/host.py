@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Operator
 from dcep.middleware.context import Context
 from dcep.middleware.hosting.activator import Activator
@@ -152,7 +152,7 @@ class Host:
         if hosted.outlets.ports() or self.operators.get(hosted.key) is not hosted:
             return
         operator, terms = hosted.operator, hosted.terms
-        hosted.close(Cause.UNSUBSCRIBED)
+        hosted.close(DiscardCause.UNSUBSCRIBED)
         del self.operators[hosted.key]
         if self._shareable.get(_likeness(operator, terms)) is hosted:
             del self._shareable[_likeness(operator, terms)]
@@ -167,7 +167,7 @@ class Host:
 
     def _give_up(self, key: Key) -> None:
         self.gone.add(key)
-        self.shelf.discard_all(key, Cause.UNSUBSCRIBED)
+        self.shelf.discard_all(key, DiscardCause.UNSUBSCRIBED)
 
     def close(self) -> None:
         """Accounts for the events that are still here when the run ends."""
@@ -175,7 +175,7 @@ class Host:
             self.operators[key].close()
         for key in self.shelf.waiting_for():
             self.shelf.discard_all(
-                key, Cause.STILL_STORED if key in self.operators else Cause.STILL_UNCLAIMED
+                key, DiscardCause.STILL_STORED if key in self.operators else DiscardCause.STILL_UNCLAIMED
             )
 
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from dcep.cep.buffer import Parcel, TupleBuffer
-from dcep.cep.events import Cause, Event, Spent
+from dcep.cep.events import DiscardCause, Event, Spent
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.matchers.waiting import Joining
 from dcep.cep.operators import Role
@@ -69,7 +69,7 @@ class HostedOperator:
         if parcel.event and parcel.event.start_ns < self.terms.from_ns:  # it is for a query that shares
             parcel = parcel._replace(event=None)
         if not self._buffer.admit(side, parcel, self._medium.now) and parcel.event:
-            self._discard(parcel.event, Cause.LATE)
+            self._discard(parcel.event, DiscardCause.LATE)
         self._advance()  # even a late event may have closed a gap, and so brought progress
 
     def _advance(self) -> None:
@@ -157,7 +157,7 @@ class HostedOperator:
 
     def shed(self, job: Job) -> None:
         del self._jobs[job]
-        self._discard(job.event, Cause.SHED_QUEUE)
+        self._discard(job.event, DiscardCause.SHED_QUEUE)
         if not self._jobs and self._context.buffer_ns:  # then no job's end will tell of the progress
             self._medium.after(0, self._wake)
 
@@ -167,7 +167,7 @@ class HostedOperator:
             held = sorted(self._buffer.held, key=lambda each: (each.arrived_ns, each))
             victim = held[self._cpu.victim([Job(self, each.side, each.event) for each in held])]
             self._buffer.drop(victim)
-            self._discard(victim.event, Cause.SHED_BUFFER)
+            self._discard(victim.event, DiscardCause.SHED_BUFFER)
 
     def _bound_partial_matches(self, capacity: int) -> None:
         matcher = self._matcher
@@ -177,7 +177,7 @@ class HostedOperator:
             )
             victim = waiting[self._cpu.victim(waiting)]
             matcher.waiting[victim.side].remove(victim.event)
-            self._discard(victim.event, Cause.SHED_PARTIAL)
+            self._discard(victim.event, DiscardCause.SHED_PARTIAL)
 
     def events(self) -> int:
         """How many it holds."""
@@ -223,24 +223,24 @@ class HostedOperator:
         self._matcher.discard = self._discard
         self._jobs = OrderedDict.fromkeys(Job(self, *job) for job in jobs)
 
-    def lose_events(self, cause: Cause = Cause.CRASHED) -> None:
+    def lose_events(self, cause: DiscardCause = DiscardCause.CRASHED) -> None:
         """It goes on from where its channels were, with an empty state."""
         self.close(cause)
         self._jobs.clear()
         self._buffer.clear()
         self._matcher = self._context.parts.cep.matcher(self.operator, self._discard, self._context.readings)
 
-    def close(self, cause: Cause | None = None) -> None:
+    def close(self, cause: DiscardCause | None = None) -> None:
         """Accounts for the events that are still inside: by `cause`, or else by where they are."""
         self.pause()
         for _, event in self._matcher.partial():
-            self._discard(event, cause or Cause.STILL_PARTIAL)
+            self._discard(event, cause or DiscardCause.STILL_PARTIAL)
         for job in self._jobs:
-            self._discard(job.event, cause or Cause.STILL_QUEUED)
+            self._discard(job.event, cause or DiscardCause.STILL_QUEUED)
         for held in sorted(self._buffer.held):
-            self._discard(held.event, cause or Cause.STILL_BUFFERED)
+            self._discard(held.event, cause or DiscardCause.STILL_BUFFERED)
 
-    def _discard(self, event: Event, cause: Cause) -> None:
+    def _discard(self, event: Event, cause: DiscardCause) -> None:
         self._context.log.record(
             Discard(self._medium.now, self._node, self.terms.query, self.operator.id, event.id, cause)
         )

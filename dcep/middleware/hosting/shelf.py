@@ -4,7 +4,7 @@ import heapq
 from itertools import count
 
 from dcep.cep.buffer import Parcel
-from dcep.cep.events import Cause
+from dcep.cep.events import DiscardCause
 from dcep.middleware.context import Context
 from dcep.middleware.messages import APPLICATION, Key
 from dcep.middleware.records import Discard
@@ -30,7 +30,7 @@ class Shelf:
 
     def put(self, key: Key, side: int, parcel: Parcel) -> None:
         if self._events == self._context.parts.data_store.capacity_events:
-            parcel = self.emptied(key, parcel, Cause.STORE_FULL)
+            parcel = self.emptied(key, parcel, DiscardCause.STORE_FULL)
         self._events += parcel.event is not None
         heap = self._heaps.setdefault(key, {}).setdefault(side, [])
         heapq.heappush(heap, (parcel.sequence, next(self._arrivals), parcel))
@@ -56,16 +56,16 @@ class Shelf:
         self._events -= sum(parcel.event is not None for _, _, parcel in entries)
         return [(side, parcel) for _, side, parcel in entries]
 
-    def discard_all(self, key: Key, cause: Cause) -> None:
+    def discard_all(self, key: Key, cause: DiscardCause) -> None:
         for _, parcel in self.take_all(key):
             self.emptied(key, parcel, cause)
 
     def lose_events(self) -> None:
         for key in self.waiting_for():
             for side, parcel in self.take_all(key):
-                self.put(key, side, self.emptied(key, parcel, Cause.CRASHED))
+                self.put(key, side, self.emptied(key, parcel, DiscardCause.CRASHED))
 
-    def emptied(self, key: Key, parcel: Parcel, cause: Cause) -> Parcel:
+    def emptied(self, key: Key, parcel: Parcel, cause: DiscardCause) -> Parcel:
         """Logs the loss of its event."""
         if parcel.event:
             operator, now = None if key[1] == APPLICATION else key[1], self._context.medium.now

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import simpy
 
-from dcep.cep.events import Cause, Event, Reading
+from dcep.cep.events import DiscardCause, Event, Reading
 from dcep.middleware.context import Context
 from dcep.middleware.hosting.outlet import Outlets
 from dcep.middleware.messages import Port, Terms
@@ -60,5 +60,5 @@ class Source:
                 self._kept += events
         for event in events:
             if down or event.end_ns < self.outlets.from_ns:
-                cause = Cause.SOURCE_DOWN if down else Cause.NOT_SUBSCRIBED
+                cause = DiscardCause.SOURCE_DOWN if down else DiscardCause.NOT_SUBSCRIBED
                 self._context.log.record(Discard(event.end_ns, self._node, None, None, event.id, cause))

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from dcep.cep.events import Cause, Reading, Value
+from dcep.cep.events import DiscardCause, Reading, Value
 from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
 from dcep.cep.operators import streams
 from dcep.errors import InputError
@@ -125,9 +125,9 @@ class Feeding:
         reading = self._possible[stream, event.id]
         if not self._gateways[stream].take(reading):
             self._note(reading._replace(sequence=-1))
-            self._discard(reading, self._medium.now, Cause.LATE)
+            self._discard(reading, self._medium.now, DiscardCause.LATE)
 
-    def _discard(self, reading: Reading, time_ns: int, cause: Cause) -> None:
+    def _discard(self, reading: Reading, time_ns: int, cause: DiscardCause) -> None:
         node = self._world.roles.sources[reading.stream]
         self._recorder.record(Discard(time_ns, node, None, None, reading.id, cause))
 
@@ -135,5 +135,5 @@ class Feeding:
         """The readings that were due or came. One that its source never numbered has the sequence -1."""
         missed = [reading._replace(sequence=-1) for reading in self.due if reading.id not in self._arrived]
         for reading in missed:
-            self._discard(reading, reading.time_ns, Cause.UNDELIVERED)
+            self._discard(reading, reading.time_ns, DiscardCause.UNDELIVERED)
         return sorted([*missed, *self._arrived.values()])
