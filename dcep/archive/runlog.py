@@ -32,7 +32,7 @@ class RunLog:
         self.archive = archive
         self.row = row  # of the table runs
         self.run_id: str = row["run_id"]
-        self._read = held or (lambda name: self.scan(name).collect())
+        self._read = held or self._collect
         self._tables: dict[str, pl.DataFrame] = {}
 
     @cached_property
@@ -47,7 +47,18 @@ class RunLog:
         return not isinstance(log, dict) or log.get("level") != "metrics"
 
     def scan(self, name: str) -> pl.LazyFrame:
-        return log_table(self.archive, name).filter(run_id=self.run_id).select(*RUN_TABLES[name])
+        table = log_table(self.archive, name)
+        if self._rows("runs") > 1:
+            table = table.filter(run_id=self.run_id)
+        return table.select(*RUN_TABLES[name])
+
+    def _collect(self, name: str) -> pl.DataFrame:
+        """A query costs a millisecond whatever it finds, and a short run is simulated in thirty."""
+        table = self.scan(name)
+        return table.collect() if self._rows(name) else _empty(name)
+
+    def _rows(self, name: str) -> int:
+        return int(self.archive.manifest["tables"][name]["rows"])
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:
