@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,13 @@ from dcep.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def settled_heap():
+    """Or each collection searches all the imports and tests again, and a timed run starts with one."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
