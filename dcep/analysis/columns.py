@@ -50,6 +50,7 @@ COUNTS = (
     "duplicates",
     "overhead_messages",
     "overhead_bytes",
+    "air_bytes",
     "retransmissions",
     *(f"{kind}_{unit}" for kind in (*KINDS, "beacon") for unit in ("messages", "bytes")),
     *(f"resent_{kind}_messages" for kind in RESENT_KINDS),

@@ -19,6 +19,7 @@ class Measure(NamedTuple):
 
 _RESENT = {f"resent_{kind}_messages": 1 for kind in RESENT_KINDS}
 _SHARES = {
+    "deployed": "Share of operators deployed",
     "precision": "Precision",
     "recall": "Recall",
     "proximity_delivery_ratio": "Delivery ratio of proximity events",
@@ -50,6 +51,7 @@ _OF_PLACES = {
 MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for name in COUNTS} | {
     "overhead_messages": Measure("Overhead (messages)", {"overhead_messages": 1}),
     "overhead_bytes": Measure("Overhead (bytes)", {"overhead_bytes": 1}),
+    "air_bytes": Measure("On the air (bytes)", {"air_bytes": 1}),
     "delivery_ratio": Measure("Delivery ratio", {"delivery_ratio": 1}, upper=1),
     "delay_mean_s": Measure("Mean delay (s)", {"delay_mean_s": 1}),
     "delay_p95_s": Measure("95th percentile delay (s)", {"delay_p95_s": 1}),

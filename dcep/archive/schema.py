@@ -50,6 +50,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
     "carried": {"message_id": _ID, "node": _NODE, "time_ns": _TIME, "end_ns": _TIME, "cause": _TEXT},
     "receptions": {"time_ns": _TIME, "message_id": _ID, "receiver": _NODE},
     "beacons": {"node": _NODE, "messages": pl.Int64(), "bytes": pl.Int64()},
+    "air": {"node": _NODE, "frames": pl.Int64(), "bytes": pl.Int64()},
     "readings": {
         "reading_id": _ID,
         "time_ns": _TIME,

@@ -182,6 +182,9 @@ class CarryingNetwork(Network):
     def airtime(self, node: int) -> Airtime:
         return self._radio.airtime(node)
 
+    def air_totals(self) -> Records:
+        return self._radio.air_totals()
+
     @property
     def log_due(self) -> bool:
         return self._radio.log_due

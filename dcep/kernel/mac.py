@@ -86,7 +86,10 @@ def _listen(k: State, node: int, use: int, end_ns: int) -> None:
 
 
 @compiled
-def _transmit(k: State, node: int, duration_ns: int) -> None:
+def _transmit(k: State, node: int, size: int, kbps: int) -> None:
+    k.air_totals[node].frames += 1
+    k.air_totals[node].bytes += size
+    duration_ns = airtime_ns(size, kbps)
     now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].beaconing)
     begin_signal(k, node)
     _sense_carrier(k, node, now_ns, end_ns)
@@ -175,13 +178,13 @@ def access_medium(k: State, node: int) -> None:
         k.beacon_totals[node].messages += 1
         k.beacon_totals[node].bytes += packet.size
     kbps = k.options.broadcast_kbps if station.broadcasting else k.options.data_kbps
-    _transmit(k, node, airtime_ns(packet.size + HEADER_BYTES, kbps))
+    _transmit(k, node, packet.size + HEADER_BYTES, kbps)
 
 
 @compiled
 def send_ack(k: State, node: int) -> None:
     k.stations[node].broadcasting = k.stations[node].beaconing = False
-    _transmit(k, node, airtime_ns(ACK_BYTES, k.options.data_kbps))
+    _transmit(k, node, ACK_BYTES, k.options.data_kbps)
 
 
 @compiled

@@ -119,6 +119,9 @@ class KernelNetwork(Network):
         data, beacons = self.tables["airtimes"][node].tolist()
         return Airtime(*data, *beacons)
 
+    def air_totals(self) -> Records:
+        return self.tables["air_totals"].copy()
+
     @property
     def log_due(self) -> bool:
         return bool(self._hops.item() >= LOG_DUE_ROWS or self._receptions.item() >= LOG_DUE_ROWS)

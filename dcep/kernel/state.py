@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from dcep.kernel.compiler import Grid, Table
-from dcep.network.base import BEACON_TOTAL, HOP, RECEPTION
+from dcep.network.base import AIR_TOTAL, BEACON_TOTAL, HOP, RECEPTION
 
 NONE = -1  # no packet, copy, link or place in the heap
 PAST = -1  # a deadline that has always passed
@@ -274,3 +274,4 @@ class State:
     log: Table[Annotated[Any, HOP]]
     receptions: Table[Annotated[Any, RECEPTION]]
     beacon_totals: Table[Annotated[Any, BEACON_TOTAL]]
+    air_totals: Table[Annotated[Any, AIR_TOTAL]]

@@ -106,9 +106,8 @@ def _shapes(nodes: int, degree: int, changes: int, corners: int) -> dict[str, in
     words = (nodes + 63) // 64
     return {
         **dict.fromkeys(["options", "run", "totals"], 1),
-        **dict.fromkeys(
-            ["stations", "routers", "candidates", "frontier", "arrivals", "beacon_totals"], nodes
-        ),
+        **dict.fromkeys(["stations", "routers", "candidates", "frontier", "arrivals"], nodes),
+        **dict.fromkeys(["beacon_totals", "air_totals"], nodes),
         **dict.fromkeys(["in_range", "audience", "links"], (nodes, degree)),
         **dict.fromkeys(["topology", "routes"], (nodes, nodes)),  # pages that stay untouched cost nothing
         **dict.fromkeys(["packets", "copies", "log", "receptions"], 1024),

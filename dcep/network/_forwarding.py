@@ -7,7 +7,7 @@ from collections import deque
 
 import numpy as np
 
-from dcep.network.base import HOP, NOBODY, RECEPTION, Airtime, Network, Outcome, Records
+from dcep.network.base import AIR_TOTAL, HOP, NOBODY, RECEPTION, Airtime, Network, Outcome, Records
 from dcep.traces.links import Links
 
 _LOG_ROWS = 65_536
@@ -75,7 +75,9 @@ class Topology:
 class ForwardingNetwork(Network):
     """A hop that starts on a live link arrives. Simultaneous arrivals are in the order of their ids."""
 
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: Links, header_bytes: int) -> None:
+        self._header_bytes = header_bytes
+        self._frames, self._bytes = [0] * links.nodes, [0] * links.nodes
         self._topology = Topology(links)
         self._next_hop = self._topology.next_hop
         self._sent_ns, self._heard_ns = [0] * links.nodes, [0] * links.nodes
@@ -184,6 +186,9 @@ class ForwardingNetwork(Network):
     def airtime(self, node: int) -> Airtime:
         return Airtime(self._sent_ns[node], self._heard_ns[node])
 
+    def air_totals(self) -> Records:
+        return np.array(list(zip(self._frames, self._bytes, strict=True)), AIR_TOTAL)
+
     def _log(
         self,
         datagram: Datagram,
@@ -195,6 +200,9 @@ class ForwardingNetwork(Network):
         outcome: int,
     ) -> None:
         id, tag, origin, destination, size = datagram
+        if attempts:
+            self._frames[sender] += 1
+            self._bytes[sender] += size + self._header_bytes
         self._hops.append(
             (queued, self._now, id, tag, origin, destination, sender, receiver, size, hop, attempts, outcome)
         )

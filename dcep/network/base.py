@@ -76,6 +76,7 @@ RECEPTION = np.dtype([("time_ns", "i8"), ("message_id", "i8"), ("receiver", "i4"
 # One per copy of a message that a node has carried.
 STAY = np.dtype([(name, "i8") for name in ("message_id", "node", "time_ns", "end_ns", "cause")])
 BEACON_TOTAL = np.dtype([("messages", "i8"), ("bytes", "i8")])
+AIR_TOTAL = np.dtype([("frames", "i8"), ("bytes", "i8")])
 
 Records = NDArray[Any]
 
@@ -161,6 +162,10 @@ class Network(ABC):
     def beacon_totals(self) -> Records:
         """A BEACON_TOTAL per node, of what it put on the air; empty if there is no routing traffic."""
         return np.empty(0, BEACON_TOTAL)
+
+    def air_totals(self) -> Records:
+        """An AIR_TOTAL per node, of every frame that it sent, with headers. Complete after `finish`."""
+        return np.empty(0, AIR_TOTAL)
 
 
 class NetworkModel(Component):

@@ -10,6 +10,8 @@ from dcep.settings import Number
 from dcep.traces.links import Links
 from dcep.units import nanoseconds
 
+HEADER_BYTES = 28  # UDP and IPv4: there is no link layer
+
 
 class Ideal(NetworkModel):
     hop_delay_s: Annotated[Number, Field(ge=1e-9, le=60)] = 0.001
@@ -20,7 +22,7 @@ class Ideal(NetworkModel):
 
 class IdealNetwork(ForwardingNetwork):
     def __init__(self, links: Links, hop_delay_ns: int) -> None:
-        super().__init__(links)
+        super().__init__(links, HEADER_BYTES)
         self._hop_delay_ns = hop_delay_ns
 
     def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int]:

@@ -94,7 +94,7 @@ class _Line:
 
 class WiredNetwork(ForwardingNetwork):
     def __init__(self, links: Links, lines: dict[tuple[int, int], _Line], queue_packets: int) -> None:
-        super().__init__(links)
+        super().__init__(links, HEADER_BYTES)
         self._lines = lines
         self._queue_packets = queue_packets
 

@@ -12,7 +12,15 @@ from dcep.errors import InputError
 from dcep.settings import choices
 
 # Shown unless others are asked for, as far as an archive has them. The last two are the ns-3 study's.
-MAIN = ("delivery_ratio", "delay_mean_s", "overhead_messages", "overhead_bytes", "delay_p90_s", "olsr_bytes")
+MAIN = (
+    "delivery_ratio",
+    "delay_mean_s",
+    "overhead_messages",
+    "overhead_bytes",
+    "air_bytes",
+    "delay_p90_s",
+    "olsr_bytes",
+)
 LARGEST = 1e100
 
 Values = dict[str, dict[str, Any]]  # by column and run id; None where there was nothing to measure

@@ -90,7 +90,7 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
         cpu_s = time.process_time() - started
 
     recorder.row("phases", (*phases, end_ns))
-    recorder.beacons(network.beacon_totals())
+    recorder.network_totals(network)
     recorder.row("queries", (0, roles.sink, STREAM, 0, start_ns, None, len(readings), None))
     record_terrain(recorder, terrain, [roles.sink])
     record_readings(recorder, readings, lambda reading: roles.sources[STREAM])

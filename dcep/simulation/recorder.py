@@ -14,7 +14,7 @@ from dcep.cep.events import Event
 from dcep.cep.reference import Readings, Reference
 from dcep.middleware import records
 from dcep.middleware.messages import COPY, NO_QUERY, QUERY, Kind
-from dcep.network.base import NOBODY, Outcome, Records, Release
+from dcep.network.base import NOBODY, Network, Outcome, Records, Release
 
 CHUNK_ROWS = 16_384
 
@@ -117,8 +117,9 @@ class Recorder:
             chunk = stays[start : start + CHUNK_ROWS]
             self.array("carried", chunk, cause=_names(Release, chunk["cause"]))
 
-    def beacons(self, totals: Records) -> None:
-        self.array("beacons", totals, node=np.arange(len(totals)))
+    def network_totals(self, network: Network) -> None:
+        for table, totals in ("beacons", network.beacon_totals()), ("air", network.air_totals()):
+            self.array(table, totals, node=np.arange(len(totals)))
 
     def row(self, table: str, row: tuple[Any, ...]) -> None:
         """`row` holds the table's columns in order."""

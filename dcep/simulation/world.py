@@ -23,7 +23,7 @@ class World:
 
     def record(self, recorder: Recorder, power: Power, sinks: Sequence[int], end_ns: int) -> None:
         recorder.row("phases", (*self.phases, end_ns))
-        recorder.beacons(self.network.beacon_totals())
+        recorder.network_totals(self.network)
         for node in range(len(self.roles.labels)):
             recorder.record(power.energy(node))
         record_terrain(recorder, self.terrain, sinks)

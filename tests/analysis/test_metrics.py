@@ -1,7 +1,7 @@
 import polars as pl
 
 from dcep.archive.schema import RUN_TABLES
-from tests.support import metrics
+from tests.support import metrics, summaries
 
 
 def log(**given):
@@ -59,3 +59,29 @@ def test_overhead_worked_by_hand():
 def test_nothing_to_measure_is_null():
     found = metrics(log())
     assert (found["delivery_ratio"], found["delay_mean_s"], found["delay_p95_s"]) == (None, None, None)
+    assert (found["air_bytes"], found["deployed"]) == (None, None)
+
+
+def table(columns, *rows):
+    return pl.DataFrame(rows, dict.fromkeys(columns.split(), pl.Int32), orient="row")
+
+
+def test_deployed_worked_by_hand():
+    found = summaries(
+        log(
+            queries=table("query_id", *zip(range(5))),
+            operators=table("query_id operator_id", *((query, id) for query in range(5) for id in range(4))),
+            # Replicas and generations count once.
+            hosts=table("query_id operator_id replica", (0, 0, 0), (0, 0, 1), (0, 0, 1000), (0, 1, 0)),
+            shares=table(
+                "query_id operator_id serving_query_id serving_operator_id",
+                (2, 3, 1, 0),  # by way of another
+                (1, 0, 0, 0),
+                (1, 1, 0, 1),
+                (1, 2, 0, 2),  # which never ran
+            ),
+            computations=table("query_id serving_query_id serving_generation", (3, 0, 1)),
+        )
+    )
+    assert found["query_metrics"]["deployed"].to_list() == [0.5, 0.5, 0.25, 0.25, 0]
+    assert found["metrics"]["deployed"].item() == 0.3

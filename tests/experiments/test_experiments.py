@@ -40,6 +40,8 @@ def test_the_scalability_study(tmp_path):
     # As in the paper, the same events cross every link with CEP and without.
     assert wired["event_messages"].to_list() == ((wired["brokers"] + 1) * wired["events"]).to_list()
     assert (wired["ack_messages"] > 0).to_list() == wired["cep"].to_list()
+    assert (wired["air_bytes"] == wired["overhead_bytes"] + 30 * wired["overhead_messages"]).all()
+    assert set(runs.select("cep", "deployed").rows()) == {(True, 1), (False, None)}
     busiest = wired.filter("cep", operators=4)["run_id"].item()
     assert archive.table("events").filter(run_id=busiest, node=1).collect().height == 4 * 20
 

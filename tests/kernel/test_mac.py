@@ -164,3 +164,14 @@ def test_one_interferer_spares_a_slow_frame_and_destroys_a_fast_one():
     assert survival[1] > 0.9999 > survival[2] > 0.9 > survival[5.5] > survival[11]
     assert survival[11] < 1e-20
     assert all(sorted(error_rates(mbps)) == list(error_rates(mbps)) for mbps in survival)
+
+
+@pytest.mark.parametrize(
+    ("down_ns", "sent"), [(NEVER, [(1, 264), (1, 14)]), (QUIET - 1, [(7, 7 * 264), (0, 0)])]
+)
+def test_the_air_counts_each_attempt_and_ack_on_its_sender(down_ns, sent):
+    scene = Scene([(0, 1, 0, down_ns)])
+    before = scene.run(QUIET).network.air_totals()
+    scene.send(QUIET, 0, 1, 200)
+    scene.hops()
+    assert (np.array(scene.network.air_totals().tolist()) - before.tolist()).tolist() == [*map(list, sent)]

@@ -138,7 +138,7 @@ def test_two_consumers_side_by_side_share_their_computations(drive, tmp_path):
     )
     assert (apart["hosts"].height, shared["hosts"].height) == (18, 9)
     assert sorted(answers(shared)) == sorted(answers(apart)) == sorted(WHOLE * 2)
-    assert metrics(shared)["reused_share"] == 0.5
+    assert (metrics(shared)["reused_share"], metrics(shared)["deployed"]) == (0.5, 1)
     assert metrics(shared)["overhead_messages"] < metrics(apart)["overhead_messages"]
 
 

@@ -3,7 +3,8 @@
 import polars as pl
 
 from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
-from dcep.analysis.metrics import proximities, ranges
+from dcep.analysis.metrics import deployment, proximities, ranges
+from dcep.analysis.metrics.deployment import GENERATION
 from dcep.analysis.metrics.quotients import Tables, quotient
 from dcep.archive.schema import traffic_of
 from dcep.units import SECOND
@@ -11,7 +12,6 @@ from dcep.units import SECOND
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _PARTS = [f"{part}_ns" for part in DELAY_PARTS]
 _USAGES = [f"{name}_bytes" for name in ("usage", *BOUNDS)]
-_GENERATION = 1000  # what each adds to `replica`
 _JOULE = 10**9  # nanojoules
 
 
@@ -21,12 +21,14 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
     traffic = pl.concat([traffic_of(tables("messages"), "run_id"), tables("traffic")], how="diagonal")
     discards = tables("discards").group_by(*_QUERY, "cause").len()
     totals = [frame.collect(engine="streaming").lazy() for frame in (traffic, discards, event_delays(tables))]
+    totals.append(deployment.operators(tables))
     queries = tables("queries").select(*_QUERY, "selectivity_asked", inputs="readings")
 
     runs = tables("runs").select(_RUN).collect()
     of_runs = [
         tables("readings").group_by(_RUN).len("readings"),
         tables("beacons").group_by(_RUN).agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
+        tables("air").group_by(_RUN).agg(air_bytes=pl.col("bytes").sum()),
         queries.group_by(_RUN).agg(
             pl.col("inputs").sum(), pl.col("selectivity_asked").filter(query_id=0).first()
         ),
@@ -65,11 +67,17 @@ def event_delays(tables: Tables) -> pl.LazyFrame:
 
 
 def _shared_parts(
-    tables: Tables, keys: list[str], traffic: pl.LazyFrame, discards: pl.LazyFrame, delays: pl.LazyFrame
+    tables: Tables,
+    keys: list[str],
+    traffic: pl.LazyFrame,
+    discards: pl.LazyFrame,
+    delays: pl.LazyFrame,
+    operators: pl.LazyFrame,
 ) -> list[pl.LazyFrame]:
     dropped, cause = pl.col("len"), pl.col("cause")
     return [
         tables("expected").group_by(keys).len("expected"),
+        operators.group_by(keys).agg(operators=pl.len(), ran=pl.col("ran").count()),
         discards.group_by(keys).agg(
             late_events=dropped.filter(cause == "late").sum(),
             shed_events=dropped.filter(cause.str.starts_with("shed_")).sum(),
@@ -88,7 +96,7 @@ def _sums(rows: pl.DataFrame, keys: list[str], parts: list[pl.LazyFrame]) -> pl.
     joined = rows.lazy()
     for part in parts:
         joined = joined.join(part, on=keys, how="left", maintain_order="left")
-    counts = pl.selectors.by_name(COUNTS, require_all=False)
+    counts = pl.selectors.by_name(COUNTS, require_all=False).exclude("air_bytes")  # a log may lack it
     joined = joined.with_columns(counts.fill_null(0).cast(pl.Int64))
     # What is left of a single run fits in memory, and streaming takes twice as long to set up.
     return joined.collect(engine="streaming" if rows["run_id"].n_unique() > 1 else "in-memory")
@@ -100,6 +108,7 @@ def _finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         *keys,
         *COUNTS[:4],
         quotient("delivery_ratio", delivered, sums["expected"]),
+        quotient("deployed", sums["ran"], sums["operators"]),
         quotient("delay_mean_s", sums["delay_ns"], delivered, SECOND),
         quotient("delay_p95_s", sums["delay_p95_twentieths"], scale=20 * SECOND),
         *(quotient(f"delay_{part}_s", sums[f"{part}_ns"], delivered, SECOND) for part in DELAY_PARTS),
@@ -141,10 +150,10 @@ def _moves(tables: Tables) -> pl.LazyFrame:
     moves = tables("migrations")
     anew = (
         tables("hosts")
-        .filter(pl.col("replica") >= _GENERATION)
+        .filter(pl.col("replica") >= GENERATION)
         .select(*operator, later="replica", hosted_ns="time_ns")
     )
-    replaced = moves.join(anew, on=operator).filter(pl.col("later") >= pl.col("replica") + _GENERATION)
+    replaced = moves.join(anew, on=operator).filter(pl.col("later") >= pl.col("replica") + GENERATION)
     moves = moves.join(replaced.group_by(move).agg(pl.col("hosted_ns").min()), on=move, how="left")
     moves = moves.join(tables("queries").select(*_QUERY, left_ns="end_ns"), on=_QUERY)
     longest_ns = (pl.min_horizontal("hosted_ns", "left_ns") - pl.col("time_ns")).clip(0)
