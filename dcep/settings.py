@@ -35,10 +35,7 @@ SecondsOrInf = Annotated[
 
 
 class Settings(BaseModel):
-    """A validated, immutable block of config.
-
-    A run's id leaves out fields that are at their default here, so such a default never changes.
-    """
+    """A validated, immutable block of config."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 

@@ -1,6 +1,6 @@
 """Reads an archive, from a folder or a zip, as data only."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dcep.archive.manifest import PACKED, checked_manifest, json_object, read_bytes
-from dcep.archive.schema import MANIFEST, MESSAGES, TIMINGS, file_name
+from dcep.archive.migration import is_later_table, migrated
+from dcep.archive.schema import MANIFEST, MESSAGES, RUN_TABLES, STUDY, TIMINGS, file_name
 from dcep.archive.zipped import opened
 from dcep.errors import InputError
 from dcep.settings import choices
@@ -59,6 +60,7 @@ class Archive:
         self._zipped = opened(self.source) if self.source.is_file() else None
         self._checked: dict[str, list[Path]] = {}
         self.manifest = checked_manifest(self.path(MANIFEST), self.source / MANIFEST)
+        self.version: int = self.manifest["format_version"]
         self.left_out: list[str] = self.manifest.get(PACKED, {}).get("left_out", [])
         self.names = [name for name in self.manifest["tables"] if name not in self.left_out]
 
@@ -78,20 +80,26 @@ class Archive:
         """A table's, which are whole and have as many rows as the manifest says."""
         if name not in self._checked:
             shown = self.source / file_name(name)
-            if name in self.left_out:
+            if name in self.left_out or (self.left_out and is_later_table(name, self.version)):
                 raise InputError(f"{self.source}: was packed as a summary, without the table {name}")
             if name not in self.names:
                 raise InputError(f"{self.source}: has no table {name!r}; {choices(name, self.names)}")
             files = _files(self.path(file_name(name)), shown)
             with readable(shown):
                 rows = sum(pq.read_metadata(file).num_rows for file in files)
-            if rows != (listed := self.manifest["tables"][name]["rows"]):
+            if rows != (listed := self.rows(name)):
                 raise InputError(f"{shown}: has {rows:,} rows, and the manifest says {listed:,}")
             self._checked[name] = files
         return self._checked[name]
 
     def table(self, name: str) -> pl.LazyFrame:
+        """One that its format version did not have yet is empty."""
+        if is_later_table(name, self.version) and MESSAGES in self.names:
+            return pl.LazyFrame(schema={"run_id": pl.String, **RUN_TABLES[name]})
         return _scan(self.files(name))
+
+    def rows(self, name: str) -> int:
+        return int(self.manifest["tables"].get(name, {"rows": 0})["rows"])
 
     def summary(self, name: str) -> pl.DataFrame:
         """One of the tables that are small enough to hold."""
@@ -100,12 +108,23 @@ class Archive:
             schema = table.collect_schema()
             if schema.get("run_id") != pl.String:
                 raise InputError(f"{shown}: expected a column run_id, of text")
-            if self.manifest["tables"][name]["rows"] * len(schema) > MAX_SUMMARY_CELLS:
+            if self.rows(name) * len(schema) > MAX_SUMMARY_CELLS:
                 raise InputError(f"{shown}: has more than the limit of {MAX_SUMMARY_CELLS:,} values")
             return table.collect()
 
     def json(self, name: str) -> dict[str, Any]:
-        return json_object(read_bytes(self.path(name), self.source / name), self.source / name)
+        plain = json_object(read_bytes(self.path(name), self.source / name), self.source / name)
+        return migrated(plain, self.version) if name == STUDY else plain
+
+    def config(self, run: Mapping[str, Any]) -> dict[str, Any]:
+        """Of a row of the table runs, in today's keys."""
+        return migrated(self.stored_config(run), self.version)
+
+    def stored_config(self, run: Mapping[str, Any]) -> dict[str, Any]:
+        """As it was written, which is what the run's id stands for."""
+        text = run.get("config")
+        shown = f"{self.source / file_name('runs')}: the config of run {run['run_id']}"
+        return json_object(text if isinstance(text, str) else None, shown)
 
     def csv(self, name: str, **options: Any) -> pl.DataFrame:
         with readable(self.source / name):

@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from dcep.archive.manifest import json_object
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import RUN_TABLES, file_name
 from dcep.errors import InputError
@@ -37,9 +36,7 @@ class RunLog:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        text = self.row.get("config")
-        shown = f"{self.archive.source / file_name('runs')}: the config of run {self.run_id}"
-        return json_object(text if isinstance(text, str) else None, shown)
+        return self.archive.config(self.row)
 
     @property
     def has_messages(self) -> bool:
@@ -48,17 +45,14 @@ class RunLog:
 
     def scan(self, name: str) -> pl.LazyFrame:
         table = log_table(self.archive, name)
-        if self._rows("runs") > 1:
+        if self.archive.rows("runs") > 1:
             table = table.filter(run_id=self.run_id)
         return table.select(*RUN_TABLES[name])
 
     def _collect(self, name: str) -> pl.DataFrame:
         """A query costs a millisecond whatever it finds, and a short run is simulated in thirty."""
         table = self.scan(name)
-        return table.collect() if self._rows(name) else _empty(name)
-
-    def _rows(self, name: str) -> int:
-        return int(self.archive.manifest["tables"][name]["rows"])
+        return table.collect() if self.archive.rows(name) else _empty(name)
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:

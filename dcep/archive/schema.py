@@ -2,7 +2,7 @@
 
 import polars as pl
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 TIMINGS = "timings.csv"
 MESSAGES = "messages"  # the one table that is a folder of files

@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis.spec import same_value
-from dcep.archive.manifest import json_object
 from dcep.archive.reader import Archive
 from dcep.archive.schema import file_name
 from dcep.errors import InputError
@@ -34,16 +33,10 @@ class StoredInput:
         return self.path
 
 
-def stored_config(archive: Archive, run: Mapping[str, Any]) -> dict[str, Any]:
-    text = run.get("config")
-    shown = f"{archive.source / file_name('runs')}: the config of run {run['run_id']}"
-    return json_object(text if isinstance(text, str) else None, shown)
-
-
 def configs_of(archive: Archive) -> FlatConfigs:
     runs, inputs, configs = archive.summary("runs"), archive.manifest["inputs"], {}
     for run in runs.iter_rows(named=True):
-        plain = stored_config(archive, run) if "config" in run else _listed(run)
+        plain = archive.config(run) if "config" in run else _listed(run)
         configs[run["run_id"]] = {
             key: StoredInput(inputs[value], value) if "." in key and value in inputs else value
             for key, value in _choices(plain).items()

@@ -14,7 +14,7 @@ from dcep.archive.manifest import PACKED
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import RUN_TABLES, SUMMARY_TABLES, file_name
 from dcep.errors import InputError
-from dcep.sharing.configs import NOT_KEYS, stored_config
+from dcep.sharing.configs import NOT_KEYS
 from dcep.sharing.findings import Finding, by_this_simulator
 from dcep.sharing.inputs import Inputs, has_digest
 from dcep.sharing.packing import sha256
@@ -140,7 +140,7 @@ def check_configs(tables: Tables, recipe: Recipe) -> Iterator[Finding]:
         yield Finding("unchecked", "configs", "the ids and keys of this study's runs, except by a rerun")
         return
     for run in tables.runs.iter_rows(named=True):
-        plain = stored_config(archive, run)
+        plain = archive.stored_config(run)
         for key in (key for key in run if key not in NOT_KEYS and key.partition(".")[0] in plain):
             if not _agrees(run[key], wanted := _value_at(plain, key)):
                 raise InputError(f"run {run['run_id']}: {key} is {run[key]!r}, but {wanted!r} in its config")

@@ -15,6 +15,7 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis.metrics import summary_tables
+from dcep.archive.migration import identifying, migrated
 from dcep.archive.reader import Archive
 from dcep.archive.runfile import Write, write_run
 from dcep.archive.schema import RUN_TABLES, STUDY
@@ -24,10 +25,9 @@ from dcep.experiments.base import Experiment
 from dcep.identity import identifier
 from dcep.placement._plug_ins.field import built_by
 from dcep.settings import component_class, kinds, validated
-from dcep.sharing.configs import stored_config
 from dcep.sharing.inputs import Inputs, base_name
 from dcep.sharing.plug_ins import as_data, from_own_copy, named_in, own_copy
-from dcep.simulation.base import Config, InputFile
+from dcep.simulation.base import Config
 from dcep.simulation.sorts import checked, sort_of
 
 Run = dict[str, Any]  # a row of the table runs
@@ -45,8 +45,8 @@ class Recipe:
         """Whether its runs have configs, and fill the tables of the log."""
         return any(name in RUN_TABLES for name in self._archive.manifest["tables"])
 
-    def run_id(self, plain: dict[str, Any]) -> str:
-        return identifier(plain)
+    def run_id(self, stored: dict[str, Any]) -> str:
+        return identifier(stored)
 
     def repeatable(self, run: Run) -> bool:
         return False
@@ -82,7 +82,7 @@ class Simulations(Recipe, ABC):
         return True
 
     def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
-        write_run(scratch / "run.zip", self._simulation(stored_config(self._archive, run)))
+        write_run(scratch / "run.zip", self._simulation(self._archive.config(run)))
         (summary,) = writer.write_runs({run["run_id"]: scratch / "run.zip"}).values()
         writer.write_summary("runs", pl.DataFrame([run | {"digest": summary.digest}]))
         for name, frame in summary_tables(writer.table).items():
@@ -99,20 +99,20 @@ class Sweep(Simulations):
         super().__init__(archive, inputs)
         self._lack = cache(_lack)
 
-    def run_id(self, plain: dict[str, Any]) -> str:
+    def run_id(self, stored: dict[str, Any]) -> str:
+        """Today's code only says which of the keys name input files."""
+        plain, identity = (read(stored, self._archive.version) for read in (migrated, identifying))
         with built_by(partial(as_data, self._inputs.digests)):
             config = validated(sort_of(plain), plain)
-            return identifier(config.identity(self._recorded(config)))
-
-    def _recorded(self, config: Config) -> Iterator[InputFile]:
         for group, key, path in _input_paths(config):
             if path not in self._inputs.digests:
                 raise InputError(f"{group}.{key}: the manifest has no digest of {path}")
-            yield InputFile(group, key, path, self._inputs.digests[path])
+            identity[group][key] = self._inputs.digests[path]
+        return identifier(identity)
 
     def lacks(self, run: Run) -> list[str]:
         try:
-            named = named_in(stored_config(self._archive, run).get("placement"))
+            named = named_in(self._archive.config(run).get("placement"))
         except InputError:  # which the check of configs reports
             return []
         return [lack for kind, digest in dict.fromkeys(named) if (lack := self._lack(kind, digest))]

@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
@@ -123,10 +123,10 @@ class Config(Settings):
             for key, path in part.input_files().items():
                 yield InputFile(group, key, getattr(part, key), file_digest(path))
 
-    def identity(self, inputs: Iterable[InputFile] | None = None) -> dict[str, Any]:
-        """Given its `inputs`, it opens no file."""
-        identity = self.model_dump(mode="json", exclude={"log"}, exclude_defaults=True)
-        for file in self.inputs() if inputs is None else inputs:
+    def identity(self) -> dict[str, Any]:
+        """Keys at their defaults count too: one id must not name two behaviours when a default changes."""
+        identity = self.model_dump(mode="json", exclude={"log"})
+        for file in self.inputs():
             identity[file.group][file.key] = file.digest
         return identity
 

@@ -1,6 +1,5 @@
 """Turns a CEP run into a case, so that ns-3 can carry the same datagrams over the same movement."""
 
-import json
 from pathlib import Path
 
 import polars as pl
@@ -21,7 +20,7 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
     if runs.is_empty():
         raise InputError(f"{folder}: no run {run_id}")
     run = runs.row(0, named=True)
-    config = json.loads(run["config"])
+    config = archive.config(run)
     if config["network"]["kind"] != "olsr":
         raise InputError(f"{folder}: expected a run on network=olsr, found {run['network']}")
 

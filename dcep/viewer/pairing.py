@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from dcep.archive.manifest import json_object
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
 from dcep.errors import InputError
@@ -27,9 +26,9 @@ def counterpart(archive: Archive, log: RunLog, policy: str) -> str:
     """The id of the other run that has this policy, and differs from `log` in nothing else."""
     runs = archive.summary("runs").filter(pl.col("placement") == policy, pl.col("run_id") != log.run_id)
     found = [
-        run_id
-        for run_id, config in runs.select("run_id", "config").iter_rows()
-        if set(differences(log.config, json_object(str(config), archive.source))) <= {"placement"}
+        run["run_id"]
+        for run in runs.iter_rows(named=True)
+        if set(differences(log.config, archive.config(run))) <= {"placement"}
     ]
     if len(found) == 1:
         return str(found[0])

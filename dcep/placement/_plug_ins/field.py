@@ -80,9 +80,8 @@ def _built(value: Any) -> Any:
 
 
 def _stored(policy: Policy, info: SerializationInfo) -> dict[str, Any]:
-    """A plug-in's defaults count for a run's id, so that a peer can check the id without the plug-in."""
-    digest, brief = digest_of(policy), info.exclude_defaults and is_packaged(policy.kind)
-    return policy.model_dump(mode=info.mode, exclude_defaults=brief) | ({DIGEST: digest} if digest else {})
+    digest = digest_of(policy)
+    return policy.model_dump(mode=info.mode) | ({DIGEST: digest} if digest else {})
 
 
 AnyPolicy = Annotated[Policy, BeforeValidator(_built), PlainSerializer(_stored)]

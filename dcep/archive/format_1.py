@@ -1,0 +1,188 @@
+"""What format version 1 took for granted: the tables that its runs logged, and the defaults in its code.
+
+Its run ids leave out the keys at these defaults. This describes stored files, so it never follows the code.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+Plain = dict[str, Any]
+
+# fmt: off
+LOGGED = frozenset({
+    "messages", "contents", "traffic", "carried", "receptions", "beacons", "readings", "attributes",
+    "queries", "operators", "hosts", "removals", "unplaced", "activations", "reconfigurations", "plans",
+    "migrations", "usage", "shares", "feeds", "events", "discards", "expected", "notifications", "nodes",
+    "trajectories", "links", "faults", "energy", "phases", "proximities", "subscriptions", "publications",
+    "due", "deliveries", "fates", "refusals", "broadcasts", "visits", "discoveries", "memberships", "ranges",
+    "computations",
+})
+
+_RADIO: Plain = {
+    "broadcast_rate_mbps": 1.0, "queue_packets": 500, "queue_lifetime_s": 0.5, "edge_loss": 0.0,
+    "path_loss_exponent": 3.0,
+}
+_OLSR = _RADIO | {
+    "data_rate_mbps": 11.0, "max_attempts": 7, "hop_limit": 64, "hello_interval_s": 2.0, "tc_interval_s": 5.0,
+    "link_feedback": False,
+}
+_CARRYING = _OLSR | {"buffer_bytes": 5_000_000, "lifetime_s": 3600.0, "drop": "oldest", "offer_delay_s": 0.05}
+_AREA = {"neighbour_at_start": False}
+_REPLAY: Plain = {"speed_factor": 1.0} | dict.fromkeys([
+    "format", "columns", "coordinates", "dimensions", "day_first", "decimal", "time_unit", "period_s",
+    "max_gap_s", "always_present",
+])
+_SENSORS = {"period_s_by_stream": {}, "stratified": False, "attributes": {}}
+_COORDINATES = {"probes": 24, "later_probes": 6, "probe_s": 0.25, "candidates": 3}
+_LOCATION = {"period_s": 0.0, "error_m": 0.0}
+
+# Of a block, by its key. `*` is each member of a list or a mapping.
+_BY_PLACE: dict[str, Plain] = {
+    **{
+        group: {"name": ""}
+        for group in (
+            "scenario", "network", "placement", "mobile_query", "adaptation", "cep", "splitting",
+            "activation", "dispatcher",
+        )
+    },
+    "workload": {"name": "", "payload_bytes": 0, "radius_m": 20.0},
+    **{
+        place: {"low": None, "high": None, "among": None}
+        for place in ("workload.attributes.*", "proximity.content.*", "proximity.others.*.content.*")
+    },
+    **{
+        place: {"name": "", "sink": None, "start_s": 0.0, "end_s": None, "lead_s": None}
+        for place in ("query", "queries.others.*")
+    },
+    "queries": {"others": [], "copies": 0, "sinks": 1, "gap_s": 0.0, "lifetime_s": None, "share": False},
+    "migration": {"name": "", "state_bytes": 0},
+    "resource_manager": {"name": "", "memory_above": 0.9},
+    "data_store": {"name": "", "capacity_events": None},
+    "middleware": {"placement_patience_s": None, "planning_s": 30.0, "answer_s": 3.0},
+    "objective": {
+        "usage": 1.0, "delay": 0.0, "energy": 0.0, "load": 0.0, "hop_s": 0.001, "rates": "declared",
+        "passing": 0.5, "declared_hz": {}, "window_s": 30.0,
+    },
+    "constraints": {"pinned": {}, "capacity": None, "capacities": {}, "delay_s": None},
+    "processing": {
+        "event_s": 0.0, "event_s_by_kind": {}, "speed_spread": 1.0, "speeds": {}, "queue_events": None,
+        "buffer_events": None, "partial_events": None, "shedding": "oldest",
+    },
+    "resources": {
+        "battery_j": None, "batteries": {}, "sending_w": 1.14, "receiving_w": 0.939, "processing_w": 1.0,
+        "idle_w": 0.0, "memory_bytes": None, "memories": {}, "retry_s": 1.0,
+    },
+    "faults": {
+        "scripted": [], "crash_every_s": None, "crash_for_s": 60.0, "crashing": "relays",
+        "outage_every_s": None, "outage_for_s": 10.0,
+    },
+    "faults.scripted.*": {"other": None, "for_s": None},
+    "proximity": {
+        "name": "", "announce_s": 1.0, "announcement_periods": 3.0, "gossip_probability": 1.0,
+        "gossip_distance_m": 200.0, "jitter_s": 0.01, "hold_s": 0.2, "group_bits": 24, "location": _LOCATION,
+    },
+    "proximity.location": _LOCATION,
+    "mobile_query.location": _LOCATION,
+}
+
+# What a block's `kind` adds to those.
+_BY_KIND: dict[str, dict[str, Plain]] = {
+    "network": {
+        "radio": _RADIO,
+        "olsr": _OLSR,
+        "epidemic": _CARRYING,
+        "prophet": _CARRYING | {"encounter": 0.75, "transitivity": 0.25, "ageing": 0.98, "unit_s": 30.0},
+        "spray_and_wait": _CARRYING | {"copies": 8, "binary": True},
+        "ideal": {"hop_delay_s": 0.001},
+        "wired": {
+            "topology": "chain", "edges": None, "columns": None, "rate_mbps": 100.0, "delay_s": 0.001,
+            "queue_packets": 100,
+        },
+    },
+    "scenario": {
+        **dict.fromkeys(
+            [
+                "disaster_area", "ferries", "gauss_markov", "manhattan", "random_direction", "random_walk",
+                "reference_point_group", "stages",
+            ],
+            _AREA,
+        ),
+        "random_waypoint": _AREA | {"steady_state": False},
+        "trace": _REPLAY | {
+            "nodes": None, "sink_at": None, "sources_at": None, "pick": "longest_present",
+            "pick_over_s": 600.0,
+        },
+    },
+    "workload": {"bursty": _SENSORS, "periodic": _SENSORS, "poisson": _SENSORS, "trace": _REPLAY},
+    "placement": {
+        "mopa": _COORDINATES,
+        "relaxation": _COORDINATES,
+        "bellman_ford": {"gather_s": 0.1, "settle_s": 2.5},
+        "fermat": {"bounded": True, "flood_s": 1.0},
+        "neighbor_exploration": {"threshold": 0.01, "probe_s": 0.25},
+        "centralized": {"subscribe": False},
+        "remote_areas": {"areas": None, "ferries": None, "without_ferries": "fail"},
+    },
+    "resource_manager": {
+        "thresholds": {"battery_below": 0.1},
+        "rationing": {"mission_s": 3600.0, "advance": 0.05},
+    },
+}
+
+_OPTIONS = {
+    "cep": "progress", "splitting": "operators", "activation": "largest_first",
+    "resource_manager": "thresholds", "data_store": "volatile", "dispatcher": "first_copy",
+    "adaptation": "none", "migration": "freeze",
+}
+# fmt: on
+
+
+def _of_block(place: str, kind: object) -> Plain:
+    return _BY_PLACE[place] | _BY_KIND.get(place, {}).get(str(kind), {})
+
+
+def _whole(*places: str) -> Plain:
+    return {place: _BY_PLACE[place] for place in places}
+
+
+# Of a whole config, by the first of these keys that it has.
+_BY_SORT: dict[str, Plain] = {
+    "mobile_query": _whole("processing"),
+    "placement": {
+        **{group: _of_block(group, kind) | {"kind": kind, "name": kind} for group, kind in _OPTIONS.items()},
+        **_whole("objective", "constraints", "processing", "resources", "queries", "faults"),
+        "linger_s": None,
+        "proximity": None,
+    },
+    "proximity": _whole("faults", "resources"),
+}
+
+
+def blocks(plain: Any, place: str) -> list[Plain]:
+    """Those at a dotted key. The policies of `automatic`'s classes count as `placement`."""
+    found = [plain]
+    for part in place.split("."):
+        found = [inner for outer in found for inner in _members(outer, part)]
+    if place == "placement":
+        automatic = [policy for policy in found if isinstance(policy, dict) and not _is_plug_in(policy)]
+        found += blocks(automatic, "*.classes.*.placement")
+    return [block for block in found if isinstance(block, dict)]
+
+
+def _members(outer: Any, part: str) -> list[Any]:
+    if isinstance(outer, dict):
+        return list(outer.values()) if part == "*" else [outer.get(part)]
+    return outer if isinstance(outer, list) and part == "*" else []
+
+
+def _is_plug_in(block: Plain) -> bool:
+    return "source_digest" in block
+
+
+def defaults_in(config: Plain) -> Iterator[tuple[Plain, Plain]]:
+    """Each block with its defaults, before the blocks inside it. A plug-in's keys all counted."""
+    yield config, next((defaults for key, defaults in _BY_SORT.items() if key in config), {})
+    for place in _BY_PLACE:
+        for block in blocks(config, place):
+            if not _is_plug_in(block):
+                yield block, _of_block(place, block.get("kind"))

@@ -1,0 +1,54 @@
+"""What the data of an earlier format version means today. Plain data in and out; no file is rewritten.
+
+docs/architecture.md says how to add a version.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from dcep.archive import format_1
+from dcep.archive.format_1 import Plain, blocks
+from dcep.archive.schema import FORMAT_VERSION, RUN_TABLES
+
+
+def _from_1(plain: Plain) -> None:
+    for block, defaults in format_1.defaults_in(plain):
+        _supply(block, defaults)
+
+
+# By the version that each starts from.
+_STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1}
+_LOGGED = {1: format_1.LOGGED}
+
+
+def migrated(stored: Plain, version: int) -> Plain:
+    """A run's config or a study's description, with each key that it lacks at the value that it meant."""
+    plain: Plain = _copy(stored)
+    for earlier in range(version, FORMAT_VERSION):
+        _STEPS[earlier](plain)
+    return plain
+
+
+def identifying(stored: Plain, version: int) -> Plain:
+    """The part of a config that its run's id is a digest of, once input files' content is put in."""
+    plain: Plain = _copy(stored)
+    plain.pop("log", None)
+    if version == 1:
+        for block, defaults in format_1.defaults_in(plain):
+            for key in [key for key in defaults if key in block and block[key] == defaults[key]]:
+                del block[key]
+    return plain
+
+
+def is_later_table(name: str, version: int) -> bool:
+    """Whether the log has gained it since."""
+    return name in RUN_TABLES and name not in _LOGGED.get(version, RUN_TABLES)
+
+
+def _supply(block: Plain, meant: Plain) -> None:
+    block.update({key: _copy(value) for key, value in meant.items() if key not in block})
+
+
+def _copy(plain: Any) -> Any:
+    return json.loads(json.dumps(plain))
