@@ -10,6 +10,7 @@ defaults:
   - mobile_query: null  # the query's range follows its consumer: see docs/mobile_queries.md
   - adaptation: none  # when operators move, and how: see docs/adaptation.md
   - migration: freeze
+  - transport: adaptive  # how messages get through: see docs/transport.md
   - cep: progress  # the other components of a node: see docs/components.md
   - splitting: operators
   - activation: largest_first
@@ -18,7 +19,7 @@ defaults:
   - dispatcher: first_copy
 
 seed: 1
-buffer_s: 0  # how long an operator may hold an event while it waits for earlier ones: 0 to inf
+buffer_s: .inf  # how long an operator may hold an event while it waits for earlier ones; less is inexact
 linger_s: null  # ends a run this long after its readings are over and all expected events are notified
 
 query:
@@ -82,10 +83,11 @@ faults:  # times count from the first reading
   outage_for_s: 10
 
 middleware:
-  resend_s: 1.0  # wait for an end-to-end acknowledgement, or for a route
+  resend_s: 1.0  # the least wait for an acknowledgement; with transport=fixed_timer, each wait
   resend_jitter: 0.25  # each wait is drawn within this fraction of resend_s
   marker_interval_s: 1.0  # the least time from a channel's last message to a progress marker
-  placement_patience_s: null  # for a route that a policy needs, before it gives up; null never does
+  placement_patience_s: 20  # for a route that a policy needs; null waits for ever
+  without_route: stay  # after that, operators run on the node that they have reached; or give_up
   planning_s: 30  # the longest that a policy's protocol runs
   answer_s: 3  # and that it waits for another node
   event_bytes: 64  # UDP payloads

@@ -7,8 +7,8 @@ placement:
   kind: automatic
   classes:  # `carry: false` routes by OLSR, as does any class on a network that cannot carry
     lm_hd: {placement: {kind: topology_tree}, carry: false}
-    lm_ld: {placement: {kind: remote_areas, without_ferries: sink}, carry: true}
-    hm_ld: {placement: {kind: remote_areas, without_ferries: sink}, carry: true}
+    lm_ld: {placement: {kind: remote_areas, retries: false}, carry: true}
+    hm_ld: {placement: {kind: remote_areas, retries: false}, carry: true}
     hm_hd: {placement: {kind: one_hop_neighbors}, carry: true}
   window_s: 120  # over which a node's observations count
   report_s: 30  # between a source's reports to the sink

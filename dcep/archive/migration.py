@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dcep.archive import format_1
-from dcep.archive.format_1 import Plain, blocks
+from dcep.archive.format_1 import Plain
 from dcep.archive.schema import FORMAT_VERSION, RUN_TABLES
 
 

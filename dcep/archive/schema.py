@@ -39,6 +39,15 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "operator_id": _SMALL,
         "acknowledged_id": _ID,
     },
+    "waits": {
+        "message_id": _ID,
+        "node": _NODE,
+        "destination": _NODE,
+        "kind": _TEXT,
+        "query_id": _SMALL,
+        "time_ns": _TIME,
+        "end_ns": _TIME,
+    },
     "traffic": {
         "query_id": _SMALL,
         "kind": _TEXT,
@@ -165,6 +174,15 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "operator_id": _SMALL,
         "event_id": _ID,
         "cause": _TEXT,
+    },
+    "stalls": {
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "replica": _SMALL,
+        "node": _NODE,
+        "events": pl.Int64(),
+        "input_id": _SMALL,
+        "progress_ns": _TIME,
     },
     "expected": {
         "query_id": _SMALL,

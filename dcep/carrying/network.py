@@ -176,6 +176,9 @@ class CarryingNetwork(Network):
     def route(self, node: int, destination: int) -> list[int] | None:
         return self._radio.route(node, destination)
 
+    def watch_routes(self, node: int) -> None:
+        self._radio.watch_routes(node)
+
     def neighbours(self, node: int) -> list[int]:
         return self._radio.neighbours(node)
 

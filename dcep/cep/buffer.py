@@ -20,6 +20,7 @@ class Parcel(NamedTuple):
     event: Event | None
     progress_ns: int  # no later parcel holds an event of this time or earlier
     rank: int = 0  # among the producer's simultaneous events; kept only where producers must be compared
+    numbered: bool = True  # or else a marker that may be lost: it has the next parcel's sequence number
 
     @property
     def time_ns(self) -> int:
@@ -46,16 +47,25 @@ class Channel:
     def __init__(self) -> None:
         self.progress_ns = NO_PROGRESS
         self.next = 0  # the first sequence number that is missing
-        self._ahead: dict[int, int] = {}
+        self._ahead: set[int] = set()
+        self._promised: dict[int, int] = {}  # progress, by the number of parcels that it waits for
 
-    def note(self, sequence: int, progress_ns: int) -> None:
-        if sequence != self.next:
-            self._ahead[sequence] = progress_ns
+    def note(self, parcel: Parcel) -> None:
+        sequence, _, progress_ns, _, numbered = parcel
+        if sequence > self.next:
+            if numbered:
+                self._ahead.add(sequence)
+            needed = sequence + numbered
+            self._promised[needed] = max(progress_ns, self._promised.get(needed, NO_PROGRESS))
             return
-        self.next += 1
-        while self.next in self._ahead:
-            progress_ns = max(progress_ns, self._ahead.pop(self.next))
+        if numbered:
             self.next += 1
+            while self._promised:
+                progress_ns = max(progress_ns, self._promised.pop(self.next, NO_PROGRESS))
+                if self.next not in self._ahead:
+                    break
+                self._ahead.remove(self.next)
+                self.next += 1
         if progress_ns > self.progress_ns:
             self.progress_ns = progress_ns
 
@@ -70,8 +80,10 @@ class OrderedChannel(Channel):
 
     def take(self, parcel: Parcel) -> list[Event]:
         """The events that no longer wait."""
-        first, self._events[parcel.sequence] = self.next, parcel.event
-        self.note(parcel.sequence, parcel.progress_ns)
+        first = self.next
+        if parcel.numbered:
+            self._events[parcel.sequence] = parcel.event
+        self.note(parcel)
         return [event for sequence in range(first, self.next) if (event := self._events.pop(sequence))]
 
 
@@ -104,8 +116,8 @@ class TupleBuffer:
 
     def admit(self, side: int, parcel: Parcel, now_ns: int) -> bool:
         """False if the parcel's event is refused as late: older than one that was released."""
-        sequence, event, progress_ns, rank = parcel
-        self._inputs[side].note(sequence, progress_ns)
+        sequence, event, _, rank, _ = parcel
+        self._inputs[side].note(parcel)
         for input in self._inputs:  # the slowest sets the pace
             if input.progress_ns <= self.progress_ns:
                 break
@@ -142,7 +154,26 @@ class TupleBuffer:
     def awaits(self, side: int, parcel: Parcel) -> bool:
         """Whether that is the next parcel of an input that holds the others back."""
         input = self._inputs[side]
-        return parcel.sequence == input.next and input.progress_ns == min(map(_progress_of, self._inputs))
+        return parcel.sequence <= input.next and input.progress_ns == min(map(_progress_of, self._inputs))
+
+    def laggards(self) -> list[tuple[int, int]]:
+        """The inputs that hold its oldest event back, each with its progress."""
+        oldest_ns = self.held[0].end_ns if self.held else NO_PROGRESS
+        return [
+            (side, each.progress_ns) for side, each in enumerate(self._inputs) if each.progress_ns < oldest_ns
+        ]
+
+    @property
+    def released_ns(self) -> int:
+        """It has released what came of this time or earlier, once `release` has been called."""
+        return max(self.progress_ns, self._released_ns)
+
+    def skip_to(self, time_ns: int) -> list[Held]:
+        """Gives up the events until then."""
+        skipped = [heapq.heappop(self.held) for each in list(self.held) if each.end_ns <= time_ns]
+        self._waits = deque(each for each in self._waits if each.end_ns > time_ns)
+        self.progress_ns = max(self.progress_ns, time_ns)
+        return skipped
 
     def clear(self) -> None:
         self.held.clear()

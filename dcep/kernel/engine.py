@@ -52,7 +52,7 @@ def _shortage(k: State) -> int:
         return GROW_LOG
     if run.logged_receptions + audience > k.receptions.size:
         return GROW_RECEPTIONS
-    if run.arrived + audience + 2 > k.arrivals.size:
+    if run.arrived + 2 * audience + 2 > k.arrivals.size:
         return GROW_ARRIVALS
     return 0
 

@@ -12,10 +12,11 @@ from dcep.kernel.neighbours import (
     write_hello,
     write_tc,
 )
+from dcep.kernel.notices import announce
 from dcep.kernel.packets import control_id, new_copy, new_packet
 from dcep.kernel.state import NONE, PAST, State
 from dcep.kernel.timers import FLUSH, set_timer
-from dcep.network.base import MAX_PAYLOAD_BYTES, NOBODY
+from dcep.network.base import MAX_PAYLOAD_BYTES, NOBODY, REROUTED
 from dcep.units import NEVER
 
 PACKET_HEADER_BYTES = 4
@@ -101,6 +102,10 @@ def receive_beacon(k: State, node: int, sender: int, first_copy: int) -> None:
             _receive_tc(k, node, copy.message)
             if copy.ttl > 1 and k.links[node, i].selector_check_ns != NEVER:
                 _post(k, node, copy.message, copy.ttl - 1)
+    router = k.routers[node]
+    if router.watching and router.routes_until_ns < router.updated_ns:
+        router.watching = False
+        announce(k, REROUTED + node)
 
 
 @compiled

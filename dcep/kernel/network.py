@@ -23,6 +23,7 @@ class KernelNetwork(Network):
         self._hops = self.tables["run"]["logged"]
         self._receptions = self.tables["run"]["logged_receptions"]
         self._audiences, self._audience_sizes = self.tables["audience"], self.tables["stations"]["audience"]
+        self._watching = self.tables["routers"]["watching"]
         self._finished = False
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
@@ -85,6 +86,9 @@ class KernelNetwork(Network):
             path.append(destination)
             destination = previous.item(node, destination)
         return path[::-1]
+
+    def watch_routes(self, node: int) -> None:
+        self._watching[node] = True
 
     def _links(self, node: int) -> Records:
         links: Records = self.tables["links"][node, : self.tables["routers"]["links"][node]]

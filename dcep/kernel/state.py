@@ -156,6 +156,7 @@ class Router:
     routes_until_ns: int  # when something that its row of `State.routes` rests on may expire
     routes_complete: bool
     relays_current: bool
+    watching: bool  # Python is to be told of the next beacon that outdates its routes
 
 
 class Link:

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+from dcep.adaptation.base import Adaptive
 from dcep.middleware.components.parts import Parts
 from dcep.middleware.medium import Medium
 from dcep.middleware.power import Power
 from dcep.middleware.records import Log
 from dcep.middleware.settings import MiddlewareSettings
 from dcep.traces.mobility.base import Roles
+from dcep.units import NEVER, nanoseconds
+
+LOOKS_PER_FAILURE = 6  # that a sink takes in the time after which it takes silence for a failure
 
 
 class Flow(NamedTuple):
@@ -44,3 +49,14 @@ class Context:
     event_ids: Iterator[int]
     readings_hz: Callable[[str], float]  # of a stream, as the deployment declares it
     truth: Truth | None  # only if the policy is an oracle
+
+    @cached_property
+    def failure_ns(self) -> int:
+        """For how long a query may stand still until it is placed anew; NEVER if sinks keep no watch."""
+        failure_s, adaptation = self.parts.transport.failure_s, self.parts.adaptation
+        trusts = isinstance(adaptation, Adaptive) and adaptation.failure_s is None
+        return NEVER if failure_s is None or trusts or self.buffer_ns < NEVER else nanoseconds(failure_s)
+
+    @cached_property
+    def history_ns(self) -> int:
+        return nanoseconds(self.parts.transport.history_s)

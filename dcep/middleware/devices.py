@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from dcep.middleware.medium import Medium
-from dcep.middleware.messages import Envelope
 from dcep.middleware.power import Power
 from dcep.middleware.records import Fault, Log
 from dcep.middleware.settings import ResourceSettings
 from dcep.network.base import Network
+from dcep.transport.base import Segment
 
 
 class Software:
@@ -18,7 +18,7 @@ class Software:
         """In a query. Only then can it have work left for when a fault is over."""
         return False
 
-    def receive(self, message_id: int, envelope: Envelope) -> None: ...
+    def receive(self, segment: Segment) -> None: ...
 
     def crash(self) -> None: ...
 
@@ -46,8 +46,8 @@ class Devices:
         self._labels = labels
         self._software = software
 
-    def _receive(self, message_id: int, envelope: Envelope) -> None:
-        self._software(envelope.destination).receive(message_id, envelope)
+    def _receive(self, segment: Segment) -> None:
+        self._software(segment.destination).receive(segment)
 
     def suffer(self, fault: Fault) -> None:
         self.medium.meanwhile(fault.time_ns, self._begin, fault)

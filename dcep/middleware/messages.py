@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dcep.cep.buffer import Parcel
+from dcep.cep.buffer import NO_PROGRESS, Parcel
 from dcep.cep.operators import Operator
 from dcep.network.base import SUMMARY_TAG
 from dcep.placement._mobility_classes import Observation
@@ -14,6 +14,7 @@ from dcep.placement.base import Policy
 
 if TYPE_CHECKING:
     from dcep.middleware.adapting.shipping import Transfer
+    from dcep.middleware.hosting.recovery import Donation
 
 
 class Kind(IntEnum):
@@ -72,6 +73,7 @@ class Terms(NamedTuple):
     generation: int = 0  # counts the times that it was placed anew
     mode: Mode | None = None  # only of a query that is reconfigured
     coordinator: int | None = None  # to which hosts report; only of a query that adapts
+    shuns: bool = False  # whether hosts that are out of reach are passed over, as after a failure
     pins: tuple[tuple[int, int], ...] = ()  # operators and their nodes
 
     @property
@@ -98,6 +100,7 @@ class Assignment(NamedTuple):
     children_at: tuple[Hosts, ...] | None = None  # where another node sent its children
     replica: int = 0
     alone: bool = True  # whether no other replica feeds the same parents
+    hosts: Hosts = ()  # of all its replicas
 
 
 class Subscription(NamedTuple):
@@ -238,10 +241,10 @@ class Status(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A datagram's worth of a moving operator."""
+    """A datagram's worth of an operator's state."""
 
     query: int
-    transfer: "Transfer"
+    transfer: "Transfer | Donation"
     size: int
     intact: bool = True  # or else its sender has lost the state
 
@@ -252,6 +255,29 @@ class Fetch(NamedTuple):
     query: int
     transfer: "Transfer"
     events: tuple[tuple[int, int], ...]  # ids and sizes
+
+
+class Release(NamedTuple):
+    """Tells a node of events that it made, and that it need keep no longer."""
+
+    query: int
+    key: Key  # of the operator that is done with them
+    events: tuple[int, ...]
+
+
+class StateRequest(NamedTuple):
+    """Asks a replica for its state, once that covers all events until `after_ns`."""
+
+    query: int
+    key: Key
+    after_ns: int
+
+
+class StateRefusal(NamedTuple):
+    """It has lost the state too, and will answer once it has one."""
+
+    query: int
+    key: Key
 
 
 class Relief(NamedTuple):
@@ -272,13 +298,22 @@ class Tap(NamedTuple):
     first: int  # the sequence number at which it joined
 
 
+class Replica(NamedTuple):
+    """As the sender of a channel. After each crash that cost it events, it begins a new one."""
+
+    number: int
+    of: int
+    life: int = 0
+    since_ns: int = NO_PROGRESS  # this channel lacks the events until then
+
+
 class Delivery(NamedTuple):
     """An event or a marker."""
 
     taps: tuple[Tap, ...]
     parcel: Parcel
     awaited: bool  # whether anyone waits for its progress
-    replica: int | None = None  # that sent it, if others feed the same ports
+    replica: Replica | None = None  # that sent it, if others feed the same ports
     lane: Lane | None = None  # if instances of its sender can overlap
     epoch: int = 0
     maker: int | None = None  # whose upstream buffer has it, if there are any
@@ -298,13 +333,10 @@ class Instruction(NamedTuple):
     body: Any
 
 
-class Ack(NamedTuple):
-    query: int
-
-
 Unacknowledged = Report | Call | Answer
 Adapting = Notice | Redirect | Order | Status
-Migrating = Piece | Fetch | Relief
+Migrating = Piece | Fetch | Release | Relief
+Recovering = StateRequest | StateRefusal
 Payload = (
     Subscription
     | FeedRequest
@@ -314,13 +346,6 @@ Payload = (
     | Unacknowledged
     | Adapting
     | Migrating
+    | Recovering
     | Instruction
 )
-
-
-class Envelope(NamedTuple):
-    origin: int
-    destination: int
-    sequence: int  # counts the payloads from origin to destination; an Ack repeats it
-    content: Payload | Ack
-    carried: bool  # or else routed

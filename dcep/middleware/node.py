@@ -10,20 +10,24 @@ from dcep.middleware.adapting.mover import Mover
 from dcep.middleware.adapting.watcher import Watcher
 from dcep.middleware.context import Context
 from dcep.middleware.devices import Software
+from dcep.middleware.endpoint import Endpoint
 from dcep.middleware.hosting.host import Host
 from dcep.middleware.hosting.merging import Merger
 from dcep.middleware.hosting.outlet import Outlet, Send
+from dcep.middleware.hosting.recovery import Donation
 from dcep.middleware.hosting.trail import Trail
 from dcep.middleware.messages import (
     APPLICATION,
     Answer,
     Call,
     Delivery,
-    Envelope,
     FeedRequest,
     Instruction,
     Payload,
+    Piece,
     Port,
+    Recovering,
+    Replica,
     Report,
     Status,
     Subscription,
@@ -35,20 +39,20 @@ from dcep.middleware.placing.placer import Placer
 from dcep.middleware.placing.view import Draws
 from dcep.middleware.reconfiguring.follower import Follower
 from dcep.middleware.sink import Sink
-from dcep.middleware.transport import Transport
+from dcep.transport.base import Segment
 
 
 class Node(Software):
     def __init__(self, id: int, context: Context) -> None:
         self._id = id
         self._context = context
-        self._transport = Transport(id, context)
-        self._trail = Trail(id, self._transport)
-        self.host = Host(id, context, self._transport, self._trail, self._outlet)
+        self._endpoint = Endpoint(id, context, self._handle)
+        self._trail = Trail(id, self._endpoint)
+        self.host = Host(id, context, self._endpoint, self._trail, self._outlet)
         draws = Draws(id, context.seed)
-        self._placer = Placer(id, context, self._transport, self._trail, self.host, draws)
-        self._follower = Follower(id, context, self._transport, self._placer, self.host)
-        self._caller = Caller(id, context, self._transport, draws, self.host.operators)
+        self._placer = Placer(id, context, self._endpoint, self._trail, self.host, draws)
+        self._follower = Follower(id, context, self._endpoint, self._placer, self.host)
+        self._caller = Caller(id, context, self._endpoint, draws, self.host.operators)
         self.sink = Sink(id, context, self._caller, self._placer, self._follower, self._trail, self._post)
         self._applications = self.sink.applications
         self._operators, self._activator = self.host.operators, self.host.activator
@@ -59,15 +63,13 @@ class Node(Software):
             self.host.when_installed = mover.settle
             mover.when_owned = Watcher(id, context, adaptation, mover, self._post).watch
 
-    def receive(self, message_id: int, envelope: Envelope) -> None:
-        payload = self._transport.receive(message_id, envelope)
-        if payload is not None:
-            self._handle(payload, envelope.origin)
+    def receive(self, segment: Segment) -> None:
+        self._endpoint.receive(segment)
 
     def _post(self, node: int, payload: Payload, then: Callable[[], None] | None = None) -> None:
         """To any node, this one too. `then` follows its acknowledgement."""
         if node != self._id:
-            self._transport.send(node, payload, then)
+            self._endpoint.send(node, payload, then)
             return
         later = partial(self._context.medium.after, 0, self._context.power.when_up, node)
         later(self._handle, payload, node)
@@ -81,7 +83,7 @@ class Node(Software):
             self._caller.receive(payload, origin)
         elif isinstance(payload, Subscription | FeedRequest):
             if payload.terms.mode:
-                self._transport.adopt(payload.query, payload.terms.mode)
+                self._endpoint.adopt(payload.query, payload.terms.mode)
             if isinstance(payload, Subscription):
                 self._placer.receive(payload)
             else:
@@ -92,6 +94,10 @@ class Node(Software):
             self._follower.follow(payload)
         elif isinstance(payload, Report | Status):
             self.sink.hear(payload, origin)
+        elif isinstance(payload, Recovering) or (
+            isinstance(payload, Piece) and isinstance(payload.transfer, Donation)
+        ):
+            self.host.recovery.receive(payload, origin)
         elif self._mover and not isinstance(payload, Instruction):
             self._mover.receive(payload)
 
@@ -118,7 +124,7 @@ class Node(Software):
             else:
                 self.host.shelf.put(key, port.side, parcel)
 
-    def _merged(self, port: Port, replica: int, parcel: Parcel) -> Parcel:
+    def _merged(self, port: Port, replica: Replica, parcel: Parcel) -> Parcel:
         if port not in self._mergers:
             self._mergers[port] = Merger(self._context.parts.dispatcher.filter())
         merger = self._mergers[port]
@@ -128,16 +134,18 @@ class Node(Software):
 
     def _outlet(self, destination: int) -> Outlet:
         local = destination == self._id
-        send: Send = self._deliver if local else partial(self._transport.send, destination)
-        return Outlet(self._context, self._mover.shipping.keeping(send) if self._mover else send, local)
+        send: Send = self._deliver if local else partial(self._endpoint.send, destination)
+        return Outlet(self._context, self._mover.upstream.keeping(send) if self._mover else send, local)
 
     @property
     def takes_part(self) -> bool:
-        return bool(self._operators or self.host.sources or self._applications or self._transport.busy)
+        return bool(self._operators or self.host.sources or self._applications or self._endpoint.busy)
 
     def crash(self) -> None:
         loses_events = not self._context.parts.data_store.survives_crash
-        self._transport.crash(loses_events)
+        self._endpoint.crash(loses_events)
+        if loses_events:
+            self.host.recovery.crash(self.host.shelf.waiting_for())
         self._activator.crash(loses_events)
         for source in self.host.sources.values() if loses_events else ():
             source.forget()
@@ -145,8 +153,9 @@ class Node(Software):
             self._mover.lose_events()
 
     def restart(self) -> None:
-        self._transport.restart()
+        self._endpoint.restart()
         self._activator.restart()
+        self.host.recovery.begin()
 
     def lose_memory(self) -> None:
         self._activator.lose_memory()
@@ -155,6 +164,7 @@ class Node(Software):
         self._activator.regain_memory()
 
     def close(self) -> None:
+        self._endpoint.close()
         self.host.close()
         if self._mover:
             self._mover.close()

@@ -32,12 +32,11 @@ class Overlay(Devices):
         seed: int,
         buffer_ns: int = 0,
         payload_bytes: dict[str, int] | None = None,
-        parts: Parts | None = None,
+        parts: Parts,
         keeps_readings: bool = False,
         readings_hz: Callable[[str], float] = lambda stream: 1.0,
         truth: Truth | None = None,
     ) -> None:
-        parts = parts or Parts()
         super().__init__(network, log, parts.resources, roles.labels, self._node)
         self._context = Context(
             self.medium,
@@ -93,6 +92,11 @@ class Overlay(Devices):
 
     def run(self, horizon_ns: int) -> int:
         end_ns = super().run(horizon_ns)
+        applications = (each for node in self._nodes.values() for each in node.sink.applications.items())
+        newest = {(query, application.generation) for query, application in applications}
         for id in sorted(self._nodes):
+            for (query, _, generation), hosted in sorted(self._nodes[id].host.operators.items()):
+                if (query, generation) in newest and id not in self.power.down:
+                    hosted.log_stalls()
             self._nodes[id].close()
         return end_ns

@@ -15,6 +15,26 @@ class Content(NamedTuple):
     acknowledged_id: int | None = None
 
 
+class Wait(NamedTuple):
+    message_id: int
+    node: int
+    destination: int
+    kind: str
+    query_id: int | None
+    time_ns: int
+    end_ns: int | None
+
+
+class Stall(NamedTuple):
+    query_id: int
+    operator_id: int
+    replica: int
+    node: int
+    events: int
+    input_id: int | None
+    progress_ns: int | None
+
+
 class Hosting(NamedTuple):
     time_ns: int
     query_id: int
@@ -136,6 +156,8 @@ class Discard(NamedTuple):
 
 Record = (
     Content
+    | Wait
+    | Stall
     | Derivation
     | Discard
     | Hosting

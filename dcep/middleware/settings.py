@@ -1,7 +1,7 @@
 """The middleware's timers and message sizes, and what processing costs a node."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -22,7 +22,8 @@ class MiddlewareSettings(Settings):
     marker_bytes: Size
     ack_bytes: Size
     subscription_bytes: Size
-    placement_patience_s: Seconds | None = None
+    placement_patience_s: Seconds | None = 20.0
+    without_route: Literal["stay", "give_up"] = "stay"
     planning_s: Period = 30.0
     answer_s: Period = 3.0
 

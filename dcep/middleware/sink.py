@@ -1,6 +1,8 @@
 """The queries that a node's application has issued, each with what plans, adapts or reconfigures it."""
 
 from collections.abc import Callable
+from functools import partial
+from math import inf
 
 from dcep.adaptation.base import Adaptive
 from dcep.cep.operators import Tree
@@ -14,7 +16,10 @@ from dcep.middleware.placing.office import Office, needs_a_plan
 from dcep.middleware.placing.placer import Placer
 from dcep.middleware.reconfiguring.follower import Follower
 from dcep.middleware.reconfiguring.reconfigurer import Reconfigurer
+from dcep.middleware.records import Planning
+from dcep.middleware.watchdog import Watchdog
 from dcep.placement.automatic import Automatic
+from dcep.units import NEVER
 
 
 class Sink:
@@ -39,6 +44,7 @@ class Sink:
         self._offices: dict[int, Office] = {}
         self._adapters: dict[int, Adapter] = {}
         self._reconfigurers: dict[int, Reconfigurer] = {}
+        self._watchdogs: dict[int, Watchdog] = {}
 
     def prepare(self, tree: Tree, terms: Terms) -> None:
         """The application is going to issue a query."""
@@ -74,10 +80,50 @@ class Sink:
                 self._adapters[terms.query].look()
         else:
             self._placer.subscribe(tree, terms)
+        if self._context.failure_ns < NEVER:
+            application, recover = self.applications[terms.query], partial(self._recover, tree, terms)
+            self._watchdogs[terms.query] = Watchdog(self._node, self._context, tree, application, recover)
+            self._watchdogs[terms.query].start(terms.from_ns)
+
+    def _recover(self, tree: Tree, first: Terms) -> None:
+        """Places a query anew. Sources replay what it needs, and the application drops what it has had."""
+        query, now, application = first.query, self._context.medium.now, self.applications[first.query]
+        if query in self._adapters:
+            self._adapters[query].recover()
+            return
+        if self._has_nowhere_else(tree, first._replace(generation=application.generation)):
+            return
+        self._context.log.record(Planning(now, now, query, "failure", "adopted"))
+        if query in self._reconfigurers:
+            self._reconfigurers[query].recover()
+            return
+        old = first._replace(generation=application.generation)
+        self._trail.withdraw(old.port(APPLICATION), self._node)
+        for leaf in tree if old.generation or not old.shares else ():  # the trail may be broken
+            if leaf.stream:
+                self._trail.withdraw(old.port(leaf.id), self._context.roles.sources[leaf.stream])
+        terms = application.next_generation(old, tree[-1], inf)._replace(
+            pushed=False, shares=False, shuns=True
+        )
+        if query in self._offices:
+            self._offices[query].terms = terms
+            self._offices[query].open(now)
+        else:
+            self._placer.subscribe(tree, terms)
+
+    def _has_nowhere_else(self, tree: Tree, terms: Terms) -> bool:
+        """Whether it depends on no node but the sink and its sources, as far as the sink knows."""
+        hosts, sources = self._placer.sent_to[terms.query, terms.generation], self._context.roles.sources
+        return all(
+            hosts.get(each.id) in ((self._node,), (sources[each.stream] if each.stream else self._node,))
+            for each in tree
+        )
 
     def unsubscribe(self, query: int) -> None:
         if reconfigurer := self._reconfigurers.pop(query, None):
             reconfigurer.stop()
+        if watchdog := self._watchdogs.pop(query, None):
+            watchdog.stop()
         if query in self._offices:
             self._offices[query].closed = True
         for generation in range(len(self.applications.pop(query).floors_ns)):

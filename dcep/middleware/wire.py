@@ -7,7 +7,6 @@ from dcep.cep.operators import Operator
 from dcep.middleware.context import Context
 from dcep.middleware.messages import (
     APPLICATION,
-    Ack,
     Adapting,
     Answer,
     Call,
@@ -20,6 +19,8 @@ from dcep.middleware.messages import (
     Order,
     Payload,
     Piece,
+    Recovering,
+    Release,
     Relief,
     Status,
     Subscription,
@@ -30,6 +31,7 @@ from dcep.middleware.records import Content
 from dcep.network.base import MAX_PAYLOAD_BYTES
 
 NUMBER_BYTES = 4  # also of an address or an id
+PIECE_BYTES = 1400
 
 
 def operator_size(operator: Operator) -> int:
@@ -41,6 +43,11 @@ def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> i
     if not payloads:
         return event_bytes
     return event_bytes + max(payloads.get(reading.stream, 0) for reading in event.behind())
+
+
+def piece_sizes(size: int) -> list[int]:
+    full, rest = divmod(size - 1, PIECE_BYTES)
+    return [PIECE_BYTES] * full + [rest + 1]
 
 
 def describe(payload: Payload, context: Context) -> tuple[int, int]:
@@ -57,7 +64,7 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
         return tag(payload.kind, payload.query), payload.size
     if isinstance(payload, Piece):
         return tag(Kind.MIGRATION, payload.query), payload.size
-    if isinstance(payload, Adapting | Fetch | Relief):
+    if isinstance(payload, Adapting | Fetch | Release | Relief | Recovering):
         kind = Kind.ADAPTATION if isinstance(payload, Adapting) else Kind.MIGRATION
         size = settings.marker_bytes + NUMBER_BYTES * _numbers_in(payload)
         return tag(kind, payload.query), min(size, MAX_PAYLOAD_BYTES)
@@ -71,14 +78,14 @@ def describe(payload: Payload, context: Context) -> tuple[int, int]:
     return tag(kind, payload.query), min(settings.subscription_bytes + extra, MAX_PAYLOAD_BYTES)
 
 
-def _numbers_in(payload: Adapting | Fetch | Relief) -> int:
+def _numbers_in(payload: Adapting | Fetch | Release | Relief | Recovering) -> int:
     """Beyond what its header holds."""
     if isinstance(payload, Status):
         return 2 * len(payload.hops) + len(payload.rates_hz) + len(payload.awaits)
-    return len(payload.events) if isinstance(payload, Fetch) else 0
+    return len(payload.events) if isinstance(payload, Fetch | Release) else 0
 
 
-def content_of(payload: Payload | Ack, id: int) -> Content:
+def content_of(payload: Payload, id: int) -> Content:
     if isinstance(payload, Delivery):
         parcel = payload.parcel
         progress_ns = parcel.progress_ns if payload.awaited and parcel.progress_ns >= 0 else None
@@ -91,6 +98,6 @@ def content_of(payload: Payload | Ack, id: int) -> Content:
         return Content(id, id, operator_id=payload.port.operator)
     if isinstance(payload, Piece | Fetch):
         return Content(id, id, operator_id=payload.transfer.key[1])
-    if isinstance(payload, Notice | Order | Status | Relief):
+    if isinstance(payload, Notice | Order | Status | Release | Relief | Recovering):
         return Content(id, id, operator_id=payload.key[1])
     return Content(id, id)

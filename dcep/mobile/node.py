@@ -8,15 +8,16 @@ from dcep.cep.events import Event, Reading
 from dcep.cep.needs import X, Y
 from dcep.middleware.context import Context
 from dcep.middleware.devices import Software
+from dcep.middleware.endpoint import Endpoint
 from dcep.middleware.hosting.outlet import Outlet, Outlets
 from dcep.middleware.hosting.source import Source
-from dcep.middleware.messages import NO_QUERY, Delivery, Envelope, Instruction, Key, Kind, Port
-from dcep.middleware.transport import Transport
+from dcep.middleware.messages import NO_QUERY, Delivery, Instruction, Key, Kind, Payload, Port
 from dcep.mobile.broker import Broker
 from dcep.mobile.configurator import Configurator
 from dcep.mobile.messages import Ask, Body, Deployment, Install, Leave, Remove, Start, Stop, terms_of
 from dcep.mobile.records import Log
 from dcep.mobile.store import Store
+from dcep.transport.base import Segment
 from dcep.units import NEVER, nanoseconds
 
 RANGE_BYTES = 32  # a centre and two times
@@ -30,7 +31,7 @@ class Node(Software):
         self.ports: dict[Key, Callable[[int, Parcel], None]] = {}
         self.broker = Broker(self)
         self._log = log
-        self._transport = Transport(id, context)
+        self._endpoint = Endpoint(id, context, self._handle)
         self._stores: dict[tuple[int, str], Store] = {}  # by sensor and stream
 
     @cached_property
@@ -54,7 +55,7 @@ class Node(Software):
             if node == self.id:
                 self._deliver(delivery)
             else:
-                self._transport.send(node, delivery)
+                self._endpoint.send(node, delivery)
             if ended and delivery.parcel.progress_ns == NEVER:
                 ended()
 
@@ -66,12 +67,18 @@ class Node(Software):
             return
         opens = isinstance(body, Ask | Install | Start)
         size = self.context.settings.subscription_bytes + RANGE_BYTES * opens
-        self._transport.send(
+        self._endpoint.send(
             node, Instruction(query, Kind.SUBSCRIPTION if opens else Kind.UNSUBSCRIPTION, size, body)
         )
 
-    def receive(self, message_id: int, envelope: Envelope) -> None:
-        payload = self._transport.receive(message_id, envelope)
+    def receive(self, segment: Segment) -> None:
+        self._endpoint.receive(segment)
+
+    def close(self) -> None:
+        self._endpoint.close()
+        self.broker.close()
+
+    def _handle(self, payload: Payload, origin: int) -> None:
         if isinstance(payload, Delivery):
             self._deliver(payload)
         elif isinstance(payload, Instruction):
@@ -79,7 +86,8 @@ class Node(Software):
 
     def _deliver(self, delivery: Delivery) -> None:
         ((port, _),) = delivery.taps
-        self.ports[port[:3]](port.side, delivery.parcel)
+        if delivery.parcel.numbered or port[:3] in self.ports:  # a marker may come after the closing one
+            self.ports[port[:3]](port.side, delivery.parcel)
 
     def _follow(self, body: Body) -> None:
         match body:

@@ -7,8 +7,9 @@ from collections import deque
 
 import numpy as np
 
-from dcep.network.base import AIR_TOTAL, HOP, NOBODY, RECEPTION, Airtime, Network, Outcome, Records
+from dcep.network.base import AIR_TOTAL, HOP, NOBODY, RECEPTION, REROUTED, Airtime, Network, Outcome, Records
 from dcep.traces.links import Links
+from dcep.units import NEVER
 
 _LOG_ROWS = 65_536
 _DELIVERED = int(Outcome.DELIVERED)
@@ -42,6 +43,10 @@ class Topology:
             self._neighbours[a] ^= {b}
             self._neighbours[b] ^= {a}
             self._searches.clear()
+
+    def next_change_ns(self, time_ns: int) -> int:
+        self._update(time_ns)
+        return self._changes[0][0] if self._changes else NEVER
 
     def switch(self, node: int, on: bool) -> None:
         (self.off.discard if on else self.off.add)(node)
@@ -88,6 +93,9 @@ class ForwardingNetwork(Network):
         self._audiences: dict[int, list[int]] = {}  # by broadcast
         self._heard = array("q")  # of each broadcast: its time, its id, and the size of its audience
         self._receivers = array("i")
+        self._watchers: dict[int, None] = {}
+        self._rerouted: deque[int] = deque()  # those that are still to be told
+        self._change_ns = NEVER  # the next that they wait for
 
     @abstractmethod
     def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
@@ -137,7 +145,23 @@ class ForwardingNetwork(Network):
             self._log(datagram, now, hop, sender, receiver, 0, outcome)
         return receiver != NOBODY
 
+    def watch_routes(self, node: int) -> None:
+        self._watchers[node] = None
+        self._change_ns = min(self._change_ns, self._topology.next_change_ns(self._now))
+
     def advance(self, until_ns: int) -> tuple[int, int]:
+        if self._rerouted:
+            return self._now, REROUTED + self._rerouted.popleft()
+        if until_ns < self._change_ns:
+            return self._advance(until_ns)
+        result = self._advance(self._change_ns)
+        if result != (self._change_ns, NOBODY):
+            return result
+        self._rerouted += self._watchers
+        self._watchers, self._change_ns = {}, NEVER
+        return self.advance(until_ns)
+
+    def _advance(self, until_ns: int) -> tuple[int, int]:
         under_way = self._under_way
         while under_way and under_way[0][0] <= until_ns:
             self._now, datagram, hop, sender, receiver, queued, _ = heapq.heappop(under_way)
@@ -174,6 +198,8 @@ class ForwardingNetwork(Network):
 
     def switch(self, node: int, on: bool) -> None:
         self._topology.switch(node, on)
+        if self._watchers:
+            self._change_ns = self._now
         staying = []
         for entry in sorted(self._under_way):
             _, datagram, hop, sender, receiver, queued, sent = entry

@@ -16,6 +16,7 @@ from dcep.traces.movement import Movement
 
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
 NOBODY = -1
+REROUTED = 1 << 61  # plus a node: what `advance` gives in place of an id, for `watch_routes`
 SUMMARY_TAG = 1  # of what neighbours tell each other of the messages that they carry
 
 
@@ -122,6 +123,10 @@ class Network(ABC):
     @abstractmethod
     def route(self, node: int, destination: int) -> list[int] | None:
         """The path that `node` believes in now, from its next hop to `destination`; [] to itself."""
+
+    @abstractmethod
+    def watch_routes(self, node: int) -> None:
+        """Asks `advance` to say once when the node may have gained a route or a neighbour."""
 
     @abstractmethod
     def neighbours(self, node: int) -> list[int]:

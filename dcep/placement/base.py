@@ -16,7 +16,14 @@ class Unplaceable(Exception):
 
 
 class NoRoute(Exception):
-    """The node knows no route yet. It asks its policy again later."""
+    """The node knows no route yet. It asks its policy again when one may have appeared.
+
+    When its patience ends, it takes the decisions `otherwise`. Without any, the operators stay on it.
+    """
+
+    def __init__(self, *arguments: object, otherwise: "dict[int, Decision] | None" = None) -> None:
+        super().__init__(*arguments)
+        self.otherwise = otherwise
 
 
 class View(Protocol):

@@ -7,7 +7,7 @@ from dcep.placement.base import Decision, Policy, View, host
 
 
 class Centralized(Policy):
-    subscribe: bool = False
+    subscribe: bool = True
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         return {operator.id: host(view.node) for operator in operators}

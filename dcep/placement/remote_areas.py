@@ -19,7 +19,8 @@ HERE = -1  # in place of a remote partition's leader
 class RemoteAreas(Policy):
     areas: list[list[Text]] | None = None
     ferries: list[Text] | None = None
-    without_ferries: Literal["fail", "sink"] = "fail"
+    without_ferries: Literal["fail", "sink"] = "sink"
+    retries: bool = True
 
     replicates = True
 
@@ -36,6 +37,18 @@ class RemoteAreas(Policy):
             raise InputError(f"placement.ferries: there is no node {label!r}")
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
+        unlisted = {each.stream for each in operators if each.stream}.difference(*self._areas(view))
+        if not self.retries or all(self._leader(stream, view) == HERE for stream in unlisted):
+            return self._place(operators, view)
+        try:  # a route may only be missing for the moment
+            raise NoRoute(otherwise=self._place(operators, view))
+        except Unplaceable:
+            raise NoRoute from None
+
+    def _areas(self, view: View) -> Sequence[Sequence[str]]:
+        return view.remote_areas if self.areas is None else self.areas
+
+    def _place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         concerns: dict[int, set[int]] = {}
         for operator in operators:
             inputs = (concerns[child] for child in operator.children)
@@ -55,7 +68,7 @@ class RemoteAreas(Policy):
 
     def _leader(self, stream: str, view: View) -> int:
         """Who places operators in a source's partition. An unlisted source out of reach is on its own."""
-        for area in view.remote_areas if self.areas is None else self.areas:
+        for area in self._areas(view):
             if stream in area:
                 sources = [view.source(each) for each in area]
                 return HERE if view.node in sources else sources[0]

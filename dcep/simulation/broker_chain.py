@@ -12,6 +12,7 @@ from dcep.cep.operators import Operator, Tree
 from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Reference
 from dcep.garbage import without_cycle_collection
+from dcep.middleware.components.parts import Parts
 from dcep.middleware.messages import Kind, Terms
 from dcep.middleware.overlay import Overlay
 from dcep.middleware.records import Content
@@ -27,6 +28,7 @@ from dcep.simulation.recorder import Recorder
 from dcep.traces.mobility.base import Roles
 from dcep.traces.movement import Movement, numbered
 from dcep.traces.workloads.base import ATTRIBUTE, MAX_READINGS
+from dcep.transport.fixed_timer import FixedTimer
 from dcep.units import MAX_NODES, SECOND
 
 WARMUP_S = DRAIN_S = 60
@@ -103,8 +105,9 @@ def simulate_chain(chain: BrokerChain, write: Write) -> float:
 def _process(
     chain: BrokerChain, network: Network, recorder: Recorder, readings: list[Reading], phases: Phases
 ) -> tuple[float, int]:
+    parts, roles = Parts(transport=FixedTimer.option()), chain.roles()  # the paper's model
     overlay = Overlay(
-        network, recorder, chain.middleware, roles=chain.roles(), readings=len(readings), seed=chain.seed
+        network, recorder, chain.middleware, roles=roles, readings=len(readings), seed=chain.seed, parts=parts
     )
     tree = chain.tree()
     hosts = [-(-operator.id // chain.operators) for operator in tree]

@@ -20,6 +20,8 @@ CHUNK_ROWS = 16_384
 
 _TABLES = {
     records.Content: "contents",
+    records.Wait: "waits",
+    records.Stall: "stalls",
     records.Hosting: "hosts",
     records.Removal: "removals",
     records.Unplaced: "unplaced",

@@ -11,7 +11,7 @@ from dcep.locations import CONFIG, OWN_CONFIG
 from dcep.placement._plug_ins.finding import plug_in_kinds
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
-_COMPONENTS = ("cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
+_COMPONENTS = ("transport", "cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
 OPTIONAL_GROUPS = ("proximity", "mobile_query")
 GROUPS = (*MAIN_GROUPS, "adaptation", "migration", *_COMPONENTS, *OPTIONAL_GROUPS)
 PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if the project has replaced it

@@ -144,10 +144,19 @@ class Adapter:
         office.deploy(layout)
 
     def _recovers(self) -> bool:
-        office, roster, sources = self._office, self._roster, self._context.roles.sources
-        failed = self._suspicion.failed(roster)
-        if not failed or not needs_recovery(office.problem, roster, failed):
+        failed = self._suspicion.failed(self._roster)
+        if not failed or not needs_recovery(self._office.problem, self._roster, failed):
             return False
+        self._replace(failed)
+        return True
+
+    def recover(self) -> None:
+        """From a standstill, whatever its cause."""
+        route = self._medium.network.route
+        self._replace({node for node in self._roster.nodes() if route(self._sink, node) is None})
+
+    def _replace(self, failed: set[int]) -> None:
+        office, roster, sources = self._office, self._roster, self._context.roles.sources
         office.log(self._medium.now, "failure", "adopted")
         for operator in office.tree:  # the way along which unsubscriptions travel is broken
             for node in (*roster.hosts(operator.id), *roster.awaited(operator.id)[:1]):
@@ -156,4 +165,3 @@ class Adapter:
                 self._trail.withdraw(office.terms.port(operator.id), sources[operator.stream])
         neighbours = self._medium.network.neighbours(self._sink)
         self._begin_generation(without(failed, office.problem, roster.layout(office.problem), neighbours))
-        return True

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dcep.cep.buffer import Parcel
 from dcep.cep.events import DiscardCause
 from dcep.middleware.adapting.shipping import Shipping, Ties, Transfer
+from dcep.middleware.adapting.upstream import Upstream
 from dcep.middleware.components.migrations.base import Events
 from dcep.middleware.context import Context
 from dcep.middleware.hosting.host import Host
@@ -28,6 +29,7 @@ from dcep.middleware.messages import (
     Piece,
     Port,
     Redirect,
+    Release,
     Relief,
     Status,
     Tap,
@@ -45,7 +47,8 @@ class Mover:
         post: Callable[..., None],
         deliver: Callable[[Delivery], None],
     ) -> None:
-        self.shipping = Shipping(node, context, post, self._arrive)
+        self.upstream = Upstream(node, context, host, post)
+        self._shipping = Shipping(node, context, self.upstream, post, self._arrive)
         self.when_owned: Callable[[HostedOperator], None] = lambda hosted: None
         self._node = node
         self._context = context
@@ -102,11 +105,12 @@ class Mover:
     def admit(self, delivery: Delivery, port: Port, parcel: Parcel) -> Parcel | None:
         """The parcel for this node to take, if any. What is for an operator that has left follows it."""
         key = port[:3]
-        self.shipping.note(delivery)
         if key not in self._ties and (delivery.epoch or key in self._left_for) and key not in self._host.gone:
             forwarded = self._send_on(key, delivery._replace(taps=(Tap(port, 0),), parcel=parcel))
             if not (forwarded and key in self._host.operators):  # else its old instance still runs here
                 return None
+        if delivery.maker is not None and parcel.event:
+            self.upstream.note(key, parcel.event, delivery.maker)
         if delivery.lane is None:
             return parcel
         lanes = self._lanes[key][port.side]
@@ -125,7 +129,10 @@ class Mover:
 
     def receive(self, message: Notice | Redirect | Order | Migrating) -> None:
         if isinstance(message, Piece | Fetch):
-            self.shipping.receive(message)
+            self._shipping.receive(message)
+            return
+        if isinstance(message, Release):
+            self.upstream.release(message)
             return
         if isinstance(message, Redirect):
             if message.address.epoch > self._fed_epochs.get(message.port, 0):
@@ -187,7 +194,7 @@ class Mover:
         else:
             host.let_go(hosted)
         self._trail.went(port, destination)
-        self.shipping.send(transfer)
+        self._shipping.send(transfer)
         self._post(
             hosted.terms.coordinator, status._replace(awaits=(destination, *sorted(transfer.upstream)))
         )
@@ -224,11 +231,11 @@ class Mover:
             self._release(key)
 
     def lose_events(self) -> None:
-        self.shipping.lose_events()
+        self._shipping.lose_events()
         self._empty_early(DiscardCause.CRASHED)
 
     def close(self) -> None:
-        self.shipping.close()
+        self._shipping.close()
         self._empty_early(DiscardCause.STILL_MIGRATING)
 
     def _empty_early(self, cause: DiscardCause) -> None:

@@ -6,18 +6,17 @@ from dataclasses import dataclass, field
 
 from dcep.cep.buffer import Parcel
 from dcep.cep.events import DiscardCause, Event
+from dcep.middleware.adapting.upstream import IDS_PER_MESSAGE, Upstream
 from dcep.middleware.components.migrations.base import Events
 from dcep.middleware.context import Context
 from dcep.middleware.hosting.hosted_operator import State
 from dcep.middleware.hosting.merging import Lanes
-from dcep.middleware.hosting.outlet import Position, Send
-from dcep.middleware.messages import Address, Assignment, Delivery, Fetch, Key, Piece, Terms
+from dcep.middleware.hosting.outlet import Position
+from dcep.middleware.messages import Address, Assignment, Fetch, Key, Piece, Terms
 from dcep.middleware.records import Discard, Move
-from dcep.middleware.wire import NUMBER_BYTES, event_size, operator_size
-from dcep.network.base import MAX_PAYLOAD_BYTES
+from dcep.middleware.wire import NUMBER_BYTES, event_size, operator_size, piece_sizes
 from dcep.placement.base import MAX_REPLICAS
 
-PIECE_BYTES = 1400
 WINDOW_PIECES = 8  # that may be unacknowledged; more would overflow the radio's queue
 
 
@@ -65,7 +64,12 @@ class _Arrival:
 
 class Shipping:
     def __init__(
-        self, node: int, context: Context, post: Callable[..., None], arrive: Callable[[Transfer, bool], None]
+        self,
+        node: int,
+        context: Context,
+        upstream: Upstream,
+        post: Callable[..., None],
+        arrive: Callable[[Transfer, bool], None],
     ) -> None:
         self._node = node
         self._context = context
@@ -76,22 +80,7 @@ class Shipping:
         self._unsent: defaultdict[int, deque[Piece]] = defaultdict(deque)  # by destination
         self._unacknowledged: defaultdict[int, int] = defaultdict(int)
         self._arrivals: dict[Transfer, _Arrival] = {}
-        self._made: set[int] = set()  # the upstream buffer: what has left this node's producers
-        self._makers: dict[int, int] = {}  # of the events that have come here
-
-    def keeping(self, send: Send) -> Send:
-        """For an outlet, if the strategy needs upstream buffers."""
-
-        def keep_and_send(delivery: Delivery) -> None:
-            if delivery.parcel.event:
-                self._made.add(delivery.parcel.event.id)
-            send(delivery._replace(maker=self._node))
-
-        return keep_and_send if self._strategy.events is Events.FETCHED else send
-
-    def note(self, delivery: Delivery) -> None:
-        if delivery.maker is not None and delivery.parcel.event:
-            self._makers[delivery.parcel.event.id] = delivery.maker
+        self._upstream = upstream
 
     def send(self, transfer: Transfer) -> None:
         context, settings = self._context, self._context.settings
@@ -101,13 +90,14 @@ class Shipping:
             size += self._strategy.state_bytes + sum(events.values())
         elif self._strategy.events is Events.FETCHED:
             size += 2 * NUMBER_BYTES * len(events)
+            makers = self._upstream.hand_over(transfer.key, events)
             for id, bytes in events.items():
-                transfer.upstream.setdefault(self._makers[id], []).append((id, bytes))
+                transfer.upstream.setdefault(makers[id], []).append((id, bytes))
             transfer.size = sum(events.values())
-        full, rest = divmod(size - 1, PIECE_BYTES)
-        transfer.size, transfer.pieces, transfer.held = transfer.size + size, full + 1, len(events)
+        sizes = piece_sizes(size)
+        transfer.size, transfer.pieces, transfer.held = transfer.size + size, len(sizes), len(events)
         self._sent = [*(each for each in self._sent if not each.arrived), transfer]
-        for bytes in [PIECE_BYTES] * full + [rest + 1]:
+        for bytes in sizes:
             self._queue(transfer.destination, Piece(transfer.terms.query, transfer, bytes))
 
     def _queue(self, destination: int, piece: Piece) -> None:
@@ -128,9 +118,10 @@ class Shipping:
 
     def receive(self, message: Piece | Fetch) -> None:
         transfer = message.transfer
+        assert isinstance(transfer, Transfer)
         if isinstance(message, Fetch):
             for id, size in message.events:
-                kept = id in self._made
+                kept = self._upstream.has(id)
                 self._queue(
                     transfer.destination, Piece(message.query, transfer, size if kept else NUMBER_BYTES, kept)
                 )
@@ -148,11 +139,11 @@ class Shipping:
 
     def _fetch(self, transfer: Transfer) -> int:
         """Gives the number of events."""
-        most = MAX_PAYLOAD_BYTES // (2 * NUMBER_BYTES)
         for maker, events in sorted(transfer.upstream.items()):
-            self._makers |= {id: maker for id, _ in events}
-            for first in range(0, len(events), most):
-                self._post(maker, Fetch(transfer.terms.query, transfer, tuple(events[first : first + most])))
+            self._upstream.take_over(transfer.key, {id: maker for id, _ in events})
+            for first in range(0, len(events), IDS_PER_MESSAGE):
+                asked = tuple(events[first : first + IDS_PER_MESSAGE])
+                self._post(maker, Fetch(transfer.terms.query, transfer, asked))
         return sum(map(len, transfer.upstream.values()))
 
     def _log(self, transfer: Transfer) -> None:
@@ -163,7 +154,7 @@ class Shipping:
         self._context.log.record(Move(*span, *place, transfer.held, transfer.size, downtime_ns))
 
     def lose_events(self) -> None:
-        self._made.clear()
+        self._upstream.forget()
         for arrival in self._arrivals.values():
             arrival.intact = False
         for destination, unsent in self._unsent.items():

@@ -23,9 +23,12 @@ from dcep.middleware.components.stores.volatile import Volatile
 from dcep.middleware.settings import ProcessingSettings, ResourceSettings
 from dcep.placement._goals import Constraints, Objective
 from dcep.settings import Settings, of_its_kind
+from dcep.transport.adaptive import Adaptive
+from dcep.transport.base import TransportModel
 
 
 class Parts(Settings):
+    transport: Annotated[SerializeAsAny[TransportModel], of_its_kind(TransportModel)] = Adaptive.option()
     cep: Annotated[SerializeAsAny[Engine], of_its_kind(Engine)] = Progress.option()
     splitting: Annotated[SerializeAsAny[Splitter], of_its_kind(Splitter)] = Operators.option()
     activation: Annotated[SerializeAsAny[Activation], of_its_kind(Activation)] = LargestFirst.option()

@@ -1,13 +1,17 @@
 """A query at its sink: hands the root's events to the application."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
-from dcep.cep.buffer import Channel, Identity, Parcel
+from dcep.cep.buffer import Identity, Parcel
 from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Operator
 from dcep.middleware.context import Context
-from dcep.middleware.messages import Terms
+from dcep.middleware.hosting.merging import Replicas
+from dcep.middleware.messages import Replica, Terms
 from dcep.units import NEVER, nanoseconds
+
+ALONE = Replica(0, 1)
 
 
 class Application:
@@ -16,11 +20,16 @@ class Application:
     def __init__(self, terms: Terms, context: Context, reconfigured: bool = False) -> None:
         self.floors_ns = [terms.from_ns - 1]  # by generation: what ends by then is an earlier one's to report
         self.complete_ns = terms.from_ns - 1  # the root's progress, as far as all its events have come
+        self.when_complete: Callable[[], None] = lambda: None
         self._terms = terms
         self._context = context
-        self._reconfigured = reconfigured
-        self._channels: defaultdict[tuple[int, int | None], Channel] = defaultdict(Channel)
+        self._reconfigured = reconfigured or context.failure_ns < NEVER
+        self._roots: defaultdict[int, Replicas] = defaultdict(Replicas)  # by generation
         self._finders: dict[Identity, int] = {}
+
+    @property
+    def generation(self) -> int:
+        return len(self.floors_ns) - 1
 
     def next_generation(self, terms: Terms, root: Operator, replay_s: float) -> Terms:
         """With an endless buffer it takes over where the sink's events are complete, and else from now."""
@@ -34,12 +43,14 @@ class Application:
         from_ns = max(self._terms.from_ns, floor_ns + 1 - replay_ns)
         return terms._replace(generation=terms.generation + 1, from_ns=from_ns)
 
-    def receive(self, generation: int, replica: int | None, parcel: Parcel) -> DiscardCause | None:
+    def receive(self, generation: int, replica: Replica | None, parcel: Parcel) -> DiscardCause | None:
         """Why its event is dropped, if it is."""
         if self._reconfigured:
-            channel = self._channels[generation, replica]
-            channel.note(parcel.sequence, parcel.progress_ns)
-            self.complete_ns = max(self.complete_ns, channel.progress_ns)
+            root = self._roots[generation]
+            root.note(replica or ALONE, parcel)
+            self.complete_ns = max(self.complete_ns, root.progress_ns)
+            if self.complete_ns == NEVER:
+                self.when_complete()
         event = parcel.event
         if not event or event.start_ns < self._terms.from_ns:  # it is for a query that shares
             return None

@@ -6,25 +6,35 @@ from functools import partial
 from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Operator
 from dcep.middleware.context import Context
+from dcep.middleware.endpoint import Endpoint
 from dcep.middleware.hosting.activator import Activator
 from dcep.middleware.hosting.cpu import Cpu
 from dcep.middleware.hosting.hosted_operator import HostedOperator, State
 from dcep.middleware.hosting.outlet import Outlet, Outlets, Position
+from dcep.middleware.hosting.recovery import Recovery
 from dcep.middleware.hosting.shelf import Shelf
 from dcep.middleware.hosting.source import Source
 from dcep.middleware.hosting.trail import Trail
-from dcep.middleware.messages import Assignment, FeedRequest, Key, Port, Terms, feed_requests, output_port
+from dcep.middleware.messages import (
+    Assignment,
+    FeedRequest,
+    Key,
+    Port,
+    Replica,
+    Terms,
+    feed_requests,
+    output_port,
+)
 from dcep.middleware.records import Feed, Hosting, Removal, Sharing
-from dcep.middleware.transport import Transport
 
 
 class Host:
     def __init__(
-        self, node: int, context: Context, transport: Transport, trail: Trail, outlet: Callable[[int], Outlet]
+        self, node: int, context: Context, endpoint: Endpoint, trail: Trail, outlet: Callable[[int], Outlet]
     ) -> None:
         self._node = node
         self._context = context
-        self._transport = transport
+        self._endpoint = endpoint
         self._trail = trail
         self._outlet = outlet
         self._cpu = Cpu(node, context)
@@ -35,6 +45,7 @@ class Host:
         self.when_installed: Callable[[HostedOperator], None] = lambda hosted: None
         self.shelf = Shelf(node, context)
         self.activator = Activator(node, context, self.operators, self.shelf)
+        self.recovery = Recovery(node, context, endpoint, self.operators)
         own_streams = (stream for stream, source in context.roles.sources.items() if source == node)
         self.sources = {stream: Source(node, Outlets(outlet), context) for stream in own_streams}
 
@@ -53,11 +64,11 @@ class Host:
                 self._share(hosted, assignment, terms)
             else:
                 hosted = self._host(assignment, terms)
+                self.recovery.installed(hosted)
             port = output_port(operator, terms)
+            replica = None if assignment.alone else Replica(assignment.replica, len(assignment.hosts))
             for parent_host in assignment.parent_hosts:
-                hosted.outlets.attach(
-                    parent_host, [port], terms, None if assignment.alone else assignment.replica
-                )
+                hosted.outlets.attach(parent_host, [port], terms, replica)
             for side, parcel in self.shelf.take_all(terms.key(operator.id)):
                 self.activator.deliver(hosted, side, parcel)
             self._trail.ends(port, partial(self._detach, hosted, port))
@@ -69,7 +80,7 @@ class Host:
                 self.feed(request, self._node)
                 continue
             for ports in [request.ports] if at_sink else zip(request.ports):
-                self._transport.send(
+                self._endpoint.send(
                     self._context.roles.sources[request.stream], request._replace(ports=ports)
                 )
         return needless
@@ -109,7 +120,10 @@ class Host:
 
     def _equal_to(self, operator: Operator, terms: Terms) -> HostedOperator | None:
         hosted = self._shareable.get(_likeness(operator, terms)) if terms.shares else None
-        return hosted if hosted and hosted.terms.from_ns <= terms.from_ns else None
+        if not hosted or hosted.terms.from_ns > terms.from_ns:
+            return None
+        # What it has sent already, a query that comes late can still have from the sources.
+        return None if self._context.history_ns and hosted.outlets.latest_ns >= terms.from_ns else hosted
 
     def _share(self, hosted: HostedOperator, assignment: Assignment, terms: Terms) -> None:
         now, operator = self._context.medium.now, assignment.operator
@@ -171,6 +185,8 @@ class Host:
 
     def close(self) -> None:
         """Accounts for the events that are still here when the run ends."""
+        for source in self.sources.values():
+            source.close()
         for key in sorted(self.operators):
             self.operators[key].close()
         for key in self.shelf.waiting_for():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import NamedTuple
 
-from dcep.cep.buffer import Parcel, TupleBuffer
+from dcep.cep.buffer import NO_PROGRESS, Parcel, TupleBuffer
 from dcep.cep.events import DiscardCause, Event, Spent
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.matchers.waiting import Joining
@@ -14,7 +14,7 @@ from dcep.middleware.context import Context
 from dcep.middleware.hosting.cpu import Cpu, Job
 from dcep.middleware.hosting.outlet import Outlets
 from dcep.middleware.messages import Assignment, Port, Terms
-from dcep.middleware.records import Derivation, Discard
+from dcep.middleware.records import Derivation, Discard, Stall
 from dcep.placement.base import MAX_REPLICAS
 from dcep.units import NEVER, nanoseconds
 
@@ -28,6 +28,17 @@ class State(NamedTuple):
     def events(self) -> list[Event]:
         waiting = (event for _, event in self.matcher.partial())
         return [*waiting, *(job[1] for job in self.jobs), *(held.event for held in sorted(self.buffer.held))]
+
+
+class Snapshot(NamedTuple):
+    """What a replica has made of all its inputs until a time."""
+
+    time_ns: int
+    matcher: Matcher
+    unmatched: list[tuple[int, Event]]  # with their sides; they were waiting for the processor
+
+    def events(self) -> list[Event]:
+        return [event for _, event in (*self.matcher.partial(), *self.unmatched)]
 
 
 class HostedOperator:
@@ -46,6 +57,9 @@ class HostedOperator:
         self.terms = terms
         self.key = terms.key(operator.id)
         self.active = True
+        self.silent = False  # a replica without its state only collects its inputs
+        self.since_ns = NO_PROGRESS  # its inputs until then are a sibling's work
+        self.after_progress: Callable[[], None] | None = None
         self._replica = terms.generation * MAX_REPLICAS + assignment.replica
         self.outlets = outlets
         self.cost_ns = nanoseconds(context.parts.processing.cost_s(operator.kind) / cpu.speed)
@@ -68,11 +82,16 @@ class HostedOperator:
     def receive(self, side: int, parcel: Parcel) -> None:
         if parcel.event and parcel.event.start_ns < self.terms.from_ns:  # it is for a query that shares
             parcel = parcel._replace(event=None)
+        if parcel.event and parcel.event.end_ns <= self.since_ns:
+            self._discard(parcel.event, DiscardCause.REPLICATED)
+            parcel = parcel._replace(event=None)
         if not self._buffer.admit(side, parcel, self._medium.now) and parcel.event:
             self._discard(parcel.event, DiscardCause.LATE)
         self._advance()  # even a late event may have closed a gap, and so brought progress
 
     def _advance(self) -> None:
+        if self.silent:
+            return
         now, buffer = self._medium.now, self._buffer
         events: list[Event] = []
         for _, side, _, _, event, arrived_ns in buffer.release(now):
@@ -88,6 +107,8 @@ class HostedOperator:
                 self._alarm_ns = buffer.deadline_ns
                 self._medium.after(buffer.deadline_ns - now, self._ring)
         self._publish(events)
+        if self.after_progress:
+            self.after_progress()
 
     def _ring(self) -> None:
         if self._alarm_ns == self._medium.now:
@@ -179,6 +200,10 @@ class HostedOperator:
             matcher.waiting[victim.side].remove(victim.event)
             self._discard(victim.event, DiscardCause.SHED_PARTIAL)
 
+    def held(self) -> list[Event]:
+        waiting = (event for _, event in self._matcher.partial())
+        return [*waiting, *(job.event for job in self._jobs), *(held.event for held in self._buffer.held)]
+
     def events(self) -> int:
         """How many it holds."""
         return len(self._buffer.held) + len(self._jobs) + self._matcher.partial_count()
@@ -222,6 +247,33 @@ class HostedOperator:
         self._buffer, self._matcher, jobs, (self._fed, self._matches, self._matched_inputs) = state
         self._matcher.discard = self._discard
         self._jobs = OrderedDict.fromkeys(Job(self, *job) for job in jobs)
+
+    @property
+    def released_ns(self) -> int:
+        return self._buffer.released_ns
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.released_ns, self._matcher.copy(), [(job.side, job.event) for job in self._jobs])
+
+    def recover(self, snapshot: Snapshot | None) -> None:
+        """It goes on from a sibling's state, or else empty."""
+        if snapshot:
+            self.since_ns, self._matcher, unmatched = snapshot
+            self._matcher.discard = self._discard
+            for side, event in unmatched:  # their matches are the sibling's to report
+                self._matcher.feed(side, event)
+            for held in self._buffer.skip_to(self.since_ns):
+                self._discard(held.event, DiscardCause.REPLICATED)
+        self.silent = False
+        self.outlets.begin_anew(self.since_ns if snapshot else NO_PROGRESS)
+        self._wake()
+
+    def log_stalls(self) -> None:
+        """Which inputs hold its events back."""
+        children, buffer = self.operator.children, self._buffer
+        for side, progress_ns in buffer.laggards():
+            silent = children[side] if children else None, None if progress_ns == NO_PROGRESS else progress_ns
+            self._context.log.record(Stall(*self.whereabouts()[1:], len(buffer.held), *silent))
 
     def lose_events(self, cause: DiscardCause = DiscardCause.CRASHED) -> None:
         """It goes on from where its channels were, with an empty state."""

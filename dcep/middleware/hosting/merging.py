@@ -3,26 +3,42 @@
 from collections import defaultdict
 from collections.abc import Callable
 from copy import deepcopy
+from operator import attrgetter
 
 from dcep.cep.buffer import NO_PROGRESS, Channel, Parcel, Sightings
-from dcep.middleware.messages import Lane
+from dcep.middleware.messages import Lane, Replica
 
 
-class Merger:
-    """Any one whole channel will do, so the input progresses with its fastest replica."""
+class Replicas:
+    """Any one whole channel will do, so their progress is that of the fastest."""
+
+    def __init__(self) -> None:
+        self.progress_ns = NO_PROGRESS
+        self._channels: defaultdict[Replica, Channel] = defaultdict(Channel)
+        self._latest: dict[int, Replica] = {}  # by number
+
+    def note(self, replica: Replica, parcel: Parcel) -> None:
+        self._channels[replica].note(parcel)
+        self._latest[replica.number] = max(replica, self._latest.get(replica.number, replica))
+        if len(self._latest) == replica.of:  # what all of them lack will never come
+            self.progress_ns = max(self.progress_ns, min(each.since_ns for each in self._latest.values()))
+        for each in sorted(self._channels, key=attrgetter("since_ns")):
+            if each.since_ns <= self.progress_ns:
+                self.progress_ns = max(self.progress_ns, self._channels[each].progress_ns)
+
+
+class Merger(Replicas):
+    """Makes one channel of them."""
 
     def __init__(self, passes: Callable[[Parcel], bool]) -> None:
+        super().__init__()
         self.passes = passes
-        self._channels: defaultdict[int, Channel] = defaultdict(Channel)
-        self._progress_ns = NO_PROGRESS
         self._sequence = 0
 
-    def merged(self, replica: int, parcel: Parcel) -> Parcel:
-        channel = self._channels[replica]
-        channel.note(parcel.sequence, parcel.progress_ns)
-        self._progress_ns = max(self._progress_ns, channel.progress_ns)
+    def merged(self, replica: Replica, parcel: Parcel) -> Parcel:
+        self.note(replica, parcel)
         self._sequence += 1
-        return Parcel(self._sequence - 1, parcel.event, self._progress_ns, parcel.rank)
+        return Parcel(self._sequence - 1, parcel.event, self.progress_ns, parcel.rank)
 
 
 class Lanes:
@@ -37,7 +53,7 @@ class Lanes:
 
     def merged(self, lane: Lane, parcel: Parcel) -> Parcel:
         channels = self._channels
-        channels[len(lane)].note(parcel.sequence, parcel.progress_ns)
+        channels[len(lane)].note(parcel)
         self._longest = max(self._longest, lane, key=len)
         while self._whole < len(self._longest) and channels[self._whole].next >= self._longest[self._whole]:
             self._whole += 1

@@ -4,7 +4,7 @@ import heapq
 from itertools import count
 
 from dcep.cep.buffer import Parcel
-from dcep.cep.events import DiscardCause
+from dcep.cep.events import DiscardCause, Event
 from dcep.middleware.context import Context
 from dcep.middleware.messages import APPLICATION, Key
 from dcep.middleware.records import Discard
@@ -38,6 +38,10 @@ class Shelf:
     def firsts(self, key: Key) -> dict[int, Parcel]:
         """By side."""
         return {side: heap[0][2] for side, heap in self._heaps.get(key, {}).items()}
+
+    def events(self, key: Key) -> list[Event]:
+        parcels = (parcel for heap in self._heaps.get(key, {}).values() for _, _, parcel in heap)
+        return [parcel.event for parcel in parcels if parcel.event]
 
     def take(self, key: Key, side: int) -> Parcel:
         heaps = self._heaps[key]

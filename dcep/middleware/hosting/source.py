@@ -19,16 +19,27 @@ class Source:
         self._node = node
         self._context = context
         self.tick_ns = nanoseconds(context.settings.marker_interval_s) if context.marks else NEVER
+        self._keeps = context.keeps_readings or context.history_ns > 0 or context.failure_ns < NEVER
         self._kept: list[Event] = []
+        self._unsent: dict[int, Event] = {}  # of those, by id; a late subscription may still ask for them
         self.outlets = outlets
 
     def feed(self, consumer: int, ports: Sequence[Port], terms: Terms) -> None:
-        """A query that is placed anew gets the readings that it has missed."""
-        first = bisect_left(self._kept, terms.from_ns, key=lambda event: event.end_ns)
-        self.outlets.attach(consumer, ports, terms, backlog=self._kept[first:] if terms.generation else ())
+        """A subscription that comes late, or a query that is placed anew, gets the readings it missed."""
+        context, from_ns = self._context, terms.from_ns
+        if not terms.generation:
+            from_ns = max(from_ns, context.medium.now - context.history_ns + 1)
+        backlog = self._kept[bisect_left(self._kept, from_ns, key=lambda event: event.end_ns) :]
+        for event in backlog:
+            self._unsent.pop(event.id, None)
+        self.outlets.attach(consumer, ports, terms, backlog=backlog)
 
     def forget(self) -> None:
         self._kept.clear()
+
+    def close(self) -> None:
+        for event in self._unsent.values():
+            self._discard(event, DiscardCause.NOT_SUBSCRIBED)
 
     def run(
         self, readings: Sequence[Reading], start_ns: int, end_ns: int
@@ -53,12 +64,19 @@ class Source:
         yield medium.env.timeout(time_ns - medium.now)
 
     def publish(self, events: list[Event], progress_ns: int) -> None:
-        down = self._node in self._context.power.down
-        if not down:
-            self.outlets.publish(events, progress_ns)
-            if self._context.keeps_readings:
-                self._kept += events
+        if self._node in self._context.power.down:
+            for event in events:
+                self._discard(event, DiscardCause.SOURCE_DOWN)
+            return
+        self.outlets.publish(events, progress_ns)
+        if self._keeps:
+            self._kept += events
         for event in events:
-            if down or event.end_ns < self.outlets.from_ns:
-                cause = DiscardCause.SOURCE_DOWN if down else DiscardCause.NOT_SUBSCRIBED
-                self._context.log.record(Discard(event.end_ns, self._node, None, None, event.id, cause))
+            if event.end_ns < self.outlets.from_ns:
+                if self._context.history_ns:
+                    self._unsent[event.id] = event
+                else:
+                    self._discard(event, DiscardCause.NOT_SUBSCRIBED)
+
+    def _discard(self, event: Event, cause: DiscardCause) -> None:
+        self._context.log.record(Discard(event.end_ns, self._node, None, None, event.id, cause))

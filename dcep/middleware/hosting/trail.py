@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable
 
+from dcep.middleware.endpoint import Endpoint
 from dcep.middleware.messages import Port, Unsubscription
-from dcep.middleware.transport import Transport
 
 
 class Trail:
     """What one node did to have each port fed. An unsubscription that overtakes its subscription waits."""
 
-    def __init__(self, node: int, transport: Transport) -> None:
+    def __init__(self, node: int, endpoint: Endpoint) -> None:
         self._node = node
-        self._transport = transport
+        self._endpoint = endpoint
         self._undo: defaultdict[Port, list[Callable[[], None]]] = defaultdict(list)
         self._withdrawn: set[Port] = set()
 
@@ -29,7 +29,7 @@ class Trail:
 
     def withdraw(self, port: Port, at: int) -> None:
         if at != self._node:
-            self._transport.send(at, Unsubscription(port))
+            self._endpoint.send(at, Unsubscription(port))
             return
         self._withdrawn.add(port)
         for undo in self._undo.pop(port, ()):

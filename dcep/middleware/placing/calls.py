@@ -9,11 +9,11 @@ from itertools import count
 from typing import Any
 
 from dcep.middleware.context import Context
+from dcep.middleware.endpoint import Endpoint
 from dcep.middleware.medium import Timer
 from dcep.middleware.messages import Answer, Call, Key
 from dcep.middleware.placing.packing import packed
 from dcep.middleware.placing.view import Draws, NodeView
-from dcep.middleware.transport import Transport
 from dcep.network.base import MAX_PAYLOAD_BYTES
 from dcep.placement._guard import guarded, node_number
 from dcep.placement._planning import Step
@@ -116,12 +116,12 @@ class Caller:
     """A step runs at most once, however often its call arrives. A crash holds it up, and no more."""
 
     def __init__(
-        self, node: int, context: Context, transport: Transport, draws: Draws, operators: Mapping[Key, object]
+        self, node: int, context: Context, endpoint: Endpoint, draws: Draws, operators: Mapping[Key, object]
     ) -> None:
         self.node, self.context, self.draws, self.operators = node, context, draws, operators
         self.memories: defaultdict[int, dict[str, Any]] = defaultdict(dict)  # by query
         self._medium = context.medium
-        self._transport = transport
+        self._endpoint = endpoint
         self._numbers = count()
         self._instant = (0, 0)  # a time, and the number of its first call
         self._asking: dict[int, _Asking] = {}
@@ -177,7 +177,7 @@ class Caller:
         for node in sorted(asking.silent - {self.node}) if self.node not in self.context.power.down else ():
             copies[node] += self._send(node, asking.call, copies[node])
         asking.timer = self._medium.after(
-            min(left_ns, self._transport.retry_delay_ns()), self._repeat, asking, copies
+            min(left_ns, self._endpoint.retry_delay_ns()), self._repeat, asking, copies
         )
 
     def _finish(self, asking: _Asking) -> None:
@@ -190,8 +190,8 @@ class Caller:
         """What does not fit one datagram is charged as several, of which only the last must arrive."""
         full, rest = divmod(message.size - 1, MAX_PAYLOAD_BYTES)
         for _ in range(full):
-            self._transport.send_once(node, Answer(message.query, -1, MAX_PAYLOAD_BYTES, None), copies)
-        return self._transport.send_once(node, message._replace(size=rest + 1) if full else message, copies)
+            self._endpoint.send_once(node, Answer(message.query, -1, MAX_PAYLOAD_BYTES, None), copies)
+        return self._endpoint.send_once(node, message._replace(size=rest + 1) if full else message, copies)
 
     def receive(self, message: Call | Answer, sender: int) -> None:
         if isinstance(message, Call):

@@ -10,7 +10,7 @@ from dcep.middleware.messages import Terms
 from dcep.middleware.placing.calls import Caller, NodePeer
 from dcep.middleware.placing.placer import Placer
 from dcep.middleware.placing.poser import Poser
-from dcep.middleware.placing.proposals import Layout, Proposal, propose
+from dcep.middleware.placing.proposals import Layout, Proposal, propose, rating
 from dcep.middleware.records import Planning
 from dcep.placement._planning import Planner
 from dcep.placement._problem import Problem
@@ -31,6 +31,7 @@ class Office:
     def __init__(self, tree: Tree, terms: Terms, context: Context, caller: Caller, placer: Placer) -> None:
         self.tree, self.terms = tree, terms
         self.closed = False
+        self._deployed: set[int] = set()  # generations
         self._context = context
         self._caller = caller
         self._placer = placer
@@ -44,22 +45,33 @@ class Office:
         if not needs_a_plan(self.terms, self._context):
             self._placer.subscribe(self.tree, self.terms)
         elif not self.closed:
-            self.plan(None, partial(self._place, since_ns, self._context.medium.now))
+            self.plan(None, partial(self._place, self.terms.generation, since_ns, self._context.medium.now))
 
     def plan(self, present: Layout | None, then: Callable[[Outcome], None]) -> None:
         until_ns = self._context.medium.now + nanoseconds(self._context.settings.planning_s)
         peer = NodePeer(self._caller, self.terms.query, self.terms.policy, until_ns)
         self._caller.run(peer, propose, (self.tree, self.problem, present), then)
 
-    def _place(self, since_ns: int, start_ns: int, outcome: Outcome) -> None:
-        if self.closed:
+    def _place(self, generation: int, since_ns: int, start_ns: int, outcome: Outcome) -> None:
+        if self.closed or generation != self.terms.generation or generation in self._deployed:
             return
+        retry = partial(self.open, since_ns)
+        if not isinstance(outcome, Proposal) and self._placer.retries(outcome, since_ns, retry):
+            return
+        stays = not isinstance(outcome, Proposal) and self._placer.stays(outcome)
+        if stays:
+            layout: Layout = [(node,) for node in self.problem.start()]
+            outcome = Proposal(layout, rating(self.problem, layout, lambda a, b: 0))
         if isinstance(outcome, Proposal) and outcome.new and outcome.new.breach:
             outcome = Unplaceable(outcome.new.breach)
         if isinstance(outcome, Proposal):
-            self.log(start_ns, "subscription", "adopted")
+            if stays:
+                self._placer.log_stay(self.terms, since_ns)
+            else:
+                self.log(start_ns, "subscription", "adopted")
             self.deploy(outcome.layout)
-        elif self._placer.refused(outcome, self.tree, self.terms, since_ns, partial(self.open, since_ns)):
+        else:
+            self._placer.give_up(outcome, self.tree, self.terms)
             self.log_refusal(start_ns, "subscription", outcome)
             adaptation = self._context.parts.adaptation
             if isinstance(outcome, Unplaceable) and isinstance(adaptation, Replanning):
@@ -70,6 +82,7 @@ class Office:
     def deploy(self, layout: Layout) -> None:
         parts = zip(self.problem.parts, layout, strict=True)
         decisions = {id: replicate(hosts) for part, hosts in parts for id in part.operators}
+        self._deployed.add(self.terms.generation)
         self._placer.deploy(self.tree, self.terms, decisions)
 
     def log(self, start_ns: int, trigger: str, outcome: str, *details: float | str | None) -> None:

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from dcep.cep.operators import Operator, Tree
 from dcep.middleware.context import Context
+from dcep.middleware.endpoint import Endpoint
 from dcep.middleware.hosting.host import Host
 from dcep.middleware.hosting.trail import Trail
 from dcep.middleware.messages import Assignment, Hosts, Subscription, Terms, output_port
 from dcep.middleware.placing.view import Draws, NodeView
-from dcep.middleware.records import Unplaced
-from dcep.middleware.transport import Transport
+from dcep.middleware.records import Planning, Unplaced
 from dcep.placement._guard import checked_decisions, guarded
-from dcep.placement.base import Decision, NoRoute, Unplaceable, host
+from dcep.placement.base import Decision, NoRoute, Unplaceable, host, replicate
 from dcep.units import NEVER, nanoseconds
+
+NO_ROUTE = "a route that it needs did not appear in time"
 
 
 class _Task(NamedTuple):
@@ -30,15 +32,15 @@ class _Task(NamedTuple):
 
 class Placer:
     def __init__(
-        self, node: int, context: Context, transport: Transport, trail: Trail, host: Host, draws: Draws
+        self, node: int, context: Context, endpoint: Endpoint, trail: Trail, host: Host, draws: Draws
     ) -> None:
         self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent subscriptions
-        # By query and generation, then by operator: the hosts that it chose for its own queries that adapt.
+        # By query and generation, then by operator: the hosts that it chose for its own queries.
         self.sent_to: defaultdict[tuple[int, int], dict[int, Hosts]] = defaultdict(dict)
         self._node = node
         self._draws = draws
         self._context = context
-        self._transport = transport
+        self._endpoint = endpoint
         self._trail = trail
         self._host = host
         self._bundles: defaultdict[tuple[int, int], list[Subscription]] = defaultdict(list)
@@ -73,12 +75,8 @@ class Placer:
             self._decide(task)
         else:
             # It came back, so routes are in a loop: give them time, or it would circle at full speed.
-            self._later(partial(self._decide, task))
-
-    def _later(self, action: Callable[[], None]) -> None:
-        self._context.medium.after(
-            self._transport.retry_delay_ns(), self._context.power.when_up, self._node, action
-        )
+            later = self._context.power.when_up, self._node, self._decide, task
+            self._context.medium.after(self._endpoint.retry_delay_ns(), *later)
 
     def _decide(self, task: _Task) -> None:
         operators, terms, _, since_ns, _ = task
@@ -89,39 +87,57 @@ class Placer:
             with guarded(terms.policy):
                 answer = terms.policy.place(list(operators), view)
         except (NoRoute, Unplaceable) as refusal:
-            self.refused(refusal, operators, terms, since_ns, partial(self._decide, task))
-        else:
-            self._carry_out(task, checked_decisions(terms.policy, answer, operators, view.nodes, self._node))
+            if self.retries(refusal, since_ns, partial(self._decide, task)):
+                return
+            if isinstance(refusal, NoRoute) and refusal.otherwise:
+                answer = refusal.otherwise
+            elif self.stays(refusal):
+                self.log_stay(terms, since_ns)
+                answer = {operator.id: host(self._node) for operator in operators}
+            else:
+                self.give_up(refusal, operators, terms)
+                return
+        self._carry_out(task, checked_decisions(terms.policy, answer, operators, view.nodes, self._node))
 
-    def refused(
-        self,
-        refusal: NoRoute | Unplaceable,
-        operators: Sequence[Operator],
-        terms: Terms,
-        since_ns: int,
-        retry: Callable[[], None],
-    ) -> bool:
-        """Whether that is final. If not, it retries later."""
-        now, patience_s = self._context.medium.now, self._context.settings.placement_patience_s
-        reason = str(refusal)
-        if isinstance(refusal, NoRoute):
-            if now - since_ns < (NEVER if patience_s is None else nanoseconds(patience_s)):
-                self._later(retry)
-                return False
-            reason = "a route that it needs did not appear in time"
+    def retries(self, refusal: NoRoute | Unplaceable, since_ns: int, retry: Callable[[], None]) -> bool:
+        """Whether there is time left to wait for a route. If so, it retries when one may have appeared."""
+        patience_s = self._context.settings.placement_patience_s
+        until_ns = NEVER if patience_s is None else since_ns + nanoseconds(patience_s)
+        waits = isinstance(refusal, NoRoute) and self._context.medium.now < until_ns
+        if waits:
+            self._endpoint.when_routes_change(
+                partial(self._context.power.when_up, self._node, retry), until_ns
+            )
+        return waits
+
+    def stays(self, refusal: NoRoute | Unplaceable) -> bool:
+        return isinstance(refusal, NoRoute) and self._context.settings.without_route == "stay"
+
+    def log_stay(self, terms: Terms, since_ns: int) -> None:
+        reason = f"{NO_ROUTE}, so operators stay on node {self._context.roles.labels[self._node]}"
+        span = since_ns, self._context.medium.now
+        self._context.log.record(Planning(*span, terms.query, "subscription", "stayed", reason=reason))
+
+    def give_up(self, refusal: NoRoute | Unplaceable, operators: Sequence[Operator], terms: Terms) -> None:
+        now, reason = self._context.medium.now, NO_ROUTE if isinstance(refusal, NoRoute) else str(refusal)
         for operator in operators:
             self._context.log.record(Unplaced(now, terms.query, operator.id, self._node, reason))
-        return True
+
+    def _within_reach(self, decision: Decision) -> Decision:
+        nodes = [node for node in decision.nodes if self._endpoint.route(node) is not None]
+        return replicate(nodes or [self._node]) if decision.final else decision
 
     def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
         operators, terms, parent_hosts, _, at_sink = task
         for operator in reversed(operators):
+            if terms.shuns and operator.id not in dict(terms.pins):
+                decisions[operator.id] = self._within_reach(decisions[operator.id])
             parent = None if operator.parent is None else decisions.get(operator.parent)
             if parent and self._context.parts.splitting.stays_with_parent(operator):
                 decisions[operator.id] = parent
             if parent and parent.final:
                 parent_hosts[operator.id] = parent.nodes
-        if terms.coordinator == self._node:
+        if at_sink or terms.coordinator == self._node:
             self.sent_to[terms.query, terms.generation] |= {
                 id: to.nodes for id, to in decisions.items() if to.final
             }
@@ -153,11 +169,12 @@ class Placer:
                     tuple((node,) if id in joined else decisions[id].nodes for id in operator.children),
                     replica,
                     alone=private or not decision.replicas,
+                    hosts=decision.nodes,
                 )
                 if node == self._node:
                     self._host.install([assignment], terms)
                     continue
-                self._transport.send(
+                self._endpoint.send(
                     node, Subscription(assignment, terms, decision.final, bundle, sizes[decision])
                 )
                 self._trail.went(output_port(operator, terms), node)

@@ -1,18 +1,18 @@
 """What every node does for a query that is reconfigured: it follows switches, and its sources report."""
 
 from dcep.middleware.context import Context
+from dcep.middleware.endpoint import Endpoint
 from dcep.middleware.hosting.host import Host
 from dcep.middleware.messages import Report, Switch
 from dcep.middleware.placing.placer import Placer
-from dcep.middleware.transport import Transport
 from dcep.placement._mobility_classes import SAMPLE_NS, Neighbourhood
 
 
 class Follower:
-    def __init__(self, node: int, context: Context, transport: Transport, placer: Placer, host: Host) -> None:
+    def __init__(self, node: int, context: Context, endpoint: Endpoint, placer: Placer, host: Host) -> None:
         self._node = node
         self._context = context
-        self._transport = transport
+        self._endpoint = endpoint
         self._placer = placer
         self._host = host
         self._latest: dict[int, Switch] = {}  # by query
@@ -23,10 +23,10 @@ class Follower:
         if known and known.mode.number >= switch.mode.number:
             return
         self._latest[query] = switch
-        self._transport.adopt(query, switch.mode)
+        self._endpoint.adopt(query, switch.mode)
         self._host.retire(query, switch.generation)
         for node in sorted((self._placer.informed[query] | also) - {self._node}):
-            self._transport.send(node, switch)
+            self._endpoint.send(node, switch)
         if not known and self._host.sources and switch.sink != self._node:
             self._observe(query, Neighbourhood(switch.window_ns), self._context.medium.now + switch.report_ns)
 
@@ -38,5 +38,5 @@ class Follower:
             neighbourhood.sample(medium.now, medium.network.neighbours(self._node))
             if medium.now >= report_ns:
                 report_ns = medium.now + switch.report_ns
-                self._transport.send_once(switch.sink, Report(query, neighbourhood.observation(medium.now)))
+                self._endpoint.send_once(switch.sink, Report(query, neighbourhood.observation(medium.now)))
         medium.meanwhile(SAMPLE_NS, self._observe, query, neighbourhood, report_ns)

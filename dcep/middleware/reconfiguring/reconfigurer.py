@@ -90,6 +90,13 @@ class Reconfigurer:
         if moves:
             self._placer.subscribe(self._tree, self._terms)
 
+    def recover(self) -> None:
+        """From a standstill: the same policy places a new generation."""
+        assert self._terms.mode
+        self._begin_generation()
+        self._announce(self._terms.mode.carry, self._node)
+        self._placer.subscribe(self._tree, self._terms._replace(shuns=True))
+
     def _announce(self, carry: bool, sink: int | None) -> None:
         mode = Mode(self._terms.mode.number + 1 if self._terms.mode else 0, carry)
         self._terms = terms = self._terms._replace(mode=mode)

@@ -16,6 +16,8 @@ from dcep.simulation.query import Query
 from dcep.traces.mobility.base import Roles
 from dcep.traces.workloads._sensors import Sensors
 from dcep.traces.workloads.base import Workload, check_readings
+from dcep.transport.adaptive import Adaptive
+from dcep.transport.base import TransportModel
 
 MAX_FIXES = 2_000_000  # of all consumers, each of which may be a switch
 
@@ -26,6 +28,7 @@ class MobileConfig(Config):
     workload: Annotated[SerializeAsAny[Workload], of_its_kind(Workload)]
     buffer_s: SecondsOrInf
     middleware: MiddlewareSettings
+    transport: Annotated[SerializeAsAny[TransportModel], of_its_kind(TransportModel)] = Adaptive.option()
     processing: ProcessingSettings = ProcessingSettings()
 
     @field_validator("query", mode="before")

@@ -1,7 +1,6 @@
 """A run of mobile queries."""
 
 from collections import Counter, defaultdict
-from functools import cache
 from itertools import count, product
 from math import dist, isnan
 
@@ -42,11 +41,16 @@ def play(config: MobileConfig, write: Write) -> Timings:
     deployment = Deployment(settings, tree, hosts, sites)
     readings, readers = _readings(config, sensors, movement)
 
-    @cache
-    def node(id: int) -> Node:
-        return Node(id, context, deployment, log)
+    nodes: dict[int, Node] = {}
 
-    parts = Parts(processing=config.processing)
+    def node(id: int) -> Node:
+        if id not in nodes:
+            nodes[id] = Node(id, context, deployment, log)
+        return nodes[id]
+
+    # A range has its own history, and nothing places it anew.
+    transport = config.transport.model_copy(update={"failure_s": None, "history_s": 0.0})
+    parts = Parts(transport=transport, processing=config.processing)
     devices = Devices(world.network, recorder, parts.resources, roles.labels, node)
     context = _context(config, parts, roles, devices, recorder, len(readings))
     by_source = defaultdict(list)
@@ -67,8 +71,8 @@ def play(config: MobileConfig, write: Write) -> Timings:
 
     for consumer in consumers:
         consumer.close()
-    for host in sorted(set(hosts)):
-        node(host).broker.close()
+    for id in sorted(nodes):
+        nodes[id].close()
     world.record(recorder, devices.power, sinks, end_ns)
     record_readings(recorder, readings, lambda reading: readers[reading.id])
     log.close(config, sinks, readings, start_ns)
