@@ -3,6 +3,12 @@ title: Distributed operator placement in a mobile ad hoc network
 paper: >-
   Fabrice Bigirimana, "An investigation of placement strategies for distributed complex event processing in
   mobile ad-hoc networks", master's thesis, University of Oslo, 2013, chapter 5
+pins:  # the thesis's model
+  - transport=fixed_timer
+  - workload.rounds=5
+  - placement.subscribe=false
+  - middleware.placement_patience_s=null
+  - middleware.without_route=give_up
 overrides:
   - scenario=lm_hd_rwp
   - network=olsr

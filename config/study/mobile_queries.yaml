@@ -3,6 +3,10 @@ title: Queries that follow their consumers
 paper: >-
   After Starks, Goebel, Kristiansen and Plagemann, "Mobile distributed complex event processing: ubi sumus?
   Quo vadimus?", section 1.5
+pins:
+  - transport=fixed_timer
+  - middleware.placement_patience_s=null
+  - middleware.without_route=give_up
 overrides:
   - mobile_query=reactive
   - scenario=road_grid

@@ -3,12 +3,11 @@ title: The placement benchmark
 paper: >-
   After Starks, Goebel, Kristiansen and Plagemann, "Mobile distributed complex event processing: ubi sumus?
   Quo vadimus?", sections 1.4 and 1.6
+pins: [workload.rounds=5]  # where a sweep gives no other number
 overrides:
   - placement=centralized,topology_tree,heuristic,remote_areas,one_hop_neighbors,producer_consumer,random,optimal,bellman_ford,relaxation,mopa,neighbor_exploration,fermat
-  - placement.subscribe=true  # so that centralized pays for its subscriptions too
   - adaptation=none,threshold
   - seed=range(1,11)
-  - buffer_s=inf
   - middleware.marker_interval_s=10
   - linger_s=10
   - log.level=metrics

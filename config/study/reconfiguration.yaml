@@ -3,6 +3,14 @@ title: A reconfigurable CEP middleware for diverse mobility scenarios
 paper: >-
   Kamisiński, Goebel and Plagemann, "A reconfigurable distributed CEP middleware for diverse mobility
   scenarios", section III
+pins:  # the paper's model
+  - transport=fixed_timer
+  - workload.rounds=5
+  - placement.subscribe=false
+  - placement.retries=false
+  - placement.without_ferries=fail
+  - middleware.placement_patience_s=null
+  - middleware.without_route=give_up
 overhead: middleware_bytes  # the paper's OV: without the beacons of OLSR and of epidemic routing
 
 sweeps:

@@ -137,6 +137,7 @@ class Study(Settings):
     title: str
     paper: str = ""  # stands under the title
     changes: list[str] = []  # the overrides that made it differ from its file
+    pins: list[str] = []  # in place of dcep's defaults: each holds for the runs that have its key
     overrides: list[str] = []
     overhead: str = "overhead_messages"  # the metric that figures show as overhead
     reference: str | None = None  # the placement that paired figures compare the others with

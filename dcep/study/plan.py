@@ -17,6 +17,7 @@ from dcep.study.families import Families, Planned
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, replaced_files
 from dcep.study.overrides import MAX_RUNS
+from dcep.study.pins import Pins
 from dcep.study.stopping import Until, stopping_rule
 
 ALWAYS_LISTED = ("seed", *MAIN_GROUPS)
@@ -59,7 +60,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     check_exclusions([*_grids(study, Grid()).values(), *largest])
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
-    families = Families()
+    families, pins = Families(), Pins(study.pins)
     planned: dict[str, Planned] = {}  # by run id
     members: dict[Member, None] = {}
     for (sweep, variant), grid in grids.items():
@@ -67,7 +68,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         known, sorts = len(members), set()
         for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
             if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
-                own = families.planned(point)
+                own = families.planned(pins.under(point))
                 _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
                 members[own.run.id, sweep, variant] = None
                 sorts.add(DESCRIPTIONS[type(own.config)])
@@ -76,6 +77,8 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         if variant == BASELINE and len(members) == known:
             raise InputError(f"exclude: leaves no run{f' of the sweep {sweep}' * (len(study.sweeps) > 1)}")
 
+    if changes == Grid():
+        warnings |= {f"pins: no run has the key {key}": None for key in pins.unused()}
     configs = [each.config for each in planned.values()]
     keys = _listed_keys(study, grids.values(), configs)
     rows = {id: {key: _value_at(each.dump, key) for key in keys} for id, each in planned.items()}
