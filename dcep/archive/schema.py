@@ -47,6 +47,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "query_id": _SMALL,
         "time_ns": _TIME,
         "end_ns": _TIME,
+        "cause": _TEXT,
     },
     "traffic": {
         "query_id": _SMALL,

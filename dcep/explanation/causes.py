@@ -67,6 +67,7 @@ OF_OUTCOMES = {
     "ttl_expired": Cause.NO_ROUTE,
     "out_of_range": Cause.MOVED_AWAY,
     "retry_limit": Cause.COLLISIONS,
+    "window": Cause.QUEUE_FULL,
     "queue_full": Cause.QUEUE_FULL,
     "queue_expired": Cause.QUEUE_FULL,
     "sender_down": Cause.NODE_DOWN,

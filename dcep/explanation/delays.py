@@ -6,7 +6,7 @@ from dcep.explanation.journeys import Journey, Journeys
 from dcep.explanation.lineage import Item, Lineage
 
 PARTS = {
-    "resending_ns": "waiting to be resent",
+    "resending_ns": "waiting to be sent or resent",
     "transit_ns": "in transit",
     "stored_ns": "stored",
     "buffering_ns": "in buffers",

@@ -59,7 +59,7 @@ class Holdups:
             for each in self._journeys.first_lost(queries, hosts)
             if each.origin in senders or each.kind in ("subscription", "migration")
         )
-        return min(own, default=None)
+        return min(own, key=_beginning, default=None)
 
     def _sources(self, operator: int) -> set[int]:
         stream = self._circuit.tree[operator].stream
@@ -93,7 +93,9 @@ class Holdups:
     def _find_subscriptions(self, destination: int | None) -> tuple[list[int], list[Journey]]:
         """When each was sent, and which of those sent by then was the last to arrive."""
         queries = {query for keys in self._circuit.keys.values() for query, _ in keys}
-        sent = sorted(each for query in queries for each in self._journeys.subscriptions.get(query, ()))
+        sent = sorted(
+            (each for id in queries for each in self._journeys.subscriptions.get(id, ())), key=_beginning
+        )
         own = [
             each
             for each in sent
@@ -107,6 +109,10 @@ class Holdups:
         loss = self._journeys.setback(journey, destination)
         kind = f" of the kind {journey.kind}" if journey.kind else ""
         return loss and loss._replace(detail=f"A message{kind} was held up. {loss.detail}")
+
+
+def _beginning(journey: Journey) -> tuple[int, int]:
+    return journey.sent_ns, journey.id
 
 
 def _slower(one: Journey, other: Journey) -> Journey:

@@ -16,6 +16,7 @@ _AWAITED = ("event", "marker", "subscription", "migration", None)  # the kinds t
 
 _FAILURES = {
     "no_route": "{sender} had no route to {destination}.",
+    "window": "{sender} kept it back until earlier messages to {destination} were acknowledged.",
     "loop": "Stale routes led it in a circle, back to {sender}.",
     "ttl_expired": "It ran out of hops at {sender}.",
     "out_of_range": "{sender} sent it to {receiver}, which was no longer in range.",
@@ -75,6 +76,14 @@ class Journeys:
         return self._log.table("messages").join(self._contents, on="message_id", maintain_order="left")
 
     @cached_property
+    def _waits(self) -> pl.DataFrame:
+        return self._log.table("waits").join(self._contents, on="message_id", maintain_order="left")
+
+    @cached_property
+    def _transport(self) -> str:
+        return str(self._log.config.get("transport", {}).get("kind", "fixed_timer"))
+
+    @cached_property
     def _all(self) -> list[Journey]:
         """In the order in which they began."""
         hops = self._hops.lazy()
@@ -87,7 +96,10 @@ class Journeys:
             ]
         )
         starts = starts.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
-        addresses = hops.unique("original_id").select("original_id", "kind", "query_id", "destination")
+        waits, address = self._waits.lazy(), ("original_id", "kind", "query_id", "destination")
+        offered = pl.concat([waits.select("message_id", origin="node", time_ns="time_ns"), starts])
+        offered = offered.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
+        addresses = pl.concat([hops.select(address), waits.select(address)]).unique("original_id")
         arrivals = (
             hops.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
             .sort("end_ns", "message_id")
@@ -97,13 +109,13 @@ class Journeys:
         )
         journeys = (
             self._contents.lazy()
-            .join(starts, on="message_id")
+            .join(offered, on="message_id")
             .sort("message_id")
             .unique("original_id", keep="first")
             .drop("message_id")
             .join(addresses, on="original_id", how="left")
             .join(arrivals, on="original_id", how="left")
-            .sort("original_id")
+            .sort("time_ns", "original_id")
         )
         return list(map(Journey._make, journeys.collect().iter_rows()))
 
@@ -135,9 +147,20 @@ class Journeys:
     def _first_lost(self) -> dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]]:
         found: dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]] = defaultdict(dict)
         for each in self._all:
-            if each.arrived_ns is None and each.kind in _AWAITED:
+            if each.arrived_ns is None and each.kind in _AWAITED and not self._is_replaced(each):
                 found[each.query_id, each.destination].setdefault((each.origin, each.kind), each)
         return found
+
+    @cached_property
+    def _last_through_ns(self) -> dict[tuple[int | None, int, int | None], int]:
+        """When the last event or marker that arrived was sent, by query, origin and destination."""
+        arrived = (each for each in self._all if each.arrived_ns and each.kind in ("event", "marker"))
+        return {(each.query_id, each.origin, each.destination): each.sent_ns for each in arrived}
+
+    def _is_replaced(self, journey: Journey) -> bool:
+        """A marker that nobody misses."""
+        later_ns = self._last_through_ns.get((journey.query_id, journey.origin, journey.destination), -1)
+        return journey.kind == "marker" and self._transport != "fixed_timer" and journey.sent_ns < later_ns
 
     def first_lost(self, queries: Collection[int | None], destinations: Iterable[int]) -> Iterator[Journey]:
         """The first of each origin and kind that never arrived, also among those with no logged address."""
@@ -146,10 +169,12 @@ class Journeys:
 
     @cached_property
     def _failures(self) -> dict[int, list[Hop]]:
-        failed, found = self._hops.filter(pl.col("outcome") != "delivered"), defaultdict(list)
-        for original, *hop in (
-            failed.sort("end_ns", "message_id").select("original_id", *Hop._fields).iter_rows()
-        ):
+        """Being kept back is one too, from when it begins."""
+        columns, found = ("original_id", *Hop._fields), defaultdict(list)
+        failed = self._hops.filter(pl.col("outcome") != "delivered").select(columns)
+        kept = self._waits.with_columns(end_ns="time_ns", sender="node", receiver=None, outcome="cause")
+        both = pl.concat([kept.select(columns), failed], how="vertical_relaxed")
+        for original, *hop in both.sort("end_ns", "message_id", maintain_order=True).iter_rows():
             found[original].append(Hop(*hop))
         return found
 
@@ -170,7 +195,9 @@ class Journeys:
             if journey.id in self._stays:
                 self._setbacks[key] = self._of_carried(journey, destination, until_ns or journey.arrived_ns)
             else:
-                self._setbacks[key] = self._of_routed(journey, destination, until_ns or journey.resent_ns)
+                # Relays that take custody resend the very copy that arrives.
+                ended_ns = journey.arrived_ns if self._transport == "hop_by_hop" else journey.resent_ns
+                self._setbacks[key] = self._of_routed(journey, destination, until_ns or ended_ns)
         return self._setbacks[key]
 
     def _of_routed(self, journey: Journey, destination: int, ended_ns: int | None) -> Loss | None:

@@ -23,6 +23,7 @@ class Wait(NamedTuple):
     query_id: int | None
     time_ns: int
     end_ns: int | None
+    cause: str
 
 
 class Stall(NamedTuple):

@@ -18,7 +18,7 @@ def totalling(write: Write) -> Iterator[Write]:
     def write_totals(table: str, rows: pl.DataFrame) -> None:
         if table == MESSAGES:
             parts.append(traffic_of(rows.lazy()).collect())
-        elif table not in ("contents", "carried", "receptions"):
+        elif table not in ("contents", "waits", "carried", "receptions"):
             write(table, rows)
 
     yield write_totals

@@ -74,13 +74,13 @@ def _read(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
 
 
 def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
-    """Mappings merge, overrides follow the inherited ones, and null drops what was inherited."""
+    """Mappings merge, overrides and pins follow the inherited ones, and null drops what was inherited."""
     merged = dict(parent)
     for key, value in child.items():
         inherited = parent.get(key)
         if isinstance(value, dict) and isinstance(inherited, dict):
             merged[key] = _merged(inherited, value)
-        elif key == "overrides" and isinstance(value, list) and isinstance(inherited, list):
+        elif key in ("overrides", "pins") and isinstance(value, list) and isinstance(inherited, list):
             merged[key] = inherited + value
         elif value is None and isinstance(inherited, dict | list):
             del merged[key]

@@ -69,6 +69,7 @@ class Connection:
         self._unanswered_ns = NEVER  # since when it has been sending with no acknowledgement
         self._path: list[int] | None = None  # when it last sent
         self._stranded = False
+        self._stranded_ns = -1  # when that last ended
         self._heard: _Heard | None = None  # the newest segment
         self._ack_ns = NEVER
         self._alarm_ns = NEVER
@@ -189,6 +190,8 @@ class Connection:
     def _routes_changed(self) -> None:
         """A new path deserves a probe at once."""
         stranded, self._stranded = self._stranded, False
+        if stranded:
+            self._stranded_ns = self._socket.now
         if stranded or self._wire.route(self.peer) != self._path:
             self._trip.backoffs, self._probe_ns = 0, -1
         elif self._trip.backoffs:
@@ -214,8 +217,8 @@ class Connection:
     def _transmit(self, message: Message) -> None:
         socket, numbering = self._socket, self._numbering
         label, now, size, ack = self._wire.label(message), socket.now, message.size, None
-        if not message.copies and message.queued_ns < now:
-            socket.waited(label, message.queued_ns, True)
+        if not message.copies and message.queued_ns < now and not message.fleeting:
+            socket.waited(label, message.queued_ns, True, message.queued_ns <= self._stranded_ns)
         if message.sequence is None:
             message.sequence = numbering.next
             numbering.unsettled[numbering.next] = None
@@ -291,4 +294,4 @@ class Connection:
     def close(self) -> None:
         for message in (*self._queue, *self._paced):
             if not message.copies:
-                self._socket.waited(self._wire.label(message), message.queued_ns, False)
+                self._socket.waited(self._wire.label(message), message.queued_ns, False, self._stranded)

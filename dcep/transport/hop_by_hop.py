@@ -183,4 +183,6 @@ class _Custody:
     def close(self) -> None:
         for message in self._held():
             if not message.copies or message in self._parked:
-                self._socket.waited(self._hops.label(message), message.queued_ns, False)
+                self._socket.waited(
+                    self._hops.label(message), message.queued_ns, False, message in self._parked
+                )

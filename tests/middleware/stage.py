@@ -13,7 +13,7 @@ from dcep.middleware.messages import COPY, QUERY, Kind, Terms
 from dcep.middleware.overlay import Overlay
 from dcep.middleware.records import Discard, Fault
 from dcep.middleware.settings import ProcessingSettings
-from dcep.network.base import HOP, NOBODY, Airtime, Network
+from dcep.network.base import HOP, NOBODY, REROUTED, Airtime, Network
 from dcep.traces.mobility.base import Roles
 from dcep.traces.movement import numbered
 from dcep.units import SECOND
@@ -55,6 +55,10 @@ class Scripted(Network):
         if node > destination:
             return [(node - 1) // 2, *Scripted.route(self, (node - 1) // 2, destination)]
         return [*Scripted.route(self, node, (destination - 1) // 2), destination]
+
+    def watch_routes(self, node):
+        """Tests change routes without a word, so it tells of a change at every half second."""
+        heapq.heappush(self.arrivals, ((2 * self.now // SECOND + 1) * SECOND // 2, REROUTED + node, None))
 
     def neighbours(self, node):
         return [(node - 1) // 2] * (node > 0) + [
