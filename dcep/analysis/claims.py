@@ -63,16 +63,21 @@ def _measure(claim: Claim, groups: list[pl.DataFrame]) -> Estimate:
 
 
 def cases(results: Results, claim: Claim, variant: str) -> Iterator[tuple[str, list[pl.DataFrame]]]:
-    """The claim's text and groups of runs: once for each value of a swept key that it leaves open."""
-    runs, selections = results.runs(claim.sweep, variant), claim.selections()
+    """The claim's text and groups of runs: once for each value of a swept key that it leaves open.
+
+    A seed on which any of its runs failed is in none of the groups.
+    """
+    runs, selections = results.finished(claim.sweep, variant), claim.selections()
+    failed = results.failed.filter(sweep=claim.sweep, variant=variant)
     open_keys = [
         key
         for key in results.swept(claim.sweep)
         if key not in claim.over and any(key not in selection for selection in selections)
     ]
     for cell in runs.select(open_keys).unique(maintain_order=True).to_dicts() if open_keys else [{}]:
-        groups = [select(runs, cell | selection) for selection in selections]
-        if all(group.height for group in groups):  # else overrides have left its runs out
+        lost = [seed for selection in selections for seed in select(failed, cell | selection)["seed"]]
+        groups = [select(runs, cell | each).filter(~pl.col("seed").is_in(lost)) for each in selections]
+        if all(group.height for group in groups):  # else overrides or failures have left its runs out
             details = [*filter(None, [claim.query]), *(f"{key}={value}" for key, value in cell.items())]
             details += [f"oracle: {policy}" for policy in oracles_in(pl.concat(groups))]
             yield claim.claim + (f" ({', '.join(details)})" if details else ""), groups

@@ -30,7 +30,7 @@ def write_losses(results: Results) -> None:
 def _batches(results: Results) -> Iterator[pl.DataFrame]:
     """Neighbours in the archive. Those that need no explaining count too, as they lie between the others."""
     sizes = results.table("metrics").select("run_id", size=pl.sum_horizontal("overhead_messages", "readings"))
-    lossy = results.runs().filter(pl.col("true_positives") < pl.col("expected"))["run_id"].implode()
+    lossy = results.finished().filter(pl.col("true_positives") < pl.col("expected"))["run_id"].implode()
     runs = (
         results.table("runs")
         .select("run_id", "query", "config")

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from dcep.analysis.claims import SCHEMA
+from dcep.analysis.failures import failed_runs
 from dcep.analysis.page import evidence_id, render
 from dcep.analysis.tables import as_written
 from dcep.analysis.verdicts import VERDICTS
@@ -40,6 +41,7 @@ def _entry(archive: Archive) -> dict[str, Any]:
         "name": archive.source.name,
         "link": link,
         "runs": archive.manifest["tables"]["runs"]["rows"],
+        "failed": failed_runs(archive)["run_id"].n_unique(),
         "claims": claims,
         "tally": Counter(claim["verdict"] for claim in claims),
     }

@@ -93,6 +93,7 @@ def write_page(
     facts: Mapping[str, Any],
     notes: Sequence[str] = (),
     variants: Mapping[str, pl.DataFrame] | None = None,
+    failures: Table | None = None,
 ) -> None:
     """`claims`, and each of `variants` by its title, are as in claims.csv."""
     figures = json.loads((folder / FIGURES / INDEX).read_bytes())
@@ -119,5 +120,6 @@ def write_page(
         links={table.anchor: evidence_id(table.anchor) for table in tables if table.anchor},
         facts=facts,
         notes=notes,
+        failures=failures,
     )
     write_text(folder / REPORT, page)

@@ -7,6 +7,7 @@ import polars as pl
 from dcep.analysis.benchmark.outputs import Standings
 from dcep.analysis.claims import judge, unjudged
 from dcep.analysis.evidence import Evidence
+from dcep.analysis.failures import notes_on_failures
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, number, write_page
@@ -34,7 +35,18 @@ def write_report(results: Results) -> None:
         facts=facts_of(results),
         notes=[*first_warnings(results.manifest["warnings"]), *_notes(results)],
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
+        failures=_failures(results),
     )
+
+
+def _failures(results: Results) -> Table | None:
+    failed = results.failed.unique("run_id", maintain_order=True)
+    if failed.is_empty():
+        return None
+    rows = failed.select("error", "command").head(MAX_TABLE_ROWS).rows()
+    cut = f" The first {len(rows)} are listed." * (len(rows) < failed.height)
+    caption = " ".join(notes_on_failures(results)) + cut
+    return Table("Failed runs", caption, ["Error", "Command that repeats it"], rows, wraps=True)
 
 
 def _notes(results: Results) -> Iterator[str]:
@@ -42,7 +54,7 @@ def _notes(results: Results) -> Iterator[str]:
     runs = results.runs()
     if left_out := unjudged(results):
         yield f"{left_out} of the study's {len(results.study.claims)} claims have no runs to judge by."
-    if runs["seed"].n_unique() < 2:
+    if runs["seed"].n_unique() == 1:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
     yield from notes_on(runs)
     if results.manifest["tables"]["traffic"]["rows"]:

@@ -11,6 +11,7 @@ import polars as pl
 
 from dcep.analysis import statistics
 from dcep.analysis.columns import TIMED
+from dcep.analysis.failures import MEMBER, failed_runs, series_of, unpaired
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.metrics import event_delays
 from dcep.analysis.oracles import oracles_in
@@ -47,6 +48,10 @@ class Results(Archive):
         members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
         self._members = members.collect()
         self.oracles = oracles_in(self._members)
+        self.failed = failed_runs(self)
+        self._paired = self._members.join(unpaired(self), on=MEMBER, how="anti", maintain_order="left")
+        if self.failed.height:
+            self.study = self.study.narrowed(set(self._paired.filter(variant=BASELINE)["sweep"]))
 
     def _timed(self) -> pl.DataFrame:
         timings = self.timings()
@@ -56,9 +61,12 @@ class Results(Archive):
         return timings.select("run_id", **columns)
 
     def runs(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
-        """A row per run, with its keys and every measure."""
-        runs = self._members.filter(variant=variant)
-        return runs.filter(sweep=sweep) if sweep else runs.unique("run_id", maintain_order=True)
+        """A row per run, with its keys and every measure; less those that a failed run left unpaired."""
+        return _of(self._paired, sweep, variant)
+
+    def finished(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
+        """The same, paired or not."""
+        return _of(self._members, sweep, variant)
 
     @cached_property
     def delays(self) -> pl.DataFrame:
@@ -67,14 +75,15 @@ class Results(Archive):
         return delays.collect(engine="streaming")
 
     def series(self, sweep: str) -> str:
-        """The key that its figures set side by side."""
-        runs = self.runs(sweep)
-        if runs["placement"].count():
-            return "placement"
-        return "mobile_query" if runs["query"].count() else "network"
+        return series_of(self.runs(sweep))
 
     def swept(self, sweep: str) -> list[str]:
         return list(self.manifest["swept"][sweep])
+
+
+def _of(members: pl.DataFrame, sweep: str | None, variant: str) -> pl.DataFrame:
+    runs = members.filter(variant=variant)
+    return runs.filter(sweep=sweep) if sweep else runs.unique("run_id", maintain_order=True)
 
 
 def measures_in(metrics: Collection[str]) -> dict[str, pl.Expr]:

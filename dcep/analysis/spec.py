@@ -1,7 +1,7 @@
 """A study as data: its sweeps, its assumptions' variants and its paper's claims."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -154,6 +154,14 @@ class Study(Settings):
     @property
     def arrangements(self) -> list[Arrangement]:
         return [figure for sweep in self.sweeps.values() for figure in sweep.figures.values()]
+
+    def narrowed(self, kept: Collection[str]) -> Self:
+        """Without the figures and tables of its other sweeps. Its claims stay."""
+        ranked = [name for name in self.benchmarked if name in kept]
+        rules = self.benchmark.model_copy(update={"sweeps": ranked}) if self.benchmark and ranked else None
+        published = self.published if self.published and self.published.sweep in kept else None
+        sweeps = {name: sweep for name, sweep in self.sweeps.items() if name in kept}
+        return self.model_copy(update={"sweeps": sweeps, "benchmark": rules, "published": published})
 
     @model_validator(mode="before")
     @classmethod

@@ -290,6 +290,10 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
 
 SUMMARY_TABLES = ("runs", "sweeps", "metrics", "query_metrics")
 
+# Only where runs failed, which are then in no other table. These columns follow a run's id and keys.
+FAILURES = "failures"
+FAILURE_COLUMNS = dict.fromkeys(("sweep", "variant", "error", "command"), _TEXT)
+
 
 def traffic_of(messages: pl.LazyFrame, *keys: str) -> pl.LazyFrame:
     """The rows of `traffic` that stand for these hops. A plain count and sum, which polars streams."""

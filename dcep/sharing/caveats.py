@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
+from dcep.analysis.failures import notes_on_failures
 from dcep.analysis.results import notes_on
 from dcep.archive.digest import frame_digest
 from dcep.archive.reader import Archive
@@ -21,6 +22,7 @@ def of_runs(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:
             yield f"The table {name} does not match its digest: run dcep verify."
     runs = archive.summary("runs").filter(pl.col("run_id").is_in(list(run_ids)))
     yield from notes_on(runs.join(archive.summary("metrics"), on="run_id"))
+    yield from notes_on_failures(archive)
     yield from archive.manifest.get("warnings", [])
 
 

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from dcep.archive.digest import combined, frame_digest
 from dcep.archive.manifest import PACKED
 from dcep.archive.reader import Archive, readable
-from dcep.archive.schema import RUN_TABLES, SUMMARY_TABLES, file_name
+from dcep.archive.schema import FAILURES, RUN_TABLES, SUMMARY_TABLES, file_name
 from dcep.errors import InputError
 from dcep.sharing.configs import NOT_KEYS
 from dcep.sharing.findings import Finding, by_this_simulator
@@ -70,6 +70,11 @@ class Tables:
     def _has_its_digest(self, name: str) -> bool:
         if name in RUN_TABLES:
             return self._log_digest(name) == self._listed(name)
+        if name == FAILURES:
+            failed = self.archive.summary(name)
+            if not self._order.keys().isdisjoint(failed["run_id"]):
+                raise InputError(f"{self.archive.source / file_name(name)}: lists a run that finished")
+            return frame_digest(failed) == self._listed(name)
         if name not in SUMMARY_TABLES:  # an experiment's, or a later version's, which may be of either sort
             with suppress(InputError):
                 if self._log_digest(name) == self._listed(name):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dcep.analysis.failures import failed_runs, unpaired
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.results import bounded_mean
 from dcep.analysis.spec import BASELINE
@@ -13,7 +14,7 @@ from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import as_written, with_interval
 from dcep.archive.reader import Archive, readable
-from dcep.archive.schema import CLAIMS, LOSSES, MESSAGES, SENSITIVITY, traffic_of
+from dcep.archive.schema import CLAIMS, FAILURES, LOSSES, MESSAGES, SENSITIVITY, traffic_of
 from dcep.errors import InputError
 from dcep.sharing import caveats
 from dcep.sharing.configs import configs_of, key_column, parsed, selected, telling_keys
@@ -67,7 +68,7 @@ class Runs:
         self, source: str | Path, where: Sequence[str], sweep: str | None, variant: str | None
     ) -> None:
         self._archive = archive = Archive(source)
-        self._variant = variant
+        self._sweep, self._variant = sweep, variant
         self._narrowed = bool(where or sweep or variant not in (BASELINE, None))
         ids: Collection[str] = members(archive, sweep, variant)
         if where:
@@ -82,6 +83,8 @@ class Runs:
     def table(self, name: str) -> pl.LazyFrame:
         if name in _JUDGEMENTS:
             return self._judgements(name).lazy()
+        if name == FAILURES:
+            return self._failures().lazy()
         if name == "runs":
             return self._runs.lazy()
         rows = self._rows(name)
@@ -109,6 +112,17 @@ class Runs:
                     f"{archive.source}: log.level=metrics kept no {name}; the table traffic has totals"
                 )
         return rows
+
+    def _failures(self) -> pl.DataFrame:
+        if self._narrowed:
+            raise InputError(f"{FAILURES}: lists every failed run, with its sweep and variant; choose none")
+        return failed_runs(self._archive)
+
+    def _unpaired(self) -> set[str]:
+        """Run ids. A run that two sweeps share may be unpaired in just one."""
+        chosen = {"sweep": self._sweep, "variant": self._variant}
+        members = unpaired(self._archive).iter_rows(named=True)
+        return {row["run_id"] for row in members if all(v in (None, row[k]) for k, v in chosen.items())}
 
     def _losses(self) -> pl.DataFrame:
         from dcep.analysis.losses import SCHEMA
@@ -147,12 +161,14 @@ class Runs:
         elif peeking:
             columns["oracle"] = pl.Series("oracle", oracles)
         keys = list(columns.values())
+        left_out = self._unpaired()
+        paired = [[id for id in ids if id not in left_out] for ids in groups.values()]
         estimates = {
-            name: [_mean(name, [values[name][id] for id in ids]) for ids in groups.values()]
+            name: [_mean(name, [values[name][id] for id in ids]) for ids in paired]
             for name in chosen(_listed(metrics), list(values))
         }
         if wide:
-            seeds = [len(ids) for ids in groups.values()]
+            seeds = list(map(len, paired))
             cells = [pl.Series(name, list(map(_cell, own, seeds))) for name, own in estimates.items()]
             return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)])
         return pl.concat(

@@ -1,8 +1,9 @@
-"""Tells which runs of a sweep failed, and how to repeat each."""
+"""Tells which runs of a sweep failed, and how to repeat each; and has the next sweep try them again."""
 
 import json
 from collections.abc import Mapping
 
+from dcep.files import write_text
 from dcep.locations import RESULTS
 from dcep.study.batches import Fault
 from dcep.study.grid import Point
@@ -10,7 +11,8 @@ from dcep.study.handover import Handover
 from dcep.study.overrides import run_command
 from dcep.study.plan import Plan
 
-FAILURES = "failures.txt"
+LISTING = "failures.txt"
+_SETBACKS = ".setbacks"
 MAX_SHOWN = 5
 
 
@@ -20,6 +22,16 @@ def faults(name: str, plan: Plan) -> dict[str, Fault]:
     pattern = Handover(name).outcome("*")
     outcomes = (json.loads(path.read_bytes()) for path in pattern.parent.glob(pattern.name))
     return {id: Fault(*fault) for outcome in outcomes for id, fault in outcome.items() if id in planned}
+
+
+def setbacks(name: str) -> int:
+    """How often a study's runs have failed. Its stamp includes this, so that a failure outdates it."""
+    path = RESULTS / name / _SETBACKS
+    return int(path.read_bytes()) if path.exists() else 0
+
+
+def count_setback(name: str) -> None:
+    write_text(RESULTS / name / _SETBACKS, str(setbacks(name) + 1))
 
 
 def repeating_command(id: str, point: Point) -> str:
@@ -35,11 +47,12 @@ def listing(plan: Plan, failed: Mapping[str, Fault], details: bool) -> list[str]
     ]
 
 
-def summary(name: str, plan: Plan, failed: Mapping[str, Fault]) -> str:
+def summary(name: str, plan: Plan, failed: Mapping[str, Fault], archived: bool) -> str:
     paragraphs = listing(plan, failed, details=False)
+    kept = "The archive holds the others, which" if archived else "Finished runs"
     return (
-        f"error: {len(failed):,} of {len(plan.runs):,} runs of {name} failed, so it has no archive:\n\n"
+        f"error: {len(failed):,} of {len(plan.runs):,} runs of {name} failed:\n\n"
         + "\n".join(paragraphs[:MAX_SHOWN])
-        + f"\n{RESULTS / name / FAILURES} lists them all. The finished runs are cached: "
-        "mend the cause, or leave these out with exclude=, and start the sweep again.\n"
+        + f"\n{RESULTS / name / LISTING} lists them all. {kept} are cached: "
+        "the same command tries only these again. Mend the cause, or leave them out with exclude=.\n"
     )

@@ -5,17 +5,29 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from dcep.files import remove, write_text
 from dcep.identity import identifier
 from dcep.locations import CACHE
 from dcep.study.plan import Plan
 from dcep.study.provenance import simulator_key, source_digest
 
 WIDTHS = CACHE / simulator_key() / "widths"
+_PROVISIONAL = ".provisional"
 
 
 class Round(NamedTuple):
     plan: Plan
     look: Path | None  # the file that is yet to say how wide its intervals are; None if the plan is final
+
+
+def mark_provisional(name: str) -> None:
+    """Widths that were measured without some failed runs hold only until those are tried again."""
+    write_text(WIDTHS / name / _PROVISIONAL, "")
+
+
+def forget_provisional(name: str) -> None:
+    if (WIDTHS / name / _PROVISIONAL).exists():
+        remove(WIDTHS / name)
 
 
 def current_round(name: str, plan_with: Callable[[int | None], Plan]) -> Round:

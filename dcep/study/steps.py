@@ -13,6 +13,7 @@ from dcep.study.handover import Handover
 from dcep.study.locks import writing
 
 if TYPE_CHECKING:
+    from dcep.study.batches import Fault
     from dcep.study.plan import Plan
 
 
@@ -39,28 +40,33 @@ def simulate(name: str, batch: str) -> None:
     write_text(handover.outcome(batch), json.dumps(failed))
 
 
-def _finished_plan(name: str, key: str) -> "Plan":
-    """If a run has failed, earlier results go too, lest they pass for this sweep's."""
+def _finished_plan(name: str, key: str) -> tuple["Plan", dict[str, "Fault"]]:
+    """With its failed runs. If all have failed, earlier results go too, lest they pass for this sweep's."""
     from dcep.study.assemble import clear_study
-    from dcep.study.failures import FAILURES, faults, listing
+    from dcep.study.failures import LISTING, count_setback, faults, listing
 
     plan: Plan = Handover(name).load(key)
-    remove(RESULTS / name / FAILURES)
+    remove(RESULTS / name / LISTING)
     if failed := faults(name, plan):
+        count_setback(name)
+        write_text(RESULTS / name / LISTING, "\n".join(listing(plan, failed, details=True)))
+    if len(failed) == len(plan.runs):
         clear_study(RESULTS / name)
-        write_text(RESULTS / name / FAILURES, "\n".join(listing(plan, failed, details=True)))
         _update_overview()
-        raise InputError(f"{RESULTS / name / FAILURES}: runs have failed")
-    return plan
+        raise InputError(f"{RESULTS / name / LISTING}: every run has failed, so there is no archive")
+    return plan, failed
 
 
 def assess(name: str, output: str) -> None:
     from dcep.study.assemble import assemble
+    from dcep.study.rounds import mark_provisional
     from dcep.study.widths import widest_interval
 
     with writing(name), scratch(Handover(name).folder) as folder:
-        plan = _finished_plan(name, Path(output).name)
-        assemble(plan, CACHE, folder)
+        plan, failed = _finished_plan(name, Path(output).name)
+        if failed:
+            mark_provisional(name)
+        assemble(plan, CACHE, folder, failed)
         write_text(Path(output), repr(widest_interval(plan, folder)))
 
 
@@ -68,9 +74,9 @@ def archive(name: str) -> None:
     from dcep.study.assemble import assemble, clear_study
 
     with writing(name):
-        plan = _finished_plan(name, "plan")
+        plan, failed = _finished_plan(name, "plan")
         clear_study(RESULTS / name)
-        assemble(plan, CACHE, RESULTS / name)
+        assemble(plan, CACHE, RESULTS / name, failed)
 
 
 def claims(name: str) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from dcep.analysis import statistics
+from dcep.analysis.failures import MEMBER, unpaired
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.results import by_seed
 from dcep.analysis.spec import BASELINE
@@ -22,6 +23,7 @@ def widest_interval(plan: Plan, folder: Path) -> float:
     archive, metric = Archive(folder), plan.until.metric
     values = archive.table("metrics").select("run_id", MEASURES[metric].of(pl.col).alias(metric))
     members = archive.table("sweeps").filter(variant=BASELINE)
+    members = members.join(unpaired(archive).lazy(), on=MEMBER, how="anti")
     runs = members.join(archive.table("runs").drop("config"), on="run_id").join(values, on="run_id").collect()
     widths = []
     for sweep, keys in plan.swept.items():

@@ -33,7 +33,7 @@ from dcep.study.locks import claim_results
 from dcep.study.overrides import split_words
 from dcep.study.plan import Plan, plan_study
 from dcep.study.provenance import simulator_key, source_digest
-from dcep.study.rounds import Round, current_round
+from dcep.study.rounds import Round, current_round, forget_provisional
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -115,6 +115,7 @@ class Studies:
             code = source_digest("analysis/metrics", "analysis/columns.py", "study/assemble.py")
             if not experiment and self._plan(name, None).until:
                 code = source_digest("analysis", "study")  # which decide on the seeds
+            work = [work, failures.setbacks(name)]
         else:
             work, code = self._study(name).model_dump_json(), source_digest("analysis", "explanation")
         self._hand_over(name, "study", self._study(name))
@@ -137,6 +138,9 @@ class Studies:
             print(f"{name}: {plan.warnings[0]}", file=sys.stderr)
         new = new_runs(plan.runs)
         print(f"{name}: {len(plan.runs):,} runs, {len(new):,} of them new", file=sys.stderr)
+        if self._claim(name):  # a run that failed for an earlier look is not tried twice in one sweep
+            failed = failures.faults(name, plan)
+            new = [run for run in new if run.id not in failed]
         batches = {identifier([run.cache_key for run in runs]): runs for runs in deal(new, self._slots())}
         for batch, runs in batches.items():
             self._hand_over(name, batch, runs)
@@ -148,11 +152,14 @@ class Studies:
         self._hand_over(name, "jobs", self._jobs(name))
         return list(self._jobs(name))
 
-    def report_failures(self) -> None:
+    def exit_if_runs_failed(self, archived: bool) -> None:
+        """A failed run fails no job, so that the other runs get their archive and report."""
         latest = {name: round.plan for (name, _), round in self._rounds.items()}
-        for name, plan in latest.items():
-            if failed := failures.faults(name, plan):
-                print(failures.summary(name, plan, failed), file=sys.stderr)
+        failed = {name: faults for name, plan in latest.items() if (faults := failures.faults(name, plan))}
+        for name, faults in failed.items():
+            print(failures.summary(name, latest[name], faults, archived), file=sys.stderr)
+        if failed:
+            raise SystemExit(1)
 
     @_once
     def _files(self, name: str) -> list[str]:
@@ -172,6 +179,7 @@ class Studies:
             _check_paths_for_cluster()
         claim_results(name)
         Handover(name).clear()
+        forget_provisional(name)
         return True
 
     def _hand_over(self, name: str, key: str, value: Any) -> None:

@@ -7,12 +7,16 @@ from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.study.assemble import assemble
+from dcep.study.batches import Fault
 from dcep.study.plan import plan_study
 
 
-def analysed(folder, plain):
+def analysed(folder, plain, fails=lambda point: False):
     study = Study.model_validate(plain)
-    assemble(plan_study(study), folder / ".cache", folder)
+    plan = plan_study(study)
+    runs = zip(plan.runs, plan.points, strict=True)
+    failed = {run.id: Fault("no <luck>", "Traceback") for run, point in runs if fails(point)}
+    assemble(plan, folder / ".cache", folder, failed)
     (folder / "study.json").write_text(study.model_dump_json())
     for write in write_claims, write_losses, write_figures, write_report:
         write(Results(folder))

@@ -143,6 +143,10 @@ import os
 from dcep.errors import InputError
 _simulate = simulate
 def simulate(config, write):
+    if os.path.exists("mended"):
+        return _simulate(config, write)
+    with open("tried", "a") as file:
+        print(config.seed, file=file)
     if config.seed == 2:
         raise InputError("too many matches")
     if config.seed == 3:
@@ -162,22 +166,59 @@ def faulty(project):
     path.write_text(original + FAULTS, encoding="utf-8")
     yield project
     path.write_text(original, encoding="utf-8")
+    for name in "mended", "tried":
+        (project.folder / name).unlink(missing_ok=True)
 
 
-def test_failed_runs_are_reported_and_the_others_finish(faulty):
-    folder, before = faulty.folder / "results" / "faulty", faulty.cached()
+def tried(project):
+    """The seeds since the last call."""
+    path = project.folder / "tried"
+    seeds = sorted(map(int, path.read_text().split()))
+    path.write_text("")
+    return seeds
+
+
+def test_failed_runs_are_listed_beside_the_others_and_tried_again(faulty):
+    folder = faulty.folder / "results" / "faulty"
     shutil.copytree(folder.with_name("mine"), folder)
     overrides = "network=ideal 'query.text=A[value > 1] & B' seed=range(1,6)"
     output = faulty.run("dcep", "sweep", "faulty", *shlex.split(overrides), cores=1, status=1)
     assert "3 of 5 runs of faulty failed" in output and "Traceback" not in output
     assert "ZeroDivisionError" in output and "was killed" in output
-    assert len(faulty.cached()) == len(before) + 2
-    assert [path.name for path in folder.glob("[!.]*")] == ["failures.txt"]
-    command = shlex.split((folder / "failures.txt").read_text().splitlines()[1])
-    assert faulty.run(*command, cores=None, status=1) == "error: too many matches\n"
+    assert pl.read_parquet(folder / "runs.parquet")["seed"].to_list() == [1, 5]
+    failed = pl.read_parquet(folder / "failures.parquet")
+    assert failed["seed"].to_list() == [2, 3, 4] and "Traceback" in (folder / "failures.txt").read_text()
+    report = (folder / "report.html").read_text(encoding="utf-8")
+    assert "3 of 5 runs failed" in report and all(error in report for error in failed["error"])
+    assert "and 3 failed" in (folder.parent / "index.html").read_text(encoding="utf-8")
+    assert tried(faulty) == [1, 2, 3, 4, 5]
 
-    assert "2 runs, 0 of them new" in faulty.archive("faulty", f"{overrides} exclude={{seed:[2,3,4]}}")
-    assert faulty.tables("faulty")["runs"]["rows"] == 2 and not (folder / "failures.txt").exists()
+    assert "3 of 5 runs of faulty failed" in faulty.archive("faulty", overrides, status=1)
+    assert tried(faulty) == [2, 3, 4]
+    assert faulty.run(*shlex.split(failed["command"][0]), cores=None, status=1) == "error: too many matches\n"
+
+    (faulty.folder / "mended").touch()
+    assert "5 runs, 3 of them new" in faulty.archive("faulty", overrides)
+    assert faulty.tables("faulty")["runs"]["rows"] == 5 and not list(folder.glob("failures.*"))
+    assert "Nothing to be done" in faulty.archive("faulty", overrides)
+
+
+def test_no_earlier_archive_passes_for_a_sweep_whose_runs_all_failed(faulty):
+    folder = faulty.folder / "results" / "hopeless"
+    shutil.copytree(folder.with_name("mine"), folder)
+    output = faulty.run("dcep", "sweep", "hopeless", "network=ideal", "seed=2", status=1)
+    assert "every run has failed" in output
+    assert [path.name for path in folder.glob("[!.]*")] == ["failures.txt"]
+
+
+def test_seeds_are_added_past_a_failed_run_and_counted_anew_with_it(faulty):
+    rule = "until.metric=overhead_messages until.half_width=1e-9 until.max_seeds=7"
+    overrides = f"network=ideal seed=2,21,22,23,24 {rule}"
+    assert "1 of 7 runs of past failed" in faulty.archive("past", overrides, status=1)
+    assert faulty.tables("past")["runs"]["rows"] == 6 and tried(faulty).count(2) == 1
+    (faulty.folder / "mended").touch()
+    assert faulty.run("dcep", "sweep", "past", *overrides.split()).count("measuring the intervals") == 2
+    assert faulty.tables("past")["runs"]["rows"] == 7
 
 
 def test_a_full_disk_is_no_runs_fault(faulty):

@@ -24,8 +24,12 @@ wildcard_constraints:
     stage="archive|analysis",
 
 
+onsuccess:
+    studies.exit_if_runs_failed(archived=True)
+
+
 onerror:
-    studies.report_failures()
+    studies.exit_if_runs_failed(archived=False)
 
 
 rule stamp:
