@@ -8,13 +8,24 @@ from collections.abc import Callable
 from typing import Any
 
 from dcep.archive import format_1
-from dcep.archive.format_1 import Plain
+from dcep.archive.format_1 import Plain, blocks
 from dcep.archive.schema import FORMAT_VERSION, RUN_TABLES
 
 
 def _from_1(plain: Plain) -> None:
     for block, defaults in format_1.defaults_in(plain):
         _supply(block, defaults)
+    if "placement" in plain or "mobile_query" in plain:  # the sorts of run that have a query
+        timer = {"kind": "fixed_timer", "name": "fixed_timer", "failure_s": None, "history_s": 0.0}
+        _supply(plain, {"transport": timer})
+    for middleware in blocks(plain, "middleware"):
+        _supply(middleware, {"without_route": "give_up"})
+    for policy in blocks(plain, "placement"):
+        if policy.get("kind") == "remote_areas":
+            _supply(policy, {"retries": False})
+    for migration in blocks(plain, "migration"):
+        if migration.get("kind") == "rebuild":
+            _supply(migration, {"release_events": None})
 
 
 # By the version that each starts from.
