@@ -13,6 +13,7 @@ from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, number, write_page
 from dcep.analysis.reasons import reasons
 from dcep.analysis.results import Results, mean_of, notes_on
+from dcep.analysis.stalls import stalls
 from dcep.errors import first_warnings
 
 _MEASURES = {  # beside the overhead, by what a sweep sets side by side
@@ -64,6 +65,12 @@ def _notes(results: Results) -> Iterator[str]:
         )
     for reason, count in reasons(results, runs).most_common():
         yield f"In {count:,} of the runs that delivered nothing, {reason}."
+    if stalled := stalls(results, runs):
+        run_id, stall = next(iter(stalled.items()))
+        yield (
+            f"{len(stalled):,} of the runs ended while events waited for a silent input; the table stalls "
+            f"has them all. Run {run_id} ended with {stall}."
+        )
 
 
 def _summary(results: Results, sweep: str) -> Table:

@@ -13,14 +13,17 @@ _ALWAYS = ("expected", "true_positives", "false_positives", "duplicates")
 
 
 def run(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the archive.")],
     overrides: Overrides = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the archive.")] = Path(
+        "results/run"
+    ),
     as_json: Annotated[bool, typer.Option("--json", help="Print every metric, as JSON.")] = False,
 ) -> None:
     """Simulate one run into an archive, and print its metrics."""
     from dcep.analysis.oracles import MARK, oracles_in
     from dcep.analysis.reasons import reasons
     from dcep.analysis.results import notes_on_places
+    from dcep.analysis.stalls import stalls
     from dcep.archive.reader import Archive
     from dcep.study.single import run_once
 
@@ -37,6 +40,7 @@ def run(
             print(f"{name:<{width}}  {_shown(value)}")
     explained = reasons(archive, archive.summary("metrics"))
     warn([f"nothing was delivered: {reason}." for reason in explained])
+    warn([f"the run ended with {stall}." for stall in stalls(archive, archive.summary("runs")).values()])
     warn(list(notes_on_places(archive.summary("metrics"))))
     if metrics["placed_in_time"] is False and not explained:
         warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])

@@ -133,7 +133,7 @@ def _adaptation(tables: Tables, keys: list[str]) -> list[pl.LazyFrame]:
         tables("plans")
         .group_by(keys)
         .agg(
-            plans=(~failure).sum(),
+            plans=(~failure & (pl.col("outcome") != "stayed")).sum(),
             infeasible_plans=(pl.col("outcome") == "infeasible").sum(),
             recoveries=failure.sum(),
         ),
