@@ -200,7 +200,8 @@ class Connection:
 
     def _lag_ns(self) -> int:
         """A round trip, or as much of one as has passed."""
-        return max(self._trip.latest_ns, self._socket.now - self._unanswered_ns - self._rules.ack_delay_ns)
+        passed_ns = self._socket.now - self._unanswered_ns - self._rules.ack_delay_ns
+        return min(max(self._trip.latest_ns, passed_ns), self._rules.most_timeout_ns)
 
     def _pacing_ns(self) -> int:
         return self._paced_ns + self._lag_ns() // MARKERS_PER_TRIP
