@@ -149,12 +149,13 @@ class Medium:
         self._log.stays(self.network.take_stays())
 
     def _relabel(self, hops: Records) -> None:
-        """What a relay sends on from its custody is logged as the next hop of the same message."""
+        """What a relay sends anew is logged as the next hop of the same message."""
         rows = np.flatnonzero(np.isin(hops["message_id"], list(self._labels)))
         ids = hops["message_id"][rows]
         over = (hops["outcome"][rows] != Outcome.DELIVERED) | (hops["receiver"] == hops["destination"])[rows]
         labels = np.array([self._labels[id] for id in ids.tolist()], np.int64).reshape(-1, len(Label._fields))
-        for column, field in ("message_id", "id"), ("origin",) * 2, ("destination",) * 2, ("hop",) * 2:
+        for column, field in ("message_id", "id"), ("origin",) * 2, ("destination",) * 2:
             hops[column][rows] = labels[:, Label._fields.index(field)]
+        hops["hop"][rows] += labels[:, Label._fields.index("hop")]
         for id in ids[over].tolist():
             del self._labels[id]

@@ -215,7 +215,7 @@ class Connection:
         followed = message.followed_ns is not None and message.followed_ns <= delay_ns
         return delay_ns if message.fleeting or followed else min(delay_ns, SOON_NS)
 
-    def _transmit(self, message: Message) -> None:
+    def _transmit(self, message: Message, probe: bool = False) -> None:
         socket, numbering = self._socket, self._numbering
         label, now, size, ack = self._wire.label(message), socket.now, message.size, None
         if not message.copies and message.queued_ns < now and not message.fleeting:
@@ -234,7 +234,7 @@ class Connection:
         self._unanswered_ns = min(self._unanswered_ns, now)
         message.copies += 1
         address = socket.node, self.peer, label, self._rules.carried
-        segment = Segment(*address, message.payload, message.sequence, ack, floor, sent_ns, within_ns)
+        segment = Segment(*address, message.payload, message.sequence, ack, floor, sent_ns, within_ns, probe)
         self._wire.transmit(segment, size, message)
 
     def _take_ack(self) -> Ack:
@@ -287,7 +287,7 @@ class Connection:
                 jitter_ns = abs(socket.retry_delay_ns() - socket.resend_ns)
                 self._probe_ns = socket.now + self._trip.back_off() + jitter_ns
                 self._window.halve()
-                self._transmit(self._flight.popitem(last=False)[0])
+                self._transmit(self._flight.popitem(last=False)[0], probe=True)
                 if not self._rules.stored:
                     socket.await_routes(self._routes_changed)
         self.go_on()

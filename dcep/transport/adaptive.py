@@ -8,6 +8,7 @@ from pydantic import Field
 
 from dcep.settings import Integer, Period, Seconds
 from dcep.transport._connection import Connection, Numbering, Rules
+from dcep.transport._retracing import Retracing
 from dcep.transport.base import Action, Deliver, Message, Segment, Socket, Transport, TransportModel, Wire
 from dcep.units import NEVER, nanoseconds
 
@@ -27,7 +28,7 @@ class Adaptive(TransportModel):
         return Rules(True, True, least_ns, socket.carries_ns, nanoseconds(self.ack_delay_s), self.window)
 
     def build(self, socket: Socket, deliver: Deliver) -> Transport:
-        return Connections(socket, socket, deliver, self.routed(socket), self.carried(socket))
+        return _Retraced(socket, deliver, self.routed(socket), self.carried(socket))
 
 
 class Connections(Transport):
@@ -89,3 +90,12 @@ class Connections(Transport):
     def close(self) -> None:
         for connection in self._connections.values():
             connection.close()
+
+
+class _Retraced(Connections):
+    def __init__(self, socket: Socket, deliver: Deliver, routed: Rules, carried: Rules) -> None:
+        self._retracing = Retracing(socket, routed.least_timeout_ns + routed.ack_delay_ns, super().receive)
+        super().__init__(socket, self._retracing, deliver, routed, carried)
+
+    def receive(self, segment: Segment) -> None:
+        self._retracing.receive(segment)

@@ -36,7 +36,7 @@ class Label(NamedTuple):
     copies: int  # that were sent before it
     origin: int
     destination: int
-    hop: int | None = None  # only where relays take custody, and so send it anew
+    hop: int | None = None  # only where relays send it anew
 
 
 class Ack(NamedTuple):
@@ -60,6 +60,7 @@ class Segment(NamedTuple):
     floor: int = 0  # no earlier sequence number will be sent again
     sent_ns: int = 0
     ack_within_ns: int = 0
+    probe: bool = False  # whether a timeout sent it
 
 
 class Wire(Protocol):

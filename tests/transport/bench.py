@@ -18,10 +18,12 @@ class Sent(NamedTuple):
     time_s: float
     segment: Segment
     size: int
+    hops: int
 
-    @property
-    def hops(self):
-        return abs(self.segment.destination - self.segment.origin)
+
+def inner(segment):
+    """Without what is wrapped around it for a relay."""
+    return getattr(segment.payload, "segment", segment)
 
 
 class Line:
@@ -127,7 +129,9 @@ class Node:
         assert not self.down
         if not segment.carried and self.route(segment.destination) is None:
             return False
-        self.line.sent.append(Sent(self.now / SECOND, segment, size))
+        self.line.sent.append(
+            Sent(self.now / SECOND, inner(segment), size, abs(segment.destination - self.node))
+        )
         for delay_s in self.line.fate(segment):
             self.after(round(delay_s * SECOND), self.line.nodes[segment.destination].receive, segment)
         return True
@@ -155,6 +159,7 @@ def losing(*payloads):
     doomed = list(payloads)
 
     def fate(segment):
-        return [0.01] if segment.payload not in doomed else doomed.remove(segment.payload) or []
+        payload = inner(segment).payload
+        return [0.01] if payload not in doomed else doomed.remove(payload) or []
 
     return fate

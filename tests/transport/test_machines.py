@@ -120,8 +120,17 @@ def test_a_loss_on_the_last_of_four_hops_costs_the_path_or_one_hop(kind, hops):
     line = Line(kind, fate, nodes=5)
     line.nodes[0].send(4, "a")
     assert line.run() and line.nodes[4].got == ["a"]
-    forward = [each for each in line.sent if each.segment.destination > each.segment.origin]
-    assert sum(each.hops for each in forward if each.segment.payload) == hops
+    assert sum(each.hops for each in line.sent if each.segment.payload == "a") == hops
+
+
+def test_a_probe_is_answered_along_its_own_route_which_both_pay_for():
+    def fate(segment):  # node 3 believes in a route to node 0 that does not work
+        return [] if (segment.origin, segment.destination) == (3, 0) else [0.01]
+
+    line = Line("adaptive", fate, nodes=4)
+    line.nodes[0].send(3, "a")
+    assert line.run() and line.nodes[0].acknowledged == ["a"]
+    assert [each.size for each in line.sent] == [100, 20, 100, 104, 108, 28, 28, 28]
 
 
 def test_the_origin_makes_up_for_a_relay_that_crashed_with_its_charge():
