@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis import statistics
-from dcep.analysis.measures import MEASURES
+from dcep.analysis import shortfall, statistics
+from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import oracles_in
 from dcep.analysis.results import Results, by_seed, mean_of, select
 from dcep.analysis.spec import BASELINE, Claim
@@ -28,6 +28,7 @@ SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("neutral", "accepted_low", "accepted_high"), _NUMBER),
     "seeds": pl.Int64,
     **dict.fromkeys(("statistic", "metric", "section"), _TEXT),
+    shortfall.COLUMN: pl.Boolean,  # null unless the claim is about a cost
 }
 
 
@@ -87,7 +88,14 @@ def _judgements(results: Results, variant: str) -> Iterator[dict[str, Any]]:
     for claim in results.study.claims:
         about = {"statistic": claim.statistic, "metric": claim.metric, "section": claim.section}
         for text, groups in cases(results, claim, variant):
-            yield judgement(text, _statement(claim), _measure(claim, groups), **about)
+            short = any(underdelivering(groups)) if claim.metric in COSTS else None
+            row = judgement(text, _statement(claim), _measure(claim, groups), **about)
+            yield row | {shortfall.COLUMN: short}
+
+
+def underdelivering(groups: list[pl.DataFrame]) -> list[bool]:
+    """For each of the groups of runs that a claim sets against each other."""
+    return shortfall.among([mean_of(group, "delivery_ratio").value for group in groups])
 
 
 def unjudged(results: Results) -> int:

@@ -15,6 +15,9 @@ DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
 BOUNDS = ("static", "clairvoyant", "floor")
 
+# By table: the columns that an archive of format 1 lacks.
+SINCE_FORMAT_2 = {"metrics": ("deployed", "air_bytes"), "query_metrics": ("deployed",)}
+
 # Null in a run without proximity events, or without mobile queries.
 OF_PROXIMITIES = (
     "publications",

@@ -6,9 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis.claims import cases
+from dcep.analysis import shortfall
+from dcep.analysis.claims import cases, underdelivering
 from dcep.analysis.losses import Losses
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, number
 from dcep.analysis.results import Results, mean_of
@@ -51,18 +52,20 @@ class Evidence:
             for text, groups in cases(results, claim, BASELINE):
                 if verdicts[text] != "reproduced":
                     measures = list(dict.fromkeys([claim.metric, "retransmissions"]))
+                    shorts = underdelivering(groups)
                     rows = [
                         [
                             _label(selection),
-                            *(mean_of(runs, each).value for each in measures),
+                            *(_mean(runs, each, short) for each in measures),
                             *self._cells(runs),
                         ]
-                        for selection, runs in zip(claim.selections(), groups, strict=True)
+                        for selection, runs, short in zip(claim.selections(), groups, shorts, strict=True)
                     ]
+                    note = f"{shortfall.DAGGER} {shortfall.rule('the best row')}." * any(shorts)
                     columns = ["Runs with", *(MEASURES[each].label for each in measures), *_COLUMNS]
                     yield Table(
                         OF_CLAIMS,
-                        f"{text}: {verdicts[text].replace('_', ' ')}.",
+                        f"{text}: {verdicts[text].replace('_', ' ')}.{note}",
                         columns,
                         rows,
                         wraps=True,
@@ -78,6 +81,10 @@ class Evidence:
         worst = max(missed, key=missed.__getitem__)
         lists = (_listed(self._losses.shares(runs, by)) for by in ("cause", "root_cause"))
         return runs.height, 100 * fmean(missed.values()), *lists, worst if missed[worst] else None
+
+
+def _mean(runs: pl.DataFrame, measure: str, short: bool) -> str:
+    return number(mean_of(runs, measure).value) + shortfall.DAGGER * (short and measure in COSTS)
 
 
 def _listed(shares: dict[str, float] | None) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS
+from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
 
 
 class Measure(NamedTuple):
@@ -52,6 +52,15 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     "overhead_messages": Measure("Overhead (messages)", {"overhead_messages": 1}),
     "overhead_bytes": Measure("Overhead (bytes)", {"overhead_bytes": 1}),
     "air_bytes": Measure("On the air (bytes)", {"air_bytes": 1}),
+    "retransmissions": Measure("Resent copies, each once", {"retransmissions": 1}),
+    "ack_messages": Measure("Acknowledgements (messages)", {"ack_messages": 1}),
+    "ack_bytes": Measure("Acknowledgement bytes", {"ack_bytes": 1}),
+    "summary_messages": Measure("Summaries (messages)", {"summary_messages": 1}),
+    "announcement_messages": Measure("Announcements (messages)", {"announcement_messages": 1}),
+    **{
+        f"resent_{kind}_messages": Measure(f"Hops of resent {kind} copies", {f"resent_{kind}_messages": 1})
+        for kind in RESENT_KINDS
+    },
     "delivery_ratio": Measure("Delivery ratio", {"delivery_ratio": 1}, upper=1),
     "delay_mean_s": Measure("Mean delay (s)", {"delay_mean_s": 1}),
     "delay_p95_s": Measure("95th percentile delay (s)", {"delay_p95_s": 1}),
@@ -89,7 +98,30 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     "usage_bytes": Measure("Usage (byte hops)", {"usage_bytes": 1}),
     **{f"{name}_bytes": Measure(f"Usage, {name} (byte hops)", {f"{name}_bytes": 1}) for name in BOUNDS},
     **{f"{name}_gap": Measure(f"Gap to {name}", {f"{name}_gap": 1}, lower=-1) for name in BOUNDS},
-    "resent_messages": Measure("Resends (messages)", _RESENT),
+    "resent_messages": Measure("Hops of resent copies", _RESENT),
     **{name: Measure(label, {name: 1}, upper=1) for name, label in _SHARES.items()},
     **{name: Measure(label, {name: 1}) for name, label in _OF_PLACES.items()},
+}
+
+# What a run can save by delivering less. The bounds are not among them, as no policy changes those.
+COSTS = frozenset(
+    {name for name in MEASURES if name.endswith(("_messages", "_bytes", "_j", "_gap"))}
+    - {f"{name}_bytes" for name in BOUNDS}
+    | {"retransmissions", "network_lifetime_s", "cost_per_event", "relays_per_consumer", "discovery_cost"}
+)
+
+# Each total is the sum of its parts, in every run.
+PARTS = {
+    "overhead_messages": (
+        *(f"first_{kind}_messages" for kind in RESENT_KINDS),
+        "resent_messages",
+        *(f"{kind}_messages" for kind in KINDS if kind not in RESENT_KINDS),
+    ),
+    "subscription_and_event_messages": tuple(
+        f"{copy}_{kind}_messages" for copy in ("first", "resent") for kind in ("subscription", "event")
+    ),
+    "overhead_bytes": tuple(f"{kind}_bytes" for kind in KINDS),
+    "middleware_bytes": tuple(f"{kind}_bytes" for kind in KINDS if kind != "summary"),
+    "delay_mean_s": tuple(f"delay_{part}_s" for part in DELAY_PARTS),
+    "energy_j": tuple(f"energy_{part}_j" for part in ENERGY_PARTS),
 }

@@ -31,7 +31,7 @@ def write_overview(results: Path) -> None:
 
 
 def _entry(archive: Archive) -> dict[str, Any]:
-    study, claims = archive.json(STUDY), as_written(archive.csv(CLAIMS, schema=SCHEMA)).to_dicts()
+    study, claims = archive.json(STUDY), as_written(archive.csv(CLAIMS, schema_overrides=SCHEMA)).to_dicts()
     link = f"{quote(archive.source.name)}/{REPORT}"
     for claim in claims:
         has_evidence = claim["verdict"] != "reproduced" and archive.path(LOSSES).exists()

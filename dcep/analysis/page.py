@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dcep.analysis import shortfall
 from dcep.analysis.drawing.gallery import INDEX
 from dcep.analysis.verdicts import VERDICTS
 from dcep.archive.reader import Archive
@@ -81,7 +82,9 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(number=number, interval=interval, stated=_stated, unit=_unit)
+    environment.globals.update(
+        number=number, interval=interval, stated=_stated, unit=_unit, shortfall=shortfall
+    )
     return environment.get_template(template).render(values)
 
 
@@ -114,6 +117,7 @@ def write_page(
         variants={
             name: {row["claim"]: row for row in frame.to_dicts()} for name, frame in (variants or {}).items()
         },
+        every_claim=pl.concat([claims, *(variants or {}).values()]).to_dicts(),
         sections=[section for section in sections if section != PUBLISHED],
         figures=figures,
         tables=tables,

@@ -4,23 +4,29 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark.outputs import Standings
 from dcep.analysis.claims import judge, unjudged
 from dcep.analysis.evidence import Evidence
 from dcep.analysis.failures import notes_on_failures
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, number, write_page
 from dcep.analysis.reasons import reasons
 from dcep.analysis.results import Results, mean_of, notes_on
 from dcep.analysis.stalls import stalls
+from dcep.analysis.summaries import deliveries
 from dcep.errors import first_warnings
 
-_MEASURES = {  # beside the overhead, by what a sweep sets side by side
-    "placement": ("retransmissions", "delivery_ratio", "duplicates", "delay_mean_s"),
-    "network": ("cost_per_event", "delivery_ratio", "delay_mean_s", "discovery_cost", "coverage"),
+_MEASURES = {  # after delivery and the costs, by what a sweep sets side by side
+    "placement": ("retransmissions", "deployed", "duplicates", "delay_mean_s"),
+    "network": ("cost_per_event", "delay_mean_s", "discovery_cost", "coverage"),
     "mobile_query": ("first_result_s", "answered_share", "precision", "recall", "retransmissions"),
 }
+_RESENT = (
+    "A resent copy counts once here, as it leaves its origin, and in the overhead on each of its hops. "
+    "Link-layer retries count only on the air."
+)
 
 
 def write_report(results: Results) -> None:
@@ -76,20 +82,31 @@ def _notes(results: Results) -> Iterator[str]:
 def _summary(results: Results, sweep: str) -> Table:
     series = results.series(sweep)
     keys = [*(key for key in results.swept(sweep) if key != series), series]
-    measures = [results.study.overhead, *_MEASURES[series]]
-    groups = marked(results.runs(sweep), results.oracles).partition_by(keys, maintain_order=True)
-    rows = []
-    for group in groups[:MAX_TABLE_ROWS]:
-        estimates = [mean_of(group, measure) for measure in measures]
-        cells = [
-            f"{number(value)} {interval(low, high)}" + (f" n={seeds}" if 0 < seeds < group.height else "")
-            for value, low, high, seeds in estimates
-        ]
-        rows.append([*map(str, group.select(keys).row(0)), *cells])
-    cut = f" The first {len(rows)} of {len(groups):,} rows." if len(rows) < len(groups) else ""
+    measures = list(dict.fromkeys(["delivery_ratio", *results.costs, *_MEASURES[series]]))
+    runs = marked(results.runs(sweep), results.oracles)
+    groups = runs.partition_by(keys, maintain_order=True)
+    shorts = shortfall.in_any_panel(deliveries(runs, keys), keys[:-1])[:MAX_TABLE_ROWS]
+    rows = [
+        [*map(str, group.select(keys).row(0)), *(_cell(group, measure, short) for measure in measures)]
+        for group, short in zip(groups, shorts, strict=False)
+    ]
     title = results.study.sweeps[sweep].title or "All runs"
-    caption = f"{title}: means over seeds, with 95 % intervals, and n where some had no value.{cut}"
+    caption = f"{title}: means over seeds, with 95 % intervals, and n where some had no value."
+    if "retransmissions" in measures:
+        caption += f" {_RESENT}"
+    if any(shorts):
+        best = f"the best row that differs in {series} and at most one other key"
+        caption += f"{shortfall.DAGGER} {shortfall.rule(best)}, so its cost is no saving."
+    if len(rows) < len(groups):
+        caption += f" The first {len(rows)} of {len(groups):,} rows."
     return Table("Numbers", caption, [*keys, *(MEASURES[measure].label for measure in measures)], rows)
+
+
+def _cell(runs: pl.DataFrame, measure: str, short: bool) -> str:
+    """On two lines, so that the table fits the page."""
+    value, low, high, seeds = mean_of(runs, measure)
+    mean = number(value) + shortfall.DAGGER * (short and measure in COSTS)
+    return f"{mean}{f' n={seeds}' * (0 < seeds < runs.height)}\n{interval(low, high)}".rstrip()
 
 
 def _endings(results: Results) -> Iterator[Table]:

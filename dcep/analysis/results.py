@@ -10,7 +10,7 @@ from statistics import fmean
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.columns import TIMED
+from dcep.analysis.columns import COUNTS, SINCE_FORMAT_2, TIMED
 from dcep.analysis.failures import MEMBER, failed_runs, series_of, unpaired
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.metrics import event_delays
@@ -42,7 +42,9 @@ class Results(Archive):
             self.study = validated(Study, plain)
         except InputError as error:
             raise InputError(f"{self.source / STUDY}: {error}") from None
-        runs = self.table("runs").drop("config").join(self.table("metrics"), on="run_id")
+        runs = (
+            self.table("runs").drop("config").join(completed("metrics", self.table("metrics")), on="run_id")
+        )
         runs = runs.join(self._timed().lazy(), on="run_id", how="left")
         measures = measures_in(runs.collect_schema().names())
         members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
@@ -77,6 +79,12 @@ class Results(Archive):
     def series(self, sweep: str) -> str:
         return series_of(self.runs(sweep))
 
+    @property
+    def costs(self) -> list[str]:
+        """The study's overhead, and beside it the bytes on the air, if the archive has them."""
+        on_air = ["air_bytes"] * bool(self._members["air_bytes"].count())
+        return list(dict.fromkeys([self.study.overhead, *on_air]))
+
     def swept(self, sweep: str) -> list[str]:
         return list(self.manifest["swept"][sweep])
 
@@ -84,6 +92,20 @@ class Results(Archive):
 def _of(members: pl.DataFrame, sweep: str | None, variant: str) -> pl.DataFrame:
     runs = members.filter(variant=variant)
     return runs.filter(sweep=sweep) if sweep else runs.unique("run_id", maintain_order=True)
+
+
+def lacking(table: str, columns: Collection[str]) -> list[str]:
+    """What an archive of format 1 did not measure. The ns-3 validation has other metrics altogether."""
+    added = SINCE_FORMAT_2.get(table, ()) if "overhead_bytes" in columns else ()
+    return [name for name in added if name not in columns]
+
+
+def completed(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """With nulls for what is `lacking`."""
+    return rows.with_columns(
+        pl.lit(None, pl.Int64 if name in COUNTS else pl.Float64).alias(name)
+        for name in lacking(table, rows.collect_schema().names())
+    )
 
 
 def measures_in(metrics: Collection[str]) -> dict[str, pl.Expr]:

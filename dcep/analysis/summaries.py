@@ -1,12 +1,12 @@
 """The numbers behind the figures: a row per measure and group of runs, with its interval."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
-from dcep.analysis import statistics
-from dcep.analysis.measures import MEASURES
+from dcep.analysis import shortfall, statistics
+from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.results import by_seed, mean_of
 from dcep.analysis.statistics import Estimate
 from dcep.units import SECOND
@@ -15,8 +15,11 @@ ESTIMATE: dict[str, Any] = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Fl
 
 INTERVALS = "Means over seeds, with 95 % Student t intervals."
 OVERHEAD_RATIO = "Overhead ratio"
+AIR_RATIO = "Ratio of bytes on the air"
 DELIVERY_DIFFERENCE = "Delivery ratio difference"
 DELAY_DIFFERENCE = "Delay difference (s)"
+
+_COST_LABELS = frozenset({OVERHEAD_RATIO, AIR_RATIO, *(MEASURES[name].label for name in COSTS)})
 
 
 def _groups(runs: pl.DataFrame, keys: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], pl.DataFrame]]:
@@ -38,6 +41,34 @@ def means(runs: pl.DataFrame, keys: Sequence[str], measures: Sequence[str]) -> p
     return frame(rows, runs, keys)
 
 
+def deliveries(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """A row per cell: its keys, and its mean `delivery_ratio`."""
+    return means(runs, keys, ["delivery_ratio"]).select(*keys, delivery_ratio="mean")
+
+
+def with_delivery(
+    data: pl.DataFrame,
+    cells: pl.DataFrame,
+    facets: Sequence[str],
+    costs: Collection[str] = _COST_LABELS,
+) -> pl.DataFrame:
+    """Adds to each row of a cost what its cell delivered, and whether that falls short in its panel.
+
+    `cells` are the `deliveries`. A ratio to a `reference` that falls short is as misleading, and marked too.
+    """
+    cost = pl.col("measure").is_in(list(costs))
+    if data.filter(cost).is_empty():
+        return data
+    keys, short = cells.columns[:-1], pl.col(shortfall.COLUMN)
+    cells = cells.with_columns(pl.Series(shortfall.COLUMN, shortfall.in_panels(cells, facets)))
+    data = data.join(cells, on=keys, how="left", nulls_equal=True, maintain_order="left")
+    if "reference" in data:
+        bases = cells.select(*keys, base=short).rename({"placement": "reference"})
+        data = data.join(bases, on=bases.columns[:-1], how="left", nulls_equal=True, maintain_order="left")
+        data = data.with_columns(short | pl.col("base").fill_null(False)).drop("base")
+    return data.with_columns(pl.when(cost).then(pl.col("delivery_ratio", shortfall.COLUMN)))
+
+
 def selectivity(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     """That achieved, with a column for that `asked`."""
     asked = [group["selectivity_asked"][0] for _, group in _groups(runs, keys)]
@@ -45,16 +76,21 @@ def selectivity(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
 
 
 def paired(
-    runs: pl.DataFrame, keys: Sequence[str], reference: str, overhead: str, delays: pl.DataFrame
+    runs: pl.DataFrame, keys: Sequence[str], reference: str, costs: Sequence[str], delays: pl.DataFrame
 ) -> pl.DataFrame:
-    """Each other placement against `reference`, seed by seed. `keys` leave the placement out."""
+    """Each other placement against `reference`, seed by seed. `keys` leave the placement out.
+
+    `costs` are the overhead and, if there is a second, the bytes on the air.
+    """
     rows = []
     for values, group in _groups(runs, keys):
         base = group.filter(placement=reference)
         for (placement,), other in _groups(group.filter(pl.col("placement") != reference), ["placement"]):
             delivered = by_seed(other, "delivery_ratio"), by_seed(base, "delivery_ratio")
             estimates = {
-                OVERHEAD_RATIO: statistics.ratio(by_seed(other, overhead), by_seed(base, overhead)),
+                label: statistics.ratio(by_seed(other, cost), by_seed(base, cost))
+                for label, cost in zip((OVERHEAD_RATIO, AIR_RATIO), costs, strict=False)
+            } | {
                 DELIVERY_DIFFERENCE: statistics.difference(*delivered).clipped(-1.0, 1.0),
                 DELAY_DIFFERENCE: common_delay_difference(other, base, delays),
             }

@@ -22,7 +22,7 @@ _TEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {"→": r"$\rightarrow$", "∧": r"$\wedge$", "∨": r"$\vee$", "−": "$-$"}
+    | {"→": r"$\rightarrow$", "∧": r"$\wedge$", "∨": r"$\vee$", "−": "$-$", "†": r"\dag{}"}
 )
 
 Rows = Sequence[Sequence[str]]

@@ -20,6 +20,7 @@ def table(
     format: FormatOption = TableFormat.text,
 ) -> None:
     """Print means over seeds with 95 % intervals, or one of an archive's tables."""
+    from dcep.analysis import shortfall
     from dcep.analysis.tables import csv_text, format_table, printable
     from dcep.archive.reader import readable
     from dcep.sharing.reading import Runs
@@ -35,11 +36,15 @@ def table(
             if name
             else runs.means(metrics or [], query_id, format != TableFormat.csv).lazy()
         )
+        notes = []
         if format == TableFormat.csv:  # piece by piece, as a log can be larger than memory
             print(csv_text(rows.clear().collect()), end="")
             for batch in rows.collect_batches():
                 print(csv_text(batch, header=False), end="")
         else:
-            print(format_table(rows, format), end="")
+            print(text := format_table(rows, format), end="")
+            if not name and any(mark in text for mark in ("†", r"\dag")):
+                best = "the best row that differs in placement and at most one other key"
+                notes.append(f"† {shortfall.rule(best)}, so its cost is no saving.")
         sys.stdout.flush()
-        warn([printable(caveat) for caveat in runs.caveats()])
+        warn([printable(caveat) for caveat in (*notes, *runs.caveats())])

@@ -1,12 +1,12 @@
 """Sets two archives side by side: what differs between them, and by how much their metrics do."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from dcep.analysis import statistics
-from dcep.analysis.measures import MEASURES
+from dcep.analysis import shortfall, statistics
+from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
 from dcep.archive.reader import Archive
@@ -16,9 +16,11 @@ from dcep.sharing import caveats
 from dcep.sharing.common_delay import COMMON_DELAY, common_delays
 from dcep.sharing.configs import StoredInput, keys_of, parsed, telling_keys
 from dcep.sharing.matching import Case, Pair, match
-from dcep.sharing.measuring import chosen
+from dcep.sharing.measuring import chosen, unmeasured
 from dcep.sharing.sides import Side
 from dcep.sharing.wording import listing, text_of
+
+_DAGGER = f"† marks the cost of a side that {shortfall.rule('what the other does')}: it is no saving."
 
 
 class Result(NamedTuple):
@@ -31,6 +33,7 @@ class Result(NamedTuple):
     difference: Estimate  # B less A
     ratio: Estimate  # B over A
     unlike: list[str]  # the conditions that differ within a pair
+    underdelivers: list[str]  # for a cost: the sides, "a" or "b", that deliver too little beside the other
 
 
 @dataclass(frozen=True)
@@ -72,18 +75,20 @@ def compare(
     unlike = {pair: _unlike(a, b, pair) for pair in pairs}
     same_events = [pair for pair in pairs if {"readings", "expected_events"}.isdisjoint(unlike[pair])]
     with_logs = all(name in side.archive.names for side in (a, b) for name in ("notifications", "expected"))
+    null = [*unmeasured(first, query_id), *unmeasured(second, query_id)]
     values = {
         name: common_delays(first, second, same_events, query_id)
         if name == COMMON_DELAY
-        else {(i, j): (a.metrics[name][i], b.metrics[name][j]) for i, j in pairs}
-        for name in _shown(metrics, shared, with_logs)
+        else _values(a, b, name, pairs)
+        for name in _shown(metrics, shared, with_logs, null)
     }
     shown = [
         case._replace(a=a.shown(case.a, i), b=b.shown(case.b, j)) for case in cases for i, j in case.pairs[:1]
     ]
+    shorts = [_underdelivering(_values(a, b, "delivery_ratio", case.pairs).values()) for case in cases]
     results = [
-        _result(label, name, [own.get(pair, (None, None)) for pair in case.pairs], case, unlike)
-        for label, case in zip(_labels(shown, a, b), cases, strict=True)
+        _result(label, name, [own.get(pair, (None, None)) for pair in case.pairs], case, unlike, short)
+        for label, case, short in zip(_labels(shown, a, b), cases, shorts, strict=True)
         for name, own in values.items()
     ]
     matched = [{pair[side] for pair in pairs} for side in (0, 1)]
@@ -106,6 +111,7 @@ def compare(
             *caveats.confounded(cases, keys),
             *caveats.unmatched(a, b, matched, config),
             *_limits(cases, code),
+            *[_DAGGER] * any(result.underdelivers for result in results),
             *notes,
         ],
         results=results,
@@ -135,8 +141,19 @@ def _selection(a: Side, b: Side, across: Sequence[str], where: Sequence[str]) ->
     return a, b, keys
 
 
-def _shown(wanted: Sequence[str], shared: list[str], with_logs: bool) -> list[str]:
-    shown = chosen(wanted, shared + [COMMON_DELAY] * with_logs)
+def _values(a: Side, b: Side, metric: str, pairs: Sequence[Pair]) -> dict[Pair, tuple[Any, Any]]:
+    ours, theirs = (side.metrics.get(metric, {}) for side in (a, b))
+    return {(i, j): (ours.get(i), theirs.get(j)) for i, j in pairs}
+
+
+def _underdelivering(deliveries: Iterable[tuple[Any, Any]]) -> list[str]:
+    known = [pair for pair in deliveries if None not in pair]
+    means = [fmean(side) for side in zip(*known, strict=True)]
+    return [side for side, short in zip("ab", shortfall.among(means), strict=False) if short]
+
+
+def _shown(wanted: Sequence[str], shared: list[str], with_logs: bool, null: list[str]) -> list[str]:
+    shown = chosen(wanted, shared + [COMMON_DELAY] * with_logs, null)
     if with_logs and not wanted and "delay_mean_s" in shown:
         shown.insert(shown.index("delay_mean_s") + 1, COMMON_DELAY)
     return shown
@@ -148,6 +165,7 @@ def _result(
     values: list[tuple[Any, Any]],
     case: Case,
     unlike: Mapping[Pair, list[str]],
+    short: list[str],
 ) -> Result:
     known = [pair for pair in values if None not in pair]
     a, b = (dict(enumerate(pair[side] for pair in known)) for side in (0, 1))
@@ -158,7 +176,9 @@ def _result(
     signed = any(min(pair) < 0 for pair in known)
     ratio = Estimate(None, None, None, len(known)) if signed else statistics.ratio(b, a)
     conditions = sorted({name for pair in case.pairs for name in unlike[pair]})
-    return Result(label, metric, means[0], means[1], difference, ratio, conditions)
+    return Result(
+        label, metric, means[0], means[1], difference, ratio, conditions, short if metric in COSTS else []
+    )
 
 
 def _labels(cases: list[Case], a: Side, b: Side) -> list[dict[str, str]]:

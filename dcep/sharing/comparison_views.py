@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.tables import cell, printable, with_interval
 from dcep.errors import InputError
 from dcep.files import write_text
@@ -39,27 +40,33 @@ def as_plain(comparison: Comparison) -> dict[str, Any]:
         part: {key: dict(zip("ab", values, strict=True)) for key, values in getattr(comparison, part).items()}
         for part in ("config", "code")
     }
-    results = [{"case": each.case, **_numbers(each), "unlike": each.unlike} for each in comparison.results]
+    results = [
+        {"case": each.case, **_numbers(each), "unlike": each.unlike, shortfall.COLUMN: each.underdelivers}
+        for each in comparison.results
+    ]
     return vars(comparison) | sides | {"results": results}
 
 
 def as_frame(comparison: Comparison, rounded: bool) -> pl.DataFrame:
     """A row per case and metric. If it is rounded, an interval shares its estimate's cell."""
     unlike = any(result.unlike for result in comparison.results)
+    marks = any(result.underdelivers for result in comparison.results)
     rows = [
         result.case
-        | (_cells(result) if rounded else _numbers(result))
+        | (_cells(result, marks) if rounded else _numbers(result))
         | ({"unlike": ", ".join(result.unlike)} if unlike or not rounded else {})
+        | ({} if rounded else {shortfall.COLUMN: " ".join(result.underdelivers)})
         for result in comparison.results
     ]
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
-def _cells(result: Result) -> dict[str, Any]:
+def _cells(result: Result, marks: bool) -> dict[str, Any]:
+    """Without `marks` the means stay numbers, which line up."""
     return {
         "metric": result.metric,
-        "A": result.a,
-        "B": result.b,
+        "A": cell(result.a) + shortfall.DAGGER * ("a" in result.underdelivers) if marks else result.a,
+        "B": cell(result.b) + shortfall.DAGGER * ("b" in result.underdelivers) if marks else result.b,
         "B − A [95 %]": with_interval(*result.difference[:3]),
         "B / A [95 %]": with_interval(*result.ratio[:3]),
         "seeds": result.difference.seeds,
@@ -121,7 +128,9 @@ def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
     metrics = list(dict.fromkeys(result.metric for result in comparison.results))
     data = pl.DataFrame(
         [
-            _numbers(result) | {"row": index // len(metrics), "label": _label(result, usual)}
+            _numbers(result)
+            | {"row": index // len(metrics), "label": _label(result, usual)}
+            | {f"{side}_short": side in result.underdelivers for side in "ab"}
             for index, result in enumerate(comparison.results)
         ],
         schema_overrides=dict.fromkeys(("a", "b", "difference", "low", "high"), pl.Float64),
@@ -137,6 +146,8 @@ def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
     }
     shared = ", ".join(f"{key}={value}" for key, value in usual.items())
     note = f" Unless a label says otherwise, {shared}." if usual else ""
+    if any(result.underdelivers for result in comparison.results):
+        note += f" A crossed cost is no saving: a side {shortfall.rule('what the other does')}."
     figures = []
     for draw, caption in sorts.items():
         for page in pages[:MAX_FIGURES]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis.results import measures_in
+from dcep.analysis.results import lacking, measures_in
 from dcep.archive.reader import Archive
 from dcep.archive.schema import file_name
 from dcep.errors import InputError
@@ -44,13 +44,19 @@ def metrics_of(archive: Archive, query_id: int | None = None) -> Values:
     return by_run(numbers.with_columns(runs["run_id"], **measures_in(numbers.columns)))
 
 
+def unmeasured(archive: Archive, query_id: int | None) -> list[str]:
+    """The metrics that are newer than it is. If they are asked for, they are null."""
+    name = "metrics" if query_id is None else "query_metrics"
+    return lacking(name, archive.summary(name).columns)
+
+
 def by_run(table: pl.DataFrame) -> Values:
     ids = table["run_id"].to_list()
     return {column.name: dict(zip(ids, column, strict=True)) for column in table.drop("run_id")}
 
 
-def chosen(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
-    for name in (name for name in wanted if name != "all" and name not in available):
+def chosen(wanted: Sequence[str], available: Sequence[str], null: Sequence[str] = ()) -> list[str]:
+    for name in (name for name in wanted if name not in ("all", *available, *null)):
         raise InputError(f"metric: unknown metric {name!r}; {choices(name, available)}")
     if "all" in wanted:
         return list(available)

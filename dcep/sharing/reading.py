@@ -6,9 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.failures import failed_runs, unpaired
+from dcep.analysis.measures import COSTS
 from dcep.analysis.oracles import named, oracle_runs
-from dcep.analysis.results import bounded_mean
+from dcep.analysis.results import bounded_mean, completed
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE
@@ -18,7 +20,7 @@ from dcep.archive.schema import CLAIMS, FAILURES, LOSSES, MESSAGES, SENSITIVITY,
 from dcep.errors import InputError
 from dcep.sharing import caveats
 from dcep.sharing.configs import configs_of, key_column, parsed, selected, telling_keys
-from dcep.sharing.measuring import chosen, metrics_of
+from dcep.sharing.measuring import chosen, metrics_of, unmeasured
 from dcep.sharing.membership import members, variants_of
 
 _JUDGEMENTS = {"claims": CLAIMS, "sensitivity": SENSITIVITY}
@@ -55,7 +57,8 @@ def summarise(
 
     Runs are chosen as by `read`. Their metrics are of all their queries together, or of `query_id` alone.
     If any is an oracle's, the column `oracle` says which. If `wide`, each metric is a column of rounded text
-    instead, and an oracle is marked in its name.
+    instead, and an oracle is marked in its name. A cost that came with too little delivery gets a dagger,
+    or else has `underdelivers` set.
     """
     with readable(archive):
         return Runs(archive, where, sweep, variant).means(metrics, query_id, wide)
@@ -101,7 +104,7 @@ class Runs:
             return archive.timings().lazy()
         if name == "losses":
             return self._losses().lazy()
-        rows = archive.table(name)
+        rows = completed(name, archive.table(name))
         if name == "traffic":
             totals = pl.concat([rows, traffic_of(archive.table(MESSAGES), "run_id")], how="diagonal")
             return totals.sort(pl.all())
@@ -163,18 +166,35 @@ class Runs:
         keys = list(columns.values())
         left_out = self._unpaired()
         paired = [[id for id in ids if id not in left_out] for ids in groups.values()]
-        estimates = {
-            name: [_mean(name, [values[name][id] for id in ids]) for ids in paired]
-            for name in chosen(_listed(metrics), list(values))
-        }
+
+        def column(name: str) -> list[Estimate]:
+            return [_mean(name, [values.get(name, {}).get(id) for id in ids]) for ids in paired]
+
+        names = chosen(_listed(metrics), list(values), unmeasured(self._archive, query_id))
+        short = _underdelivering([columns[key] for key in shown], column("delivery_ratio"))
+        marks = {name: short if name in COSTS else [None] * len(groups) for name in names}
         if wide:
-            seeds = list(map(len, paired))
-            cells = [pl.Series(name, list(map(_cell, own, seeds))) for name, own in estimates.items()]
+            seeds = [len(ids) for ids in paired]
+            cells = [pl.Series(name, list(map(_cell, column(name), seeds, marks[name]))) for name in names]
             return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)])
         return pl.concat(
-            pl.DataFrame(own, ESTIMATE, orient="row").select(*keys, pl.lit(name).alias("metric"), *ESTIMATE)
-            for name, own in estimates.items()
+            pl.DataFrame(column(name), ESTIMATE, orient="row").select(
+                *keys,
+                pl.lit(name).alias("metric"),
+                *ESTIMATE,
+                pl.Series(shortfall.COLUMN, marks[name], pl.Boolean),
+            )
+            for name in names
         )
+
+
+def _underdelivering(keys: list[pl.Series], deliveries: list[Estimate]) -> list[bool]:
+    """As in a report's table. A policy's own settings go with it, as other policies have none."""
+    cells = pl.DataFrame(
+        [*keys, pl.Series("delivery_ratio", [each.value for each in deliveries], pl.Float64)]
+    )
+    others = [key.name for key in keys if key.name.partition(".")[0] != "placement"]
+    return shortfall.in_any_panel(cells, others)
 
 
 def _listed(words: Sequence[str]) -> Sequence[str]:
@@ -185,5 +205,6 @@ def _mean(metric: str, values: list[float | None]) -> Estimate:
     return bounded_mean([value for value in values if value is not None], metric)
 
 
-def _cell(estimate: Estimate, seeds: int) -> str:
-    return with_interval(*estimate[:3]) + (f" n={estimate.seeds}" if 0 < estimate.seeds < seeds else "")
+def _cell(estimate: Estimate, seeds: int, short: bool | None) -> str:
+    count = f" n={estimate.seeds}" if 0 < estimate.seeds < seeds else ""
+    return with_interval(*estimate[:3]) + count + shortfall.DAGGER * bool(short)

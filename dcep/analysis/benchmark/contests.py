@@ -4,15 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.estimates import Cell, Samples
 from dcep.analysis.drawing.labels import value_label
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.verdicts import ROUNDING
+
+AIR = "air_bytes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,12 @@ class Entrant:
     @cached_property
     def overhead(self) -> Samples:
         return self.samples(self.overhead_metric)
+
+    @property
+    def costs(self) -> list[str]:
+        """The overhead, and the bytes on the air if the archive has them."""
+        on_air = AIR in self.runs and self.runs[AIR].count() > 0
+        return list(dict.fromkeys([self.overhead_metric, *[AIR] * on_air]))
 
     @cached_property
     def delivery(self) -> Samples:
@@ -109,13 +119,36 @@ def complete(entrants: Sequence[Entrant]) -> list[Entrant]:
     return [each for each, own in places.items() if own == everywhere]
 
 
+def underdelivering(entrants: Sequence[Entrant]) -> set[Entrant]:
+    """Those that deliver nothing, or fall short in any cell: its saving would enter their mean cost.
+
+    The best is taken from those that compete. Where it is 0, the cell tells nobody apart.
+    """
+    means = {each: {cell: fmean(own.values()) for cell, own in each.delivery.items()} for each in entrants}
+    best: defaultdict[Cell, float] = defaultdict(float)
+    for rival in complete(entrants):
+        for cell, delivery in means[rival].items():
+            best[cell] = max(best[cell], delivery)
+    return {
+        each
+        for each, own in means.items()
+        if (own and not each.mean_delivery)
+        or any(best[cell] and shortfall.falls_short(delivery, best[cell]) for cell, delivery in own.items())
+    }
+
+
 def ranks(entrants: Sequence[Entrant], margin: float) -> dict[Entrant, int]:
-    """Best first. The winners are set aside, and the rule is applied again to the rest."""
-    rest = [each for each in complete(entrants) if each.mean_delivery > 0]
+    """Best first. The winners are set aside, and the rule is applied again to the rest.
+
+    Those that underdeliver come after all others, so if there are no others, nobody has a rank.
+    """
+    rivals, short = [each for each in complete(entrants) if each.mean_delivery > 0], underdelivering(entrants)
     ranked: dict[Entrant, int] = {}
-    while rest:
-        ranked |= dict.fromkeys(_winners(rest, margin), len(ranked) + 1)
-        rest = [each for each in rest if each not in ranked]
+    if short.issuperset(rivals):
+        return ranked
+    while rest := [each for each in rivals if each not in ranked]:
+        first = [each for each in rest if each not in short] or rest
+        ranked |= dict.fromkeys(_winners(first, margin), len(ranked) + 1)
     return ranked
 
 
@@ -123,7 +156,11 @@ def _winners(entrants: Sequence[Entrant], margin: float) -> list[Entrant]:
     """The least overhead among those within `margin` of the best delivery; of equals, the most delivery."""
     best = max(each.mean_delivery for each in entrants)
     near = [each for each in entrants if each.mean_delivery >= best - margin - ROUNDING]
-    cells = [cell for cell in near[0].overhead if all(cell in estimates.positive(e.overhead) for e in near)]
+    cells = [
+        cell
+        for cell in near[0].overhead
+        if all(cell in estimates.positive(each.overhead) and not _hopeless(each, cell) for each in near)
+    ]
 
     def cost(entrant: Entrant) -> tuple[float, float]:
         own = {cell: entrant.overhead[cell] for cell in cells}
@@ -132,3 +169,8 @@ def _winners(entrants: Sequence[Entrant], margin: float) -> list[Entrant]:
 
     costs = {each: cost(each) for each in near}
     return [each for each, own in costs.items() if own == min(costs.values())]
+
+
+def _hopeless(entrant: Entrant, cell: Cell) -> bool:
+    """Where nothing is delivered, the cheapest policy is just the one that tried least."""
+    return cell in entrant.delivery and not any(entrant.delivery[cell].values())

@@ -5,8 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import Contest, Entrant, Field, ranks
+from dcep.analysis.benchmark.contests import Contest, Entrant, Field, ranks, underdelivering
+from dcep.analysis.measures import COSTS
 from dcep.analysis.results import mean_of
 from dcep.analysis.spec import Benchmark
 from dcep.analysis.statistics import Estimate
@@ -28,12 +30,17 @@ def leaderboard(field: Field, rules: Benchmark, reference: str | None, delays: p
     rows = []
     for board in boards:
         base, ranked = _reference(board, reference), ranks(board.entrants, rules.margin)
+        short = underdelivering(board.entrants)
         unranked = sorted((each for each in board.entrants if each not in ranked), key=lambda e: e.oracle)
         for entrant in (*ranked, *unranked):
             about = (field.sweep, *board.keys.values(), ranked.get(entrant), entrant.label, base.label)
             compared = [] if entrant is base else _comparisons(entrant, base, delays, family)
+            marks = dict.fromkeys(COSTS, entrant in short) | {RATIO: entrant in short or base in short}
             for own, size in (means(entrant, rules.measures), None), (compared, family):
-                rows += [(*about, measure, *estimate, cells, size) for measure, estimate, cells in own]
+                rows += [
+                    (*about, measure, *estimate, cells, size, marks.get(measure))
+                    for measure, estimate, cells in own
+                ]
     schema: dict[str, Any] = {
         "sweep": pl.String,
         **{key: field.runs.schema[key] for key in field.board_keys},
@@ -41,6 +48,7 @@ def leaderboard(field: Field, rules: Benchmark, reference: str | None, delays: p
         **dict.fromkeys(("placement", "reference", "measure"), pl.String),
         **ESTIMATE,
         **dict.fromkeys(("cells", "family"), pl.Int64),
+        shortfall.COLUMN: pl.Boolean,
     }
     return pl.DataFrame(rows, schema, orient="row")
 
@@ -51,14 +59,11 @@ def _reference(board: Contest, wanted: str | None) -> Entrant:
 
 
 def means(entrant: Entrant, further: Sequence[str] = ()) -> Iterator[Row]:
-    overhead = entrant.overhead
-    yield (
-        entrant.overhead_metric,
-        estimates.geometric_mean(overhead),
-        len(estimates.positive(overhead) or overhead),
-    )
+    for measure in entrant.costs:
+        samples = entrant.samples(measure)
+        yield measure, estimates.geometric_mean(samples), len(estimates.positive(samples) or samples)
     for measure in dict.fromkeys(("delivery_ratio", "delay_mean_s", *further)):
-        if measure != entrant.overhead_metric:
+        if measure not in entrant.costs:
             yield measure, mean_of(entrant.runs, measure), len(entrant.samples(measure))
 
 

@@ -9,16 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from dcep.analysis.benchmark.contests import Field
+from dcep.analysis import shortfall
+from dcep.analysis.benchmark.contests import AIR, Field
 from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELIVERY, RATIO
 from dcep.analysis.benchmark.wording import board_label, short_number
 from dcep.analysis.drawing.labels import value_label
-from dcep.analysis.drawing.legends import marker_style
+from dcep.analysis.drawing.legends import cross_style, marker_style
 from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, Look, looks_of, say_empty
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.verdicts import ROUNDING
 
 LINE_IN = 0.155
+COLUMN_PT = 34  # of a list of means
 
 
 def draw_leaderboard(data: pl.DataFrame, field: Field) -> Figure:
@@ -36,7 +38,9 @@ def draw_leaderboard(data: pl.DataFrame, field: Field) -> Figure:
         for axes, (comparison, (measure, label)) in zip(row, panels.items(), strict=True):
             _scale(axes, data.filter(measure=comparison), log=comparison == RATIO)
             _draw_lines(axes, board, comparison, looks)
-            _list_means(axes, board.filter(measure=measure), data["cells"].max())
+            _list_means(axes, board.filter(measure=measure), data["cells"].max(), "mean", 0)
+            if comparison == RATIO and measure != AIR and AIR in board["measure"]:
+                _list_means(axes, board.filter(measure=AIR), data["cells"].max(), "bytes\non air", COLUMN_PT)
             axes.set_title(value_label(MEASURES[measure].label, width=20), pad=4)
             axes.set_xlabel(label if board is boards[-1] else "")
             axes.tick_params(labelbottom=True)
@@ -96,21 +100,25 @@ def _draw_lines(axes: Axes, board: pl.DataFrame, comparison: str, looks: Mapping
         say_empty(axes, "nothing to compare")
     else:
         axes.axvline(neutral, color="0.35", linewidth=0.7)
-    for name, mean, low, high in compared.select("placement", "mean", "low", "high").iter_rows():
+    for name, mean, low, high, short in compared["placement", "mean", "low", "high", shortfall.COLUMN].rows():
         line, look = names.index(name), looks[name]
         if low is not None:
             axes.hlines(line, max(low, left), min(high, right), look.colour, linewidth=1)
         clear = low is not None and not low - ROUNDING <= neutral <= high + ROUNDING
         axes.plot(mean, line, **marker_style(look, 4.2, markerfacecolor=look.colour if clear else "white"))
+        if short:
+            axes.plot(mean, line, **cross_style(6.5))
 
 
-def _list_means(axes: Axes, means: pl.DataFrame, cells: Any) -> None:
+def _list_means(axes: Axes, means: pl.DataFrame, cells: Any, heading: str, offset_pt: float) -> None:
     texts = [
-        short_number(mean) + "*" * (0 < own < cells)
-        for mean, own in means.select("mean", "cells").iter_rows()
+        short_number(mean) + "*" * (0 < own < cells) + shortfall.DAGGER * bool(short)
+        for mean, own, short in means.select("mean", "cells", shortfall.COLUMN).iter_rows()
     ]
-    axes.annotate("mean", (1, 1), (3.5, 4), "axes fraction", "offset points", size=7, color="0.25")
+    axes.annotate(
+        heading, (1, 1), (3.5 + offset_pt, 4), "axes fraction", "offset points", size=7, color="0.25"
+    )
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(range(len(texts)), texts)
-    beside.tick_params(length=0, labelcolor="0.25")
+    beside.tick_params(length=0, pad=3.5 + offset_pt, labelcolor="0.25")
     beside.spines["right"].set_visible(False)

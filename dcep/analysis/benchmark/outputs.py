@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 from matplotlib.figure import Figure
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark import wording
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, RATIO, leaderboard
@@ -56,7 +57,8 @@ class Standings:
     def _winners_page(self, page: pl.DataFrame) -> tuple[Figure, str]:
         return draw_winners(page, self._titles), (
             f"{wording.of_winners(page, self._margin)} A tile gives the winner's delivery ratio; "
-            "after = stand the policies with the very same means, and after ≈ those that tie."
+            "after = stand the policies with the very same means, and after ≈ those that tie, crossed if "
+            "they deliver too little to win."
         )
 
     def tables(self) -> Iterator[Table]:
@@ -78,7 +80,7 @@ class Standings:
 
 def _flat(data: pl.DataFrame) -> pl.DataFrame:
     """A name may have spaces, which else separate a list's items in a CSV file."""
-    return data.with_columns(pl.col("winners", "tied").list.join("; "))
+    return data.with_columns(pl.col("winners", "tied", shortfall.COLUMN).list.join("; "))
 
 
 def _table(board: pl.DataFrame, labels: dict[str, str], section: str, caption: str) -> Table:
@@ -96,4 +98,5 @@ def _cell(row: dict[str, Any], most: dict[str, int]) -> str:
         f"{row[unit]}/{count} {unit}" for unit, count in most.items() if 0 < row[unit] < count
     )
     bounds = interval(row["low"], row["high"]) if row["family"] else ""
-    return "\n".join(filter(None, [number(row["mean"]), bounds, lacking and f"({lacking})"]))
+    mean = number(row["mean"]) + shortfall.DAGGER * bool(row[shortfall.COLUMN])
+    return "\n".join(filter(None, [mean, bounds, lacking and f"({lacking})"]))

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import Entrant, Field, complete
+from dcep.analysis.benchmark.contests import Entrant, Field, complete, underdelivering
 from dcep.analysis.benchmark.leaderboard import means
 from dcep.analysis.verdicts import ROUNDING
 
@@ -16,7 +17,8 @@ def tradeoff(field: Field) -> pl.DataFrame:
     boards = {entrant: board.keys for board in field.boards() for entrant in board.entrants}
     values = {each: {measure: estimate.value for measure, estimate, _ in means(each)} for each in boards}
     delays = {each: own["delay_mean_s"] or 0.0 for each, own in values.items()}
-    rivals = [each for each in complete(list(boards)) if each.mean_delivery > 0]
+    short = underdelivering(list(boards))
+    rivals = [each for each in complete(list(boards)) if each.mean_delivery > 0 and each not in short]
 
     def dominates(one: Entrant, other: Entrant) -> bool:
         gains = (_saving(one, other), one.mean_delivery - other.mean_delivery, delays[other] - delays[one])
@@ -26,9 +28,10 @@ def tradeoff(field: Field) -> pl.DataFrame:
     rows = [
         {"sweep": field.sweep, **keys, "placement": each.label, **values[each]}
         | {"overhead_cells": len(estimates.positive(each.overhead)), "non_dominated": front.get(each)}
+        | {shortfall.COLUMN: each in short}
         for each, keys in boards.items()
     ]
-    numbers: dict[str, Any] = dict.fromkeys((field.overhead, "delivery_ratio", "delay_mean_s"), pl.Float64)
+    numbers: dict[str, Any] = {measure: pl.Float64 for own in values.values() for measure in own}
     return pl.DataFrame(
         rows, schema_overrides=numbers | {"non_dominated": pl.Boolean}, infer_schema_length=None
     )

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from dcep.analysis.benchmark.contests import Field
+from dcep.analysis import shortfall
+from dcep.analysis.benchmark.contests import AIR, Field
 from dcep.analysis.benchmark.wording import board_label, short_number
-from dcep.analysis.drawing.legends import add_legend, legend_entry, marker_style
-from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, Look, looks_of, say_empty
+from dcep.analysis.drawing.legends import add_legend, cross_entry, cross_style, legend_entry, marker_style
+from dcep.analysis.drawing.style import WIDTH_IN, Look, looks_of, say_empty
 from dcep.analysis.measures import MEASURES
 
 _FILLS = ("none", "full", "left", "bottom", "right", "top")
@@ -24,13 +25,13 @@ def draw_tradeoff(data: pl.DataFrame, field: Field) -> Figure:
     fills = dict(
         zip(dict.fromkeys(boards), cycle(_FILLS if len(set(boards)) > 1 else ["full"]), strict=False)
     )
-    points = data.with_columns(x=field.overhead, fill=pl.Series(boards).replace(fills))
+    points = data.with_columns(fill=pl.Series(boards).replace(fills))
     points = points.filter(pl.col("delivery_ratio") > 0)  # the others would squeeze these into a corner
     looks = looks_of(points["placement"])
-    for axes, measure in zip(
-        figure.subplots(1, 2, sharex=True), ("delivery_ratio", "delay_mean_s"), strict=True
-    ):
-        shown = points.with_columns(y=measure).drop_nulls(["x", "y"])
+    on_air = [(AIR, "delivery_ratio")] * (AIR in data and field.overhead != AIR)
+    panels = [*on_air, (field.overhead, "delivery_ratio"), (field.overhead, "delay_mean_s")]
+    for axes, (cost, measure) in zip(figure.subplots(1, len(panels)), panels, strict=True):
+        shown = points.with_columns(x=cost, y=measure).drop_nulls(["x", "y"])
         for name, look in looks.items():
             own = shown.filter(placement=name)
             axes.plot(own["x"], own["y"], color=look.colour, linewidth=0.7, alpha=0.7)
@@ -38,10 +39,12 @@ def draw_tradeoff(data: pl.DataFrame, field: Field) -> Figure:
                 axes.plot(x, y, **marker_style(look, 4.5, fillstyle=fill, zorder=3))
         front = shown.filter("non_dominated")
         axes.plot(front["x"], front["y"], **marker_style(**_RING))
-        axes.set(xlabel=MEASURES[field.overhead].label, ylabel=MEASURES[measure].label)
+        short = shown.filter(shortfall.COLUMN)
+        axes.plot(short["x"], short["y"], **cross_style())
+        axes.set(xlabel=MEASURES[cost].label, ylabel=MEASURES[measure].label)
         axes.grid(visible=True, axis="both")
         axes.margins(0.07)
-        _scale(axes, "x", points["x"].drop_nulls().to_list())
+        _scale(axes, "x", points[cost].drop_nulls().to_list())
         if measure == "delay_mean_s":
             _scale(axes, "y", shown["y"].to_list())
         elif shown["y"].n_unique() < 2:
@@ -55,6 +58,7 @@ def draw_tradeoff(data: pl.DataFrame, field: Field) -> Figure:
             say_empty(axes)
             axes.tick_params(left=False, labelleft=False)
     keys = [legend_entry(board, Look("0.3", "o"), fillstyle=fill) for board, fill in fills.items() if board]
+    keys += [cross_entry()] * points[shortfall.COLUMN].any()
     add_legend(
         figure, [*map(legend_entry, looks, looks.values()), *keys, legend_entry("non-dominated", **_RING)]
     )
@@ -70,11 +74,10 @@ def _scale(axes: Axes, which: str, values: list[float]) -> None:
             set_scale("symlog", linthresh=10 ** int(f"{min(positive):e}".partition("e")[2]), linscale=0.25)
         else:
             set_scale("log")
-            axis.set_major_locator(
-                LogLocator(subs=(1, 2, 5) if max(positive) < 100 * min(positive) else (1,))
-            )
+            span = max(positive) / min(positive)
+            steps = (1,) if span >= 100 else (1, 3) if which == "x" and span > 12 else (1, 2, 5)
+            axis.set_major_locator(LogLocator(subs=steps))
         axis.set_minor_formatter(NullFormatter())
-        axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
     else:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(PLAIN_NUMBERS)
+        axis.set_major_locator(MaxNLocator(4 if which == "x" else 5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))

@@ -5,15 +5,16 @@ from typing import Any
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import Entrant, Field, complete, ranks
+from dcep.analysis.benchmark.contests import AIR, Entrant, Field, complete, ranks, underdelivering
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.verdicts import ROUNDING
 
 _OUTCOME: dict[str, Any] = {
     "outcome": pl.String,
-    **dict.fromkeys(("winners", "tied"), pl.List(pl.String)),
-    **dict.fromkeys(("delivery_ratio", "overhead"), pl.Float64),
+    **dict.fromkeys(("winners", "tied", shortfall.COLUMN), pl.List(pl.String)),
+    **dict.fromkeys(("delivery_ratio", "overhead", AIR), pl.Float64),
     **dict.fromkeys(("seeds", "family"), pl.Int64),
 }
 
@@ -39,8 +40,10 @@ def _only_value(entrants: Sequence[Entrant], key: str) -> Any:
 
 def _outcome(entrants: Sequence[Entrant], margin: float) -> dict[str, Any]:
     best = [each for each, rank in ranks(entrants, margin).items() if rank == 1]
+    short = underdelivering(entrants)
+    marks = {shortfall.COLUMN: [each.name for each in entrants if each in short]}
     if not best:
-        return {"outcome": "nobody", "winners": [], "tied": []}
+        return {"outcome": "nobody", "winners": [], "tied": [], **marks}
     winner, rivals = best[0], complete(entrants)
     seeds = estimates.mean(winner.delivery).seeds
     row = {
@@ -48,12 +51,16 @@ def _outcome(entrants: Sequence[Entrant], margin: float) -> dict[str, Any]:
         "tied": [],
         "delivery_ratio": winner.mean_delivery,
         "overhead": estimates.mean(winner.overhead).value,
+        AIR: estimates.mean(winner.samples(AIR)).value if AIR in winner.costs else None,
         "seeds": seeds,
+        **marks,
     }
     if len(rivals) == 1 or seeds == 1:
         return row | {"outcome": "unopposed" if len(rivals) == 1 else "untested"}
     # The data chose the winner, so every pair counts: once for overhead, and once for delivery.
     family = len(rivals) * (len(rivals) - 1)
+    # Where little is delivered, the share that a winner must reach is the narrower limit.
+    margin = min(margin, (1 - shortfall.ENOUGH) * max(each.mean_delivery for each in rivals))
     tied = [
         each.name for each in rivals if each not in best and not _beaten(each, winner, rivals, margin, family)
     ]

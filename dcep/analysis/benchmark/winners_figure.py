@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark.wording import board_label
 from dcep.analysis.drawing.labels import value_label
-from dcep.analysis.drawing.legends import add_legend, legend_entry, marker_style
+from dcep.analysis.drawing.legends import add_legend, cross_entry, cross_style, legend_entry, marker_style
 from dcep.analysis.drawing.style import WIDTH_IN, Look, looks_of
 
 PAGE_ROWS, PAGE_COLUMNS = 20, 3
@@ -64,7 +65,10 @@ def draw_winners(data: pl.DataFrame, titles: Mapping[str, str]) -> Figure:
         axes.set_title(textwrap.fill(titles[own["sweep"][0]], 80), loc="left", weight="bold", pad=3)
         axes.grid(visible=False)
         axes.spines[:].set_visible(False)
-    add_legend(figure, [legend_entry(name, looks[name]) for name in sorted(looks)])
+    crossed = any(set(tile["tied"]) & set(tile[shortfall.COLUMN]) for tile in tiles)
+    add_legend(
+        figure, [legend_entry(name, looks[name]) for name in sorted(looks)] + [cross_entry()] * crossed
+    )
     return figure
 
 
@@ -97,5 +101,7 @@ def _draw_tile(axes: Axes, x: int, y: int, tile: Mapping[str, Any], looks: Mappi
     for index, other in enumerate(shown):
         if other in looks:
             axes.plot(x + 0.06 + 0.072 * index, y + 0.72, **marker_style(looks[other], 3.6))
+            if other in tile[shortfall.COLUMN]:
+                axes.plot(x + 0.06 + 0.072 * index, y + 0.72, **cross_style(6))
         else:
             write(0.06 + 0.072 * index, 0.72, other, ha="center")

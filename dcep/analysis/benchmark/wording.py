@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from dcep.analysis import shortfall
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.drawing.labels import key_label, value_label
 from dcep.analysis.page import number
@@ -27,9 +28,14 @@ def board_label(keys: Mapping[str, Any]) -> str:
 
 def _rule(margin: float) -> str:
     return (
-        f"the least overhead among the policies whose mean delivery ratio is above 0 and within {margin:g} "
-        "of the best"
+        f"the least overhead among the policies whose mean delivery ratio is above 0, within {margin:g} of "
+        f"the best and at least {100 * shortfall.ENOUGH:g} % of it"
     )
+
+
+def _marks(data: pl.DataFrame, sign: str, consequence: str) -> str:
+    said = f" {sign} a policy that {shortfall.rule('the best in some cell')}; {consequence}."
+    return said * data[shortfall.COLUMN].any()
 
 
 def _combining(field: Field) -> str:
@@ -37,8 +43,8 @@ def _combining(field: Field) -> str:
         return ""
     return (
         f" Cells differ in {' and '.join(field.cell_keys)}, and runs that share a seed are one "
-        "sample. Overhead is the geometric mean over the cells, so that the heaviest does not dominate; "
-        "the other means are arithmetic."
+        "sample. Overhead and bytes on the air are geometric means over the cells, so that the heaviest does "
+        "not dominate; the other means are arithmetic."
     )
 
 
@@ -59,6 +65,7 @@ def of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
     return (
         f"Ranked by the means, whether or not they differ significantly: first {_rule(margin)}, and so on "
         "among the rest. Oracles, and policies that delivered nothing or lack some runs, have no rank."
+        f"{_marks(data, '† marks the costs of', 'it ranks after all others')}"
         f"{_combining(field)} {_family(data)}"
     )
 
@@ -66,7 +73,7 @@ def of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
 def of_leaderboard_figure(data: pl.DataFrame, field: Field, margin: float) -> str:
     return (
         f"{of_leaderboard(data, field, margin)} An interval may run off the edge, and its marker is "
-        "solid if the difference is significant. Common "
+        "solid if the difference is significant, and crossed if either side has a †. Common "
         "events are those that both delivered. Beside each panel are the policies' own means; * marks one "
         "from only some cells, as the others had no run, no overhead or no delay."
     )
@@ -80,7 +87,8 @@ def of_tradeoff(data: pl.DataFrame, field: Field) -> str:
         "A point is non-dominated if no other is as "
         "good in overhead, delivery and delay and better in one, by the means alone. Oracles, and policies "
         "that delivered nothing or lack some runs, take no part in that. Delay is of the events that each "
-        f"delivered, so losing slow events looks fast.{_combining(field)}"
+        f"delivered, so losing slow events looks fast."
+        f"{_marks(data, 'A cross marks', 'it takes no part either')}{_combining(field)}"
     ) + (f" Overhead is of only some cells for {', '.join(partial)}." if len(partial) else "")
 
 
@@ -94,6 +102,8 @@ def of_winners(data: pl.DataFrame, margin: float) -> str:
         f"surely has more overhead or delivers over {margin:g} less than some policy; the other rivals tie. "
         "That is judged by simultaneous 95 % paired t intervals: Bonferroni over a family for each cell, of "
         f"{families} comparisons (overhead and delivery, for every pair of policies)."
+        f" The {margin:g} narrows to {100 * (1 - shortfall.ENOUGH):.0f} % of the best delivery "
+        "where that is less."
         if families
         else " No win is tested, for want of rivals or seeds."
     )

@@ -23,8 +23,11 @@ class Gallery:
         self.index: list[dict[str, str]] = []
 
     def add(self, name: str, figure: Figure, data: pl.DataFrame, section: str, caption: str) -> None:
+        # Once: a figure that keeps a layout engine, even "none", is drawn twice for each file.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(self._folder / f"{name}.png", dpi=200)
-        figure.set_layout_engine("none")  # the layout stands
         figure.savefig(self._folder / f"{name}.pdf", metadata={"CreationDate": None})
         write_csv(self._folder / f"{name}.csv", data)
         self.index.append({"name": name, "section": section, "caption": caption})

@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from dcep.analysis.drawing.style import Look
+from dcep.analysis import shortfall
+from dcep.analysis.drawing.style import CROSSED, Look
 
 ROW_IN = 0.16
 
@@ -22,7 +24,15 @@ def legend_entry(label: str, look: Look, **changes: Any) -> Line2D:
     return Line2D([], [], label=label, **marker_style(look, **changes))
 
 
-def add_legend(figure: Figure, entries: Sequence[Line2D], title: str | None = None) -> None:
+def cross_style(size: float = 8) -> dict[str, Any]:
+    return marker_style(CROSSED, size, zorder=5)
+
+
+def cross_entry() -> Line2D:
+    return Line2D([], [], label=f"delivers < {100 * shortfall.ENOUGH:g} % of best", **cross_style())
+
+
+def add_legend(figure: Figure, entries: Sequence[Artist], title: str | None = None) -> None:
     """The figure grows by any row beyond the first, so that its panels keep their size."""
     if not entries:
         return
@@ -35,7 +45,8 @@ def add_legend(figure: Figure, entries: Sequence[Line2D], title: str | None = No
         loc="outside upper center",
         ncols=columns,
         frameon=False,
-        handletextpad=0.1,
+        handlelength=1,
+        handletextpad=0.5,
         title=title,
         title_fontsize=8,
     )

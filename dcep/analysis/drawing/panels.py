@@ -6,14 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
-import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from dcep.analysis import shortfall
 from dcep.analysis.drawing.labels import key_label, value_label
-from dcep.analysis.drawing.legends import add_legend, legend_entry
-from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, Look, look, looks_of, say_empty
+from dcep.analysis.drawing.legends import add_legend, cross_entry, cross_style, legend_entry
+from dcep.analysis.drawing.style import PART_COLOURS, PLAIN_NUMBERS, WIDTH_IN, Look, look, looks_of, say_empty
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
 POINTS_ACROSS = 120  # that can be told apart, side by side on a page
@@ -33,20 +35,24 @@ class Scale(NamedTuple):
 class _XAxis:
     """Numbers stand at their value. Anything else (infinity too), or with many series, side by side."""
 
-    def __init__(self, column: pl.Series, series: int) -> None:
+    def __init__(self, column: pl.Series, series: int, bars: bool = False) -> None:
         values = column.unique(maintain_order=True)
         self.values = (values.sort() if column.dtype.is_numeric() else values).to_list()
-        numbers = len(self.values) > 1 and column.dtype.is_numeric() and not column.has_nulls()
+        numbers = not bars and len(self.values) > 1 and column.dtype.is_numeric() and not column.has_nulls()
         self.continuous = numbers and series <= FEW_SERIES and all(map(math.isfinite, self.values))
         self.places = list(self.values if self.continuous else range(len(self.values)))
         if self.continuous and self.values[0] > 0 and self.values[-1] > LOG_SPAN * self.values[0]:
             self.places = [math.log(value) for value in self.values]
+        self._bars = bars
         self.span = self.places[-1] - self.places[0]
 
-    def positions(self, values: pl.Series, series: int, count: int) -> list[float]:
+    def pitch(self, count: int) -> float:
         """Series are set slightly apart, so that their intervals can be told apart."""
         spread = self.span * 0.09 if self.continuous else 0.66 if count <= FEW_SERIES else 0.88
-        shift = (series - (count - 1) / 2) * spread / max(count, 3)
+        return spread / max(count, 2 if self._bars else 3)
+
+    def positions(self, values: pl.Series, series: int, count: int) -> list[float]:
+        shift = (series - (count - 1) / 2) * self.pitch(count)
         return [self.places[self.values.index(value)] + shift for value in values]
 
     def _ticks(self, room: int) -> tuple[list[float], list[str], bool]:
@@ -89,6 +95,36 @@ def most_columns(data: pl.DataFrame, x: str, series: str = "placement") -> int:
     return max(1, POINTS_ACROSS // (count * (4 if x == series else data[x].n_unique())))  # a name needs room
 
 
+def across(cells: int, most: int) -> int:
+    """How many cells stand side by side, where each has several measures."""
+    return min(cells, most, 3 if cells % 4 else 4)
+
+
+class _Panel(NamedTuple):
+    row: int
+    column: int
+    measure: str
+    cell: int
+    titled: bool
+
+
+def _arranged(measures: Sequence[str], cells: int, most: int, columns: int | None) -> list[_Panel]:
+    """A cell's measures stand below each other. If there is just one of either, the others fill the rows."""
+    if len(measures) > 1 and cells > 1:
+        columns = columns or cells
+        return [
+            _Panel(cell // columns * len(measures) + row, cell % columns, measure, cell, row == 0)
+            for row, measure in enumerate(measures)
+            for cell in range(cells)
+        ]
+    count = len(measures) * cells
+    columns = min(2 if count == 4 else 3, count, most)
+    return [
+        _Panel(*divmod(index, columns), measures[index // cells], index % cells, True)
+        for index in range(count)
+    ]
+
+
 def draw_panels(
     data: pl.DataFrame,
     x: str,
@@ -96,50 +132,94 @@ def draw_panels(
     scales: Mapping[str, Scale] | None = None,
     series: str = "placement",
     looks: Mapping[Any, Look] | None = None,
+    columns: int | None = None,
+    stacked: bool = False,
 ) -> Figure:
-    """`data` has measure, mean, low and high beside the keys, and may have one of HOLLOW."""
+    """`data` has measure, mean, low and high beside the keys, and may have one of HOLLOW, and a shortfall.
+
+    If `stacked`, the first measure is a total, and the others are its parts: a bar below its marker.
+    """
     measures = data["measure"].unique(maintain_order=True).to_list()
-    cells = data.select(facets).unique(maintain_order=True).rows(named=True) if facets else [{}]
-    panels = [(measure, cell) for measure in measures for cell in cells]
-    grid = len(measures) > 1 and len(cells) > 1
-    columns = len(cells) if grid else 2 if len(panels) == 4 else min(3, len(panels))
-    columns = columns if grid else min(columns, most_columns(data, x, series))
-    rows = math.ceil(len(panels) / columns)
+    parts = dict(zip(measures[1:], PART_COLOURS, strict=False)) if stacked else {}
+    cells = data.partition_by(facets, maintain_order=True) if facets else [data]
+    panels = _arranged(
+        measures[:1] if stacked else measures, len(cells), most_columns(data, x, series), columns
+    )
+    places = {panel[:2] for panel in panels}
+    rows, columns = (max(own) + 1 for own in zip(*places, strict=True))
     names = data[series].unique(maintain_order=True).to_list()
-    x_axis = _XAxis(data[x], len(names))
-    width = WIDTH_IN if columns > 1 or len(x_axis.values) > 4 or len(names) > FEW_SERIES else 0.6 * WIDTH_IN
+    x_axis = _XAxis(data[x], len(names), stacked)
+    wide = columns > 1 or len(x_axis.values) > 4 or len(names) > FEW_SERIES or stacked
+    width = WIDTH_IN if wide else 0.6 * WIDTH_IN
     room = int(width * 13 / columns)
-    titles = ["\n".join(_cell_label(key, value, room - 2) for key, value in cell.items()) for cell in cells]
-    titles_in = 0.14 * max(len(title.splitlines()) for title in titles) * (1 if grid else rows)
+    titles = [
+        "\n".join(_cell_label(key, cell.row(0, named=True)[key], room - 2) for key in facets)
+        for cell in cells
+    ]
+    titled_rows = len({panel.row for panel in panels if panel.titled})
+    titles_in = 0.14 * max(len(title.splitlines()) for title in titles) * titled_rows
     height = 0.55 + rows * (1.8 if rows == 1 else 1.4) + titles_in + x_axis.labels_height_in(room)
     figure = Figure((width, height), layout="constrained")
     if data[series].dtype == pl.String:
         looks = {name: (looks or {}).get(name, own) for name, own in looks_of(names).items()}
     else:
         looks = {name: look(number) for number, name in enumerate(names)}
-    for index, (measure, cell) in enumerate(panels):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        shown = data.filter(*(pl.col(key).eq_missing(value) for key, value in cell.items()), measure=measure)
+    scales = {
+        measure: Scale(linear=True) if stacked else (scales or {}).get(measure, Scale())
+        for measure in measures
+    }
+    logs = {
+        measure: _wants_log(data.filter(measure=measure), facets, scales[measure]) for measure in measures
+    }
+    grid = figure.add_gridspec(rows, columns)
+    for row, column, measure, cell, titled in panels:
+        axes = figure.add_subplot(grid[row, column])
+        shown = cells[cell].filter(measure=measure)
         for number, name in enumerate(names):
-            own = shown.filter(pl.col(series).eq_missing(name))
+            mine = pl.col(series).eq_missing(name)
             place = (0, 1) if x == series else (number, len(names))
+            own = shown.filter(mine)
             _draw_series(axes, own, x_axis.positions(own[x], *place), looks[name], x_axis.continuous)
-        scale = (scales or {}).get(measure, Scale())
-        _scale_y(axes, shown, scale, _wants_log(data.filter(measure=measure), facets, scale))
-        x_axis.label(axes, room, shown=index + columns >= len(panels))
-        if index % columns == 0 or len(cells) == 1:
+            if stacked:
+                own = cells[cell].filter(mine, pl.col("measure") != measure).drop_nulls("mean")
+                _draw_bars(axes, own, x_axis.positions(own[x], *place), x_axis.pitch(place[1]), parts)
+        _scale_y(axes, shown, scales[measure], logs[measure])
+        lowest = (row + 1, column) not in places
+        x_axis.label(axes, room, shown=lowest)
+        if column == 0 or len(cells) == 1:
             axes.set_ylabel(value_label(measure, width=22 if rows > 1 else 26))
-        if index + columns >= len(panels):
+        if lowest:
             axes.set_xlabel(textwrap.fill(key_label(x), room))
-        if index < columns or not grid:
-            axes.set_title(titles[index % len(cells)])
-    hollow = [legend_entry(f"hollow: {name}", Look("0.3", "o"), fillstyle="none") for name in _hollow(data)]
+        if titled:
+            axes.set_title(titles[cell])
+    _add_legend(figure, data, series, looks, parts)
+    return figure
+
+
+def _add_legend(
+    figure: Figure, data: pl.DataFrame, series: str, looks: Mapping[Any, Look], parts: Mapping[str, str]
+) -> None:
     title = f"Against {data['reference'][0]}" if "reference" in data.columns else None
     if "." in series:
         title = key_label(series)
     labels = (name if isinstance(name, str) else value_label(name) for name in looks)
-    add_legend(figure, [*map(legend_entry, labels, looks.values()), *hollow], title)
-    return figure
+    entries = [
+        *map(legend_entry, labels, looks.values()),
+        *(legend_entry(f"hollow: {name}", Look("0.3", "o"), fillstyle="none") for name in _hollow(data)),
+        *([cross_entry()] if any_short(data) else []),
+        *(Patch(color=colour, label=label) for label, colour in parts.items()),
+    ]
+    add_legend(figure, entries, title)
+
+
+def any_short(data: pl.DataFrame) -> bool:
+    return shortfall.COLUMN in data and data[shortfall.COLUMN].any()
+
+
+def about_crosses(data: pl.DataFrame) -> str:
+    """For the end of a caption."""
+    said = shortfall.rule("the best in its panel")
+    return f" A crossed cost is no saving: its cell, or one side of its ratio, {said}." * any_short(data)
 
 
 def _cell_label(key: str, value: Any, room: int) -> str:
@@ -154,14 +234,26 @@ def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: L
     axes.vlines(x, low, high, color=look.colour, linewidth=1)
     if joined:
         axes.plot(x, y, color=look.colour, linewidth=1)  # unlike seaborn's, this line breaks at a null
-    sns.scatterplot(
-        x=x, y=y, color=look.colour, marker=look.marker, s=18 * look.scale**2, linewidth=0, zorder=3, ax=axes
-    )
+    axes.scatter(x, y, 18 * look.scale**2, color=look.colour, marker=look.marker, linewidth=0, zorder=3)
     for name in _hollow(data):
         hollow: Any = {"facecolor": "none", "edgecolor": look.colour, "linewidth": 0.8}
-        sns.scatterplot(
-            x=x, y=data[name].to_numpy(), marker=look.marker, s=34 * look.scale**2, ax=axes, **hollow
-        )
+        axes.scatter(x, data[name].to_numpy(), 34 * look.scale**2, marker=look.marker, **hollow)
+    if any_short(data):
+        short = data.filter(shortfall.COLUMN)
+        axes.plot(short["position"].to_numpy(), short["mean"].to_numpy(), **cross_style())
+
+
+def _draw_bars(
+    axes: Axes, data: pl.DataFrame, positions: list[float], pitch: float, colours: Mapping[str, str]
+) -> None:
+    """As one collection, which is drawn far sooner than a patch for each part."""
+    tops, corners = dict.fromkeys(positions, 0.0), []
+    for position, height in zip(positions, data["mean"], strict=True):
+        left, right, bottom = position - 0.45 * pitch, position + 0.45 * pitch, tops[position]
+        tops[position] = top = bottom + height
+        corners.append([(left, bottom), (right, bottom), (right, top), (left, top)])
+    fills = [colours[measure] for measure in data["measure"]]
+    axes.add_collection(PolyCollection(corners, facecolors=fills, linewidths=0, zorder=1), autolim=False)
 
 
 def _hollow(data: pl.DataFrame) -> list[str]:

@@ -19,6 +19,11 @@ PLAIN_NUMBERS = FuncFormatter(
 # Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288", "#882255", "#999933")
 _MARKERS = "s^oDvPX<>"
+# For the parts of a bar: Tol's light colours, which leave the strong ones to the series, and three more.
+PART_COLOURS = (
+    *("#77AADD", "#EEDD88", "#EE8866", "#99DDFF", "#BBCC33", "#FFAABB", "#44BB99", "#AAAA00", "#DDDDDD"),
+    *("#BBAADD", "#999999", "#CC9977"),
+)
 
 
 class Look(NamedTuple):
@@ -30,6 +35,8 @@ class Look(NamedTuple):
         """Stars have little ink, and are drawn larger."""
         return 1.45 if self.marker == "*" or isinstance(self.marker, tuple) else 1
 
+
+CROSSED = Look("black", "x")  # over the marker of a cost that came with too little delivery
 
 # No 14 colours are safe together, so no two policies share a marker either.
 _POLICIES = {
@@ -87,6 +94,7 @@ def apply_theme() -> None:
         **dict.fromkeys(("axes.labelsize", "axes.titlesize", "legend.fontsize", "figure.labelsize"), 8),
         **dict.fromkeys(("xtick.labelsize", "ytick.labelsize"), 7),
         **dict.fromkeys(("axes.spines.top", "axes.spines.right"), False),
+        "axes.titley": 1.0,  # or each drawing measures every label, to see if the title must make way
         "axes.grid": True,
         "axes.grid.axis": "y",
         "grid.color": "0.92",

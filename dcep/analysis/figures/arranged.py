@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from dcep.analysis import statistics, summaries
+from dcep.analysis import shortfall, statistics, summaries
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.panels import Scale, draw_panels
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.drawing.panels import Scale, about_crosses, draw_panels
+from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked, oracles_in
 from dcep.analysis.results import Results, by_seed, mean_of, select
 from dcep.analysis.spec import Arrangement
@@ -38,7 +38,7 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
             draw_panels(drawn, figure.x, list(figure.columns), scales, figure.series),
             data,
             own.title or sweep,
-            caption,
+            caption + about_crosses(data),
         )
     return bool(tables) and all(data is not None for data in tables.values())
 
@@ -48,15 +48,27 @@ def _table(runs: pl.DataFrame, swept: list[str], figure: Arrangement) -> pl.Data
     keys = list(dict.fromkeys([key, figure.x, figure.series]))
     if not {*keys, *figure.where, *figure.over}.issuperset(swept):
         return None
-    rows = []
+    rows, delivered, short = [], [], []
     for value in values:
         column = select(runs, figure.where | {key: value})
         base = select(column, figure.against)
-        for cell, group in column.group_by(keys, maintain_order=True):
+        groups = column.partition_by(keys, maintain_order=True, as_dict=True)
+        ratios = [mean_of(group, "delivery_ratio").value for group in groups.values()]
+        best = max(filter(None, ratios), default=0)
+        base_short = bool(figure.against) and shortfall.falls_short(
+            mean_of(base, "delivery_ratio").value, best
+        )
+        for (cell, group), ratio in zip(groups.items(), ratios, strict=True):
             for measure, label in figure.measures.items():
                 if figure.against:
                     estimate = statistics.ratio(by_seed(group, measure), by_seed(base, measure))
                 else:
                     estimate = mean_of(group, measure)
                 rows.append((label, *cell, *estimate))
-    return summaries.frame(rows, runs, keys) if rows else None
+                delivered.append(ratio if measure in COSTS else None)
+                short.append((base_short or shortfall.falls_short(ratio, best)) if measure in COSTS else None)
+    if not rows:
+        return None
+    return summaries.frame(rows, runs, keys).with_columns(
+        pl.Series("delivery_ratio", delivered, pl.Float64), pl.Series(shortfall.COLUMN, short, pl.Boolean)
+    )

@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from dcep.analysis.drawing.labels import key_label
+from dcep.analysis.drawing.legends import cross_style
 from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, apply_theme, look
 from dcep.analysis.measures import MEASURES
 
 
 def draw_differences(data: pl.DataFrame) -> Figure:
-    """`data` has row, label, metric, difference, low and high."""
+    """`data` has row, label, metric, difference, low and high; and a_short and b_short, for the crosses."""
     figure = _figure(data)
     for axes, own in _panels(figure, data, "B − A"):
         rows, difference, low, high = (own[name].to_numpy() for name in ("row", "difference", "low", "high"))
@@ -22,11 +23,13 @@ def draw_differences(data: pl.DataFrame) -> Figure:
         axes.hlines(rows, low, high, "black", linewidth=1)
         fills = ["black" if clear else "white" for clear in (low > 0) | (high < 0)]
         axes.scatter(difference, rows, 16, fills, edgecolors="black", linewidths=0.8, zorder=3)
+        short = (own["a_short"] | own["b_short"]).to_numpy()
+        axes.plot(difference[short], rows[short], **cross_style())
     return figure
 
 
 def draw_sides(data: pl.DataFrame) -> Figure:
-    """`data` has row, label, metric, a and b."""
+    """`data` has row, label, metric, a and b; and a_short and b_short."""
     figure = _figure(data)
     for axes, own in _panels(figure, data, "mean"):
         rows, a, b = (own[name].to_numpy() for name in ("row", "a", "b"))
@@ -34,6 +37,8 @@ def draw_sides(data: pl.DataFrame) -> Figure:
         axes.hlines(rows, a, b, "0.7", linewidth=1)
         axes.scatter(a, rows, 30, "white", marker="s", edgecolors=look(0).colour, zorder=3, label="A")
         axes.scatter(b, rows, 12, look(1).colour, zorder=4, label="B")
+        for means, short in (a, own["a_short"].to_numpy()), (b, own["b_short"].to_numpy()):
+            axes.plot(means[short], rows[short], **cross_style())
     figure.legend(
         *figure.axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2, frameon=False
     )

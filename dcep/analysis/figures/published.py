@@ -3,9 +3,10 @@
 import polars as pl
 from matplotlib.figure import Figure
 
-from dcep.analysis import summaries
+from dcep.analysis import shortfall, summaries
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.panels import draw_panels
+from dcep.analysis.drawing.legends import cross_entry, cross_style
+from dcep.analysis.drawing.panels import about_crosses, draw_panels
 from dcep.analysis.drawing.style import WIDTH_IN
 from dcep.analysis.figures.sweeps import SCALES
 from dcep.analysis.measures import MEASURES
@@ -28,10 +29,13 @@ def add_published(gallery: Gallery, results: Results, published: Published) -> N
         table.select(*keys, measure=pl.lit(MEASURES[name].label), published=given[name].cast(pl.Float64))
         for name in measures
     )
-    ours = summaries.means(results.runs(published.sweep), keys, measures)
+    runs = results.runs(published.sweep)
+    ours = summaries.with_delivery(
+        summaries.means(runs, keys, measures), summaries.deliveries(runs, keys), []
+    )
     both = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
     data = marked(both, results.oracles)
-    caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}"
+    caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}{about_crosses(data)}"
     gallery.add(
         "published_against_measured", draw_panels(data, keys[0], (), SCALES), data, PUBLISHED, caption
     )
@@ -54,7 +58,11 @@ def add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
     axes.set_yticks(rows, column["claim"])
     axes.set(xlabel="Reduction (%)", ylim=(data.height - 0.5, -0.5))
     axes.grid(visible=False)
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
-    gallery.add(
-        "claimed_reductions", figure, data, PUBLISHED, "The reductions that the paper gives in per cent."
-    )
+    entries, _ = axes.get_legend_handles_labels()
+    caption = "The reductions that the paper gives in per cent."
+    if (short := data.with_row_index().filter(shortfall.COLUMN)).height:
+        axes.plot(short["measured"], short["index"], **cross_style())
+        entries.append(cross_entry())
+        caption += f" Crossed: one side {shortfall.rule('what the other does')}."
+    figure.legend(handles=entries, loc="outside upper right", ncols=4, frameon=False)
+    gallery.add("claimed_reductions", figure, data, PUBLISHED, caption)

@@ -1,31 +1,29 @@
 """The figures that a sweep gets if its study arranges none: the usual measures, by each swept key."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
+from matplotlib.figure import Figure
 
 from dcep.analysis import summaries
-from dcep.analysis.columns import DELAY_PARTS, ENERGY_PARTS, RESENT_KINDS, TIMED
+from dcep.analysis.columns import TIMED
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.labels import key_label
-from dcep.analysis.drawing.panels import Scale, draw_panels, most_columns
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.drawing.panels import Scale, about_crosses, across, draw_panels, most_columns
+from dcep.analysis.measures import MEASURES, PARTS
 from dcep.analysis.oracles import marked, named
 from dcep.analysis.results import Results
 
 SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
     summaries.OVERHEAD_RATIO: Scale(neutral=1),
+    summaries.AIR_RATIO: Scale(neutral=1),
     summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
     summaries.DELAY_DIFFERENCE: Scale(neutral=0),
 }
-_OVERHEAD_PARTS = (
-    *(f"first_{kind}_messages" for kind in RESENT_KINDS),
-    "resent_messages",
-    "summary_messages",
-    "announcement_messages",
-)
-_DELAY_PARTS = tuple(f"delay_{part}_s" for part in DELAY_PARTS)
-_ENERGY_PARTS = tuple(f"energy_{part}_j" for part in ENERGY_PARTS)
+PAGE_ROWS = 4
+
+_STACKED = "The marker is the total, and the bar's parts add up to it."
 _RESOURCES = ("network_lifetime_s", "flat_nodes", "crashes", "deactivations", "switches")
 _MISHAPS = ("false_positives", "duplicates", "late_events", "shed_events")
 _OF_PLACES = {
@@ -48,16 +46,22 @@ _OF_PLACES = {
 }
 
 
+class Plot(NamedTuple):
+    measures: list[str]
+    caption: str
+    stacked: bool = False  # the first measure is the sum of the others
+
+
 def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
     series = results.series(name)
     keys = [key for key in results.swept(name) if key != series]
     groups = [*keys, series]
-    plots = (_plots(runs, study.overhead) if runs["query"].count() else {}) | _plots_of_places(runs)
+    plots = _plots(runs, results.costs) | _plots_of_places(runs)
     figures = {
         plot: (summaries.means(runs, groups, measures), f"{caption} {summaries.INTERVALS}")
-        for plot, (measures, caption) in plots.items()
+        for plot, (measures, caption, _) in plots.items()
         if measures
     }
     if runs["selectivity_asked"].is_not_null().any():
@@ -69,54 +73,76 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
     if len(placements) > 1:
         reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
-            summaries.paired(runs, keys, reference, study.overhead, results.delays),
+            summaries.paired(runs, keys, reference, results.costs, results.delays),
             f"Each placement over, or minus, {named(reference, reference in results.oracles)} on the same "
             "seeds, with 95 % paired t intervals. Delay is compared on just the events that both delivered.",
         )
+    cells = summaries.deliveries(runs, groups)
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""
     for x in [sweep.x] if sweep.x in keys else keys or [series]:
         section = sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}"
+        facets = [key for key in keys if key != x]
         for plot, (data, caption) in figures.items():
-            facets, shown = [key for key in keys if key != x], marked(data, results.oracles)
-            file = f"{prefix}{plot}_by_{x.replace('.', '_')}"
-            _add_pages(gallery, file, shown, x, facets, series, section, caption)
+            shown = marked(summaries.with_delivery(data, cells, facets), results.oracles)
+            file, stacked = f"{prefix}{plot}_by_{x.replace('.', '_')}", plot in plots and plots[plot].stacked
+            _add_pages(gallery, file, shown, x, facets, series, section, caption, stacked)
 
 
-def _plots(runs: pl.DataFrame, overhead: str) -> dict[str, tuple[list[str], str]]:
-    """Their measures and captions. Parts that are 0 in every run are left out."""
+def _plots(runs: pl.DataFrame, costs: list[str]) -> dict[str, Plot]:
+    """Parts and mishaps that are 0 in every run are left out."""
 
     def occurring(names: Sequence[str]) -> list[str]:
         return [name for name in names if name in runs and runs[name].sum()]
 
-    limited = any(key.startswith("resources.") for key in runs.columns)
+    def in_parts(total: str, caption: str, wanted: bool = True) -> Plot:
+        parts = occurring(PARTS[total])
+        return Plot([total, *parts] if wanted and parts else [], f"{caption} {_STACKED}", stacked=True)
 
-    return {
-        "overhead": ([overhead], f"{MEASURES[overhead].label}, counted per hop."),
-        "overhead_parts": (
-            occurring(_OVERHEAD_PARTS),
-            "Overhead in parts, per hop: first copies by kind, and all resent copies.",
-        ),
-        "delivery": (["delivery_ratio"], "The share of expected complex events that were notified."),
-        "delay": (
+    caption = f"{MEASURES[costs[0]].label}, counted per hop."
+    if costs[1:]:
+        caption += " On the air is all that was sent, with headers, link-layer retries and routing traffic."
+    overhead = {"overhead": Plot(costs, caption)}
+    if not runs["query"].count():
+        return overhead
+
+    total = (
+        costs[0] if costs[0] in PARTS and costs[0].endswith(("_messages", "_bytes")) else "overhead_messages"
+    )
+    resends = (
+        "A resent copy counts on each of its hops, and not with its kind."
+        if total.endswith("_messages")
+        else "Each kind includes its resent copies."
+    )
+    return overhead | {
+        "overhead_parts": in_parts(total, f"Overhead in parts, per hop. {resends}"),
+        "delivery": Plot(["delivery_ratio"], "The share of expected complex events that were notified."),
+        "delay": Plot(
             ["delay_mean_s"] * bool(runs["placement"].count()),
             "From an event's last reading to its notification, where there was one.",
         ),
-        "delay_parts": (
-            occurring(_DELAY_PARTS) if occurring(_DELAY_PARTS[1:]) else [],
+        "delay_parts": in_parts(
+            "delay_mean_s",
             "The mean delay in parts, along the way of the input that completed each match.",
+            wanted=bool(occurring(PARTS["delay_mean_s"][1:])),
         ),
-        "mishaps": (occurring(_MISHAPS), "Wrong notifications, and events that operators dropped, in a run."),
-        "energy": (occurring(_ENERGY_PARTS) if limited else [], "The energy that all nodes used, in parts."),
-        "resources": (
+        "mishaps": Plot(
+            occurring(_MISHAPS), "Wrong notifications, and events that operators dropped, in a run."
+        ),
+        "energy": in_parts(
+            "energy_j",
+            "The energy that all nodes used, in parts.",
+            wanted=any(key.startswith("resources.") for key in runs.columns),
+        ),
+        "resources": Plot(
             occurring(_RESOURCES),
             "Until the first battery ran flat, where one did; and faults and the answers to them, in a run.",
         ),
     }
 
 
-def _plots_of_places(runs: pl.DataFrame) -> dict[str, tuple[list[str], str]]:
+def _plots_of_places(runs: pl.DataFrame) -> dict[str, Plot]:
     return {
-        plot: ([name for name in measures if name in runs and runs[name].count()], caption)
+        plot: Plot([name for name in measures if name in runs and runs[name].count()], caption)
         for plot, (measures, caption) in _OF_PLACES.items()
         if measures[0] in runs and runs[measures[0]].count()
     }
@@ -131,12 +157,17 @@ def _add_pages(
     series: str,
     section: str,
     caption: str,
+    stacked: bool,
 ) -> None:
     """Every combination of the other keys gets a panel of its own: none is averaged away."""
     cells = data.partition_by(facets, maintain_order=True) if facets else [data]
-    across = most_columns(data, x, series)
-    size = 4 * min(3, across) if data["measure"].n_unique() == 1 else min(4 if len(cells) == 4 else 3, across)
+    most, measures = most_columns(data, x, series), 1 if stacked else data["measure"].n_unique()
+    columns = min(3, most) if measures == 1 else across(len(cells), most)
+    size = columns * max(1, PAGE_ROWS // measures)
     pages = [pl.concat(cells[start : start + size]) for start in range(0, len(cells), size)]
-    gallery.add_pages(
-        name, pages, lambda page: (draw_panels(page, x, facets, SCALES, series), caption), section
-    )
+
+    def draw(page: pl.DataFrame) -> tuple[Figure, str]:
+        figure = draw_panels(page, x, facets, SCALES, series, columns=columns, stacked=stacked)
+        return figure, caption + about_crosses(page)
+
+    gallery.add_pages(name, pages, draw, section)
