@@ -14,6 +14,7 @@ KINDS = (*RESENT_KINDS, "ack", "summary", "announcement")
 DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
 BOUNDS = ("static", "clairvoyant", "floor")
+AIR = "air_bytes"
 
 # By table: the columns that an archive of format 1 lacks.
 SINCE_FORMAT_2 = {"metrics": ("deployed", "air_bytes"), "query_metrics": ("deployed",)}

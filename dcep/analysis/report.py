@@ -13,7 +13,7 @@ from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, number, write_page
 from dcep.analysis.reasons import reasons
-from dcep.analysis.results import Results, mean_of, notes_on
+from dcep.analysis.results import Results, costs_in, mean_of, notes_on
 from dcep.analysis.stalls import stalls
 from dcep.analysis.summaries import deliveries
 from dcep.errors import first_warnings
@@ -82,8 +82,9 @@ def _notes(results: Results) -> Iterator[str]:
 def _summary(results: Results, sweep: str) -> Table:
     series = results.series(sweep)
     keys = [*(key for key in results.swept(sweep) if key != series), series]
-    measures = list(dict.fromkeys(["delivery_ratio", *results.costs, *_MEASURES[series]]))
     runs = marked(results.runs(sweep), results.oracles)
+    costs = costs_in(runs, results.study.overhead)
+    measures = list(dict.fromkeys(["delivery_ratio", *costs, *_MEASURES[series]]))
     groups = runs.partition_by(keys, maintain_order=True)
     shorts = shortfall.in_any_panel(deliveries(runs, keys), keys[:-1])[:MAX_TABLE_ROWS]
     rows = [
@@ -95,8 +96,7 @@ def _summary(results: Results, sweep: str) -> Table:
     if "retransmissions" in measures:
         caption += f" {_RESENT}"
     if any(shorts):
-        best = f"the best row that differs in {series} and at most one other key"
-        caption += f"{shortfall.DAGGER} {shortfall.rule(best)}, so its cost is no saving."
+        caption += f" {shortfall.table_note(series)}"
     if len(rows) < len(groups):
         caption += f" The first {len(rows)} of {len(groups):,} rows."
     return Table("Numbers", caption, [*keys, *(MEASURES[measure].label for measure in measures)], rows)

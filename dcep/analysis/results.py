@@ -10,7 +10,7 @@ from statistics import fmean
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.columns import COUNTS, SINCE_FORMAT_2, TIMED
+from dcep.analysis.columns import AIR, COUNTS, SINCE_FORMAT_2, TIMED
 from dcep.analysis.failures import MEMBER, failed_runs, series_of, unpaired
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.metrics import event_delays
@@ -79,12 +79,6 @@ class Results(Archive):
     def series(self, sweep: str) -> str:
         return series_of(self.runs(sweep))
 
-    @property
-    def costs(self) -> list[str]:
-        """The study's overhead, and beside it the bytes on the air, if the archive has them."""
-        on_air = ["air_bytes"] * bool(self._members["air_bytes"].count())
-        return list(dict.fromkeys([self.study.overhead, *on_air]))
-
     def swept(self, sweep: str) -> list[str]:
         return list(self.manifest["swept"][sweep])
 
@@ -92,6 +86,12 @@ class Results(Archive):
 def _of(members: pl.DataFrame, sweep: str | None, variant: str) -> pl.DataFrame:
     runs = members.filter(variant=variant)
     return runs.filter(sweep=sweep) if sweep else runs.unique("run_id", maintain_order=True)
+
+
+def costs_in(runs: pl.DataFrame, overhead: str) -> list[str]:
+    """A study's `overhead`, and beside it the bytes on the air, if these runs have them."""
+    on_air = overhead != AIR and AIR in runs and runs[AIR].count()
+    return [overhead, AIR] if on_air else [overhead]
 
 
 def lacking(table: str, columns: Collection[str]) -> list[str]:

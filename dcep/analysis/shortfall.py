@@ -15,6 +15,11 @@ def rule(best: str) -> str:
     return f"delivers nothing, or under {100 * ENOUGH:g} % of {best}"
 
 
+def table_note(series: str) -> str:
+    best = f"the best row that differs in {series} and at most one other key"
+    return f"{DAGGER.strip()} {rule(best)}, so its cost is no saving."
+
+
 def falls_short(delivery: float | None, best: float | None) -> bool:
     """Without a delivery ratio nothing was due, and so nothing was missed."""
     return delivery is not None and (delivery == 0 or delivery < ENOUGH * (best or 0) - _ROUNDING)

@@ -42,9 +42,8 @@ def table(
             for batch in rows.collect_batches():
                 print(csv_text(batch, header=False), end="")
         else:
-            print(text := format_table(rows, format), end="")
-            if not name and any(mark in text for mark in ("†", r"\dag")):
-                best = "the best row that differs in placement and at most one other key"
-                notes.append(f"† {shortfall.rule(best)}, so its cost is no saving.")
+            print(format_table(rows, format), end="")
+            if not name and shortfall.DAGGER in csv_text(rows.collect()):
+                notes.append(shortfall.table_note(runs.series))
         sys.stdout.flush()
         warn([printable(caveat) for caveat in (*notes, *runs.caveats())])

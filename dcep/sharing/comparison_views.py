@@ -18,7 +18,7 @@ from dcep.sharing.comparison import Comparison, Result
 from dcep.sharing.wording import counted
 
 MAX_FIGURE_CASES = 18
-MAX_FIGURE_METRICS = 5
+MAX_FIGURE_METRICS = 6  # as many as are compared by default
 MAX_FIGURES = 8  # of each sort
 MAX_PAGE_ROWS = 2000
 

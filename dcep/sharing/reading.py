@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from dcep.analysis import shortfall
-from dcep.analysis.failures import failed_runs, unpaired
+from dcep.analysis.failures import failed_runs, series_of, unpaired
 from dcep.analysis.measures import COSTS
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.results import bounded_mean, completed
@@ -171,7 +171,7 @@ class Runs:
             return [_mean(name, [values.get(name, {}).get(id) for id in ids]) for ids in paired]
 
         names = chosen(_listed(metrics), list(values), unmeasured(self._archive, query_id))
-        short = _underdelivering([columns[key] for key in shown], column("delivery_ratio"))
+        short = self._underdelivering([columns[key] for key in shown], column("delivery_ratio"))
         marks = {name: short if name in COSTS else [None] * len(groups) for name in names}
         if wide:
             seeds = [len(ids) for ids in paired]
@@ -187,14 +187,16 @@ class Runs:
             for name in names
         )
 
+    @property
+    def series(self) -> str:
+        """The ns-3 validation has no queries, and so none of the usual series."""
+        return series_of(self._runs) if {"placement", "query"} <= {*self._runs.columns} else "placement"
 
-def _underdelivering(keys: list[pl.Series], deliveries: list[Estimate]) -> list[bool]:
-    """As in a report's table. A policy's own settings go with it, as other policies have none."""
-    cells = pl.DataFrame(
-        [*keys, pl.Series("delivery_ratio", [each.value for each in deliveries], pl.Float64)]
-    )
-    others = [key.name for key in keys if key.name.partition(".")[0] != "placement"]
-    return shortfall.in_any_panel(cells, others)
+    def _underdelivering(self, keys: list[pl.Series], deliveries: list[Estimate]) -> list[bool]:
+        """As in a report's table. A policy's own settings go with it, as other policies have none."""
+        delivered = pl.Series("delivery_ratio", [each.value for each in deliveries], pl.Float64)
+        others = [key.name for key in keys if key.name.partition(".")[0] != self.series]
+        return shortfall.in_any_panel(pl.DataFrame([*keys, delivered]), others)
 
 
 def _listed(words: Sequence[str]) -> Sequence[str]:

@@ -12,14 +12,16 @@ from dcep.units import NEVER
     [
         ("scenario.nodes=7 placement=centralized", "never connected a source with the sink"),
         ("network=olsr placement=centralized", "network=epidemic would carry"),
-        ("placement=remote_areas placement.ferries=[]", "there are no ferries"),
+        (
+            "placement=remote_areas placement.ferries=[] placement.without_ferries=fail",
+            "there are no ferries",
+        ),
         ("placement=bellman_ford scenario.drain_s=400", "placement never finished"),
     ],
 )
 def test_a_run_that_delivers_nothing_says_why(dcep, tmp_path, overrides, reason):
-    done, out, err = dcep(
-        "run", "scenario=hm_ld_ruins", "query=ls_lc_far", *overrides.split(), "--out", tmp_path / "run"
-    )
+    waiting = "scenario=hm_ld_ruins", "query=ls_lc_far", "middleware.placement_patience_s=null"
+    done, out, err = dcep("run", *waiting, *overrides.split(), "--out", tmp_path / "run")
     found = dict(line.split() for line in out.splitlines())
     assert done and (found["delivery_ratio"], found["delay_mean_s"]) == ("0", "null")
     assert err.count("warning") == 1 and reason in err

@@ -23,6 +23,7 @@ STUDY = {
     "title": "<script>alert(1)</script>",
     "overrides": ["scenario=lm_hd_chain", "network=ideal", "placement=centralized,heuristic", "seed=1,2"],
     "sweeps": {"grid": {"overrides": ["query=ls_lc,hs_lc", "buffer_s=0,inf"]}},
+    "pins": ["workload.rounds=5", "transport=fixed_timer"],  # which acknowledges every message
     "variants": {"long": {"title": "Longer", "overrides": ["workload.rounds=10"]}},
     "claims": [
         {
@@ -69,11 +70,12 @@ def test_each_swept_key_gets_figures_with_their_data(folder):
         for plot in "overhead", "overhead_parts", "delivery", "delay", "paired":
             for suffix, magic in ("png", b"\x89PNG"), ("pdf", b"%PDF"):
                 assert (folder / "figures" / f"{plot}_by_{key}.{suffix}").read_bytes().startswith(magic)
-    data = read(folder / "figures" / "overhead_by_query.csv")
+    data = read(folder / "figures" / "overhead_by_query.csv").filter(measure="Overhead (messages)")
     assert data.height == 8 and set(data["seeds"]) == {
         2
     }  # neither another key nor the variant is averaged in
-    assert data.filter(query="hs_lc", buffer_s=0, placement="centralized")["mean"].item() == 1000
+    # 500 hops of events and 5 of subscriptions, and as many of acknowledgements.
+    assert data.filter(query="hs_lc", buffer_s=0, placement="centralized")["mean"].item() == 1010
 
 
 def test_the_report_is_self_contained_and_opens_with_the_claims(folder):

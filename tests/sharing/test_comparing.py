@@ -172,7 +172,7 @@ def test_a_studys_variants_are_named_and_can_be_chosen(mine, tmp_path, compared)
     found = compared(study, "--across", "placement", "--metric", "expected")
     assert [result["case"]["variant"] for result in found["results"]] == ["baseline", "slow"]
     assert compared(study, mine, "--variant", "baseline")["equal_pairs"] == 2
-    assert compared(study, mine, "--variant", "slow")["config"] == {"buffer_s": {"a": "9", "b": "0"}}
+    assert compared(study, mine, "--variant", "slow")["config"] == {"buffer_s": {"a": "9", "b": "inf"}}
 
 
 def test_a_mapping_stands_for_its_keys(tmp_path, compared):

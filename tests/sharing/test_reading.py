@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from math import inf
 from pathlib import Path
 
 import polars as pl
@@ -63,7 +64,7 @@ def test_losses_come_with_their_runs_keys(mine, tmp_path):
 def test_other_assumptions_are_read_only_on_request(tmp_path):
     variants = {"slow": {"title": "Slow", "overrides": ["buffer_s=9"]}}
     folder = build(tmp_path / "study", "placement=centralized,heuristic", claims=[CLAIM], variants=variants)
-    for variant, buffers in ("baseline", [0]), ("slow", [9]), (None, [0, 9]):
+    for variant, buffers in ("baseline", [inf]), ("slow", [9]), (None, [9, inf]):
         assert sorted(set(package.read(folder, variant=variant).collect()["buffer_s"])) == buffers
     means = package.summarise(folder, ["readings"], variant=None)
     assert means.select("variant", "seeds").rows() == [("baseline", 1)] * 2 + [("slow", 1)] * 2

@@ -14,9 +14,8 @@ from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.estimates import Cell, Samples
 from dcep.analysis.drawing.labels import value_label
 from dcep.analysis.oracles import named, oracle_runs
+from dcep.analysis.results import costs_in
 from dcep.analysis.verdicts import ROUNDING
-
-AIR = "air_bytes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +50,7 @@ class Entrant:
 
     @property
     def costs(self) -> list[str]:
-        """The overhead, and the bytes on the air if the archive has them."""
-        on_air = AIR in self.runs and self.runs[AIR].count() > 0
-        return list(dict.fromkeys([self.overhead_metric, *[AIR] * on_air]))
+        return costs_in(self.runs, self.overhead_metric)
 
     @cached_property
     def delivery(self) -> Samples:

@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from dcep.analysis import shortfall
-from dcep.analysis.benchmark.contests import AIR, Field
+from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELIVERY, RATIO
 from dcep.analysis.benchmark.wording import board_label, short_number
+from dcep.analysis.columns import AIR
 from dcep.analysis.drawing.labels import value_label
 from dcep.analysis.drawing.legends import cross_style, marker_style
 from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, Look, looks_of, say_empty

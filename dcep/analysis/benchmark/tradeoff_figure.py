@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from dcep.analysis import shortfall
-from dcep.analysis.benchmark.contests import AIR, Field
+from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.wording import board_label, short_number
+from dcep.analysis.columns import AIR
 from dcep.analysis.drawing.legends import add_legend, cross_entry, cross_style, legend_entry, marker_style
 from dcep.analysis.drawing.style import WIDTH_IN, Look, looks_of, say_empty
 from dcep.analysis.measures import MEASURES

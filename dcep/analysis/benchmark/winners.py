@@ -7,7 +7,8 @@ import polars as pl
 
 from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import AIR, Entrant, Field, complete, ranks, underdelivering
+from dcep.analysis.benchmark.contests import Entrant, Field, complete, ranks, underdelivering
+from dcep.analysis.columns import AIR
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.verdicts import ROUNDING
 

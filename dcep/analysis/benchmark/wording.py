@@ -65,7 +65,7 @@ def of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
     return (
         f"Ranked by the means, whether or not they differ significantly: first {_rule(margin)}, and so on "
         "among the rest. Oracles, and policies that delivered nothing or lack some runs, have no rank."
-        f"{_marks(data, '† marks the costs of', 'it ranks after all others')}"
+        f"{_marks(data, '† marks the costs of', 'it ranks after all others, and never first')}"
         f"{_combining(field)} {_family(data)}"
     )
 

@@ -13,7 +13,7 @@ from dcep.analysis.drawing.labels import key_label
 from dcep.analysis.drawing.panels import Scale, about_crosses, across, draw_panels, most_columns
 from dcep.analysis.measures import MEASURES, PARTS
 from dcep.analysis.oracles import marked, named
-from dcep.analysis.results import Results
+from dcep.analysis.results import Results, costs_in
 
 SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
     summaries.OVERHEAD_RATIO: Scale(neutral=1),
@@ -58,7 +58,8 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
     series = results.series(name)
     keys = [key for key in results.swept(name) if key != series]
     groups = [*keys, series]
-    plots = _plots(runs, results.costs) | _plots_of_places(runs)
+    costs = costs_in(runs, study.overhead)
+    plots = _plots(runs, costs) | _plots_of_places(runs)
     figures = {
         plot: (summaries.means(runs, groups, measures), f"{caption} {summaries.INTERVALS}")
         for plot, (measures, caption, _) in plots.items()
@@ -73,7 +74,7 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
     if len(placements) > 1:
         reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
-            summaries.paired(runs, keys, reference, results.costs, results.delays),
+            summaries.paired(runs, keys, reference, costs, results.delays),
             f"Each placement over, or minus, {named(reference, reference in results.oracles)} on the same "
             "seeds, with 95 % paired t intervals. Delay is compared on just the events that both delivered.",
         )

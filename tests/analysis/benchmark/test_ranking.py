@@ -170,6 +170,46 @@ def test_sending_nothing_in_a_hopeless_cell_gains_no_rank():
     assert tradeoff(both)["non_dominated"].to_list() == [True, False]
 
 
+def test_who_delivers_too_little_wins_nothing_whatever_the_margin():
+    groups = runs("base", 100, 0.1), runs("enough", 50, 0.09), runs("cheap", 1, 0.089)
+    data = board(field(*groups), margin=1)
+    assert ranking(data) == [("enough", 1), ("base", 2), ("cheap", 3)]
+    marked = data.filter("underdelivers").select("placement", "measure").rows()
+    assert marked == [("cheap", "overhead_bytes"), ("cheap", "overhead_ratio")]
+    assert tradeoff(field(*groups)).select("non_dominated", "underdelivers").rows() == [
+        (True, False),
+        (True, False),
+        (None, True),
+    ]
+    found = winners([field(*groups)], 1).select("outcome", "winners", "underdelivers").row(0)
+    assert found == ("significant", ["enough"], ["cheap"])
+
+
+def test_one_cell_that_falls_short_is_enough():
+    # Its mean delivery is within the margin, and its saving is all from the cell in which it fails.
+    easy = [runs(name, 10) for name in ("base", "cheap")]
+    hard = runs("base", 100, 0.02, query="hard"), runs("cheap", 1, 0.01, query="hard")
+    assert ranking(board(field(*easy, *hard))) == [("base", 1), ("cheap", 2)]
+
+
+def test_nobody_ranks_if_each_falls_short_somewhere():
+    groups = runs("a", 1), runs("b", 1, 0.5), runs("a", 1, 0.5, query="x"), runs("b", 1, query="x")
+    assert ranking(board(field(*groups))) == [("a", None), ("b", None)]
+
+
+def test_an_oracle_sets_no_bar():
+    data = board(field(runs("optimal", 1), runs("base", 10, 0.5)))
+    assert ranking(data)[0] == ("base", 1) and not data["underdelivers"].any()
+
+
+def test_the_air_is_combined_like_overhead():
+    cells = field(runs("base", 1, air_bytes=10), runs("base", 1, air_bytes=1000, query="heavy"))
+    assert row(board(cells), "base", "air_bytes")["mean"] == approx(100)
+    assert tradeoff(cells)["air_bytes"].item() == approx(100)
+    assert winners([cells], 0.02)["air_bytes"].to_list() == [10, 1000]
+    assert "air_bytes" not in board(field(runs("base", 1, air_bytes=None)))["measure"]
+
+
 def test_each_setting_of_a_policy_enters_apart():
     groups = (
         runs(name, cost, **{"placement.k": k})
@@ -199,7 +239,7 @@ NOISY = [90, 100, 110, 95, 105]
         ([runs("a", 1, [0.5, 0.7, 0.9]), runs("b", 100, [0.9, 0.7, 0.5])], ("tie", ["a"], ["b"])),
         ([runs("a", 1, seeds=1), runs("b", 100, seeds=1)], ("untested", ["a"], [])),
         ([runs("a", 100), runs("optimal", 1)], ("unopposed", ["a"], [])),
-        ([runs("a", 100, 0.01), runs("b", 0, 0.0)], ("tie", ["a"], ["b"])),
+        ([runs("a", 100, 0.01), runs("b", 0, 0.0)], ("significant", ["a"], [])),
         ([runs("a", 100, 0.0), runs("b", 0, 0.0), runs("optimal", 1)], ("nobody", [], [])),
     ],
 )
@@ -216,7 +256,7 @@ def test_a_win_must_survive_the_correction():
 
 
 def test_who_is_non_dominated():
-    points = {"cheap": (1, 0.5, 5.0), "sure": (9, 1.0, 5.0), "fast": (9, 0.5, 1.0), "worse": (9, 0.9, 5.0)}
+    points = {"cheap": (1, 0.9, 5.0), "sure": (9, 1.0, 5.0), "fast": (9, 0.9, 1.0), "worse": (9, 0.95, 5.0)}
     others = {"optimal": (1, 1.0, 0.1), "silent": (0, 0.0, None)}
     groups = [runs(name, *values) for name, values in (points | others).items()]
     assert tradeoff(field(*groups))["non_dominated"].to_list() == [True, True, True, False, None, None]

@@ -48,7 +48,7 @@ def test_its_figures_replace_the_usual_ones(folder):
     drawn = sorted(path.stem for path in (folder / "figures").glob("*.png"))
     assert drawn == ["losses_by_cause", "means", "ratios"]
     means, ratios = (pl.read_csv(folder / "figures" / f"{name}.csv") for name in ("means", "ratios"))
-    assert means.filter(measure="NTP")["mean"].to_list() == [0, 0, 5, 5]
+    assert means.filter(measure="NTP")["mean"].to_list() == [0, 0, 30, 30]
     centralized, remote_areas = means.filter(measure="OV", network="epidemic")["mean"]
     expected = [1, pytest.approx(remote_areas / centralized)]
     assert ratios.filter(measure="OV", network="epidemic")["mean"].to_list() == expected

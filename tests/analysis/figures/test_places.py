@@ -39,7 +39,7 @@ def test_a_sweep_of_radius_and_gossip(tmp_path, figures):
     swept = ["proximity.radius_m", "proximity.gossip_probability"]
     overrides += [f"{swept[0]}=200,400", f"{swept[1]}=0,1"]
     analysed(tmp_path, {"title": "Radii", "overrides": overrides, "claims": [claim | {"over": swept}]})
-    plots = "dissemination", "discovery", "processing"
+    plots = "overhead", "dissemination", "discovery", "processing"
     assert set(figures) == {
         "scenes",
         *(f"{plot}_by_{key.replace('.', '_')}" for plot in plots for key in swept),
