@@ -1,8 +1,10 @@
 """The middleware over a network that does as a test tells it."""
 
 import heapq
+import math
 from collections import defaultdict
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,25 +22,41 @@ from dcep.units import SECOND
 from tests.support import config
 
 START = 1000 * SECOND
+START_NS = 60 * SECOND  # where the run is busy all the time
 NODES = 15
+TRANSPORTS = ["adaptive", "hop_by_hop", "fixed_timer"]
+
+
+@cache
+def path(node, destination):
+    """In a heap, from the next hop on."""
+    if node == destination:
+        return ()
+    if node > destination:
+        return (node - 1) // 2, *path((node - 1) // 2, destination)
+    return *path(node, (destination - 1) // 2), destination
 
 
 class Scripted(Network):
-    """`delay(kind, copy)` gives a datagram's seconds under way, or None to lose it. Nodes form a heap."""
+    """`delay(kind, copy)` gives a datagram's seconds under way, or None to lose it. Nodes form a heap.
+
+    It is asked once for a whole path, or else `by_hop`.
+    """
 
     log_due = False
 
-    def __init__(self, delay):
-        self.delay, self.now, self.arrivals, self.sent = delay, 0, [], []
+    def __init__(self, delay, by_hop=False):
+        self.delay, self.by_hop, self.now, self.arrivals, self.sent = delay, by_hop, 0, [], []
         self.off = set()
 
     def send(self, message_id, origin, destination, size, tag=0):
         kind, copy = Kind(tag % QUERY), tag // COPY
         self.sent.append((self.now, kind, copy))
-        if self.route(origin, destination) is None:
+        if (route := self.route(origin, destination)) is None:
             return False
-        if (delay := self.delay(kind, copy)) is not None:
-            heapq.heappush(self.arrivals, (self.now + round(delay * SECOND), message_id, destination))
+        delays = [self.delay(kind, copy) for _ in range(len(route) if self.by_hop else 1)]
+        if None not in delays:
+            heapq.heappush(self.arrivals, (self.now + round(sum(delays) * SECOND), message_id, destination))
         return True
 
     def advance(self, until_ns):
@@ -50,15 +68,14 @@ class Scripted(Network):
         return until_ns, NOBODY
 
     def route(self, node, destination):
-        if node == destination:
-            return []
-        if node > destination:
-            return [(node - 1) // 2, *Scripted.route(self, (node - 1) // 2, destination)]
-        return [*Scripted.route(self, node, (destination - 1) // 2), destination]
+        """It skips the relays that are off."""
+        return [hop for hop in path(node, destination) if hop == destination or hop not in self.off]
 
     def watch_routes(self, node):
-        """Tests change routes without a word, so it tells of a change at every half second."""
-        heapq.heappush(self.arrivals, ((2 * self.now // SECOND + 1) * SECOND // 2, REROUTED + node, None))
+        """Subclasses change routes without a word, so they tell of a change at every half second."""
+        news = (2 * self.now // SECOND + 1) * SECOND // 2, REROUTED + node, None
+        if type(self) is not Scripted and news not in self.arrivals:
+            heapq.heappush(self.arrivals, news)
 
     def neighbours(self, node):
         return [(node - 1) // 2] * (node > 0) + [
@@ -67,6 +84,8 @@ class Scripted(Network):
 
     def switch(self, node, on):
         (self.off.discard if on else self.off.add)(node)
+        for other in range(NODES):
+            heapq.heappush(self.arrivals, (self.now, REROUTED + other, None))
 
     def airtime(self, node):
         return Airtime(0, 0)
@@ -76,6 +95,24 @@ class Scripted(Network):
 
     def finish(self):
         pass
+
+
+class Cut(Scripted):
+    """`cuts` are a node and two times, between which it has no link to its parent in the heap."""
+
+    def __init__(self, delay, cuts):
+        super().__init__(delay, by_hop=True)
+        self.cuts = cuts
+
+    def route(self, node, destination):
+        cut = {child for child, start, end in self.cuts if start <= (self.now - START_NS) / SECOND < end}
+        broken = cut and any(max(link) in cut for link in pairwise((node, *path(node, destination))))
+        return None if broken or destination in self.off else super().route(node, destination)
+
+    def watch_routes(self, node):
+        times_ns = (START_NS + math.ceil(time_s * SECOND) + 1 for _, *span in self.cuts for time_s in span)
+        if later := [time_ns for time_ns in times_ns if time_ns > self.now]:
+            heapq.heappush(self.arrivals, (min(later), REROUTED + node, None))
 
 
 class Notes:
@@ -176,5 +213,5 @@ def play(
         overlay.read(
             stream, [r for r in shifted if r.stream == stream], start_ns, shifted[-1].time_ns + SECOND
         )
-    overlay.run(start_ns + 400 * SECOND if adaptation else 10 * START)
+    overlay.run(start_ns + (400 if adaptation else 1500) * SECOND)
     return notes

@@ -7,11 +7,11 @@ import pytest
 
 from dcep.cep.reference import Reference
 from dcep.cep.splitting import compile_query
-from dcep.middleware.records import Activity, Hosting, Removal, Sharing
+from dcep.middleware.records import Activity, Hosting, Planning, Removal, Sharing
 from dcep.units import NEVER, SECOND
 from tests.cep import definition
 from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
-from tests.middleware.stage import NODES, Asked, Scripted, play
+from tests.middleware.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, Scripted, play
 from tests.support import PLACEMENTS
 
 
@@ -25,8 +25,12 @@ def drawn(chance, rows):
             pass
 
 
-def played(chance, queries, rows, placement, sources=None, **more):
-    network = Scripted(lambda kind, copy: None if chance.random() < 0.3 else chance.uniform(0, 6))
+def played(chance, queries, rows, placement, sources=None, overrides=(), **more):
+    """Under any of the transports."""
+    network = Scripted(
+        lambda kind, copy: None if chance.random() < 0.12 else chance.uniform(0, 2), by_hop=True
+    )
+    more["overrides"] = [f"transport={chance.choice(TRANSPORTS)}", *overrides]
     sources = sources or {stream: chance.randrange(NODES) for stream in "ABC"}
     costs = {
         "event_s": chance.choice([0, 0, 0.4]),
@@ -100,7 +104,8 @@ def test_replicas_add_only_duplicates_and_all_leave(placement, splitting):
     for seed in range(60):
         chance = random.Random(f"{placement} {splitting} {seed}")
         asked = Asked(text_of(drawn(chance, rows := random_rows(chance))), chance.randrange(NODES), end_s=900)
-        notes = played(chance, [asked], rows, placement, overrides=[f"splitting={splitting}"])
+        overrides = [f"splitting={splitting}", "transport.failure_s=null"]  # one generation, to count in
+        notes = played(chance, [asked], rows, placement, overrides=overrides)
         root = max(each.operator_id for each in notes.of(Hosting))
         replicas = sum(each.operator_id == root for each in notes.of(Hosting))
         assert sorted(ids for _, ids in notes.notified) == sorted(expected(asked, rows) * replicas), (
@@ -138,3 +143,44 @@ def test_scarcity_and_crashes_with_a_persistent_store_lose_nothing(placement):
             assert not {"late", "still_buffered", "still_queued", "still_stored"} & set(notes.causes())
             deactivated += bool(notes.of(Activity) and notes.notified)
     assert deactivated > 20
+
+
+@pytest.mark.parametrize("splitting", ["operators", "leaves"])
+@pytest.mark.parametrize("placement", ["remote_areas", "one_hop_neighbors"])
+def test_a_volatile_store_loses_nothing_while_one_replica_stays_whole(placement, splitting):
+    """The sink's neighbours are 0, 3 and 4, and the ferries 5, 6 and 9."""
+    replicas, emptied = [0, 3, 4] if placement == "one_hop_neighbors" else [5, 6, 9], 0
+    for seed in range(80):
+        chance = random.Random(f"{placement} {splitting} {seed}")
+        asked = Asked(text_of(drawn(chance, rows := random_rows(chance))), sink=1)
+        sources = dict(zip("ABC", chance.sample([2, 7, 8, 10, 11, 12], 3), strict=True))
+        faults = [
+            (
+                "crash",
+                node,
+                at := chance.uniform(-2, 25),
+                chance.choice([at + chance.uniform(0.1, 20)] * 5 + [None]),
+            )
+            for node in chance.sample(replicas, 2) * chance.randint(1, 2)
+        ]
+        notes = played(chance, [asked], rows, placement, sources, [f"splitting={splitting}"], faults=faults)
+        assert {ids for _, ids in notes.notified} == set(expected(asked, rows)), (seed, asked)
+        emptied += bool("crashed" in notes.causes() and notes.notified)
+    assert emptied > 3
+
+
+@pytest.mark.parametrize("transport", ["adaptive", "hop_by_hop"])
+def test_hosts_that_die_for_good_cost_no_event(transport):
+    recoveries = 0
+    for seed in range(60):
+        chance = random.Random(f"{transport} {seed}")
+        asked = Asked(text_of(drawn(chance, rows := random_rows(chance))))
+        sources = {stream: chance.randrange(7, NODES) for stream in "ABC"}
+        network = Cut(lambda kind, copy: None if chance.random() < 0.1 else chance.uniform(0, 0.5), [])  # noqa: B023
+        doomed = set(range(1, NODES)) - set(sources.values())
+        faults = [("crash", node, chance.uniform(0, 25), None) for node in doomed]
+        more = {"faults": faults, "overrides": [f"transport={transport}"]}
+        notes = play(network, [asked], readings_of(rows), "random", NEVER, sources, START_NS, **more)
+        assert sorted(ids for _, ids in notes.notified) == sorted(expected(asked, rows)), (seed, asked)
+        recoveries += bool(notes.of(Planning) and notes.notified)
+    assert recoveries > 5

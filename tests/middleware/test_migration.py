@@ -9,11 +9,10 @@ from dcep.adaptation.periodic import Periodic
 from dcep.middleware.records import Hosting, Move, Planning, Removal
 from dcep.units import NEVER, SECOND
 from tests.cep.random_queries import FEATURES, random_rows, readings_of, text_of
-from tests.middleware.stage import NODES, Asked, Scripted, play, prompt
+from tests.middleware.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, play, prompt
 from tests.middleware.test_invariant import drawn, expected
 from tests.support import readings
 
-START_NS = 60 * SECOND
 LOSSLESS = ["freeze", "side_by_side", "rebuild"]
 LEFT_BEHIND = {"late", "still_buffered", "still_queued", "still_unclaimed", "still_stored", "still_migrating"}
 
@@ -44,20 +43,6 @@ def restless(failure_s=None):
     )
 
 
-class Cut(Scripted):
-    """`cuts` are a node and two times, between which it has no link to its parent in the heap."""
-
-    def __init__(self, delay, cuts):
-        super().__init__(delay)
-        self.cuts = cuts
-
-    def route(self, node, destination):
-        path = [node, *super().route(node, destination)]
-        cut = {child for child, start, end in self.cuts if start <= (self.now - START_NS) / SECOND < end}
-        broken = any(max(a, b) in cut for a, b in zip(path, path[1:], strict=False))  # noqa: RUF007
-        return None if broken or destination in self.off else path[1:]
-
-
 def stormy(chance, migration, placement="random", crashes=False, failure_s=None, overrides=(), end_s=None):
     rows = random_rows(chance)
     query, sink = drawn(chance, rows), chance.randrange(NODES)
@@ -68,7 +53,7 @@ def stormy(chance, migration, placement="random", crashes=False, failure_s=None,
         return (at := chance.uniform(0, 25)), at + chance.uniform(0.1, 12)
 
     network = Cut(
-        lambda kind, copy: None if chance.random() < 0.15 else chance.uniform(0, 0.8),
+        lambda kind, copy: None if chance.random() < 0.06 else chance.uniform(0, 0.3),
         [(chance.randrange(1, NODES), *span()) for _ in range(4)],
     )
     relays = [node for node in range(NODES) if node not in sources.values()]
@@ -82,6 +67,7 @@ def stormy(chance, migration, placement="random", crashes=False, failure_s=None,
         START_NS,
         overrides=[
             f"migration={migration}",
+            f"transport={chance.choice(TRANSPORTS)}",
             f"migration.state_bytes={chance.choice([0, 15000])}",
             *overrides,
         ],
@@ -141,7 +127,9 @@ def test_what_loses_state_says_so_and_still_has_one_owner(migration):
         notes, _, wanted = stormy(random.Random(f"{migration} {seed}"), migration, crashes=True)
         lost = {"state_lost", "crashed"} & set(notes.causes())
         assert notified(notes) == wanted or lost, seed
-        assert not LEFT_BEHIND & set(notes.causes()), seed
+        # An instance that resumes empty may make events before the progress that its twin has promised.
+        excused = {"late"} if migration == "side_by_side" and "state_lost" in lost else set()
+        assert not (LEFT_BEHIND - excused) & set(notes.causes()), seed
         assert most_owners(notes) == 1 or migration == "side_by_side"
         lossy += notified(notes) != wanted
     assert lossy
