@@ -15,7 +15,7 @@ ESTIMATE: dict[str, Any] = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Fl
 
 INTERVALS = "Means over seeds, with 95 % Student t intervals."
 OVERHEAD_RATIO = "Overhead ratio"
-AIR_RATIO = "Ratio of bytes on the air"
+AIR_RATIO = "Air bytes ratio"
 DELIVERY_DIFFERENCE = "Delivery ratio difference"
 DELAY_DIFFERENCE = "Delay difference (s)"
 

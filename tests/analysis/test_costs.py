@@ -95,7 +95,7 @@ def test_a_cost_is_judged_within_its_panel(folder, plot):
 
 def test_only_costs_are_marked(folder):
     paired = read(folder, "paired_by_buffer_s").filter("underdelivers")
-    assert set(paired["measure"]) == {"Overhead ratio", "Ratio of bytes on the air"}
+    assert set(paired["measure"]) == {"Overhead ratio", "Air bytes ratio"}
     assert marked(paired) == WORST
     assert "underdelivers" not in read(folder, "delay_by_query")
     assert "90 %" not in captions(folder)["delivery_by_query"]

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from dcep.analysis.claims import judge
+from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.style import look
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
@@ -76,6 +77,19 @@ def test_each_swept_key_gets_figures_with_their_data(folder):
     }  # neither another key nor the variant is averaged in
     # 500 hops of events and 5 of subscriptions, and as many of acknowledgements.
     assert data.filter(query="hs_lc", buffer_s=0, placement="centralized")["mean"].item() == 1010
+
+
+def test_many_keys_repeat_only_the_main_figures(tmp_path, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(Gallery, "add_pages", lambda self, name, *_: drawn.append(name))
+    keys = ["buffer_s=1,2", "query=ls_lc,hs_lc", "workload.rounds=1,2"]
+    analysed(tmp_path, {"title": "Many", "overrides": [*STUDY["overrides"][:3], *keys]})
+    over = {
+        key: {name.partition("_by_")[0] for name in drawn if name.endswith(key)}
+        for key in ("buffer_s", "query")
+    }
+    assert over["query"] == {"overhead", "delivery", "delay"}
+    assert over["buffer_s"] >= over["query"] | {"overhead_parts", "paired"}
 
 
 def test_the_report_is_self_contained_and_opens_with_the_claims(folder):

@@ -10,7 +10,7 @@ _KEY_LABELS = {
     "scenario.range_m": "Radio range (m)",
     "buffer_s": "Tuple buffer (s)",
     "query.text": "Query",
-    "query.complexity": "Complexity (levels)",
+    "query.complexity": "Complexity",
     "query.selectivity": "Selectivity",
     "proximity.radius_m": "Proximity radius (m)",
     "proximity.gossip_probability": "Gossip probability",

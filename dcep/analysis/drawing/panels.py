@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from dcep.analysis import shortfall
 from dcep.analysis.drawing.labels import key_label, value_label
 from dcep.analysis.drawing.legends import add_legend, cross_entry, cross_style, legend_entry
-from dcep.analysis.drawing.style import PART_COLOURS, PLAIN_NUMBERS, WIDTH_IN, Look, look, looks_of, say_empty
+from dcep.analysis.drawing.style import PART_COLOURS, SHORT_NUMBERS, WIDTH_IN, Look, look, looks_of, say_empty
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
 POINTS_ACROSS = 120  # that can be told apart, side by side on a page
@@ -192,6 +192,9 @@ def draw_panels(
             axes.set_xlabel(textwrap.fill(key_label(x), room))
         if titled:
             axes.set_title(titles[cell])
+        for axis in axes.xaxis, axes.yaxis:
+            if not axis.get_label_text():
+                axis.set_label_coords(0, 0)  # or each drawing measures its ticks, to place an empty label
     _add_legend(figure, data, series, looks, parts)
     return figure
 
@@ -301,4 +304,6 @@ def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
         axes.yaxis.set_minor_formatter(NullFormatter())
     elif scale.neutral is None and min(ends) >= 0:
         axes.set_ylim(-0.04 * (max(ends) or 1), 1.06 * (max(ends) or 1))
-    axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
+    if not log:
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(SHORT_NUMBERS)

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter
 
 from dcep.analysis.oracles import MARK
 
@@ -15,6 +14,8 @@ WIDTH_IN = 7.0  # two columns of a paper
 PLAIN_NUMBERS = FuncFormatter(
     lambda value, _: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}".replace("-", "−")
 )
+_PREFIXED = EngFormatter(sep="")
+SHORT_NUMBERS = FuncFormatter(lambda value, _: (_PREFIXED if abs(value) >= 1000 else PLAIN_NUMBERS)(value))
 
 # Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288", "#882255", "#999933")
@@ -86,6 +87,8 @@ def looks_of(names: Iterable[str]) -> dict[str, Look]:
 
 
 def apply_theme() -> None:
+    import seaborn as sns  # takes over a second, and a report needs only this module's names
+
     mpl.use("Agg")
     rc = {
         "pdf.fonttype": 42,  # publishers refuse Type 3 fonts

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from dcep.analysis.drawing.labels import key_label
 from dcep.analysis.drawing.legends import cross_style
-from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, apply_theme, look
+from dcep.analysis.drawing.style import SHORT_NUMBERS, WIDTH_IN, apply_theme, look
 from dcep.analysis.measures import MEASURES
 
 
@@ -65,5 +65,4 @@ def _panels(figure: Figure, data: pl.DataFrame, quantity: str) -> Iterator[tuple
         axes.set_ylim(rows[-1] + 0.6, rows[0] - 0.6)
         axes.margins(x=0.1)
         axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
-        large = max(map(abs, axes.get_xlim())) >= 1000
-        axes.xaxis.set_major_formatter(EngFormatter(sep="") if large else PLAIN_NUMBERS)
+        axes.xaxis.set_major_formatter(SHORT_NUMBERS)

@@ -22,6 +22,9 @@ SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.valu
     summaries.DELAY_DIFFERENCE: Scale(neutral=0),
 }
 PAGE_ROWS = 4
+# Every figure holds all cells, so with more keys than this, only the main ones are drawn over each.
+FEW_KEYS = 2
+_MAIN = ("overhead", "delivery", "delay", "dissemination", "answers")
 
 _STACKED = "The marker is the total, and the bar's parts add up to it."
 _RESOURCES = ("network_lifetime_s", "flat_nodes", "crashes", "deactivations", "switches")
@@ -80,7 +83,9 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
         )
     cells = summaries.deliveries(runs, groups)
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""
-    for x in [sweep.x] if sweep.x in keys else keys or [series]:
+    for number, x in enumerate([sweep.x] if sweep.x in keys else keys or [series]):
+        if number and len(keys) > FEW_KEYS:
+            figures = {plot: figure for plot, figure in figures.items() if plot in _MAIN}
         section = sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}"
         facets = [key for key in keys if key != x]
         for plot, (data, caption) in figures.items():
