@@ -19,7 +19,7 @@ from dcep.analysis.summaries import deliveries
 from dcep.errors import first_warnings
 
 _MEASURES = {  # after delivery and the costs, by what a sweep sets side by side
-    "placement": ("retransmissions", "deployed", "duplicates", "delay_mean_s"),
+    "placement": ("delay_mean_s", "retransmissions", "deployed", "duplicates"),
     "network": ("cost_per_event", "delay_mean_s", "discovery_cost", "coverage"),
     "mobile_query": ("first_result_s", "answered_share", "precision", "recall", "retransmissions"),
 }
@@ -105,7 +105,7 @@ def _summary(results: Results, sweep: str) -> Table:
 def _cell(runs: pl.DataFrame, measure: str, short: bool) -> str:
     """On two lines, so that the table fits the page."""
     value, low, high, seeds = mean_of(runs, measure)
-    mean = number(value) + shortfall.DAGGER * (short and measure in COSTS)
+    mean = number(value) + shortfall.DAGGER * (short and measure in COSTS and value is not None)
     return f"{mean}{f' n={seeds}' * (0 < seeds < runs.height)}\n{interval(low, high)}".rstrip()
 
 

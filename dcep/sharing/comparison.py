@@ -176,9 +176,8 @@ def _result(
     signed = any(min(pair) < 0 for pair in known)
     ratio = Estimate(None, None, None, len(known)) if signed else statistics.ratio(b, a)
     conditions = sorted({name for pair in case.pairs for name in unlike[pair]})
-    return Result(
-        label, metric, means[0], means[1], difference, ratio, conditions, short if metric in COSTS else []
-    )
+    marks = short if metric in COSTS and known else []
+    return Result(label, metric, means[0], means[1], difference, ratio, conditions, marks)
 
 
 def _labels(cases: list[Case], a: Side, b: Side) -> list[dict[str, str]]:

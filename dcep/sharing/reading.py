@@ -209,4 +209,4 @@ def _mean(metric: str, values: list[float | None]) -> Estimate:
 
 def _cell(estimate: Estimate, seeds: int, short: bool | None) -> str:
     count = f" n={estimate.seeds}" if 0 < estimate.seeds < seeds else ""
-    return with_interval(*estimate[:3]) + count + shortfall.DAGGER * bool(short)
+    return with_interval(*estimate[:3]) + count + shortfall.DAGGER * bool(short and estimate.seeds)

@@ -210,6 +210,12 @@ def test_what_no_policy_changes_is_no_cost():
     )
 
 
+def test_a_cost_that_was_not_measured_has_no_mark(folder, dcep):
+    for command in ["table", folder], ["compare", folder, "--across", "placement"]:
+        done, out, message = dcep(*command, "--metric", "network_lifetime_s")
+        assert done and "†" not in out + message
+
+
 def test_an_archive_of_format_1_has_no_air_rather_than_none_sent(tmp_path, dcep):
     assert package.read(FORMAT_1).select("air_bytes", "deployed").collect().rows() == [(None, None)] * 4
     assert package.summarise(FORMAT_1, ["air_bytes", "deployed"])["mean"].count() == 0

@@ -74,7 +74,9 @@ class Standings:
                 labels = {name: MEASURES[name].label for name in means}
                 yield _table(board, labels, section, f"{label}. Means.{rules}")
                 if board["family"].is_not_null().any():
-                    yield _table(board, _COMPARISONS, section, f"{label}. Against {board['reference'][0]}.")
+                    note = " A ratio has a † if either side has." * board[shortfall.COLUMN].any()
+                    caption = f"{label}. Against {board['reference'][0]}.{note}"
+                    yield _table(board, _COMPARISONS, section, caption)
                 rules = ""  # said once for a sweep
 
 
