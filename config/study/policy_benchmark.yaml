@@ -3,7 +3,6 @@ title: The placement benchmark
 paper: >-
   After Starks, Goebel, Kristiansen and Plagemann, "Mobile distributed complex event processing: ubi sumus?
   Quo vadimus?", sections 1.4 and 1.6
-pins: [workload.rounds=5]  # where a sweep gives no other number
 overrides:
   - placement=centralized,topology_tree,heuristic,remote_areas,one_hop_neighbors,producer_consumer,random,optimal,bellman_ford,relaxation,mopa,neighbor_exploration,fermat
   - adaptation=none,threshold
@@ -46,6 +45,7 @@ sweeps:
       - scenario.nodes=15,20
       - query=ls_hc,mixed_hc,hs_hc
       - workload.period_s=30,30,1
+      - workload.rounds=5
       - zip=[query,workload.period_s]
   hm_ld:
     title: Ferries between partitions (hm_ld_ruins)
@@ -54,6 +54,7 @@ sweeps:
       - scenario.nodes=9,11
       - query=ls_hc,mixed_hc,hs_hc
       - workload.period_s=30,30,1
+      - workload.rounds=5
       - zip=[query,workload.period_s]
   streams:
     title: Slow and connected, with heavy streams (1 kB a reading for 10 minutes)
@@ -120,6 +121,7 @@ sweeps:
       - adaptation=none
       - scenario.drain_s=60
       - query=ls_lc_far,mixed_hc,ls_hc
+      - workload.rounds=5
     figures:
       flooding:
         caption: The search of fermat, bounded and not.
