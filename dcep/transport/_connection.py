@@ -87,14 +87,29 @@ class Connection:
         (self._paced if message.fleeting and self._rules.stored else self._queue)[message] = None
         self.go_on()
 
-    def withdraw(self, message: Message) -> None:
+    def give_away(self, message: Message) -> None:
+        """To the connection of the other way."""
+        self._withdraw(message)
+        if self._has_waited(message):
+            self._log_wait(message, self._wire.label(message))
+        message.queued_ns = self._socket.now
+        self.go_on()
+
+    def _has_waited(self, message: Message) -> bool:
+        return not message.copies and message.queued_ns < self._socket.now and not message.fleeting
+
+    def _log_wait(self, message: Message, label: Label, left: bool = True) -> None:
+        stranded = self._stranded or message.queued_ns <= self._stranded_ns
+        self._socket.waited(label, message.queued_ns, left, stranded)
+
+    def _withdraw(self, message: Message) -> None:
         for messages in self._flight, self._queue, self._paced:
             messages.pop(message, None)
         if self._fleeting.get(message.series) is message:
             del self._fleeting[message.series]
 
     def settle(self, message: Message) -> None:
-        self.withdraw(message)
+        self._withdraw(message)
         if message.sequence is not None:
             self._numbering.unsettled.pop(message.sequence, None)
 
@@ -218,8 +233,8 @@ class Connection:
     def _transmit(self, message: Message, probe: bool = False) -> None:
         socket, numbering = self._socket, self._numbering
         label, now, size, ack = self._wire.label(message), socket.now, message.size, None
-        if not message.copies and message.queued_ns < now and not message.fleeting:
-            socket.waited(label, message.queued_ns, True, message.queued_ns <= self._stranded_ns)
+        if self._has_waited(message):
+            self._log_wait(message, label)
         if message.sequence is None:
             message.sequence = numbering.next
             numbering.unsettled[numbering.next] = None
@@ -295,4 +310,4 @@ class Connection:
     def close(self) -> None:
         for message in (*self._queue, *self._paced):
             if not message.copies:
-                self._socket.waited(self._wire.label(message), message.queued_ns, False, self._stranded)
+                self._log_wait(message, self._wire.label(message), left=False)

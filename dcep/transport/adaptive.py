@@ -59,9 +59,7 @@ class Connections(Transport):
         return (message for connection in self._connections.values() for message in connection.messages())
 
     def reroute(self, message: Message, carried: bool) -> None:
-        old = self.connection(message.destination, message.carried)
-        old.withdraw(message)
-        old.go_on()
+        self.connection(message.destination, message.carried).give_away(message)
         message.carried, message.series = carried, None  # it may be older than what has gone the new way
         self.send(message)
 

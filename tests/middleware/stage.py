@@ -213,5 +213,5 @@ def play(
         overlay.read(
             stream, [r for r in shifted if r.stream == stream], start_ns, shifted[-1].time_ns + SECOND
         )
-    overlay.run(start_ns + (400 if adaptation else 1500) * SECOND)
+    overlay.run(start_ns + 400 * SECOND if adaptation else shifted[-1].time_ns + 1500 * SECOND)
     return notes

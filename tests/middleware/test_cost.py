@@ -89,7 +89,14 @@ def test_the_tuple_buffer_is_bounded(shedding, kept):
         lambda kind, copy: 50 if kind.name == "MARKER" else 0.001
     )  # so B's silence is not known
     notes = play(
-        network, "A | B", readings("A@0 A@1 A@2 A@3"), "heuristic", NEVER, buffer_events=2, shedding=shedding
+        network,
+        "A | B",
+        readings("A@0 A@1 A@2 A@3"),
+        "heuristic",
+        NEVER,
+        overrides=["transport.failure_s=null"],
+        buffer_events=2,
+        shedding=shedding,
     )
     assert [ids for _, ids in notes.notified] == kept
     assert len(notes.discarded("shed_buffer")) == 2

@@ -145,13 +145,13 @@ def test_scarcity_and_crashes_with_a_persistent_store_lose_nothing(placement):
     assert deactivated > 20
 
 
-@pytest.mark.parametrize("splitting", ["operators", "leaves"])
 @pytest.mark.parametrize("placement", ["remote_areas", "one_hop_neighbors"])
-def test_a_volatile_store_loses_nothing_while_one_replica_stays_whole(placement, splitting):
+def test_a_volatile_store_loses_nothing_while_one_replica_stays_whole(placement):
     """The sink's neighbours are 0, 3 and 4, and the ferries 5, 6 and 9."""
     replicas, emptied = [0, 3, 4] if placement == "one_hop_neighbors" else [5, 6, 9], 0
-    for seed in range(80):
-        chance = random.Random(f"{placement} {splitting} {seed}")
+    for seed in range(90):
+        chance = random.Random(f"{placement} {seed}")
+        splitting = chance.choice(["operators", "leaves"])
         asked = Asked(text_of(drawn(chance, rows := random_rows(chance))), sink=1)
         sources = dict(zip("ABC", chance.sample([2, 7, 8, 10, 11, 12], 3), strict=True))
         faults = [

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from dcep.adaptation.periodic import Periodic
+from dcep.middleware.adapting.upstream import Upstream
 from dcep.middleware.records import Hosting, Move, Planning, Removal
 from dcep.units import NEVER, SECOND
 from tests.cep.random_queries import FEATURES, random_rows, readings_of, text_of
@@ -198,3 +199,28 @@ def test_a_host_that_never_comes_back_is_replaced():
 def test_without_adaptation_nothing_moves():
     notes = play(prompt(), "A & B", readings("A@0 B@1"), "random")
     assert len(notes.of(Hosting)) == 3 and not notes.of(Move) and notified(notes) == [(0, 1)]
+
+
+@pytest.mark.parametrize(("release_events", "fewest", "most"), [("null", 600, 600), (32, 1, 66)])
+def test_upstream_buffers_shrink_as_operators_are_done(release_events, fewest, most, monkeypatch):
+    """Both leaves take each reading, so that a source keeps it until both have released it."""
+    sizes, begin = [], Upstream.__init__
+
+    def watched(upstream, *arguments):
+        begin(upstream, *arguments)
+        sizes.append(upstream.__len__)
+
+    monkeypatch.setattr(Upstream, "__init__", watched)
+    rows = readings([(id / 10, "A", 0) for id in range(600)])
+    overrides = ["migration=rebuild", f"migration.release_events={release_events}"]
+    idle = restless().model_copy(update={"plans": [0] * 99})
+    notes = play(
+        prompt(),
+        "A[value > 1] | A[value > 2]",
+        rows,
+        "centralized",
+        NEVER,
+        overrides=overrides,
+        adaptation=idle,
+    )
+    assert notes.causes().count("filtered") == 1200 and fewest <= sum(size() for size in sizes) <= most

@@ -1,17 +1,18 @@
 """Transport, buffers and placement, on scripted losses and delays."""
 
 import numpy as np
+import pytest
 
 from dcep.middleware.messages import Kind
-from dcep.middleware.records import Discard, Hosting
+from dcep.middleware.records import Discard, Hosting, Planning, Unplaced
 from dcep.units import NEVER, SECOND
-from tests.middleware.stage import START, Scripted, play, prompt
+from tests.middleware.stage import START, START_NS, Asked, Cut, Scripted, play, prompt
 from tests.support import readings
 
 
-def test_a_lost_event_is_resent_about_once_a_second():
+def test_the_fixed_timer_resends_about_once_a_second():
     network = Scripted(lambda kind, copy: None if kind == Kind.EVENT and copy < 3 else 0.001)
-    notes = play(network, "A", readings("A@0"))
+    notes = play(network, "A", readings("A@0"), overrides=["transport=fixed_timer"])
     times = [time / SECOND for time, kind, _ in network.sent if kind == Kind.EVENT]
     assert len(times) == 4 and all(0.75 <= gap <= 1.25 for gap in np.diff(times))
     assert len(notes.notified) == 1
@@ -27,17 +28,18 @@ def test_a_copy_whose_acknowledgement_was_lost_is_suppressed():
     assert notes.causes() == ["duplicate", "duplicate"]
 
 
-def test_a_partition_costs_no_more_than_its_messages():
-    class Cut(Scripted):
+@pytest.mark.parametrize(("transport", "tries"), [("adaptive", 1), ("fixed_timer", 2)])
+def test_a_partition_costs_no_more_than_its_messages(transport, tries):
+    class Apart(Scripted):
         def route(self, node, destination):
             return None if START <= self.now < START + 500 * SECOND else super().route(node, destination)
 
-    network = Cut(lambda kind, copy: 0.001)
-    notes = play(network, "A", readings([(time, "A", 0) for time in range(100)]))
+    network = Apart(lambda kind, copy: 0.001)
+    notes = play(
+        network, "A", readings([(time, "A", 0) for time in range(100)]), overrides=[f"transport={transport}"]
+    )
     assert [ids for _, ids in notes.notified] == [(id,) for id in range(100)]
-    assert [copy for _, kind, copy in network.sent if kind == Kind.EVENT] == [
-        0
-    ] * 200  # tried once, sent once
+    assert [copy for _, kind, copy in network.sent if kind == Kind.EVENT] == [0] * 100 * tries
 
 
 def test_a_buffer_trades_delay_for_order():
@@ -64,15 +66,27 @@ def test_markers_are_sent_only_for_a_buffer():
         assert sum(kind == Kind.MARKER for _, kind, _ in network.sent) == markers
 
 
-def test_readings_before_placement_are_logged_and_early_events_wait_for_their_operator():
+@pytest.mark.parametrize(
+    ("history_s", "cause", "match"), [(0, "not_subscribed", (1, 2)), ("inf", "still_partial", (0, 2))]
+)
+def test_readings_before_placement_need_a_history_and_early_events_wait_for_their_operator(
+    history_s, cause, match
+):
     # Topology Tree sends A, B and then & on their way; & takes longest.
     delays = iter([1.5, 1.5, 8])
     network = Scripted(
         lambda kind, copy: 0.001 if kind != Kind.SUBSCRIPTION else None if copy else next(delays)
     )
-    notes = play(network, "A & B", readings("A@1 A@2 B@3"), "topology_tree", start_ns=0)
-    assert notes.causes() == ["not_subscribed"]
-    assert notes.notified == [(8 * SECOND + 1_000_000, (1, 2))]
+    notes = play(
+        network,
+        "A & B",
+        readings("A@1 A@2 B@3"),
+        "topology_tree",
+        start_ns=0,
+        overrides=[f"transport.history_s={history_s}"],
+    )
+    assert notes.causes() == [cause]
+    assert notes.notified == [(8 * SECOND + 1_000_000, match)]
 
 
 def test_a_subscription_does_not_circle_in_a_routing_loop():
@@ -123,3 +137,24 @@ def test_markers_free_state_when_its_window_has_passed():
     first, last = notes.of(Discard)
     assert (first.cause, last.cause) == ("expired", "expired")
     assert 2 * SECOND < first.time_ns - START < 5 * SECOND
+
+
+def without_route_until(until_s, *overrides):
+    """The sink subscribes at -50 s, and cannot reach 1, behind which A and B lie."""
+    network, asked = Cut(lambda kind, copy: 0.001, [(1, -60, until_s)]), [Asked("A & B", subscribed_s=-50)]
+    return play(
+        network, asked, readings("A@0 B@1"), "topology_tree", NEVER, None, START_NS, overrides=overrides
+    )
+
+
+def test_a_policy_decides_as_soon_as_its_route_appears():
+    first = without_route_until(-42.3).of(Hosting)[0]
+    assert first.node == 1 and (first.time_ns - START_NS) / SECOND == pytest.approx(-42.299)
+
+
+def test_without_a_route_in_time_operators_stay_and_the_query_runs():
+    notes = without_route_until(10)
+    assert [(each.time_ns, each.node) for each in notes.of(Hosting)] == [(START_NS - 30 * SECOND, 0)] * 3
+    assert [each.outcome for each in notes.of(Planning)] == ["stayed"] and len(notes.notified) == 1
+    given_up = without_route_until(10, "middleware.without_route=give_up", "transport.failure_s=null")
+    assert len(given_up.of(Unplaced)) == 3 and not given_up.of(Hosting)

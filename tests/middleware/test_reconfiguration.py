@@ -106,7 +106,7 @@ def test_messages_are_carried_only_while_the_mode_says_so(changing):
     first_ns = changing["reconfigurations"].filter(carry=True)["time_ns"].min()
     assert changing["carried"]["time_ns"].min() == first_ns > 690 * SECOND
     # Events that had been waiting for a route are handed over.
-    stranded = changing["messages"].filter(kind="event", outcome="no_route", hop=0)["message_id"]
+    stranded = changing["waits"].filter(kind="event", cause="no_route")["message_id"]
     carried = changing["contents"].join(changing["carried"], on="message_id")["original_id"]
     assert set(stranded) & set(carried)
 

@@ -4,9 +4,10 @@ from collections import Counter
 
 import pytest
 
+from dcep.middleware.messages import Kind
 from dcep.middleware.records import Hosting, Unplaced
 from dcep.units import NEVER
-from tests.middleware.stage import Asked, play, prompt
+from tests.middleware.stage import START_NS, Asked, Cut, play, prompt
 from tests.support import readings
 
 THREE = "A & B -> C within 5s"
@@ -63,11 +64,26 @@ def test_remote_areas_without_ferries():
             prompt(), "B & C", readings("B@0 C@0"), "remote_areas", overrides=["placement.ferries=[]", *more]
         )
 
+    assert hosts(played()) == [[4], [2], [0]]
+    failed = played("placement.without_ferries=fail")
     assert (
-        not played().of(Hosting)
-        and ["no ferries" in each.reason for each in played().of(Unplaced)] == [True] * 3
+        not failed.of(Hosting) and ["no ferries" in each.reason for each in failed.of(Unplaced)] == [True] * 3
     )
-    assert hosts(played("placement.without_ferries=sink")) == [[4], [2], [0]]
+
+
+@pytest.mark.parametrize(("retries", "expected"), [(True, [[3], [7], [3]]), (False, [[3], [7], [0]])])
+def test_remote_areas_waits_for_a_route_before_it_assumes_a_partition(retries, expected):
+    network, asked = Cut(lambda kind, copy: 0.001, [(7, -30, -10)]), [Asked("A & D", subscribed_s=-20)]
+    more = {"sources": {"A": 3, "D": 7}, "start_ns": START_NS, "overrides": [f"placement.retries={retries}"]}
+    assert hosts(play(network, asked, readings("A@0 D@0"), "remote_areas", **more)) == expected
+
+
+def test_a_restarted_replica_is_silent_until_it_has_paid_for_a_siblings_state():
+    network, crash = prompt(), [("crash", 1, 2, 3)]
+    rows = readings("A@0 B@5 A@6 B@7")  # with an empty state, it would not know of A@0
+    notes = play(network, "A -> B", rows, "one_hop_neighbors", NEVER, faults=crash)
+    assert Counter(ids for _, ids in notes.notified) == {(0, 1): 2, (2, 3): 2}
+    assert any(kind == Kind.MIGRATION for _, kind, _ in network.sent)
 
 
 def test_one_replica_is_enough():

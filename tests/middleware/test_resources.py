@@ -64,7 +64,7 @@ class SlowB(Scripted):
 
 def overflowing(activation):
     samples = readings([(time, stream, 0) for time in range(30) for stream in "AB"])
-    overrides = ["resources.memories={1:640}", f"activation={activation}"]
+    overrides = ["resources.memories={1:640}", f"activation={activation}", "transport.failure_s=null"]
     return play(SlowB(lambda *_: 0.001), "A & B within 0s", samples, buffer_ns=NEVER, overrides=overrides)
 
 

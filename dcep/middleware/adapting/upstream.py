@@ -35,7 +35,7 @@ class Upstream:
 
         def keep_and_send(delivery: Delivery) -> None:
             if delivery.parcel.event and delivery.taps[0].port.operator != APPLICATION:
-                self._made[delivery.parcel.event.id] += 1
+                self._made[delivery.parcel.event.id] += len(delivery.taps)
                 delivery = delivery._replace(maker=self._node)
             send(delivery)
 
