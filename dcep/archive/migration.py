@@ -31,6 +31,19 @@ def _from_1(plain: Plain) -> None:
 # By the version that each starts from.
 _STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1}
 _LOGGED = {1: format_1.LOGGED}
+_CHANGED_DEFAULTS = {
+    1: (
+        "transport",
+        "buffer_s",
+        "workload.rounds",
+        "placement.subscribe",
+        "placement.retries",
+        "placement.without_ferries",
+        "migration.release_events",
+        "middleware.placement_patience_s",
+        "middleware.without_route",
+    )
+}
 
 
 def migrated(stored: Plain, version: int) -> Plain:
@@ -50,6 +63,11 @@ def identifying(stored: Plain, version: int) -> Plain:
             for key in [key for key in defaults if key in block and block[key] == defaults[key]]:
                 del block[key]
     return plain
+
+
+def changed_defaults(version: int) -> list[str]:
+    """The keys that a command must spell out to mean what it meant then."""
+    return [key for earlier in range(version, FORMAT_VERSION) for key in _CHANGED_DEFAULTS[earlier]]
 
 
 def is_later_table(name: str, version: int) -> bool:

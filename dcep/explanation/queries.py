@@ -36,7 +36,9 @@ class QueryExplanation:
             map(Notification._make, self._log.table("notifications").select(Notification._fields).iter_rows())
         )
         self._firsts: dict[tuple[int, int], Notification] = {}
-        for each in sorted(self._notifications, key=lambda each: each.time_ns):
+        for each in sorted(
+            self._notifications, key=lambda each: (each.time_ns, each.event_id)
+        ):  # as in metrics
             if each.expected_id is not None:
                 self._firsts.setdefault((each.query_id, each.expected_id), each)
 

@@ -161,10 +161,10 @@ class Endpoint:
     def transmit(self, segment: Segment, size: int, message: Message | None = None) -> bool:
         return self._medium.send(segment, size)
 
-    def waited(self, label: Label, since_ns: int, left: bool, stranded: bool) -> None:
+    def waited(self, label: Label, since_ns: int, ended: bool, stranded: bool) -> None:
         query, kind = divmod(label.tag % COPY, QUERY)
         what = label.id, self.node, label.destination, Kind(kind).name.lower()
-        span, cause = (since_ns, self.now if left else None), "no_route" if stranded else "window"
+        span, cause = (since_ns, self.now if ended else None), "no_route" if stranded else "window"
         self._context.log.record(Wait(*what, None if query == NO_QUERY else query, *span, cause))
 
 

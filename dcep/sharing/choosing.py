@@ -5,9 +5,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from dcep.archive.migration import changed_defaults
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
-from dcep.archive.schema import MESSAGES
+from dcep.archive.schema import MESSAGES, STUDY
 from dcep.errors import InputError
 from dcep.sharing.configs import NOT_KEYS
 from dcep.study.failures import repeating_command
@@ -49,11 +50,14 @@ def _index(archive: Archive, ids: Sequence[str], wanted: str | None) -> int:
 
 
 def regenerating_command(log: RunLog) -> str:
-    """The table runs has a column for each key that was overridden, and the config has its exact value."""
+    """It sets the keys that were overridden, pinned or had another default, to their values in the config."""
     if "scenario" not in log.config:
         return "make reproduce STUDY=scalability"  # its chains of brokers are no runs of `dcep run`
-    point = {}
-    for key, listed in log.row.items():
+    archive, point = log.archive, {}
+    pins = archive.json(STUDY).get("pins", ()) if archive.path(STUDY).exists() else ()
+    unlisted = [*changed_defaults(archive.version), *(str(pin).partition("=")[0] for pin in pins)]
+    names = {key: part.get("name") for key in unlisted if isinstance(part := log.config.get(key), dict)}
+    for key, listed in (dict.fromkeys(unlisted) | names | dict(log.row)).items():
         if key in GROUPS:
             if listed not in (None, "custom"):
                 point[key] = listed

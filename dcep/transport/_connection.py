@@ -90,17 +90,25 @@ class Connection:
     def give_away(self, message: Message) -> None:
         """To the connection of the other way."""
         self._withdraw(message)
+        self._end_wait(message)
+        self.go_on()
+
+    def crash(self) -> None:
+        """What waits may not survive, so it is logged now."""
+        for message in self._queue:
+            self._end_wait(message)
+
+    def _end_wait(self, message: Message) -> None:
         if self._has_waited(message):
             self._log_wait(message, self._wire.label(message))
         message.queued_ns = self._socket.now
-        self.go_on()
 
     def _has_waited(self, message: Message) -> bool:
         return not message.copies and message.queued_ns < self._socket.now and not message.fleeting
 
-    def _log_wait(self, message: Message, label: Label, left: bool = True) -> None:
+    def _log_wait(self, message: Message, label: Label, ended: bool = True) -> None:
         stranded = self._stranded or message.queued_ns <= self._stranded_ns
-        self._socket.waited(label, message.queued_ns, left, stranded)
+        self._socket.waited(label, message.queued_ns, ended, stranded)
 
     def _withdraw(self, message: Message) -> None:
         for messages in self._flight, self._queue, self._paced:
@@ -310,4 +318,4 @@ class Connection:
     def close(self) -> None:
         for message in (*self._queue, *self._paced):
             if not message.copies:
-                self._log_wait(message, self._wire.label(message), left=False)
+                self._log_wait(message, self._wire.label(message), ended=False)

@@ -64,7 +64,8 @@ class Connections(Transport):
         self.send(message)
 
     def crash(self) -> None:
-        """A connection does nothing while its node is down."""
+        for connection in self._connections.values():
+            connection.crash()
 
     def restart(self) -> None:
         for connection in list(self._connections.values()):

@@ -103,7 +103,7 @@ class Socket(Wire, Protocol):
 
     def ack_label(self, answered: Label, destination: int) -> Label: ...
 
-    def waited(self, label: Label, since_ns: int, left: bool, stranded: bool) -> None:
+    def waited(self, label: Label, since_ns: int, ended: bool, stranded: bool) -> None:
         """Logs that a message was kept back on this node: for want of a route, or else of its turn."""
 
 

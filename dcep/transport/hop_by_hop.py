@@ -50,11 +50,12 @@ class _Ends(Connections):
         (super().receive if segment.carried else self._custody.receive)(segment)
 
     def crash(self) -> None:
+        super().crash()
         self._custody.forget()
 
     def close(self) -> None:
         super().close()
-        self._custody.close()
+        self._custody.log_waits(ended=False)
 
 
 class _Hops:
@@ -158,6 +159,9 @@ class _Custody:
         routed = {node for node in destinations if self._socket.route(node)}
         for message in [each for each in self._parked if each.payload.segment.destination in routed]:
             del self._parked[message]
+            if not message.fleeting:
+                self._socket.waited(self._hops.label(message), message.queued_ns, True, True)
+            message.queued_ns = self._socket.now
             self._forward(message)
         if self._parked:
             self._socket.await_routes(self._unpark)
@@ -174,15 +178,14 @@ class _Custody:
         return [*self._parked, *self._circling, *sent]
 
     def forget(self) -> None:
+        self.log_waits(ended=True)
         for message in self._held():
             self._drop(message)
         self._socket.stop_awaiting_routes(self._unpark)
         for connection in self._connections.values():
             connection.restart()
 
-    def close(self) -> None:
+    def log_waits(self, ended: bool) -> None:
         for message in self._held():
-            if not message.copies or message in self._parked:
-                self._socket.waited(
-                    self._hops.label(message), message.queued_ns, False, message in self._parked
-                )
+            if (parked := message in self._parked) or not message.copies:
+                self._socket.waited(self._hops.label(message), message.queued_ns, ended, parked)

@@ -1,6 +1,5 @@
 """Runs' logs in memory, and what holds for every explanation."""
 
-import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,18 +9,19 @@ from dcep.archive.runlog import RunLog
 from dcep.explanation.causes import CAUSES
 from dcep.explanation.delays import PARTS
 from dcep.explanation.misses import explain
-from tests.support import metrics, tables
+from tests.support import config, metrics, tables
 
 
-def log_of(run, level="full"):
-    row = {"run_id": "run", "config": json.dumps({"log": {"level": level}})}
-    return RunLog(SimpleNamespace(source=Path("memory")), row, run.__getitem__)
+def log_of(run, *overrides):
+    plain = config(*overrides).model_dump(mode="json")
+    archive = SimpleNamespace(source=Path("memory"), config=lambda row: plain)
+    return RunLog(archive, {"run_id": "run"}, run.__getitem__)
 
 
 def explained(*overrides):
     """A run's explanation, once it is seen to account for the run's metrics."""
     run = tables(*overrides)
-    explanation = explain(log_of(run))
+    explanation = explain(log_of(run, *overrides))
     assert not faults(run, explanation)
     return explanation
 

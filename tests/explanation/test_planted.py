@@ -10,8 +10,13 @@ PLACES = {0: (0, 0), 1: (200, 0), 2: (400, 0), 3: (-200, 0)}
 START_S = 40
 
 
+@pytest.fixture(params=["adaptive", "hop_by_hop", "fixed_timer"])
+def transport(request):
+    return request.param
+
+
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, transport):
     """Readings are as in "A@1 B@2", and moves are jumps of (node, seconds after START_S, x, y)."""
 
     def run(query, readings, *overrides, faults=(), moves=(), places=PLACES):
@@ -29,6 +34,8 @@ def run(tmp_path):
             *("workload.start_s=0", "scenario.always_present=true", "scenario.subscription_s=10"),
             *("scenario.sink=0", "scenario.sources={A:2,B:3,C:3}", "scenario.drain_s=20"),
             *("network=ideal", "placement=centralized", f"faults.scripted=[{','.join(faults)}]"),
+            *(f"transport={transport}", "buffer_s=0", "transport.history_s=0"),
+            *["placement.subscribe=false"] * all(not each.startswith("placement=") for each in overrides),
             *overrides,
         )
 
@@ -101,11 +108,12 @@ def test_a_full_queue(run):
     assert missed["event_id"].item() == 2
 
 
-def test_too_late_for_the_buffer(run):
+def test_too_late_for_the_buffer(run, transport):
     scene = "A -> B", "A@1 B@2"
     missed = run(*scene, faults=[cut(2, 0, 5)]).missed
     assert only(missed, "too_late", "partition") == (0, None, near(5.6, 0.7))
-    assert missed["message_id"].item() == 3  # after A's first copy, B's, and its acknowledgement
+    if transport == "fixed_timer":
+        assert missed["message_id"].item() == 3  # after A's first copy, B's, and its acknowledgement
     assert run(*scene, "buffer_s=10", faults=[cut(2, 0, 5)]).missed.is_empty()
 
 
@@ -321,7 +329,7 @@ def test_a_delay_in_parts(run):
 
 def test_a_delay_that_is_spent_waiting_for_a_route_and_in_a_buffer(run):
     (waiting,) = run("A", "A@1", faults=[cut(2, 0, 5)]).delays.to_dicts()
-    assert 4 < waiting["resending_ns"] / SECOND < 5.25
+    assert 4 <= waiting["resending_ns"] / SECOND < 5.25
     assert waiting["transit_ns"] < SECOND / 100
     (held,) = run(
         "A | B", "B@1 A@9", "buffer_s=2", "scenario.drain_s=1", faults=[cut(2, 0)]

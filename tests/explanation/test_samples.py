@@ -14,6 +14,7 @@ from dcep.explanation.misses import missed
 from dcep.placement.base import MAX_REPLICAS
 from dcep.sharing.choosing import regenerating_command
 from tests.explanation.logs import explained, log_of
+from tests.middleware.stage import TRANSPORTS
 from tests.support import config, tables
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
@@ -78,19 +79,24 @@ def drawn(seed):
         ),
         "faults={crash_every_s:150,crash_for_s:10,crashing:all}",
         f"query.text={random.Random(seed).choice(QUERIES)}",
+        f"buffer_s={['0', 'inf'][seed // len(SET_UPS) % 2]}",
+        f"transport={TRANSPORTS[seed // 2 // len(SET_UPS) % 3]}",
         *SET_UPS[seed % len(SET_UPS)],
     ]
 
 
 def test_each_miss_under_faults_has_one_known_cause():
-    causes = {cause for seed in range(18) for cause in explained(*drawn(seed)).missed["cause"]}
+    causes = {cause for seed in range(36) for cause in explained(*drawn(seed)).missed["cause"]}
     assert len(causes) >= 7
 
 
 def test_without_hops_only_the_networks_causes_change():
     full, bare = (
-        missed(log_of(tables(*drawn(0), "scenario.range_m=17", f"log.level={level}"), level))["cause"]
+        missed(log_of(tables(*overrides), *overrides))["cause"]
         for level in ("full", "metrics")
+        for overrides in [
+            (*drawn(0), "scenario.range_m=17", "placement.subscribe=false", f"log.level={level}")
+        ]
     )
     at_nodes = ~full.is_in(["partition", "no_route", "next_hop_moved_away", "collisions", "node_down"])
     assert 0 < at_nodes.sum() < len(full) == len(bare)
