@@ -15,6 +15,8 @@ from dcep.study.overrides import one_value_each
 from dcep.units import SECOND
 
 PLACEMENTS = ["centralized", "topology_tree", "heuristic"]
+TRANSPORTS = ["adaptive", "hop_by_hop", "fixed_timer"]
+BRIEF = "workload.rounds=5"  # for tests that need no more events than that
 QUERIES = ["ls_lc", "hs_lc", "ls_hc", "hs_hc", "ls_lc_far", "mixed_hc"]
 _SAMPLE = r"(\w+)@([\d.]+)(?:=(\S+)|\((\S+)\))?"
 

@@ -88,6 +88,10 @@ class Sink:
     def _recover(self, tree: Tree, first: Terms) -> None:
         """Places a query anew. Sources replay what it needs, and the application drops what it has had."""
         query, now, application = first.query, self._context.medium.now, self.applications[first.query]
+        if query in self._placer.refused and not application.generation:  # it never ran, so nothing failed
+            if query not in self._adapters and query not in self._reconfigurers:  # which may yet place it
+                self._watchdogs[query].stop()
+            return
         if query in self._adapters:
             self._adapters[query].recover()
             return

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 AT_SINK = "return {each.id: host(view.node) for each in operators}"
-QUICK = ["network=ideal", "scenario=lm_hd_chain", "query=ls_lc"]
+QUICK = ["network=ideal", "scenario=lm_hd_chain", "query=ls_lc", "workload.rounds=5"]
 
 
 def source(body=AT_SINK, members="pass", top="pass"):

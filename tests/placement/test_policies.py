@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import metrics, tables
+from tests.support import BRIEF, metrics, tables
 
 #              3 (A)
 #             /
@@ -16,7 +16,8 @@ def tree_network(tmp_path):
     path.write_text(
         "".join(f"$node_({n}) set X_ {x}\n$node_({n}) set Y_ {y}\n" for n, (x, y) in enumerate(POINTS))
     )
-    return ["scenario=trace", f"scenario.trace={path}", "scenario.range_m=11", "scenario.sources=[3,5,6]"]
+    scenario = "scenario=trace", f"scenario.trace={path}", "scenario.range_m=11", "scenario.sources=[3,5,6]"
+    return [*scenario, BRIEF]
 
 
 def hosts(run):
@@ -37,15 +38,18 @@ def test_an_operator_runs_where_its_children_part(tree_network, placement, netwo
         # A, B, & and C are 3, 4, 2 and 1 hops out. A round's events go 1 + 2 hops to &, 2 on, and 1 from C.
         (["placement=topology_tree"], 3 + 4 + 2 + 1, 5 * (1 + 2 + 2 + 1)),
         (["placement=heuristic"], 3 + 4 + 2 + 1, 5 * (1 + 2 + 2 + 1)),
-        (["placement=centralized"], 0, 5 * (3 + 4 + 1)),
-        (["placement=centralized", "placement.subscribe=true"], 3 + 4 + 1, 5 * (3 + 4 + 1)),
+        (["placement=centralized", "placement.subscribe=false"], 0, 5 * (3 + 4 + 1)),
+        (["placement=centralized"], 3 + 4 + 1, 5 * (3 + 4 + 1)),
     ],
 )
 def test_overhead_counted_by_hand(tree_network, placement, subscriptions, events):
-    found = metrics(tables(*tree_network, "network=ideal", *placement, "query.text=A & B -> C"))
-    assert (found["subscription_messages"], found["event_messages"]) == (subscriptions, events)
-    assert found["overhead_messages"] == 2 * (subscriptions + events)  # each is acknowledged
-    assert (found["marker_messages"], found["retransmissions"]) == (0, 0)
+    case = *tree_network, "network=ideal", *placement, "query.text=A & B -> C"
+    today, papers = metrics(tables(*case)), metrics(tables(*case, "transport=fixed_timer", "buffer_s=0"))
+    for found in today, papers:
+        assert (found["subscription_messages"], found["event_messages"]) == (subscriptions, events)
+        assert found["retransmissions"] == 0
+    assert papers["overhead_messages"] == 2 * (subscriptions + events)  # each is acknowledged
+    assert papers["marker_messages"] == 0
 
 
 def test_the_heuristic_speaks_to_neighbours_only_and_topology_tree_from_the_sink(tree_network):

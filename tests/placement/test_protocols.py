@@ -8,8 +8,9 @@ import pytest
 
 from dcep.errors import InputError
 from dcep.placement import _planning, fermat
+from dcep.transport._connection import RIDING_BYTES
 from tests.placement.problems import cost, hops_of, random_edges
-from tests.support import QUERIES, config, metrics, tables
+from tests.support import BRIEF, QUERIES, config, metrics, tables
 
 NEW = [
     "producer_consumer",
@@ -22,7 +23,8 @@ NEW = [
     "fermat",
 ]
 ALL = ["centralized", "topology_tree", "heuristic", "remote_areas", "one_hop_neighbors", *NEW]
-CHAIN = ("scenario=lm_hd_chain", "network=ideal")  # A to F are on 1, 2, 4, 8, 12 and 19
+IDEAL_CHAIN = ("scenario=lm_hd_chain", "network=ideal")  # A to F are on 1, 2, 4, 8, 12 and 19
+CHAIN = (*IDEAL_CHAIN, BRIEF)
 CHAIN_SOURCES = [1, 2, 4, 8, 12, 19]
 
 
@@ -37,9 +39,16 @@ def wired(tmp_path):
     def overrides(edges):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
         path.write_text("a,b\n" + "".join(f"{a},{b}\n" for a, b in edges))
-        return "scenario=lm_hd_chain", "network=wired", f"network.edges={path}"
+        return "scenario=lm_hd_chain", "network=wired", f"network.edges={path}", "workload.rounds=2"
 
     return overrides
+
+
+def event_bytes(measured):
+    """Without the acknowledgements that ride on events, which are no part of the model of usage."""
+    own = 64 * measured["event_messages"]
+    assert measured["event_bytes"] - own in range(0, RIDING_BYTES * measured["event_messages"] + 1, RIDING_BYTES)
+    return own
 
 
 def declared(rates):
@@ -60,10 +69,17 @@ def test_random_draws_every_node_and_leaves_the_leaves():
 def test_no_policy_sends_fewer_event_bytes_than_optimal(query):
     sent = {placement: metrics(tables(*CHAIN, query, f"placement={placement}")) for placement in ALL}
     assert {each["delivery_ratio"] for each in sent.values()} == {1}
-    assert sent["optimal"]["event_bytes"] == min(each["event_bytes"] for each in sent.values())
+    assert event_bytes(sent["optimal"]) == min(map(event_bytes, sent.values()))
     # Here the model of usage is exact, and its bound is what optimal sends.
-    assert all(each["usage_bytes"] == each["event_bytes"] for each in sent.values())
+    assert all(each["usage_bytes"] == event_bytes(each) for each in sent.values())
     assert sent["optimal"]["static_gap"] == 0 or "text" in query
+
+
+@pytest.mark.parametrize("placement", ["optimal", "random", "one_hop_neighbors"])
+def test_usage_is_the_event_bytes_where_no_acknowledgement_rides(placement):
+    case = *CHAIN, "query.text=(F & A) -> (F & B)", f"placement={placement}", "transport=fixed_timer"
+    measured = metrics(tables(*case))
+    assert measured["usage_bytes"] == measured["event_bytes"] > 0
 
 
 @pytest.mark.parametrize("placement", NEW)
@@ -227,6 +243,7 @@ def test_the_delay_bound_holds_or_is_reported(placement):
         run = tables(*case, f"constraints.delay_s={bound / 1000}")
         if run["unplaced"].height:
             assert not run["hosts"].height and metrics(run)["infeasible_plans"] == 1
+            assert run["unplaced"].height == 3 and metrics(run)["recoveries"] == 0
             assert bound == 11 or placement not in ("optimal", "mopa")
         else:
             assert 12 <= longest_way(run) <= bound
@@ -234,7 +251,7 @@ def test_the_delay_bound_holds_or_is_reported(placement):
 
 @pytest.mark.parametrize("placement", ALL)
 def test_capacity_holds_or_is_reported(placement):
-    run = tables("network=ideal", f"placement={placement}", "query=mixed_hc", "constraints.capacity=1")
+    run = tables("network=ideal", f"placement={placement}", "query=mixed_hc", "constraints.capacity=1", BRIEF)
     if placement in ("optimal", "relaxation", "mopa", "neighbor_exploration", "fermat"):
         assert run["hosts"]["node"].n_unique() == 7
     elif run["hosts"].height:
@@ -244,7 +261,8 @@ def test_capacity_holds_or_is_reported(placement):
 
 
 def test_each_objective_is_best_at_its_own_term():
-    case = *CHAIN, "placement=optimal", "query.text=B & E -> F", "workload=periodic", "workload.duration_s=40"
+    case = *IDEAL_CHAIN, "placement=optimal", "query.text=B & E -> F"
+    case += "workload=periodic", "workload.duration_s=40"
     case += "workload.period_s_by_stream={B:10,E:0.2,F:10}", "workload.payload_bytes={F:2000}", "buffer_s=0"
     runs = {
         term: tables(*case, "objective.usage=0", f"objective.{term}=1")
@@ -265,8 +283,9 @@ def test_each_objective_is_best_at_its_own_term():
 
 
 def test_measured_rates_correct_a_wrong_declaration():
-    case = *CHAIN, "placement=fermat", "query.text=B & E", "workload=periodic", "workload.duration_s=200"
+    case = *IDEAL_CHAIN, "placement=fermat", "query.text=B & E", "workload=periodic"
     case += (
+        "workload.duration_s=200",
         "workload.period_s_by_stream={B:10,E:0.5}",
         declared({"B": 10, "E": 0.1, 2: 0.1}),
         "adaptation=threshold",
@@ -311,15 +330,15 @@ def test_refused_before_the_run(overrides, message):
 def test_optimal_and_the_model_of_usage_hold_where_leaves_read_one_stream(text, splitting):
     case = *CHAIN, "buffer_s=inf", f"query.text={text}", f"splitting={splitting}"
     sent = {placement: metrics(tables(*case, f"placement={placement}")) for placement in ALL}
-    assert sent["optimal"]["event_bytes"] == min(each["event_bytes"] for each in sent.values())
-    assert all(each["floor_bytes"] <= each["usage_bytes"] == each["event_bytes"] for each in sent.values())
+    assert event_bytes(sent["optimal"]) == min(map(event_bytes, sent.values()))
+    assert all(each["floor_bytes"] <= each["usage_bytes"] == event_bytes(each) for each in sent.values())
 
 
 @pytest.mark.parametrize("splitting", ["operators", "leaves", "whole"])
 def test_the_usage_of_replicas_is_what_they_send(splitting):
-    case = "scenario.speed=0", "network=ideal", "query=ls_hc", "placement=one_hop_neighbors", "buffer_s=inf"
+    case = "scenario.speed=0", "network=ideal", "query=ls_hc", "placement=one_hop_neighbors", BRIEF
     measured = metrics(tables(*case, f"splitting={splitting}"))
-    assert measured["usage_bytes"] == measured["event_bytes"] and measured["duplicates"]
+    assert measured["usage_bytes"] == event_bytes(measured) and measured["duplicates"]
 
 
 def test_bellman_ford_makes_do_with_little_time():

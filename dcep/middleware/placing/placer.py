@@ -37,6 +37,7 @@ class Placer:
         self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent subscriptions
         # By query and generation, then by operator: the hosts that it chose for its own queries.
         self.sent_to: defaultdict[tuple[int, int], dict[int, Hosts]] = defaultdict(dict)
+        self.refused: set[int] = set()  # queries that it gave up, and has not placed since
         self._node = node
         self._draws = draws
         self._context = context
@@ -120,6 +121,7 @@ class Placer:
 
     def give_up(self, refusal: NoRoute | Unplaceable, operators: Sequence[Operator], terms: Terms) -> None:
         now, reason = self._context.medium.now, NO_ROUTE if isinstance(refusal, NoRoute) else str(refusal)
+        self.refused.add(terms.query)
         for operator in operators:
             self._context.log.record(Unplaced(now, terms.query, operator.id, self._node, reason))
 
@@ -129,6 +131,7 @@ class Placer:
 
     def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
         operators, terms, parent_hosts, _, at_sink = task
+        self.refused.discard(terms.query)
         for operator in reversed(operators):
             if terms.shuns and operator.id not in dict(terms.pins):
                 decisions[operator.id] = self._within_reach(decisions[operator.id])

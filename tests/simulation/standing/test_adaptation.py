@@ -89,9 +89,12 @@ def test_holding_damps_oscillation(jump, adaptation):
 )
 def test_what_each_strategy_costs(jump, migration, state_bytes, hop_bytes):
     uneven = "workload.period_s_by_stream={B:2}", "middleware.marker_interval_s=0.5"
+    # No acknowledgement rides on the state, and no release is sent.
+    bare = "transport=fixed_timer", *["migration.release_events=null"] * (migration == "rebuild")
     run = tables(
         *jump((0, 129, 9000)),
         *uneven,
+        *bare,
         "adaptation=thesis",
         f"migration={migration}",
         "migration.state_bytes=5000",
@@ -135,9 +138,10 @@ def test_a_failed_host_is_replaced_on_the_radio():
         "placement=optimal",
         f"faults.scripted=[{{kind:crash,node:{host},at_s:20}}]",
     )
-    assert metrics(tables(*crash))["delivery_ratio"] < 0.2
-    measured = metrics(tables(*crash, "adaptation=violation"))
-    assert (measured["delivery_ratio"], measured["duplicates"], measured["recoveries"]) == (1, 0, 1)
+    assert metrics(tables(*crash, "transport.failure_s=null"))["delivery_ratio"] < 0.2
+    for watch in [], ["adaptation=violation"], ["adaptation=violation", "transport.failure_s=null"]:
+        measured = metrics(tables(*crash, *watch))
+        assert (measured["delivery_ratio"], measured["duplicates"], measured["recoveries"]) == (1, 0, 1)
 
 
 def test_settings_without_effect_get_a_warning():
@@ -175,7 +179,7 @@ def test_a_request_that_is_infeasible_at_first_is_tried_again(jump):
     far_then_near = *jump((0, 1, 60, 9000)), "constraints.delay_s=0.003"
     assert metrics(tables(*far_then_near))["delivery_ratio"] == 0
     measured = metrics(tables(*far_then_near, "adaptation=violation"))
-    assert (measured["delivery_ratio"], measured["infeasible_plans"]) == (1, 2)
+    assert (measured["delivery_ratio"], measured["infeasible_plans"], measured["recoveries"]) == (1, 2, 0)
 
 
 def test_a_recovery_heeds_capacities():

@@ -9,7 +9,7 @@ import pytest
 from dcep.simulation.standing import usage
 from dcep.simulation.standing.bounds import Demand, distances, least_usages
 from tests.placement.problems import hops_of, random_edges
-from tests.support import metrics, summaries, tables
+from tests.support import BRIEF, metrics, summaries, tables
 
 
 def case(chance, parents, nodes, steps):
@@ -67,7 +67,7 @@ def test_distances():
 def test_a_worked_example():
     # B and D are 2 and 8 hops out. Each reads twice a round, and one reading passes.
     case = "scenario=lm_hd_chain", "network=ideal", "query.text=B[value > 30] | D[value > 30] within 1s"
-    measured = metrics(tables(*case, "placement=centralized", "workload.payload_bytes=36"))
+    measured = metrics(tables(*case, "placement=centralized", "workload.payload_bytes=36", BRIEF))
     assert measured["usage_bytes"] == 5 * 100 * 2 * (2 + 8)
     assert (
         measured["static_bytes"]
@@ -94,13 +94,13 @@ def test_no_run_beats_what_bounds_it(adaptation):
 def test_there_is_no_usage_without_hosts_and_no_bound_without_a_path():
     unplaced = metrics(tables("scenario=lm_hd_chain", "network=ideal", "constraints.delay_s=0.0001"))
     assert unplaced["usage_bytes"] is unplaced["static_gap"] is None and unplaced["static_bytes"] > 0
-    run = tables("scenario=hm_ld_ruins", "query=ls_hc", "placement=centralized", "linger_s=1")
+    run = tables("scenario=hm_ld_ruins", "query=ls_hc", "placement=centralized", "linger_s=1", BRIEF)
     assert run["usage"]["connected_steps"].item() == 0 and metrics(run)["static_bytes"] is None
 
 
 def test_a_run_has_the_sum_of_its_queries():
     found = summaries(
-        tables("scenario=lm_hd_chain", "network=ideal", "query.text=B", "queries.others=[{text:D}]")
+        tables("scenario=lm_hd_chain", "network=ideal", "query.text=B", "queries.others=[{text:D}]", BRIEF)
     )
     assert found["query_metrics"]["static_bytes"].to_list() == [5 * 64 * 2, 5 * 64 * 8]
     assert found["metrics"]["static_bytes"].item() == 5 * 64 * 10
@@ -110,5 +110,5 @@ def test_large_runs_get_fewer_steps_and_then_none(monkeypatch):
     monkeypatch.setattr(usage, "MAX_WORK", 3 * 20 * 20 * 8)
     assert tables("scenario=lm_hd_chain", "network=ideal")["usage"]["steps"].item() == 3
     assert (
-        metrics(tables("scenario=lm_hd_chain", "network=ideal", "scenario.nodes=40"))["static_bytes"] is None
+        metrics(tables("scenario=lm_hd_chain", "network=ideal", "scenario.nodes=40", BRIEF))["static_bytes"] is None
     )

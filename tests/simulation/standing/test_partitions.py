@@ -7,7 +7,7 @@ import pytest
 from dcep.errors import InputError
 from dcep.traces.links import links_in_range
 from dcep.units import SECOND
-from tests.support import config, metrics, tables
+from tests.support import BRIEF, config, metrics, tables
 
 PARTITIONED = ["hm_ld_ruins", "hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld"]
 FERRIED = PARTITIONED[:2]
@@ -72,7 +72,7 @@ def test_what_is_impossible_is_refused(overrides, message):
 
 @pytest.mark.parametrize("scenario", FERRIED)
 def test_remote_areas_detects_hs_hc_by_ferry(scenario):
-    run = tables(f"scenario={scenario}", "placement=remote_areas", "query=hs_hc", "buffer_s=inf")
+    run = tables(f"scenario={scenario}", "placement=remote_areas", "query=hs_hc", BRIEF)
     found = metrics(run)
     assert (found["true_positives"], found["false_positives"], found["duplicates"]) == (5, 0, 3 * 5)
     assert found["placed_in_time"] and found["delay_mean_s"] > 130  # a ferry needs that long from F
@@ -83,7 +83,7 @@ def test_remote_areas_detects_hs_hc_by_ferry(scenario):
 @pytest.mark.parametrize("placement", ["centralized", "remote_areas"])
 def test_olsr_delivers_nothing_from_the_far_partitions(placement):
     run = tables(
-        "scenario=hm_ld_ruins", "network=olsr", f"placement={placement}", "query=hs_hc", "buffer_s=inf"
+        "scenario=hm_ld_ruins", "network=olsr", f"placement={placement}", "query=hs_hc", BRIEF
     )
     assert (metrics(run)["delivery_ratio"], metrics(run)["delay_mean_s"]) == (0, None)
     arrived = run["messages"].filter(outcome="delivered", receiver=0)
@@ -102,13 +102,15 @@ def test_the_invariant_holds_when_messages_are_carried(network):
 
 
 def test_summaries_are_overhead_of_no_query():
-    run = tables("scenario=hm_ld_ruins", "placement=centralized", "query=ls_hc", "log.beacons=true")
+    case = "scenario=hm_ld_ruins", "placement=centralized", "query=ls_hc", BRIEF
+    run = tables(*case, "log.beacons=true")
     summaries, found = run["messages"].filter(pl.col("attempts") > 0, kind="summary"), metrics(run)
     assert summaries["bytes"].sum() == found["summary_bytes"] > 0 and summaries["query_id"].is_null().all()
-    assert found["overhead_bytes"] == sum(found[f"{kind}_bytes"] for kind in ("event", "ack", "summary"))
+    kinds = "subscription", "event", "marker", "ack", "summary"
+    assert found["overhead_bytes"] == sum(found[f"{kind}_bytes"] for kind in kinds)
     assert run["messages"].filter(pl.col("message_id") < 0)["message_id"].is_unique().all()
     assert (
-        metrics(tables("scenario=hm_ld_ruins", "placement=centralized", "query=ls_hc", "log.level=metrics"))
+        metrics(tables(*case, "log.level=metrics"))
         == found
     )
 
@@ -120,14 +122,21 @@ def test_a_message_that_expires_is_sent_anew():
 
 
 def test_a_run_may_end_soon_after_its_last_detection():
-    run = tables("scenario=hm_ld_ruins", "placement=centralized", "query=ls_hc", "buffer_s=inf", "linger_s=3")
+    run = tables("scenario=hm_ld_ruins", "placement=centralized", "query=ls_hc", BRIEF, "linger_s=3")
     assert run["phases"]["end_ns"].item() == run["notifications"]["time_ns"].max() + 3 * SECOND
     early = tables("placement=one_hop_neighbors", "query=ls_lc", "linger_s=0")["phases"]
     assert early["end_ns"].item() == early["drain_ns"].item()
 
 
-def test_a_policy_gives_up_when_its_patience_ends():
-    run = tables("scenario=hm_ld_ruins", "placement=topology_tree", "middleware.placement_patience_s=20")
+def test_operators_stay_where_they_are_when_a_policys_patience_ends():
+    run = tables("scenario=hm_ld_ruins", "placement=topology_tree", BRIEF)
+    assert run["hosts"]["node"].to_list() == [0, 0, 0] and run["unplaced"].is_empty()
+    assert run["plans"].select("end_ns", "outcome").rows() == [(50 * SECOND, "stayed")]
+    assert metrics(run)["delivery_ratio"] == 1
+
+
+def test_a_policy_may_give_up_instead():
+    run = tables("scenario=hm_ld_ruins", "placement=topology_tree", "middleware.without_route=give_up", BRIEF)
     assert run["hosts"].is_empty() and run["unplaced"]["operator_id"].to_list() == [0, 1, 2]
     assert 50 * SECOND <= run["unplaced"]["time_ns"][0] < 52 * SECOND
 

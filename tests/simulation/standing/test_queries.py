@@ -26,12 +26,17 @@ def test_each_query_has_its_own_sink_truth_and_overhead():
 
 
 @pytest.mark.parametrize("placement", ["centralized", "topology_tree", "heuristic"])
-def test_unsubscribing_removes_the_operators_and_ends_the_traffic(placement):
-    run = tables(*CHAIN, "query.text=B & C", "query.end_s=10", f"placement={placement}")
+@pytest.mark.parametrize(("buffer_s", "held"), [("0", 0), ("inf", 1)])
+def test_unsubscribing_removes_the_operators_and_ends_the_traffic(placement, buffer_s, held):
+    """A pair that still waits in the buffer for its inputs' progress leaves with its operator."""
+    run = tables(*CHAIN, "query.text=B & C", "query.end_s=10", f"placement={placement}", f"buffer_s={buffer_s}")
     end_ns = run["queries"]["end_ns"].item()
     assert sorted(run["removals"]["operator_id"]) == [0, 1, 2]
-    assert end_ns <= run["removals"]["time_ns"].min() <= run["messages"]["end_ns"].max() < end_ns + SECOND
-    assert by_query(run, "expected", "true_positives") == [(10, 10)]
+    last_ns = run["messages"].filter(pl.col("kind") != "ack")["end_ns"].max()
+    assert end_ns <= run["removals"]["time_ns"].min() <= last_ns < end_ns + SECOND
+    assert run["messages"]["end_ns"].max() < last_ns + config().transport.ack_delay_s * SECOND
+    assert by_query(run, "expected", "true_positives") == [(10, 10 - held)]
+    assert run["discards"].filter(cause="unsubscribed").height == 2 * held
     assert metrics(run)["unsubscription_messages"] > 0
 
 
@@ -85,8 +90,8 @@ def test_false_positives_of_a_late_negation_are_counted():
     # C is read between each A and its B, but takes 4 s on its way.
     slow = "network.hop_delay_s=1", "workload.staggered=false", "workload.period_s_by_stream={A:10,B:2}"
     overrides = *CHAIN, *slow, "query.text=A -> !C -> B", "placement=centralized"
-    assert by_query(tables(*overrides), "expected", "false_positives") == [(0, 2)]
-    assert by_query(tables(*overrides, "buffer_s=inf"), "expected", "false_positives") == [(0, 0)]
+    assert by_query(tables(*overrides, "buffer_s=0"), "expected", "false_positives") == [(0, 2)]
+    assert by_query(tables(*overrides), "expected", "false_positives") == [(0, 0)]
 
 
 @pytest.mark.parametrize(
