@@ -59,6 +59,9 @@ def _breach(log: Tables) -> str | None:
     found = true.n_unique()
     if matched.null_count():
         return counted(matched.null_count(), "false positive")
+    # Operators that stay where they are still notify, but then it is not the policy that was tested.
+    for reason in log["plans"].filter(outcome="stayed")["reason"]:
+        return f"it never decided: {reason}"
     if found < expected and log["unplaced"].is_empty():
         placed, operators = log["hosts"].n_unique(["query_id", "operator_id"]), log["operators"].height
         return f"{found} of {expected} events were notified, with {placed} of {operators} operators placed"

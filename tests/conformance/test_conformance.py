@@ -37,7 +37,7 @@ def test_the_example_conforms():
         ),
         (
             f"if len(operators) > 5: raise NoRoute\n        {AT_SINK}",
-            r"breaks the invariant: 0 of \d+ events were notified, with 0 of 7 operators placed\n  dcep run ",
+            r"breaks the invariant: it never decided: .* so operators stay on node 0\n  dcep run ",
         ),
         ("raise Unplaceable('no idea')", "placed no query in any of 5 runs: no idea"),
     ],
@@ -53,6 +53,12 @@ def test_the_command_fails_with_the_cause(dcep):
     write(source("1 / 0"))
     succeeded, _, err = dcep("conform", "mine")
     assert not succeeded and "raised ZeroDivisionError: division by zero (config/placement/mine.py:9)" in err
+
+
+def test_a_policy_that_is_left_to_wait_for_ever_notifies_nothing():
+    write(source("raise NoRoute"))
+    log = tables(*QUICK, "placement=mine", "middleware.placement_patience_s=null")
+    assert _breach(log) == "0 of 5 events were notified, with 0 of 3 operators placed"
 
 
 def test_false_positives_are_a_breach_and_duplicates_are_unless_there_are_replicas():
