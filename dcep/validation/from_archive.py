@@ -14,7 +14,11 @@ from dcep.validation.traffic import Datagram
 
 
 def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
-    """Of the archive's first run, unless one is named. Every resend is a datagram of its own."""
+    """Of the archive's first run, unless one is named. Every resend is a datagram of its own.
+
+    So is every hop, unless the transport is `fixed_timer`: the others have relays send messages anew, and
+    the log does not say which.
+    """
     archive = Archive(folder)
     runs = archive.table("runs").filter(run_id is None or pl.col("run_id") == run_id).collect()
     if runs.is_empty():
@@ -29,10 +33,13 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
 
     corners = table("trajectories").select("node", pl.col("time_ns") / SECOND, "x_m", "y_m").collect()
     tracks = corners.sort("node", maintain_order=True).partition_by("node", include_key=False)
-    sent = (
-        table("messages").filter(pl.col("hop") == 0, pl.col("kind") != "beacon").sort("time_ns", "message_id")
-    )
-    traffic = sent.select("time_ns", "origin", "destination", "bytes").collect().iter_rows()
+    hops = table("messages").filter(pl.col("kind") != "beacon")
+    if config["transport"]["kind"] == "fixed_timer":
+        sent = hops.filter(hop=0).sort("time_ns", "message_id").select("time_ns", "origin", "destination", "bytes")
+    else:
+        onward = hops.filter(~pl.col("outcome").is_in(["loop", "ttl_expired"]))
+        onward = onward.sort("time_ns", maintain_order=True)  # a node's hops end in the order of its queue
+        sent = onward.select("time_ns", "sender", pl.coalesce("receiver", "destination"), "bytes")
     return Case(
         name=folder.resolve().name.removesuffix(".zip"),
         description="A CEP run: "
@@ -41,5 +48,5 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
         duration_s=table("phases").collect()["end_ns"].item() // SECOND + 1,
         network=Olsr.model_validate(config["network"]),
         movement=Movement.from_tracks([track.to_numpy() for track in tracks]),
-        traffic=[Datagram(*row) for row in traffic],
+        traffic=[Datagram(*row) for row in sent.collect().iter_rows()],
     )

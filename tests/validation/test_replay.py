@@ -18,6 +18,7 @@ from dcep.validation.from_archive import case_from_archive
 from dcep.validation.ns3 import build_ns3, run_ns3
 from dcep.validation.replay import connectivity, replay
 from dcep.validation.results import mean, recorded_runs, rounded
+from tests.support import TRANSPORTS
 
 QUICK = [
     *("chain20", "rwp30_v075", "wide15", "any_rwp25_v15", "burst_rwp30", "cep_central"),
@@ -100,8 +101,10 @@ def test_bad_overrides(override, message):
         command(SHIPPED_CASES / "wide15", override)
 
 
-def test_replaying_a_cep_run_with_its_seed_repeats_its_hops(tmp_path):
-    run_once(["placement=centralized", "query=ls_hc", "seed=5"], tmp_path / "run")
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_replaying_a_cep_run_with_its_seed_repeats_its_hops(tmp_path, transport):
+    overrides = ["placement=centralized", "query=ls_hc", "seed=5", "workload.rounds=15"]
+    run_once([*overrides, f"transport={transport}"], tmp_path / "run")
     hops = Archive(tmp_path / "run").table("messages").collect()
     result = replay(case_from_archive(tmp_path / "run"), seed=5)
     assert result["data_mac_tx"] == hops["attempts"].sum() > 0

@@ -8,11 +8,14 @@ from dcep.study.single import run_once
 from dcep.validation.cases import write_case
 from dcep.validation.from_archive import case_from_archive
 
+# The papers' model, whose datagrams go from end to end and so try the routing.
+MODEL = "transport=fixed_timer workload.rounds=5"
+CENTRAL = f"{MODEL} buffer_s=0 placement=centralized placement.subscribe=false"
 RUNS = {
-    "cep_central": "placement=centralized query=hs_hc seed=1",
-    "cep_chain": "placement=centralized query=hs_hc scenario=lm_hd_chain seed=2",
-    "cep_fast": "placement=centralized query=hs_hc scenario.speed=1 seed=3",
-    "cep_markers": "placement=heuristic query=hs_hc buffer_s=inf seed=4",
+    "cep_central": f"{CENTRAL} query=hs_hc seed=1",
+    "cep_chain": f"{CENTRAL} query=hs_hc scenario=lm_hd_chain seed=2",
+    "cep_fast": f"{CENTRAL} query=hs_hc scenario.speed=1 seed=3",
+    "cep_markers": f"{MODEL} placement=heuristic query=hs_hc buffer_s=inf seed=4",
 }
 
 if __name__ == "__main__":
