@@ -75,7 +75,7 @@ def test_digests_are_as_documented(archive):
 
 def test_chunks_and_parts_change_no_row_and_no_digest(archive, tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "CHUNK_ROWS", 97)
-    monkeypatch.setattr(writer, "ROW_GROUP_ROWS", 100)
+    monkeypatch.setattr(writer, "ROW_GROUP_ROWS", 50)
     monkeypatch.setattr(writer, "PART_ROWS", 100)
     chunked = build(tmp_path)
     assert len(list((chunked.folder / "messages").iterdir())) > 1

@@ -1,5 +1,6 @@
 """Faults, energy and batteries in whole runs."""
 
+import math
 import random
 import statistics
 from itertools import pairwise
@@ -14,9 +15,9 @@ from dcep.traces.links import Links
 from dcep.traces.mobility.base import Roles
 from dcep.traces.movement import numbered
 from dcep.units import NEVER, SECOND
-from tests.support import config, metrics, tables
+from tests.support import BRIEF, TRANSPORTS, config, metrics, tables
 
-CHAIN = ("scenario=lm_hd_chain", "query.text=C", "placement=topology_tree")  # C is node 4
+CHAIN = ("scenario=lm_hd_chain", "query.text=C", "placement=topology_tree", BRIEF)  # C is node 4
 READINGS_NS = 90 * SECOND
 
 
@@ -40,7 +41,7 @@ READINGS_NS = 90 * SECOND
 )
 def test_refused_before_the_run(override, message):
     with pytest.raises(InputError, match=message):
-        config(override)
+        config(override, BRIEF)
 
 
 def test_outages_are_cut_out_of_the_links():
@@ -78,7 +79,7 @@ def test_drawn_crashes_have_their_rate_and_spare_the_sink_and_sources():
 
 
 def test_faults_do_not_depend_on_the_policy():
-    drawn = ("faults.crash_every_s=200", "faults.outage_every_s=200", "resources.battery_j=1000")
+    drawn = ("faults.crash_every_s=200", "faults.outage_every_s=200", "resources.battery_j=1000", BRIEF)
     first, second = (tables(*drawn, f"placement={each}") for each in ("centralized", "heuristic"))
     assert first["faults"].equals(second["faults"]) and first["links"].equals(second["links"])
     assert metrics(first)["crashes"] == first["faults"].filter(kind="crash").height > 20
@@ -101,9 +102,12 @@ def test_events_wait_for_a_relay_to_come_back(network, fault):
         assert run["receptions"].filter(down, receiver=2).is_empty()
 
 
-def test_a_restarted_node_has_forgotten_its_routes():
-    run = tables(*CHAIN, "faults.scripted=[{kind:crash,node:4,at_s:1.9,for_s:0.05}]")
-    assert run["messages"].filter(time_ns=READINGS_NS + 2 * SECOND)["outcome"].to_list() == ["no_route"]
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_restarted_node_has_forgotten_its_routes(transport):
+    run = tables(*CHAIN, f"transport={transport}", "faults.scripted=[{kind:crash,node:4,at_s:1.9,for_s:0.05}]")
+    sent, kept = (run[name].filter(time_ns=READINGS_NS + 2 * SECOND) for name in ("messages", "waits"))
+    expected = (["no_route"], []) if transport == "fixed_timer" else ([], ["no_route"])
+    assert (sent["outcome"].to_list(), kept["cause"].to_list()) == expected
 
 
 @pytest.mark.parametrize(
@@ -126,7 +130,11 @@ def test_every_message_and_event_is_accounted_for_under_crashes(overrides):
     delivered = set(through.filter(pl.col("receiver") == pl.col("destination"))["message_id"])
     carried = set(stays["message_id"])
     lost = set(hops.filter(pl.col("outcome") != "delivered")["message_id"]) - carried
-    assert set(contents["message_id"]) == delivered | lost | carried and not delivered & lost and delivered
+    # A wait that a crash or a change of way ends has an id of its own: the message goes on under another.
+    unsent = run["waits"].filter(~pl.col("message_id").is_in(delivered | lost | carried))
+    assert set(contents["message_id"]) == delivered | lost | carried | set(unsent["message_id"])
+    assert not delivered & lost and delivered
+    contents = contents.join(unsent.drop_nulls("end_ns"), "message_id", "anti")
 
     # A copy is released as delivered only if it was, and every node that was handed one accounts for it.
     assert set(stays.filter(cause="delivered")["message_id"]) <= delivered
@@ -142,15 +150,29 @@ def test_every_message_and_event_is_accounted_for_under_crashes(overrides):
     assert "source_down" in run["discards"]["cause"]
 
 
+# A is the sink's neighbour, and B overhears it. No frame collides.
+NEIGHBOURS = ("scenario=lm_hd_chain", "scenario.nodes=3", "query.text=A", "placement=centralized", BRIEF)
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_every_frame_of_a_transport_costs_its_airtime(transport):
+    run = tables(*NEIGHBOURS, f"transport={transport}")
+    assert (run["messages"]["attempts"] == 1).all() and {"subscription", "ack"} < set(run["messages"]["kind"])
+    on_air_ns = [0, 0, 0]
+    for sender, receiver, size, end_ns in run["messages"].select("sender", "receiver", "bytes", "end_ns").rows():
+        on_air_ns[sender] += 1000 * (192 + math.ceil(8 * (size + 64) / 11))
+        if end_ns < run["phases"]["end_ns"].item():  # or the run ends before the link's acknowledgement
+            on_air_ns[receiver] += 1000 * (192 + 11)
+    from_sink_ns, from_a_ns, _ = on_air_ns
+    assert run["energy"]["sending_nj"].to_list() == [round(1.14 * ns) for ns in on_air_ns]
+    assert run["energy"]["receiving_nj"].to_list() == [
+        round(0.939 * ns) for ns in (from_a_ns, from_sink_ns, from_a_ns)
+    ]
+
+
 def test_energy_follows_from_the_airtime_of_frames():
-    """A is the sink's neighbour, and B overhears it. No frame collides."""
-    run = tables(
-        "scenario=lm_hd_chain",
-        "scenario.nodes=3",
-        "query.text=A",
-        "placement=centralized",
-        "processing.event_s=0.01",
-    )
+    only_events = "transport=fixed_timer", "buffer_s=0", "placement.subscribe=false"
+    run = tables(*NEIGHBOURS, *only_events, "processing.event_s=0.01")
     event_us, ack_us, link_ack_us = 192 + 94, 192 + 67, 192 + 11  # 128, 92 and 14 bytes at 11 Mb/s
     from_a_ns, from_sink_ns = (5 * 1000 * (us + link_ack_us) for us in (event_us, ack_us))
     assert (run["messages"]["attempts"] == 1).all() and run["messages"].height == 10
@@ -181,8 +203,9 @@ def test_a_battery_lasts_its_joules_over_its_watts():
 
 
 def test_operators_stop_on_a_low_battery():
+    """A tenth is left at 94.5 s, and the source's next marker comes at 95."""
     run = tables(*CHAIN, "network=ideal", "resources={idle_w:1,batteries:{4:105}}")
-    assert run["activations"].select(pl.col("time_ns") // SECOND, "node", "active").rows() == [(96, 4, False)]
+    assert run["activations"].select(pl.col("time_ns") // SECOND, "node", "active").rows() == [(95, 4, False)]
     assert metrics(run)["true_positives"] == 3 and metrics(run)["deactivations"] == 1
 
 

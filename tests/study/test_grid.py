@@ -65,7 +65,7 @@ def test_each_exclusion_counts():
 def test_a_studys_exclusion_spares_other_sweeps_and_survives_narrowing():
     sweeps = {"a": Sweep(overrides=["buffer_s=1,2"]), "b": Sweep(overrides=["seed=5"])}
     study = Study(title="test", overrides=["exclude={buffer_s:2}"], sweeps=sweeps)
-    assert rows(plan_study(study), "buffer_s", "seed") == [(1, 1), (0, 5)]
+    assert rows(plan_study(study), "buffer_s", "seed") == [(1, 1), (float("inf"), 5)]
     assert rows(plan_study(study, ["buffer_s=7"]), "buffer_s", "seed") == [(7, 1), (7, 5)]
 
 
