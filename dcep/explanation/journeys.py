@@ -11,8 +11,10 @@ import polars as pl
 from dcep.archive.runlog import RunLog
 from dcep.explanation.causes import OF_OUTCOMES, Cause, Loss
 from dcep.explanation.topology import Topology
+from dcep.units import SECOND
 
 _AWAITED = ("event", "marker", "subscription", "migration", None)  # the kinds that an operator can wait for
+_RECENT_NS = 20 * SECOND  # a lost probe stalls a window for this long, at the default timers
 
 _FAILURES = {
     "no_route": "{sender} had no route to {destination}.",
@@ -172,11 +174,32 @@ class Journeys:
         """Being kept back is one too, from when it begins."""
         columns, found = ("original_id", *Hop._fields), defaultdict(list)
         failed = self._hops.filter(pl.col("outcome") != "delivered").select(columns)
-        kept = self._waits.with_columns(end_ns="time_ns", sender="node", receiver=None, outcome="cause")
-        both = pl.concat([kept.select(columns), failed], how="vertical_relaxed")
+        both = pl.concat([self._kept_back().select(columns), failed], how="vertical_relaxed")
         for original, *hop in both.sort("end_ns", "message_id", maintain_order=True).iter_rows():
             found[original].append(Hop(*hop))
         return found
+
+    def _kept_back(self) -> pl.DataFrame:
+        """A window that is full of lost messages, or of unanswered ones, has the fault of the last loss."""
+        waits = self._waits.with_columns(until_ns=pl.col("end_ns").fill_null(self._topology.end_ns))
+        lost = self._log.table("messages").filter(pl.col("outcome") != "delivered", pl.col("message_id") >= 0)
+        ends = ("sender", "receiver") if self._transport == "hop_by_hop" else ("origin", "destination")
+        ahead = pl.concat(
+            lost.select("sender", "receiver", "outcome", lost_ns="end_ns", node=near, peer=far)
+            for near, far in (ends, ends[::-1])
+        )
+        by = ["node"] if self._transport == "hop_by_hop" else ["node", "peer"]  # a relay's peer is not logged
+        waits = waits.with_columns(peer="destination").sort("until_ns")
+        waits = waits.join_asof(
+            ahead.sort("lost_ns"), left_on="until_ns", right_on="lost_ns", by=by, check_sortedness=False
+        )
+        blamed = (pl.col("cause") == "window") & (pl.col("lost_ns") >= pl.col("time_ns") - _RECENT_NS)
+        return waits.with_columns(
+            end_ns="time_ns",
+            sender=pl.when(blamed).then("sender").otherwise("node"),
+            receiver=pl.when(blamed).then("receiver"),
+            outcome=pl.when(blamed).then("outcome").otherwise("cause"),
+        )
 
     @cached_property
     def _stays(self) -> dict[int, list[Stay]]:

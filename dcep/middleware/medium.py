@@ -47,11 +47,12 @@ class Medium:
         self.now = 0  # SimPy's time, quicker to read
         self.next_id = 0
         self.network = network
+        self.lasts_for_routes = True  # whether the run goes on while a node waits for one
         self._log = log
         self._receive = receive
         self._under_way: dict[int, Segment | _Broadcast] = {}
         self._labels: dict[int, Label] = {}  # of datagrams that are logged as a hop of another
-        self._watchers: dict[int, dict[Action, None]] = {}  # by node; the run goes on for them
+        self._watchers: dict[int, dict[Action, None]] = {}  # by node
         self._unawaited = 0  # timers for which the run does not go on
         self._horizon_ns = NEVER
 
@@ -115,7 +116,7 @@ class Medium:
         """Runs until no node has anything left to do, or to the horizon. Gives the time of the end."""
         env, network, timers = self.env, self.network, self.env.timers
         with without_cycle_collection():
-            while len(timers) > self._unawaited or self._watchers:
+            while len(timers) > self._unawaited or (self._watchers and self.lasts_for_routes):
                 due_ns, horizon_ns = timers[0][0] if timers else NEVER, self._horizon_ns
                 self.now, id = network.advance(due_ns if due_ns < horizon_ns else horizon_ns)
                 if id >= REROUTED:

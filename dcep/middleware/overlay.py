@@ -56,6 +56,7 @@ class Overlay(Devices):
             truth=truth,
         )
         self._nodes: dict[int, Node] = {}
+        self._open_queries = 0
 
     def _node(self, id: int) -> Node:
         if id not in self._nodes:
@@ -69,9 +70,17 @@ class Overlay(Devices):
             self._node(self._context.roles.sources[request.stream]).host.feed(request, sink)
         queries = self._node(sink).sink
         queries.prepare(tree, terms)
+        self._open_queries += 1
         self.medium.after(time_ns, self.power.when_up, sink, queries.subscribe, tree, terms)
         if until_ns is not None:
             self.medium.after(until_ns, self.power.when_up, sink, queries.unsubscribe, terms.query)
+        else:
+            queries.applications[terms.query].when_complete.append(self._close_query)
+
+    def _close_query(self) -> None:
+        """What then still waits for a route, as to a dead host, would only add beacons to the run's cost."""
+        self._open_queries -= 1
+        self.medium.lasts_for_routes = self._open_queries > 0
 
     def deploy(self, tree: Tree, terms: Terms, hosts: Sequence[int], sink: int) -> None:
         """Installs operators as an administrator would: on given hosts, before the run, without messages."""

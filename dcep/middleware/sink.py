@@ -98,6 +98,7 @@ class Sink:
         if self._has_nowhere_else(tree, first._replace(generation=application.generation)):
             return
         self._context.log.record(Planning(now, now, query, "failure", "adopted"))
+        application.distrust()
         if query in self._reconfigurers:
             self._reconfigurers[query].recover()
             return

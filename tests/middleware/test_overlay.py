@@ -158,3 +158,27 @@ def test_without_a_route_in_time_operators_stay_and_the_query_runs():
     assert [each.outcome for each in notes.of(Planning)] == ["stayed"] and len(notes.notified) == 1
     given_up = without_route_until(10, "middleware.without_route=give_up", "transport.failure_s=null")
     assert len(given_up.of(Unplaced)) == 3 and not given_up.of(Hosting)
+
+
+def crashed_until(until_s, network=None):
+    """The & runs on 1, between A and B. Restarted empty, it would pair B@6 with A@8."""
+    rows = readings("A@0 B@6 A@8 B@9 A@100 B@101 A@250 B@251")
+    faults = [("crash", 1, 5, until_s)] * (network is None)
+    network = network or Cut(lambda kind, copy: 5 if kind == Kind.UNSUBSCRIPTION else 0.001, [])
+    notes = play(network, "A & B", rows, "topology_tree", NEVER, None, START_NS, faults=faults)
+    assert [ids for _, ids in notes.notified] == [(0, 1), (2, 3), (4, 5), (6, 7)]
+    return [(each.time_ns - START_NS) / SECOND for each in notes.of(Planning)], network.now
+
+
+def test_a_host_that_was_replaced_is_not_believed_when_it_returns():
+    assert crashed_until(40.0005)[0] == [40]
+
+
+def test_messages_to_a_dead_host_do_not_prolong_the_run():
+    assert crashed_until(None)[1] < START_NS + 270 * SECOND
+
+
+@pytest.mark.parametrize(("lasts_s", "recoveries"), [(90, []), (200, [140])])
+def test_a_path_that_loses_everything_is_given_longer_than_a_host_without_a_route(lasts_s, recoveries):
+    network = Scripted(lambda *_: None if 5 <= (network.now - START_NS) / SECOND < lasts_s else 0.001)
+    assert crashed_until(None, network)[0] == recoveries

@@ -158,6 +158,7 @@ class Adapter:
     def _replace(self, failed: set[int]) -> None:
         office, roster, sources = self._office, self._roster, self._context.roles.sources
         office.log(self._medium.now, "failure", "adopted")
+        self._application.distrust()
         for operator in office.tree:  # the way along which unsubscriptions travel is broken
             for node in (*roster.hosts(operator.id), *roster.awaited(operator.id)[:1]):
                 self._trail.withdraw(output_port(operator, office.terms), node)

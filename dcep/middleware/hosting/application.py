@@ -20,12 +20,13 @@ class Application:
     def __init__(self, terms: Terms, context: Context, reconfigured: bool = False) -> None:
         self.floors_ns = [terms.from_ns - 1]  # by generation: what ends by then is an earlier one's to report
         self.complete_ns = terms.from_ns - 1  # the root's progress, as far as all its events have come
-        self.when_complete: Callable[[], None] = lambda: None
+        self.when_complete: list[Callable[[], None]] = []
         self._terms = terms
         self._context = context
         self._reconfigured = reconfigured or context.failure_ns < NEVER
         self._roots: defaultdict[int, Replicas] = defaultdict(Replicas)  # by generation
         self._finders: dict[Identity, int] = {}
+        self._first_trusted = 0  # generation
 
     @property
     def generation(self) -> int:
@@ -43,14 +44,21 @@ class Application:
         from_ns = max(self._terms.from_ns, floor_ns + 1 - replay_ns)
         return terms._replace(generation=terms.generation + 1, from_ns=from_ns)
 
+    def distrust(self) -> None:
+        """All generations so far: a failed host may come back without its state, and match wrongly."""
+        if self._context.failure_ns < NEVER:
+            self._first_trusted = self.generation + 1
+
     def receive(self, generation: int, replica: Replica | None, parcel: Parcel) -> DiscardCause | None:
         """Why its event is dropped, if it is."""
+        if generation < self._first_trusted:
+            return DiscardCause.SUPERSEDED if parcel.event else None
         if self._reconfigured:
             root = self._roots[generation]
             root.note(replica or ALONE, parcel)
             self.complete_ns = max(self.complete_ns, root.progress_ns)
-            if self.complete_ns == NEVER:
-                self.when_complete()
+            while self.complete_ns == NEVER and self.when_complete:
+                self.when_complete.pop()()
         event = parcel.event
         if not event or event.start_ns < self._terms.from_ns:  # it is for a query that shares
             return None
