@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import polars as pl
+from sweeps import PAPERS, UNPAID
 
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
@@ -21,9 +22,9 @@ from dcep.sharing.choosing import logged_run, regenerating_command
 from dcep.study.single import run_once
 
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"
-_LOSSY = ["scenario.speed=1", "workload=poisson", "workload.period_s=1", "workload.duration_s=600"]
+_LOSSY = [*PAPERS, "scenario.speed=1", "workload=poisson", "workload.period_s=1", "workload.duration_s=600"]
 HARD = {
-    "a million hops": ["placement=centralized", "query=hs_hc", "workload.rounds=665"],
+    "a million hops": [*PAPERS, "placement=centralized", UNPAID, "query=hs_hc", "workload.rounds=665"],
     "every combination": [*_LOSSY, "query.text=D & F within 30s select each reuse"],
     "sliding windows": [*_LOSSY, "query.text=avg(D.value, 120s) > 40 -> F reuse"],
     "no hop is cheaper": [*_LOSSY, "query.text=D -> F within 5s", "network=ideal", "scenario.range_m=12"],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROWS = 100_000_000
 LIMIT_MB = 2000
-RUNS = ["query=hs_hc", "workload.rounds=20", "buffer_s=2"]
+RUNS = ["transport=fixed_timer", "query=hs_hc", "workload.rounds=20", "buffer_s=2"]
 PLACEMENTS = ("centralized", "heuristic")
 
 

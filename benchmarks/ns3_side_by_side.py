@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import polars as pl
+from sweeps import PAPERS, UNPAID
 
 from dcep.archive.schema import TIMINGS
 from dcep.study.single import run_once
@@ -71,12 +72,15 @@ def compare_cep_run(overrides, archive, program):
     runs_s = []
 
     def run():
-        run_once(overrides.split(), archive)
+        run_once(
+            [*PAPERS, "workload.rounds=5", *overrides.split(), *[UNPAID] * ("centralized" in overrides)],
+            archive,
+        )
         runs_s.append(pl.read_csv(archive / TIMINGS)["cpu_s"].item())
 
     whole_s = cpu_s(run)
     theirs_s = run_ns3(case_from_archive(archive), 1, program)["cpu_s"]
-    report(f"`{overrides}`" if overrides else "defaults", theirs_s, statistics.median(runs_s[1:]), whole_s)
+    report(f"`{overrides}`" if overrides else "none", theirs_s, statistics.median(runs_s[1:]), whole_s)
 
 
 def main():

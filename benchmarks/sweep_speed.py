@@ -11,13 +11,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from sweeps import DCEP, call, digests, new_project, require
+from sweeps import DCEP, PAPERS, UNPAID, call, digests, new_project, require
 
 from dcep.files import size
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 # The placement thesis's grid; a seed gives 40 runs.
 GRID = [
+    *PAPERS,
+    UNPAID,
+    "workload.rounds=5",
     "scenario.nodes=30,35,40,45,50",
     "query=ls_lc,hs_lc,ls_hc,hs_hc",
     "placement=centralized,heuristic",

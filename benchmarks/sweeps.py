@@ -1,4 +1,4 @@
-"""Shared by the scripts that run whole sweeps."""
+"""Shared by the scripts that run whole sweeps, or the papers' model."""
 
 import json
 import subprocess
@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 DCEP = [sys.executable, "-m", "dcep"]
+PAPERS = ["transport=fixed_timer", "buffer_s=0"]  # their model sends most, and loses events
+UNPAID = "placement.subscribe=false"  # centralized, as they have it
 
 
 def call(*command, **options):

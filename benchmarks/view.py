@@ -10,15 +10,16 @@ from pathlib import Path
 
 import polars as pl
 from playwright.sync_api import sync_playwright
+from sweeps import PAPERS, UNPAID
 from whole_runs import measure
 
-BUSY = ["query=hs_hc", "scenario.speed=2"]
+BUSY = [*PAPERS, "query=hs_hc", "scenario.speed=2"]
 TEN_MINUTES = ["workload.rounds=8", "scenario.drain_s=30"]
 RUNS = {
     "heuristic": [*BUSY, *TEN_MINUTES],
-    "centralized": [*BUSY, *TEN_MINUTES, "placement=centralized"],
-    "long": [*BUSY, "placement=centralized", "workload.rounds=42"],
-    "mobile queries": ["mobile_query=proactive"],
+    "centralized": [*BUSY, *TEN_MINUTES, "placement=centralized", UNPAID],
+    "long": [*BUSY, "placement=centralized", UNPAID, "workload.rounds=42"],
+    "mobile queries": ["mobile_query=proactive", "transport=fixed_timer"],
     "floods": ["scenario=layout_d", "proximity.radius_m=700", "proximity.duration_s=120"],
 }
 PAGES = [*([name] for name in RUNS), ["centralized", "heuristic"]]

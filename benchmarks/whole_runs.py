@@ -12,8 +12,8 @@ import polars as pl
 
 DCEP = [sys.executable, "-m", "dcep"]
 GROWING = {
-    "centralized, buffer 0": ["placement=centralized", "query=hs_hc"],
-    "heuristic, buffer inf": ["placement=heuristic", "query=hs_hc", "buffer_s=inf"],
+    "`fixed_timer`": ["query=hs_hc", "transport=fixed_timer"],
+    "`adaptive`": ["query=hs_hc"],
 }
 
 
@@ -31,7 +31,7 @@ def main(out):
     measure("run", "--out", out)  # compiles, if need be
     for arguments in ["--help"], ["run", "--out", out]:
         print(f"dcep {arguments[0]}: {statistics.median(measure(*arguments)[0] for _ in range(7)):.2f} s")
-    print("\n| Run | Simulated, s | Hops logged | Run, CPU s | Process, s | Peak, MB |")
+    print("\n| Transport | Simulated, s | Hops logged | Run, CPU s | Process, s | Peak, MB |")
     print("| --- |" + " ---: |" * 5)
     for name, overrides in GROWING.items():
         for rounds in 5, 65, 665:  # with 90 s before the readings, each lasts ten times the last

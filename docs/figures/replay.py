@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-RUN = ["query=hs_hc", "scenario.speed=1", "scenario.drain_s=10", "seed=1"]
+RUN = ["query=hs_hc", "scenario.speed=1", "scenario.drain_s=10", "seed=1", "buffer_s=0", "workload.rounds=5"]
 MISS = 1  # in the list of centralized
 WIDTH, HEIGHT = 1200, 720
 
