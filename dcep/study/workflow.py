@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
-from dcep.archive.schema import ANALYSIS_FILES, LOSSES, SENSITIVITY
+from dcep.archive.schema import ANALYSIS_FILES, LOSSES, MANIFEST, SENSITIVITY
 from dcep.errors import InputError, warn
 from dcep.experiments.base import Experiment, Job
 from dcep.identity import identifier
@@ -127,7 +127,15 @@ class Studies:
         self._claim(name)
         round = current_round(name, partial(self._plan, name))
         self._rounds.setdefault((name, round.look.name if round.look else "plan"), round)
+        if round.look:
+            self._renew_if_outdated(name)
         return round.look.name if round.look else None
+
+    def _renew_if_outdated(self, name: str) -> None:
+        """Snakemake takes the old outputs of a job that awaits a checkpoint for up to date."""
+        stamp, manifest = Path(self.stamp(name, "archive")), RESULTS / name / MANIFEST
+        if manifest.exists() and (not stamp.exists() or stamp.stat().st_mtime > manifest.stat().st_mtime):
+            self._workflow.dag.forcefiles.add(str(manifest))
 
     @_once
     def batches(self, name: str, key: str = "plan") -> list[str]:

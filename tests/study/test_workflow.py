@@ -16,8 +16,10 @@ import pytest
 from dcep.locations import ROOT
 from dcep.study.project import create_project
 
-OVERRIDES = "scenario.nodes=25,35 query=ls_hc placement=centralized,heuristic seed=1,2"
+OVERRIDES = "scenario.nodes=25,35 query=ls_hc placement=centralized,heuristic seed=1,2 workload.rounds=5"
 SWEEP = ["snakemake", "--config", "name=mine", f"overrides={OVERRIDES}"]
+MORE = SWEEP[-1].replace("seed=1,2", "seed=1,2,3")
+QUICK = "network=ideal workload.rounds=5"
 
 
 class Project:
@@ -70,13 +72,13 @@ def test_a_sweep_ends_in_a_report_and_a_second_call_does_nothing(project):
 
 def test_one_file_of_a_changed_sweep_is_out_of_date_too(project):
     target = ["snakemake", "results/mine/report.html", "--dry-run"]
-    assert "simulating" in project.run(*target, *SWEEP[1:-1], f"{SWEEP[-1]},3")
+    assert "simulating" in project.run(*target, *SWEEP[1:-1], MORE)
 
 
 def test_results_without_snakemakes_records_pass_only_for_what_they_are(project):
     shutil.rmtree(project.folder / ".snakemake")
     assert "Nothing to be done" in project.run(*SWEEP, "--dry-run")
-    assert "12 runs, 4 of them new" in project.run(*SWEEP[:-1], f"{SWEEP[-1]},3", "--dry-run")
+    assert "12 runs, 4 of them new" in project.run(*SWEEP[:-1], MORE, "--dry-run")
     shutil.rmtree(project.folder / "results" / "mine" / "figures")
     assert "simulating" not in project.run(*SWEEP)
     assert (project.folder / "results" / "mine" / "figures").is_dir()
@@ -118,7 +120,7 @@ def test_a_sweep_killed_at_random_resumes_on_one_core_to_the_same_rows(project):
 
 
 def test_two_sweeps_at_once_share_a_cache_but_not_a_name(project):
-    overrides = "overrides=network=ideal seed=range(20)"
+    overrides = f"overrides={QUICK} seed=range(20)"
     first, second = (
         project.start(
             "snakemake", f"results/{name}/manifest.json", "-c1", "--config", f"name={name}", overrides
@@ -181,7 +183,7 @@ def tried(project):
 def test_failed_runs_are_listed_beside_the_others_and_tried_again(faulty):
     folder = faulty.folder / "results" / "faulty"
     shutil.copytree(folder.with_name("mine"), folder)
-    overrides = "network=ideal 'query.text=A[value > 1] & B' seed=range(1,6)"
+    overrides = f"{QUICK} 'query.text=A[value > 1] & B' seed=range(1,6)"
     output = faulty.run("dcep", "sweep", "faulty", *shlex.split(overrides), cores=1, status=1)
     assert "3 of 5 runs of faulty failed" in output and "Traceback" not in output
     assert "ZeroDivisionError" in output and "was killed" in output
@@ -213,11 +215,11 @@ def test_no_earlier_archive_passes_for_a_sweep_whose_runs_all_failed(faulty):
 
 def test_seeds_are_added_past_a_failed_run_and_counted_anew_with_it(faulty):
     rule = "until.metric=overhead_messages until.half_width=1e-9 until.max_seeds=7"
-    overrides = f"network=ideal seed=2,21,22,23,24 {rule}"
+    overrides = f"{QUICK} seed=2,21,22,23,24 {rule}"
     assert "1 of 7 runs of past failed" in faulty.archive("past", overrides, status=1)
     assert faulty.tables("past")["runs"]["rows"] == 6 and tried(faulty).count(2) == 1
     (faulty.folder / "mended").touch()
-    assert faulty.run("dcep", "sweep", "past", *overrides.split()).count("measuring the intervals") == 2
+    assert faulty.archive("past", overrides).count("measuring the intervals") == 2
     assert faulty.tables("past")["runs"]["rows"] == 7
 
 
@@ -229,7 +231,7 @@ def test_a_full_disk_is_no_runs_fault(faulty):
 
 def test_seeds_are_added_until_the_intervals_are_narrow(project):
     rule = "until.metric=overhead_messages until.half_width=1e-9 until.max_seeds=7"
-    project.archive("until", f"network=ideal seed=range(11,16) {rule}")
+    project.archive("until", f"{QUICK} seed=range(11,16) {rule}")
     folder = project.folder / "results" / "until"
     assert pl.read_parquet(folder / "runs.parquet")["seed"].to_list() == list(range(11, 18))
     assert "until.max_seeds stopped the sweep at 7 seeds" in (folder / "manifest.json").read_text()
