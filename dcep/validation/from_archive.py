@@ -35,7 +35,11 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
     tracks = corners.sort("node", maintain_order=True).partition_by("node", include_key=False)
     hops = table("messages").filter(pl.col("kind") != "beacon")
     if config["transport"]["kind"] == "fixed_timer":
-        sent = hops.filter(hop=0).sort("time_ns", "message_id").select("time_ns", "origin", "destination", "bytes")
+        sent = (
+            hops.filter(hop=0)
+            .sort("time_ns", "message_id")
+            .select("time_ns", "origin", "destination", "bytes")
+        )
     else:
         onward = hops.filter(~pl.col("outcome").is_in(["loop", "ttl_expired"]))
         onward = onward.sort("time_ns", maintain_order=True)  # a node's hops end in the order of its queue

@@ -8,7 +8,7 @@ import pytest
 
 from dcep.errors import InputError
 from dcep.locations import ROOT
-from tests.support import metrics, tables
+from tests.support import BRIEF, metrics, tables
 
 CHAIN = ("scenario=lm_hd_chain", "network=ideal", "query.text=E & F", "placement=mine")  # on 12 and 19
 
@@ -26,7 +26,7 @@ def run(project, monkeypatch):
 
     def with_source(source, *overrides):
         Path("config/placement/mine.py").write_text(source)
-        return tables(*CHAIN, *overrides)
+        return tables(*CHAIN, BRIEF, *overrides)
 
     return with_source
 

@@ -47,7 +47,9 @@ def wired(tmp_path):
 def event_bytes(measured):
     """Without the acknowledgements that ride on events, which are no part of the model of usage."""
     own = 64 * measured["event_messages"]
-    assert measured["event_bytes"] - own in range(0, RIDING_BYTES * measured["event_messages"] + 1, RIDING_BYTES)
+    assert measured["event_bytes"] - own in range(
+        0, RIDING_BYTES * measured["event_messages"] + 1, RIDING_BYTES
+    )
     return own
 
 

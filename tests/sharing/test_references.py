@@ -70,3 +70,9 @@ def test_format_1_is_still_explained_and_replayed(dcep, tmp_path):
     found = json.loads(dcep("explain", FORMAT_1, run["run_id"], "--json")[1])
     assert len(found["missed"]) + len(found["delays"]) == run["expected"] > 0
     assert dcep("view", FORMAT_1, run["run_id"], "--out", tmp_path / "run.html")[0]
+
+
+def test_format_1_still_gives_its_rows_when_it_is_run_again(dcep):
+    done, out, _ = dcep("verify", FORMAT_1, "--rerun", 4, "--json")
+    reruns = [finding["status"] for finding in json.loads(out)["findings"] if finding["check"] == "rerun"]
+    assert done and reruns == ["ok"] * 4

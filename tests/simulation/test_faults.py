@@ -104,7 +104,9 @@ def test_events_wait_for_a_relay_to_come_back(network, fault):
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_a_restarted_node_has_forgotten_its_routes(transport):
-    run = tables(*CHAIN, f"transport={transport}", "faults.scripted=[{kind:crash,node:4,at_s:1.9,for_s:0.05}]")
+    run = tables(
+        *CHAIN, f"transport={transport}", "faults.scripted=[{kind:crash,node:4,at_s:1.9,for_s:0.05}]"
+    )
     sent, kept = (run[name].filter(time_ns=READINGS_NS + 2 * SECOND) for name in ("messages", "waits"))
     expected = (["no_route"], []) if transport == "fixed_timer" else ([], ["no_route"])
     assert (sent["outcome"].to_list(), kept["cause"].to_list()) == expected
@@ -159,7 +161,9 @@ def test_every_frame_of_a_transport_costs_its_airtime(transport):
     run = tables(*NEIGHBOURS, f"transport={transport}")
     assert (run["messages"]["attempts"] == 1).all() and {"subscription", "ack"} < set(run["messages"]["kind"])
     on_air_ns = [0, 0, 0]
-    for sender, receiver, size, end_ns in run["messages"].select("sender", "receiver", "bytes", "end_ns").rows():
+    for sender, receiver, size, end_ns in (
+        run["messages"].select("sender", "receiver", "bytes", "end_ns").rows()
+    ):
         on_air_ns[sender] += 1000 * (192 + math.ceil(8 * (size + 64) / 11))
         if end_ns < run["phases"]["end_ns"].item():  # or the run ends before the link's acknowledgement
             on_air_ns[receiver] += 1000 * (192 + 11)

@@ -1,8 +1,10 @@
+from functools import cache
+
 import polars as pl
 import pytest
 
 from dcep.archive.digest import frame_digest
-from tests.support import PLACEMENTS, QUERIES, config, metrics, tables
+from tests.support import BRIEF, PLACEMENTS, QUERIES, TRANSPORTS, config, metrics, tables
 
 ROUGH = ("scenario.speed=2", "query=hs_hc", "workload.rounds=2", "scenario.drain_s=3")
 
@@ -11,9 +13,7 @@ ROUGH = ("scenario.speed=2", "query=hs_hc", "workload.rounds=2", "scenario.drain
 @pytest.mark.parametrize("placement", PLACEMENTS)
 @pytest.mark.parametrize("query", QUERIES)
 def test_the_invariant(scenario, placement, query):
-    run = tables(
-        f"scenario={scenario}", f"placement={placement}", f"query={query}", "network=ideal", "buffer_s=inf"
-    )
+    run = tables(f"scenario={scenario}", f"placement={placement}", f"query={query}", "network=ideal", BRIEF)
     assert run["expected"].height == 5
     assert sorted(run["notifications"]["readings"].to_list()) == run["expected"]["readings"].to_list()
     assert run["notifications"]["expected_id"].sort().to_list() == [0, 1, 2, 3, 4]
@@ -27,53 +27,104 @@ def test_the_invariant_holds_over_the_radio_too(placement):
     assert sorted(run["notifications"]["readings"].to_list()) == sorted(run["expected"]["readings"].to_list())
 
 
+@pytest.mark.parametrize("query", QUERIES)
+def test_a_named_query_has_enough_events_by_default(query):
+    run = tables(f"query={query}", "network=ideal", "placement=centralized", "log.level=metrics")
+    assert metrics(run)["true_positives"] == run["expected"].height >= 30
+
+
 def test_the_policy_changes_neither_movement_nor_readings():
-    runs = [tables(f"placement={placement}", "query=hs_hc", "seed=4") for placement in PLACEMENTS]
+    runs = [tables(f"placement={placement}", "query=hs_hc", "seed=4", BRIEF) for placement in PLACEMENTS]
     for table in "trajectories", "links", "readings", "expected":
         assert len({frame_digest(run[table]) for run in runs}) == 1
     assert len({frame_digest(run["messages"]) for run in runs}) == 3
 
 
 def test_another_seed_gives_other_rows():
-    first, second = tables("seed=1"), tables("seed=2")
+    first, second = tables("seed=1", BRIEF), tables("seed=2", BRIEF)
     assert not any(first[table].equals(second[table]) for table in ("trajectories", "readings", "messages"))
 
 
-@pytest.fixture(scope="module", params=["placement=centralized", "placement=heuristic buffer_s=2"])
-def rough(request):
-    return tables(*ROUGH, *request.param.split())
+@cache
+def rough(transport, policy):
+    return tables(*ROUGH, f"transport={transport}", *policy.split())
 
 
-def test_each_message_is_a_path_that_ends_at_its_destination_or_with_a_cause(rough):
-    hops = rough["messages"].sort("message_id", "hop")
-    assert hops["outcome"].null_count() == 0 and {"delivered", "out_of_range", "no_route"} <= set(
-        hops["outcome"]
+def in_order(run):
+    return run["messages"].sort("message_id", "time_ns", "end_ns")
+
+
+each_policy = pytest.mark.parametrize("policy", ["placement=centralized", "placement=heuristic buffer_s=2"])
+end_to_end = pytest.mark.parametrize("transport", ["adaptive", "fixed_timer"])
+
+
+@each_policy
+@end_to_end
+def test_hops_are_numbered_along_the_path(transport, policy):
+    hops = in_order(rough(transport, policy))
+    assert hops.filter(pl.col("hop") != pl.int_range(pl.len()).over("message_id")).is_empty()
+
+
+@each_policy
+@end_to_end
+def test_each_message_is_a_path_that_ends_at_its_destination_or_with_a_cause(transport, policy):
+    run = rough(transport, policy)
+    hops, unsent = in_order(run), run["waits"].filter(pl.col("end_ns").is_null())
+    assert hops["outcome"].null_count() == 0
+    assert {"delivered", "out_of_range", "no_route"} <= set(hops["outcome"])
+    assert (
+        sorted([*hops["message_id"].unique(), *unsent["message_id"]])
+        == run["contents"]["message_id"].to_list()
     )
-    assert hops["message_id"].unique().to_list() == rough["contents"]["message_id"].to_list()
-    last = pl.col("hop") == pl.col("hop").max().over("message_id")
+    last = pl.col("message_id").is_last_distinct()
     checks = hops.select(
-        numbered=pl.col("hop") == pl.int_range(pl.len()).over("message_id"),
         joined=pl.col("sender") == pl.col("receiver").shift().over("message_id").fill_null(pl.col("origin")),
         timed=pl.col("time_ns") == pl.col("end_ns").shift().over("message_id").fill_null(pl.col("time_ns")),
         goes_on=last | (pl.col("outcome") == "delivered"),
         ends=~last | (pl.col("outcome") != "delivered") | (pl.col("receiver") == pl.col("destination")),
     )
-    assert checks.select(pl.all().all(ignore_nulls=False)).row(0) == (True,) * 5
+    assert checks.select(pl.all().all(ignore_nulls=False)).row(0) == (True,) * 4
 
 
-def test_every_reading_and_event_can_be_followed_to_its_end(rough):
-    made = {*rough["readings"]["reading_id"], *rough["events"]["event_id"]}
-    used = {id for inputs in rough["events"]["inputs"].to_list() for id in inputs}
-    discarded = set(rough["discards"].filter(pl.col("cause") != "duplicate")["event_id"])
-    carried = rough["contents"].drop_nulls("event_id").join(rough["messages"], on="message_id")
-    arrived = carried.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
-    never_arrived = set(carried["event_id"]) - set(arrived["event_id"])
-    ends = [used, discarded, never_arrived, set(rough["notifications"]["event_id"])]
+@each_policy
+def test_a_message_in_custody_goes_on_from_where_it_got_to_until_it_arrives_or_the_run_ends(policy):
+    run = rough("hop_by_hop", policy)
+    hops = in_order(run)
+    assert hops["outcome"].null_count() == 0 and {"delivered", "out_of_range"} <= set(hops["outcome"])
+    reached, arrived = set(), set()
+    for hop in hops.iter_rows(named=True):
+        id, number = hop["message_id"], hop["hop"]
+        assert (id, hop["sender"], number) in reached or (hop["sender"], number) == (hop["origin"], 0)
+        if hop["outcome"] == "delivered":
+            reached.add((id, hop["receiver"], number + 1))
+            arrived |= {id} if hop["receiver"] == hop["destination"] else set()
+    held = set(run["waits"].filter(pl.col("end_ns").is_null())["message_id"])
+    # Markers and acknowledgements give way to newer ones. The last hop of any other is still to be resent.
+    lasting = run["contents"].filter(pl.col("event_id").is_not_null() | pl.col("operator_id").is_not_null())
+    last = hops.unique("message_id", keep="last")
+    assert set(lasting["message_id"]) <= arrived | held | set(
+        last.filter(pl.col("outcome") != "delivered")["message_id"]
+    )
+
+
+@each_policy
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_every_reading_and_event_can_be_followed_to_its_end(transport, policy):
+    run = rough(transport, policy)
+    made = {*run["readings"]["reading_id"], *run["events"]["event_id"]}
+    used = {id for inputs in run["events"]["inputs"].to_list() for id in inputs}
+    discarded = set(run["discards"].filter(pl.col("cause") != "duplicate")["event_id"])
+    contents = run["contents"].drop_nulls("event_id")
+    sent = contents.join(run["messages"], on="message_id")
+    kept_back = contents.join(run["waits"].filter(pl.col("end_ns").is_null()), on="message_id")
+    arrived = sent.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
+    never_arrived = {*sent["event_id"], *kept_back["event_id"]} - set(arrived["event_id"])
+    ends = [used, discarded, never_arrived, set(run["notifications"]["event_id"])]
     assert sorted(id for end in ends for id in end) == sorted(made)
 
 
 def test_beacons_are_always_totalled_and_logging_them_changes_nothing_else():
-    plain, logged = tables("query=ls_lc"), tables("query=ls_lc", "log.beacons=true")
+    plain, logged = tables("query=ls_lc", BRIEF), tables("query=ls_lc", BRIEF, "log.beacons=true")
     beacons = logged["messages"].filter(pl.col("attempts") > 0, kind="beacon")
     assert (beacons.height, beacons["bytes"].sum()) == plain["beacons"].select("messages", "bytes").sum().row(
         0
@@ -125,6 +176,8 @@ def test_a_run_id_follows_meaning(tmp_path):
 
 
 def test_the_log_level_drops_message_rows_and_keeps_the_metrics():
-    full, brief = (tables("placement=centralized", f"log.level={level}") for level in ("full", "metrics"))
+    full, brief = (
+        tables("placement=centralized", f"log.level={level}", BRIEF) for level in ("full", "metrics")
+    )
     assert full["messages"].height > 500 and brief["messages"].is_empty() and brief["contents"].is_empty()
     assert metrics(brief) == metrics(full) and metrics(full)["retransmissions"] > 0

@@ -36,7 +36,9 @@ def test_a_pinned_option_decides_which_keys_a_run_has():
 
 def test_pins_give_way_to_the_studys_overrides_and_to_the_users():
     pins = ["buffer_s=0", "workload.rounds=5"]
-    assert ids(plan(pins, "buffer_s=1,2")) == runs_of("buffer_s=1 workload.rounds=5", "buffer_s=2 workload.rounds=5")
+    assert ids(plan(pins, "buffer_s=1,2")) == runs_of(
+        "buffer_s=1 workload.rounds=5", "buffer_s=2 workload.rounds=5"
+    )
     assert ids(plan(pins, changes=["workload=poisson"])) == runs_of("buffer_s=0 workload=poisson")
     assert ids(plan(pins, changes=["workload.rounds=7"])) == runs_of("buffer_s=0 workload.rounds=7")
 
@@ -48,7 +50,10 @@ def test_an_heir_has_the_pins_of_what_it_extends_unless_it_replaces_or_drops_the
     (folder / "old.yaml").write_text("title: Old\npins: [buffer_s=0, workload.rounds=5]\n")
     for pins, expected in [
         ("", "buffer_s=0 workload.rounds=5"),
-        ("pins: [workload.rounds=7, transport=fixed_timer]", "buffer_s=0 workload.rounds=7 transport=fixed_timer"),
+        (
+            "pins: [workload.rounds=7, transport=fixed_timer]",
+            "buffer_s=0 workload.rounds=7 transport=fixed_timer",
+        ),
         ("pins: null", ""),
     ]:
         (folder / "heir.yaml").write_text(f"extends: old\n{pins}")

@@ -25,7 +25,9 @@ from dcep.study.project import create_project
 from dcep.study.pruning import prune_cache
 from dcep.study.rounds import current_round
 from dcep.study.widths import widest_interval
-from tests.support import config
+from tests.support import BRIEF, config
+
+QUICK = "network=ideal", BRIEF
 
 
 @pytest.fixture(autouse=True)
@@ -121,7 +123,7 @@ def test_a_bad_file_is_named(name, text, message):
 
 
 def test_a_cut_off_run_is_simulated_again():
-    [run] = plan("network=ideal").runs
+    [run] = plan(*QUICK).runs
     path = cached_run(CACHE, run)
     path.write_bytes(path.read_bytes()[:-30])
     assert new_runs([run]) == [run] and cached_run(CACHE, run) == path and not new_runs([run])
@@ -146,7 +148,7 @@ def test_the_failures_of_an_earlier_sweeps_batch_do_not_count():
 
 
 def test_pruning_keeps_what_can_still_be_used():
-    kept = cached_run(CACHE, plan("network=ideal").runs[0])
+    kept = cached_run(CACHE, plan(*QUICK).runs[0])
     stale = [CACHE / ("0" * 16) / "run.zip", kept.with_name(".killed.partial")]
     for path in stale:
         path.parent.mkdir(exist_ok=True)
@@ -156,7 +158,7 @@ def test_pruning_keeps_what_can_still_be_used():
 
 
 def test_the_dry_run_counts_and_weighs_the_new_runs_and_keeps_none():
-    overrides = ["network=ideal", "seed=range(4)"]
+    overrides = [*QUICK, "seed=range(4)"]
     first, *others = plan(*overrides).runs
     cached_run(CACHE, first)
     lines = "\n".join(forecast("dry", overrides, cores=1))
@@ -182,7 +184,7 @@ def test_the_first_narrow_round_is_the_last():
 
 def test_the_widest_interval_is_that_of_the_worst_point():
     rule = ["until.metric=overhead_messages", "until.half_width=1", "until.max_seeds=5"]
-    planned = plan("network=ideal", "placement=centralized,heuristic", "seed=range(5)", *rule)
+    planned = plan(*QUICK, "placement=centralized,heuristic", "seed=range(5)", *rule)
     assemble(planned, CACHE, Path("out"))
     overhead = pl.read_parquet("out/metrics.parquet")["overhead_messages"]
     deviation = max(overhead[:5].std(), overhead[5:].std())

@@ -20,8 +20,8 @@ RUNS = {
         proximity.width_m=600 proximity.height_m=300 proximity.reference=[100,50]""",
     "mobile": "mobile_query=reactive network=ideal mobile_query.consumers=3 workload.duration_s=80",
     "contacts": """scenario=trace scenario.trace={contacts} network=epidemic query=ls_lc placement=centralized
-        scenario.sink=ann scenario.sources=[cat,dan] scenario.drain_s=30""",
-    "many": "network=ideal query=ls_lc queries.copies=20 queries.sinks=3",
+        scenario.sink=ann scenario.sources=[cat,dan] scenario.drain_s=30 workload.rounds=5""",
+    "many": "network=ideal query=ls_lc queries.copies=20 queries.sinks=3 workload.rounds=5",
     "nothing": "network=ideal query.text=A[value>1000] workload=poisson workload.duration_s=5",
 }
 

@@ -110,5 +110,6 @@ def test_large_runs_get_fewer_steps_and_then_none(monkeypatch):
     monkeypatch.setattr(usage, "MAX_WORK", 3 * 20 * 20 * 8)
     assert tables("scenario=lm_hd_chain", "network=ideal")["usage"]["steps"].item() == 3
     assert (
-        metrics(tables("scenario=lm_hd_chain", "network=ideal", "scenario.nodes=40", BRIEF))["static_bytes"] is None
+        metrics(tables("scenario=lm_hd_chain", "network=ideal", "scenario.nodes=40", BRIEF))["static_bytes"]
+        is None
     )

@@ -82,9 +82,7 @@ def test_remote_areas_detects_hs_hc_by_ferry(scenario):
 
 @pytest.mark.parametrize("placement", ["centralized", "remote_areas"])
 def test_olsr_delivers_nothing_from_the_far_partitions(placement):
-    run = tables(
-        "scenario=hm_ld_ruins", "network=olsr", f"placement={placement}", "query=hs_hc", BRIEF
-    )
+    run = tables("scenario=hm_ld_ruins", "network=olsr", f"placement={placement}", "query=hs_hc", BRIEF)
     assert (metrics(run)["delivery_ratio"], metrics(run)["delay_mean_s"]) == (0, None)
     arrived = run["messages"].filter(outcome="delivered", receiver=0)
     assert not set(arrived["origin"]) & {2, 3, 4, 5, 6} and not arrived.is_empty()
@@ -109,10 +107,7 @@ def test_summaries_are_overhead_of_no_query():
     kinds = "subscription", "event", "marker", "ack", "summary"
     assert found["overhead_bytes"] == sum(found[f"{kind}_bytes"] for kind in kinds)
     assert run["messages"].filter(pl.col("message_id") < 0)["message_id"].is_unique().all()
-    assert (
-        metrics(tables(*case, "log.level=metrics"))
-        == found
-    )
+    assert metrics(tables(*case, "log.level=metrics")) == found
 
 
 def test_a_message_that_expires_is_sent_anew():

@@ -29,7 +29,9 @@ def test_each_query_has_its_own_sink_truth_and_overhead():
 @pytest.mark.parametrize(("buffer_s", "held"), [("0", 0), ("inf", 1)])
 def test_unsubscribing_removes_the_operators_and_ends_the_traffic(placement, buffer_s, held):
     """A pair that still waits in the buffer for its inputs' progress leaves with its operator."""
-    run = tables(*CHAIN, "query.text=B & C", "query.end_s=10", f"placement={placement}", f"buffer_s={buffer_s}")
+    run = tables(
+        *CHAIN, "query.text=B & C", "query.end_s=10", f"placement={placement}", f"buffer_s={buffer_s}"
+    )
     end_ns = run["queries"]["end_ns"].item()
     assert sorted(run["removals"]["operator_id"]) == [0, 1, 2]
     last_ns = run["messages"].filter(pl.col("kind") != "ack")["end_ns"].max()
