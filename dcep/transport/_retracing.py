@@ -32,7 +32,10 @@ class Retracing:
 
     def _way_back(self, peer: int) -> tuple[int, ...]:
         until_ns, path = self._ways_back.get(peer, (0, ()))
-        return path if self._socket.now < until_ns and self._socket.route(path[0]) else ()
+        return path if self._socket.now < until_ns and self._is_neighbour(path[0]) else ()
+
+    def _is_neighbour(self, node: int) -> bool:
+        return self._socket.route(node) == [node]
 
     def route(self, destination: int) -> list[int] | None:
         return list(self._way_back(destination)) or self._socket.route(destination)
@@ -58,10 +61,10 @@ class Retracing:
         segment, size, ahead, passed = relayed
         node, destination = self._socket.node, segment.destination
         path = None if node in passed else ahead or self._socket.route(destination)
-        if path:
+        if path and self._is_neighbour(path[0]):
             destination, relayed = path[0], _Relayed(segment, size, ahead[1:], (*passed, node))
             size = min(size + ADDRESS_BYTES * (len(passed) + len(relayed.ahead)), MAX_PAYLOAD_BYTES)
-        else:  # in a loop, or without a route: it is left to the network
+        else:  # in a loop, or with no way on: it is left to the network
             relayed = _Relayed(segment._replace(probe=False), size, ())
         label = segment.label._replace(hop=len(passed))
         return self._socket.transmit(Segment(node, destination, label, False, relayed), size)
