@@ -14,7 +14,7 @@ from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, number, write_page
 from dcep.analysis.reasons import reasons
 from dcep.analysis.results import Results, costs_in, mean_of, notes_on
-from dcep.analysis.stalls import stalls
+from dcep.analysis.stalls import STAYED, stalls, stays
 from dcep.analysis.summaries import deliveries
 from dcep.errors import first_warnings
 
@@ -71,6 +71,8 @@ def _notes(results: Results) -> Iterator[str]:
         )
     for reason, count in reasons(results, runs).most_common():
         yield f"In {count:,} of the runs that delivered nothing, {reason}."
+    for policy, count in stays(results, runs).items():
+        yield f"In {count:,} of its runs, {policy} {STAYED}; those runs say little of how it places."
     if stalled := stalls(results, runs):
         run_id, stall = next(iter(stalled.items()))
         yield (

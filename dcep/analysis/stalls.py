@@ -1,9 +1,11 @@
-"""Which silent input held back the events that were still waiting when a run ended."""
+"""What runs waited for in vain: a silent input, or a route that their policy needed."""
 
 import polars as pl
 
 from dcep.archive.reader import Archive
 from dcep.units import SECOND
+
+STAYED = "found no route in time, so operators stayed on the node that they had reached"
 
 _OPERATOR = ["run_id", "query_id", "operator_id"]
 
@@ -25,6 +27,14 @@ def stalls(archive: Archive, runs: pl.DataFrame) -> dict[str, str]:
         .select("run_id", "held", "text", "text_right", "progress_ns")
     )
     return {run_id: _worded(*rest) for run_id, *rest in first.collect().iter_rows()}
+
+
+def stays(archive: Archive, runs: pl.DataFrame) -> dict[str, int]:
+    """By policy: the runs in which it did not decide, and operators stayed where they were."""
+    if "plans" not in archive.names:
+        return {}
+    stayed = archive.table("plans").filter(outcome="stayed").select("run_id").collect()
+    return dict(runs.join(stayed, "run_id", "semi").group_by("placement").len().sort("placement").iter_rows())
 
 
 def _worded(held: int, operator: str, silent: str | None, progress_ns: int | None) -> str:

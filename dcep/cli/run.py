@@ -23,7 +23,7 @@ def run(
     from dcep.analysis.oracles import MARK, oracles_in
     from dcep.analysis.reasons import reasons
     from dcep.analysis.results import notes_on_places
-    from dcep.analysis.stalls import stalls
+    from dcep.analysis.stalls import STAYED, stalls, stays
     from dcep.archive.reader import Archive
     from dcep.study.single import run_once
 
@@ -41,6 +41,7 @@ def run(
     explained = reasons(archive, archive.summary("metrics"))
     warn([f"nothing was delivered: {reason}." for reason in explained])
     warn([f"the run ended with {stall}." for stall in stalls(archive, archive.summary("runs")).values()])
+    warn([f"{policy} {STAYED}." for policy in stays(archive, archive.summary("runs"))])
     warn(list(notes_on_places(archive.summary("metrics"))))
     if metrics["placed_in_time"] is False and not explained:
         warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])
