@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("[!.]*/README.md"), *ROOT.glob("docs/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.md"), *ROOT.glob("docs/**/*.md")])
 FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'\]\(([^)\s]+)\)|src="([^"]+)"')
 PATH = re.compile(r"(?<![\w/.-])(?:dcep|tests|benchmarks|docs|workflow)/[\w/.*-]*[\w/*]")

@@ -16,5 +16,6 @@ sweeps:
     title: Vehicles and walkers from SUMO, with the sink and sources on named ones
     overrides:
       - scenario.trace=traces/sumo_grid.xml.gz
+      - workload.rounds=5  # the walkers leave before 30 are over
       - scenario.sink=walker0
       - scenario.sources=[walker1,walker2,walker3,ring0,west0,east0]

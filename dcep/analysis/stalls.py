@@ -24,7 +24,7 @@ def stalls(archive: Archive, runs: pl.DataFrame) -> dict[str, str]:
         .join(texts, _OPERATOR)
         .join(texts.rename({"operator_id": "input_id"}), [*_OPERATOR[:2], "input_id"], "left")
         .sort("run_id")
-        .select("run_id", "held", "text", "text_right", "progress_ns")
+        .select("run_id", "held", "operator_id", "text", "input_id", "text_right", "progress_ns")
     )
     return {run_id: _worded(*rest) for run_id, *rest in first.collect().iter_rows()}
 
@@ -37,7 +37,9 @@ def stays(archive: Archive, runs: pl.DataFrame) -> dict[str, int]:
     return dict(runs.join(stayed, "run_id", "semi").group_by("placement").len().sort("placement").iter_rows())
 
 
-def _worded(held: int, operator: str, silent: str | None, progress_ns: int | None) -> str:
-    what = "its source" if silent is None else f"its input `{silent}`"
+def _worded(
+    held: int, id: int, text: str, input: int | None, silent: str | None, progress_ns: int | None
+) -> str:
+    what = "its source" if silent is None else f"its input #{input}, `{silent}`"
     since = "never spoke" if progress_ns is None else f"is silent from {progress_ns / SECOND:.1f} s on"
-    return f"{held:,} event{'s' * (held > 1)} still held: `{operator}` waits for {what}, which {since}"
+    return f"{held:,} event{'s' * (held > 1)} still held: #{id}, `{text}`, waits for {what}, which {since}"

@@ -57,7 +57,10 @@ def test_a_source_that_crashes_for_good_is_named_as_the_silent_input(tmp_path, d
     case = "scenario=lm_hd_chain", f"query.text=(D & {leaf}) -> B", "scenario.drain_s=20"
     crash = f"faults.scripted=[{{kind:crash,node:{node},at_s:3.5}}]"
     succeeded, _, err = dcep("run", *QUICK, *case, crash, "--out", tmp_path)
-    assert succeeded and f"`#0 & #1` waits for its input `{leaf}`, which is silent from 93.0 s on" in err
+    assert (
+        succeeded
+        and f"#2, `#0 & #1`, waits for its input #1, `{leaf}`, which is silent from 93.0 s on" in err
+    )
 
 
 def test_the_text_leaves_out_what_the_run_had_none_of(tmp_path, dcep):
@@ -79,3 +82,10 @@ def test_bad_input_gets_a_short_message_and_no_folder(tmp_path, override, messag
 def test_help_loads_nothing_heavy():
     code = "import sys, dcep.cli.main; print({'numpy', 'polars', 'pydantic', 'hydra'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(("placement", "warned"), [("heuristic", True), ("centralized", False)])
+def test_a_policy_that_found_no_route_is_named(tmp_path, dcep, placement, warned):
+    case = "scenario=hm_ld_ruins", "workload.rounds=1", f"placement={placement}"
+    succeeded, _, err = dcep("run", *case, "--out", tmp_path)
+    assert succeeded and (f"{placement} found no route in time" in err) == warned

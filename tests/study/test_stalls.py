@@ -15,4 +15,4 @@ def test_the_report_names_the_run_and_the_input_whose_source_crashed_for_good(tm
     stalled = Archive(tmp_path).summary("runs")["run_id"][1]
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "1 of the runs ended while events waited" in report and f"Run {stalled} ended with" in report
-    assert "`#0 &amp; #1` waits for its input `E`, which is silent from 93.0 s on" in report
+    assert "#2, `#0 &amp; #1`, waits for its input #1, `E`, which is silent from 93.0 s on" in report
