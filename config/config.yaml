@@ -86,7 +86,7 @@ middleware:
   resend_s: 1.0  # the least wait for an acknowledgement; with transport=fixed_timer, each wait
   resend_jitter: 0.25  # each wait is drawn within this fraction of resend_s
   marker_interval_s: 1.0  # the least time from a channel's last message to a progress marker
-  placement_patience_s: 20  # for a route that a policy needs; null waits for ever
+  placement_patience_s: 50  # for a route that a policy needs: most of a subscription phase. null is for ever
   without_route: stay  # after that, operators run on the node that they have reached; or give_up
   planning_s: 30  # the longest that a policy's protocol runs
   answer_s: 3  # and that it waits for another node

@@ -22,7 +22,7 @@ class MiddlewareSettings(Settings):
     marker_bytes: Size
     ack_bytes: Size
     subscription_bytes: Size
-    placement_patience_s: Seconds | None = 20.0
+    placement_patience_s: Seconds | None = 50.0
     without_route: Literal["stay", "give_up"] = "stay"
     planning_s: Period = 30.0
     answer_s: Period = 3.0

@@ -154,7 +154,7 @@ def test_a_policy_decides_as_soon_as_its_route_appears():
 
 def test_without_a_route_in_time_operators_stay_and_the_query_runs():
     notes = without_route_until(10)
-    assert [(each.time_ns, each.node) for each in notes.of(Hosting)] == [(START_NS - 30 * SECOND, 0)] * 3
+    assert [(each.time_ns, each.node) for each in notes.of(Hosting)] == [(START_NS, 0)] * 3
     assert [each.outcome for each in notes.of(Planning)] == ["stayed"] and len(notes.notified) == 1
     given_up = without_route_until(10, "middleware.without_route=give_up", "transport.failure_s=null")
     assert len(given_up.of(Unplaced)) == 3 and not given_up.of(Hosting)
