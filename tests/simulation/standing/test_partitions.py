@@ -126,14 +126,14 @@ def test_a_run_may_end_soon_after_its_last_detection():
 def test_operators_stay_where_they_are_when_a_policys_patience_ends():
     run = tables("scenario=hm_ld_ruins", "placement=topology_tree", BRIEF)
     assert run["hosts"]["node"].to_list() == [0, 0, 0] and run["unplaced"].is_empty()
-    assert run["plans"].select("end_ns", "outcome").rows() == [(50 * SECOND, "stayed")]
+    assert run["plans"].select("end_ns", "outcome").rows() == [(80 * SECOND, "stayed")]
     assert metrics(run)["delivery_ratio"] == 1
 
 
 def test_a_policy_may_give_up_instead():
     run = tables("scenario=hm_ld_ruins", "placement=topology_tree", "middleware.without_route=give_up", BRIEF)
     assert run["hosts"].is_empty() and run["unplaced"]["operator_id"].to_list() == [0, 1, 2]
-    assert 50 * SECOND <= run["unplaced"]["time_ns"][0] < 52 * SECOND
+    assert 80 * SECOND <= run["unplaced"]["time_ns"][0] < 82 * SECOND
 
 
 def test_events_are_carried_through_an_office(public_traces):
