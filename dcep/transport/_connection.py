@@ -134,6 +134,8 @@ class Connection:
     def _note(self, segment: Segment) -> bool:
         seen, now = self._numbering.seen, self._socket.now
         seen.skip_to(segment.floor)
+        if self._rules.stored and not self._trip.latest_ns:  # a real round trip would take minutes to learn
+            self._trip.measure(2 * max(0, now - segment.sent_ns))
         after_gap = segment.sequence > seen.end and not self._rules.stored
         if not self._heard or segment.sent_ns > self._heard.sent_ns:
             self._heard = _Heard(segment.sent_ns, now, segment.label)

@@ -110,6 +110,14 @@ def test_what_is_carried_for_minutes_is_sent_once():
     assert len(line.acks()) < 50
 
 
+def test_the_age_of_a_carried_message_paces_the_markers_that_answer_it():
+    line = Line("adaptive", lambda segment: [200])
+    line.nodes[0].send(1, "subscription", carried=True)
+    for time_s in range(300, 410, 10):
+        line.at(time_s, lambda: line.nodes[1].send(0, "marker", carried=True, series=1, fleeting=True))
+    assert line.run() and line.times_of("marker") == [300, 350, 400]  # eight in 400 s
+
+
 @pytest.mark.parametrize(("kind", "hops"), [("adaptive", 4 + 4), ("hop_by_hop", 4 + 1)])
 def test_a_loss_on_the_last_of_four_hops_costs_the_path_or_one_hop(kind, hops):
     lost = []

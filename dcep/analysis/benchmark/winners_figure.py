@@ -62,7 +62,8 @@ def draw_winners(data: pl.DataFrame, titles: Mapping[str, str]) -> Figure:
         headings = [", ".join(value_label(value, 26) for value in column) for column in columns]
         axes.set_xticks([column + 0.5 for column in range(len(columns))], headings, size=8)
         axes.tick_params(length=0, labelbottom=False, labeltop=own is sweeps[0])
-        axes.set_title(textwrap.fill(titles[own["sweep"][0]], 80), loc="left", weight="bold", pad=3)
+        title, pad = textwrap.fill(titles[own["sweep"][0]], 80), 15 if own is sweeps[0] else 3
+        axes.set_title(title, loc="left", weight="bold", y=1, pad=pad)
         axes.grid(visible=False)
         axes.spines[:].set_visible(False)
     crossed = any(set(tile["tied"]) & set(tile[shortfall.COLUMN]) for tile in tiles)
