@@ -5,6 +5,7 @@ overrides:
   - scenario.range_m=250
   - placement=centralized,topology_tree,heuristic
   - query=ls_lc,hs_lc,mixed_hc
+  - workload.rounds=5  # the traces end before 30 are over
   - seed=range(1,11)
 reference: heuristic
 
@@ -16,6 +17,5 @@ sweeps:
     title: Vehicles and walkers from SUMO, with the sink and sources on named ones
     overrides:
       - scenario.trace=traces/sumo_grid.xml.gz
-      - workload.rounds=5  # the walkers leave before 30 are over
       - scenario.sink=walker0
       - scenario.sources=[walker1,walker2,walker3,ring0,west0,east0]
