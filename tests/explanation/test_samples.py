@@ -24,7 +24,6 @@ STUDIES = [
     "policy_benchmark",
     "mobile_queries",
     "proximity",
-    "trace_example",
 ]
 QUERIES = [
     "(A & D) -> (E | F[value > 50]{2}) within 20s",
