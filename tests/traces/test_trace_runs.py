@@ -48,7 +48,9 @@ def cast(*overrides):
 
 
 def test_a_node_relays_only_while_it_is_there(buses):
-    run = tables(*buses, "scenario.sink=west", "scenario.sources=[east]", "workload.rounds=30")
+    run = tables(
+        *buses, "scenario.sink=west", "scenario.sources=[east]", "middleware.placement_patience_s=null"
+    )
     assert links(run) == [("east", "late", 100, 300), ("late", "west", 100, 300)]
     assert 100 <= run["hosts"]["time_ns"].item() / SECOND <= 101.3
     assert run["trajectories"]["x_m"].null_count() > 0 and not run["trajectories"]["x_m"].is_nan().any()

@@ -21,7 +21,7 @@ def times_s(readings, stream="A"):
     list(zip(QUERIES, (20, 200, 60, 600, 20, 40), (2, 40, 2, 60, 2, 2), strict=True)),
 )
 def test_a_named_query_matches_once_a_round(query, count, round_s):
-    run = config(f"query={query}")
+    run = config(f"query={query}", "workload.rounds=5")
     readings = run.workload.readings(run.trees, seed=1, start_ns=0)
     last = 0 if round_s == 2 else round_s - 1
     assert len(readings) == count
@@ -95,7 +95,7 @@ def test_a_payload_is_charged_on_every_hop_of_its_events():
     )
 
 
-@pytest.mark.parametrize(("radius_m", "expected"), [(7.5, 5), (7.4, 0)])
+@pytest.mark.parametrize(("radius_m", "expected"), [(7.5, 30), (7.4, 0)])
 def test_readings_are_located_at_their_sources(radius_m, expected):
     overrides = "scenario=lm_hd_chain", "network=ideal", "query.text=A <> B"  # 15 m apart
     assert metrics(tables(*overrides, f"workload.radius_m={radius_m}"))["true_positives"] == expected
