@@ -11,7 +11,7 @@ from dcep.middleware.records import Activity, Hosting, Planning, Removal, Sharin
 from dcep.units import NEVER, SECOND
 from tests.cep import definition
 from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
-from tests.middleware.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, Scripted, play
+from tests.middleware.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, play
 from tests.support import PLACEMENTS
 
 
@@ -27,9 +27,7 @@ def drawn(chance, rows):
 
 def played(chance, queries, rows, placement, sources=None, overrides=(), **more):
     """Under any of the transports."""
-    network = Scripted(
-        lambda kind, copy: None if chance.random() < 0.12 else chance.uniform(0, 2), by_hop=True
-    )
+    network = Cut(lambda kind, copy: None if chance.random() < 0.12 else chance.uniform(0, 2), [])
     more["overrides"] = [f"transport={chance.choice(TRANSPORTS)}", *overrides]
     sources = sources or {stream: chance.randrange(NODES) for stream in "ABC"}
     costs = {

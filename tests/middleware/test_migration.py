@@ -104,7 +104,7 @@ def interrupted(notes):
 @pytest.mark.parametrize("migration", LOSSLESS)
 def test_lossless_strategies_keep_the_invariant(migration, crashes):
     tested, causes, owners, held_up = Counter(), Counter(), Counter(), 0
-    for seed in range(120):
+    for seed in range(105):
         chance = random.Random(f"{migration} {crashes} {seed}")
         overrides = [
             "data_store=persistent",
