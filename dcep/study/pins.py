@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from dcep.errors import InputError
 from dcep.study.compose import composed
 from dcep.study.grid import Point
 from dcep.study.options import GROUPS
@@ -18,9 +19,7 @@ class Pins:
         """The point, with the pins for the other keys that its run has."""
         options = tuple((key, value) for key, value in (self._values | point).items() if key in GROUPS)
         if self._values and options not in self._by_options:
-            chosen = {key: value for key, value in options if key in point}
-            groups = composed(chosen).keys()  # that its sort of run has
-            plain = composed({key: value for key, value in options if key in groups} | chosen)
+            plain = _composed(dict(options), point)
             self._by_options[options] = {
                 key: value for key, value in self._values.items() if _has(plain, key)
             }
@@ -28,6 +27,16 @@ class Pins:
 
     def unused(self) -> list[str]:
         return [key for key in self._values if not any(key in pins for pins in self._by_options.values())]
+
+
+def _composed(options: Point, point: Point) -> dict[str, Any]:
+    """The first try is what the run itself asks of Hydra, which is slow, and is cached."""
+    try:
+        return composed(options)
+    except InputError:  # its sort of run may lack a pinned group
+        chosen = {key: value for key, value in options.items() if key in point}
+        groups = composed(chosen).keys()
+        return composed({key: value for key, value in options.items() if key in groups} | chosen)
 
 
 def _has(plain: Any, key: str) -> bool:
