@@ -7,5 +7,5 @@ day_first: null  # whether 01/02/2026 is in February
 decimal: null  # point or comma
 time_unit: null  # s, ms, us, ns, min or h
 period_s: null  # between readings that have no times; of a sampled contact
-max_gap_s: null  # a node is absent between samples that are further apart
+max_gap_s: null  # a node is absent across a longer gap; inf bridges all, and null judges by the node's own rate
 always_present: null  # whether nodes rest before their first sample and after their last

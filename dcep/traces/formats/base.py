@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from dcep.settings import Number, Settings, Text
+from dcep.settings import Number, SecondsOrInf, Settings, Text
 from dcep.traces.contacts import Contacts
 from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats, Movement
@@ -38,7 +38,7 @@ class ReadOptions(Settings):
     decimal: Literal["point", "comma"] | None = None
     time_unit: Literal["s", "ms", "us", "ns", "min", "h"] | None = None
     period_s: Positive | None = None  # between readings without times; of a sampled contact
-    max_gap_s: Positive | None = None  # a node is absent between samples that are further apart
+    max_gap_s: Annotated[SecondsOrInf, Field(gt=0)] | None = None  # a node is absent across a longer gap
     always_present: bool | None = None  # whether nodes rest before their first sample and after their last
 
 
@@ -68,6 +68,7 @@ class Samples(NamedTuple):
     always_present: bool = False  # the format's own rule, which the options may overrule
     warnings: Sequence[str] = ()
     lone_nodes_stay: bool = False  # a node with one sample is a fixed station, there throughout
+    waypoints: bool = False  # they are the corners of a path, so a long leg is meant, and no gap
 
 
 class Head(NamedTuple):
