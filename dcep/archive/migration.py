@@ -18,6 +18,9 @@ def _from_1(plain: Plain) -> None:
     if "placement" in plain or "mobile_query" in plain:  # the sorts of run that have a query
         timer = {"kind": "fixed_timer", "name": "fixed_timer", "failure_s": None, "history_s": 0.0}
         _supply(plain, {"transport": timer})
+    for scenario in blocks(plain, "scenario"):
+        if scenario.get("kind") == "trace" and scenario.get("max_gap_s") is None:
+            scenario["max_gap_s"] = "inf"
     for middleware in blocks(plain, "middleware"):
         _supply(middleware, {"without_route": "give_up"})
     for policy in blocks(plain, "placement"):
@@ -35,6 +38,7 @@ _CHANGED_DEFAULTS = {
     1: (
         "transport",
         "buffer_s",
+        "scenario.max_gap_s",
         "workload.rounds",
         "placement.subscribe",
         "placement.retries",

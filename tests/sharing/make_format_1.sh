@@ -6,3 +6,10 @@ cd "$(dirname "$0")/../.."
     queries.copies=2 queries.sinks=2 queries.share=true queries.lifetime_s=25 \
     placement=centralized,heuristic seed=1,2 --cores 1
 .venv/bin/dcep pack results/format_1 --no-figures --out tests/sharing/format_1.zip
+
+# And format_1_gap.zip, whose relay has a gap that this release bridges.
+cd tests/sharing
+../../.venv/bin/dcep run scenario.trace=gap.csv scenario.sink=sink 'scenario.sources={A:a,B:a}' \
+    'query.text=A -> B within 5s' placement=centralized network=ideal workload.rounds=1 log.level=metrics \
+    --out ../../results/format_1_gap
+../../.venv/bin/dcep pack ../../results/format_1_gap --summary --out format_1_gap.zip

@@ -72,6 +72,13 @@ def test_format_1_is_still_explained_and_replayed(dcep, tmp_path):
     assert dcep("view", FORMAT_1, run["run_id"], "--out", tmp_path / "run.html")[0]
 
 
+def test_format_1_bridged_gaps(dcep):
+    """Its relay is unseen while the readings are taken, and release 1 moved it straight on."""
+    source = FORMAT_1.with_name("format_1_gap.zip")
+    done, out, _ = dcep("verify", source, "--rerun", 1, "--inputs", source.parent)
+    assert done and "gives the same metrics" in out
+
+
 def test_format_1_still_gives_its_rows_when_it_is_run_again(dcep):
     done, out, _ = dcep("verify", FORMAT_1, "--rerun", 4, "--json")
     reruns = [finding["status"] for finding in json.loads(out)["findings"] if finding["check"] == "rerun"]

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from dcep.errors import InputError
 from dcep.traces.formats.ns2 import read_ns2
+from tests.traces.formats import text_files
+from tests.traces.formats.text_files import at
 
 CLEAN = """\
 # node 7 is turned round in mid-leg, stopped, and then jumps
@@ -69,6 +71,7 @@ def test_as_people_save_it(tmp_path, saved):
         ("$node_(7) set X_ 1e999", "expected a number"),
         ("$node_(7) set X_ 1,5", "not a comma"),
         ("$node_(7) set X_ [exec touch file]", "expected a number"),
+        ("$node_($i) set X_ 1", "expected '"),
         ('$ns_ at 1 "$node_(8) setdest 1 2 3"', "node 8 has no initial"),
     ],
 )
@@ -98,6 +101,83 @@ def test_damage_gives_a_track_in_time_order_or_our_own_error(tmp_path_factory, s
     else:
         times = movement.track(movement.nodes - 1)[:, 0].tolist()
         assert times == sorted(times)
+
+
+def script(points, speed, period_s=1, node="$node_(0)"):
+    """A node that is sent to the next point every period."""
+    (x, y), *others = points
+    moves = (f'$ns_ at {period_s * n} "{node} setdest {x} {y} {speed}"' for n, (x, y) in enumerate(others))
+    return "\n".join([f"{node} set X_ {x}", f"{node} set Y_ {y}", *moves, ""])
+
+
+def test_a_warm_up_at_negative_times(tmp_path):
+    content = script([(0, 0)], 0) + script([(5, 5)], 0, node="$node_(1)")
+    content += '$ns_ at -300.0 "$node_(0) setdest 1000 0 2"\n$ns_ at 0 "$node_(1) set X_ 6"\n'
+    trace = text_files.read(tmp_path, content)
+    assert (trace.start_s, at(trace, "0", -200), at(trace, "0", 20)) == (-300, (200, 0), (640, 0))
+    assert at(trace, "1", 0) == (6, 5)
+    jumping = text_files.read(tmp_path, content + '$ns_ at 0 "$node_(0) set Y_ 7"')
+    assert (at(jumping, "0", -1), at(jumping, "0", 20)) == ((598, 0), (600, 7))
+
+
+def test_named_nodes(tmp_path):
+    labels = {f"$node_({label})": label for label in ("car_7", "tram.1", "r1#2", "1_0", "007", "7", "-a:b")}
+    labels |= {"$n0": "n0", "$BS(7)": "BS(7)"}
+    content = "".join(script([(50, 0), (50, 80)], 4, node=node) for node in labels)
+    trace = text_files.read(tmp_path, content.replace("\n", " # (a note)\n"))
+    assert {label: at(trace, label, 5) for label in trace.content.labels} == dict.fromkeys(
+        labels.values(), (50, 20)
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "length_m"),
+    [
+        (script([(13.4, round(52.5 + n / 10_000, 6)) for n in range(21)], 11.12), 222.4),
+        (script([(-0.1, 51.5), (-0.1, 51.52)], 10), 2223.9),
+        (script([(3, n) for n in range(12)], 11.12, period_s=10_000), 1_223_146),  # a ship
+        (script([(179.9999, 0), (-179.9999, 0), (-179.9997, 0), (-179.9995, 0)], 22.24), 66.7),
+    ],
+)
+def test_degrees_need_the_option(tmp_path, content, length_m):
+    with pytest.raises(InputError, match=r"trace:1: .*option coordinates"):
+        text_files.read(tmp_path, content)
+    degrees, metres = (text_files.read(tmp_path, content, coordinates=unit) for unit in ("degrees", "metres"))
+    assert degrees.content.legs()[2].sum() == pytest.approx(length_m, rel=0.002)
+    assert degrees.origin and not metres.origin and not metres.warnings
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        script([(0.123456, 3.654321), (2.5, 1.25), (3.9, 0.1)], 0.5, period_s=9),  # a room
+        script([(50, 50), (52, 51)], 1),
+        script([(13.4, 52.5), (40.123, 60.456), (10, 80), (70, 3)], 5, period_s=100),
+        script([(13.4, 52.5)], 0),
+    ],
+)
+def test_a_small_scenario_is_in_metres(tmp_path, content):
+    assert text_files.read(tmp_path, content).origin is None
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(script([(52.5, 113.4)], 0), "Y_ a latitude"), (script([(13.4, 52.5), (13.5, 52.5)], 1e-4), "speeds")],
+)
+def test_what_cannot_be_degrees(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        text_files.read(tmp_path, content, coordinates="degrees")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["0 13.4 52.5 10 13.401 52.5 20 13.402 52.5", "0 20 0 14 0 53\n0 a 13.4 52.5\n20 a 13.402 52.5\n"],
+)
+def test_bonnmotion_and_the_one_in_degrees_need_the_option_too(tmp_path, content):
+    with pytest.raises(InputError, match="option coordinates"):
+        text_files.read(tmp_path, content)
+    (length_m,) = text_files.read(tmp_path, content, coordinates="degrees").path_m.values()
+    assert length_m == pytest.approx(135.4, abs=0.1)
 
 
 def test_public_files(public_traces):

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from dcep.errors import InputError
 from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, counted, natural_order
+from dcep.traces.gaps import Indices, gaps
 from dcep.traces.movement import Floats, Movement
 from dcep.traces.projection import TRUE_WITHIN_M, centre, great_circle_m, project
 from dcep.units import MAX_NODES
 
-Indices = NDArray[np.intp]
-
 _BLOCK = 2**13  # samples at a time: the processor's cache holds them, and fresh memory costs more than sums
 _FAR = f"samples lie over {TRUE_WITHIN_M // 1000:,} km from the middle, where distances are stretched"
+_GAPS = "gaps between samples leave their node absent; max_gap_s=inf bridges them"
 
 
 class _Sorted(NamedTuple):
@@ -48,8 +48,15 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
         raise InputError(f"{path}: more than the limit of {MAX_NODES:,} nodes")
     labels, node, time_s, order, unsorted = _by_node_and_time(samples)
 
-    def in_order(values: NDArray[Any], part: slice) -> NDArray[Any]:
+    def in_order(values: NDArray[Any], part: slice | Indices) -> NDArray[Any]:
         return values[part if order is None else order[part]]
+
+    some = slice(None, None, max(1, len(node) // 1000))
+    origin = centre(in_order(samples.y, some), in_order(samples.x, some)) if samples.geographic else None
+
+    def metres(part: slice | Indices) -> tuple[Floats, Floats]:
+        x, y = in_order(samples.x, part), in_order(samples.y, part)
+        return project(y, x, origin) if origin else (x, y)
 
     same_node = node[1:] == node[:-1]
     travelled = same_node
@@ -62,9 +69,12 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
         ),
         _FAR: 0,
     }
-    if options.max_gap_s is None and not samples.always_present and travelled.any():
-        counts |= _long_gaps(time_s, travelled)
-    joined = travelled if options.max_gap_s is None else travelled & (np.diff(time_s) <= options.max_gap_s)
+    joined = travelled.copy()
+    if options.max_gap_s is not None:
+        joined &= np.diff(time_s) <= options.max_gap_s
+    elif not samples.waypoints:
+        joined[gaps(node, time_s, travelled, metres, samples.geographic)] = False
+    counts[_GAPS] = np.count_nonzero(travelled) - np.count_nonzero(joined)
 
     start_s, end_s = float(time_s.min()), float(time_s.max())
     firsts = np.append(0, np.flatnonzero(~same_node) + 1)
@@ -77,14 +87,11 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
         counts[text] = np.count_nonzero(lone) if start_s < end_s else 0
     movement, place = _layout(labels, firsts, time_s, joined, resting)
 
-    some = slice(None, None, max(1, len(node) // 1000))
-    origin = centre(in_order(samples.y, some), in_order(samples.x, some)) if samples.geographic else None
-    path_m = np.zeros(len(labels))
+    path_m = np.zeros(len(labels))  # also across gaps, where a node went at least that far
     for start in range(0, len(node), _BLOCK):
         part = slice(start, start + _BLOCK + 1)  # with the next block's first, for the step to it
-        x, y = in_order(samples.x, part), in_order(samples.y, part)
+        x, y = metres(part)
         if origin:
-            x, y = project(y, x, origin)
             counts[_FAR] += int(np.count_nonzero((x * x + y * y)[:_BLOCK] > TRUE_WITHIN_M**2))
         steps = great_circle_m(x, y) if origin else np.sqrt(np.diff(x) ** 2 + np.diff(y) ** 2)
         np.add.at(path_m, node[part][1:], steps * travelled[start : start + _BLOCK])
@@ -111,18 +118,6 @@ def _by_node_and_time(samples: Samples) -> _Sorted:
         order = np.lexsort((samples.time_s, as_listed))
         time_s, unsorted = samples.time_s[order], int(np.count_nonzero(same_node & (np.diff(order) < 0)))
     return _Sorted(labels, node, time_s, order, unsorted)
-
-
-def _long_gaps(time_s: Floats, joined: NDArray[np.bool_]) -> dict[str, int]:
-    stride = 1 + np.count_nonzero(joined) // 100_000
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(joined), _BLOCK)]
-
-    def gaps(block: slice) -> Floats:
-        return (time_s[1:][block] - time_s[:-1][block])[joined[block]]
-
-    usual = max(60.0, 20 * float(np.median(np.concatenate([gaps(b)[::stride].copy() for b in blocks]))))
-    text = f"gaps of over {usual:,.0f} s are bridged straight; max_gap_s makes the node absent instead"
-    return {text: sum(int(np.count_nonzero(gaps(block) > usual)) for block in blocks)}
 
 
 def _layout(

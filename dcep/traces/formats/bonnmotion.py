@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dcep.traces.coordinates import look_like_degrees, units_in_doubt
 from dcep.traces.formats import _disaster_area
 from dcep.traces.formats._gather import check_degrees
 from dcep.traces.formats._rows import Preview, Rows, is_number, mostly, rough_value
@@ -76,9 +77,12 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
             samples, heights = _nodes(chain([first], lines), options.dimensions)
         if options.coordinates == "degrees":
             check_degrees(np.abs(samples.y).max(), np.abs(samples.x).max())
+    if not options.coordinates and look_like_degrees(samples.x, samples.y):
+        raise units_in_doubt(path)
     return samples._replace(
         time_s=samples.time_s * rows.unit_s,
         geographic=options.coordinates == "degrees",
+        waypoints=True,
         warnings=rows.warnings({"heights were ignored": heights}),
     )
 

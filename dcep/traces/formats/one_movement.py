@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dcep.traces.coordinates import look_like_degrees, units_in_doubt
 from dcep.traces.formats._gather import Nodes, Points
 from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, unexpected
 from dcep.traces.formats._samples import sampled_format
@@ -35,7 +36,10 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
                 raise unexpected("time id x y", cells)
         if not points:
             raise ValueError("no positions below the line of bounds")
-    return points.samples(nodes.labels)._replace(always_present=True, warnings=rows.warnings({}))
+    samples = points.samples(nodes.labels)
+    if not options.coordinates and look_like_degrees(samples.x, samples.y):
+        raise units_in_doubt(path)
+    return samples._replace(always_present=True, warnings=rows.warnings({}))
 
 
 FORMAT = sampled_format("one-movement", _recognises, _samples, *ROW_OPTIONS, "coordinates")

@@ -1,6 +1,8 @@
 """SUMO's floating car data: the vehicles and persons of every timestep."""
 
+import math
 import re
+from array import array
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from dcep.traces.formats._rows import finite
 from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats._xml import Attributes, XmlReader, attribute, number, root_of
 from dcep.traces.formats.base import ReadOptions, Samples, counted
+from dcep.traces.teleports import cut_at_teleports
 from dcep.units import MAX_NODES
 
 _TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options
@@ -27,6 +30,7 @@ class _Reader(XmlReader):
         self.coordinates = options.coordinates
         self.nodes: dict[tuple[str, str], int] = {}  # a vehicle and a person may share an id
         self.time_s = 0.0
+        self.timesteps_s, self.speeds = array("d"), array("f")
         self.others = 0
         self.parser.CommentHandler = self._comment
 
@@ -43,8 +47,13 @@ class _Reader(XmlReader):
                 self.points.add(node, self.time_s, x, y)
             except ValueError as error:  # SUMO writes metres despite the flag if its network is no map
                 raise ValueError(f"{error}; if they are metres, set the option coordinates=metres") from None
+            try:
+                self.speeds.append(float(attributes["speed"]))
+            except (KeyError, ValueError):
+                self.speeds.append(_speed(attributes))
         elif name == "timestep":
             self.time_s = _seconds(attributes)
+            self.timesteps_s.append(self.time_s)
         elif name == "fcd-output.geo":  # the configuration may be elements instead of a comment
             self._comment(f'{name} value="{attribute(attributes, "value")}"')
         elif self.parents[-1] == "timestep":
@@ -64,6 +73,11 @@ def _seconds(attributes: Attributes) -> float:
     )
 
 
+def _speed(attributes: Attributes) -> float:
+    """NaN if it is not given, as --fcd-output.attributes may leave it out."""
+    return number(attributes, "speed") if "speed" in map(str.lower, attributes) else math.nan
+
+
 def _doubt_about_units(samples: Samples) -> str | None:
     """The flag is lost with the comment that holds it, and does nothing in a network that is no map."""
     x, y = samples.x, samples.y
@@ -74,13 +88,6 @@ def _doubt_about_units(samples: Samples) -> str | None:
     if on_earth and np.any((x != x.round(2)) | (y != y.round(2))):  # SUMO gives metres two decimals
         return "x and y look like longitude and latitude, but fcd-output.geo is not set"
     return None
-
-
-def _absences(samples: Samples) -> int:
-    """How often a node is missing from timesteps that list others, and then returns."""
-    step = np.cumsum(np.diff(samples.time_s, prepend=samples.time_s[0]) != 0, dtype=np.int32)
-    order = np.argsort(samples.node, kind="stable")
-    return int(np.count_nonzero((np.diff(step[order]) > 1) & (np.diff(samples.node[order]) == 0)))
 
 
 def _samples(path: Path, options: ReadOptions) -> Samples:
@@ -97,13 +104,11 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     if not options.coordinates and (doubt := _doubt_about_units(samples)):
         raise InputError(f"{path}:1: {doubt}; set the option coordinates to degrees or metres")
     counts = {
-        "absences of a node, as in a teleport, are bridged straight; max_gap_s keeps them": _absences(
-            samples
-        ),
         "records of containers, or of other things than vehicles and persons, were skipped": reader.others,
         "persons have a vehicle's id, and are labelled 'person ID'": len(namesakes),
     }
-    return samples._replace(warnings=counted(counts))
+    samples = samples._replace(warnings=counted(counts))
+    return cut_at_teleports(samples, np.asarray(reader.timesteps_s), np.asarray(reader.speeds), options)
 
 
 FORMAT = sampled_format("sumo-fcd", lambda head: 2 * (root_of(head) == _Reader.root), _samples, "coordinates")

@@ -84,7 +84,7 @@ def test_gpx_names_a_fault(tmp_path, old, new, cause):
 
 
 def test_geolife_is_in_utc(tmp_path):
-    trace = read(tmp_path, GEOLIFE)
+    trace = read(tmp_path, GEOLIFE, max_gap_s=86_400)
     assert (trace.start_s, trace.end_s, trace.warnings) == (1_224_763_200, 1_224_806_400, ())
     assert trace.path_m["trace"] == pytest.approx(3 * MILLIDEGREE_M, abs=0.01)
 

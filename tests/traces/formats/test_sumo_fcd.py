@@ -1,4 +1,5 @@
 import gzip
+import math
 
 import pytest
 
@@ -36,12 +37,58 @@ def test_containers_are_counted_and_skipped(tmp_path):
     assert trace.warnings[0].startswith("2 records of containers")
 
 
-def test_a_teleport_is_bridged_and_counted(tmp_path):
-    content = SUMO.replace('"5.00"/>', '"5.00"><vehicle id="car#1" x="50" y="-5"/></timestep>')
+def drive(places, speed="10", step_s=1, empty_steps=True):
+    """A vehicle's x at each timestep, or None."""
+    given = f' speed="{speed}"' * bool(speed)
+    steps = (
+        f'<timestep time="{step * step_s}">'
+        + f'<vehicle id="v" x="{x}" y="500"{given}/>' * (x is not None)
+        + "</timestep>"
+        for step, x in enumerate(places)
+        if empty_steps or x is not None
+    )
+    return f"<fcd-export>{''.join(steps)}</fcd-export>"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        drive([0, 10, None, 30, 40]),
+        drive([0, 10, *[None] * 10, 3000, 3010]),
+        drive([0, 10, 300, 310]),
+        drive([0, 10, 300, 310], speed="10,0"),
+        drive([0, 10, None, 3000, 3010], speed=""),
+        drive([0, 10, None, 3000, 3010], empty_steps=False),
+        drive([0, 10, *[None] * 100, 3000, 3010], empty_steps=False),
+    ],
+)
+def test_a_teleport_is_an_absence_and_no_part_of_the_path(tmp_path, content):
+    trace, bridged = read(tmp_path, content), read(tmp_path, content, max_gap_s=math.inf)
+    assert (at(trace, "v", 1), at(trace, "v", 1.5), trace.path_m) == ((10, 500), None, {"v": 20})
+    assert [warning[:11] for warning in trace.warnings] == ["1 teleports"]
+    assert at(bridged, "v", 1.5) and bridged.path_m["v"] > 20
+    assert read(tmp_path, content, max_gap_s=0.5).content.presence_s() == [0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        drive([0, 10, None, None, 10, 20]),  # parked
+        drive([0, 40, 80], speed="40"),
+        drive([0, 700, 1400], speed="0", step_s=60),  # from one red light to the next
+        drive([0, 10, 300], speed=""),
+        drive([*[0] * 15, *[150] * 15, 300]),  # mesoscopic
+    ],
+)
+def test_what_a_vehicle_can_drive_is_no_teleport(tmp_path, content):
     trace = read(tmp_path, content)
-    assert at(trace, "car#1", 4) == (40, -5)
-    assert trace.warnings[0].startswith("1 absences")
-    assert at(read(tmp_path, content, max_gap_s=2), "car#1", 4) is None
+    assert (trace.warnings, trace.content.presence_s()) == ((), [trace.end_s])
+
+
+def test_a_teleport_in_degrees(tmp_path):
+    content = drive([13.4, 13.4001, 13.41, 13.4101]).replace('"500"', '"52.5"')
+    trace = read(tmp_path, content, coordinates="degrees")
+    assert [at(trace, "v", time) is None for time in (0.5, 1.5, 2.5)] == [False, True, False]
 
 
 def test_human_readable_times(tmp_path):

@@ -62,7 +62,7 @@ def test_what_is_odd_is_counted():
         "1 samples were out o",
         "1 samples repeat the",
         "1 samples lie over 1",
-        "1 gaps of over 60 s ",
+        "1 gaps between sampl",
     ]
 
 

@@ -1,0 +1,31 @@
+"""Tells when a file's bare x and y may be longitude and latitude."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dcep.errors import InputError
+from dcep.traces.movement import Floats
+
+
+def fit_on_earth(x: Floats, y: Floats) -> bool:
+    """In either order."""
+    smaller, larger = sorted(max(axis.max(), -axis.min()) for axis in (x, y))
+    return bool(smaller <= 90 and larger <= 180)
+
+
+def look_like_degrees(x: Floats, y: Floats) -> bool:
+    """As metres, they would be a speck far from the origin. A small scenario starts near it."""
+    if not fit_on_earth(x, y):
+        return False
+    spread, offset = max(np.ptp(x), np.ptp(y)), max(abs(x[0]), abs(y[0]))
+    if not 0 < spread < min(5, offset / 10):
+        return False
+    finer_than_centimetres = (x != x.round(2)).any() or (y != y.round(2)).any()
+    return bool(spread < 0.5 or finer_than_centimetres)
+
+
+def units_in_doubt(path: Path) -> InputError:
+    return InputError(
+        f"{path}:1: x and y look like longitude and latitude; set the option coordinates to degrees or metres"
+    )
