@@ -3,7 +3,11 @@
 import importlib
 from typing import Any
 
+from dcep.caches import provide_cache_folder
+
 __version__ = "0.1.0"
+
+provide_cache_folder()
 
 # By their modules, which are loaded on first use: polars alone takes longer than `dcep --help`.
 _PUBLIC = {

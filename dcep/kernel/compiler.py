@@ -140,9 +140,6 @@ def entry_point(function: Callable[..., T]) -> Callable[..., T]:
     handle, *integers = (kind for name, kind in function.__annotations__.items() if name != "return")
     # Numba names cache files after the function, and would miss an edit to any file but the function's own.
     function.__qualname__ = f"{function.__name__}_{source_digest()}"
-    try:
-        dispatcher = njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no folder that Numba may write to
-        dispatcher = njit(**_OPTIONS)(function)
+    dispatcher = njit(cache=True, **_OPTIONS)(function)
     # Calling what `compile` returns skips the dispatch on argument types, most of a short call's cost.
     return cast(Callable[..., T], dispatcher.compile((_HandleType(handle), *[types.int64] * len(integers))))
