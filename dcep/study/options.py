@@ -5,10 +5,14 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+
+import yaml
 
 from dcep.locations import CONFIG, OWN_CONFIG
 from dcep.placement._plug_ins.finding import plug_in_kinds
+from dcep.study.labels import with_labels_quoted
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
 _COMPONENTS = ("transport", "cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
@@ -44,6 +48,14 @@ def replaced_files() -> list[Path]:
     ]
 
 
+@cache
+def _for_hydra(content: bytes, group: str) -> bytes:
+    try:
+        return with_labels_quoted(content.decode(), group).encode()
+    except (yaml.YAMLError, ValueError, RecursionError):  # Hydra reports it, if a run uses the file
+        return content
+
+
 @contextmanager
 def merged_folder() -> Iterator[Path]:
     """Both in one folder. On Hydra's search path, the project's files would lose to packaged ones."""
@@ -57,5 +69,5 @@ def merged_folder() -> Iterator[Path]:
             shutil.copyfile(CONFIG / file, folder / file)
             shutil.copyfile(CONFIG / file, folder / file.with_name(PACKAGED + file.name))
         for file in _run_files(OWN_CONFIG):
-            shutil.copyfile(OWN_CONFIG / file, folder / file)
+            (folder / file).write_bytes(_for_hydra((OWN_CONFIG / file).read_bytes(), file.parent.name))
         yield folder

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
+from functools import cache
 from itertools import islice, pairwise
 from typing import Any
 
@@ -13,7 +14,7 @@ from hydra.errors import HydraException
 
 from dcep.errors import InputError
 from dcep.locations import RESULTS
-from dcep.study import labels
+from dcep.study.labels import stays_text
 from dcep.study.options import options
 
 MAX_RUNS = 1_000_000
@@ -26,6 +27,12 @@ _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
 _BARE = re.compile(r"(?!(?:true|false|null|inf|nan)$)[a-z][a-z0-9_./-]*", re.IGNORECASE | re.ASCII)
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
 _FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges", "proximity.filter")
+# What Hydra would not read as text gets a mark, until its place shows whether it is a label.
+_MARK = "@word@"
+_TYPED = r"[+-]?(?:[0-9.][0-9._e+-]*|inf|nan)|true|false|null"
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_WORDS = re.compile(rf"{_QUOTED.pattern}|(?<![^\s\[({{,:])({_TYPED})(?![^\s\])}},:])", re.IGNORECASE)
+_FUNCTION_OF_NUMBERS = re.compile(r"(?<!choice)(?<!\\)\(")
 
 
 def split_words(text: str) -> list[str]:
@@ -91,16 +98,25 @@ def _values(key: str, text: str) -> list[Any]:
             f"{key}: a value may have {MAX_CHARACTERS:,} characters and {MAX_NESTING} levels of brackets"
         )
     try:
-        parsed = _parser().parse_overrides([f"{key}={labels.guarded(key, text)}"])[0]
+        parsed = _parser().parse_overrides([f"key={_marked(text)}"])[0]
         values = list(islice(_sweep(key, parsed), MAX_RUNS + 1))
     except (HydraException, ArithmeticError, ValueError, TypeError) as error:
-        reason = labels.unguarded(str(error).splitlines()[0])
+        reason = str(error).splitlines()[0].replace(_MARK, "")
         raise InputError(f"{key}: cannot read {text[:80]!r} as a Hydra value or sweep ({reason})") from None
     if not values:
         raise InputError(f"{key}: {text!r} has no values")
     return values
 
 
+def _marked(text: str) -> str:
+    if _FUNCTION_OF_NUMBERS.search(_QUOTED.sub("", text)):
+        return text
+    return _WORDS.sub(
+        lambda word: _MARK + word[0] if word[1] and stays_text(word[1], None) else word[0], text
+    )
+
+
+@cache
 def _parser() -> OverridesParser:
     parser = OverridesParser.create()
     del parser.functions.definitions["shuffle"]  # it takes no seed, so a sweep would differ at each start
@@ -109,22 +125,31 @@ def _parser() -> OverridesParser:
 
 def _sweep(key: str, parsed: Override) -> Iterable[Any]:
     if not parsed.is_sweep_override():
-        return [_plain(parsed.value())]
+        return [_plain(parsed.value(), key)]
     value: Any = parsed._value  # Hydra's own iterator needs its config loader to expand a glob
     if isinstance(value, Glob):
         return value.filter(options(key))
     if isinstance(value, RangeSweep) and isinstance(value.range(), FloatRange):
         # Hydra steps in binary: its range(0,0.9,0.3) ends with 0.8999999999999999.
         return FloatRange(*(Decimal(f"{bound:.15g}") for bound in (value.start, value.stop, value.step)))
-    return map(_plain, parsed.sweep_iterator())
+    return (_plain(value, key) for value in parsed.sweep_iterator())
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, path: str | None) -> Any:
+    """`path` is as for `stays_text`."""
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [_plain(item, f"{path}.*") for item in value]
     if isinstance(value, dict):
-        return {_plain(key): _plain(item) for key, item in value.items()}
-    return value.text if isinstance(value, QuotedString) else labels.unguarded(value)
+        keys = [_plain(key, None) for key in value]
+        return {key: _plain(item, f"{path}.{key}") for key, item in zip(keys, value.values(), strict=True)}
+    if isinstance(value, QuotedString):
+        return value.text
+    if not isinstance(value, str) or _MARK not in value:
+        return value
+    word = value.replace(_MARK, "")
+    if stays_text(word, path) or not re.fullmatch(_TYPED, word, re.IGNORECASE):
+        return word
+    return _parser().parse_rule(word, "element")
 
 
 def _depths(text: str, quotes: str = "") -> Iterator[int]:
