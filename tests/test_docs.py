@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import polars as pl
 import pytest
+
+import dcep as package
+from dcep.analysis.verdicts import VERDICTS, tally
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.md"), *ROOT.glob("docs/**/*.md")])
 FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'\]\(([^)\s]+)\)|src="([^"]+)"')
 PATH = re.compile(r"(?<![\w/.-])(?:dcep|tests|benchmarks|docs|workflow)/[\w/.*-]*[\w/*]")
-VERDICTS = ("reproduced", "direction_only", "inconclusive", "not_reproduced")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -51,7 +52,9 @@ def test_named_paths_exist(page):
 def test_the_readme_counts_the_verdicts_of_the_references():
     readme, total = (ROOT / "README.md").read_text(), Counter()
     for study, cells in re.findall(r"^\| \[`(\w+)`\][^|]+\|[^|]+\|(.+)", readme, re.MULTILINE):
-        verdicts = Counter(pl.read_csv(ROOT / "results" / "reference" / study / "claims.csv")["verdict"])
+        verdicts = Counter(
+            tally(package.read(ROOT / "results" / "reference" / study, "claims").collect().to_dicts())
+        )
         assert numbers(cells) == [verdicts[each] for each in VERDICTS], study
         total += verdicts
     headline = re.search(r"The papers' claims:.+", readme)[0]

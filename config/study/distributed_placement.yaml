@@ -103,7 +103,8 @@ claims:
     direction: below
     queries: &all [ls_lc, hs_lc, ls_lc_far, ls_hc, hs_hc, mixed_hc]
 
-  - claim: The heuristic detects no less than Topology Tree
+  - &no_less
+    claim: The heuristic detects no less than Topology Tree
     section: "5.6"
     sweep: placements
     metric: delivery_ratio
@@ -111,17 +112,16 @@ claims:
     of: {placement: heuristic}
     against: {placement: topology_tree}
     direction: not_below
-    queries: *all
+    queries: &testable [hs_lc, ls_lc_far, hs_hc, mixed_hc]
+  - <<: *no_less
+    queries: &by_a_alone [ls_lc, ls_hc]
+    untestable: &a_alone A alone satisfies the query, over one fixed link to the sink
 
-  - claim: The heuristic detects no less than centralized
-    section: "5.6"
-    sweep: placements
-    metric: delivery_ratio
-    statistic: difference
-    of: {placement: heuristic}
+  - &no_less_than_centralized
+    <<: *no_less
+    claim: The heuristic detects no less than centralized
     against: {placement: centralized}
-    direction: not_below
-    queries: *all
+  - {<<: *no_less_than_centralized, queries: *by_a_alone, untestable: *a_alone}
 
   - claim: Centralized detects almost nothing
     section: 5.5.1, 5.5.2
@@ -153,12 +153,14 @@ claims:
     <<: *faster
     metric: delivery_ratio
     queries: {ls_hc: 0}
+    untestable: *a_alone
 
   - claim: Delay holds with speed
     <<: *faster
     metric: delay_mean_s
     statistic: ratio
     queries: {ls_hc: 1}
+    untestable: *a_alone
 
   - claim: Delay rises with speed by more than for hs_lc
     <<: *faster
@@ -190,6 +192,18 @@ claims:
     over: [query]
     metric: delivery_ratio
     direction: above
+
+  - &cells
+    claim: Overhead is as in the tables
+    section: Tables 5.2-5.7
+    sweep: placements
+    metric: subscription_and_event_messages
+    statistic: mean
+    published: table
+    queries: *all
+  - {<<: *cells, claim: Delay is as in the tables, metric: delay_mean_s}
+  - &detection {<<: *cells, claim: Detection is as in the tables, metric: delivery_ratio, queries: *testable}
+  - {<<: *detection, queries: *by_a_alone, untestable: *a_alone}
 
 # Tables 5.2 to 5.7, with delays in seconds.
 published:

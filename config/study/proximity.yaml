@@ -132,41 +132,42 @@ sweeps:
         columns: {proximity: [performance]}
         series: network
 
-# Each gives a row for either network. "The same" and "flat" are taken as within 10 %, and as within 25 % for
+# Each gives a row for either network, and counts once. "The same" and "flat" are taken as within 10 %, and as within 25 % for
 # a time on this machine; a negligible loss as at most 2 %.
 claims:
   - {claim: An event costs one message within radio range, section: 6.1.3, sweep: layouts, metric: cost_per_event, statistic: mean,
-     where: {proximity.radius_m: 200}, over: &all [scenario, scenario.nodes], published: 1, accepted: [1, 1]}
+     where: {proximity.radius_m: 200}, each: &all [scenario, scenario.nodes], published: 1, accepted: [1, 1],
+     exact: 'the producer broadcasts once, and nobody forwards'}
   - {claim: 'Beyond it, one more for each subscriber in the proximity', section: 6.1.3, sweep: layouts, metric: relays_per_consumer, statistic: mean,
-     where: {proximity.radius_m: 500}, over: *all, published: 1, accepted: &same [0.9, 1.1]}
+     where: {proximity.radius_m: 500}, each: *all, published: 1, accepted: &same [0.9, 1.1]}
   - {claim: Cost grows with the proximity, section: 6.1.3, sweep: layouts, metric: cost_per_event, statistic: ratio,
      of: {proximity.radius_m: 700}, against: {proximity.radius_m: 300}, over: *all, direction: above}
   - {claim: Cost grows with the saturation, section: 6.1.3, sweep: layouts, metric: cost_per_event, statistic: ratio,
      where: {proximity.radius_m: 500}, of: {scenario.nodes: 241}, against: {scenario.nodes: 61}, over: [scenario], direction: above}
   - {claim: Flooding loses next to nothing, section: 6.1.3, sweep: layouts, metric: delivery_ratio, statistic: mean,
-     over: [scenario, scenario.nodes, proximity.radius_m], published: 1, accepted: &negligible [0.98, 1]}
+     each: [scenario, scenario.nodes, proximity.radius_m], published: 1, accepted: &negligible [0.98, 1]}
   - {claim: A moving proximity costs the same as a fixed one, section: 6.1.3, sweep: speeds, metric: cost_per_event, statistic: ratio,
-     where: {proximity.radius_m: 400}, of: {scenario: layout_b}, against: {scenario: layout_a}, over: [scenario.speed], published: 1, accepted: *same}
+     where: {proximity.radius_m: 400}, of: {scenario: layout_b}, against: {scenario: layout_a}, each: [scenario.speed], published: 1, accepted: *same}
   - {claim: Cost is the same at 70 mph as at 10, section: 6.1.3, sweep: speeds, metric: cost_per_event, statistic: ratio,
      where: {proximity.radius_m: 400}, of: {scenario.speed: 31.29}, against: {scenario.speed: 4.47}, published: 1, accepted: *same}
   - {claim: Gossip saves messages at 120 consumers, section: 6.1.3, sweep: gossip, metric: cost_per_event, statistic: reduction,
      where: {scenario.nodes: 121}, of: {proximity.gossip_probability: 0.8}, against: {proximity.gossip_probability: 1},
      over: &layouts_and_radii [scenario, proximity.radius_m], direction: above}
   - {claim: Gossip loses next to nothing at 120 consumers, section: 6.1.3, sweep: gossip, metric: delivery_ratio, statistic: mean,
-     where: {scenario.nodes: 121, proximity.gossip_probability: 0.8}, over: *layouts_and_radii, published: 1, accepted: *negligible}
+     where: {scenario.nodes: 121, proximity.gossip_probability: 0.8}, each: *layouts_and_radii, published: 1, accepted: *negligible}
   - &sparse {claim: 'Gossip loses up to 30 % at 60 consumers, in C', section: 6.1.3, sweep: gossip, metric: delivery_ratio, statistic: mean,
      where: {scenario.nodes: 61, proximity.gossip_probability: 0.8}, of: {scenario: layout_c}, over: [proximity.radius_m], published: 0.7, accepted: [0.7, 0.98]}
   - {<<: *sparse, claim: 'Gossip loses up to 30 % at 60 consumers, in D', of: {scenario: layout_d}}
   - {<<: *sparse, claim: 'Gossip loses up to 30 % at 60 consumers, in E', of: {scenario: layout_e}}
   - {claim: Discovery cost is flat for one hop, section: 6.2.3, sweep: discovery, metric: discovery_cost, statistic: ratio,
      where: {proximity.radius_m: 200}, of: &far {proximity.discovery_range_m: 600}, against: &near {proximity.discovery_range_m: 50},
-     over: [scenario], published: 1, accepted: *same}
+     each: [scenario], published: 1, accepted: *same, exact: &one_hop an announcement is one broadcast by the only sender}
   - {claim: Discovery cost grows with the discovery range for several hops, section: 6.2.3, sweep: discovery, metric: discovery_cost, statistic: ratio,
      where: {proximity.radius_m: 400}, of: *far, against: *near, over: [scenario], direction: above}
   - {claim: Coverage is full where the discovery range equals the proximity, section: 6.2.3, sweep: discovery, metric: coverage, statistic: mean,
-     where: {proximity.radius_m: 400, proximity.discovery_range_m: 400}, over: [scenario], published: 1, accepted: *same}
+     where: {proximity.radius_m: 400, proximity.discovery_range_m: 400}, each: [scenario], published: 1, accepted: *same}
   - {claim: Beyond that it stays at 100 % for one hop, section: 6.2.3, sweep: discovery, metric: coverage, statistic: mean,
-     where: {proximity.radius_m: 200}, of: *far, over: [scenario], published: 1, accepted: *same}
+     where: {proximity.radius_m: 200}, of: *far, each: [scenario], published: 1, accepted: *same, exact: *one_hop}
   - {claim: Beyond that it grows for several hops, section: 6.2.3, sweep: discovery, metric: coverage, statistic: ratio,
      where: {proximity.radius_m: 400}, of: *far, against: {proximity.discovery_range_m: 400}, over: [scenario], direction: above}
   - &filter {claim: The content filter cuts deliveries, section: 6.3.3, sweep: crossing, metric: proximity_deliveries, statistic: reduction,

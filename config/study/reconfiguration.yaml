@@ -101,24 +101,7 @@ variants:
     overrides: [scenario=hm_ld_ruins, linger_s=null]
 
 claims:
-  - claim: Topology Tree detects every event in lm_hd_chain
-    <<: &detects
-      section: III-B
-      sweep: paper
-      metric: delivery_ratio
-      statistic: mean
-      where: &buffered {buffer_s: .inf}
-      over: [query]
-      published: 1
-    of: {placement: topology_tree, scenario: lm_hd_chain}
-  - {claim: Topology Tree detects every event in lm_hd_rwp, <<: *detects, of: {placement: topology_tree, scenario: lm_hd_rwp}}
-  - {claim: Remote Areas detects every event in hm_ld_ruins, <<: *detects, of: {placement: remote_areas, scenario: hm_ld_ruins}}
-  - {claim: Remote Areas detects every event in hm_ld_avalanche, <<: *detects, of: {placement: remote_areas, scenario: hm_ld_avalanche}}
-  - {claim: One-Hop Neighbors works everywhere, <<: *detects, of: {placement: one_hop_neighbors}}
-
-  - {claim: Topology Tree fails in hm_hd_ruins, <<: *detects, published: 0, of: {placement: topology_tree, scenario: hm_hd_ruins}}
-  - {claim: Topology Tree fails in hm_hd_avalanche, <<: *detects, published: 0, of: {placement: topology_tree, scenario: hm_hd_avalanche}}
-
+  # The headline: each class's own algorithm is efficient there, and reliable.
   - claim: Topology Tree's OV is below centralized in lm_hd_chain
     <<: &cheaper
       section: III-B
@@ -131,6 +114,29 @@ claims:
       against: {placement: centralized}
     where: {buffer_s: .inf, scenario: lm_hd_chain}
   - {claim: Topology Tree's OV is below centralized in lm_hd_rwp, <<: *cheaper, where: {buffer_s: .inf, scenario: lm_hd_rwp}}
+  - &own_remote {claim: Remote Areas' OV is below centralized in hm_ld_ruins, <<: *cheaper, of: {placement: remote_areas}, where: {buffer_s: .inf, scenario: hm_ld_ruins}}
+  - {<<: *own_remote, claim: Remote Areas' OV is below centralized in hm_ld_avalanche, where: {buffer_s: .inf, scenario: hm_ld_avalanche}}
+  - &own_neighbours {claim: One-Hop Neighbors' OV is below centralized in hm_hd_ruins, <<: *cheaper, of: {placement: one_hop_neighbors}, where: {buffer_s: .inf, scenario: hm_hd_ruins}}
+  - {<<: *own_neighbours, claim: One-Hop Neighbors' OV is below centralized in hm_hd_avalanche, where: {buffer_s: .inf, scenario: hm_hd_avalanche}}
+
+  - claim: Topology Tree detects every event in lm_hd_chain
+    <<: &detects
+      section: III-B
+      sweep: paper
+      metric: delivery_ratio
+      statistic: mean
+      where: &buffered {buffer_s: .inf}
+      each: [query]  # as A alone satisfies the two that are not selective
+      published: 1
+    of: {placement: topology_tree, scenario: lm_hd_chain}
+  - {claim: Topology Tree detects every event in lm_hd_rwp, <<: *detects, of: {placement: topology_tree, scenario: lm_hd_rwp}}
+  - {claim: Remote Areas detects every event in hm_ld_ruins, <<: *detects, of: {placement: remote_areas, scenario: hm_ld_ruins}}
+  - {claim: Remote Areas detects every event in hm_ld_avalanche, <<: *detects, of: {placement: remote_areas, scenario: hm_ld_avalanche}}
+  - {claim: One-Hop Neighbors works everywhere, <<: *detects, of: {placement: one_hop_neighbors}}
+
+  - {claim: Topology Tree fails in hm_hd_ruins, <<: *detects, published: 0, of: {placement: topology_tree, scenario: hm_hd_ruins}}
+  - {claim: Topology Tree fails in hm_hd_avalanche, <<: *detects, published: 0, of: {placement: topology_tree, scenario: hm_hd_avalanche}}
+
   - claim: Remote Areas' OV is below One-Hop Neighbors' in hm_ld_ruins
     <<: &remote
       <<: *cheaper
@@ -267,5 +273,7 @@ claims:
   - claim: The topology of lm_hd_rwp changes about every 2 s
     <<: *detects
     metric: link_change_interval_s
+    each: []
+    over: [query]
     of: {scenario: lm_hd_rwp, placement: topology_tree}
     published: 2

@@ -1,46 +1,102 @@
-"""Measures a study's claims in its runs, and judges them."""
+"""Measures a study's claims in its runs."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.measures import COSTS, MEASURES
+from dcep.analysis.intervals import Domain
+from dcep.analysis.judging import Cell, Hypothesis, judged
+from dcep.analysis.measures import COSTS, DELAYS, MEASURES, domain_of
 from dcep.analysis.oracles import oracles_in
-from dcep.analysis.results import Results, by_seed, mean_of, select
-from dcep.analysis.spec import BASELINE, Claim
+from dcep.analysis.results import Results, measures_in, select
+from dcep.analysis.samples import by_seed, domain_in, mean_of
+from dcep.analysis.spec import BASELINE, TABLE, Claim, Published, Selection
 from dcep.analysis.statistics import BySeed, Estimate
 from dcep.analysis.tables import write_csv
-from dcep.analysis.verdicts import Statement, verdict
+from dcep.analysis.verdicts import Statement
 from dcep.archive.schema import CLAIMS, SENSITIVITY
 
-_COMPARISONS: dict[str, Callable[[BySeed, BySeed], Estimate]] = {
-    "difference": statistics.difference,
-    "ratio": statistics.ratio,
-    "reduction": statistics.reduction,
+_STATISTICS: dict[str, Callable[[Sequence[BySeed], int, Domain], Estimate]] = {
+    "mean": lambda own, *how: statistics.mean(list(own[0].values()), *how),
+    "difference": lambda own, *how: statistics.contrast(own[::3], own[1:3], *how),  # a - b - (c - d)
+    "ratio": lambda own, *how: statistics.ratio(own[0], own[1], *how),
+    "reduction": lambda own, *how: statistics.reduction(own[0], own[1], *how),
 }
-_TEXT, _NUMBER = pl.String, pl.Float64
-SCHEMA: dict[str, Any] = {
-    "claim": _TEXT,
-    **dict.fromkeys(("published", "measured", "low", "high"), _NUMBER),
-    **dict.fromkeys(("verdict", "direction"), _TEXT),
-    **dict.fromkeys(("neutral", "accepted_low", "accepted_high"), _NUMBER),
-    "seeds": pl.Int64,
-    **dict.fromkeys(("statistic", "metric", "section"), _TEXT),
-    shortfall.COLUMN: pl.Boolean,  # null unless the claim is about a cost
-}
+_OF_EVENTS = DELAYS | {"delivery_ratio", "proximity_delivery_ratio"}
+_OURS = "network"  # which model of it is our choice and not the paper's, so it makes no further claim
 
 
-def judgement(text: str, statement: Statement, estimate: Estimate, **about: str) -> dict[str, Any]:
-    """A row of claims.csv. `about` gives its statistic, metric and section."""
-    neutral = statement.neutral if statement.direction else None
-    accepted = statement.band() or (None, None)
-    outcome = (verdict(statement, estimate), statement.direction, neutral, *accepted, estimate.seeds)
-    return dict(zip(SCHEMA, (text, statement.published, *estimate[:3], *outcome), strict=False)) | about
+class Case(NamedTuple):
+    """A row of claims.csv, before it is judged."""
+
+    text: str
+    counted_as: str | None
+    published: float | None
+    cells: dict[str, list[pl.DataFrame]]  # by the values of the claim's `each`: its groups of runs
 
 
-def _statement(claim: Claim) -> Statement:
+def cases(results: Results, claim: Claim, variant: str) -> Iterator[Case]:
+    """One for each value of a swept key that the claim leaves open.
+
+    A seed on which any of a cell's runs failed is in none of its groups.
+    """
+    runs, selections = results.finished(claim.sweep, variant), claim.selections()
+    failed = results.failed.filter(sweep=claim.sweep, variant=variant)
+    free = [key for key in results.swept(claim.sweep) if any(key not in each for each in selections)]
+
+    def groups(keys: Selection) -> list[pl.DataFrame]:
+        lost = [seed for selection in selections for seed in select(failed, keys | selection)["seed"]]
+        return [select(runs, keys | each).filter(~pl.col("seed").is_in(lost)) for each in selections]
+
+    for keys in _values(runs, [key for key in free if key not in (*claim.over, *claim.each)]):
+        every = {
+            ", ".join(_labels(cell)): groups(keys | cell)
+            for cell in _values(runs, [key for key in free if key in claim.each])
+        }
+        # Overrides or failures may have left runs out.
+        cells = {label: own for label, own in every.items() if all(group.height for group in own)}
+        if claim.metric in _OF_EVENTS:  # where none was due, none was missed
+            cells = {label: own for label, own in cells.items() if own[0]["expected"].sum()} or cells
+        published = claim.published
+        if published == TABLE:
+            published = _cell_of(results.study.published, claim.metric, keys | selections[0])
+        if cells and (published is not None or claim.published is None):
+            oracles = oracles_in(pl.concat(group for own in cells.values() for group in own))
+            text = _text(claim, [*_labels(keys), *(f"oracle: {policy}" for policy in oracles)])
+            shared = _text(claim, _labels({key: value for key, value in keys.items() if key != _OURS}))
+            yield Case(text, shared if _OURS in keys else None, published, cells)
+
+
+def _values(runs: pl.DataFrame, keys: list[str]) -> list[Selection]:
+    return runs.select(keys).unique(maintain_order=True).to_dicts() if keys else [{}]
+
+
+def _labels(keys: Selection) -> list[str]:
+    return [f"{key}={value}" for key, value in keys.items()]
+
+
+def _text(claim: Claim, details: list[str]) -> str:
+    details = [*filter(None, [claim.query]), *details]
+    return claim.claim + (f" ({', '.join(details)})" if details else "")
+
+
+def table_of(published: Published) -> pl.DataFrame:
+    return pl.DataFrame(published.rows, published.columns, orient="row", infer_schema_length=None)
+
+
+def _cell_of(published: Published | None, metric: str, keys: Selection) -> Any:
+    """None unless just one of the table's rows has these keys, and a value."""
+    if not published or (measure := measures_in(published.columns).get(metric)) is None:
+        return None
+    rows = select(
+        table_of(published), {key: value for key, value in keys.items() if key in published.columns}
+    )
+    return rows.select(measure).item() if rows.height == 1 else None
+
+
+def _statement(claim: Claim, published: float | None) -> Statement:
     """The default tolerance is 10 points for a percentage, 0.1 for a probability, and else a factor of 2."""
     if claim.statistic == "reduction":
         default, as_factor = 10.0, False
@@ -50,47 +106,39 @@ def _statement(claim: Claim) -> Statement:
         default, as_factor = 2.0, True
     neutral = 1 if claim.statistic == "ratio" else 0
     return Statement(
-        claim.published, claim.tolerance or default, as_factor, claim.direction, neutral, claim.accepted
+        published, claim.tolerance or default, as_factor, claim.direction, neutral, claim.accepted
     )
 
 
-def _measure(claim: Claim, groups: list[pl.DataFrame]) -> Estimate:
-    if claim.statistic == "mean":
-        return mean_of(groups[0], claim.metric)
-    values: list[BySeed] = [by_seed(group, claim.metric) for group in groups]
-    if claim.minus:
-        values = [statistics.differences(*values[:2]), statistics.differences(*values[2:])]
-    return _COMPARISONS[claim.statistic](*values)
+def _cell(claim: Claim, label: str, groups: list[pl.DataFrame]) -> Cell:
+    values, domain = [by_seed(group, claim.metric) for group in groups], domain_in(groups, claim.metric)
+    domain = domain._replace(exact=domain.exact or bool(claim.exact))
+    statistic = _STATISTICS[claim.statistic]
+    about: dict[str, Any] = {"cell": label or None}
+    if claim.metric in COSTS:
+        about[shortfall.COLUMN] = any(underdelivering(groups))
+    if claim.metric in DELAYS:
+        seeds = list(set(values[0]).intersection(*values))
+        about["events"] = min(
+            own.filter(pl.col("seed").is_in(seeds))["true_positives"].sum() for own in groups
+        )
+    return Cell(lambda family: statistic(values, family, domain), about)
 
 
-def cases(results: Results, claim: Claim, variant: str) -> Iterator[tuple[str, list[pl.DataFrame]]]:
-    """The claim's text and groups of runs: once for each value of a swept key that it leaves open.
-
-    A seed on which any of its runs failed is in none of the groups.
-    """
-    runs, selections = results.finished(claim.sweep, variant), claim.selections()
-    failed = results.failed.filter(sweep=claim.sweep, variant=variant)
-    open_keys = [
-        key
-        for key in results.swept(claim.sweep)
-        if key not in claim.over and any(key not in selection for selection in selections)
-    ]
-    for cell in runs.select(open_keys).unique(maintain_order=True).to_dicts() if open_keys else [{}]:
-        lost = [seed for selection in selections for seed in select(failed, cell | selection)["seed"]]
-        groups = [select(runs, cell | each).filter(~pl.col("seed").is_in(lost)) for each in selections]
-        if all(group.height for group in groups):  # else overrides or failures have left its runs out
-            details = [*filter(None, [claim.query]), *(f"{key}={value}" for key, value in cell.items())]
-            details += [f"oracle: {policy}" for policy in oracles_in(pl.concat(groups))]
-            yield claim.claim + (f" ({', '.join(details)})" if details else ""), groups
+def _why_untestable(claim: Claim, statement: Statement) -> str | None:
+    band, (lower, upper, *_) = statement.band(), domain_of(claim.metric)
+    if claim.statistic == "mean" and band and band[0] <= lower and upper <= band[1]:
+        return "every possible value is within its tolerance"
+    return claim.untestable
 
 
-def _judgements(results: Results, variant: str) -> Iterator[dict[str, Any]]:
-    for claim in results.study.claims:
-        about = {"statistic": claim.statistic, "metric": claim.metric, "section": claim.section}
-        for text, groups in cases(results, claim, variant):
-            short = any(underdelivering(groups)) if claim.metric in COSTS else None
-            row = judgement(text, _statement(claim), _measure(claim, groups), **about)
-            yield row | {shortfall.COLUMN: short}
+def hypothesis(claim: Claim, case: Case) -> Hypothesis:
+    statement = _statement(claim, case.published)
+    untestable = _why_untestable(claim, statement)
+    about = claim.model_dump(include={"statistic", "metric", "section"})
+    about |= {"note": untestable or claim.exact, "counted_as": case.counted_as}
+    cells = [_cell(claim, *cell) for cell in case.cells.items()]
+    return Hypothesis(case.text, statement, cells, about, testable=not untestable)
 
 
 def underdelivering(groups: list[pl.DataFrame]) -> list[bool]:
@@ -104,7 +152,9 @@ def unjudged(results: Results) -> int:
 
 
 def judge(results: Results, variant: str = BASELINE) -> pl.DataFrame:
-    return pl.DataFrame(list(_judgements(results, variant)), SCHEMA)
+    return judged(
+        hypothesis(claim, case) for claim in results.study.claims for case in cases(results, claim, variant)
+    )
 
 
 def sensitivity(results: Results) -> pl.DataFrame:

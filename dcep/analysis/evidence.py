@@ -11,9 +11,11 @@ from dcep.analysis.claims import cases, underdelivering
 from dcep.analysis.losses import Losses
 from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked
-from dcep.analysis.page import MAX_TABLE_ROWS, Table, number
-from dcep.analysis.results import Results, mean_of
+from dcep.analysis.page import MAX_TABLE_ROWS, Table, mean_text, number
+from dcep.analysis.results import Results
+from dcep.analysis.samples import events_of, mean_of
 from dcep.analysis.spec import BASELINE
+from dcep.analysis.verdicts import EXPLAINED
 from dcep.explanation.causes import CAUSES
 
 SECTION = "Losses by cause"
@@ -47,10 +49,12 @@ class Evidence:
 
     def of_claims(self, claims: pl.DataFrame) -> Iterator[Table]:
         """Each has its claim's text as its anchor."""
-        results, verdicts = self._results, dict(claims.select("claim", "verdict").iter_rows())
+        results, judged = self._results, {row["claim"]: row for row in claims.to_dicts()}
         for claim in results.study.claims:
-            for text, groups in cases(results, claim, BASELINE):
-                if verdicts[text] != "reproduced":
+            for text, _, _, cells in cases(results, claim, BASELINE):
+                verdict, cell = judged[text]["verdict"], judged[text]["cell"] or ""
+                if verdict in EXPLAINED:
+                    groups = cells[cell]
                     measures = list(dict.fromkeys([claim.metric, "retransmissions"]))
                     shorts = underdelivering(groups)
                     rows = [
@@ -65,7 +69,7 @@ class Evidence:
                     columns = ["Runs with", *(MEASURES[each].label for each in measures), *_COLUMNS]
                     yield Table(
                         OF_CLAIMS,
-                        f"{text}: {verdicts[text].replace('_', ' ')}.{note}",
+                        f"{text}{cell and f', at {cell}'}: {verdict.replace('_', ' ')}.{note}",
                         columns,
                         rows,
                         wraps=True,
@@ -84,7 +88,8 @@ class Evidence:
 
 
 def _mean(runs: pl.DataFrame, measure: str, short: bool) -> str:
-    return number(mean_of(runs, measure).value) + shortfall.DAGGER * (short and measure in COSTS)
+    mean, events = mean_text(mean_of(runs, measure)), events_of(runs, measure)
+    return mean + shortfall.DAGGER * (short and measure in COSTS) + (events.remark() if events else "")
 
 
 def _listed(shares: dict[str, float] | None) -> str | None:

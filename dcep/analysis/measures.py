@@ -1,16 +1,18 @@
 """The quantities that figures and claims may name: the metrics table's, and sums of them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
+from dcep.analysis.intervals import ANY, Domain
 
 
 class Measure(NamedTuple):
     label: str
     terms: dict[str, int]  # a weighted sum of metrics
     upper: float | None = None
-    lower: float | None = 0
+    lower: float = 0
 
     def of(self, metric: Callable[[str], Any]) -> Any:
         """Its value, or its expression, given those of the metrics. A null stays null."""
@@ -103,6 +105,9 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     **{name: Measure(label, {name: 1}) for name, label in _OF_PLACES.items()},
 }
 
+# Taken over the events that were notified.
+DELAYS = frozenset(name for name in MEASURES if name.startswith("delay_"))
+
 # What a run can save by delivering less. The bounds are not among them, as no policy changes those.
 COSTS = frozenset(
     {name for name in MEASURES if name.endswith(("_messages", "_bytes", "_j", "_gap"))}
@@ -125,3 +130,13 @@ PARTS = {
     "delay_mean_s": tuple(f"delay_{part}_s" for part in DELAY_PARTS),
     "energy_j": tuple(f"energy_{part}_j" for part in ENERGY_PARTS),
 }
+
+
+def domain_of(metric: str, expected: Iterable[float | None] = ()) -> Domain:
+    """`expected` has each run's number of events, which bounds the true ones."""
+    if (measure := MEASURES.get(metric)) is None:
+        return ANY
+    if metric == "true_positives" and len(due := set(expected)) == 1:
+        return Domain(0, due.pop() or 1)
+    whole = all(term in COUNTS for term in measure.terms)
+    return Domain(measure.lower, measure.upper or math.inf, reach=int(whole))

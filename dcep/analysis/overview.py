@@ -1,15 +1,14 @@
 """One page of all the studies in a folder of results, and their verdicts."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from dcep.analysis.claims import SCHEMA
 from dcep.analysis.failures import failed_runs
+from dcep.analysis.judging import SCHEMA, by_point_estimates
 from dcep.analysis.page import evidence_id, render
 from dcep.analysis.tables import as_written
-from dcep.analysis.verdicts import VERDICTS
+from dcep.analysis.verdicts import EXPLAINED, VERDICTS, tally
 from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, LOSSES, REPORT, STUDY
 from dcep.errors import InputError
@@ -34,7 +33,7 @@ def _entry(archive: Archive) -> dict[str, Any]:
     study, claims = archive.json(STUDY), as_written(archive.csv(CLAIMS, schema_overrides=SCHEMA)).to_dicts()
     link = f"{quote(archive.source.name)}/{REPORT}"
     for claim in claims:
-        has_evidence = claim["verdict"] != "reproduced" and archive.path(LOSSES).exists()
+        has_evidence = claim["verdict"] in EXPLAINED and archive.path(LOSSES).exists()
         claim["link"] = f"{link}#{evidence_id(claim['claim'])}" if has_evidence else None
     return {
         **{key: study[key] for key in ("title", "paper", "changes")},
@@ -43,5 +42,6 @@ def _entry(archive: Archive) -> dict[str, Any]:
         "runs": archive.manifest["tables"]["runs"]["rows"],
         "failed": failed_runs(archive)["run_id"].n_unique(),
         "claims": claims,
-        "tally": Counter(claim["verdict"] for claim in claims),
+        "tally": tally(claims),
+        "outdated": by_point_estimates(archive),
     }

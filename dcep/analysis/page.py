@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections import Counter
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dcep.analysis import shortfall
 from dcep.analysis.drawing.gallery import INDEX
-from dcep.analysis.verdicts import VERDICTS
+from dcep.analysis.statistics import Estimate
+from dcep.analysis.verdicts import tally
 from dcep.archive.reader import Archive
 from dcep.archive.schema import FIGURES, REPORT
 from dcep.files import write_text
@@ -39,7 +40,14 @@ def number(value: Any) -> str:
         return "–"
     if not isinstance(value, int | float) or isinstance(value, bool):
         return str(value)
-    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}").replace("-", "−")
+    return (
+        (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}").replace("-", "−").replace("inf", "∞")
+    )
+
+
+def mean_text(estimate: Estimate) -> str:
+    """Only censored values leave a mean's interval without an end."""
+    return "≥ " * (estimate.high == math.inf) + number(estimate.value)
 
 
 def interval(low: float | None, high: float | None) -> str:
@@ -102,7 +110,6 @@ def write_page(
     figures = json.loads((folder / FIGURES / INDEX).read_bytes())
     for figure in figures:
         figure["png"] = base64.b64encode((folder / FIGURES / f"{figure['name']}.png").read_bytes()).decode()
-    tally = Counter(claims["verdict"])
     sections = dict.fromkeys(
         [*(figure["section"] for figure in figures), *(table.section for table in tables)]
     )
@@ -113,7 +120,7 @@ def write_page(
         changes=study["changes"],
         opening=PUBLISHED,
         claims=claims.to_dicts(),
-        tally={verdict: tally[verdict] for verdict in VERDICTS},
+        tally=tally(claims.to_dicts()),
         variants={
             name: {row["claim"]: row for row in frame.to_dicts()} for name, frame in (variants or {}).items()
         },

@@ -11,9 +11,10 @@ from dcep.analysis.evidence import Evidence
 from dcep.analysis.failures import notes_on_failures
 from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked
-from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, number, write_page
+from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, mean_text, write_page
 from dcep.analysis.reasons import reasons
-from dcep.analysis.results import Results, costs_in, mean_of, notes_on
+from dcep.analysis.results import Results, costs_in, notes_on
+from dcep.analysis.samples import events_of, mean_of
 from dcep.analysis.stalls import STAYED, stalls, stays
 from dcep.analysis.summaries import deliveries
 from dcep.errors import first_warnings
@@ -106,9 +107,11 @@ def _summary(results: Results, sweep: str) -> Table:
 
 def _cell(runs: pl.DataFrame, measure: str, short: bool) -> str:
     """On two lines, so that the table fits the page."""
-    value, low, high, seeds = mean_of(runs, measure)
-    mean = number(value) + shortfall.DAGGER * (short and measure in COSTS and value is not None)
-    return f"{mean}{f' n={seeds}' * (0 < seeds < runs.height)}\n{interval(low, high)}".rstrip()
+    estimate, events = mean_of(runs, measure), events_of(runs, measure)
+    mean = mean_text(estimate) + shortfall.DAGGER * (short and measure in COSTS and bool(estimate.seeds))
+    mean += f" n={estimate.seeds}" * (0 < estimate.seeds < runs.height)
+    lines = mean, interval(estimate.low, estimate.high), events.remark().strip() if events else ""
+    return "\n".join(filter(None, lines))
 
 
 def _endings(results: Results) -> Iterator[Table]:

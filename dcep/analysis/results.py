@@ -1,15 +1,12 @@
 """A study's archive, as the analysis sees it."""
 
-import math
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 
 import polars as pl
 
-from dcep.analysis import statistics
+from dcep.analysis.circumstances import circumstances
 from dcep.analysis.columns import AIR, COUNTS, SINCE_FORMAT_2, TIMED
 from dcep.analysis.failures import MEMBER, failed_runs, series_of, unpaired
 from dcep.analysis.measures import MEASURES
@@ -46,6 +43,7 @@ class Results(Archive):
             self.table("runs").drop("config").join(completed("metrics", self.table("metrics")), on="run_id")
         )
         runs = runs.join(self._timed().lazy(), on="run_id", how="left")
+        runs = runs.join(circumstances(self).lazy(), on="run_id", how="left")
         measures = measures_in(runs.collect_schema().names())
         members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
         self._members = members.collect()
@@ -139,29 +137,3 @@ def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:
     for key, wanted in selection.items():
         runs = runs.filter(pl.Series([same_value(value, wanted) for value in runs[key]], dtype=pl.Boolean))
     return runs
-
-
-def by_seed(runs: pl.DataFrame, measure: str) -> dict[int, float]:
-    """Runs that share a seed are not independent, so they count as one: their mean."""
-    values = defaultdict(list)
-    for seed, value in runs.select("seed", measure).drop_nulls().iter_rows():
-        values[seed].append(value)
-    return {seed: fmean(values[seed]) for seed in sorted(values)}
-
-
-def mean_of(runs: pl.DataFrame, measure: str) -> statistics.Estimate:
-    estimate = bounded_mean(list(by_seed(runs, measure).values()), measure)
-    return (
-        estimate.clipped(0.0, max(runs["expected"], default=0)) if measure == "true_positives" else estimate
-    )
-
-
-def bounded_mean(values: Sequence[float], metric: str) -> statistics.Estimate:
-    """Its interval is cut to the values that a measure can take."""
-    estimate = statistics.mean(values)
-    if metric not in MEASURES:
-        return estimate
-    measure = MEASURES[metric]
-    return estimate.clipped(
-        -math.inf if measure.lower is None else float(measure.lower), measure.upper or math.inf
-    )

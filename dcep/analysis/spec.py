@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Collection, Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from dcep.settings import Number, SecondsOrInf, Settings
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+Reason = Annotated[str, Field(min_length=1)]
 # Values by column of the runs table. JSON has no infinity, so it is kept as "inf".
 Value = Annotated[Any, BeforeValidator(lambda value: "inf" if value == math.inf else value)]
 Selection = dict[str, Value]
 
 BASELINE = "baseline"
 ADAPTATION = "adaptation"
+TABLE: Final = "table"  # a claim's published value is in the study's `published`
 
 
 def same_value(found: Any, wanted: Any) -> bool:
@@ -73,10 +75,13 @@ class Claim(Settings):
     minus: Selection | None = None  # subtracts the same difference, taken with these changes to `where`
     query: str | None = None
     over: list[str] = []  # swept keys to average over; any other that it leaves open gives a row per value
-    published: Number | None = None
+    each: list[str] = []  # swept keys at all of whose values it must hold
+    published: Number | Literal["table"] | None = None
     direction: Literal["above", "below", "not_below"] | None = None  # of no effect
     tolerance: Annotated[Number, Field(gt=0)] | None = None
     accepted: tuple[Number, SecondsOrInf] | None = None  # a published range, in place of a tolerance
+    exact: Reason | None = None  # why no seed can change it
+    untestable: Reason | None = None  # why no plausible system could fail it
 
     @model_validator(mode="after")
     def _decidable(self) -> Self:
@@ -86,6 +91,8 @@ class Claim(Settings):
             raise ValueError("expected a published value or, for a comparison, a direction")
         if (self.statistic == "mean") == bool(self.against):
             raise ValueError("a comparison needs `against`, and a mean takes none")
+        if both := [key for key in self.each if key in self.over]:
+            raise ValueError(f"{both[0]} is in both `each` and `over`")
         if self.minus and self.statistic != "difference":
             raise ValueError("`minus` needs the statistic `difference`")
         return self

@@ -1,83 +1,159 @@
 """Means over seeds and paired comparisons, with 95 % intervals.
 
 Those of a `family` of so many intervals all hold at once, with 95 % at least (Bonferroni).
+A `domain` is that of a run's value.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from statistics import fmean, stdev
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
-from scipy.special import stdtrit
+from dcep.analysis.intervals import ANY, Domain, agreeing, ends
 
 BySeed = Mapping[int, float]  # a seed with nothing to measure is absent
+Ends = tuple[float | None, float | None]
+
+WIDEST_FACTOR = 1e6  # beyond which a ratio's interval is given as endless
+
+
+class AtLeast(float):
+    """A censored value: the run ended before what it waits for."""
 
 
 class Estimate(NamedTuple):
-    """The interval is None with fewer than two seeds, and the value with none."""
+    """The value is None without seeds. So is the interval with one, or with zeros that give it no scale."""
 
     value: float | None
     low: float | None
     high: float | None
     seeds: int
 
-    def clipped(self, lower: float, upper: float) -> "Estimate":
-        if self.low is None or self.high is None:
-            return self
-        return self._replace(low=max(self.low, lower), high=min(self.high, upper))
+
+def censored(values: Iterable[float]) -> bool:
+    return any(isinstance(value, AtLeast) for value in values)
 
 
-def _half_width(values: Sequence[float], family: int = 1) -> float:
-    return float(stdtrit(len(values) - 1, 1 - 0.025 / family)) * stdev(values) / math.sqrt(len(values))
+def pooled(values: Sequence[float]) -> float:
+    """Runs that share a seed are not independent, so they count as one: their mean."""
+    return AtLeast(fmean(values)) if censored(values) else fmean(values)
 
 
-def _paired(*groups: BySeed) -> list[list[float]]:
+def mean(values: Sequence[float], family: int = 1, domain: Domain = ANY, near: Domain = ANY) -> Estimate:
+    """With censored values it is the restricted mean, which may be too low by any amount."""
+    if not values:
+        return Estimate(None, None, None, 0)
+    measurable = len(values) > 1 and (
+        any(values) or domain.exact or domain.reach or math.isfinite(domain.upper)
+    )
+    low, high = ends(values, family, domain, near) if measurable else (None, None)
+    return _opened(Estimate(fmean(values), low, high, len(values)), False, censored(values), domain.lower)
+
+
+def jackknife(value: float | None, without_each: Sequence[float | None], family: int = 1) -> Estimate:
+    """For any statistic that is never negative, from its value on all seeds and on all but each one."""
+    known = [other for other in without_each if other is not None]
+    if value is None or len(known) < max(2, len(without_each)):
+        return Estimate(value, None, None, len(without_each))
+    centre = fmean(known)
+    _, low, high, seeds = mean([value + (len(known) - 1) * (centre - other) for other in known], family)
+    return Estimate(value, None if low is None else max(low, 0), high, seeds)
+
+
+def paired(*groups: BySeed) -> list[list[float]]:
     """Each group's values on the seeds that all of them have."""
     seeds = sorted(set(groups[0]).intersection(*groups[1:]))
     return [[group[seed] for seed in seeds] for group in groups]
 
 
-def mean(values: Sequence[float], family: int = 1) -> Estimate:
-    """With Student's t interval."""
-    if len(values) < 2:
-        return Estimate(values[0] if values else None, None, None, len(values))
-    centre, half = fmean(values), _half_width(values, family)
-    return Estimate(centre, centre - half, centre + half, len(values))
+def difference(first: BySeed, second: BySeed, family: int = 1, domain: Domain = ANY) -> Estimate:
+    """Of the means, seed by seed."""
+    return contrast([first], [second], family, domain)
 
 
-def jackknife(value: float | None, without_each: Sequence[float | None]) -> Estimate:
-    """For any statistic, from its value on all seeds and on all but each one, with Student's t."""
-    known = [other for other in without_each if other is not None]
-    if value is None or len(known) < max(2, len(without_each)):
-        return Estimate(value, None, None, len(without_each))
-    half = (len(known) - 1) * _half_width(known)
-    return Estimate(value, value - half, value + half, len(known))
+def contrast(added: Sequence[BySeed], taken: Sequence[BySeed], family: int, domain: Domain) -> Estimate:
+    """The means of some groups less those of as many others, seed by seed."""
+    groups, count = paired(*added, *taken), len(added)
+    if not groups[0]:
+        return Estimate(None, None, None, 0)
+    plus, minus = (list(map(sum, zip(*own, strict=True))) for own in (groups[:count], groups[count:]))
+    span, least = count * (domain.upper - domain.lower), count * domain.lower
+    estimate = mean(
+        [a - b for a, b in zip(plus, minus, strict=True)],
+        family,
+        Domain(-span, span, max(domain.reach, *map(abs, plus + minus)), domain.exact),
+        near=Domain(least - max(minus), max(plus) - least),
+    )
+    return _opened(estimate, any(map(censored, groups[count:])), any(map(censored, groups[:count])), -span)
 
 
-def differences(first: BySeed, second: BySeed) -> dict[int, float]:
-    return {seed: first[seed] - second[seed] for seed in sorted(first) if seed in second}
+def ratio(first: BySeed, second: BySeed, family: int = 1, domain: Domain = ANY) -> Estimate:
+    """Of the means, seed by seed."""
+    tops, bottoms = paired(first, second)
+    if not tops or not (bottom := fmean(bottoms)):
+        return Estimate(None, None, None, len(tops))
+    value = fmean(tops) / bottom
+    if _has_logarithm(tops) and _has_logarithm(bottoms):
+        pairs = [pair for pair in zip(tops, bottoms, strict=True) if any(pair)]  # two zeros say nothing
+        own, other = map(influences, zip(*pairs, strict=True))
+        alike = agreeing([abs(a) / (abs(a) + abs(b)) for a, b in pairs])
+        gaps = [a - b for a, b in zip(own, other, strict=True)]
+        low, high = on_logarithm(value, gaps, family, domain.exact, alike)
+    else:
+        domain = domain._replace(reach=domain.reach or abs(bottom))
+        low, high = _divided(*(mean(side, 2 * family, domain) for side in (tops, bottoms)))
+    return _opened(Estimate(value, low, high, len(tops)), censored(bottoms), censored(tops), 0)
 
 
-def difference(first: BySeed, second: BySeed) -> Estimate:
-    """With the paired t interval."""
-    return mean(list(differences(first, second).values()))
-
-
-def ratio(first: BySeed, second: BySeed) -> Estimate:
-    """Of the means of non-negative values, with a paired t interval on its logarithm (the delta method)."""
-    tops, bottoms = _paired(first, second)
-    seeds = len(tops)
-    if not any(bottoms):
-        return Estimate(None, None, None, seeds)
-    top, bottom = fmean(tops), fmean(bottoms)
-    if seeds < 2:
-        return Estimate(top / bottom, None, None, seeds)
-    spread = _half_width([a / top - b / bottom for a, b in zip(tops, bottoms, strict=True)]) if top else 0
-    return Estimate(top / bottom, top / bottom / math.exp(spread), top / bottom * math.exp(spread), seeds)
-
-
-def reduction(first: BySeed, second: BySeed) -> Estimate:
+def reduction(first: BySeed, second: BySeed, family: int = 1, domain: Domain = ANY) -> Estimate:
     """By how many per cent the mean of `first` is below that of `second`."""
-    quotient = ratio(first, second)
+    quotient = ratio(first, second, family, domain)
     value, high, low = (None if part is None else 100 * (1 - part) for part in quotient[:3])
     return Estimate(value, low, high, quotient.seeds)
+
+
+def influences(values: Sequence[float]) -> list[float]:
+    """How much each seed adds to the logarithm of the mean, by the jackknife; endless if it is all of it."""
+    total, others = math.fsum(values), len(values) - 1
+    rests = [1 - value / total if others else 0 for value in values]
+    return [-others * math.log(rest * len(values) / others) if rest > 0 else math.inf for rest in rests]
+
+
+def on_logarithm(value: float, by_seed: Sequence[float], family: int, exact: bool, alike: int = 0) -> Ends:
+    """Of the interval of a product or a ratio of means, given the seeds' `influences` on it."""
+    if len(by_seed) < 2:
+        return None, None
+    down = up = math.inf
+    if all(map(math.isfinite, by_seed)):
+        centre = fmean(by_seed)
+        arms = ends(
+            [round(each - centre, 12) for each in by_seed], family, Domain(reach=1, exact=exact), alike=alike
+        )
+        down, up = (math.exp(arm) if arm < math.log(WIDEST_FACTOR) else math.inf for arm in map(abs, arms))
+    return min(value / down, value * up), max(value / down, value * up)
+
+
+def _has_logarithm(values: Sequence[float]) -> bool:
+    """Whether the size of their mean has one, whichever seed is left out."""
+    if min(values) < 0 and (max(values) > 0 or agreeing(values) > max(1, len(values) / 2)):
+        return False  # where most agree, a rare seed may still have the other sign
+    return sum(map(bool, values)) > 1
+
+
+def _divided(top: Estimate, bottom: Estimate) -> Ends:
+    if top.low is None or top.high is None or bottom.low is None or bottom.high is None:
+        return None, None
+    if bottom.low <= 0 <= bottom.high:
+        return 0 if min(top.low, bottom.low) >= 0 else -math.inf, math.inf
+    corners = [a / b for a in (top.low, top.high) for b in (bottom.low, bottom.high) if math.isfinite(b)]
+    return min(corners), max(corners)
+
+
+def _opened(estimate: Estimate, below: bool, above: bool, least: float) -> Estimate:
+    """Censored values leave no limit on the side that they hide."""
+    if not (below or above):
+        return estimate
+    return estimate._replace(
+        low=least if below or estimate.low is None else estimate.low,
+        high=math.inf if above or estimate.high is None else estimate.high,
+    )

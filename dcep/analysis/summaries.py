@@ -7,13 +7,14 @@ import polars as pl
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.measures import COSTS, MEASURES
-from dcep.analysis.results import by_seed, mean_of
+from dcep.analysis.samples import Events, by_seed, domain_in, events_of, mean_of
 from dcep.analysis.statistics import Estimate
 from dcep.units import SECOND
 
 ESTIMATE: dict[str, Any] = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Float64, "seeds": pl.Int64}
+EVENTS: dict[str, Any] = {"events": pl.Int64, "expected": pl.Int64}  # null unless the measure is a delay
 
-INTERVALS = "Means over seeds, with 95 % Student t intervals."
+INTERVALS = "Means over seeds, with 95 % intervals."
 OVERHEAD_RATIO = "Overhead ratio"
 AIR_RATIO = "Air bytes ratio"
 DELIVERY_DIFFERENCE = "Delivery ratio difference"
@@ -26,15 +27,19 @@ def _groups(runs: pl.DataFrame, keys: Sequence[str]) -> Iterator[tuple[tuple[Any
     yield from runs.group_by(keys, maintain_order=True) if keys else [((), runs)]
 
 
+def row(labels: Sequence[Any], estimate: Estimate, events: Events | None = None) -> tuple[Any, ...]:
+    return *labels, *estimate, *(events or (None, None))
+
+
 def frame(rows: list[tuple[Any, ...]], runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    schema = {"measure": pl.String, **{key: runs.schema[key] for key in keys}, **ESTIMATE}
+    schema = {"measure": pl.String, **{key: runs.schema[key] for key in keys}, **ESTIMATE, **EVENTS}
     return pl.DataFrame(rows, schema, orient="row")
 
 
 def means(runs: pl.DataFrame, keys: Sequence[str], measures: Sequence[str]) -> pl.DataFrame:
     groups = list(_groups(runs, keys))
     rows = [
-        (MEASURES[measure].label, *values, *mean_of(group, measure))
+        row((MEASURES[measure].label, *values), mean_of(group, measure), events_of(group, measure))
         for measure in measures
         for values, group in groups
     ]
@@ -88,32 +93,40 @@ def paired(
         for (placement,), other in _groups(group.filter(pl.col("placement") != reference), ["placement"]):
             delivered = by_seed(other, "delivery_ratio"), by_seed(base, "delivery_ratio")
             estimates = {
-                label: statistics.ratio(by_seed(other, cost), by_seed(base, cost))
+                label: statistics.ratio(
+                    by_seed(other, cost), by_seed(base, cost), domain=domain_in([group], cost)
+                )
                 for label, cost in zip((OVERHEAD_RATIO, AIR_RATIO), costs, strict=False)
             } | {
-                DELIVERY_DIFFERENCE: statistics.difference(*delivered).clipped(-1.0, 1.0),
-                DELAY_DIFFERENCE: common_delay_difference(other, base, delays),
+                DELIVERY_DIFFERENCE: statistics.difference(
+                    *delivered, domain=domain_in([group], "delivery_ratio")
+                )
             }
-            rows += [(label, *values, placement, *estimate) for label, estimate in estimates.items()]
+            rows += [row((label, *values, placement), estimate) for label, estimate in estimates.items()]
+            rows.append(row((DELAY_DIFFERENCE, *values, placement), *common_delay(other, base, delays)))
     return frame(rows, runs, [*keys, "placement"]).with_columns(reference=pl.lit(reference))
 
 
-def common_delay_difference(first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame) -> Estimate:
-    return statistics.mean(list(common_delay_gaps(first, second, delays).get((), {}).values()))
+def common_delay(first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame) -> tuple[Estimate, Events]:
+    """How much later `first` notified."""
+    both = common_delays(first, second, delays)
+    own, other = (dict(both.select("seed", side).iter_rows()) for side in ("first_s", "second_s"))
+    events = Events(int(both["events"].sum()), int(first["expected"].sum()))
+    return statistics.difference(own, other, domain=domain_in([first, second], "delay_mean_s")), events
 
 
-def common_delay_gaps(
+def common_delays(
     first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame, keys: Sequence[str] = ()
-) -> dict[tuple[Any, ...], dict[int, float]]:
-    """How much later `first` notified, by the values of `keys` and by seed.
+) -> pl.DataFrame:
+    """Each side's mean delay, by the values of `keys` and by seed.
 
     On the events that both delivered, as a policy that loses its slow events would else look fast.
     """
     place = [*keys, "seed"]
     one, other = (runs.select("run_id", *place).join(delays, on="run_id") for runs in (first, second))
     both = one.join(other, on=[*place, "query_id", "expected_id"], nulls_equal=True)
-    gap_ns = (pl.col("delay_ns") - pl.col("delay_ns_right")).cast(pl.Int128)
-    gaps: dict[tuple[Any, ...], dict[int, float]] = {}
-    for *cell, seed, total_ns, events in both.group_by(place).agg(gap_ns.sum(), pl.len()).iter_rows():
-        gaps.setdefault(tuple(cell), {})[seed] = total_ns / (events * SECOND)
-    return gaps
+    first_s, second_s = (
+        pl.col(name).cast(pl.Int128).sum().cast(pl.Float64) / pl.len() / SECOND
+        for name in ("delay_ns", "delay_ns_right")
+    )
+    return both.group_by(place).agg(first_s=first_s, second_s=second_s, events=pl.len()).sort(place)

@@ -16,15 +16,15 @@ _EVENT = ["query_id", "expected_id"]
 
 def common_delays(
     first: Archive, second: Archive, pairs: list[Pair], query_id: int | None
-) -> dict[Pair, tuple[float, float]]:
-    """Of those pairs that have an event in common. Their runs must expect the same events."""
+) -> dict[Pair, tuple[float, float, int]]:
+    """With their number, for the pairs that have events in common. Their runs must expect the same ones."""
     wanted = pl.LazyFrame(pairs, {"a": pl.String, "b": pl.String}, orient="row")
     both = wanted.join(_delays(first, "a"), on="a").join(_delays(second, "b"), on=["b", *_EVENT])
     if query_id is not None:
         both = both.filter(query_id=query_id)
     sums = both.group_by("a", "b").agg(pl.col("a_ns", "b_ns").cast(pl.Int128).sum(), pl.len())
     return {
-        (i, j): (a_ns / (events * SECOND), b_ns / (events * SECOND))
+        (i, j): (a_ns / (events * SECOND), b_ns / (events * SECOND), events)
         for i, j, a_ns, b_ns, events in sums.collect(engine="streaming").iter_rows()
     }
 

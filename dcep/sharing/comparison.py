@@ -6,7 +6,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.measures import COSTS, MEASURES
+from dcep.analysis.circumstances import DETERMINISTIC
+from dcep.analysis.measures import COSTS, domain_of
+from dcep.analysis.samples import Events
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
 from dcep.archive.reader import Archive
@@ -16,9 +18,11 @@ from dcep.sharing import caveats
 from dcep.sharing.common_delay import COMMON_DELAY, common_delays
 from dcep.sharing.configs import StoredInput, keys_of, parsed, telling_keys
 from dcep.sharing.matching import Case, Pair, match
-from dcep.sharing.measuring import chosen, unmeasured
+from dcep.sharing.measuring import chosen, events_in, observed, unmeasured
 from dcep.sharing.sides import Side
 from dcep.sharing.wording import listing, text_of
+
+Paired = Mapping[Pair, tuple[Any, Any]]  # a metric's values
 
 _DAGGER = f"† marks the cost of a side that {shortfall.rule('what the other does')}: it is no saving."
 
@@ -34,6 +38,7 @@ class Result(NamedTuple):
     ratio: Estimate  # B over A
     unlike: list[str]  # the conditions that differ within a pair
     underdelivers: list[str]  # for a cost: the sides, "a" or "b", that deliver too little beside the other
+    events: list[Events | None]  # for a delay: behind each side's
 
 
 @dataclass(frozen=True)
@@ -76,18 +81,20 @@ def compare(
     same_events = [pair for pair in pairs if {"readings", "expected_events"}.isdisjoint(unlike[pair])]
     with_logs = all(name in side.archive.names for side in (a, b) for name in ("notifications", "expected"))
     null = [*unmeasured(first, query_id), *unmeasured(second, query_id)]
+    names = _shown(metrics, shared, with_logs, null)
+    common = common_delays(first, second, same_events, query_id) if COMMON_DELAY in names else {}
     values = {
-        name: common_delays(first, second, same_events, query_id)
+        name: {pair: own[:2] for pair, own in common.items()}
         if name == COMMON_DELAY
         else _values(a, b, name, pairs)
-        for name in _shown(metrics, shared, with_logs, null)
+        for name in names
     }
     shown = [
         case._replace(a=a.shown(case.a, i), b=b.shown(case.b, j)) for case in cases for i, j in case.pairs[:1]
     ]
     shorts = [_underdelivering(_values(a, b, "delivery_ratio", case.pairs).values()) for case in cases]
     results = [
-        _result(label, name, [own.get(pair, (None, None)) for pair in case.pairs], case, unlike, short)
+        _result((a, b), label, name, own, case, unlike, short, common)
         for label, case, short in zip(_labels(shown, a, b), cases, shorts, strict=True)
         for name, own in values.items()
     ]
@@ -142,8 +149,11 @@ def _selection(a: Side, b: Side, across: Sequence[str], where: Sequence[str]) ->
 
 
 def _values(a: Side, b: Side, metric: str, pairs: Sequence[Pair]) -> dict[Pair, tuple[Any, Any]]:
-    ours, theirs = (side.metrics.get(metric, {}) for side in (a, b))
-    return {(i, j): (ours.get(i), theirs.get(j)) for i, j in pairs}
+    ours, theirs = (
+        observed(side.metrics, side.circumstances, metric, [pair[index] for pair in pairs])
+        for index, side in enumerate((a, b))
+    )
+    return dict(zip(pairs, zip(ours, theirs, strict=True), strict=True))
 
 
 def _underdelivering(deliveries: Iterable[tuple[Any, Any]]) -> list[str]:
@@ -159,25 +169,40 @@ def _shown(wanted: Sequence[str], shared: list[str], with_logs: bool, null: list
     return shown
 
 
+def _events(side: Side, metric: str, every: list[str], counted: list[str]) -> Events | None:
+    """Notified in the runs that count, and due in all."""
+    own, due = (events_in(side.metrics, metric, ids) for ids in (counted, every))
+    return Events(own.notified, due.expected) if own and due else None
+
+
 def _result(
+    sides: tuple[Side, Side],
     label: dict[str, str],
     metric: str,
-    values: list[tuple[Any, Any]],
+    values: Paired,
     case: Case,
     unlike: Mapping[Pair, list[str]],
     short: list[str],
+    common: Mapping[Pair, tuple[float, float, int]],
 ) -> Result:
-    known = [pair for pair in values if None not in pair]
-    a, b = (dict(enumerate(pair[side] for pair in known)) for side in (0, 1))
-    means = [fmean(side.values()) if known else None for side in (a, b)]
-    difference = statistics.difference(b, a)
-    if metric in MEASURES and (upper := MEASURES[metric].upper):
-        difference = difference.clipped(-upper, upper)
-    signed = any(min(pair) < 0 for pair in known)
-    ratio = Estimate(None, None, None, len(known)) if signed else statistics.ratio(b, a)
+    known = [pair for pair in case.pairs if None not in values.get(pair, [None])]
+    a, b = (dict(enumerate(values[pair][side] for pair in known)) for side in (0, 1))
+    means = [statistics.pooled(list(side.values())) if known else None for side in (a, b)]
+    measure = "delay_mean_s" if metric == COMMON_DELAY else metric
+    first, second = (side.circumstances[DETERMINISTIC] for side in sides)
+    # A run set against itself is the same under any seed.
+    exact = all((first[i] and second[j]) or (i == j and a == b) for i, j in known)
+    domain = domain_of(measure)._replace(exact=exact)
+    difference, ratio = statistics.difference(b, a, 1, domain), statistics.ratio(b, a, 1, domain)
+    events = [
+        _events(side, measure, *([pair[index] for pair in pairs] for pairs in (case.pairs, known)))
+        for index, side in enumerate(sides)
+    ]
+    if metric == COMMON_DELAY:
+        events = [own and own._replace(notified=sum(common[pair][2] for pair in known)) for own in events]
     conditions = sorted({name for pair in case.pairs for name in unlike[pair]})
     marks = short if metric in COSTS and known else []
-    return Result(label, metric, means[0], means[1], difference, ratio, conditions, marks)
+    return Result(label, metric, means[0], means[1], difference, ratio, conditions, marks, events)
 
 
 def _labels(cases: list[Case], a: Side, b: Side) -> list[dict[str, str]]:

@@ -1,6 +1,7 @@
 """A comparison as JSON, as a table and as a page."""
 
 import base64
+import math
 import textwrap
 from collections import Counter
 from io import BytesIO
@@ -10,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis import shortfall
+from dcep.analysis.statistics import AtLeast
 from dcep.analysis.tables import cell, printable, with_interval
 from dcep.errors import InputError
 from dcep.files import write_text
@@ -32,7 +34,13 @@ def _numbers(result: Result) -> dict[str, Any]:
         "b": result.b,
         **dict(zip(("difference", "low", "high", "seeds"), result.difference, strict=True)),
         **dict(zip(("ratio", "ratio_low", "ratio_high"), result.ratio[:3], strict=True)),
+        **{f"{side}_events": own and own.notified for side, own in zip("ab", result.events, strict=True)},
     }
+
+
+def _finite(numbers: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no infinity, so an interval without an end has null."""
+    return {key: None if value in (-math.inf, math.inf) else value for key, value in numbers.items()}
 
 
 def as_plain(comparison: Comparison) -> dict[str, Any]:
@@ -41,7 +49,12 @@ def as_plain(comparison: Comparison) -> dict[str, Any]:
         for part in ("config", "code")
     }
     results = [
-        {"case": each.case, **_numbers(each), "unlike": each.unlike, shortfall.COLUMN: each.underdelivers}
+        {
+            "case": each.case,
+            **_finite(_numbers(each)),
+            "unlike": each.unlike,
+            shortfall.COLUMN: each.underdelivers,
+        }
         for each in comparison.results
     ]
     return vars(comparison) | sides | {"results": results}
@@ -50,7 +63,7 @@ def as_plain(comparison: Comparison) -> dict[str, Any]:
 def as_frame(comparison: Comparison, rounded: bool) -> pl.DataFrame:
     """A row per case and metric. If it is rounded, an interval shares its estimate's cell."""
     unlike = any(result.unlike for result in comparison.results)
-    marks = any(result.underdelivers for result in comparison.results)
+    marks = any(_marks(result, side) for result in comparison.results for side in (0, 1))
     rows = [
         result.case
         | (_cells(result, marks) if rounded else _numbers(result))
@@ -61,12 +74,18 @@ def as_frame(comparison: Comparison, rounded: bool) -> pl.DataFrame:
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
+def _marks(result: Result, side: int) -> str:
+    few = own.remark() if (own := result.events[side]) else ""
+    more = " or more" * isinstance((result.a, result.b)[side], AtLeast)
+    return more + few + shortfall.DAGGER * ("ab"[side] in result.underdelivers)
+
+
 def _cells(result: Result, marks: bool) -> dict[str, Any]:
     """Without `marks` the means stay numbers, which line up."""
     return {
         "metric": result.metric,
-        "A": cell(result.a) + shortfall.DAGGER * ("a" in result.underdelivers) if marks else result.a,
-        "B": cell(result.b) + shortfall.DAGGER * ("b" in result.underdelivers) if marks else result.b,
+        "A": cell(result.a) + _marks(result, 0) if marks else result.a,
+        "B": cell(result.b) + _marks(result, 1) if marks else result.b,
         "B − A [95 %]": with_interval(*result.difference[:3]),
         "B / A [95 %]": with_interval(*result.ratio[:3]),
         "seeds": result.difference.seeds,
@@ -128,7 +147,7 @@ def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
     metrics = list(dict.fromkeys(result.metric for result in comparison.results))
     data = pl.DataFrame(
         [
-            _numbers(result)
+            _finite(_numbers(result))
             | {"row": index // len(metrics), "label": _label(result, usual)}
             | {f"{side}_short": side in result.underdelivers for side in "ab"}
             for index, result in enumerate(comparison.results)
@@ -141,7 +160,7 @@ def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
         part=pl.int_range(pl.len()) % len(metrics) // MAX_FIGURE_METRICS,
     ).partition_by("page", "part")
     sorts = {
-        draw_differences: "B less A, with 95 % paired t intervals; solid where one excludes 0.",
+        draw_differences: "B less A, with 95 % paired intervals; solid where one excludes 0.",
         draw_sides: "Each side's mean over those seeds.",
     }
     shared = ", ".join(f"{key}={value}" for key, value in usual.items())

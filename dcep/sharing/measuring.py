@@ -5,7 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from dcep.analysis.circumstances import OUTLIVED
+from dcep.analysis.measures import DELAYS
 from dcep.analysis.results import lacking, measures_in
+from dcep.analysis.samples import LIFETIME, Events, or_censored
 from dcep.archive.reader import Archive
 from dcep.archive.schema import file_name
 from dcep.errors import InputError
@@ -42,6 +45,21 @@ def metrics_of(archive: Archive, query_id: int | None = None) -> Values:
     if not sane or not table["run_id"].equals(runs["run_id"]):
         raise InputError(f"{archive.source / file_name(name)}: expected a row of finite numbers per run")
     return by_run(numbers.with_columns(runs["run_id"], **measures_in(numbers.columns)))
+
+
+def observed(values: Values, about: Values, metric: str, run_ids: Sequence[str]) -> list[float | None]:
+    """With lifetimes censored, by what `about` says of the runs' `circumstances`."""
+    own = list(map(values.get(metric, {}).get, run_ids))
+    return or_censored(own, map(about[OUTLIVED].get, run_ids)) if metric == LIFETIME else own
+
+
+def events_in(values: Values, metric: str, run_ids: Sequence[str]) -> Events | None:
+    """The ns-3 validation's delays are of packets."""
+    if metric not in DELAYS or "expected" not in values:
+        return None
+    return Events(
+        *(int(sum(values[name][id] or 0 for id in run_ids)) for name in ("true_positives", "expected"))
+    )
 
 
 def unmeasured(archive: Archive, query_id: int | None) -> list[str]:

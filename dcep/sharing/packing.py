@@ -10,6 +10,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from dcep.archive.digest import frame_digest
 from dcep.archive.manifest import PACKED
 from dcep.archive.reader import Archive
@@ -20,6 +22,7 @@ from dcep.archive.schema import (
     MANIFEST,
     REPORT,
     RUN_TABLES,
+    SUMMARY_TABLES,
     TIMINGS,
     file_name,
 )
@@ -31,6 +34,7 @@ from dcep.traces.text import files_in
 
 Members = dict[str, Path | bytes]
 
+_LOG = RUN_TABLES.keys() - {"phases"}  # a mean lifetime needs to know when each run ended
 _COMPRESSED = (".parquet", ".png", ".gz")
 
 
@@ -45,10 +49,14 @@ def pack(
     """`out` is a zip if it is named so, and else a folder."""
     _check_replaceable(archive, out)
     tables = {name: dict(entry) for name, entry in archive.manifest["tables"].items()}
-    left_out = [name for name in tables if name in archive.left_out or (name in RUN_TABLES and not logs)]
+    left_out = [name for name in tables if name in archive.left_out or (name in _LOG and not logs)]
     members: Members = {}
     for name in (name for name in tables if name not in left_out):
         members |= _own(archive, archive.files(name))
+    if not logs:  # what is left is small enough to pack hard
+        members |= {
+            file_name(name): _tight(archive.summary(name)) for name in SUMMARY_TABLES if name in tables
+        }
     if left_out and CONDITIONS not in tables:
         members[file_name(CONDITIONS)], tables[CONDITIONS] = _conditions_table(archive)
     names = [name for name in (TIMINGS, *ANALYSIS_FILES) if figures or name not in (FIGURES, LOSSES, REPORT)]
@@ -114,9 +122,14 @@ def _own(archive: Archive, files: Sequence[Path]) -> dict[str, Path]:
 
 
 def _conditions_table(archive: Archive) -> tuple[bytes, dict[str, Any]]:
-    frame, file = conditions(archive), BytesIO()
-    frame.write_parquet(file)
-    return file.getvalue(), {"rows": frame.height, "digest": frame_digest(frame)}
+    frame = conditions(archive)
+    return _tight(frame), {"rows": frame.height, "digest": frame_digest(frame)}
+
+
+def _tight(frame: pl.DataFrame) -> bytes:
+    file, options = BytesIO(), {"use_dictionary": False, "store_schema": False}
+    frame.write_parquet(file, compression_level=19, use_pyarrow=True, pyarrow_options=options)
+    return file.getvalue()
 
 
 def _input_members(inputs: Inputs) -> Iterator[tuple[str, Path]]:

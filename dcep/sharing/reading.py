@@ -1,26 +1,31 @@
 """Results as polars frames, for `dcep.read`, `dcep.summarise` and `dcep table`."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from dcep.analysis import shortfall
+from dcep.analysis import shortfall, statistics, summaries
+from dcep.analysis.circumstances import DETERMINISTIC, circumstances
 from dcep.analysis.failures import failed_runs, series_of, unpaired
-from dcep.analysis.measures import COSTS
+from dcep.analysis.judging import SCHEMA
+from dcep.analysis.measures import COSTS, domain_of
 from dcep.analysis.oracles import named, oracle_runs
-from dcep.analysis.results import bounded_mean, completed
+from dcep.analysis.results import completed
+from dcep.analysis.samples import Events
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
-from dcep.analysis.summaries import ESTIMATE
+from dcep.analysis.summaries import ESTIMATE, EVENTS
 from dcep.analysis.tables import as_written, with_interval
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import CLAIMS, FAILURES, LOSSES, MESSAGES, SENSITIVITY, traffic_of
 from dcep.errors import InputError
 from dcep.sharing import caveats
 from dcep.sharing.configs import configs_of, key_column, parsed, selected, telling_keys
-from dcep.sharing.measuring import chosen, metrics_of, unmeasured
+from dcep.sharing.measuring import Values, by_run, chosen, events_in, metrics_of, observed, unmeasured
 from dcep.sharing.membership import members, variants_of
 
 _JUDGEMENTS = {"claims": CLAIMS, "sensitivity": SENSITIVITY}
@@ -128,18 +133,16 @@ class Runs:
         return {row["run_id"] for row in members if all(v in (None, row[k]) for k, v in chosen.items())}
 
     def _losses(self) -> pl.DataFrame:
-        from dcep.analysis.losses import SCHEMA
+        from dcep.analysis import losses
 
         archive = self._archive
         if self._variant != BASELINE:  # other runs would seem to have missed nothing
             raise InputError(f"losses: are counted only for the variant {BASELINE}")
         if not archive.path(LOSSES).exists():
             raise InputError(f"{archive.source}: has no {LOSSES}; dcep explain gives a run's losses")
-        return archive.csv(LOSSES, schema=SCHEMA)
+        return archive.csv(LOSSES, schema=losses.SCHEMA)
 
     def _judgements(self, table: str) -> pl.DataFrame:
-        from dcep.analysis.claims import SCHEMA
-
         archive, name = self._archive, _JUDGEMENTS[table]
         if self._narrowed:
             raise InputError(f"{table}: has no rows by run to choose from")
@@ -164,25 +167,36 @@ class Runs:
         elif peeking:
             columns["oracle"] = pl.Series("oracle", oracles)
         keys = list(columns.values())
-        left_out = self._unpaired()
+        left_out, about = self._unpaired(), by_run(circumstances(self._archive))
         paired = [[id for id in ids if id not in left_out] for ids in groups.values()]
 
         def column(name: str) -> list[Estimate]:
-            return [_mean(name, [values.get(name, {}).get(id) for id in ids]) for ids in paired]
+            return [_mean(name, values, about, ids) for ids in paired]
+
+        def events(name: str) -> list[Events | None]:
+            return [events_in(values, name, ids) for ids in paired]
 
         names = chosen(_listed(metrics), list(values), unmeasured(self._archive, query_id))
         short = self._underdelivering([columns[key] for key in shown], column("delivery_ratio"))
         marks = {name: short if name in COSTS else [None] * len(groups) for name in names}
         if wide:
             seeds = [len(ids) for ids in paired]
-            cells = [pl.Series(name, list(map(_cell, column(name), seeds, marks[name]))) for name in names]
+            cells = [
+                pl.Series(name, list(map(_cell, column(name), events(name), seeds, marks[name])))
+                for name in names
+            ]
             return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)])
         return pl.concat(
-            pl.DataFrame(column(name), ESTIMATE, orient="row").select(
+            pl.DataFrame(
+                list(map(partial(summaries.row, ()), column(name), events(name))),
+                ESTIMATE | EVENTS,
+                orient="row",
+            ).select(
                 *keys,
                 pl.lit(name).alias("metric"),
                 *ESTIMATE,
                 pl.Series(shortfall.COLUMN, marks[name], pl.Boolean),
+                *EVENTS,
             )
             for name in names
         )
@@ -203,10 +217,14 @@ def _listed(words: Sequence[str]) -> Sequence[str]:
     return [words] if isinstance(words, str) else words
 
 
-def _mean(metric: str, values: list[float | None]) -> Estimate:
-    return bounded_mean([value for value in values if value is not None], metric)
+def _mean(metric: str, values: Values, about: Values, run_ids: list[str]) -> Estimate:
+    domain = domain_of(metric, (values["expected"][id] for id in run_ids))
+    exact = all(about[DETERMINISTIC][id] for id in run_ids)
+    own = [value for value in observed(values, about, metric, run_ids) if value is not None]
+    return statistics.mean(own, domain=domain._replace(exact=exact))
 
 
-def _cell(estimate: Estimate, seeds: int, short: bool | None) -> str:
-    count = f" n={estimate.seeds}" if 0 < estimate.seeds < seeds else ""
-    return with_interval(*estimate[:3]) + count + shortfall.DAGGER * bool(short and estimate.seeds)
+def _cell(estimate: Estimate, events: Events | None, seeds: int, short: bool | None) -> str:
+    text = "≥ " * (estimate.high == math.inf) + with_interval(*estimate[:3])
+    text += f" n={estimate.seeds}" * (0 < estimate.seeds < seeds) + (events.remark() if events else "")
+    return text + shortfall.DAGGER * bool(short and estimate.seeds)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
+from dcep.analysis.judging import SCHEMA, by_point_estimates
 from dcep.analysis.metrics import summary_tables
+from dcep.analysis.samples import LIFETIME
 from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, MANIFEST, SENSITIVITY, STUDY, TIMINGS, file_name
 from dcep.errors import InputError
@@ -61,8 +63,6 @@ def _batches(tables: Tables) -> Iterator[list[str]]:
 
 
 def check_claims(tables: Tables, recipe: Recipe) -> Iterator[Finding]:
-    from dcep.analysis.claims import SCHEMA
-
     archive = tables.archive
     names = [name for name in (CLAIMS, SENSITIVITY) if archive.path(name).exists()]
     if not names:
@@ -70,17 +70,32 @@ def check_claims(tables: Tables, recipe: Recipe) -> Iterator[Finding]:
     if tables.unreadable:
         yield Finding("unchecked", "claims", "a table cannot be read")
         return
+    outdated, changed = by_point_estimates(archive), dict[str, int]()
     with tempfile.TemporaryDirectory() as scratch:
         view = _judged_again(archive, recipe, Path(scratch))
         for name in names:
             stored, fresh = (each.csv(name, schema_overrides=SCHEMA) for each in (archive, view))
             if lacking := {"claim", "measured", "verdict"} - set(stored.columns):
                 raise InputError(f"{archive.source / name}: expected the column {min(lacking)}")
+            if outdated:
+                changed.setdefault(
+                    name, sum(a != b for a, b in zip(stored["verdict"], fresh["verdict"], strict=False))
+                )
+                # Release 1 also left censored lifetimes out of its means.
+                stored, fresh = (
+                    each.drop("low", "high", "verdict", strict=False).filter(
+                        pl.col("metric").ne_missing(LIFETIME)
+                    )
+                    for each in (stored, fresh)
+                )
             if difference := first_difference(stored.lazy(), fresh.lazy(), "recomputed", TOLERANCE):
                 yield Finding("failed", "claims", f"{name}: {difference}")
                 return
     if count := archive.csv(names[0], infer_schema=False).height:
-        yield Finding("ok", "claims", f"{count:,} measured and judged again")
+        yield Finding("ok", "claims", f"{count:,} measured{' and judged' * (not outdated)} again")
+    if outdated:
+        today = f"{changed[CLAIMS]:,} of them would differ today"
+        yield Finding("unchecked", "verdicts", f"they are release 1's, from point estimates; {today}")
 
 
 def _judged_again(archive: Archive, recipe: Recipe, folder: Path) -> Archive:

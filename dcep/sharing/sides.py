@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from dcep.analysis.circumstances import circumstances
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.archive.reader import Archive
 from dcep.sharing.conditions import conditions
@@ -20,6 +21,7 @@ class Side:
     conditions: Values
     variants: dict[str, str]
     oracle_runs: set[str]
+    circumstances: Values
 
     @classmethod
     def of(cls, archive: Archive, query_id: int | None, variant: str | None) -> Self:
@@ -28,7 +30,15 @@ class Side:
             ids = members(archive, None, variant)
             configs = {run_id: config for run_id, config in configs.items() if run_id in ids}
         metrics, peeking = metrics_of(archive, query_id), set(oracle_runs(archive.summary("runs"))["run_id"])
-        return cls(archive, configs, metrics, by_run(conditions(archive)), variants, peeking)
+        return cls(
+            archive,
+            configs,
+            metrics,
+            by_run(conditions(archive)),
+            variants,
+            peeking,
+            by_run(circumstances(archive)),
+        )
 
     def shown(self, config: FlatConfig, run_id: str) -> FlatConfig:
         """With an oracle marked as one."""

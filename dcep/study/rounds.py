@@ -10,6 +10,7 @@ from dcep.identity import identifier
 from dcep.locations import CACHE
 from dcep.study.plan import Plan
 from dcep.study.provenance import simulator_key, source_digest
+from dcep.study.stopping import Widths
 
 WIDTHS = CACHE / simulator_key() / "widths"
 _PROVISIONAL = ".provisional"
@@ -37,10 +38,14 @@ def current_round(name: str, plan_with: Callable[[int | None], Plan]) -> Round:
         return Round(first, None)
     for seeds in first.until.rounds(first.first_seeds):
         plan = plan_with(seeds)
-        look = WIDTHS / name / identifier([plan.digest(), source_digest("analysis", "study/widths.py")])
+        look = (
+            WIDTHS
+            / name
+            / identifier([plan.digest(), source_digest("analysis", "study/widths.py", "study/stopping.py")])
+        )
         if not look.exists():
             return Round(plan, look)
-        widest = float(look.read_text())
-        if widest <= first.until.half_width:
+        widths = Widths(*map(float, look.read_text().split()))
+        if first.until.met(widths):
             break
-    return Round(replace(plan, warnings=[first.until.outcome(seeds, widest), *plan.warnings]), None)
+    return Round(replace(plan, warnings=[first.until.outcome(seeds, widths.measured), *plan.warnings]), None)

@@ -60,14 +60,14 @@ def _finished_plan(name: str, key: str) -> tuple["Plan", dict[str, "Fault"]]:
 def assess(name: str, output: str) -> None:
     from dcep.study.assemble import assemble
     from dcep.study.rounds import mark_provisional
-    from dcep.study.widths import widest_interval
+    from dcep.study.widths import widest_intervals
 
     with writing(name), scratch(Handover(name).folder) as folder:
         plan, failed = _finished_plan(name, Path(output).name)
         if failed:
             mark_provisional(name)
         assemble(plan, CACHE, folder, failed)
-        write_text(Path(output), repr(widest_interval(plan, folder)))
+        write_text(Path(output), " ".join(map(repr, widest_intervals(plan, folder))))
 
 
 def archive(name: str) -> None:

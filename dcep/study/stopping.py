@@ -1,18 +1,43 @@
 """The rule by which a sweep adds seeds until its intervals are narrow enough."""
 
+import math
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, field_validator
 
+from dcep.analysis import statistics
 from dcep.analysis.columns import TIMED
+from dcep.analysis.intervals import Domain
 from dcep.analysis.measures import MEASURES
 from dcep.errors import InputError
 from dcep.settings import Integer, Number, Settings, choices, validated
 from dcep.study.grid import Grid
 from dcep.study.overrides import MAX_RUNS
 
-MIN_SEEDS = 5  # fewer often agree by chance, and give an interval of no width
+MIN_SEEDS = 5  # fewer say too little of the spread
+MIN_TO_STOP = 10
+
+
+class Widths(NamedTuple):
+    """How far an interval reaches from its mean; and how far the first half or quarter of the seeds said."""
+
+    measured: float
+    foretold: float
+
+    @classmethod
+    def of(cls, values: Sequence[float], domain: Domain) -> Self:
+        def width(own: Sequence[float]) -> float:
+            centre, low, high, seeds = statistics.mean(own, domain=domain)
+            if centre is None or low is None or high is None:
+                return math.inf if seeds < 2 else 0
+            return max(centre - low, high - centre)
+
+        measured = width(values)
+        if measured and len(values) < MIN_TO_STOP:
+            return cls(measured, math.inf)
+        parts = (width(values[: max(2, math.ceil(len(values) / k))]) / math.sqrt(k) for k in (2, 4))
+        return cls(measured, max(parts))
 
 
 class Until(Settings):
@@ -36,12 +61,16 @@ class Until(Settings):
             counts.append(min(2 * counts[-1], self.max_seeds))
         return counts
 
+    def met(self, widths: Widths) -> bool:
+        """To stop at the first narrow interval would favour those that are narrow by luck, which miss."""
+        return max(widths) <= self.half_width
+
     def outcome(self, seeds: int, widest: float) -> str:
         """For the report."""
         goal = f"every 95 % interval of {self.metric} was within ±{self.half_width:g}"
         if widest > self.half_width:
             return f"until.max_seeds stopped the sweep at {seeds} seeds, before {goal}: one is ±{widest:.3g}"
-        return f"the sweep stopped at {seeds} seeds because {goal}; such intervals run slightly narrow"
+        return f"the sweep stopped at {seeds} seeds because {goal}"
 
 
 def stopping_rule(grids: Sequence[Grid]) -> Until | None:

@@ -11,13 +11,18 @@ from dcep.study.batches import Fault
 from dcep.study.plan import plan_study
 
 
-def analysed(folder, plain, fails=lambda point: False):
+def archived(folder, plain, fails=lambda point: False):
     study = Study.model_validate(plain)
     plan = plan_study(study)
     runs = zip(plan.runs, plan.points, strict=True)
     failed = {run.id: Fault("no <luck>", "Traceback") for run, point in runs if fails(point)}
     assemble(plan, folder / ".cache", folder, failed)
     (folder / "study.json").write_text(study.model_dump_json())
+    return folder
+
+
+def analysed(folder, plain, fails=lambda point: False):
+    archived(folder, plain, fails)
     for write in write_claims, write_losses, write_figures, write_report:
         write(Results(folder))
     return folder

@@ -6,6 +6,7 @@ import pytest
 
 from dcep.analysis import statistics
 from dcep.analysis.experiments import scalability
+from dcep.analysis.intervals import POSITIVE
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
@@ -62,10 +63,10 @@ def test_timing_quantities(quantity, expected):
     assert scalability.by_repeat(timings, quantity) == {1: pytest.approx(expected)}
 
 
-def test_the_jackknife_of_a_mean_is_students_interval():
+def test_the_jackknife_of_a_mean_is_that_means_interval():
     values = [1.0, 4.0, 2.0, 9.0]
     assert statistics.jackknife(4, [(16 - value) / 3 for value in values]) == pytest.approx(
-        statistics.mean(values)
+        statistics.mean(values, domain=POSITIVE)
     )
 
 

@@ -2,9 +2,10 @@ import json
 
 import polars as pl
 import pytest
-from scipy import stats
 
+from dcep.analysis import statistics
 from dcep.analysis.columns import OF_PROXIMITIES, OF_RANGES
+from dcep.analysis.measures import domain_of
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
 from dcep.sharing.configs import StoredInput, telling_keys
@@ -64,7 +65,9 @@ def test_differences_are_paired_by_seed_within_each_config(mine, tmp_path, compa
             values(mine, placement=result["case"]["placement"].split()[0], **nodes),
             values(theirs, **nodes),
         )
-        low, high = stats.t.interval(0.95, 2, (b - a).mean(), stats.sem(b - a) or 1e-30)
+        _, low, high, _ = statistics.difference(
+            dict(enumerate(b)), dict(enumerate(a)), 1, domain_of("overhead_bytes")
+        )
         expected = [a.mean(), b.mean(), low, high, b.mean() / a.mean(), 3]
         assert [result[key] for key in ("a", "b", "low", "high", "ratio", "seeds")] == pytest.approx(expected)
         assert result["unlike"] == []

@@ -248,9 +248,9 @@ def test_a_small_version_of_the_placement_study(project):
     project.run("dcep", "sweep", "small", *narrowed)
     claims = pl.read_csv(project.folder / "results" / "small" / "claims.csv")
     assert claims.columns[:6] == ["claim", "published", "measured", "low", "high", "verdict"]
-    assert claims.height == 4 and claims["verdict"].null_count() == 0
+    assert claims.height == 13 and claims["verdict"].null_count() == 0
     report = (project.folder / "results" / "small" / "report.html").read_text(encoding="utf-8")
-    assert " ".join(narrowed[1:]) in report and "36 of the study&#39;s 40 claims have no runs" in report
+    assert " ".join(narrowed[1:]) in report and "51 of the study&#39;s 58 claims have no runs" in report
 
 
 @pytest.mark.parametrize(

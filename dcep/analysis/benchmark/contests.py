@@ -15,7 +15,18 @@ from dcep.analysis.benchmark.estimates import Cell, Samples
 from dcep.analysis.drawing.labels import value_label
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.results import costs_in
+from dcep.analysis.samples import values_of
 from dcep.analysis.verdicts import ROUNDING
+
+
+def samples_of(runs: pl.DataFrame, keys: Sequence[str], measure: str) -> Samples:
+    cells: defaultdict[Cell, dict[int, Any]] = defaultdict(dict)
+    for *cell, seed, value in zip(
+        *map(runs.get_column, (*keys, "seed")), values_of(runs, measure), strict=True
+    ):
+        if value is not None:
+            cells[tuple(cell)][seed] = value
+    return dict(cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +39,7 @@ class Entrant:
     overhead_metric: str
 
     def samples(self, column: str) -> Samples:
-        cells: defaultdict[Cell, dict[int, Any]] = defaultdict(dict)
-        for *cell, seed, value in zip(
-            *map(self.runs.get_column, (*self.cell_keys, "seed", column)), strict=True
-        ):
-            if value is not None:
-                cells[tuple(cell)][seed] = value
-        return dict(cells)
+        return samples_of(self.runs, self.cell_keys, column)
 
     @cached_property
     def oracle(self) -> bool:

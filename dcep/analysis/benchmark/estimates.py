@@ -7,27 +7,38 @@ from statistics import fmean
 from typing import Any
 
 from dcep.analysis import statistics
+from dcep.analysis.intervals import POSITIVE
 from dcep.analysis.statistics import BySeed, Estimate
 
 Cell = tuple[Any, ...]  # the values of the keys that are combined
 Samples = Mapping[Cell, BySeed]  # a cell with nothing to measure is absent
 
-WIDEST_FACTOR = 1e6  # beyond which a ratio's interval is given as endless
 
-
-def differences(first: Samples, second: Samples) -> Samples:
-    """Between runs of the same cell and seed."""
-    paired = {cell: statistics.differences(own, second.get(cell, {})) for cell, own in first.items()}
-    return {cell: own for cell, own in paired.items() if own}
-
-
-def mean(samples: Samples, family: int = 1) -> Estimate:
-    """Of each seed's mean over its cells."""
+def _by_seed(samples: Samples) -> dict[int, float]:
     values = defaultdict(list)
     for own in samples.values():
         for seed, value in own.items():
             values[seed].append(value)
-    return statistics.mean([fmean(values[seed]) for seed in sorted(values)], family)
+    return {seed: fmean(values[seed]) for seed in sorted(values)}
+
+
+def mean(samples: Samples, exact: bool = False) -> Estimate:
+    """Of each seed's mean over its cells."""
+    return statistics.mean(list(_by_seed(samples).values()), domain=POSITIVE._replace(exact=exact))
+
+
+def shared(first: Samples, second: Samples) -> Samples:
+    """The first's runs of the cells and seeds that the second has too."""
+    cells = {
+        cell: {seed: value for seed, value in own.items() if seed in second.get(cell, {})}
+        for cell, own in first.items()
+    }
+    return {cell: own for cell, own in cells.items() if own}
+
+
+def sides(first: Samples, second: Samples) -> tuple[BySeed, BySeed]:
+    """Each one's means by seed, over the runs that both have."""
+    return _by_seed(shared(first, second)), _by_seed(shared(second, first))
 
 
 def quotients(first: Samples, second: Samples) -> dict[Cell, dict[int, tuple[float, float]]]:
@@ -42,35 +53,35 @@ def quotients(first: Samples, second: Samples) -> dict[Cell, dict[int, tuple[flo
     }
 
 
-def geometric_ratio(first: Samples, second: Samples, family: int = 1) -> Estimate:
+def geometric_ratio(first: Samples, second: Samples, family: int = 1, exact: bool = False) -> Estimate:
     """The geometric mean of the cells' ratios of means, in which heavy and light cells weigh alike.
 
-    Its interval is a paired t interval on the logarithm (the delta method), as that of `statistics.ratio`.
+    Its interval is taken on the logarithm, as that of `statistics.ratio`.
     """
     cells = list(quotients(first, second).values())
     if not cells:
         return Estimate(None, None, None, 0)
-    logarithms, influences = [], defaultdict[int, float](float)
+    seeds = sorted({seed for pairs in cells for seed in pairs})
+    logarithms, influences = [], dict.fromkeys(seeds, 0.0)
     for pairs in cells:
-        top, bottom = map(math.fsum, zip(*pairs.values(), strict=True))
-        logarithms.append(math.log(top / bottom))
-        for seed, (a, b) in pairs.items():
-            influences[seed] += (a / top - b / bottom) / len(cells)
-    value, seeds = math.exp(fmean(logarithms)), len(influences)
-    spread = statistics.mean([seeds * influence for influence in influences.values()], family)
-    if spread.low is None or spread.high is None:
-        return Estimate(value, None, None, seeds)
-    half = (spread.high - spread.low) / 2
-    factor = math.exp(half) if half < math.log(WIDEST_FACTOR) else math.inf
-    return Estimate(value, value / factor, value * factor, seeds)
+        tops, bottoms = zip(*pairs.values(), strict=True)
+        logarithms.append(math.log(math.fsum(tops) / math.fsum(bottoms)))
+        for seed, a, b in zip(pairs, *map(statistics.influences, (tops, bottoms)), strict=True):
+            influences[seed] += (a - b) * len(seeds) / len(pairs) / len(cells)
+    value = math.exp(fmean(logarithms))
+    return Estimate(
+        value, *statistics.on_logarithm(value, list(influences.values()), family, exact), len(seeds)
+    )
 
 
 def positive(samples: Samples) -> Samples:
     return {cell: own for cell, own in samples.items() if any(own.values())}
 
 
-def geometric_mean(samples: Samples) -> Estimate:
+def geometric_mean(samples: Samples, exact: bool = False) -> Estimate:
     """Of the cells' means, less those that are 0. It is 0 only if all are."""
     if not positive(samples):
-        return mean(samples)
-    return geometric_ratio(samples, {cell: dict.fromkeys(own, 1.0) for cell, own in samples.items()})
+        return mean(samples, exact)
+    return geometric_ratio(
+        samples, {cell: dict.fromkeys(own, 1.0) for cell, own in samples.items()}, 1, exact
+    )

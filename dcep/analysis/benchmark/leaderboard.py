@@ -5,14 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis import shortfall
+from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import Contest, Entrant, Field, ranks, underdelivering
+from dcep.analysis.benchmark.contests import Contest, Entrant, Field, ranks, samples_of, underdelivering
+from dcep.analysis.intervals import POSITIVE, SHARE
 from dcep.analysis.measures import COSTS
-from dcep.analysis.results import mean_of
+from dcep.analysis.samples import deterministic, events_of, mean_of
 from dcep.analysis.spec import Benchmark
 from dcep.analysis.statistics import Estimate
-from dcep.analysis.summaries import ESTIMATE, common_delay_gaps
+from dcep.analysis.summaries import ESTIMATE, EVENTS, common_delays
 
 RATIO = "overhead_ratio"
 DELIVERY = "delivery_difference"
@@ -38,8 +39,9 @@ def leaderboard(field: Field, rules: Benchmark, reference: str | None, delays: p
             marks = dict.fromkeys(COSTS, entrant in short) | {RATIO: entrant in short or base in short}
             for own, size in (means(entrant, rules.measures), None), (compared, family):
                 rows += [
-                    (*about, measure, *estimate, cells, size, marks.get(measure))
+                    (*about, measure, *estimate, cells, size, marks.get(measure), *(events or (None, None)))
                     for measure, estimate, cells in own
+                    for events in [events_of(entrant.runs, measure)]
                 ]
     schema: dict[str, Any] = {
         "sweep": pl.String,
@@ -49,6 +51,7 @@ def leaderboard(field: Field, rules: Benchmark, reference: str | None, delays: p
         **ESTIMATE,
         **dict.fromkeys(("cells", "family"), pl.Int64),
         shortfall.COLUMN: pl.Boolean,
+        **EVENTS,
     }
     return pl.DataFrame(rows, schema, orient="row")
 
@@ -61,7 +64,11 @@ def _reference(board: Contest, wanted: str | None) -> Entrant:
 def means(entrant: Entrant, further: Sequence[str] = ()) -> Iterator[Row]:
     for measure in entrant.costs:
         samples = entrant.samples(measure)
-        yield measure, estimates.geometric_mean(samples), len(estimates.positive(samples) or samples)
+        yield (
+            measure,
+            estimates.geometric_mean(samples, deterministic([entrant.runs])),
+            len(estimates.positive(samples) or samples),
+        )
     for measure in dict.fromkeys(("delivery_ratio", "delay_mean_s", *further)):
         if measure not in entrant.costs:
             yield measure, mean_of(entrant.runs, measure), len(entrant.samples(measure))
@@ -69,10 +76,13 @@ def means(entrant: Entrant, further: Sequence[str] = ()) -> Iterator[Row]:
 
 def _comparisons(entrant: Entrant, base: Entrant, delays: pl.DataFrame, family: int) -> Iterator[Row]:
     overheads = entrant.overhead, base.overhead
-    yield RATIO, estimates.geometric_ratio(*overheads, family), len(estimates.quotients(*overheads))
-    delivery = estimates.differences(entrant.delivery, base.delivery)
-    yield DELIVERY, estimates.mean(delivery, family).clipped(-1.0, 1.0), len(delivery)
-    delay = estimates.differences(entrant.samples("delay_mean_s"), base.samples("delay_mean_s"))
-    yield DELAY, estimates.mean(delay, family), len(delay)
-    common = common_delay_gaps(entrant.runs, base.runs, delays, entrant.cell_keys)
-    yield COMMON_DELAY, estimates.mean(common, family), len(common)
+    exact = deterministic([entrant.runs, base.runs])
+    yield RATIO, estimates.geometric_ratio(*overheads, family, exact), len(estimates.quotients(*overheads))
+    both = common_delays(entrant.runs, base.runs, delays, entrant.cell_keys)
+    for measure, domain, (own, other) in (
+        (DELIVERY, SHARE, (entrant.delivery, base.delivery)),
+        (DELAY, POSITIVE, (each.samples("delay_mean_s") for each in (entrant, base))),
+        (COMMON_DELAY, POSITIVE, (samples_of(both, entrant.cell_keys, s) for s in ("first_s", "second_s"))),
+    ):
+        estimate = statistics.difference(*estimates.sides(own, other), family, domain._replace(exact=exact))
+        yield measure, estimate, len(estimates.shared(own, other))

@@ -1,5 +1,6 @@
 """A benchmark's figures, and its tables in the report."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, interval, number
 from dcep.analysis.results import Results
+from dcep.analysis.samples import LIFETIME, Events
 from dcep.analysis.spec import Benchmark
 
 WINNERS = "Which policy wins where"
@@ -100,5 +102,7 @@ def _cell(row: dict[str, Any], most: dict[str, int]) -> str:
         f"{row[unit]}/{count} {unit}" for unit, count in most.items() if 0 < row[unit] < count
     )
     bounds = interval(row["low"], row["high"]) if row["family"] else ""
-    mean = number(row["mean"]) + shortfall.DAGGER * bool(row[shortfall.COLUMN])
-    return "\n".join(filter(None, [mean, bounds, lacking and f"({lacking})"]))
+    mean = "≥ " * (row["measure"] == LIFETIME and row["high"] == math.inf) + number(row["mean"])
+    mean += shortfall.DAGGER * bool(row[shortfall.COLUMN])
+    few = row["events"] and Events(row["events"], row["expected"]).remark().strip()
+    return "\n".join(filter(None, [mean, bounds, lacking and f"({lacking})", few]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis import shortfall
+from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Entrant, Field, complete, underdelivering
 from dcep.analysis.benchmark.leaderboard import means
@@ -41,4 +41,4 @@ def _saving(one: Entrant, other: Entrant) -> float:
     """Positive if `one` has less overhead, in the cells in which both have any."""
     if ratio := estimates.geometric_ratio(other.overhead, one.overhead).value:
         return math.log(ratio)
-    return estimates.mean(estimates.differences(other.overhead, one.overhead)).value or 0.0
+    return statistics.difference(*estimates.sides(other.overhead, one.overhead)).value or 0.0

@@ -1,15 +1,16 @@
 """Which policy wins in each cell, and which others the seeds cannot tell from it."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
-from dcep.analysis import shortfall
+from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Entrant, Field, complete, ranks, underdelivering
 from dcep.analysis.columns import AIR
-from dcep.analysis.statistics import Estimate
+from dcep.analysis.samples import deterministic, domain_in
 from dcep.analysis.verdicts import ROUNDING
 
 _OUTCOME: dict[str, Any] = {
@@ -62,20 +63,28 @@ def _outcome(entrants: Sequence[Entrant], margin: float) -> dict[str, Any]:
     family = len(rivals) * (len(rivals) - 1)
     # Where little is delivered, the share that a winner must reach is the narrower limit.
     margin = min(margin, (1 - shortfall.ENOUGH) * max(each.mean_delivery for each in rivals))
-    tied = [
-        each.name for each in rivals if each not in best and not _beaten(each, winner, rivals, margin, family)
-    ]
+    others = [each for each in rivals if each not in best and each.mean_delivery]
+    tied = [each.name for each in others if not _beaten(each, winner, rivals, margin, family)]
     return row | {"outcome": "tie" if tied or best[1:] else "significant", "tied": tied, "family": family}
 
 
 def _beaten(rival: Entrant, winner: Entrant, field: Sequence[Entrant], margin: float, family: int) -> bool:
-    """It surely cannot win, and surely does not put the winner outside the margin."""
+    """It surely cannot win, and does not put the winner outside the margin."""
 
-    def lead(one: Entrant) -> Estimate:
-        return estimates.mean(estimates.differences(one.delivery, rival.delivery), family)
+    def least_lead(one: Entrant) -> float:
+        domain = domain_in([one.runs, rival.runs], "delivery_ratio")
+        low = statistics.difference(*estimates.sides(one.delivery, rival.delivery), family, domain).low
+        return -math.inf if low is None else low
 
-    least_lead = lead(winner).low
-    if least_lead is None or least_lead < -margin - ROUNDING:
+    # It takes hundreds of seeds to show that two equal deliveries are within a margin of each other.
+    ahead = [
+        b - a
+        for a, b in zip(*statistics.paired(*estimates.sides(winner.delivery, rival.delivery)), strict=True)
+    ]
+    if min(max(ahead, default=math.inf), -least_lead(winner)) > margin + ROUNDING:
         return False
-    dearer = (estimates.geometric_ratio(rival.overhead, winner.overhead, family).low or 0) > 1 + ROUNDING
-    return dearer or any((lead(each).low or 0) > margin + ROUNDING for each in field)
+    exact = deterministic([rival.runs, winner.runs])
+    dearer = (
+        estimates.geometric_ratio(rival.overhead, winner.overhead, family, exact).low or 0
+    ) > 1 + ROUNDING
+    return dearer or any(least_lead(each) > margin + ROUNDING for each in field)

@@ -55,7 +55,7 @@ def _family(data: pl.DataFrame) -> str:
     if data.drop_nulls(["family", "low"]).is_empty():
         return "There are too few seeds for intervals, so no difference is tested."
     return (
-        "Comparisons are paired by cell and seed, with simultaneous 95 % t intervals: Bonferroni over the "
+        "Comparisons are paired by cell and seed, with simultaneous 95 % intervals: Bonferroni over the "
         f"family of this sweep's {family[0]} comparisons (overhead, delivery and two of delay, for each "
         "policy against the reference)."
     )
@@ -98,9 +98,10 @@ def of_winners(data: pl.DataFrame, margin: float) -> str:
         f"The winner has {_rule(margin)}. Oracles and policies that lack some runs take no part, and "
         "nobody wins where none of the others delivers."
     ) + (
-        f" A win is significant if every rival surely delivers no more than {margin:g} above the winner, and "
+        f" A win is significant if every rival delivers no more than {margin:g} above the winner, surely or "
+        "in every seed, and "
         f"surely has more overhead or delivers over {margin:g} less than some policy; the other rivals tie. "
-        "That is judged by simultaneous 95 % paired t intervals: Bonferroni over a family for each cell, of "
+        "That is judged by simultaneous 95 % paired intervals: Bonferroni over a family for each cell, of "
         f"{families} comparisons (overhead and delivery, for every pair of policies)."
         f" The {margin:g} narrows to {100 * (1 - shortfall.ENOUGH):.0f} % of the best delivery "
         "where that is less."

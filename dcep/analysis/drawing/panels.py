@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -16,6 +17,7 @@ from dcep.analysis import shortfall
 from dcep.analysis.drawing.labels import key_label, value_label
 from dcep.analysis.drawing.legends import add_legend, cross_entry, cross_style, legend_entry
 from dcep.analysis.drawing.style import PART_COLOURS, SHORT_NUMBERS, WIDTH_IN, Look, look, looks_of, say_empty
+from dcep.analysis.samples import Events
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
 POINTS_ACROSS = 120  # that can be told apart, side by side on a page
@@ -219,10 +221,19 @@ def any_short(data: pl.DataFrame) -> bool:
     return shortfall.COLUMN in data and data[shortfall.COLUMN].any()
 
 
-def about_crosses(data: pl.DataFrame) -> str:
+def about_marks(data: pl.DataFrame) -> str:
     """For the end of a caption."""
     said = shortfall.rule("the best in its panel")
-    return f" A crossed cost is no saving: its cell, or one side of its ratio, {said}." * any_short(data)
+    return (
+        f" A crossed cost is no saving: its cell, or one side of its ratio, {said}." * any_short(data)
+        + " A number beside a delay counts the events behind it, where they are few." * any(_few(data))
+        + " An interval with an arrow has no end." * bool((data["high"] == math.inf).any())
+    )
+
+
+def _few(data: pl.DataFrame) -> list[bool]:
+    rows = data.select("events", "expected", "mean").rows() if "expected" in data else [(None,)] * data.height
+    return [None not in row and Events(*row[:2]).few for row in rows]
 
 
 def _cell_label(key: str, value: Any, room: int) -> str:
@@ -234,7 +245,15 @@ def _cell_label(key: str, value: Any, room: int) -> str:
 def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: Look, joined: bool) -> None:
     data = data.with_columns(position=pl.Series(positions, dtype=pl.Float64)).sort("position")
     x, y, low, high = (data[name].to_numpy() for name in ("position", "mean", "low", "high"))
-    axes.vlines(x, low, high, color=look.colour, linewidth=1)
+    below, above = (np.where(np.isinf(end), y, end) for end in (low, high))
+    axes.vlines(x, below, above, color=look.colour, linewidth=1)
+    for end, top in (low, 0), (high, 1):
+        for place in zip(x[np.isinf(end)], y[np.isinf(end)], strict=True):
+            arrow = {"arrowstyle": "->", "color": look.colour, "shrinkA": 0, "shrinkB": 0}
+            axes.annotate("", (place[0], top), place, ("data", "axes fraction"), "data", arrow)
+    for point in data.filter(pl.Series(_few(data), dtype=pl.Boolean)).iter_rows(named=True):
+        place = point["position"], point["mean"]
+        axes.annotate(str(point["events"]), place, (3, 2), "data", "offset points", size=6, color=look.colour)
     if joined:
         axes.plot(x, y, color=look.colour, linewidth=1)  # unlike seaborn's, this line breaks at a null
     axes.scatter(x, y, 18 * look.scale**2, color=look.colour, marker=look.marker, linewidth=0, zorder=3)
@@ -264,7 +283,8 @@ def _hollow(data: pl.DataFrame) -> list[str]:
 
 
 def _numbers(data: pl.DataFrame, *columns: str) -> list[float]:
-    return [value for name in columns if name in data.columns for value in data[name].drop_nulls()]
+    values = (value for name in columns if name in data.columns for value in data[name].drop_nulls())
+    return list(filter(math.isfinite, values))
 
 
 def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:

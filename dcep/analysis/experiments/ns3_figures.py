@@ -13,13 +13,14 @@ from matplotlib.ticker import NullFormatter
 from dcep.analysis import statistics
 from dcep.analysis.drawing.gallery import new_gallery
 from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, look
+from dcep.analysis.intervals import POSITIVE, SHARE
 from dcep.analysis.summaries import ESTIMATE
 
 OURS, THEIRS = "dcep", "ns-3"
 
 _SECTION = "dcep beside ns-3"
 _LOOKS = {OURS: look(3), THEIRS: look(6)}
-_INTERVALS = "Means over runs, with 95 % t intervals."
+_INTERVALS = "Means over runs, with 95 % intervals."
 
 
 def write_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame) -> None:
@@ -62,11 +63,9 @@ def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFra
     groups = list(rows.sort(*keys, "seed").group_by(keys, maintain_order=True))
     found = []
     for column, label in labels.items():
-        upper = 1.0 if column == "delivery_ratio" else math.inf
+        domain = SHARE if column == "delivery_ratio" else POSITIVE
         for values, group in groups:
-            found.append(
-                (label, *values, *statistics.mean(group[column].drop_nulls().to_list()).clipped(0.0, upper))
-            )
+            found.append((label, *values, *statistics.mean(group[column].drop_nulls().to_list(), 1, domain)))
     return pl.DataFrame(
         found, {"measure": pl.String, **{key: rows.schema[key] for key in keys}, **ESTIMATE}, orient="row"
     )

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.claims import SCHEMA, judgement
 from dcep.analysis.experiments.ns3_figures import OURS, THEIRS, write_figures
 from dcep.analysis.experiments.spec import Agreement
+from dcep.analysis.intervals import SHARE
+from dcep.analysis.judging import Cell, Hypothesis, judged
 from dcep.analysis.page import Table, facts_of, write_page
 from dcep.analysis.tables import write_csv
 from dcep.analysis.verdicts import Statement
@@ -34,7 +36,7 @@ def _without(rows: pl.DataFrame, patterns: list[str]) -> pl.DataFrame:
     )
 
 
-def _error(rows: pl.DataFrame, column: str, error: pl.Expr, *keys: str) -> statistics.Estimate:
+def _error(rows: pl.DataFrame, column: str, error: pl.Expr, *keys: str) -> Cell:
     """With a jackknife interval over dcep's seeds; ns-3's runs are taken as given."""
 
     def leaving_out(seed: int | None) -> Any:
@@ -42,16 +44,14 @@ def _error(rows: pl.DataFrame, column: str, error: pl.Expr, *keys: str) -> stati
         return side_by_side(kept, column, *keys).select(error).item()
 
     seeds = sorted(set(rows.filter(simulator=OURS)["seed"]))
-    return statistics.jackknife(leaving_out(None), [leaving_out(seed) for seed in seeds]).clipped(
-        0.0, float("inf")
-    )
+    return Cell(partial(statistics.jackknife, leaving_out(None), [leaving_out(seed) for seed in seeds]))
 
 
-def _claims(runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> Iterator[dict[str, Any]]:
+def _claims(runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> Iterator[Hypothesis]:
     gap = (pl.col(OURS) - pl.col(THEIRS)).abs()
     points, worst = 100 * gap.mean(), 100 * (gap / pl.col(THEIRS)).fill_nan(0).max()
     unloaded = _without(runs, targets.loaded)
-    overall: list[tuple[str, float, pl.DataFrame, Callable[[pl.DataFrame], statistics.Estimate]]] = [
+    overall: list[tuple[str, float, pl.DataFrame, Callable[[pl.DataFrame], Cell]]] = [
         (
             "Delivery ratio, unloaded cases: mean error in points",
             targets.mean_delivery,
@@ -80,15 +80,20 @@ def _claims(runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> It
     for text, tolerance, rows, measure in overall:
         if rows.height:
             about = {"statistic": "jackknife", "metric": "the error against ns-3", "section": ""}
-            yield judgement(f"{text}, at most {tolerance:g}", Statement(0, tolerance), measure(rows), **about)
+            yield Hypothesis(
+                f"{text}, at most {tolerance:g}", Statement(0, tolerance), [measure(rows)], about
+            )
     for case, _, theirs in side_by_side(runs, "delivery_ratio").drop_nulls().iter_rows():
         tolerance = targets.delivery_loaded if _matches(case, targets.loaded) else targets.delivery
-        ours = statistics.mean(runs.filter(case=case, simulator=OURS)["delivery_ratio"].to_list()).clipped(
-            0.0, 1.0
-        )
+        ours = runs.filter(case=case, simulator=OURS)["delivery_ratio"].to_list()
         about = {"statistic": "mean", "metric": "delivery_ratio", "section": ""}
         text = f"Delivery ratio within {tolerance:g} points of ns-3's ({case})"
-        yield judgement(text, Statement(theirs, tolerance / 100), ours, **about)
+        yield Hypothesis(
+            text,
+            Statement(theirs, tolerance / 100),
+            [Cell(partial(statistics.mean, ours, domain=SHARE))],
+            about,
+        )
 
 
 def _table(runs: pl.DataFrame) -> Table:
@@ -102,7 +107,7 @@ def review(folder: Path) -> None:
     study = archive.json(STUDY)
     keys = archive.table("runs").collect()
     runs, sources = (keys.join(archive.table(name).collect(), on="run_id") for name in ("metrics", "sources"))
-    claims = pl.DataFrame(list(_claims(runs, sources, Agreement(**study["targets"]))), SCHEMA)
+    claims = judged(_claims(runs, sources, Agreement(**study["targets"])))
     write_csv(folder / CLAIMS, claims)
     write_figures(folder, runs, sources)
     origin = "recorded earlier" if keys["recorded"].any() else "run for this study"

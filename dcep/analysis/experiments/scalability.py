@@ -1,6 +1,7 @@
 """The claims, figures and report of the scalability study."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dcep.analysis import statistics
-from dcep.analysis.claims import SCHEMA, judgement
 from dcep.analysis.drawing.gallery import new_gallery
 from dcep.analysis.drawing.panels import Scale, draw_panels
 from dcep.analysis.drawing.style import look
 from dcep.analysis.experiments.spec import TimingClaim
+from dcep.analysis.intervals import POSITIVE
+from dcep.analysis.judging import Cell, Hypothesis, judged
 from dcep.analysis.page import Table, facts_of, interval, number, write_page
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import write_csv
@@ -59,16 +61,16 @@ def by_repeat(timings: pl.DataFrame, quantity: str) -> dict[int, float]:
     }
 
 
-def _judge(claim: TimingClaim, timings: dict[str, pl.DataFrame]) -> dict[str, Any]:
+def hypothesis(claim: TimingClaim, timings: dict[str, pl.DataFrame]) -> Hypothesis:
     values = by_repeat(timings[claim.sweep], claim.quantity)
     if claim.against:
-        values = statistics.differences(values, by_repeat(timings[claim.against], claim.quantity))
+        estimate = partial(statistics.difference, values, by_repeat(timings[claim.against], claim.quantity))
+    else:
+        estimate = partial(statistics.mean, list(values.values()))
     statement = Statement(claim.published, claim.tolerance or 10, False, claim.direction, claim.neutral)
     statistic = "difference" if claim.against else "percentage" if "percent" in claim.quantity else "mean"
-    estimate = statistics.mean(list(values.values()))
-    return judgement(
-        claim.claim, statement, estimate, statistic=statistic, metric=claim.quantity, section=claim.section
-    )
+    about = {"statistic": statistic, "metric": claim.quantity, "section": claim.section}
+    return Hypothesis(claim.claim, statement, [Cell(estimate)], about)
 
 
 def _summary(timings: pl.DataFrame) -> pl.DataFrame:
@@ -76,7 +78,7 @@ def _summary(timings: pl.DataFrame) -> pl.DataFrame:
     for (size,), repeats in timings.group_by(x, maintain_order=True):
         cep, plain = (dict(repeats.select("repeat", side).iter_rows()) for side in (CEP, FORWARDING))
         for side, values in (CEP, cep), (FORWARDING, plain):
-            rows.append((TIME, size, side, *statistics.mean(list(values.values())).clipped(0, np.inf)))
+            rows.append((TIME, size, side, *statistics.mean(list(values.values()), domain=POSITIVE)))
         rows.append(("Time relative to plain forwarding", size, CEP, *statistics.ratio(cep, plain)))
     return pl.DataFrame(
         rows, {"measure": pl.String, x: pl.Int64, "mode": pl.String, **ESTIMATE}, orient="row"
@@ -87,7 +89,7 @@ def review(folder: Path) -> None:
     archive = Archive(folder)
     study = archive.json(STUDY)
     timings = {name: _timings(archive, name, sweep) for name, sweep in study["sweeps"].items()}
-    claims = pl.DataFrame([_judge(TimingClaim(**claim), timings) for claim in study["claims"]], SCHEMA)
+    claims = judged(hypothesis(TimingClaim(**claim), timings) for claim in study["claims"])
     write_csv(folder / CLAIMS, claims)
     tables = []
     with new_gallery(folder) as gallery:
@@ -100,7 +102,7 @@ def review(folder: Path) -> None:
                 series="mode",
                 looks={CEP: look(3), FORWARDING: look(6)},
             )
-            caption = f"Means of {sweep['repeats']} repeats, with 95 % t intervals; the log is timed too."
+            caption = f"Means of {sweep['repeats']} repeats, with 95 % intervals; the log is timed too."
             gallery.add(f"{name}_time_by_{x}", figure, data, sweep["title"], caption)
             tables.append(_delivery(archive, name, x, sweep["title"], data))
     notes = ["Times are this machine's, and a claim's seeds are repeats of the same runs."]

@@ -4,10 +4,11 @@ import polars as pl
 
 from dcep.analysis import shortfall, statistics, summaries
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.panels import Scale, about_crosses, draw_panels
+from dcep.analysis.drawing.panels import Scale, about_marks, draw_panels
 from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked, oracles_in
-from dcep.analysis.results import Results, by_seed, mean_of, select
+from dcep.analysis.results import Results, select
+from dcep.analysis.samples import by_seed, domain_in, events_of, mean_of
 from dcep.analysis.spec import Arrangement
 
 
@@ -29,7 +30,7 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
         drawn = data.with_columns(
             pl.when(~logarithmic | (pl.col("mean") > 0)).then(pl.col("mean", "low", "high"))
         )
-        how = "Ratios of means, with 95 % paired t intervals." if figure.against else summaries.INTERVALS
+        how = "Ratios of means, with 95 % paired intervals." if figure.against else summaries.INTERVALS
         caption = f"{figure.caption} {how} What is missing was null, or 0 on a logarithmic axis."
         if "placement" in figure.against and (oracles := oracles_in(select(runs, figure.against))):
             caption += f" The ratios are to an oracle: {', '.join(oracles)}."
@@ -38,7 +39,7 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
             draw_panels(drawn, figure.x, list(figure.columns), scales, figure.series),
             data,
             own.title or sweep,
-            caption + about_crosses(data),
+            caption + about_marks(data),
         )
     return bool(tables) and all(data is not None for data in tables.values())
 
@@ -61,10 +62,15 @@ def _table(runs: pl.DataFrame, swept: list[str], figure: Arrangement) -> pl.Data
         for (cell, group), ratio in zip(groups.items(), ratios, strict=True):
             for measure, label in figure.measures.items():
                 if figure.against:
-                    estimate = statistics.ratio(by_seed(group, measure), by_seed(base, measure))
+                    estimate = statistics.ratio(
+                        by_seed(group, measure),
+                        by_seed(base, measure),
+                        domain=domain_in([group, base], measure),
+                    )
                 else:
                     estimate = mean_of(group, measure)
-                rows.append((label, *cell, *estimate))
+                events = [events_of(own, measure) for own in ([group, base] if figure.against else [group])]
+                rows.append(summaries.row((label, *cell), estimate, min(filter(None, events), default=None)))
                 delivered.append(ratio if measure in COSTS else None)
                 short.append((base_short or shortfall.falls_short(ratio, best)) if measure in COSTS else None)
     if not rows:

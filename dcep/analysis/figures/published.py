@@ -4,9 +4,10 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall, summaries
+from dcep.analysis.claims import table_of
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.legends import cross_entry, cross_style
-from dcep.analysis.drawing.panels import about_crosses, draw_panels
+from dcep.analysis.drawing.panels import about_marks, draw_panels
 from dcep.analysis.drawing.style import WIDTH_IN
 from dcep.analysis.figures.sweeps import SCALES
 from dcep.analysis.measures import MEASURES
@@ -18,7 +19,7 @@ from dcep.analysis.spec import Published
 
 def add_published(gallery: Gallery, results: Results, published: Published) -> None:
     keys = [*(key for key in results.swept(published.sweep) if key != "placement"), "placement"]
-    table = pl.DataFrame(published.rows, published.columns, orient="row", infer_schema_length=None)
+    table = table_of(published)
     if len(keys) != 2 or not set(keys) <= set(table.columns):
         return  # overrides have changed what is swept, so the paper's rows no longer stand for ours
     given = measures_in(table.columns)
@@ -35,7 +36,7 @@ def add_published(gallery: Gallery, results: Results, published: Published) -> N
     )
     both = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
     data = marked(both, results.oracles)
-    caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}{about_crosses(data)}"
+    caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}{about_marks(data)}"
     gallery.add(
         "published_against_measured", draw_panels(data, keys[0], (), SCALES), data, PUBLISHED, caption
     )
@@ -53,7 +54,10 @@ def add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
         rows, column["accepted_low"], column["accepted_high"].clip(max=100), "0.88", lw=8, label="tolerance"
     )
     axes.scatter(column["published"], rows, 30, "white", edgecolors="0.2", zorder=3, label="published")
-    axes.hlines(rows, column["low"], column["high"], "black", lw=1, zorder=4)
+    left = min(0, *data["measured"].drop_nulls(), *data["published"]) - 50  # a wider interval runs off
+    axes.hlines(rows, column["low"].clip(min=left), column["high"].clip(max=100), "black", lw=1, zorder=4)
+    if (data["low"] < left).any():
+        axes.set_xlim(left=left)
     axes.scatter(column["measured"], rows, 14, "black", zorder=4, label="measured, with 95 % interval")
     axes.set_yticks(rows, column["claim"])
     axes.set(xlabel="Reduction (%)", ylim=(data.height - 0.5, -0.5))

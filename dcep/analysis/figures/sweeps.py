@@ -7,13 +7,15 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from dcep.analysis import summaries
+from dcep.analysis.circumstances import OUTLIVED
 from dcep.analysis.columns import TIMED
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.labels import key_label
-from dcep.analysis.drawing.panels import Scale, about_crosses, across, draw_panels, most_columns
+from dcep.analysis.drawing.panels import Scale, about_marks, across, draw_panels, most_columns
 from dcep.analysis.measures import MEASURES, PARTS
 from dcep.analysis.oracles import marked, named
 from dcep.analysis.results import Results, costs_in
+from dcep.analysis.samples import LIFETIME
 
 SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
     summaries.OVERHEAD_RATIO: Scale(neutral=1),
@@ -27,7 +29,7 @@ FEW_KEYS = 2
 _MAIN = ("overhead", "delivery", "delay", "dissemination", "answers")
 
 _STACKED = "The marker is the total, and the bar's parts add up to it."
-_RESOURCES = ("network_lifetime_s", "flat_nodes", "crashes", "deactivations", "switches")
+_RESOURCES = ("flat_nodes", "crashes", "deactivations", "switches")
 _MISHAPS = ("false_positives", "duplicates", "late_events", "shed_events")
 _OF_PLACES = {
     "dissemination": (
@@ -79,7 +81,7 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
         figures["paired"] = (
             summaries.paired(runs, keys, reference, costs, results.delays),
             f"Each placement over, or minus, {named(reference, reference in results.oracles)} on the same "
-            "seeds, with 95 % paired t intervals. Delay is compared on just the events that both delivered.",
+            "seeds, with 95 % paired intervals. Delay is compared on just the events that both delivered.",
         )
     cells = summaries.deliveries(runs, groups)
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""
@@ -140,8 +142,9 @@ def _plots(runs: pl.DataFrame, costs: list[str]) -> dict[str, Plot]:
             wanted=any(key.startswith("resources.") for key in runs.columns),
         ),
         "resources": Plot(
-            occurring(_RESOURCES),
-            "Until the first battery ran flat, where one did; and faults and the answers to them, in a run.",
+            [LIFETIME] * bool(runs[OUTLIVED].count()) + occurring(_RESOURCES),
+            "Until the first battery ran flat, or at least until the run's end; "
+            "and faults and the answers to them, in a run.",
         ),
     }
 
@@ -174,6 +177,6 @@ def _add_pages(
 
     def draw(page: pl.DataFrame) -> tuple[Figure, str]:
         figure = draw_panels(page, x, facets, SCALES, series, columns=columns, stacked=stacked)
-        return figure, caption + about_crosses(page)
+        return figure, caption + about_marks(page)
 
     gallery.add_pages(name, pages, draw, section)

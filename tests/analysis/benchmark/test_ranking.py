@@ -14,8 +14,7 @@ from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.leaderboard import leaderboard
 from dcep.analysis.benchmark.tradeoff import tradeoff
 from dcep.analysis.benchmark.winners import winners
-from dcep.analysis.measures import MEASURES, Measure
-from dcep.analysis.results import bounded_mean
+from dcep.analysis.intervals import SHARE, Domain
 from dcep.analysis.spec import Benchmark
 
 EVENTS = {"run_id": pl.String, "query_id": pl.Int64, "expected_id": pl.Int64, "delay_ns": pl.Int64}
@@ -27,7 +26,13 @@ def runs(placement, overhead, delivery=1.0, delay=1.0, query="q", adaptation="no
     seeds = next((len(value) for value in values.values() if isinstance(value, list)), seeds)
     return [
         {"run_id": f"{placement} {query} {seed}", "placement": placement, "seed": seed, "query": query}
-        | {"adaptation": adaptation, "oracle": placement == "optimal", **keys}
+        | {
+            "adaptation": adaptation,
+            "oracle": placement == "optimal",
+            "expected": 5,
+            "true_positives": 5,
+            **keys,
+        }
         | {name: value[seed] if isinstance(value, list) else value for name, value in values.items()}
         for seed in range(seeds)
     ]
@@ -71,11 +76,13 @@ def test_a_heavy_query_weighs_no_more_than_a_light_one():
 
 
 def test_a_ratios_interval_by_hand():
-    # Over their means, the first cell's runs differ from the reference by ∓0.5, and the second's by ±0.1.
-    first = {("x",): {1: 10, 2: 20, 3: 30}, ("y",): {1: 1100, 2: 1000, 3: 900}}
+    # Without each seed in turn, the first cell's ratio is 5, 4 and 3, and the second's 3/4, 1 and 5/4.
+    first = {("x",): {1: 10, 2: 20, 3: 30}, ("y",): {1: 1500, 2: 1000, 3: 500}}
     second = {("x",): dict.fromkeys((1, 2, 3), 5), ("y",): dict.fromkeys((1, 2, 3), 1000)}
-    factor = math.exp(stats.t.ppf(1 - 0.05 / 6, 2) * 0.2 / math.sqrt(3))
-    assert estimates.geometric_ratio(first, second, family=3) == approx((2, 2 / factor, 2 * factor, 3))
+    pseudo = -2 * np.log(np.sqrt([5 * 3 / 4, 4, 3 * 5 / 4]))
+    centre, low, high, _ = statistics.mean(list(pseudo - pseudo.mean()), 3, Domain(reach=1))
+    expected = (2, 2 * math.exp(low - centre), 2 * math.exp(high - centre), 3)
+    assert estimates.geometric_ratio(first, second, family=3) == approx(expected)
 
 
 def test_in_one_cell_it_is_the_ratio_that_claims_use():
@@ -87,7 +94,7 @@ def test_two_seeds_in_a_large_family_give_an_endless_interval():
     assert estimates.geometric_ratio({(): {1: 0, 2: 8}}, {(): {1: 4, 2: 0}}, 132) == (2, 0, math.inf, 2)
 
 
-def test_differences_are_scipys_with_a_seeds_runs_as_one_sample():
+def test_differences_are_paired_with_a_seeds_runs_as_one_sample():
     base, other = np.random.default_rng(1).uniform(0.5, 0.6, (2, 2, 8))
     data = board(
         field(
@@ -100,8 +107,10 @@ def test_differences_are_scipys_with_a_seeds_runs_as_one_sample():
         )
     )
     found = row(data, "other", "delivery_difference", adaptation="none")
-    expected = stats.ttest_rel(other.mean(0), base.mean(0)).confidence_interval(1 - 0.05 / 16)
-    assert (found["low"], found["high"]) == approx(tuple(expected))
+    expected = statistics.difference(dict(enumerate(other.mean(0))), dict(enumerate(base.mean(0))), 16, SHARE)
+    assert (found["low"], found["high"]) == approx(expected[1:3])
+    students = stats.ttest_rel(other.mean(0), base.mean(0)).confidence_interval(1 - 0.05 / 16)
+    assert found["low"] <= students.low and students.high <= found["high"]
     assert (found["seeds"], found["cells"], found["family"]) == (8, 2, 16)
 
 
@@ -116,10 +125,10 @@ def test_equal_policies_seldom_differ_anywhere_in_the_family():
         )
         for family in errors:
             ratios = [estimates.geometric_ratio(own, base, family) for own in others]
-            gaps = [estimates.mean(estimates.differences(own, delivered), family) for own in theirs]
+            gaps = [statistics.difference(*estimates.sides(own, delivered), family) for own in theirs]
             held = [e.low < 1 < e.high for e in ratios] + [e.low < 0 < e.high for e in gaps]
             errors[family] += not all(held)
-    assert 0.01 < errors[8] / trials < 0.065 and errors[1] / trials > 0.2
+    assert 0 < errors[8] / trials < 0.05 and errors[1] / trials > 0.15
 
 
 def test_common_delay_pairs_only_the_same_event_of_the_same_cell():
@@ -171,7 +180,8 @@ def test_sending_nothing_in_a_hopeless_cell_gains_no_rank():
 
 
 def test_who_delivers_too_little_wins_nothing_whatever_the_margin():
-    groups = runs("base", 100, 0.1), runs("enough", 50, 0.09), runs("cheap", 1, 0.089)
+    policies = ("base", 100, 0.1), ("enough", 50, 0.09), ("cheap", 1, 0.089)
+    groups = [runs(*policy, deterministic=True) for policy in policies]
     data = board(field(*groups), margin=1)
     assert ranking(data) == [("enough", 1), ("base", 2), ("cheap", 3)]
     marked = data.filter("underdelivers").select("placement", "measure").rows()
@@ -230,7 +240,10 @@ NOISY = [90, 100, 110, 95, 105]
 @pytest.mark.parametrize(
     ("groups", "expected"),
     [
-        (FIELD, ("tie", ["near", "twin"], [])),
+        ([[run | {"deterministic": True} for run in own] for own in FIELD], ("tie", ["near", "twin"], [])),
+        # Three seeds that agree could be luck.
+        ([runs("a", 100), runs("b", 120)], ("tie", ["a"], ["b"])),
+        ([runs(*own, deterministic=True) for own in (("a", 100), ("b", 120))], ("significant", ["a"], [])),
         ([runs("a", NOISY), runs("b", [2 * n + 1 for n in NOISY])], ("significant", ["a"], [])),
         ([runs("a", NOISY), runs("b", [n + 1 for n in NOISY[::-1]])], ("tie", ["a"], ["b"])),
         ([runs("a", 100), runs("b", 1, [0.5, 0.51, 0.52])], ("significant", ["a"], [])),
@@ -262,9 +275,3 @@ def test_who_is_non_dominated():
     assert tradeoff(field(*groups))["non_dominated"].to_list() == [True, True, True, False, None, None]
     adapted = tradeoff(field(runs("a", 2), runs("a", 1, adaptation="threshold")))
     assert adapted.select("adaptation", "non_dominated").rows() == [("none", False), ("threshold", True)]
-
-
-@pytest.mark.parametrize(("lower", "low"), [(0, 0), (-1, -1), (None, 0.1 - 12.7062 * 0.3)])
-def test_an_interval_ends_at_its_measures_lower_bound(monkeypatch, lower, low):
-    monkeypatch.setitem(MEASURES, "gap", Measure("Gap", {"gap": 1}, lower=lower))
-    assert bounded_mean([-0.2, 0.4], "gap").low == approx(low, abs=1e-4)

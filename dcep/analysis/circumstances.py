@@ -1,0 +1,61 @@
+"""What an estimate must know of each run beside its metrics."""
+
+import json
+from typing import Any
+
+import polars as pl
+
+from dcep.archive.reader import Archive
+from dcep.units import SECOND
+
+OUTLIVED = "outlived_s"  # how long its batteries lasted at least; null without any
+DETERMINISTIC = "deterministic"
+
+_HAS_BATTERY = r'"battery_j": ?\d|"batteries": ?\{[^}]*": ?\d'
+_LOSSLESS = r'"kind": ?"(ideal|wired)"'
+# Whatever is not listed may draw lots. The first value of each key also stands in where a config lacks it.
+_WITHOUT_CHANCE: dict[tuple[str, str], tuple[Any, ...]] = {
+    ("network", "kind"): ("ideal", "wired"),
+    ("scenario", "kind"): ("chain", "trace"),
+    ("scenario", "pick"): ("longest_present",),
+    ("workload", "kind"): ("rounds", "trace"),
+    ("placement", "kind"): (
+        *("centralized", "topology_tree", "heuristic", "producer_consumer"),
+        *("optimal", "remote_areas", "one_hop_neighbors"),
+    ),
+    ("faults", "crash_every_s"): (None,),
+    ("faults", "outage_every_s"): (None,),
+    ("processing", "speed_spread"): (1,),
+    ("processing", "shedding"): ("oldest", "newest", "least_likely"),
+    ("queries", "sinks"): (1,),
+}
+
+
+def circumstances(archive: Archive) -> pl.DataFrame:
+    """A row per run."""
+    runs = archive.summary("runs")
+    config = runs["config"] if "config" in runs else pl.Series([""] * runs.height, dtype=pl.String)
+    fixed = [
+        bool(likely) and _deterministic(json.loads(text))
+        for text, likely in zip(config, config.str.contains(_LOSSLESS), strict=True)
+    ]
+    drained = config.str.contains(_HAS_BATTERY)
+    runs = runs.select("run_id", pl.Series(DETERMINISTIC, fixed, pl.Boolean), drained=drained)
+    if drained.any() and "phases" in archive.names:  # a summary of format 1 lacks them
+        ends = archive.table("phases").select("run_id", "end_ns").collect()
+        runs = runs.join(ends, on="run_id", how="left", maintain_order="left")
+    ended_s = pl.col("end_ns") / SECOND if "end_ns" in runs else pl.lit(0.0)
+    return runs.select("run_id", DETERMINISTIC, pl.when("drained").then(ended_s).alias(OUTLIVED))
+
+
+def _deterministic(config: dict[str, Any]) -> bool:
+    """Whether no seed holds a rare surprise. The values of readings and the waits to resend are still drawn,
+    but where those matter, two seeds already differ."""
+    if not config.get("workload") or not config.get("placement"):
+        return False
+    scenario = config.get("scenario", {})
+    drawn_nodes = scenario.get("kind") == "trace" and isinstance(scenario.get("nodes"), int)
+    return not drawn_nodes and all(
+        config.get(group, {}).get(key, values[0]) in values
+        for (group, key), values in _WITHOUT_CHANCE.items()
+    )
