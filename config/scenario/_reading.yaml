@@ -1,6 +1,7 @@
 # What a file may leave open. With null, the reader decides, or stops and names the key.
 format: null
-columns: null  # a table's column names by role, as {node:bus,time:seen}
+columns: null  # a table's columns by role, as {node:bus,time:seen}, or by position from 1
+missing: null  # what stands for no value, as [-9999] or by column {T:[-200]}; [] says that nothing does
 coordinates: null  # metres or degrees
 dimensions: null  # 2 or 3
 day_first: null  # whether 01/02/2026 is in February

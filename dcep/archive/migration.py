@@ -19,8 +19,11 @@ def _from_1(plain: Plain) -> None:
         timer = {"kind": "fixed_timer", "name": "fixed_timer", "failure_s": None, "history_s": 0.0}
         _supply(plain, {"transport": timer})
     for scenario in blocks(plain, "scenario"):
-        if scenario.get("kind") == "trace" and scenario.get("max_gap_s") is None:
-            scenario["max_gap_s"] = "inf"
+        if scenario.get("kind") == "trace":
+            _fill(scenario, {"max_gap_s": "inf", "missing": []})
+    for workload in blocks(plain, "workload"):
+        if workload.get("kind") == "trace":
+            _fill(workload, {"period_s": 5.0, "missing": []})
     for middleware in blocks(plain, "middleware"):
         _supply(middleware, {"without_route": "give_up"})
     for policy in blocks(plain, "placement"):
@@ -39,6 +42,9 @@ _CHANGED_DEFAULTS = {
         "transport",
         "buffer_s",
         "scenario.max_gap_s",
+        "scenario.missing",
+        "workload.missing",
+        "workload.period_s",
         "workload.rounds",
         "placement.subscribe",
         "placement.retries",
@@ -81,6 +87,11 @@ def is_later_table(name: str, version: int) -> bool:
 
 def _supply(block: Plain, meant: Plain) -> None:
     block.update({key: _copy(value) for key, value in meant.items() if key not in block})
+
+
+def _fill(block: Plain, meant: Plain) -> None:
+    """Also where the key is null, which left it to the reader."""
+    block.update({key: _copy(value) for key, value in meant.items() if block.get(key) is None})
 
 
 def _copy(plain: Any) -> Any:

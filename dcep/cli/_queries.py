@@ -32,7 +32,7 @@ def is_named(query: str) -> bool:
 
 def readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings":
     from dcep.settings import validated
-    from dcep.traces.formats.base import TABLE_OPTIONS, ReadOptions
+    from dcep.traces.formats.base import READING_OPTIONS, ReadOptions
     from dcep.traces.formats.query_readings import QueryReadings
 
     given = {}
@@ -40,8 +40,8 @@ def readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings"
         from dcep.study.overrides import one_value_each
 
         given = one_value_each(options)
-    for key in given.keys() - TABLE_OPTIONS:
-        raise InputError(f"{key}: unknown option; expected one of {', '.join(TABLE_OPTIONS)}")
+    for key in given.keys() - READING_OPTIONS:
+        raise InputError(f"{key}: unknown option; expected one of {', '.join(READING_OPTIONS)}")
     readings = QueryReadings(file, validated(ReadOptions, given), tree)
     warn(readings.warnings)
     return readings

@@ -20,6 +20,9 @@ from dcep.sharing.recipes import Recipe, Run
 from dcep.sharing.wording import counted
 from dcep.study.provenance import provenance
 
+# The last digit of a projected position, and so of the time of a link, depends on the code that projects it.
+_PROJECTED = {"trajectories": 1e-8, "links": 1e-8}
+
 
 def sample(tables: Tables, recipe: Recipe, count: int, named: Sequence[str]) -> list[Run]:
     """The named runs and `count` more, drawn afresh each time: a forger must not know which.
@@ -53,8 +56,10 @@ def check_rerun(tables: Tables, recipe: Recipe, run: Run) -> Iterator[Finding]:
         writer.write_manifest(provenance() | {"inputs": {}})
         fresh = Archive(Path(scratch, "archive"))
         for name, rows in _comparable(tables, fresh):
-            stored = tables.of_runs(name, [run_id])
-            if difference := first_difference(stored, rows.filter(run_id=run_id), "rerun"):
+            stored, rerun = tables.of_runs(name, [run_id]), rows.filter(run_id=run_id)
+            if tolerance := 0 if by_this_simulator(archive) else _PROJECTED.get(name, 0):
+                stored, rerun = (each.cast({pl.Int64: pl.Float64}) for each in (stored, rerun))
+            if difference := first_difference(stored, rerun, "rerun", tolerance):
                 yield Finding("failed", "rerun", f"run {run_id}, {file_name(name)}: {difference}")
                 return
     yield Finding("ok", "rerun", f"run {run_id} gives the same {'metrics' if archive.left_out else 'rows'}")

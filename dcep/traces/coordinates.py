@@ -25,6 +25,15 @@ def look_like_degrees(x: Floats, y: Floats) -> bool:
     return bool(spread < 0.5 or finer_than_centimetres)
 
 
+def is_geographic(path: Path, x: Floats, y: Floats, coordinates: str | None) -> bool:
+    """As the option says. Without it, what looks like degrees is refused."""
+    if not coordinates and look_like_degrees(x, y):
+        raise units_in_doubt(path)
+    if coordinates == "degrees" and (np.abs(y).max() > 90 or np.abs(x).max() > 360):
+        raise InputError(f"{path}:1: with coordinates=degrees, x must be a longitude and y a latitude")
+    return coordinates == "degrees"
+
+
 def units_in_doubt(path: Path) -> InputError:
     return InputError(
         f"{path}:1: x and y look like longitude and latitude; set the option coordinates to degrees or metres"

@@ -1,13 +1,19 @@
 """Latitude and longitude to metres, on a sphere of the Earth's mean radius."""
 
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from dcep.traces.movement import Floats
 
+if TYPE_CHECKING:
+    from pyproj import Transformer
+
 EARTH_RADIUS_M = 6_371_008.8
 TRUE_WITHIN_M = 1_000_000  # of the origin, lengths are stretched by at most 0.62 %
 
-_NEAR_ANTIPODE = 1e-9  # 1 + cos(angle from the origin): within 300 m of the point that has no image
+_FAR_M = 5e11
 
 
 def centre(latitudes: Floats, longitudes: Floats) -> tuple[float, float]:
@@ -20,22 +26,17 @@ def centre(latitudes: Floats, longitudes: Floats) -> tuple[float, float]:
 
 def project(latitudes: Floats, longitudes: Floats, origin: tuple[float, float]) -> tuple[Floats, Floats]:
     """Metres east and north. Stereographic: a radio's disk stays round, and no two places coincide."""
-    sin0, cos0 = np.sin(np.radians(origin[0])), np.cos(np.radians(origin[0]))
-    (sin, cos), (sin_turn, cos_turn) = _sin_cos(latitudes), _sin_cos(longitudes - origin[1])
-    towards = cos * cos_turn
-    nearness = 1 + sin0 * sin + cos0 * towards
-    scale = 2 * EARTH_RADIUS_M / np.maximum(nearness, _NEAR_ANTIPODE)
-    x, y = scale * cos * sin_turn, scale * (cos0 * sin - sin0 * towards)
-    # There both come to 0, which would put the furthest place on Earth at the origin.
-    y[nearness < _NEAR_ANTIPODE] = 2 * EARTH_RADIUS_M * np.sqrt(2 / _NEAR_ANTIPODE)
+    x, y = _stereographic(origin).transform(longitudes, latitudes)
+    antipodal = ~np.isfinite(x)  # the one point that has no image
+    x[antipodal], y[antipodal] = 0, _FAR_M
     return x, y
 
 
-def _sin_cos(degrees: Floats) -> tuple[Floats, Floats]:
-    """From one tangent, which costs less than either."""
-    tangent = np.tan(degrees * (np.pi / 360))
-    scale = 2 / (1 + tangent * tangent)
-    return tangent * scale, scale - 1
+@lru_cache(maxsize=4)
+def _stereographic(origin: tuple[float, float]) -> "Transformer":
+    from pyproj import Transformer
+
+    return Transformer.from_pipeline(f"+proj=stere +lat_0={origin[0]} +lon_0={origin[1]} +R={EARTH_RADIUS_M}")
 
 
 def great_circle_m(x: Floats, y: Floats) -> Floats:

@@ -11,7 +11,7 @@ from dcep.errors import InputError
 from dcep.settings import choices, kinds
 from dcep.traces.formats._samples import recording_of
 from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, node_name
-from dcep.traces.text import files_in, first_lines
+from dcep.traces.text import files_in
 
 _PACKAGE = "dcep.traces.formats"
 
@@ -22,18 +22,27 @@ def formats() -> dict[str, Format]:
     return {module.FORMAT.name: module.FORMAT for module in modules if hasattr(module, "FORMAT")}
 
 
-def detect(path: Path, name: str | None = None, options: ReadOptions | None = None) -> Format:
+def detect(
+    path: Path, name: str | None = None, options: ReadOptions | None = None, likely: Format | None = None
+) -> Format:
+    """`likely` is asked first, as the files of a folder are mostly of one format."""
     if name is not None:
         if name not in formats():
             raise InputError(f"format: unknown format {name!r}; {choices(name, formats())}")
         return formats()[name]
-    head = Head(path, *first_lines(path), options or ReadOptions())
+    head = Head.of(path, options or ReadOptions())
     if not head.lines:
         raise InputError(f"{path}:1: the file is empty")
+    if likely and likely.recognises(head) >= 2:
+        return likely
     scores = {name: format.recognises(head) for name, format in formats().items()}
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if not any(scores.values()):
-        raise InputError(f"{path}:1: not a format that dcep knows; the option format takes {', '.join(best)}")
+        raise InputError(
+            f"{path}:1: not a format that dcep knows. Name a table's columns by their positions with "
+            f"the option columns, as in {{time: 1, node: 2, value: 3}}, or give the option format: "
+            + ", ".join(best)
+        )
     if len(best) > 1:
         raise InputError(
             f"{path}:1: could be {' or '.join(best)}; say which with the option format={best[0]}"
@@ -53,7 +62,7 @@ def _finished(recording: Recording, formats: list[Format], options: ReadOptions)
     """Only a warning for an option without effect, as one sweep may give it to files of several formats."""
     name = "+".join(sorted(format.name for format in formats))
     honoured = {"format", *(option for format in formats for option in format.options)}
-    unused = [key for key, value in options if value is not None and key not in honoured]
+    unused = [key for key, value in options if value not in (None, []) and key not in honoured]
     warnings = (f"the option {key} has no effect on the format {name}" for key in unused)
     return replace(recording, format=name, warnings=(*recording.warnings, *warnings))
 
@@ -61,9 +70,9 @@ def _finished(recording: Recording, formats: list[Format], options: ReadOptions)
 def _read_folder(folder: Path, options: ReadOptions) -> Recording:
     """Each file is a node, named after it. They are projected together, so that they share their metres."""
     parts: dict[str, Samples] = {}
-    used = {}
+    used, format = {}, None
     for path in files_in(folder):
-        format = detect(path, options.format, options)
+        format = detect(path, options.format, options, format)
         samples = format.samples(path, options) if format.samples else None
         if samples is None or len(samples.labels) != 1:
             raise InputError(f"{path}: in a folder, each file holds the timed positions of one node")
@@ -87,6 +96,7 @@ def _read_folder(folder: Path, options: ReadOptions) -> Recording:
         ),
         all(part.always_present for part in every),
         [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings],
+        waypoints=all(part.waypoints for part in every),
         lone_nodes_stay=all(part.lone_nodes_stay for part in every),
     )
     return _finished(recording_of(folder, joined, options), list(used.values()), options)

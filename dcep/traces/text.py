@@ -1,6 +1,5 @@
 """Reads text files as people save them."""
 
-import codecs
 import gzip
 import hashlib
 import io
@@ -17,75 +16,65 @@ from dcep.units import MAX_NODES
 
 MAX_UNPACKED_BYTES = 2**31
 MAX_LINE_CHARACTERS = 1_000_000
+MAX_TITLE_LINES = 100
 
-UNSIGNED_NUMBER = re.compile(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
-MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
-
-_NOT_DATA = re.compile(r"\.|readme|licen[cs]e|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
-
-
-def encoding_of(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(head) == 4 and head.count(0) == 2:  # UTF-16 without a mark: every other byte of ASCII is zero
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_NOT_DATA = re.compile(r"\.|readme|licen[cs]e|(thumbs\.db|desktop\.ini|_cabs\.txt)$", re.IGNORECASE)
 
 
 @contextmanager
-def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    """The file's bytes, gzipped or not. The caller holds them to MAX_UNPACKED_BYTES."""
+def opened(path: Path) -> Iterator[io.TextIOWrapper]:
+    """The file's text, gzipped or not. The caller holds it to MAX_UNPACKED_BYTES."""
+    import chardet
+
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: expected a file")
         with path.open("rb") as file:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            encoding = chardet.detect(stream.read(2**20), max_bytes=2**20, include_encodings=_ENCODINGS)[
+                "encoding"
+            ]
+            stream.seek(0)
+            yield io.TextIOWrapper(stream, "utf-8" if encoding in (None, "ascii") else encoding, "replace")
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def decoded(stream: io.BufferedReader | gzip.GzipFile) -> io.TextIOWrapper:
-    """Bytes that are not of the encoding become U+FFFD: of a legacy code page, ASCII is all that matters."""
-    return io.TextIOWrapper(stream, encoding=encoding_of(stream.peek(4)[:4]), errors="replace")
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB, unpacked")
 
 
-def first_lines(path: Path) -> tuple[bytes, list[str]]:
-    """The first bytes, and the lines of `Head`."""
-    with unpacked(path) as stream:
-        magic, text, size = stream.peek(8)[:8], decoded(stream), 0
-        lines: list[str] = []
-        while len(lines) < 1000 and size < 4_000_000 and (line := text.readline(4_000_000)):
-            size += len(line)
-            if line := line.strip().lstrip("\ufeff"):
-                lines.append(line[:2000])
-        return magic, lines
+def read_text(path: Path) -> str:
+    pieces: list[str] = []
+    with opened(path) as text:
+        while piece := text.read(2**24):
+            pieces.append(piece)
+            check_size(path, sum(map(len, pieces)))
+    return "".join(pieces)
 
 
 def numbered_lines(path: Path, max_characters: int = MAX_LINE_CHARACTERS) -> Iterator[tuple[int, str]]:
-    """Stripped lines from 1, whatever the Unicode encoding and line ending, gzipped or not."""
-    with unpacked(path) as stream:
-        text, size = decoded(stream), 0
+    """Stripped lines from 1."""
+    with opened(path) as text:
+        size = 0
         for number, line in enumerate(iter(lambda: text.readline(max_characters), ""), start=1):
-            size += len(line)
             if len(line) == max_characters:
                 raise InputError(f"{path}:{number}: line is longer than {max_characters:,} characters")
-            if size > MAX_UNPACKED_BYTES:
-                raise InputError(f"{path}: larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
+            check_size(path, size := size + len(line))
             yield number, line.strip().lstrip("\ufeff")
 
 
 def files_in(folder: Path) -> list[Path]:
-    """At any depth, in a fixed order, less hidden ones and notes."""
+    """At any depth, in a fixed order, less hidden ones, notes and Cabspotting's index."""
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         found += [Path(parent, name) for name in names if not _NOT_DATA.match(name)]
         if len(found) > MAX_NODES:
             raise InputError(f"{folder}: more than the limit of {MAX_NODES:,} files")
-    if sum(path.stat().st_size for path in found) > MAX_UNPACKED_BYTES:
-        raise InputError(f"{folder}: its files are larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
+    check_size(folder, sum(path.stat().st_size for path in found))
     if not found:
         raise InputError(f"{folder}: the folder has no files")
     return sorted(found)

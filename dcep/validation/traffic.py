@@ -1,24 +1,22 @@
 """A case's `traffic.csv`: UDP datagrams that are never resent."""
 
 import re
-from collections.abc import Iterable, Iterator
-from operator import attrgetter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from dcep.errors import InputError
+import polars as pl
+
 from dcep.network.base import MAX_PAYLOAD_BYTES
-from dcep.traces.formats.delimited import MAX_TITLE_LINES, SEPARATORS, column_names, split_cells
-from dcep.traces.text import MAYBE_THOUSANDS, UNSIGNED_NUMBER, numbered_lines
-from dcep.units import MAX_SECONDS, SECOND
+from dcep.traces.formats._loading import load
+from dcep.traces.formats._numbers import bounded, numbers
+from dcep.traces.formats.base import ReadOptions
+from dcep.units import SECOND
 
 COLUMNS = ("id", "time_s", "src", "dst", "bytes")
 MAX_DATAGRAMS = 10_000_000
 
-_PLAIN_ROW = re.compile(r"(\d{1,18}),(\d+\.?\d*),(\d{1,9}),(\d{1,9}),(\d{1,9})", re.ASCII)  # a fast path
-_WHOLE = re.compile(r"\+?([0-9]{1,18})(?:[.,]0{1,2})?")  # not 1.000, which may mean a thousand
-
-_Row = tuple[int, float, int, int, int]
+_WHOLE = ("id", "src", "dst", "bytes")
 
 
 class Datagram(NamedTuple):
@@ -30,26 +28,35 @@ class Datagram(NamedTuple):
 
 def read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
     """In time order; simultaneous datagrams keep the order of their rows."""
-    lines = numbered_lines(path)
-    separator, names = _find_header(path, lines)
-    plain_header = (separator, *names) == (",", *COLUMNS)
-    datagrams: dict[int, Datagram] = {}
-    for number, line in lines:
-        try:
-            if plain_header and (plain := _PLAIN_ROW.fullmatch(line)):
-                row = int(plain[1]), float(plain[2]), int(plain[3]), int(plain[4]), int(plain[5])
-            elif not line.startswith("#") and any(cells := split_cells(line, separator)):
-                row = _parse(cells, names, separator)
-            else:
-                continue
-            if row[0] in datagrams:
-                raise ValueError(f"id {row[0]} is used twice")
-            if len(datagrams) == MAX_DATAGRAMS:
-                raise ValueError(f"more than the limit of {MAX_DATAGRAMS:,} datagrams")
-            datagrams[row[0]] = _checked(row, nodes, duration_ns)
-        except ValueError as error:
-            raise InputError(f"{path}:{number}: {error}") from None
-    return sorted(datagrams.values(), key=attrgetter("time_ns"))
+    table = load(path, ReadOptions(), empty=True)
+    names = ["_".join(re.findall("[a-z0-9]+", each.title.lower())) for each in table.columns]
+    if wrong := [name for name in COLUMNS if names.count(name) != 1]:
+        raise table.fault(f"expected the header {','.join(COLUMNS)}; {wrong[0]} is missing or named twice")
+    if table.cells.height > MAX_DATAGRAMS:
+        raise table.fault(f"more than the limit of {MAX_DATAGRAMS:,} datagrams")
+
+    def require(name: str, holds: pl.Series, expected: str) -> None:
+        table.refuse(~holds.fill_null(False), names.index(name), expected)
+
+    for name in _WHOLE:
+        plain = table[names.index(name)].str.contains(r"^\s*\+?[0-9]+([.,]0{1,2})?\s*$")  # 1.000 may be 1000
+        require(name, plain, "a whole number from 0, in plain digits")
+    rows = pl.DataFrame({name: bounded(table, names.index(name), 2**53) for name in _WHOLE})
+    time_ns = (numbers(table, names.index("time_s"), small=table.separator == ";") * SECOND).round()
+    require("id", rows["id"].is_first_distinct(), "an id that is not used twice")
+    require(
+        "time_s",
+        time_ns.is_between(0, duration_ns, "left"),
+        f"less than the duration, {duration_ns / SECOND} s",
+    )
+    for name in "src", "dst":
+        require(name, rows[name] < nodes, f"nodes 0 to {nodes - 1}")
+    require("dst", rows["src"] != rows["dst"], "different nodes")
+    require("bytes", rows["bytes"] <= MAX_PAYLOAD_BYTES, f"at most {MAX_PAYLOAD_BYTES}, which fills a frame")
+    datagrams = (
+        rows.select(time_ns.alias("time"), *_WHOLE[1:]).cast(pl.Int64).sort("time", maintain_order=True)
+    )
+    return list(map(Datagram._make, datagrams.iter_rows()))
 
 
 def write_traffic(path: Path, datagrams: Iterable[Datagram]) -> None:
@@ -58,59 +65,3 @@ def write_traffic(path: Path, datagrams: Iterable[Datagram]) -> None:
         for number, (time_ns, *rest) in enumerate(datagrams):
             seconds = f"{time_ns // SECOND}.{time_ns % SECOND:09}".removesuffix("000")
             print(number, seconds, *rest, sep=",", file=file)
-
-
-def _find_header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
-    """The separator and column names of the first line that names every column."""
-    nearest_line, missing = 1, list(COLUMNS)
-    for number, line in lines:
-        for separator in SEPARATORS:
-            names = column_names(line, separator)
-            absent = [column for column in COLUMNS if column not in names]
-            if not absent:
-                if any(names.count(column) > 1 for column in COLUMNS):
-                    raise InputError(f"{path}:{number}: a column is named twice")
-                return separator, names
-            if len(absent) < len(missing):
-                nearest_line, missing = number, absent
-        if number > MAX_TITLE_LINES:
-            break
-    raise InputError(
-        f"{path}:{nearest_line}: expected the header {','.join(COLUMNS)}; found no {', '.join(missing)}"
-    )
-
-
-def _parse(cells: list[str], names: list[str], separator: str) -> _Row:
-    values = dict(zip(names, cells, strict=False))
-    if not values.keys() >= set(COLUMNS) or any(cells[len(names) :]):
-        raise ValueError(f"expected {len(names)} values, found {len(cells)}")
-    identity, source, destination, size = (_whole(key, values[key]) for key in ("id", "src", "dst", "bytes"))
-    return identity, _seconds(values["time_s"], separator), source, destination, size
-
-
-def _checked(row: _Row, nodes: int, duration_ns: int) -> Datagram:
-    _, time_s, source, destination, size = row
-    if time_s > MAX_SECONDS or (time_ns := round(time_s * SECOND)) >= duration_ns:
-        raise ValueError(f"time_s: expected less than the duration, {duration_ns / SECOND} s, found {time_s}")
-    if source >= nodes or destination >= nodes:
-        raise ValueError(f"src and dst: expected nodes 0 to {nodes - 1}, found {source} and {destination}")
-    if source == destination:
-        raise ValueError(f"src and dst: expected different nodes, found {source} twice")
-    if size > MAX_PAYLOAD_BYTES:
-        raise ValueError(f"bytes: expected at most {MAX_PAYLOAD_BYTES}, which fills a frame, found {size}")
-    return Datagram(time_ns, source, destination, size)
-
-
-def _whole(column: str, text: str) -> int:
-    match = _WHOLE.fullmatch(text)
-    if not match:
-        raise ValueError(f"{column}: expected a whole number from 0, in plain digits, found {text[:30]!r}")
-    return int(match[1])
-
-
-def _seconds(text: str, separator: str) -> float:
-    if not UNSIGNED_NUMBER.fullmatch(text):
-        raise ValueError(f"time_s: expected seconds from 0, such as 40.25, found {text[:30]!r}")
-    if separator != ";" and MAYBE_THOUSANDS.fullmatch(text):
-        raise ValueError(f"time_s: the comma in {text!r} may mark decimals or thousands; use a decimal point")
-    return float(text.replace(",", "."))

@@ -90,6 +90,31 @@ def test_text_that_is_nearly_the_query_s_is_a_warning(match, typed):
     assert f"{typed!r} do not count as 'smoke'" in done.stderr
 
 
+def test_a_placeholder_is_no_reading(match):
+    content = "time,T\n0,6.0\n1,7.2\n2,-200\n3,-200\n4,8.3\n"
+    with pytest.raises(InputError, match=r"readings.csv:4: .*missing=\[-200\]"):
+        match("T[value < -5]", content)
+    found = [match("T[value < -5]", content, f"missing={each}", "--json") for each in ("[-200]", "[]")]
+    assert [len(json.loads(done.stdout)) for done in found] == [0, 2]
+
+
+def test_readings_without_times_need_their_period(match):
+    content = "reading,stream,value\n1,A,1\n3,B,2\n"
+    with pytest.raises(InputError, match="option period_s"):
+        match("A -> B within 3s", content)
+    found = [match("A -> B within 3s", content, f"period_s={each}", "--json") for each in (1, 5)]
+    assert [len(json.loads(done.stdout)) for done in found] == [1, 0]
+
+
+def test_events_without_a_header(match):
+    content = "00:00:00,A,28,x\n00:00:15,B,12,y\n00:00:30,B,4,x\n"
+    with pytest.raises(InputError, match="option columns"):
+        match("A -> B", content)
+    query, columns = "A[value > 9] as a -> B as b where a.tag == b.tag", "{time:1,stream:2,value:3,tag:4}"
+    found = json.loads(match(query, content, f"columns={columns}", "--json").stdout)
+    assert found == [{"start_s": 0, "end_s": 30, "readings": [0, 2]}]
+
+
 def test_an_absent_stream_is_a_warning(match):
     assert "no row is of stream 'Z'" in match("A -> Z").stderr
 

@@ -186,6 +186,7 @@ def test_every_public_file_gives_its_known_values(public_traces):
         points = case.get("positions", [])
         facts = info(
             public_traces / case["file"],
+            *(["period_s=5"] if case["format"] == "sensor" else []),
             *(word for p in points for word in ("--at", f"{p['node']}@{p['t']}")),
         )
         assert facts.get("positions", []) == [pytest.approx(point, abs=2e-6) for point in points]

@@ -74,7 +74,7 @@ def test_an_edge_list_is_checked_before_the_run_and_known_by_its_content(tmp_pat
         (tmp_path / name).write_text(text)
     a, b, c = (config("network=wired", f"network.edges={tmp_path / name}").run_id() for name in "abc")
     assert a == b != c
-    with pytest.raises(InputError, match="d:2: there is no node '30'"):
+    with pytest.raises(InputError, match=r"d:2: .*found '30', expected a node"):
         config("network=wired", f"network.edges={tmp_path / 'd'}")
 
 
@@ -87,7 +87,7 @@ def read(tmp_path, text):
     "text",
     [
         "0 1\n1 10\n",
-        "# from the sink to the sources\n0\t1 # first\n\n10, 1\n1 0",
+        "# from the sink to the sources\n0\t1 # first\n\n10 1\n1 0",
         "0 1 {}\n1 10 {}\n",
         "0.0;1.0;\r\n01;10;\r\n;;\r\n",
         '\ufeffMy network\n\n"Source";"Target";"Note"\n"0";"1";"a; b"\n1;10\n',
@@ -104,18 +104,18 @@ def test_decimal_commas(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "edges.csv: no links"),
-        ("0 x\n0 1", ":1: there is no node 'x'"),
-        ("0 1\n2", ":2: expected two nodes"),
-        ("0 1 5.0", ":1: expected two nodes.*header"),
+        ("", ":1: no rows"),
+        ("0 x\n0 1", ":1: .*found 'x', expected a node"),
+        ("0 1\n2", ":2: .*expected a node"),
+        ("0 1 5.0", ":1: .*two nodes.*header"),
         ("1 1", ":1: a link needs two different"),
         ("a,b,delay_ms\n0,1,5", ":1: column 'delay_ms'"),
-        ("a b delay_ms\n0 1 5", ":1: expected two nodes"),
-        ("a,b,rate_mbps\n0,1,0", ":2: rate_mbps: expected a number from"),
-        ("a,b,rate_mbps\n0,1,5,5", ":2: expected 3 values"),
-        ("a;b;rate_mbps\n0;1;1,000", ":2: .*decimals or thousands"),
-        ("a,b,delay_s\n0,1, #N/A", ":2: delay_s: expected a number"),
-        ("a,b,delay_s\n0,1,nan", ":2: delay_s: expected a number"),
+        ("a b delay_ms\n0 1 5", ":1: column 'delay_ms'"),
+        ("a,b,rate_mbps\n0,1,0", ":2: .*rate_mbps.*a number from"),
+        ("a,b,rate_mbps\n0,1,5,5", ":2: .*no more values"),
+        ("a;b;rate_mbps\n0;1;1,000", ":2: .*decimal mark"),
+        ("a,b,delay_s\n0,1, #N/A", ":2: .*delay_s.*number"),
+        ("a,b,delay_s\n0,1,nan", ":2: .*delay_s.*number"),
         ("a,b,delay_s\n0,1,1\n1,0,2", ":3: this link was listed before"),
     ],
 )

@@ -13,3 +13,8 @@ cd tests/sharing
     'query.text=A -> B within 5s' placement=centralized network=ideal workload.rounds=1 log.level=metrics \
     --out ../../results/format_1_gap
 ../../.venv/bin/dcep pack ../../results/format_1_gap --summary --out format_1_gap.zip
+
+# And format_1_readings.zip, whose readings have placeholders and no times.
+../../.venv/bin/dcep run workload.trace=motes.csv 'query.text=A[value < 0] -> B within 6s' \
+    placement=centralized network=ideal log.level=metrics --out ../../results/format_1_readings
+../../.venv/bin/dcep pack ../../results/format_1_readings --summary --out format_1_readings.zip

@@ -72,9 +72,10 @@ def test_format_1_is_still_explained_and_replayed(dcep, tmp_path):
     assert dcep("view", FORMAT_1, run["run_id"], "--out", tmp_path / "run.html")[0]
 
 
-def test_format_1_bridged_gaps(dcep):
-    """Its relay is unseen while the readings are taken, and release 1 moved it straight on."""
-    source = FORMAT_1.with_name("format_1_gap.zip")
+@pytest.mark.parametrize("name", ["gap", "readings"])
+def test_format_1_read_its_traces_as_it_did(dcep, name):
+    """It moved a relay straight across its gap, took -200 for a reading, and put readings 5 s apart."""
+    source = FORMAT_1.with_name(f"format_1_{name}.zip")
     done, out, _ = dcep("verify", source, "--rerun", 1, "--inputs", source.parent)
     assert done and "gives the same metrics" in out
 

@@ -39,14 +39,14 @@ def test_traffic_is_read_as_people_save_it(tmp_path, traffic):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("1,41,0,1", "expected 5 values"),
-        ("1,41,5,0,1,200", "expected 5 values"),  # a decimal comma among commas
-        ("0,41,0,1,200", "id 0 is used twice"),
+        ("1,41,0,1", "fewer cells than 5"),
+        ("1,41,5,0,1,200", "has more"),  # a decimal comma among commas
+        ("0,41,0,1,200", "not used twice"),
         ("1,nan,0,1,200", "time_s"),
         ("1,-1,0,1,200", "time_s"),
         ("1,60,0,1,200", "less than the duration"),
-        ("1,1e999,0,1,200", "less than the duration"),
-        ('1,"1,234",0,1,200', "decimals or thousands"),
+        ("1,1e999,0,1,200", "finite"),
+        ('1,"1,234",0,1,200', "decimal mark"),
         ("1,41,0,2,200", "nodes 0 to 1"),
         ("1,41,1,1,200", "different nodes"),
         ("1,41,0,1,2269", "at most 2268"),
@@ -61,7 +61,7 @@ def test_a_bad_row_is_named(tmp_path, row, message):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"traffic": "title\nid,time_s,src,dst\n"}, r"traffic\.csv:2: .*no bytes"),
+        ({"traffic": "title\nid,time_s,src,dst\n"}, r"traffic\.csv:2: .*bytes is missing"),
         ({"traffic": "id,time_s,src,src,dst,bytes\n"}, r"traffic\.csv:1: .*twice"),
         ({"movement": MOVEMENT + "jump\n"}, r"movement\.ns2:5: "),
         ({"header": HEADER.replace("2,", "3,")}, r"movement\.ns2: node 2 is missing"),

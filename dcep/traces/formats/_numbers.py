@@ -2,92 +2,88 @@
 
 import polars as pl
 
-from dcep.traces.formats._table import Table, tidied
+from dcep.traces.formats._table import Table
+from dcep.traces.formats.base import MAX_MAGNITUDE, SECONDS
+from dcep.traces.movement import Floats
 
-_MARKS = {"point": r"\.", "comma": ","}
-_LOOKS_NUMERIC = r"(?i)^[-+−]?(([0-9]+([.,'’\s][0-9]{3})*[.,]?|[.,][0-9])[0-9]*(e[-+]?[0-9]+)?|nan|inf)$"
+# How programs write that there is no value. NaN is not among them: it may be the result of a fault.
+_NOTHING = ["", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"]
+_EITHER_WAY = r"^\s*[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*$"
 
 
-def numbers(table: Table, index: int, text: pl.Series | None = None, small: bool = False) -> pl.Series:
-    """Finite, or null for an empty cell. `text` stands in for the cells; `small` rules out thousands."""
-    cells = table[index] if text is None else text
-    if cells.dtype == pl.String:
-        values = cells.cast(pl.Float64, strict=False)
-        if values.null_count() > cells.null_count() or _points_may_group(table, cells, small):
-            values = _spelled_otherwise(table, index, tidied(cells), small)
-    elif cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        values = cells.cast(pl.Float64)
-    else:
-        raise table.fault(f"column {table.title(index)}: expected numbers, found {cells.dtype}")
-    table.refuse(~values.is_finite(), index, "a finite number")
-    return values
+def tidied(cells: pl.Series) -> pl.Series:
+    """Text without its padding, and null where it says that there is no value."""
+    text = cells.str.strip_chars()
+    return text.set(text.str.to_lowercase().is_in(_NOTHING).fill_null(False), None)
+
+
+def _parsed(text: pl.Series, mark: str) -> pl.Series:
+    """Null for what is no number with this decimal mark."""
+    swapped = {",": ".", ".": ","} if mark == "comma" else {}
+    cell = pl.first().str.strip_chars().str.replace_many({"−": "-", **swapped})
+    grouped = cell.str.contains(r"^[-+]?[1-9][0-9]{0,2}([,'’\s][0-9]{3})+(\.[0-9]*)?$")
+    plain = pl.when(grouped).then(cell.str.replace_all(r"[,'’\s]", "")).otherwise(cell)
+    return text.to_frame().select(plain.cast(pl.Float64, strict=False)).to_series()
+
+
+def rough(cells: pl.Series) -> pl.Series:
+    """Good enough to tell what a column holds. Null for what is no number."""
+    values = (cells.clear(len(cells)) if cells.dtype.is_temporal() else cells).cast(pl.Float64, strict=False)
+    if cells.dtype != pl.String or values.null_count() == cells.null_count():
+        return values
+    if not cells.str.contains(r"^\s*[-+−]?[0-9][0-9.,'’\s]*([eE][-+]?[0-9]+)?$").any():
+        return values
+    return values.fill_null(_parsed(cells, "comma")).fill_null(_parsed(cells, "point"))
 
 
 def holds_numbers(cells: pl.Series) -> bool:
     """Whether it is meant to: a stray word among numbers is a fault, not a reason to pass the column over."""
-    if cells.dtype != pl.String:
-        return (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and cells.null_count() < len(cells)
-    sample = tidied(cells.drop_nulls().gather_every(1 + len(cells) // 5000)).drop_nulls()
-    numeric = sample.str.contains(_LOOKS_NUMERIC)
-    return len(sample) > 0 and 2 * numeric.sum() >= len(sample)
+    sample = cells.drop_nulls().gather_every(1 + cells.count() // 2000)
+    sample = tidied(sample).drop_nulls() if sample.dtype == pl.String else sample
+    return 0 < len(sample) <= 2 * rough(sample).count()
 
 
-def holds_long_integers(cells: pl.Series) -> bool:
-    """Such as the ids of tags, of which a float would keep only the first digits."""
-    return bool(cells.cast(pl.String).str.contains(r"^\s*[-+]?[0-9]{16,}\s*$").any())
-
-
-def words(table: Table, index: int) -> pl.Series:
-    """The cells as text, with null for an empty one."""
-    return table.text(index).str.strip_chars().replace("", None)
-
-
-def _either_way(mark: str) -> str:
-    """A number such as 1,234."""
-    return rf"^[-+]?[1-9][0-9]{{0,2}}{_MARKS[mark]}[0-9]{{3}}$"
-
-
-def _shown(text: pl.Series) -> set[str]:
-    """The decimal marks that some of these cells cannot be read without."""
-    shown = set()
-    for mark, other in ("point", "comma"), ("comma", "point"):
-        own, groups = _MARKS[mark], rf"[0-9]{{1,3}}({_MARKS[other]}[0-9]{{3}})"
-        plain = text.str.contains(
-            rf"^[-+]?([0-9]*|{groups}+){own}[0-9]+([eE][-+]?[0-9]+)?$|^[-+]?{groups}{{2,}}$"
-        )
-        if (plain & ~text.str.contains(_either_way(mark))).any():
-            shown.add(mark)
-    return shown
-
-
-def _shown_by_table(table: Table) -> set[str]:
-    first = [cells for cells in table.cells.head(1000) if cells.dtype == pl.String]
-    return _shown(pl.concat(first).str.strip_chars()) if first else set()
-
-
-def _points_may_group(table: Table, cells: pl.Series, small: bool) -> bool:
-    """Among decimal commas, 1.234 is over a thousand."""
-    if table.options.decimal:
-        return table.options.decimal == "comma"
-    if small or not cells.head(1000).str.contains(_either_way("point")).any():
-        return False
-    return _shown_by_table(table) == {"comma"}
-
-
-def _spelled_otherwise(table: Table, index: int, text: pl.Series, small: bool) -> pl.Series:
-    text = text.str.replace("−", "-", literal=True).str.replace_all(r"[\s'’]([0-9]{3})\b", "$1")
-    marks = {table.options.decimal} if table.options.decimal else _shown(text)
-    if not marks and small:
-        marks = {"comma" if text.str.contains(",", literal=True).any() else "point"}
-    marks = marks or _shown_by_table(table)
-    if len(marks) != 1:
-        commas = text.str.contains(r"^[-+]?[0-9.]*,[0-9]+")
-        table.refuse(commas, index, "a clear decimal mark; give the option decimal=comma or decimal=point")
-    mark, other = ("comma", "point") if marks == {"comma"} else ("point", "comma")
-    grouped = rf"^[-+]?[1-9][0-9]{{0,2}}({_MARKS[other]}[0-9]{{3}})+({_MARKS[mark]}[0-9]*)?$"
-    stray = text.str.contains(_MARKS[other]) & ~text.str.contains(grouped)
-    table.refuse(stray, index, f"a number with a decimal {mark} (see the option decimal)")
-    plain = text.str.replace_all(_MARKS[other], "").str.replace(",", ".", literal=True)
-    values = plain.cast(pl.Float64, strict=False)
-    table.refuse(values.is_null() & text.is_not_null(), index, "a number")
+def numbers(table: Table, index: int, cells: pl.Series | None = None, small: bool = False) -> pl.Series:
+    """Finite, or null for an empty cell. `cells` stand in for the column's; `small` rules out thousands."""
+    cells = table[index] if cells is None else cells
+    if cells.dtype.is_temporal():
+        raise table.fault(f"column {table.title(index)}: expected numbers, found {cells.dtype}")
+    values = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String:
+        plain = values.null_count() == cells.null_count()
+        has_commas = not plain and cells.str.contains(",", literal=True).any()
+        clear = not has_commas and (small or not cells.head(1000).str.contains(_EITHER_WAY).any())
+        mark = table.options.decimal or ("point" if clear else _decimal_mark(table, index, cells, small))
+        if (mark == "comma" or not plain) and (values := _parsed(cells, mark)).has_nulls():
+            wrong = values.is_null() & tidied(cells).is_not_null()
+            table.refuse(wrong, index, f"a number with a decimal {mark}; see the options decimal and missing")
+    table.refuse(~values.is_finite(), index, "a finite number; see the option missing")
     return values
+
+
+def bounded(table: Table, index: int, most: float = MAX_MAGNITUDE) -> Floats:
+    """Of a column that may have no empty cell."""
+    values = numbers(table, index, small=most < 1000)
+    table.refuse(~values.is_between(-most, most).fill_null(False), index, f"a number of at most {most:g}")
+    return values.to_numpy()
+
+
+def counted_seconds(table: Table, index: int) -> Floats:
+    unit_s = SECONDS[table.options.time_unit or "s"]
+    return bounded(table, index, MAX_MAGNITUDE / unit_s) * unit_s
+
+
+def _decimal_mark(table: Table, index: int, cells: pl.Series, small: bool) -> str:
+    """The one that some cell cannot be read without: in this column, or else in the table."""
+    others = [each.head(100) for each in table.cells if each.dtype == pl.String]
+    for sample in cells.head(1000), cells, pl.concat([cells.clear(), *others]):
+        point, comma = (_parsed(sample, mark).is_not_null() for mark in ("point", "comma"))
+        if (shows_point := (point & ~comma).any()) != (comma & ~point).any():
+            return "point" if shows_point else "comma"
+    commas = cells.str.contains(r"[0-9],[0-9]")
+    # Only spreadsheets write 1.234 for 1234: with semicolons, or with tabs and beside numbers such as 950.
+    spreadsheet = table.separator == ";" or (table.separator == "\t" and not cells.str.contains(r"\.").all())
+    unclear = commas | (cells.str.contains(_EITHER_WAY) & spreadsheet)
+    if not small:
+        table.refuse(unclear, index, "a clear decimal mark; give the option decimal=comma or decimal=point")
+    return "comma" if commas.any() else "point"

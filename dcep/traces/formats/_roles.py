@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from dcep.traces.formats.base import ReadOptions
-
-Kind = Literal["positions", "contacts", "sensor"]
 
 METRES = {"m": 1, "km": 1000, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "mi": 1609.344}
 DEGREES = {"deg": 1, "rad": 57.29577951308232, "e7": 1e-7, "e6": 1e-6, "semicircles": 180 / 2**31}
@@ -27,12 +25,15 @@ _SPELLINGS = {
     "utc": "utc|gmt|iso|iso.?8601",
 } | {unit: unit for unit in ("cm", "mm", "e7", "e6", "semicircles")}
 
+MOVER = (
+    "vehicle|veh|car|taxi|cab|bus|truck|bike|vessel|ship|aircraft|drone|uav|robot|agent|person|ped|pedestrian"
+)
 _THING = (
-    "(vehicle|veh|car|taxi|cab|bus|truck|bike|vessel|ship|aircraft|drone|uav|robot|agent|user|person"
-    "|ped|pedestrian|participant|animal|bird|individual|object|entity|host|device|tracker|sensor|mote"
+    f"({MOVER}|user|participant|animal|bird|individual|object|entity|host|device|tracker|sensor|mote"
     "|station|stop|stream)"
 )
 _END = "(node|id|user|person|device|host|participant|vehicle|mote|tag)?_?(id)?_?"
+_PLACE = "(pos|position|loc|location|coords?|coordinates?|point|utm|global|center|centre)"
 _MOMENT = "(_?(date_?time|time|timestamp|ts|t|seen|at|date))?"
 # By role, patterns in order of precedence. An underscore stands for any break between words.
 _NAMES = {
@@ -62,11 +63,10 @@ _NAMES = {
     **{
         axis: [
             axis,
-            f"(pos|position|loc|location|coord|point|utm|global|{_THING}|node)_?{axis}"
-            f"|{axis}_?(pos|position|loc|coord|coordinate|utm|center|centre)|(utm_?)?{bearing}",
-            f"local_?{axis}",
+            f"(({_THING}|node)_?)?(({_PLACE}_?)?{axis}|{axis}_?{_PLACE})|(utm_?)?{bearing}(ing)?",
+            f"local_?{axis}|(.*timestep_)?({MOVER})_?[0-9]*_{axis}",
         ]
-        for axis, bearing in (("x", "easting"), ("y", "northing"))
+        for axis, bearing in (("x", "east"), ("y", "north"))
     },
     **{
         role: [*(f"{_END}{mark}(_?id)?" for mark in marks), f"({way})_?{_END}", f"({one})(_?(id|node|user))?"]
@@ -79,16 +79,15 @@ _NAMES = {
     "end": [f"((t|time|contact)_?)?(end|ended|stop|last|down|finish|terminus){_MOMENT}", "to|t_?2", "t_?1"],
     "duration": ["(contact_?)?(duration|dur)"],
     "number": ["(reading|sample|seq|sequence|round|step|time_?step|frame|tick)(_?(id|no|nr|num|number))?"],
-    "quantity": ["variable|parameter|metric|quantity|measurand|channel|(sensor_?)?type"],
+    "quantity": ["variable|parameter|metric|quantity|measurand|channel|event|(sensor_?|event_?)?type"],
     "value": ["value|val|reading|measurement"],
 }
 ROLES = tuple(_NAMES)
 VAGUE_NODE = 3  # from this rank on, a name such as `id` may be the row's rather than the node's
 VAGUE_TIME = 4  # and from this one on, a name such as `T` or `travel_time` may be a value's
+BY_CONTENT = 9  # the rank of a column that only its cells show to be a time
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _NAMES.items()}
 BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
-FRACTION = re.compile("-?[0-9]+[.,][0-9]*[1-9]0*")
-_THIRD = re.compile(f"{_END}[c3]")
 
 
 class Column(NamedTuple):
@@ -134,6 +133,10 @@ def named(columns: Sequence[Column], title: str) -> list[int]:
     return exact or [index for index, each in enumerate(columns) if name and each.name == name]
 
 
+def by_position(options: ReadOptions) -> bool:
+    return any(title.isdecimal() for titles in mapped(options).values() for title in titles)
+
+
 def mapped(options: ReadOptions) -> dict[str, list[str]]:
     """The option `columns`, with a list for each role."""
     short = {"lat": "latitude", "lon": "longitude", "sensor": "node", "stream": "node", "values": "value"}
@@ -141,39 +144,3 @@ def mapped(options: ReadOptions) -> dict[str, list[str]]:
         short.get(role, role): [titles] if isinstance(titles, str) else titles
         for role, titles in (options.columns or {}).items()
     }
-
-
-def kind_of(columns: Sequence[Column], options: ReadOptions, row: Sequence[str] = ()) -> Kind | None:
-    """None if the names are not enough for any kind of trace. `row` is the first, if it is at hand."""
-    given = {role for role, titles in mapped(options).items() if titles}
-    roles = given.union(*(each.ranks for each in columns))
-    coordinates = {"x", "y", "latitude", "longitude"}
-    if given & {"value", "quantity"}:
-        return "sensor"
-    if given & coordinates:
-        return "positions"
-    if given & {"a", "b", "start", "end", "duration"} or roles >= {"a", "b", "start", "end"}:
-        return "contacts"
-    if roles >= {"x", "y"} or roles >= {"latitude", "longitude"}:
-        return "positions"
-    pair = _has_pair(columns, row)
-    if pair and roles & {"start", "time"} and roles & {"end", "duration"}:
-        return "contacts"
-    names = [each.name for each in columns if each.name]
-    # Half a position, a geometry or a pair of nodes is a sign that the numbers are not readings.
-    if pair or roles & coordinates or {"geometry", "geom", "wkt"} & set(names):
-        return None
-    ordered = roles & {"time", "date", "number"} or options.period_s
-    sensors = "node" in given or any(each.ranks.get("node", VAGUE_NODE) < VAGUE_NODE for each in columns)
-    return "sensor" if len(names) > 1 and (ordered or sensors) else None
-
-
-def _has_pair(columns: Sequence[Column], row: Sequence[str]) -> bool:
-    """But node1 and node2 are sensors of a wide table if there is a node3, or if they hold fractions."""
-    names = [each.name for each in columns]
-    if "j" not in names and any(map(_THIRD.fullmatch, names)):
-        return False
-    fractions = {index for index, cell in enumerate(row) if FRACTION.fullmatch(cell)}
-    whole = [each.ranks for index, each in enumerate(columns) if index not in fractions]
-    a, b = ({ranks[role] for ranks in whole if role in ranks} for role in "ab")
-    return bool(a & b)

@@ -1,14 +1,16 @@
 """Streams XML, which is trusted with nothing: no entities, and no deep nesting or endless tags."""
 
 import re
+from array import array
 from functools import lru_cache
 from pathlib import Path
 from xml.parsers import expat
 
+import numpy as np
+
 from dcep.errors import InputError
-from dcep.traces.formats._rows import finite
-from dcep.traces.formats.base import MAX_MAGNITUDE, Head
-from dcep.traces.text import MAX_UNPACKED_BYTES, decoded, unpacked
+from dcep.traces.formats.base import MAX_MAGNITUDE, Head, Samples
+from dcep.traces.text import check_size, opened
 
 MAX_DEPTH = 64
 MAX_TAG_BYTES = 2**24
@@ -25,10 +27,7 @@ def _plain(name: str) -> str:
 
 
 def root_of(head: Head) -> str:
-    if not head.lines[0].startswith("<"):
-        return ""
-    with unpacked(head.path) as stream:  # the head's lines are cut short, and XML may be all one line
-        root = _ROOT.match(decoded(stream).read(_CHUNK))
+    root = head.lines[0].startswith("<") and _ROOT.match("\n".join(head.text))
     return _plain(root[1]) if root else ""
 
 
@@ -40,12 +39,40 @@ def attribute(attributes: Attributes, name: str) -> str:
 
 
 def number(attributes: Attributes, name: str) -> float:
+    text = attributes.get(name) or attribute(attributes, name)
     try:
-        if abs(value := float(attributes[name])) <= MAX_MAGNITUDE:
-            return value
-    except (KeyError, ValueError):
-        pass
-    return finite(attribute(attributes, name).replace(",", ".").replace("−", "-"))
+        value = float(text)
+    except ValueError:
+        value = float(text.replace(",", ".")) if re.fullmatch(r"-?\d+,\d+", text) else np.nan
+    if not abs(value) <= MAX_MAGNITUDE:
+        raise ValueError(f"expected a finite number of at most {MAX_MAGNITUDE:g}, found {text[:30]!r}")
+    return value
+
+
+def check_degrees(latitude: float, longitude: float) -> None:
+    if abs(latitude) > 90 or not -180 <= longitude <= 360:
+        raise ValueError(f"latitude {latitude:g} and longitude {longitude:g} are not on Earth")
+
+
+class Points:
+    def __init__(self, geographic: bool = False) -> None:
+        self.geographic = geographic
+        self._node, self._time_s, self._x, self._y = array("i"), array("d"), array("d"), array("d")
+
+    def __len__(self) -> int:
+        return len(self._node)
+
+    def add(self, node: int, time_s: float, x: float, y: float) -> None:
+        if self.geographic:
+            check_degrees(y, x)
+        self._node.append(node)
+        self._time_s.append(time_s)
+        self._x.append(x)
+        self._y.append(y)
+
+    def samples(self, labels: list[str]) -> Samples:
+        node, time_s, x, y = map(np.asarray, (self._node, self._time_s, self._x, self._y))
+        return Samples(labels, node, time_s, x, y, self.geographic)
 
 
 class XmlReader:
@@ -69,9 +96,7 @@ class XmlReader:
         parser.StartDoctypeDeclHandler = _check_doctype
         parser.SkippedEntityHandler = _refuse_entities
         try:
-            with unpacked(path) as stream:
-                # Decoded here, since an editor that changes the encoding leaves the declaration as it was.
-                text = decoded(stream)
+            with opened(path) as text:  # an editor that changes the encoding leaves the declaration as it was
                 first = text.read(_CHUNK)
                 chunk = first.lstrip("\ufeff \t\n")
                 blank_lines = first.count("\n", 0, len(first) - len(chunk))
@@ -79,9 +104,7 @@ class XmlReader:
                     raise InputError(f"{path}:1: the file is empty")
                 while chunk:
                     parser.Parse(chunk, False)
-                    size += len(chunk.encode())
-                    if size > MAX_UNPACKED_BYTES:
-                        raise ValueError(f"larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
+                    check_size(path, size := size + len(chunk.encode()))
                     if size - parser.CurrentByteIndex > MAX_TAG_BYTES:  # expat rescans it with every chunk
                         raise ValueError(f"a tag or comment is longer than {MAX_TAG_BYTES >> 20} MiB")
                     chunk = text.read(_CHUNK)

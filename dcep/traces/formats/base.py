@@ -1,37 +1,52 @@
 """What every reader is given, and what it gives back."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from dcep.settings import Number, SecondsOrInf, Settings, Text
 from dcep.traces.contacts import Contacts
 from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats, Movement
+from dcep.traces.text import opened
 
 MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
 CALENDAR_S = 1e6  # a later time is a date, and no count of seconds from the start
 SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}  # in each unit of time
-PARQUET_MAGIC = b"PAR1"
+HEAD_LINES = 1000
 
 Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
 
 
+def _as_words(values: Any) -> Any:
+    """Placeholders are kept as text, since words and NaN may be among them."""
+    if isinstance(values, dict):
+        return values
+    return [str(value) for value in (values if isinstance(values, list | tuple) else [values])]
+
+
+Placeholders = Annotated[list[str], BeforeValidator(_as_words)]
+
 ROW_OPTIONS = ("decimal", "time_unit")
 TABLE_OPTIONS = (*ROW_OPTIONS, "columns", "day_first")
+READING_OPTIONS = (*TABLE_OPTIONS, "missing", "period_s")
 
 
 class ReadOptions(Settings):
     """What a file may leave open. None lets the reader decide, or refuse and name the option."""
 
     format: str | None = None
-    columns: dict[str, Text | list[Text]] | None = None  # a table's column names, by role
+    columns: dict[str, Text | list[Text]] | None = (
+        None  # a table's columns by role: names, or positions from 1
+    )
+    missing: Placeholders | dict[Text, Placeholders] | None = None  # what stands for no value; or by column
     coordinates: Literal["metres", "degrees"] | None = None
     dimensions: Literal[2, 3] | None = None
     day_first: bool | None = None
@@ -71,13 +86,28 @@ class Samples(NamedTuple):
     waypoints: bool = False  # they are the corners of a path, so a long leg is meant, and no gap
 
 
-class Head(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Head:
     """The start of a file, to tell its format by."""
 
     path: Path
-    magic: bytes  # its first bytes, as stored
-    lines: list[str]  # the first thousand that are not blank: decoded, stripped and cut to 2,000 characters
-    options: ReadOptions = ReadOptions()  # `columns` may tell what kind of table it is
+    options: ReadOptions  # `columns` may tell what kind of table it is
+    text: list[str]  # its first lines as they are, but cut to a length
+
+    @classmethod
+    def of(cls, path: Path, options: ReadOptions) -> "Head":
+        with opened(path) as text:
+            lines = text.read(4_000_000).split("\n", HEAD_LINES)[:HEAD_LINES]
+        return cls(path, options, [line[: 2**17].lstrip("\ufeff") for line in lines])
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Those that are not blank, stripped and cut to 2,000 characters."""
+        return [line.strip()[:2000] for line in self.text if line.strip()]
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.text[0].startswith("PAR1")
 
 
 class Format(NamedTuple):
@@ -93,9 +123,9 @@ class Format(NamedTuple):
     samples: Callable[[Path, ReadOptions], Samples] | None = None  # lets a folder of its files be read as one
 
 
-def counted(counts: dict[str, int]) -> tuple[str, ...]:
+def counted(counts: Mapping[str, SupportsInt]) -> tuple[str, ...]:
     """A recording's warnings, from how often each thing happened."""
-    return tuple(f"{count:,} {text}" for text, count in counts.items() if count)
+    return tuple(f"{int(count):,} {text}" for text, count in counts.items() if count)
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:

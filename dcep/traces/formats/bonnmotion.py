@@ -3,54 +3,63 @@
 The numbers tell which. The .params file is not read: its `dim=3` stands beside 2D data too.
 """
 
-from array import array
-from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
-from dcep.traces.coordinates import look_like_degrees, units_in_doubt
+from dcep.traces.coordinates import is_geographic
 from dcep.traces.formats import _disaster_area
-from dcep.traces.formats._gather import check_degrees
-from dcep.traces.formats._rows import Preview, Rows, is_number, mostly, rough_value
+from dcep.traces.formats._dialect import COMMENT, tidy
+from dcep.traces.formats._header import layout_of
+from dcep.traces.formats._loading import bare_preview
+from dcep.traces.formats._numbers import bounded, rough
+from dcep.traces.formats._roles import column
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats.base import ROW_OPTIONS, Head, ReadOptions, Samples
+from dcep.traces.formats._table import Table
+from dcep.traces.formats.base import HEAD_LINES, ROW_OPTIONS, SECONDS, Head, ReadOptions, Samples, counted
+from dcep.traces.formats.evidence import mostly
+from dcep.traces.movement import Floats
+from dcep.traces.text import read_text
 from dcep.units import MAX_NODES
-
-MAX_LINE_CHARACTERS = 2**27
 
 _WIDTHS = {None: (3, 4), 2: (3,), 3: (4,)}  # of a waypoint, by the option `dimensions`
 
 
-def _in_time_order(values: Sequence[float], width: int) -> bool:
-    return not any(later < time for time, later in pairwise(values[::width]))
+def _in_time_order(values: Floats, width: int) -> bool:
+    times = values[::width]
+    return not (times[1:] < times[:-1]).any()
 
 
-def _fault(values: Sequence[float], width: int) -> str | None:
+def _fault(values: Floats, width: int) -> str | None:
     if len(values) % width:
         return f"{len(values):,} values do not make waypoints of {width}"
     return None if _in_time_order(values, width) else f"in waypoints of {width} values, time runs backwards"
 
 
 def _recognises(head: Head) -> int:
-    preview = Preview.of(head)
-    rows = [row[:60] for row in preview.rows]  # whole waypoints of either width, even of a shortened line
-    if len(rows) >= 8 and all(len(row) == 1 for row in rows):
-        values = np.nan_to_num([rough_value(row[0]) for row in rows])
-        return int(any(_disaster_area.fits(values, width + 1) for width in _WIDTHS[None]))
-    if preview.has_header or not mostly(len(row) >= 3 and sum(map(is_number, row[:4])) >= 3 for row in rows):
+    if (table := bare_preview(head, 1)) is None:
         return 0
-    lines = [list(map(rough_value, row)) for row in rows]
+    cells = table.cells[:, :60]  # whole waypoints of either width, even of a shortened line
+    numbers = rough(pl.concat(cells.get_columns())).to_numpy().reshape(cells.width, -1).T
+    if len(table.columns) == 1:
+        values = np.nan_to_num(numbers[:, 0])
+        return int(
+            len(values) >= 8 and any(_disaster_area.fits(values, width + 1) for width in _WIDTHS[None])
+        )
+    if not mostly(np.isfinite(numbers[:, :4]).sum(axis=1) >= 3):
+        return 0
+    lengths = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+    lines = [row[:length] for row, length in zip(numbers, lengths, strict=True)]
     for width in _WIDTHS[None]:
         fits = [_fault(line, width) is None for line in lines]
         fits[-1] = _in_time_order(lines[-1], width)  # it may be cut off
-        if mostly(fits) and _are_nodes(lines, width, whole_file=len(head.lines) < 1000):
-            return 1 + (not preview.above and all(fits) and max(map(len, lines)) >= 3 * width)
+        if mostly(fits) and _are_nodes(lines, width, whole_file=len(head.text) < HEAD_LINES):
+            return 1 + (not table.warnings and all(fits) and max(map(len, lines)) >= 3 * width)
     return 0
 
 
-def _are_nodes(lines: list[list[float]], width: int, whole_file: bool) -> bool:
+def _are_nodes(lines: list[Floats], width: int, whole_file: bool) -> bool:
     """Lines of one length are more often records, unless they start or end together as nodes do."""
     length = len(lines[0])
     if sum(len(line) > length for line in lines) or sum(len(line) < length for line in lines[:-1]):
@@ -62,48 +71,70 @@ def _are_nodes(lines: list[list[float]], width: int, whole_file: bool) -> bool:
     return len(lines) < 5 or length > 12 or len({line[-width] for line in lines[:-1]}) == 1
 
 
-def _start_together(lines: list[list[float]]) -> bool:
+def _start_together(lines: list[Floats]) -> bool:
     return not any(line[0] > 0 for line in lines)
 
 
+def _values(path: Path, options: ReadOptions) -> Table:
+    """A row for each number, as a line may have millions."""
+    layout = layout_of(Head.of(path, options))
+    lines = pl.Series("cell", [tidy(read_text(path), layout)]).str.split("\n")[0].alias("cell")
+    rows = (
+        lines.to_frame()
+        .with_row_index("line", 1)
+        .slice(layout.above)
+        .filter(~pl.col("cell").str.contains(COMMENT))
+    )
+    cell = pl.col("cell").str.strip_chars(f"{layout.separator} \t")
+    quoted = lines.str.contains('^ *"').any()
+    cells = (
+        cell.str.strip_chars('"').str.split(f'"{layout.separator}"')
+        if quoted
+        else cell.str.split(layout.separator)
+    )
+    rows = rows.filter(cell != "").with_columns(cells).explode("cell")
+    table = Table(
+        path, options, [column("waypoints")], rows.select("cell"), rows["line"], 0, layout.separator
+    )
+    if rows.is_empty():
+        raise table.fault("no rows of data")
+    table.warnings += counted({"lines above the data were skipped": layout.titles})
+    return table
+
+
 def _samples(path: Path, options: ReadOptions) -> Samples:
-    with Rows(path, options, MAX_LINE_CHARACTERS) as rows:
-        lines = (array("d", map(rows.number, cells)) for cells in rows)
-        first = next(lines)
-        if len(first) == 1:
-            values = np.fromiter(chain(first, chain.from_iterable(lines)), float)
-            samples, heights = _disaster_area.samples(values, options.dimensions), 0
-        else:
-            samples, heights = _nodes(chain([first], lines), options.dimensions)
-        if options.coordinates == "degrees":
-            check_degrees(np.abs(samples.y).max(), np.abs(samples.x).max())
-    if not options.coordinates and look_like_degrees(samples.x, samples.y):
-        raise units_in_doubt(path)
+    table = _values(path, options)
+    values, starts = bounded(table, 0), table.lines.arg_unique().to_numpy()
+    if len(starts) == len(values):
+        try:
+            samples = _disaster_area.samples(values, options.dimensions)
+        except ValueError as error:
+            raise table.fault(str(error), len(values) - 1) from None
+    else:
+        samples = _nodes(table, values, starts.tolist())
     return samples._replace(
-        time_s=samples.time_s * rows.unit_s,
-        geographic=options.coordinates == "degrees",
+        time_s=samples.time_s * SECONDS[options.time_unit or "s"],
+        geographic=is_geographic(path, samples.x, samples.y, options.coordinates),
         waypoints=True,
-        warnings=rows.warnings({"heights were ignored": heights}),
+        warnings=table.warnings,
     )
 
 
-def _nodes(lines: Iterable[Sequence[float]], dimensions: int | None) -> tuple[Samples, int]:
-    """Also counts the heights that are not 0."""
-    widths, tracks = list(_WIDTHS[dimensions]), []
-    for values in lines:
-        faults = {width: _fault(values, width) for width in widths}
-        widths = [width for width in widths if not faults[width]]
-        if not widths:
-            raise ValueError("; ".join(filter(None, faults.values())))
-        tracks.append(values)
-        if len(tracks) > MAX_NODES:
-            raise ValueError(f"more than the limit of {MAX_NODES:,} nodes")
+def _nodes(table: Table, values: Floats, starts: list[int]) -> Samples:
+    """`starts` are the places of the lines' first values."""
+    if len(starts) > MAX_NODES:
+        raise table.fault(f"more than the limit of {MAX_NODES:,} nodes", starts[MAX_NODES])
+    widths, tracks = list(_WIDTHS[table.options.dimensions]), np.split(values, starts[1:])
+    for start, track in zip(starts, tracks, strict=True):
+        faults = {width: _fault(track, width) for width in widths}
+        if not (widths := [width for width in widths if not faults[width]]):
+            raise table.fault("; ".join(filter(None, faults.values())), start)
     if len(widths) > 1:
-        raise ValueError("the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
-    time_s, x, y, *z = np.concatenate(tracks).reshape(-1, widths[0]).T
+        raise table.fault("the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
+    time_s, x, y, *z = values.reshape(-1, widths[0]).T
+    table.warnings += counted({"heights were ignored": int(np.count_nonzero(z))})
     node = np.repeat(np.arange(len(tracks)), [len(track) // widths[0] for track in tracks])
-    labels = list(map(str, range(len(tracks))))
-    return Samples(labels, node, time_s, x, y, always_present=True), int(np.count_nonzero(z))
+    return Samples(list(map(str, range(len(tracks)))), node, time_s, x, y, always_present=True)
 
 
 FORMAT = sampled_format("bonnmotion", _recognises, _samples, *ROW_OPTIONS, "coordinates", "dimensions")

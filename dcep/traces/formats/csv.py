@@ -1,17 +1,22 @@
-"""Positions in delimited text, under a header."""
+"""Positions in delimited text."""
 
 from dcep.traces import reading
-from dcep.traces.formats._header import header_for
+from dcep.traces.formats._loading import preview
 from dcep.traces.formats._positions import samples
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats.base import TABLE_OPTIONS, Head
+from dcep.traces.formats.base import READING_OPTIONS, Head
+from dcep.traces.formats.evidence import kind_of
 
 
 def recognises(head: Head) -> int:
-    """Also a table that no other format claims, so that reading it says which columns it lacks."""
-    others = (format for format in reading.formats().values() if format.name != "csv")
-    unclaimed = header_for(head, None) and not any(format.recognises(head) for format in others)
-    return 2 if unclaimed or header_for(head, "positions") else 0
+    """Also a header that no other format claims, so that reading it says which columns it lacks."""
+    if head.is_parquet:
+        return 0
+    kind, others = kind_of(preview(head)), (each for each in reading.formats().values() if each.name != "csv")
+    unclaimed = (
+        kind is None and preview(head).header_line and not any(each.recognises(head) for each in others)
+    )
+    return 2 if unclaimed or kind == "positions" else 0
 
 
-FORMAT = sampled_format("csv", recognises, samples, *TABLE_OPTIONS, "coordinates", "period_s")
+FORMAT = sampled_format("csv", recognises, samples, *READING_OPTIONS, "coordinates")

@@ -1,15 +1,14 @@
 """An edge list: two nodes on each line and, under a header, a link's own rate and delay."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from dcep.errors import InputError
-from dcep.traces.formats.delimited import MAX_TITLE_LINES, SEPARATORS, column_names, split_cells
-from dcep.traces.text import MAYBE_THOUSANDS, UNSIGNED_NUMBER, file_digest, numbered_lines
+from dcep.traces.text import file_digest
+
+if TYPE_CHECKING:
+    from dcep.traces.formats._table import Table
 
 MAX_EDGES = 1_000_000
 RATE_MBPS = (1e-4, 1e6)
@@ -19,10 +18,7 @@ _ENDS = [("a", "b"), ("source", "target"), ("src", "dst"), ("from", "to"), ("u",
 _BOUNDS = {"rate_mbps": RATE_MBPS, "delay_s": DELAY_S}
 # A column that must be about a link's rate or delay, and so may not be passed over.
 _PROPERTY = re.compile("rate|bandwidth|capacity|speed|bps|delay|latency|queue|weight|cost")
-_COMMENT = re.compile(r"(?:^|\s)#(?![A-Z]+[/!?])")  # but #N/A and #DIV/0! are a spreadsheet's cells
 _HINT = "to give more, or a title, start with the header a,b,rate_mbps,delay_s"
-
-Lines = Iterator[tuple[int, str]]
 
 
 class Edge(NamedTuple):
@@ -32,12 +28,6 @@ class Edge(NamedTuple):
     delay_s: float | None = None
 
 
-class _Header(NamedTuple):
-    separator: str
-    names: list[str]
-    ends: tuple[str, str]
-
-
 def read_edges(path: Path, labels: tuple[str, ...]) -> list[Edge]:
     """`labels` are the nodes that the file may name. A link may be listed in both directions."""
     return _read(path, file_digest(path), labels)
@@ -45,81 +35,59 @@ def read_edges(path: Path, labels: tuple[str, ...]) -> list[Edge]:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, digest: str, labels: tuple[str, ...]) -> list[Edge]:
-    nodes = {label: node for node, label in enumerate(labels)}
-    header, lines = _find_header(path, numbered_lines(path))
+    from dcep.traces.formats._loading import load
+    from dcep.traces.formats.base import ReadOptions
+
+    table = load(path, ReadOptions(), ragged=True)
+    if table.cells.height > 2 * MAX_EDGES:
+        raise table.fault(f"more than the limit of {MAX_EDGES:,} links")
+    names = ["_".join(re.findall("[a-z0-9]+", each.title.lower())) for each in table.columns]
+    a, b = (_nodes(table, index, labels) for index in _ends(table, names))
+    rates, delays = (_property(table, names, name) for name in _BOUNDS)
     edges: dict[tuple[int, int], Edge] = {}
-    for number, line in lines:
-        line = _COMMENT.split(line)[0].strip()
-        if not line.strip(SEPARATORS + '"'):
-            continue
-        try:
-            edge = _edge(_cells(line, header), nodes, labels)
-            if edges.setdefault(edge[:2], edge) != edge:
-                raise ValueError("this link was listed before, with another rate or delay")
-            if len(edges) > MAX_EDGES:
-                raise ValueError(f"more than the limit of {MAX_EDGES:,} links")
-        except ValueError as error:
-            raise InputError(f"{path}:{number}: {error}") from None
-    if not edges:
-        raise InputError(f"{path}: no links; expected two nodes on each line")
+    for row, edge in enumerate(map(Edge, map(min, a, b), map(max, a, b), rates, delays)):
+        if edge.a == edge.b:
+            raise table.fault("a link needs two different nodes", row)
+        if edges.setdefault(edge[:2], edge) != edge:
+            raise table.fault("this link was listed before, with another rate or delay", row)
+        if len(edges) > MAX_EDGES:
+            raise table.fault(f"more than the limit of {MAX_EDGES:,} links", row)
     return list(edges.values())
 
 
-def _find_header(path: Path, lines: Lines) -> tuple[_Header | None, Lines]:
-    """The header, if there is one, and the lines after it."""
-    head = list(islice(lines, MAX_TITLE_LINES))
-    for index, (number, line) in enumerate(head):
-        for separator in SEPARATORS:
-            names = column_names(line, separator)
-            ends = next((pair for pair in _ENDS if set(pair) <= set(names)), None)
-            # A comment is a header only if it holds nothing else: it may be a sentence with "from" and "to".
-            if ends is None or ((line[0] == "#" or separator == " ") and not set(names) <= {*ends, *_BOUNDS}):
-                continue
-            for name in filter(None, names):
-                if names.count(name) > 1 or (_PROPERTY.search(name) and name not in _BOUNDS):
-                    raise InputError(
-                        f"{path}:{number}: column {name!r}: expected rate_mbps and delay_s, once each"
-                    )
-            return _Header(separator, names, ends), chain(head[index + 1 :], lines)
-    return None, chain(head, lines)
+def _ends(table: "Table", names: list[str]) -> list[int]:
+    for name in filter(None, names):
+        if names.count(name) > 1 or (_PROPERTY.search(name) and name not in _BOUNDS):
+            raise table.fault(f"column {name!r}: expected rate_mbps and delay_s, once each")
+    for pair in (pair for pair in _ENDS if set(pair) <= set(names)):
+        table.refuse(table[len(names) - 1].str.strip_chars() != "", len(names) - 1, "no more values")
+        return list(map(names.index, pair))
+    # What seems a title may be a link, and networkx ends a line with its empty attributes.
+    if table.header_line or len(names) < 3 or any("above" in warning for warning in table.warnings):
+        raise table.fault(f"expected two nodes; {_HINT}")
+    for index in range(2, len(names)):
+        table.refuse(table[index] != "{}", index, f"two nodes and no more; {_HINT}")
+    return [0, 1]
 
 
-def _cells(line: str, header: _Header | None) -> list[str]:
-    """The two ends, the rate and the delay."""
-    if header is None:
-        line = line.removesuffix("{}").strip(SEPARATORS)  # networkx ends a line with its empty attributes
-        cells = split_cells(line, next((separator for separator in SEPARATORS if separator in line), " "))
-        if len(cells) != 2:
-            raise ValueError(f"expected two nodes, found {line[:40]!r}; {_HINT}")
-        return [*cells, "", ""]
-    cells = split_cells(line, header.separator)
-    if any(cells[len(header.names) :]):
-        raise ValueError(f"expected {len(header.names)} values, found {len(cells)}")
-    row = dict(zip(header.names, cells, strict=False))
-    return [row.get(name, "") for name in (*header.ends, *_BOUNDS)]
+def _nodes(table: "Table", index: int, labels: tuple[str, ...]) -> list[int]:
+    cells, known = table[index].str.strip_chars(), {label: node for node, label in enumerate(labels)}
+    whole = cells.str.replace(r"^0*([0-9]+?)(?:[.,]0{1,2})?$", "$1")
+    nodes = cells.replace_strict(known, default=None).fill_null(whole.replace_strict(known, default=None))
+    expected = (
+        f"a node: the scenario's {len(labels)} run from {labels[0]} to {labels[-1]} (see scenario.nodes)"
+    )
+    table.refuse(nodes.is_null(), index, expected)
+    return nodes.to_list()
 
 
-def _edge(cells: list[str], nodes: dict[str, int], labels: tuple[str, ...]) -> Edge:
-    ends = []
-    for cell in cells[:2]:
-        node = nodes.get(cell, nodes.get(re.sub(r"^0*([0-9]+?)(?:[.,]0{1,2})?$", r"\1", cell)))
-        if node is None:
-            known = f"the scenario's {len(labels)} run from {labels[0]} to {labels[-1]} (see scenario.nodes)"
-            raise ValueError(f"there is no node {cell[:30]!r}; {known}")
-        ends.append(node)
-    if ends[0] == ends[1]:
-        raise ValueError("a link needs two different nodes")
-    return Edge(min(ends), max(ends), *map(_number, _BOUNDS, cells[2:]))
+def _property(table: "Table", names: list[str], name: str) -> list[float | None]:
+    from dcep.traces.formats._numbers import numbers
 
-
-def _number(column: str, text: str) -> float | None:
-    if not text:
-        return None
-    if MAYBE_THOUSANDS.fullmatch(text):
-        raise ValueError(
-            f"{column}: the comma in {text} may mark decimals or thousands; use a point or neither"
-        )
-    low, high = _BOUNDS[column]
-    if not UNSIGNED_NUMBER.fullmatch(text) or not low <= (value := float(text.replace(",", "."))) <= high:
-        raise ValueError(f"{column}: expected a number from {low:g} to {high:g}, found {text[:30]!r}")
-    return value
+    if name not in names:
+        return [None] * table.cells.height
+    index, (low, high) = names.index(name), _BOUNDS[name]
+    values = numbers(table, index)
+    wrong = ~values.is_between(low, high).fill_null(table[index].str.strip_chars().fill_null("") == "")
+    table.refuse(wrong, index, f"a number from {low:g} to {high:g}")
+    return values.to_list()

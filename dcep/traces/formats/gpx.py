@@ -1,6 +1,5 @@
 """GPX 1.0 and 1.1. A file is one receiver, which is absent between its track segments."""
 
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -8,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcep.errors import InputError
-from dcep.traces.formats._gather import Points, check_degrees
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats._xml import Attributes, XmlReader, number, root_of
+from dcep.traces.formats._times import moment
+from dcep.traces.formats._xml import Attributes, Points, XmlReader, check_degrees, number, root_of
 from dcep.traces.formats.base import ReadOptions, Samples, counted, node_name
-
-_DATE_AND_TIME = re.compile(r"([0-9]{1,4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,4}),?[T ]+([0-9]{1,2})(:.*)")
 
 
 class _Reader(XmlReader):
@@ -53,21 +50,15 @@ class _Reader(XmlReader):
 
 
 def _unix_seconds(text: str, day_first: bool | None) -> float:
-    iso = text.upper().removesuffix("UTC").removesuffix("GMT").strip()
-    if parts := _DATE_AND_TIME.fullmatch(iso):
-        year, month, day, hour = map(int, parts.groups()[:4])
-        if len(parts[1]) < 4 and len(parts[3]) == 4:
-            if day_first is None:
-                raise ValueError(
-                    f"{text[:40]!r} may have the day or the month first; set the option day_first"
-                )
-            year, month, day = (day, month, year) if day_first else (day, year, month)
-        iso = f"{year}-{month:02}-{day:02}T{hour:02}{parts[5].replace(' ', '')}"
     try:
-        moment = datetime.fromisoformat(iso if "T" in iso else "")  # a date alone is no time
+        found: datetime | None = datetime.fromisoformat(text)  # as the standard has it
     except ValueError:
-        raise ValueError(f"expected a time such as 2024-05-31T14:30:00Z, found {text[:40]!r}") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        found = moment(text, bool(day_first))
+        if day_first is None and found != moment(text, day_first=True):
+            raise ValueError(f"{text[:40]!r} may have the day or the month first; see day_first") from None
+    if found is None or ":" not in text:  # a date alone is no time
+        raise ValueError(f"expected a time such as 2024-05-31T14:30:00Z, found {text[:40]!r}")
+    return found.replace(tzinfo=found.tzinfo or UTC).timestamp()
 
 
 def _without_overlaps(segment: NDArray[np.integer], time_s: NDArray[np.float64]) -> NDArray[np.int64]:

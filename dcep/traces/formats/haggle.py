@@ -1,41 +1,43 @@
 """Contact intervals as Haggle and other CRAWDAD data sets list them: `a b first last`."""
 
-import re
 from pathlib import Path
 
-from dcep.traces.formats._gather import Intervals, is_pair
-from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, rough_value
+import numpy as np
+import polars as pl
+
+from dcep.traces.formats._loading import bare_preview, load_bare
+from dcep.traces.formats._numbers import counted_seconds
 from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording
-
-_END = re.compile("end|last|stop|finish|down|to|until|t_?[12e]", re.IGNORECASE)
-
-
-def _is_interval(cells: Cells) -> bool:
-    return (
-        len(cells) >= 4
-        and is_pair(cells[0], cells[1])
-        and all(map(is_number, cells[2:4]))
-        and not rough_value(cells[2]) > rough_value(cells[3])
-    )
+from dcep.traces.formats.contact_table import recording_of
+from dcep.traces.formats.evidence import FEW_ROWS, are_pairs, mostly, values
 
 
 def _recognises(head: Head) -> int:
-    preview = Preview.of(head)
-    if preview.has_header and not any(map(_END.search, preview.above[3:4])):
+    if (table := bare_preview(head, 4)) is None or not are_pairs(table, 0, 1):
         return 0
-    rows = preview.rows
-    return int(mostly(map(_is_interval, rows)) and 2 * sum(row[:1] == row[1:2] for row in rows) < len(rows))
+    first, last = values(table, 2), values(table, 3)
+    if not mostly((first >= 0) & (first <= last)):
+        return 0
+    rows = pl.DataFrame({"a": table[0], "b": table[1], "first": first, "last": last}).drop_nans()
+    return int(rows.height < FEW_ROWS or _behave_as_contacts(rows))
+
+
+def _behave_as_contacts(rows: pl.DataFrame) -> bool:
+    """Unlike a station, a day and its lowest and highest temperature."""
+    first, last = rows["first"].to_numpy(), rows["last"].to_numpy()
+    earlier_end = pl.col("last").shift().over("a", "b")
+    in_turn = rows.sort("first").select(pl.col("first") >= earlier_end).to_series().drop_nulls()
+    is_grid = not len(in_turn) and rows.height > 0.8 * rows["a"].n_unique() * rows["b"].n_unique()
+    in_order = (rows["first"].is_sorted() or rows["last"].is_sorted()) and np.ptp(first) > 0
+    brief = np.median(last - first) <= (last.max() - first.min()) / 2
+    return bool(brief and (in_order or (not is_grid and 2 * in_turn.sum() >= len(in_turn))))
 
 
 def _read(path: Path, options: ReadOptions) -> Recording:
-    intervals = Intervals()
-    with Rows(path, options) as rows:
-        for cells in rows.at_least(4, "a b first last"):
-            first_s, last_s = rows.seconds(cells[2]), rows.seconds(cells[3])
-            if last_s < first_s:
-                raise ValueError(f"the contact ends at {cells[3]}, before it starts at {cells[2]}")
-            intervals.add(intervals.nodes[cells[0]], intervals.nodes[cells[1]], first_s, last_s)
-        return intervals.recording(rows, {})
+    table = load_bare(path, options, 4, "a b first last")
+    first_s, last_s = counted_seconds(table, 2), counted_seconds(table, 3)
+    table.refuse(pl.Series(last_s < first_s), 3, "an end that is not before the start")
+    return recording_of(table, 0, 1, first_s, last_s)
 
 
 FORMAT = Format("haggle", _recognises, _read, ROW_OPTIONS)

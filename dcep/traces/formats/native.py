@@ -12,7 +12,7 @@ from dcep.errors import InputError
 from dcep.files import atomic
 from dcep.settings import Number, Settings, validated
 from dcep.traces.contacts import Contacts
-from dcep.traces.formats.base import MAX_MAGNITUDE, PARQUET_MAGIC, Format, Head, Recording
+from dcep.traces.formats.base import MAX_MAGNITUDE, Format, Head, Recording
 from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats, Movement
 from dcep.traces.text import MAX_UNPACKED_BYTES
@@ -135,7 +135,7 @@ def _require(holds: bool, otherwise: str) -> None:
 
 
 def _recognises(head: Head) -> int:
-    if not head.magic.startswith(PARQUET_MAGIC):
+    if not head.is_parquet:
         return 0
     try:
         with head.path.open("rb") as file:

@@ -22,10 +22,9 @@ from dcep.traces.formats.base import (
     counted,
     natural_order,
 )
-from dcep.traces.formats.delimited import MAX_TITLE_LINES
 from dcep.traces.movement import Movement, Point
 from dcep.traces.projection import EARTH_RADIUS_M, centre, project
-from dcep.traces.text import numbered_lines
+from dcep.traces.text import MAX_TITLE_LINES, numbered_lines
 from dcep.units import MAX_NODES
 
 _TIMED = re.compile(r"""\$ns_?\s+at\s+(\S+)\s+(?:"([^"]*)"|\{([^}]*)\})""", re.IGNORECASE)

@@ -1,75 +1,70 @@
 """The ONE's standard events, of which `time CONN a b up` and `down` are the contacts."""
 
-from dataclasses import replace
-from itertools import pairwise
-from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import SupportsInt
 
-from dcep.traces.formats._gather import Intervals
-from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, unexpected
-from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording
+import numpy as np
+import polars as pl
 
-_MESSAGE_ACTIONS = {"C", "S", "DE", "A", "DR", "R"}
+from dcep.traces.contacts import Contacts
+from dcep.traces.formats._labels import labelled
+from dcep.traces.formats._loading import bare_preview, load_bare
+from dcep.traces.formats._numbers import counted_seconds
+from dcep.traces.formats._table import Table
+from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording, counted
+from dcep.traces.formats.evidence import mostly
 
-
-class _Event(NamedTuple):
-    time_s: float
-    link: tuple[int, int, str]  # two nodes, and their interface if the file names it
-    up: bool
-
-
-def _is_connection(cells: Cells) -> bool:
-    return len(cells) >= 5 and cells[1].upper() == "CONN" and cells[4].lower() in ("up", "down")
+_MESSAGE_ACTIONS = ["C", "S", "DE", "A", "DR", "R"]
 
 
-def _is_message(cells: Cells) -> bool:
-    return len(cells) >= 4 and cells[1].upper() in _MESSAGE_ACTIONS and is_number(cells[0])
+def _word(table: Table, index: int) -> pl.Series:
+    if index >= table.cells.width:
+        return pl.repeat("", table.cells.height, eager=True)
+    return table.text(index).str.strip_chars().str.to_uppercase().fill_null("")
 
 
 def _recognises(head: Head) -> int:
-    rows = Preview.of(head).rows
-    return 2 if any(map(_is_connection, rows)) else int(mostly(map(_is_message, rows)))
+    if (table := bare_preview(head, 4)) is None:
+        return 0
+    actions = _word(table, 1)
+    if ((actions == "CONN") & _word(table, 4).is_in(["UP", "DOWN"])).any():
+        return 2
+    # An event of another table may be called A too, but no message's id is a number.
+    return int(mostly(actions.is_in(_MESSAGE_ACTIONS) & _word(table, 2).str.contains("^[A-Z]+[0-9]+$")))
 
 
 def _read(path: Path, options: ReadOptions) -> Recording:
-    intervals, events, messages = Intervals(), [], 0
-    with Rows(path, options) as rows:
-        for cells in rows:
-            if _is_connection(cells):
-                a, b = intervals.nodes[cells[2]], intervals.nodes[cells[3]]
-                link = min(a, b), max(a, b), "".join(cells[5:6])
-                events.append(_Event(rows.seconds(cells[0]), link, cells[4].lower() == "up"))
-            elif _is_message(cells):
-                messages += 1
-            else:
-                raise unexpected("time CONN a b up|down", cells)
-        unsorted = sum(later.time_s < event.time_s for event, later in pairwise(events))
-        events.sort(key=attrgetter("time_s"))
-        idle, unclosed = _pair_up(events, intervals)
-        counts = {
-            "message events were skipped": messages,
-            "events were out of time order, and were sorted": unsorted,
-            "events found their link already up or down, and were skipped": idle,
-            "links were still up, and end at the last event": unclosed,
-        }
-        return replace(intervals.recording(rows, counts), start_s=events[0].time_s, end_s=events[-1].time_s)
-
-
-def _pair_up(events: list[_Event], intervals: Intervals) -> tuple[int, int]:
-    """Adds the contacts. Returns how many events changed nothing, and how many links never went down."""
-    up_since: dict[tuple[int, int, str], float] = {}
-    idle = 0
-    for time_s, link, up in events:
-        if up == (link in up_since):
-            idle += 1
-        elif up:
-            up_since[link] = time_s
-        else:
-            intervals.add(link[0], link[1], up_since.pop(link), time_s)
-    for (a, b, _), start_s in up_since.items():
-        intervals.add(a, b, start_s, events[-1].time_s)
-    return idle, len(up_since)
+    table = load_bare(path, options, 4, "time CONN a b up|down", ragged=True)
+    actions = _word(table, 1)
+    messages = actions.is_in(_MESSAGE_ACTIONS)
+    table.refuse(~messages & (actions != "CONN"), 1, "CONN, or the action on a message")
+    if messages.all():
+        raise table.fault("no contacts between two nodes", len(messages) - 1)
+    table.keep(~messages)
+    if not (known := (states := _word(table, 4)).is_in(["UP", "DOWN"])).all():
+        raise table.fault("expected 'time CONN a b up|down'", (~known).arg_true()[0])
+    time_s, (labels, (a, b)) = counted_seconds(table, 0), labelled(table, 2, 3)
+    link = {"a": np.minimum(a, b), "b": np.maximum(a, b), "interface": _word(table, 5)}
+    events = pl.DataFrame(link | {"start": time_s, "up": states == "UP"}).sort(
+        *link, "start", maintain_order=True
+    )
+    same_link = pl.all_horizontal(pl.col(*link) == pl.col(*link).shift())
+    changes = events.filter(pl.col("up") != (pl.col("up").shift() & same_link).fill_null(False))
+    ups = changes.with_columns(end=pl.when(same_link).then("start").shift(-1)).filter("up")
+    kept = ups.filter(pl.col("a") != pl.col("b")).select(
+        "a", "b", "start", pl.col("end").fill_null(time_s.max())
+    )
+    if kept.is_empty():
+        raise table.fault("no contacts between two nodes")
+    counts: dict[str, SupportsInt] = {
+        "contacts of a node with itself were skipped": ups.height - kept.height,
+        "message events were skipped": int(messages.sum()),
+        "events were out of time order, and were sorted": np.count_nonzero(np.diff(time_s) < 0),
+        "events found their link already up or down, and were skipped": events.height - changes.height,
+        "links were still up, and end at the last event": ups["end"].null_count(),
+    }
+    contacts = Contacts.from_intervals(labels, *kept)
+    return Recording(contacts, float(time_s.min()), float(time_s.max()), (*table.warnings, *counted(counts)))
 
 
 FORMAT = Format("one-connections", _recognises, _read, ROW_OPTIONS)

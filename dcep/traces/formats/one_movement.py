@@ -2,44 +2,46 @@
 
 from pathlib import Path
 
-from dcep.traces.coordinates import look_like_degrees, units_in_doubt
-from dcep.traces.formats._gather import Nodes, Points
-from dcep.traces.formats._rows import Cells, Preview, Rows, is_number, mostly, unexpected
+import polars as pl
+
+from dcep.traces.coordinates import is_geographic
+from dcep.traces.formats._labels import labelled
+from dcep.traces.formats._loading import bare_preview, load_bare
+from dcep.traces.formats._numbers import bounded, counted_seconds, rough
 from dcep.traces.formats._samples import sampled_format
+from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import ROW_OPTIONS, Head, ReadOptions, Samples
+from dcep.traces.formats.evidence import mostly
 
 
-def _is_bounds(cells: Cells) -> bool:
-    """The least and greatest time, x, y, and perhaps z. Real files do not keep to them."""
-    return len(cells) in (6, 8) and all(map(is_number, cells))
+def _widths(table: Table) -> pl.Series:
+    return table.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+
+
+def _bounds(table: Table) -> int:
+    """How many the first row has: of time, x, y, and perhaps z. Real files do not keep to them."""
+    cells = pl.Series(table.cells.row(0), dtype=pl.String).drop_nulls()
+    return len(cells) if len(cells) in (6, 8) and not rough(cells).has_nulls() else 0
 
 
 def _recognises(head: Head) -> int:
-    bounds, *rows = Preview.of(head).rows or [[]]
-    widths = (4,) if len(bounds) == 6 else (4, 5)
-    if not _is_bounds(bounds) or not mostly(len(row) in widths and is_number(row[0]) for row in rows):
+    if (table := bare_preview(head, 6)) is None or not (bounds := _bounds(table)):
         return 0
-    return 2 if len(bounds) == 6 else 1  # eight values, then fours, may be BonnMotion's in 3D
+    rows = _widths(table).is_in([4, 1 + bounds // 2]) & rough(table[0]).is_not_null()
+    return mostly(rows[1:]) * (2 if bounds == 6 else 1)  # eight values, then fours, may be BonnMotion's in 3D
 
 
 def _samples(path: Path, options: ReadOptions) -> Samples:
-    points, nodes, widths = Points(geographic=options.coordinates == "degrees"), Nodes(), [4]
-    with Rows(path, options) as rows:
-        for index, cells in enumerate(rows):
-            if index == 0 and _is_bounds(cells):
-                widths.append(1 + len([rows.number(cell) for cell in cells]) // 2)
-            elif len(cells) in widths:
-                points.add(
-                    nodes[cells[1]], rows.seconds(cells[0]), rows.number(cells[2]), rows.number(cells[3])
-                )
-            else:
-                raise unexpected("time id x y", cells)
-        if not points:
-            raise ValueError("no positions below the line of bounds")
-    samples = points.samples(nodes.labels)
-    if not options.coordinates and look_like_degrees(samples.x, samples.y):
-        raise units_in_doubt(path)
-    return samples._replace(always_present=True, warnings=rows.warnings({}))
+    table = load_bare(path, options, 4, "time id x y", ragged=True)
+    if bounds := _bounds(table):
+        if table.cells.height == 1:
+            raise table.fault("no positions below the line of bounds", 0)
+        table.keep(table.lines > table.lines[0])
+    if (wrong := ~_widths(table).is_in([4, 1 + bounds // 2])).any():
+        raise table.fault("expected 'time id x y'", wrong.arg_true()[0])
+    (labels, (node,)), x, y = labelled(table, 1), bounded(table, 2), bounded(table, 3)
+    geographic = is_geographic(path, x, y, options.coordinates)
+    return Samples(labels, node, counted_seconds(table, 0), x, y, geographic, None, True, table.warnings)
 
 
 FORMAT = sampled_format("one-movement", _recognises, _samples, *ROW_OPTIONS, "coordinates")

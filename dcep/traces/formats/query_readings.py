@@ -18,11 +18,13 @@ from dcep.cep.operators import Tree, streams
 from dcep.errors import InputError
 from dcep.traces.formats._labels import labelled, node_column
 from dcep.traces.formats._loading import load
-from dcep.traces.formats._numbers import holds_long_integers, holds_numbers, numbers, words
+from dcep.traces.formats._numbers import holds_numbers, numbers
 from dcep.traces.formats._roles import named
 from dcep.traces.formats._table import Table
-from dcep.traces.formats._times import times_of
+from dcep.traces.formats._times import periodic_times, times_of
 from dcep.traces.formats.base import ReadOptions, offsets_s
+from dcep.traces.formats.missing import blank_placeholders, check_readings
+from dcep.traces.formats.sensor import holds_long_integers, number_column, words
 from dcep.units import SECOND
 
 MAX_SPAN_S = 4e9  # 126 years, which nanoseconds can count
@@ -39,9 +41,13 @@ class QueryReadings:
     def __init__(self, path: Path, options: ReadOptions, tree: Tree) -> None:
         self._table = table = load(path, options)
         wanted = needs(tree)
-        time_s = times_of(table)
+        time_s = None if table.given.get("number") else times_of(table)
+        if not table.header_line and not options.columns:
+            raise _lacks(table, "the time or the stream", "time: 1, stream: 2, value: 3")
+        column = _stream_column(table, streams(tree), wanted)
         if time_s is None:
-            raise _lacks(table, "the time", "time: when")
+            stream = np.zeros(table.cells.height) if column is None else labelled(table, column)[1][0]
+            time_s = periodic_times(table, number_column(table, timed=False), stream)
         start_s = float(np.floor(time_s.min()))
         self._start_ns = int(start_s) * SECOND
         offset_s = offsets_s(time_s, start_s)
@@ -49,7 +55,6 @@ class QueryReadings:
             raise table.fault("the times span more than 126 years; give the option time_unit")
         self._time_ns = (offset_s * SECOND).round().astype(np.int64)
 
-        column = _stream_column(table, streams(tree), wanted)
         self._rows: dict[str, NDArray[np.bool_]] = {}  # by stream
         self._cells: dict[str, dict[str, pl.Series]] = {}  # by stream and attribute
         if column is None:
@@ -148,7 +153,7 @@ def _lacks(table: Table, what: str, example: str) -> InputError:
 
 def _stream_column(table: Table, own_streams: Sequence[str], wanted: Sequence[Need]) -> int | None:
     """None in a wide table."""
-    if table.given("node") is not None:
+    if "node" in table.given:
         return node_column(table, None)
     if named(table.columns, "stream"):
         return _only(table, "stream")
@@ -169,7 +174,7 @@ def _only(table: Table, title: str) -> int:
 
 def _attribute_column(table: Table, uses: list[Need]) -> int | None:
     key = uses[0].key
-    if key in (_VALUE, X, Y) and (table.given(key) or not named(table.columns, key)):
+    if key in (_VALUE, X, Y) and (table.given.get(key) or not named(table.columns, key)):
         for index in table.candidates(key)[:1]:
             return index
     if not named(table.columns, key) and all(use.located for use in uses):
@@ -181,6 +186,14 @@ def _attribute_column(table: Table, uses: list[Need]) -> int | None:
 
 def _values(table: Table, index: int, rows: NDArray[np.bool_], uses: list[Need]) -> pl.Series:
     """Numbers where the query needs them or all cells are, and else text. Null in other rows."""
+    blank_placeholders(table, [index])
+    values = _typed(table, index, rows, uses)
+    if values.dtype != pl.String:
+        check_readings(table, {index: values.to_numpy()})
+    return values
+
+
+def _typed(table: Table, index: int, rows: NDArray[np.bool_], uses: list[Need]) -> pl.Series:
     cells = table[index].clone().scatter(np.flatnonzero(~rows), None)
     if any(use.numeric for use in uses):
         exact = (

@@ -1,4 +1,4 @@
-"""Sensor readings under a header: long, with a column that names the sensor, or wide, with one for each."""
+"""Sensor readings in a table: long, with a column that names the sensor, or wide, with one for each."""
 
 from pathlib import Path
 
@@ -7,39 +7,34 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dcep.traces import text
-from dcep.traces.formats._header import header_for
 from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
-from dcep.traces.formats._loading import load, recognises
-from dcep.traces.formats._numbers import holds_long_integers, holds_numbers, numbers, words
-from dcep.traces.formats._roles import BRACKETS, FRACTION, column
+from dcep.traces.formats._loading import load, preview
+from dcep.traces.formats._numbers import holds_numbers, numbers
+from dcep.traces.formats._roles import BRACKETS, column
 from dcep.traces.formats._table import Table
-from dcep.traces.formats._times import numbered_times, times_of
-from dcep.traces.formats.base import TABLE_OPTIONS, Format, Head, ReadOptions, Recording, natural_order
+from dcep.traces.formats._times import periodic_times, times_of
+from dcep.traces.formats.base import READING_OPTIONS, Format, ReadOptions, Recording, natural_order
+from dcep.traces.formats.evidence import kind_of
+from dcep.traces.formats.missing import blank_placeholders, check_readings
 from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats
-
-# A guess, so it is always warned of. It is the period of the ISSNIP TelosB data sets, which have no times.
-DEFAULT_PERIOD_S = 5.0
-
-
-def _recognises(head: Head) -> int:
-    """Outbids SocioPatterns for time,node1,node2 if those hold fractions, which no labels are."""
-    header = header_for(head, "sensor")
-    cells = zip(header.columns, header.first_row, strict=False) if header else ()
-    fractions = any(each.ranks.keys() & {"a", "b"} and FRACTION.fullmatch(cell) for each, cell in cells)
-    return 3 if fractions else recognises(head, "sensor")
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
     table = load(path, options)
-    time_s = None if table.given("number") else times_of(table)
-    number = _number_column(table, timed=time_s is not None)
+    if not table.header_line and not options.columns:
+        raise table.fault(
+            "no header names the columns; give the option columns, as in {time: 1, node: 2, value: 3}"
+        )
+    time_s = None if table.given.get("number") else times_of(table)
+    number = number_column(table, timed=time_s is not None)
     node = node_column(table, time_s)
     quantity = table.take(
         "quantity", [i for i in table.candidates("quantity") if _names_quantities(table, i)]
     )
     if node is None:
         node, quantity = quantity, None
+    blank_placeholders(table, [*table.spare(), *table.given.get("value", ())])
     texts = {} if node is None else _texts(table)
     values = _values(table, texts)
     labels: list[str] = []
@@ -47,10 +42,13 @@ def read(path: Path, options: ReadOptions) -> Recording:
     if node is not None:
         labels, (sensor,) = labelled(table, node)
     if time_s is None:
-        time_s = _periodic_times(table, number, sensor)
+        time_s = periodic_times(table, number, sensor)
+    kinds = 0 if quantity is None else labelled(table, quantity)[1][0].astype(np.int64)
+    check_readings(table, values, None if node is None else kinds * len(labels) + sensor)
     _check_order(table, sensor, time_s)
     if node is None:
-        check_one_row_a_time(table, time_s, *values.values())
+        filled = max((~np.isnan(each) for each in values.values()), key=np.count_nonzero)
+        check_one_row_a_time(table, time_s[filled], *(each[filled] for each in values.values()))
         labels, sensor, time_s, attributes = _from_wide(table, time_s, values)
     elif quantity is None:
         attributes = _attributes(
@@ -63,29 +61,28 @@ def read(path: Path, options: ReadOptions) -> Recording:
     if not len(kept):
         raise table.fault("no readings", 0)
     kept = kept[np.argsort(time_s[kept], kind="stable")]
-    heard, sensor = np.unique(sensor[kept], return_inverse=True)
+    heard = np.bincount(sensor[kept]) > 0
+    sensor = (np.cumsum(heard) - 1)[sensor[kept]]
     measurements = Measurements(
-        tuple(labels[index] for index in heard),
+        tuple(labels[index] for index in np.flatnonzero(heard)),
         sensor,
         time_s[kept],
         {name: each[kept] for name, each in attributes.items()},
         {name: words(table, index).to_numpy()[kept] for index, name in texts.items()},
     )
-    if (
-        repeats := len(kept) - pl.DataFrame([sensor, measurements.time_s]).n_unique()
-        if quantity is None
-        else 0
-    ):
+    order = np.argsort(sensor.astype(np.min_scalar_type(len(labels))), kind="stable")
+    repeats = np.count_nonzero((np.diff(sensor[order]) == 0) & (np.diff(measurements.time_s[order]) == 0))
+    if repeats and quantity is None:
         table.warnings.append(f"{repeats:,} readings repeat their sensor's time, and are all kept")
     return Recording(measurements, float(time_s[kept[0]]), float(time_s[kept[-1]]), tuple(table.warnings))
 
 
-def _number_column(table: Table, timed: bool) -> int | None:
+def number_column(table: Table, timed: bool) -> int | None:
     """`reading` may be a reading's number or its value. It is a number if it counts, beside a value."""
     others = [i for i in table.spare() if "node" not in table.columns[i].ranks and holds_numbers(table[i])]
 
     def counts(index: int) -> bool:
-        if table.given("number") or "value" not in table.columns[index].ranks:
+        if table.given.get("number") or "value" not in table.columns[index].ranks:
             return True
         if index not in others or len(others) == 1:
             return False
@@ -98,7 +95,18 @@ def _number_column(table: Table, timed: bool) -> int | None:
 def _names_quantities(table: Table, index: int) -> bool:
     """As `variable` does in time,sensor,variable,value."""
     values = table.candidates("value")
-    return bool(table.given("quantity")) or (len(values) == 1 and not holds_numbers(table[index]))
+    return bool(table.given.get("quantity")) or (len(values) == 1 and not holds_numbers(table[index]))
+
+
+def holds_long_integers(cells: pl.Series) -> bool:
+    """Such as the ids of tags, of which a float would keep only the first digits."""
+    text = cells.cast(pl.String)
+    return bool(text.filter(text.str.len_bytes() >= 16).str.contains(r"^\s*[-+]?[0-9]{16,}\s*$").any())
+
+
+def words(table: Table, index: int) -> pl.Series:
+    """The cells as text, with null for an empty one."""
+    return table.text(index).str.strip_chars().replace("", None)
 
 
 def _texts(table: Table) -> dict[int, str]:
@@ -115,7 +123,11 @@ def _texts(table: Table) -> dict[int, str]:
 
 def _values(table: Table, texts: dict[int, str]) -> dict[int, Floats]:
     """By column, with NaN for an empty cell."""
-    chosen = table.given("value")
+    chosen = table.given.get("value")
+    if chosen is not None and not table.header_line:  # and those that the option has given names
+        chosen = chosen + [
+            i for i in table.spare() if not table.columns[i].title.isdecimal() and i not in texts
+        ]
     if chosen is None:
         chosen = [index for index in table.spare() if holds_numbers(table[index])]
         if others := [table.title(index) for index in table.spare() if index not in (*chosen, *texts)]:
@@ -130,23 +142,12 @@ def _values(table: Table, texts: dict[int, str]) -> dict[int, Floats]:
     return {index: each.to_numpy() for index, each in values.items()}
 
 
-def _periodic_times(table: Table, number: int | None, sensor: NDArray[np.integer]) -> Floats:
-    period_s = table.options.period_s or DEFAULT_PERIOD_S
-    if table.options.period_s is None:
-        table.warnings.append(
-            f"{len(sensor):,} rows have no time, and are assumed to be {period_s:g} s apart; "
-            "give the true period with the option period_s"
-        )
-    if number is not None:
-        return numbered_times(table, number, period_s)
-    places = pl.DataFrame({"sensor": sensor}).select(pl.int_range(pl.len()).over("sensor"))
-    return np.asarray(places.to_series().to_numpy() * period_s, np.float64)
-
-
 def _check_order(table: Table, sensor: NDArray[np.integer], time_s: Floats) -> None:
+    if (np.diff(time_s) >= 0).all():
+        return
     rows = pl.DataFrame({"sensor": sensor, "time": time_s})
     goes_back = rows.select(pl.col("time").diff().over("sensor") < 0).to_series()
-    from_t = any(table.columns[index].name == "t" for index in table.used) and not table.given("time")
+    from_t = any(table.columns[index].name == "t" for index in table.used) and not table.given.get("time")
     if from_t and goes_back.sum() > len(time_s) / 10:
         raise table.fault(
             "T often falls, so it may be a temperature; give the option columns, {time: T} or {time: []}"
@@ -191,4 +192,4 @@ def _attributes(table: Table, titles: list[str], values: list[Floats]) -> dict[s
     return dict(zip(names, values, strict=True))
 
 
-FORMAT = Format("sensor", _recognises, read, (*TABLE_OPTIONS, "period_s"))
+FORMAT = Format("sensor", lambda head: 2 * (kind_of(preview(head)) == "sensor"), read, READING_OPTIONS)

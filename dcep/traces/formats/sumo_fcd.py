@@ -8,17 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from dcep.errors import InputError
-from dcep.traces.formats._gather import Points
-from dcep.traces.formats._rows import finite
 from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats._xml import Attributes, XmlReader, attribute, number, root_of
+from dcep.traces.formats._xml import Attributes, Points, XmlReader, attribute, number, root_of
 from dcep.traces.formats.base import ReadOptions, Samples, counted
 from dcep.traces.teleports import cut_at_teleports
 from dcep.units import MAX_NODES
 
 _TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options
 _GEO_FLAG = re.compile(rf"""fcd-output\.geo\s+value\s*=\s*["']{_TRUE}["']""", re.IGNORECASE)
-_CLOCK = re.compile(r"(?:([0-9]+):)?([0-9]+):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?)")
+_CLOCK = re.compile(r"(?:([0-9]{1,6}):)?([0-9]{1,6}):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?)")
 
 
 class _Reader(XmlReader):
@@ -69,7 +67,7 @@ def _seconds(attributes: Attributes) -> float:
     if not clock:
         return number(attributes, "time")
     return sum(
-        finite(part or "0", unit) for part, unit in zip(clock.groups(), (86400, 3600, 60, 1), strict=True)
+        float(part or 0) * unit for part, unit in zip(clock.groups(), (86400, 3600, 60, 1), strict=True)
     )
 
 

@@ -18,21 +18,21 @@ def test_haggle_merges_a_pair_s_intervals_and_keeps_instants(tmp_path):
         ("1", "10", 100, 150.5),
         ("1", "10", 400, 400),
     ]
-    assert trace.warnings == ("1 contacts of a node with itself were skipped",)
+    assert trace.warnings == ("1 rows join a node to itself, and were skipped (the first at line 6)",)
 
 
 def test_haggle_reads_past_a_header_if_named(tmp_path):
     trace = read(tmp_path, "Imotes\nid1 id2 start end count gap\n" + HAGGLE, format="haggle")
     assert result(trace) == result(read(tmp_path, HAGGLE))
-    assert trace.warnings == ("2 lines above the data were skipped",)
+    assert trace.warnings == ("1 lines above the data were skipped",)
 
 
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("1 2 90 80 1 0", "ends at 80, before it starts"),
+        ("1 2 90 80 1 0", "an end that is not before the start"),
         ("1 2 90 91", "cut off"),
-        ("1\t\t2\t90\t91\t1", "expected a node"),
+        ("1 2 90 91 1 0 7", "has more"),
         ("1 -1 90 91 1 0", "expected a node"),
     ],
 )
@@ -49,7 +49,7 @@ def test_times_may_have_another_unit(tmp_path):
     "content",
     [
         SOCIOPATTERNS,
-        SOCIOPATTERNS.replace("\n", "\t3A\tTeachers\n"),
+        SOCIOPATTERNS.replace(" ", "\t").replace("\n", "\t3A\tTeachers\n"),
         SOCIOPATTERNS.replace("\n", " 1 2\n"),
         "t i j\n" + SOCIOPATTERNS,
         "# t i j\n" + SOCIOPATTERNS,

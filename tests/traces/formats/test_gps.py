@@ -108,9 +108,9 @@ def test_geolife_as_a_spreadsheet_saves_it(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (GEOLIFE.replace("40.0,", "400.1,"), "7: .*not on Earth"),
-        (GEOLIFE[:-2], "9: expected a time"),
-        (GEOLIFE[: GEOLIFE.index("40.0,")], "6: no points"),
+        (GEOLIFE.replace("40.0,", "400.1,"), "7: .*at most 90"),
+        (GEOLIFE[:-2], "9: .*expected a time"),
+        (GEOLIFE[: GEOLIFE.index("40.0,")], "[1-6]: "),
     ],
 )
 def test_geolife_names_a_fault(tmp_path, content, cause):

@@ -140,10 +140,10 @@ def test_a_fault_names_its_line(tmp_path, content, cause):
 
 
 @pytest.mark.parametrize(
-    ("limit", "cause"), [("MAX_UNPACKED_BYTES", "larger than"), ("MAX_TAG_BYTES", "longer")]
+    ("limit", "cause"), [("text.MAX_UNPACKED_BYTES", "larger than"), ("formats._xml.MAX_TAG_BYTES", "longer")]
 )
 def test_sizes_are_limited(tmp_path, monkeypatch, limit, cause):
-    monkeypatch.setattr(f"dcep.traces.formats._xml.{limit}", 10_000)
+    monkeypatch.setattr(f"dcep.traces.{limit}", 10_000)
     with pytest.raises(InputError, match=cause):
         read(tmp_path, gzip.compress(b'<fcd-export><a b="' + b"c" * 20_000))
 

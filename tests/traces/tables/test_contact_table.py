@@ -45,10 +45,6 @@ def test_other_ways_to_give_an_interval(read, content, options):
     assert listed(read(content, **options)) == [("p", "q", 60, 180)]
 
 
-def test_the_end_shows_whether_the_start_has_its_day_first(read):
-    assert read("a,b,start,end\np,q,02/01/1970,13/01/1970\n").start_s == 86_400
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [

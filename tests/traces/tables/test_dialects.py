@@ -32,7 +32,12 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
         CLEAN + "Total,3.5,1249.5,15.875\n",
         "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
         "\n".join([f",{HEADER}", *(f"{index},{row}" for index, row in enumerate(ROWS))]),
-        "\n".join([f"{HEADER},note", f'{ROWS[0]},"a,\nb"', f'{ROWS[1]},5" disk', *ROWS[2:], ""]),
+        "\n".join([f"{HEADER},note", f'{ROWS[0]},"a,\nb"', *ROWS[1:], ""]),
+        "\n".join([f"{HEADER},note", f'{ROWS[0]},5" disk', *(f"{row},a;b;c" for row in ROWS[1:])]),
+        "\n".join([f"{HEADER},more", *(row + ',"{""a"": 1, ""b"": ""x; y""}"' for row in ROWS)]),
+        f"Who,When,Where,\n{CLEAN}",
+        f"# columns: {HEADER}\n{CLEAN}",
+        f"```\n{CLEAN}```\n",
     ],
 )
 def test_as_people_save_it(read, saved):
@@ -49,13 +54,20 @@ def test_as_people_save_it(read, saved):
         ("1,234;5,5", {}, 1.234),
         ("1,234;5.5", {}, 1234),
         ("1.234;5,5", {}, 1234),
-        ("1.234;5", {}, 1.234),
+        ("1.234;0.5", {}, 1.234),
+        ("1.234;5", {"decimal": "point"}, 1.234),
         ("1.234;5", {"decimal": "comma"}, 1234),
         ("1,234,567;5", {}, 1234567),
     ],
 )
 def test_the_table_or_the_option_settles_the_decimal_mark(read, rows, options, x):
     assert read(f"x;y\n{rows}\n", **options).content.position(0, 0)[0] == x
+
+
+def test_labels_that_look_alike(read):
+    recording = read("node,t,x,y\nZoë,0,0,0\nZoe\u0308,1,3,4\nZOË,0,0,0\nZOË,1,0,0\n")
+    assert recording.path_m == {"ZOË": 0, "Zoë": 5}
+    assert "differ only in spelling" in recording.warnings[0]
 
 
 def test_degrees_have_no_thousands(read):
@@ -68,13 +80,15 @@ def test_degrees_have_no_thousands(read):
         ("", ":1: the file is empty"),
         (f"Title\n{HEADER}\n\n", ":2: no rows"),
         ("x;y\n1;2\n1,234;5\n", ":3: .*decimal=comma"),
+        ("x;y\n1;2\n1.234;5\n", ":3: .*decimal=comma"),
+        ("x\ty\n950\t2\n1.234\t5\n", ":3: .*decimal=comma"),
         ("x;y\n1.5;2\n1,25;5\n", ":3: .*decimal"),
         (CLEAN + "a,3,nan,1\n", ":6: .*finite"),
         (CLEAN + "\n\na,3,1,-inf\n", ":8: .*finite"),
         ("Title\n\n" + CLEAN + "a,3,one,1\n", ":8: column 'x': found 'one'"),
         ('t,x,y,note\n0,0,0,"a\nb"\n1,1,z,c\n', ":4: column 'y'"),
         ('t,x,y,note\n0,0,0,"a\nb",\n1,1,z,c\n', ":4: column 'y'"),
-        (CLEAN + "a,3,1,5,2,5\n", ":6: the header has 4 columns, but this row 6"),
+        (CLEAN + "a,3,1,5,2,5\n", ":6: the table has 4 columns, but this row has more"),
         (CLEAN + "a,3", ":6: .*cut off"),
         ("t,x,y,speed\n0,0,0,\n1,1,1\n2,2,2,2\n", ":3: fewer cells"),
         (CLEAN + '"a,3,1,2\nb,3,1,2\n', ":6: a quote"),
@@ -89,12 +103,11 @@ def test_a_fault_names_its_line(read, content, message):
 @pytest.mark.parametrize(
     ("rest", "warning"),
     [
-        ("#3,0,10.5\n", "1 rows start with #"),
+        ("#3,0,10.5\n", "1 rows are comments"),
         ("t,x,y\n", "1 rows repeat the header"),
-        ("3,0,1", "1 row may be cut off: line 5"),
     ],
 )
-def test_what_is_skipped_or_suspect_is_counted(read, rest, warning):
+def test_what_is_skipped_is_counted(read, rest, warning):
     (found,) = read("t,x,y\n0,0,10.5\n1,0,11.5\n2,0,12.5\n" + rest).warnings
     assert found.startswith(warning)
 

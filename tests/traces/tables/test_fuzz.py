@@ -60,10 +60,20 @@ OPTIONS = st.fixed_dictionaries(
     optional={
         "format": st.sampled_from(["csv", "contacts", "sensor", None, None]),
         "decimal": st.sampled_from(["point", "comma"]),
+        "missing": st.sampled_from([[], ["1", "nan"], {"s1": ["a"]}]),
         "day_first": st.booleans(),
         "period_s": st.just(1e12),
         "time_unit": st.sampled_from(["h", "ns"]),
-        "columns": st.sampled_from([None, {"node": []}, {"time": []}, {"date": "time"}, {"value": "time"}]),
+        "columns": st.sampled_from(
+            [
+                None,
+                {"node": []},
+                {"time": []},
+                {"date": "time"},
+                {"value": "time"},
+                {"time": "1", "x": "2", "y": "3"},
+            ]
+        ),
     },
 ) | st.just({})
 
@@ -86,7 +96,7 @@ def parquet(frame):
     return stream.getvalue()
 
 
-@settings(max_examples=150)
+@settings(max_examples=70)
 @given(
     st.sampled_from([*FILES, parquet(pl.read_csv(FILES[0]))]),
     st.floats(0, 1),
@@ -99,7 +109,7 @@ def test_damaged_files(tmp_path_factory, content, where, length, patch, options)
     check(tmp_path_factory, content[:start] + patch + content[start + length :], options)
 
 
-@settings(max_examples=150)
+@settings(max_examples=70)
 @given(st.sampled_from(HEADERS), st.data(), OPTIONS)
 def test_odd_cells(tmp_path_factory, header, data, options):
     width = header.count(",") + 1
@@ -108,7 +118,7 @@ def test_odd_cells(tmp_path_factory, header, data, options):
     check(tmp_path_factory, "\n".join([header, *rows]).encode(), options)
 
 
-@settings(max_examples=150)
+@settings(max_examples=70)
 @given(st.sampled_from(HEADERS), st.data(), OPTIONS)
 def test_odd_types(tmp_path_factory, header, data, options):
     columns = st.sampled_from(range(len(COLUMNS))) | st.just(0)

@@ -4,6 +4,7 @@ import math
 import pytest
 
 from dcep.errors import InputError
+from dcep.traces.formats.base import ReadOptions
 from dcep.traces.reading import read_trace
 
 DEGREE_M = 111_195.08
@@ -71,7 +72,7 @@ def test_rows_without_a_fix_are_skipped_and_counted(read):
     )
     assert recording.path_m["trace"] == pytest.approx(DEGREE_M)
     assert recording.warnings == (
-        "1 rows are marked not visible, and were skipped (the first at line 6)",
+        "1 rows have no fix by the column 'visible', and were skipped (the first at line 6)",
         "3 rows have no position, and were skipped (the first at line 2)",
     )
 
@@ -113,7 +114,7 @@ def test_options_settle_what_names_do_not(read):
         ("car,user,t,x,y\na,u,0,0,0\na,v,1,0,0\n", ":1: node could be.*option columns"),
         ("node,zeit,x,y\na,0,0,0\na,1,1,1\n", ":1: no column for the time"),
         ("frame,x,y\n1,0,0\n2,1,1\n", ":1: .*period_s"),
-        ("t,x,y\n0,13.40495,52.52001\n1,13.40511,52.52019\n", ":1: .*coordinates=degrees"),
+        ("t,x,y\n0,13.40495,52.52001\n1,13.40511,52.52019\n", ":1: .*option coordinates"),
         (
             "wer,t,x,y\na,0,0,0\nb,1,90,0\na,2,1,0\nb,3,91,0\n",
             ":1: the column 'wer' seems to tell nodes apart",
@@ -146,7 +147,7 @@ def test_public_files(public_traces):
     cases = json.loads((public_traces / "expected.json").read_text())
     bus, motes = (case for case in cases if case["format"] in ("csv", "sensor"))
     for case in bus, motes:
-        recording = read_trace(public_traces / case["file"])
+        recording = read_trace(public_traces / case["file"], ReadOptions(period_s=5))
         found = recording.format, recording.content.nodes, recording.start_s, recording.end_s
         assert found == (case["format"], case["nodes"], case["start_s"], case["end_s"])
     assert recording.content.attributes["temperature"].mean() == pytest.approx(27.980669, abs=1e-6)

@@ -61,11 +61,19 @@ def test_reading_and_t_may_be_values(read):
     assert listed(read("date,sensor,T\n1970-01-02,s,21\n")) == [(86_400, "s", {"t": 21})]
 
 
-def test_the_default_period_is_warned_of(read):
-    recording = read("mote,light\na,1\na,2\n")
-    assert recording.end_s == 5
-    assert "period_s" in recording.warnings[0]
-    assert read("mote,light\na,1\na,2\n", period_s=2).warnings == ()
+@pytest.mark.parametrize(
+    "content", ["mote,light\na,1\na,2\n", "A,B\n1,2\n3,4\n", "reading,mote,light\n1,a,1\n2,a,2\n"]
+)
+def test_readings_without_times_need_their_period(read, content):
+    with pytest.raises(InputError, match="period_s"):
+        read(content)
+    recording = read(content, period_s=2)
+    assert (recording.end_s, recording.warnings) == (2, ())
+
+
+def test_a_number_of_a_reading_is_whole(read):
+    with pytest.raises(InputError, match=r":3: .*whole number"):
+        read("seq,mote,light\n1,a,5\n1.5,a,6\n", period_s=1)
 
 
 def test_readings_with_positions_need_the_format(read):
@@ -83,7 +91,6 @@ def test_readings_with_positions_need_the_format(read):
         ("time,sensor,state\n0,s,on\n", ":1: no column for a value"),
         ("time,raum,temp\n0,1,20\n0,2,21\n1,1,22\n1,2,23\n", ":1: 4 rows share 2 times.*option columns"),
         ("mote,T,RH\na,21,40\na,20,41\n", ":1: .*temperature.*option columns"),
-        ("seq,mote,light\n1,a,5\n1.5,a,6\n", ":3: .*whole number"),
     ],
 )
 def test_a_fault_names_its_line(read, content, message):
