@@ -11,7 +11,7 @@ from dcep.errors import InputError
 from dcep.settings import choices, kinds
 from dcep.traces.formats._samples import recording_of
 from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, node_name
-from dcep.traces.text import files_in
+from dcep.traces.text import files_in, opened
 
 _PACKAGE = "dcep.traces.formats"
 
@@ -70,9 +70,12 @@ def _finished(recording: Recording, formats: list[Format], options: ReadOptions)
 def _read_folder(folder: Path, options: ReadOptions) -> Recording:
     """Each file is a node, named after it. They are projected together, so that they share their metres."""
     parts: dict[str, Samples] = {}
-    used, format = {}, None
+    used, format, header = {}, None, ""
     for path in files_in(folder):
-        format = detect(path, options.format, options, format)
+        with opened(path) as text:
+            header, earlier = text.readline(2000), header
+        if format is None or format.name != "csv" or header != earlier:
+            format = detect(path, options.format, options, format)
         samples = format.samples(path, options) if format.samples else None
         if samples is None or len(samples.labels) != 1:
             raise InputError(f"{path}: in a folder, each file holds the timed positions of one node")

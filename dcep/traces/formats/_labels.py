@@ -75,5 +75,7 @@ def labelled(table: Table, *indices: int) -> tuple[list[str], list[NDArray[np.in
         table.warnings.append(
             f"{len(alike):,} labels, such as {alike[0]!r}, differ only in spelling from another"
         )
-    ranks = tidy.cast(pl.Enum(labels)).to_physical().to_numpy()
-    return labels, [ranks[cells.cast(pl.Enum(spellings)).to_physical().to_numpy()] for cells in columns]
+    ranks = tidy.cast(pl.Enum(labels)).to_physical()
+    return labels, [
+        ranks.gather(cells.cast(pl.Enum(spellings)).to_physical()).to_numpy() for cells in columns
+    ]

@@ -39,8 +39,8 @@ def rough(cells: pl.Series) -> pl.Series:
 def holds_numbers(cells: pl.Series) -> bool:
     """Whether it is meant to: a stray word among numbers is a fault, not a reason to pass the column over."""
     sample = cells.drop_nulls().gather_every(1 + cells.count() // 2000)
-    sample = tidied(sample).drop_nulls() if sample.dtype == pl.String else sample
-    return 0 < len(sample) <= 2 * rough(sample).count()
+    found = rough(sample).count()
+    return found > 0 and (len(sample) <= 2 * found or tidied(sample).count() <= 2 * found)
 
 
 def numbers(table: Table, index: int, cells: pl.Series | None = None, small: bool = False) -> pl.Series:

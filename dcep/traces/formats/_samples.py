@@ -106,9 +106,10 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
 def _by_node_and_time(samples: Samples) -> _Sorted:
     """Most files need only a radix sort by node, or none."""
     labels = natural_order(samples.labels)
-    ranks = {label: rank for rank, label in enumerate(labels)}
-    as_listed = np.array([ranks[label] for label in samples.labels], np.min_scalar_type(len(labels)))
-    node = as_listed = as_listed[samples.node]
+    ranks, narrow = {label: rank for rank, label in enumerate(labels)}, np.min_scalar_type(len(labels))
+    node = as_listed = samples.node.astype(narrow, copy=False)
+    if labels != samples.labels:
+        node = as_listed = np.array([ranks[label] for label in samples.labels], narrow)[samples.node]
     order, time_s, unsorted = None, samples.time_s, 0
     if (node[1:] < node[:-1]).any():
         order = np.argsort(node, kind="stable")
