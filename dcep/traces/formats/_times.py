@@ -103,15 +103,20 @@ def _counted(table: Table, index: int) -> Floats:
     if unit is None:
         hint = "give the option time_unit, or save the times as ISO 8601"
         unit = ["s", *_UNIX_FROM][sum(values.max() >= least for least in _UNIX_FROM.values())]
-        # A spreadsheet stores dates as days since 1900, so that minutes are long fractions.
-        days = values.min() > 30_000 and values.max() < 60_000 and (values != values.round(3)).any()
-        days = days and (np.ptp(values) < 0.05 * len(values) or np.allclose((values * 1440 + 0.5) % 1, 0.5))
         if unit != "s":
             table.refuse(cells < _UNIX_FROM[unit], index, f"Unix {unit}, as other rows seem to be; {hint}")
             table.warnings.append(f"{len(values):,} times are taken as Unix {unit}; see time_unit")
-        elif values.max() < 1e8 and (column.unit not in ("", "utc") or "date" in column.name or days):
+        elif values.max() < 1e8 and (column.unit not in ("", "utc") or _may_be_days(column.name, values)):
             raise table.fault(f"column {table.title(index)}: cannot tell that these are seconds; {hint}", 0)
     return np.asarray(values * SECONDS[unit] if SECONDS[unit] >= 1 else values / round(1 / SECONDS[unit]))
+
+
+def _may_be_days(name: str, values: Floats) -> bool:
+    """A spreadsheet stores dates as days since 1900, so that minutes are small fractions."""
+    if "date" in name or values.min() < 30_000 or values.max() > 60_000 or (values == values.round(3)).all():
+        return "date" in name
+    steps, as_days = np.diff(np.unique(values)), values * 86_400
+    return bool(np.abs(as_days - as_days.round()).max() < 0.01 or (len(steps) and np.median(steps) < 0.05))
 
 
 def iso_times(text: pl.Series) -> pl.Series:

@@ -27,9 +27,8 @@ Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
 
 def _as_words(values: Any) -> Any:
     """Placeholders are kept as text, since words and NaN may be among them."""
-    if isinstance(values, dict):
-        return values
-    return [str(value) for value in (values if isinstance(values, list | tuple) else [values])]
+    listed = values if isinstance(values, list | tuple) else [values]
+    return [str(value) if type(value) in (int, float) else value for value in listed]
 
 
 Placeholders = Annotated[list[str], BeforeValidator(_as_words)]

@@ -30,7 +30,7 @@ def _behave_as_contacts(rows: pl.DataFrame) -> bool:
     is_grid = not len(in_turn) and rows.height > 0.8 * rows["a"].n_unique() * rows["b"].n_unique()
     in_order = (rows["first"].is_sorted() or rows["last"].is_sorted()) and np.ptp(first) > 0
     brief = np.median(last - first) <= (last.max() - first.min()) / 2
-    return bool(brief and (in_order or (not is_grid and 2 * in_turn.sum() >= len(in_turn))))
+    return bool(brief and (in_order or (not is_grid and 2 * (in_turn.sum() + 1) >= len(in_turn))))
 
 
 def _read(path: Path, options: ReadOptions) -> Recording:

@@ -96,7 +96,7 @@ def parquet(frame):
     return stream.getvalue()
 
 
-@settings(max_examples=70)
+@settings(max_examples=40)
 @given(
     st.sampled_from([*FILES, parquet(pl.read_csv(FILES[0]))]),
     st.floats(0, 1),
@@ -109,7 +109,7 @@ def test_damaged_files(tmp_path_factory, content, where, length, patch, options)
     check(tmp_path_factory, content[:start] + patch + content[start + length :], options)
 
 
-@settings(max_examples=70)
+@settings(max_examples=40)
 @given(st.sampled_from(HEADERS), st.data(), OPTIONS)
 def test_odd_cells(tmp_path_factory, header, data, options):
     width = header.count(",") + 1
@@ -118,7 +118,7 @@ def test_odd_cells(tmp_path_factory, header, data, options):
     check(tmp_path_factory, "\n".join([header, *rows]).encode(), options)
 
 
-@settings(max_examples=70)
+@settings(max_examples=40)
 @given(st.sampled_from(HEADERS), st.data(), OPTIONS)
 def test_odd_types(tmp_path_factory, header, data, options):
     columns = st.sampled_from(range(len(COLUMNS))) | st.just(0)

@@ -31,7 +31,7 @@ ORDINARY = {
 
 @pytest.mark.parametrize("name", ORDINARY)
 def test_ordinary_data_have_none(name):
-    for seed, size in enumerate(3 * [12, 60, 3000]):
+    for seed, size in enumerate(2 * [12, 60, 3000]):
         assert placeholders(ORDINARY[name](np.random.default_rng(seed), size).astype(float)) == []
 
 

@@ -90,6 +90,7 @@ def test_units(read):
         (table(1, ""), ":3: "),
         (table(1706725800000, 1706725801), ":3: .*time_unit"),
         (table(45322.7708333333, 45323.7715277778), ":2: .*time_unit"),
+        (table(45352.3333333333, 45357.3334606482), ":2: .*time_unit"),
         (table(3, header="time (days)"), ":2: .*time_unit"),
         (table("2024-01-31;183000", header="date;time"), ":1: .*option columns"),
     ],
