@@ -112,7 +112,7 @@ claims:
     of: {placement: heuristic}
     against: {placement: topology_tree}
     direction: not_below
-    queries: &testable [hs_lc, ls_lc_far, hs_hc, mixed_hc]
+    queries: [hs_lc, ls_lc_far, hs_hc, mixed_hc]
   - <<: *no_less
     queries: &by_a_alone [ls_lc, ls_hc]
     untestable: &a_alone A alone satisfies the query, over one fixed link to the sink
@@ -124,12 +124,13 @@ claims:
   - {<<: *no_less_than_centralized, queries: *by_a_alone, untestable: *a_alone}
 
   - claim: Centralized detects almost nothing
-    section: 5.5.1, 5.5.2
+    section: Tables 5.2-5.7; 5.5.1, 5.5.2
     sweep: placements
     metric: delivery_ratio
     statistic: mean
     of: {placement: centralized}
-    queries: {hs_lc: 0.1, hs_hc: 0}
+    published: table
+    queries: &selective [hs_lc, hs_hc]
 
   - claim: Overhead rises with speed
     <<: &faster
@@ -202,7 +203,9 @@ claims:
     published: table
     queries: *all
   - {<<: *cells, claim: Delay is as in the tables, metric: delay_mean_s}
-  - &detection {<<: *cells, claim: Detection is as in the tables, metric: delivery_ratio, queries: *testable}
+  - &detection {<<: *cells, claim: Detection is as in the tables, metric: delivery_ratio, queries: [ls_lc_far, mixed_hc]}
+  - {<<: *detection, claim: Topology Tree's detection is as in the tables, of: {placement: topology_tree}, queries: *selective}
+  - {<<: *detection, claim: The heuristic's detection is as in the tables, of: {placement: heuristic}, queries: *selective}
   - {<<: *detection, queries: *by_a_alone, untestable: *a_alone}
 
 # Tables 5.2 to 5.7, with delays in seconds.

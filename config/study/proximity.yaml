@@ -156,7 +156,7 @@ claims:
   - {claim: Gossip loses next to nothing at 120 consumers, section: 6.1.3, sweep: gossip, metric: delivery_ratio, statistic: mean,
      where: {scenario.nodes: 121, proximity.gossip_probability: 0.8}, each: *layouts_and_radii, published: 1, accepted: *negligible}
   - &sparse {claim: 'Gossip loses up to 30 % at 60 consumers, in C', section: 6.1.3, sweep: gossip, metric: delivery_ratio, statistic: mean,
-     where: {scenario.nodes: 61, proximity.gossip_probability: 0.8}, of: {scenario: layout_c}, over: [proximity.radius_m], published: 0.7, accepted: [0.7, 0.98]}
+     where: {scenario.nodes: 61, proximity.gossip_probability: 0.8}, of: {scenario: layout_c}, each: [proximity.radius_m], published: 0.7, accepted: [0.7, 0.98]}
   - {<<: *sparse, claim: 'Gossip loses up to 30 % at 60 consumers, in D', of: {scenario: layout_d}}
   - {<<: *sparse, claim: 'Gossip loses up to 30 % at 60 consumers, in E', of: {scenario: layout_e}}
   - {claim: Discovery cost is flat for one hop, section: 6.2.3, sweep: discovery, metric: discovery_cost, statistic: ratio,

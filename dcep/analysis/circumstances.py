@@ -1,6 +1,8 @@
 """What an estimate must know of each run beside its metrics."""
 
 import json
+import math
+import re
 from typing import Any
 
 import polars as pl
@@ -8,11 +10,13 @@ import polars as pl
 from dcep.archive.reader import Archive
 from dcep.units import SECOND
 
-OUTLIVED = "outlived_s"  # how long its batteries lasted at least; null without any
+OUTLIVED = "outlived_s"  # how long its batteries lasted at least; null without any, and NaN if unknown
 DETERMINISTIC = "deterministic"
 
 _HAS_BATTERY = r'"battery_j": ?\d|"batteries": ?\{[^}]*": ?\d'
 _LOSSLESS = r'"kind": ?"(ideal|wired)"'
+# `rounds` draws its values so that they pass filters like these; any other test of them is a lottery.
+_PLAIN_FILTER = re.compile(r"\[\s*value\s*[<>]=?\s*[\d.]+\s*\]")
 # Whatever is not listed may draw lots. The first value of each key also stands in where a config lacks it.
 _WITHOUT_CHANCE: dict[tuple[str, str], tuple[Any, ...]] = {
     ("network", "kind"): ("ideal", "wired"),
@@ -39,19 +43,26 @@ def circumstances(archive: Archive) -> pl.DataFrame:
         bool(likely) and _deterministic(json.loads(text))
         for text, likely in zip(config, config.str.contains(_LOSSLESS), strict=True)
     ]
+    if any(fixed):  # the wait before a resend is drawn
+        resent = dict(archive.table("metrics").select("run_id", "retransmissions").collect().iter_rows())
+        fixed = [own and resent.get(id) == 0 for own, id in zip(fixed, runs["run_id"], strict=True)]
     drained = config.str.contains(_HAS_BATTERY)
     runs = runs.select("run_id", pl.Series(DETERMINISTIC, fixed, pl.Boolean), drained=drained)
     if drained.any() and "phases" in archive.names:  # a summary of format 1 lacks them
         ends = archive.table("phases").select("run_id", "end_ns").collect()
         runs = runs.join(ends, on="run_id", how="left", maintain_order="left")
-    ended_s = pl.col("end_ns") / SECOND if "end_ns" in runs else pl.lit(0.0)
+    ended_s = pl.col("end_ns") / SECOND if "end_ns" in runs else pl.lit(math.nan)
     return runs.select("run_id", DETERMINISTIC, pl.when("drained").then(ended_s).alias(OUTLIVED))
 
 
 def _deterministic(config: dict[str, Any]) -> bool:
-    """Whether no seed holds a rare surprise. The values of readings and the waits to resend are still drawn,
-    but where those matter, two seeds already differ."""
     if not config.get("workload") or not config.get("placement"):
+        return False
+    queries = [config.get("query", {}), *config.get("queries", {}).get("others", [])]
+    texts = " ".join(_PLAIN_FILTER.sub("", query.get("text") or "") for query in queries)
+    if config["workload"].get("kind") == "rounds" and re.search(
+        r"(?i)\[|\bwhere\b|\bvalue\b|[=<]|(?<!-)>", texts
+    ):
         return False
     scenario = config.get("scenario", {})
     drawn_nodes = scenario.get("kind") == "trace" and isinstance(scenario.get("nodes"), int)

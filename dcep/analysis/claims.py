@@ -46,27 +46,38 @@ def cases(results: Results, claim: Claim, variant: str) -> Iterator[Case]:
     failed = results.failed.filter(sweep=claim.sweep, variant=variant)
     free = [key for key in results.swept(claim.sweep) if any(key not in each for each in selections)]
 
+    tried = pl.concat(
+        [own.select(*free, "seed") for own in (runs, failed) if own.height] or [runs], how="vertical_relaxed"
+    )
+
     def groups(keys: Selection) -> list[pl.DataFrame]:
         lost = [seed for selection in selections for seed in select(failed, keys | selection)["seed"]]
         return [select(runs, keys | each).filter(~pl.col("seed").is_in(lost)) for each in selections]
 
     for keys in _values(runs, [key for key in free if key not in (*claim.over, *claim.each)]):
-        every = {
-            ", ".join(_labels(cell)): groups(keys | cell)
-            for cell in _values(runs, [key for key in free if key in claim.each])
-        }
-        # Overrides or failures may have left runs out.
-        cells = {label: own for label, own in every.items() if all(group.height for group in own)}
+        cells = {}
+        for cell in _values(tried, [key for key in free if key in claim.each]):
+            own = groups(keys | cell)
+            # Overrides may have left runs out. A cell whose runs failed stays, and leaves the claim open.
+            if _whole(own) or (
+                cell and any(select(failed, keys | cell | each).height for each in selections)
+            ):
+                cells[", ".join(_labels(cell))] = own
         if claim.metric in _OF_EVENTS:  # where none was due, none was missed
-            cells = {label: own for label, own in cells.items() if own[0]["expected"].sum()} or cells
+            due = {label: own for label, own in cells.items() if not _whole(own) or own[0]["expected"].sum()}
+            cells = due or cells
         published = claim.published
         if published == TABLE:
             published = _cell_of(results.study.published, claim.metric, keys | selections[0])
-        if cells and (published is not None or claim.published is None):
+        if any(map(_whole, cells.values())) and (published is not None or claim.published is None):
             oracles = oracles_in(pl.concat(group for own in cells.values() for group in own))
             text = _text(claim, [*_labels(keys), *(f"oracle: {policy}" for policy in oracles)])
             shared = _text(claim, _labels({key: value for key, value in keys.items() if key != _OURS}))
             yield Case(text, shared if _OURS in keys else None, published, cells)
+
+
+def _whole(groups: list[pl.DataFrame]) -> bool:
+    return all(group.height for group in groups)
 
 
 def _values(runs: pl.DataFrame, keys: list[str]) -> list[Selection]:
@@ -127,7 +138,10 @@ def _cell(claim: Claim, label: str, groups: list[pl.DataFrame]) -> Cell:
 
 def _why_untestable(claim: Claim, statement: Statement) -> str | None:
     band, (lower, upper, *_) = statement.band(), domain_of(claim.metric)
-    if claim.statistic == "mean" and band and band[0] <= lower and upper <= band[1]:
+    if claim.statistic == "difference":
+        upper = (upper - lower) * (2 if claim.minus else 1)
+        lower = -upper
+    if claim.statistic in ("mean", "difference") and band and band[0] <= lower and upper <= band[1]:
         return "every possible value is within its tolerance"
     return claim.untestable
 

@@ -49,10 +49,10 @@ class Evidence:
 
     def of_claims(self, claims: pl.DataFrame) -> Iterator[Table]:
         """Each has its claim's text as its anchor."""
-        results, judged = self._results, {row["claim"]: row for row in claims.to_dicts()}
+        results, judged = self._results, claims.select("verdict", pl.col("cell").fill_null("")).iter_rows()
         for claim in results.study.claims:
             for text, _, _, cells in cases(results, claim, BASELINE):
-                verdict, cell = judged[text]["verdict"], judged[text]["cell"] or ""
+                verdict, cell = next(judged)
                 if verdict in EXPLAINED:
                     groups = cells[cell]
                     measures = list(dict.fromkeys([claim.metric, "retransmissions"]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 _TAIL = 0.025
 _DIGITS = 9  # to which values must agree to count as equal
+_NEAR = 0.1  # of the range: so close to a bound, a value is saturated. Twice as far, it no longer is at all
 
 
 class Domain(NamedTuple):
@@ -31,18 +32,32 @@ def agreeing(values: Sequence[float]) -> int:
     return max(Counter(round(value / size, _DIGITS) for value in values).values())
 
 
+def saturated(groups: Sequence[Sequence[float]], domain: Domain) -> float:
+    """In how many seeds all groups are near the same bound, which is as good as agreeing."""
+    span = domain.upper - domain.lower
+    if math.isinf(span):
+        return 0
+    return max(
+        sum(
+            min(1, max(0, 2 - max(abs(value - bound) for value in seed) / span / _NEAR))
+            for seed in zip(*groups, strict=True)
+        )
+        for bound in (domain.lower, domain.upper)
+    )
+
+
 def ends(
-    values: Sequence[float], family: int, domain: Domain, near: Domain = ANY, alike: int = 0
+    values: Sequence[float], family: int, domain: Domain, near: Domain = ANY, alike: float = 0
 ) -> tuple[float, float]:
     """Of two values or more. They seem to keep within `near`, and at least so many are `alike`."""
-    tail, alike = _TAIL / family, max(alike, agreeing(values))
-    if domain.exact and alike == len(values):
+    if domain.exact and agreeing(values) == len(values):
         return fmean(values), fmean(values)
+    tail, alike = _TAIL / family, max(alike, agreeing(values), saturated([values], domain))
     low = -_high([-value for value in values], tail, domain.mirrored(), -near.upper, alike)
     return low, _high(values, tail, domain, near.lower, alike)
 
 
-def _high(values: Sequence[float], tail: float, domain: Domain, floor: float, alike: int) -> float:
+def _high(values: Sequence[float], tail: float, domain: Domain, floor: float, alike: float) -> float:
     from scipy.special import betaincinv, stdtrit  # planning needs only the domains
 
     lower, upper, reach, _ = domain

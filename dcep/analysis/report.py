@@ -15,6 +15,7 @@ from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, mean_t
 from dcep.analysis.reasons import reasons
 from dcep.analysis.results import Results, costs_in, notes_on
 from dcep.analysis.samples import events_of, mean_of
+from dcep.analysis.spec import TABLE
 from dcep.analysis.stalls import STAYED, stalls, stays
 from dcep.analysis.summaries import deliveries
 from dcep.errors import first_warnings
@@ -61,7 +62,8 @@ def _notes(results: Results) -> Iterator[str]:
     """What a reader must know before trusting the numbers."""
     runs = results.runs()
     if left_out := unjudged(results):
-        yield f"{left_out} of the study's {len(results.study.claims)} claims have no runs to judge by."
+        tabled = ", or no value in its table" * any(each.published == TABLE for each in results.study.claims)
+        yield f"{left_out} of the study's {len(results.study.claims)} claims have no runs to judge by{tabled}."
     if runs["seed"].n_unique() == 1:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
     yield from notes_on(runs)

@@ -1,5 +1,6 @@
 """What a group of runs says of a measure: a value per seed, their mean, and the events behind it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -32,10 +33,12 @@ class Events(NamedTuple):
 
 
 def or_censored(values: Iterable[float | None], ends: Iterable[float | None]) -> list[float | None]:
-    return [
+    """All are None if an end that is needed is unknown, as a mean of the others would be too short."""
+    known = [
         AtLeast(end) if value is None and end is not None else value
         for value, end in zip(values, ends, strict=True)
     ]
+    return [None] * len(known) if any(value and math.isnan(value) for value in known) else known
 
 
 def values_of(runs: pl.DataFrame, measure: str) -> list[float | None]:

@@ -93,6 +93,8 @@ class Claim(Settings):
             raise ValueError("a comparison needs `against`, and a mean takes none")
         if both := [key for key in self.each if key in self.over]:
             raise ValueError(f"{both[0]} is in both `each` and `over`")
+        if self.published == TABLE and (self.statistic != "mean" or self.each):
+            raise ValueError("`published: table` needs the statistic `mean`, and takes no `each`")
         if self.minus and self.statistic != "difference":
             raise ValueError("`minus` needs the statistic `difference`")
         return self

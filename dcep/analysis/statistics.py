@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from dcep.analysis.intervals import ANY, Domain, agreeing, ends
+from dcep.analysis.intervals import ANY, Domain, agreeing, ends, saturated
 
 BySeed = Mapping[int, float]  # a seed with nothing to measure is absent
 Ends = tuple[float | None, float | None]
@@ -39,14 +39,16 @@ def pooled(values: Sequence[float]) -> float:
     return AtLeast(fmean(values)) if censored(values) else fmean(values)
 
 
-def mean(values: Sequence[float], family: int = 1, domain: Domain = ANY, near: Domain = ANY) -> Estimate:
+def mean(
+    values: Sequence[float], family: int = 1, domain: Domain = ANY, near: Domain = ANY, alike: float = 0
+) -> Estimate:
     """With censored values it is the restricted mean, which may be too low by any amount."""
     if not values:
         return Estimate(None, None, None, 0)
     measurable = len(values) > 1 and (
         any(values) or domain.exact or domain.reach or math.isfinite(domain.upper)
     )
-    low, high = ends(values, family, domain, near) if measurable else (None, None)
+    low, high = ends(values, family, domain, near, alike) if measurable else (None, None)
     return _opened(Estimate(fmean(values), low, high, len(values)), False, censored(values), domain.lower)
 
 
@@ -83,6 +85,7 @@ def contrast(added: Sequence[BySeed], taken: Sequence[BySeed], family: int, doma
         family,
         Domain(-span, span, max(domain.reach, *map(abs, plus + minus)), domain.exact),
         near=Domain(least - max(minus), max(plus) - least),
+        alike=saturated(groups, domain),
     )
     return _opened(estimate, any(map(censored, groups[count:])), any(map(censored, groups[:count])), -span)
 
@@ -96,7 +99,8 @@ def ratio(first: BySeed, second: BySeed, family: int = 1, domain: Domain = ANY) 
     if _has_logarithm(tops) and _has_logarithm(bottoms):
         pairs = [pair for pair in zip(tops, bottoms, strict=True) if any(pair)]  # two zeros say nothing
         own, other = map(influences, zip(*pairs, strict=True))
-        alike = agreeing([abs(a) / (abs(a) + abs(b)) for a, b in pairs])
+        same = agreeing([abs(a) / (abs(a) + abs(b)) for a, b in pairs])
+        alike = max(same, saturated(list(zip(*pairs, strict=True)), domain))
         gaps = [a - b for a, b in zip(own, other, strict=True)]
         low, high = on_logarithm(value, gaps, family, domain.exact, alike)
     else:
@@ -119,7 +123,7 @@ def influences(values: Sequence[float]) -> list[float]:
     return [-others * math.log(rest * len(values) / others) if rest > 0 else math.inf for rest in rests]
 
 
-def on_logarithm(value: float, by_seed: Sequence[float], family: int, exact: bool, alike: int = 0) -> Ends:
+def on_logarithm(value: float, by_seed: Sequence[float], family: int, exact: bool, alike: float = 0) -> Ends:
     """Of the interval of a product or a ratio of means, given the seeds' `influences` on it."""
     if len(by_seed) < 2:
         return None, None

@@ -87,8 +87,8 @@ def holm(verdicts: Sequence[Callable[[int], str]]) -> list[bool | None]:
 def tally(claims: Iterable[Mapping[str, Any]]) -> dict[str, int]:
     """Of rows of claims.csv. Those that are `counted_as` one have the worst of their verdicts."""
     own = defaultdict(list)
-    for row in claims:
+    for number, row in enumerate(claims):
         if row["verdict"] in VERDICTS:
-            own[row.get("counted_as") or row["claim"]].append(row["verdict"])
+            own[row.get("counted_as") or number].append(row["verdict"])
     counts = Counter(map(worst, own.values()))
     return {verdict: counts[verdict] for verdict in VERDICTS}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
+from dcep.analysis.circumstances import OUTLIVED, circumstances
 from dcep.analysis.failures import notes_on_failures
 from dcep.analysis.judging import by_point_estimates
 from dcep.analysis.results import notes_on
@@ -24,6 +25,8 @@ def of_runs(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:
     runs = archive.summary("runs").filter(pl.col("run_id").is_in(list(run_ids)))
     yield from notes_on(runs.join(archive.summary("metrics"), on="run_id"))
     yield from notes_on_failures(archive)
+    if circumstances(archive)[OUTLIVED].is_nan().any():
+        yield "This summary lacks the runs' lengths, so it has no mean lifetime where a battery outlasted one."
     if by_point_estimates(archive):
         yield "Its stored verdicts are release 1's, from point estimates. Run the study again for today's."
     yield from archive.manifest.get("warnings", [])

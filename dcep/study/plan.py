@@ -166,6 +166,8 @@ def _check_claims(study: Study, plan: Plan) -> None:
     rows = {run.id: index for index, run in enumerate(plan.runs)}
     for claim in study.claims:
         own = [rows[id] for id, sweep, variant in plan.members if (sweep, variant) == (claim.sweep, BASELINE)]
+        for key in (key for key in claim.each if key not in plan.swept[claim.sweep]):
+            raise InputError(f"claims: {claim.claim!r}: each: the sweep {claim.sweep} does not vary {key!r}")
         for selection in claim.selections():
             if not any(all(same_value(plan.columns[k][row], v) for k, v in selection.items()) for row in own):
                 wanted = " ".join(f"{key}={value}" for key, value in selection.items())

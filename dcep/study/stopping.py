@@ -26,14 +26,18 @@ class Widths(NamedTuple):
     foretold: float
 
     @classmethod
-    def of(cls, values: Sequence[float], domain: Domain) -> Self:
+    def of(cls, values: Sequence[float], domain: Domain) -> Self | None:
+        """None if the values give an interval no scale, as zeros do."""
+
         def width(own: Sequence[float]) -> float:
-            centre, low, high, seeds = statistics.mean(own, domain=domain)
+            centre, low, high, _ = statistics.mean(own, domain=domain)
             if centre is None or low is None or high is None:
-                return math.inf if seeds < 2 else 0
+                return math.inf
             return max(centre - low, high - centre)
 
         measured = width(values)
+        if math.isinf(measured) and not any(values):
+            return None
         if measured and len(values) < MIN_TO_STOP:
             return cls(measured, math.inf)
         parts = (width(values[: max(2, math.ceil(len(values) / k))]) / math.sqrt(k) for k in (2, 4))

@@ -28,9 +28,9 @@ def widest_intervals(plan: Plan, folder: Path) -> Widths:
     runs = members.join(archive.table("runs").drop("config"), on="run_id").join(values, on="run_id").collect()
     runs = runs.join(circumstances(archive), on="run_id", how="left")
     widths = [
-        Widths.of(list(own.values()), domain_in([cell], metric))
+        own
         for sweep, keys in plan.swept.items()
         for cell in runs.filter(sweep=sweep).partition_by(list({*keys, "placement"}))
-        if (own := by_seed(cell, metric))
+        if (own := Widths.of(list(by_seed(cell, metric).values()), domain_in([cell], metric)))
     ]
     return Widths(*map(max, zip(*widths, strict=True))) if widths else Widths(math.inf, math.inf)

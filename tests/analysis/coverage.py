@@ -15,6 +15,8 @@ DATA = {
     "normal": (lambda rng, n: rng.normal(10, 1, n), 10, 1, POSITIVE),
     "exponential": (lambda rng, n: rng.exponential(1, n), 1, 1, POSITIVE),
     "log-normal": (lambda rng, n: rng.lognormal(0, 1, n), math.exp(0.5), 2.16, POSITIVE),
+    "10 + log-normal": (lambda rng, n: 10 + rng.lognormal(0, 1, n), 10 + math.exp(0.5), 2.16, POSITIVE),
+    "near 1, or 0": (lambda rng, n: rng.uniform(0.94, 1, n) * rng.binomial(1, 0.9, n), 0.873, 0.29, SHARE),
     "share, 0.5": (lambda rng, n: rng.binomial(1, 0.5, n), 0.5, 0.5, SHARE),
     "share, 0.9": (lambda rng, n: rng.binomial(1, 0.9, n), 0.9, 0.3, SHARE),
     "count, 0.1": (lambda rng, n: rng.binomial(1, 0.1, n), 0.1, 0.3, COUNT),
@@ -26,7 +28,7 @@ def _mean(draw, mean, deviation, domain):
 
 
 def _difference(draw, mean, deviation, domain):
-    return statistics.difference(draw(), draw(0.5), 1, domain), mean / 2
+    return statistics.difference(draw(), draw(0.95), 1, domain), mean / 20
 
 
 def _ratio(draw, mean, deviation, domain):

@@ -54,6 +54,11 @@ def test_seeds_that_agree_are_certain_only_where_chance_has_no_part():
     assert statistics.difference(*[seeded(*[1] * 10)] * 2, 1, SHARE) == approx((0, -unseen, unseen, 10))
     assert statistics.ratio(same, same) == approx((1, math.exp(-unseen), math.exp(unseen), 10))
     assert statistics.mean([1] * 9 + [0.97], domain=SHARE).low < 0.75
+    nearly = seeded(1, 0.999, 0.998, 0.997, 0.996)
+    assert (
+        statistics.mean(list(nearly.values()), domain=SHARE).low < statistics.mean([1] * 5, domain=SHARE).low
+    )
+    assert statistics.difference(nearly, seeded(0.99, 0.98, 1, 0.97, 0.96), 1, SHARE).low < -0.4
     exact = COUNT._replace(exact=True)
     assert statistics.mean([8, 8], 1, exact) == (8, 8, 8, 2)
     assert statistics.reduction(seeded(2, 4), seeded(8, 16), 1, exact) == (75, 75, 75, 2)
@@ -66,6 +71,11 @@ def test_intervals_cover_the_truth(kind, data):
     assert coverage(kind, data, seeds=10, trials=1000) >= 93
 
 
+@pytest.mark.parametrize("kind", ["mean", "difference", "ratio, reduction", "`until`, tight"])
+def test_and_where_seeds_lose_a_little_or_rarely_all(kind):
+    assert coverage(kind, "near 1, or 0", seeds=10, trials=500) >= 93
+
+
 def test_they_are_little_wider_than_students_on_normal_values():
     samples = np.random.default_rng(3).normal(10, 1, (200, 10))
     ours = [high - low for _, low, high, _ in (statistics.mean(list(own), 1, POSITIVE) for own in samples)]
@@ -75,6 +85,7 @@ def test_they_are_little_wider_than_students_on_normal_values():
 def test_a_sweep_stops_neither_on_ten_ones_nor_on_a_lucky_half():
     rule = Until(metric="delivery_ratio", half_width=0.05, max_seeds=200)
     assert [rule.met(Widths.of([1] * seeds, SHARE)) for seeds in (10, 160)] == [False, True]
+    assert Widths.of([0] * 10, POSITIVE) is None
     calm = [0.5 + seed / 1e4 for seed in range(100)]
     lucky = Widths.of([0.1, 0.9, 0.2, 0.8, 0.15, 0.85, *calm[:74]], SHARE)
     assert lucky.measured < 0.05 and not rule.met(lucky) and rule.met(Widths.of(calm, SHARE))

@@ -9,6 +9,8 @@ import pytest
 import dcep as package
 from dcep.analysis.circumstances import circumstances
 from dcep.archive.reader import Archive
+from dcep.archive.schema import RUN_TABLES
+from dcep.sharing import packing
 from dcep.sharing.packing import pack
 from tests.analysis.studies import analysed, archived
 
@@ -39,6 +41,20 @@ def test_a_battery_that_outlasts_its_run_is_censored_and_none_at_all_is_null(fol
     assert package.summarise(folder, [LIFETIME], wide=True)[LIFETIME][2].startswith("≥ 100 [")
 
 
+def test_a_summary_without_the_runs_lengths_gives_no_lifetime_that_needs_them(
+    folder, tmp_path, monkeypatch, dcep
+):
+    monkeypatch.setattr(packing, "_LOG", RUN_TABLES)  # as release 1 packed
+    pack(Archive(folder), tmp_path / "summary", logs=False)
+    assert package.summarise(tmp_path / "summary", [LIFETIME])["mean"].round(1).to_list() == [
+        95,
+        97,
+        None,
+        None,
+    ]
+    assert "lacks the runs' lengths" in dcep("table", tmp_path / "summary")[2]
+
+
 def test_a_mean_lifetime_keeps_its_censored_runs(folder):
     claims = package.read(folder, "claims").collect()
     assert claims["verdict"].to_list() == ["reproduced", "reproduced", *["inconclusive"] * 3]
@@ -64,7 +80,7 @@ def test_a_delay_of_few_events_shows_how_few(folder):
     )
     assert pl.read_csv(folder / "figures" / "delay_by_resources_batteries.csv")["events"][-1] == 4
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert "(4 of 4 events)" in page and "A number beside a delay counts the events" in page
+    assert "(4 of 4 events)" in page and "A boxed number at a delay counts the events" in page
 
 
 @pytest.mark.parametrize(
@@ -76,6 +92,9 @@ def test_a_delay_of_few_events_shows_how_few(folder):
         ("faults.crash_every_s=1e6", False),
         ("placement=random", False),
         ("workload=poisson", False),
+        ("query=hs_hc", True),
+        ('query.text="A as a -> B as b where a.value < b.value"', False),
+        ('query.text="A[2 * value > 61]"', False),
     ],
 )
 def test_only_a_run_without_chance_is_deterministic(tmp_path, change, expected):

@@ -13,9 +13,13 @@ from dcep.analysis.experiments import scalability
 from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.results import Results
 from dcep.analysis.samples import domain_in
+from dcep.analysis.spec import Study
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.verdicts import VERDICTS, Statement, holm, tally, verdict
-from tests.analysis.studies import archived
+from dcep.errors import InputError
+from dcep.settings import validated
+from dcep.study.plan import plan_study
+from tests.analysis.studies import analysed, archived
 from tests.support import metrics, tables
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
@@ -101,6 +105,7 @@ FALLIBLE = {
 OTHERS = {
     "pooled": MEAN | {"over": ["query"], "published": 1, "tolerance": 0.6},
     "declared": MEAN | {"query": "ls_lc", "published": 1, "untestable": "A alone satisfies it"},
+    "wide": PAIR | {"statistic": "difference", "published": 0, "tolerance": 1},
     "boundless": MEAN | {"query": "hs_lc", "published": 0.5, "tolerance": 0.5},
 }
 
@@ -125,8 +130,40 @@ def test_a_mean_hides_the_cell_that_each_names(systems):
     right, wrong = systems
     assert verdicts(wrong, "pooled") == ["reproduced"] * 2
     assert wrong.filter(counted_as="each").select("cell", "measured").unique().rows() == [("query=hs_lc", 0)]
-    assert verdicts(wrong, "declared") == verdicts(wrong, "boundless") == ["untestable"] * 2
+    assert (
+        verdicts(wrong, "declared")
+        == verdicts(wrong, "boundless")
+        == verdicts(wrong, "wide")
+        == ["untestable"] * 2
+    )
     assert tally(right.to_dicts()) == dict.fromkeys(VERDICTS, 0) | {"reproduced": len(FALLIBLE) + 1}
+
+
+def test_a_cell_whose_runs_failed_leaves_the_claim_open(tmp_path):
+    claims = [{"claim": "Same", "sweep": "sweep"} | FALLIBLE[name] for name in ("each", "value")]
+    study = {
+        "title": "Failing",
+        "overrides": [*CHAIN, "network=ideal", "query=ls_lc,hs_lc"],
+        "claims": claims,
+    }
+    study["claims"][1] |= {"query": None, "where": {"query": "hs_lc"}}
+    folder = analysed(tmp_path, study, lambda point: point["query"] == "ls_lc")
+    found = package.read(folder, "claims").collect()
+    assert found.select("verdict", "cell").rows() == [("inconclusive", "query=ls_lc"), ("reproduced", None)]
+    assert sum(tally(found.to_dicts()).values()) == 2
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        (PAIR | {"statistic": "ratio", "published": "table"}, "needs the statistic `mean`"),
+        (MEAN | {"published": 1, "each": ["qery"]}, "each: the sweep sweep does not vary 'qery'"),
+        (MEAN | {"published": 1, "each": ["query"], "over": ["query"]}, "in both"),
+    ],
+)
+def test_a_claim_that_would_be_misjudged_is_refused(claim, message):
+    with pytest.raises(InputError, match=message):
+        plan_study(validated(Study, SYSTEMS | {"claims": [{"claim": "Bad", "sweep": "sweep"} | claim]}))
 
 
 @pytest.mark.parametrize(

@@ -226,7 +226,7 @@ def about_marks(data: pl.DataFrame) -> str:
     said = shortfall.rule("the best in its panel")
     return (
         f" A crossed cost is no saving: its cell, or one side of its ratio, {said}." * any_short(data)
-        + " A number beside a delay counts the events behind it, where they are few." * any(_few(data))
+        + " A boxed number at a delay counts the events behind it, where they are few." * any(_few(data))
         + " An interval with an arrow has no end." * bool((data["high"] == math.inf).any())
     )
 
@@ -253,7 +253,9 @@ def _draw_series(axes: Axes, data: pl.DataFrame, positions: list[float], look: L
             axes.annotate("", (place[0], top), place, ("data", "axes fraction"), "data", arrow)
     for point in data.filter(pl.Series(_few(data), dtype=pl.Boolean)).iter_rows(named=True):
         place = point["position"], point["mean"]
-        axes.annotate(str(point["events"]), place, (3, 2), "data", "offset points", size=6, color=look.colour)
+        box = {"facecolor": "white", "edgecolor": look.colour, "linewidth": 0.4, "pad": 0.8}
+        style: Any = {"size": 5.5, "rotation": 90, "ha": "center", "va": "bottom", "bbox": box, "zorder": 5}
+        axes.annotate(str(point["events"]), place, (0, 5), "data", "offset points", **style)
     if joined:
         axes.plot(x, y, color=look.colour, linewidth=1)  # unlike seaborn's, this line breaks at a null
     axes.scatter(x, y, 18 * look.scale**2, color=look.colour, marker=look.marker, linewidth=0, zorder=3)
