@@ -62,8 +62,9 @@ def _notes(results: Results) -> Iterator[str]:
     """What a reader must know before trusting the numbers."""
     runs = results.runs()
     if left_out := unjudged(results):
-        tabled = ", or no value in its table" * any(each.published == TABLE for each in results.study.claims)
-        yield f"{left_out} of the study's {len(results.study.claims)} claims have no runs to judge by{tabled}."
+        claims = results.study.claims
+        tabled = ", or no value in its table" * any(each.published == TABLE for each in claims)
+        yield f"{left_out} of the study's {len(claims)} claims have no runs to judge by{tabled}."
     if runs["seed"].n_unique() == 1:
         yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
     yield from notes_on(runs)

@@ -26,7 +26,7 @@ def of_runs(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:
     yield from notes_on(runs.join(archive.summary("metrics"), on="run_id"))
     yield from notes_on_failures(archive)
     if circumstances(archive)[OUTLIVED].is_nan().any():
-        yield "This summary lacks the runs' lengths, so it has no mean lifetime where a battery outlasted one."
+        yield "This summary lacks the runs' lengths, so it has no mean lifetime where batteries lasted."
     if by_point_estimates(archive):
         yield "Its stored verdicts are release 1's, from point estimates. Run the study again for today's."
     yield from archive.manifest.get("warnings", [])
