@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 _TAIL = 0.025
+_HIDDEN = 2.5  # over the seeds, of five at least: a skewness that they may show no sign of
 _DIGITS = 9  # to which values must agree to count as equal
 _NEAR = 0.1  # of the range: so close to a bound, a value is saturated. Twice as far, it no longer is at all
 
@@ -53,7 +54,7 @@ def ends(
     if domain.exact and agreeing(values) == len(values):
         return fmean(values), fmean(values)
     tail, alike = _TAIL / family, max(alike, agreeing(values), saturated([values], domain))
-    low = -_high([-value for value in values], tail, domain.mirrored(), -near.upper, alike)
+    low = 0 - _high([-value for value in values], tail, domain.mirrored(), -near.upper, alike)  # never -0.0
     return low, _high(values, tail, domain, near.lower, alike)
 
 
@@ -67,7 +68,7 @@ def _high(values: Sequence[float], tail: float, domain: Domain, floor: float, al
         # Few seeds understate a long tail. A second sign of one is a floor close below them.
         floor = max(floor, lower, 0 if min(values) >= 0 else -math.inf)
         skew = max(0, fmean([((value - centre) / spread) ** 3 for value in values]))
-        skew += spread / max(centre - floor, spread / seeds)
+        skew += max(spread / max(centre - floor, spread / seeds), _HIDDEN / max(seeds, 5))
         t = float(stdtrit(seeds - 1, 1 - tail))
         high += spread / math.sqrt(seeds - 1) * (t + skew * (t * t + 0.5) / math.sqrt(seeds))
 

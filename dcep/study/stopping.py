@@ -16,7 +16,7 @@ from dcep.study.grid import Grid
 from dcep.study.overrides import MAX_RUNS
 
 MIN_SEEDS = 5  # fewer say too little of the spread
-MIN_TO_STOP = 10
+MIN_TO_STOP = 20  # with ten, skewed values are too often narrow by luck
 
 
 class Widths(NamedTuple):

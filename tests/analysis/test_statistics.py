@@ -21,11 +21,13 @@ def seeded(*values):
     return dict(enumerate(values))
 
 
-def test_without_skew_or_bounds_it_is_students_interval():
-    values = [-3, -1, 0.5, 2, 4]
-    assert statistics.mean(values)[1:3] == approx(
-        tuple(scipy.stats.ttest_1samp(values, 0).confidence_interval())
-    )
+def test_even_values_get_students_interval_and_an_allowance_that_fades_with_the_seeds():
+    values = [-3.5, -1, 0, 1, 3.5]
+    # Their standard error is √1.325, and t is 2.776445.
+    arm = math.sqrt(1.325) * (2.776445 + 0.5 * (2.776445**2 + 0.5) / math.sqrt(5))
+    assert statistics.mean(values)[1:3] == approx((-arm, arm))
+    many = list(range(-500, 501))
+    assert statistics.mean(many)[1:3] == approx(scipy.stats.ttest_1samp(many, 0).confidence_interval(), 1e-3)
     # Pairing is by seed, whatever the order, and leaves out a seed that one side lacks.
     first = {seed: 100 * seed + value for seed, value in enumerate(values)} | {99: 1e6}
     paired = statistics.difference(first, {seed: 100 * seed for seed in reversed(range(5))})
@@ -65,7 +67,7 @@ def test_seeds_that_agree_are_certain_only_where_chance_has_no_part():
     assert statistics.mean([8, 8, 9], 1, exact) == statistics.mean([8, 8, 9], 1, COUNT)
 
 
-@pytest.mark.parametrize("data", ["normal", "log-normal", "share, 0.9"])
+@pytest.mark.parametrize("data", ["normal", "10 + log-normal", "share, 0.9"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_intervals_cover_the_truth(kind, data):
     assert coverage(kind, data, seeds=10, trials=1000) >= 93
@@ -76,10 +78,10 @@ def test_and_where_seeds_lose_a_little_or_rarely_all(kind):
     assert coverage(kind, "near 1, or 0", seeds=10, trials=500) >= 93
 
 
-def test_they_are_little_wider_than_students_on_normal_values():
+def test_they_are_not_half_wider_than_students_on_ten_normal_values():
     samples = np.random.default_rng(3).normal(10, 1, (200, 10))
     ours = [high - low for _, low, high, _ in (statistics.mean(list(own), 1, POSITIVE) for own in samples)]
-    assert np.mean(ours) < 1.3 * np.mean(2 * 2.262 * scipy.stats.sem(samples, axis=1))
+    assert np.mean(ours) < 1.5 * np.mean(2 * 2.262 * scipy.stats.sem(samples, axis=1))
 
 
 def test_a_sweep_stops_neither_on_ten_ones_nor_on_a_lucky_half():

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from dcep.analysis.intervals import Domain
 from dcep.analysis.spec import Study
 from dcep.archive.writer import ArchiveWriter
 from dcep.errors import InputError
@@ -24,7 +25,8 @@ from dcep.study.profiles import usable_profile
 from dcep.study.project import create_project
 from dcep.study.pruning import prune_cache
 from dcep.study.rounds import current_round
-from dcep.study.widths import widest_interval
+from dcep.study.stopping import Widths
+from dcep.study.widths import widest_intervals
 from tests.support import BRIEF, config
 
 QUICK = "network=ideal", BRIEF
@@ -187,5 +189,6 @@ def test_the_widest_interval_is_that_of_the_worst_point():
     planned = plan(*QUICK, "placement=centralized,heuristic", "seed=range(5)", *rule)
     assemble(planned, CACHE, Path("out"))
     overhead = pl.read_parquet("out/metrics.parquet")["overhead_messages"]
-    deviation = max(overhead[:5].std(), overhead[5:].std())
-    assert widest_interval(planned, Path("out")) == pytest.approx(2.776445 * deviation / 5**0.5)
+    narrow, wide = sorted(Widths.of(list(own), Domain(0, reach=1)) for own in (overhead[:5], overhead[5:]))
+    assert narrow.measured < wide.measured
+    assert widest_intervals(planned, Path("out")) == pytest.approx(wide)
