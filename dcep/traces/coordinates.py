@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dcep.errors import InputError
 from dcep.traces.movement import Floats
@@ -18,11 +19,23 @@ def look_like_degrees(x: Floats, y: Floats) -> bool:
     """As metres, they would be a speck far from the origin. A small scenario starts near it."""
     if not fit_on_earth(x, y):
         return False
+    if (placed := (x != 0) | (y != 0)).any() and not placed.all():  # where nodes wait, or have no fix
+        x, y = x[placed], y[placed]
+        return bool(np.mean(x != x.round(2)) > 0.5 and np.ptp(x) and np.ptp(y)) and look_like_degrees(x, y)
     spread, offset = max(np.ptp(x), np.ptp(y)), max(abs(x[0]), abs(y[0]))
     if not 0 < spread < min(5, offset / 10):
         return False
     finer_than_centimetres = (x != x.round(2)).any() or (y != y.round(2)).any()
     return bool(spread < 0.5 or finer_than_centimetres)
+
+
+def null_island(x: Floats, y: Floats) -> NDArray[np.bool_]:
+    """Receivers without a fix write 0° 0°, which is a place only if the track is near there."""
+    zeros = (x == 0) & (y == 0)
+    if not zeros.any():
+        return np.asarray(zeros)
+    others = np.hypot(x, y)[~zeros & ~np.isnan(x)]
+    return np.asarray(zeros & bool(len(others) and np.median(others) > 1))
 
 
 def is_geographic(path: Path, x: Floats, y: Floats, coordinates: str | None) -> bool:

@@ -37,6 +37,10 @@ def gaps(
         return np.empty(0, np.intp)
     steps, owner = np.flatnonzero(timed), node[1:][timed]
     long = _far_longer(usable_s, owner)
+    if geographic:  # a receiver with two fixes has no rate of its own, so it goes by the others'
+        only = np.flatnonzero(np.bincount(owner)[owner] == 1)
+        usual_s = np.median(usable_s) if len(only) else 0
+        long = np.union1d(long, only[usable_s[only] > max(SHORTEST_S, FAR_LONGER * usual_s)])
 
     def metres(intervals: Indices) -> Floats:
         (x, y), (next_x, next_y) = (positions(steps[intervals.ravel()] + end) for end in (0, 1))
@@ -49,7 +53,9 @@ def gaps(
     around = own + np.arange(-AROUND, AROUND + 1)
     inside = around.clip(0, len(steps) - 1)
     others = (around == inside) & (around != own) & (owner[inside] == owner[own])
-    moved[near] = moved_m[near] > 2 * np.nanmedian(np.where(others, metres(inside), np.nan), axis=1)
+    steps_m = np.where(others, metres(inside), np.nan)
+    steps_m[~others.any(axis=1)] = 0
+    moved[near] = moved_m[near] > 2 * np.nanmedian(steps_m, axis=1)
     return np.asarray(steps[long[moved]])
 
 

@@ -12,6 +12,7 @@ _MOST = 4  # distinct values at each end that may lie outside the range
 _TAIL = 5  # distinct values at an end of the range, whose spread tells how wide a gap is usual there
 _CODES = 10  # fewer distinct values than this may be states or counts, which have no range
 _LEAST_CODE = -50
+_LIMITS = (-(2**31), -32768, -32767, 32767, 65535, 2**31 - 1, 2**32 - 1)  # of the integers in loggers
 _RARE = 0.2  # a greater share of zeros is a lamp or a heater that is off
 
 
@@ -51,12 +52,16 @@ def _outside(distinct: pl.DataFrame, rare: float, plainly: bool) -> set[float]:
         outward = (abs(odd) > abs(near)) & ((gap > 10 * span) | (gap > np.maximum(span, abs(near))))
         inward = (gap > 10 * span) & (count[at] < rare * rows[own])
         only_negative = (odd < 0) & (near >= 0) & (gap > span / 10) & (gap > 2 * usual)
-        by_range = ((outward | inward) & (gap > _TAIL * usual)) | only_negative
+        marked = _is_mark(odd) & (abs(odd) > abs(near)) & (gap > span / 4)
+        by_range = ((outward | inward | marked) & (gap > _TAIL * usual)) | only_negative
         plain_sign = only_negative & (odd < _LEAST_CODE)
         if plainly:
             return plain_sign | (outward & (gap > _TAIL * usual) & _is_no_code(odd))
         no_code = _is_no_code(odd) | ((span > 0) & (gap > 1000 * span))
-        return np.where(coded, plain_sign | (no_code & (gap > 5 * np.maximum(span, 10))), by_range)
+        by_code = plain_sign | (no_code & (gap > 5 * np.maximum(span, 10)))
+        # 99 may be a state beside 0, 1 and 2, but not beside 21 and 22; and 99.9 is none.
+        by_code |= marked & (gap > _TAIL * span) & ((odd % 1 != 0) | (near % 1 != 0) | (value[low] >= _CODES))
+        return np.where(coded, by_code, by_range)
 
     with np.errstate(over="ignore", invalid="ignore"):
         apart = (below == 0) | is_far(low - (below > 0), low, np.minimum(low + _TAIL, high))
@@ -66,11 +71,18 @@ def _outside(distinct: pl.DataFrame, rare: float, plainly: bool) -> set[float]:
     constant = first[(first == last) & _nines(value[first])]
     at = np.concatenate([*outside, constant])
     # A value that comes once is an event, unless it is -999 or the like.
-    return set(value[at[(count[at] > 1) | (_nines(value[at]) & (value[at] < 0))]].tolist())
+    plain = _is_mark(value[at]) & ((value[at] < -99) | (value[at] >= 9999))
+    return set(value[at[(count[at] > 1) | plain]].tolist())
 
 
 def _is_no_code(values: Floats) -> NDArray[np.bool_]:
     return (values < _LEAST_CODE) | _nines(values)
+
+
+def _is_mark(values: Floats) -> NDArray[np.bool_]:
+    """One that is so usual that it need not lie as far out. Single precision is near enough."""
+    short = np.isin(abs(values).round(4), (99, 99.9, 99.99)) | np.isin(values.round(4), (-9.9, -9.99))
+    return _nines(values) | short | np.isin(values, _LIMITS)
 
 
 def _nines(values: Floats) -> NDArray[np.bool_]:

@@ -66,3 +66,8 @@ def test_samples_in_metres_are_cut_and_waypoints_are_not(tmp_path):
     disaster_area = "".join(f"{time}\n{x}\n7\n0\n" for time, x in points)
     found = [at(read(tmp_path, content), "0", 451) for content in (samples, waypoints, disaster_area)]
     assert found == [None, (25, 7), (25, 7)]
+
+
+def test_a_receiver_with_two_fixes_goes_by_the_others(tmp_path):
+    trace = read(tmp_path, table(bus=WALK, parked=[(7010, 5)], van=[GAP], walker=[(10, 11)]))
+    assert absent_s(trace) == [0, 0, 7010, 0]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from dcep.errors import InputError
 from dcep.traces.formats.ns2 import read_ns2
+from dcep.traces.reading import read_trace
 from tests.traces.formats import text_files
 from tests.traces.formats.text_files import at
 
@@ -191,3 +192,11 @@ def test_public_files(public_traces):
         for point in case["positions"]:
             position = movement.position(movement.labels.index(point["node"]), point["t"])
             assert position == pytest.approx((point["x"], point["y"]), abs=2e-6)
+
+
+def test_a_node_at_the_origin_hides_no_degrees(tmp_path):
+    points = (0, 0), (13.4011, 52.5012), (13.4023, 52.5034)
+    path = tmp_path / "parked.tcl"
+    path.write_text("".join(f"$n{n} set X_ {x}\n$n{n} set Y_ {y}\n" for n, (x, y) in enumerate(points)))
+    with pytest.raises(InputError, match="option coordinates"):
+        read_trace(path)

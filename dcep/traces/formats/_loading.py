@@ -15,7 +15,7 @@ from dcep.traces.formats._roles import VAGUE_TIME, by_position, column
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import iso_times
 from dcep.traces.formats.base import HEAD_LINES, Head, ReadOptions, counted
-from dcep.traces.formats.evidence import find_times
+from dcep.traces.formats.evidence import find_times, lacks_a_fix
 from dcep.traces.text import check_size, read_text
 
 _TOTAL = r"(?i)\s*((grand )?totals?|sum|average|mean):?\s*"
@@ -93,7 +93,7 @@ def _delimited(head: Head, ragged: bool) -> Table:
         lines = pl.Series([tidy(text, layout)]).str.split("\n")[0].gather(table.lines - 1)
         short = lines.str.count_matches(layout.separator, literal=True) < width - 1
         # Some programs leave out the empty cells at the end of a row, but then they do so throughout.
-        if short.sum() == 1 or (short[-1] and not text.endswith("\n")):
+        if (short.sum() == 1 and not lacks_a_fix(table, short)) or (short[-1] and not text.endswith("\n")):
             raise table.fault(f"fewer cells than {width}; is the row cut off?", short.arg_true()[-1])
         if not layout.header_line and (~short).sum() == 1 and len(short) > 3:
             raise table.fault("this row has more cells than any other", (~short).arg_true()[0])

@@ -13,7 +13,7 @@ from dcep.traces.formats._roles import DEGREES, METRES
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import periodic_times, times_of
 from dcep.traces.formats.base import MAX_MAGNITUDE, ReadOptions, Samples, node_name
-from dcep.traces.formats.evidence import check_is_one_track
+from dcep.traces.formats.evidence import check_is_one_track, is_one_paced_node
 from dcep.traces.formats.missing import check_fixes, fixes
 from dcep.traces.formats.sumo_table import as_sumo_has_it, stack_movers
 from dcep.traces.movement import Floats, numbered
@@ -25,7 +25,7 @@ def samples(path: Path, options: ReadOptions) -> Samples:
     east, north = _axes(table)
     x, y, geographic = _coordinates(table, east, north)
     time_s = None if table.given.get("number") else times_of(table)
-    if time_s is None and (number := table.take("number")) is not None:
+    if time_s is None and ((number := table.take("number")) is not None or is_one_paced_node(table)):
         time_s = periodic_times(table, number, np.zeros(len(x)))
     if (index := node_column(table, time_s)) is not None:
         labels, (node,) = labelled(table, index)
@@ -37,7 +37,7 @@ def samples(path: Path, options: ReadOptions) -> Samples:
         check_is_one_track(table, time_s, x, y)
         check_one_row_a_time(table, time_s, x, y)
         labels, node = [node_name(path)], np.zeros(len(x), np.int64)
-    check_fixes(table, {east: x, north: y}, None if time_s is None else node)
+    check_fixes(table, {east: x, north: y}, None if time_s is None else node, geographic)
     if time_s is not None:
         timed = Samples(labels, node, time_s, x, y, geographic, warnings=table.warnings, lone_nodes_stay=True)
         return as_sumo_has_it(table, timed)

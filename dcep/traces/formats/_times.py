@@ -17,7 +17,7 @@ from dcep.traces.movement import Floats
 
 CLOCK = r"(?:(\d+) days?,? )?(?:\b|T)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?([\d:.]*) ?([AP]M)?"
 PARTS = {"year": 0, "month": 0, "day": 0, "hour": 3600, "minute": 60, "second": 1}
-_UNIX_FROM = {"ms": 1e11, "us": 1e14, "ns": 1e17}  # from March 1973 on, a time's size tells its unit
+_UNIX_FROM = {"ms": 1e11, "us": 1e14, "ns": 1e17}  # from 1973 to 2128, a time's size tells its unit
 _COMPACT = r"^(19|20)\d\d[01]\d[0-3]\d([0-2]\d([0-5]\d){0,2})?$"  # 20240131183000 is no count
 
 
@@ -104,7 +104,7 @@ def _counted(table: Table, index: int) -> Floats:
         hint = "give the option time_unit, or save the times as ISO 8601"
         unit = ["s", *_UNIX_FROM][sum(values.max() >= least for least in _UNIX_FROM.values())]
         if unit != "s":
-            table.refuse(cells < _UNIX_FROM[unit], index, f"Unix {unit}, as other rows seem to be; {hint}")
+            table.refuse(~(cells / _UNIX_FROM[unit]).is_between(1, 50), index, f"Unix {unit}; {hint}")
             table.warnings.append(f"{len(values):,} times are taken as Unix {unit}; see time_unit")
         elif values.max() < 1e8 and (column.unit not in ("", "utc") or _may_be_days(column.name, values)):
             raise table.fault(f"column {table.title(index)}: cannot tell that these are seconds; {hint}", 0)

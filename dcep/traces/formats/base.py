@@ -19,7 +19,7 @@ from dcep.traces.text import opened
 
 MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
 CALENDAR_S = 1e6  # a later time is a date, and no count of seconds from the start
-SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}  # in each unit of time
+SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "ps": 1e-12, "min": 60, "h": 3600}  # in each unit
 HEAD_LINES = 1000
 
 Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
@@ -50,7 +50,7 @@ class ReadOptions(Settings):
     dimensions: Literal[2, 3] | None = None
     day_first: bool | None = None
     decimal: Literal["point", "comma"] | None = None
-    time_unit: Literal["s", "ms", "us", "ns", "min", "h"] | None = None
+    time_unit: Literal["s", "ms", "us", "ns", "ps", "min", "h"] | None = None
     period_s: Positive | None = None  # between readings without times; of a sampled contact
     max_gap_s: Annotated[SecondsOrInf, Field(gt=0)] | None = None  # a node is absent across a longer gap
     always_present: bool | None = None  # whether nodes rest before their first sample and after their last

@@ -1,11 +1,13 @@
 """What a table's cells show it to be, where its header does not."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from dcep.traces.formats._numbers import holds_numbers, rough
 from dcep.traces.formats._roles import BY_CONTENT, VAGUE_NODE, VAGUE_TIME, by_position, mapped
@@ -16,6 +18,7 @@ from dcep.traces.movement import Floats
 Kind = Literal["positions", "contacts", "sensor"]
 
 FEW_ROWS = 10  # cannot show much, so less is asked of them
+SOME_ROWS = 4  # more than these can show that they are something else
 
 _UNIX = re.compile(r"1[0-9]{9}([0-9]{3}){0,3}([.,][0-9]+)?")
 _DATE = re.compile(r"\d[-/. ]+\w+[-/. ,]+\d|[a-z] +\d\d?\w*,? .*\d{4}|^\d{8}T\d")
@@ -61,7 +64,22 @@ def find_times(table: Table) -> Table:
         beside = has_parts or dated is not None or (found and each.title != "t")
         if is_part or (beside and VAGUE_TIME <= rank < BY_CONTENT and holds_numbers(table[index])):
             columns[index] = each._replace(ranks={k: v for k, v in each.ranks.items() if k != "time"})
+    _doubt_creation(table)
     return table
+
+
+def _doubt_creation(table: Table) -> None:
+    """Beside another time, created_at may be only when the row was stored, so it is no likelier."""
+    columns = table.columns
+    for created in (index for index, each in enumerate(columns) if each.name == "created_at"):
+        ranks = [
+            each.ranks["time"]
+            for index, each in enumerate(columns)
+            if each.ranks.get("time", 0) >= VAGUE_TIME and each.name != "updated_at"
+            if _role(table[index]) == "time"
+        ]
+        if ranks:
+            columns[created] = columns[created]._replace(ranks={"time": min(ranks)})
 
 
 def _role(cells: pl.Series) -> str | None:
@@ -118,8 +136,8 @@ def _has_pair(table: Table, lasts: bool) -> bool:
     columns = table.columns
     ends = [{each.ranks[role]: i for i, each in enumerate(columns) if role in each.ranks} for role in "ab"]
     for a, b in ((ends[0][rank], ends[1][rank]) for rank in ends[0].keys() & ends[1].keys()):
-        if not _SENSOR.fullmatch(columns[a].name):
-            return True
+        if not _SENSOR.fullmatch(columns[a].name):  # but u and v may be a wind's
+            return not (values(table, a) % 1 > 0).any()
         if any(_SENSOR.fullmatch(each.name) and each.name[-1] in "c3" for each in columns):
             return False
         if not holds_numbers(table[a]) or (lasts and not (values(table, a) % 1 > 0).any()):
@@ -140,7 +158,8 @@ def are_pairs(table: Table, one: int, other: int) -> bool:
     if mostly((x >= 0) & (y >= 0) & (np.floor(x) == x) & (np.floor(y) == y) & np.isfinite(x + y)):
         x, y = x[np.isfinite(x)], y[np.isfinite(y)]
         apart = max(x.min(), y.min()) - min(x.max(), y.max())
-        return bool(apart <= max(np.ptp(x), np.ptp(y), 10 if len(a) >= FEW_ROWS else 1000))
+        telling = len(a) >= FEW_ROWS or (len(a) > SOME_ROWS and np.ptp(x) and np.ptp(y))
+        return bool(apart <= max(np.ptp(x), np.ptp(y), 10 if telling else 1000))
     if not mostly(a.str.contains(_NAME) & b.str.contains(_NAME)):
         return False
     stems = [set(cells.str.replace_all("[0-9]+", "")) for cells in (a, b)]
@@ -159,6 +178,40 @@ def are_meetings(table: Table, one: int, other: int) -> bool:
     as_many = rows < 100 and 2 * min(len(a), len(b)) > max(len(a), len(b), 10)
     as_many &= not (x.max() < y.min() or y.max() < x.min())
     return rows < FEW_ROWS or ((as_many or 5 * len(a & b) >= len(a | b) - 3) and with_itself <= rows / 100)
+
+
+def check_is_a_clock(table: Table, time_s: Floats, sensor: Callable[[], NDArray[np.integer]]) -> None:
+    """For readings whose time is a column of small numbers, which T or response_time need not be."""
+    if "time" in table.given or np.abs(time_s).max() > 1e8:
+        return
+    for index in sorted(table.used):
+        each = table.columns[index]
+        vague = each.ranks.get("time", 0) >= VAGUE_TIME
+        if not (vague or each.name == "epoch") or not holds_numbers(table[index]):
+            continue
+        choice = f"give the option columns, {{time: {each.title}}} or {{time: []}}"
+        if table.options.period_s and each.title != "t":
+            raise table.fault(f"period_s is given, but {each.title} may be the time; {choice}")
+        if not vague or (np.diff(time_s) >= 0).all():
+            continue
+        rows = pl.DataFrame({"sensor": sensor(), "time": time_s}).with_row_index()
+        falls = rows.select((pl.col("time").diff().over("sensor") < 0).sum()).item()
+        # A clock may run backwards, or be a little out of order. But a temperature has trends too.
+        steady = each.title != "T" and abs(rows.select(pl.corr("index", "time")).item()) > 0.95
+        if falls > len(time_s) / 10 and not steady:
+            what = "temperature" if each.name == "t" else "value"
+            raise table.fault(f"{each.title} often falls, so it may be a {what}; {choice}")
+
+
+def lacks_a_fix(table: Table, short: pl.Series) -> bool:
+    """Whether these rows end before their position, as a logger's do, and not with the file."""
+    axes = [index for index, each in enumerate(table.columns) if each.ranks.keys() & _COORDINATES]
+    return len(axes) > 1 and not short[-1] and not any(table[index].filter(short).count() for index in axes)
+
+
+def is_one_paced_node(table: Table) -> bool:
+    """Positions without times or nodes are a layout, unless `period_s` says that time passes between them."""
+    return bool(table.options.period_s) and not table.candidates("node")
 
 
 def check_is_one_track(table: Table, time_s: Floats, x: Floats, y: Floats) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dcep.traces.coordinates import null_island
 from dcep.traces.formats._loading import bare_preview, load_bare
 from dcep.traces.formats._numbers import bounded
 from dcep.traces.formats._samples import sampled_format
@@ -44,7 +45,9 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     table.warn(
         pl.Series(abs(time_s - counted_s) > 1), "points have a count of days that differs from their time"
     )
-    node, segment = np.zeros(len(x), int), np.cumsum(values(table, 2) == 1)
+    table.warn(pl.Series(unfixed := null_island(x, y)), "points have no fix, and were skipped")
+    time_s, x, y = time_s[~unfixed], x[~unfixed], y[~unfixed]
+    node, segment = np.zeros(len(x), int), np.cumsum(values(table, 2) == 1)[~unfixed]
     return Samples([node_name(path)], node, time_s, x, y, True, segment, warnings=table.warnings)
 
 

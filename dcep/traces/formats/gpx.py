@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcep.errors import InputError
+from dcep.traces.coordinates import null_island
 from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats._times import moment
 from dcep.traces.formats._xml import Attributes, Points, XmlReader, check_degrees, number, root_of
@@ -20,7 +21,8 @@ class _Reader(XmlReader):
         super().__init__()
         self.day_first = day_first
         self.points = Points()  # numbered by segment
-        self.segment = self.untimed = self.others = 0
+        self.segment = self.untimed = self.others = self.unfixed = 0
+        self.fixed = True
         self.place = 0.0, 0.0
         self.time_s: float | None = None
         self.text: list[str] = []
@@ -29,7 +31,8 @@ class _Reader(XmlReader):
         if name == "trkpt":
             self.place, self.time_s = (number(attributes, "lon"), number(attributes, "lat")), None
             check_degrees(self.place[1], self.place[0])
-        elif name == "time" and self.parents[-1] == "trkpt":
+            self.fixed = True
+        elif name in ("time", "fix") and self.parents[-1] == "trkpt":
             self.text.clear()
             self.parser.CharacterDataHandler = self.text.append
         elif name in ("trk", "trkseg"):
@@ -42,9 +45,14 @@ class _Reader(XmlReader):
             self.parser.CharacterDataHandler = None
             if text := "".join(self.text).strip():
                 self.time_s = _unix_seconds(text, self.day_first)
+        elif name == "fix" and self.parents[-1] == "trkpt":
+            self.parser.CharacterDataHandler = None
+            self.fixed = "".join(self.text).strip().lower() != "none"
         elif name == "trkpt":
             if self.time_s is None:
                 self.untimed += 1
+            elif not self.fixed:
+                self.unfixed += 1
             else:
                 self.points.add(self.segment, self.time_s, *self.place)
 
@@ -76,11 +84,16 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     reader = _Reader(options.day_first)
     reader.parse(path)
     if not reader.points:
-        raise InputError(f"{path}:1: no track point has a time; waypoints and routes are not movement")
+        raise InputError(
+            f"{path}:1: no track point has a time and a fix; waypoints and routes are not movement"
+        )
     _, segment, time_s, x, y, *_ = reader.points.samples([])
+    fixed = ~null_island(x, y)
+    segment, time_s, x, y = segment[fixed], time_s[fixed], x[fixed], y[fixed]
     kept = _without_overlaps(segment, time_s)
     counts = {
         "track points have no time, and were skipped": reader.untimed,
+        "track points have no fix, and were skipped": reader.unfixed + int((~fixed).sum()),
         "waypoints and route points were skipped": reader.others,
         "track points fall in the time of an earlier segment, and were skipped": len(segment) - len(kept),
     }

@@ -9,7 +9,7 @@ from dcep.traces.formats._loading import bare_preview, load_bare
 from dcep.traces.formats._numbers import counted_seconds
 from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording
 from dcep.traces.formats.contact_table import recording_of
-from dcep.traces.formats.evidence import FEW_ROWS, are_pairs, mostly, values
+from dcep.traces.formats.evidence import FEW_ROWS, SOME_ROWS, are_pairs, mostly, values
 
 
 def _recognises(head: Head) -> int:
@@ -19,7 +19,9 @@ def _recognises(head: Head) -> int:
     if not mostly((first >= 0) & (first <= last)):
         return 0
     rows = pl.DataFrame({"a": table[0], "b": table[1], "first": first, "last": last}).drop_nans()
-    return int(rows.height < FEW_ROWS or _behave_as_contacts(rows))
+    if rows.height < FEW_ROWS:  # lowest and highest values all overlap, as few contacts do
+        return int(rows.height <= SOME_ROWS or np.nanmax(first) >= np.nanmin(last))
+    return int(_behave_as_contacts(rows))
 
 
 def _behave_as_contacts(rows: pl.DataFrame) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dcep.traces.coordinates import null_island
 from dcep.traces.formats._numbers import rough
 from dcep.traces.formats._roles import named
 from dcep.traces.formats._table import Table
@@ -15,6 +16,7 @@ from dcep.traces.placeholders import placeholders
 
 _FLAGS = ("visible", "valid", "fix", "gps_fix", "fix_type", "fix_quality", "fix_status")
 _FLAGGED = ("0", "false", "no", "none", "no fix", "nofix", "no_fix", "invalid", "v")
+_FAR_DEGREES = 10
 
 
 def _stated(table: Table, index: int) -> tuple[list[str], bool]:
@@ -76,6 +78,9 @@ def fixes(
         if table[flag].n_unique() < min(10, table.cells.height):  # or it numbers the fixes
             flagged = table.text(flag).str.strip_chars().str.to_lowercase().is_in(_FLAGGED)
             table.skip(flagged, f"have no fix by the column {table.title(flag)}")
+    for flag in (index for index in table.spare() if table.columns[index].name == "status"):
+        if set((status := table.text(flag)).unique()) == {"A", "V"}:  # NMEA's active and void
+            table.skip(status == "V", f"have no fix by the column {table.title(flag)}")
     if (unknown := table[east].cast(pl.Float64, strict=False).is_nan()).any():
         table.skip(unknown & table[north].cast(pl.Float64, strict=False).is_nan(), "have no position")
     if table.options.missing:  # one coordinate of 0 is a place
@@ -89,8 +94,8 @@ def fixes(
     table.refuse(x.is_null() & y.is_not_null(), east, "a number")
     table.refuse(y.is_null() & x.is_not_null(), north, "a number")
     absent = x.is_null()
-    if geographic:
-        absent |= ((x == 181) & (y == 91)) | _null_island(x, y)  # how AIS and receivers say so
+    if geographic:  # AIS has 181° 91° for no fix
+        absent |= ((x == 181) & (y == 91)) | pl.Series(null_island(x.to_numpy(), y.to_numpy()))
         table.refuse(
             ~absent & ~y.is_between(-90, 90), north, "a latitude from -90 to 90; see the option missing"
         )
@@ -103,19 +108,27 @@ def fixes(
     return x.to_numpy(), y.to_numpy()
 
 
-def _null_island(x: pl.Series, y: pl.Series) -> pl.Series:
-    """Zeros are a place only if the track is near there."""
-    zeros = (x == 0) & (y == 0)
-    if not zeros.any():
-        return zeros
-    others = np.hypot(x.filter(~zeros).drop_nulls().to_numpy(), y.filter(~zeros).drop_nulls().to_numpy())
-    return zeros & bool(len(others) and np.median(others) > 1)
-
-
-def check_fixes(table: Table, axes: dict[int, Floats], node: NDArray[Any] | None) -> None:
+def check_fixes(table: Table, axes: dict[int, Floats], node: NDArray[Any] | None, geographic: bool) -> None:
     """Stops at a point such as (0, 0) or (-999, -999) that lies far from where its node is otherwise."""
     x, y = axes.values()
-    alike = x[x == y]
-    if len(alike) and not any(_stated(table, index)[1] for index in axes):
+    if any(_stated(table, index)[1] for index in axes):
+        return
+    if geographic and node is not None and len(rows := _round_and_far(x, y, node)):
+        _refuse(table, axes, {index: [values[rows[0]]] for index, values in axes.items()})
+    if len(alike := x[x == y]):
         found = {index: set(placeholders(values, node, rare=1)) for index, values in axes.items()}
         _refuse(table, axes, {index: sorted(each.intersection(alike)) for index, each in found.items()})
+
+
+def _round_and_far(x: Floats, y: Floats, node: NDArray[Any]) -> NDArray[np.intp]:
+    """The rows in whole degrees, such as 90° 180°, that lie far from all their node's finer fixes."""
+    whole = np.floor(x) == x
+    if not whole.any() or not (whole := whole & (np.floor(y) == y)).any():
+        return np.empty(0, np.intp)
+    own = np.flatnonzero(np.isin(node, node[whole]))
+    rows, far = pl.DataFrame({"node": node[own], "x": x[own], "y": y[own], "whole": whole[own]}), []
+    for axis in pl.col("x"), pl.col("y"):
+        fine = axis.filter(~pl.col("whole"))
+        margin = fine.max() - fine.min() + _FAR_DEGREES
+        far.append(~axis.is_between(fine.min() - margin, fine.max() + margin).over("node"))
+    return own[np.flatnonzero(rows.select(pl.any_horizontal(far).fill_null(False)).to_series())]

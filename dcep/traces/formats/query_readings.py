@@ -23,6 +23,7 @@ from dcep.traces.formats._roles import named
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import periodic_times, times_of
 from dcep.traces.formats.base import ReadOptions, offsets_s
+from dcep.traces.formats.evidence import check_is_a_clock
 from dcep.traces.formats.missing import blank_placeholders, check_readings
 from dcep.traces.formats.sensor import holds_long_integers, number_column, words
 from dcep.units import SECOND
@@ -45,9 +46,14 @@ class QueryReadings:
         if not table.header_line and not options.columns:
             raise _lacks(table, "the time or the stream", "time: 1, stream: 2, value: 3")
         column = _stream_column(table, streams(tree), wanted)
+
+        def stream() -> NDArray[np.integer]:
+            return np.zeros(table.cells.height, int) if column is None else labelled(table, column)[1][0]
+
         if time_s is None:
-            stream = np.zeros(table.cells.height) if column is None else labelled(table, column)[1][0]
-            time_s = periodic_times(table, number_column(table, timed=False), stream)
+            time_s = periodic_times(table, number_column(table, timed=False), stream())
+        else:
+            check_is_a_clock(table, time_s, stream)
         start_s = float(np.floor(time_s.min()))
         self._start_ns = int(start_s) * SECOND
         offset_s = offsets_s(time_s, start_s)

@@ -14,7 +14,7 @@ from dcep.traces.formats._roles import BRACKETS, column
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import periodic_times, times_of
 from dcep.traces.formats.base import READING_OPTIONS, Format, ReadOptions, Recording, natural_order
-from dcep.traces.formats.evidence import kind_of
+from dcep.traces.formats.evidence import check_is_a_clock, kind_of
 from dcep.traces.formats.missing import blank_placeholders, check_readings
 from dcep.traces.measurements import Measurements
 from dcep.traces.movement import Floats
@@ -28,7 +28,9 @@ def read(path: Path, options: ReadOptions) -> Recording:
         )
     time_s = None if table.given.get("number") else times_of(table)
     number = number_column(table, timed=time_s is not None)
-    node = node_column(table, time_s)
+    # Without times, an id that counts the rows is no sensor's all the same.
+    counts_rows = time_s is None and all(holds_numbers(table[i]) for i in table.candidates("node"))
+    node = node_column(table, np.arange(float(table.cells.height)) if counts_rows else time_s)
     quantity = table.take(
         "quantity", [i for i in table.candidates("quantity") if _names_quantities(table, i)]
     )
@@ -36,13 +38,15 @@ def read(path: Path, options: ReadOptions) -> Recording:
         node, quantity = quantity, None
     blank_placeholders(table, [*table.spare(), *table.given.get("value", ())])
     texts = {} if node is None else _texts(table)
-    values = _values(table, texts)
+    values = {} if quantity is None and _has_bare_events(table, node) else _values(table, texts)
     labels: list[str] = []
     sensor: NDArray[np.integer] = np.zeros(table.cells.height, np.int64)
     if node is not None:
         labels, (sensor,) = labelled(table, node)
     if time_s is None:
         time_s = periodic_times(table, number, sensor)
+    else:
+        check_is_a_clock(table, time_s, lambda: sensor)
     kinds = 0 if quantity is None else labelled(table, quantity)[1][0].astype(np.int64)
     check_readings(table, values, None if node is None else kinds * len(labels) + sensor)
     _check_order(table, sensor, time_s)
@@ -57,7 +61,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
     else:
         attributes = _by_quantity(table, quantity, *values.values())
 
-    kept = np.flatnonzero(np.logical_or.reduce([~np.isnan(each) for each in attributes.values()]))
+    filled_in = [~np.isnan(each) for each in attributes.values()]
+    kept = np.flatnonzero(np.logical_or.reduce(filled_in)) if filled_in else np.arange(len(time_s))
     if not len(kept):
         raise table.fault("no readings", 0)
     kept = kept[np.argsort(time_s[kept], kind="stable")]
@@ -90,6 +95,13 @@ def number_column(table: Table, timed: bool) -> int | None:
         return (values % 1 == 0).all() and (not timed or 2 * (values.diff() == 1).sum() >= len(values))
 
     return table.take("number", list(filter(counts, table.candidates("number"))))
+
+
+def _has_bare_events(table: Table, node: int | None) -> bool:
+    """Whether rows say only when and which. In time,sensor, numbers may be what the sensor read."""
+    if node is None or table.given.get("value") or len(table.columns) > len(table.used):
+        return False
+    return "node" in table.given or not holds_numbers(table[node])
 
 
 def _names_quantities(table: Table, index: int) -> bool:
@@ -147,11 +159,6 @@ def _check_order(table: Table, sensor: NDArray[np.integer], time_s: Floats) -> N
         return
     rows = pl.DataFrame({"sensor": sensor, "time": time_s})
     goes_back = rows.select(pl.col("time").diff().over("sensor") < 0).to_series()
-    from_t = any(table.columns[index].name == "t" for index in table.used) and not table.given.get("time")
-    if from_t and goes_back.sum() > len(time_s) / 10:
-        raise table.fault(
-            "T often falls, so it may be a temperature; give the option columns, {time: T} or {time: []}"
-        )
     table.warn(goes_back, "rows were out of time order, and were sorted")
 
 

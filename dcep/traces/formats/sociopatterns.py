@@ -44,7 +44,8 @@ def _recognises(head: Head) -> int:
     if (
         len(table.columns) > 3 and np.isfinite(values(table, 3)).any()
     ):  # as in Haggle's rows, and BonnMotion's
-        return int(ticks or (not len(steps) and times[0] > 0 and times[0] % PERIOD_S == 0))
+        one_tick = not len(steps) and times[0] > 0 and times[0] % PERIOD_S == 0
+        return int(ticks or (one_tick and not (values(table, 3) % 1 > 0).any()))
     both = table.cells.height < FEW_ROWS or 4 * table[1].is_in(table[2].implode()).sum() > len(times)
     return int(ticks or (both and not (np.diff(times) < 0).any()))
 

@@ -60,7 +60,9 @@ def stack_movers(table: Table) -> None:
 
 def as_sumo_has_it(table: Table, samples: Samples) -> Samples:
     """A vehicle with one row is no station, and one that teleports is absent meanwhile."""
-    if not any(re.search("^_time$|timestep[^a-z]*time$", each.title.lower()) for each in table.columns):
+    titles = {each.title.lower() for each in table.columns}
+    flattened = any(re.search("^_time$|timestep[^a-z]*time$", title) for title in titles)
+    if not flattened and not titles >= {"speed", "pos", "lane"}:
         return samples
     speeds = [
         rough(table[i]) for i in table.spare() if re.fullmatch(f"(({MOVER})_)?speed", table.columns[i].name)

@@ -28,7 +28,8 @@ class SensorTrace(Workload, Replay):
         content = self.recording().content
         if not isinstance(content, Measurements):
             raise InputError(
-                f"workload.trace: {self.trace} holds no sensor readings; is it a scenario.trace?"
+                f"workload.trace: {self.trace} holds no sensor readings; is it a scenario.trace? "
+                "If its x and y are readings, give workload.format=sensor"
             )
         return content
 
@@ -64,7 +65,7 @@ class SensorTrace(Workload, Replay):
         """The attributes that the queries test, and `value`."""
         columns, wanted = self._all_columns(), needs(*trees)
         for key, numeric in ((need.key, need.numeric) for need in wanted):
-            if key == ATTRIBUTE and key not in columns:
+            if key == ATTRIBUTE and columns and key not in columns:
                 raise InputError(
                     f"workload.value: say which column is the query's `value`: {', '.join(columns)}"
                 )

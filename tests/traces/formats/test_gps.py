@@ -116,3 +116,21 @@ def test_geolife_as_a_spreadsheet_saves_it(tmp_path, content):
 def test_geolife_names_a_fault(tmp_path, content, cause):
     with pytest.raises(InputError, match=f"trace:{cause}"):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(("place", "fix"), [('lat="0" lon="0"', ""), ('lat="61" lon="9"', "<fix>none</fix>")])
+def test_a_track_point_without_a_fix_is_skipped(tmp_path, place, fix):
+    points = ('lat="60" lon="9"', "<fix>3d</fix>"), (place, fix), ('lat="60.001" lon="9"', "")
+    track = "".join(
+        f"<trkpt {where}><time>2024-01-01T00:00:0{n}Z</time>{more}</trkpt>"
+        for n, (where, more) in enumerate(points)
+    )
+    trace = read(tmp_path, f"<gpx><trk><trkseg>{track}</trkseg></trk></gpx>")
+    assert trace.path_m["trace"] == pytest.approx(MILLIDEGREE_M, abs=0.01)
+    assert trace.warnings == ("1 track points have no fix, and were skipped",)
+
+
+def test_so_is_geolife_s(tmp_path):
+    first = next(line for line in GEOLIFE.splitlines() if line.count(":") == 2)
+    lost = GEOLIFE.replace(first, f"{first}\n0,0,{first.split(',', 2)[2]}")
+    assert read(tmp_path, lost).path_m == read(tmp_path, GEOLIFE).path_m

@@ -76,7 +76,8 @@ def test_a_teleport_is_an_absence_and_no_part_of_the_path(tmp_path, content):
         drive([0, 10, None, None, 10, 20]),  # parked
         drive([0, 40, 80], speed="40"),
         drive([0, 700, 1400], speed="0", step_s=60),  # from one red light to the next
-        drive([0, 10, 300], speed=""),
+        drive([0, 10, 80], speed=""),
+        drive([0, None, 20, None, 40, None, 60, None, 80]),
         drive([*[0] * 15, *[150] * 15, 300]),  # mesoscopic
     ],
 )

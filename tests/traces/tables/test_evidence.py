@@ -167,3 +167,73 @@ def test_nodes_side_by_side(read):
     assert read("t,car1_x,car1_y,car2_x,car2_y\n0,0,0,9,7\n1,3,4,9,7\n").path_m == {"car1": 5, "car2": 0}
     with pytest.raises(InputError, match="vehicle and goal; choose with the option columns"):
         read("t,vehicle_id,vehicle_x,vehicle_y,goal_id,goal_x,goal_y\n0,v,0,0,g,5,6\n")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda n: f"1 {n + 2} {n * 7 % 9} {12 + n * 5 % 11}",  # month, day, lowest and highest
+        lambda n: f"{20 * n} {20 + n % 3} {55 + n % 5}",
+        lambda n: f"2020 3 {n + 4} {12 + n % 4}.5 1013",
+    ],
+)
+def test_a_week_of_weather_is_no_contact_trace(read, row):
+    with pytest.raises(InputError, match="option columns"):
+        read(rows(row, 7))
+
+
+def test_a_wind_is_no_pair_of_nodes(read):
+    assert read("time,U,V\n0,1.5,2\n1,0.25,3\n").content.labels == ("U", "V")
+
+
+@pytest.mark.parametrize("name", ["tracked_at", "device_timestamp"])
+def test_when_a_row_was_created_need_not_be_its_time(read, name):
+    content = f"{name},created_at,x,y\n" + rows(lambda n: f"1970-01-01 00:0{n},1970-01-02 00:0{n},{n},0", 5)
+    with pytest.raises(InputError, match="time could be"):
+        read(content)
+    assert read(content, columns={"time": name}).end_s == 240
+    assert read(content.replace(name, "updated_at")).end_s == 86_640
+
+
+@pytest.mark.parametrize("name", ["T", "epoch", "response_time"])
+def test_a_period_is_not_lost_to_a_doubtful_clock(read, name):
+    content = f"mote,{name},rh\n" + rows(lambda n: f"1,{20 + n},50", 4)
+    with pytest.raises(InputError, match="period_s is given"):
+        read(content, period_s=5)
+    assert read(content, period_s=5, columns={"time": []}).content.time_s.tolist() == [0, 5, 10, 15]
+
+
+def test_a_time_that_goes_up_and_down_may_be_a_value(read):
+    with pytest.raises(InputError, match="response_time often falls"):
+        read("response_time,A\n" + rows(lambda n: f"{n * 7 % 10},5"))
+    assert read("reading_time,A\n" + rows(lambda n: f"{35 - n},5")).end_s == 35
+
+
+def test_a_period_paces_numbered_rows_and_bare_positions(read):
+    readings = read("id,light,rh\n" + rows(lambda n: f"{n},20,50", 4), period_s=5)
+    assert (readings.content.labels, readings.end_s) == (("light", "rh"), 15)
+    track = read("x,y\n0,0\n3,4\n6,8\n", period_s=5)
+    assert (track.path_m, track.end_s) == ({"trace": 10}, 10)
+
+
+def test_events_need_no_values(read):
+    for content, columns in ("time,stream\n0,A\n4,B\n", None), ("A,0\nB,4\n", {"node": 1, "time": 2}):
+        events = read(content, columns=columns).content
+        assert (events.labels, events.time_s.tolist(), events.attributes) == (("A", "B"), [0, 4], {})
+    with pytest.raises(InputError, match="no column for a value"):
+        read("time,sensor\n0,512\n4,498\n")
+
+
+def test_picoseconds_are_no_unix_times(read):
+    content = "time,A\n10753000000000000,1\n10754000000000000,2\n"
+    with pytest.raises(InputError, match="time_unit"):
+        read(content)
+    assert read(content, time_unit="ps").end_s == 10_754
+
+
+@pytest.mark.parametrize(
+    ("header", "more"), [("timestep_time,vehicle_id,x,y", ""), ("time,id,x,y,speed,pos,lane", ",10,5,e_0")]
+)
+def test_teleports_in_other_tables_of_sumo_s(read, header, more):
+    content = f"{header}\n" + rows(lambda t: f"{t},v,{10 * t + 900 * (t > 1)},7{more}", 4)
+    assert read(content).path_m == {"v": 20}

@@ -24,6 +24,8 @@ ORDINARY = {
     "state": lambda rng, n: rng.choice([0, 1, 2, 3, 99, 255], n),
     "status": lambda rng, n: rng.choice([200, 201, 204, 404, 500], n),
     "direction": lambda rng, n: rng.choice([-1, 0, 1], n),
+    "fog": lambda rng, n: rng.normal(85, 15, n).clip(0, 99.9).round(1),
+    "smog": lambda rng, n: rng.lognormal(5.5, 1, n).clip(0, 999).round(),
     "signal": lambda rng, n: rng.normal(-70, 8, n).round(),
     "set point": lambda rng, n: rng.choice([16.0, 21.5], n),
 }
@@ -49,6 +51,12 @@ def test_ordinary_data_have_none(name):
         (18, 26, 2, [-127, 85]),
         (-10, 30, 1, [-9999, -999, 999.9]),
         (20, 23, 0, [-99]),
+        (400, 5500, 0, [9999]),
+        (-300, 800, 1, [-999]),
+        (-5, 60, 1, [99.9]),
+        (300, 40_000, 0, [65535]),
+        (0, 0.5, 1, [-9.9, 99.9]),
+        (20, 24, 0, [99]),
         (0, 1, 0, [9999]),
         (0, 0, 0, [-9999]),
     ],
@@ -63,7 +71,8 @@ def test_a_lone_spike_is_a_reading_and_hides_no_placeholder():
     values = np.linspace(20, 25, 50)
     assert placeholders(np.append(values, 5000)) == []
     assert placeholders(np.append(values, [5000, 99.9, 99.9])) == [99.9]
-    assert placeholders(np.append(values, -9999)) == [-9999]
+    for mark in -9999, -99.9, 9999:
+        assert placeholders(np.append(values, mark)) == [mark]
 
 
 def test_rare_zeros_far_below_a_narrow_range_are_no_pressure():
@@ -141,3 +150,24 @@ def test_a_row_without_a_fix_is_skipped_and_counted(read, row, missing):
     recording = read(f"time,lat,lon,fix\n0,48.2,16.37,1\n5,{row}\n10,48.201,16.37,1\n", missing=missing)
     assert recording.path_m["trace"] == pytest.approx(111.195, abs=1e-3)
     assert [warning[:7] for warning in recording.warnings] == ["1 rows "]
+
+
+def test_a_void_fix_is_skipped(read):
+    content = "time,lat,lon,status\n0,48.2,16.37,A\n5,48.9,16.9,V\n10,48.201,16.37,A\n"
+    assert read(content).path_m["trace"] == pytest.approx(111.195, abs=1e-3)
+
+
+@pytest.mark.parametrize("point", [(90, 180), (-1, -1)])
+def test_whole_degrees_far_from_a_track_are_no_fix(read, point):
+    content = "node,time,lat,lon\nv,0,48.2,16.37\n{},5,{},{}\nv,10,48.201,16.37\n"
+    with pytest.raises(InputError, match=r":3: .*option missing"):
+        read(content.format("v", *point))
+    assert read(content.format("v", *point), missing=list(point)).path_m["v"] == pytest.approx(111.2, abs=0.1)
+    assert read(content.format("mast", *point)).content.nodes == 2
+    assert read(content.format("v", 48, 16)).warnings == ()
+
+
+def test_a_row_may_end_before_its_position(read):
+    assert read("time,x,y\n0,0,0\n5\n10,3,4\n").path_m == {"trace": 5}
+    with pytest.raises(InputError, match="cut off"):
+        read("time,x,y\n0,0,0\n5,1\n10,3,4\n")
