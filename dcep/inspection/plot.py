@@ -118,12 +118,15 @@ def _durations(axes: Axes, contacts: Contacts) -> None:
 
 def _series(figure: Figure, table: Measurements, start_s: float, time_label: str) -> None:
     """The first sensors and attributes."""
-    attributes = list(table.attributes.items())[:MAX_ATTRIBUTES]
+    attributes = list(table.attributes.items())[:MAX_ATTRIBUTES] or [("sensor", table.sensor.astype(float))]
+    style = "-" if table.attributes else "|"  # events without values are ticks
     column = figure.subplots(len(attributes), sharex=True, squeeze=False)[:, 0]
     for axes, (name, values) in zip(column, attributes, strict=True):
         for sensor in range(min(table.nodes, MAX_LABELS)):
             own = table.sensor == sensor
-            axes.plot(table.time_s[own] - start_s, values[own], color=look(sensor).colour, linewidth=0.7)
+            axes.plot(
+                table.time_s[own] - start_s, values[own], style, color=look(sensor).colour, linewidth=0.7
+            )
         axes.set_ylabel(value_label(name))
     column[-1].set_xlabel(time_label)
     labels = [value_label(label) for label in table.labels[:MAX_LABELS]]

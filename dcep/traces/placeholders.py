@@ -68,7 +68,7 @@ def _outside(distinct: pl.DataFrame, rare: float, plainly: bool) -> set[float]:
         apart &= (above == 0) | is_far(high + (above > 0), high, np.maximum(high - _TAIL, low))
     outside = [first[own[apart & (below > n)]] + n for n in range(_MOST)]
     outside += [last[own[apart & (above > n)]] - n for n in range(_MOST)]
-    constant = first[(first == last) & _nines(value[first])]
+    constant = first[(first == last) & (_nines(value[first]) | (value[first] <= -99))]
     at = np.concatenate([*outside, constant])
     # A value that comes once is an event, unless it is -999 or the like.
     plain = _is_mark(value[at]) & ((value[at] < -99) | (value[at] >= 9999))

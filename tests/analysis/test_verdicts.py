@@ -179,7 +179,9 @@ def test_each_claim_of_the_papers_fails_on_a_system_that_is_wrong_enough(study):
         return runs.with_columns(pl.Series(claim.metric, values))
 
     def fails(claim, case):
-        for sizes in (1e-6, 1e6, 1e6, 1e-6), (1e6, 1e-6, 1e-6, 1e6):
+        # Five seeds at opposite bounds are no more than a sign test, so there is a milder system too.
+        for low, high in (1e-6, 1e6), (1e6, 1e-6), (0.1, 0.7), (0.7, 0.1):
+            sizes = low, high, high, low
             cells = {
                 label: [system(runs, claim, size) for runs, size in zip(groups, sizes, strict=False)]
                 for label, groups in case.cells.items()

@@ -26,6 +26,7 @@ FILES = {
     "shuttle.csv": SHUTTLE,
     "contacts.csv": "a,b,start,end\n1,2,5,9\n2,1,8,12\n1,3,20,20\n1,2,30,31\n",
     "sensors.csv": "time,mote_id,temperature\n0,1,20\n5,1,22\n5,2,30\n",
+    "events.csv": "time,stream\n0,A\n5,B\n7,A\n",
 }
 
 

@@ -1,6 +1,7 @@
 """A project's own options and studies, its cache, and the dry run."""
 
 import json
+import math
 import re
 import resource
 from pathlib import Path
@@ -175,11 +176,11 @@ def test_the_first_narrow_round_is_the_last():
     def plan_with(seeds):
         return plan_study(Study(title="test"), ["seed=range(5)", *rule], seeds)
 
-    for runs, widest in (5, "inf"), (10, "2.0"):
+    for runs, widest in (5, Widths(1.0, math.inf)), (10, Widths(2.0, 2.0)):
         planned, look = current_round("test", plan_with)
         assert len(planned.runs) == runs
         look.parent.mkdir(parents=True, exist_ok=True)
-        look.write_text(widest)
+        look.write_text(" ".join(map(str, widest)))
     planned, look = current_round("test", plan_with)
     assert look is None and len(planned.runs) == 10 and "stopped at 10 seeds" in planned.warnings[0]
 

@@ -30,7 +30,11 @@ def stack_movers(table: Table) -> None:
     ]
     if "" in placed:  # then others, such as a leader's, only describe it
         nodes = [name for name in nodes if not name[:1].isalpha()]
-    if len(nodes) < 2 or table.given.keys() & {"node", "x", "y", "latitude", "longitude"}:
+    if table.given.keys() & {"node", "x", "y", "latitude", "longitude"}:
+        return
+    if "" in placed and "_1" in placed and not nodes:  # as pandas renames titles that repeat
+        raise table.fault("a row has several positions; choose with the option columns")
+    if len(nodes) < 2:
         return
     if not all(map(_MOVER.fullmatch, nodes)) or len({"id" in placed[name] for name in nodes}) > 1:
         raise table.fault(f"a row has the positions of {' and '.join(nodes)}; choose with the option columns")

@@ -165,6 +165,8 @@ def test_they_keep_sumo_s_rules(read):
 def test_nodes_side_by_side(read):
     assert read("t,id,x,y,id.1,x.1,y.1\n0,a,0,0,b,9,7\n1,a,3,4,b,9,7\n").path_m == {"a": 5, "b": 0}
     assert read("t,car1_x,car1_y,car2_x,car2_y\n0,0,0,9,7\n1,3,4,9,7\n").path_m == {"car1": 5, "car2": 0}
+    with pytest.raises(InputError, match="several positions; choose with the option columns"):
+        read("time,x,y,x.1,y.1\n0,0,0,9,7\n1,3,4,9,7\n")
     with pytest.raises(InputError, match="vehicle and goal; choose with the option columns"):
         read("t,vehicle_id,vehicle_x,vehicle_y,goal_id,goal_x,goal_y\n0,v,0,0,g,5,6\n")
 

@@ -171,3 +171,8 @@ def test_a_row_may_end_before_its_position(read):
     assert read("time,x,y\n0,0,0\n5\n10,3,4\n").path_m == {"trace": 5}
     with pytest.raises(InputError, match="cut off"):
         read("time,x,y\n0,0,0\n5,1\n10,3,4\n")
+
+
+def test_a_sensor_that_never_worked_gives_no_readings(read):
+    with pytest.raises(InputError, match=r"-200.*missing"):
+        read("time,A,B\n0,20,-200\n5,21,-200\n10,23,-200\n")
