@@ -179,8 +179,8 @@ def test_each_claim_of_the_papers_fails_on_a_system_that_is_wrong_enough(study):
         return runs.with_columns(pl.Series(claim.metric, values))
 
     def fails(claim, case):
-        # Five seeds at opposite bounds are no more than a sign test, so there is a milder system too.
-        for low, high in (1e-6, 1e6), (1e6, 1e-6), (0.1, 0.7), (0.7, 0.1):
+        # Five seeds at opposite bounds are no more than a sign test, so there are milder systems too.
+        for low, high in (1e-6, 1e6), (1e6, 1e-6), (0.1, 0.7), (0.7, 0.1), (3.5, 1):
             sizes = low, high, high, low
             cells = {
                 label: [system(runs, claim, size) for runs, size in zip(groups, sizes, strict=False)]
