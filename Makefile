@@ -14,7 +14,7 @@ test: $(INSTALLED)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -c 'from dcep.study.steps import compile_kernel; compile_kernel()'
+	$(BIN)/python -c 'from dcep.kernel import compile_kernel; compile_kernel()'
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 install: $(INSTALLED)

@@ -15,10 +15,10 @@ from pathlib import Path
 import polars as pl
 from sweeps import PAPERS, UNPAID
 
+from dcep.analysis.explanation.misses import explain
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
-from dcep.explanation.misses import explain
-from dcep.sharing.choosing import logged_run, regenerating_command
+from dcep.study.sharing.choosing import logged_run, regenerating_command
 from dcep.study.single import run_once
 
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"

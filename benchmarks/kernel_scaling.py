@@ -13,12 +13,12 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from dcep.network.base import NOBODY, Terrain
-from dcep.network.olsr import Olsr
-from dcep.traces.links import links_in_range
-from dcep.traces.movement import Movement
-from dcep.units import SECOND
-from dcep.validation.replay import load_compiled_code
+from dcep.core.movement import Movement
+from dcep.core.units import SECOND
+from dcep.net.networks.base import NOBODY, Topology
+from dcep.net.networks.olsr import Olsr
+from dcep.scenario.links import links_in_range
+from dcep.sim.validation.replay import load_compiled_code
 
 SQUARE_METRES_PER_NODE = 200
 RANGE_M = 20
@@ -44,8 +44,8 @@ def measure(nodes, duration_s):
     movement = random_waypoint(nodes, duration_s, rng)
     load_compiled_code()
     start = time.process_time()
-    terrain = Terrain(links_in_range(movement, RANGE_M, duration_s), movement, RANGE_M)
-    network, message_id = Olsr(kind="olsr").build(terrain, seed=1), 0
+    topology = Topology(links_in_range(movement, RANGE_M, duration_s), movement, RANGE_M)
+    network, message_id = Olsr(kind="olsr").build(topology, seed=1), 0
     for period_s in range(WARM_UP_S, duration_s, SEND_INTERVAL_S):
         times = np.sort(rng.integers(SEND_INTERVAL_S * SECOND, size=nodes)) + period_s * SECOND
         origins = rng.permutation(nodes)

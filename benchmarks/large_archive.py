@@ -22,7 +22,7 @@ def build(folder):
     from dcep.analysis.metrics import summary_tables
     from dcep.archive.runfile import write_run
     from dcep.archive.writer import ArchiveWriter
-    from dcep.simulation.run import simulate
+    from dcep.sim.run import simulate
     from dcep.study.compose import run_config
     from dcep.study.overrides import one_value_each
     from dcep.study.provenance import provenance

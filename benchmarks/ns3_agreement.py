@@ -4,9 +4,9 @@ import argparse
 import statistics
 from pathlib import Path
 
-from dcep.validation.cases import list_cases, read_case
-from dcep.validation.replay import connectivity, replay
-from dcep.validation.results import mean, recorded_runs
+from dcep.sim.validation.cases import list_cases, read_case
+from dcep.sim.validation.replay import connectivity, replay
+from dcep.sim.validation.results import mean, recorded_runs
 
 RELATIVE = ("delay_p90_s", "olsr_bytes", "data_mac_tx")
 HEADER = "| Case | Path, % | ns-3, % | dcep, % | Error | Per source | Delay p90 | OLSR bytes | Frames |"

@@ -17,11 +17,11 @@ import polars as pl
 from sweeps import PAPERS, UNPAID
 
 from dcep.archive.schema import TIMINGS
+from dcep.sim.validation.cases import list_cases, read_case
+from dcep.sim.validation.from_archive import case_from_archive
+from dcep.sim.validation.ns3 import build_ns3, run_ns3
+from dcep.sim.validation.replay import replay
 from dcep.study.single import run_once
-from dcep.validation.cases import list_cases, read_case
-from dcep.validation.from_archive import case_from_archive
-from dcep.validation.ns3 import build_ns3, run_ns3
-from dcep.validation.replay import replay
 
 REPEATS = 7
 CEP_RUNS = [
@@ -99,7 +99,7 @@ def main():
             ratios = [compare_replay(folder, program) for folder in arguments.folders or list_cases()]
             means = [statistics.geometric_mean(column) for column in zip(*ratios, strict=True)]
             print("\nGeometric means of the replays' ratios: {:.0f} and {:.0f}".format(*means))
-        loading = "from dcep.validation.replay import load_compiled_code; load_compiled_code()"
+        loading = "from dcep.sim.validation.replay import load_compiled_code; load_compiled_code()"
         ours_s, theirs_s = process_cpu_s(sys.executable, "-c", loading), process_cpu_s(program, "--help")
         print(f"Start-up: dcep {ours_s:.2f} s, ns-3 {theirs_s:.2f} s")
 

@@ -7,8 +7,8 @@ import time
 
 from scipy.spatial import KDTree
 
-from dcep.placement._problem import Part, Problem
 from dcep.placement.optimal import best_plan
+from dcep.placement.problem import Part, Problem
 
 # Nodes, their mean degree, and operators. The first is the base.
 CASES = [

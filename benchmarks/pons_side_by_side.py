@@ -18,9 +18,9 @@ from collections import defaultdict
 
 import pons
 
-from dcep.network.base import NOBODY
+from dcep.core.units import SECOND, nanoseconds
+from dcep.net.networks.base import NOBODY
 from dcep.study.compose import run_config
-from dcep.units import SECOND, nanoseconds
 
 MESSAGES, SIZE = 500, 1000
 TRANSFER_S = 0.0015  # what 1,000 bytes take on dcep's radio
@@ -74,8 +74,8 @@ def in_pons(nodes, contacts, messages, duration_s):
     return found["delivered"], found["latency_avg"], found["relayed"]
 
 
-def in_dcep(model, terrain, messages, duration_s):
-    network, delays, transfers = model.build(terrain, seed=1), [], 0
+def in_dcep(model, topology, messages, duration_s):
+    network, delays, transfers = model.build(topology, seed=1), [], 0
 
     def advance(until_s):
         nonlocal transfers
@@ -120,16 +120,16 @@ def row(name, duration_s, **values):
     """Messages begin throughout, so the later ones are cut off and no ratio is simply 1."""
     config = run_config({"network": "epidemic", "network.lifetime_s": duration_s, **values})
     scenario, model = config.scenario, config.network
-    terrain = model.terrain(scenario.movement(1, duration_s), scenario.range_m, duration_s)
-    links, chance = terrain.links, random.Random(1)
+    topology = model.connect(scenario.movement(1, duration_s), scenario.range_m, duration_s)
+    links, chance = topology.links, random.Random(1)
     times_s = (links.up_ns / SECOND).tolist(), (links.down_ns / SECOND).tolist()
     contacts = list(zip(links.a.tolist(), links.b.tolist(), *times_s, strict=True))
     starts_s = sorted(chance.uniform(0, duration_s) for _ in range(MESSAGES))
     messages = [(start_s, *chance.sample(range(links.nodes), 2)) for start_s in starts_s]
-    model.build(terrain, seed=1)  # loads the compiled code
+    model.build(topology, seed=1)  # loads the compiled code
 
     results = []
-    for simulate, *arguments in (in_pons, links.nodes, contacts), (in_dcep, model, terrain):
+    for simulate, *arguments in (in_pons, links.nodes, contacts), (in_dcep, model, topology):
         started = time.process_time()
         results.append((*simulate(*arguments, messages, duration_s), time.process_time() - started))
     (theirs, ours), delays, transfers, cpu = zip(*results, strict=True)

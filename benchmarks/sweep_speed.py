@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sweeps import DCEP, PAPERS, UNPAID, call, digests, new_project, require
 
-from dcep.files import size
+from dcep.core.files import size
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 # The placement thesis's grid; a seed gives 40 runs.

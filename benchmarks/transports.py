@@ -8,7 +8,7 @@ import polars as pl
 
 from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import RUN_TABLES
-from dcep.simulation.run import simulate
+from dcep.sim.run import simulate
 from dcep.study.compose import run_config
 from dcep.study.overrides import one_value_each
 

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from dcep.caches import provide_cache_folder
+from dcep.core.caches import provide_cache_folder
 
 __version__ = "0.1.0"
 
@@ -11,8 +11,8 @@ provide_cache_folder()
 
 # By their modules, which are loaded on first use: polars alone takes longer than `dcep --help`.
 _PUBLIC = {
-    "read": "sharing.reading",
-    "summarise": "sharing.reading",
+    "read": "study.sharing.reading",
+    "summarise": "study.sharing.reading",
     "format_table": "analysis.tables",
     "Policy": "placement.base",
     "View": "placement.base",
@@ -23,10 +23,10 @@ _PUBLIC = {
     "replicate": "placement.base",
     "NoRoute": "placement.base",
     "Unplaceable": "placement.base",
-    "Planner": "placement._planning",
-    "Peer": "placement._planning",
-    "Problem": "placement._problem",
-    "check_policy": "conformance.check",
+    "Planner": "placement.planning",
+    "Peer": "placement.planning",
+    "Problem": "placement.problem",
+    "check_policy": "study.conformance.check",
 }
 
 

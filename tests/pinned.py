@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from dcep.archive.digest import canonical, combined, to_arrow
-from dcep.simulation.run import simulate
+from dcep.sim.run import simulate
 from dcep.study.compose import run_config
 from dcep.study.overrides import one_value_each
 

@@ -9,10 +9,10 @@ from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import RUN_TABLES
 from dcep.cep.conditions import value_of
 from dcep.cep.events import Reading
-from dcep.simulation.run import simulate
+from dcep.core.units import SECOND
+from dcep.sim.run import simulate, warnings
 from dcep.study.compose import run_config
 from dcep.study.overrides import one_value_each
-from dcep.units import SECOND
 
 PLACEMENTS = ["centralized", "topology_tree", "heuristic"]
 TRANSPORTS = ["adaptive", "hop_by_hop", "fixed_timer"]
@@ -23,6 +23,10 @@ _SAMPLE = r"(\w+)@([\d.]+)(?:=(\S+)|\((\S+)\))?"
 
 def config(*overrides):
     return run_config(one_value_each(overrides))
+
+
+def warnings_of(*overrides):
+    return warnings(config(*overrides))
 
 
 def tables(*overrides):

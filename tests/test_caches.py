@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dcep.caches import provide_cache_folder
+from dcep.core.caches import provide_cache_folder
 
 VARIABLES = "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"
 

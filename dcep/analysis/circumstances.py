@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from dcep.archive.reader import Archive
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 OUTLIVED = "outlived_s"  # how long its batteries lasted at least; null without any, and NaN if unknown
 DETERMINISTIC = "deterministic"

@@ -8,6 +8,7 @@ import polars as pl
 
 from dcep.analysis import shortfall
 from dcep.analysis.claims import cases, underdelivering
+from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import Losses
 from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.oracles import marked
@@ -16,7 +17,6 @@ from dcep.analysis.results import Results
 from dcep.analysis.samples import events_of, mean_of
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.verdicts import EXPLAINED
-from dcep.explanation.causes import CAUSES
 
 SECTION = "Losses by cause"
 OF_CLAIMS = "Evidence on the claims that were not reproduced"

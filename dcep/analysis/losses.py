@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from dcep.analysis.explanation.misses import missed
 from dcep.analysis.results import Results
 from dcep.analysis.tables import write_csv
 from dcep.archive.runlog import run_logs
 from dcep.archive.schema import LOSSES
-from dcep.explanation.misses import missed
 
 BATCH_RUNS = 250
 BATCH_ROWS = 400_000  # of messages and readings, roughly

@@ -11,8 +11,8 @@ from dcep.analysis.tables import as_written
 from dcep.analysis.verdicts import EXPLAINED, VERDICTS, tally
 from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, LOSSES, REPORT, STUDY
+from dcep.core.files import write_text
 from dcep.errors import InputError
-from dcep.files import write_text
 from dcep.locations import OVERVIEW
 
 

@@ -16,8 +16,7 @@ from dcep.analysis.statistics import Estimate
 from dcep.analysis.verdicts import tally
 from dcep.archive.reader import Archive
 from dcep.archive.schema import FIGURES, REPORT
-from dcep.files import write_text
-from dcep.identity import identifier
+from dcep.core.files import identifier, write_text
 
 PUBLISHED = "Published against measured"  # the section that a report opens with
 MAX_TABLE_ROWS = 500

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from dcep.archive.reader import Archive
-from dcep.units import NEVER
+from dcep.core.units import NEVER
 
 BATCH_RUNS = 200
 

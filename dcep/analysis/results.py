@@ -15,8 +15,8 @@ from dcep.analysis.oracles import oracles_in
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
 from dcep.archive.reader import Archive
 from dcep.archive.schema import STUDY
+from dcep.core.settings import validated
 from dcep.errors import InputError
-from dcep.settings import validated
 
 _NOTEWORTHY = {
     "placement was unfinished at the first reading": ("placed_in_time", False),

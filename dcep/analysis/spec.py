@@ -6,7 +6,7 @@ from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dcep.settings import Number, SecondsOrInf, Settings
+from dcep.core.settings import Number, SecondsOrInf, Settings
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Reason = Annotated[str, Field(min_length=1)]

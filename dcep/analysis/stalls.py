@@ -3,7 +3,7 @@
 import polars as pl
 
 from dcep.archive.reader import Archive
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 STAYED = "found no route in time, so operators stayed on the node that they had reached"
 

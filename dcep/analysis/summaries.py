@@ -9,7 +9,7 @@ from dcep.analysis import shortfall, statistics
 from dcep.analysis.measures import COSTS, MEASURES
 from dcep.analysis.samples import Events, by_seed, domain_in, events_of, mean_of
 from dcep.analysis.statistics import Estimate
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 ESTIMATE: dict[str, Any] = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Float64, "seeds": pl.Int64}
 EVENTS: dict[str, Any] = {"events": pl.Int64, "expected": pl.Int64}  # null unless the measure is a delay

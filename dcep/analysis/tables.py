@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from dcep.core.files import atomic
 from dcep.errors import InputError
-from dcep.files import atomic
 
 MAX_PRINTED_ROWS = 10_000
 DIGITS = 4

@@ -156,6 +156,8 @@ _BY_SORT: dict[str, Plain] = {
     },
     "proximity": _whole("faults", "resources"),
 }
+# What range queries took for granted, as they had no such keys.
+FAULTLESS: Plain = _BY_SORT["proximity"] | {"data_store": _BY_SORT["placement"]["data_store"]}
 
 
 def blocks(plain: Any, place: str) -> list[Plain]:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from dcep.archive.schema import FORMAT_VERSION
+from dcep.core.settings import Settings, validated
 from dcep.errors import InputError
-from dcep.settings import Settings, validated
 
 MAX_TEXT_BYTES = 2**28
 PACKED = "packed"  # the key that `dcep pack` adds

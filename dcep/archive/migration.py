@@ -18,6 +18,9 @@ def _from_1(plain: Plain) -> None:
     if "placement" in plain or "mobile_query" in plain:  # the sorts of run that have a query
         timer = {"kind": "fixed_timer", "name": "fixed_timer", "failure_s": None, "history_s": 0.0}
         _supply(plain, {"transport": timer})
+    if "mobile_query" in plain:
+        _supply(plain, format_1.FAULTLESS)
+        _supply(plain["mobile_query"] if isinstance(plain["mobile_query"], dict) else {}, {"text": None})
     for scenario in blocks(plain, "scenario"):
         if scenario.get("kind") == "trace":
             _fill(scenario, {"max_gap_s": "inf", "missing": []})

@@ -13,8 +13,8 @@ from dcep.archive.manifest import PACKED, checked_manifest, json_object, read_by
 from dcep.archive.migration import is_later_table, migrated
 from dcep.archive.schema import MANIFEST, MESSAGES, RUN_TABLES, STUDY, TIMINGS, file_name
 from dcep.archive.zipped import opened
+from dcep.core.settings import choices
 from dcep.errors import InputError
-from dcep.settings import choices
 
 MAX_SUMMARY_CELLS = 100_000_000  # a few bytes of Parquet can hold any number of rows
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from dcep.archive.digest import canonical, combined, to_arrow
 from dcep.archive.schema import RUN_TABLES
-from dcep.files import atomic
+from dcep.core.files import atomic
 
 # Arrow's default keeps some 60 MB that it has done with. For writing only: an archive's chunks live longer,
 # and would leave holes in this one's heap.

@@ -17,8 +17,8 @@ from dcep.archive.digest import combined, frame_digest, to_arrow
 from dcep.archive.reader import scan
 from dcep.archive.runfile import RunFile, RunSummary
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
+from dcep.core.files import atomic
 from dcep.errors import InputError
-from dcep.files import atomic
 
 ROW_GROUP_ROWS = 32_768
 ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows

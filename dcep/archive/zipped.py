@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from dcep.archive.schema import MANIFEST
+from dcep.core.files import atomic
 from dcep.errors import InputError
-from dcep.files import atomic
 
 # Parquet hardly compresses any further, so only a bomb unpacks to more than both of these.
 FREE_BYTES = 2**30

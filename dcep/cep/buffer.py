@@ -6,21 +6,21 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from dcep.cep.events import Event
-from dcep.units import NEVER
+from dcep.core.units import NEVER
 
 NO_PROGRESS = -NEVER
 
 Identity = tuple[int, int, tuple[int, ...]]
 
 
-class Parcel(NamedTuple):
-    """One item on the channel from a producer to an operator's input; without an event, a marker."""
+class StreamElement(NamedTuple):
+    """One item on the channel from a producer to an operator's input; without an event, a watermark."""
 
-    sequence: int  # counts the channel's parcels from 0
+    sequence: int  # counts the channel's elements from 0
     event: Event | None
-    progress_ns: int  # no later parcel holds an event of this time or earlier
+    progress_ns: int  # no later element holds an event of this time or earlier
     rank: int = 0  # among the producer's simultaneous events; kept only where producers must be compared
-    numbered: bool = True  # or else a marker that may be lost: it has the next parcel's sequence number
+    numbered: bool = True  # or else a watermark that may be lost: it has the next element's sequence number
 
     @property
     def time_ns(self) -> int:
@@ -35,23 +35,23 @@ class Parcel(NamedTuple):
 class Sightings(set[Identity]):
     """The events that have come from any of an input's producers."""
 
-    def is_new(self, parcel: Parcel) -> bool:
+    def is_new(self, element: StreamElement) -> bool:
         known = len(self)
-        self.add(parcel.identity())
+        self.add(element.identity())
         return len(self) > known
 
 
 class Channel:
-    """A parcel's progress counts only once every parcel before it has arrived."""
+    """An element's progress counts only once every element before it has arrived."""
 
     def __init__(self) -> None:
         self.progress_ns = NO_PROGRESS
         self.next = 0  # the first sequence number that is missing
         self._ahead: set[int] = set()
-        self._promised: dict[int, int] = {}  # progress, by the number of parcels that it waits for
+        self._promised: dict[int, int] = {}  # progress, by the number of elements that it waits for
 
-    def note(self, parcel: Parcel) -> None:
-        sequence, _, progress_ns, _, numbered = parcel
+    def note(self, element: StreamElement) -> None:
+        sequence, _, progress_ns, _, numbered = element
         if sequence > self.next:
             if numbered:
                 self._ahead.add(sequence)
@@ -71,20 +71,25 @@ class Channel:
 
 
 class OrderedChannel(Channel):
-    """Its events, too, count only once every parcel before them has arrived."""
+    """Its events, too, count only once every element before them has arrived."""
 
     def __init__(self, progress_ns: int = NO_PROGRESS) -> None:
         super().__init__()
         self.progress_ns = progress_ns
         self._events: dict[int, Event | None] = {}
 
-    def take(self, parcel: Parcel) -> list[Event]:
+    def take(self, element: StreamElement) -> list[Event]:
         """The events that no longer wait."""
         first = self.next
-        if parcel.numbered:
-            self._events[parcel.sequence] = parcel.event
-        self.note(parcel)
+        if element.numbered:
+            self._events[element.sequence] = element.event
+        self.note(element)
         return [event for sequence in range(first, self.next) if (event := self._events.pop(sequence))]
+
+    def lose_events(self) -> list[Event]:
+        """Gives those that were waiting."""
+        lost, self._events = self._events, dict.fromkeys(self._events)
+        return list(filter(None, lost.values()))
 
 
 _progress_of = attrgetter("progress_ns")
@@ -114,10 +119,10 @@ class TupleBuffer:
         self._waits: deque[Held] = deque()  # in order of arrival
         self._released_ns = NO_PROGRESS
 
-    def admit(self, side: int, parcel: Parcel, now_ns: int) -> bool:
-        """False if the parcel's event is refused as late: older than one that was released."""
-        sequence, event, _, rank, _ = parcel
-        self._inputs[side].note(parcel)
+    def admit(self, side: int, element: StreamElement, now_ns: int) -> bool:
+        """False if the element's event is refused as late: older than one that was released."""
+        sequence, event, _, rank, _ = element
+        self._inputs[side].note(element)
         for input in self._inputs:  # the slowest sets the pace
             if input.progress_ns <= self.progress_ns:
                 break
@@ -151,10 +156,10 @@ class TupleBuffer:
                 waits.popleft()
         return released
 
-    def awaits(self, side: int, parcel: Parcel) -> bool:
-        """Whether that is the next parcel of an input that holds the others back."""
+    def awaits(self, side: int, element: StreamElement) -> bool:
+        """Whether that is the next element of an input that holds the others back."""
         input = self._inputs[side]
-        return parcel.sequence <= input.next and input.progress_ns == min(map(_progress_of, self._inputs))
+        return element.sequence <= input.next and input.progress_ns == min(map(_progress_of, self._inputs))
 
     def laggards(self) -> list[tuple[int, int]]:
         """The inputs that hold its oldest event back, each with its progress."""

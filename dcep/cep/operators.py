@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dcep.cep.conditions import Condition, all_of
 from dcep.cep.patterns import Atom, Connective, seconds_text
-from dcep.units import NEVER
+from dcep.core.units import NEVER
 
 KINDS = ("leaf", "aggregate", *(connective.name.lower() for connective in Connective))
 

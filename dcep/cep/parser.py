@@ -35,7 +35,7 @@ from dcep.cep.patterns import (
     Qualified,
     Repeated,
 )
-from dcep.units import MAX_SECONDS, SECOND
+from dcep.core.units import MAX_SECONDS, SECOND
 
 NEGATION_HINT = "a negation stands between two steps of a sequence, as in A -> !C -> B"
 

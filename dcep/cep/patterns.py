@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dcep.cep.conditions import Condition, Scope, spelled
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 
 class Mistake(Exception):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Reversible, Sequence
 from typing import Any, Protocol
 
 from dcep.cep.events import Event
-from dcep.randomness import Stream
-from dcep.settings import kinds
+from dcep.core.randomness import Stream
+from dcep.core.settings import modules
 
 Match = tuple[Event, ...]
 
@@ -38,7 +38,7 @@ class Shedding(Protocol):
 
 
 def names(family: str) -> list[str]:
-    return kinds(f"{__package__}.{family}")
+    return list(modules(f"{__package__}.{family}"))
 
 
 def find(family: str, name: str) -> Any:

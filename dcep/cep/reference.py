@@ -8,7 +8,7 @@ from itertools import chain, repeat
 from dcep.cep.events import DiscardCause, Event, Reading
 from dcep.cep.matchers import matcher_for
 from dcep.cep.operators import Operator, Tree
-from dcep.garbage import without_cycle_collection
+from dcep.core.garbage import without_cycle_collection
 
 CHUNK_READINGS = 2048
 

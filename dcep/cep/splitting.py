@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from dcep.cep.conditions import Condition, all_of, as_filter, attributes_in, conjuncts, owners
 from dcep.cep.limits import MAX_LEVELS
 from dcep.cep.operators import Input, Operator, Role, Rules, Tree
 from dcep.cep.parser import NEGATION_HINT, marked, parse
 from dcep.cep.patterns import Absent, Atom, Chain, Connective, Labelled, Mistake, Pattern, Qualified, Repeated
+from dcep.core.files import identifier
+from dcep.core.settings import choices
 from dcep.errors import InputError
-from dcep.identity import identifier
-from dcep.settings import choices
 
 
 @dataclass
@@ -199,3 +202,14 @@ def _that_apply(node: _Node) -> Rules:
     if isinstance(node.action, Atom) or node.action is Connective.OR:
         return Rules(node.rules.window_ns)
     return node.rules
+
+
+def _well_formed(text: str) -> str:
+    try:
+        compile_query(text)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    return text
+
+
+QueryText = Annotated[str, AfterValidator(_well_formed)]  # in a config

@@ -15,9 +15,9 @@ def tree_of(query: str) -> "Tree":
     from dcep.cep.splitting import compile_query
 
     if is_named(query):
-        from dcep.study.compose import standing_config
+        from dcep.study.compose import continuous_config
 
-        return standing_config({"query": query}).query.tree
+        return continuous_config({"query": query}).query.tree
     warn(surprises(tree := compile_query(query)))
     return tree
 
@@ -31,7 +31,7 @@ def is_named(query: str) -> bool:
 
 
 def readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings":
-    from dcep.settings import validated
+    from dcep.core.settings import validated
     from dcep.traces.formats.base import READING_OPTIONS, ReadOptions
     from dcep.traces.formats.query_readings import QueryReadings
 

@@ -33,7 +33,7 @@ def compare(
     """Match two archives' runs by config, and give B less A with intervals over their common seeds."""
     from dcep.analysis.tables import format_table, printable
     from dcep.archive.reader import Archive, readable
-    from dcep.sharing import comparison, comparison_views
+    from dcep.study.sharing import comparison, comparison_views
 
     if b is None and not across:
         raise InputError("expected a second archive, or --across KEY to compare within this one")

@@ -15,7 +15,7 @@ def conform(
     ] = None,
 ) -> None:
     """Test that a placement policy is deterministic, and notifies exactly the reference's events."""
-    from dcep.conformance.check import check_policy
+    from dcep.study.conformance.check import check_policy
 
     try:
         print(f"{name} conforms: {check_policy(name, *overrides or [])}")

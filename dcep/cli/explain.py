@@ -20,9 +20,9 @@ def explain(
     ] = False,
 ) -> None:
     """Name the cause of each missed, false and repeated event of a run, and split its delays."""
+    from dcep.analysis.explanation import misses, wording
     from dcep.archive.reader import Archive
-    from dcep.explanation import misses, wording
-    from dcep.sharing.choosing import logged_run
+    from dcep.study.sharing.choosing import logged_run
 
     log = logged_run(Archive(archive), run_id)
     explanation = misses.explain(log)

@@ -26,7 +26,7 @@ def match(
 ) -> None:
     """Find a query's matches in a file of readings, with the reference evaluator."""
     from dcep.cep.reference import Evaluator
-    from dcep.garbage import without_cycle_collection
+    from dcep.core.garbage import without_cycle_collection
 
     tree = tree_of(query)
     readings = readings_of(file, options or [], tree)

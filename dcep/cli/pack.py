@@ -21,8 +21,8 @@ def pack(
 ) -> None:
     """Put an archive and its input traces into one file, for a peer to verify and compare."""
     from dcep.archive.reader import Archive
-    from dcep.files import size
-    from dcep.sharing import packing
+    from dcep.core.files import size
+    from dcep.study.sharing import packing
 
     packing.pack(
         Archive(archive),

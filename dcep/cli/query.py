@@ -40,7 +40,7 @@ def query(
     as_json: Annotated[bool, typer.Option("--json", help="Print the operators as JSON.")] = False,
 ) -> None:
     """Draw a query's operator tree, with the rate of events into and out of each operator."""
-    from dcep.inspection.estimates import described, drawn, estimate
+    from dcep.study.inspection.estimates import described, drawn, estimate
 
     if rate and (words or readings):
         raise InputError("--rate: is for assumed sources, and goes with neither overrides nor --readings")
@@ -70,12 +70,15 @@ def query(
 
 
 def _of_a_run(text: str, overrides: list[str]) -> "Sample":
-    from dcep.simulation.standing.run import run_readings
-    from dcep.study.compose import standing_config
+    from dcep.sim.continuous.driver import run_readings
+    from dcep.sim.run import warnings
+    from dcep.study.compose import continuous_config
     from dcep.study.overrides import one_value_each
 
-    config = standing_config({"query" if is_named(text) else "query.text": text} | one_value_each(overrides))
-    warn(config.warnings())
+    config = continuous_config(
+        {"query" if is_named(text) else "query.text": text} | one_value_each(overrides)
+    )
+    warn(warnings(config))
     movement = config.scenario.movement(config.seed, config.duration_s)
     readings = run_readings(config, config.scenario.roles(config.seed), movement)
     origin = f"workload={config.workload.name}"
@@ -84,8 +87,8 @@ def _of_a_run(text: str, overrides: list[str]) -> "Sample":
 
 def _assumed(text: str, rates: list[str]) -> "Sample":
     from dcep.cep.operators import streams
-    from dcep.inspection.estimates import ASSUMED, assumed_readings
-    from dcep.settings import choices
+    from dcep.core.settings import choices
+    from dcep.study.inspection.estimates import ASSUMED, assumed_readings
 
     tree, given = tree_of(text), {}
     for word in rates:

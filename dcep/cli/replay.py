@@ -26,13 +26,15 @@ def replay(
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Replay a case's movement and datagrams on the network alone."""
-    from dcep.validation.cases import read_case
+    from dcep.sim.validation.cases import read_case
 
     options = dict(map(_setting, overrides or []))
     case = read_case(folder).with_options(options)
 
-    from dcep.validation.replay import replay as replay_seed  # only now: bad input need not wait for Numba
-    from dcep.validation.results import mean, rounded
+    from dcep.sim.validation.replay import (
+        replay as replay_seed,
+    )  # only now: bad input need not wait for Numba
+    from dcep.sim.validation.results import mean, rounded
 
     result = rounded(mean([replay_seed(case, seed) for seed in range(1, seeds + 1)]))
     print(json.dumps(result, indent=1) if as_json else "\n".join(_lines(result)))

@@ -23,7 +23,7 @@ def table(
     from dcep.analysis import shortfall
     from dcep.analysis.tables import csv_text, format_table, printable
     from dcep.archive.reader import readable
-    from dcep.sharing.reading import Runs
+    from dcep.study.sharing.reading import Runs
 
     if name and (metrics or query_id is not None):
         raise InputError(

@@ -35,13 +35,14 @@ def _load(
     words: list[str], format: str | None, range_m: float | None = None
 ) -> tuple["Recording", float | None]:
     """The trace, and the range that goes with it."""
-    from dcep.settings import validated
+    from dcep.core.settings import validated
     from dcep.traces.formats.base import ReadOptions, Recording
     from dcep.traces.reading import read_trace
 
     if range_m is not None and not 0.001 <= range_m <= 1e9:
         raise InputError(f"--range: expected metres above 0, found {range_m:g}")
     if "=" in words[0] and not Path(words[0]).exists():
+        from dcep.sim.run import warnings
         from dcep.study.compose import run_config
 
         values = _values(words)
@@ -51,7 +52,7 @@ def _load(
             )
         config = run_config(values)
         movement = config.scenario.movement(config.seed, config.duration_s).window(0, config.duration_s)
-        warn(config.warnings())
+        warn(warnings(config))
         return Recording(
             movement, 0, config.duration_s, format=config.scenario.name
         ), range_m or config.scenario.range_m
@@ -80,7 +81,7 @@ def info(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Print a trace's size, and the numbers that define its mobility class."""
-    from dcep.inspection.info import describe
+    from dcep.study.inspection.info import describe
 
     further = [word for word in words[1:] if at and "@" in word and "=" not in word]  # --at A@1 B@2
     recording, range_m = _load([word for word in words if word not in further], format, range_m)
@@ -127,7 +128,7 @@ def _check_apart(words: list[str], out: Path) -> None:
 @trace.command()
 def plot(words: Words, out: Out, range_m: Range = None, format: FileFormat = None) -> None:
     """Draw a trace as .png, .pdf or .svg."""
-    from dcep.inspection import plot
+    from dcep.study.inspection import plot
 
     _check_apart(words, out)
     recording, range_m = _load(words, format, range_m)
@@ -137,7 +138,7 @@ def plot(words: Words, out: Out, range_m: Range = None, format: FileFormat = Non
 @trace.command()
 def convert(words: Words, out: Out, format: FileFormat = None) -> None:
     """Write a trace as .parquet, or its movement as .ns2 for ns-2 and ns-3."""
-    from dcep.inspection import convert
+    from dcep.study.inspection import convert
 
     _check_apart(words, out)
     warn(convert.convert(_load(words, format)[0], out))

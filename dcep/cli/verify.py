@@ -23,7 +23,7 @@ def verify(
     """Check an archive's schemas and digests, and recompute its metrics and claims."""
     from dcep.analysis.tables import printable
     from dcep.archive.reader import Archive
-    from dcep.sharing import verification
+    from dcep.study.sharing import verification
 
     opened, findings = Archive(archive), []
     for finding in verification.verify(opened, rerun, run_ids or [], input_folders or []):

@@ -26,13 +26,13 @@ def view(
     ] = None,
 ) -> None:
     """Write one offline page that replays a run, or two side by side."""
+    from dcep.analysis.replay.page import page
+    from dcep.analysis.replay.pairing import counterpart, policies
+    from dcep.analysis.replay.replay import replay
+    from dcep.analysis.replay.thinning import Limits
     from dcep.archive.reader import Archive, readable
-    from dcep.files import size, write_text
-    from dcep.sharing.choosing import logged_run
-    from dcep.viewer.page import page
-    from dcep.viewer.pairing import counterpart, policies
-    from dcep.viewer.replay import replay
-    from dcep.viewer.thinning import Limits
+    from dcep.core.files import size, write_text
+    from dcep.study.sharing.choosing import logged_run
 
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):  # it would be replaced
         raise InputError(f"--out {out}: expected the name of a file that ends in .html")

@@ -9,11 +9,11 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from dcep.cep.operators import Operator
+from dcep.core.settings import Number, Period, Seconds, SecondsOrInf, Settings
 from dcep.errors import InputError
-from dcep.placement._guard import check_policy_settings
-from dcep.placement._plug_ins.field import AnyPolicy
 from dcep.placement.base import Decision, Policy, View
-from dcep.settings import Number, Period, Seconds, SecondsOrInf, Settings
+from dcep.placement.guard import check_policy_settings
+from dcep.placement.plug_ins.field import AnyPolicy
 
 CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
 
@@ -30,7 +30,7 @@ class Setup(Settings):
         return policy
 
 
-class Automatic(Policy):
+class Automatic(Policy, kind="automatic"):
     classes: dict[str, Setup]
     window_s: Annotated[Period, Field(ge=2)]
     report_s: Period

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
 from dcep.cep.operators import Operator
-from dcep.randomness import Stream
-from dcep.settings import Component
+from dcep.core.randomness import Stream
+from dcep.core.settings import Component
 
 MAX_REPLICAS = 1000
 

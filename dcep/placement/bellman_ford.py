@@ -7,10 +7,10 @@ neighbour. It tells its neighbours of what would lower theirs, until nothing cha
 import math
 from dataclasses import dataclass, field
 
-from dcep.placement._planning import Peer, Planner
-from dcep.placement._problem import ROUNDING, Plan, Problem
+from dcep.core.settings import Period
 from dcep.placement.base import NoRoute, Unplaceable
-from dcep.settings import Period
+from dcep.placement.planning import Peer, Planner
+from dcep.placement.problem import ROUNDING, Plan, Problem
 
 Entries = dict[int, tuple[float, int]]  # by part: a cost, and the node that makes it
 
@@ -29,7 +29,7 @@ class _Table:
         return better
 
 
-class BellmanFord(Planner):
+class BellmanFord(Planner, kind="bellman_ford"):
     gather_s: Period = 0.1
     settle_s: Period = 2.5
 

@@ -6,7 +6,7 @@ from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, Policy, View, host
 
 
-class Centralized(Policy):
+class Centralized(Policy, kind="centralized"):
     subscribe: bool = True
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:

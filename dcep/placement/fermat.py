@@ -4,14 +4,14 @@ An operator moves to the weighted 1-median of its neighbours' nodes. The search 
 them, and a node passes it on only if one beyond it could beat the best cost so far.
 """
 
-from dcep.placement._planning import Peer, Planner, cost_here, descend
-from dcep.placement._problem import ROUNDING, Plan, Problem
-from dcep.settings import Period
+from dcep.core.settings import Period
+from dcep.placement.planning import Peer, Planner, cost_here, descend
+from dcep.placement.problem import ROUNDING, Plan, Problem
 
 Best = tuple[float, int]  # a cost and its node
 
 
-class Fermat(Planner):
+class Fermat(Planner, kind="fermat"):
     bounded: bool = True
     flood_s: Period = 1.0
 

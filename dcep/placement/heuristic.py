@@ -10,7 +10,7 @@ from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, Policy, View, host, relay
 
 
-class Heuristic(Policy):
+class Heuristic(Policy, kind="heuristic"):
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         decisions: dict[int, Decision] = {}
         for operator in operators:

@@ -7,14 +7,14 @@ takes the nearest node. Under a delay bound, operators on the slowest way then m
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
-from dcep.placement._coordinates import InCoordinates
-from dcep.placement._planning import Peer, measured
-from dcep.placement._problem import ROUNDING, Hops, Part, Plan, Problem, moved
+from dcep.placement.coordinates import InCoordinates
+from dcep.placement.planning import Peer, measured
+from dcep.placement.problem import ROUNDING, Hops, Part, Plan, Problem, moved
 
 SMOOTHING_HOPS = 0.1  # without it, operators that have met could never leave together
 
 
-class Mopa(InCoordinates):
+class Mopa(InCoordinates, kind="mopa"):
     def centre(self, pulls: Sequence[tuple[complex, float]], point: complex) -> complex:
         """A step of Weiszfeld's iteration."""
         shares = [(other, weight / (abs(other - point) + SMOOTHING_HOPS)) for other, weight in pulls]

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dcep.placement._planning import Peer, Planner, cost_here, descend
-from dcep.placement._problem import ROUNDING, Plan, Problem
-from dcep.settings import Number, Period
+from dcep.core.settings import Number, Period
+from dcep.placement.planning import Peer, Planner, cost_here, descend
+from dcep.placement.problem import ROUNDING, Plan, Problem
 
 
-class NeighborExploration(Planner):
+class NeighborExploration(Planner, kind="neighbor_exploration"):
     threshold: Annotated[Number, Field(ge=0, lt=1)] = 0.01
     probe_s: Period = 0.25
 

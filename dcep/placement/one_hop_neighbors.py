@@ -9,7 +9,7 @@ from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, NoRoute, Policy, View, host, replicate
 
 
-class OneHopNeighbors(Policy):
+class OneHopNeighbors(Policy, kind="one_hop_neighbors"):
     replicates = True
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:

@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
-from dcep.placement._planning import Peer, Planner
-from dcep.placement._problem import Hops, Plan, Problem
+from dcep.placement.planning import Peer, Planner
+from dcep.placement.problem import Hops, Plan, Problem
 
 MAX_SHARED_STREAMS = 8  # of which every subset is tried
 
 Graph = Sequence[Sequence[int]]  # each node's neighbours
 
 
-class Optimal(Planner):
+class Optimal(Planner, kind="optimal"):
     oracle = True
 
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
@@ -26,7 +26,7 @@ def best_plan(problem: Problem, graph: Graph) -> Plan:
     plans = (cheapest(problem, graph, at_sink) for at_sink in _streams_to_share(problem))
     plan = min(plans, key=lambda plan: problem.cost(plan, hops))
     if problem.breach(plan, hops) or any(part.load_cost for part in problem.parts):
-        from dcep.placement._programme import solved  # imported late: SciPy's solvers are slow to load
+        from dcep.placement.programme import solved  # imported late: SciPy's solvers are slow to load
 
         return solved(problem, graph, hops)
     return plan

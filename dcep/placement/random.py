@@ -6,7 +6,7 @@ from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, NoRoute, Policy, View, host
 
 
-class Random(Policy):
+class Random(Policy, kind="random"):
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         nodes = view.reachable()
         if len(nodes) == 1 and len(operators) > 1:

@@ -6,12 +6,12 @@ the least loaded of the nearest few nodes.
 
 from collections.abc import Mapping, Sequence
 
-from dcep.placement._coordinates import InCoordinates
-from dcep.placement._planning import Peer
-from dcep.placement._problem import Plan, Problem
+from dcep.placement.coordinates import InCoordinates
+from dcep.placement.planning import Peer
+from dcep.placement.problem import Plan, Problem
 
 
-class Relaxation(InCoordinates):
+class Relaxation(InCoordinates, kind="relaxation"):
     def centre(self, pulls: Sequence[tuple[complex, float]], point: complex) -> complex:
         return sum(point * weight for point, weight in pulls) / sum(weight for _, weight in pulls)
 

@@ -8,15 +8,15 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from dcep.cep.operators import Operator
+from dcep.core.settings import Text, choices
 from dcep.errors import InputError
 from dcep.placement.base import Decision, NoRoute, Policy, Unplaceable, View, host, relay, replicate
 from dcep.placement.topology_tree import TopologyTree
-from dcep.settings import Text, choices
 
 HERE = -1  # in place of a remote partition's leader
 
 
-class RemoteAreas(Policy):
+class RemoteAreas(Policy, kind="remote_areas"):
     areas: list[list[Text]] | None = None
     ferries: list[Text] | None = None
     without_ferries: Literal["fail", "sink"] = "sink"

@@ -10,7 +10,7 @@ from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, Policy, View, host
 
 
-class TopologyTree(Policy):
+class TopologyTree(Policy, kind="topology_tree"):
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         hosts: dict[int, int] = {}
         for operator in operators:

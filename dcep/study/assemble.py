@@ -10,8 +10,8 @@ import polars as pl
 from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import ANALYSIS_FILES, FAILURES, FILES, MANIFEST, REPORT, SOURCES, STUDY, file_name
 from dcep.archive.writer import ArchiveWriter
-from dcep.files import remove, remove_leftovers, replace, scratch, write_text
-from dcep.settings import Settings
+from dcep.core.files import remove, remove_leftovers, replace, scratch, write_text
+from dcep.core.settings import Settings
 from dcep.study.batches import Fault
 from dcep.study.cache import cached_run
 from dcep.study.failures import repeating_command
@@ -19,7 +19,7 @@ from dcep.study.plan import Plan
 from dcep.study.provenance import provenance
 
 if TYPE_CHECKING:
-    from dcep.experiments.base import Experiment, Job
+    from dcep.study.experiments.base import Experiment, Job
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from dcep.locations import CACHE
 from dcep.study.provenance import simulator_key
 
 if TYPE_CHECKING:
-    from dcep.simulation.base import Config
+    from dcep.sim.config import RunConfig
 
 
 class OutdatedPlan(InputError):
@@ -28,7 +28,7 @@ class Run(NamedTuple):
     cache_key: str
 
     @classmethod
-    def of(cls, config: "Config", id: str, as_json: str | None = None) -> "Run":
+    def of(cls, config: "RunConfig", id: str, as_json: str | None = None) -> "Run":
         return cls(id, as_json or config.to_json(), f"{simulator_key()}/{id}{config.log.tag}")
 
     def file(self, cache: Path) -> Path:
@@ -48,8 +48,7 @@ def cached_run(cache: Path, run: Run) -> Path:
     if not run.is_cached(cache):
         # Here, so that the process that watches over a batch starts fast and stays small.
         from dcep.archive.runfile import write_run
-        from dcep.simulation.run import simulate
-        from dcep.simulation.sorts import checked
+        from dcep.sim.run import checked, simulate
 
         config = checked(json.loads(run.config))
         if Run.of(config, config.run_id()) != run:

@@ -11,20 +11,16 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from dcep.core.settings import choices, with_defaults
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
-from dcep.settings import choices
-from dcep.simulation.base import Config
-from dcep.simulation.proximity.config import ProximityConfig
-from dcep.simulation.sorts import DESCRIPTIONS, checked, sort_of
-from dcep.simulation.standing.config import StandingConfig
+from dcep.sim.config import CONTINUOUS, PROXIMITY, RunConfig, applications_of, keys_of
+from dcep.sim.run import checked
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PACKAGED, merged_folder, options
 from dcep.study.overrides import as_overrides
 from dcep.study.yaml_files import yaml_fault
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
-
-_ALL_KEYS = {key for sort in DESCRIPTIONS for key in sort.model_fields}
 
 
 @cache
@@ -47,7 +43,7 @@ def _with_options(project: Path, picks: Picks) -> dict[str, Any]:
         if not plain.get(group) or not isinstance(plain[group], dict):
             raise InputError(f"{OWN_CONFIG}/{group}/{chosen[group]}.yaml: expected the keys of a {group}")
         plain[group]["name"] = chosen[group]
-    return plain
+    return with_defaults(RunConfig, plain)
 
 
 def _ask_hydra(folder: Path, picks: Picks) -> dict[str, Any]:
@@ -77,25 +73,28 @@ def option_keys(group: str, option: Any) -> list[str]:
     return list(_with_options(Path.cwd(), ((group, str(option)),))[group])
 
 
-def run_config(values: Mapping[str, Any]) -> Config:
+def run_config(values: Mapping[str, Any]) -> RunConfig:
     """`values` holds options by group, and settings by dotted key. A trace's path chooses its option."""
     return checked(resolved(composed(values)))
 
 
 def composed(values: Mapping[str, Any]) -> dict[str, Any]:
-    """As plain data, with the keys that its sort of run has."""
+    """As plain data, with the keys that its applications have."""
     values = {group: "trace" for group in GROUPS if f"{group}.trace" in values} | dict(values)
     picks = tuple((group, str(values[group])) for group in GROUPS if group in values)
     plain = dict(_with_options(Path.cwd(), picks))
     text = plain["query"].get("text")
-    sort = sort_of(plain)
-    _check_keys(values, plain, sort)
+    plain["continuous"] = values.get("continuous", plain["continuous"])
+    if "placement" not in values and CONTINUOUS not in applications_of(plain):
+        plain["placement"] = None  # range queries have their brokers
+    own = keys_of(plain)
+    _check_keys(values, plain, own)
     for key, value in values.items():
         if key not in GROUPS:
             assign(plain, key, value)
     if isinstance(plain["query"], dict) and plain["query"].get("text") != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
-    return {key: value for key, value in plain.items() if key in sort.model_fields or key not in _ALL_KEYS}
+    return {key: value for key, value in plain.items() if key in own or key not in RunConfig.model_fields}
 
 
 def resolved(plain: dict[str, Any]) -> dict[str, Any]:
@@ -108,24 +107,26 @@ def resolved(plain: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
 
 
-def standing_config(values: Mapping[str, Any]) -> StandingConfig:
-    """For what takes only standing queries on a workload's own readings."""
+def continuous_config(values: Mapping[str, Any]) -> RunConfig:
+    """For what takes only continuous queries on a workload's own readings."""
     config = run_config(values)
-    if not isinstance(config, StandingConfig) or config.proximity:
+    if config.applications != [CONTINUOUS]:
         raise InputError("overrides: proximity events and mobile queries need `dcep run`")
     return config
 
 
-def _check_keys(keys: Iterable[str], plain: dict[str, Any], sort: type[Config]) -> None:
+def _check_keys(keys: Iterable[str], plain: dict[str, Any], own: set[str]) -> None:
     """A key that would change nothing must not seem to."""
     for key in keys:
         block = key.partition(".")[0]
         if block in OPTIONAL_GROUPS and not plain.get(block):
             raise InputError(f"{key}: first choose an option, as in {block}={options(block)[-1]}")
-        if block in _ALL_KEYS and block not in sort.model_fields:
-            feeds = sort is ProximityConfig and block in ("query", "placement", "workload")
-            hint = "; workload=proximity feeds them to a query" * feeds
-            raise InputError(f"{key}: does not apply to {DESCRIPTIONS[sort]}{hint}")
+        if block in RunConfig.model_fields and block not in own and block != "continuous":
+            applications = applications_of(plain)
+            fed = " or workload=proximity" * (applications == [PROXIMITY])
+            choose = "choose a placement, or " * (block in ("placement", "objective") and "query" in own)
+            hint = f"{choose}add a continuous query with continuous=true{fed}"
+            raise InputError(f"{key}: does not apply to {' and '.join(applications)}; {hint}")
 
 
 def assign(plain: dict[str, Any], key: str, value: Any) -> None:

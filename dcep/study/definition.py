@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.spec import Study
+from dcep.core.settings import choices, component_class, validated
 from dcep.errors import InputError
-from dcep.experiments.base import Experiment
 from dcep.locations import CONFIG, OVERVIEW, OWN_CONFIG
-from dcep.settings import choices, component_class, validated
-from dcep.study.compose import assign, standing_config
+from dcep.study.compose import assign, continuous_config
+from dcep.study.experiments.base import Experiment
 from dcep.study.options import option_file, options
 from dcep.study.overrides import parse_overrides
 from dcep.study.yaml_files import read_yaml
@@ -113,7 +113,7 @@ def load_experiment(request: Request) -> Experiment:
     except ValueError as error:
         raise InputError(f"{OWN_CONFIG}/study/{request.base}.yaml: {error}") from None
     if "middleware" in kind.model_fields:
-        plain["middleware"] = standing_config({}).middleware.model_dump() | plain.get("middleware", {})
+        plain["middleware"] = continuous_config({}).middleware.model_dump() | plain.get("middleware", {})
     for key, (value, *others) in parse_overrides(request.overrides).items():
         if others or key == "kind":
             raise InputError(f"{key}: {request.base} cannot sweep it; write a list as {key}=[a,b]")

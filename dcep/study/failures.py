@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from dcep.files import write_text
+from dcep.core.files import write_text
 from dcep.locations import RESULTS
 from dcep.study.batches import Fault
 from dcep.study.grid import Point

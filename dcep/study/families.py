@@ -3,9 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
-from dcep.identity import identifier
-from dcep.simulation.base import Config
-from dcep.simulation.sorts import checked
+from dcep.core.files import identifier
+from dcep.sim.config import RunConfig
+from dcep.sim.run import checked
 from dcep.study.cache import Run
 from dcep.study.compose import composed, resolved
 from dcep.study.grid import Point
@@ -13,13 +13,13 @@ from dcep.study.grid import Point
 
 class Planned(NamedTuple):
     point: Point
-    config: Config
+    config: RunConfig
     run: Run
     dump: dict[str, Any]  # of the config
 
 
 class _Family:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: RunConfig) -> None:
         self.config = config
         self._identity, self._dump = config.identity(), config.model_dump()
         plain = json.loads(config.to_json())
@@ -27,7 +27,7 @@ class _Family:
         after = {key: value for key, value in plain.items() if key > "seed"}
         self._after = ", " * bool(after) + json.dumps(after)[1:]
 
-    def planned(self, point: Point, config: Config) -> Planned:
+    def planned(self, point: Point, config: RunConfig) -> Planned:
         """With what the config's own `run_id`, `to_json` and `model_dump` would give."""
         seed = {"seed": config.seed}
         as_json = f'{self._before}, "seed": {config.seed}{self._after}'

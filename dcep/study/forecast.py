@@ -14,8 +14,9 @@ from rich.filesize import decimal
 
 from dcep.archive.runfile import RunFile
 from dcep.archive.writer import ArchiveWriter
+from dcep.core.files import size
 from dcep.errors import warn
-from dcep.files import size
+from dcep.kernel import compile_kernel
 from dcep.locations import CACHE, RESULTS
 from dcep.study.batches import deal, simulate_each
 from dcep.study.cache import Run, new_runs
@@ -24,7 +25,6 @@ from dcep.study.failures import repeating_command
 from dcep.study.folders import check_free_for_study
 from dcep.study.plan import Plan, plan_study
 from dcep.study.rounds import current_round
-from dcep.study.steps import compile_kernel
 
 SAMPLE_RUNS = 64
 SAMPLE_S = 8  # no further run is awaited after this

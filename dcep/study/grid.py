@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
+from dcep.core.settings import choices
 from dcep.errors import InputError
-from dcep.settings import choices
 from dcep.study.compose import option_keys
 from dcep.study.options import GROUPS
 from dcep.study.overrides import Axes, parse_override

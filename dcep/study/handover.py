@@ -4,7 +4,7 @@ import pickle
 from pathlib import Path
 from typing import Any
 
-from dcep.files import atomic, remove
+from dcep.core.files import atomic, remove
 from dcep.locations import CACHE
 
 JOBS = CACHE / "jobs"

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from dcep.locations import CONFIG, OWN_CONFIG
-from dcep.placement._plug_ins.finding import plug_in_kinds
+from dcep.placement.plug_ins.finding import plug_in_kinds
 from dcep.study.labels import with_labels_quoted
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")

@@ -26,7 +26,14 @@ Axes = dict[str, list[Any]]
 _KEY = re.compile(r"\+{0,2}(\w+(?:\.\w+)*)=")
 _BARE = re.compile(r"(?!(?:true|false|null|inf|nan)$)[a-z][a-z0-9_./-]*", re.IGNORECASE | re.ASCII)
 # Their values are seldom valid Hydra unquoted, and a shell has eaten the quotes by the time we see them.
-_FREE_TEXT = ("query.text", "scenario.trace", "workload.trace", "network.edges", "proximity.filter")
+_FREE_TEXT = (
+    "query.text",
+    "mobile_query.text",
+    "scenario.trace",
+    "workload.trace",
+    "network.edges",
+    "proximity.filter",
+)
 # What Hydra would not read as text gets a mark, until its place shows whether it is a label.
 _MARK = "@word@"
 _TYPED = r"[+-]?(?:[0-9.][0-9._e+-]*|inf|nan)|true|false|null"

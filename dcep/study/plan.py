@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from dcep.analysis.spec import ADAPTATION, BASELINE, Selection, Study, same_value
+from dcep.core.files import identifier
 from dcep.errors import InputError
-from dcep.identity import identifier
 from dcep.placement.automatic import Automatic
-from dcep.simulation.base import Config
-from dcep.simulation.sorts import DESCRIPTIONS
-from dcep.simulation.standing.config import StandingConfig
+from dcep.sim.config import RunConfig
+from dcep.sim.run import warnings as warnings_of
 from dcep.study.cache import Run
 from dcep.study.families import Families, Planned
 from dcep.study.grid import Grid, Point, check_exclusions
@@ -71,7 +70,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
                 own = families.planned(pins.under(point))
                 _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
                 members[own.run.id, sweep, variant] = None
-                sorts.add(DESCRIPTIONS[type(own.config)])
+                sorts.add(" with ".join(own.config.applications))
         if len(sorts) > 1:
             raise InputError(f"overrides: one sweep cannot mix runs of {' and of '.join(sorted(sorts))}")
         if variant == BASELINE and len(members) == known:
@@ -93,7 +92,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
             for name in study.sweeps
         },
         inputs={file.path: file.digest for config in configs for file in config.inputs()},
-        warnings=list(warnings | dict.fromkeys(text for config in configs for text in config.warnings())),
+        warnings=list(warnings | dict.fromkeys(text for config in configs for text in warnings_of(config))),
         until=until,
         first_seeds=len(set(next(iter(grids.values())).axes["seed"])) if until else 0,
     )
@@ -113,7 +112,7 @@ def _grids(study: Study, changes: Grid) -> dict[tuple[str, str], Grid]:
     return grids
 
 
-def _listed_keys(study: Study, grids: Iterable[Grid], configs: Sequence[Config]) -> list[str]:
+def _listed_keys(study: Study, grids: Iterable[Grid], configs: Sequence[RunConfig]) -> list[str]:
     """Those that get a column in the runs table."""
     chosen = (group for group in OPTIONAL_GROUPS if any(getattr(each, group, None) for each in configs))
     overridden = (key for grid in grids for key in grid.axes)
@@ -137,17 +136,16 @@ def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
     return swept
 
 
-def _peeks(config: Config) -> bool:
-    if not isinstance(config, StandingConfig):
+def _peeks(config: RunConfig) -> bool:
+    if not (policy := config.placement):
         return False
-    policy = config.placement
     delegates = (
         [setup.placement for setup in policy.classes.values()] if isinstance(policy, Automatic) else []
     )
     return any(each.oracle for each in (policy, *delegates))
 
 
-def _note_merge(kept: Config, other: Config, warnings: dict[str, None]) -> None:
+def _note_merge(kept: RunConfig, other: RunConfig, warnings: dict[str, None]) -> None:
     """Two points of a grid may be the same run."""
     if kept is other:
         return

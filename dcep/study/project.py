@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from dcep.core.files import atomic
 from dcep.errors import InputError
-from dcep.files import atomic
 from dcep.locations import PROFILES, ROOT, TEMPLATE
 
 

@@ -7,22 +7,11 @@ from importlib import metadata
 from typing import Any
 
 import dcep
-from dcep.identity import identifier
+from dcep.core.files import identifier
 from dcep.locations import PACKAGE
 
 # Everything else in the package can change a run's rows.
-_NOT_SIMULATOR = (
-    "analysis",
-    "cli",
-    "conformance",
-    "experiments",
-    "explanation",
-    "inspection",
-    "sharing",
-    "study",
-    "validation",
-    "viewer",
-)
+_NOT_SIMULATOR = ("analysis", "cli", "study")
 _SIMULATOR_LIBRARIES = (
     "lark",
     "llvmlite",

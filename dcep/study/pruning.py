@@ -1,6 +1,6 @@
 """Removes from the run cache what this version of the simulator cannot use."""
 
-from dcep.files import remove, size
+from dcep.core.files import remove, size
 from dcep.locations import CACHE
 from dcep.study.handover import JOBS
 from dcep.study.locks import whole_cache

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from dcep.files import remove, write_text
-from dcep.identity import identifier
+from dcep.core.files import identifier, remove, write_text
 from dcep.locations import CACHE
 from dcep.study.plan import Plan
 from dcep.study.provenance import simulator_key, source_digest

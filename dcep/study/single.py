@@ -7,8 +7,8 @@ from typing import Any
 from dcep.analysis.spec import Study
 from dcep.archive.reader import Archive, read_manifest
 from dcep.archive.schema import FILES
+from dcep.core.files import scratch
 from dcep.errors import InputError, warn
-from dcep.files import scratch
 from dcep.study.assemble import assemble
 from dcep.study.folders import holds_study
 from dcep.study.grid import Grid

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dcep.core.files import atomic, remove, scratch, write_text
 from dcep.errors import InputError
-from dcep.files import atomic, remove, scratch, write_text
+from dcep.kernel import compile_kernel
 from dcep.locations import CACHE, OVERVIEW, RESULTS
 from dcep.study.handover import Handover
 from dcep.study.locks import writing
@@ -17,12 +18,8 @@ if TYPE_CHECKING:
     from dcep.study.plan import Plan
 
 
-def compile_kernel() -> None:
-    from dcep.simulation.standing.bounds import load_bounds
-    from dcep.validation.replay import load_compiled_code
-
-    load_compiled_code()
-    load_bounds()
+def compile() -> None:
+    compile_kernel()
 
 
 def simulate(name: str, batch: str) -> None:

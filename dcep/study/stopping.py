@@ -10,8 +10,8 @@ from dcep.analysis import statistics
 from dcep.analysis.columns import TIMED
 from dcep.analysis.intervals import Domain
 from dcep.analysis.measures import MEASURES
+from dcep.core.settings import Integer, Number, Settings, choices, validated
 from dcep.errors import InputError
-from dcep.settings import Integer, Number, Settings, choices, validated
 from dcep.study.grid import Grid
 from dcep.study.overrides import MAX_RUNS
 

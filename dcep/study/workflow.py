@@ -9,11 +9,10 @@ from typing import Any, ParamSpec, TypeVar
 
 from dcep.analysis.spec import Study
 from dcep.archive.schema import ANALYSIS_FILES, LOSSES, MANIFEST, SENSITIVITY
+from dcep.core.files import identifier
+from dcep.core.settings import choices
 from dcep.errors import InputError, warn
-from dcep.experiments.base import Experiment, Job
-from dcep.identity import identifier
 from dcep.locations import OWN_CONFIG, RESULTS, ROOT
-from dcep.settings import choices
 from dcep.study import failures
 from dcep.study.batches import deal
 from dcep.study.cache import new_runs
@@ -27,6 +26,7 @@ from dcep.study.definition import (
     packaged_study_names,
     study_names,
 )
+from dcep.study.experiments.base import Experiment, Job
 from dcep.study.folders import archive_files, check_free_for_study
 from dcep.study.handover import Handover
 from dcep.study.locks import claim_results
@@ -117,7 +117,7 @@ class Studies:
                 code = source_digest("analysis", "study")  # which decide on the seeds
             work = [work, failures.setbacks(name)]
         else:
-            work, code = self._study(name).model_dump_json(), source_digest("analysis", "explanation")
+            work, code = self._study(name).model_dump_json(), source_digest("analysis")
         self._hand_over(name, "study", self._study(name))
         return str(RESULTS / name / f".{stage}-{identifier([work, code])}")
 
@@ -218,7 +218,7 @@ class Studies:
         """An experiment's, by digest."""
         experiment = self._study(name)
         assert isinstance(experiment, Experiment)
-        code = [simulator_key(), source_digest("experiments", "validation")]
+        code = [simulator_key(), source_digest("study/experiments", "sim/validation/ns3_replay.cc")]
         return {identifier([job, code]): job for job in experiment.jobs()}
 
 

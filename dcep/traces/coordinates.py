@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from dcep.core.movement import Floats
 from dcep.errors import InputError
-from dcep.traces.movement import Floats
 
 
 def fit_on_earth(x: Floats, y: Floats) -> bool:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dcep.files import atomic
-from dcep.traces.movement import Movement
+from dcep.core.files import atomic
+from dcep.core.movement import Movement
 
 PARKING_M = 1e6  # absent nodes wait this far from everything, and from each other
 MAX_SPEED = 1e9  # anything faster is a jump

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.traces.movement import Floats
+from dcep.core.movement import Floats
 
 Indices = NDArray[np.intp]
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dcep.traces.movement import Floats
+from dcep.core.movement import Floats
 
 _MOST = 4  # distinct values at each end that may lie outside the range
 _TAIL = 5  # distinct values at an end of the range, whose spread tells how wide a gap is usual there

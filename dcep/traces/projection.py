@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dcep.traces.movement import Floats
+from dcep.core.movement import Floats
 
 if TYPE_CHECKING:
     from pyproj import Transformer

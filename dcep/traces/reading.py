@@ -1,14 +1,13 @@
 """Reads a trace of any format, told by its content."""
 
-import importlib
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from dcep.core.settings import choices, modules
 from dcep.errors import InputError
-from dcep.settings import choices, kinds
 from dcep.traces.formats._samples import recording_of
 from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, node_name
 from dcep.traces.text import files_in, opened
@@ -18,8 +17,8 @@ _PACKAGE = "dcep.traces.formats"
 
 @cache
 def formats() -> dict[str, Format]:
-    modules = (importlib.import_module(f"{_PACKAGE}.{name}") for name in kinds(_PACKAGE))
-    return {module.FORMAT.name: module.FORMAT for module in modules if hasattr(module, "FORMAT")}
+    found = modules(_PACKAGE).values()
+    return {module.FORMAT.name: module.FORMAT for module in found if hasattr(module, "FORMAT")}
 
 
 def detect(

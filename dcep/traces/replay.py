@@ -8,10 +8,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from dcep.core.files import identifier
+from dcep.core.settings import Component, Number, Text
 from dcep.errors import InputError
-from dcep.identity import identifier
 from dcep.locations import ROOT
-from dcep.settings import Component, Number, Text
 from dcep.traces.formats.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording
 from dcep.traces.text import file_digest
 

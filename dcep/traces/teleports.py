@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from dcep.core.movement import Floats
 from dcep.traces.formats.base import ReadOptions, Samples, counted
 from dcep.traces.gaps import FAR_LONGER
-from dcep.traces.movement import Floats
 from dcep.traces.projection import centre, project
 
 # What a vehicle may cover beyond its speed at either end of a step.

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.units import MAX_NODES
 
 MAX_UNPACKED_BYTES = 2**31
 MAX_LINE_CHARACTERS = 1_000_000

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -16,10 +15,11 @@ from dcep.analysis.measures import COSTS, PARTS
 from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.archive.reader import Archive
-from dcep.sharing.packing import pack
-from tests.sharing.archives import CLAIM, build, edit
+from dcep.locations import ROOT
+from dcep.study.sharing.packing import pack
+from tests.study.sharing.archives import CLAIM, build, edit
 
-FORMAT_1 = Path(__file__).parents[1] / "sharing" / "format_1.zip"
+FORMAT_1 = ROOT / "tests" / "study" / "sharing" / "format_1.zip"
 DELIVERED = {
     ("ls_lc", "centralized"): 1.0,
     ("ls_lc", "heuristic"): 0.9,  # just enough

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from dcep.analysis.reasons import _latest_departures, _never_joined
-from dcep.traces.links import Links
-from dcep.units import NEVER
+from dcep.core.units import NEVER
+from dcep.scenario.links import Links
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.style import look
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
+from dcep.core.settings import validated
 from dcep.errors import InputError
-from dcep.settings import validated
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 

@@ -10,8 +10,8 @@ import dcep as package
 from dcep.analysis.circumstances import circumstances
 from dcep.archive.reader import Archive
 from dcep.archive.schema import RUN_TABLES
-from dcep.sharing import packing
-from dcep.sharing.packing import pack
+from dcep.study.sharing import packing
+from dcep.study.sharing.packing import pack
 from tests.analysis.studies import analysed, archived
 
 LIFETIME = "network_lifetime_s"

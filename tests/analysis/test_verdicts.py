@@ -1,7 +1,6 @@
 """The rule, and that a wrong system fails each kind of claim."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,13 +15,14 @@ from dcep.analysis.samples import domain_in
 from dcep.analysis.spec import Study
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.verdicts import VERDICTS, Statement, holm, tally, verdict
+from dcep.core.settings import validated
 from dcep.errors import InputError
-from dcep.settings import validated
+from dcep.locations import ROOT
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed, archived
 from tests.support import metrics, tables
 
-REFERENCE = Path(__file__).parents[2] / "results" / "reference"
+REFERENCE = ROOT / "results" / "reference"
 REDUCTION = Statement(48, 10, direction="above")
 RANGE = Statement(direction="above", neutral=1, accepted=(3, 20))
 UP_TO = Statement(8, direction="above", neutral=1, accepted=(1, 8))

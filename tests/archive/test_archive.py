@@ -1,7 +1,6 @@
 import hashlib
 import json
 import struct
-from pathlib import Path
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -12,9 +11,10 @@ from dcep.archive import writer
 from dcep.archive.digest import frame_digest
 from dcep.archive.reader import Archive
 from dcep.archive.schema import RUN_TABLES, SUMMARY_TABLES
+from dcep.core.files import atomic
 from dcep.errors import InputError
-from dcep.files import atomic
-from dcep.simulation import recorder
+from dcep.locations import ROOT
+from dcep.sim import recorder
 from dcep.study.assemble import assemble
 from dcep.study.plan import plan_study
 
@@ -85,7 +85,7 @@ def test_chunks_and_parts_change_no_row_and_no_digest(archive, tmp_path, monkeyp
 
 
 def test_every_table_and_column_is_documented(archive):
-    docs = (Path(__file__).parents[2] / "docs" / "archive.md").read_text(encoding="utf-8")
+    docs = (ROOT / "docs" / "archive.md").read_text(encoding="utf-8")
     for table in (*RUN_TABLES, *SUMMARY_TABLES):
         columns = archive.table(table).collect_schema().names()
         assert columns[0] == "run_id"

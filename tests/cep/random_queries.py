@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from dcep.cep.events import Reading
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 ROLES = [
     *[("", "")] * 3,

@@ -1,6 +1,6 @@
-from dcep.cep.buffer import Parcel, TupleBuffer
+from dcep.cep.buffer import StreamElement, TupleBuffer
 from dcep.cep.events import Event
-from dcep.units import NEVER
+from dcep.core.units import NEVER
 
 
 class Bench:
@@ -10,12 +10,12 @@ class Bench:
         self.buffer, self.late = TupleBuffer(2, wait, takes_late), []
 
     def event(self, side, sequence, time, now=0):
-        if not self.buffer.admit(side, Parcel(sequence, Event(time, time, time), time), now):
+        if not self.buffer.admit(side, StreamElement(sequence, Event(time, time, time), time), now):
             self.late.append(time)
         return self.due(now)
 
-    def marker(self, side, sequence, progress):
-        self.buffer.admit(side, Parcel(sequence, None, progress), 0)
+    def watermark(self, side, sequence, progress):
+        self.buffer.admit(side, StreamElement(sequence, None, progress), 0)
         return self.due(0)
 
     def due(self, now):
@@ -25,13 +25,13 @@ class Bench:
 def test_an_event_waits_until_every_input_has_passed_it():
     bench = Bench(NEVER)
     assert bench.event(0, 0, time=5) == []
-    assert bench.marker(1, 0, progress=4) == []
-    assert bench.marker(1, 1, progress=5) == [5]
+    assert bench.watermark(1, 0, progress=4) == []
+    assert bench.watermark(1, 1, progress=5) == [5]
 
 
 def test_progress_that_overtook_an_event_does_not_count_yet():
     bench = Bench(NEVER)
-    assert bench.marker(0, 1, progress=NEVER) == []
+    assert bench.watermark(0, 1, progress=NEVER) == []
     assert bench.event(1, 0, time=9) == []
     assert bench.event(0, 0, time=3) == [3, 9]
 

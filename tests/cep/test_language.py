@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dcep.cep.splitting import compile_query
+from dcep.core.units import SECOND
 from dcep.errors import InputError
-from dcep.units import SECOND
 
 
 def shape(text):

@@ -1,7 +1,6 @@
 import random
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -9,13 +8,14 @@ from dcep.cep import reference
 from dcep.cep.events import Event
 from dcep.cep.reference import Evaluator, Reference
 from dcep.cep.splitting import compile_query
+from dcep.core.units import SECOND
 from dcep.errors import InputError
-from dcep.units import SECOND
+from dcep.locations import ROOT
 from tests.cep import definition
 from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
 from tests.support import readings
 
-DOCS = (Path(__file__).parents[2] / "docs" / "queries.md").read_text(encoding="utf-8")
+DOCS = (ROOT / "docs" / "queries.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"^\| `(.+?)` \| `(.+?@.+?)` \| (.+?) \|", DOCS, re.MULTILINE)
 
 

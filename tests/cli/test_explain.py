@@ -8,7 +8,7 @@ import pytest
 
 from dcep.analysis.overview import write_overview
 from dcep.archive.reader import Archive
-from dcep.sharing.packing import pack
+from dcep.study.sharing.packing import pack
 from dcep.study.single import run_once
 from tests.analysis.studies import analysed
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from dcep.cli.main import app
 from dcep.errors import InputError
-from dcep.traces.links import links_in_range
+from dcep.scenario.links import links_in_range
 from dcep.traces.reading import read_trace
 
 # b shuttles to and from a at 1 m/s, so at a range of 10 m they meet in 10-30 s and 50-70 s. c leaves at 40 s.

@@ -5,7 +5,7 @@ from itertools import product
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
-from dcep.placement._problem import Part, Problem
+from dcep.placement.problem import Part, Problem
 
 
 def random_edges(chance, nodes, extra=None):

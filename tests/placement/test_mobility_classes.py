@@ -2,8 +2,8 @@
 
 import pytest
 
-from dcep.placement._mobility_classes import Estimator, Neighbourhood, Observation
-from dcep.units import SECOND
+from dcep.core.units import SECOND
+from dcep.placement.mobility_classes import Estimator, Neighbourhood, Observation
 from tests.support import config
 
 

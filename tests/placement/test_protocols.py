@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 from dcep.errors import InputError
-from dcep.placement import _planning, fermat
-from dcep.transport._connection import RIDING_BYTES
+from dcep.net.transport._connection import RIDING_BYTES
+from dcep.placement import fermat
+from dcep.placement import planning as _planning
 from tests.placement.problems import cost, hops_of, random_edges
 from tests.support import BRIEF, QUERIES, config, metrics, tables
 
@@ -314,12 +315,6 @@ def test_measured_rates_correct_a_wrong_declaration():
         ),
         (["constraints.pinned={0:4}", "splitting=whole"], "keeps 0 with its parent"),
         (["constraints.capacities={x:1}"], "constraints.capacities: there is no node 'x'"),
-        (["placement=automatic", "adaptation=periodic"], "adaptation: placement=automatic takes none"),
-        (
-            ["placement=automatic", "placement.classes.lm_hd.placement={kind:fermat}"],
-            "classes.lm_hd: expected",
-        ),
-        (["queries.share=true", "adaptation=thesis"], "queries.share: an operator that serves several"),
     ],
 )
 def test_refused_before_the_run(overrides, message):

@@ -4,7 +4,7 @@ import pytest
 
 from dcep.analysis.spec import Study
 from dcep.errors import InputError
-from dcep.simulation.sorts import checked
+from dcep.sim.run import checked
 from dcep.study.definition import Request, load_study, own_request
 from dcep.study.grid import Grid
 from dcep.study.options import GROUPS, options

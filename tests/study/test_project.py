@@ -12,8 +12,8 @@ import pytest
 from dcep.analysis.intervals import Domain
 from dcep.analysis.spec import Study
 from dcep.archive.writer import ArchiveWriter
+from dcep.core.files import size, write_text
 from dcep.errors import InputError
-from dcep.files import size, write_text
 from dcep.locations import CACHE
 from dcep.study.assemble import assemble
 from dcep.study.cache import cached_run, new_runs

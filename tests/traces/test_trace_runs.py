@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from dcep.core.units import SECOND
 from dcep.errors import InputError
 from dcep.traces import replay
-from dcep.units import SECOND
-from tests.support import config, metrics, tables
+from tests.support import config, metrics, tables, warnings_of
 
 NOON = 1769428800  # 2026-01-26T12:00Z
 
@@ -79,7 +79,7 @@ def test_roles_do_not_depend_on_how_long_a_run_may_last(buses):
 
 
 def test_an_absent_sink_or_source_is_warned_of(buses):
-    warnings = config(*buses, "scenario.sources=[late]", "workload.rounds=20").warnings()
+    warnings = warnings_of(*buses, "scenario.sources=[late]", "workload.rounds=20")
     assert [text for text in warnings if "absent for" in text] == [
         "source A, node late, is absent for 70% of the subscription and readings"  # of 30 to 130 s
     ]
@@ -167,8 +167,8 @@ def test_bad_input(contacts, override, message):
 
 
 def test_a_run_that_outlasts_its_trace_is_warned_of(contacts):
-    assert not any("ends" in warning for warning in config(*contacts).warnings())
-    *_, short, silent = config(*contacts, "scenario.speed_factor=20").warnings()
+    assert not any("ends" in warning for warning in warnings_of(*contacts))
+    *_, short, silent = warnings_of(*contacts, "scenario.speed_factor=20")
     assert "ends 50 s into the run" in short and "node 300, has no contact" in silent
 
 

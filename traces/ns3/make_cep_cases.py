@@ -4,9 +4,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from dcep.sim.validation.cases import write_case
+from dcep.sim.validation.from_archive import case_from_archive
 from dcep.study.single import run_once
-from dcep.validation.cases import write_case
-from dcep.validation.from_archive import case_from_archive
 
 # The papers' model, whose datagrams go from end to end and so try the routing.
 MODEL = "transport=fixed_timer workload.rounds=5"

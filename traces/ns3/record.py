@@ -4,8 +4,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from dcep.validation.cases import list_cases
-from dcep.validation.ns3 import build_ns3, record_ns3
+from dcep.sim.validation.cases import list_cases
+from dcep.sim.validation.ns3 import build_ns3, record_ns3
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

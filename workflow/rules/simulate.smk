@@ -10,7 +10,7 @@ rule compile:
     message:
         "compiling"
     shell:
-        "{STEP} compile_kernel"
+        "{STEP} compile"
 
 
 rule simulate:

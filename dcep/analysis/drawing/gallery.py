@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from dcep.analysis.drawing.style import apply_theme
 from dcep.analysis.tables import write_csv
 from dcep.archive.schema import FIGURES
-from dcep.files import atomic
+from dcep.core.files import atomic
 
 MAX_PAGES = 4  # per figure; the last one's CSV holds whatever is not drawn
 INDEX = "captions.json"

@@ -1,1 +1,1 @@
-"""The claims, figures and report of each study in `dcep.experiments`."""
+"""The claims, figures and report of each study in `dcep.study.experiments`."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dcep.settings import Number, Settings
+from dcep.core.settings import Number, Settings
 
 
 class Agreement(Settings):

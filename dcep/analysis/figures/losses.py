@@ -12,10 +12,10 @@ from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.labels import value_label
 from dcep.analysis.drawing.style import WIDTH_IN
 from dcep.analysis.evidence import SECTION
+from dcep.analysis.explanation.causes import CAUSES, Cause
 from dcep.analysis.losses import Losses
 from dcep.analysis.oracles import marked
 from dcep.analysis.results import Results
-from dcep.explanation.causes import CAUSES, Cause
 
 PAGE_BARS = 42
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from dcep.analysis.metrics.quotients import Tables, quotient
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 _RUN, _NODE = ["run_id"], ["run_id", "proximity_id", "node"]
 _STANDING_IN = (

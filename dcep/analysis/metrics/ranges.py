@@ -3,7 +3,7 @@
 import polars as pl
 
 from dcep.analysis.metrics.quotients import Tables, quotient
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 _RANGE, _REQUEST = ["run_id", "query_id", "range_id"], ["run_id", "query_id", "generation"]
 

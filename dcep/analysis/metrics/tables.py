@@ -7,7 +7,7 @@ from dcep.analysis.metrics import deployment, proximities, ranges
 from dcep.analysis.metrics.deployment import GENERATION
 from dcep.analysis.metrics.quotients import Tables, quotient
 from dcep.archive.schema import traffic_of
-from dcep.units import SECOND
+from dcep.core.units import SECOND
 
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _PARTS = [f"{part}_ns" for part in DELAY_PARTS]

@@ -9,7 +9,7 @@ from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.patterns import Atom
 from dcep.cep.policies import Match
-from dcep.units import NEVER
+from dcep.core.units import NEVER
 
 
 class Aggregator(Matcher):

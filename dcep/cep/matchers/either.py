@@ -3,7 +3,7 @@
 from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers.base import Matcher, Test
 from dcep.cep.policies import Match
-from dcep.units import NEVER
+from dcep.core.units import NEVER
 
 
 class Either(Matcher):

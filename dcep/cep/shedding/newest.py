@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dcep.cep.policies import Sheddable
-from dcep.randomness import Stream
+from dcep.core.randomness import Stream
 
 
 def victim(candidates: Sequence[Sheddable], random: Stream) -> int:

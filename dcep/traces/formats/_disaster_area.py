@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dcep.core.movement import Floats
 from dcep.traces.formats.base import Samples
-from dcep.traces.movement import Floats
 
 _UNCHANGED, _ON, _OFF = 0, 1, 2  # the node's radio
 

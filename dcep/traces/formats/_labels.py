@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dcep.core.movement import Floats
+from dcep.core.units import MAX_NODES
 from dcep.traces.formats._numbers import rough, tidied
 from dcep.traces.formats._roles import VAGUE_NODE
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import natural_order
-from dcep.traces.movement import Floats
-from dcep.units import MAX_NODES
 
 
 def node_column(table: Table, time_s: Floats | None) -> int | None:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from dcep.core.movement import Floats
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import MAX_MAGNITUDE, SECONDS
-from dcep.traces.movement import Floats
 
 # How programs write that there is no value. NaN is not among them: it may be the result of a fault.
 _NOTHING = ["", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"]

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dcep.core.movement import Floats, numbered
 from dcep.traces.coordinates import look_like_degrees, units_in_doubt
 from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.formats._loading import load
@@ -16,7 +17,6 @@ from dcep.traces.formats.base import MAX_MAGNITUDE, ReadOptions, Samples, node_n
 from dcep.traces.formats.evidence import check_is_one_track, is_one_paced_node
 from dcep.traces.formats.missing import check_fixes, fixes
 from dcep.traces.formats.sumo_table import as_sumo_has_it, stack_movers
-from dcep.traces.movement import Floats, numbered
 
 
 def samples(path: Path, options: ReadOptions) -> Samples:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dcep.core.movement import Floats, Movement
+from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, counted, natural_order
 from dcep.traces.gaps import Indices, gaps
-from dcep.traces.movement import Floats, Movement
 from dcep.traces.projection import TRUE_WITHIN_M, centre, great_circle_m, project
-from dcep.units import MAX_NODES
 
 _BLOCK = 2**13  # samples at a time: the processor's cache holds them, and fresh memory costs more than sums
 _FAR = f"samples lie over {TRUE_WITHIN_M // 1000:,} km from the middle, where distances are stretched"

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dcep.core.movement import Floats
 from dcep.traces.formats._numbers import bounded, holds_numbers, numbers
 from dcep.traces.formats._roles import VAGUE_TIME
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import MAX_MAGNITUDE, SECONDS
-from dcep.traces.movement import Floats
 
 CLOCK = r"(?:(\d+) days?,? )?(?:\b|T)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?([\d:.]*) ?([AP]M)?"
 PARTS = {"year": 0, "month": 0, "day": 0, "hour": 3600, "minute": 60, "second": 1}

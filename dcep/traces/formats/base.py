@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
-from dcep.settings import Number, SecondsOrInf, Settings, Text
+from dcep.core.movement import Floats, Movement
+from dcep.core.settings import Number, SecondsOrInf, Settings, Text
 from dcep.traces.contacts import Contacts
 from dcep.traces.measurements import Measurements
-from dcep.traces.movement import Floats, Movement
 from dcep.traces.text import opened
 
 MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dcep.core.movement import Floats
+from dcep.core.units import MAX_NODES
 from dcep.traces.coordinates import is_geographic
 from dcep.traces.formats import _disaster_area
 from dcep.traces.formats._dialect import COMMENT, tidy
@@ -19,9 +21,7 @@ from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import HEAD_LINES, ROW_OPTIONS, SECONDS, Head, ReadOptions, Samples, counted
 from dcep.traces.formats.evidence import mostly
-from dcep.traces.movement import Floats
 from dcep.traces.text import read_text
-from dcep.units import MAX_NODES
 
 _WIDTHS = {None: (3, 4), 2: (3,), 3: (4,)}  # of a waypoint, by the option `dimensions`
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dcep.core.movement import Floats
 from dcep.traces.contacts import Contacts
 from dcep.traces.formats._labels import labelled
 from dcep.traces.formats._loading import load, preview
@@ -11,7 +12,6 @@ from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import seconds, times_of
 from dcep.traces.formats.base import SECONDS, TABLE_OPTIONS, Format, ReadOptions, Recording
 from dcep.traces.formats.evidence import kind_of
-from dcep.traces.movement import Floats
 
 
 def read(path: Path, options: ReadOptions) -> Recording:

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dcep.core.movement import Floats
 from dcep.traces.formats._numbers import holds_numbers, rough
 from dcep.traces.formats._roles import BY_CONTENT, VAGUE_NODE, VAGUE_TIME, by_position, mapped
 from dcep.traces.formats._table import Table
 from dcep.traces.formats._times import CLOCK, PARTS, moment
-from dcep.traces.movement import Floats
 
 Kind = Literal["positions", "contacts", "sensor"]
 

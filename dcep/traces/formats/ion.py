@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.contacts import Contacts
 from dcep.traces.formats.base import (
@@ -18,7 +19,6 @@ from dcep.traces.formats.base import (
     natural_order,
 )
 from dcep.traces.text import numbered_lines
-from dcep.units import MAX_NODES
 
 _MARK = re.compile(r"a\s+(?:contact|range)\s+[-+0-9]", re.IGNORECASE)
 _MISSPELT = re.compile(r"a (?:fixed|\S+ (?:\+|[0-9]{4}/))")  # or a link of another tool's dialect

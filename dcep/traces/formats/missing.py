@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dcep.core.movement import Floats
 from dcep.traces.coordinates import null_island
 from dcep.traces.formats._numbers import rough
 from dcep.traces.formats._roles import named
 from dcep.traces.formats._table import Table
-from dcep.traces.movement import Floats
 from dcep.traces.placeholders import placeholders
 
 _FLAGS = ("visible", "valid", "fix", "gps_fix", "fix_type", "fix_quality", "fix_status")

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
+from dcep.core.files import atomic
+from dcep.core.movement import Floats, Movement
+from dcep.core.settings import Number, Settings, validated
+from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.files import atomic
-from dcep.settings import Number, Settings, validated
 from dcep.traces.contacts import Contacts
 from dcep.traces.formats.base import MAX_MAGNITUDE, Format, Head, Recording
 from dcep.traces.measurements import Measurements
-from dcep.traces.movement import Floats, Movement
 from dcep.traces.text import MAX_UNPACKED_BYTES
-from dcep.units import MAX_NODES
 
 _KEY = "dcep"
 _ATTRIBUTE = "attribute "  # before its name, which could be any

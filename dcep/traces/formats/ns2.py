@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dcep.core.movement import Movement, Point
+from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.coordinates import fit_on_earth, look_like_degrees, units_in_doubt
 from dcep.traces.formats.base import (
@@ -22,10 +24,8 @@ from dcep.traces.formats.base import (
     counted,
     natural_order,
 )
-from dcep.traces.movement import Movement, Point
 from dcep.traces.projection import EARTH_RADIUS_M, centre, project
 from dcep.traces.text import MAX_TITLE_LINES, numbered_lines
-from dcep.units import MAX_NODES
 
 _TIMED = re.compile(r"""\$ns_?\s+at\s+(\S+)\s+(?:"([^"]*)"|\{([^}]*)\})""", re.IGNORECASE)
 _INDEX = r"[^\s()$\[]{1,200}"  # of a Tcl array: any word, but none that would have to be worked out

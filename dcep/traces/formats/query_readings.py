@@ -15,6 +15,7 @@ from dcep.cep.conditions import value_of
 from dcep.cep.events import Reading, Value
 from dcep.cep.needs import RADIUS, Need, X, Y, needs
 from dcep.cep.operators import Tree, streams
+from dcep.core.units import SECOND
 from dcep.errors import InputError
 from dcep.traces.formats._labels import labelled, node_column
 from dcep.traces.formats._loading import load
@@ -26,7 +27,6 @@ from dcep.traces.formats.base import ReadOptions, offsets_s
 from dcep.traces.formats.evidence import check_is_a_clock
 from dcep.traces.formats.missing import blank_placeholders, check_readings
 from dcep.traces.formats.sensor import holds_long_integers, number_column, words
-from dcep.units import SECOND
 
 MAX_SPAN_S = 4e9  # 126 years, which nanoseconds can count
 _BATCH_ROWS = 8_192

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dcep.core.movement import Floats
 from dcep.traces import text
 from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.formats._loading import load, preview
@@ -17,7 +18,6 @@ from dcep.traces.formats.base import READING_OPTIONS, Format, ReadOptions, Recor
 from dcep.traces.formats.evidence import check_is_a_clock, kind_of
 from dcep.traces.formats.missing import blank_placeholders, check_readings
 from dcep.traces.measurements import Measurements
-from dcep.traces.movement import Floats
 
 
 def read(path: Path, options: ReadOptions) -> Recording:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from dcep.core.movement import Floats
 from dcep.traces.formats._loading import bare_preview, load_bare, preview
 from dcep.traces.formats._numbers import counted_seconds
 from dcep.traces.formats._table import Table
 from dcep.traces.formats.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording, counted
 from dcep.traces.formats.contact_table import recording_of
 from dcep.traces.formats.evidence import FEW_ROWS, are_meetings, kind_of, mostly, values
-from dcep.traces.movement import Floats
 
 PERIOD_S = 20.0
 

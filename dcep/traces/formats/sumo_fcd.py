@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.formats._samples import sampled_format
 from dcep.traces.formats._xml import Attributes, Points, XmlReader, attribute, number, root_of
 from dcep.traces.formats.base import ReadOptions, Samples, counted
 from dcep.traces.teleports import cut_at_teleports
-from dcep.units import MAX_NODES
 
 _TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options
 _GEO_FLAG = re.compile(rf"""fcd-output\.geo\s+value\s*=\s*["']{_TRUE}["']""", re.IGNORECASE)

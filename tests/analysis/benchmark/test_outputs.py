@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from dcep.analysis.spec import Study
+from dcep.core.settings import validated
 from dcep.errors import InputError
-from dcep.settings import validated
 from dcep.study import definition
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed

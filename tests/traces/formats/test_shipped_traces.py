@@ -3,17 +3,17 @@
 import gzip
 import math
 import re
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
+from dcep.locations import ROOT
 from dcep.traces.reading import read_trace
 from tests.traces.formats.text_files import at
 
-TRACES = Path(__file__).parents[3] / "traces"
+TRACES = ROOT / "traces"
 RANGE_M = 250  # setdest's own
 
 

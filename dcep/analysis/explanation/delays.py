@@ -1,0 +1,88 @@
+"""Splits a delay along its critical path, which leads through the input that completed each event."""
+
+from typing import NamedTuple
+
+from dcep.analysis.explanation.journeys import Journey, Journeys
+from dcep.analysis.explanation.lineage import Item, Lineage
+
+PARTS = {
+    "resending_ns": "waiting to be sent or resent",
+    "transit_ns": "in transit",
+    "stored_ns": "stored",
+    "buffering_ns": "in buffers",
+    "queueing_ns": "queueing for processors",
+    "processing_ns": "being processed",
+}
+
+
+class Step(NamedTuple):
+    """From where an event was made to where the next one was, or to the application."""
+
+    operator_id: int | None
+    origin: int
+    node: int
+    hops: int
+    resending_ns: int  # until the copy that arrived was sent
+    transit_ns: int  # of that copy
+    stored_ns: int  # on a node, outside any operator
+    buffering_ns: int = 0
+    queueing_ns: int = 0
+    processing_ns: int = 0
+
+
+class Leg(NamedTuple):
+    step: Step
+    journeys: list[Journey]
+
+
+class CriticalPaths:
+    def __init__(self, lineage: Lineage, journeys: Journeys) -> None:
+        self._lineage = lineage
+        self._journeys = journeys
+
+    def to(self, item: Item, node: int, time_ns: int, operator_id: int | None = None) -> list[Leg]:
+        """Of an event that came to that node at that time. The first leg starts at a reading."""
+        legs = [self._leg(item, node, time_ns, operator_id)]
+        while inputs := self._lineage.inputs(item)[-1:] if item.inputs else None:
+            inside_ns = (
+                item.released_ns - item.arrived_ns,
+                item.started_ns - item.released_ns,
+                item.time_ns - item.started_ns,
+            )
+            legs.append(self._leg(inputs[0], item.node, item.arrived_ns, item.operator_id, inside_ns))
+            item = inputs[0]
+        return legs[::-1]
+
+    def _leg(
+        self,
+        item: Item,
+        node: int,
+        time_ns: int,
+        operator_id: int | None,
+        inside_ns: tuple[int, int, int] = (0, 0, 0),
+    ) -> Leg:
+        """It takes several journeys if it follows an operator that has moved, or passes through a history."""
+        taken, at, by_ns, hops, resending_ns, transit_ns = [], node, time_ns, 0, 0, 0
+        journeys = self._journeys.of(item.id)
+        while at != item.node:
+            arrivals = [
+                (each.arrived_ns, each)
+                for each in journeys
+                if each.destination == at
+                and each.arrived_ns is not None
+                and each.arrived_ns <= by_ns
+                and each not in taken
+            ]
+            if not arrivals:
+                break
+            arrived_ns, journey = max(arrivals)
+            resent_ns = journey.resent_ns or 0
+            taken.append(journey)
+            hops += journey.hops or 0
+            resending_ns += resent_ns - journey.sent_ns
+            transit_ns += arrived_ns - resent_ns
+            at, by_ns = journey.origin, journey.sent_ns
+        stored_ns = time_ns - item.time_ns - resending_ns - transit_ns
+        return Leg(
+            Step(operator_id, item.node, node, hops, resending_ns, transit_ns, stored_ns, *inside_ns), taken
+        )

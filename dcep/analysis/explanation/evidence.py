@@ -1,0 +1,68 @@
+"""A run's log, indexed for following events. Each part is built when it is first asked for."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+import polars as pl
+
+from dcep.analysis.explanation.causes import Loss
+from dcep.analysis.explanation.circuits import Circuits
+from dcep.analysis.explanation.delays import CriticalPaths
+from dcep.analysis.explanation.floods import Floods
+from dcep.analysis.explanation.journeys import Journeys
+from dcep.analysis.explanation.lineage import REPLICAS_PER_GENERATION, Item, Key, Lineage
+from dcep.analysis.explanation.topology import Topology
+from dcep.archive.runlog import RunLog
+from dcep.core.units import NEVER
+
+
+class Evidence:
+    def __init__(self, log: RunLog) -> None:
+        self.log = log
+        self.topology = Topology(log)
+        self.journeys = Journeys(log, self.topology)
+        self.floods = Floods(log, self.topology)
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return Lineage(self.log)
+
+    @cached_property
+    def circuits(self) -> Circuits:
+        return Circuits(self.log, self.lineage)
+
+    @cached_property
+    def paths(self) -> CriticalPaths:
+        return CriticalPaths(self.lineage, self.journeys)
+
+    @cached_property
+    def _feeds_ns(self) -> dict[Key, int]:
+        return {
+            (query, id): time_ns for time_ns, query, id, _ in self.log.table("feeds").reverse().iter_rows()
+        }
+
+    def fed_ns(self, keys: Iterable[Key]) -> int:
+        """When a source began to send to any of these leaves."""
+        return min(self._feeds_ns.get(key, NEVER) for key in keys)
+
+    @cached_property
+    def _generations_ns(self) -> dict[int, list[int]]:
+        hosts = self.log.table("hosts").filter(pl.col("replica") >= REPLICAS_PER_GENERATION)
+        firsts = hosts.group_by("query_id", pl.col("replica") // REPLICAS_PER_GENERATION).agg(
+            pl.col("time_ns").min()
+        )
+        found = defaultdict(list)
+        for query, _, time_ns in firsts.sort("time_ns").iter_rows():
+            found[query].append(time_ns)
+        return found
+
+    def placed_anew_ns(self, query: int) -> list[int]:
+        """When each later generation of a standing query got its first host."""
+        return self._generations_ns.get(query, [])
+
+    def undelivered(self, reading: Item) -> Loss | None:
+        """Why the proximity event that was to be this reading never came."""
+        if not self.log.has_messages:
+            return None
+        return self.floods.of_reading(self.lineage.streams[reading.id], reading.time_ns)

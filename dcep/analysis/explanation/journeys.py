@@ -1,0 +1,291 @@
+"""Each payload's way from end to end, over all its copies, and what held it up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import polars as pl
+
+from dcep.analysis.explanation.causes import OF_OUTCOMES, Cause, Loss
+from dcep.analysis.explanation.topology import Topology
+from dcep.archive.runlog import RunLog
+from dcep.core.units import SECOND
+
+_AWAITED = ("event", "marker", "subscription", "migration", None)  # the kinds that an operator can wait for
+_RECENT_NS = 20 * SECOND  # a lost probe stalls a window for this long, at the default timers
+
+_FAILURES = {
+    "no_route": "{sender} had no route to {destination}.",
+    "window": "{sender} kept it back until earlier messages to {destination} were acknowledged.",
+    "loop": "Stale routes led it in a circle, back to {sender}.",
+    "ttl_expired": "It ran out of hops at {sender}.",
+    "out_of_range": "{sender} sent it to {receiver}, which was no longer in range.",
+    "retry_limit": "Every attempt from {sender} to {receiver} failed, though they were in range.",
+    "queue_full": "The queue of {sender} was full.",
+    "queue_expired": "It waited too long in the queue of {sender}.",
+    "sender_down": "{sender} went down with it.",
+    "receiver_down": "{sender} sent it to {receiver}, which was down.",
+    "in_flight": "{sender} was still sending it when the run ended.",
+}
+
+
+class Journey(NamedTuple):
+    id: int  # of its first copy
+    event_id: int | None
+    origin: int
+    sent_ns: int
+    # A message that its origin carried and never passed on has no hop to tell these.
+    kind: str | None
+    query_id: int | None
+    destination: int | None
+    # Of the first copy that arrived.
+    arrived_id: int | None
+    resent_ns: int | None
+    arrived_ns: int | None
+    hops: int | None
+
+
+class Hop(NamedTuple):
+    end_ns: int
+    message_id: int
+    sender: int
+    receiver: int | None
+    outcome: str
+
+
+class Stay(NamedTuple):
+    end_ns: int
+    message_id: int
+    node: int
+    cause: str
+
+
+class Journeys:
+    def __init__(self, log: RunLog, topology: Topology) -> None:
+        self._log = log
+        self._topology = topology
+        self._setbacks: dict[tuple[int, int | None], Loss | None] = {}
+
+    @cached_property
+    def _contents(self) -> pl.DataFrame:
+        payloads = self._log.table("contents").filter(pl.col("acknowledged_id").is_null())
+        return payloads.select("message_id", "original_id", "event_id")
+
+    @cached_property
+    def _hops(self) -> pl.DataFrame:
+        return self._log.table("messages").join(self._contents, on="message_id", maintain_order="left")
+
+    @cached_property
+    def _waits(self) -> pl.DataFrame:
+        return self._log.table("waits").join(self._contents, on="message_id", maintain_order="left")
+
+    @cached_property
+    def _transport(self) -> str:
+        return str(self._log.config.get("transport", {}).get("kind", "fixed_timer"))
+
+    @cached_property
+    def _all(self) -> list[Journey]:
+        """In the order in which they began."""
+        hops = self._hops.lazy()
+        starts = pl.concat(
+            [
+                hops.filter(hop=0).select("message_id", "origin", "time_ns"),
+                self._log.table("carried")
+                .lazy()
+                .select("message_id", pl.col("node").alias("origin"), "time_ns"),
+            ]
+        )
+        starts = starts.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
+        waits, address = self._waits.lazy(), ("original_id", "kind", "query_id", "destination")
+        offered = pl.concat([waits.select("message_id", origin="node", time_ns="time_ns"), starts])
+        offered = offered.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
+        addresses = pl.concat([hops.select(address), waits.select(address)]).unique("original_id")
+        arrivals = (
+            hops.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
+            .sort("end_ns", "message_id")
+            .unique("original_id", keep="first")
+            .join(starts.select("message_id", resent_ns="time_ns"), on="message_id")
+            .select("original_id", "message_id", "resent_ns", arrived_ns="end_ns", hops=pl.col("hop") + 1)
+        )
+        journeys = (
+            self._contents.lazy()
+            .join(offered, on="message_id")
+            .sort("message_id")
+            .unique("original_id", keep="first")
+            .drop("message_id")
+            .join(addresses, on="original_id", how="left")
+            .join(arrivals, on="original_id", how="left")
+            .sort("time_ns", "original_id")
+        )
+        return list(map(Journey._make, journeys.collect().iter_rows()))
+
+    @cached_property
+    def _by_event(self) -> dict[int | None, list[Journey]]:
+        found = defaultdict(list)
+        for journey in self._all:
+            found[journey.event_id].append(journey)
+        return found
+
+    def of(self, event_id: int) -> list[Journey]:
+        return self._by_event.get(event_id, [])
+
+    @cached_property
+    def subscriptions(self) -> dict[int | None, list[Journey]]:
+        """By query."""
+        found = defaultdict(list)
+        for journey in self._by_event.get(None, []):
+            if journey.kind == "subscription":
+                found[journey.query_id].append(journey)
+        return found
+
+    @cached_property
+    def has_markers(self) -> bool:
+        """They are sent only to buffers that wait."""
+        return any(journey.kind == "marker" for journey in self._all)
+
+    @cached_property
+    def _first_lost(self) -> dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]]:
+        found: dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]] = defaultdict(dict)
+        for each in self._all:
+            if each.arrived_ns is None and each.kind in _AWAITED and not self._is_replaced(each):
+                found[each.query_id, each.destination].setdefault((each.origin, each.kind), each)
+        return found
+
+    @cached_property
+    def _last_through_ns(self) -> dict[tuple[int | None, int, int | None], int]:
+        """When the last event or marker that arrived was sent, by query, origin and destination."""
+        arrived = (each for each in self._all if each.arrived_ns and each.kind in ("event", "marker"))
+        return {(each.query_id, each.origin, each.destination): each.sent_ns for each in arrived}
+
+    def _is_replaced(self, journey: Journey) -> bool:
+        """A marker that nobody misses."""
+        later_ns = self._last_through_ns.get((journey.query_id, journey.origin, journey.destination), -1)
+        return journey.kind == "marker" and self._transport != "fixed_timer" and journey.sent_ns < later_ns
+
+    def first_lost(self, queries: Collection[int | None], destinations: Iterable[int]) -> Iterator[Journey]:
+        """The first of each origin and kind that never arrived, also among those with no logged address."""
+        for key in product(queries, (None, *destinations)):
+            yield from self._first_lost.get(key, {}).values()
+
+    @cached_property
+    def _failures(self) -> dict[int, list[Hop]]:
+        """Being kept back is one too, from when it begins."""
+        columns, found = ("original_id", *Hop._fields), defaultdict(list)
+        failed = self._hops.filter(pl.col("outcome") != "delivered").select(columns)
+        both = pl.concat([self._kept_back().select(columns), failed], how="vertical_relaxed")
+        for original, *hop in both.sort("end_ns", "message_id", maintain_order=True).iter_rows():
+            found[original].append(Hop(*hop))
+        return found
+
+    def _kept_back(self) -> pl.DataFrame:
+        """A window that is full of lost messages, or of unanswered ones, has the fault of the last loss."""
+        waits = self._waits.with_columns(until_ns=pl.col("end_ns").fill_null(self._topology.end_ns))
+        lost = self._log.table("messages").filter(pl.col("outcome") != "delivered", pl.col("message_id") >= 0)
+        ends = ("sender", "receiver") if self._transport == "hop_by_hop" else ("origin", "destination")
+        ahead = pl.concat(
+            lost.select("sender", "receiver", "outcome", lost_ns="end_ns", node=near, peer=far)
+            for near, far in (ends, ends[::-1])
+        )
+        by = ["node"] if self._transport == "hop_by_hop" else ["node", "peer"]  # a relay's peer is not logged
+        waits = waits.with_columns(peer="destination").sort("until_ns")
+        waits = waits.join_asof(
+            ahead.sort("lost_ns"), left_on="until_ns", right_on="lost_ns", by=by, check_sortedness=False
+        )
+        blamed = (pl.col("cause") == "window") & (pl.col("lost_ns") >= pl.col("time_ns") - _RECENT_NS)
+        return waits.with_columns(
+            end_ns="time_ns",
+            sender=pl.when(blamed).then("sender").otherwise("node"),
+            receiver=pl.when(blamed).then("receiver"),
+            outcome=pl.when(blamed).then("outcome").otherwise("cause"),
+        )
+
+    @cached_property
+    def _stays(self) -> dict[int, list[Stay]]:
+        stays, found = self._log.table("carried").join(self._contents, on="message_id"), defaultdict(list)
+        for original, *stay in (
+            stays.sort("end_ns", "message_id", "time_ns", "node")
+            .select("original_id", *Stay._fields)
+            .iter_rows()
+        ):
+            found[original].append(Stay(*stay))
+        return found
+
+    def setback(self, journey: Journey, destination: int, until_ns: int | None = None) -> Loss | None:
+        """What cost it the most time, until then. One that never arrived has a setback by the run's end."""
+        if (key := (journey.id, until_ns)) not in self._setbacks:
+            if journey.id in self._stays:
+                self._setbacks[key] = self._of_carried(journey, destination, until_ns or journey.arrived_ns)
+            else:
+                # Relays that take custody resend the very copy that arrives.
+                ended_ns = journey.arrived_ns if self._transport == "hop_by_hop" else journey.resent_ns
+                self._setbacks[key] = self._of_routed(journey, destination, until_ns or ended_ns)
+        return self._setbacks[key]
+
+    def _of_routed(self, journey: Journey, destination: int, ended_ns: int | None) -> Loss | None:
+        """A copy that failed answers for the time until the next one ended."""
+        topology = self._topology
+        until_ns = topology.end_ns if ended_ns is None else ended_ns
+        failures = [hop for hop in self._failures.get(journey.id, ()) if hop.end_ns <= until_ns]
+        spans = pairwise([*(hop.end_ns for hop in failures), until_ns])
+        blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
+        for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
+            obstacle = topology.obstacle(journey.origin, destination, (start_ns + end_ns) // 2)
+            cause = obstacle.cause if obstacle else OF_OUTCOMES.get(hop.outcome, Cause.UNKNOWN)
+            blamed_ns[cause] += end_ns - start_ns
+            first.setdefault(cause, (hop, obstacle))
+        if not failures:
+            return None if ended_ns is not None else self._still_with(journey.origin, journey.id)
+        hop, obstacle = first[blamed_ns.most_common(1)[0][0]]
+        if not obstacle:
+            return failure(hop, destination, topology)
+        since = self._since(obstacle, journey.origin, destination, hop.end_ns)
+        return since._replace(message_id=hop.message_id)
+
+    def _since(self, obstacle: Loss, origin: int, destination: int, time_ns: int) -> Loss:
+        """Dated back to that time, unless it came later: the replay should show it."""
+        earlier = self._topology.obstacle(origin, destination, time_ns)
+        same = earlier and (earlier.cause, earlier.root.cause) == (obstacle.cause, obstacle.root.cause)
+        return earlier if earlier and same else obstacle
+
+    def _of_carried(self, journey: Journey, destination: int, ended_ns: int | None) -> Loss | None:
+        topology, stays, origin = self._topology, self._stays[journey.id], journey.origin
+        if ended_ns is not None:
+            obstacle = topology.obstacle(origin, destination, (journey.sent_ns + ended_ns) // 2)
+            if obstacle:
+                return self._since(obstacle, origin, destination, journey.sent_ns)
+            return topology.obstacle(origin, destination, journey.sent_ns)
+        end_ns, message_id, node, cause = stays[-1]
+        name = topology.name(node, capital=True)
+        if cause == "evicted":
+            return Loss(
+                Cause.QUEUE_FULL, end_ns, node, f"{name} had no room for its last copy.", None, message_id
+            )
+        if cause == "crashed":
+            return Loss(Cause.CRASH, end_ns, node, f"{name} went down with its last copy.", None, message_id)
+        holders = (stay.node for stay in reversed(stays) if stay.end_ns == end_ns)
+        near = next((each for each in holders if not topology.apart(each, destination, end_ns)), None)
+        if near is None:
+            obstacle = topology.obstacle(node, destination, end_ns)
+            assert obstacle
+            return self._since(obstacle, origin, destination, journey.sent_ns)._replace(message_id=message_id)
+        if cause == "still_held":
+            return self._still_with(near, message_id)
+        detail = f"Its last copy expired, and nobody had passed it to {topology.name(destination)}."
+        return Loss(Cause.NO_ROUTE, end_ns, near, detail, destination, message_id)
+
+    def _still_with(self, node: int, message_id: int) -> Loss:
+        detail = f"{self._topology.name(node, capital=True)} still had it when the run ended."
+        return Loss(Cause.UNDER_WAY, self._topology.end_ns, node, detail, message_id=message_id)
+
+
+def failure(hop: Hop, destination: int, topology: Topology) -> Loss:
+    other, text = (
+        destination if hop.receiver is None else hop.receiver,
+        _FAILURES.get(hop.outcome, "It failed."),
+    )
+    names = {"sender": hop.sender, "receiver": other, "destination": destination}
+    detail = text.format_map({role: topology.name(node) for role, node in names.items()})
+    cause = OF_OUTCOMES.get(hop.outcome, Cause.UNKNOWN)
+    return Loss(cause, hop.end_ns, hop.sender, detail[0].upper() + detail[1:], other, hop.message_id)

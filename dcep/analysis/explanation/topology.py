@@ -1,0 +1,123 @@
+"""Who could truly reach whom, and when."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from functools import cache, cached_property, lru_cache
+
+import polars as pl
+
+from dcep.analysis.explanation.causes import Cause, Loss
+from dcep.archive.runlog import RunLog
+from dcep.core.units import NEVER
+
+BLOCK_CHANGES = 256  # the links that exist during so many changes are looked up together
+
+
+class Topology:
+    def __init__(self, log: RunLog) -> None:
+        self._log = log
+        self._block = lru_cache(64)(self._links_in_block)
+        self._around = lru_cache(256)(self._neighbours_after)
+        self._missing_relay = cache(self._find_missing_relay)
+        self._partitions: dict[tuple[int, int, int], bool] = {}
+
+    @cached_property
+    def end_ns(self) -> int:
+        return int(self._log.table("phases").item(0, "end_ns"))
+
+    @cached_property
+    def _labels(self) -> dict[int, str]:
+        return dict(self._log.table("nodes").select("node", "label").iter_rows())
+
+    def name(self, node: int, capital: bool = False) -> str:
+        return f"{'Node' if capital else 'node'} {self._labels.get(node, node)}"
+
+    @cached_property
+    def _downtimes(self) -> dict[int, list[tuple[int, int]]]:
+        """By node: in order, and merged where they overlap."""
+        spans = defaultdict[int, list[tuple[int, int]]](list)
+        faults = self._log.table("faults").filter(pl.col("kind").is_in(["crash", "flat"])).sort("time_ns")
+        for time_ns, end_ns, node in faults.select(
+            "time_ns", pl.col("end_ns").fill_null(NEVER), "node"
+        ).rows():
+            own = spans[node]
+            if own and time_ns <= own[-1][1]:
+                own[-1] = own[-1][0], max(own[-1][1], end_ns)
+            else:
+                own.append((time_ns, end_ns))
+        return dict(spans)
+
+    @cached_property
+    def _links(self) -> pl.DataFrame:
+        return self._log.table("links").fill_null(NEVER)
+
+    @cached_property
+    def _changes_ns(self) -> list[int]:
+        faults = (time_ns for spans in self._downtimes.values() for span in spans for time_ns in span)
+        return sorted({-NEVER, *self._links["up_ns"].to_list(), *self._links["down_ns"].to_list(), *faults})
+
+    def _links_in_block(self, block: int) -> list[tuple[int, int, int, int]]:
+        times_ns = self._changes_ns[block * BLOCK_CHANGES : (block + 1) * BLOCK_CHANGES]
+        return self._links.filter(pl.col("up_ns") <= times_ns[-1], pl.col("down_ns") > times_ns[0]).rows()
+
+    def _neighbours_after(self, change: int, all_up: bool = False) -> dict[int, list[int]]:
+        time_ns, around = self._changes_ns[change], defaultdict(list)
+        down = {node for node in self._downtimes if not all_up and self.is_down(node, time_ns)}
+        for a, b, up_ns, down_ns in self._block(change // BLOCK_CHANGES):
+            if up_ns <= time_ns < down_ns and a not in down and b not in down:
+                around[a].append(b)
+                around[b].append(a)
+        return around
+
+    def _change(self, time_ns: int) -> int:
+        return bisect_right(self._changes_ns, time_ns) - 1
+
+    def _down_since_ns(self, node: int, time_ns: int) -> int | None:
+        spans = self._downtimes.get(node, [])
+        count = bisect_right(spans, (time_ns, NEVER))
+        return spans[count - 1][0] if count and time_ns < spans[count - 1][1] else None
+
+    def is_down(self, node: int, time_ns: int) -> bool:
+        return self._down_since_ns(node, time_ns) is not None
+
+    def outage(self, node: int, time_ns: int) -> Loss | None:
+        """Of a node that is down then."""
+        if (since_ns := self._down_since_ns(node, time_ns)) is None:
+            return None
+        return Loss(Cause.NODE_DOWN, since_ns, node, f"{self.name(node, True)} went down.")
+
+    def neighbours(self, node: int, time_ns: int) -> list[int]:
+        return self._around(self._change(time_ns)).get(node, [])
+
+    def apart(self, a: int, b: int, time_ns: int) -> bool:
+        key = self._change(time_ns), a, b
+        if key not in self._partitions:
+            around, reached, frontier = self._around(key[0]), {a}, {a}
+            while frontier and b not in reached:
+                frontier = {other for node in frontier for other in around.get(node, ())} - reached
+                reached |= frontier
+            self._partitions[key] = b not in reached
+        return self._partitions[key]
+
+    def obstacle(self, origin: int, destination: int, time_ns: int) -> Loss | None:
+        """What no routing could have overcome at that time."""
+        if not self.apart(origin, destination, time_ns):
+            return None
+        for node in origin, destination:
+            if self.is_down(node, time_ns):
+                return Loss(Cause.NODE_DOWN, time_ns, node, f"{self.name(node, True)} was down.")
+        detail = f"No path led from {self.name(origin)} to {self.name(destination)}."
+        relay = self._missing_relay(self._change(time_ns), origin, destination) if self._downtimes else None
+        behind = None if relay is None else self.outage(relay, time_ns)
+        return Loss(Cause.PARTITION, time_ns, origin, detail, destination, behind=behind)
+
+    def _find_missing_relay(self, change: int, origin: int, destination: int) -> int | None:
+        """The first node that is down on a shortest path, if there would be one with all nodes up."""
+        time_ns, around = self._changes_ns[change], self._around(change, True)
+        first_down: dict[int, int | None] = {origin: None}  # on the way to each node
+        for node in (reached := [origin]):
+            blame = node if first_down[node] is None and self.is_down(node, time_ns) else first_down[node]
+            new = dict.fromkeys((each for each in around.get(node, ()) if each not in first_down), blame)
+            first_down |= new
+            reached += new
+        return first_down.get(destination)

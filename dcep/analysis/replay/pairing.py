@@ -1,0 +1,75 @@
+"""Two runs side by side: finding the second, and saying how they differ."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis.replay.movement import corners_until, has_positions
+from dcep.analysis.replay.world import links_until
+from dcep.archive.reader import Archive
+from dcep.archive.runlog import RunLog
+from dcep.errors import InputError
+
+
+def policies(archive: Archive) -> list[str]:
+    runs = archive.summary("runs")
+    return (
+        runs["placement"].cast(pl.String).drop_nulls().unique().sort().to_list()
+        if "placement" in runs
+        else []
+    )
+
+
+def counterpart(archive: Archive, log: RunLog, policy: str) -> str:
+    """The id of the other run that has this policy, and differs from `log` in nothing else."""
+    runs = archive.summary("runs").filter(pl.col("placement") == policy, pl.col("run_id") != log.run_id)
+    found = [
+        run["run_id"]
+        for run in runs.iter_rows(named=True)
+        if set(differences(log.config, archive.config(run))) <= {"placement"}
+    ]
+    if len(found) == 1:
+        return str(found[0])
+    problem = f"{len(found)} runs of {policy} differ" if found else f"no other run of {policy} differs"
+    such_as = f", such as {', '.join(found[:5])}" if found else ""
+    raise InputError(
+        f"{archive.source}: {problem} from {log.run_id} in placement alone; give a run id{such_as}"
+    )
+
+
+def differences(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    """The keys whose values differ. A group stands for all its keys if another option was chosen."""
+    return [key for key in _differing(one, other) if key.partition(".")[0] != "log"]
+
+
+def _differing(one: dict[str, Any], other: dict[str, Any]) -> Iterator[str]:
+    for key in sorted(one.keys() | other.keys()):
+        here, there = one.get(key), other.get(key)
+        groups = isinstance(here, dict) and isinstance(there, dict) and key != "placement"
+        if groups and one[key].get("name") == other[key].get("name"):
+            yield from (f"{key}.{inner}" for inner in _differing(one[key], other[key]))
+        elif here != there:
+            yield key
+
+
+def setting(config: dict[str, Any], key: str) -> str:
+    value: Any = config
+    for part in key.split(".", 1):
+        value = value.get(part) if isinstance(value, dict) else None
+    value = value.get("name", value) if isinstance(value, dict) else value
+    return f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+
+
+def mismatch(one: RunLog, other: RunLog, end_ns: int) -> str | None:
+    """Why the two are no fair pair up to then, if they are not."""
+    corners = corners_until(one, end_ns)
+    same_nodes = one.table("nodes")["label"].equals(other.table("nodes")["label"])
+    if not (same_nodes and corners.equals(corners_until(other, end_ns))):
+        differing = "movement"
+    elif not links_until(one, end_ns).equals(links_until(other, end_ns)):
+        differing = "links" if has_positions(corners) else "contacts"
+    else:
+        return None
+    return f"The two runs differ in their {differing}, so they are no paired comparison of policies."

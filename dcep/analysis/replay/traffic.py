@@ -1,0 +1,78 @@
+"""The messages that a page shows, and totals over all of them."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from dcep.analysis.replay.thinning import Limits
+from dcep.archive.runlog import RunLog
+
+BINS = 400  # of the timeline
+_TABLES = ("messages", "receptions", "carried")
+_PAUSE_NS = 100_000_000  # a message that rests for longer on a node begins another journey
+_GOLDEN, _WORD = 2_654_435_769, 2**32
+_ID, _TIME = pl.col("message_id"), pl.col("time_ns")
+_LOST = ~pl.col("outcome").is_in(["delivered", "in_flight", "unheard"])
+
+
+def affordable_share(log: RunLog, limits: Limits) -> float:
+    rows: int = sum(log.scan(table).select(pl.len()).collect().item() for table in _TABLES)
+    return min(1.0, limits.traffic / max(rows, 1))
+
+
+def _chosen(share: float, pinned: Collection[int]) -> pl.Expr:
+    """Multiples of the golden ratio fall evenly, so neither a period nor a kind is favoured."""
+    place = (_ID % (_WORD // 2)) * _GOLDEN % _WORD
+    return (place < share * _WORD) | _ID.is_in(list(pinned))
+
+
+def _with_steps(hops: pl.DataFrame) -> pl.DataFrame:
+    """Numbers the hops that follow each other at once, for the page to move one dot along them."""
+    follows = (
+        (_ID.shift() == _ID)
+        & (pl.col("receiver").shift() == pl.col("sender"))
+        & (_TIME - pl.col("end_ns").shift() < _PAUSE_NS)
+    )
+    return (
+        hops.sort("message_id", "time_ns", "hop", maintain_order=True)
+        .with_columns(journey=(~follows).fill_null(True).cum_sum())
+        .with_columns(step=pl.int_range(pl.len()).over("journey"), steps=pl.len().over("journey"))
+    )
+
+
+def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]) -> dict[str, pl.DataFrame]:
+    """`share` of the messages, each with all its rows, and the `pinned` ones too."""
+    chosen = _chosen(share, pinned)
+    hops, receptions, carried = (
+        log.scan(name).filter(chosen).collect(engine="streaming") for name in _TABLES
+    )
+    if share < 1:
+        logged = log.scan("messages").select(pl.len()).collect().item()
+        notes.append(
+            f"About {100 * share:.2g}% of the messages are shown ({hops.height:,} of {logged:,} hops), each "
+            "whole, with those that the misses point to. Totals and the timeline's traffic count all."
+        )
+    about = hops.unique("message_id", keep="first").select("message_id", "kind", "query_id", "sender")
+    return {
+        "hops": _with_steps(hops).select(
+            *("time_ns", "end_ns", "message_id", "kind", "query_id", "sender", "receiver", "step", "steps"),
+            broadcast=pl.col("destination").is_null() & pl.col("receiver").is_null(),
+            sent=pl.col("attempts") > 0,
+            lost=_LOST,
+        ),
+        "receptions": receptions.join(about, "message_id", maintain_order="left").with_columns(end_ns=_TIME),
+        "carried": carried.join(
+            about.drop("sender"), "message_id", "left", maintain_order="left"
+        ).with_columns(end_ns=pl.when(pl.col("cause") != "still_held").then("end_ns")),
+    }
+
+
+def totals(log: RunLog, clock_ns: int) -> dict[str, pl.DataFrame]:
+    """Of every logged hop: by kind, and by kind and bin of a timeline that is `clock_ns` long."""
+    bin = (_TIME // max(1, -(-clock_ns // BINS))).clip(0, BINS - 1)
+    counts = {"hops": pl.len(), "sent": (pl.col("attempts") > 0).sum(), "lost": _LOST.sum()}
+    bins = log.scan("messages").group_by("kind", bin=bin).agg(**counts).collect(engine="streaming")
+    return {
+        "bins": bins.drop("sent").sort("kind", "bin"),
+        "kinds": bins.group_by("kind").agg(pl.col(*counts).cast(pl.Int64).sum()).sort("kind"),
+    }

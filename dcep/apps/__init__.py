@@ -1,0 +1,1 @@
+"""What runs on a node: continuous queries, range queries and proximity events."""

@@ -1,0 +1,179 @@
+"""Adaptation, at a query's sink: asks the policy again when the trigger says so, and outlives failed hosts.
+
+Operators migrate. Where that cannot be, as one has replicas or its host has failed, the query gets a new
+generation, to which sources replay what it needs.
+"""
+
+from functools import partial
+
+from dcep.apps.continuous.coordinator import Coordinator
+from dcep.apps.continuous.failures import Suspicion, needs_recovery, without
+from dcep.apps.continuous.messages import MoveRequest, Order, Status
+from dcep.apps.continuous.monitor import LOOK_NS
+from dcep.apps.continuous.table import PlacementTable
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import APPLICATION, QuerySpec
+from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.proposals import Layout, Outcome, Proposal, Rating, assess, propose
+from dcep.core.units import SECOND
+from dcep.net.node import Node
+from dcep.placement.triggers import Adaptive, Outlook
+
+
+class Adapter:
+    def __init__(
+        self,
+        coordinator: Coordinator,
+        model: Adaptive,
+        node: Node,
+        deployment: Deployment,
+        messenger: Messenger,
+    ) -> None:
+        self._coordinator = coordinator
+        self._model = model
+        self._node = node
+        self._far = len(deployment.roles.labels)  # the length of a route that is missing
+        self._messenger = messenger
+        self._retiring: list[QuerySpec] = []  # generations that run on until the newest does
+        self._measured_hz: dict[int | str, float] = {}
+        self._suspicion = Suspicion(node, model.failure_s)
+        self._planning = self._has_news = False
+        self._start_over(None)
+
+    def _start_over(self, planned_ns: int | None) -> None:
+        """With the newest generation. The time is None until its first placement stands."""
+        self._generation, self._planned_ns = self._coordinator.spec.generation, planned_ns
+        self._table = PlacementTable(self._coordinator.tree, self._coordinator.sent_to)
+        self._rating: Rating | None = None
+        self._lowest_cost: float | None = None
+        self._requests: dict[int, MoveRequest] = {}  # by operator
+        self._orders: list[Order] = []  # that answer a request, and have yet to be carried out
+
+    def _keep_up(self) -> None:
+        if self._generation != self._coordinator.spec.generation:  # it was reconfigured
+            self._start_over(None)
+
+    def hear(self, news: Status | MoveRequest) -> None:
+        self._keep_up()
+        if news.key[2] != self._generation:
+            return
+        if isinstance(news, MoveRequest):
+            self._requests[news.key[1]] = news
+            return
+        self._table.hear(news)
+        self._suspicion.clear(news.address.node)
+        self._has_news = True
+        if news.rates_hz:
+            operator = self._coordinator.tree[news.key[1]]
+            taken_hz, self._measured_hz[operator.id] = news.rates_hz
+            if operator.stream:
+                self._measured_hz[operator.stream] = taken_hz
+
+    def look(self) -> None:
+        if self._coordinator.results.closed:
+            return
+        self._keep_up()
+        if not self._node.down and not self._recovers() and self._table.is_settled:
+            while self._retiring:
+                self._coordinator.withdraw(self._retiring.pop().port(APPLICATION))
+            if not self._planning:
+                self._answer_request() if self._model.hosts_decide else self._consider()
+        self._node.clock.daemon(LOOK_NS, self.look)
+
+    def _consider(self) -> None:
+        now, coordinator, table = self._node.clock.now, self._coordinator, self._table
+        if self._has_news:
+            self._has_news = False
+            if self._measured_hz:
+                coordinator.revise(self._measured_hz)
+            self._rating = table.rating(coordinator.problem, self._far)
+        if self._planned_ns is None:
+            self._planned_ns = now
+        outlook = Outlook((now - self._planned_ns) / SECOND)
+        if self._rating:
+            cost, breach = self._rating
+            self._lowest_cost = cost if self._lowest_cost is None else min(cost, self._lowest_cost)
+            outlook = Outlook(outlook.since_plan_s, cost, self._lowest_cost, breach is not None)
+        held = outlook.since_plan_s < self._model.hold_s
+        if not held and self._model.has_begun(now, coordinator.spec.from_ns) and self._model.is_due(outlook):
+            self._planning, self._planned_ns = True, now
+            problem, then = table.with_shared_pinned(coordinator.problem), partial(self._conclude, now, table)
+            coordinator.plan(then, propose, coordinator.tree, problem, table.layout(problem))
+
+    def _answer_request(self) -> None:
+        """One at a time, or two operators could each take the last place on a node."""
+        table = self._table
+        self._orders = list(filter(table.may_follow, self._orders))
+        self._requests = {id: each for id, each in self._requests.items() if table.may_follow(each)}
+        if self._requests and not self._orders:
+            id, problem = next(iter(self._requests)), table.with_shared_pinned(self._coordinator.problem)
+            destination, present = self._requests.pop(id).destination, table.layout(problem)
+            parts = zip(problem.parts, present, strict=True)
+            layout = [
+                (destination,) if id in part.operators and part.pin is None else at for part, at in parts
+            ]
+            self._planning = True
+            then = partial(self._conclude, self._node.clock.now, table)
+            self._coordinator.plan(then, assess, problem, layout, present)
+
+    def _conclude(self, start_ns: int, table: PlacementTable, outcome: Outcome) -> None:
+        coordinator, model = self._coordinator, self._model
+        self._planning = False
+        self._keep_up()
+        if coordinator.results.closed or table is not self._table:
+            return
+        if not isinstance(outcome, Proposal):
+            coordinator.log_refusal(start_ns, model.kind, outcome)
+            return
+        layout, new, old = outcome
+        self._lowest_cost = None
+        if not (new and old):
+            coordinator.log(start_ns, model.kind, "kept")
+            return
+        by_cost = bool(old.breach) == bool(new.breach) and not model.hosts_decide
+        adopts = model.is_worth(old.cost, new.cost) if by_cost else not new.breach
+        coordinator.log(
+            start_ns, model.kind, "adopted" if adopts else "kept", (old.cost, new.cost), new.breach
+        )
+        if adopts:
+            self._rating = None
+            self._adopt(layout)
+
+    def _adopt(self, layout: Layout) -> None:
+        problem = self._coordinator.problem
+        if any(len(hosts) > 1 for hosts in (*layout, *self._table.layout(problem))):
+            self._begin_generation(layout)
+            return
+        self._orders = []
+        for part, (node,) in zip(problem.parts, layout, strict=True):
+            for status in map(self._table.status, part.operators):
+                if status.address.node != node and not status.borrowed:
+                    self._orders.append(order := Order(status.query, status.key, status.address, node))
+                    self._messenger.post(status.address.node, order)
+
+    def _begin_generation(self, layout: Layout) -> None:
+        self._retiring.append(self._coordinator.spec)
+        self._coordinator.next_generation(self._model.replay_s)
+        self._start_over(self._node.clock.now)
+        self._coordinator.deploy(layout)
+
+    def _recovers(self) -> bool:
+        failed = self._suspicion.failed(self._table)
+        if not failed or not needs_recovery(self._coordinator.problem, self._table, failed):
+            return False
+        self._replace(failed)
+        return True
+
+    def recover(self) -> None:
+        """From a standstill, whatever its cause."""
+        self._keep_up()
+        self._replace({node for node in self._table.nodes() if not self._node.routes.reaches(node)})
+
+    def _replace(self, failed: set[int]) -> None:
+        coordinator, table, problem = self._coordinator, self._table, self._coordinator.problem
+        coordinator.fail()
+        for operator in coordinator.tree:
+            coordinator.cut_off(operator, (*table.hosts(operator.id), *table.awaited(operator.id)[:1]))
+        self._begin_generation(
+            without(failed, problem, table.layout(problem), self._node.routes.neighbours())
+        )

@@ -1,0 +1,137 @@
+"""On a query's sink: plans and deploys its generations, each of which is one placement of its operators."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+from dcep.apps.continuous.placer import Placer
+from dcep.apps.continuous.results import Results
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import Hosts, Port, QuerySpec
+from dcep.apps.runtime.problems import ProblemBuilder
+from dcep.apps.runtime.proposals import Layout, Outcome, Proposal, propose, rating
+from dcep.apps.runtime.protocols import Caller, Scope
+from dcep.cep.operators import Operator, Tree
+from dcep.core.units import nanoseconds
+from dcep.net.node import Node
+from dcep.placement.base import NoRoute, Unplaceable, replicate
+from dcep.placement.planning import Planner, Step
+from dcep.placement.problem import Problem
+from dcep.placement.triggers import Replanning
+
+
+class Coordinator:
+    def __init__(
+        self,
+        tree: Tree,
+        spec: QuerySpec,
+        results: Results,
+        node: Node,
+        deployment: Deployment,
+        caller: Caller,
+        placer: Placer,
+    ) -> None:
+        self.tree, self.results, self.placer = tree, results, placer
+        self.spec = spec  # of the newest generation
+        self._deployed: set[int] = set()  # generations
+        self._node = node
+        self._deployment = deployment
+        self._caller = caller
+
+    @cached_property
+    def _builder(self) -> ProblemBuilder:
+        return ProblemBuilder(
+            self.tree, self.spec, self._node.id, self._deployment.roles.sources, self._deployment
+        )
+
+    @cached_property
+    def problem(self) -> Problem:
+        return self._builder.problem({})
+
+    def revise(self, measured_hz: Mapping[int | str, float]) -> None:
+        self.problem = self._builder.problem(measured_hz)
+
+    @property
+    def sent_to(self) -> dict[int, Hosts]:
+        """The hosts that the sink chose itself, by operator. It may still grow."""
+        return self.placer.sent_to[self.spec.query, self.spec.generation]
+
+    def next_generation(self, replay_s: float, shuns: bool = False) -> None:
+        spec = self.results.next_generation(self.spec, self.tree[-1], replay_s)
+        self.spec = spec._replace(pushed=False, shares=False, shuns=shuns)
+
+    def place(self, since_ns: int | None = None) -> None:
+        """The newest generation: by a plan if a protocol or a constraint needs one, or else hop by hop."""
+        now = self._node.clock.now
+        if isinstance(self.spec.policy, Planner) or self._deployment.parts.constraints.any:
+            if not self.results.closed:
+                then = partial(self._place, self.spec.generation, now if since_ns is None else since_ns, now)
+                self.plan(then, propose, self.tree, self.problem, None)
+        elif self.spec.generation not in self._deployed:
+            self._deployed.add(self.spec.generation)
+            self.placer.subscribe(self.tree, self.spec)
+
+    def plan(self, then: Callable[[Outcome], None], step: Step, *arguments: Any) -> None:
+        self._caller.plan(Scope(self.spec.query, self.spec.policy), step, arguments, then)
+
+    def _place(self, generation: int, since_ns: int, start_ns: int, outcome: Outcome) -> None:
+        if self.results.closed or generation != self.spec.generation or generation in self._deployed:
+            return
+        retry = partial(self.place, since_ns)
+        if not isinstance(outcome, Proposal) and self.placer.retries(outcome, since_ns, retry):
+            return
+        stays = not isinstance(outcome, Proposal) and self.placer.stays(outcome)
+        if stays:
+            layout: Layout = [(node,) for node in self.problem.start()]
+            outcome = Proposal(layout, rating(self.problem, layout, lambda a, b: 0))
+        if isinstance(outcome, Proposal) and outcome.new and outcome.new.breach:
+            outcome = Unplaceable(outcome.new.breach)
+        if isinstance(outcome, Proposal):
+            if stays:
+                self.placer.log_stay(self.spec, since_ns)
+            else:
+                self.log(start_ns, "subscription", "adopted")
+            self.deploy(outcome.layout)
+        else:
+            self.placer.give_up(outcome, self.tree, self.spec)
+            self.log_refusal(start_ns, "subscription", outcome)
+            adaptation = self._deployment.parts.adaptation
+            if isinstance(outcome, Unplaceable) and isinstance(adaptation, Replanning):
+                # What is infeasible now need not stay so.
+                self._node.clock.daemon(nanoseconds(max(1, adaptation.hold_s)), self._node.when_up, retry)
+
+    def deploy(self, layout: Layout) -> None:
+        parts = zip(self.problem.parts, layout, strict=True)
+        decisions = {id: replicate(hosts) for part, hosts in parts for id in part.operators}
+        self._deployed.add(self.spec.generation)
+        self.placer.deploy(self.tree, self.spec, decisions)
+
+    def fail(self) -> None:
+        self.log(self._node.clock.now, "failure", "adopted")
+        self.results.distrust()
+
+    def withdraw(self, port: Port, at: int | None = None) -> None:
+        self.placer.subscriptions.withdraw(port, self._node.id if at is None else at)
+
+    def cut_off(self, operator: Operator, hosts: Hosts = ()) -> None:
+        """Unsubscribes directly, past a failed host. What is shared may still serve another query."""
+        if not self.spec.shares:
+            for node in hosts:
+                self.withdraw(self.spec.output(operator), node)
+            if operator.stream:
+                self.withdraw(self.spec.port(operator.id), self._deployment.roles.sources[operator.stream])
+
+    def log(
+        self,
+        start_ns: int,
+        trigger: str,
+        outcome: str,
+        costs: tuple[float | None, ...] = (None, None),
+        reason: str | None = None,
+    ) -> None:
+        now = self._node.clock.now
+        self._node.log.row("plans", start_ns, now, self.spec.query, trigger, outcome, *costs, reason)
+
+    def log_refusal(self, start_ns: int, trigger: str, refusal: NoRoute | Unplaceable) -> None:
+        outcome = "no_route" if isinstance(refusal, NoRoute) else "infeasible"
+        self.log(start_ns, trigger, outcome, reason=str(refusal) or None)

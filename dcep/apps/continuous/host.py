@@ -1,0 +1,239 @@
+"""A node's operators and sources: installs them, wires their outputs, and removes them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from dcep.apps.continuous.activation import Activator
+from dcep.apps.continuous.messages import FeedRequest, Unsubscription, feed_requests
+from dcep.apps.continuous.pending import PendingStore
+from dcep.apps.continuous.recovery import Recovery
+from dcep.apps.runtime.channels import OutputChannel, Outputs, Position
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import Assignment, Hosts, Key, Port, QuerySpec, Replica
+from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.operators import HostedOperator, State
+from dcep.apps.runtime.sources import Source
+from dcep.cep.events import DiscardCause
+from dcep.cep.operators import Operator
+from dcep.net.node import Node
+
+
+class Host:
+    def __init__(
+        self,
+        node: Node,
+        deployment: Deployment,
+        messenger: Messenger,
+        channel: Callable[[int], OutputChannel],
+    ) -> None:
+        self._node = node
+        self._deployment = deployment
+        self._messenger = messenger
+        self.subscriptions = Subscriptions(node, messenger)
+        self._channel = channel
+        self._shareable: dict[tuple[str, int | None], HostedOperator] = {}
+        self._generations: dict[int, int] = {}  # by query: the oldest that sources still feed
+        self.operators: dict[Key, HostedOperator] = {}
+        self.gone: set[Key] = set()
+        self.when_installed: Callable[[HostedOperator], None] = lambda hosted: None
+        self.when_lent: Callable[[HostedOperator, Assignment, QuerySpec], None] = lambda *loan: None
+        self.pending = PendingStore(node, deployment)
+        self.activator = Activator(node, deployment, self.operators, self.pending)
+        self.recovery = Recovery(node, deployment, messenger, self.operators)
+        own_streams = (stream for stream, source in deployment.roles.sources.items() if source == node.id)
+        self.sources = {stream: Source(node, Outputs(channel), deployment) for stream in own_streams}
+        messenger.on(FeedRequest, self.feed)
+
+    def install(self, assignments: list[Assignment], spec: QuerySpec, at_sink: bool = False) -> set[int]:
+        """Gives the operators that are not needed, as an equal one runs here already.
+
+        Leaves share a stream's journey only on the sink, as only there would they under every policy.
+        """
+        needless: set[int] = set()
+        for assignment in reversed(assignments):  # parents first, ready for their children
+            operator = assignment.operator
+            if operator.id in needless:
+                continue
+            shares = spec.shares and len(assignment.hosts) < 2  # a replica is its own query's alone
+            if hosted := self._equal_to(operator, spec) if shares else None:
+                needless.update(operator.subtree)
+                self._share(hosted, assignment, spec)
+            else:
+                hosted = self._host(assignment, spec)
+                if shares:
+                    self._shareable[_likeness(operator, spec)] = hosted
+                self.recovery.installed(hosted)
+            port = spec.output(operator)
+            replica = None if assignment.alone else Replica(assignment.replica, len(assignment.hosts))
+            for parent_host in assignment.parent_hosts:
+                hosted.outputs.attach(parent_host, [port], spec, replica)
+            for side, element in self.pending.take_all(spec.key(operator.id)):
+                self.activator.deliver(hosted, side, element)
+            self.subscriptions.ends(port, partial(self._detach, hosted, port))
+            if spec.adapts and hosted.key in self.operators:
+                own = hosted.key == spec.key(operator.id)
+                self.when_installed(hosted) if own else self.when_lent(hosted, assignment, spec)
+        leaves = (each.operator for each in assignments if each.operator.id not in needless)
+        for request in [] if spec.pushed else feed_requests(leaves, spec):
+            if request.stream in self.sources:
+                self.feed(request, self._node.id)
+                continue
+            for ports in [request.ports] if at_sink else zip(request.ports):
+                self._messenger.send(
+                    self._deployment.roles.sources[request.stream], request._replace(ports=ports)
+                )
+        return needless
+
+    def take_in(
+        self, assignment: Assignment, spec: QuerySpec, state: State, position: Position
+    ) -> HostedOperator:
+        """An operator that has moved here. It is paused, and may have been unsubscribed already."""
+        hosted, port = self._host(assignment, spec), spec.output(assignment.operator)
+        hosted.adopt(state)
+        hosted.outputs.attach(assignment.parent_hosts[0], [port], spec, position=position)
+        self.subscriptions.ends(port, partial(self._detach, hosted, port))
+        return hosted
+
+    def let_go(self, hosted: HostedOperator) -> None:
+        """An operator that lives on elsewhere."""
+        hosted.pause()
+        hosted.outputs.detach(hosted.spec.output(hosted.operator))
+        del self.operators[hosted.key]
+        self._node.log.row("removals", *hosted.whereabouts())
+
+    def _host(self, assignment: Assignment, spec: QuerySpec) -> HostedOperator:
+        outputs = Outputs(self._channel)
+        hosted = HostedOperator(assignment, spec, self._node, outputs, self._chance_at, self._deployment)
+        self.operators[hosted.key] = hosted
+        self._node.log.row("hosts", *hosted.whereabouts())
+        return hosted
+
+    def _chance_at(self, port: Port) -> float:
+        """What becomes of an event on another node is not known here."""
+        hosted = self.operators.get(port[:3])
+        return hosted.chance(port.side) if hosted else 1.0
+
+    def _equal_to(self, operator: Operator, spec: QuerySpec) -> HostedOperator | None:
+        hosted = self._shareable.get(_likeness(operator, spec))
+        if not hosted or hosted.spec.from_ns > spec.from_ns:
+            return None
+        # What it has sent already, a query that comes late can still have from the sources.
+        return None if self._deployment.history_ns and hosted.outputs.latest_ns >= spec.from_ns else hosted
+
+    def _share(self, hosted: HostedOperator, assignment: Assignment, spec: QuerySpec) -> None:
+        now, operator = self._node.clock.now, assignment.operator
+        for own, serving in zip(operator.subtree, hosted.operator.subtree, strict=True):
+            self._node.log.row("shares", now, spec.query, own, self._node.id, hosted.spec.query, serving)
+        self._give_up(spec.key(operator.id))
+        self._withdraw_inputs(
+            operator, spec, assignment.children_at or ()
+        )  # they are on their way, for nothing
+
+    def _withdraw_inputs(self, operator: Operator, spec: QuerySpec, inputs_at: Sequence[Hosts]) -> None:
+        for side, nodes in enumerate(inputs_at):
+            for node in nodes:
+                self.subscriptions.withdraw(spec.port(operator.id, side), node)
+
+    def stop_lending(self, hosted: HostedOperator) -> None:
+        if self._shareable.get(likeness := _likeness(hosted.operator, hosted.spec)) is hosted:
+            del self._shareable[likeness]
+
+    def decline(self, operator: Operator, spec: QuerySpec) -> None:
+        """The operator will never be installed."""
+        if operator.stream and spec.pushed:
+            self._give_up(spec.key(operator.id))
+            self.subscriptions.withdraw(
+                spec.port(operator.id), self._deployment.roles.sources[operator.stream]
+            )
+
+    def feed(self, request: FeedRequest, consumer: int) -> None:
+        """Starts sending a local source's readings to leaves on `consumer`."""
+        self._messenger.adopt(request.query, request.spec.mode)
+        if self.is_retired(request.spec):
+            return
+        source = self.sources[request.stream]
+        source.feed(consumer, request.ports, request.spec)
+        for port in request.ports:
+            self._node.log.row("feeds", self._node.clock.now, port.query, port.operator, self._node.id)
+            self.subscriptions.ends(port, partial(source.outputs.detach, port))
+
+    def retire(self, query: int, generation: int) -> None:
+        """The query's earlier generations get no more readings. Their operators finish what is under way."""
+        self._generations[query] = generation
+        for source in self.sources.values():
+            for port in source.outputs.ports():
+                if port.query == query and self.is_retired(source.outputs.spec(port)):
+                    source.outputs.detach(port)
+
+    def is_retired(self, spec: QuerySpec) -> bool:
+        """One that shares is fed until it is withdrawn, as other queries may depend on it."""
+        return spec.generation < self._generations.get(spec.query, 0) and not spec.shares
+
+    def _detach(self, hosted: HostedOperator, port: Port) -> None:
+        """An operator that feeds nobody is removed, and unsubscribes from its own inputs."""
+        hosted.outputs.detach(port)
+        if hosted.outputs.ports() or self.operators.get(hosted.key) is not hosted:
+            return
+        operator, spec = hosted.operator, hosted.spec
+        hosted.close(DiscardCause.UNSUBSCRIBED)
+        del self.operators[hosted.key]
+        self.stop_lending(hosted)
+        self._give_up(hosted.key)
+        self._node.log.row("removals", *hosted.whereabouts())
+        inputs_at = hosted.assignment.children_at or ((self._node.id,),) * len(operator.children)
+        if operator.stream:
+            inputs_at = ((self._deployment.roles.sources[operator.stream],),)
+        self._withdraw_inputs(operator, spec, inputs_at)
+
+    def _give_up(self, key: Key) -> None:
+        self.gone.add(key)
+        self.pending.discard_all(key, DiscardCause.UNSUBSCRIBED)
+
+    def close(self) -> None:
+        """Accounts for the events that are still here when the run ends."""
+        for source in self.sources.values():
+            source.close()
+        for key in sorted(self.operators):
+            self.operators[key].close()
+        for key in self.pending.waiting_for():
+            self.pending.discard_all(
+                key, DiscardCause.STILL_STORED if key in self.operators else DiscardCause.STILL_UNCLAIMED
+            )
+
+
+def _likeness(operator: Operator, spec: QuerySpec) -> tuple[str, int | None]:
+    """An operator with state matches otherwise if it has seen earlier readings."""
+    return operator.signature, None if operator.stateless else spec.from_ns
+
+
+class Subscriptions:
+    """What one node did to have each port fed. An unsubscription that overtakes its subscription waits."""
+
+    def __init__(self, node: Node, messenger: Messenger) -> None:
+        self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent operators
+        self._node = node
+        self._messenger = messenger
+        self._undo: defaultdict[Port, list[Callable[[], None]]] = defaultdict(list)
+        self._withdrawn: set[Port] = set()
+        messenger.on(Unsubscription, lambda message, origin: self.withdraw(message.port, node.id))
+
+    def ends(self, port: Port, undo: Callable[[], None]) -> None:
+        """The port is fed from here, until `undo`."""
+        if port in self._withdrawn:
+            undo()
+        else:
+            self._undo[port].append(undo)
+
+    def went(self, port: Port, node: int) -> None:
+        """What is to feed the port was sent on to `node`."""
+        self.ends(port, lambda: self.withdraw(port, node))
+        self.informed[port.query].add(node)
+
+    def withdraw(self, port: Port, at: int) -> None:
+        if at != self._node.id:
+            self._messenger.send(at, Unsubscription(port.query, port))
+            return
+        self._withdrawn.add(port)
+        for undo in self._undo.pop(port, ()):
+            undo()

@@ -1,0 +1,220 @@
+"""What the nodes of a continuous query tell each other, beside its events."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import (
+    APPLICATION,
+    NUMBER_BYTES,
+    Assignment,
+    Hosts,
+    Key,
+    Mode,
+    Piece,
+    Port,
+    QuerySpec,
+    control,
+    operator_size,
+)
+from dcep.cep.operators import Operator
+from dcep.core.records import Kind
+from dcep.net.endpoint import Header
+from dcep.placement.mobility_classes import Observation
+
+PARENT = -1  # in place of a side
+
+
+def _long(
+    deployment: Deployment, kind: Kind, query: int, operator: int | None = None, more: int = 0
+) -> Header:
+    return control(kind, query, deployment.settings.subscription_bytes + more, operator)
+
+
+def _short(deployment: Deployment, kind: Kind, query: int, operator: int | None, numbers: int = 0) -> Header:
+    return control(kind, query, deployment.settings.marker_bytes + NUMBER_BYTES * numbers, operator)
+
+
+class Subscription(NamedTuple):
+    """One operator on its way to a host."""
+
+    query: int
+    assignment: Assignment
+    spec: QuerySpec
+    final: bool  # whether the receiver hosts it, or decides anew
+    bundle: tuple[int, int]  # the sender and its count: operators that are to be decided on together
+    bundle_size: int
+
+    def header(self, deployment: Deployment) -> Header:
+        operator, replicas = self.assignment.operator, max(0, len(self.assignment.parent_hosts) - 1)
+        size = operator_size(operator) + NUMBER_BYTES * replicas
+        return _long(deployment, Kind.SUBSCRIPTION, self.query, operator.id, size)
+
+
+class FeedRequest(NamedTuple):
+    """Asks a source for its readings, for leaves that run elsewhere."""
+
+    query: int
+    stream: str
+    ports: tuple[Port, ...]
+    spec: QuerySpec
+
+    def header(self, deployment: Deployment) -> Header:
+        size = len(self.stream.encode())
+        return _long(deployment, Kind.SUBSCRIPTION, self.query, self.ports[0].operator, size)
+
+
+def feed_requests(operators: Iterable[Operator], spec: QuerySpec) -> list[FeedRequest]:
+    """One per stream that `operators` read."""
+    ports = defaultdict(list)
+    for operator in operators:
+        if operator.stream:
+            ports[operator.stream].append(spec.port(operator.id))
+    return [FeedRequest(spec.query, stream, tuple(ports[stream]), spec) for stream in sorted(ports)]
+
+
+class Unsubscription(NamedTuple):
+    """Whatever feeds this port may stop."""
+
+    query: int
+    port: Port
+
+    def header(self, deployment: Deployment) -> Header:
+        operator = None if self.port.operator == APPLICATION else self.port.operator
+        return _long(deployment, Kind.UNSUBSCRIPTION, self.query, operator)
+
+
+class Switch(NamedTuple):
+    """A query's new configuration. Sources stop feeding its earlier generations."""
+
+    query: int
+    sink: int | None  # to which sources report; None once the query has left
+    generation: int
+    mode: Mode
+    window_ns: int  # that a report covers
+    report_ns: int  # between reports
+
+    def header(self, deployment: Deployment) -> Header:
+        return _long(deployment, Kind.RECONFIGURATION, self.query)
+
+
+class Report(NamedTuple):
+    """It is sent once, as the next one will be better."""
+
+    query: int
+    observation: Observation
+
+    def header(self, deployment: Deployment) -> Header:
+        return _long(deployment, Kind.RECONFIGURATION, self.query)
+
+
+class Address(NamedTuple):
+    epoch: int  # counts an operator's moves
+    node: int
+
+
+class Notice(NamedTuple):
+    """Tells an operator where its parent or a child runs. It follows the operator as that moves."""
+
+    query: int
+    key: Key
+    side: int
+    address: Address
+    epoch: int = 0  # of the address that it goes to
+
+    def header(self, deployment: Deployment) -> Header:
+        return _short(deployment, Kind.ADAPTATION, self.query, self.key[1])
+
+
+class Redirect(NamedTuple):
+    """Tells a source where a leaf runs."""
+
+    query: int
+    stream: str
+    port: Port
+    address: Address
+
+    def header(self, deployment: Deployment) -> Header:
+        return _short(deployment, Kind.ADAPTATION, self.query, None)
+
+
+class Order(NamedTuple):
+    """The coordinator's, to move. It is void if the operator has left `origin` since."""
+
+    query: int
+    key: Key
+    origin: Address
+    destination: int
+
+    def header(self, deployment: Deployment) -> Header:
+        return _short(deployment, Kind.ADAPTATION, self.query, self.key[1])
+
+
+class MoveRequest(Order):
+    """A host's, for that order: only the coordinator can tell whether constraints allow it."""
+
+
+class Status(NamedTuple):
+    """What an operator's host tells the coordinator."""
+
+    query: int
+    key: Key
+    address: Address
+    replica: int
+    hops: tuple[tuple[int, int | None], ...] = ()  # by node: to its parent, and to a leaf's source
+    rates_hz: tuple[float, ...] = ()  # of the events that it takes, and that it makes
+    awaits: Hosts = ()  # as it leaves: its destination, and the nodes from which that fetches
+    lent: bool = False  # whether it serves another query too, and so stays
+    borrowed: bool = False  # whether another query's operator serves for it and all below it
+
+    def header(self, deployment: Deployment) -> Header:
+        numbers = 2 * len(self.hops) + len(self.rates_hz) + len(self.awaits)
+        return _short(deployment, Kind.ADAPTATION, self.query, self.key[1], numbers)
+
+
+class Fetch(NamedTuple):
+    """Asks a node for events that it made, to rebuild an operator."""
+
+    query: int
+    transfer: Any
+    events: tuple[tuple[int, int], ...]  # ids and sizes
+
+    def header(self, deployment: Deployment) -> Header:
+        return _short(deployment, Kind.MIGRATION, self.query, self.transfer.key[1], len(self.events))
+
+
+class Release(NamedTuple):
+    """Tells a node of events that it made, and that an operator is done with."""
+
+    query: int
+    key: Key
+    events: tuple[int, ...]
+
+    def header(self, deployment: Deployment) -> Header:
+        return _short(deployment, Kind.MIGRATION, self.query, self.key[1], len(self.events))
+
+
+class _Signal(NamedTuple):
+    query: int
+    key: Key
+    value: int = 0
+
+    def header(self, deployment: Deployment) -> Header:
+        return _short(deployment, Kind.MIGRATION, self.query, self.key[1])
+
+
+class Relief(_Signal):
+    """Tells the old instance of an operator that the one of this epoch runs."""
+
+
+class StateRequest(_Signal):
+    """Asks a replica for its state, once that covers all events until this time."""
+
+
+class StateRefusal(_Signal):
+    """The replica has lost the state too, and will answer once it has one."""
+
+
+class StatePiece(Piece):
+    """Of its answer."""

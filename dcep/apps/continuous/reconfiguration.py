@@ -1,0 +1,127 @@
+"""`placement=automatic`: a query's sink estimates the mobility class, and every node follows its switches.
+
+A new placement is a new generation of the query. Sources replay to it what it needs, while the old
+generation finishes what is under way.
+"""
+
+from dcep.apps.continuous.coordinator import Coordinator
+from dcep.apps.continuous.host import Host
+from dcep.apps.continuous.messages import Report, Switch
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import APPLICATION, Mode
+from dcep.apps.runtime.messenger import Messenger
+from dcep.cep.operators import streams
+from dcep.core.units import SECOND, nanoseconds
+from dcep.net.node import Node
+from dcep.placement.automatic import Automatic
+from dcep.placement.mobility_classes import SAMPLE_NS, Estimator, Neighbourhood
+
+SETTLING_NS = 20 * SECOND  # before this, missing routes say only that OLSR has just started
+
+
+class Follower:
+    def __init__(self, node: Node, messenger: Messenger, host: Host) -> None:
+        self._node = node
+        self._messenger = messenger
+        self._host = host
+        self._latest: dict[int, Switch] = {}  # by query
+        messenger.on(Switch, lambda switch, origin: self.follow(switch))
+
+    def follow(self, switch: Switch, also: frozenset[int] = frozenset()) -> None:
+        """Passes it on to the nodes that have had the query's operators from this one, and to `also`."""
+        query, known = switch.query, self._latest.get(switch.query)
+        if known and known.mode.number >= switch.mode.number:
+            return
+        self._latest[query] = switch
+        self._messenger.adopt(query, switch.mode)
+        self._host.retire(query, switch.generation)
+        for node in sorted((self._host.subscriptions.informed[query] | also) - {self._node.id}):
+            self._messenger.send(node, switch)
+        if not known and self._host.sources and switch.sink != self._node.id:
+            self._observe(query, Neighbourhood(switch.window_ns), self._node.clock.now + switch.report_ns)
+
+    def _observe(self, query: int, neighbourhood: Neighbourhood, report_ns: int) -> None:
+        """A source reports on its neighbours."""
+        now, switch = self._node.clock.now, self._latest[query]
+        if switch.sink is None:
+            return
+        if not self._node.down:
+            neighbourhood.sample(now, self._node.routes.neighbours())
+            if now >= report_ns:
+                report_ns, report = now + switch.report_ns, Report(query, neighbourhood.observation(now))
+                self._messenger.send_once(switch.sink, report, carried=self._messenger.carried(query))
+        self._node.clock.daemon(SAMPLE_NS, self._observe, query, neighbourhood, report_ns)
+
+
+class Reconfigurer:
+    def __init__(
+        self,
+        coordinator: Coordinator,
+        model: Automatic,
+        node: Node,
+        deployment: Deployment,
+        follower: Follower,
+    ) -> None:
+        self.estimator = Estimator(model)
+        self._coordinator = coordinator
+        self._model = model
+        self._node = node
+        self._follower = follower
+        self._sources = frozenset(deployment.roles.sources[stream] for stream in streams(coordinator.tree))
+        node.clock.daemon(SETTLING_NS, self._tick)
+
+    def start(self) -> None:
+        self._sample()
+        self._configure(self.estimator.first_class(self._node.clock.now))
+
+    def stop(self) -> None:
+        if mode := self._coordinator.spec.mode:
+            self._announce(mode.carry, sink=None)
+
+    def _sample(self) -> None:
+        routes = self._node.routes
+        self.estimator.sample(
+            self._node.clock.now, routes.neighbours(), all(map(routes.reaches, self._sources))
+        )
+
+    def _tick(self) -> None:
+        if self._coordinator.results.closed:
+            return
+        if not self._node.down:
+            self._sample()
+            if self._coordinator.spec.mode and (name := self.estimator.new_class(self._node.clock.now)):
+                self._configure(name)
+        self._node.clock.daemon(SAMPLE_NS, self._tick)
+
+    def _configure(self, name: str) -> None:
+        coordinator, node, setup = self._coordinator, self._node, self._model.classes[name]
+        mode, carry = coordinator.spec.mode, setup.carry and node.routes.carries_ns > 0
+        moves = setup.placement != coordinator.spec.policy
+        if moves and mode:
+            self._begin_generation()
+        coordinator.spec = spec = coordinator.spec._replace(policy=setup.placement)
+        if moves or not mode or carry != mode.carry:
+            self._announce(carry, node.id)
+        what = name, setup.placement.kind, carry, spec.generation
+        node.log.row("reconfigurations", node.clock.now, spec.query, *what)
+        if moves:
+            coordinator.place()
+
+    def recover(self) -> None:
+        """From a standstill: the same policy places a new generation."""
+        self._begin_generation(shuns=True)
+        assert self._coordinator.spec.mode
+        self._announce(self._coordinator.spec.mode.carry, self._node.id)
+        self._coordinator.place()
+
+    def _announce(self, carry: bool, sink: int | None) -> None:
+        spec = self._coordinator.spec
+        mode = Mode(spec.mode.number + 1 if spec.mode else 0, carry)
+        self._coordinator.spec = spec._replace(mode=mode)
+        times_ns = nanoseconds(self._model.window_s), nanoseconds(self._model.report_s)
+        self._follower.follow(Switch(spec.query, sink, spec.generation, mode, *times_ns), self._sources)
+
+    def _begin_generation(self, shuns: bool = False) -> None:
+        withdrawal = self._coordinator.withdraw, self._coordinator.spec.port(APPLICATION)
+        self._coordinator.next_generation(self._model.replay_s, shuns)
+        self._node.clock.daemon(nanoseconds(self._model.drain_s), self._node.when_up, *withdrawal)

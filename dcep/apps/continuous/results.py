@@ -1,0 +1,82 @@
+"""A query at its sink: hands the root's events to its user."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from dcep.apps.continuous.merging import Replicas
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import QuerySpec, Replica
+from dcep.cep.buffer import Identity, StreamElement
+from dcep.cep.events import DiscardCause, Event
+from dcep.cep.operators import Operator
+from dcep.core.units import NEVER, nanoseconds
+from dcep.net.node import Node
+from dcep.placement.automatic import Automatic
+
+Notify = Callable[[int, int, Event], object]  # is given the time and the query
+
+ALONE = Replica(0, 1)
+
+
+class Results:
+    """Each replica of the root notifies, but of several generations only the first to find an event."""
+
+    def __init__(self, spec: QuerySpec, node: Node, deployment: Deployment, notify: Notify) -> None:
+        self.closed = False  # once it has unsubscribed
+        self._floors_ns = [spec.from_ns - 1]  # by generation: what ends by then is an earlier one's to report
+        self.complete_ns = spec.from_ns - 1  # the root's progress, as far as all its events have come
+        self.when_complete: list[Callable[[], None]] = []
+        self._spec = spec
+        self._deployment = deployment
+        self._node = node
+        self._notify = notify
+        self._reconfigured = (
+            isinstance(spec.policy, Automatic) or spec.adapts or deployment.failure_ns < NEVER
+        )
+        self._roots: defaultdict[int, Replicas] = defaultdict(Replicas)  # by generation
+        self._finders: dict[Identity, int] = {}
+        self._first_trusted = 0  # generation
+
+    @property
+    def generation(self) -> int:
+        return len(self._floors_ns) - 1
+
+    def next_generation(self, spec: QuerySpec, root: Operator, replay_s: float) -> QuerySpec:
+        """With an endless buffer it takes over where the sink's events are complete, and else from now."""
+        exact = self._deployment.buffer_ns == NEVER
+        floor_ns = self.complete_ns if exact else self._node.clock.now - 1
+        if root.stateless:
+            replay_ns = 0
+        else:  # what was consumed, and where blocks begin, can depend on every reading since the start
+            replay_ns = min(nanoseconds(replay_s), NEVER if exact else root.rules.window_ns)
+        self._floors_ns.append(floor_ns)
+        from_ns = max(self._spec.from_ns, floor_ns + 1 - replay_ns)
+        return spec._replace(generation=spec.generation + 1, from_ns=from_ns)
+
+    def distrust(self) -> None:
+        """All generations so far: a failed host may come back without its state, and match wrongly."""
+        if self._deployment.failure_ns < NEVER:
+            self._first_trusted = self.generation + 1
+
+    def receive(
+        self, generation: int, replica: Replica | None, element: StreamElement
+    ) -> DiscardCause | None:
+        """Why its event is dropped, if it is."""
+        if self.closed or generation < self._first_trusted:
+            return DiscardCause.UNSUBSCRIBED if self.closed else DiscardCause.SUPERSEDED
+        if self._reconfigured:
+            root = self._roots[generation]
+            root.note(replica or ALONE, element)
+            self.complete_ns = max(self.complete_ns, root.progress_ns)
+            while self.complete_ns == NEVER and self.when_complete:
+                self.when_complete.pop()()
+        event = element.event
+        if not event or event.start_ns < self._spec.from_ns:  # it is for a query that shares
+            return None
+        if self._reconfigured and (
+            event.end_ns <= self._floors_ns[generation]
+            or self._finders.setdefault(element.identity(), generation) != generation
+        ):
+            return DiscardCause.SUPERSEDED
+        self._notify(self._node.clock.now, self._spec.query, event)
+        return None

@@ -1,0 +1,1 @@
+"""Events that are tied to places, after STEAM."""

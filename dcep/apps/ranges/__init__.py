@@ -1,0 +1,1 @@
+"""Queries whose range of interest follows their consumer."""

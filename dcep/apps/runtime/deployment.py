@@ -1,0 +1,156 @@
+"""The settings and facts that every node is deployed with. Nothing in them changes during a run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field, field_validator
+
+from dcep.apps.runtime.components import (
+    Activation,
+    DataStore,
+    Dispatcher,
+    Engine,
+    FirstCopy,
+    Freeze,
+    LargestFirst,
+    Migration,
+    Operators,
+    Progress,
+    ResourceManager,
+    Splitter,
+    Thresholds,
+    Volatile,
+)
+from dcep.cep import policies
+from dcep.cep.operators import KINDS
+from dcep.core.randomness import Stream
+from dcep.core.settings import AnyKind, Capacity, Number, Period, Seconds, Settings, Text, choices
+from dcep.core.units import NEVER, nanoseconds
+from dcep.net.endpoint import ResendSettings, Size
+from dcep.net.node import ResourceSettings
+from dcep.net.transport import adaptive
+from dcep.net.transport.base import TransportModel
+from dcep.placement.goals import Constraints, Objective
+from dcep.placement.triggers import Adaptation, Adaptive, NoAdaptation
+from dcep.scenario.mobility.base import Roles
+
+Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
+
+
+class MiddlewareSettings(ResendSettings):
+    marker_interval_s: Period = 1.0  # the least time from a channel's last message to a watermark
+    event_bytes: Size = 64  # of UDP payload, as are the other sizes
+    marker_bytes: Size = 40
+    subscription_bytes: Size = 80  # plus the operator's text
+    placement_patience_s: Seconds | None = 50.0  # for a route that a policy needs; null is for ever
+    without_route: Literal["stay", "give_up"] = "stay"  # after that, operators stay on the node they reached
+    planning_s: Period = 30.0  # the longest that a policy's protocol runs
+    answer_s: Period = 3.0  # the longest that it waits for another node
+
+
+class ProcessingSettings(Settings):
+    event_s: Seconds = 0  # of a node's one processor, for each event that an operator takes
+    event_s_by_kind: dict[str, Seconds] = {}  # as {leaf:0.001,then:0.02}; also aggregate, and, or, overlap
+    speed_spread: Annotated[Number, Field(ge=1, le=1000)] = 1  # speeds are log-uniform, 1/spread to spread
+    speeds: dict[Text, Speed] = {}  # or given by label, as {0:10}
+    queue_events: Capacity = None  # the most that wait for a node's processor; null is no bound
+    buffer_events: Capacity = None  # the most in an operator's tuple buffer
+    partial_events: Capacity = None  # the most that wait in an operator for a partner
+    shedding: str = "oldest"  # which to drop past a bound; or newest, random, least_likely
+
+    @field_validator("event_s_by_kind")
+    @classmethod
+    def _known_kinds(cls, costs: dict[str, float]) -> dict[str, float]:
+        for kind in costs.keys() - KINDS:
+            raise ValueError(f"there is no kind of operator {kind!r}; {choices(kind, KINDS)}")
+        return costs
+
+    @field_validator("shedding")
+    @classmethod
+    def _known_policy(cls, name: str) -> str:
+        policies.find("shedding", name)
+        return name
+
+    def cost_s(self, kind: str) -> float:
+        """Of one input event, on a node of speed 1."""
+        return self.event_s_by_kind.get(kind, self.event_s)
+
+    def speed(self, labels: Sequence[str], seed: int, node: int) -> float:
+        if labels[node] in self.speeds:
+            return self.speeds[labels[node]]
+        if self.speed_spread == 1:
+            return 1.0
+        return float(self.speed_spread ** Stream(seed, "speed", node).uniform(-1, 1))
+
+
+class Parts(Settings):
+    """The components that a config chooses for every node, beside its network and placement."""
+
+    transport: AnyKind[TransportModel] = adaptive.Adaptive.option()
+    cep: AnyKind[Engine] = Progress.option()
+    splitting: AnyKind[Splitter] = Operators.option()
+    activation: AnyKind[Activation] = LargestFirst.option()
+    resource_manager: AnyKind[ResourceManager] = Thresholds.option()
+    data_store: AnyKind[DataStore] = Volatile.option()
+    dispatcher: AnyKind[Dispatcher] = FirstCopy.option()
+    adaptation: AnyKind[Adaptation] = NoAdaptation.option()
+    migration: AnyKind[Migration] = Freeze.option()
+    middleware: MiddlewareSettings = MiddlewareSettings()
+    objective: Objective = Objective()
+    constraints: Constraints = Constraints()
+    processing: ProcessingSettings = ProcessingSettings()
+    resources: ResourceSettings = ResourceSettings()
+
+
+LOOKS_PER_FAILURE = 6  # that a sink takes in the time after which it takes silence for a failure
+
+
+class Flow(NamedTuple):
+    events_hz: float
+    bytes_hz: float
+
+
+Flows = Mapping[int | str, Flow]  # by operator, and by stream
+
+
+class Truth(NamedTuple):
+    """What an oracle is shown."""
+
+    neighbours: Callable[[], list[list[int]]]  # of every node, now
+    flows: Mapping[int, Flows]  # by query
+
+
+@dataclass(frozen=True)
+class Deployment:
+    parts: Parts
+    roles: Roles
+    seed: int
+    buffer_ns: int
+    sends_watermarks: bool  # whether producers tell of their progress in watermarks
+    readings: int  # in the whole run: sets the limits of queries, and is hidden from policies
+    event_ids: Iterator[int]  # each stands for a node's address and a count of its own
+    payload_bytes: Mapping[str, int] = field(default_factory=dict)  # by stream, where there are any
+    keeps_readings: bool = False  # whether sources do, to replay them to a new placement
+    readings_hz: Callable[[str], float] = lambda stream: 1.0  # of a stream, as it is declared
+    truth: Truth | None = None  # only if the policy is an oracle
+
+    @cached_property
+    def settings(self) -> MiddlewareSettings:
+        return self.parts.middleware
+
+    @cached_property
+    def watermark_ns(self) -> int:
+        return nanoseconds(self.settings.marker_interval_s)
+
+    @cached_property
+    def failure_ns(self) -> int:
+        """For how long a query may stand still until it is placed anew; NEVER if sinks keep no watch."""
+        failure_s, adaptation = self.parts.transport.failure_s, self.parts.adaptation
+        trusts = isinstance(adaptation, Adaptive) and adaptation.failure_s is None
+        return NEVER if failure_s is None or trusts or self.buffer_ns < NEVER else nanoseconds(failure_s)
+
+    @cached_property
+    def history_ns(self) -> int:
+        return nanoseconds(self.parts.transport.history_s)

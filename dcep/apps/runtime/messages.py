@@ -1,0 +1,173 @@
+"""What all queries have: a spec, ports, and the messages that feed those. A payload gives its own header."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from dcep.apps.runtime.deployment import Deployment
+from dcep.cep.buffer import NO_PROGRESS, StreamElement
+from dcep.cep.events import Event
+from dcep.cep.operators import Operator
+from dcep.core.records import Kind, tag
+from dcep.core.units import NEVER
+from dcep.net.endpoint import Header
+from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.placement.base import Policy
+
+NUMBER_BYTES = 4  # also of an address or an id
+PIECE_BYTES = 1400
+APPLICATION = -1  # in place of an operator: what the root feeds
+
+Key = tuple[int, int, int]  # a query, one of its operators, and a generation; so `port[:3]` is one
+Hosts = tuple[int, ...]  # of an operator's replicas
+Lane = tuple[int, ...]  # of an instance: how many elements each earlier one had sent when it was copied
+
+
+class Payload(Protocol):
+    @property
+    def query(self) -> int:
+        """That is charged for it."""
+
+    def header(self, deployment: Deployment) -> Header: ...
+
+
+def control(kind: Kind, query: int, size: int, operator: int | None = None) -> Header:
+    return Header(tag(kind, query), min(size, MAX_PAYLOAD_BYTES), (None, None, operator))
+
+
+def operator_size(operator: Operator) -> int:
+    """It travels as its text."""
+    return len(str(operator).encode())
+
+
+def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:
+    if not payloads:
+        return event_bytes
+    return event_bytes + max(payloads.get(reading.stream, 0) for reading in event.behind())
+
+
+def piece_sizes(size: int) -> list[int]:
+    full, rest = divmod(size - 1, PIECE_BYTES)
+    return [PIECE_BYTES] * full + [rest + 1]
+
+
+class Port(NamedTuple):
+    """One input of an operator."""
+
+    query: int
+    operator: int
+    generation: int = 0
+    side: int = 0
+
+
+class Mode(NamedTuple):
+    """How a query's messages travel, as its sink has decided."""
+
+    number: int  # a higher one is newer
+    carry: bool
+
+
+class QuerySpec(NamedTuple):
+    """What holds for all operators of a query."""
+
+    query: int
+    policy: Policy
+    from_ns: int = 0  # earlier readings are not its concern
+    shares: bool = False  # whether an equal operator that is running may serve in place of one of its own
+    pushed: bool = False  # whether its sources were deployed sending to the sink
+    generation: int = 0  # counts the times that it was placed anew
+    mode: Mode | None = None  # only of a query that is reconfigured
+    coordinator: int | None = None  # to which hosts report; only of a query that adapts
+    shuns: bool = False  # whether hosts that are out of reach are passed over, as after a failure
+    pins: tuple[tuple[int, int], ...] = ()  # operators and their nodes
+
+    @property
+    def adapts(self) -> bool:
+        return self.coordinator is not None
+
+    def key(self, operator: int) -> Key:
+        return self.query, operator, self.generation
+
+    def port(self, operator: int, side: int = 0) -> Port:
+        return Port(self.query, operator, self.generation, side)
+
+    def output(self, operator: Operator) -> Port:
+        return self.port(APPLICATION if operator.parent is None else operator.parent, operator.side)
+
+
+class Assignment(NamedTuple):
+    operator: Operator
+    parent_hosts: Hosts  # empty while its parent travels with it
+    children_at: tuple[Hosts, ...] | None = None  # where another node sent its children
+    replica: int = 0
+    alone: bool = True  # whether no other replica feeds the same parents
+    hosts: Hosts = ()  # of all its replicas
+
+
+class Tap(NamedTuple):
+    """A port on a channel."""
+
+    port: Port
+    first: int  # the sequence number at which it joined
+
+
+class Replica(NamedTuple):
+    """As the sender of a channel. After each crash that cost it events, it begins a new one."""
+
+    number: int
+    of: int
+    life: int = 0
+    since_ns: int = NO_PROGRESS  # this channel lacks the events until then
+
+
+class Delivery(NamedTuple):
+    """An event or a watermark."""
+
+    taps: tuple[Tap, ...]
+    element: StreamElement
+    awaited: bool  # whether anyone waits for its progress
+    replica: Replica | None = None  # that sent it, if others feed the same ports
+    lane: Lane | None = None  # if instances of its sender can overlap
+    epoch: int = 0  # above 0 once it is forwarded
+    maker: int | None = None  # whose upstream buffer has it, if there are any
+
+    @property
+    def query(self) -> int:
+        return self.taps[0].port.query
+
+    def header(self, deployment: Deployment) -> Header:
+        port, element, settings = self.taps[0].port, self.element, deployment.settings
+        progress_ns = element.progress_ns if self.awaited and element.progress_ns >= 0 else None
+        if event := element.event:
+            kind, id, size = (
+                Kind.EVENT,
+                event.id,
+                event_size(event, settings.event_bytes, deployment.payload_bytes),
+            )
+        else:
+            kind, id, size = Kind.MARKER, None, settings.marker_bytes
+        own = tag(kind, port.query), size, (id, progress_ns, None)
+        if self.epoch:  # what is forwarded comes in any order
+            return Header(*own)
+        ticks = self.awaited and port.operator != APPLICATION and element.progress_ns < NEVER
+        series = self.taps, self.replica, self.lane
+        return Header(*own, series, not element.numbered, deployment.watermark_ns if ticks else None)
+
+    def emptied(self) -> "Delivery":
+        """A lost event leaves a watermark, lest its channel stall. A replica's leaves its siblings a gap."""
+        if self.replica:
+            return self._replace(
+                element=StreamElement(self.element.sequence, None, NO_PROGRESS, numbered=False)
+            )
+        return self._replace(element=self.element._replace(event=None))
+
+
+class Piece(NamedTuple):
+    """A datagram's worth of an operator's state."""
+
+    query: int
+    of: Any  # the whole, which has the operator's `key`
+    size: int
+    intact: bool = True  # or else its sender has lost the state
+
+    def header(self, deployment: Deployment) -> Header:
+        return control(Kind.MIGRATION, self.query, self.size, self.of.key[1])

@@ -1,0 +1,84 @@
+"""Sends an application's payloads, and hands each that arrives to the part that handles its type."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import Delivery, Mode, Payload, Piece
+from dcep.cep.events import DiscardCause
+from dcep.net.endpoint import Endpoint
+from dcep.net.node import Node
+from dcep.net.sockets import Socket
+from dcep.net.transport.base import Action, Segment
+
+P = TypeVar("P", bound=Payload)
+
+
+class Messenger:
+    """Where the network can carry messages it has them carried, unless a query's mode says otherwise."""
+
+    def __init__(self, node: Node, socket: Socket, deployment: Deployment) -> None:
+        self.endpoint = Endpoint(node, socket, deployment.parts.transport, deployment.settings, self._arrive)
+        self.transport = self.endpoint.transport
+        self.modes: dict[int, Mode] = {}  # by query
+        self._node = node
+        self._deployment = deployment
+        self._handlers: dict[type, Callable[[Any, int], None]] = {}
+
+    def on(self, type: type[P], handle: Callable[[P, int], None]) -> None:
+        """`handle` is given each payload of that type once, with its origin."""
+        self._handlers[type] = handle
+
+    def handle(self, payload: Payload, origin: int) -> None:
+        self._handlers[type(payload)](payload, origin)
+
+    def _arrive(self, segment: Segment, new: bool) -> None:
+        if new:
+            self._handlers[type(segment.payload)](segment.payload, segment.origin)
+        elif isinstance(segment.payload, Delivery):
+            self._discard(segment.payload, DiscardCause.DUPLICATE)
+
+    def carried(self, query: int) -> bool:
+        return self.endpoint.carries_ns > 0 and (query not in self.modes or self.modes[query].carry)
+
+    def send(self, to: int, payload: Payload, then: Action | None = None) -> None:
+        """`then` follows its acknowledgement."""
+        self.endpoint.send(to, payload, payload.header(self._deployment), self.carried(payload.query), then)
+
+    def post(self, to: int, payload: Payload, then: Action | None = None) -> None:
+        """The same, to any node: this one too."""
+        if to != self._node.id:
+            self.send(to, payload, then)
+            return
+        self._node.after(0, self.handle, payload, to)
+        if then:
+            self._node.after(0, then)
+
+    def send_once(self, to: int, payload: Payload, copies: int = 0, carried: bool = False) -> bool:
+        """Unacknowledged. False if there is no route."""
+        return self.endpoint.send_once(to, payload, payload.header(self._deployment), carried, copies)
+
+    def adopt(self, query: int, mode: Mode | None) -> None:
+        """If the mode is news, what has not been acknowledged yet is sent again in the new way."""
+        if not mode or (query in self.modes and self.modes[query].number >= mode.number):
+            return
+        self.modes[query] = mode
+        carried = self.carried(query)
+        for message in list(self.transport.unsettled()):
+            if message.carried != carried and message.payload.query == query:
+                self.transport.reroute(message, carried)
+
+    def crash(self, loses_events: bool) -> None:
+        self.transport.crash()
+        for message in self.transport.unsettled() if loses_events else ():
+            payload = message.payload
+            if isinstance(payload, Piece):
+                message.payload = payload._replace(intact=False)
+            elif isinstance(payload, Delivery) and payload.element.event:
+                self._discard(payload, DiscardCause.CRASHED)
+                self.endpoint.replace(message, emptied := payload.emptied(), emptied.header(self._deployment))
+
+    def _discard(self, delivery: Delivery, cause: DiscardCause) -> None:
+        if event := delivery.element.event:
+            node = self._node
+            node.log.row("discards", node.clock.now, node.id, delivery.query, None, event.id, cause)

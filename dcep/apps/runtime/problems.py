@@ -1,0 +1,152 @@
+"""Turns a query, its rates and the run's objective and constraints into a problem for a policy."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from dcep.apps.runtime.deployment import Deployment, Flow, Flows
+from dcep.apps.runtime.messages import QuerySpec
+from dcep.cep.operators import Operator, Tree, streams
+from dcep.cep.patterns import Atom
+from dcep.placement.problem import Part, Problem
+
+# A frame's airtime at 11 Mb/s, by which plans reckon energy.
+FRAME_S, BYTE_S = 240e-6, 8 / 11e6
+TIE_BREAK = 1e-4  # the least weight of usage
+LEAST_HOP_COST = 1e-7  # so that what is silent does not stray
+
+
+class _Totals(NamedTuple):
+    """Each term of the objective if every source were one hop from a node of speed 1 that ran everything."""
+
+    usage: float
+    delay: float
+    energy: float
+    load: float
+
+
+class ProblemBuilder:
+    def __init__(
+        self, tree: Tree, spec: QuerySpec, sink: int, sources: Mapping[str, int], deployment: Deployment
+    ) -> None:
+        self._tree = tree
+        self._pins = dict(spec.pins)
+        self._sink = sink
+        self._sources = sources
+        self._deployment = deployment
+        self._objective = deployment.parts.objective
+        self._truth = deployment.truth.flows.get(spec.query) if deployment.truth else None
+        self._cost_s = [deployment.parts.processing.cost_s(operator.kind) for operator in tree]
+        self._streams = [streams(tree[id] for id in operator.subtree) for operator in tree]
+        leaves = [sum(bool(tree[id].stream) for id in operator.subtree) for operator in tree]
+        self._shares = [count / leaves[-1] for count in leaves]  # of the ways from a source, that pass it
+        self._totals = self._totals_of(self._flows({}))
+
+    def problem(self, measured_hz: Mapping[int | str, float]) -> Problem:
+        flows, parts, labels = self._flows(measured_hz), list[Part](), self._deployment.roles.labels
+        root = self._add(self._tree[-1], flows, parts)
+        parts.append(Part(len(parts), (root,), None, 0, self._sink))
+        parents = {input: part.id for part in parts for input in part.inputs}
+        settings = self._deployment.parts
+        return Problem(
+            tuple(part._replace(parent=parents.get(part.id)) for part in parts),
+            self._objective.hop_s,
+            settings.constraints.delay_s,
+            lambda node: settings.constraints.capacity_of(labels[node]),
+            cache(lambda node: settings.processing.speed(labels, self._deployment.seed, node)),
+        )
+
+    def _flows(self, measured_hz: Mapping[int | str, float]) -> Flows:
+        if self._truth is not None:
+            return self._truth
+        deployment, declared, flows = self._deployment, self._objective.declared_hz, dict[int | str, Flow]()
+
+        def note(key: int | str, default_hz: float, own_streams: list[str]) -> None:
+            events_hz = measured_hz.get(key, declared.get(str(key), default_hz))
+            payload = max(deployment.payload_bytes.get(stream, 0) for stream in own_streams)
+            flows[key] = Flow(events_hz, events_hz * (deployment.settings.event_bytes + payload))
+
+        for stream in self._streams[-1]:
+            note(stream, deployment.readings_hz(stream), [stream])
+        for operator in self._tree:
+            note(
+                operator.id, _taken_hz(operator, flows) * self._passing(operator), self._streams[operator.id]
+            )
+        return flows
+
+    def _passing(self, operator: Operator) -> float:
+        atom = operator.action
+        if not isinstance(atom, Atom):
+            return self._objective.passing
+        return (min(1, self._objective.passing) if atom.condition or atom.aggregate else 1) / atom.count
+
+    def _totals_of(self, flows: Flows) -> _Totals:
+        readings = [flows[operator.stream] for operator in self._tree if operator.stream]
+        return _Totals(
+            sum(flow.bytes_hz for flow in readings) or 1,
+            self._objective.hop_s + sum(self._shares[each.id] * self._cost_s[each.id] for each in self._tree),
+            sum(map(self._radio_w, readings)) + sum(self._processing_w(each, flows) for each in self._tree)
+            or 1,
+            sum(_taken_hz(operator, flows) for operator in self._tree) or 1,
+        )
+
+    def _radio_w(self, flow: Flow) -> float:
+        power = self._deployment.parts.resources
+        return (power.sending_w + power.receiving_w) * (flow.events_hz * FRAME_S + flow.bytes_hz * BYTE_S)
+
+    def _processing_w(self, operator: Operator, flows: Flows) -> float:
+        return (
+            _taken_hz(operator, flows)
+            * self._cost_s[operator.id]
+            * self._deployment.parts.resources.processing_w
+        )
+
+    def _hop_cost(self, flow: Flow, share: float) -> float:
+        weights, totals = self._objective, self._totals
+        least = max(weights.usage, weights.delay, weights.energy, weights.load)
+        return (
+            max(weights.usage, TIE_BREAK * least) * flow.bytes_hz / totals.usage
+            + weights.delay * share * weights.hop_s / totals.delay
+            + weights.energy * self._radio_w(flow) / totals.energy
+        ) or LEAST_HOP_COST * least
+
+    def _add(self, top: Operator, flows: Flows, parts: list[Part]) -> int:
+        """The part whose topmost operator that is, after its inputs. Gives its id."""
+        weights, totals, stays = (
+            self._objective,
+            self._totals,
+            self._deployment.parts.splitting.stays_with_parent,
+        )
+        members, inputs, busy_s = [top], [], {top.id: self._cost_s[top.id]}
+        for operator in members:
+            if stream := operator.stream:
+                hop_cost = self._hop_cost(flows[stream], self._shares[operator.id])
+                inputs.append(len(parts))
+                parts.append(Part(len(parts), (), None, hop_cost, self._sources[stream], (), stream))
+            for child in map(self._tree.__getitem__, operator.children):
+                if stays(child):
+                    members.append(child)
+                    busy_s[child.id] = busy_s[operator.id] + self._cost_s[child.id]
+                else:
+                    inputs.append(self._add(child, flows, parts))
+        part = Part(
+            len(parts),
+            tuple(inputs),
+            None,
+            self._hop_cost(flows[top.id], self._shares[top.id]),
+            self._pins.get(top.id),
+            tuple(operator.id for operator in members),
+            work_cost=sum(
+                weights.delay * self._shares[each.id] * self._cost_s[each.id] / totals.delay
+                + weights.energy * self._processing_w(each, flows) / totals.energy
+                for each in members
+            ),
+            load_cost=weights.load * sum(_taken_hz(each, flows) for each in members) / totals.load,
+            busy_s=max(busy_s.values()),
+        )
+        parts.append(part)
+        return part.id
+
+
+def _taken_hz(operator: Operator, flows: Flows) -> float:
+    return sum(flows[key].events_hz for key in ([operator.stream] if operator.stream else operator.children))

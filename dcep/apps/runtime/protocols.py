@@ -1,0 +1,310 @@
+"""Runs a policy's protocol on a node: its steps are coroutines, and its calls are messages."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from inspect import iscoroutine
+from itertools import count
+from numbers import Number
+from typing import Any, NamedTuple
+
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import NUMBER_BYTES, Key, control, operator_size
+from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.view import NodeView
+from dcep.cep.operators import Operator
+from dcep.core.records import Kind
+from dcep.core.units import NEVER, SECOND, nanoseconds
+from dcep.net.endpoint import Header
+from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.node import Node
+from dcep.net.scheduler import Timer
+from dcep.placement.base import NoRoute, Policy, Unplaceable
+from dcep.placement.guard import guarded, node_number
+from dcep.placement.planning import Step
+from dcep.placement.problem import Problem
+
+MARGIN_NS = SECOND // 50  # by which a step gives up before its caller does, so that it can still answer
+MAX_CALLS_AT_ONCE = 100_000  # on a node, while no time passes: more is a protocol that never ends
+
+Then = Callable[[Any], None]
+
+
+class Scope(NamedTuple):
+    """What a protocol is about."""
+
+    query: int
+    policy: Policy
+    generation: int = 0  # only of a range, whose plans have nothing in common with another's
+    sources: Mapping[str, int] | None = None  # where they are not those of the deployment
+
+
+class Call(NamedTuple):
+    """Asks a node to run a step of a policy's protocol. It is repeated until it is answered, or too late."""
+
+    query: int
+    number: int  # counts its sender's calls
+    size: int
+    scope: Scope
+    step: Step
+    arguments: tuple[Any, ...]
+    until_ns: int
+    awaited: bool  # or else it is answered at once
+
+    def header(self, deployment: Deployment) -> Header:
+        return control(Kind.PLACEMENT, self.query, self.size)
+
+
+class Answer(NamedTuple):
+    query: int
+    number: int
+    size: int
+    value: Any
+
+    def header(self, deployment: Deployment) -> Header:
+        return control(Kind.PLACEMENT, self.query, self.size)
+
+
+@dataclass
+class _Wait:
+    begin: Callable[[Then], object]
+
+    def __await__(self) -> Generator["_Wait", Any, Any]:
+        return (yield self)
+
+
+@dataclass
+class _Asking:
+    call: Call
+    silent: set[int]
+    then: Then
+    answers: dict[int, Any] = field(default_factory=dict)
+    timer: Timer | None = None
+
+
+class NodePeer(NodeView):
+    def __init__(self, caller: "Caller", scope: Scope, until_ns: int) -> None:
+        roles = caller.deployment.roles
+        super().__init__(caller.node, scope.query, roles, scope.sources or roles.sources)
+        self.policy = scope.policy
+        self.memory = caller.memories[scope.query, scope.generation]
+        self._scope = scope
+        self._caller = caller
+        self._clock = caller.node.clock
+        self._until_ns = until_ns
+
+    @property
+    def now_s(self) -> float:
+        return self._clock.now / SECOND
+
+    @property
+    def left_s(self) -> float:
+        return max(0, self._until_ns - self._clock.now) / SECOND
+
+    @property
+    def load(self) -> int:
+        return sum(key[0] != self._query for key in self._caller.operators)
+
+    async def ask(
+        self, nodes: Iterable[int], step: Step, *arguments: Any, wait_s: float | None = None
+    ) -> dict[int, Any]:
+        call, nodes = self._call(step, arguments, wait_s, awaited=True), self._checked(nodes)
+        if not nodes or call.until_ns <= self._clock.now:
+            return {}
+        answers = await _Wait(partial(self._caller.ask, call, nodes))
+        for refusal in (answer for answer in answers.values() if isinstance(answer, Unplaceable)):
+            raise refusal
+        return {node: answers[node] for node in sorted(answers) if answers[node] is not None}
+
+    def tell(self, nodes: Iterable[int], step: Step, *arguments: Any) -> None:
+        if nodes := self._checked(nodes):
+            self._caller.ask(self._call(step, arguments, None, awaited=False), nodes, lambda answers: None)
+
+    async def sleep(self, seconds: float) -> None:
+        delay_ns = max(1, nanoseconds(seconds))
+        await _Wait(lambda then: self._clock.after(delay_ns, then, None))
+
+    def true_neighbours(self) -> list[list[int]]:
+        if not (truth := self._caller.deployment.truth):
+            raise PermissionError("only a policy that says `oracle = True` may see the true topology")
+        return truth.neighbours()
+
+    def prolong(self) -> None:
+        """For what the middleware asks once the policy's time is up."""
+        self._until_ns = NEVER
+
+    def _checked(self, nodes: Iterable[int]) -> set[int]:
+        return {node_number(node, self.nodes) for node in nodes}
+
+    def _call(self, step: Step, arguments: tuple[Any, ...], wait_s: float | None, awaited: bool) -> Call:
+        settings = self._caller.deployment.settings
+        until_ns = self._clock.now + nanoseconds(settings.answer_s if wait_s is None else wait_s)
+        if awaited:
+            until_ns = min(until_ns, self._until_ns)
+        arguments, size = packed(arguments)
+        size += NUMBER_BYTES * len(self._scope.sources or ())
+        number = self._caller.next_number()
+        return Call(
+            self._query, number, settings.ack_bytes + size, self._scope, step, arguments, until_ns, awaited
+        )
+
+
+class Caller:
+    """A step runs at most once, however often its call arrives. A crash holds it up, and no more."""
+
+    def __init__(
+        self, node: Node, deployment: Deployment, messenger: Messenger, operators: Mapping[Key, object]
+    ) -> None:
+        self.node, self.deployment, self.operators = node, deployment, operators
+        self.memories: defaultdict[tuple[int, int], dict[str, Any]] = defaultdict(dict)  # by scope
+        self._clock = node.clock
+        self._messenger = messenger
+        self._numbers = count()
+        self._instant = (0, 0)  # a time, and the number of its first call
+        self._asking: dict[int, _Asking] = {}
+        self._answers: dict[tuple[int, int], Answer | None] = {}  # by caller and number; None while it runs
+        self._kept: deque[tuple[int, tuple[int, int]]] = deque()  # until when
+        messenger.on(Call, self._serve)
+        messenger.on(Answer, self._hear)
+
+    def plan(self, scope: Scope, step: Step, arguments: tuple[Any, ...], then: Then) -> None:
+        until_ns = self._clock.now + nanoseconds(self.deployment.settings.planning_s)
+        self._run(NodePeer(self, scope, until_ns), step, arguments, then)
+
+    def next_number(self) -> int:
+        number = next(self._numbers)
+        if self._instant[0] < self._clock.now:
+            self._instant = self._clock.now, number
+        elif number - self._instant[1] > MAX_CALLS_AT_ONCE:
+            raise RuntimeError(f"{MAX_CALLS_AT_ONCE:,} calls were made while no time passed")
+        return number
+
+    def _run(self, peer: NodePeer, step: Step, arguments: tuple[Any, ...], then: Then) -> None:
+        """`then` gets the step's value, or its NoRoute or Unplaceable."""
+
+        async def steps() -> Any:
+            value = step(peer, *arguments)
+            return await value if iscoroutine(value) else value
+
+        self._resume(steps(), peer.policy, then, None)
+
+    def _resume(self, steps: Coroutine[Any, Any, Any], policy: Policy, then: Then, value: Any) -> None:
+        with guarded(policy):
+            try:
+                wait = steps.send(value)
+            except StopIteration as stop:
+                wait, value = None, stop.value
+            except (NoRoute, Unplaceable) as refusal:
+                wait, value = None, refusal
+            else:
+                if not isinstance(wait, _Wait):
+                    raise TypeError("a step may await only the peer's ask and sleep")
+        if wait:
+            wait.begin(partial(self.node.when_up, self._resume, steps, policy, then))
+        else:
+            then(value)
+
+    def ask(self, call: Call, nodes: set[int], then: Then) -> None:
+        self._asking[call.number] = asking = _Asking(call, nodes, then)
+        if self.node.id in nodes:
+            self.node.after(0, self._serve, call, self.node.id)
+        self._repeat(asking, dict.fromkeys(nodes, 0))
+
+    def _repeat(self, asking: _Asking, copies: dict[int, int]) -> None:
+        if asking.call.number not in self._asking:
+            return
+        asking.timer, left_ns = None, asking.call.until_ns - self._clock.now
+        if left_ns <= 0:
+            self._finish(asking)
+            return
+        for node in sorted(asking.silent - {self.node.id}) if not self.node.down else ():
+            copies[node] += self._send(node, asking.call, copies[node])
+        asking.timer = self._clock.after(
+            min(left_ns, self._messenger.endpoint.retry_delay_ns()), self._repeat, asking, copies
+        )
+
+    def _finish(self, asking: _Asking) -> None:
+        del self._asking[asking.call.number]
+        if asking.timer:
+            self._clock.stop_awaiting(asking.timer)
+        asking.then(asking.answers)
+
+    def _send(self, node: int, message: Call | Answer, copies: int = 0) -> bool:
+        """What does not fit one datagram is charged as several, of which only the last must arrive."""
+        full, rest = divmod(message.size - 1, MAX_PAYLOAD_BYTES)
+        for _ in range(full):
+            self._messenger.send_once(node, Answer(message.query, -1, MAX_PAYLOAD_BYTES, None), copies)
+        return self._messenger.send_once(node, message._replace(size=rest + 1) if full else message, copies)
+
+    def _hear(self, message: Answer, sender: int) -> None:
+        if (asking := self._asking.get(message.number)) and sender in asking.silent:
+            asking.silent.remove(sender)
+            asking.answers[sender] = message.value
+            if not asking.silent:
+                self._finish(asking)
+
+    def _serve(self, call: Call, sender: int) -> None:
+        now, key = self._clock.now, (sender, call.number)
+        while self._kept and self._kept[0][0] < now:
+            self._answers.pop(self._kept.popleft()[1], None)
+        if call.until_ns < now:
+            return
+        if key in self._answers:
+            if answer := self._answers[key]:
+                self._send(sender, answer, 1)
+            return
+        self._answers[key] = None
+        self._kept.append((call.until_ns, key))
+        answer_with = partial(self._answer, call, sender)
+        until_ns = call.until_ns - min(MARGIN_NS, (call.until_ns - now) // 4 + 1) if call.awaited else NEVER
+        peer = NodePeer(self, call.scope, until_ns)
+        if not call.awaited:
+            answer_with(None)
+        self._run(
+            peer, call.step, packed(call.arguments)[0], answer_with if call.awaited else lambda value: None
+        )
+
+    def _answer(self, call: Call, caller: int, value: Any) -> None:
+        with guarded(call.scope.policy):
+            value, size = packed(None if isinstance(value, NoRoute) else value)
+        answer = Answer(call.query, call.number, self.deployment.settings.ack_bytes + size, value)
+        if (caller, call.number) in self._answers:
+            self._answers[caller, call.number] = answer
+        if caller == self.node.id:
+            self._clock.after(0, self._hear, answer, caller)
+        else:
+            self._send(caller, answer)
+
+
+PART_BYTES = 3 * NUMBER_BYTES  # its parent, its pin and its cost
+
+
+def packed(value: Any) -> tuple[Any, int]:
+    """A copy, so that no two nodes share anything, and its size."""
+    kind = type(value)
+    if kind is int or kind is float:
+        return value, NUMBER_BYTES
+    if kind is tuple or kind is list:
+        copies, size = [], 0
+        for item in value:
+            copy, bytes = packed(item)
+            copies.append(copy)
+            size += bytes
+        return kind(copies), size
+    if kind is dict:
+        items, size = packed(list(value.items()))
+        return dict(items), size
+    if kind is Problem:
+        return value, PART_BYTES * len(value.parts)
+    if value is None or isinstance(value, Exception):
+        return value, 0
+    if isinstance(value, str):
+        return value, len(value.encode())
+    if isinstance(value, Operator):
+        return value, operator_size(value)
+    if isinstance(value, Number):
+        return value, NUMBER_BYTES * (2 if isinstance(value, complex) else 1)
+    raise TypeError(
+        f"a message may hold numbers, text, tuples, lists, dicts and the problem, not {kind.__name__}"
+    )

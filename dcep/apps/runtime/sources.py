@@ -1,0 +1,77 @@
+"""A sensor's stream."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from dcep.apps.runtime.channels import Outputs
+from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.messages import Port, QuerySpec
+from dcep.cep.events import DiscardCause, Event, Reading
+from dcep.core.units import NEVER
+from dcep.net.node import Node
+
+
+class Source:
+    def __init__(self, node: Node, outputs: Outputs, deployment: Deployment) -> None:
+        self._node = node
+        self._deployment = deployment
+        self.tick_ns = deployment.watermark_ns if deployment.sends_watermarks else NEVER
+        self._keeps = deployment.keeps_readings or deployment.history_ns > 0 or deployment.failure_ns < NEVER
+        self._kept: list[Event] = []
+        self._unsent: dict[int, Event] = {}  # of those, by id; a late subscription may still ask for them
+        self.outputs = outputs
+
+    def feed(self, consumer: int, ports: Sequence[Port], spec: QuerySpec) -> None:
+        """A subscription that comes late, or a query that is placed anew, gets the readings it missed."""
+        deployment, from_ns = self._deployment, spec.from_ns
+        if not spec.generation:
+            from_ns = max(from_ns, self._node.clock.now - deployment.history_ns + 1)
+        backlog = self._kept[bisect_left(self._kept, from_ns, key=lambda event: event.end_ns) :]
+        for event in backlog:
+            self._unsent.pop(event.id, None)
+        self.outputs.attach(consumer, ports, spec, backlog=backlog)
+
+    def forget(self) -> None:
+        self._kept.clear()
+
+    def close(self) -> None:
+        for event in self._unsent.values():
+            self._discard(event, DiscardCause.NOT_SUBSCRIBED)
+
+    def run(self, readings: Sequence[Reading], start_ns: int, end_ns: int) -> Iterator[int]:
+        """A process that reads from `start_ns` to `end_ns`. While it is silent, its clock is its progress."""
+        yield start_ns
+        for time_ns, simultaneous in groupby(readings, key=lambda reading: reading.time_ns):
+            yield from self._idle_until(time_ns)
+            self.publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
+        yield from self._idle_until(end_ns)
+        self.end()
+
+    def end(self) -> None:
+        self._node.when_up(self.publish, [], NEVER)
+
+    def _idle_until(self, time_ns: int) -> Iterator[int]:
+        clock = self._node.clock
+        while clock.now + self.tick_ns < time_ns:
+            yield self.tick_ns
+            self.publish([], clock.now)
+        yield time_ns - clock.now
+
+    def publish(self, events: list[Event], progress_ns: int) -> None:
+        if self._node.down:
+            for event in events:
+                self._discard(event, DiscardCause.SOURCE_DOWN)
+            return
+        self.outputs.publish(events, progress_ns)
+        if self._keeps:
+            self._kept += events
+        for event in events:
+            if event.end_ns < self.outputs.from_ns:
+                if self._deployment.history_ns:
+                    self._unsent[event.id] = event
+                else:
+                    self._discard(event, DiscardCause.NOT_SUBSCRIBED)
+
+    def _discard(self, event: Event, cause: DiscardCause) -> None:
+        self._node.log.row("discards", event.end_ns, self._node.id, None, None, event.id, cause)

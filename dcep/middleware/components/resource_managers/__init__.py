@@ -1,1 +1,0 @@
-"""The resource manager: when a node calls its memory or its battery scarce."""

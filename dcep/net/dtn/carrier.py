@@ -1,0 +1,290 @@
+"""One node's side of its contacts: it greets, offers what it holds, and requests what it has not seen."""
+
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+from dcep.core.units import NEVER, SECOND
+from dcep.net.dtn.bundles import Bundle, Copy
+from dcep.net.dtn.frames import Frame, Greeting, Offer, Receipt, Refusal, Request, Summary, Transfer, framed
+from dcep.net.dtn.router import Router
+from dcep.net.dtn.store import Store
+from dcep.net.networks.base import Release
+
+PATIENCE_NS = SECOND  # of silence from a neighbour, before others are asked for what it owes
+
+
+class Radio(Protocol):
+    now: int
+    hold_ns: int  # for which a neighbour that was heard counts as there
+
+    addressed: defaultdict[int, set[int]]  # ids by destination, which an offer names with each id
+
+    def after(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> None: ...
+
+    def offer_delay_ns(self, node: int) -> int: ...
+
+    def transmit(self, node: int, neighbour: int, frame: Frame) -> None:
+        """One at a time: `Carrier.sent` follows."""
+
+    def is_sending(self, node: int) -> bool: ...
+
+    def heard_until_ns(self, node: int, neighbour: int) -> int: ...
+
+    def watch(self, node: int, neighbour: int) -> None:
+        """`Carrier.hear` follows the neighbour's next HELLO."""
+
+
+class _Contact:
+    def __init__(self, neighbour: int) -> None:
+        self.neighbour = neighbour
+        self.open = True  # False from a failure until the neighbour is heard again
+        self.greeted_ns = self.active_ns = self.until_ns = -NEVER
+        self.timed = False
+        # Outward, a message is first unoffered, then due, and requested once the neighbour wants it.
+        self.unoffered: set[int] = set()
+        self.due: set[int] = set()
+        self.requested: OrderedDict[int, None] = OrderedDict()
+        self.outbox: deque[Frame] = deque()
+        # Inward, it is owed by this neighbour, or in reserve while another owes it.
+        self.owed: set[int] = set()
+        self.reserve: set[int] = set()
+
+
+class Carrier:
+    """It takes a message only once, even if it has had to drop it."""
+
+    def __init__(self, node: int, radio: Radio, store: Store, router: Router) -> None:
+        self._node = node
+        self._radio = radio
+        self._store = store
+        self._router = router
+        self._arrived: set[int] = set()  # those addressed to this node
+        self._owed: set[int] = set()
+        self._contacts: dict[int, _Contact] = {}
+        self._turns: dict[_Contact, None] = {}  # those that may have something to send
+        self._offer_timed = False
+
+    def originate(self, bundle: Bundle) -> None:
+        self._take(bundle, 0, self._router.tokens, self._node)
+        self._send_next()
+
+    def expire(self, id: int) -> None:
+        self._store.release(id, Release.EXPIRED)
+        self._store.dropped.discard(id)
+        self._arrived.discard(id)
+
+    def stop(self, cause: Release) -> None:
+        self._store.clear(cause)
+        self._contacts.clear()
+        self._turns.clear()
+
+    def hear(self, neighbour: int, new: bool) -> None:
+        """A HELLO: the first for some time, or one that was watched for."""
+        contact = self._in_touch(neighbour)
+        if contact.greeted_ns < (self._radio.now - self._radio.hold_ns if new else 0):
+            self._greet(contact, answer=False)
+        self._send_next()
+
+    def receive(self, neighbour: int, frame: Frame) -> None:
+        contact = self._in_touch(neighbour)
+        if isinstance(frame, Transfer):
+            bundle = frame.copy.bundle
+            contact.owed.discard(bundle.id)
+            self._owed.discard(bundle.id)
+            if self._is_new(bundle.id) and not bundle.expired:
+                self._take(bundle, frame.copy.hops + 1, frame.given, neighbour)
+        else:
+            self._read(contact, frame)
+        if contact.greeted_ns < 0:
+            self._greet(contact, answer=False)
+        if self._turns:
+            self._send_next()
+
+    def _is_new(self, id: int) -> bool:
+        return id not in self._store.copies and id not in self._store.dropped and id not in self._arrived
+
+    def _read(self, contact: _Contact, summary: Summary) -> None:
+        match summary:
+            case Offer(ids):
+                contact.unoffered.difference_update(ids)
+                contact.due.difference_update(ids)
+                if arrived := self._arrived.intersection(ids):
+                    self._post(contact, framed(Receipt, sorted(arrived)))
+                self._request(contact, ids)
+            case Request(ids):
+                contact.requested.update(dict.fromkeys(ids))
+                self._turns[contact] = None
+            case Refusal(ids):
+                self._ask_others(contact, contact.owed.intersection(ids))
+            case Receipt(ids):
+                for id in ids:
+                    self._store.release(id, Release.DELIVERED)
+            case Greeting(note, answer):
+                if not answer:  # before the note is taken in, or the neighbour would be told its own news
+                    self._greet(contact, answer=True)
+                self._router.meet(contact.neighbour, note, self._radio.now)
+                self._ask_others(contact, set(contact.owed))  # it may have restarted, and offers them anew
+                contact.unoffered = set(self._store.copies)
+                self._offer_to(contact)
+
+    def sent(self, neighbour: int, frame: Frame, acknowledged: bool) -> None:
+        contact = self._contacts.get(neighbour)
+        if contact and not acknowledged:
+            if not isinstance(frame, Transfer):
+                contact.outbox.appendleft(frame)
+            self._pause(contact)
+        elif contact:
+            contact.active_ns = self._radio.now
+            if isinstance(frame, Transfer):
+                copy = frame.copy
+                contact.requested.pop(copy.bundle.id, None)
+                if neighbour == copy.bundle.destination:
+                    self._store.release(copy.bundle.id, Release.DELIVERED)
+                else:
+                    copy.tokens, copy.forwards = frame.kept, copy.forwards + 1
+                    self._store.rank_again(copy)
+        self._send_next()
+
+    def _in_touch(self, neighbour: int) -> _Contact:
+        contact = self._contacts.get(neighbour) or self._contacts.setdefault(neighbour, _Contact(neighbour))
+        contact.active_ns = self._radio.now
+        contact.until_ns = self._radio.now + self._radio.hold_ns
+        if not contact.open:
+            contact.open = True
+            reserve, contact.reserve = contact.reserve, set()
+            self._request(contact, reserve)
+            self._offer_to(contact)
+            self._turns[contact] = None
+        return contact
+
+    def _is_there(self, contact: _Contact) -> bool:
+        """Forgets a neighbour that has been silent for too long."""
+        if contact.until_ns < self._radio.now:
+            contact.until_ns = self._radio.heard_until_ns(self._node, contact.neighbour)
+            if contact.until_ns < self._radio.now:
+                self._pause(contact)
+                del self._contacts[contact.neighbour]
+        return contact.until_ns >= self._radio.now
+
+    def _greet(self, contact: _Contact, answer: bool) -> None:
+        contact.greeted_ns = now = self._radio.now
+        self._post(contact, [Greeting(self._router.note(now), answer)])
+        if self._router.greet_every_ns and not answer:
+            self._radio.after(self._router.greet_every_ns, self._greet_again, contact, now)
+
+    def _greet_again(self, contact: _Contact, greeted_ns: int) -> None:
+        current = self._contacts.get(contact.neighbour) is contact
+        if current and self._is_there(contact) and contact.greeted_ns - greeted_ns < self._radio.hold_ns:
+            self._greet(contact, answer=False)
+        self._send_next()
+
+    def _take(self, bundle: Bundle, hops: int, tokens: int, giver: int) -> None:
+        id = bundle.id
+        bundle.seen_by.append(self)
+        if bundle.destination == self._node:
+            self._arrived.add(id)
+            return
+        if not self._store.add(Copy(bundle, self._radio.now, hops, tokens)):
+            return
+        for neighbour, contact in self._contacts.items():
+            if id in contact.reserve:
+                contact.reserve.remove(id)
+            elif neighbour == bundle.destination:
+                contact.due.add(id)
+                self._turns[contact] = None
+            elif neighbour != giver:
+                contact.unoffered.add(id)
+                if not self._offer_timed:
+                    self._offer_timed = True
+                    self._radio.after(self._radio.offer_delay_ns(self._node), self._offer)
+
+    def _offer(self) -> None:
+        self._offer_timed = False
+        for contact in list(self._contacts.values()):
+            if self._is_there(contact) and contact.open and contact.unoffered:
+                self._offer_to(contact)
+        self._send_next()
+
+    def _offer_to(self, contact: _Contact) -> None:
+        store, neighbour = self._store, contact.neighbour
+        ids, contact.unoffered = store.copies.keys() & contact.unoffered, set()
+        contact.due |= self._router.worth_offering(ids, store, neighbour)
+        contact.due |= ids & self._radio.addressed[neighbour]
+        self._turns[contact] = None
+
+    def _request(self, contact: _Contact, offered: Iterable[int]) -> None:
+        """Of one neighbour at a time, so that a message crosses the air to this node only once."""
+        wanted, store = [], self._store
+        for id in sorted(set(offered).difference(store.copies).difference(store.dropped) - self._arrived):
+            if id in self._owed:
+                contact.reserve.add(id)
+            else:
+                wanted.append(id)
+        if wanted:
+            self._owed.update(wanted)
+            contact.owed.update(wanted)
+            self._post(contact, framed(Request, wanted))
+            if not contact.timed:
+                contact.timed = True
+                self._radio.after(PATIENCE_NS, self._check_patience, contact)
+
+    def _check_patience(self, contact: _Contact) -> None:
+        left_ns = contact.active_ns + PATIENCE_NS - self._radio.now
+        waiting = bool(contact.owed) and self._contacts.get(contact.neighbour) is contact
+        contact.timed = waiting and left_ns > 0
+        if contact.timed:
+            self._radio.after(left_ns, self._check_patience, contact)
+        elif waiting:
+            self._pause(contact)
+            self._send_next()
+
+    def _pause(self, contact: _Contact) -> None:
+        contact.open = False
+        contact.reserve |= contact.owed
+        self._ask_others(contact, set(contact.owed))
+        self._radio.watch(self._node, contact.neighbour)
+
+    def _ask_others(self, contact: _Contact, ids: set[int]) -> None:
+        contact.owed -= ids
+        self._owed -= ids
+        for other in self._contacts.values() if ids else ():
+            if other.open and other is not contact:
+                offered = ids & other.reserve
+                other.reserve -= offered
+                self._request(other, offered)
+
+    def _post(self, contact: _Contact, frames: Iterable[Frame]) -> None:
+        contact.outbox.extend(frames)
+        self._turns[contact] = None
+
+    def _send_next(self) -> None:
+        """Neighbours take turns, a frame each."""
+        turns = self._turns
+        while turns and not self._radio.is_sending(self._node):
+            contact = next(iter(turns))
+            del turns[contact]
+            if contact.open and (frame := self._next_frame(contact)):
+                if contact.outbox or contact.requested:
+                    turns[contact] = None
+                self._radio.transmit(self._node, contact.neighbour, frame)
+
+    def _next_frame(self, contact: _Contact) -> Frame | None:
+        store = self._store
+        if contact.due:
+            due, contact.due = store.copies.keys() & contact.due, set()
+            own = due & self._radio.addressed[contact.neighbour]
+            contact.outbox.extend(framed(Offer, sorted(own) + sorted(due - own)))
+        refused: list[int] = []
+        while contact.requested and not contact.outbox:
+            id = next(iter(contact.requested))
+            if copy := store.copies.get(id):
+                kept, given = self._router.split(copy.tokens)
+                if given or contact.neighbour == copy.bundle.destination:
+                    if refused:
+                        contact.outbox.extend(framed(Refusal, refused))
+                    return Transfer(copy, kept, given)
+            del contact.requested[id]
+            refused.append(id)
+        contact.outbox.extend(framed(Refusal, refused))
+        return contact.outbox.popleft() if contact.outbox else None

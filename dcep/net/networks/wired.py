@@ -1,0 +1,119 @@
+"""Full-duplex point-to-point links with a rate, a delay and a drop-tail queue, and static routes."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dcep.core.movement import Movement
+from dcep.core.settings import Integer, Number, Text
+from dcep.core.units import NEVER, nanoseconds
+from dcep.net.networks._forwarding import ForwardingNetwork
+from dcep.net.networks.base import Network, NetworkModel, Topology
+from dcep.scenario.links import Links
+from dcep.traces.contacts import Contacts
+from dcep.traces.formats.edges import DELAY_S, RATE_MBPS, Edge, read_edges
+
+HEADER_BYTES = 30  # UDP, IPv4 and PPP
+
+
+class Wired(NetworkModel, kind="wired"):
+    topology: Literal["chain", "star", "grid", "edges"] = "chain"
+    edges: Text | None = None
+    columns: Annotated[Integer, Field(ge=1)] | None = None
+    rate_mbps: Annotated[Number, Field(ge=RATE_MBPS[0], le=RATE_MBPS[1])] = 100.0
+    delay_s: Annotated[Number, Field(ge=DELAY_S[0], le=DELAY_S[1])] = 0.001
+    queue_packets: Annotated[Integer, Field(ge=0, le=1_000_000)] = 100
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_file_names_its_topology(cls, plain: Any) -> Any:
+        if (
+            isinstance(plain, dict)
+            and plain.get("edges") is not None
+            and plain.get("topology", "chain") == "chain"
+        ):
+            return plain | {"topology": "edges"}
+        return plain
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.topology == "edges") != (self.edges is not None):
+            raise ValueError("network.edges names the file of topology=edges, and of no other")
+        if self.columns is not None and self.topology != "grid":
+            raise ValueError("network.columns needs network.topology=grid")
+        return self
+
+    @property
+    def broadcasts(self) -> bool:
+        return False
+
+    def input_files(self) -> dict[str, Path]:
+        return {} if self.edges is None else {"edges": Path(self.edges).expanduser()}
+
+    def check(self, labels: Sequence[str], duration_s: float) -> None:
+        if self.edges is not None:
+            self._edges(labels)
+
+    def _edges(self, labels: Sequence[str]) -> Sequence[Edge]:
+        nodes = len(labels)
+        if self.topology == "edges":
+            return read_edges(self.input_files()["edges"], tuple(labels))
+        if self.topology == "star":
+            return [Edge(0, node) for node in range(1, nodes)]
+        width = nodes if self.topology == "chain" else self.columns or math.ceil(math.sqrt(nodes))
+        across = [Edge(node - 1, node) for node in range(1, nodes) if node % width]
+        return across + [Edge(node - width, node) for node in range(width, nodes)]
+
+    def connect(self, movement: Movement | Contacts, range_m: float, duration_s: float) -> Topology:
+        """Cables, whatever the nodes' positions."""
+        contacts = [(edge.a, edge.b, 0, NEVER) for edge in self._edges(movement.labels)]
+        placed = movement if isinstance(movement, Movement) else Movement.nowhere(movement.labels)
+        return Topology(Links.from_contacts(movement.nodes, contacts), placed, range_m)
+
+    def build(self, topology: Topology, seed: int, log_beacons: bool = False) -> Network:
+        lines = {}
+        for a, b, rate_mbps, delay_s in self._edges(topology.movement.labels):
+            delay_ns = nanoseconds(self.delay_s if delay_s is None else delay_s)
+            for direction in (a, b), (b, a):
+                lines[direction] = _Line(rate_mbps or self.rate_mbps, delay_ns)
+        return WiredNetwork(topology.links, lines, self.queue_packets)
+
+
+class _Line:
+    """One direction of a link."""
+
+    def __init__(self, rate_mbps: float, delay_ns: int) -> None:
+        self.byte_ns = 8000 / rate_mbps
+        self.delay_ns = delay_ns
+        self.finishes: deque[int] = deque()  # when the packet on the wire, and each waiting one, is sent
+
+
+class WiredNetwork(ForwardingNetwork):
+    def __init__(self, links: Links, lines: dict[tuple[int, int], _Line], queue_packets: int) -> None:
+        super().__init__(links, HEADER_BYTES)
+        self._lines = lines
+        self._queue_packets = queue_packets
+
+    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
+        line = self._lines[sender, receiver]
+        finishes = line.finishes
+        while finishes and finishes[0] <= self._now:
+            finishes.popleft()
+        if len(finishes) > self._queue_packets:
+            return None
+        start = finishes[-1] if finishes else self._now
+        finish = start + self._busy_ns(sender, receiver, size)
+        finishes.append(finish)
+        return start, finish + line.delay_ns
+
+    def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
+        return math.ceil((size + HEADER_BYTES) * self._lines[sender, receiver].byte_ns)
+
+    def switch(self, node: int, on: bool) -> None:
+        for neighbour in self.neighbours(node):
+            self._lines[node, neighbour].finishes.clear()
+        super().switch(node, on)

@@ -1,0 +1,110 @@
+"""Datagrams and broadcasts by port, and the loop that runs the network beside the scheduler."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from dcep.core.garbage import without_cycle_collection
+from dcep.core.records import COPY, Log
+from dcep.net.networks.base import NOBODY, REROUTED, Network, Outcome, Records
+from dcep.net.scheduler import Scheduler
+from dcep.net.transport.base import Action, Label, Segment
+
+
+class Receiver(Protocol):
+    def receive(self, content: Any) -> None: ...
+
+
+Port = Mapping[int, Receiver]  # who listens on it, by node
+
+
+class Socket(NamedTuple):
+    """What a node sends on it reaches the same port on other nodes."""
+
+    node: int
+    port: Port
+    sockets: "Sockets"
+
+    def new_id(self) -> int:
+        self.sockets.next_id += 1
+        return self.sockets.next_id - 1
+
+    def send(self, segment: Segment, size: int) -> bool:
+        """False if it needs a route, and this node knows none."""
+        node, port, sockets = self
+        label = segment.label
+        id, tag = label.id, label.tag + label.copies * COPY
+        if label.hop is not None:
+            id = self.new_id()
+            sockets.relayed[id] = label
+        sockets.under_way[id] = port, segment, None
+        if not segment.carried:
+            return sockets.network.send(id, node, segment.destination, size, tag)
+        sockets.network.carry(id, node, segment.destination, size, tag)
+        return True
+
+    def broadcast(self, content: Any, origin: int, size: int, tag: int, hop: int) -> int:
+        """Gives the message's id."""
+        id = self.new_id()
+        self.sockets.under_way[id] = self.port, content, self.node
+        self.sockets.network.broadcast(id, origin, self.node, size, tag, hop)
+        return id
+
+
+class Sockets:
+    """Those of all nodes. At one instant, the network's events come before the scheduler's."""
+
+    def __init__(self, network: Network, clock: Scheduler, log: Log) -> None:
+        self.network = network
+        self.next_id = 0
+        self.under_way: dict[int, tuple[Port, Any, int | None]] = {}  # with the sender of a broadcast
+        self.relayed: dict[int, Label] = {}  # datagrams that are logged as a hop of another
+        self.watchers: dict[int, dict[Action, None]] = {}  # of routes, by node
+        self.unfinished = 0  # tasks for whose sake the run goes on while a node waits for a route
+        self._clock = clock
+        self._log = log
+
+    def run(self) -> None:
+        """Until no node has anything left to do, or to the horizon."""
+        clock, network = self._clock, self.network
+        with without_cycle_collection():
+            while clock.awaited > 0 or (self.watchers and self.unfinished):
+                due_ns, horizon_ns = clock.next_ns(), clock.horizon_ns
+                clock.now, id = network.advance(due_ns if due_ns < horizon_ns else horizon_ns)
+                if id >= REROUTED:
+                    for action in self.watchers.pop(id - REROUTED, ()):
+                        action()
+                elif id != NOBODY:
+                    port, content, sender = self.under_way.pop(id)
+                    for node in (content.destination,) if sender is None else network.audience(id, sender):
+                        port[node].receive(content)
+                elif network.log_due:
+                    self._flush()
+                elif due_ns > horizon_ns:
+                    break
+                else:
+                    clock.step()
+        network.finish()
+        self._flush()
+
+    def _flush(self) -> None:
+        hops = self.network.take_hops()
+        for id in self.network.take_lost(hops):
+            self.under_way.pop(id, None)
+        if self.relayed:
+            self._relabel(hops)
+        self._log.hops(hops, self.network.take_receptions())
+        self._log.stays(self.network.take_stays())
+
+    def _relabel(self, hops: Records) -> None:
+        """What a relay sends anew is logged as the next hop of the same message."""
+        rows = np.flatnonzero(np.isin(hops["message_id"], list(self.relayed)))
+        ids = hops["message_id"][rows]
+        over = (hops["outcome"][rows] != Outcome.DELIVERED) | (hops["receiver"] == hops["destination"])[rows]
+        labels = np.array([self.relayed[id] for id in ids.tolist()], np.int64).reshape(-1, len(Label._fields))
+        for column, field in ("message_id", "id"), ("origin",) * 2, ("destination",) * 2:
+            hops[column][rows] = labels[:, Label._fields.index(field)]
+        hops["hop"][rows] += labels[:, Label._fields.index("hop")]
+        for id in ids[over].tolist():
+            del self.relayed[id]

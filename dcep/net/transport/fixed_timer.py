@@ -1,0 +1,118 @@
+"""The papers' model: each message is acknowledged on its own, and resent on a fixed timer until then."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from dcep.core.settings import Period, SecondsOrInf
+from dcep.net.transport._seen import Seen
+from dcep.net.transport.base import Action, Deliver, Message, Segment, Socket, Transport, TransportModel
+
+
+class FixedTimer(TransportModel, kind="fixed_timer"):
+    failure_s: Period | None = None
+    history_s: SecondsOrInf = 0.0
+
+    replaces = False
+
+    def build(self, socket: Socket, deliver: Deliver) -> Transport:
+        return _Resender(socket, deliver)
+
+
+@dataclass(slots=True)
+class _Pending:
+    message: Message
+    sequence: int
+    settled: bool = False  # acknowledged, or replaced by another entry
+    timer: Any = None  # of a copy that is carried
+
+
+class _Resender(Transport):
+    def __init__(self, socket: Socket, deliver: Deliver) -> None:
+        self._socket = socket
+        self._deliver = deliver
+        self._sequences: Counter[int] = Counter()
+        self._pending: dict[tuple[int, int | None], _Pending] = {}  # by destination and sequence number
+        self._stranded: dict[int, list[_Pending]] = {}  # by destination, while there is no route to it
+        self._seen: defaultdict[int, Seen] = defaultdict(Seen)
+
+    def send(self, message: Message) -> None:
+        message.sequence = sequence = self._sequences[message.destination]
+        self._sequences[message.destination] += 1
+        self._pending[message.destination, sequence] = pending = _Pending(message, sequence)
+        self._transmit(pending)
+
+    def _transmit(self, pending: _Pending) -> None:
+        socket, message = self._socket, pending.message
+        if pending.settled or socket.down:
+            return
+        address = socket.node, message.destination, socket.label(message), message.carried
+        if not socket.transmit(Segment(*address, message.payload, pending.sequence), message.size):
+            self._strand(message.destination, [pending])
+            return
+        message.copies += 1
+        if message.carried:  # until this copy expires, another would only compete with it
+            pending.timer = socket.after(socket.carries_ns, self._transmit, pending)
+        else:
+            socket.after(socket.retry_delay_ns(), self._transmit, pending)
+
+    def _strand(self, destination: int, waiting: list[_Pending]) -> None:
+        """One timer watches for a route, so that a long partition costs no more than its messages."""
+        if destination in self._stranded:
+            self._stranded[destination] += waiting
+        else:
+            self._stranded[destination] = waiting
+            self._socket.after(self._socket.retry_delay_ns(), self._look_for_route, destination)
+
+    def _look_for_route(self, destination: int) -> None:
+        waiting = self._stranded.pop(destination)
+        if self._socket.route(destination) is not None:
+            for pending in sorted(waiting, key=lambda pending: pending.sequence):
+                self._transmit(pending)
+        elif not all(pending.settled for pending in waiting):
+            self._strand(destination, waiting)
+
+    def _settle(self, pending: _Pending) -> None:
+        pending.settled = True
+        if pending.timer is not None:
+            self._socket.stop_awaiting(pending.timer)
+            pending.timer = None
+
+    def _start_over(self, message: Message) -> _Pending:
+        """In a new entry, so that the timers of the old one do nothing."""
+        key = message.destination, message.sequence
+        self._settle(old := self._pending[key])
+        self._pending[key] = _Pending(message, old.sequence)
+        return self._pending[key]
+
+    def receive(self, segment: Segment) -> None:
+        socket, origin, sequence = self._socket, segment.origin, segment.sequence
+        if segment.payload is not None:
+            label = socket.ack_label(segment.label, origin)
+            socket.transmit(
+                Segment(socket.node, origin, label, segment.carried, None, sequence), socket.ack_bytes
+            )
+            self._deliver(segment, self._seen[origin].add(sequence))
+        elif pending := self._pending.pop((origin, sequence), None):
+            self._settle(pending)
+            if pending.message.then:
+                pending.message.then()
+
+    def unsettled(self) -> list[Message]:
+        return [pending.message for pending in self._pending.values()]
+
+    def reroute(self, message: Message, carried: bool) -> None:
+        message.carried = carried
+        self._transmit(self._start_over(message))
+
+    def crash(self) -> None:
+        for message in self.unsettled():
+            self._start_over(message)
+
+    def restart(self) -> None:
+        for pending in list(self._pending.values()):
+            self._transmit(pending)
+
+    def when_routes_change(self, action: Action, until_ns: int) -> None:
+        """It polls."""
+        self._socket.after(self._socket.retry_delay_ns(), action)

@@ -1,0 +1,276 @@
+"""802.11's distributed coordination function, without RTS/CTS or fragmentation."""
+
+from dcep.core.units import NEVER
+from dcep.net.networks.base import NOBODY
+from dcep.net.wifi.compiler import compiled
+from dcep.net.wifi.draws import BACKOFF, uniform
+from dcep.net.wifi.packets import (
+    OUT_OF_RANGE,
+    QUEUE_EXPIRED,
+    QUEUE_FULL,
+    RECEIVER_DOWN,
+    RETRY_LIMIT,
+    SENDER_DOWN,
+    is_beacon,
+    retire,
+)
+from dcep.net.wifi.radio import (
+    DETECTION_NS,
+    MICROSECOND,
+    PREAMBLE_NS,
+    airtime_ns,
+    begin_signal,
+    end_signal,
+    within_range,
+)
+from dcep.net.wifi.state import NONE, State, Station
+from dcep.net.wifi.timers import ACCESS, ACK_START, ACK_TIMEOUT, FRAME_END, set_timer
+
+SLOT_NS = 20 * MICROSECOND
+SIFS_NS = 10 * MICROSECOND
+DIFS_NS = SIFS_NS + 2 * SLOT_NS
+ACK_TIMEOUT_NS = SIFS_NS + SLOT_NS + PREAMBLE_NS
+MIN_WINDOW = 31
+MAX_WINDOW = 1023
+ACK_BYTES = 14
+HEADER_BYTES = 64  # UDP 8, IP 20, LLC 8, MAC 24 and checksum 4
+EIFS_EXTRA_NS = SIFS_NS + airtime_ns(ACK_BYTES, 1000)  # room for an ACK at the lowest rate
+
+
+@compiled
+def _countdown_start_ns(station: Station) -> int:
+    return max(station.slots_ns, max(station.busy_ns, station.eifs_ns) + DIFS_NS)
+
+
+@compiled
+def _count_down(station: Station, time_ns: int) -> None:
+    """Takes the idle slots up to `time_ns` off the backoff, which runs even with nothing to send."""
+    start_ns = _countdown_start_ns(station)
+    if station.slots > 0 and start_ns <= time_ns:
+        idle = min(station.slots, (time_ns - start_ns) // SLOT_NS)
+        station.slots -= idle
+        station.slots_ns = start_ns + idle * SLOT_NS
+
+
+@compiled
+def _draw_backoff(k: State, node: int) -> None:
+    station = k.stations[node]
+    station.slots = int(uniform(k, node, BACKOFF) * (station.window + 1))
+    station.slots_ns = k.run.now_ns
+
+
+@compiled
+def _contend(k: State, node: int) -> None:
+    station = k.stations[node]
+    access_ns = _countdown_start_ns(station) + station.slots * SLOT_NS
+    if access_ns != station.access_ns:
+        station.access_ns = access_ns
+        set_timer(k, ACCESS, node, access_ns)
+
+
+@compiled
+def _sense_carrier(k: State, node: int, noticed_ns: int, end_ns: int) -> None:
+    station = k.stations[node]
+    _count_down(station, noticed_ns)
+    station.busy_ns = max(station.busy_ns, end_ns)
+    if noticed_ns <= station.access_ns < NEVER:  # a node that is due sooner sends regardless, and collides
+        _contend(k, node)
+
+
+@compiled
+def _listen(k: State, node: int, use: int, end_ns: int) -> None:
+    """Frames that overlap keep a receiver busy only once."""
+    station = k.stations[node]
+    k.airtimes[node, use].heard_ns += max(0, end_ns - max(k.run.now_ns, station.heard_until_ns))
+    station.heard_until_ns = max(station.heard_until_ns, end_ns)
+
+
+@compiled
+def _transmit(k: State, node: int, size: int, kbps: int) -> None:
+    k.air_totals[node].frames += 1
+    k.air_totals[node].bytes += size
+    duration_ns = airtime_ns(size, kbps)
+    now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].beaconing)
+    begin_signal(k, node)
+    _sense_carrier(k, node, now_ns, end_ns)
+    k.airtimes[node, use].sent_ns += duration_ns
+    for i in range(k.stations[node].audience):
+        _sense_carrier(k, k.audience[node, i], now_ns + DETECTION_NS, end_ns)
+        _listen(k, k.audience[node, i], use, end_ns)
+    set_timer(k, FRAME_END, node, end_ns)
+
+
+@compiled
+def dequeue(k: State, node: int, loss: int) -> None:
+    station = k.stations[node]
+    index = station.head
+    station.head = k.packets[index].next
+    station.queued -= 1
+    retire(k, index, loss)
+
+
+@compiled
+def _drop(k: State, index: int, loss: int) -> None:
+    k.totals.queue_drops += not is_beacon(k, index)
+    retire(k, index, loss)
+
+
+@compiled
+def _drop_expired(k: State, node: int) -> None:
+    """A packet whose exchange is under way stays until that ends."""
+    station = k.stations[node]
+    while station.queued > station.exchanging:
+        index = k.packets[station.head].next if station.exchanging else station.head
+        if k.run.now_ns < k.packets[index].time_ns + k.options.queue_lifetime_ns:
+            break
+        if station.exchanging:
+            k.packets[station.head].next = k.packets[index].next
+        else:
+            station.head = k.packets[index].next
+        if index == station.tail:
+            station.tail = station.head
+        station.queued -= 1
+        _drop(k, index, QUEUE_EXPIRED)
+
+
+@compiled
+def enqueue(k: State, node: int, index: int) -> None:
+    station = k.stations[node]
+    _drop_expired(k, node)
+    if station.queued >= k.options.queue_packets:
+        _drop(k, index, QUEUE_FULL)
+        return
+    if station.queued == 0:
+        station.head = index
+    else:
+        k.packets[station.tail].next = index
+    station.tail = index
+    station.queued += 1
+    if station.exchanging or station.access_ns != NEVER:
+        return
+    _count_down(station, k.run.now_ns)
+    if station.slots == 0:
+        if station.busy_ns > k.run.now_ns:
+            _draw_backoff(k, node)
+        else:  # no backoff, even if the medium turns busy meanwhile: a relay sends right after its ACK
+            station.slots_ns = k.run.now_ns + DIFS_NS
+    _contend(k, node)
+
+
+@compiled
+def access_medium(k: State, node: int) -> None:
+    """The backoff has run out."""
+    station = k.stations[node]
+    station.access_ns = NEVER
+    station.slots = 0
+    while station.off and station.queued > 0:
+        dequeue(k, node, SENDER_DOWN)
+    _drop_expired(k, node)
+    if station.queued == 0:
+        _draw_backoff(k, node)
+        return
+    packet = k.packets[station.head]
+    packet.attempts += 1
+    station.exchanging = True
+    station.broadcasting = packet.receiver == NOBODY
+    station.beaconing = is_beacon(k, station.head)
+    if station.beaconing:
+        k.beacon_totals[node].messages += 1
+        k.beacon_totals[node].bytes += packet.size
+    kbps = k.options.broadcast_kbps if station.broadcasting else k.options.data_kbps
+    _transmit(k, node, packet.size + HEADER_BYTES, kbps)
+
+
+@compiled
+def send_ack(k: State, node: int) -> None:
+    k.stations[node].broadcasting = k.stations[node].beaconing = False
+    _transmit(k, node, ACK_BYTES, k.options.data_kbps)
+
+
+@compiled
+def end_frame(k: State, sender: int, addressee: int, reserved_ns: int) -> bool:
+    """Narrows the audience to those who decoded the frame, and gives whether the addressee did.
+
+    The others who did keep quiet for `reserved_ns`: the NAV.
+    """
+    source, now_ns = k.stations[sender], k.run.now_ns
+    source.transmitting = reached = False
+    decoders = 0
+    for i in range(source.audience):
+        node = k.audience[sender, i]
+        locked, decoded = end_signal(k, sender, node)
+        if not locked:
+            continue
+        station = k.stations[node]
+        station.eifs_ns = 0 if decoded else now_ns + EIFS_EXTRA_NS
+        if decoded:
+            k.audience[sender, decoders] = node
+            decoders += 1
+            if node == addressee:
+                reached = True
+            else:
+                station.busy_ns = max(station.busy_ns, now_ns + reserved_ns)
+        if station.access_ns != NEVER:
+            _contend(k, node)
+    source.audience = decoders
+    return reached
+
+
+@compiled
+def end_data(k: State, node: int) -> bool:
+    """Ends a unicast frame, and gives whether its receiver decoded it."""
+    receiver = k.packets[k.stations[node].head].receiver
+    if end_frame(k, node, receiver, SIFS_NS + airtime_ns(ACK_BYTES, k.options.data_kbps)):
+        k.stations[receiver].ack_to = node
+        set_timer(k, ACK_START, receiver, k.run.now_ns + SIFS_NS)
+        return True
+    set_timer(k, ACK_TIMEOUT, node, k.run.now_ns + ACK_TIMEOUT_NS)
+    return False
+
+
+@compiled
+def end_ack(k: State, node: int) -> None:
+    waiting = k.stations[node].ack_to
+    k.stations[node].ack_to = NOBODY
+    if end_frame(k, node, waiting, 0):
+        _reset_retries(k.stations[waiting])
+        dequeue(k, waiting, NONE)
+        end_exchange(k, waiting)
+    else:
+        left_ns = ACK_TIMEOUT_NS - SIFS_NS - airtime_ns(ACK_BYTES, k.options.data_kbps)
+        set_timer(k, ACK_TIMEOUT, waiting, k.run.now_ns + max(left_ns, 0))
+
+
+@compiled
+def miss_ack(k: State, node: int) -> int:
+    """Retries or gives up. Gives the next hop that was given up on, or NOBODY."""
+    station = k.stations[node]
+    station.failures += 1
+    station.window = min(2 * station.window + 1, MAX_WINDOW)
+    unreachable = NOBODY
+    if station.failures >= k.options.max_attempts:
+        unreachable = k.packets[station.head].receiver
+        k.totals.mac_final_drops += 1
+        _reset_retries(station)
+        loss = RETRY_LIMIT if within_range(k, node, unreachable) else OUT_OF_RANGE
+        dequeue(k, node, RECEIVER_DOWN if k.stations[unreachable].off else loss)
+    end_exchange(k, node)
+    return unreachable
+
+
+@compiled
+def _reset_retries(station: Station) -> None:
+    station.failures = 0
+    station.window = MIN_WINDOW
+
+
+@compiled
+def end_exchange(k: State, node: int) -> None:
+    """Every transmission is followed by a backoff."""
+    station = k.stations[node]
+    station.exchanging = False
+    station.busy_ns = max(station.busy_ns, k.run.now_ns)
+    _draw_backoff(k, node)
+    _drop_expired(k, node)
+    if station.queued > 0:
+        _contend(k, node)

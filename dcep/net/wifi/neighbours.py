@@ -1,0 +1,202 @@
+"""Link sensing, and the neighbourhood that HELLOs tell of (RFC 3626, sections 7 and 8).
+
+Expiry needs no events: whatever reads a node's links first runs the timers that have come due there.
+"""
+
+from dcep.core.units import NEVER
+from dcep.net.wifi.compiler import compiled
+from dcep.net.wifi.messages import add_entry, add_to_set, entry_at, keep_message, message_at
+from dcep.net.wifi.notices import HEARD_AGAIN, MET, notify
+from dcep.net.wifi.relays import choose_relays
+from dcep.net.wifi.state import NONE, PAST, Link, Message, Router, State
+
+
+@compiled
+def find_link(k: State, node: int, neighbour: int) -> int:
+    for i in range(k.routers[node].links):
+        if k.links[node, i].neighbour == neighbour:
+            return i
+    return NONE
+
+
+@compiled
+def _neighbourhood_changed(router: Router) -> None:
+    router.relays_current = False
+    router.routes_until_ns = PAST
+
+
+@compiled
+def _lose_neighbour(router: Router, link: Link, time_ns: int) -> None:
+    link.symmetric = False
+    link.hello_until_ns = PAST
+    # The RFC would advance the ANSN here. ns-3 does not, so others keep the lost link until it expires.
+    link.selector_check_ns = NEVER
+    router.updated_ns = max(router.updated_ns, time_ns)
+    _neighbourhood_changed(router)
+
+
+@compiled
+def _run_link_timers(router: Router, link: Link, now_ns: int) -> None:
+    """Each timer finds its tuple expired, or is set again for the deadline that the tuple has by then."""
+    while min(link.check_ns, link.selector_check_ns) <= now_ns:
+        time_ns = min(link.check_ns, link.selector_check_ns)
+        if time_ns < link.check_ns or (time_ns == link.selector_check_ns and link.selector_first):
+            link.selector_first = False
+            link.selector_check_ns = link.selector_until_ns + 1
+            if link.selector_until_ns < time_ns:
+                link.selector_check_ns = NEVER
+                router.ansn += 1
+        else:
+            link.selector_first = True
+            link.check_ns = link.symmetric_until_ns + 1
+            if link.symmetric_until_ns < time_ns:
+                _lose_neighbour(router, link, time_ns)
+                link.check_ns = link.kept_until_ns + 1 if link.kept_until_ns >= time_ns else NEVER
+
+
+@compiled
+def expire_links(k: State, node: int) -> None:
+    if k.routers[node].check_ns <= k.run.now_ns:
+        _run_timers(k, node)
+
+
+@compiled
+def _run_timers(k: State, node: int) -> None:
+    router = k.routers[node]
+    router.check_ns = NEVER
+    kept = 0
+    for i in range(router.links):
+        link = k.links[node, i]
+        _run_link_timers(router, link, k.run.now_ns)
+        if link.check_ns != NEVER:
+            router.check_ns = min(router.check_ns, link.check_ns, link.selector_check_ns)
+            if kept < i:
+                k.links[node, kept] = link
+            kept += 1
+    router.links = kept
+
+
+@compiled
+def break_link(k: State, node: int, neighbour: int) -> None:
+    """Link-layer feedback (section 13): the link is lost at once, and advertised as such."""
+    expire_links(k, node)
+    i = find_link(k, node, neighbour)
+    if i != NONE:
+        router, link = k.routers[node], k.links[node, i]
+        link.heard_until_ns = link.symmetric_until_ns = PAST
+        link.kept_until_ns = k.run.now_ns + k.options.neighbour_hold_ns
+        router.ansn += link.selector_check_ns != NEVER
+        _lose_neighbour(router, link, k.run.now_ns)
+
+
+@compiled
+def _add_link(k: State, node: int, neighbour: int) -> int:
+    router = k.routers[node]
+    link = k.links[node, router.links]
+    link.neighbour = neighbour
+    link.symmetric_until_ns = link.kept_until_ns = link.hello_until_ns = link.listed_ns = PAST
+    link.check_ns = k.run.now_ns + k.options.neighbour_hold_ns + 1
+    link.selector_check_ns = NEVER
+    link.symmetric = link.relay = False
+    router.check_ns = min(router.check_ns, link.check_ns)
+    router.ansn += 1
+    router.links += 1
+    k.run.most_links = max(k.run.most_links, router.links)
+    return router.links - 1
+
+
+@compiled
+def receive_hello(k: State, node: int, serial: int) -> None:
+    router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
+    i = find_link(k, node, hello.originator)
+    link = k.links[node, _add_link(k, node, hello.originator) if i == NONE else i]
+    if k.options.discovery:
+        new = i == NONE or link.heard_until_ns < now_ns
+        if new or link.watched:
+            notify(k, MET if new else HEARD_AGAIN, node, hello.originator)
+        link.watched = False
+    link.heard_until_ns = until_ns = now_ns + k.options.neighbour_hold_ns
+    for j in range(hello.entries):
+        entry = entry_at(k, hello, j)
+        if entry.node == node:
+            link.symmetric_until_ns = until_ns if entry.heard else PAST
+            if entry.heard:
+                link.kept_until_ns = until_ns + k.options.neighbour_hold_ns
+            if entry.relay:
+                _note_selector(router, link, until_ns)
+            break
+    link.kept_until_ns = max(link.kept_until_ns, until_ns)
+    if link.symmetric != (link.symmetric_until_ns >= now_ns):
+        link.symmetric = not link.symmetric
+        _neighbourhood_changed(router)
+    if link.symmetric:
+        _note_two_hops(k, router, link, serial)
+
+
+@compiled
+def _note_selector(router: Router, link: Link, until_ns: int) -> None:
+    link.selector_until_ns = until_ns
+    if link.selector_check_ns == NEVER:
+        link.selector_check_ns = until_ns + 1
+        link.selector_first = False
+        router.check_ns = min(router.check_ns, link.selector_check_ns)
+        router.ansn += 1
+
+
+@compiled
+def _note_two_hops(k: State, router: Router, link: Link, serial: int) -> None:
+    hello, now_ns = message_at(k, serial), k.run.now_ns
+    if link.hello_until_ns < now_ns:
+        link.hello_since_ns = now_ns
+    if link.hello_until_ns < now_ns or link.hello_version != hello.version:
+        _neighbourhood_changed(router)
+    link.hello = serial
+    link.hello_version = hello.version
+    link.hello_until_ns = now_ns + k.options.neighbour_hold_ns
+    keep_message(k, hello)
+
+
+@compiled
+def write_hello(k: State, node: int, serial: int) -> None:
+    router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
+    if not router.relays_current:
+        choose_relays(k, node)
+    symmetric, fresh = 0, False
+    for i in range(router.links):
+        link = k.links[node, i]
+        if link.kept_until_ns < now_ns:
+            link.listed_ns = PAST
+            continue
+        if not link.symmetric:
+            link.listed_ns = PAST
+        elif link.listed_ns == PAST:
+            link.listed_ns = router.flush_ns
+            fresh = True
+        entry = add_entry(k, hello, link.neighbour)
+        entry.listed_ns = link.listed_ns
+        entry.heard = max(link.heard_until_ns, link.symmetric_until_ns) >= now_ns
+        entry.symmetric = link.symmetric
+        entry.relay = link.relay
+        if link.symmetric:
+            add_to_set(k, serial, link.neighbour)
+            symmetric += 1
+    if fresh or symmetric != router.listed:
+        router.hello_version += 1
+    router.listed = symmetric
+    hello.version = router.hello_version
+
+
+@compiled
+def write_tc(k: State, node: int, tc: Message) -> None:
+    tc.version = k.routers[node].ansn
+    for i in range(k.routers[node].links):
+        if k.links[node, i].selector_check_ns != NEVER:
+            add_entry(k, tc, k.links[node, i].neighbour)
+
+
+@compiled
+def has_selectors(k: State, node: int) -> bool:
+    found = False
+    for i in range(k.routers[node].links):
+        found |= k.links[node, i].selector_check_ns != NEVER
+    return found

@@ -1,0 +1,125 @@
+"""Who hears a frame, and who decodes it.
+
+A frame reaches the nodes that are in range when it starts, at once and all equally strong. A node locks
+on to it only if nothing else is on the air there while it detects the preamble. Later overlap damages
+the payload, at a rate that depends on its modulation.
+"""
+
+import math
+
+from dcep.net.networks.base import NOBODY
+from dcep.net.wifi.compiler import compiled
+from dcep.net.wifi.draws import FADING, INTERFERENCE, uniform
+from dcep.net.wifi.state import State, Station
+
+MICROSECOND = 1000
+PREAMBLE_NS = 192 * MICROSECOND  # the long one, with the PLCP header
+DETECTION_NS = 4 * MICROSECOND  # until a node notices that a frame has begun
+
+
+@compiled
+def airtime_ns(frame_bytes: int, kbps: int) -> int:
+    return PREAMBLE_NS + (8000 * frame_bytes + kbps - 1) // kbps * MICROSECOND
+
+
+@compiled
+def _change_link(k: State, node: int, other: int, up: bool) -> None:
+    station = k.stations[node]
+    if up:
+        k.in_range[node, station.in_range] = other
+        station.in_range += 1
+        return
+    station.in_range -= 1
+    for i in range(station.in_range):
+        if k.in_range[node, i] == other:
+            k.in_range[node, i] = k.in_range[node, station.in_range]
+            break
+
+
+@compiled
+def _update_links(k: State) -> None:
+    while k.changes[k.run.next_change].time_ns <= k.run.now_ns:  # the last is at NEVER
+        change = k.changes[k.run.next_change]
+        _change_link(k, change.a, change.b, change.up)
+        _change_link(k, change.b, change.a, change.up)
+        k.run.next_change += 1
+
+
+@compiled
+def within_range(k: State, node: int, other: int) -> bool:
+    _update_links(k)
+    found = False
+    for i in range(k.stations[node].in_range):
+        found |= k.in_range[node, i] == other
+    return found
+
+
+@compiled
+def _position(k: State, node: int) -> tuple[float, float]:
+    station, time_s = k.stations[node], k.run.now_ns / 1e9
+    while station.corner < station.last_corner and k.corners[station.corner + 1].time_s <= time_s:
+        station.corner += 1
+    start = k.corners[station.corner]
+    if station.corner == station.last_corner or time_s <= start.time_s:
+        return start.x, start.y
+    end = k.corners[station.corner + 1]
+    done = (time_s - start.time_s) / (end.time_s - start.time_s)
+    return start.x + (end.x - start.x) * done, start.y + (end.y - start.y) * done
+
+
+@compiled
+def _fades(k: State, sender: int, node: int) -> bool:
+    """Rayleigh fading: the power is exponentially distributed, about a mean that falls with distance."""
+    (x, y), (other_x, other_y) = _position(k, sender), _position(k, node)
+    reach = min(math.hypot(x - other_x, y - other_y) / k.options.range_m, 1.0)
+    return uniform(k, node, FADING) >= math.exp(-k.options.edge_fading * reach**k.options.path_loss_exponent)
+
+
+@compiled
+def _add_damage(k: State, station: Station) -> None:
+    """Accounts for the interference to the locked frame so far. Call it before `signals` changes."""
+    if k.run.now_ns > station.damage_ns:
+        interferers = min(station.signals, k.error_rates.shape[1]) - 1
+        rate = k.error_rates[int(k.stations[station.locked_to].broadcasting), interferers]
+        station.damage += rate * (k.run.now_ns - station.damage_ns)
+        station.damage_ns = k.run.now_ns
+
+
+@compiled
+def begin_signal(k: State, sender: int) -> None:
+    """Puts a frame on the air, and fixes its audience."""
+    _update_links(k)
+    source = k.stations[sender]
+    source.transmitting = True
+    source.locked_to = NOBODY
+    source.audience = 0
+    for i in range(source.in_range):
+        node = k.in_range[sender, i]
+        if k.stations[node].off or (k.options.edge_fading > 0 and _fades(k, sender, node)):
+            continue
+        k.audience[sender, source.audience] = node
+        source.audience += 1
+        station = k.stations[node]
+        if station.signals == 0 and not station.transmitting:
+            station.locked_to = sender
+            station.locked_ns = k.run.now_ns
+            station.damage = 0.0
+            station.damage_ns = k.run.now_ns + PREAMBLE_NS
+        elif k.run.now_ns < station.locked_ns + DETECTION_NS:
+            station.locked_to = NOBODY
+        elif station.locked_to != NOBODY:
+            _add_damage(k, station)
+        station.signals += 1
+
+
+@compiled
+def end_signal(k: State, sender: int, node: int) -> tuple[bool, bool]:
+    """Ends a frame at one of its audience. Gives whether the node had locked on to it, and decoded it."""
+    station = k.stations[node]
+    if station.signals > 1 and station.locked_to != NOBODY:
+        _add_damage(k, station)
+    station.signals -= 1
+    if station.locked_to != sender:
+        return False, False
+    station.locked_to = NOBODY
+    return True, station.damage == 0 or uniform(k, node, INTERFERENCE) < math.exp(-station.damage)

@@ -1,0 +1,69 @@
+"""What a placement should minimise, and what it must respect. docs/placement.md defines the terms."""
+
+from collections.abc import Collection
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dcep.cep.operators import Tree
+from dcep.core.settings import Capacity, Number, Period, Settings, Text
+from dcep.errors import InputError
+
+Weight = Annotated[Number, Field(ge=0, le=1e6)]
+Rate = Annotated[Number, Field(ge=0, le=1e9)]
+Delay = Annotated[Number, Field(gt=0, le=1e6)]
+
+
+class Objective(Settings):
+    usage: Weight = 1.0  # these four are weights
+    delay: Weight = 0.0
+    energy: Weight = 0.0
+    load: Weight = 0.0
+    hop_s: Delay = 0.001  # the delay that a plan reckons with for a hop
+    rates: Literal["declared", "measured"] = "declared"  # or measured, by the hosts of a query that adapts
+    passing: Annotated[Number, Field(gt=0, le=1000)] = (
+        0.5  # the share of its input that an operator passes on
+    )
+    declared_hz: dict[Text, Rate] = {}  # events a second instead, by stream or operator, as {A:10,2:0.1}
+    window_s: Annotated[Period, Field(ge=1)] = 30.0  # over which rates are measured
+
+    @model_validator(mode="after")
+    def _aims_at_something(self) -> Self:
+        if not self.usage + self.delay + self.energy + self.load:
+            raise ValueError("one of usage, delay, energy and load needs a weight above 0")
+        return self
+
+    def check(self, tree: Tree, streams: Collection[str]) -> None:
+        for key in self.declared_hz:
+            if key not in streams:
+                operator_id(key, tree, "objective.declared_hz", "a stream or ")
+
+
+class Constraints(Settings):
+    pinned: dict[Text, Text] = {}  # nodes' labels by the number of an operator of `query`, as {2:7}
+    capacity: Capacity = None  # the most operators of one query on a node
+    capacities: dict[Text, Capacity] = {}  # in its place, by label, as {0:0,7:null}
+    delay_s: Delay | None = (
+        None  # the longest way from a source to the sink, by objective.hop_s and processing
+    )
+
+    @property
+    def any(self) -> bool:
+        return bool(self.pinned) or self.limits
+
+    @property
+    def limits(self) -> bool:
+        """Whether there are any but pins."""
+        return (self.capacity, self.capacities, self.delay_s) != (None, {}, None)
+
+    def capacity_of(self, label: str) -> int | None:
+        return self.capacities.get(label, self.capacity)
+
+
+def operator_id(text: str, tree: Tree, key: str, alternative: str = "") -> int:
+    if text not in map(str, range(len(tree))):
+        raise InputError(
+            f"{key}: expected {alternative}an operator's number from 0 to {len(tree) - 1}, "
+            f"as `dcep query` shows them; found {text!r}"
+        )
+    return int(text)

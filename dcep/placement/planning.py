@@ -1,0 +1,109 @@
+"""Policies that run as protocols: they learn what they need by asking other nodes."""
+
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+from dcep.cep.operators import Operator
+from dcep.placement.base import Decision, NoRoute, Policy, View
+from dcep.placement.problem import Hops, Plan, Problem, moved
+
+Step = Callable[..., Any]  # called with the peer that it runs on; a function or a coroutine
+
+
+class Peer(View, Protocol):
+    """One node, as a protocol sees it. Arguments and answers are copied, and charged by their size."""
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """This node's, for this query."""
+
+    @property
+    def now_s(self) -> float: ...
+
+    @property
+    def left_s(self) -> float:
+        """Until whoever asked for this step stops waiting. At 0, nothing more is asked of anyone."""
+
+    @property
+    def load(self) -> int:
+        """How many operators of other queries run here."""
+
+    def ask(
+        self, nodes: Iterable[int], step: Step, *arguments: Any, wait_s: float | None = None
+    ) -> Awaitable[dict[int, Any]]:
+        """Runs `step` on each of `nodes`. Gives the answers that came in time, less those that were None."""
+
+    def tell(self, nodes: Iterable[int], step: Step, *arguments: Any) -> None:
+        """The same, without waiting."""
+
+    def sleep(self, seconds: float) -> Awaitable[None]: ...
+
+    def true_neighbours(self) -> list[list[int]]:
+        """Of every node, now. Only an oracle may ask."""
+
+
+class Planner(Policy):
+    @abstractmethod
+    async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
+        """Runs on the sink. `plan` is the present one, or at first `problem.start()`."""
+
+    def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
+        raise TypeError("a planner is asked for a plan")
+
+
+async def await_routes(problem: Problem, peer: Peer) -> None:
+    """To the sources, for up to half of the time. After that, a policy makes do with what is known."""
+    until_s = peer.left_s / 2
+    sources = {part.pin for part in problem.parts if part.stream and part.pin is not None}
+    while peer.left_s > until_s and any(hops_if_known(peer, source) is None for source in sources):
+        await peer.sleep(1)
+
+
+async def descend(
+    problem: Problem, plan: Plan, peer: Peer, better_node: Callable[[Peer, Problem, Plan, int], Any]
+) -> Plan:
+    """Has each part's node look for a better one, in turn, as neighbours that move at once can both lose."""
+    due = {part.id for part in problem.inner}
+    free, tried = frozenset(due), {tuple(plan)}
+    await await_routes(problem, peer)
+    while due and peer.left_s:
+        part = problem.parts[min(due)]
+        here = plan[part.id]
+        node = (await peer.ask([here], better_node, problem, plan, part.id)).get(here, here)
+        if tuple(moved(plan, part, node)) in tried:  # it stays, or ties and stale routes lead in a circle
+            due.remove(part.id)
+        else:
+            plan = moved(plan, part, node)
+            tried.add(tuple(plan))
+            due |= free.intersection((*part.inputs, part.parent))
+    return plan
+
+
+def cost_here(peer: Peer, problem: Problem, plan: Plan, part: int) -> float:
+    """By this node's own routes."""
+    return problem.local_cost(problem.parts[part], plan, peer.node, peer.hops)
+
+
+async def measured(peer: Peer, pairs: Iterable[tuple[int, int]]) -> Hops:
+    """Asks the second node of each pair for its distance to the first. No answer counts as very far."""
+    wanted: dict[int, list[int]] = {}
+    for other, node in sorted(set(pairs)):
+        if other != node:
+            wanted.setdefault(node, []).append(other)
+    answers = await peer.ask(
+        wanted, _distances, sorted({other for each in wanted.values() for other in each})
+    )
+    known = {(other, node): hops for node, each in answers.items() for other, hops in each.items()}
+    return lambda a, b: 0 if a == b else known.get((a, b), known.get((b, a), peer.nodes))
+
+
+def _distances(peer: Peer, others: list[int]) -> dict[int, int]:
+    return {other: hops for other in others if (hops := hops_if_known(peer, other)) is not None}
+
+
+def hops_if_known(view: View, node: int) -> int | None:
+    try:
+        return view.hops(node)
+    except NoRoute:
+        return None

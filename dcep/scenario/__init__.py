@@ -1,0 +1,1 @@
+"""What a run takes place in: movement, link times, readings and faults."""

@@ -1,0 +1,144 @@
+"""A run's faults: those that its config scripts, and those that its seed draws."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from dcep.core.randomness import Stream
+from dcep.core.settings import Number, Period, Settings, Text
+from dcep.core.units import MAX_SECONDS, NEVER, SECOND, nanoseconds
+from dcep.errors import InputError
+from dcep.scenario.links import Links
+from dcep.scenario.mobility.base import Roles
+
+MAX_FAULTS = 1_000_000
+
+
+class Fault(NamedTuple):
+    time_ns: int
+    end_ns: int | None
+    kind: str
+    node: int
+    other: int | None
+
+
+class Scripted(Settings):
+    kind: Literal["crash", "outage", "scarcity"]
+    node: Text
+    other: Text | None = None
+    at_s: Annotated[Number, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]
+    for_s: Period | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.other is not None and self.kind != "outage":
+            raise ValueError(f"only an outage has an other end, not a {self.kind}")
+        if self.other == self.node:
+            raise ValueError("a link's other end must be another node")
+        return self
+
+
+class Faults(Settings):
+    """Times count from the first reading, and drawn faults begin there."""
+
+    scripted: Annotated[
+        list[Scripted], Field(max_length=10_000)
+    ] = []  # as [{kind:crash,node:7,at_s:30,for_s:60}]
+    crash_every_s: Period | None = None  # the mean time that a node is up between drawn crashes
+    crash_for_s: Period | None = 60.0  # null never restarts
+    crashing: Literal["relays", "all_but_sink", "all"] = (
+        "relays"  # relays are all but the sink and the sources
+    )
+    outage_every_s: Period | None = None  # the same for each pair of nodes
+    outage_for_s: Period | None = 10.0
+
+    def check(self, roles: Roles, readings_ns: int, horizon_ns: int) -> None:
+        for at, fault in enumerate(self.scripted):
+            key = f"faults.scripted.{at}"
+            roles.node(fault.node, f"{key}.node")
+            if fault.other is not None:
+                roles.node(fault.other, f"{key}.other")
+            if not 0 <= readings_ns + nanoseconds(fault.at_s) < horizon_ns:
+                first_s, last_s = -readings_ns / SECOND, (horizon_ns - readings_ns) / SECOND
+                raise InputError(
+                    f"{key}.at_s: counted from its first reading, the run is from {first_s:g} to {last_s:g} s"
+                )
+        length_s = (horizon_ns - readings_ns) / SECOND
+        _check_count("crash", len(roles.labels), length_s, self.crash_every_s, self.crash_for_s)
+
+    def schedule(
+        self, roles: Roles, links: Links, seed: int, readings_ns: int, horizon_ns: int
+    ) -> list[Fault]:
+        """In order of time. They depend on neither the policy nor the network."""
+        faults = []
+        for fault in self.scripted:
+            time_ns = readings_ns + nanoseconds(fault.at_s)
+            end_ns = None if fault.for_s is None else time_ns + nanoseconds(fault.for_s)
+            other = None if fault.other is None else roles.node(fault.other, "faults")
+            faults.append(Fault(time_ns, end_ns, fault.kind, roles.node(fault.node, "faults"), other))
+        if self.crash_every_s:
+            spared = {
+                "relays": {roles.sink, *roles.sources.values()},
+                "all_but_sink": {roles.sink},
+                "all": set(),
+            }
+            for node in sorted(set(range(links.nodes)) - spared[self.crashing]):
+                random = Stream(seed, "crashes", node)
+                spans = _drawn(random, self.crash_every_s, self.crash_for_s, readings_ns, horizon_ns)
+                faults += [Fault(*span, "crash", node, None) for span in spans]
+        if self.outage_every_s:
+            pairs = sorted(set(zip(links.a.tolist(), links.b.tolist(), strict=True)))
+            length_s = (horizon_ns - readings_ns) / SECOND
+            _check_count("outage", len(pairs), length_s, self.outage_every_s, self.outage_for_s)
+            for a, b in pairs:
+                random = Stream(seed, "outages", f"{a} {b}")
+                spans = _drawn(random, self.outage_every_s, self.outage_for_s, readings_ns, horizon_ns)
+                faults += [Fault(*span, "outage", a, b) for span in spans]
+        return sorted(faults, key=lambda fault: fault.time_ns)
+
+
+def _check_count(
+    kind: str, subjects: int, length_s: float, every_s: float | None, for_s: float | None
+) -> None:
+    if every_s and subjects * length_s / (every_s + (for_s or math.inf)) > MAX_FAULTS:
+        raise InputError(f"faults.{kind}_every_s: a run may have about {MAX_FAULTS:,} faults of a kind")
+
+
+def _drawn(
+    random: Stream, every_s: float, for_s: float | None, time_ns: int, horizon_ns: int
+) -> Iterator[tuple[int, int | None]]:
+    """Exponential spells of health, each followed by a fault of a fixed length."""
+    while (time_ns := time_ns + nanoseconds(random.exponential(every_s))) < horizon_ns:
+        if for_s is None:
+            yield time_ns, None
+            return
+        yield time_ns, (time_ns := time_ns + nanoseconds(for_s))
+
+
+def without_outages(links: Links, faults: Sequence[Fault]) -> Links:
+    outages = defaultdict(list)  # by a node and the other end, or None for all its links
+    for time_ns, end_ns, kind, node, other in faults:
+        if kind == "outage":
+            key = (node, None) if other is None else (min(node, other), max(node, other))
+            outages[key].append((time_ns, NEVER if end_ns is None else end_ns))
+    if not outages:
+        return links
+    contacts = defaultdict(list)
+    for a, b, *span in zip(
+        *(column.tolist() for column in (links.a, links.b, links.up_ns, links.down_ns)), strict=True
+    ):
+        contacts[a, b].append(span)
+    rows = []
+    for (a, b), spans in contacts.items():
+        cuts = sorted([*outages[a, b], *outages[a, None], *outages[b, None]], reverse=True)
+        cut_until_ns = 0
+        for up_ns, down_ns in spans:
+            while cuts and cuts[-1][0] < down_ns:
+                time_ns, end_ns = cuts.pop()
+                rows.append((a, b, max(up_ns, cut_until_ns), time_ns))  # empty ones are dropped
+                cut_until_ns = max(cut_until_ns, end_ns)
+            rows.append((a, b, max(up_ns, cut_until_ns), down_ns))
+    return Links.from_contacts(links.nodes, rows)

@@ -1,0 +1,205 @@
+"""Replays movement or contacts from a file."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from string import ascii_uppercase
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from dcep.core.movement import Floats, Movement
+from dcep.core.randomness import Stream
+from dcep.core.settings import Number, Period, Settings, Text
+from dcep.errors import InputError
+from dcep.scenario.mobility.base import NodeCount, Roles, Scenario
+from dcep.traces.contacts import Contacts
+from dcep.traces.measurements import Measurements
+from dcep.traces.projection import project
+from dcep.traces.replay import Replay
+
+DEFAULT_STREAMS = "ABCDEF"
+
+Coordinate = Annotated[Number, Field(ge=-1e12, le=1e12)]
+
+
+class Place(Settings):
+    latitude: Annotated[Number, Field(ge=-90, le=90)]
+    longitude: Annotated[Number, Field(ge=-180, le=180)]
+
+
+Spot = tuple[Coordinate, Coordinate] | Place
+
+
+class _Cast(NamedTuple):
+    """Who takes part in a run."""
+
+    nodes: list[int]  # of the file; those at fixed points follow them
+    points: list[tuple[float, float]]
+    roles: Roles
+
+
+class Trace(Scenario, Replay, kind="trace"):
+    nodes: NodeCount | list[Text] | None = None
+    sink: Text | None
+    sources: dict[str, Text] | None
+    sink_at: Spot | None = None
+    sources_at: dict[str, Spot] | None = None
+    pick: Literal["longest_present", "random"] = "longest_present"
+    pick_over_s: Period = 600.0  # not the run's own length, so that all queries get the same roles
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _letter_a_list(cls, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        if len(value) > len(ascii_uppercase):
+            raise ValueError("a list names the streams A to Z; for more, use {STREAM: node}")
+        return dict(zip(ascii_uppercase, value, strict=False))
+
+    @model_validator(mode="after")
+    def _each_role_once(self) -> Self:
+        if self.sink is not None and self.sink_at is not None:
+            raise ValueError("give sink or sink_at, not both")
+        for stream in sorted(set(self.sources or ()) & set(self.sources_at or ())):
+            raise ValueError(f"stream {stream} is in both sources and sources_at")
+        return self
+
+    def _whole(self) -> Movement | Contacts:
+        content = self.recording().content
+        if isinstance(content, Measurements):
+            raise InputError(f"scenario.trace: {self.trace} holds readings; give it as workload.trace")
+        return content
+
+    @property
+    def has_positions(self) -> bool:
+        return isinstance(self._whole(), Movement)
+
+    def _span(self) -> tuple[float, float]:
+        """The file's times at which the replay begins, and after which nothing happens."""
+        whole, last_s = self._whole(), self.recording().end_s
+        if isinstance(whole, Movement):  # a last leg may go on after the file's last line
+            last_s = max(last_s, whole.last_s)
+        return self.begins_s("scenario", last_s), last_s if self.end_s is None else min(last_s, self.end_s)
+
+    def _window(self, duration_s: float) -> tuple[float, float]:
+        """The start and length of the stretch of the file that fills so long a run."""
+        start_s, length_s = self._span()[0], duration_s * self.speed_factor
+        return start_s, length_s if self.end_s is None else min(length_s, self.end_s - start_s)
+
+    def roles(self, seed: int) -> Roles:
+        return self._cast(seed).roles
+
+    def movement(self, seed: int, duration_s: float) -> Movement | Contacts:
+        cast = self._cast(seed)
+        played = self._whole().subset(cast.nodes).window(*self._window(duration_s), self.speed_factor)
+        if isinstance(played, Contacts):
+            return played
+        tracks = [played.track(node) for node in range(played.nodes)]
+        return Movement.from_tracks([*tracks, *([(0, *point)] for point in cast.points)], cast.roles.labels)
+
+    def warnings(self, seed: int, streams: Sequence[str], readings_end_s: float) -> list[str]:
+        start_s, last_s = self._span()
+        lasts_s = (last_s - start_s) / self.speed_factor
+        found = self.reader_warnings()
+        if 0 < lasts_s < readings_end_s:
+            found.append(f"{self.trace} ends {lasts_s:,.0f} s into the run, before the readings do")
+        cast = self._cast(seed)
+        # From the subscription to the last reading, the query's own nodes should be there.
+        start_s, length_s = self._window(readings_end_s)
+        skipped_s = min(self.warmup_s * self.speed_factor, length_s)
+        needed_s = length_s - skipped_s
+        seconds = _presence_s(self._whole(), start_s + skipped_s, needed_s)
+        roles = {"the sink": cast.roles.sink} | {
+            f"source {stream}": cast.roles.sources[stream] for stream in streams
+        }
+        for role, node in roles.items():
+            share = seconds[cast.nodes[node]] / needed_s if node < len(cast.nodes) and needed_s > 1 else 1
+            if share < 0.99 if self.has_positions else share == 0:
+                state = f"is absent for {1 - share:.0%} of" if self.has_positions else "has no contact in"
+                found.append(f"{role}, node {cast.roles.labels[node]}, {state} the subscription and readings")
+        return found
+
+    def _find(self, key: str, label: str) -> int:
+        labels = self._whole().labels
+        try:
+            return labels.index(label)
+        except ValueError:
+            known = f"its {len(labels)} nodes run from {labels[0]} to {labels[-1]}"
+            raise InputError(f"scenario.{key}: {self.trace} has no node {label!r}; {known}") from None
+
+    def _point(self, spot: Spot) -> tuple[float, float]:
+        origin = self.recording().origin
+        if not self.has_positions:
+            raise InputError(
+                f"scenario: {self.trace} has no positions, so sink_at and sources_at cannot be used"
+            )
+        if isinstance(spot, Place) != (origin is not None):
+            form = "{latitude:..,longitude:..}" if origin else "[x,y]"
+            raise InputError(f"scenario: for {self.trace}, sink_at and sources_at take points as {form}")
+        if not isinstance(spot, Place) or origin is None:
+            return tuple(spot)  # type: ignore[return-value]
+        x, y = project(np.array([spot.latitude]), np.array([spot.longitude]), origin)
+        return float(x[0]), float(y[0])
+
+    def _cast(self, seed: int) -> _Cast:
+        labels = self._whole().labels
+        seconds = _presence_s(self._whole(), *self._window(self.pick_over_s))
+        # Roles are keyed by stream, and the sink by None.
+        named: dict[str | None, int] = {
+            s: self._find(f"sources.{s}", at) for s, at in (self.sources or {}).items()
+        }
+        spots: dict[str | None, Spot] = dict(sorted((self.sources_at or {}).items()))
+        if self.sink is not None:
+            named[None] = self._find("sink", self.sink)
+        if self.sink_at is not None:
+            spots[None] = self.sink_at
+        nodes = self._subset(seed, set(named.values()), seconds)
+
+        free = [node for node in nodes if node not in named.values()]
+        if self.pick == "random":
+            free = _shuffled(free, seed, "roles", seconds)
+        else:
+            start_s, last_s = self._span()
+            overall = _presence_s(self._whole(), start_s, last_s - start_s)
+            free.sort(key=lambda node: (-seconds[node], -overall[node]))
+        if None not in named and None not in spots:
+            if not free:
+                raise InputError("scenario.sink: every node is a source; name the one that is also the sink")
+            named[None] = free.pop(0)
+        if self.sources is None and self.sources_at is None:
+            named |= zip(DEFAULT_STREAMS, free, strict=False)
+
+        at = {role: nodes.index(node) for role, node in named.items()}
+        at |= {role: len(nodes) + index for index, role in enumerate(spots)}
+        added = ["(sink)" if role is None else f"(source {role})" for role in spots]
+        sources = {role: node for role, node in at.items() if role is not None}
+        roles = Roles((*(labels[node] for node in nodes), *added), at[None], sources)
+        return _Cast(nodes, [self._point(spot) for spot in spots.values()], roles)
+
+    def _subset(self, seed: int, named: set[int], seconds: Floats) -> list[int]:
+        """Nodes with a role are always in. For one seed, a larger count adds to a smaller one."""
+        every = range(len(seconds))
+        if self.nodes is None:
+            return list(every)
+        if isinstance(self.nodes, list):
+            return sorted(named.union(self._find("nodes", label) for label in self.nodes))
+        if not len(named) <= self.nodes <= len(every):
+            raise InputError(
+                f"scenario.nodes: expected {max(2, len(named))} to {len(every)}, the nodes of {self.trace}"
+            )
+        others = _shuffled([node for node in every if node not in named], seed, "subset", seconds)
+        return sorted([*named, *others[: self.nodes - len(named)]])
+
+
+def _shuffled(nodes: list[int], seed: int, purpose: str, seconds: Floats) -> list[int]:
+    """Those that never appear come last."""
+    random = Stream(seed, purpose)
+    lots = [random.uniform() for _ in seconds]
+    return sorted(nodes, key=lambda node: (seconds[node] == 0, lots[node]))
+
+
+@lru_cache(maxsize=64)
+def _presence_s(whole: Movement | Contacts, start_s: float, length_s: float) -> Floats:
+    """Rounded, so that nodes that are there throughout tie, and stay in the order of their labels."""
+    return whole.window(start_s, length_s).presence_s().round(3)

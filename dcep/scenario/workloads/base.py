@@ -1,0 +1,96 @@
+"""What every workload provides."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from dcep.cep.events import Reading, Value
+from dcep.cep.needs import LOCATION, needs
+from dcep.cep.operators import Tree, streams
+from dcep.core.settings import Component, Integer, Number, Text
+from dcep.errors import InputError
+
+MAX_READINGS = 2_000_000
+ATTRIBUTE = "value"  # which every generated reading has
+
+Sample = tuple[int, str, Mapping[str, Value]]  # nanoseconds into the workload, stream, attributes
+Trees = Sequence[Tree]  # the different queries of a run
+
+Bytes = Annotated[Integer, Field(ge=0)]
+
+
+def check_readings(count: int) -> None:
+    if count > MAX_READINGS:
+        raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+
+
+class Workload(Component):
+    payload_bytes: Bytes | dict[Text, Bytes] = 0
+    radius_m: Annotated[Number, Field(ge=0, le=1e9)] = 20
+
+    follows_query: ClassVar[bool] = False  # whether a query's filters and operators shape its readings
+
+    @abstractmethod
+    def length_s(self, trees: Trees) -> float:
+        """How long the sources read for."""
+
+    @abstractmethod
+    def size(self, trees: Trees) -> int:
+        """About how many readings there are."""
+
+    @abstractmethod
+    def samples(self, trees: Trees, seed: int) -> Iterable[Sample]: ...
+
+    def readings_hz(self, stream: str) -> float:
+        """What a deployment would declare of a source, before any reading."""
+        return 1.0
+
+    def attribute_names(self) -> Collection[str]:
+        """The attributes of its readings. A run adds their location, if that is not among them."""
+        return [ATTRIBUTE]
+
+    def named_streams(self) -> dict[str, Collection[str]]:
+        """Those that its settings name, by key."""
+        return {"payload_bytes": self.payload_bytes if isinstance(self.payload_bytes, dict) else ()}
+
+    def check(self, trees: Trees) -> None:
+        """Raises InputError if it cannot give the queries what they read."""
+        keys = self.attribute_names()
+        for need in needs(*trees):
+            if need.key not in (*keys, *LOCATION):
+                raise InputError(
+                    f"query: readings have no attribute {need.key!r}, only {', '.join(keys)}; add it as in "
+                    f"workload=poisson 'workload.attributes={{{need.key}:{{among:[1,2,3]}}}}'"
+                )
+
+    def check_size(self, trees: Trees) -> None:
+        check_readings(self.size(trees))
+
+    def check_payloads(self, trees: Trees, room_bytes: int) -> None:
+        if max(self.payloads(streams(*trees)).values(), default=0) > room_bytes:
+            raise InputError(
+                f"workload.payload_bytes: at most {room_bytes} fit into one frame beside an event"
+            )
+
+    def warnings(self, trees: Trees) -> list[str]:
+        return []
+
+    def payloads(self, names: Iterable[str]) -> dict[str, int]:
+        """Of those streams that have one."""
+        given = self.payload_bytes
+        sizes = {stream: given.get(stream, 0) if isinstance(given, dict) else given for stream in names}
+        return {stream: size for stream, size in sizes.items() if size}
+
+    def readings(self, trees: Trees, seed: int, start_ns: int) -> list[Reading]:
+        """Numbered in order of time, then of stream."""
+        counts: Counter[str] = Counter()
+        readings = []
+        for id, (offset_ns, stream, attributes) in enumerate(
+            sorted(self.samples(trees, seed), key=lambda s: s[:2])
+        ):
+            readings.append(Reading(id, start_ns + offset_ns, stream, counts[stream], attributes))
+            counts[stream] += 1
+        return readings

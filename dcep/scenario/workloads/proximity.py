@@ -1,0 +1,35 @@
+"""Each stream is the proximity events that its source is delivered. The run supplies them."""
+
+from collections.abc import Collection, Iterable
+
+from dcep.cep.needs import LOCATION
+from dcep.core.settings import Period, Text
+from dcep.scenario.workloads.base import Sample, Trees, Workload
+
+
+class FromProximity(Workload, kind="proximity"):
+    subjects: dict[Text, Text]
+    nodes: dict[Text, Text]
+    filters: dict[Text, str]
+    wait_s: Period
+
+    def subject(self, stream: str) -> str:
+        return self.subjects.get(stream, stream)
+
+    def named_streams(self) -> dict[str, Collection[str]]:
+        return super().named_streams() | {"subjects": self.subjects, "filters": self.filters}
+
+    def attribute_names(self) -> Collection[str]:
+        return LOCATION
+
+    def check(self, trees: Trees) -> None:
+        """Their attributes are the event types', which the run checks."""
+
+    def length_s(self, trees: Trees) -> float:
+        return 0  # it has no readings of its own
+
+    def size(self, trees: Trees) -> int:
+        return 0
+
+    def samples(self, trees: Trees, seed: int) -> Iterable[Sample]:
+        return ()

@@ -1,0 +1,204 @@
+"""The config of a run: which applications it has, their keys, its phases and its id."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_serializer, model_validator
+
+from dcep.apps.ranges.settings import MobileQuery
+from dcep.apps.runtime.deployment import Parts
+from dcep.cep.operators import Tree, streams
+from dcep.cep.splitting import compile_query
+from dcep.core.files import identifier
+from dcep.core.settings import AnyKind, Component, Integer, Seconds, SecondsOrInf, Settings
+from dcep.core.units import nanoseconds
+from dcep.net.networks.base import NetworkModel
+from dcep.placement.plug_ins.field import AnyPolicy
+from dcep.scenario.faults import Faults
+from dcep.scenario.mobility.base import Roles, Scenario
+from dcep.scenario.workloads.base import Workload
+from dcep.scenario.workloads.proximity import FromProximity
+from dcep.sim.generated import GeneratedQuery
+from dcep.sim.proximity.topics import ProximityEvents
+from dcep.sim.queries import Queries, Query
+from dcep.traces.text import file_digest
+
+CONTINUOUS, RANGES, PROXIMITY = "continuous queries", "range queries", "proximity events"
+
+_COMMON_KEYS = {"seed", "scenario", "network", "log", "faults", "resources"}
+_QUERY_KEYS = {"query", "workload", "buffer_s", "middleware", "transport", "processing", "data_store"}
+_KEYS = {
+    CONTINUOUS: {*_QUERY_KEYS, *Parts.model_fields, "placement", "queries", "linger_s", "proximity"},
+    RANGES: {*_QUERY_KEYS, "mobile_query"},
+    PROXIMITY: {"proximity"},
+}
+_UNUSED: Any = None  # the default of a key that every run of its application has
+
+
+def applications_of(plain: Mapping[str, Any]) -> list[str]:
+    """A run has continuous queries if it has nothing else, if proximity events feed them, or on request."""
+    others = [name for name, key in ((RANGES, "mobile_query"), (PROXIMITY, "proximity")) if plain.get(key)]
+    workload = plain.get("workload")
+    fed = (
+        workload.get("kind") if isinstance(workload, dict) else getattr(workload, "kind", None)
+    ) == "proximity"
+    return [CONTINUOUS, *others] if not others or fed or plain.get("continuous") else others
+
+
+def keys_of(plain: Mapping[str, Any]) -> set[str]:
+    """Those that have a part in that run. No other is stored with it."""
+    applications = applications_of(plain)
+    keys = _COMMON_KEYS.union(*map(_KEYS.__getitem__, applications))
+    if RANGES in applications and plain.get("placement"):
+        keys |= {"placement", "objective"}
+    return keys | {"continuous"} if plain.get("continuous") and len(applications) > 1 else keys
+
+
+class LogSettings(Settings):
+    level: Literal["full", "metrics"] = "full"  # metrics keeps totals in place of a row for each hop
+    beacons: bool = (
+        False  # a row for each routing packet and each of its receptions; they are always totalled
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.beacons and self.level != "full":
+            raise ValueError("beacons are rows of messages, which need level=full")
+        return self
+
+    @property
+    def tag(self) -> str:
+        """Tells apart the cached logs of one run."""
+        return "-beacons" if self.beacons else "-metrics" if self.level == "metrics" else ""
+
+
+class Phases(NamedTuple):
+    """When each begins. Routing warms up from time 0."""
+
+    subscription_ns: int
+    readings_ns: int
+    drain_ns: int
+    horizon_ns: int
+
+
+class InputFile(NamedTuple):
+    group: str
+    key: str
+    path: str  # as it was given
+    digest: str
+
+
+def _query(value: Any) -> Any:
+    return GeneratedQuery.model_validate(value) if isinstance(value, dict) and "fan_in" in value else value
+
+
+class RunConfig(Parts):
+    seed: Annotated[Integer, Field(ge=-(2**63), lt=2**63)] = 1
+    scenario: AnyKind[Scenario]
+    network: AnyKind[NetworkModel]
+    faults: Faults = Faults()
+    log: LogSettings = LogSettings()
+
+    query: Annotated[SerializeAsAny[Query], BeforeValidator(_query)] = Field(_UNUSED, validate_default=False)
+    workload: AnyKind[Workload] = Field(_UNUSED, validate_default=False)
+    placement: AnyPolicy = Field(_UNUSED, validate_default=False)
+    queries: Queries = Queries()
+    buffer_s: SecondsOrInf = float(
+        "inf"
+    )  # how long an operator may hold an event back; less than inf is inexact
+    linger_s: Seconds | None = None  # ends a run so long after its readings and all its expected events
+    mobile_query: MobileQuery | None = None
+    proximity: ProximityEvents | None = None
+    continuous: bool = False  # whether `query` runs as a continuous query too, beside those two
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for key in sorted(keys_of(vars(self)) & {"query", "workload", "placement"}):
+            if getattr(self, key) is None:
+                raise ValueError(f"{key}: is missing")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _own_keys(self, dump: Any) -> dict[str, Any]:
+        keys = keys_of(vars(self))
+        return {key: value for key, value in dump(self).items() if key in keys}
+
+    @property
+    def applications(self) -> list[str]:
+        return applications_of(vars(self))
+
+    @property
+    def trees(self) -> list[Tree]:
+        """Of its different continuous queries."""
+        return list(
+            {each.tree[-1].signature: each.tree for each in (self.query, *self.queries.others)}.values()
+        )
+
+    @property
+    def range_text(self) -> str:
+        return (self.mobile_query and self.mobile_query.text) or self.query.text
+
+    @property
+    def range_tree(self) -> Tree:
+        return compile_query(self.range_text)
+
+    def roles(self) -> Roles:
+        """Proximity events become readings on the node that is named, or else on the source, or the sink."""
+        roles = self.scenario.roles(self.seed)
+        if not isinstance(self.workload, FromProximity) or self.query.text is None:
+            return roles
+        named = {
+            stream: roles.node(at, f"workload.nodes.{stream}") for stream, at in self.workload.nodes.items()
+        }
+        return replace(roles, sources=dict.fromkeys(streams(*self.trees), roles.sink) | roles.sources | named)
+
+    def with_seed(self, seed: Any) -> Self | None:
+        """A checked config under another seed; None if that would have to be checked anew."""
+        if type(seed) is not int or abs(seed) >= 2**63:
+            return None
+        same_roles = self.scenario.roles(seed) == self.scenario.roles(self.seed)
+        return self.model_copy(update={"seed": seed}) if same_roles else None
+
+    @property
+    def length_s(self) -> float:
+        """Of its readings or its proximity events, whichever last longer."""
+        lengths_s = [self.proximity.duration_s] if self.proximity else []
+        if self.workload and not isinstance(self.workload, FromProximity):
+            lengths_s.append(self.workload.length_s(self.trees))
+        return max(lengths_s)
+
+    @property
+    def phases(self) -> Phases:
+        """Set by the scenario and the workload, never by the policy, so that runs stay paired."""
+        subscription = nanoseconds(self.scenario.warmup_s)
+        readings = subscription + nanoseconds(self.scenario.subscription_s)
+        drain = readings + nanoseconds(self.length_s)
+        return Phases(subscription, readings, drain, drain + nanoseconds(self.scenario.drain_s))
+
+    @property
+    def duration_s(self) -> float:
+        return self.phases.horizon_ns / 1e9
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), sort_keys=True, allow_nan=False)
+
+    def components(self) -> dict[str, Component]:
+        keys = keys_of(vars(self))
+        return {key: part for key, part in vars(self).items() if key in keys and isinstance(part, Component)}
+
+    def inputs(self) -> Iterator[InputFile]:
+        for group, part in self.components().items():
+            for key, path in part.input_files().items():
+                yield InputFile(group, key, getattr(part, key), file_digest(path))
+
+    def identity(self) -> dict[str, Any]:
+        """Keys at their defaults count too: one id must not name two behaviours when a default changes."""
+        identity = self.model_dump(mode="json", exclude={"log"})
+        for file in self.inputs():
+            identity[file.group][file.key] = file.digest
+        return identity
+
+    def run_id(self) -> str:
+        return identifier(self.identity())

@@ -1,0 +1,1 @@
+"""Continuous queries in a run."""

@@ -1,0 +1,151 @@
+"""Issues a run's continuous queries, reads their sources, and evaluates each query centrally."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from dcep.apps.continuous.node import ContinuousQueries
+from dcep.apps.runtime.messages import QuerySpec
+from dcep.archive.runfile import Timings
+from dcep.cep.events import Event, Reading
+from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
+from dcep.cep.operators import streams
+from dcep.cep.reference import Reference
+from dcep.core.movement import Movement
+from dcep.core.units import SECOND, nanoseconds
+from dcep.placement.automatic import Automatic
+from dcep.placement.triggers import Adaptive
+from dcep.scenario.mobility.base import Roles
+from dcep.scenario.workloads.proximity import FromProximity
+from dcep.sim.config import RunConfig
+from dcep.sim.continuous import checks
+from dcep.sim.continuous.usage import TrueFlows, record_usage
+from dcep.sim.proximity.sources import SourceAdapter
+from dcep.sim.queries import ScheduledQuery
+from dcep.sim.recorder import Notifications, record_expected, record_operators, record_readings
+from dcep.sim.world import Driver, World
+from dcep.traces.contacts import Contacts
+
+
+class ContinuousDriver(Driver):
+    check, warnings = staticmethod(checks.check), staticmethod(checks.warnings)
+
+    def __init__(self, world: World) -> None:
+        self._world, config = world, world.config
+        self._fed = (
+            SourceAdapter(world, config.workload) if isinstance(config.workload, FromProximity) else None
+        )
+        self._readings = self._fed.due if self._fed else run_readings(config, world.roles, world.movement)
+        self._count = self._fed.ids if self._fed else len(self._readings)
+        self._queries = checks.scheduled(config, world.roles)
+        self._references, self._flows = _ground_truth(config, self._queries, self._readings)
+        self._notifications = [Notifications(world.recorder, *each) for each in enumerate(self._references)]
+        self._missing = sum(len(reference.events) for reference in self._references)
+        world.readings += self._count
+        world.sinks += [query.sink for query in self._queries]
+
+    def start(self) -> None:
+        world, config, phases = self._world, self._world.config, self._world.phases
+        peeks = config.placement.oracle
+        deployment = world.deployment(
+            config,
+            config.trees,
+            self._count,
+            {id: each.flows(config.length_s or 1) for id, each in enumerate(self._flows) if peeks},
+            sends_watermarks=config.cep.needs_watermarks(nanoseconds(config.buffer_s)),
+            keeps_readings=isinstance(config.adaptation, Adaptive) or isinstance(config.placement, Automatic),
+        )
+        self._application = application = ContinuousQueries(world.stack, deployment, self._notify)
+        self._linger()
+        for each in self._queries:
+            spec = _spec(config, each, world.roles)
+            application.subscribe(each.query.tree, spec, each.sink, each.subscribed_ns, each.end_ns)
+        if self._fed:
+            self._fed.start(application)
+            return
+        by_stream = defaultdict(list)
+        for reading in self._readings:
+            by_stream[reading.stream].append(reading)
+        for stream in streams(*config.trees):
+            reading_them = application.source(stream).run(
+                by_stream[stream], phases.readings_ns, phases.drain_ns
+            )
+            world.stack.clock.process(reading_them)
+
+    def _notify(self, time_ns: int, query: int, event: Event) -> None:
+        if self._notifications[query].note(time_ns, event):
+            self._missing -= 1
+            self._linger()
+
+    def _linger(self) -> None:
+        """The experimenter's view: no node learns of it."""
+        linger_s, clock = self._world.config.linger_s, self._world.stack.clock
+        if linger_s is not None and not self._missing:
+            clock.end_by(max(clock.now, self._world.phases.drain_ns) + nanoseconds(linger_s))
+
+    def finish(self) -> Timings:
+        world, recorder = self._world, self._world.recorder
+        self._application.close()
+        timings = self._fed.driver.finish() if self._fed else {}
+        readings = self._fed.close() if self._fed else self._readings
+        record_readings(recorder, readings, lambda reading: world.roles.sources[reading.stream])
+        for each, reference in zip(self._queries, self._references, strict=True):
+            query, span = each.query, (each.subscribed_ns, each.start_ns, each.end_ns)
+            recorder.row(
+                "queries", each.id, each.sink, query.text, *span, reference.size, query.selectivity_asked
+            )
+            record_operators(recorder, each.id, query.tree)
+            record_expected(recorder, each.id, reference)
+        record_usage(recorder, world.config, world.roles, world.topology.links, self._queries, self._flows)
+        return timings
+
+
+def _spec(config: RunConfig, scheduled: ScheduledQuery, roles: Roles) -> QuerySpec:
+    pinned = config.constraints.pinned if scheduled.id <= config.queries.copies else {}
+    return QuerySpec(
+        scheduled.id,
+        config.placement,
+        scheduled.start_ns,
+        config.queries.share,
+        # Sources cannot have been deployed for a query that comes later, or whose leaves may be elsewhere.
+        pushed=config.placement.sources_push and not scheduled.query.start_s and not pinned,
+        coordinator=scheduled.sink if isinstance(config.adaptation, Adaptive) else None,
+        pins=tuple((int(id), roles.node(label, "constraints.pinned")) for id, label in pinned.items()),
+    )
+
+
+def _ground_truth(
+    config: RunConfig, queries: Sequence[ScheduledQuery], readings: Sequence[Reading]
+) -> tuple[list[Reference], list[TrueFlows]]:
+    """By query. Equal queries over equal spans are evaluated once."""
+    known: dict[tuple[str, int, int | None], tuple[Reference, TrueFlows]] = {}
+    found, payloads = [], config.workload.payloads(streams(*config.trees))
+    for each in queries:
+        tree = each.query.tree
+        key = tree[-1].signature, each.start_ns, each.end_ns
+        if key not in known:
+            read = set(streams(tree))
+            own = [reading for reading in readings if reading.stream in read and each.covers(reading.time_ns)]
+            flows = TrueFlows(tree, own, config.middleware.event_bytes, payloads)
+            known[key] = Reference(tree, own, flows.note), flows
+        found.append(known[key])
+    return [reference for reference, _ in found], [flows for _, flows in found]
+
+
+def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:
+    """The workload's. Where a query asks for a location that they lack, it is their source's at the time."""
+    readings = config.workload.readings(config.trees, config.seed, config.phases.readings_ns)
+    located = {need.stream for need in needs(*config.trees) if need.key in LOCATION}
+    if not located:
+        return readings
+    lacking = set(LOCATION).difference(config.workload.attribute_names())
+
+    def locate(reading: Reading) -> Reading:
+        x = y = math.nan
+        if isinstance(movement, Movement):
+            x, y = movement.position(roles.sources[reading.stream], reading.time_ns / SECOND)
+        location = {X: x, Y: y, RADIUS: config.workload.radius_m}
+        known = {key: value for key, value in location.items() if key in lacking and not math.isnan(value)}
+        return reading._replace(attributes={**reading.attributes, **known})
+
+    return [locate(reading) if reading.stream in located else reading for reading in readings]

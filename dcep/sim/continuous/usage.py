@@ -1,0 +1,177 @@
+"""A run's usage beside its bounds, all in one model: the true topology, in steps, and no loss."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dcep.apps.runtime.deployment import Flow, Flows
+from dcep.apps.runtime.messages import event_size, operator_size
+from dcep.cep.events import Event, Reading
+from dcep.cep.operators import Operator, Tree, streams
+from dcep.core.units import SECOND
+from dcep.placement.base import MAX_REPLICAS
+from dcep.scenario.links import Links
+from dcep.scenario.mobility.base import Roles
+from dcep.sim.config import RunConfig
+from dcep.sim.queries import ScheduledQuery
+from dcep.sim.recorder import Recorder
+
+if TYPE_CHECKING:
+    from dcep.placement.bounds import Demand, Distances, Integers
+
+MAX_STEPS = 60
+MAX_WORK = 200_000_000  # steps x nodes x nodes x operators; beyond it there are fewer steps, and then none
+
+Tracks = list[dict[int, "Integers"]]  # by operator and replica: its node in each step
+
+
+class TrueFlows:
+    """What each source and operator of a query would send if nothing were lost or late. An oracle."""
+
+    def __init__(
+        self, tree: Tree, readings: Sequence[Reading], event_bytes: int, payloads: Mapping[str, int]
+    ) -> None:
+        keys: list[int | str] = [*range(len(tree)), *streams(tree)]
+        self._times_ns = {key: array("q") for key in keys}
+        self._sizes = {key: array("h") for key in keys}
+        self._event_bytes, self._payloads = event_bytes, payloads
+        for reading in readings:
+            self._times_ns[reading.stream].append(reading.time_ns)
+            self._sizes[reading.stream].append(event_bytes + payloads.get(reading.stream, 0))
+
+    def note(self, operator: Operator, events: list[Event]) -> None:
+        self._times_ns[operator.id].extend([event.end_ns for event in events])
+        self._sizes[operator.id].extend([event_size(e, self._event_bytes, self._payloads) for e in events])
+
+    def flows(self, length_s: float) -> Flows:
+        return {key: Flow(len(sizes) / length_s, sum(sizes) / length_s) for key, sizes in self._sizes.items()}
+
+    def bytes_by_step(
+        self, start_ns: int, step_ns: int, counted: NDArray[np.bool_], key: int | str
+    ) -> NDArray[np.int64]:
+        indices = (np.frombuffer(self._times_ns[key], np.int64) - start_ns) // step_ns
+        return (
+            np.bincount(indices, np.frombuffer(self._sizes[key], np.int16), len(counted)).astype(np.int64)
+            * counted
+        )
+
+
+def record_usage(
+    recorder: Recorder,
+    config: RunConfig,
+    roles: Roles,
+    links: Links,
+    queries: Sequence[ScheduledQuery],
+    flows: Sequence[TrueFlows],
+) -> None:
+    from dcep.placement.bounds import least_usages  # imported late: Numba is slow to load
+
+    start_ns, span_ns = config.phases.readings_ns, config.phases.drain_ns - config.phases.readings_ns + 1
+    different = {(id(each), query.sink): query for query, each in zip(queries, flows, strict=True)}
+    work = links.nodes**2 * (5 + sum(len(each.query.tree) for each in different.values()))
+    steps = min(MAX_STEPS, MAX_WORK // work, -(-span_ns // SECOND))
+    if not steps:
+        return
+    step_ns = -(-span_ns // steps)
+    times_ns = start_ns + step_ns // 2 + step_ns * np.arange(steps)
+    hops, cut_off = _distances(links, times_ns)
+    tenures = defaultdict(list)
+    for time_ns, query_id, *place in recorder.hosts:
+        tenures[query_id].append((time_ns, *place))
+    known = {}
+    for query, own in zip(queries, flows, strict=True):
+        if (key := (id(own), query.sink)) not in known:
+            sources = [roles.sources[each.stream] for each in query.query.tree if each.stream]
+            connected = cut_off[:, query.sink, sources].sum(axis=1) == 0
+            demand = _demand(
+                config, roles, query, partial(own.bytes_by_step, start_ns, step_ns, connected), hops
+            )
+            known[key] = demand, int(connected.sum()), least_usages(demand, hops) if connected.any() else None
+        demand, connected_steps, bounds = known[key]
+        tracks = _tracks(tenures[query.id], len(demand.parents), times_ns)
+        joined = [config.splitting.stays_with_parent(operator) for operator in query.query.tree]
+        usage = _usage(demand, hops, tracks, joined) if bounds and all(tracks) else None
+        recorder.row("usage", query.id, step_ns, steps, connected_steps, usage, *(bounds or [None] * 3))
+
+
+def _distances(links: Links, times_ns: "Integers") -> tuple["Distances", np.ndarray]:
+    """Nodes that are cut off from each other count one hop more than any others at the time."""
+    from dcep.placement.bounds import distances
+
+    live = np.array([links.live(time_ns) for time_ns in times_ns])
+    hops = distances(links.nodes, links.a.astype(np.int64), links.b.astype(np.int64), live)
+    cut_off = hops < 0
+    return np.where(cut_off, hops.max(axis=(1, 2), keepdims=True) + 1, hops).astype(np.int16), cut_off
+
+
+def _demand(
+    config: RunConfig,
+    roles: Roles,
+    query: ScheduledQuery,
+    sent: Callable[[int | str], "Integers"],
+    hops: "Distances",
+) -> "Demand":
+    """Leaves on the sink share their stream's journey in equal parts."""
+    from dcep.placement.bounds import Demand
+
+    tree = query.query.tree
+    leaves, earlier = Counter(operator.stream for operator in tree), Counter[str]()
+    own = np.zeros((len(tree), *hops.shape[:2]), np.int64)
+    for operator in tree:
+        if operator.stream:
+            own[operator.id] = sent(operator.stream)[:, None] * hops[:, roles.sources[operator.stream]]
+            at_sink = own[operator.id, :, query.sink]
+            # Rounded so that the parts add up exactly.
+            at_sink[:] = (at_sink + earlier[operator.stream]) // leaves[operator.stream]
+            earlier[operator.stream] += 1
+    own[-1] += sent(tree[-1].id)[:, None] * hops[:, query.sink]
+    fixed_bytes = config.middleware.subscription_bytes + config.migration.state_bytes
+    return Demand(
+        np.array([-1 if operator.parent is None else operator.parent for operator in tree]),
+        np.array([sent(operator.id) for operator in tree]),
+        own,
+        np.array([fixed_bytes + operator_size(operator) for operator in tree]),
+        np.array([not operator.stream for operator in tree]),
+    )
+
+
+def _tracks(tenures: Iterable[tuple[int, ...]], operators: int, times_ns: "Integers") -> Tracks:
+    """An operator counts as on its newest host, and before it has any, as on its first. -1 is nowhere."""
+    tracks: Tracks = [{} for _ in range(operators)]
+    generations = [0] * operators
+    for time_ns, operator, number, node in tenures:
+        (generation, replica), own = divmod(number, MAX_REPLICAS), tracks[operator]
+        step = int(np.searchsorted(times_ns, time_ns))
+        if generation < generations[operator]:
+            continue
+        if generation > generations[operator]:
+            generations[operator] = generation
+            for track in own.values():
+                track[step:] = -1
+        if replica not in own:
+            step, own[replica] = step if own and generation else 0, np.full(len(times_ns), -1)
+        own[replica][step:] = node
+    return tracks
+
+
+def _usage(demand: "Demand", hops: "Distances", tracks: Tracks, joined: Sequence[bool]) -> int:
+    """Each replica sends to each of its parent's, or if they are placed as one, to its own."""
+    steps = np.arange(len(hops))
+
+    def travelled(sent: "Integers | int", starts: "Integers", ends: "Integers") -> int:
+        return int((sent * hops[steps, starts, ends].astype(np.int64))[(starts >= 0) & (ends >= 0)].sum())
+
+    total = 0
+    for operator, parent in enumerate(demand.parents):
+        for replica, track in tracks[operator].items():
+            for other, above in tracks[parent].items() if parent >= 0 else ():
+                if other == replica or not joined[operator]:
+                    total += travelled(demand.sent[operator], track, above)
+            total += travelled(demand.sizes[operator], np.append(track[0], track[:-1]), track)
+            total += int(demand.own[operator, steps, track][track >= 0].sum())
+    return total

@@ -1,0 +1,1 @@
+"""Proximity events in a run."""

@@ -1,0 +1,1 @@
+"""Range queries in a run."""

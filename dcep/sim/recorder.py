@@ -1,0 +1,194 @@
+"""Turns what the models emit into rows of the archive's tables, a bounded number at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from dcep.archive.runfile import Write
+from dcep.archive.schema import MESSAGES, RUN_TABLES, traffic_of
+from dcep.cep.events import Event, Reading
+from dcep.cep.operators import Tree
+from dcep.cep.reference import Reference
+from dcep.core.records import COPY, NO_QUERY, QUERY, Kind
+from dcep.core.units import NEVER, SECOND
+from dcep.net.networks.base import NOBODY, Network, Outcome, Records, Release, Topology
+from dcep.scenario.workloads.base import ATTRIBUTE
+
+CHUNK_ROWS = 16_384
+
+
+def _names(members: type[Enum], codes: Records) -> pl.Series:
+    return pl.Series([member.name.lower() for member in members]).gather(codes)
+
+
+def nullable(values: Records, none: int) -> pl.Series:
+    series, nulls = pl.Series(np.ascontiguousarray(values)), np.flatnonzero(values == none)
+    return series.scatter(nulls, None) if len(nulls) else series
+
+
+class Recorder:
+    """A run's log."""
+
+    def __init__(self, write: Write) -> None:
+        self.hosts: list[tuple[int, ...]] = []  # all rows of that table
+        self._write = write
+        self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
+
+    def hops(self, hops: Records, receptions: Records) -> None:
+        tags = np.ascontiguousarray(hops["tag"])
+        self.array(
+            "messages",
+            hops,
+            kind=_names(Kind, tags % QUERY),
+            resend=tags // COPY,
+            query_id=nullable(np.where(tags > Kind.SUMMARY, tags % COPY // QUERY, NO_QUERY), NO_QUERY),
+            destination=nullable(hops["destination"], NOBODY),
+            receiver=nullable(hops["receiver"], NOBODY),
+            outcome=_names(Outcome, hops["outcome"]),
+        )
+        self.array("receptions", receptions)
+
+    def stays(self, stays: Records) -> None:
+        for start in range(0, len(stays), CHUNK_ROWS):
+            chunk = stays[start : start + CHUNK_ROWS]
+            self.array("carried", chunk, cause=_names(Release, chunk["cause"]))
+
+    def network_totals(self, network: Network) -> None:
+        for table, totals in ("beacons", network.beacon_totals()), ("air", network.air_totals()):
+            self.array(table, totals, node=np.arange(len(totals)))
+
+    def row(self, table: str, *values: Any) -> None:
+        rows = self._rows[table]
+        rows.append(values)
+        if table == "hosts":
+            self.hosts.append(values)
+        if len(rows) >= CHUNK_ROWS:
+            self._flush(table)
+
+    def array(self, table: str, rows: Records, **columns: Any) -> None:
+        self.columns(table, **{name: rows[name] for name in rows.dtype.names or ()} | columns)
+
+    def columns(self, table: str, **columns: Sequence[Any] | Records | pl.Series) -> None:
+        if len(next(iter(columns.values()))):
+            self._write(
+                table, pl.DataFrame([_series(n, columns[n], t) for n, t in RUN_TABLES[table].items()])
+            )
+
+    def flush(self) -> None:
+        for table in list(self._rows):
+            self._flush(table)
+
+    def _flush(self, table: str) -> None:
+        self.columns(
+            table, **dict(zip(RUN_TABLES[table], zip(*self._rows.pop(table), strict=True), strict=True))
+        )
+
+
+def _series(name: str, values: Any, dtype: pl.DataType) -> pl.Series:
+    if isinstance(dtype, pl.List):
+        return _lists(name, values)
+    return pl.Series(name, np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values, dtype)
+
+
+def _lists(name: str, lists: Sequence[Sequence[int]]) -> pl.Series:
+    """Through Arrow, as polars would build a Series for each list and take twenty times as long."""
+    return pl.Series(name, pa.array(lists, pa.large_list(pa.int64())))
+
+
+class Notifications:
+    """Records those of one query or range, each with the expected event that it reports."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        query: int,
+        reference: Reference,
+        first_id: int = 0,
+        range_id: int | None = None,
+    ) -> None:
+        self._recorder, self._query, self._reference = recorder, query, reference
+        self._first_id, self._range_id = first_id, range_id
+        self._reported: Counter[int] = Counter()
+
+    def note(self, time_ns: int, event: Event) -> bool:
+        """Whether it is the first of an expected event."""
+        readings, expected, first = event.readings(), None, False
+        if indices := self._reference.identify(event, readings):
+            self._reported[indices[0]] += 1  # several may have the same readings, and each takes one first
+            count = self._reported[indices[0]]
+            expected, first = self._first_id + indices[min(count, len(indices)) - 1], count <= len(indices)
+        parts = time_ns - event.end_ns - sum(event.spent), *event.spent
+        own = parts if self._range_id is None else [None] * len(parts)  # a result may be older than its range
+        self._recorder.row(
+            "notifications", time_ns, self._query, event.id, expected, readings, *own, self._range_id
+        )
+        return first
+
+
+def record_topology(recorder: Recorder, topology: Topology, sinks: Sequence[int]) -> None:
+    movement, links = topology.movement, topology.links
+    nodes = np.arange(movement.nodes)
+    recorder.columns("nodes", node=nodes, label=movement.labels, sink=np.isin(nodes, sinks))
+    time_s, x_m, y_m = movement.corners.T
+    recorder.columns(
+        "trajectories",
+        node=np.repeat(nodes, np.diff(movement.offsets)),
+        time_ns=np.minimum(time_s * SECOND, NEVER).round().astype(np.int64),
+        x_m=pl.Series(x_m).fill_nan(None),
+        y_m=pl.Series(y_m).fill_nan(None),
+    )
+    recorder.columns("links", a=links.a, b=links.b, up_ns=links.up_ns, down_ns=nullable(links.down_ns, NEVER))
+
+
+def record_readings(
+    recorder: Recorder, readings: Sequence[Reading], node_of: Callable[[Reading], int]
+) -> None:
+    for reading in readings:
+        id, time_ns, stream, sequence, attributes = reading
+        value = attributes.get(ATTRIBUTE)
+        plain = isinstance(value, float)
+        recorder.row("readings", id, time_ns, node_of(reading), stream, sequence, value if plain else None)
+        for name, value in attributes.items():
+            if name != ATTRIBUTE or not plain:
+                number_or_text = (value, None) if isinstance(value, float) else (None, str(value))
+                recorder.row("attributes", id, name, *number_or_text)
+
+
+def record_operators(recorder: Recorder, query: int, tree: Tree) -> None:
+    for operator in tree:
+        recorder.row(
+            "operators", query, operator.id, operator.parent, operator.kind, operator.stream, str(operator)
+        )
+
+
+def record_expected(
+    recorder: Recorder, query: int, reference: Reference, first_id: int = 0, range_id: int | None = None
+) -> None:
+    for id, (event, readings) in enumerate(zip(reference.events, reference.readings, strict=True)):
+        span = event.start_ns, event.end_ns
+        recorder.row("expected", query, first_id + id, *span, readings, reference.stand_ins(id), range_id)
+
+
+_SUMS = ("messages", "bytes")
+
+
+@contextmanager
+def totalling(write: Write) -> Iterator[Write]:
+    parts = []
+
+    def write_totals(table: str, rows: pl.DataFrame) -> None:
+        if table == MESSAGES:
+            parts.append(traffic_of(rows.lazy()).collect())
+        elif table not in ("contents", "waits", "carried", "receptions"):
+            write(table, rows)
+
+    yield write_totals
+    if any(part.height for part in parts):
+        keys = [name for name in RUN_TABLES["traffic"] if name not in _SUMS]
+        write("traffic", pl.concat(parts).group_by(keys).agg(pl.col(_SUMS).sum()).sort(keys))

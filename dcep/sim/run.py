@@ -1,0 +1,93 @@
+"""One run: checks its config, and lets its applications play on one stack."""
+
+from collections.abc import Iterable
+from contextlib import nullcontext
+from typing import Any
+
+from dcep.archive.runfile import Timings, Write
+from dcep.cep.operators import streams
+from dcep.core.settings import validated
+from dcep.core.units import MAX_SECONDS, SECOND
+from dcep.errors import InputError
+from dcep.scenario.mobility.base import Roles
+from dcep.scenario.workloads.proximity import FromProximity
+from dcep.sim.config import CONTINUOUS, PROXIMITY, RANGES, RunConfig
+from dcep.sim.continuous.driver import ContinuousDriver
+from dcep.sim.generated import GeneratedQuery
+from dcep.sim.proximity.driver import ProximityDriver
+from dcep.sim.ranges.driver import RangeDriver
+from dcep.sim.recorder import totalling
+from dcep.sim.world import Driver, World
+
+DRIVERS: dict[str, type[Driver]] = {
+    CONTINUOUS: ContinuousDriver,
+    RANGES: RangeDriver,
+    PROXIMITY: ProximityDriver,
+}
+
+
+def simulate(config: RunConfig, write: Write) -> Timings:
+    """Hands `write` the rows of each table, in chunks."""
+    with nullcontext(write) if config.log.level == "full" else totalling(write) as write_rows:
+        world = World(config, write_rows)
+        fed = isinstance(config.workload, FromProximity)  # then the queries drive the events that they read
+        drivers = [DRIVERS[name](world) for name in config.applications if not (fed and name == PROXIMITY)]
+        for driver in drivers:
+            driver.start()
+        world.stack.run(world.phases.horizon_ns)
+        timings = {name: value for driver in drivers for name, value in driver.finish().items()}
+        world.record()
+        world.recorder.flush()
+        return timings
+
+
+def checked(plain: dict[str, Any]) -> RunConfig:
+    """From plain data, with every check that can be made without simulating."""
+    config = validated(RunConfig, plain)
+    roles = config.roles()
+    if (
+        isinstance(config.query, GeneratedQuery)
+        and config.query.text is None
+        and CONTINUOUS in config.applications
+    ):
+        config = config.model_copy(
+            update={"query": config.query.written(config.workload, list(roles.sources))}
+        )
+    if config.query and not config.network.routes:
+        raise InputError(f"network: {config.network.name} only broadcasts, and queries need routes; use olsr")
+    for name in reversed(config.applications):
+        DRIVERS[name].check(config, roles)
+    _check_setting(config, roles)
+    return config
+
+
+def _check_setting(config: RunConfig, roles: Roles) -> None:
+    phases, resources = config.phases, config.resources
+    if config.duration_s > MAX_SECONDS:
+        key = "workload" if config.workload else "proximity.duration_s"
+        raise InputError(f"{key}: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s")
+    config.scenario.check(config.duration_s)
+    config.network.check(roles.labels, config.duration_s)
+    if config.network.needs_positions and not config.scenario.has_positions:
+        raise InputError("network: loss by distance needs positions, which a contact trace does not have")
+    config.faults.check(roles, phases.readings_ns, phases.horizon_ns)
+    named: dict[str, Iterable[str]] = {
+        "resources.batteries": resources.batteries,
+        "resources.memories": resources.memories,
+        "processing.speeds": config.processing.speeds,
+    }
+    for key, labels in named.items():
+        for label in labels:
+            roles.node(label, key)
+    if CONTINUOUS not in config.applications:
+        if resources.memory_bytes or resources.memories:
+            raise InputError("resources: memory bounds only the operators of continuous queries")
+        if any(fault.kind == "scarcity" for fault in config.faults.scripted):
+            raise InputError("faults.scripted: scarcity befalls only the operators of continuous queries")
+
+
+def warnings(config: RunConfig) -> list[str]:
+    reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
+    read = streams(*config.trees) if reads else []
+    own = (warning for name in config.applications for warning in DRIVERS[name].warnings(config))
+    return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]

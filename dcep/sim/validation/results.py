@@ -1,0 +1,77 @@
+"""What a run of a case comes to, in the same terms for both simulators."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dcep.errors import InputError
+from dcep.sim.validation.cases import Case, read_json
+
+Result = dict[str, Any]
+
+# How a datagram can end. The last is one that was still under way when the run ended.
+FATES = (
+    "delivered",
+    "no_route_source",
+    "no_route_relay",
+    "retry_out_of_range",
+    "retry_in_range",
+    "queue_expired",
+    "queue_full",
+    "loop_to_source",
+    "ttl_expired",
+    "unknown",
+)
+
+
+class Journeys(NamedTuple):
+    """An item per datagram of a case. Delay and hops count only for those delivered."""
+
+    fate: NDArray[np.int64]  # an index into FATES
+    delay_s: NDArray[np.float64]
+    hops: NDArray[np.int64]
+
+
+def summarise(case: Case, journeys: Journeys) -> Result:
+    delivered = journeys.fate == FATES.index("delivered")
+    sources = np.array([datagram.source for datagram in case.traffic], dtype=np.int64)
+    sent = np.bincount(sources)
+    arrived = np.bincount(sources[delivered], minlength=len(sent))
+    delays = (
+        np.percentile(journeys.delay_s[delivered], [50, 90, 99]).tolist() if delivered.any() else [None] * 3
+    )
+    lost = np.bincount(journeys.fate, minlength=len(FATES))[1:].tolist()
+    return {
+        "delivery_ratio": float(delivered.mean()) if case.traffic else None,
+        "delivery_by_source": {str(node): float(arrived[node] / sent[node]) for node in np.flatnonzero(sent)},
+        **dict(zip(["delay_p50_s", "delay_p90_s", "delay_p99_s"], delays, strict=True)),
+        "mean_hops": float(journeys.hops[delivered].mean()) if delivered.any() else None,
+        "lost_by_cause": dict(zip(FATES[1:], lost, strict=True)),
+    }
+
+
+def mean(values: Sequence[Any]) -> Any:
+    """Of results, key by key, over the runs that had something to measure."""
+    if isinstance(values[0], dict):
+        return {key: mean([value[key] for value in values]) for key in values[0]}
+    known = [value for value in values if value is not None]
+    return math.fsum(known) / len(known) if known else None
+
+
+def rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    return round(value, 6) if isinstance(value, float) else value
+
+
+def recorded_runs(folder: Path) -> dict[int, Result]:
+    """ns-3's results by run number, from the case's `ns3.json`."""
+    path = folder / "ns3.json"
+    try:
+        return {int(run): dict(result) for run, result in read_json(path)[0]["runs"].items()}
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError(f"{path}:1: expected 'runs', an object from run number to result") from None

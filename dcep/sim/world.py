@@ -1,0 +1,99 @@
+"""What a run takes place in, whatever runs on its nodes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from dcep.apps.runtime.deployment import Deployment, Flows, Parts, Truth
+from dcep.archive.runfile import Timings, Write
+from dcep.cep.operators import Tree, streams
+from dcep.core.units import nanoseconds
+from dcep.net.stack import Stack
+from dcep.scenario.faults import without_outages
+from dcep.scenario.mobility.base import Roles
+from dcep.sim.config import RunConfig
+from dcep.sim.recorder import Recorder, record_topology
+
+
+class World:
+    def __init__(self, config: RunConfig, write: Write) -> None:
+        scenario, seed = config.scenario, config.seed
+        self.config, self.roles, self.recorder = config, config.roles(), Recorder(write)
+        self.phases = phases = config.phases
+        self.movement = scenario.movement(seed, config.duration_s)
+        topology = config.network.connect(self.movement, scenario.range_m, config.duration_s)
+        faults = config.faults.schedule(
+            self.roles, topology.links, seed, phases.readings_ns, phases.horizon_ns
+        )
+        self.topology = replace(topology, links=without_outages(topology.links, faults))
+        self._network = config.network.build(self.topology, seed, config.log.beacons)
+        self.stack = Stack(self._network, self.recorder, self.roles.labels, seed, config.resources)
+        for fault in faults:
+            self.stack.suffer(fault)
+        # Applications number their queries and readings on from one another's. Other events come after all.
+        self.sinks: list[int] = []  # by query
+        self.readings = 0
+        self._event_ids: Iterator[int] | None = None
+
+    def deployment(
+        self, parts: Parts, trees: Sequence[Tree], readings: int, flows: Mapping[int, Flows], **others: Any
+    ) -> Deployment:
+        """For an application of queries, once all readings are numbered."""
+        config = self.config
+        self._event_ids = self._event_ids or count(self.readings)
+        return Deployment(
+            parts,
+            self.roles,
+            config.seed,
+            nanoseconds(config.buffer_s),
+            readings=readings,
+            event_ids=self._event_ids,
+            payload_bytes=config.workload.payloads(streams(*trees)),
+            readings_hz=config.workload.readings_hz,
+            truth=Truth(self._true_neighbours, flows)
+            if config.placement and config.placement.oracle
+            else None,
+            **others,
+        )
+
+    def _true_neighbours(self) -> list[list[int]]:
+        nodes = self.stack.nodes
+        return [
+            [] if node.down else [other for other in others if not nodes[other].down]
+            for node, others in zip(nodes, self.topology.links.neighbours(self.stack.clock.now), strict=True)
+        ]
+
+    def record(self) -> None:
+        self.recorder.row("phases", *self.phases, self.stack.clock.now)
+        self.recorder.network_totals(self._network)
+        for node in self.stack.nodes:
+            self.recorder.row("energy", node.id, *node.energy_nj())
+        record_topology(self.recorder, self.topology, self.sinks)
+
+
+class Driver(ABC):
+    """Plays the users of one application, and sets what they get against the ground truth."""
+
+    @abstractmethod
+    def __init__(self, world: World) -> None:
+        """Takes the numbers of its queries and readings."""
+
+    @staticmethod
+    @abstractmethod
+    def check(config: RunConfig, roles: Roles) -> None:
+        """Raises an InputError, without simulating."""
+
+    @staticmethod
+    @abstractmethod
+    def warnings(config: RunConfig) -> Iterator[str]:
+        """What was repaired in the input files, or may surprise."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Installs the application on the stack."""
+
+    @abstractmethod
+    def finish(self) -> Timings:
+        """Records the rest of its tables."""

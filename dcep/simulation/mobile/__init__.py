@@ -1,1 +1,0 @@
-"""Runs of mobile queries: their config, their parts, and what each range should yield."""

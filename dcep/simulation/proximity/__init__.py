@@ -1,1 +1,0 @@
-"""Runs with proximity events: their config, what they script, and what should be delivered."""

@@ -1,1 +1,0 @@
-"""Runs of standing queries: their config, their ground truth, and the bounds on their usage."""

@@ -1,0 +1,48 @@
+"""Runs' logs in memory, and what holds for every explanation."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import polars as pl
+
+from dcep.analysis.explanation.causes import CAUSES
+from dcep.analysis.explanation.delays import PARTS
+from dcep.analysis.explanation.misses import explain
+from dcep.archive.runlog import RunLog
+from tests.support import config, metrics, tables
+
+
+def log_of(run, *overrides):
+    plain = config(*overrides).model_dump(mode="json")
+    archive = SimpleNamespace(source=Path("memory"), config=lambda row: plain)
+    return RunLog(archive, {"run_id": "run"}, run.__getitem__)
+
+
+def explained(*overrides):
+    """A run's explanation, once it is seen to account for the run's metrics."""
+    run = tables(*overrides)
+    explanation = explain(log_of(run, *overrides))
+    assert not faults(run, explanation)
+    return explanation
+
+
+def faults(run, explanation):
+    counts, (missed, false, duplicates, delays) = metrics(run), explanation
+    causes = {cause for rows in explanation[:3] for cause in (*rows["cause"], *rows["root_cause"])}
+    parts = [part for part in PARTS if part in delays]
+    mean_s = delays["delay_ns"].mean() / 1e9 if delays.height else 0
+    checks = {
+        "a row for each miss": missed.height == counts["expected"] - counts["true_positives"],
+        "only one": not missed.height or missed[:, :2].is_unique().all(),
+        "a row for each false positive": false.height == counts["false_positives"],
+        "a row for each duplicate": duplicates.height == counts["duplicates"],
+        "a row for each delay": delays.height == counts["true_positives"],
+        "known causes": causes <= CAUSES.keys() - {"unknown"},
+        "the metrics' delay": abs(mean_s - (counts["delay_mean_s"] or 0)) < 1e-6,
+        "parts that add up": delays.select((pl.sum_horizontal(parts) == pl.col("delay_ns")).all()).item(),
+        "no negative part": not delays.filter(pl.min_horizontal(parts) < 0).height,
+    }
+    for part in ("buffering", "queueing", "processing"):
+        if (logged_s := counts[f"delay_{part}_s"]) is not None:  # which the middleware counts by itself
+            checks[part] = abs(delays[f"{part}_ns"].mean() / 1e9 - logged_s) < 1e-6
+    return [name for name, holds in checks.items() if not holds]
