@@ -3,7 +3,7 @@ STUDY ?= distributed_placement
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: reproduce test install format
+.PHONY: reproduce test quick install format
 
 reproduce: $(INSTALLED)
 	$(BIN)/snakemake --cores all $(STUDY)
@@ -16,6 +16,9 @@ test: $(INSTALLED)
 	$(BIN)/lint-imports
 	$(BIN)/python -c 'from dcep.kernel import compile_kernel; compile_kernel()'
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+quick: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
 
 install: $(INSTALLED)
 

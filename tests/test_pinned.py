@@ -7,6 +7,7 @@ from tests.pinned import found, pinned
 PINNED = pinned()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("overrides", PINNED, ids=lambda overrides: PINNED[overrides][1])
 def test_a_run_keeps_its_id_and_its_rows(overrides, monkeypatch):
     monkeypatch.chdir(ROOT)
