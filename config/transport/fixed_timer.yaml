@@ -1,4 +1,2 @@
-# The papers' model: each message is acknowledged, and resent every middleware.resend_s. Keys as in _common.yaml.
+# The papers' model: each message is acknowledged, and resent every middleware.resend_s.
 kind: fixed_timer
-history_s: 0
-failure_s: null

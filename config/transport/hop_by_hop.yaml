@@ -1,4 +1,2 @@
-# Each relay takes custody. The keys of adaptive.yaml hold for each hop.
-defaults: [adaptive, _self_]
+# Each relay takes custody. The keys of `adaptive` hold for each hop.
 kind: hop_by_hop
-custody_timeout_s: 30  # the least time until an origin resends what a relay may have lost

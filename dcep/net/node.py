@@ -8,9 +8,8 @@ from pydantic import Field
 from dcep.core.randomness import Stream
 from dcep.core.records import Log
 from dcep.core.settings import Integer, Number, Period, Settings, Text
-from dcep.net.scheduler import Scheduler
+from dcep.net.scheduler import Action, Scheduler
 from dcep.net.sockets import Sockets
-from dcep.net.transport.base import Action
 
 T = TypeVar("T")
 Joules = Annotated[Number, Field(ge=1e-6, le=1e9)] | None
@@ -50,6 +49,14 @@ class Routes:
     def path(self, destination: int) -> list[int] | None:
         """From the next hop to the destination; [] to the node itself."""
         return self._network.route(self._node, destination)
+
+    def known_path(self, destination: int) -> list[int] | None:
+        """As much of the path as the protocol knows, which may be only the next hop."""
+        return self.path(destination)
+
+    def next_hop(self, destination: int) -> int | None:
+        """None to the node itself, too."""
+        return path[0] if (path := self.path(destination)) else None
 
     def hops(self, destination: int) -> int | None:
         path = self.path(destination)

@@ -7,6 +7,7 @@ import simpy
 
 from dcep.core.units import NEVER
 
+Action = Callable[[], None]
 Timer = simpy.Timeout
 
 

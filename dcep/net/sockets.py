@@ -8,8 +8,18 @@ import numpy as np
 from dcep.core.garbage import without_cycle_collection
 from dcep.core.records import COPY, Log
 from dcep.net.networks.base import NOBODY, REROUTED, Network, Outcome, Records
-from dcep.net.scheduler import Scheduler
-from dcep.net.transport.base import Action, Label, Segment
+from dcep.net.scheduler import Action, Scheduler
+
+
+class Label(NamedTuple):
+    """How a datagram appears in the log."""
+
+    id: int
+    tag: int
+    copies: int  # that were sent before it
+    origin: int
+    destination: int
+    hop: int | None = None  # only where relays send it anew
 
 
 class Receiver(Protocol):
@@ -30,24 +40,23 @@ class Socket(NamedTuple):
         self.sockets.next_id += 1
         return self.sockets.next_id - 1
 
-    def send(self, segment: Segment, size: int) -> bool:
+    def send(self, content: Any, destination: int, size: int, label: Label, carried: bool) -> bool:
         """False if it needs a route, and this node knows none."""
         node, port, sockets = self
-        label = segment.label
         id, tag = label.id, label.tag + label.copies * COPY
         if label.hop is not None:
             id = self.new_id()
             sockets.relayed[id] = label
-        sockets.under_way[id] = port, segment, None
-        if not segment.carried:
-            return sockets.network.send(id, node, segment.destination, size, tag)
-        sockets.network.carry(id, node, segment.destination, size, tag)
+        sockets.under_way[id] = port, content, destination, False
+        if not carried:
+            return sockets.network.send(id, node, destination, size, tag)
+        sockets.network.carry(id, node, destination, size, tag)
         return True
 
     def broadcast(self, content: Any, origin: int, size: int, tag: int, hop: int) -> int:
         """Gives the message's id."""
         id = self.new_id()
-        self.sockets.under_way[id] = self.port, content, self.node
+        self.sockets.under_way[id] = self.port, content, self.node, True
         self.sockets.network.broadcast(id, origin, self.node, size, tag, hop)
         return id
 
@@ -58,7 +67,8 @@ class Sockets:
     def __init__(self, network: Network, clock: Scheduler, log: Log) -> None:
         self.network = network
         self.next_id = 0
-        self.under_way: dict[int, tuple[Port, Any, int | None]] = {}  # with the sender of a broadcast
+        # By id: a port, the content, a datagram's destination or a broadcast's sender, and which it is.
+        self.under_way: dict[int, tuple[Port, Any, int, bool]] = {}
         self.relayed: dict[int, Label] = {}  # datagrams that are logged as a hop of another
         self.watchers: dict[int, dict[Action, None]] = {}  # of routes, by node
         self.unfinished = 0  # tasks for whose sake the run goes on while a node waits for a route
@@ -76,8 +86,8 @@ class Sockets:
                     for action in self.watchers.pop(id - REROUTED, ()):
                         action()
                 elif id != NOBODY:
-                    port, content, sender = self.under_way.pop(id)
-                    for node in (content.destination,) if sender is None else network.audience(id, sender):
+                    port, content, address, broadcast = self.under_way.pop(id)
+                    for node in network.audience(id, address) if broadcast else (address,):
                         port[node].receive(content)
                 elif network.log_due:
                     self._flush()

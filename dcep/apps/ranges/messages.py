@@ -6,7 +6,7 @@ from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import NUMBER_BYTES, Hosts, Port, QuerySpec, control
 from dcep.core.movement import Point
 from dcep.core.records import Kind
-from dcep.net.endpoint import Header
+from dcep.net.transport.base import Header
 from dcep.placement.centralized import Centralized
 
 # In place of an operator, for ports: a consumer's, a root's store of results, and a store of readings.

@@ -28,10 +28,9 @@ from dcep.cep.operators import KINDS
 from dcep.core.randomness import Stream
 from dcep.core.settings import AnyKind, Capacity, Number, Period, Seconds, Settings, Text, choices
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.endpoint import ResendSettings, Size
 from dcep.net.node import ResourceSettings
 from dcep.net.transport import adaptive
-from dcep.net.transport.base import TransportModel
+from dcep.net.transport.base import ResendSettings, Size, TransportModel
 from dcep.placement.goals import Constraints, Objective
 from dcep.placement.triggers import Adaptation, Adaptive, NoAdaptation
 from dcep.scenario.mobility.base import Roles

@@ -9,8 +9,8 @@ from dcep.cep.events import Event
 from dcep.cep.operators import Operator
 from dcep.core.records import Kind, tag
 from dcep.core.units import NEVER
-from dcep.net.endpoint import Header
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.transport.base import Header
 from dcep.placement.base import Policy
 
 NUMBER_BYTES = 4  # also of an address or an id

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Delivery, Mode, Payload, Piece
 from dcep.cep.events import DiscardCause
-from dcep.net.endpoint import Endpoint
 from dcep.net.node import Node
+from dcep.net.scheduler import Action
 from dcep.net.sockets import Socket
-from dcep.net.transport.base import Action, Segment
+from dcep.net.transport.base import Endpoint, Segment
 
 P = TypeVar("P", bound=Payload)
 

@@ -16,10 +16,10 @@ from dcep.apps.runtime.view import NodeView
 from dcep.cep.operators import Operator
 from dcep.core.records import Kind
 from dcep.core.units import NEVER, SECOND, nanoseconds
-from dcep.net.endpoint import Header
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
 from dcep.net.node import Node
 from dcep.net.scheduler import Timer
+from dcep.net.transport.base import Header
 from dcep.placement.base import NoRoute, Policy, Unplaceable
 from dcep.placement.guard import guarded, node_number
 from dcep.placement.planning import Step

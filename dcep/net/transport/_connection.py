@@ -2,19 +2,21 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dcep.core.units import NEVER, SECOND
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
-from dcep.net.transport._round_trip import RoundTrip, Window
-from dcep.net.transport._seen import Seen
-from dcep.net.transport.base import Ack, Label, Message, Segment, Socket, Wire
+from dcep.net.scheduler import Timer
+from dcep.net.sockets import Label
+from dcep.net.transport.base import Ack, Endpoint, LowerLayer, Message, Seen, Segment
 
 PROMPT_NS = SECOND // 100  # an urgent acknowledgement still waits for the rest of a burst, or for a reply
 SOON_NS = SECOND // 5
 RIDING_BYTES = 12  # of an acknowledgement on another message: its number and two times
 RANGE_BYTES, MAX_RANGES = 8, 32
 ACKS_PER_TRIP, MARKERS_PER_TRIP = 4, 8  # at most, where datagrams are stored on their way
+MAX_WINDOW = 1024
+QUEUEING_NS = SECOND // 40  # a round trip that is this much above the shortest has stood in a queue
 
 
 class Rules(NamedTuple):
@@ -24,6 +26,50 @@ class Rules(NamedTuple):
     most_timeout_ns: int
     ack_delay_ns: int
     window: int
+
+
+class RoundTrip:
+    """When to resend (RFC 6298)."""
+
+    def __init__(self, least_ns: int, most_ns: int) -> None:
+        self.latest_ns = 0
+        self.timeout_ns = least_ns  # without backoff
+        self.backoffs = 0
+        self._least_ns, self._most_ns = least_ns, max(least_ns, most_ns)
+        self._smoothed_ns: int | None = None
+        self._variation_ns = 0
+
+    def measure(self, sample_ns: int) -> None:
+        if self._smoothed_ns is None:
+            self._smoothed_ns, self._variation_ns = sample_ns, sample_ns // 2
+        else:
+            self._variation_ns = (3 * self._variation_ns + abs(self._smoothed_ns - sample_ns)) // 4
+            self._smoothed_ns = (7 * self._smoothed_ns + sample_ns) // 8
+        self.latest_ns, self.backoffs = sample_ns, 0
+        self.timeout_ns = min(max(self._smoothed_ns + 4 * self._variation_ns, self._least_ns), self._most_ns)
+
+    def back_off(self) -> int:
+        """Gives the time until the next try."""
+        self.backoffs = min(self.backoffs + 1, 62)
+        return min(self.timeout_ns << self.backoffs, self._most_ns)
+
+
+class Window:
+    """It opens while it holds messages back and nothing queues up, so a long, fast path is still filled."""
+
+    def __init__(self, least: int) -> None:
+        self.size = self._least = least
+        self._shortest_ns = NEVER
+
+    def acknowledged(self, messages: int, sample_ns: int, wanting: bool) -> None:
+        self._shortest_ns = min(self._shortest_ns, sample_ns)
+        if sample_ns > self._shortest_ns + QUEUEING_NS:
+            self.size = max(self._least, self.size - 1)
+        elif wanting:
+            self.size = min(self.size + min(messages, self._least), max(self._least, MAX_WINDOW))
+
+    def halve(self) -> None:
+        self.size = max(self._least, self.size // 2)
 
 
 class Numbering:
@@ -52,11 +98,13 @@ class Connection:
     When nothing is acknowledged in time, only the oldest is sent again, as a probe.
     """
 
-    def __init__(self, socket: Socket, wire: Wire, peer: int, rules: Rules, numbering: Numbering) -> None:
+    def __init__(
+        self, endpoint: Endpoint, lower: LowerLayer, peer: int, rules: Rules, numbering: Numbering
+    ) -> None:
         self.when_stuck: Callable[[Connection], None] = lambda connection: None
         self.peer = peer
-        self._socket = socket
-        self._wire = wire
+        self._endpoint, self._clock = endpoint, endpoint.clock
+        self._lower = lower
         self._rules = rules
         self._numbering = numbering
         self._trip = RoundTrip(rules.least_timeout_ns, rules.most_timeout_ns)
@@ -73,7 +121,7 @@ class Connection:
         self._heard: _Heard | None = None  # the newest segment
         self._ack_ns = NEVER
         self._alarm_ns = NEVER
-        self._timer: Any = None
+        self._timer: Timer | None = None
 
     def messages(self) -> list[Message]:
         return [*self._flight, *self._queue, *self._paced]
@@ -100,15 +148,15 @@ class Connection:
 
     def _end_wait(self, message: Message) -> None:
         if self._has_waited(message):
-            self._log_wait(message, self._wire.label(message))
-        message.queued_ns = self._socket.now
+            self._log_wait(message, self._lower.label(message))
+        message.queued_ns = self._clock.now
 
     def _has_waited(self, message: Message) -> bool:
-        return not message.copies and message.queued_ns < self._socket.now and not message.fleeting
+        return not message.copies and message.queued_ns < self._clock.now and not message.fleeting
 
     def _log_wait(self, message: Message, label: Label, ended: bool = True) -> None:
         stranded = self._stranded or message.queued_ns <= self._stranded_ns
-        self._socket.waited(label, message.queued_ns, ended, stranded)
+        self._endpoint.waited(label, message.queued_ns, ended, stranded)
 
     def _withdraw(self, message: Message) -> None:
         for messages in self._flight, self._queue, self._paced:
@@ -132,7 +180,7 @@ class Connection:
         return new
 
     def _note(self, segment: Segment) -> bool:
-        seen, now = self._numbering.seen, self._socket.now
+        seen, now = self._numbering.seen, self._clock.now
         seen.skip_to(segment.floor)
         if self._rules.stored and not self._trip.latest_ns:  # a real round trip would take minutes to learn
             self._trip.measure(2 * max(0, now - segment.sent_ns))
@@ -144,7 +192,7 @@ class Connection:
 
     def _read(self, ack: Ack) -> list[Message]:
         """Gives the messages that it acknowledges."""
-        sample_ns = max(0, self._socket.now - ack.echo_ns - ack.held_ns)
+        sample_ns = max(0, self._clock.now - ack.echo_ns - ack.held_ns)
         self._trip.measure(sample_ns)  # the echo says which copy it answers, so resent ones count too
         self._unanswered_ns, self._probe_ns = NEVER, -1
         told = NEVER if ack.whole else ack.ranges[-1].stop
@@ -185,8 +233,8 @@ class Connection:
 
     def go_on(self) -> None:
         """Sends what may go now, and sets the alarm for the rest."""
-        socket, now = self._socket, self._socket.now
-        if socket.down or self._stranded:
+        now = self._clock.now
+        if self._endpoint.down or self._stranded:
             return
         if self._paced and self._pacing_ns() <= now:
             self._queue |= self._paced
@@ -202,13 +250,13 @@ class Connection:
         self._set_alarm()
 
     def _find_route(self) -> bool:
-        self._path = [] if self._rules.stored else self._wire.route(self.peer)
+        self._path = [] if self._rules.stored else self._lower.known_path(self.peer)
         if self._path is None:
             self._ack_ns = NEVER  # the peer will ask again
             self._clear_alarm()
             self.when_stuck(self)
             self._stranded = bool(self._queue or self._flight)
-            wait = self._socket.await_routes if self._stranded else self._socket.stop_awaiting_routes
+            wait = self._endpoint.routes.watch if self._stranded else self._endpoint.routes.unwatch
             wait(self._routes_changed)
         return self._path is not None
 
@@ -216,16 +264,16 @@ class Connection:
         """A new path deserves a probe at once."""
         stranded, self._stranded = self._stranded, False
         if stranded:
-            self._stranded_ns = self._socket.now
-        if stranded or self._wire.route(self.peer) != self._path:
+            self._stranded_ns = self._clock.now
+        if stranded or self._lower.known_path(self.peer) != self._path:
             self._trip.backoffs, self._probe_ns = 0, -1
         elif self._trip.backoffs:
-            self._socket.await_routes(self._routes_changed)
+            self._endpoint.routes.watch(self._routes_changed)
         self._ring_now()
 
     def _lag_ns(self) -> int:
         """A round trip, or as much of one as has passed."""
-        passed_ns = self._socket.now - self._unanswered_ns - self._rules.ack_delay_ns
+        passed_ns = self._clock.now - self._unanswered_ns - self._rules.ack_delay_ns
         return min(max(self._trip.latest_ns, passed_ns), self._rules.most_timeout_ns)
 
     def _pacing_ns(self) -> int:
@@ -241,8 +289,8 @@ class Connection:
         return delay_ns if message.fleeting or followed else min(delay_ns, SOON_NS)
 
     def _transmit(self, message: Message, probe: bool = False) -> None:
-        socket, numbering = self._socket, self._numbering
-        label, now, size, ack = self._wire.label(message), socket.now, message.size, None
+        endpoint, numbering = self._endpoint, self._numbering
+        label, now, size, ack = self._lower.label(message), self._clock.now, message.size, None
         if self._has_waited(message):
             self._log_wait(message, label)
         if message.sequence is None:
@@ -258,23 +306,23 @@ class Connection:
         self._flight[message] = _Copy(sent_ns, now + within_ns)
         self._unanswered_ns = min(self._unanswered_ns, now)
         message.copies += 1
-        address = socket.node, self.peer, label, self._rules.carried
+        address = endpoint.node, self.peer, label, self._rules.carried
         segment = Segment(*address, message.payload, message.sequence, ack, floor, sent_ns, within_ns, probe)
-        self._wire.transmit(segment, size, message)
+        self._lower.transmit(segment, size, message)
 
     def _take_ack(self) -> Ack:
         seen, heard = self._numbering.seen, self._heard
         assert heard
         self._ack_ns, ranges = NEVER, seen.ranges()
-        held_ns = self._socket.now - heard.arrived_ns
+        held_ns = self._clock.now - heard.arrived_ns
         return Ack(seen.below, tuple(ranges[:MAX_RANGES]), len(ranges) <= MAX_RANGES, heard.sent_ns, held_ns)
 
     def _acknowledge(self) -> None:
-        socket, ack = self._socket, self._take_ack()
+        endpoint, ack = self._endpoint, self._take_ack()
         assert self._heard
-        label = socket.ack_label(self._heard.label, self.peer)
-        size = socket.ack_bytes + RANGE_BYTES * len(ack.ranges)
-        self._wire.transmit(Segment(socket.node, self.peer, label, self._rules.carried, ack=ack), size)
+        label = endpoint.ack_label(self._heard.label, self.peer)
+        size = endpoint.ack_bytes + RANGE_BYTES * len(ack.ranges)
+        self._lower.transmit(Segment(endpoint.node, self.peer, label, self._rules.carried, ack=ack), size)
 
     def _timeout_ns(self) -> int:
         """An acknowledgement of the last segment would cover the first too."""
@@ -288,36 +336,36 @@ class Connection:
         due_ns = min(self._ack_ns, self._timeout_ns(), self._pacing_ns() if self._paced else NEVER)
         if due_ns == NEVER:
             self._clear_alarm()
-            self._socket.stop_awaiting_routes(self._routes_changed)
+            self._endpoint.routes.unwatch(self._routes_changed)
         elif due_ns < self._alarm_ns:
             self._clear_alarm()
-            self._alarm_ns = max(due_ns, self._socket.now)
-            self._timer = self._socket.after(self._alarm_ns - self._socket.now, self._ring)
+            self._alarm_ns = max(due_ns, self._clock.now)
+            self._timer = self._clock.after(self._alarm_ns - self._clock.now, self._ring)
 
     def _clear_alarm(self) -> None:
         if self._timer is not None:
-            self._socket.stop_awaiting(self._timer)
+            self._clock.stop_awaiting(self._timer)
         self._alarm_ns, self._timer = NEVER, None
 
     def _ring(self) -> None:
-        if self._alarm_ns == self._socket.now:
+        if self._alarm_ns == self._clock.now:
             self._clear_alarm()
             self._ring_now()
 
     def _ring_now(self) -> None:
-        socket = self._socket
-        if not socket.down and self._timeout_ns() <= socket.now:
+        endpoint = self._endpoint
+        if not endpoint.down and self._timeout_ns() <= self._clock.now:
             self.when_stuck(self)
             if self._flight and self._find_route():
-                jitter_ns = abs(socket.retry_delay_ns() - socket.resend_ns)
-                self._probe_ns = socket.now + self._trip.back_off() + jitter_ns
+                jitter_ns = abs(endpoint.retry_delay_ns() - endpoint.resend_ns)
+                self._probe_ns = self._clock.now + self._trip.back_off() + jitter_ns
                 self._window.halve()
                 self._transmit(self._flight.popitem(last=False)[0], probe=True)
                 if not self._rules.stored:
-                    socket.await_routes(self._routes_changed)
+                    endpoint.routes.watch(self._routes_changed)
         self.go_on()
 
     def close(self) -> None:
         for message in (*self._queue, *self._paced):
             if not message.copies:
-                self._log_wait(message, self._wire.label(message), ended=False)
+                self._log_wait(message, self._lower.label(message), ended=False)

@@ -1,41 +1,45 @@
 """End to end, with timers that follow the round trip, few acknowledgements, and a window."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from dcep.core.settings import Integer, Period, Seconds
 from dcep.core.units import NEVER, nanoseconds
+from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.scheduler import Action
 from dcep.net.transport._connection import Connection, Numbering, Rules
-from dcep.net.transport._retracing import Retracing
-from dcep.net.transport.base import Action, Deliver, Message, Segment, Socket, Transport, TransportModel, Wire
+from dcep.net.transport.base import Deliver, Endpoint, LowerLayer, Message, Segment, Transport, TransportModel
+
+ADDRESS_BYTES = 4
 
 
 class Adaptive(TransportModel, kind="adaptive"):
-    ack_delay_s: Seconds = 2.0
-    max_timeout_s: Period = 16.0
-    carried_timeout_s: Period = 300.0
+    ack_delay_s: Seconds = 2.0  # the longest that an acknowledgement waits, to cover more or to ride along
+    max_timeout_s: Period = 16.0  # to which the time between resends backs off
+    carried_timeout_s: Period = 300.0  # the least time to a resend, where messages are carried
+    # Unacknowledged messages to one node; it opens further while nothing queues up.
     window: Annotated[Integer, Field(ge=1, le=1_000_000)] = 16
 
-    def routed(self, socket: Socket) -> Rules:
-        times_ns = socket.resend_ns, nanoseconds(self.max_timeout_s), nanoseconds(self.ack_delay_s)
+    def routed(self, endpoint: Endpoint) -> Rules:
+        times_ns = endpoint.resend_ns, nanoseconds(self.max_timeout_s), nanoseconds(self.ack_delay_s)
         return Rules(False, False, *times_ns, self.window)
 
-    def carried(self, socket: Socket) -> Rules:
-        least_ns = min(nanoseconds(self.carried_timeout_s), socket.carries_ns)
-        return Rules(True, True, least_ns, socket.carries_ns, nanoseconds(self.ack_delay_s), self.window)
+    def carried(self, endpoint: Endpoint) -> Rules:
+        least_ns = min(nanoseconds(self.carried_timeout_s), endpoint.carries_ns)
+        return Rules(True, True, least_ns, endpoint.carries_ns, nanoseconds(self.ack_delay_s), self.window)
 
-    def build(self, socket: Socket, deliver: Deliver) -> Transport:
-        return _Retraced(socket, deliver, self.routed(socket), self.carried(socket))
+    def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport:
+        return _Retraced(endpoint, deliver, self.routed(endpoint), self.carried(endpoint))
 
 
 class Connections(Transport):
-    def __init__(self, socket: Socket, wire: Wire, deliver: Deliver, *rules: Rules) -> None:
+    def __init__(self, endpoint: Endpoint, lower: LowerLayer, deliver: Deliver, *rules: Rules) -> None:
         """`rules` are for what is routed, and for what is carried."""
-        self._socket = socket
-        self._wire = wire
+        self._endpoint, self._clock = endpoint, endpoint.clock
+        self._lower = lower
         self._deliver = deliver
         self._rules = rules
         self._numberings: defaultdict[int, Numbering] = defaultdict(Numbering)
@@ -44,7 +48,7 @@ class Connections(Transport):
     def connection(self, peer: int, carried: bool) -> Connection:
         if (peer, carried) not in self._connections:
             rules, numbering = self._rules[carried], self._numberings[peer]
-            self._connections[peer, carried] = Connection(self._socket, self._wire, peer, rules, numbering)
+            self._connections[peer, carried] = Connection(self._endpoint, self._lower, peer, rules, numbering)
         return self._connections[peer, carried]
 
     def send(self, message: Message) -> None:
@@ -72,29 +76,91 @@ class Connections(Transport):
             connection.restart()
 
     def when_routes_change(self, action: Action, until_ns: int) -> None:
-        socket, waiting = self._socket, True
+        endpoint, waiting = self._endpoint, True
 
         def wake() -> None:
             nonlocal waiting
             if waiting:
                 waiting = False
-                socket.stop_awaiting_routes(wake)
+                endpoint.routes.unwatch(wake)
                 if timer is not None:
-                    socket.stop_awaiting(timer)
+                    self._clock.stop_awaiting(timer)
                 action()
 
-        timer = socket.after(until_ns - socket.now, wake) if until_ns < NEVER else None
-        socket.await_routes(wake)
+        timer = self._clock.after(until_ns - self._clock.now, wake) if until_ns < NEVER else None
+        endpoint.routes.watch(wake)
 
     def close(self) -> None:
         for connection in self._connections.values():
             connection.close()
 
 
+class _Relayed(NamedTuple):
+    segment: Segment
+    size: int
+    ahead: tuple[int, ...]  # its further path, if the origin has set one
+    passed: tuple[int, ...] = ()
+
+
+class _Retracing:
+    """A probe records its route, and what answers it returns that way, as with IP's options (RFC 791).
+
+    Where routes are stale, the two directions between two nodes seldom work at once. A sender that waits
+    for an acknowledgement would then miss most of the moments in which its messages get through.
+    Relays pass segments on at once, and keep nothing.
+    """
+
+    def __init__(self, endpoint: Endpoint, fresh_ns: int, arrive: Callable[[Segment], None]) -> None:
+        self.label = endpoint.label
+        self._endpoint, self._clock = endpoint, endpoint.clock
+        self._fresh_ns = fresh_ns
+        self._arrive = arrive
+        self._ways_back: dict[int, tuple[int, tuple[int, ...]]] = {}  # by peer: until when, and the path
+
+    def _way_back(self, peer: int) -> tuple[int, ...]:
+        until_ns, path = self._ways_back.get(peer, (0, ()))
+        return path if self._clock.now < until_ns and self._is_neighbour(path[0]) else ()
+
+    def _is_neighbour(self, node: int) -> bool:
+        return self._endpoint.routes.next_hop(node) == node
+
+    def known_path(self, destination: int) -> list[int] | None:
+        return list(self._way_back(destination)) or self._endpoint.known_path(destination)
+
+    def transmit(self, segment: Segment, size: int, message: Message | None = None) -> bool:
+        if not segment.carried and ((path := self._way_back(segment.destination)) or segment.probe):
+            return self._pass_on(_Relayed(segment, size, path))
+        return self._endpoint.transmit(segment, size)
+
+    def receive(self, segment: Segment) -> None:
+        relayed = segment.payload
+        if not isinstance(relayed, _Relayed):
+            self._arrive(segment)
+        elif relayed.segment.destination != self._endpoint.node:
+            self._pass_on(relayed)
+        else:
+            if relayed.segment.probe:
+                until_ns = self._clock.now + self._fresh_ns
+                self._ways_back[relayed.segment.origin] = until_ns, relayed.passed[::-1]
+            self._arrive(relayed.segment)
+
+    def _pass_on(self, relayed: _Relayed) -> bool:
+        segment, size, ahead, passed = relayed
+        node, destination = self._endpoint.node, segment.destination
+        hop = None if node in passed else ahead[0] if ahead else self._endpoint.routes.next_hop(destination)
+        if hop is not None and self._is_neighbour(hop):
+            destination, relayed = hop, _Relayed(segment, size, ahead[1:], (*passed, node))
+            size = min(size + ADDRESS_BYTES * (len(passed) + len(relayed.ahead)), MAX_PAYLOAD_BYTES)
+        else:  # in a loop, or with no way on: it is left to the network
+            relayed = _Relayed(segment._replace(probe=False), size, ())
+        label = segment.label._replace(hop=len(passed))
+        return self._endpoint.transmit(Segment(node, destination, label, False, relayed), size)
+
+
 class _Retraced(Connections):
-    def __init__(self, socket: Socket, deliver: Deliver, routed: Rules, carried: Rules) -> None:
-        self._retracing = Retracing(socket, routed.least_timeout_ns + routed.ack_delay_ns, super().receive)
-        super().__init__(socket, self._retracing, deliver, routed, carried)
+    def __init__(self, endpoint: Endpoint, deliver: Deliver, routed: Rules, carried: Rules) -> None:
+        self._retracing = _Retracing(endpoint, routed.least_timeout_ns + routed.ack_delay_ns, super().receive)
+        super().__init__(endpoint, self._retracing, deliver, routed, carried)
 
     def receive(self, segment: Segment) -> None:
         self._retracing.receive(segment)

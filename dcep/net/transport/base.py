@@ -1,14 +1,41 @@
-"""What every transport offers, and all that it gets from its node."""
+"""What every transport offers, and the endpoint that joins it to an application and a socket."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from math import inf
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
 
-from dcep.core.settings import Component, Period, SecondsOrInf
+from pydantic import Field
 
-Action = Callable[[], None]
+from dcep.core.records import COPY, NO_QUERY, QUERY, Kind, tag
+from dcep.core.settings import Component, Integer, Number, Period, SecondsOrInf, Settings
+from dcep.core.units import nanoseconds
+from dcep.net.node import Node
+from dcep.net.scheduler import Action
+from dcep.net.sockets import Label, Socket
+
+Size = Annotated[Integer, Field(ge=1, le=2000)]
+
+
+class ResendSettings(Settings):
+    resend_s: Period = 1.0  # the least wait for an acknowledgement; with transport=fixed_timer, each wait
+    resend_jitter: Annotated[Number, Field(ge=0, le=0.9)] = 0.25  # each wait is drawn within this fraction
+    ack_bytes: Size = 28  # of an acknowledgement that travels alone
+
+
+class Header(NamedTuple):
+    """All that is known of a payload."""
+
+    tag: int
+    size: int
+    about: tuple[int | None, ...] = (None, None, None)  # for the log: an event, a watermark and an operator
+    series: Hashable = None  # these three as in `Message`
+    fleeting: bool = False
+    followed_ns: int | None = None
+
+
+_NO_HEADER = Header(0, 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -24,19 +51,10 @@ class Message:
     series: Hashable = None
     fleeting: bool = False  # whether the next message of its series replaces it
     followed_ns: int | None = None  # how soon that next one is due, whose arrival would betray a loss
+    header: Header = _NO_HEADER  # as in what a relay holds
+    original_id: int | None = None  # of its first copy
     sequence: int | None = None  # counts the messages to its destination
     copies: int = 0  # that have left this node
-
-
-class Label(NamedTuple):
-    """How a datagram appears in the log."""
-
-    id: int
-    tag: int
-    copies: int  # that were sent before it
-    origin: int
-    destination: int
-    hop: int | None = None  # only where relays send it anew
 
 
 class Ack(NamedTuple):
@@ -64,48 +82,52 @@ class Segment(NamedTuple):
     reliable: bool = True  # or else no transport has a part in it
 
 
-class Wire(Protocol):
-    """The way out."""
+class Seen:
+    """Which sequence numbers have come from one node. It stays small while they come roughly in order."""
 
-    def route(self, destination: int) -> list[int] | None: ...
+    def __init__(self) -> None:
+        self.below = 0  # the first that is missing
+        self.end = 0  # after the highest
+        self._above: set[int] = set()
+
+    def add(self, number: int) -> bool:
+        """False if it was there already."""
+        if number < self.below or number in self._above:
+            return False
+        self.end = max(self.end, number + 1)
+        self._above.add(number)
+        self._close_up()
+        return True
+
+    def skip_to(self, floor: int) -> None:
+        """Earlier ones will never come."""
+        if floor > self.below:
+            self._above.difference_update(range(self.below, floor))
+            self.below, self.end = floor, max(self.end, floor)
+            self._close_up()
+
+    def _close_up(self) -> None:
+        while self.below in self._above:
+            self._above.remove(self.below)
+            self.below += 1
+
+    def ranges(self) -> list[range]:
+        """Those above the first gap, ascending."""
+        starts = sorted(number for number in self._above if number - 1 not in self._above)
+        stops = sorted(number + 1 for number in self._above if number + 1 not in self._above)
+        return list(map(range, starts, stops))
+
+
+class LowerLayer(Protocol):
+    """What a connection sends through: its endpoint, or a layer on that which relays segments."""
+
+    def known_path(self, destination: int) -> list[int] | None: ...
 
     def label(self, message: Message) -> Label:
         """For its next copy."""
 
     def transmit(self, segment: Segment, size: int, message: Message | None = None) -> bool:
         """False if there is no route."""
-
-
-class Socket(Wire, Protocol):
-    node: int
-    resend_ns: int
-    ack_bytes: int
-    carries_ns: int  # for how long a carried datagram lives
-
-    @property
-    def now(self) -> int: ...
-
-    @property
-    def down(self) -> bool: ...
-
-    def retry_delay_ns(self) -> int:
-        """A draw around `resend_ns`."""
-
-    def after(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> Any:
-        """Gives a timer."""
-
-    def stop_awaiting(self, timer: Any) -> None:
-        """It may still ring, but the run need not last for it."""
-
-    def await_routes(self, action: Action) -> None:
-        """Calls it once, when the node's routes may have changed."""
-
-    def stop_awaiting_routes(self, action: Action) -> None: ...
-
-    def ack_label(self, answered: Label, destination: int) -> Label: ...
-
-    def waited(self, label: Label, since_ns: int, ended: bool, stranded: bool) -> None:
-        """Logs that a message was kept back on this node: for want of a route, or else of its turn."""
 
 
 class Transport(ABC):
@@ -143,11 +165,85 @@ class Transport(ABC):
 Deliver = Callable[[Segment, bool], None]  # is told whether the segment's payload is new
 
 
+class Endpoint:
+    """An application's end of a transport, and all that the transport gets from its node."""
+
+    def __init__(
+        self, node: Node, socket: Socket, model: "TransportModel", settings: ResendSettings, deliver: Deliver
+    ) -> None:
+        self.node, self.clock, self.routes = node.id, node.clock, node.routes
+        self.resend_ns, self.ack_bytes = nanoseconds(settings.resend_s), settings.ack_bytes
+        self.carries_ns, self.known_path = node.routes.carries_ns, node.routes.known_path
+        self._node, self._row = node, node.log.row
+        self._socket = socket
+        self._deliver = deliver
+        self._random = node.random("resend")
+        self._shortest_wait_ns = nanoseconds(settings.resend_s * (1 - settings.resend_jitter))
+        self._jitter_ns = nanoseconds(2 * settings.resend_s * settings.resend_jitter)
+        self.transport = model.build(self, deliver)
+
+    def send(self, to: int, payload: Any, header: Header, carried: bool, then: Action | None = None) -> None:
+        """Until it is acknowledged, which `then` follows."""
+        self.transport.send(
+            Message(to, payload, header.size, self.clock.now, carried, then, *header[3:], header)
+        )
+
+    def send_once(self, to: int, payload: Any, header: Header, carried: bool, copies: int = 0) -> bool:
+        """False if there is no route."""
+        label = Label(self._socket.new_id(), header.tag, copies, self.node, to)
+        self._row("contents", label.id, label.id, *header.about, None)
+        return self.transmit(Segment(self.node, to, label, carried, payload, reliable=False), header.size)
+
+    def receive(self, segment: Segment) -> None:
+        if segment.reliable:
+            self.transport.receive(segment)
+        else:
+            self._deliver(segment, True)
+
+    def replace(self, message: Message, payload: Any, header: Header) -> None:
+        """Of an unsettled message, which counts as a new one from here on."""
+        message.payload, message.header, message.size = payload, header, header.size
+        message.original_id, message.copies = None, 0
+
+    # The rest is what a transport asks of its node.
+
+    @property
+    def down(self) -> bool:
+        return self._node.down
+
+    def retry_delay_ns(self) -> int:
+        """Jittered, so that resends do not keep in step with periodic readings or with each other."""
+        return self._shortest_wait_ns + self._random.below(self._jitter_ns)
+
+    def label(self, message: Message) -> Label:
+        id = self._socket.new_id()
+        if message.original_id is None:
+            message.original_id = id
+        self._row("contents", id, message.original_id, *message.header.about, None)
+        return Label(id, message.header.tag, message.copies, self.node, message.destination)
+
+    def ack_label(self, answered: Label, destination: int) -> Label:
+        id = self._socket.new_id()
+        self._row("contents", id, id, None, None, None, answered.id)
+        return Label(id, tag(Kind.ACK, answered.tag // QUERY), 0, self.node, destination)
+
+    def transmit(self, segment: Segment, size: int, message: Message | None = None) -> bool:
+        return self._socket.send(segment, segment.destination, size, segment.label, segment.carried)
+
+    def waited(self, label: Label, since_ns: int, ended: bool, stranded: bool) -> None:
+        """Logs that a message was kept back on this node: for want of a route, or else of its turn."""
+        query, kind = divmod(label.tag % COPY, QUERY)
+        what = label.id, self.node, label.destination, Kind(kind).name.lower()
+        span, cause = (since_ns, self.clock.now if ended else None), "no_route" if stranded else "window"
+        self._row("waits", *what, None if query == NO_QUERY else query, *span, cause)
+
+
 class TransportModel(Component):
+    # For how long a query with buffer_s=inf may stand still until it is placed anew; null waits for ever.
     failure_s: Period | None = 30.0
-    history_s: SecondsOrInf = inf
+    history_s: SecondsOrInf = inf  # for how long a source keeps its readings, for a late subscription
 
     replaces: ClassVar[bool] = True  # whether it drops fleeting messages
 
     @abstractmethod
-    def build(self, socket: Socket, deliver: Deliver) -> Transport: ...
+    def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport: ...

@@ -2,21 +2,21 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 from dcep.core.settings import Period, SecondsOrInf
-from dcep.net.transport._seen import Seen
-from dcep.net.transport.base import Action, Deliver, Message, Segment, Socket, Transport, TransportModel
+from dcep.net.scheduler import Action, Timer
+from dcep.net.transport.base import Deliver, Endpoint, Message, Seen, Segment, Transport, TransportModel
 
 
 class FixedTimer(TransportModel, kind="fixed_timer"):
+    # For how long a query with buffer_s=inf may stand still until it is placed anew; null waits for ever.
     failure_s: Period | None = None
-    history_s: SecondsOrInf = 0.0
+    history_s: SecondsOrInf = 0.0  # for how long a source keeps its readings, for a late subscription
 
     replaces = False
 
-    def build(self, socket: Socket, deliver: Deliver) -> Transport:
-        return _Resender(socket, deliver)
+    def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport:
+        return _Resender(endpoint, deliver)
 
 
 @dataclass(slots=True)
@@ -24,12 +24,12 @@ class _Pending:
     message: Message
     sequence: int
     settled: bool = False  # acknowledged, or replaced by another entry
-    timer: Any = None  # of a copy that is carried
+    timer: Timer | None = None  # of a copy that is carried
 
 
 class _Resender(Transport):
-    def __init__(self, socket: Socket, deliver: Deliver) -> None:
-        self._socket = socket
+    def __init__(self, endpoint: Endpoint, deliver: Deliver) -> None:
+        self._endpoint, self._clock = endpoint, endpoint.clock
         self._deliver = deliver
         self._sequences: Counter[int] = Counter()
         self._pending: dict[tuple[int, int | None], _Pending] = {}  # by destination and sequence number
@@ -43,18 +43,18 @@ class _Resender(Transport):
         self._transmit(pending)
 
     def _transmit(self, pending: _Pending) -> None:
-        socket, message = self._socket, pending.message
-        if pending.settled or socket.down:
+        endpoint, message = self._endpoint, pending.message
+        if pending.settled or endpoint.down:
             return
-        address = socket.node, message.destination, socket.label(message), message.carried
-        if not socket.transmit(Segment(*address, message.payload, pending.sequence), message.size):
+        address = endpoint.node, message.destination, endpoint.label(message), message.carried
+        if not endpoint.transmit(Segment(*address, message.payload, pending.sequence), message.size):
             self._strand(message.destination, [pending])
             return
         message.copies += 1
         if message.carried:  # until this copy expires, another would only compete with it
-            pending.timer = socket.after(socket.carries_ns, self._transmit, pending)
+            pending.timer = self._clock.after(endpoint.carries_ns, self._transmit, pending)
         else:
-            socket.after(socket.retry_delay_ns(), self._transmit, pending)
+            self._clock.after(endpoint.retry_delay_ns(), self._transmit, pending)
 
     def _strand(self, destination: int, waiting: list[_Pending]) -> None:
         """One timer watches for a route, so that a long partition costs no more than its messages."""
@@ -62,11 +62,11 @@ class _Resender(Transport):
             self._stranded[destination] += waiting
         else:
             self._stranded[destination] = waiting
-            self._socket.after(self._socket.retry_delay_ns(), self._look_for_route, destination)
+            self._clock.after(self._endpoint.retry_delay_ns(), self._look_for_route, destination)
 
     def _look_for_route(self, destination: int) -> None:
         waiting = self._stranded.pop(destination)
-        if self._socket.route(destination) is not None:
+        if self._endpoint.routes.reaches(destination):
             for pending in sorted(waiting, key=lambda pending: pending.sequence):
                 self._transmit(pending)
         elif not all(pending.settled for pending in waiting):
@@ -75,7 +75,7 @@ class _Resender(Transport):
     def _settle(self, pending: _Pending) -> None:
         pending.settled = True
         if pending.timer is not None:
-            self._socket.stop_awaiting(pending.timer)
+            self._clock.stop_awaiting(pending.timer)
             pending.timer = None
 
     def _start_over(self, message: Message) -> _Pending:
@@ -86,11 +86,11 @@ class _Resender(Transport):
         return self._pending[key]
 
     def receive(self, segment: Segment) -> None:
-        socket, origin, sequence = self._socket, segment.origin, segment.sequence
+        endpoint, origin, sequence = self._endpoint, segment.origin, segment.sequence
         if segment.payload is not None:
-            label = socket.ack_label(segment.label, origin)
-            socket.transmit(
-                Segment(socket.node, origin, label, segment.carried, None, sequence), socket.ack_bytes
+            label = endpoint.ack_label(segment.label, origin)
+            endpoint.transmit(
+                Segment(endpoint.node, origin, label, segment.carried, None, sequence), endpoint.ack_bytes
             )
             self._deliver(segment, self._seen[origin].add(sequence))
         elif pending := self._pending.pop((origin, sequence), None):
@@ -115,4 +115,4 @@ class _Resender(Transport):
 
     def when_routes_change(self, action: Action, until_ns: int) -> None:
         """It polls."""
-        self._socket.after(self._socket.retry_delay_ns(), action)
+        self._clock.after(self._endpoint.retry_delay_ns(), action)

@@ -10,23 +10,24 @@ from typing import NamedTuple
 from dcep.core.settings import Period
 from dcep.core.units import nanoseconds
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.sockets import Label
 from dcep.net.transport._connection import Connection, Numbering, Rules
 from dcep.net.transport.adaptive import Adaptive, Connections
-from dcep.net.transport.base import Deliver, Label, Message, Segment, Socket, Transport
+from dcep.net.transport.base import Deliver, Endpoint, Message, Segment, Transport
 
 CUSTODY_BYTES = 8  # the two ends' addresses, and the hop's own sequence number
 LONGEST_TIMEOUT = 16  # times `custody_timeout_s`
 
 
 class HopByHop(Adaptive, kind="hop_by_hop"):
-    custody_timeout_s: Period = 30.0
+    custody_timeout_s: Period = 30.0  # the least time until an origin resends what a relay may have lost
 
-    def build(self, socket: Socket, deliver: Deliver) -> Transport:
-        hop, timeout_ns = self.routed(socket), nanoseconds(self.custody_timeout_s)
+    def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport:
+        hop, timeout_ns = self.routed(endpoint), nanoseconds(self.custody_timeout_s)
         ends = hop._replace(
             stored=True, least_timeout_ns=timeout_ns, most_timeout_ns=LONGEST_TIMEOUT * timeout_ns
         )
-        return _Ends(socket, deliver, hop, ends, self.carried(socket))
+        return _Ends(endpoint, deliver, hop, ends, self.carried(endpoint))
 
 
 class _Charge(NamedTuple):
@@ -42,9 +43,9 @@ class _Charge(NamedTuple):
 
 
 class _Ends(Connections):
-    def __init__(self, socket: Socket, deliver: Deliver, hop: Rules, *rules: Rules) -> None:
-        self._custody = _Custody(socket, hop, super().receive)
-        super().__init__(socket, self._custody, deliver, *rules)
+    def __init__(self, endpoint: Endpoint, deliver: Deliver, hop: Rules, *rules: Rules) -> None:
+        self._custody = _Custody(endpoint, hop, super().receive)
+        super().__init__(endpoint, self._custody, deliver, *rules)
 
     def receive(self, segment: Segment) -> None:
         (super().receive if segment.carried else self._custody.receive)(segment)
@@ -59,14 +60,14 @@ class _Ends(Connections):
 
 
 class _Hops:
-    """A wire that reaches only neighbours, and logs each hop as one of the segment that it carries."""
+    """A lower layer that reaches only neighbours, and logs each hop as one of the segment that it carries."""
 
-    def __init__(self, socket: Socket) -> None:
-        self._socket = socket
-        self.transmit = socket.transmit
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self.transmit = endpoint.transmit
 
-    def route(self, destination: int) -> list[int] | None:
-        return [destination] if self._socket.route(destination) == [destination] else None
+    def known_path(self, destination: int) -> list[int] | None:
+        return [destination] if self._endpoint.routes.next_hop(destination) == destination else None
 
     def label(self, message: Message) -> Label:
         charge: _Charge = message.payload
@@ -75,14 +76,14 @@ class _Hops:
 
 
 class _Custody:
-    """The wire of the ends. It keeps a segment until the next hop has acknowledged it."""
+    """The lower layer of the ends. It keeps a segment until the next hop has acknowledged it."""
 
-    def __init__(self, socket: Socket, rules: Rules, arrive: Callable[[Segment], None]) -> None:
-        self.route, self.label = socket.route, socket.label
-        self._socket = socket
+    def __init__(self, endpoint: Endpoint, rules: Rules, arrive: Callable[[Segment], None]) -> None:
+        self.known_path, self.label = endpoint.known_path, endpoint.label
+        self._endpoint, self._clock = endpoint, endpoint.clock
         self._rules = rules
         self._arrive = arrive
-        self._hops = _Hops(socket)
+        self._hops = _Hops(endpoint)
         self._connections: dict[int, Connection] = {}  # by neighbour
         self._parked: dict[Message, None] = {}  # for want of a route
         self._circling: dict[Message, None] = {}
@@ -90,13 +91,13 @@ class _Custody:
 
     def _connection(self, peer: int) -> Connection:
         if peer not in self._connections:
-            self._connections[peer] = Connection(self._socket, self._hops, peer, self._rules, Numbering())
+            self._connections[peer] = Connection(self._endpoint, self._hops, peer, self._rules, Numbering())
             self._connections[peer].when_stuck = self._divert
         return self._connections[peer]
 
     def transmit(self, segment: Segment, size: int, message: Message | None = None) -> bool:
         if segment.carried:  # the network's carriers have custody of it
-            return self._socket.transmit(segment, size)
+            return self._endpoint.transmit(segment, size)
         ends, size = (segment.origin, segment.destination), min(size + CUSTODY_BYTES, MAX_PAYLOAD_BYTES)
         if message is None:  # an acknowledgement says all that the one before it did
             self._take(_Charge(segment, size, ends, True, None))
@@ -108,13 +109,13 @@ class _Custody:
     def receive(self, hop: Segment) -> None:
         if self._connection(hop.origin).receive(hop):
             charge: _Charge = hop.payload
-            if charge.segment.destination == self._socket.node:
+            if charge.segment.destination == self._endpoint.node:
                 self._arrive(charge.segment)
             else:
                 self._take(charge._replace(hop=charge.hop + 1, passed=(*charge.passed, hop.origin)))
 
     def _take(self, charge: _Charge) -> None:
-        node, now = self._socket.node, self._socket.now
+        node, now = self._endpoint.node, self._clock.now
         message = Message(
             node, charge, charge.size, now, False, None, None, charge.fleeting, charge.followed_ns
         )
@@ -126,7 +127,7 @@ class _Custody:
                     self._drop(latest)
         if node in charge.passed:  # routes are in a loop: give them time, or it would circle at full speed
             message.payload, self._circling[message] = charge._replace(passed=()), None
-            self._socket.after(self._socket.retry_delay_ns(), self._go_on, message)
+            self._clock.after(self._endpoint.retry_delay_ns(), self._go_on, message)
         else:
             self._forward(message)
 
@@ -140,31 +141,30 @@ class _Custody:
         self._circling.pop(message, None)
         if connection := self._connections.get(message.destination):
             connection.settle(message)
-        message.destination, message.sequence = self._socket.node, None
+        message.destination, message.sequence = self._endpoint.node, None
 
     def _next_hop(self, message: Message) -> int | None:
-        route = self._socket.route(message.payload.segment.destination)
-        return route[0] if route else None
+        return self._endpoint.routes.next_hop(message.payload.segment.destination)
 
     def _forward(self, message: Message) -> None:
         if (next_hop := self._next_hop(message)) is None:
             self._parked[message] = None
-            self._socket.await_routes(self._unpark)
+            self._endpoint.routes.watch(self._unpark)
         else:
             message.destination = next_hop
             self._connection(next_hop).send(message)
 
     def _unpark(self) -> None:
         destinations = {message.payload.segment.destination for message in self._parked}
-        routed = {node for node in destinations if self._socket.route(node)}
+        routed = {node for node in destinations if self._endpoint.routes.next_hop(node) is not None}
         for message in [each for each in self._parked if each.payload.segment.destination in routed]:
             del self._parked[message]
             if not message.fleeting:
-                self._socket.waited(self._hops.label(message), message.queued_ns, True, True)
-            message.queued_ns = self._socket.now
+                self._endpoint.waited(self._hops.label(message), message.queued_ns, True, True)
+            message.queued_ns = self._clock.now
             self._forward(message)
         if self._parked:
-            self._socket.await_routes(self._unpark)
+            self._endpoint.routes.watch(self._unpark)
 
     def _divert(self, connection: Connection) -> None:
         """What has another next hop by now goes there. The ends drop it if it then comes twice."""
@@ -181,11 +181,11 @@ class _Custody:
         self.log_waits(ended=True)
         for message in self._held():
             self._drop(message)
-        self._socket.stop_awaiting_routes(self._unpark)
+        self._endpoint.routes.unwatch(self._unpark)
         for connection in self._connections.values():
             connection.restart()
 
     def log_waits(self, ended: bool) -> None:
         for message in self._held():
             if (parked := message in self._parked) or not message.copies:
-                self._socket.waited(self._hops.label(message), message.queued_ns, ended, parked)
+                self._endpoint.waited(self._hops.label(message), message.queued_ns, ended, parked)

@@ -6,8 +6,9 @@ from itertools import count
 from typing import NamedTuple
 
 from dcep.core.units import SECOND
+from dcep.net.sockets import Label
 from dcep.net.transport.adaptive import Adaptive
-from dcep.net.transport.base import Label, Message, Segment
+from dcep.net.transport.base import Message, Segment
 from dcep.net.transport.fixed_timer import FixedTimer
 from dcep.net.transport.hop_by_hop import HopByHop
 
@@ -68,14 +69,14 @@ class Line:
 
 
 class Node:
-    """A transport's socket."""
+    """A transport's endpoint. Like an on-demand protocol, it knows only the next hop of a route."""
 
     resend_ns, ack_bytes, carries_ns = SECOND, 20, 3600 * SECOND
 
     def __init__(self, line, node, model):
         self.line, self.node, self.down = line, node, False
         self.got, self.acknowledged, self.waits, self._waiting = [], [], [], {}
-        self.after = line.after
+        self.clock, self.routes = line, self
         self.transport = model.build(self, lambda segment, new: new and self.got.append(segment.payload))
 
     def send(self, destination, payload, **more):
@@ -101,20 +102,20 @@ class Node:
     def retry_delay_ns(self):
         return self.resend_ns
 
-    def stop_awaiting(self, timer):
-        pass
-
-    def await_routes(self, action):
+    def watch(self, action):
         self._waiting[action] = None
 
-    def stop_awaiting_routes(self, action):
+    def unwatch(self, action):
         self._waiting.pop(action, None)
 
-    def route(self, destination):
-        if self.line.cuts.intersection(range(*sorted((self.node, destination)))):
-            return None
-        step = 1 if destination > self.node else -1
-        return list(range(self.node + step, destination + step, step))
+    def reaches(self, destination):
+        return not self.line.cuts.intersection(range(*sorted((self.node, destination))))
+
+    def next_hop(self, destination):
+        return self.node + (1 if destination > self.node else -1) if self.reaches(destination) else None
+
+    def known_path(self, destination):
+        return [self.next_hop(destination)] if self.reaches(destination) else None
 
     def label(self, message):
         return Label(next(self.line.ids), 0, message.copies, self.node, message.destination)
@@ -127,13 +128,13 @@ class Node:
 
     def transmit(self, segment, size, message=None):
         assert not self.down
-        if not segment.carried and self.route(segment.destination) is None:
+        if not segment.carried and not self.reaches(segment.destination):
             return False
         self.line.sent.append(
             Sent(self.now / SECOND, inner(segment), size, abs(segment.destination - self.node))
         )
         for delay_s in self.line.fate(segment):
-            self.after(round(delay_s * SECOND), self.line.nodes[segment.destination].receive, segment)
+            self.line.after(round(delay_s * SECOND), self.line.nodes[segment.destination].receive, segment)
         return True
 
     def receive(self, segment):

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from dcep.core.units import NEVER, SECOND
-from dcep.net.transport._round_trip import RoundTrip
+from dcep.net.transport._connection import RoundTrip
 from tests.net.transport.bench import Line, losing
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from dcep.net.transport._seen import Seen
+from dcep.net.transport.base import Seen
 from tests.net.transport.bench import MODELS, Line, unruly
 
 NODES = 4
