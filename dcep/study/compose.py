@@ -5,9 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-from hydra import compose, initialize_config_dir
-from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -16,25 +13,19 @@ from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 from dcep.sim.config import CONTINUOUS, PROXIMITY, RunConfig, applications_of, keys_of
 from dcep.sim.run import checked
-from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PACKAGED, merged_folder, options
-from dcep.study.overrides import as_overrides
-from dcep.study.yaml_files import yaml_fault
+from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, merge_options, options
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
 
 
 @cache
 def _with_options(project: Path, picks: Picks) -> dict[str, Any]:
-    """Hydra takes up to a quarter of a second, so it is asked once per combination of options."""
+    """Cached, as a sweep has far fewer combinations of options than runs."""
     for group, option in picks:
         if option not in options(group):
             raise InputError(f"{group}: unknown option {option!r}; {choices(option, options(group))}")
-    with merged_folder() as folder:
-        try:
-            plain = _ask_hydra(folder, picks)
-        except InputError as error:
-            raise InputError(str(error).replace(str(folder), str(OWN_CONFIG))) from None
-    chosen = plain.pop("hydra")["runtime"]["choices"]
+    plain, chosen = merge_options(dict(picks))
+    plain.pop("hydra", None)
     for group in GROUPS:
         if chosen.get(group) is None and group not in MAIN_GROUPS:
             continue  # the code has a default
@@ -44,29 +35,6 @@ def _with_options(project: Path, picks: Picks) -> dict[str, Any]:
             raise InputError(f"{OWN_CONFIG}/{group}/{chosen[group]}.yaml: expected the keys of a {group}")
         plain[group]["name"] = chosen[group]
     return with_defaults(RunConfig, plain)
-
-
-def _ask_hydra(folder: Path, picks: Picks) -> dict[str, Any]:
-    overrides = as_overrides(dict(picks))
-    try:
-        with initialize_config_dir(str(folder), version_base="1.3"):
-            plain: Any = OmegaConf.to_container(compose("config", overrides, return_hydra_config=True))
-    except yaml.YAMLError as error:
-        raise yaml_fault(error) from None
-    except RecursionError:
-        raise InputError(
-            f"{_files(picks)}: a file lists itself in its defaults; the packaged one is {PACKAGED}NAME"
-        ) from None
-    except (HydraException, OmegaConfBaseException, ValueError, OSError) as error:
-        reason = str(error).strip() or str(error.__cause__)
-        raise InputError(f"{_files(picks)}: {reason.splitlines()[0]}") from None
-    return dict(plain)
-
-
-def _files(picks: Picks) -> str:
-    """Hydra does not always say which file is at fault."""
-    files = [OWN_CONFIG / "config.yaml", *(OWN_CONFIG / group / f"{option}.yaml" for group, option in picks)]
-    return " or ".join(str(file) for file in files if file.exists()) or str(OWN_CONFIG)
 
 
 def option_keys(group: str, option: Any) -> list[str]:

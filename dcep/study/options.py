@@ -1,18 +1,29 @@
-"""The config files: a project's own, laid over the packaged ones."""
+"""The config groups and their files: a project's own, laid over the packaged ones.
+
+Hydra works out which files a choice of options takes, and in which order. Its `compose` would also parse each
+file anew and build Hydra's own config, which takes five times as long; so this module uses its inner parts.
+"""
 
 import json
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, reduce
 from pathlib import Path
+from typing import Any
 
-import yaml
+from hydra import version
+from hydra._internal.config_repository import ConfigRepository
+from hydra._internal.defaults_list import create_defaults_list
+from hydra.core.override_parser.types import Override, OverrideType, ValueType
+from hydra.errors import HydraException
+from hydra.plugins.config_source import ConfigResult, ConfigSource
+from omegaconf import OmegaConf
+from omegaconf._utils import get_yaml_loader
+from omegaconf.errors import OmegaConfBaseException
 
+from dcep.errors import InputError
 from dcep.locations import CONFIG, OWN_CONFIG
 from dcep.placement.plug_ins.finding import plug_in_kinds
-from dcep.study.labels import with_labels_quoted
+from dcep.study.yaml_files import parse_yaml
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
 _COMPONENTS = ("transport", "cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
@@ -27,47 +38,88 @@ def options(group: str, roots: tuple[Path, ...] = (OWN_CONFIG, CONFIG)) -> list[
 
 
 def option_file(group: str, option: str) -> Path:
+    """On Hydra's search path, the project's file would lose to the packaged one."""
     own = OWN_CONFIG / group / f"{option}.yaml"
-    return own if own.exists() else CONFIG / group / f"{option}.yaml"
-
-
-def _run_files(root: Path) -> Iterator[Path]:
-    """Those that a run may be composed from, relative to `root`."""
-    for pattern in "config.yaml", *(f"{group}/[!.]*.yaml" for group in GROUPS):
-        yield from sorted(path.relative_to(root) for path in root.glob(pattern))
+    return own if own.exists() else CONFIG / group / f"{option.removeprefix(PACKAGED)}.yaml"
 
 
 def replaced_files() -> list[Path]:
     """The project's files that change what a packaged name means."""
-    if OWN_CONFIG.resolve() == CONFIG.resolve():  # in a checkout
-        return []
-    return [
-        OWN_CONFIG / file
-        for file in _run_files(OWN_CONFIG)
-        if (CONFIG / file).exists() and (CONFIG / file).read_bytes() != (OWN_CONFIG / file).read_bytes()
-    ]
+    patterns = "config.yaml", *(f"{group}/[!.]*.yaml" for group in GROUPS)
+    pairs = (
+        (own, CONFIG / own.relative_to(OWN_CONFIG)) for p in patterns for own in sorted(OWN_CONFIG.glob(p))
+    )
+    return [own for own, packaged in pairs if packaged.exists() and packaged.read_bytes() != own.read_bytes()]
 
 
-@cache
-def _for_hydra(content: bytes, group: str) -> bytes:
+def merge_options(chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, str | None]]:
+    """What Hydra composes from these options by group; and the option that each group then has."""
+    version.setbase("1.3")
+    overrides = [Override(OverrideType.CHANGE, g, ValueType.ELEMENT, option) for g, option in chosen.items()]
     try:
-        return with_labels_quoted(content.decode(), group).encode()
-    except (yaml.YAMLError, ValueError, RecursionError):  # Hydra reports it, if a run uses the file
-        return content
+        listed = create_defaults_list(_FILES, "config", overrides, prepend_hydra=False, skip_missing=False)
+        layers = [_FILES.keys_in(str(each.config_path), each.package) for each in listed.defaults]
+        if any(mark in repr(layers) for mark in ("${", "???")):  # which have rules of their own in a merge
+            layers = [OmegaConf.to_container(OmegaConf.merge(*layers))]
+        return reduce(_merged, layers, {}), listed.overrides.known_choices
+    except RecursionError:
+        reason = f"a file lists itself in its defaults; the packaged one is {PACKAGED}NAME"
+    except (HydraException, OmegaConfBaseException, ValueError, TypeError, OSError) as error:
+        reason = (str(error).strip() or str(error.__cause__)).splitlines()[0]
+    # Hydra does not always say which file is at fault.
+    files = [OWN_CONFIG / "config.yaml", *(OWN_CONFIG / g / f"{option}.yaml" for g, option in chosen.items())]
+    raise InputError(f"{' or '.join(str(file) for file in files if file.exists()) or OWN_CONFIG}: {reason}")
 
 
-@contextmanager
-def merged_folder() -> Iterator[Path]:
-    """Both in one folder. On Hydra's search path, the project's files would lose to packaged ones."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for group in GROUPS:
-            (folder / group).mkdir()
-        for kind in plug_in_kinds():  # which need no YAML of their own
-            (folder / "placement" / f"{kind}.yaml").write_text(json.dumps({"kind": kind}))
-        for file in _run_files(CONFIG):
-            shutil.copyfile(CONFIG / file, folder / file)
-            shutil.copyfile(CONFIG / file, folder / file.with_name(PACKAGED + file.name))
-        for file in _run_files(OWN_CONFIG):
-            (folder / file).write_bytes(_for_hydra((OWN_CONFIG / file).read_bytes(), file.parent.name))
-        yield folder
+def _merged(earlier: Any, later: Any) -> Any:
+    """Its mappings are new, so that none is shared with a cached file."""
+    if not isinstance(later, dict):
+        return later
+    earlier = earlier if isinstance(earlier, dict) else {}
+    return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
+
+
+class _ConfigFiles(ConfigRepository):
+    """Hydra's view of the files. Each is parsed once for as long as its content stays the same."""
+
+    def __init__(self) -> None:
+        self.sources = []
+        self._parsed = cache(self._parse)
+
+    def group_exists(self, config_path: str) -> bool:
+        return config_path in GROUPS
+
+    def config_exists(self, config_path: str) -> bool:
+        return self._find(config_path) is not None
+
+    def load_config(self, config_path: str) -> ConfigResult | None:
+        found = self._find(config_path)
+        return found and self._parsed(*found)[0]
+
+    def keys_in(self, config_path: str, package: str | None) -> Any:
+        """Placed under the dotted key `package`."""
+        plain = self._parsed(*self._find(config_path) or ())[1]
+        for key in reversed(package.split(".") if package else []):
+            plain = {key: plain}
+        return plain
+
+    def _find(self, config_path: str) -> tuple[Path, str, bytes] | None:
+        group, _, option = config_path.removesuffix(".yaml").rpartition("/")
+        path = option_file(group, option)
+        if path.is_file():
+            return path, group, path.read_bytes()
+        if group == "placement" and option in plug_in_kinds():  # which need no YAML of their own
+            return path, group, json.dumps({"kind": option}).encode()
+        return None
+
+    def _parse(self, path: Path, group: str, content: bytes) -> tuple[ConfigResult, Any]:
+        plain = parse_yaml(content, path, group, get_yaml_loader()) or {}
+        if not isinstance(plain, dict):
+            raise InputError(f"{path}: expected the keys of a {group or 'run'}")
+        config = OmegaConf.create(plain)
+        defaults = self._create_defaults_list(str(path), self._extract_defaults_list(str(path), config))
+        header = ConfigSource._get_header_dict(content.decode())
+        return ConfigResult("dcep", str(path), config, header, defaults), OmegaConf.to_container(config)
+
+
+_FILES = _ConfigFiles()

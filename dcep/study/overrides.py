@@ -4,18 +4,21 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
-from functools import cache
 from itertools import islice, pairwise
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
+from antlr4 import CommonTokenStream, InputStream
+from hydra.core.override_parser.overrides_parser import create_functions
+from hydra.core.override_parser.overrides_visitor import HydraErrorListener, HydraOverrideVisitor
 from hydra.core.override_parser.types import FloatRange, Glob, Override, Quote, QuotedString, RangeSweep
 from hydra.errors import HydraException
+from hydra.grammar.gen.OverrideLexer import OverrideLexer
+from hydra.grammar.gen.OverrideParser import OverrideParser
 
 from dcep.errors import InputError
 from dcep.locations import RESULTS
-from dcep.study.labels import stays_text
 from dcep.study.options import options
+from dcep.study.yaml_files import stays_text
 
 MAX_RUNS = 1_000_000
 MAX_CHARACTERS = 100_000
@@ -34,12 +37,8 @@ _FREE_TEXT = (
     "network.edges",
     "proximity.filter",
 )
-# What Hydra would not read as text gets a mark, until its place shows whether it is a label.
-_MARK = "@word@"
-_TYPED = r"[+-]?(?:[0-9.][0-9._e+-]*|inf|nan)|true|false|null"
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
-_WORDS = re.compile(rf"{_QUOTED.pattern}|(?<![^\s\[({{,:])({_TYPED})(?![^\s\])}},:])", re.IGNORECASE)
-_FUNCTION_OF_NUMBERS = re.compile(r"(?<!choice)(?<!\\)\(")
+_FUNCTIONS = create_functions()
+del _FUNCTIONS.definitions["shuffle"]  # it takes no seed, so a sweep would differ at each start
 
 
 def split_words(text: str) -> list[str]:
@@ -105,58 +104,73 @@ def _values(key: str, text: str) -> list[Any]:
             f"{key}: a value may have {MAX_CHARACTERS:,} characters and {MAX_NESTING} levels of brackets"
         )
     try:
-        parsed = _parser().parse_overrides([f"key={_marked(text)}"])[0]
-        values = list(islice(_sweep(key, parsed), MAX_RUNS + 1))
+        values = list(islice(_sweep(key, _Reader(key).read(text)), MAX_RUNS + 1))
     except (HydraException, ArithmeticError, ValueError, TypeError) as error:
-        reason = str(error).splitlines()[0].replace(_MARK, "")
+        reason = str(error).splitlines()[0]
         raise InputError(f"{key}: cannot read {text[:80]!r} as a Hydra value or sweep ({reason})") from None
     if not values:
         raise InputError(f"{key}: {text!r} has no values")
     return values
 
 
-def _marked(text: str) -> str:
-    if _FUNCTION_OF_NUMBERS.search(_QUOTED.sub("", text)):
-        return text
-    return _WORDS.sub(
-        lambda word: _MARK + word[0] if word[1] and stays_text(word[1], None) else word[0], text
-    )
+class _Reader(HydraOverrideVisitor):
+    """Hydra's own reading of a value, except that a label keeps the text that was written."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(_FUNCTIONS)
+        self._key = key
+
+    def read(self, text: str) -> Override:
+        lexer = OverrideLexer(InputStream(f"key={text}"))
+        parser: Any = OverrideParser(CommonTokenStream(lexer))
+        for stage in lexer, parser:
+            stage.removeErrorListeners()
+            stage.addErrorListener(HydraErrorListener())
+        return self.visitOverride(parser.override())
+
+    def visitPrimitive(self, ctx: Any) -> Any:
+        path = ""
+        for outer in _enclosing(ctx):
+            if isinstance(outer, OverrideParser.ListContainerContext):
+                path = f".*{path}"
+            elif isinstance(outer, OverrideParser.DictKeyValuePairContext):
+                path = f".{self.visitDictKey(outer.getChild(0))}{path}"
+            elif isinstance(outer, OverrideParser.FunctionContext) and outer.start.text != "choice":
+                return super().visitPrimitive(ctx)  # such as range(), which needs numbers
+        return _label_or(super().visitPrimitive(ctx), ctx, self._key + path)
+
+    def visitDictKey(self, ctx: Any) -> Any:
+        return _label_or(super().visitDictKey(ctx), ctx, None)
 
 
-@cache
-def _parser() -> OverridesParser:
-    parser = OverridesParser.create()
-    del parser.functions.definitions["shuffle"]  # it takes no seed, so a sweep would differ at each start
-    return parser
+def _enclosing(ctx: Any) -> Iterator[Any]:
+    while ctx := ctx.parentCtx:
+        yield ctx
+
+
+def _label_or(value: Any, ctx: Any, path: str | None) -> Any:
+    word = ctx.getText().strip()
+    return word if not isinstance(value, str | QuotedString) and stays_text(word, path) else value
 
 
 def _sweep(key: str, parsed: Override) -> Iterable[Any]:
     if not parsed.is_sweep_override():
-        return [_plain(parsed.value(), key)]
+        return [_unquoted(parsed.value())]
     value: Any = parsed._value  # Hydra's own iterator needs its config loader to expand a glob
     if isinstance(value, Glob):
         return value.filter(options(key))
     if isinstance(value, RangeSweep) and isinstance(value.range(), FloatRange):
         # Hydra steps in binary: its range(0,0.9,0.3) ends with 0.8999999999999999.
         return FloatRange(*(Decimal(f"{bound:.15g}") for bound in (value.start, value.stop, value.step)))
-    return (_plain(value, key) for value in parsed.sweep_iterator())
+    return map(_unquoted, parsed.sweep_iterator())
 
 
-def _plain(value: Any, path: str | None) -> Any:
-    """`path` is as for `stays_text`."""
+def _unquoted(value: Any) -> Any:
     if isinstance(value, list):
-        return [_plain(item, f"{path}.*") for item in value]
+        return list(map(_unquoted, value))
     if isinstance(value, dict):
-        keys = [_plain(key, None) for key in value]
-        return {key: _plain(item, f"{path}.{key}") for key, item in zip(keys, value.values(), strict=True)}
-    if isinstance(value, QuotedString):
-        return value.text
-    if not isinstance(value, str) or _MARK not in value:
-        return value
-    word = value.replace(_MARK, "")
-    if stays_text(word, path) or not re.fullmatch(_TYPED, word, re.IGNORECASE):
-        return word
-    return _parser().parse_rule(word, "element")
+        return {key: _unquoted(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value
 
 
 def _depths(text: str, quotes: str = "") -> Iterator[int]:
