@@ -9,10 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from dcep.cep.needs import QueryDemand
 from dcep.cep.reference import Evaluator
 from dcep.cep.splitting import compile_query
-from dcep.traces.formats.base import ReadOptions
-from dcep.traces.formats.query_readings import QueryReadings
+from dcep.traces.base import ReadOptions
+from dcep.traces.query_readings import QueryReadings
 
 QUERIES = [
     "A -> B -> C within 10s",
@@ -54,7 +55,7 @@ def match_s(query, path):
 def most_state(query, path):
     """The most events that the operators hold, looked at after every hundredth match."""
     tree = compile_query(query)
-    readings = QueryReadings(path, ReadOptions(), tree)
+    readings = QueryReadings(path, ReadOptions(), QueryDemand([tree]))
     evaluator = Evaluator(tree, readings.size)
     return max(evaluator.state() for index, _ in enumerate(evaluator.matches(readings)) if index % 100 == 0)
 

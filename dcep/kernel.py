@@ -3,7 +3,7 @@
 
 def compile_kernel() -> None:
     """Fills Numba's cache, or loads from it."""
-    from dcep.placement.bounds import load_bounds
+    from dcep.placement.solvers.bounds import load_bounds
     from dcep.sim.validation.replay import load_compiled_code
 
     load_compiled_code()

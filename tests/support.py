@@ -7,8 +7,7 @@ import polars as pl
 
 from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import RUN_TABLES
-from dcep.cep.conditions import value_of
-from dcep.cep.events import Reading
+from dcep.core.readings import Reading, value_of
 from dcep.core.units import SECOND
 from dcep.sim.run import simulate, warnings
 from dcep.study.compose import run_config

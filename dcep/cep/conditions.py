@@ -1,14 +1,12 @@
 """Conditions on attributes, in filters and in `where`. They are trees of data, and never Python code."""
 
-import math
 import operator
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal
 from typing import Any
 
-from dcep.cep.events import Value
+from dcep.core.readings import Value
 
 # A filter's scope is a reading's attributes. That of a `where` holds such attributes by name.
 Scope = Mapping[str, Any]
@@ -32,15 +30,6 @@ _ARITHMETIC: dict[str, Callable[..., Decimal]] = {
     "/": DECIMALS.divide,
     "abs": DECIMALS.abs,
 }
-_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_LONG_INTEGER = re.compile(r"[-+]?[0-9]{16,300}")
-
-
-def value_of(text: str) -> Value:
-    """Text that spells a number is that number. A long integer, such as a tag's id, keeps every digit."""
-    if _LONG_INTEGER.fullmatch(text):
-        return int(text)
-    return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else text
 
 
 def decimal(number: float) -> Decimal:

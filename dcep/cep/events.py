@@ -5,16 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-Value = float | str
-
-
-class Reading(NamedTuple):
-    id: int
-    time_ns: int
-    stream: str
-    sequence: int  # counts the stream's readings from 0
-    attributes: Mapping[str, Value]
-
+from dcep.core.readings import Reading
 
 Named = Mapping[str, tuple[Reading, ...]]
 

@@ -1,26 +1,28 @@
 """What a query asks of its readings."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from dcep.cep.conditions import EQUALITIES, Arithmetic, Attribute, Comparison, Condition, Constant, walk
-from dcep.cep.operators import Operator, Role, Tree
+from dcep.cep.operators import Operator, Role, Tree, streams
 from dcep.cep.patterns import Atom, Connective, seconds_text
+from dcep.core.readings import LOCATION, Need
 
-X, Y, RADIUS = LOCATION = "x", "y", "radius"
 
+@dataclass(frozen=True)
+class QueryDemand:
+    """The `Demand` of some queries."""
 
-class Need(NamedTuple):
-    stream: str
-    key: str
-    ordered: bool = False  # whether its size matters, and not just what it equals
-    constant: Constant | None = None  # that it is compared with
-    located: bool = False  # whether it is `<>` that asks
+    trees: Sequence[Tree]
 
-    @property
-    def numeric(self) -> bool:
-        """Whether text there would be a mistake."""
-        return self.ordered or (self.constant is not None and not self.constant.quoted)
+    @cached_property
+    def streams(self) -> list[str]:
+        return streams(*self.trees)
+
+    @cached_property
+    def needs(self) -> list[Need]:
+        return needs(*self.trees)
 
 
 def needs(*trees: Tree) -> list[Need]:
@@ -31,28 +33,29 @@ def _needs(operator: Operator, tree: Tree) -> Iterator[Need]:
     if isinstance(atom := operator.action, Atom):
         if atom.aggregate and atom.aggregate.key:
             yield Need(atom.stream, atom.aggregate.key, ordered=atom.aggregate.function != "count")
-        for attribute, ordered, constant in _uses(atom.condition):
-            yield Need(atom.stream, attribute.key, ordered, constant)
-    for attribute, ordered, constant in (
-        use for condition in operator.conditions for use in _uses(condition)
-    ):
+        yield from (need._replace(stream=atom.stream) for _, need in _uses(atom.condition))
+    for name, need in _uses(*operator.conditions):
         for leaf in (tree[id] for id in operator.subtree):
-            if leaf.stream and attribute.owner in leaf.names:
-                yield Need(leaf.stream, attribute.key, ordered, constant)
+            if leaf.stream and name in leaf.names:
+                yield need._replace(stream=leaf.stream)
     if operator.action is Connective.OVERLAP:
         for stream in _streams_behind(operator, tree):
             yield from (Need(stream, key, ordered=True, located=True) for key in LOCATION)
 
 
-def _uses(condition: Condition | None) -> Iterator[tuple[Attribute, bool, Constant | None]]:
-    for node in walk(condition) if condition else ():
+def _uses(*conditions: Condition | None) -> Iterator[tuple[str | None, Need]]:
+    """Each with the name of its event, and as yet without a stream."""
+    for node in (node for condition in filter(None, conditions) for node in walk(condition)):
         if isinstance(node, Arithmetic):
-            yield from ((part, True, None) for part in node.parts if isinstance(part, Attribute))
+            yield from ((p.owner, Need("", p.key, True)) for p in node.parts if isinstance(p, Attribute))
         elif isinstance(node, Comparison):
             for part, other in node.parts, node.parts[::-1]:
                 if isinstance(part, Attribute):
                     ordered = node.comparator not in EQUALITIES or isinstance(other, Arithmetic)
-                    yield part, ordered, other if isinstance(other, Constant) else None
+                    value, quoted = (
+                        (other.value, other.quoted) if isinstance(other, Constant) else (None, False)
+                    )
+                    yield part.owner, Need("", part.key, ordered, value, quoted)
 
 
 def _streams_behind(operator: Operator, tree: Tree) -> Iterator[str]:

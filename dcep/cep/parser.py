@@ -7,7 +7,6 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
-from dcep.cep import policies
 from dcep.cep.conditions import (
     EQUALITIES,
     Arithmetic,
@@ -19,7 +18,6 @@ from dcep.cep.conditions import (
     Term,
     attributes_in,
     conjuncts,
-    value_of,
     walk,
 )
 from dcep.cep.limits import MAX_ARITHMETIC, MAX_CHARACTERS, MAX_COUNT, MAX_NESTING
@@ -35,6 +33,8 @@ from dcep.cep.patterns import (
     Qualified,
     Repeated,
 )
+from dcep.cep.policies import CONSUMPTIONS, SELECTIONS
+from dcep.core.readings import value_of
 from dcep.core.units import MAX_SECONDS, SECOND
 
 NEGATION_HINT = "a negation stands between two steps of a sequence, as in A -> !C -> B"
@@ -60,8 +60,8 @@ _TERMINALS = {
     "WHERE": "'where'",
     "WITHIN": "'within'",
     "SELECT": "'select'",
-    "SELECTION": ", ".join(f"'{name}'" for name in policies.names("selection")),
-    "CONSUMPTION": ", ".join(f"'{name}'" for name in policies.names("consumption")),
+    "SELECTION": ", ".join(f"'{name}'" for name in SELECTIONS),
+    "CONSUMPTION": ", ".join(f"'{name}'" for name in CONSUMPTIONS),
     "COMMA": "','",
     "LPAR": "'('",
     "RPAR": "')'",
@@ -217,8 +217,8 @@ class _Builder(Transformer[Token, Any]):
 @cache
 def _parser() -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    for family in ("selection", "consumption"):
-        grammar += f"{family.upper()}: /({'|'.join(policies.names(family))})\\b/i\n"
+    for terminal, names in ("SELECTION", SELECTIONS), ("CONSUMPTION", CONSUMPTIONS):
+        grammar += f"{terminal}: /({'|'.join(names)})\\b/i\n"
     return Lark(grammar, start="query", parser="lalr", transformer=_Builder())
 
 

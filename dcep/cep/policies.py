@@ -1,27 +1,37 @@
-"""Finds the selection, consumption and shedding policies: each is a module in its family's package."""
+"""Selection, consumption and load-shedding policies. A new one is an entry in its table, under its name."""
 
-import importlib
 from collections.abc import Callable, Iterable, Reversible, Sequence
-from typing import Any, Protocol
+from itertools import combinations, islice
+from typing import NamedTuple, Protocol
 
 from dcep.cep.events import Event
 from dcep.core.randomness import Stream
-from dcep.core.settings import modules
 
 Match = tuple[Event, ...]
 
 
-class Selection(Protocol):
-    def partners(self, waiting: Reversible[Event], fits: Callable[[Event], bool]) -> Iterable[Event]:
-        """Those that a new event is matched with. `waiting` is in order of event time."""
+class Selection(NamedTuple):
+    # Given the waiting events in order of event time, and a test of which fit: a new event's partners.
+    partners: Callable[[Reversible[Event], Callable[[Event], bool]], Iterable[Event]]
+    # What `+` takes of the one or more events that fit; by default, all of them at once.
+    runs: Callable[[Match], Iterable[Match]] = lambda events: [events]
 
-    def runs(self, events: Match) -> Iterable[Match]:
-        """What `+` takes of the one or more events that fit."""
+
+def _every_combination(events: Match) -> Iterable[Match]:
+    return (run for length in range(1, len(events) + 1) for run in combinations(events, length))
 
 
-class Consumption(Protocol):
-    def spends(self, match: Match, index: int) -> bool:
-        """Whether that event of a match is barred from later ones."""
+SELECTIONS = {
+    "each": Selection(lambda waiting, fits: filter(fits, waiting), _every_combination),
+    "first": Selection(lambda waiting, fits: islice(filter(fits, waiting), 1)),
+    "last": Selection(lambda waiting, fits: islice(filter(fits, reversed(waiting)), 1)),
+}
+
+# Whether a match's event at that index is barred from later matches.
+CONSUMPTIONS: dict[str, Callable[[Match, int], bool]] = {
+    "consume": lambda match, index: True,
+    "reuse": lambda match, index: False,
+}
 
 
 class Sheddable(Protocol):
@@ -32,16 +42,16 @@ class Sheddable(Protocol):
         """Its node's estimate that it will be part of a match."""
 
 
-class Shedding(Protocol):
-    def victim(self, candidates: Sequence[Sheddable], random: Stream) -> int:
-        """The index of the one to drop. They are in the order in which they came."""
+def _least_likely(candidates: Sequence[Sheddable], random: Stream) -> int:
+    """Of equals, the one that has waited longest."""
+    chances = [candidate.chance() for candidate in candidates]
+    return chances.index(min(chances))
 
 
-def names(family: str) -> list[str]:
-    return list(modules(f"{__package__}.{family}"))
-
-
-def find(family: str, name: str) -> Any:
-    if name not in names(family):
-        raise ValueError(f"expected one of {', '.join(names(family))}, found {name[:40]!r}")
-    return importlib.import_module(f"{__package__}.{family}.{name}")
+# The index of the event that a node drops when it has no room. Candidates are in order of arrival.
+SHEDDINGS: dict[str, Callable[[Sequence[Sheddable], Stream], int]] = {
+    "least_likely": _least_likely,
+    "newest": lambda candidates, random: len(candidates) - 1,
+    "oldest": lambda candidates, random: 0,
+    "random": lambda candidates, random: random.below(len(candidates)),
+}

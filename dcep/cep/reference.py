@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
 
-from dcep.cep.events import DiscardCause, Event, Reading
+from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers import matcher_for
 from dcep.cep.operators import Operator, Tree
 from dcep.core.garbage import without_cycle_collection
+from dcep.core.readings import Reading
 
 CHUNK_READINGS = 2048
 

@@ -7,7 +7,7 @@ from dcep.errors import InputError, warn
 
 if TYPE_CHECKING:
     from dcep.cep.operators import Tree
-    from dcep.traces.formats.query_readings import QueryReadings
+    from dcep.traces.query_readings import QueryReadings
 
 
 def tree_of(query: str) -> "Tree":
@@ -31,9 +31,10 @@ def is_named(query: str) -> bool:
 
 
 def readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings":
+    from dcep.cep.needs import QueryDemand
     from dcep.core.settings import validated
-    from dcep.traces.formats.base import READING_OPTIONS, ReadOptions
-    from dcep.traces.formats.query_readings import QueryReadings
+    from dcep.traces.base import READING_OPTIONS, ReadOptions
+    from dcep.traces.query_readings import QueryReadings
 
     given = {}
     if options:
@@ -42,6 +43,6 @@ def readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings"
         given = one_value_each(options)
     for key in given.keys() - READING_OPTIONS:
         raise InputError(f"{key}: unknown option; expected one of {', '.join(READING_OPTIONS)}")
-    readings = QueryReadings(file, validated(ReadOptions, given), tree)
+    readings = QueryReadings(file, validated(ReadOptions, given), QueryDemand([tree]))
     warn(readings.warnings)
     return readings

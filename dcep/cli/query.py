@@ -14,8 +14,8 @@ from dcep.errors import InputError, warn
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from dcep.cep.events import Reading
     from dcep.cep.operators import Tree
+    from dcep.core.readings import Reading
 
     Sample = tuple[Tree, Iterable[Reading], int, float | None, str]  # with its size, seconds and origin
 
@@ -82,7 +82,7 @@ def _of_a_run(text: str, overrides: list[str]) -> "Sample":
     movement = config.scenario.movement(config.seed, config.duration_s)
     readings = run_readings(config, config.scenario.roles(config.seed), movement)
     origin = f"workload={config.workload.name}"
-    return config.query.tree, readings, len(readings), config.workload.length_s(config.trees), origin
+    return config.query.tree, readings, len(readings), config.workload.length_s(config.demand), origin
 
 
 def _assumed(text: str, rates: list[str]) -> "Sample":

@@ -10,7 +10,7 @@ import typer
 from dcep.errors import InputError, warn
 
 if TYPE_CHECKING:
-    from dcep.traces.formats.base import Recording
+    from dcep.traces.base import Recording
 
 trace = typer.Typer(no_args_is_help=True, help="Describe, draw or convert movement, contacts or readings.")
 
@@ -36,7 +36,7 @@ def _load(
 ) -> tuple["Recording", float | None]:
     """The trace, and the range that goes with it."""
     from dcep.core.settings import validated
-    from dcep.traces.formats.base import ReadOptions, Recording
+    from dcep.traces.base import ReadOptions, Recording
     from dcep.traces.reading import read_trace
 
     if range_m is not None and not 0.001 <= range_m <= 1e9:

@@ -1,1 +1,4 @@
-"""Placement policies: decisions only. Each is one module here and one file in config/placement."""
+"""Placement policies and adaptation triggers: decisions only.
+
+A new policy is a `class X(Policy, kind="x")` in any module here, and a file in config/placement.
+"""

@@ -3,17 +3,19 @@
 The middleware estimates the class while the query runs, and asks that class's policy.
 """
 
-from collections.abc import Collection, Sequence
-from typing import Annotated
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from typing import Annotated, NamedTuple
 
 from pydantic import Field, field_validator
 
 from dcep.cep.operators import Operator
 from dcep.core.settings import Number, Period, Seconds, SecondsOrInf, Settings
+from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.placement.base import Decision, Policy, View
 from dcep.placement.guard import check_policy_settings
-from dcep.placement.plug_ins.field import AnyPolicy
+from dcep.placement.plug_ins import AnyPolicy
 
 CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
 
@@ -59,3 +61,123 @@ class Automatic(Policy, kind="automatic"):
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         raise TypeError("the policy of the estimated class places the operators")
+
+
+SAMPLE_NS = 2 * SECOND
+REPORT_WINDOWS = 3  # a report counts for this long, as it may have been carried
+
+
+class Observation(NamedTuple):
+    """Of one node, over a window that ends at `time_ns`.
+
+    Contact time over partings is the mean length of a contact. Counting only those that have ended would
+    favour brief ones. Neighbours that were there from the start are left out: they may never move.
+    """
+
+    time_ns: int
+    acquaintances: int  # different neighbours
+    partings: int
+    contact_ns: int
+
+
+class Neighbourhood:
+    def __init__(self, window_ns: int) -> None:
+        self._window_ns = window_ns
+        self._since_ns: dict[int, int | None] = {}  # by neighbour; None for one that was there from the start
+        self._ended: deque[tuple[int, int | None, int]] = deque()  # neighbour, since and until
+        self._sampled = False
+
+    def sample(self, now_ns: int, neighbours: Iterable[int]) -> None:
+        before = self._since_ns
+        self._since_ns = {node: before.pop(node, now_ns if self._sampled else None) for node in neighbours}
+        self._sampled = True
+        self._ended.extend((node, since_ns, now_ns) for node, since_ns in before.items())
+        while self._ended and self._ended[0][2] <= now_ns - self._window_ns:
+            self._ended.popleft()
+
+    def observation(self, now_ns: int) -> Observation:
+        contacts = [*self._ended, *((node, since_ns, now_ns) for node, since_ns in self._since_ns.items())]
+        start_ns = now_ns - self._window_ns
+        return Observation(
+            now_ns,
+            len({node for node, _, _ in contacts}),
+            sum(since_ns is not None for _, since_ns, _ in self._ended),
+            sum(
+                until_ns - max(since_ns, start_ns)
+                for _, since_ns, until_ns in contacts
+                if since_ns is not None
+            ),
+        )
+
+
+class _Traits(NamedTuple):
+    connected: bool
+    fast: bool
+    crowded: bool
+
+    @property
+    def name(self) -> str:
+        if self.fast:
+            return "hm_hd" if self.connected or self.crowded else "hm_ld"
+        return "lm_hd" if self.connected else "lm_ld"
+
+
+class Estimator:
+    """The sink's estimate of the mobility class, from neighbour lists and routes.
+
+    A trait changes only past a margin, and a class only after it has held for a while.
+    """
+
+    def __init__(self, model: Automatic) -> None:
+        self._model = model
+        self._window_ns = nanoseconds(model.window_s)
+        self._own = Neighbourhood(self._window_ns)
+        self._reports: dict[int, Observation] = {}
+        self._samples: deque[tuple[int, bool]] = deque()
+        self._connected_samples = 0
+        self._traits: _Traits | None = None
+        self._class = self._candidate = ""
+        self._candidate_ns = NEVER
+
+    def sample(self, now_ns: int, neighbours: Iterable[int], reaches_all_sources: bool) -> None:
+        self._own.sample(now_ns, neighbours)
+        self._samples.append((now_ns, reaches_all_sources))
+        self._connected_samples += reaches_all_sources
+        while self._samples[0][0] <= now_ns - self._window_ns:
+            self._connected_samples -= self._samples.popleft()[1]
+
+    def hear(self, node: int, observation: Observation) -> None:
+        self._reports[node] = max(observation, self._reports.get(node, observation))
+
+    def first_class(self, now_ns: int) -> str:
+        self._class = self._candidate = self._estimate(now_ns)
+        return self._class
+
+    def new_class(self, now_ns: int) -> str | None:
+        name = self._estimate(now_ns)
+        if name != self._candidate:
+            self._candidate, self._candidate_ns = name, now_ns
+        if name == self._class or now_ns - self._candidate_ns < nanoseconds(self._model.hold_s):
+            return None
+        self._class = name
+        return name
+
+    def _estimate(self, now_ns: int) -> str:
+        model, oldest_ns = self._model, now_ns - REPORT_WINDOWS * self._window_ns
+        seen = [
+            self._own.observation(now_ns),
+            *(each for each in self._reports.values() if each.time_ns > oldest_ns),
+        ]
+        _, acquaintances, partings, contact_ns = map(sum, zip(*seen, strict=True))
+        # These factors move each threshold away from the side that its trait is on.
+        connected, fast, crowded = (
+            [1 - model.margin if trait else 1 + model.margin for trait in self._traits]
+            if self._traits
+            else [1] * 3
+        )
+        self._traits = _Traits(
+            self._connected_samples >= min(1, model.connected_share * connected) * len(self._samples),
+            contact_ns * fast < partings * nanoseconds(model.brief_contact_s),
+            acquaintances >= model.crowd * crowded * len(seen),
+        )
+        return self._traits.name

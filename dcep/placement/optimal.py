@@ -26,7 +26,7 @@ def best_plan(problem: Problem, graph: Graph) -> Plan:
     plans = (cheapest(problem, graph, at_sink) for at_sink in _streams_to_share(problem))
     plan = min(plans, key=lambda plan: problem.cost(plan, hops))
     if problem.breach(plan, hops) or any(part.load_cost for part in problem.parts):
-        from dcep.placement.programme import solved  # imported late: SciPy's solvers are slow to load
+        from dcep.placement.solvers.programme import solved  # imported late: SciPy's solvers are slow to load
 
         return solved(problem, graph, hops)
     return plan

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, NoRoute, Policy, View
-from dcep.placement.problem import Hops, Plan, Problem, moved
+from dcep.placement.problem import Hops, Plan, Problem
 
 Step = Callable[..., Any]  # called with the peer that it runs on; a function or a coroutine
 
@@ -58,31 +58,6 @@ async def await_routes(problem: Problem, peer: Peer) -> None:
     sources = {part.pin for part in problem.parts if part.stream and part.pin is not None}
     while peer.left_s > until_s and any(hops_if_known(peer, source) is None for source in sources):
         await peer.sleep(1)
-
-
-async def descend(
-    problem: Problem, plan: Plan, peer: Peer, better_node: Callable[[Peer, Problem, Plan, int], Any]
-) -> Plan:
-    """Has each part's node look for a better one, in turn, as neighbours that move at once can both lose."""
-    due = {part.id for part in problem.inner}
-    free, tried = frozenset(due), {tuple(plan)}
-    await await_routes(problem, peer)
-    while due and peer.left_s:
-        part = problem.parts[min(due)]
-        here = plan[part.id]
-        node = (await peer.ask([here], better_node, problem, plan, part.id)).get(here, here)
-        if tuple(moved(plan, part, node)) in tried:  # it stays, or ties and stale routes lead in a circle
-            due.remove(part.id)
-        else:
-            plan = moved(plan, part, node)
-            tried.add(tuple(plan))
-            due |= free.intersection((*part.inputs, part.parent))
-    return plan
-
-
-def cost_here(peer: Peer, problem: Problem, plan: Plan, part: int) -> float:
-    """By this node's own routes."""
-    return problem.local_cost(problem.parts[part], plan, peer.node, peer.hops)
 
 
 async def measured(peer: Peer, pairs: Iterable[tuple[int, int]]) -> Hops:

@@ -11,12 +11,13 @@ from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.runtime.deployment import Deployment, MiddlewareSettings, Parts
 from dcep.apps.runtime.messages import QuerySpec
 from dcep.archive.runfile import Write
-from dcep.cep.events import Event, Reading
+from dcep.cep.events import Event
 from dcep.cep.operators import Operator, Tree
 from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Reference
 from dcep.core.garbage import without_cycle_collection
 from dcep.core.movement import Movement, numbered
+from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.core.records import Kind
 from dcep.core.settings import Integer, Settings
 from dcep.core.units import MAX_NODES, SECOND
@@ -25,9 +26,9 @@ from dcep.net.networks.olsr import Olsr
 from dcep.net.networks.wired import Wired
 from dcep.net.stack import Stack
 from dcep.net.transport.fixed_timer import FixedTimer
-from dcep.placement.centralized import Centralized
+from dcep.placement.baselines import Centralized
 from dcep.scenario.mobility.base import Roles
-from dcep.scenario.workloads.base import ATTRIBUTE, MAX_READINGS
+from dcep.scenario.workloads.base import MAX_READINGS
 from dcep.sim.config import Phases
 from dcep.sim.recorder import (
     Notifications,

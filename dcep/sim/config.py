@@ -7,15 +7,17 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_serializer, model_validator
 
+import dcep.sim.rounds  # noqa: F401 (registers workload=rounds)
 from dcep.apps.ranges.settings import MobileQuery
 from dcep.apps.runtime.deployment import Parts
+from dcep.cep.needs import QueryDemand
 from dcep.cep.operators import Tree, streams
 from dcep.cep.splitting import compile_query
 from dcep.core.files import identifier
 from dcep.core.settings import AnyKind, Component, Integer, Seconds, SecondsOrInf, Settings
 from dcep.core.units import nanoseconds
 from dcep.net.networks.base import NetworkModel
-from dcep.placement.plug_ins.field import AnyPolicy
+from dcep.placement.plug_ins import AnyPolicy
 from dcep.scenario.faults import Faults
 from dcep.scenario.mobility.base import Roles, Scenario
 from dcep.scenario.workloads.base import Workload
@@ -137,6 +139,10 @@ class RunConfig(Parts):
         )
 
     @property
+    def demand(self) -> QueryDemand:
+        return QueryDemand(self.trees)
+
+    @property
     def range_text(self) -> str:
         return (self.mobile_query and self.mobile_query.text) or self.query.text
 
@@ -166,7 +172,7 @@ class RunConfig(Parts):
         """Of its readings or its proximity events, whichever last longer."""
         lengths_s = [self.proximity.duration_s] if self.proximity else []
         if self.workload and not isinstance(self.workload, FromProximity):
-            lengths_s.append(self.workload.length_s(self.trees))
+            lengths_s.append(self.workload.length_s(self.demand))
         return max(lengths_s)
 
     @property

@@ -12,14 +12,15 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from dcep.cep.conditions import spelled
-from dcep.cep.events import Reading
 from dcep.cep.generation import generated_pattern
+from dcep.cep.needs import QueryDemand
 from dcep.cep.patterns import Connective
 from dcep.cep.reference import Evaluator
 from dcep.cep.splitting import QueryText, compile_query
+from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.core.settings import Integer, Number, Seconds
 from dcep.errors import InputError
-from dcep.scenario.workloads.base import ATTRIBUTE, Workload
+from dcep.scenario.workloads.base import Workload
 from dcep.sim.queries import Query
 from dcep.traces.text import file_digest
 
@@ -65,12 +66,12 @@ class GeneratedQuery(Query):
         return self.model_copy(update={"text": _texts[key]})
 
     def _pilots(self, workload: Workload, streams: list[str]) -> list[list[Reading]]:
-        trees = [compile_query(f"{spelled(stream)}[{ATTRIBUTE} > 0]") for stream in streams]
-        workload.check(trees)
-        workload.check_size(trees)
+        demand = QueryDemand([compile_query(f"{spelled(stream)}[{ATTRIBUTE} > 0]") for stream in streams])
+        workload.check(demand)
+        workload.check_size(demand)
         pilots, wanted = [], min(PILOT_MATCHES * max(1, self.selectivity), PILOT_READINGS)
         for seed in islice(count(-1, -1), MAX_PILOTS):
-            pilots.append(workload.readings(trees, seed, 0)[:PILOT_READINGS])
+            pilots.append(workload.readings(demand, seed, 0)[:PILOT_READINGS])
             if sum(map(len, pilots)) >= wanted:
                 break
         return pilots

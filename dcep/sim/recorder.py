@@ -12,13 +12,13 @@ import pyarrow as pa
 
 from dcep.archive.runfile import Write
 from dcep.archive.schema import MESSAGES, RUN_TABLES, traffic_of
-from dcep.cep.events import Event, Reading
+from dcep.cep.events import Event
 from dcep.cep.operators import Tree
 from dcep.cep.reference import Reference
+from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.core.records import COPY, NO_QUERY, QUERY, Kind
 from dcep.core.units import NEVER, SECOND
 from dcep.net.networks.base import NOBODY, Network, Outcome, Records, Release, Topology
-from dcep.scenario.workloads.base import ATTRIBUTE
 
 CHUNK_ROWS = 16_384
 

@@ -22,7 +22,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from dcep.errors import InputError
 from dcep.locations import CONFIG, OWN_CONFIG
-from dcep.placement.plug_ins.finding import plug_in_kinds
+from dcep.placement.plug_in_source import plug_in_kinds
 from dcep.study.yaml_files import parse_yaml
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")

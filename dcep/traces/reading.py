@@ -8,17 +8,15 @@ import numpy as np
 
 from dcep.core.settings import choices, modules
 from dcep.errors import InputError
-from dcep.traces.formats._samples import recording_of
-from dcep.traces.formats.base import Format, Head, ReadOptions, Recording, Samples, node_name
+from dcep.traces.base import Format, Head, ReadOptions, Recording, Samples, node_name
+from dcep.traces.samples import recording_of
 from dcep.traces.text import files_in, opened
-
-_PACKAGE = "dcep.traces.formats"
 
 
 @cache
 def formats() -> dict[str, Format]:
-    found = modules(_PACKAGE).values()
-    return {module.FORMAT.name: module.FORMAT for module in found if hasattr(module, "FORMAT")}
+    members = (each for module in modules("dcep.traces.formats").values() for each in vars(module).values())
+    return dict(sorted({each.name: each for each in members if isinstance(each, Format)}.items()))
 
 
 def detect(

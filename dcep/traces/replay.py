@@ -12,7 +12,7 @@ from dcep.core.files import identifier
 from dcep.core.settings import Component, Number, Text
 from dcep.errors import InputError
 from dcep.locations import ROOT
-from dcep.traces.formats.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording
+from dcep.traces.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording
 from dcep.traces.text import file_digest
 
 CACHE_VARIABLE = "DCEP_TRACE_CACHE"  # a folder for parsed traces; the workflow sets it for its jobs

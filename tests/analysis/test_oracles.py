@@ -10,8 +10,7 @@ from typer.testing import CliRunner
 import dcep
 from dcep.analysis.spec import Study
 from dcep.cli.main import app
-from dcep.placement.heuristic import Heuristic
-from dcep.placement.topology_tree import TopologyTree
+from dcep.placement.route_based import Heuristic, TopologyTree
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count
 
-from dcep.cep.events import Reading
+from dcep.core.readings import Reading
 from dcep.core.units import SECOND
 
 ROLES = [

@@ -96,7 +96,7 @@ def test_state_does_not_grow_with_the_readings(query):
         ("A -> B+ -> C select each reuse", "limits.MAX_MATCHES", 5000, "finds more than 5,000 matches"),
         ("A & B & C select each reuse", "limits.MAX_MATCHES", 5000, "finds more than 5,000 matches"),
         ("A -> B+ reuse", "limits.MAX_INPUTS", 5000, "5,000 events into its matches"),
-        ("A -> D", "matchers.waiting.MAX_PARTIAL", 50, "more than 50 partial matches"),
+        ("A -> D", "matchers.joins.MAX_PARTIAL", 50, "more than 50 partial matches"),
         ("A as a -> B as b where a.id > b.id", "limits.TRIES_PER_EVENT", 5, "compares each event"),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 
 from dcep.core.units import SECOND
-from dcep.placement.mobility_classes import Estimator, Neighbourhood, Observation
+from dcep.placement.automatic import Estimator, Neighbourhood, Observation
 from tests.support import config
 
 

@@ -6,11 +6,9 @@ from collections import Counter
 import pytest
 
 from dcep.placement.base import Unplaceable
-from dcep.placement.coordinates import Entry
-from dcep.placement.mopa import Mopa, hastened
+from dcep.placement.coordinates import Entry, Mopa, Relaxation, hastened
 from dcep.placement.optimal import best_plan
 from dcep.placement.problem import Part, Problem
-from dcep.placement.relaxation import Relaxation
 from tests.placement.problems import (
     all_plans,
     cost,

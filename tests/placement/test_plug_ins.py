@@ -143,7 +143,7 @@ def test_a_broken_file_is_named_with_its_line_and_disturbs_no_other_policy(share
 
 
 def test_an_own_abstract_base_and_an_imported_policy_do_not_count():
-    top = "from dcep.placement.heuristic import Heuristic\nclass Base(Policy): pass"
+    top = "from dcep.placement.route_based import Heuristic\nclass Base(Policy): pass"
     write(source(top=top).replace("Mine(Policy)", "Mine(Base)"))
     assert type(config("placement=mine").placement).__name__ == "Mine"
 

@@ -8,8 +8,7 @@ import pytest
 
 from dcep.errors import InputError
 from dcep.net.transport._connection import RIDING_BYTES
-from dcep.placement import fermat
-from dcep.placement import planning as _planning
+from dcep.placement import local_search
 from tests.placement.problems import cost, hops_of, random_edges
 from tests.support import BRIEF, QUERIES, config, metrics, tables
 
@@ -156,7 +155,7 @@ def test_fermat_finds_the_median_and_bounds_its_flood(wired):
 
 
 def test_fermat_floods_nothing_if_one_neighbour_has_half_the_rate(monkeypatch):
-    monkeypatch.delattr(fermat.Fermat, "_flood")
+    monkeypatch.delattr(local_search.Fermat, "_flood")
     assert (
         hosts(tables(*CHAIN, "placement=fermat", "query.text=E & F", declared({0: 1, 1: 2, 2: 1})))[2] == 19
     )
@@ -177,13 +176,13 @@ def test_neighbor_exploration_never_raises_the_cost_and_ends_in_a_local_minimum(
 
 @pytest.mark.parametrize("placement", ["neighbor_exploration", "fermat"])
 def test_no_step_raises_the_cost_on_a_static_network(wired, monkeypatch, placement):
-    steps, moved = [], _planning.moved
+    steps, moved = [], local_search.moved
     monkeypatch.setattr(
-        _planning, "moved", lambda *move: steps.append((move[0], moved(*move))) or steps[-1][1]
+        local_search, "moved", lambda *move: steps.append((move[0], moved(*move))) or steps[-1][1]
     )
-    problems, await_routes = [], _planning.await_routes
+    problems, await_routes = [], local_search.await_routes
     monkeypatch.setattr(
-        _planning, "await_routes", lambda *given: problems.append(given[0]) or await_routes(*given)
+        local_search, "await_routes", lambda *given: problems.append(given[0]) or await_routes(*given)
     )
     gains = 0
     for seed in range(10):

@@ -9,8 +9,7 @@ from scipy import stats
 
 from dcep.scenario.links import links_in_range
 from dcep.study.overrides import options
-from dcep.traces.export import write_ns2
-from dcep.traces.formats.ns2 import read_ns2
+from dcep.traces.formats.ns2 import read_ns2, write_ns2
 from tests.support import config, metrics, tables
 
 SAME_MODELS = ("hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld", "road_grid")

@@ -9,7 +9,7 @@ from tests.support import QUERIES, config, metrics, tables
 
 def drawn(*overrides, seed=1):
     run = config(*overrides)
-    return run.workload.readings(run.trees, seed, 0)
+    return run.workload.readings(run.demand, seed, 0)
 
 
 def times_s(readings, stream="A"):
@@ -22,7 +22,7 @@ def times_s(readings, stream="A"):
 )
 def test_a_named_query_matches_once_a_round(query, count, round_s):
     run = config(f"query={query}", "workload.rounds=5")
-    readings = run.workload.readings(run.trees, seed=1, start_ns=0)
+    readings = run.workload.readings(run.demand, seed=1, start_ns=0)
     last = 0 if round_s == 2 else round_s - 1
     assert len(readings) == count
     assert [event.end_ns // SECOND for event in Reference(run.query.tree, readings).events] == [
@@ -43,7 +43,7 @@ def test_a_named_query_matches_once_a_round(query, count, round_s):
 )
 def test_so_does_any_other(text):
     run = config(f"query.text={text}", "workload.rounds=7")
-    assert len(Reference(run.query.tree, run.workload.readings(run.trees, 1, 0)).events) == 7
+    assert len(Reference(run.query.tree, run.workload.readings(run.demand, 1, 0)).events) == 7
 
 
 def test_the_periodic_workload():

@@ -21,7 +21,7 @@ from dcep.apps.runtime.messages import (
 from dcep.cep.operators import Operator
 from dcep.core.records import Kind
 from dcep.net.transport.base import Header
-from dcep.placement.mobility_classes import Observation
+from dcep.placement.automatic import Observation
 
 PARENT = -1  # in place of a side
 

@@ -13,8 +13,7 @@ from dcep.apps.runtime.messenger import Messenger
 from dcep.cep.operators import streams
 from dcep.core.units import SECOND, nanoseconds
 from dcep.net.node import Node
-from dcep.placement.automatic import Automatic
-from dcep.placement.mobility_classes import SAMPLE_NS, Estimator, Neighbourhood
+from dcep.placement.automatic import SAMPLE_NS, Automatic, Estimator, Neighbourhood
 
 SETTLING_NS = 20 * SECOND  # before this, missing routes say only that OLSR has just started
 

@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dcep.apps.proximity.events import Content, EventType
-from dcep.cep.conditions import COMPARATORS, EQUALITIES, value_of
+from dcep.cep.conditions import COMPARATORS, EQUALITIES
 from dcep.core.movement import Point
+from dcep.core.readings import value_of
 from dcep.core.settings import choices
 from dcep.errors import InputError
 

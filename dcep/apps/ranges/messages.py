@@ -7,7 +7,7 @@ from dcep.apps.runtime.messages import NUMBER_BYTES, Hosts, Port, QuerySpec, con
 from dcep.core.movement import Point
 from dcep.core.records import Kind
 from dcep.net.transport.base import Header
-from dcep.placement.centralized import Centralized
+from dcep.placement.baselines import Centralized
 
 # In place of an operator, for ports: a consumer's, a root's store of results, and a store of readings.
 CONSUMER, RESULTS, READINGS = -2, -3, -4

@@ -14,8 +14,8 @@ from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Port
 from dcep.apps.runtime.protocols import Caller
 from dcep.apps.runtime.sources import Source
-from dcep.cep.events import Event, Reading
-from dcep.cep.needs import X, Y
+from dcep.cep.events import Event
+from dcep.core.readings import Reading, X, Y
 from dcep.core.records import NO_QUERY
 from dcep.core.units import nanoseconds
 from dcep.net.node import Node

@@ -23,8 +23,8 @@ from dcep.apps.runtime.components import (
     Thresholds,
     Volatile,
 )
-from dcep.cep import policies
 from dcep.cep.operators import KINDS
+from dcep.cep.policies import SHEDDINGS
 from dcep.core.randomness import Stream
 from dcep.core.settings import AnyKind, Capacity, Number, Period, Seconds, Settings, Text, choices
 from dcep.core.units import NEVER, nanoseconds
@@ -69,7 +69,8 @@ class ProcessingSettings(Settings):
     @field_validator("shedding")
     @classmethod
     def _known_policy(cls, name: str) -> str:
-        policies.find("shedding", name)
+        if name not in SHEDDINGS:
+            raise ValueError(f"expected one of {', '.join(SHEDDINGS)}, found {name[:40]!r}")
         return name
 
     def cost_s(self, kind: str) -> float:

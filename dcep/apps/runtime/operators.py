@@ -13,7 +13,7 @@ from dcep.cep.buffer import NO_PROGRESS, StreamElement, TupleBuffer
 from dcep.cep.events import DiscardCause, Event, Spent
 from dcep.cep.matchers import matcher_for
 from dcep.cep.matchers.base import Matcher
-from dcep.cep.matchers.waiting import Joining
+from dcep.cep.matchers.joins import Joining
 from dcep.cep.operators import Role
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import Node

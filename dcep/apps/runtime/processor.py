@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Protocol
 
 from dcep.apps.runtime.deployment import Deployment
-from dcep.cep import policies
 from dcep.cep.events import Event
+from dcep.cep.policies import SHEDDINGS
 from dcep.net.node import Node
 
 
@@ -53,12 +53,10 @@ class Processor:
         deployment = self._deployment
         return deployment.parts.processing.speed(deployment.roles.labels, deployment.seed, self._node.id)
 
-    @cached_property
-    def _shedding(self) -> policies.Shedding:
-        return policies.find("shedding", self._deployment.parts.processing.shedding)  # type: ignore[no-any-return]
-
     def victim(self, candidates: Sequence[Job]) -> int:
-        return self._shedding.victim(candidates, self._node.random("shedding"))
+        return SHEDDINGS[self._deployment.parts.processing.shedding](
+            candidates, self._node.random("shedding")
+        )
 
     def submit(self, job: Job) -> None:
         queue, capacity = self._queue, self._deployment.parts.processing.queue_events

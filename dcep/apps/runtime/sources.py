@@ -7,7 +7,8 @@ from itertools import groupby
 from dcep.apps.runtime.channels import Outputs
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Port, QuerySpec
-from dcep.cep.events import DiscardCause, Event, Reading
+from dcep.cep.events import DiscardCause, Event
+from dcep.core.readings import Reading
 from dcep.core.units import NEVER
 from dcep.net.node import Node
 

@@ -1,10 +1,8 @@
 """What each kind of operator does with events that come in order of event time."""
 
-from dcep.cep.matchers.aggregate import Aggregator
 from dcep.cep.matchers.base import Discard, Matcher
-from dcep.cep.matchers.block import Block
-from dcep.cep.matchers.either import Either
-from dcep.cep.matchers.pair import Overlap, Pair
+from dcep.cep.matchers.joins import Either, Overlap, Pair
+from dcep.cep.matchers.leaves import Aggregator, Block
 from dcep.cep.matchers.sequence import Sequence
 from dcep.cep.operators import Operator
 

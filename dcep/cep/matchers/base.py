@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from itertools import product
 from operator import attrgetter
-from types import ModuleType
 
-from dcep.cep import policies
 from dcep.cep.conditions import Condition, owners
 from dcep.cep.events import DiscardCause, Event, Named, named_in
 from dcep.cep.limits import Budget
 from dcep.cep.operators import Operator
-from dcep.cep.policies import Consumption, Match, Selection
+from dcep.cep.policies import CONSUMPTIONS, SELECTIONS, Match
 
 _READING = attrgetter("reading")
 
@@ -25,8 +23,8 @@ class Matcher(ABC):
         self.window_ns = operator.rules.window_ns
         self.discard = discard
         self.budget = Budget(operator, readings)
-        self.selection: Selection = policies.find("selection", operator.rules.selection)
-        self.consumption: Consumption = policies.find("consumption", operator.rules.consumption)
+        self.selection = SELECTIONS[operator.rules.selection]
+        self.consumes = CONSUMPTIONS[operator.rules.consumption]
         self._passes_names = any(input.names for input in operator.inputs)
         self.prepare()
 
@@ -48,8 +46,7 @@ class Matcher(ABC):
         return 0
 
     def copy(self) -> "Matcher":
-        policies = (value for value in vars(self).values() if isinstance(value, ModuleType))
-        return deepcopy(self, {id(shared): shared for shared in (self.operator, self.discard, *policies)})
+        return deepcopy(self, {id(shared): shared for shared in (self.operator, self.discard)})
 
     def derive(self, id: int, match: Match) -> Event:
         operator, start_ns = self.operator, match[0].start_ns

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from dcep.cep import policies
 from dcep.cep.conditions import owners
 from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers.base import Test
-from dcep.cep.matchers.waiting import Joining, Waiting
+from dcep.cep.matchers.joins import Joining, Waiting
 from dcep.cep.operators import Role
-from dcep.cep.policies import Match, Selection
+from dcep.cep.policies import SELECTIONS, Match
 
 
 class Sequence(Joining):
@@ -25,7 +24,7 @@ class Sequence(Joining):
         self._opens = roles[0] is Role.PLAIN
         self._repeated = roles.index(Role.REPEATED) if Role.REPEATED in roles else None
         self._absent = [side for side, role in enumerate(roles) if role is Role.ABSENT]
-        self._repetition: Selection = policies.find("selection", self.operator.rules.repetition)
+        self._repetition = SELECTIONS[self.operator.rules.repetition]
 
         # A condition says which events negate, else which ones repeat, else which one opens.
         precedence = [*self._absent, *([] if self._repeated is None else [self._repeated]), 0]
@@ -58,7 +57,7 @@ class Sequence(Joining):
                 self._close(event) if self._repeated is None else self._close_repeating(event, self._repeated)
             )
             if side == self._repeated:
-                if not any(self.consumption.spends(match, len(match) - 1) for match in matches):
+                if not any(self.consumes(match, len(match) - 1) for match in matches):
                     self.keep(side, event)
             elif not matches:
                 self.discard(event, DiscardCause.UNMATCHED)
@@ -73,7 +72,7 @@ class Sequence(Joining):
             self.budget.match(2)
             matches.append((opener, closer))
         for match in matches:
-            if self.consumption.spends(match, 0):
+            if self.consumes(match, 0):
                 openers.remove(match[0])
         return matches
 
@@ -92,7 +91,7 @@ class Sequence(Joining):
                 matches.append(match)
         for match in matches:
             for index, event in enumerate(match[:-1]):
-                if self.consumption.spends(match, index):
+                if self.consumes(match, index):
                     self.waiting[repeated if index else 0].remove(event)
         return matches
 

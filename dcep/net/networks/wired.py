@@ -15,7 +15,7 @@ from dcep.net.networks._forwarding import ForwardingNetwork
 from dcep.net.networks.base import Network, NetworkModel, Topology
 from dcep.scenario.links import Links
 from dcep.traces.contacts import Contacts
-from dcep.traces.formats.edges import DELAY_S, RATE_MBPS, Edge, read_edges
+from dcep.traces.edges import DELAY_S, RATE_MBPS, Edge, read_edges
 
 HEADER_BYTES = 30  # UDP, IPv4 and PPP
 

@@ -13,9 +13,9 @@ from dcep.core.randomness import Stream
 from dcep.core.settings import Number, Period, Settings, Text
 from dcep.errors import InputError
 from dcep.scenario.mobility.base import NodeCount, Roles, Scenario
+from dcep.traces.base import Measurements
 from dcep.traces.contacts import Contacts
-from dcep.traces.measurements import Measurements
-from dcep.traces.projection import project
+from dcep.traces.coordinates import project
 from dcep.traces.replay import Replay
 
 DEFAULT_STREAMS = "ABCDEF"

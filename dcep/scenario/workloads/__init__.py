@@ -1,1 +1,5 @@
-"""What the sources read. One module per kind."""
+"""What the sources read.
+
+A new one is a `class X(Workload, kind="x")` in any module here, and a file in config/workload.
+`rounds` follows the shape of a query, and so is in `dcep.sim.rounds`.
+"""

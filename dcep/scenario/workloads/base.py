@@ -2,22 +2,18 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from dcep.cep.events import Reading, Value
-from dcep.cep.needs import LOCATION, needs
-from dcep.cep.operators import Tree, streams
+from dcep.core.readings import ATTRIBUTE, LOCATION, Demand, Reading, Value
 from dcep.core.settings import Component, Integer, Number, Text
 from dcep.errors import InputError
 
 MAX_READINGS = 2_000_000
-ATTRIBUTE = "value"  # which every generated reading has
 
 Sample = tuple[int, str, Mapping[str, Value]]  # nanoseconds into the workload, stream, attributes
-Trees = Sequence[Tree]  # the different queries of a run
 
 Bytes = Annotated[Integer, Field(ge=0)]
 
@@ -34,15 +30,15 @@ class Workload(Component):
     follows_query: ClassVar[bool] = False  # whether a query's filters and operators shape its readings
 
     @abstractmethod
-    def length_s(self, trees: Trees) -> float:
+    def length_s(self, demand: Demand) -> float:
         """How long the sources read for."""
 
     @abstractmethod
-    def size(self, trees: Trees) -> int:
+    def size(self, demand: Demand) -> int:
         """About how many readings there are."""
 
     @abstractmethod
-    def samples(self, trees: Trees, seed: int) -> Iterable[Sample]: ...
+    def samples(self, demand: Demand, seed: int) -> Iterable[Sample]: ...
 
     def readings_hz(self, stream: str) -> float:
         """What a deployment would declare of a source, before any reading."""
@@ -56,26 +52,26 @@ class Workload(Component):
         """Those that its settings name, by key."""
         return {"payload_bytes": self.payload_bytes if isinstance(self.payload_bytes, dict) else ()}
 
-    def check(self, trees: Trees) -> None:
+    def check(self, demand: Demand) -> None:
         """Raises InputError if it cannot give the queries what they read."""
         keys = self.attribute_names()
-        for need in needs(*trees):
+        for need in demand.needs:
             if need.key not in (*keys, *LOCATION):
                 raise InputError(
                     f"query: readings have no attribute {need.key!r}, only {', '.join(keys)}; add it as in "
                     f"workload=poisson 'workload.attributes={{{need.key}:{{among:[1,2,3]}}}}'"
                 )
 
-    def check_size(self, trees: Trees) -> None:
-        check_readings(self.size(trees))
+    def check_size(self, demand: Demand) -> None:
+        check_readings(self.size(demand))
 
-    def check_payloads(self, trees: Trees, room_bytes: int) -> None:
-        if max(self.payloads(streams(*trees)).values(), default=0) > room_bytes:
+    def check_payloads(self, demand: Demand, room_bytes: int) -> None:
+        if max(self.payloads(demand.streams).values(), default=0) > room_bytes:
             raise InputError(
                 f"workload.payload_bytes: at most {room_bytes} fit into one frame beside an event"
             )
 
-    def warnings(self, trees: Trees) -> list[str]:
+    def warnings(self, demand: Demand) -> list[str]:
         return []
 
     def payloads(self, names: Iterable[str]) -> dict[str, int]:
@@ -84,12 +80,12 @@ class Workload(Component):
         sizes = {stream: given.get(stream, 0) if isinstance(given, dict) else given for stream in names}
         return {stream: size for stream, size in sizes.items() if size}
 
-    def readings(self, trees: Trees, seed: int, start_ns: int) -> list[Reading]:
+    def readings(self, demand: Demand, seed: int, start_ns: int) -> list[Reading]:
         """Numbered in order of time, then of stream."""
         counts: Counter[str] = Counter()
         readings = []
         for id, (offset_ns, stream, attributes) in enumerate(
-            sorted(self.samples(trees, seed), key=lambda s: s[:2])
+            sorted(self.samples(demand, seed), key=lambda s: s[:2])
         ):
             readings.append(Reading(id, start_ns + offset_ns, stream, counts[stream], attributes))
             counts[stream] += 1

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from dcep.cep.needs import LOCATION
+from dcep.core.readings import LOCATION, Demand
 from dcep.core.settings import Period, Text
-from dcep.scenario.workloads.base import Sample, Trees, Workload
+from dcep.scenario.workloads.base import Sample, Workload
 
 
 class FromProximity(Workload, kind="proximity"):
@@ -22,14 +22,14 @@ class FromProximity(Workload, kind="proximity"):
     def attribute_names(self) -> Collection[str]:
         return LOCATION
 
-    def check(self, trees: Trees) -> None:
+    def check(self, demand: Demand) -> None:
         """Their attributes are the event types', which the run checks."""
 
-    def length_s(self, trees: Trees) -> float:
+    def length_s(self, demand: Demand) -> float:
         return 0  # it has no readings of its own
 
-    def size(self, trees: Trees) -> int:
+    def size(self, demand: Demand) -> int:
         return 0
 
-    def samples(self, trees: Trees, seed: int) -> Iterable[Sample]:
+    def samples(self, demand: Demand, seed: int) -> Iterable[Sample]:
         return ()

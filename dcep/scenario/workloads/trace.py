@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.cep.conditions import value_of
-from dcep.cep.needs import LOCATION, needs
-from dcep.cep.operators import streams
+from dcep.core.readings import ATTRIBUTE, LOCATION, Demand, value_of
 from dcep.core.settings import Text, choices
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
-from dcep.scenario.workloads.base import ATTRIBUTE, Sample, Trees, Workload
-from dcep.traces.formats.base import offsets_s
-from dcep.traces.measurements import Measurements
+from dcep.scenario.workloads.base import Sample, Workload
+from dcep.traces.base import Measurements, offsets_s
 from dcep.traces.replay import Replay
 
 
@@ -61,9 +58,9 @@ class SensorTrace(Workload, Replay, kind="trace"):
             columns.setdefault(ATTRIBUTE, next(iter(table.attributes.values())))
         return columns
 
-    def _columns(self, trees: Trees) -> dict[str, NDArray[Any]]:
+    def _columns(self, demand: Demand) -> dict[str, NDArray[Any]]:
         """The attributes that the queries test, and `value`."""
-        columns, wanted = self._all_columns(), needs(*trees)
+        columns, wanted = self._all_columns(), demand.needs
         for key, numeric in ((need.key, need.numeric) for need in wanted):
             if key == ATTRIBUTE and columns and key not in columns:
                 raise InputError(
@@ -87,27 +84,27 @@ class SensorTrace(Workload, Replay, kind="trace"):
             (table.sensor == self._sensor(stream)) & (start_s <= table.time_s) & (table.time_s <= end_s)
         )
 
-    def check(self, trees: Trees) -> None:
-        self._columns(trees)
+    def check(self, demand: Demand) -> None:
+        self._columns(demand)
 
-    def warnings(self, trees: Trees) -> list[str]:
+    def warnings(self, demand: Demand) -> list[str]:
         silent = [
             f"{self.trace}: stream {s} has no readings in the window"
-            for s in streams(*trees)
+            for s in demand.streams
             if not len(self._rows(s))
         ]
         return self.reader_warnings() + silent
 
-    def length_s(self, trees: Trees) -> float:
+    def length_s(self, demand: Demand) -> float:
         start_s, end_s = self._span()
         return (end_s - start_s) / self.speed_factor
 
-    def size(self, trees: Trees) -> int:
-        return sum(len(self._rows(stream)) for stream in streams(*trees))
+    def size(self, demand: Demand) -> int:
+        return sum(len(self._rows(stream)) for stream in demand.streams)
 
-    def samples(self, trees: Trees, seed: int) -> Iterator[Sample]:
-        columns, start_s, last_ns = self._columns(trees), self._span()[0], nanoseconds(self.length_s(trees))
-        for stream in streams(*trees):
+    def samples(self, demand: Demand, seed: int) -> Iterator[Sample]:
+        columns, start_s, last_ns = self._columns(demand), self._span()[0], nanoseconds(self.length_s(demand))
+        for stream in demand.streams:
             rows = self._rows(stream)
             offsets = offsets_s(self._table().time_s[rows], start_s) / self.speed_factor
             for offset_s, *values in zip(

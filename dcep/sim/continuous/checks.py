@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from dcep.cep.needs import X, Y, needs, surprises
+from dcep.cep.needs import needs, surprises
 from dcep.cep.operators import streams
+from dcep.core.readings import X, Y
 from dcep.errors import InputError
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
 from dcep.placement.automatic import Automatic
@@ -36,7 +37,7 @@ def warnings(config: RunConfig) -> Iterator[str]:
     if isinstance(config.workload, FromProximity):
         for stream in sorted(config.workload.nodes.keys() - streams(*config.trees)):
             yield f"workload.nodes: no query reads the stream {stream!r}"
-    yield from config.workload.warnings(config.trees)
+    yield from config.workload.warnings(config.demand)
     if isinstance(config.placement, Automatic) and not config.network.carries:
         yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
     if config.objective.rates == "measured" and not isinstance(config.adaptation, Replanning):
@@ -65,9 +66,9 @@ def _check_workload(config: RunConfig) -> None:
         if not config.proximity:
             raise InputError("proximity: workload=proximity needs some events, as in proximity=warning")
         check_sources(config.proximity, workload, trees)
-    workload.check(trees)
-    workload.check_size(trees)
-    workload.check_payloads(trees, MAX_PAYLOAD_BYTES - config.middleware.event_bytes)
+    workload.check(config.demand)
+    workload.check_size(config.demand)
+    workload.check_payloads(config.demand, MAX_PAYLOAD_BYTES - config.middleware.event_bytes)
     if not config.scenario.has_positions and any(
         need.key in (X, Y) and need.key not in workload.attribute_names() for need in needs(*trees)
     ):

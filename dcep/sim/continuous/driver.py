@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.runtime.messages import QuerySpec
 from dcep.archive.runfile import Timings
-from dcep.cep.events import Event, Reading
-from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
+from dcep.cep.events import Event
+from dcep.cep.needs import needs
 from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
 from dcep.core.movement import Movement
+from dcep.core.readings import LOCATION, RADIUS, Reading, X, Y
 from dcep.core.units import SECOND, nanoseconds
 from dcep.placement.automatic import Automatic
 from dcep.placement.triggers import Adaptive
@@ -134,7 +135,7 @@ def _ground_truth(
 
 def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:
     """The workload's. Where a query asks for a location that they lack, it is their source's at the time."""
-    readings = config.workload.readings(config.trees, config.seed, config.phases.readings_ns)
+    readings = config.workload.readings(config.demand, config.seed, config.phases.readings_ns)
     located = {need.stream for need in needs(*config.trees) if need.key in LOCATION}
     if not located:
         return readings

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from dcep.apps.runtime.deployment import Flow, Flows
 from dcep.apps.runtime.messages import event_size, operator_size
-from dcep.cep.events import Event, Reading
+from dcep.cep.events import Event
 from dcep.cep.operators import Operator, Tree, streams
+from dcep.core.readings import Reading
 from dcep.core.units import SECOND
 from dcep.placement.base import MAX_REPLICAS
 from dcep.scenario.links import Links
@@ -22,7 +23,7 @@ from dcep.sim.queries import ScheduledQuery
 from dcep.sim.recorder import Recorder
 
 if TYPE_CHECKING:
-    from dcep.placement.bounds import Demand, Distances, Integers
+    from dcep.placement.solvers.bounds import Demand, Distances, Integers
 
 MAX_STEPS = 60
 MAX_WORK = 200_000_000  # steps x nodes x nodes x operators; beyond it there are fewer steps, and then none
@@ -69,7 +70,7 @@ def record_usage(
     queries: Sequence[ScheduledQuery],
     flows: Sequence[TrueFlows],
 ) -> None:
-    from dcep.placement.bounds import least_usages  # imported late: Numba is slow to load
+    from dcep.placement.solvers.bounds import least_usages  # imported late: Numba is slow to load
 
     start_ns, span_ns = config.phases.readings_ns, config.phases.drain_ns - config.phases.readings_ns + 1
     different = {(id(each), query.sink): query for query, each in zip(queries, flows, strict=True)}
@@ -101,7 +102,7 @@ def record_usage(
 
 def _distances(links: Links, times_ns: "Integers") -> tuple["Distances", np.ndarray]:
     """Nodes that are cut off from each other count one hop more than any others at the time."""
-    from dcep.placement.bounds import distances
+    from dcep.placement.solvers.bounds import distances
 
     live = np.array([links.live(time_ns) for time_ns in times_ns])
     hops = distances(links.nodes, links.a.astype(np.int64), links.b.astype(np.int64), live)
@@ -117,7 +118,7 @@ def _demand(
     hops: "Distances",
 ) -> "Demand":
     """Leaves on the sink share their stream's journey in equal parts."""
-    from dcep.placement.bounds import Demand
+    from dcep.placement.solvers.bounds import Demand
 
     tree = query.query.tree
     leaves, earlier = Counter(operator.stream for operator in tree), Counter[str]()

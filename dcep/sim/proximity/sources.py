@@ -10,14 +10,15 @@ from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.proximity.events import EventType, Publication
 from dcep.apps.proximity.filters import ContentFilter
 from dcep.apps.runtime.sources import Source
-from dcep.cep.events import DiscardCause, Event, Reading, Value
-from dcep.cep.needs import LOCATION, RADIUS, X, Y, needs
-from dcep.cep.operators import streams
+from dcep.cep.events import DiscardCause, Event
+from dcep.cep.needs import needs
+from dcep.cep.operators import Tree, streams
+from dcep.core.readings import LOCATION, RADIUS, Reading, Value, X, Y
 from dcep.core.settings import choices
 from dcep.core.units import NEVER, nanoseconds
 from dcep.errors import InputError
 from dcep.net.scheduler import Scheduler
-from dcep.scenario.workloads.base import Trees, check_readings
+from dcep.scenario.workloads.base import check_readings
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.proximity.driver import ProximityDriver
 from dcep.sim.proximity.schedule import Raising, Subscribing
@@ -42,7 +43,7 @@ def _location_key(type: EventType) -> str | None:
     return next((key for key, kind in sorted(type.parameters.items()) if kind == "location"), None)
 
 
-def check_sources(settings: ProximityEvents, workload: FromProximity, trees: Trees) -> None:
+def check_sources(settings: ProximityEvents, workload: FromProximity, trees: list[Tree]) -> None:
     for stream in streams(*trees):
         type = _type_of(stream, settings, workload)
         try:

@@ -9,11 +9,11 @@ from dcep.apps.proximity.deployment import Distance, ServiceSettings
 from dcep.apps.proximity.events import EventType, Order, Routing, ValueType
 from dcep.apps.proximity.filters import ContentFilter
 from dcep.apps.proximity.producer import MAX_PERSISTENCE
-from dcep.cep.conditions import value_of
+from dcep.core.readings import value_of
 from dcep.core.settings import Integer, Number, Period, Seconds, Settings, Text, choices
 from dcep.core.shapes import Circle, Rectangle, Shape
 from dcep.errors import InputError
-from dcep.scenario.workloads._sensors import Distribution
+from dcep.scenario.workloads.sensors import Distribution
 
 MAX_TOPICS = MAX_IDLE = 1_000
 

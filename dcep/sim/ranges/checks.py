@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from dcep.apps.ranges.settings import MAX_CONSUMERS, MobileQuery
-from dcep.cep.needs import surprises
+from dcep.cep.needs import QueryDemand, surprises
 from dcep.cep.operators import atoms, streams
 from dcep.errors import InputError
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
 from dcep.placement.guard import check_policy_settings
 from dcep.scenario.mobility.base import Roles
-from dcep.scenario.workloads._sensors import Sensors
 from dcep.scenario.workloads.base import check_readings
+from dcep.scenario.workloads.sensors import Sensors
 from dcep.sim.config import CONTINUOUS, RunConfig
 from dcep.sim.generated import GeneratedQuery
 
@@ -46,7 +46,7 @@ def check(config: RunConfig, roles: Roles) -> None:
         raise InputError(f"mobile_query.consumers: expected at most {most:,}")
     if settings.start_s >= config.length_s:
         raise InputError(f"mobile_query.start_s: the readings last only {config.length_s:g} s")
-    check_readings(len(sensors) * config.workload.size([config.range_tree]))
+    check_readings(len(sensors) * config.workload.size(QueryDemand([config.range_tree])))
     if consumers * config.length_s / settings.location.period_s > MAX_FIXES:
         raise InputError(f"mobile_query.location.period_s: all consumers may have {MAX_FIXES:,} fixes")
     if config.linger_s is not None:
@@ -76,11 +76,11 @@ def _check_query(config: RunConfig, settings: MobileQuery) -> None:
     tree = config.range_tree
     for atom in (atom for atom in atoms(tree) if atom.count > 1 and not atom.aggregate):
         raise InputError(f"query: `{atom}` counts along one source, and a range has many; use count(...)")
-    workload.check([tree])
+    workload.check(QueryDemand([tree]))
     for key, named in workload.named_streams().items() if alone else ():
         for stream in sorted(set(named).difference(streams(tree))):
             raise InputError(f"workload.{key}: the query reads no stream {stream!r}")
-    workload.check_payloads([tree], MAX_PAYLOAD_BYTES - config.middleware.event_bytes)
+    workload.check_payloads(QueryDemand([tree]), MAX_PAYLOAD_BYTES - config.middleware.event_bytes)
 
 
 def warnings(config: RunConfig) -> Iterator[str]:

@@ -17,12 +17,12 @@ from dcep.apps.ranges.station import Service
 from dcep.apps.runtime.deployment import Parts
 from dcep.apps.runtime.messages import Port
 from dcep.archive.runfile import Timings
-from dcep.cep.events import Reading
-from dcep.cep.needs import RADIUS, X, Y
+from dcep.cep.needs import QueryDemand
 from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
 from dcep.core.movement import Movement, Point
 from dcep.core.randomness import stream_seed
+from dcep.core.readings import RADIUS, Reading, X, Y
 from dcep.core.records import NO_QUERY
 from dcep.core.units import SECOND, nanoseconds
 from dcep.sim.ranges import checks
@@ -139,7 +139,7 @@ class RangeDriver(Driver):
         for sensor in self._sites:
             trajectory = self._movement.trajectory(sensor)
             seed = stream_seed(config.seed, "sensor", self._movement.labels[sensor])
-            for offset_ns, stream, attributes in config.workload.samples([self._tree], seed):
+            for offset_ns, stream, attributes in config.workload.samples(QueryDemand([self._tree]), seed):
                 x, y = trajectory.at((start_ns + offset_ns) / SECOND)
                 if not isnan(x):
                     located = {X: x, Y: y, RADIUS: config.workload.radius_m, **attributes}

@@ -9,9 +9,9 @@ import polars as pl
 
 from dcep.core.units import SECOND
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
-from dcep.traces.formats._loading import load
-from dcep.traces.formats._numbers import bounded, numbers
-from dcep.traces.formats.base import ReadOptions
+from dcep.traces.base import ReadOptions
+from dcep.traces.tables.loading import load
+from dcep.traces.tables.numbers import bounded, numbers
 
 COLUMNS = ("id", "time_s", "src", "dst", "bytes")
 MAX_DATAGRAMS = 10_000_000

@@ -6,9 +6,9 @@ import numpy as np
 
 from dcep.core.movement import Movement, numbered
 from dcep.errors import InputError
-from dcep.traces.export import write_ns2
-from dcep.traces.formats.base import CALENDAR_S, Recording
+from dcep.traces.base import CALENDAR_S, Recording
 from dcep.traces.formats.native import write_native
+from dcep.traces.formats.ns2 import write_ns2
 
 
 def convert(recording: Recording, path: Path) -> list[str]:

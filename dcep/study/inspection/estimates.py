@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from dcep.cep.events import Reading, Value
-from dcep.cep.needs import RADIUS, Need, X, Y, needs
+from dcep.cep.needs import needs
 from dcep.cep.operators import Operator, Role, Tree, streams
 from dcep.cep.reference import Evaluator
 from dcep.core.randomness import Stream
+from dcep.core.readings import RADIUS, Need, Reading, Value, X, Y
 from dcep.core.units import SECOND, nanoseconds
 
 SAMPLE_READINGS = 30_000
@@ -80,7 +80,7 @@ def assumed_readings(tree: Tree, rates: Mapping[str, float]) -> tuple[list[Readi
 def _drawn(uses: list[Need], random: Stream) -> Value:
     if uses[0].key in _RANGES or any(use.ordered for use in uses):
         return random.uniform(*_RANGES.get(uses[0].key, (0, 100)))
-    constants = list(dict.fromkeys(use.constant.value for use in uses if use.constant))
+    constants = list(dict.fromkeys(use.constant for use in uses if use.constant is not None))
     index = random.below(max(IDS, len(constants)))
     return constants[index] if index < len(constants) else f"other {index}"
 

@@ -9,9 +9,8 @@ import numpy as np
 from dcep.core.movement import Movement
 from dcep.errors import InputError
 from dcep.study.inspection import dynamics
+from dcep.traces.base import Measurements, Recording
 from dcep.traces.contacts import Contacts
-from dcep.traces.formats.base import Recording
-from dcep.traces.measurements import Measurements
 from dcep.traces.replay import file_time
 
 DEFAULT_RANGE_M = 250.0

@@ -16,9 +16,8 @@ from dcep.core.movement import Movement
 from dcep.errors import InputError
 from dcep.study.inspection import dynamics
 from dcep.study.inspection.info import Played, played
+from dcep.traces.base import Measurements, Recording
 from dcep.traces.contacts import Contacts
-from dcep.traces.formats.base import Recording
-from dcep.traces.measurements import Measurements
 
 MAX_POINTS = 200_000
 MAX_LABELS = 12

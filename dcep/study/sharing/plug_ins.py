@@ -11,9 +11,8 @@ from dcep.cep.operators import Operator
 from dcep.errors import InputError
 from dcep.placement.base import Decision, Policy, View
 from dcep.placement.guard import shown
-from dcep.placement.plug_ins.field import is_packaged, packaged
-from dcep.placement.plug_ins.finding import FOLDER, Source, source_of
-from dcep.placement.plug_ins.loading import DIGEST, plug_in
+from dcep.placement.plug_in_source import FOLDER, Source, source_of
+from dcep.placement.plug_ins import DIGEST, is_packaged, packaged, plug_in
 from dcep.study.sharing.configs import MAX_NESTING
 
 

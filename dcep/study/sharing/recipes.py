@@ -23,7 +23,7 @@ from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import identifier
 from dcep.core.settings import component_class, kinds, validated
 from dcep.errors import InputError
-from dcep.placement.plug_ins.field import built_by
+from dcep.placement.plug_ins import built_by
 from dcep.sim.config import RunConfig
 from dcep.sim.run import checked
 from dcep.study.experiments.base import Experiment

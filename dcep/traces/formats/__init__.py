@@ -1,1 +1,1 @@
-"""File readers. A module here that defines `FORMAT` is a format; docs/traces.md says how to add one."""
+"""File readers. Each `Format` that a module here defines is a format; docs/traces.md says how to add one."""

@@ -9,7 +9,7 @@ from xml.parsers import expat
 import numpy as np
 
 from dcep.errors import InputError
-from dcep.traces.formats.base import MAX_MAGNITUDE, Head, Samples
+from dcep.traces.base import MAX_MAGNITUDE, Head, Samples
 from dcep.traces.text import check_size, opened
 
 MAX_DEPTH = 64

@@ -10,17 +10,15 @@ import polars as pl
 
 from dcep.core.movement import Floats
 from dcep.core.units import MAX_NODES
+from dcep.traces.base import HEAD_LINES, ROW_OPTIONS, SECONDS, Head, ReadOptions, Samples, counted
 from dcep.traces.coordinates import is_geographic
-from dcep.traces.formats import _disaster_area
-from dcep.traces.formats._dialect import COMMENT, tidy
-from dcep.traces.formats._header import layout_of
-from dcep.traces.formats._loading import bare_preview
-from dcep.traces.formats._numbers import bounded, rough
-from dcep.traces.formats._roles import column
-from dcep.traces.formats._samples import sampled_format
-from dcep.traces.formats._table import Table
-from dcep.traces.formats.base import HEAD_LINES, ROW_OPTIONS, SECONDS, Head, ReadOptions, Samples, counted
-from dcep.traces.formats.evidence import mostly
+from dcep.traces.samples import sampled_format
+from dcep.traces.tables.evidence import mostly
+from dcep.traces.tables.layout import COMMENT, layout_of, tidy
+from dcep.traces.tables.loading import bare_preview
+from dcep.traces.tables.numbers import bounded, rough
+from dcep.traces.tables.roles import column
+from dcep.traces.tables.table import Table
 from dcep.traces.text import read_text
 
 _WIDTHS = {None: (3, 4), 2: (3,), 3: (4,)}  # of a waypoint, by the option `dimensions`
@@ -45,7 +43,7 @@ def _recognises(head: Head) -> int:
     if len(table.columns) == 1:
         values = np.nan_to_num(numbers[:, 0])
         return int(
-            len(values) >= 8 and any(_disaster_area.fits(values, width + 1) for width in _WIDTHS[None])
+            len(values) >= 8 and any(_fits_disaster_area(values, width + 1) for width in _WIDTHS[None])
         )
     if not mostly(np.isfinite(numbers[:, :4]).sum(axis=1) >= 3):
         return 0
@@ -107,7 +105,7 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     values, starts = bounded(table, 0), table.lines.arg_unique().to_numpy()
     if len(starts) == len(values):
         try:
-            samples = _disaster_area.samples(values, options.dimensions)
+            samples = _disaster_area_samples(values, options.dimensions)
         except ValueError as error:
             raise table.fault(str(error), len(values) - 1) from None
     else:
@@ -135,6 +133,41 @@ def _nodes(table: Table, values: Floats, starts: list[int]) -> Samples:
     table.warnings += counted({"heights were ignored": int(np.count_nonzero(z))})
     node = np.repeat(np.arange(len(tracks)), [len(track) // widths[0] for track in tracks])
     return Samples(list(map(str, range(len(tracks)))), node, time_s, x, y, always_present=True)
+
+
+# BonnMotion's DisasterArea model has a layout of its own: a value per line, and `t x y [z] status`.
+
+
+_UNCHANGED, _ON, _OFF = 0, 1, 2  # the node's radio
+
+
+def _fits_disaster_area(values: Floats, width: int) -> bool:
+    """Each node's waypoints start at time 0. The last waypoint may be incomplete."""
+    times, statuses = values[::width], values[width - 1 :: width]
+    in_order = (np.diff(times) >= 0) | (times[1:] == 0)
+    return bool(times[0] == 0 and in_order.all() and np.isin(statuses, (_UNCHANGED, _ON, _OFF)).all())
+
+
+def _disaster_area_samples(values: Floats, dimensions: int | None) -> Samples:
+    """A node is absent while its radio is off. Raises ValueError."""
+    widths = [
+        2 + count
+        for count in ([dimensions] if dimensions else [2, 3])
+        if _fits_disaster_area(values, 2 + count)
+    ]
+    widths = [width for width in widths if len(values) % width == 0]
+    if not widths:
+        raise ValueError("expected DisasterArea's waypoints 't x y [z] status', each node's from 0 s")
+    if len(widths) > 1:
+        raise ValueError("the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
+    time_s, x, y, *_, status = values.reshape(-1, widths[0]).T
+    first = (time_s == 0) & (np.diff(time_s, prepend=1) != 0)
+    last_change = np.maximum.accumulate(np.where(first | (status != _UNCHANGED), np.arange(len(status)), 0))
+    off = status[last_change] == _OFF
+    kept = first | ~off | ~np.roll(off, 1)  # a node is still there at the waypoint where it switches off
+    node, segment = np.cumsum(first) - 1, np.cumsum(np.roll(off, 1))
+    labels = list(map(str, range(node[-1] + 1)))
+    return Samples(labels, node[kept], time_s[kept], x[kept], y[kept], segment=segment[kept])
 
 
 FORMAT = sampled_format("bonnmotion", _recognises, _samples, *ROW_OPTIONS, "coordinates", "dimensions")

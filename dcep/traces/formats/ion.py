@@ -8,8 +8,7 @@ from pathlib import Path
 
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.traces.contacts import Contacts
-from dcep.traces.formats.base import (
+from dcep.traces.base import (
     MAX_MAGNITUDE,
     Format,
     Head,
@@ -18,6 +17,7 @@ from dcep.traces.formats.base import (
     counted,
     natural_order,
 )
+from dcep.traces.contacts import Contacts
 from dcep.traces.text import numbered_lines
 
 _MARK = re.compile(r"a\s+(?:contact|range)\s+[-+0-9]", re.IGNORECASE)

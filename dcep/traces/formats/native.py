@@ -13,9 +13,8 @@ from dcep.core.movement import Floats, Movement
 from dcep.core.settings import Number, Settings, validated
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
+from dcep.traces.base import MAX_MAGNITUDE, Format, Head, Measurements, Recording
 from dcep.traces.contacts import Contacts
-from dcep.traces.formats.base import MAX_MAGNITUDE, Format, Head, Recording
-from dcep.traces.measurements import Measurements
 from dcep.traces.text import MAX_UNPACKED_BYTES
 
 _KEY = "dcep"

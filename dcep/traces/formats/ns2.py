@@ -1,9 +1,10 @@
 """ns-2 movement files, as written by setdest, BonnMotion and SUMO. They are Tcl, but are never run."""
 
+import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -11,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dcep.core.files import atomic
 from dcep.core.movement import Movement, Point
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.traces.coordinates import fit_on_earth, look_like_degrees, units_in_doubt
-from dcep.traces.formats.base import (
+from dcep.traces.base import (
     MAX_MAGNITUDE,
     Format,
     Head,
@@ -24,7 +25,14 @@ from dcep.traces.formats.base import (
     counted,
     natural_order,
 )
-from dcep.traces.projection import EARTH_RADIUS_M, centre, project
+from dcep.traces.coordinates import (
+    EARTH_RADIUS_M,
+    centre,
+    fit_on_earth,
+    look_like_degrees,
+    project,
+    units_in_doubt,
+)
 from dcep.traces.text import MAX_TITLE_LINES, numbered_lines
 
 _TIMED = re.compile(r"""\$ns_?\s+at\s+(\S+)\s+(?:"([^"]*)"|\{([^}]*)\})""", re.IGNORECASE)
@@ -218,3 +226,53 @@ def _recognises(head: Head) -> int:
 
 
 FORMAT = Format("ns2", _recognises, _read, ("coordinates",))
+
+
+PARKING_M = 1e6  # absent nodes wait this far from everything, and from each other
+MAX_SPEED = 1e9  # anything faster is a jump
+
+
+def write_ns2(movement: Movement, path: Path) -> None:
+    """In the forms that ns-2 and ns-3 both read right. No time may be negative.
+
+    Nodes are numbered from 0, as ns-3 needs; comments give their labels.
+    """
+    with atomic(path) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in _lines(movement))
+
+
+def _lines(movement: Movement) -> Iterator[str]:
+    far_x = float(np.nanmax(movement.corners[:, 1], initial=0))
+    for node, label in enumerate(movement.labels):
+        if label != str(node):
+            yield f"# node {node} is {json.dumps(label)}"
+        parked = (far_x + PARKING_M * (node + 1), 0.0)
+        track = [
+            (time, *(parked if math.isnan(x) else (x, y))) for time, x, y in movement.track(node).tolist()
+        ]
+        while len(track) > 1 and track[1][0] == 0:
+            del track[0]
+        yield from _node_lines(f"$node_({node})", track)
+
+
+def _node_lines(node: str, track: list[tuple[float, ...]]) -> Iterator[str]:
+    def at(time: float, command: str) -> str:
+        return f'$ns_ at {time!r} "{node} {command}"'
+
+    def jump(time: float, x: float, y: float) -> list[str]:
+        # ns-3 would carry on with a leg that ends a rounding error later, so the node is also stopped.
+        return [at(time, f"set X_ {x!r}"), at(time, f"set Y_ {y!r}"), at(time, f"setdest {x!r} {y!r} 0.0")]
+
+    _, x, y = track[0]
+    yield from (f"{node} set X_ {x!r}", f"{node} set Y_ {y!r}", f"{node} set Z_ 0.0")
+    moves, jumps = [], False
+    for (start, *here), (end, *there) in pairwise(track):
+        distance = math.dist(here, there)
+        if distance > MAX_SPEED * (end - start):
+            moves += jump(end, *there)
+            jumps = True
+        elif distance:
+            moves.append(at(start, f"setdest {there[0]!r} {there[1]!r} {distance / (end - start)!r}"))
+    if jumps:  # ns-3 also makes each jump while it reads the file, so the start is set again
+        yield from jump(0.0, x, y)
+    yield from moves

@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 
 from dcep.core.movement import Floats
 from dcep.traces import text
-from dcep.traces.formats._labels import check_one_row_a_time, labelled, node_column
-from dcep.traces.formats._loading import load, preview
-from dcep.traces.formats._numbers import holds_numbers, numbers
-from dcep.traces.formats._roles import BRACKETS, column
-from dcep.traces.formats._table import Table
-from dcep.traces.formats._times import periodic_times, times_of
-from dcep.traces.formats.base import READING_OPTIONS, Format, ReadOptions, Recording, natural_order
-from dcep.traces.formats.evidence import check_is_a_clock, kind_of
-from dcep.traces.formats.missing import blank_placeholders, check_readings
-from dcep.traces.measurements import Measurements
+from dcep.traces.base import READING_OPTIONS, Format, Measurements, ReadOptions, Recording, natural_order
+from dcep.traces.tables.evidence import check_is_a_clock, kind_of
+from dcep.traces.tables.labels import check_one_row_a_time, labelled, node_column
+from dcep.traces.tables.loading import load, preview
+from dcep.traces.tables.missing import blank_placeholders, check_readings
+from dcep.traces.tables.numbers import holds_numbers, numbers
+from dcep.traces.tables.roles import BRACKETS, column
+from dcep.traces.tables.table import Table
+from dcep.traces.tables.times import periodic_times, times_of
 
 
 def read(path: Path, options: ReadOptions) -> Recording:

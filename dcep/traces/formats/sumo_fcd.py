@@ -9,10 +9,10 @@ import numpy as np
 
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.traces.formats._samples import sampled_format
+from dcep.traces.base import ReadOptions, Samples, counted
 from dcep.traces.formats._xml import Attributes, Points, XmlReader, attribute, number, root_of
-from dcep.traces.formats.base import ReadOptions, Samples, counted
-from dcep.traces.teleports import cut_at_teleports
+from dcep.traces.gaps import cut_at_teleports
+from dcep.traces.samples import sampled_format
 
 _TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options
 _GEO_FLAG = re.compile(rf"""fcd-output\.geo\s+value\s*=\s*["']{_TRUE}["']""", re.IGNORECASE)

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dcep.cep.events import Reading
 from dcep.cep.reference import Reference
+from dcep.core.readings import Reading
 from dcep.core.units import SECOND
 from dcep.errors import InputError
 from tests.support import config, metrics, tables

@@ -4,7 +4,7 @@ from dcep.core.movement import Movement
 from dcep.errors import InputError
 from dcep.net.networks.base import NOBODY, Outcome
 from dcep.net.networks.wired import Wired
-from dcep.traces.formats.edges import Edge, read_edges
+from dcep.traces.edges import Edge, read_edges
 from tests.support import PLACEMENTS, config, metrics, tables
 
 MS = 1_000_000

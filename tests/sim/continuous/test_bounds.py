@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from dcep.placement.bounds import Demand, distances, least_usages
+from dcep.placement.solvers.bounds import Demand, distances, least_usages
 from dcep.sim.continuous import usage
 from tests.placement.problems import hops_of, random_edges
 from tests.support import BRIEF, metrics, summaries, tables

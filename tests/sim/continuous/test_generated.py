@@ -16,7 +16,7 @@ def levels(tree, id=-1):
 
 
 def achieved(run):
-    readings = run.workload.readings(run.trees, run.seed, 0)
+    readings = run.workload.readings(run.demand, run.seed, 0)
     return len(readings) / len(Reference(run.query.tree, readings).events)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dcep.traces.formats.base import ReadOptions
+from dcep.traces.base import ReadOptions
 from dcep.traces.reading import read_trace
 
 NS2 = """\

@@ -1,6 +1,6 @@
 import pytest
 
-from dcep.traces.formats.base import ReadOptions
+from dcep.traces.base import ReadOptions
 from dcep.traces.reading import read_trace
 
 

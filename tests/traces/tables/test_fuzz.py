@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dcep.errors import InputError
-from dcep.traces.formats.base import ReadOptions
+from dcep.traces.base import ReadOptions
 from dcep.traces.reading import read_trace
 
 FILES = [

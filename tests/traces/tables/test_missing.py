@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from dcep.errors import InputError
-from dcep.traces.placeholders import placeholders
+from dcep.traces.tables.missing import placeholders
 
 GREENHOUSE = "time,T,RH\n0,6.0,64.6\n60,7.2,61.5\n120,8.3,49.7\n180,9.4,44.1\n240,-200,52.9\n300,-200,49.2\n"
 

@@ -4,7 +4,7 @@ import math
 import pytest
 
 from dcep.errors import InputError
-from dcep.traces.formats.base import ReadOptions
+from dcep.traces.base import ReadOptions
 from dcep.traces.reading import read_trace
 
 DEGREE_M = 111_195.08

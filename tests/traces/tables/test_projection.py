@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from dcep.traces.projection import TRUE_WITHIN_M, centre, great_circle_m, project
+from dcep.traces.coordinates import TRUE_WITHIN_M, centre, great_circle_m, project
 
 RADIUS_M = 6_371_008.8
 

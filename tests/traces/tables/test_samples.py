@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dcep.traces.formats._samples import recording_of
-from dcep.traces.formats.base import ReadOptions, Samples
+from dcep.traces.base import ReadOptions, Samples
+from dcep.traces.samples import recording_of
 
 
 def record(rows, geographic=False, **options):

@@ -1,1 +1,0 @@
-"""Whether a matched event may be matched again. Each module is a `policies.Consumption`."""

@@ -1,1 +1,0 @@
-"""What a node drops when it has no room. Each module is a `policies.Shedding`."""

@@ -1,1 +1,0 @@
-"""Policies that are not packaged: `finding`, `importing` and `loading` one, and their config `field`."""

@@ -1,0 +1,151 @@
+"""The random workloads, whose values are drawn whatever the queries' filters."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from dcep.core.randomness import Stream
+from dcep.core.readings import ATTRIBUTE, LOCATION, Demand, Value, value_of
+from dcep.core.settings import Number, Period, Settings, Text
+from dcep.core.units import nanoseconds
+from dcep.errors import InputError
+from dcep.scenario.workloads.base import MAX_READINGS, Sample, Workload
+
+
+class Distribution(Settings):
+    """Uniform: from `low` to `high`, or `among` some numbers or words."""
+
+    low: Number | None = None
+    high: Number | None = None
+    among: Annotated[list[Text | Number], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if [self.low, self.high].count(None) != (2 if self.among else 0):
+            raise ValueError("expected {low:0,high:100} or {among:[1,2,3]}")
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise ValueError("low exceeds high")
+        return self
+
+    def at(self, quantile: float) -> Value:
+        if self.among:
+            return value_of(str(self.among[min(int(quantile * len(self.among)), len(self.among) - 1)]))
+        assert self.low is not None and self.high is not None
+        return self.low + (self.high - self.low) * quantile
+
+
+class Sensors(Workload):
+    duration_s: Period
+    period_s: Period
+    period_s_by_stream: dict[Text, Period] = {}
+    low: Number
+    high: Number
+    stratified: bool = False
+    attributes: dict[str, Distribution] = {}
+
+    @abstractmethod
+    def times_ns(self, period_s: float, random: Stream) -> Iterable[int]:
+        """Of one source's readings, before `duration_s`. On average they are `period_s` apart."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low > self.high:
+            raise ValueError("low exceeds high")
+        return self
+
+    def readings_hz(self, stream: str) -> float:
+        return 1 / self._period_s(stream)
+
+    def attribute_names(self) -> Collection[str]:
+        return self._distributions()
+
+    def named_streams(self) -> dict[str, Collection[str]]:
+        return super().named_streams() | {"period_s_by_stream": self.period_s_by_stream}
+
+    def check(self, demand: Demand) -> None:
+        super().check(demand)
+        numeric = {*LOCATION, *(need.key for need in demand.needs if need.numeric)}
+        for key, distribution in self.attributes.items():
+            if key in numeric and any(
+                isinstance(value_of(str(each)), str) for each in distribution.among or ()
+            ):
+                raise InputError(f"workload.attributes.{key}: holds text, where the query needs numbers")
+
+    def length_s(self, demand: Demand) -> float:
+        return self.duration_s
+
+    def size(self, demand: Demand) -> int:
+        return sum(math.ceil(self.duration_s / self._period_s(stream)) for stream in demand.streams)
+
+    def samples(self, demand: Demand, seed: int) -> Iterator[Sample]:
+        distributions = self._distributions()
+        for stream in demand.streams:
+            times_ns = list(self.times_ns(self._period_s(stream), Stream(seed, "times", stream)))
+            columns = [
+                map(distribution.at, self._quantiles(len(times_ns), Stream(seed, f"attribute {key}", stream)))
+                for key, distribution in distributions.items()
+            ]
+            for time_ns, *values in zip(times_ns, *columns, strict=True):
+                yield time_ns, stream, dict(zip(distributions, values, strict=True))
+
+    def _period_s(self, stream: str) -> float:
+        return self.period_s_by_stream.get(stream, self.period_s)
+
+    def _distributions(self) -> dict[str, Distribution]:
+        return {ATTRIBUTE: Distribution(low=self.low, high=self.high)} | self.attributes
+
+    def _quantiles(self, count: int, random: Stream) -> list[float]:
+        """Stratified, there is one in each of `count` equal parts of the range, in random order."""
+        draws = [random.uniform() for _ in range(count)]
+        if not self.stratified:
+            return draws
+        return [(part + draws[part]) / count for part in sorted(range(count), key=lambda _: random.uniform())]
+
+
+def poisson_times_ns(start_s: float, end_s: float, gap_s: float, random: Stream) -> Iterator[int]:
+    time_ns, end_ns = nanoseconds(start_s), nanoseconds(end_s)
+    while (time_ns := time_ns + nanoseconds(random.exponential(gap_s))) < end_ns:
+        yield time_ns
+
+
+class Periodic(Sensors, kind="periodic"):
+    """Every source reads once a period."""
+
+    staggered: bool
+
+    def times_ns(self, period_s: float, random: Stream) -> Iterable[int]:
+        period_ns = nanoseconds(period_s)
+        return range(
+            random.below(period_ns) if self.staggered else 0, nanoseconds(self.duration_s), period_ns
+        )
+
+
+class Poisson(Sensors, kind="poisson"):
+    """Every source reads as a Poisson process."""
+
+    def times_ns(self, period_s: float, random: Stream) -> Iterable[int]:
+        return poisson_times_ns(0, self.duration_s, period_s, random)
+
+
+class Bursty(Sensors, kind="bursty"):
+    """Every source switches between Poisson bursts and pauses, both of exponential length."""
+
+    burst_s: Period
+    pause_s: Period
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if self.duration_s / (self.burst_s + self.pause_s) > MAX_READINGS:
+            raise ValueError(f"a source may have at most {MAX_READINGS:,} bursts")
+        return self
+
+    def times_ns(self, period_s: float, random: Stream) -> Iterator[int]:
+        share = self.burst_s / (self.burst_s + self.pause_s)
+        start_s = 0.0 if random.uniform() < share else random.exponential(self.pause_s)  # as in the long run
+        while start_s < self.duration_s:
+            end_s = start_s + random.exponential(self.burst_s)
+            yield from poisson_times_ns(start_s, min(end_s, self.duration_s), period_s * share, random)
+            start_s = end_s + random.exponential(self.pause_s)

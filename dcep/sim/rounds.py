@@ -1,0 +1,145 @@
+"""`workload=rounds`: rounds of readings, each laid out to complete each query once.
+
+A leaf's source reads passing values during its turn, and is silent otherwise. The turns of `->`
+follow each other; those of `&` and `|` end together; what is negated has none. A round of a single
+step gets a second one, in which the filters fail, so that rounds stay apart.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import Annotated
+
+from pydantic import Field
+
+from dcep.cep.conditions import Attribute, Comparison, Constant, all_of, walk
+from dcep.cep.needs import QueryDemand
+from dcep.cep.operators import Operator, Role, Tree, atoms
+from dcep.cep.patterns import Atom, Connective
+from dcep.core.randomness import Stream
+from dcep.core.readings import ATTRIBUTE, Demand
+from dcep.core.settings import Integer, Period
+from dcep.core.units import nanoseconds
+from dcep.scenario.workloads.base import Sample, Workload
+
+MARGIN = 10.0  # how far values stray beyond a filter's outermost bounds
+
+Values = tuple[float, float]
+
+
+class Rounds(Workload, kind="rounds"):
+    rounds: Annotated[Integer, Field(ge=1)]
+    period_s: Period
+
+    follows_query = True
+
+    def length_s(self, demand: Demand) -> float:
+        return self.rounds * sum(map(self._steps, _trees(demand))) * self.period_s
+
+    def readings_hz(self, stream: str) -> float:
+        return 1 / self.period_s
+
+    def size(self, demand: Demand) -> int:
+        return self.rounds * sum(
+            max(2, _as_block(atom).count) for tree in _trees(demand) for atom in atoms(tree)
+        )
+
+    def samples(self, demand: Demand, seed: int) -> Iterator[Sample]:
+        plans: dict[str, list[tuple[int, Values]]] = defaultdict(list)
+        steps = 0
+        for tree in _trees(demand):
+            for stream, step, values in _plan(tree):
+                plans[stream].append((steps + step, values))
+            steps += self._steps(tree)
+        period_ns = nanoseconds(self.period_s)
+        for stream, plan in plans.items():
+            random = Stream(seed, "readings", stream)
+            for first in range(0, self.rounds * steps, steps):
+                for step, values in plan:
+                    yield (first + step) * period_ns, stream, {ATTRIBUTE: random.uniform(*values)}
+
+    def _steps(self, tree: Tree) -> int:
+        """With a pause in which the windows of aggregates empty."""
+        longest_ns = max(atom.aggregate.span_ns or 0 if atom.aggregate else 0 for atom in atoms(tree))
+        return max(2, _spans(tree)[-1]) + longest_ns // nanoseconds(self.period_s)
+
+
+def _trees(demand: Demand) -> Sequence[Tree]:
+    assert isinstance(demand, QueryDemand)
+    return demand.trees
+
+
+def _as_block(atom: Atom) -> Atom:
+    """A block whose readings also satisfy the aggregate, if the atom has one."""
+    over, count = atom.aggregate, atom.count
+    if over is None:
+        return atom
+    if over.function == "count":
+        enough = math.floor(over.bound) + (over.comparator in (">", "!=") or over.bound % 1 > 0)
+        needed = count if over.span_ns is None or over.comparator in ("<", "<=") else max(1, enough)
+        return replace(atom, count=needed, aggregate=None)
+    bound = Constant(over.bound / count if over.function == "sum" else over.bound)
+    each = Comparison(over.comparator, (Attribute(ATTRIBUTE), bound))
+    return replace(atom, condition=all_of(atom.condition, each), aggregate=None)
+
+
+def _present(operator: Operator) -> list[int]:
+    pairs = zip(operator.children, operator.inputs, strict=False)
+    return [child for child, input in pairs if input.role is not Role.ABSENT]
+
+
+def _spans(tree: Tree) -> list[int]:
+    """How many steps each operator's match takes."""
+    spans: list[int] = []
+    for operator in tree:
+        if isinstance(operator.action, Atom):
+            spans.append(_as_block(operator.action).count)
+        else:
+            combine = sum if operator.action is Connective.THEN else max
+            spans.append(combine([spans[child] for child in _present(operator)]))
+    return spans
+
+
+def _plan(tree: Tree) -> Iterator[tuple[str, int, Values]]:
+    """The stream, step and range of each reading of a round."""
+    spans = _spans(tree)
+    ends = {tree[-1].id: spans[-1]}
+    turns: dict[tuple[str, int], list[Atom]] = defaultdict(list)
+    for operator in (operator for operator in reversed(tree) if operator.id in ends):
+        end = ends[operator.id]
+        if isinstance(operator.action, Atom):
+            for step in range(end - spans[operator.id], end):
+                turns[operator.action.stream, step].append(_as_block(operator.action))
+        for child in reversed(_present(operator)):
+            ends[child] = end
+            if operator.action is Connective.THEN:
+                end -= spans[child]
+    for (stream, step), leaves in sorted(turns.items(), key=lambda turn: turn[0]):
+        if values := _range(tuple(leaves), passing=True):
+            yield stream, step, values
+        aggregated = any(atom.aggregate and atom.stream == stream for atom in atoms(tree))
+        if spans[-1] == 1 and not aggregated and (values := _range(tuple(leaves), passing=False)):
+            yield stream, 1, values
+
+
+@lru_cache(maxsize=256)
+def _range(leaves: tuple[Atom, ...], passing: bool) -> Values | None:
+    """Values that pass as many of the filters as any do; or that fail them all, if there are any.
+
+    Between two neighbouring bounds all values fare alike, so those stretches and the bounds are all to try.
+    """
+    constants = (node for atom in leaves if atom.condition for node in walk(atom.condition))
+    numbers = {each.value for each in constants if isinstance(each, Constant)}
+    bounds = sorted(float(number) for number in numbers if not isinstance(number, str)) or [MARGIN]
+    below, above = (max(MARGIN, abs(bound) / 1e6) for bound in (bounds[0], bounds[-1]))
+    stretches = pairwise([bounds[0] - below, *bounds, bounds[-1] + above])
+    inner = [(low + (high - low) / 100, high - (high - low) / 100) for low, high in stretches]
+    passes = {
+        values: sum(atom.passes({ATTRIBUTE: values[0]}) for atom in leaves)
+        for values in [*inner, *((bound, bound) for bound in bounds)]
+    }
+    best = (max if passing else min)(passes, key=passes.__getitem__)
+    return best if passing or not passes[best] else None

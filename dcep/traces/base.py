@@ -1,0 +1,167 @@
+"""What every reader is given, and what it gives back."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, SupportsInt
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Field
+
+from dcep.core.movement import Floats, Movement
+from dcep.core.settings import Number, SecondsOrInf, Settings, Text
+from dcep.traces.contacts import Contacts
+from dcep.traces.text import opened
+
+MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
+CALENDAR_S = 1e6  # a later time is a date, and no count of seconds from the start
+SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "ps": 1e-12, "min": 60, "h": 3600}  # in each unit
+HEAD_LINES = 1000
+LAST_RESORT = 0.5  # the score of a format that takes a file only if no other does
+
+Positive = Annotated[Number, Field(gt=0, le=MAX_MAGNITUDE)]
+
+
+def _as_words(values: Any) -> Any:
+    """Placeholders are kept as text, since words and NaN may be among them."""
+    listed = values if isinstance(values, list | tuple) else [values]
+    return [str(value) if type(value) in (int, float) else value for value in listed]
+
+
+Placeholders = Annotated[list[str], BeforeValidator(_as_words)]
+
+ROW_OPTIONS = ("decimal", "time_unit")
+TABLE_OPTIONS = (*ROW_OPTIONS, "columns", "day_first")
+READING_OPTIONS = (*TABLE_OPTIONS, "missing", "period_s")
+
+
+class ReadOptions(Settings):
+    """What a file may leave open. None lets the reader decide, or refuse and name the option."""
+
+    format: str | None = None
+    columns: dict[str, Text | list[Text]] | None = (
+        None  # a table's columns by role: names, or positions from 1
+    )
+    missing: Placeholders | dict[Text, Placeholders] | None = None  # what stands for no value; or by column
+    coordinates: Literal["metres", "degrees"] | None = None
+    dimensions: Literal[2, 3] | None = None
+    day_first: bool | None = None
+    decimal: Literal["point", "comma"] | None = None
+    time_unit: Literal["s", "ms", "us", "ns", "ps", "min", "h"] | None = None
+    period_s: Positive | None = None  # between readings without times; of a sampled contact
+    max_gap_s: Annotated[SecondsOrInf, Field(gt=0)] | None = None  # a node is absent across a longer gap
+    always_present: bool | None = None  # whether nodes rest before their first sample and after their last
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A row per reading, in order of time; simultaneous ones are in the order of the file."""
+
+    labels: tuple[str, ...]  # of the sensors
+    sensor: NDArray[np.int64]
+    time_s: NDArray[np.float64]
+    # By names that a query can use; NaN where a reading lacks one. A wide table has just `value`.
+    attributes: dict[str, NDArray[np.float64]]
+    # Those that hold words, or integers too long for a float; None where a reading lacks one.
+    texts: dict[str, NDArray[np.object_]] = field(default_factory=dict)
+
+    @property
+    def nodes(self) -> int:
+        return len(self.labels)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What a file holds. Times are the file's own, with calendar times as Unix seconds."""
+
+    content: Movement | Contacts | Measurements
+    start_s: float
+    end_s: float
+    warnings: tuple[str, ...] = ()  # each counts something that was skipped or repaired
+    origin: tuple[float, float] | None = None  # the latitude and longitude at (0, 0), if it was projected
+    path_m: dict[str, float] | None = None  # by label, where the format's rule is not the length of the track
+    format: str = ""  # filled in by `read_trace`
+
+
+class Samples(NamedTuple):
+    """In any order; all finite, and in range. Each label has at least one."""
+
+    labels: Sequence[str]
+    node: NDArray[np.integer]  # indexes `labels`
+    time_s: Floats
+    x: Floats  # metres, or degrees of longitude
+    y: Floats
+    geographic: bool = False
+    segment: NDArray[np.integer] | None = None  # a node is absent between samples that differ in this
+    always_present: bool = False  # the format's own rule, which the options may overrule
+    warnings: Sequence[str] = ()
+    lone_nodes_stay: bool = False  # a node with one sample is a fixed station, there throughout
+    waypoints: bool = False  # they are the corners of a path, so a long leg is meant, and no gap
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """The start of a file, to tell its format by."""
+
+    path: Path
+    options: ReadOptions  # `columns` may tell what kind of table it is
+    text: list[str]  # its first lines as they are, but cut to a length
+
+    @classmethod
+    def of(cls, path: Path, options: ReadOptions) -> "Head":
+        with opened(path) as text:
+            lines = text.read(4_000_000).split("\n", HEAD_LINES)[:HEAD_LINES]
+        return cls(path, options, [line[: 2**17].lstrip("\ufeff") for line in lines])
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Those that are not blank, stripped and cut to 2,000 characters."""
+        return [line.strip()[:2000] for line in self.text if line.strip()]
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.text[0].startswith("PAR1")
+
+
+class Format(NamedTuple):
+    """`recognises` gives 0 for no, 1 for a bare table that could be this, and 2 or more for its own marks.
+
+    The highest wins. A tie is refused, with the candidates and the option `format`.
+    """
+
+    name: str
+    recognises: Callable[[Head], float]
+    read: Callable[[Path, ReadOptions], Recording]
+    options: Sequence[str] = ()  # those that it honours; any other gets a warning
+    samples: Callable[[Path, ReadOptions], Samples] | None = None  # lets a folder of its files be read as one
+
+
+def counted(counts: Mapping[str, SupportsInt]) -> tuple[str, ...]:
+    """A recording's warnings, from how often each thing happened."""
+    return tuple(f"{int(count):,} {text}" for text, count in counts.items() if count)
+
+
+def natural_order(labels: Iterable[str]) -> list[str]:
+    """The order of nodes in every trace, so that it does not depend on the order of lines: 2 before 10."""
+
+    def key(label: str) -> tuple[list[tuple[int, str]], str]:
+        parts = re.split("([0-9]+)", label)
+        return [
+            (len(p.lstrip("0")), p.lstrip("0")) if odd % 2 else (0, p) for odd, p in enumerate(parts)
+        ], label
+
+    return sorted(labels, key=key)
+
+
+def offsets_s(time_s: Floats, start_s: float) -> Floats:
+    """Unix seconds in a float are off by up to a quarter microsecond, which a window's edge would see."""
+    largest_s = max(abs(start_s), np.abs(time_s).max(initial=0))
+    return (time_s - start_s).round(6 if largest_s > CALENDAR_S else 9)
+
+
+def node_name(path: Path) -> str:
+    """The label of a file's one node, where the file gives none."""
+    return Path(path.name.removesuffix(".gz")).stem
