@@ -24,4 +24,4 @@ mobile_query:
   min_overlap: 0.8  # the share of its area that a prepared or reused range must have in common
   patience_s: 5  # for a range's closing marker, before the next is delivered; null never gives up
   abandon_s: 20  # a broker ends the range of a consumer to which it has had no route for so long
-  location: {period_s: 1, error_m: 0}
+  location: {period_s: 1}

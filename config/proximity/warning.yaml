@@ -33,18 +33,8 @@ unsubscribe_s: null
 others: []  # further entries, each with the keys above in which it differs
 
 # Every node's service.
-announce_s: 1
-announcement_periods: 3  # after so many without one, a proximity is forgotten
 discovery_range_m: null  # from an anchor; null discovers a proximity on being in it
 discovery_ranges: {}  # in its place, by label, as {7:600}
-gossip_probability: 1  # of forwarding an event, beyond gossip_distance_m from its producer
-gossip_distance_m: 200
-jitter_s: 0.01  # the longest wait before forwarding or announcing
-hold_s: 0.2  # after its raising, an ordered event no longer waits for earlier ones
-group_bits: 24
-location:
-  period_s: 0  # between fixes; 0 is always up to date
-  error_m: 0  # the standard deviation of a fix, along each axis
 
 # For timing the service on this machine.
 timed: false

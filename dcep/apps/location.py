@@ -13,8 +13,8 @@ INSTANT_NS = SECOND // 1000  # between the two fixes of a service that is always
 
 
 class LocationSettings(Settings):
-    period_s: Seconds = 0
-    error_m: Annotated[Number, Field(ge=0, le=1e6)] = 0
+    period_s: Seconds = 0  # between fixes; 0 is always up to date
+    error_m: Annotated[Number, Field(ge=0, le=1e6)] = 0  # the standard deviation of a fix, along each axis
 
     @model_validator(mode="after")
     def _has_fixes(self) -> Self:

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support import metrics, tables
 
+pytestmark = pytest.mark.slow
+
 SHORT = ("workload.rounds=2", "scenario.nodes=12", "scenario.drain_s=5")
 PLACES = ("scenario=layout_d",)
 MOBILE = ("mobile_query=reactive", "workload.duration_s=20", "mobile_query.start_s=10")

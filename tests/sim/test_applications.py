@@ -7,6 +7,8 @@ from dcep.core.units import SECOND
 from dcep.errors import InputError
 from tests.support import config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 RANGES = (
     *("mobile_query=reactive", "network=ideal", "workload.duration_s=60"),
     *("mobile_query.start_s=20", "mobile_query.consumers=2", "mobile_query.patience_s=null"),

@@ -16,6 +16,8 @@ from dcep.scenario.links import Links
 from dcep.scenario.mobility.base import Roles
 from tests.support import BRIEF, TRANSPORTS, config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 CHAIN = ("scenario=lm_hd_chain", "query.text=C", "placement=topology_tree", BRIEF)  # C is node 4
 READINGS_NS = 90 * SECOND
 

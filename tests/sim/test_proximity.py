@@ -13,6 +13,8 @@ from dcep.core.units import SECOND
 from dcep.errors import InputError
 from tests.support import config, metrics, tables, warnings_of
 
+pytestmark = pytest.mark.slow
+
 # The radio covers the whole area, so discovery is complete.
 ROAMING = (
     "scenario=lm_hd_rwp",

@@ -6,6 +6,8 @@ import pytest
 from dcep.archive.digest import frame_digest
 from tests.support import BRIEF, PLACEMENTS, QUERIES, TRANSPORTS, config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 ROUGH = ("scenario.speed=2", "query=hs_hc", "workload.rounds=2", "scenario.drain_s=3")
 
 

@@ -12,7 +12,7 @@ from dcep.apps.continuous.messages import MoveRequest, Order, Status
 from dcep.apps.continuous.monitor import LOOK_NS
 from dcep.apps.continuous.table import PlacementTable
 from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import APPLICATION, QuerySpec
+from dcep.apps.runtime.messages import SINK, QuerySpec
 from dcep.apps.runtime.messenger import Messenger
 from dcep.apps.runtime.proposals import Layout, Outcome, Proposal, Rating, assess, propose
 from dcep.core.units import SECOND
@@ -75,7 +75,7 @@ class Adapter:
         self._keep_up()
         if not self._node.down and not self._recovers() and self._table.is_settled:
             while self._retiring:
-                self._coordinator.withdraw(self._retiring.pop().port(APPLICATION))
+                self._coordinator.withdraw(self._retiring.pop().port(SINK))
             if not self._planning:
                 self._answer_request() if self._model.hosts_decide else self._consider()
         self._node.clock.daemon(LOOK_NS, self.look)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import (
-    APPLICATION,
     NUMBER_BYTES,
+    SINK,
     Assignment,
     Hosts,
     Key,
@@ -81,7 +81,7 @@ class Unsubscription(NamedTuple):
     port: Port
 
     def header(self, deployment: Deployment) -> Header:
-        operator = None if self.port.operator == APPLICATION else self.port.operator
+        operator = None if self.port.operator == SINK else self.port.operator
         return _long(deployment, Kind.UNSUBSCRIPTION, self.query, operator)
 
 

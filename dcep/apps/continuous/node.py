@@ -15,7 +15,7 @@ from dcep.apps.continuous.results import Notify, Results
 from dcep.apps.continuous.sink import Query
 from dcep.apps.runtime.channels import OutputChannel, Send
 from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import APPLICATION, Assignment, Delivery, Port, QuerySpec, Replica
+from dcep.apps.runtime.messages import SINK, Assignment, Delivery, Port, QuerySpec, Replica
 from dcep.apps.runtime.messenger import Messenger
 from dcep.apps.runtime.protocols import Caller
 from dcep.apps.runtime.sources import Source
@@ -69,14 +69,14 @@ class QueryNode(Application):
                 if (admitted := self._migrator.admit(delivery, port, element)) is None:
                     continue
                 element = admitted
-            if replica is not None and port.operator != APPLICATION:
+            if replica is not None and port.operator != SINK:
                 element = self._merged(port, replica, element)
             if hosted := self._operators.get(key):
                 if self._activator.idle:
                     hosted.receive(port.side, element)
                 else:
                     self._activator.deliver(hosted, port.side, element)
-            elif port.operator == APPLICATION:
+            elif port.operator == SINK:
                 if cause := self._queries[port.query].results.receive(port.generation, replica, element):
                     self.host.pending.emptied(key, element, cause)
             elif key in self.host.gone:

@@ -4,7 +4,7 @@ import heapq
 from itertools import count
 
 from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import APPLICATION, Key
+from dcep.apps.runtime.messages import SINK, Key
 from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause, Event
 from dcep.net.node import Node
@@ -72,6 +72,6 @@ class PendingStore:
     def emptied(self, key: Key, element: StreamElement, cause: DiscardCause) -> StreamElement:
         """Logs the loss of its event."""
         if element.event:
-            operator, now = None if key[1] == APPLICATION else key[1], self._node.clock.now
+            operator, now = None if key[1] == SINK else key[1], self._node.clock.now
             self._node.log.row("discards", now, self._node.id, key[0], operator, element.event.id, cause)
         return element._replace(event=None)

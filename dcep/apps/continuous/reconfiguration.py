@@ -8,7 +8,7 @@ from dcep.apps.continuous.coordinator import Coordinator
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.messages import Report, Switch
 from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import APPLICATION, Mode
+from dcep.apps.runtime.messages import SINK, Mode
 from dcep.apps.runtime.messenger import Messenger
 from dcep.cep.operators import streams
 from dcep.core.units import SECOND, nanoseconds
@@ -121,6 +121,6 @@ class Reconfigurer:
         self._follower.follow(Switch(spec.query, sink, spec.generation, mode, *times_ns), self._sources)
 
     def _begin_generation(self, shuns: bool = False) -> None:
-        withdrawal = self._coordinator.withdraw, self._coordinator.spec.port(APPLICATION)
+        withdrawal = self._coordinator.withdraw, self._coordinator.spec.port(SINK)
         self._coordinator.next_generation(self._model.replay_s, shuns)
         self._node.clock.daemon(nanoseconds(self._model.drain_s), self._node.when_up, *withdrawal)

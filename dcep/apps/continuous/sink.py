@@ -8,7 +8,7 @@ from dcep.apps.continuous.failures import Watchdog
 from dcep.apps.continuous.messages import MoveRequest, Report, Status
 from dcep.apps.continuous.reconfiguration import Follower, Reconfigurer
 from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import APPLICATION, Port
+from dcep.apps.runtime.messages import SINK, Port
 from dcep.apps.runtime.messenger import Messenger
 from dcep.core.units import NEVER
 from dcep.net.node import Node
@@ -52,7 +52,7 @@ class Query:
         self._watchdog.stop()
         self.results.closed = True
         for generation in range(self.results.generation + 1):
-            self._coordinator.withdraw(Port(self._coordinator.spec.query, APPLICATION, generation))
+            self._coordinator.withdraw(Port(self._coordinator.spec.query, SINK, generation))
 
     def hear(self, news: Status | MoveRequest | Report, origin: int) -> None:
         if isinstance(news, Report):
@@ -74,7 +74,7 @@ class Query:
             if self._reconfigurer:
                 self._reconfigurer.recover()
                 return
-            coordinator.withdraw(old.port(APPLICATION))
+            coordinator.withdraw(old.port(SINK))
             for leaf in coordinator.tree:
                 coordinator.cut_off(leaf)
             coordinator.next_generation(inf, shuns=True)

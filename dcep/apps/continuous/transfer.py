@@ -11,8 +11,8 @@ from dcep.apps.runtime.channels import Position, Send
 from dcep.apps.runtime.components import Events, Rebuild
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import (
-    APPLICATION,
     NUMBER_BYTES,
+    SINK,
     Assignment,
     Delivery,
     Key,
@@ -55,7 +55,7 @@ class Upstream:
         """For a channel."""
 
         def keep_and_send(delivery: Delivery) -> None:
-            consumers = sum(tap.port.operator != APPLICATION for tap in delivery.taps)
+            consumers = sum(tap.port.operator != SINK for tap in delivery.taps)
             if delivery.element.event and consumers:
                 self._made[delivery.element.event.id] += consumers
                 delivery = delivery._replace(maker=self._node)

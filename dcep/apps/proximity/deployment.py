@@ -15,13 +15,15 @@ Distance = Annotated[Number, Field(ge=0, le=1e9)]
 
 
 class ServiceSettings(Settings):
-    announce_s: Period = 1.0
-    announcement_periods: Annotated[Number, Field(ge=1, le=1e6)] = 3.0
-    gossip_probability: Annotated[Number, Field(ge=0, le=1)] = 1.0
-    gossip_distance_m: Distance = 200.0
-    jitter_s: Annotated[Seconds, Field(le=10)] = 0.01
-    hold_s: Period = 0.2
-    group_bits: Annotated[Integer, Field(ge=0, le=62)] = 24
+    announce_s: Period = 1.0  # between a producer's announcements
+    announcement_periods: Annotated[Number, Field(ge=1, le=1e6)] = (
+        3.0  # without one, a proximity is forgotten
+    )
+    gossip_probability: Annotated[Number, Field(ge=0, le=1)] = 1.0  # of forwarding an event
+    gossip_distance_m: Distance = 200.0  # from its producer, within which an event is always forwarded
+    jitter_s: Annotated[Seconds, Field(le=10)] = 0.01  # the longest wait before forwarding or announcing
+    hold_s: Period = 0.2  # after its raising, an ordered event no longer waits for earlier ones
+    group_bits: Annotated[Integer, Field(ge=0, le=62)] = 24  # of a group's id; with fewer, more ids collide
     location: LocationSettings = LocationSettings()
 
 

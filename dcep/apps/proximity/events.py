@@ -61,7 +61,7 @@ class EventType:
 
 
 class Publication(NamedTuple):
-    """An event, with the attributes that the middleware adds."""
+    """An event, with the attributes that the service adds."""
 
     id: int
     type: EventType

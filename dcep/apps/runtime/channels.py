@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dcep.apps.runtime.deployment import LOOKS_PER_FAILURE, Deployment
-from dcep.apps.runtime.messages import APPLICATION, Delivery, Lane, Port, QuerySpec, Replica, Tap
+from dcep.apps.runtime.messages import SINK, Delivery, Lane, Port, QuerySpec, Replica, Tap
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import Event
 from dcep.core.units import NEVER
@@ -87,8 +87,8 @@ class OutputChannel:
 
     def _set_taps(self, taps: tuple[Tap, ...]) -> None:
         self.taps, self.from_ns = taps, min(self._starts_ns.values(), default=NEVER)
-        # A buffer of 0 does not wait for progress, and the application only watches it.
-        feeds_operator = any(tap.port.operator != APPLICATION for tap in taps)
+        # A buffer of 0 does not wait for progress, and the sink only watches it.
+        feeds_operator = any(tap.port.operator != SINK for tap in taps)
         self._awaited = self._sends_watermarks and (feeds_operator or (self._watched and bool(taps)))
         self._interval_ns = self._watermark_ns if feeds_operator else self._heartbeat_ns
 

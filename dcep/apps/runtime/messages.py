@@ -15,7 +15,7 @@ from dcep.placement.base import Policy
 
 NUMBER_BYTES = 4  # also of an address or an id
 PIECE_BYTES = 1400
-APPLICATION = -1  # in place of an operator: what the root feeds
+SINK = -1  # in place of an operator: what the root feeds
 
 Key = tuple[int, int, int]  # a query, one of its operators, and a generation; so `port[:3]` is one
 Hosts = tuple[int, ...]  # of an operator's replicas
@@ -91,7 +91,7 @@ class QuerySpec(NamedTuple):
         return Port(self.query, operator, self.generation, side)
 
     def output(self, operator: Operator) -> Port:
-        return self.port(APPLICATION if operator.parent is None else operator.parent, operator.side)
+        return self.port(SINK if operator.parent is None else operator.parent, operator.side)
 
 
 class Assignment(NamedTuple):
@@ -148,7 +148,7 @@ class Delivery(NamedTuple):
         own = tag(kind, port.query), size, (id, progress_ns, None)
         if self.epoch:  # what is forwarded comes in any order
             return Header(*own)
-        ticks = self.awaited and port.operator != APPLICATION and element.progress_ns < NEVER
+        ticks = self.awaited and port.operator != SINK and element.progress_ns < NEVER
         series = self.taps, self.replica, self.lane
         return Header(*own, series, not element.numbered, deployment.watermark_ns if ticks else None)
 

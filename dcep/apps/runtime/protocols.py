@@ -131,7 +131,7 @@ class NodePeer(NodeView):
         return truth.neighbours()
 
     def prolong(self) -> None:
-        """For what the middleware asks once the policy's time is up."""
+        """For what the coordinator asks once the policy's time is up."""
         self._until_ns = NEVER
 
     def _checked(self, nodes: Iterable[int]) -> set[int]:

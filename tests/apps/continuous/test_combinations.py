@@ -13,6 +13,8 @@ from tests.apps.continuous.test_migration import LEFT_BEHIND, LOSSLESS, restless
 from tests.cep.random_queries import random_rows, readings_of, text_of
 from tests.support import metrics, summaries, tables
 
+pytestmark = pytest.mark.slow
+
 
 def overlapping(chance, placement, migration):
     """Three queries with a part in common. One of them may leave, after the others have borrowed from it."""

@@ -13,6 +13,8 @@ from tests.cep import definition
 from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
 from tests.support import PLACEMENTS
 
+pytestmark = pytest.mark.slow
+
 
 def drawn(chance, rows):
     """A query that does not explode."""

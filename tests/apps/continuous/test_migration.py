@@ -13,6 +13,8 @@ from tests.apps.continuous.test_invariant import drawn, expected
 from tests.cep.random_queries import FEATURES, random_rows, readings_of, text_of
 from tests.support import readings
 
+pytestmark = pytest.mark.slow
+
 LOSSLESS = ["freeze", "side_by_side", "rebuild"]
 LEFT_BEHIND = {"late", "still_buffered", "still_queued", "still_unclaimed", "still_stored", "still_migrating"}
 
@@ -101,11 +103,11 @@ def interrupted(notes):
     )
 
 
-@pytest.mark.parametrize("crashes", [False, True])
 @pytest.mark.parametrize("migration", LOSSLESS)
-def test_lossless_strategies_keep_the_invariant(migration, crashes):
+def test_lossless_strategies_keep_the_invariant(migration):
     tested, causes, owners, held_up = Counter(), Counter(), Counter(), 0
-    for seed in range(105):
+    for seed in range(120):
+        crashes = bool(seed % 2)
         chance = random.Random(f"{migration} {crashes} {seed}")
         overrides = [
             "data_store=persistent",

@@ -12,6 +12,8 @@ from tests.apps.continuous.test_invariant import drawn, expected
 from tests.cep.random_queries import random_rows, readings_of, text_of
 from tests.support import config, metrics, readings, tables, warnings_of
 
+pytestmark = pytest.mark.slow
+
 NERVOUS = ["placement.window_s=2", "placement.hold_s=0", "placement.report_s=500"]
 
 

@@ -9,6 +9,8 @@ from dcep.core.units import NEVER
 from tests.apps.continuous.stage import START_NS, Asked, Cut, play, prompt
 from tests.support import readings
 
+pytestmark = pytest.mark.slow
+
 THREE = "A & B -> C within 5s"
 
 

@@ -13,6 +13,8 @@ from dcep.core.units import SECOND
 from dcep.errors import InputError
 from tests.support import config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 SHORT = (
     "mobile_query=reactive",
     "network=ideal",

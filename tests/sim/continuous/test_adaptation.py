@@ -7,6 +7,8 @@ from dcep.core.units import SECOND
 from dcep.placement.triggers import Thesis
 from tests.support import metrics, tables, warnings_of
 
+pytestmark = pytest.mark.slow
+
 #  sink 0 - 1 - 2 - 3 - 4 - 5, with the sources A (6) and B (7) beside 1 at first, and beside 5 from 130 s on.
 LINE = [(node, node + 1) for node in range(5)]
 

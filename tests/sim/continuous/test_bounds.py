@@ -11,6 +11,8 @@ from dcep.sim.continuous import usage
 from tests.placement.problems import hops_of, random_edges
 from tests.support import BRIEF, metrics, summaries, tables
 
+pytestmark = pytest.mark.slow
+
 
 def case(chance, parents, nodes, steps):
     graphs = [hops_of(random_edges(chance, nodes, extra=0), nodes) for _ in range(steps)]

@@ -6,6 +6,8 @@ from dcep.cep.reference import Reference
 from dcep.errors import InputError
 from tests.support import config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 
 def generated(*overrides):
     return config("query=generated", *overrides)

@@ -9,6 +9,8 @@ from dcep.errors import InputError
 from dcep.scenario.links import links_in_range
 from tests.support import BRIEF, config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 PARTITIONED = ["hm_ld_ruins", "hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld"]
 FERRIED = PARTITIONED[:2]
 

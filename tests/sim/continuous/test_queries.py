@@ -7,6 +7,8 @@ from dcep.core.units import SECOND
 from dcep.errors import InputError
 from tests.support import config, metrics, summaries, tables
 
+pytestmark = pytest.mark.slow
+
 CHAIN = "scenario=lm_hd_chain", "network=ideal", "workload=periodic", "workload.duration_s=20"
 
 
