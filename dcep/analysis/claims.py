@@ -6,16 +6,14 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.intervals import Domain
-from dcep.analysis.judging import Cell, Hypothesis, judged
 from dcep.analysis.measures import COSTS, DELAYS, MEASURES, domain_of
 from dcep.analysis.oracles import oracles_in
 from dcep.analysis.results import Results, measures_in, select
 from dcep.analysis.samples import by_seed, domain_in, mean_of
 from dcep.analysis.spec import BASELINE, TABLE, Claim, Published, Selection
-from dcep.analysis.statistics import BySeed, Estimate
+from dcep.analysis.statistics import BySeed, Domain, Estimate
 from dcep.analysis.tables import write_csv
-from dcep.analysis.verdicts import Statement
+from dcep.analysis.verdicts import Cell, Hypothesis, Statement, judged
 from dcep.archive.schema import CLAIMS, SENSITIVITY
 
 _STATISTICS: dict[str, Callable[[Sequence[BySeed], int, Domain], Estimate]] = {

@@ -11,6 +11,7 @@ from dcep.analysis.tables import write_csv
 from dcep.archive.runlog import run_logs
 from dcep.archive.schema import LOSSES
 
+SECTION = "Losses by cause"  # of a report
 BATCH_RUNS = 250
 BATCH_ROWS = 400_000  # of messages and readings, roughly
 

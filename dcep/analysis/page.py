@@ -1,4 +1,4 @@
-"""Renders report.html: one file, with its figures inside."""
+"""Renders HTML: a study's report, with its figures inside, and the overview of all studies."""
 
 import base64
 import json
@@ -6,17 +6,23 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dcep.analysis import shortfall
 from dcep.analysis.drawing.gallery import INDEX
+from dcep.analysis.drawing.style import number
+from dcep.analysis.results import failed_runs
 from dcep.analysis.statistics import Estimate
-from dcep.analysis.verdicts import tally
+from dcep.analysis.tables import as_written
+from dcep.analysis.verdicts import EXPLAINED, SCHEMA, VERDICTS, by_point_estimates, tally
 from dcep.archive.reader import Archive
-from dcep.archive.schema import FIGURES, REPORT
+from dcep.archive.schema import CLAIMS, FIGURES, LOSSES, REPORT, STUDY
 from dcep.core.files import identifier, write_text
+from dcep.errors import InputError
+from dcep.locations import OVERVIEW
 
 PUBLISHED = "Published against measured"  # the section that a report opens with
 MAX_TABLE_ROWS = 500
@@ -32,16 +38,6 @@ class Table(NamedTuple):
     wraps: bool = False  # whether its cells may, as they hold words
     folded: bool = False
     anchor: str | None = None  # the claim that links to it
-
-
-def number(value: Any) -> str:
-    if value is None:
-        return "–"
-    if not isinstance(value, int | float) or isinstance(value, bool):
-        return str(value)
-    return (
-        (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}").replace("-", "−").replace("inf", "∞")
-    )
 
 
 def mean_text(estimate: Estimate) -> str:
@@ -133,3 +129,34 @@ def write_page(
         failures=failures,
     )
     write_text(folder / REPORT, page)
+
+
+def write_overview(results: Path) -> None:
+    """Studies with claims come first. One that is being written, or is damaged, is left out."""
+    studies = []
+    for report in sorted(results.glob(f"[!.]*/{REPORT}")):
+        try:
+            studies.append(_entry(Archive(report.parent)))
+        except (InputError, OSError, LookupError):
+            continue
+    if studies or (results / OVERVIEW).exists():
+        studies.sort(key=lambda study: not study["claims"])
+        write_text(results / OVERVIEW, render("index.html", studies=studies, verdicts=VERDICTS))
+
+
+def _entry(archive: Archive) -> dict[str, Any]:
+    study, claims = archive.json(STUDY), as_written(archive.csv(CLAIMS, schema_overrides=SCHEMA)).to_dicts()
+    link = f"{quote(archive.source.name)}/{REPORT}"
+    for claim in claims:
+        has_evidence = claim["verdict"] in EXPLAINED and archive.path(LOSSES).exists()
+        claim["link"] = f"{link}#{evidence_id(claim['claim'])}" if has_evidence else None
+    return {
+        **{key: study[key] for key in ("title", "paper", "changes")},
+        "name": archive.source.name,
+        "link": link,
+        "runs": archive.manifest["tables"]["runs"]["rows"],
+        "failed": failed_runs(archive)["run_id"].n_unique(),
+        "claims": claims,
+        "tally": tally(claims),
+        "outdated": by_point_estimates(archive),
+    }

@@ -1,4 +1,4 @@
-"""A study's archive, as the analysis sees it."""
+"""A study's archive, as the analysis sees it. Comparisons stay paired when some of its runs failed."""
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -6,32 +6,72 @@ from pathlib import Path
 
 import polars as pl
 
-from dcep.analysis.circumstances import circumstances
-from dcep.analysis.columns import AIR, COUNTS, SINCE_FORMAT_2, TIMED
-from dcep.analysis.failures import MEMBER, failed_runs, series_of, unpaired
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.measures import AIR, COUNTS, MEASURES, SINCE_FORMAT_2, TIMED
 from dcep.analysis.metrics import event_delays
 from dcep.analysis.oracles import oracles_in
+from dcep.analysis.samples import covariates
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
 from dcep.archive.reader import Archive
-from dcep.archive.schema import STUDY
+from dcep.archive.schema import FAILURE_COLUMNS, FAILURES, STUDY
 from dcep.core.settings import validated
 from dcep.errors import InputError
 
-_NOTEWORTHY = {
-    "placement was unfinished at the first reading": ("placed_in_time", False),
-    "no message was ever sent: the sink and the sources had no route, or shared a node": (
-        "overhead_messages",
-        0,
-    ),
-    "the query or the filters matched nothing, so there is no delivery ratio": ("expected", 0),
-    "no expected event was notified, so there is no delay": ("delivery_ratio", 0),
-    "the network is the oracle 'ideal': lossless, and routed on the true topology": ("network", "ideal"),
-    "the placement is an oracle: it peeks at the truth, which no node could": ("oracle", True),
-}
+MEMBER = ("run_id", "sweep", "variant")
+
+
+def failed_runs(archive: Archive) -> pl.DataFrame:
+    """With their keys: a row for each sweep and variant that one belongs to."""
+    if FAILURES in archive.names:
+        return archive.summary(FAILURES)
+    keys = archive.table("runs").drop("config", "digest", strict=False).collect_schema()
+    return pl.DataFrame(schema={**keys, **FAILURE_COLUMNS})
+
+
+def series_of(runs: pl.DataFrame) -> str:
+    """The key that a sweep's figures set side by side."""
+    if runs["placement"].count():
+        return "placement"
+    return "mobile_query" if runs["query"].count() else "network"
+
+
+def unpaired(archive: Archive) -> pl.DataFrame:
+    """The finished members of sweeps that have the seed of a failed run with which they are compared."""
+    found = [pl.DataFrame(schema=dict.fromkeys(MEMBER, pl.String))]
+    if FAILURES in archive.names:
+        members = archive.summary("sweeps").join(archive.summary("runs").drop("config"), on="run_id")
+        swept = archive.manifest.get("swept", {})
+        for (sweep, variant), failed in failed_runs(archive).group_by("sweep", "variant"):
+            finished = members.filter(sweep=sweep, variant=variant)
+            found.append(_unpaired(finished, failed, swept.get(sweep, [])))
+    return pl.concat(found)
+
+
+def _unpaired(finished: pl.DataFrame, failed: pl.DataFrame, swept: list[str]) -> pl.DataFrame:
+    """Cells are compared if only their series differs; where no series is swept, all are."""
+    series = series_of(failed)
+    others = [key for key in swept if key.partition(".")[0] != series]
+    panel = others if others != swept else []
+    # A cell without any finished run is in no comparison, and so costs the others no seed.
+    gaps = failed.join(finished, on=["sweep", *swept], how="semi", nulls_equal=True)
+    return finished.join(gaps, on=[*panel, "seed"], how="semi", nulls_equal=True).select(MEMBER)
+
+
+def notes_on_failures(archive: Archive) -> Iterator[str]:
+    if failed := failed_runs(archive)["run_id"].n_unique():
+        yield (
+            f"{failed:,} of {failed + archive.rows('runs'):,} runs failed: see the table {FAILURES}. "
+            "If failing depends on what a run measures, means over the others are biased."
+        )
+    if left_out := unpaired(archive)["run_id"].n_unique():
+        yield (
+            f"To keep comparisons paired, means leave out {left_out:,} of the finished runs, "
+            "for which a run that they are compared with failed on the same seed."
+        )
 
 
 class Results(Archive):
+    """A study's archive, as the analysis sees it."""
+
     def __init__(self, source: str | Path) -> None:
         super().__init__(source)
         plain = self.json(STUDY)
@@ -43,7 +83,7 @@ class Results(Archive):
             self.table("runs").drop("config").join(completed("metrics", self.table("metrics")), on="run_id")
         )
         runs = runs.join(self._timed().lazy(), on="run_id", how="left")
-        runs = runs.join(circumstances(self).lazy(), on="run_id", how="left")
+        runs = runs.join(covariates(self).lazy(), on="run_id", how="left")
         measures = measures_in(runs.collect_schema().names())
         members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
         self._members = members.collect()
@@ -113,24 +153,6 @@ def measures_in(metrics: Collection[str]) -> dict[str, pl.Expr]:
         for name, measure in MEASURES.items()
         if all(term in metrics for term in measure.terms)
     }
-
-
-def notes_on(runs: pl.DataFrame) -> Iterator[str]:
-    """What a reader must know of these runs, given their keys and metrics."""
-    for text, (column, value) in _NOTEWORTHY.items():
-        if column in runs and (count := runs[column].to_list().count(value)):
-            yield f"In {count:,} of {runs.height:,} runs {text}."
-    yield from notes_on_places(runs)
-
-
-def notes_on_places(runs: pl.DataFrame) -> Iterator[str]:
-    if "sent_events" in runs and (unsent := (runs["publications"] - runs["sent_events"]).sum()):
-        yield (
-            f"{unsent:,} events were never sent: their producer was down, or outside its own proximity. "
-            "In the second case they are due to nobody."
-        )
-    if "ranges" in runs and runs["ranges"].count():
-        yield "A mobile query's delay includes the age of results from before a switch: see first_result_s."
 
 
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:

@@ -1,18 +1,81 @@
 """What a group of runs says of a measure: a value per seed, their mean, and the events behind it."""
 
+import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.circumstances import DETERMINISTIC, OUTLIVED
-from dcep.analysis.columns import TIMED
-from dcep.analysis.intervals import Domain
-from dcep.analysis.measures import DELAYS, domain_of
-from dcep.analysis.statistics import AtLeast, Estimate
+from dcep.analysis.measures import DELAYS, TIMED, domain_of
+from dcep.analysis.statistics import AtLeast, Domain, Estimate
+from dcep.archive.reader import Archive
+from dcep.core.units import SECOND
+
+OUTLIVED = "outlived_s"  # how long its batteries lasted at least; null without any, and NaN if unknown
+DETERMINISTIC = "deterministic"
+
+_HAS_BATTERY = r'"battery_j": ?\d|"batteries": ?\{[^}]*": ?\d'
+_LOSSLESS = r'"kind": ?"(ideal|wired)"'
+# `rounds` draws its values so that they pass filters like these; any other test of them is a lottery.
+_PLAIN_FILTER = re.compile(r"\[\s*value\s*[<>]=?\s*[\d.]+\s*\]")
+# Whatever is not listed may draw lots. The first value of each key also stands in where a config lacks it.
+_WITHOUT_CHANCE: dict[tuple[str, str], tuple[Any, ...]] = {
+    ("network", "kind"): ("ideal", "wired"),
+    ("scenario", "kind"): ("chain", "trace"),
+    ("scenario", "pick"): ("longest_present",),
+    ("workload", "kind"): ("rounds", "trace"),
+    ("placement", "kind"): (
+        *("centralized", "topology_tree", "heuristic", "producer_consumer"),
+        *("optimal", "remote_areas", "one_hop_neighbors"),
+    ),
+    ("faults", "crash_every_s"): (None,),
+    ("faults", "outage_every_s"): (None,),
+    ("processing", "speed_spread"): (1,),
+    ("processing", "shedding"): ("oldest", "newest", "least_likely"),
+    ("queries", "sinks"): (1,),
+}
+
+
+def covariates(archive: Archive) -> pl.DataFrame:
+    """A row per run: what an estimate must know of it beside its metrics."""
+    runs = archive.summary("runs")
+    config = runs["config"] if "config" in runs else pl.Series([""] * runs.height, dtype=pl.String)
+    fixed = [
+        bool(likely) and _deterministic(json.loads(text))
+        for text, likely in zip(config, config.str.contains(_LOSSLESS), strict=True)
+    ]
+    if any(fixed):  # the wait before a resend is drawn
+        resent = dict(archive.table("metrics").select("run_id", "retransmissions").collect().iter_rows())
+        fixed = [own and resent.get(id) == 0 for own, id in zip(fixed, runs["run_id"], strict=True)]
+    drained = config.str.contains(_HAS_BATTERY)
+    runs = runs.select("run_id", pl.Series(DETERMINISTIC, fixed, pl.Boolean), drained=drained)
+    if drained.any() and "phases" in archive.names:  # a summary of format 1 lacks them
+        ends = archive.table("phases").select("run_id", "end_ns").collect()
+        runs = runs.join(ends, on="run_id", how="left", maintain_order="left")
+    ended_s = pl.col("end_ns") / SECOND if "end_ns" in runs else pl.lit(math.nan)
+    return runs.select("run_id", DETERMINISTIC, pl.when("drained").then(ended_s).alias(OUTLIVED))
+
+
+def _deterministic(config: dict[str, Any]) -> bool:
+    if not config.get("workload") or not config.get("placement"):
+        return False
+    queries = [config.get("query", {}), *config.get("queries", {}).get("others", [])]
+    texts = " ".join(_PLAIN_FILTER.sub("", query.get("text") or "") for query in queries)
+    if config["workload"].get("kind") == "rounds" and re.search(
+        r"(?i)\[|\bwhere\b|\bvalue\b|[=<]|(?<!-)>", texts
+    ):
+        return False
+    scenario = config.get("scenario", {})
+    drawn_nodes = scenario.get("kind") == "trace" and isinstance(scenario.get("nodes"), int)
+    return not drawn_nodes and all(
+        config.get(group, {}).get(key, values[0]) in values
+        for (group, key), values in _WITHOUT_CHANCE.items()
+    )
+
 
 LIFETIME = "network_lifetime_s"
 FEW_EVENTS = 20

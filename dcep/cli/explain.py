@@ -20,13 +20,13 @@ def explain(
     ] = False,
 ) -> None:
     """Name the cause of each missed, false and repeated event of a run, and split its delays."""
-    from dcep.analysis.explanation import misses, wording
+    from dcep.analysis.explanation import misses
     from dcep.archive.reader import Archive
     from dcep.study.sharing.choosing import logged_run
 
     log = logged_run(Archive(archive), run_id)
     explanation = misses.explain(log)
     if as_json:
-        print(wording.as_json(log.run_id, explanation))
+        print(misses.as_json(log.run_id, explanation))
     else:
-        print("\n".join(wording.as_text(explanation, None if every else EXAMPLES)))
+        print("\n".join(misses.as_text(explanation, None if every else EXAMPLES)))

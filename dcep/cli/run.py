@@ -20,10 +20,8 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print every metric, as JSON.")] = False,
 ) -> None:
     """Simulate one run into an archive, and print its metrics."""
+    from dcep.analysis.diagnostics import STAYED, notes_on_places, reasons, stalls, stays
     from dcep.analysis.oracles import MARK, oracles_in
-    from dcep.analysis.reasons import reasons
-    from dcep.analysis.results import notes_on_places
-    from dcep.analysis.stalls import STAYED, stalls, stays
     from dcep.archive.reader import Archive
     from dcep.study.single import run_once
 
@@ -53,7 +51,7 @@ def run(
 
 def _of_note(metrics: dict[str, Any]) -> dict[str, Any]:
     """Without what the run had none of, which would push delivery and delay off the screen."""
-    from dcep.analysis.columns import COUNTS, OF_PROXIMITIES, OF_RANGES
+    from dcep.analysis.measures import COUNTS, OF_PROXIMITIES, OF_RANGES
 
     absent = {name for name in COUNTS if metrics[name] == 0 and name not in _ALWAYS}
     for names in OF_PROXIMITIES, OF_RANGES:

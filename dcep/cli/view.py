@@ -26,9 +26,8 @@ def view(
     ] = None,
 ) -> None:
     """Write one offline page that replays a run, or two side by side."""
-    from dcep.analysis.replay.page import page
+    from dcep.analysis.replay.page import page, replay
     from dcep.analysis.replay.pairing import counterpart, policies
-    from dcep.analysis.replay.replay import replay
     from dcep.analysis.replay.thinning import Limits
     from dcep.archive.reader import Archive, readable
     from dcep.core.files import size, write_text

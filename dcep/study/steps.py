@@ -112,7 +112,7 @@ def report(name: str) -> None:
 
 
 def _update_overview() -> None:
-    from dcep.analysis.overview import write_overview
+    from dcep.analysis.page import write_overview
 
     with writing(OVERVIEW):
         write_overview(RESULTS)

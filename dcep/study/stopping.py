@@ -7,9 +7,8 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import Field, field_validator
 
 from dcep.analysis import statistics
-from dcep.analysis.columns import TIMED
-from dcep.analysis.intervals import Domain
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.measures import MEASURES, TIMED
+from dcep.analysis.statistics import Domain
 from dcep.core.settings import Integer, Number, Settings, choices, validated
 from dcep.errors import InputError
 from dcep.study.grid import Grid

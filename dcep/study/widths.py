@@ -5,10 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from dcep.analysis.circumstances import circumstances
-from dcep.analysis.failures import MEMBER, unpaired
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.samples import by_seed, domain_in
+from dcep.analysis.results import MEMBER, unpaired
+from dcep.analysis.samples import by_seed, covariates, domain_in
 from dcep.analysis.spec import BASELINE
 from dcep.archive.reader import Archive
 from dcep.study.plan import Plan
@@ -26,7 +25,7 @@ def widest_intervals(plan: Plan, folder: Path) -> Widths:
     members = archive.table("sweeps").filter(variant=BASELINE)
     members = members.join(unpaired(archive).lazy(), on=MEMBER, how="anti")
     runs = members.join(archive.table("runs").drop("config"), on="run_id").join(values, on="run_id").collect()
-    runs = runs.join(circumstances(archive), on="run_id", how="left")
+    runs = runs.join(covariates(archive), on="run_id", how="left")
     widths = [
         own
         for sweep, keys in plan.swept.items()

@@ -6,7 +6,7 @@ import numpy as np
 
 from dcep.analysis import statistics
 from dcep.analysis.benchmark import estimates
-from dcep.analysis.intervals import POSITIVE, SHARE, Domain
+from dcep.analysis.statistics import POSITIVE, SHARE, Domain
 from dcep.study.stopping import Until, Widths
 
 COUNT = Domain(0, reach=1)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from dcep.analysis.reasons import _latest_departures, _never_joined
+from dcep.analysis.diagnostics import _latest_departures, _never_joined
 from dcep.core.units import NEVER
 from dcep.scenario.links import Links
 

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from dcep.analysis import statistics
-from dcep.analysis.intervals import POSITIVE, SHARE, Domain
 from dcep.analysis.samples import by_seed, mean_of
-from dcep.analysis.statistics import AtLeast
+from dcep.analysis.statistics import POSITIVE, SHARE, AtLeast, Domain
 from dcep.analysis.summaries import common_delay
 from dcep.study.stopping import Until, Widths
 from tests.analysis.coverage import COUNT, KINDS, coverage

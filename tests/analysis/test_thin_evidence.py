@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import dcep as package
-from dcep.analysis.circumstances import circumstances
+from dcep.analysis.samples import covariates
 from dcep.archive.reader import Archive
 from dcep.archive.schema import RUN_TABLES
 from dcep.study.sharing import packing
@@ -100,4 +100,4 @@ def test_a_delay_of_few_events_shows_how_few(folder):
 def test_only_a_run_without_chance_is_deterministic(tmp_path, change, expected):
     overrides = ["scenario=lm_hd_chain", "network=ideal", "query=ls_lc", change]
     archive = Archive(archived(tmp_path, {"title": "One", "overrides": overrides}))
-    assert circumstances(archive)["deterministic"].item() is expected
+    assert covariates(archive)["deterministic"].item() is expected

@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from dcep.analysis.intervals import Domain
 from dcep.analysis.spec import Study
+from dcep.analysis.statistics import Domain
 from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import size, write_text
 from dcep.errors import InputError

@@ -12,7 +12,7 @@ import polars as pl
 from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.estimates import Cell, Samples
-from dcep.analysis.drawing.labels import value_label
+from dcep.analysis.drawing.style import value_label
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.results import costs_in
 from dcep.analysis.samples import values_of
@@ -30,7 +30,7 @@ def samples_of(runs: pl.DataFrame, keys: Sequence[str], measure: str) -> Samples
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class Candidate:
     """A policy with one choice of its own settings, and its runs: one for each cell and seed."""
 
     name: str
@@ -68,7 +68,7 @@ class Entrant:
 
 class Contest(NamedTuple):
     keys: dict[str, Any]  # that tell it from the sweep's other contests
-    entrants: list[Entrant]
+    candidates: list[Candidate]
 
 
 class Field(NamedTuple):
@@ -97,11 +97,11 @@ class Field(NamedTuple):
 
     def _contests(self, keys: list[str]) -> Iterator[Contest]:
         for runs in self.runs.partition_by(keys) if keys else [self.runs]:
-            entrants = [
-                Entrant(self._name(own), own, self.cell_keys, self.overhead)
+            candidates = [
+                Candidate(self._name(own), own, self.cell_keys, self.overhead)
                 for own in runs.partition_by("placement", *self.own_keys)
             ]
-            yield Contest({key: runs[key][0] for key in keys}, entrants)
+            yield Contest({key: runs[key][0] for key in keys}, candidates)
 
     def _name(self, runs: pl.DataFrame) -> str:
         settings = (
@@ -112,23 +112,23 @@ class Field(NamedTuple):
         return " ".join([runs["placement"][0], *settings])
 
 
-def complete(entrants: Sequence[Entrant]) -> list[Entrant]:
+def complete(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Those with a run wherever any other has one, oracles aside. Means over other runs cannot be ranked."""
     places = {
-        each: set(each.runs.select(*each.cell_keys, "seed").rows()) for each in entrants if not each.oracle
+        each: set(each.runs.select(*each.cell_keys, "seed").rows()) for each in candidates if not each.oracle
     }
     everywhere = set().union(*places.values())
     return [each for each, own in places.items() if own == everywhere]
 
 
-def underdelivering(entrants: Sequence[Entrant]) -> set[Entrant]:
+def underdelivering(candidates: Sequence[Candidate]) -> set[Candidate]:
     """Those that deliver nothing, or fall short in any cell: its saving would enter their mean cost.
 
     The best is taken from those that compete. Where it is 0, the cell tells nobody apart.
     """
-    means = {each: {cell: fmean(own.values()) for cell, own in each.delivery.items()} for each in entrants}
+    means = {each: {cell: fmean(own.values()) for cell, own in each.delivery.items()} for each in candidates}
     best: defaultdict[Cell, float] = defaultdict(float)
-    for rival in complete(entrants):
+    for rival in complete(candidates):
         for cell, delivery in means[rival].items():
             best[cell] = max(best[cell], delivery)
     return {
@@ -139,13 +139,16 @@ def underdelivering(entrants: Sequence[Entrant]) -> set[Entrant]:
     }
 
 
-def ranks(entrants: Sequence[Entrant], margin: float) -> dict[Entrant, int]:
+def ranks(candidates: Sequence[Candidate], margin: float) -> dict[Candidate, int]:
     """Best first. The winners are set aside, and the rule is applied again to the rest.
 
     Those that underdeliver come after all others, so if there are no others, nobody has a rank.
     """
-    rivals, short = [each for each in complete(entrants) if each.mean_delivery > 0], underdelivering(entrants)
-    ranked: dict[Entrant, int] = {}
+    rivals, short = (
+        [each for each in complete(candidates) if each.mean_delivery > 0],
+        underdelivering(candidates),
+    )
+    ranked: dict[Candidate, int] = {}
     if short.issuperset(rivals):
         return ranked
     while rest := [each for each in rivals if each not in ranked]:
@@ -154,25 +157,25 @@ def ranks(entrants: Sequence[Entrant], margin: float) -> dict[Entrant, int]:
     return ranked
 
 
-def _winners(entrants: Sequence[Entrant], margin: float) -> list[Entrant]:
+def _winners(candidates: Sequence[Candidate], margin: float) -> list[Candidate]:
     """The least overhead among those within `margin` of the best delivery; of equals, the most delivery."""
-    best = max(each.mean_delivery for each in entrants)
-    near = [each for each in entrants if each.mean_delivery >= best - margin - ROUNDING]
+    best = max(each.mean_delivery for each in candidates)
+    near = [each for each in candidates if each.mean_delivery >= best - margin - ROUNDING]
     cells = [
         cell
         for cell in near[0].overhead
         if all(cell in estimates.positive(each.overhead) and not _hopeless(each, cell) for each in near)
     ]
 
-    def cost(entrant: Entrant) -> tuple[float, float]:
-        own = {cell: entrant.overhead[cell] for cell in cells}
-        overhead = estimates.geometric_mean(own) if own else estimates.mean(entrant.overhead)
-        return overhead.value or 0.0, -entrant.mean_delivery
+    def cost(candidate: Candidate) -> tuple[float, float]:
+        own = {cell: candidate.overhead[cell] for cell in cells}
+        overhead = estimates.geometric_mean(own) if own else estimates.mean(candidate.overhead)
+        return overhead.value or 0.0, -candidate.mean_delivery
 
     costs = {each: cost(each) for each in near}
     return [each for each, own in costs.items() if own == min(costs.values())]
 
 
-def _hopeless(entrant: Entrant, cell: Cell) -> bool:
+def _hopeless(candidate: Candidate, cell: Cell) -> bool:
     """Where nothing is delivered, the cheapest policy is just the one that tried least."""
-    return cell in entrant.delivery and not any(entrant.delivery[cell].values())
+    return cell in candidate.delivery and not any(candidate.delivery[cell].values())

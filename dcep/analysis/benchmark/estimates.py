@@ -7,8 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from dcep.analysis import statistics
-from dcep.analysis.intervals import POSITIVE
-from dcep.analysis.statistics import BySeed, Estimate
+from dcep.analysis.statistics import POSITIVE, BySeed, Estimate
 
 Cell = tuple[Any, ...]  # the values of the keys that are combined
 Samples = Mapping[Cell, BySeed]  # a cell with nothing to measure is absent

@@ -1,4 +1,4 @@
-"""A benchmark's figures, and its tables in the report."""
+"""A benchmark's figures and its tables in the report, with captions that state its rules."""
 
 import math
 from collections.abc import Iterator
@@ -8,17 +8,21 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall
-from dcep.analysis.benchmark import wording
 from dcep.analysis.benchmark.contests import Field
-from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, RATIO, leaderboard
-from dcep.analysis.benchmark.leaderboard_figure import draw_leaderboard
-from dcep.analysis.benchmark.tradeoff import tradeoff
-from dcep.analysis.benchmark.tradeoff_figure import draw_tradeoff
-from dcep.analysis.benchmark.winners import winners
-from dcep.analysis.benchmark.winners_figure import draw_winners, pages
+from dcep.analysis.benchmark.leaderboard import (
+    COMMON_DELAY,
+    DELAY,
+    DELIVERY,
+    RATIO,
+    draw_leaderboard,
+    leaderboard,
+)
+from dcep.analysis.benchmark.tradeoff import draw_tradeoff, tradeoff
+from dcep.analysis.benchmark.winners import draw_winners, pages, winners
 from dcep.analysis.drawing.gallery import Gallery
+from dcep.analysis.drawing.style import keys_label, number
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.page import Table, interval, number
+from dcep.analysis.page import Table, interval
 from dcep.analysis.results import Results
 from dcep.analysis.samples import LIFETIME, Events
 from dcep.analysis.spec import Benchmark
@@ -33,7 +37,7 @@ _COMPARISONS = {
 }
 
 
-class Standings:
+class BenchmarkResults:
     def __init__(self, results: Results, rules: Benchmark) -> None:
         study, self._margin = results.study, rules.margin
         fields = [
@@ -50,15 +54,15 @@ class Standings:
         gallery.add_pages("winners", list(pages(self._winners)), self._winners_page, WINNERS, _flat)
         for field, data in self._leaderboards:
             section = self._titles[field.sweep]
-            caption = wording.of_leaderboard_figure(data, field, self._margin)
+            caption = _of_leaderboard_figure(data, field, self._margin)
             gallery.add(f"leaderboard_{field.sweep}", draw_leaderboard(data, field), data, section, caption)
             points = tradeoff(field)
-            caption = wording.of_tradeoff(points, field)
+            caption = _of_tradeoff(points, field)
             gallery.add(f"tradeoff_{field.sweep}", draw_tradeoff(points, field), points, section, caption)
 
     def _winners_page(self, page: pl.DataFrame) -> tuple[Figure, str]:
         return draw_winners(page, self._titles), (
-            f"{wording.of_winners(page, self._margin)} A tile gives the winner's delivery ratio; "
+            f"{_of_winners(page, self._margin)} A tile gives the winner's delivery ratio; "
             "after = stand the policies with the very same means, and after ≈ those that tie, crossed if "
             "they deliver too little to win."
         )
@@ -67,11 +71,11 @@ class Standings:
         for field, data in self._leaderboards:
             section = self._titles[field.sweep]
             rules = (
-                f" {wording.of_leaderboard(data, field, self._margin)} The means' own intervals are in the "
+                f" {_of_leaderboard(data, field, self._margin)} The means' own intervals are in the "
                 "CSV, uncorrected. In parentheses: from how many cells or seeds, if not from all."
             )
             for board in data.partition_by(field.board_keys) if field.board_keys else [data]:
-                label = wording.board_label({key: board[key][0] for key in field.board_keys}) or "All runs"
+                label = keys_label({key: board[key][0] for key in field.board_keys}) or "All runs"
                 means = board.filter(pl.col("family").is_null())["measure"].unique(maintain_order=True)
                 labels = {name: MEASURES[name].label for name in means}
                 yield _table(board, labels, section, f"{label}. Means.{rules}")
@@ -106,3 +110,87 @@ def _cell(row: dict[str, Any], most: dict[str, int]) -> str:
     mean += shortfall.DAGGER * bool(row[shortfall.COLUMN])
     few = row["events"] and Events(row["events"], row["expected"]).remark().strip()
     return "\n".join(filter(None, [mean, bounds, lacking and f"({lacking})", few]))
+
+
+def _rule(margin: float) -> str:
+    return (
+        f"the least overhead among the policies whose mean delivery ratio is above 0, within {margin:g} of "
+        f"the best and at least {100 * shortfall.ENOUGH:g} % of it"
+    )
+
+
+def _marks(data: pl.DataFrame, sign: str, consequence: str) -> str:
+    said = f" {sign} a policy that {shortfall.rule('the best in some cell')}; {consequence}."
+    return said * data[shortfall.COLUMN].any()
+
+
+def _combining(field: Field) -> str:
+    if not field.cell_keys:
+        return ""
+    return (
+        f" Cells differ in {' and '.join(field.cell_keys)}, and runs that share a seed are one "
+        "sample. Overhead and bytes on the air are geometric means over the cells, so that the heaviest does "
+        "not dominate; the other means are arithmetic."
+    )
+
+
+def _family(data: pl.DataFrame) -> str:
+    family = data["family"].drop_nulls()
+    if family.is_empty():
+        return "There is one policy, so nothing is compared."
+    if data.drop_nulls(["family", "low"]).is_empty():
+        return "There are too few seeds for intervals, so no difference is tested."
+    return (
+        "Comparisons are paired by cell and seed, with simultaneous 95 % intervals: Bonferroni over the "
+        f"family of this sweep's {family[0]} comparisons (overhead, delivery and two of delay, for each "
+        "policy against the reference)."
+    )
+
+
+def _of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
+    return (
+        f"Ranked by the means, whether or not they differ significantly: first {_rule(margin)}, and so on "
+        "among the rest. Oracles, and policies that delivered nothing or lack some runs, have no rank."
+        f"{_marks(data, '† marks the costs of', 'it ranks after all others, and never first')}"
+        f"{_combining(field)} {_family(data)}"
+    )
+
+
+def _of_leaderboard_figure(data: pl.DataFrame, field: Field, margin: float) -> str:
+    return (
+        f"{_of_leaderboard(data, field, margin)} An interval may run off the edge, and its marker is "
+        "solid if the difference is significant, and crossed if either side has a †. Common "
+        "events are those that both delivered. Beside each panel are the policies' own means; * marks one "
+        "from only some cells, as the others had no run, no overhead or no delay."
+    )
+
+
+def _of_tradeoff(data: pl.DataFrame, field: Field) -> str:
+    cells, every = data["overhead_cells"], field.runs.n_unique(field.cell_keys) if field.cell_keys else 1
+    partial = data.filter(cells > 0, cells < every)["placement"].unique(maintain_order=True)
+    return (
+        "Means over seeds; a line joins the points of one policy, and what delivered nothing is not drawn. "
+        "A point is non-dominated if no other is as "
+        "good in overhead, delivery and delay and better in one, by the means alone. Oracles, and policies "
+        "that delivered nothing or lack some runs, take no part in that. Delay is of the events that each "
+        f"delivered, so losing slow events looks fast."
+        f"{_marks(data, 'A cross marks', 'it takes no part either')}{_combining(field)}"
+    ) + (f" Overhead is of only some cells for {', '.join(partial)}." if len(partial) else "")
+
+
+def _of_winners(data: pl.DataFrame, margin: float) -> str:
+    families = " or ".join(map(str, data["family"].drop_nulls().unique().sort()))
+    return (
+        f"The winner has {_rule(margin)}. Oracles and policies that lack some runs take no part, and "
+        "nobody wins where none of the others delivers."
+    ) + (
+        f" A win is significant if every rival delivers no more than {margin:g} above the winner, surely or "
+        "in every seed, and "
+        f"surely has more overhead or delivers over {margin:g} less than some policy; the other rivals tie. "
+        "That is judged by simultaneous 95 % paired intervals: Bonferroni over a family for each cell, of "
+        f"{families} comparisons (overhead and delivery, for every pair of policies)."
+        f" The {margin:g} narrows to {100 * (1 - shortfall.ENOUGH):.0f} % of the best delivery "
+        "where that is less."
+        if families
+        else " No win is tested, for want of rivals or seeds."
+    )

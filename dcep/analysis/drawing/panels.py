@@ -13,10 +13,23 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from dcep.analysis import shortfall
-from dcep.analysis.drawing.labels import key_label, value_label
-from dcep.analysis.drawing.legends import add_legend, cross_entry, cross_style, legend_entry
-from dcep.analysis.drawing.style import PART_COLOURS, SHORT_NUMBERS, WIDTH_IN, Look, look, looks_of, say_empty
+from dcep.analysis import shortfall, summaries
+from dcep.analysis.drawing.style import (
+    PART_COLOURS,
+    SHORT_NUMBERS,
+    WIDTH_IN,
+    Look,
+    add_legend,
+    cross_entry,
+    cross_style,
+    key_label,
+    legend_entry,
+    look,
+    looks_of,
+    say_empty,
+    value_label,
+)
+from dcep.analysis.measures import MEASURES
 from dcep.analysis.samples import Events
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
@@ -32,6 +45,14 @@ class Scale(NamedTuple):
     upper: float | None = None
     linear: bool = False  # these two hold whatever the span of its values
     log: bool = False
+
+
+SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
+    summaries.OVERHEAD_RATIO: Scale(neutral=1),
+    summaries.AIR_RATIO: Scale(neutral=1),
+    summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
+    summaries.DELAY_DIFFERENCE: Scale(neutral=0),
+}
 
 
 class _XAxis:

@@ -1,13 +1,20 @@
-"""How every figure looks."""
+"""How every figure looks: colours, markers, labels and legends."""
 
 import hashlib
-from collections.abc import Iterable
+import json
+import math
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
+from dcep.analysis import shortfall
 from dcep.analysis.oracles import MARK
 
 WIDTH_IN = 7.0  # two columns of a paper
@@ -107,3 +114,108 @@ def apply_theme() -> None:
 
 def say_empty(axes: Axes, why: str = "nothing to measure") -> None:
     axes.text(0.5, 0.5, why, transform=axes.transAxes, ha="center", color="0.4")
+
+
+_KEY_LABELS = {
+    "scenario.speed": "Speed (m/s)",
+    "scenario.nodes": "Nodes",
+    "scenario.range_m": "Radio range (m)",
+    "buffer_s": "Tuple buffer (s)",
+    "query.text": "Query",
+    "query.complexity": "Complexity",
+    "query.selectivity": "Selectivity",
+    "proximity.radius_m": "Proximity radius (m)",
+    "proximity.gossip_probability": "Gossip probability",
+    "proximity.discovery_range_m": "Discovery range (m)",
+    "proximity.jitter_s": "Longest wait before forwarding (s)",
+    "proximity.idle_types": "Other event types",
+    "proximity.idle_subscriptions": "Other subscriptions",
+    "middleware.marker_interval_s": "Marker interval (s)",
+    "mobile_query": "Switching",
+    "mobile_query.range_m": "Range of interest (m)",
+    "mobile_query.lookback_s": "Lookback (s)",
+    "mobile_query.history": "History",
+    "mobile_query.reuse": "Reuse",
+    "mobile_query.min_overlap": "Least overlap",
+}
+_UNITS = {"s": "s", "m": "m", "mbps": "Mb/s", "bytes": "bytes"}
+
+
+def key_label(key: str) -> str:
+    stem, _, suffix = key.rpartition("_")
+    name = f"{stem} ({_UNITS[suffix]})" if suffix in _UNITS else key
+    return _KEY_LABELS.get(key, name if "." in name else name.capitalize())
+
+
+def value_label(value: Any, width: int = 24) -> str:
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    text = value if isinstance(value, str) else json.dumps(value)
+    # The end of a long path or query is as likely as its start to tell it from the others.
+    return textwrap.fill(text if len(text) <= 4 * width else f"{text[:width]}…{text[-2 * width :]}", width)
+
+
+def short_number(value: float | None) -> str:
+    for unit, size in ("G", 1e9), ("M", 1e6), ("k", 1e3):
+        if value is not None and abs(value) >= size:
+            return number(value / size) + unit
+    return number(value)
+
+
+def keys_label(keys: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{key_label(key)}: {value_label(value, width=200)}"
+        for key, value in keys.items()
+        if value is not None
+    )
+
+
+def number(value: Any) -> str:
+    if value is None:
+        return "–"
+    if not isinstance(value, int | float) or isinstance(value, bool):
+        return str(value)
+    return (
+        (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}").replace("-", "−").replace("inf", "∞")
+    )
+
+
+ROW_IN = 0.16
+
+
+def marker_style(look: Look, size: float = 4.8, **changes: Any) -> dict[str, Any]:
+    """For `Axes.plot`."""
+    plain = {"color": look.colour, "marker": look.marker, "markersize": size * look.scale, "linestyle": ""}
+    return plain | {"markeredgewidth": 0.7} | changes
+
+
+def legend_entry(label: str, look: Look, **changes: Any) -> Line2D:
+    return Line2D([], [], label=label, **marker_style(look, **changes))
+
+
+def cross_style(size: float = 8) -> dict[str, Any]:
+    return marker_style(CROSSED, size, zorder=5)
+
+
+def cross_entry() -> Line2D:
+    return Line2D([], [], label=f"delivers < {100 * shortfall.ENOUGH:g} % of best", **cross_style())
+
+
+def add_legend(figure: Figure, entries: Sequence[Artist], title: str | None = None) -> None:
+    """The figure grows by any row beyond the first, so that its panels keep their size."""
+    if not entries:
+        return
+    longest = max(len(str(entry.get_label())) for entry in entries)
+    columns = max(1, min(len(entries), int(figure.get_figwidth() * 16 / (5 + longest))))
+    rows = math.ceil(len(entries) / columns) + bool(title)
+    figure.set_figheight(figure.get_figheight() + ROW_IN * (rows - 1))
+    figure.legend(
+        handles=entries,
+        loc="outside upper center",
+        ncols=columns,
+        frameon=False,
+        handlelength=1,
+        handletextpad=0.5,
+        title=title,
+        title_fontsize=8,
+    )

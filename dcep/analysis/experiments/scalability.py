@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 from dcep.analysis import statistics
 from dcep.analysis.drawing.gallery import new_gallery
 from dcep.analysis.drawing.panels import Scale, draw_panels
-from dcep.analysis.drawing.style import look
-from dcep.analysis.experiments.spec import TimingClaim
-from dcep.analysis.intervals import POSITIVE
-from dcep.analysis.judging import Cell, Hypothesis, judged
-from dcep.analysis.page import Table, facts_of, interval, number, write_page
+from dcep.analysis.drawing.style import look, number
+from dcep.analysis.page import Table, facts_of, interval, write_page
+from dcep.analysis.spec import TimingClaim
+from dcep.analysis.statistics import POSITIVE
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import write_csv
-from dcep.analysis.verdicts import Statement
+from dcep.analysis.verdicts import Cell, Hypothesis, Statement, judged
 from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, STUDY
 

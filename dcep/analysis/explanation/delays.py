@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from dcep.analysis.explanation.journeys import Journey, Journeys
 from dcep.analysis.explanation.lineage import Item, Lineage
+from dcep.analysis.explanation.traces import MessageTrace, MessageTraces
 
 PARTS = {
     "resending_ns": "waiting to be sent or resent",
@@ -32,13 +32,13 @@ class Step(NamedTuple):
 
 class Leg(NamedTuple):
     step: Step
-    journeys: list[Journey]
+    traces: list[MessageTrace]
 
 
 class CriticalPaths:
-    def __init__(self, lineage: Lineage, journeys: Journeys) -> None:
+    def __init__(self, lineage: Lineage, traces: MessageTraces) -> None:
         self._lineage = lineage
-        self._journeys = journeys
+        self._traces = traces
 
     def to(self, item: Item, node: int, time_ns: int, operator_id: int | None = None) -> list[Leg]:
         """Of an event that came to that node at that time. The first leg starts at a reading."""
@@ -61,13 +61,13 @@ class CriticalPaths:
         operator_id: int | None,
         inside_ns: tuple[int, int, int] = (0, 0, 0),
     ) -> Leg:
-        """It takes several journeys if it follows an operator that has moved, or passes through a history."""
+        """It takes several traces if it follows an operator that has moved, or passes through a history."""
         taken, at, by_ns, hops, resending_ns, transit_ns = [], node, time_ns, 0, 0, 0
-        journeys = self._journeys.of(item.id)
+        traces = self._traces.of(item.id)
         while at != item.node:
             arrivals = [
                 (each.arrived_ns, each)
-                for each in journeys
+                for each in traces
                 if each.destination == at
                 and each.arrived_ns is not None
                 and each.arrived_ns <= by_ns
@@ -75,13 +75,13 @@ class CriticalPaths:
             ]
             if not arrivals:
                 break
-            arrived_ns, journey = max(arrivals)
-            resent_ns = journey.resent_ns or 0
-            taken.append(journey)
-            hops += journey.hops or 0
-            resending_ns += resent_ns - journey.sent_ns
+            arrived_ns, trace = max(arrivals)
+            resent_ns = trace.resent_ns or 0
+            taken.append(trace)
+            hops += trace.hops or 0
+            resending_ns += resent_ns - trace.sent_ns
             transit_ns += arrived_ns - resent_ns
-            at, by_ns = journey.origin, journey.sent_ns
+            at, by_ns = trace.origin, trace.sent_ns
         stored_ns = time_ns - item.time_ns - resending_ns - transit_ns
         return Leg(
             Step(operator_id, item.node, node, hops, resending_ns, transit_ns, stored_ns, *inside_ns), taken

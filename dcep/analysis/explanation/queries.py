@@ -1,21 +1,186 @@
-"""The explanation of a run of standing or mobile queries."""
+"""Explains continuous and range queries, by following an event's readings up the operator tree."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import zip_longest
 from typing import NamedTuple
 
 import polars as pl
 
+from dcep.analysis.explanation.attribution import Attribution
 from dcep.analysis.explanation.causes import Cause, Loss, loss_table
-from dcep.analysis.explanation.circuits import APPLICATION
 from dcep.analysis.explanation.delays import PARTS, Step
-from dcep.analysis.explanation.evidence import Evidence
-from dcep.analysis.explanation.following import Expected, Follower
+from dcep.analysis.explanation.divergence import InputDivergence, equal_events
+from dcep.analysis.explanation.drops import DropPoint, DropPoints, Reach
+from dcep.analysis.explanation.graphs import APPLICATION, Operator, OperatorGraph
+from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.lineage import Item
+from dcep.analysis.explanation.ranges import RangeAttribution
+from dcep.core.units import NEVER
 
-Scope = tuple[int, int | None]  # a query, and a mobile one's range
+
+class Expected(NamedTuple):
+    id: int
+    end_ns: int
+    readings: frozenset[int]
+    stand_ins: frozenset[int]
+
+
+class _DeadEnd(NamedTuple):
+    """Equal events, from replicas or generations, that went into nothing right at an operator."""
+
+    readings: frozenset[int]
+    points: list[DropPoint]
+
+
+class MissTracer:
+    def __init__(
+        self, index: LogIndex, graph: OperatorGraph, expected: Sequence[Expected], notified_ns: dict[int, int]
+    ) -> None:
+        self._lineage = index.lineage
+        self._graph = graph
+        self._expected = expected
+        self._notified_ns = notified_ns
+        self._points = DropPoints(graph, index.lineage, index.traces, notified_ns)
+        self._attribution = (Attribution if graph.range_id is None else RangeAttribution)(index, graph)
+        self.divergence = InputDivergence(index, graph, self._points, self._attribution)
+        self._leaves = Counter(graph.tree[APPLICATION].streams)
+        self._operators_over = cache(self._find_operators_over)
+        # A reading is in as many windows as a window has readings.
+        self._at_leaf = cache(lambda id, leaf: self._dead_end([self._lineage.items[id]], leaf))
+        self._holding: dict[int, list[Expected]] = {}
+        self._wrong: dict[int, bool] = {}
+
+    def loss_of(self, expected: Expected) -> Loss:
+        points = [dead_end.points for dead_end in self._dead_ends(expected)]
+        furthest = [each[-1] for each in points]
+        mismatched = [point for point in furthest if point.match and self._divergence(point)]
+        lost = _decisive(furthest, expected.end_ns, mismatched)
+        waiting = [point for point in furthest if point.reach is Reach.WAITING]
+        # Each replica may have had a part of it.
+        partly = (point for each in points for point in each[:-1] if point.reach <= Reach.WAITING)
+        first = min([*(lost or waiting), *mismatched] or partly, key=_order, default=None)
+        if first and first.match:
+            match = first.match
+            text = (
+                f"{{item}} went into event {match.id} at {{place}}, which is no part of any expected event."
+            )
+            if first.operator == APPLICATION:
+                text = "{item} reached {place}, and is no expected event."
+            return self._attribution.at(first, Cause.WRONG_MATCH, text, self._divergence(first))
+        return self._attribution.of(first) if first else self._knock_on(expected, furthest)
+
+    def _divergence(self, point: DropPoint) -> Loss | None:
+        """What made its match a wrong one, if it is."""
+        assert point.match
+        return (
+            self.divergence.last(point.operator, point.match.end_ns) if self.is_wrong(point.match) else None
+        )
+
+    def _knock_on(self, expected: Expected, points: list[DropPoint]) -> Loss:
+        """Nothing of its own was lost, yet its operators did not find it."""
+        for point in sorted(points, key=lambda point: (point.discard == "filtered", point.order)):
+            if behind := self.divergence.last(point.operator, expected.end_ns):
+                text = (
+                    f"{{item}} came to {{place}}, and found no match ({point.discard or 'used otherwise'})."
+                )
+                return self._attribution.at(point, Cause.KNOCK_ON, text, behind)
+        if behind := self.divergence.last(APPLICATION, expected.end_ns):
+            return Loss(
+                Cause.KNOCK_ON, expected.end_ns, self._graph.sink, "Its match was not made.", behind=behind
+            )
+        return Loss(Cause.UNKNOWN, expected.end_ns, None, "The log shows no loss that it could follow from.")
+
+    def holding(self, event: Item) -> list[Expected]:
+        """The expected events that have all its readings."""
+        readings = self._lineage.readings(event)
+        fewest = min(map(self.with_reading, readings), key=len, default=[])
+        return [
+            each for each in fewest if readings <= each.readings or readings <= each.readings | each.stand_ins
+        ]
+
+    def with_reading(self, reading: int) -> list[Expected]:
+        if not self._holding:
+            for each in self._expected:
+                for id in each.readings | each.stand_ins:
+                    self._holding.setdefault(id, []).append(each)
+        return self._holding.get(reading, [])
+
+    def is_wrong(self, event: Item) -> bool:
+        if event.id not in self._wrong:
+            self._wrong[event.id] = not self.holding(event)
+        return self._wrong[event.id]
+
+    def _find_operators_over(self, streams: frozenset[str]) -> list[tuple[Operator, bool]]:
+        """Children first, each with whether one event of its own must hold all readings of its streams."""
+        return [
+            (
+                each,
+                not each.repeated
+                and all(self._leaves[stream] == count for stream, count in Counter(each.streams).items()),
+            )
+            for each in self._graph.tree.values()
+            if each.id != APPLICATION and not streams.isdisjoint(each.streams)
+        ]
+
+    def _dead_ends(self, expected: Expected) -> list[_DeadEnd]:
+        lineage, by_stream = self._lineage, defaultdict(list)
+        for id in sorted(expected.readings | expected.stand_ins):
+            by_stream[lineage.streams[id]].append(lineage.items[id])
+        inputs: defaultdict[int, list[Item]] = defaultdict(list)  # by the operator that they were made for
+        dead_ends: defaultdict[int, list[_DeadEnd]] = defaultdict(list)  # below each operator
+        if not self._graph.tree[APPLICATION].children:  # readings are merely forwarded to it
+            inputs[APPLICATION] = [reading for own in by_stream.values() for reading in own]
+        for operator, alone in self._operators_over(frozenset(by_stream)):
+            own = by_stream[operator.stream] if operator.stream else inputs[operator.id]
+            made = [
+                each
+                for each in lineage.made_of({item.id for item in own})
+                if self._graph.made(each, operator.id)
+            ]
+            if made and alone and not expected.stand_ins:
+                count = sum(len(by_stream.get(stream, ())) for stream in set(operator.streams))
+                made = [each for each in made if len(lineage.readings(each)) == count]
+            covered = set[int]().union(*map(lineage.readings, made))
+            left = [each for each in own if not lineage.readings(each) <= covered] if made else own
+            still = [dead_end for dead_end in dead_ends[operator.id] if not dead_end.readings <= covered]
+            still += self._as_dead_ends(left, operator.id)
+            if operator.kind == "or" and made and expected.stand_ins:  # one alternative is enough
+                times_ns = {each.end_ns for each in made}
+                still = [
+                    dead_end
+                    for dead_end in still
+                    if operator.repeated and dead_end.points[0].item.end_ns not in times_ns
+                ]
+            dead_ends[operator.parent] += still
+            inputs[operator.parent] += made
+        # An event that was notified stands for another expected one with the same readings, or is a part.
+        unheard = [each for each in inputs[APPLICATION] if each.id not in self._notified_ns]
+        return dead_ends[APPLICATION] + self._as_dead_ends(unheard or inputs[APPLICATION], APPLICATION)
+
+    def _as_dead_ends(self, items: Iterable[Item], operator: int) -> list[_DeadEnd]:
+        if self._graph.tree[operator].stream:
+            return [self._at_leaf(reading.id, operator) for reading in items]
+        return [self._dead_end(copies, operator) for copies in equal_events(self._lineage, items).values()]
+
+    def _dead_end(self, copies: list[Item], operator: int) -> _DeadEnd:
+        return _DeadEnd(self._lineage.readings(copies[0]), self._points.of(copies, operator))
+
+
+def _decisive(points: list[DropPoint], due_ns: int, mismatched: list[DropPoint]) -> list[DropPoint]:
+    """Those that were lost. An operator may drop a part only after the rest was lost, or wrongly matched."""
+    lost = [point for point in points if point.reach < Reach.WAITING]
+    mismatch_ns = min((point.time_ns for point in mismatched), default=NEVER)
+    timely = [point for point in lost if not point.held or point.time_ns <= due_ns]
+    return timely or [point for point in lost if point.time_ns <= mismatch_ns]
+
+
+def _order(point: DropPoint) -> tuple[int, ...]:
+    return point.order
+
+
+Scope = tuple[int, int | None]  # a query, and a range query's range
 
 
 class Notification(NamedTuple):
@@ -27,11 +192,11 @@ class Notification(NamedTuple):
 
 
 class QueryExplanation:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self._log = evidence.log
-        self._follower = cache(self._new_follower)
-        self._loss = cache(lambda scope, expected: self._follower(scope).loss_of(expected))
+    def __init__(self, index: LogIndex) -> None:
+        self._index = index
+        self._log = index.log
+        self._tracer = cache(self._new_tracer)
+        self._loss = cache(lambda scope, expected: self._tracer(scope).loss_of(expected))
         self._notifications = list(
             map(Notification._make, self._log.table("notifications").select(Notification._fields).iter_rows())
         )
@@ -56,9 +221,9 @@ class QueryExplanation:
             found[each.query_id, each.range_id][each.event_id] = each.time_ns
         return found
 
-    def _new_follower(self, scope: Scope) -> Follower:
-        circuit = self._evidence.circuits.of(*scope)
-        return Follower(self._evidence, circuit, self._expected.get(scope, []), self._notified_ns[scope])
+    def _new_tracer(self, scope: Scope) -> MissTracer:
+        graph = self._index.graphs.of(*scope)
+        return MissTracer(self._index, graph, self._expected.get(scope, []), self._notified_ns[scope])
 
     def _is_missed(self, query: int, expected: Expected) -> bool:
         return (query, expected.id) not in self._firsts
@@ -83,10 +248,10 @@ class QueryExplanation:
 
     def _why_false(self, notification: Notification) -> Loss:
         """It took the readings of an event that was missed, or else something before it was."""
-        scope, lineage = (notification.query_id, notification.range_id), self._evidence.lineage
-        follower, event = self._follower(scope), lineage.items[notification.event_id]
+        scope, lineage = (notification.query_id, notification.range_id), self._index.lineage
+        tracer, event = self._tracer(scope), lineage.items[notification.event_id]
         for reading in sorted(lineage.readings(event), reverse=True):
-            for expected in follower.with_reading(reading):
+            for expected in tracer.with_reading(reading):
                 if expected.end_ns <= event.end_ns and self._is_missed(scope[0], expected):
                     loss = self._loss(scope, expected)
                     return (
@@ -94,8 +259,10 @@ class QueryExplanation:
                         if loss.behind and loss.cause in (Cause.WRONG_MATCH, Cause.KNOCK_ON)
                         else loss
                     )
-        upset = follower.upsets.before_false(event)
-        return upset or Loss(Cause.UNKNOWN, event.time_ns, event.node, "The log shows no loss before it.")
+        divergence = tracer.divergence.before_false(event)
+        return divergence or Loss(
+            Cause.UNKNOWN, event.time_ns, event.node, "The log shows no loss before it."
+        )
 
     def duplicates(self) -> pl.DataFrame:
         rows = []
@@ -110,8 +277,8 @@ class QueryExplanation:
 
     def _why_twice(self, first: Notification, again: Notification) -> Loss:
         """Goes down both events' inputs to the operator where they part."""
-        lineage, name = self._evidence.lineage, self._evidence.topology.name
-        upsets = self._follower((again.query_id, again.range_id)).upsets
+        lineage, name = self._index.lineage, self._index.topology.name
+        divergences = self._tracer((again.query_id, again.range_id)).divergence
         one, other = lineage.items[first.event_id], lineage.items[again.event_id]
         while one.inputs and one.id != other.id:
             if one.replica != other.replica:
@@ -127,18 +294,18 @@ class QueryExplanation:
             if not below:
                 break
             if below[0].operator_id != below[1].operator_id:
-                return upsets.late_alternative(max(one, other, key=_made_ns))
+                return divergences.late_alternative(max(one, other, key=_made_ns))
             one, other = below
-        upset = upsets.last(APPLICATION, lineage.items[again.event_id].end_ns)
-        return upset or Loss(Cause.UNKNOWN, other.time_ns, other.node, "The log shows no reason for it.")
+        divergence = divergences.last(APPLICATION, lineage.items[again.event_id].end_ns)
+        return divergence or Loss(Cause.UNKNOWN, other.time_ns, other.node, "The log shows no reason for it.")
 
     def delays(self) -> pl.DataFrame:
-        evidence, rows = self._evidence, []
+        index, rows = self._index, []
         sinks = dict(self._log.table("queries").select("query_id", "sink").iter_rows())
 
         @cache  # queries that share notify the same events
         def steps_to(event_id: int, sink: int, time_ns: int) -> list[Step]:
-            return [leg.step for leg in evidence.paths.to(evidence.lineage.items[event_id], sink, time_ns)]
+            return [leg.step for leg in index.paths.to(index.lineage.items[event_id], sink, time_ns)]
 
         for key, each in sorted(self._firsts.items()):
             rows += [key + step for step in steps_to(each.event_id, sinks[each.query_id], each.time_ns)]

@@ -8,9 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from dcep.analysis.drawing.labels import key_label
-from dcep.analysis.drawing.legends import cross_style
-from dcep.analysis.drawing.style import SHORT_NUMBERS, WIDTH_IN, apply_theme, look
+from dcep.analysis.drawing.style import SHORT_NUMBERS, WIDTH_IN, apply_theme, cross_style, key_label, look
 from dcep.analysis.measures import MEASURES
 
 

@@ -9,11 +9,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.labels import value_label
-from dcep.analysis.drawing.style import WIDTH_IN
-from dcep.analysis.evidence import SECTION
+from dcep.analysis.drawing.style import WIDTH_IN, value_label
 from dcep.analysis.explanation.causes import CAUSES, Cause
-from dcep.analysis.losses import Losses
+from dcep.analysis.losses import SECTION, Losses
 from dcep.analysis.oracles import marked
 from dcep.analysis.results import Results
 

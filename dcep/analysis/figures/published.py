@@ -6,10 +6,8 @@ from matplotlib.figure import Figure
 from dcep.analysis import shortfall, summaries
 from dcep.analysis.claims import table_of
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.legends import cross_entry, cross_style
-from dcep.analysis.drawing.panels import about_marks, draw_panels
-from dcep.analysis.drawing.style import WIDTH_IN
-from dcep.analysis.figures.sweeps import SCALES
+from dcep.analysis.drawing.panels import SCALES, about_marks, draw_panels
+from dcep.analysis.drawing.style import WIDTH_IN, cross_entry, cross_style
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import PUBLISHED

@@ -9,9 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.labels import value_label
-from dcep.analysis.drawing.legends import add_legend, legend_entry, marker_style
-from dcep.analysis.drawing.style import WIDTH_IN, Look
+from dcep.analysis.drawing.style import WIDTH_IN, Look, add_legend, legend_entry, marker_style, value_label
 from dcep.analysis.results import Results
 
 MAX_SCENES = 9

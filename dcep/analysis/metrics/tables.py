@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from dcep.analysis.columns import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
-from dcep.analysis.metrics import deployment, proximities, ranges
-from dcep.analysis.metrics.deployment import GENERATION
-from dcep.analysis.metrics.quotients import Tables, quotient
+from dcep.analysis.measures import BOUNDS, COUNTS, DELAY_PARTS, ENERGY_PARTS, KINDS, RESENT_KINDS
+from dcep.analysis.metrics import proximity as proximities
+from dcep.analysis.metrics import queries as deployment
+from dcep.analysis.metrics import ranges
+from dcep.analysis.metrics.queries import GENERATION, Tables, quotient
 from dcep.archive.schema import traffic_of
 from dcep.core.units import SECOND
 

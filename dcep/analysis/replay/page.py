@@ -1,13 +1,155 @@
-"""One HTML file, with its script, styles and data inside."""
+"""One HTML file that shows a run, or two on one clock. assets/data.js decodes its data."""
 
 import base64
+import gzip
 import hashlib
+import json
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from typing import Any, NamedTuple
 
+import polars as pl
+import polars.selectors as cs
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dcep.analysis.replay.encoding import packed
-from dcep.analysis.replay.replay import Replay
+from dcep.analysis.oracles import named
+from dcep.analysis.replay import pairing, traffic, world
+from dcep.analysis.replay.applications import operators, outcomes
+from dcep.analysis.replay.thinning import Limits
+from dcep.analysis.replay.world import graph_layout
+from dcep.archive.runlog import RunLog
+from dcep.errors import InputError
+
+_NODES = ("node", "a", "b", "sender", "receiver", "origin", "destination", "sink", "producer", "other")
+_NEEDED = ("time_ns", "up_ns", "a", "b", "node", "sender", "producer", "kind")
+# Columns that are needed in this table only, or in all but this one.
+_EXCEPTIONS = {("receptions", "receiver"), ("carried", "kind"), ("misses", "time_ns"), ("misses", "node")}
+
+
+def _damaged(log: RunLog, problem: str) -> InputError:
+    return InputError(
+        f"{log.archive.source}: run {log.run_id} is damaged, or not as dcep writes it: {problem}"
+    )
+
+
+def check_rows(log: RunLog, name: str, rows: pl.DataFrame) -> None:
+    nodes = log.table("nodes").height
+    for column in rows:
+        if column.has_nulls() and (column.name in _NEEDED) != ((name, column.name) in _EXCEPTIONS):
+            raise _damaged(log, f"{column.name} is missing from its {name}")
+        if column.name in _NODES and column.dtype.is_integer() and not column.is_between(0, nodes - 1).all():
+            raise _damaged(log, f"its {name} name a node that it does not have")
+
+
+def check_world(log: RunLog) -> None:
+    """The tables that all else is drawn on."""
+    phases, numbers = log.table("phases"), log.table("nodes")["node"].sort().to_list()
+    if phases.drop_nulls().height != 1 or phases.height != 1 or phases["end_ns"].item() < 0:
+        raise _damaged(log, "expected one whole row of phases")
+    if not numbers or numbers != list(range(len(numbers))):
+        raise _damaged(log, "expected nodes that are numbered from 0")
+    for name in "trajectories", "links", "hosts":
+        check_rows(log, name, log.table(name))
+    x, y = pl.col("x_m"), pl.col("y_m")
+    whole = (x.is_null() & y.is_null()) | (x.is_finite() & y.is_finite()).fill_null(False)
+    if not log.table("trajectories").select(whole.all()).item():
+        raise _damaged(log, "expected two finite coordinates, or none, for each corner of its trajectories")
+
+
+_NOT_SETTINGS = ("run_id", "placement", "oracle", "config", "digest")
+_MAX_DIFFERENCES = 4
+_MAX_SETTING = 60  # characters
+
+
+class Replay(NamedTuple):
+    """All that a page shows of one run, or of two on one clock."""
+
+    title: str
+    warnings: list[str]
+    data: dict[str, Any]
+
+
+def replay(logs: Sequence[RunLog], limits: Limits) -> Replay:
+    for log in logs:
+        check_world(log)
+    ends_ns = [log.table("phases")["end_ns"].item() for log in logs]
+    # One share for both: thinned apart, a busy run would look as quiet as the other.
+    share = min(traffic.affordable_share(log, limits) for log in logs)
+    differing = pairing.differences(logs[0].config, logs[-1].config)
+    mismatch = pairing.mismatch(logs[0], logs[1], min(ends_ns)) if logs[1:] else None
+    warnings, runs = [mismatch] if mismatch else [], []
+    for log in logs:
+        notes: list[str] = []
+        run = _heading(log, differing) | _run(log, max(ends_ns), share, limits, notes)
+        warnings += [f"{run['name']}: {note}" if logs[1:] else note for note in notes]
+        runs.append(run)
+    data = {"runs": runs, "end_us": max(ends_ns) // 1000, "bins": traffic.BINS, "paired": mismatch is None}
+    return Replay(_title(logs[0].row, logs[-1].row), warnings, data)
+
+
+def _title(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
+    """The settings that both have."""
+    common = [
+        key for key in one if key not in _NOT_SETTINGS and one[key] is not None and one[key] == other.get(key)
+    ]
+    return "  ".join(_short(f"{key}={one[key]}") for key in common)
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _MAX_SETTING else f"{text[: _MAX_SETTING - 1]}…"
+
+
+def _heading(log: RunLog, differing: list[str]) -> dict[str, Any]:
+    row = log.row
+    name = row.get("placement") or row.get("mobile_query") or row.get("proximity") or "run"
+    settings = [_short(pairing.setting(log.config, key)) for key in differing if key != "placement"]
+    if len(settings) > _MAX_DIFFERENCES:
+        settings[_MAX_DIFFERENCES:] = [f"and {len(settings) - _MAX_DIFFERENCES} more"]
+    return {"id": log.run_id, "name": named(str(name), bool(row.get("oracle"))), "settings": settings}
+
+
+def _run(log: RunLog, clock_ns: int, share: float, limits: Limits, notes: list[str]) -> dict[str, Any]:
+    nodes, phases = log.table("nodes").height, log.table("phases")
+    end_ns = phases["end_ns"].item()
+    corners = world.corners_until(log, end_ns)
+    positioned = world.has_positions(corners)
+    tables: dict[str, pl.DataFrame] = {"nodes": world.nodes(log), "phases": phases.drop("end_ns")}
+    if positioned:
+        tables["corners"] = world.thinned(corners, limits.corners, notes)
+    else:
+        tables["corners"] = graph_layout(nodes, log.table("links"), phases["horizon_ns"].item())
+    tables |= world.surroundings(log, end_ns, limits, notes)
+    tables |= operators(log, limits, notes)
+    tables |= outcomes(log, limits, notes)
+    tables |= traffic.traffic(log, share, tables["misses"]["message_id"].drop_nulls().to_list(), notes)
+    tables |= traffic.totals(log, clock_ns)
+    for name, rows in tables.items():
+        check_rows(log, name, rows)
+    encoded = {name: columns(rows) for name, rows in tables.items()}
+    return {"end_us": end_ns // 1000, "positioned": positioned, "tables": encoded}
+
+
+def columns(rows: pl.DataFrame) -> dict[str, list[Any]]:
+    """Times become microseconds, and metres are rounded to millimetres.
+
+    A table of spans is put in order of time, and holds small differences, which compress well.
+    """
+    rows = rows.with_columns(
+        cs.ends_with("_ns") // 1000, pl.when(cs.float().is_finite()).then(cs.float().round(3)).name.keep()
+    )
+    if "end_ns" in rows:
+        time = pl.col("time_ns")
+        rows = rows.sort("time_ns", maintain_order=True)
+        rows = rows.with_columns(gap_ns=time - time.shift(fill_value=0), length_ns=pl.col("end_ns") - time)
+        rows = rows.drop("time_ns", "end_ns")
+    return {column.name.replace("_ns", "_us"): column.to_list() for column in rows}
+
+
+def packed(data: Any) -> str:
+    """Base 64 has no character that means anything in HTML, whatever the labels hold."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
+
 
 # They share one scope, in this order.
 SCRIPTS = (

@@ -6,8 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis.replay.movement import corners_until, has_positions
-from dcep.analysis.replay.world import links_until
+from dcep.analysis.replay.world import corners_until, has_positions, links_until
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
 from dcep.errors import InputError

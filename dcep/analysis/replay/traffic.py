@@ -9,7 +9,7 @@ from dcep.archive.runlog import RunLog
 
 BINS = 400  # of the timeline
 _TABLES = ("messages", "receptions", "carried")
-_PAUSE_NS = 100_000_000  # a message that rests for longer on a node begins another journey
+_PAUSE_NS = 100_000_000  # a message that rests for longer on a node begins another leg
 _GOLDEN, _WORD = 2_654_435_769, 2**32
 _ID, _TIME = pl.col("message_id"), pl.col("time_ns")
 _LOST = ~pl.col("outcome").is_in(["delivered", "in_flight", "unheard"])
@@ -35,8 +35,8 @@ def _with_steps(hops: pl.DataFrame) -> pl.DataFrame:
     )
     return (
         hops.sort("message_id", "time_ns", "hop", maintain_order=True)
-        .with_columns(journey=(~follows).fill_null(True).cum_sum())
-        .with_columns(step=pl.int_range(pl.len()).over("journey"), steps=pl.len().over("journey"))
+        .with_columns(leg=(~follows).fill_null(True).cum_sum())
+        .with_columns(step=pl.int_range(pl.len()).over("leg"), steps=pl.len().over("leg"))
     )
 
 

@@ -9,8 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from dcep.analysis.drawing.labels import value_label
-from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, apply_theme, look
+from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, apply_theme, look, value_label
 from dcep.core.files import atomic
 from dcep.core.movement import Movement
 from dcep.errors import InputError

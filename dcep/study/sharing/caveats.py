@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
-from dcep.analysis.circumstances import OUTLIVED, circumstances
-from dcep.analysis.failures import notes_on_failures
-from dcep.analysis.judging import by_point_estimates
-from dcep.analysis.results import notes_on
+from dcep.analysis.diagnostics import notes_on
+from dcep.analysis.results import notes_on_failures
+from dcep.analysis.samples import OUTLIVED, covariates
+from dcep.analysis.verdicts import by_point_estimates
 from dcep.archive.digest import frame_digest
 from dcep.archive.reader import Archive
 from dcep.archive.schema import SUMMARY_TABLES
@@ -25,7 +25,7 @@ def of_runs(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:
     runs = archive.summary("runs").filter(pl.col("run_id").is_in(list(run_ids)))
     yield from notes_on(runs.join(archive.summary("metrics"), on="run_id"))
     yield from notes_on_failures(archive)
-    if circumstances(archive)[OUTLIVED].is_nan().any():
+    if covariates(archive)[OUTLIVED].is_nan().any():
         yield "This summary lacks the runs' lengths, so it has no mean lifetime where batteries lasted."
     if by_point_estimates(archive):
         yield "Its stored verdicts are release 1's, from point estimates. Run the study again for today's."

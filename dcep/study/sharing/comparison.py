@@ -6,9 +6,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.circumstances import DETERMINISTIC
 from dcep.analysis.measures import COSTS, domain_of
-from dcep.analysis.samples import Events
+from dcep.analysis.samples import DETERMINISTIC, Events
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
 from dcep.archive.reader import Archive

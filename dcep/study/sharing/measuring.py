@@ -5,10 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis.circumstances import OUTLIVED
 from dcep.analysis.measures import DELAYS
 from dcep.analysis.results import lacking, measures_in
-from dcep.analysis.samples import LIFETIME, Events, or_censored
+from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, or_censored
 from dcep.archive.reader import Archive
 from dcep.archive.schema import file_name
 from dcep.core.settings import choices
@@ -48,7 +47,7 @@ def metrics_of(archive: Archive, query_id: int | None = None) -> Values:
 
 
 def observed(values: Values, about: Values, metric: str, run_ids: Sequence[str]) -> list[float | None]:
-    """With lifetimes censored, by what `about` says of the runs' `circumstances`."""
+    """With lifetimes censored, by what `about` says of the runs' `covariates`."""
     own = list(map(values.get(metric, {}).get, run_ids))
     return or_censored(own, map(about[OUTLIVED].get, run_ids)) if metric == LIFETIME else own
 

@@ -9,17 +9,15 @@ from pathlib import Path
 import polars as pl
 
 from dcep.analysis import shortfall, statistics, summaries
-from dcep.analysis.circumstances import DETERMINISTIC, circumstances
-from dcep.analysis.failures import failed_runs, series_of, unpaired
-from dcep.analysis.judging import SCHEMA
 from dcep.analysis.measures import COSTS, domain_of
 from dcep.analysis.oracles import named, oracle_runs
-from dcep.analysis.results import completed
-from dcep.analysis.samples import Events
+from dcep.analysis.results import completed, failed_runs, series_of, unpaired
+from dcep.analysis.samples import DETERMINISTIC, Events, covariates
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE, EVENTS
 from dcep.analysis.tables import as_written, with_interval
+from dcep.analysis.verdicts import SCHEMA
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import CLAIMS, FAILURES, LOSSES, MESSAGES, SENSITIVITY, traffic_of
 from dcep.errors import InputError
@@ -167,7 +165,7 @@ class Runs:
         elif peeking:
             columns["oracle"] = pl.Series("oracle", oracles)
         keys = list(columns.values())
-        left_out, about = self._unpaired(), by_run(circumstances(self._archive))
+        left_out, about = self._unpaired(), by_run(covariates(self._archive))
         paired = [[id for id in ids if id not in left_out] for ids in groups.values()]
 
         def column(name: str) -> list[Estimate]:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from dcep.analysis.judging import SCHEMA, by_point_estimates
 from dcep.analysis.metrics import summary_tables
 from dcep.analysis.samples import LIFETIME
+from dcep.analysis.verdicts import SCHEMA, by_point_estimates
 from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, MANIFEST, SENSITIVITY, STUDY, TIMINGS, file_name
 from dcep.errors import InputError

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from dcep.analysis.circumstances import circumstances
 from dcep.analysis.oracles import named, oracle_runs
+from dcep.analysis.samples import covariates
 from dcep.archive.reader import Archive
 from dcep.study.sharing.conditions import conditions
 from dcep.study.sharing.configs import FlatConfig, FlatConfigs, configs_of, selected
@@ -37,7 +37,7 @@ class Side:
             by_run(conditions(archive)),
             variants,
             peeking,
-            by_run(circumstances(archive)),
+            by_run(covariates(archive)),
         )
 
     def shown(self, config: FlatConfig, run_id: str) -> FlatConfig:

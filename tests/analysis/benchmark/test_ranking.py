@@ -14,8 +14,8 @@ from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.leaderboard import leaderboard
 from dcep.analysis.benchmark.tradeoff import tradeoff
 from dcep.analysis.benchmark.winners import winners
-from dcep.analysis.intervals import SHARE, Domain
 from dcep.analysis.spec import Benchmark
+from dcep.analysis.statistics import SHARE, Domain
 
 EVENTS = {"run_id": pl.String, "query_id": pl.Int64, "expected_id": pl.Int64, "delay_ns": pl.Int64}
 

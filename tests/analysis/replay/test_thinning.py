@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dcep.analysis.replay import layout, movement
-from dcep.analysis.replay.replay import replay
+from dcep.analysis.replay import world
+from dcep.analysis.replay.page import replay
 from dcep.analysis.replay.thinning import Limits, longest, spread
 from dcep.archive.reader import Archive
 from dcep.study.sharing.choosing import logged_run
@@ -53,7 +53,7 @@ def test_thinned_paths_keep_absences_and_jumps_and_state_their_error():
         [*zigzag, *away, (1, 0, 1.0, 1.0)], ["node", "time_ns", "x_m", "y_m"], orient="row"
     )
     notes = []
-    kept = movement.thinned(corners, 11, notes)
+    kept = world.thinned(corners, 11, notes)
     assert kept.rows() == [*zigzag[::10], *away, (1, 0, 1.0, 1.0)]
     assert "up to 3.0 m" in notes[0]
 
@@ -70,14 +70,14 @@ def test_rare_causes_and_lasting_spans_stay():
     ]
 
 
-@pytest.mark.parametrize("nodes", [1, 2, 20, layout.MAX_RELAXED_NODES + 1])
+@pytest.mark.parametrize("nodes", [1, 2, 20, world.MAX_RELAXED_NODES + 1])
 def test_a_layout_is_repeatable_and_keeps_linked_nodes_near_but_apart(nodes):
     chain = np.random.default_rng(1).permutation(nodes)[: nodes - 1]  # and one node alone
     links = pl.DataFrame({"a": chain[:-1], "b": chain[1:]}).with_columns(
         up_ns=0, down_ns=pl.lit(None, pl.Int64)
     )
-    laid = layout.graph_layout(nodes, links, 100)
-    assert laid.equals(layout.graph_layout(nodes, links.reverse(), 100))
+    laid = world.graph_layout(nodes, links, 100)
+    assert laid.equals(world.graph_layout(nodes, links.reverse(), 100))
     points = laid["x_m"].to_numpy() + 1j * laid["y_m"].to_numpy()
     assert (np.abs(points[:, None] - points) + np.eye(nodes) > 0.5).all()
     assert (np.abs(np.diff(points[chain])) < 1.5).all()

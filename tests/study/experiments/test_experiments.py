@@ -6,7 +6,7 @@ import pytest
 
 from dcep.analysis import statistics
 from dcep.analysis.experiments import scalability
-from dcep.analysis.intervals import POSITIVE
+from dcep.analysis.statistics import POSITIVE
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES

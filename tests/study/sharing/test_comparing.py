@@ -4,8 +4,7 @@ import polars as pl
 import pytest
 
 from dcep.analysis import statistics
-from dcep.analysis.columns import OF_PROXIMITIES, OF_RANGES
-from dcep.analysis.measures import domain_of
+from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, domain_of
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
 from dcep.study.sharing.configs import StoredInput, telling_keys

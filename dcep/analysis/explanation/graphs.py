@@ -75,7 +75,7 @@ class Area(NamedTuple):
 
 
 @dataclass(eq=False)
-class Circuit:
+class OperatorGraph:
     query: int
     sink: int
     tree: dict[int, Operator]
@@ -83,7 +83,7 @@ class Circuit:
     hosts: dict[int, dict[int, int]]  # by operator and node: since when
     from_ns: int  # its readings
     until_ns: int
-    # Of a mobile query's range.
+    # Of a range query's range.
     range_id: int | None = None
     generation: int | None = None
     wanted: Area | None = None
@@ -107,7 +107,7 @@ class Circuit:
         return ids
 
 
-class Circuits:
+class OperatorGraphs:
     def __init__(self, log: RunLog, lineage: Lineage) -> None:
         self._log = log
         self._lineage = lineage
@@ -124,14 +124,14 @@ class Circuits:
         for _, query, id, _, *serving in log.table("shares").iter_rows():
             self._serving[query, id].append(tuple(serving))
 
-    def of(self, query: int, range_id: int | None) -> Circuit:
+    def of(self, query: int, range_id: int | None) -> OperatorGraph:
         row, tree = self._queries[query], _tree(self._operators[query])
         if range_id is not None:
             return self._of_range(query, row["sink"], tree, range_id)
         keys = {id: set(self._with_serving((query, id))) for id in tree}
         hosts = self._hosts_of(keys, None) | {APPLICATION: {row["sink"]: 0}}
         until_ns = NEVER if row["end_ns"] is None else row["end_ns"]
-        return Circuit(query, row["sink"], tree, keys, hosts, row["start_ns"], until_ns)
+        return OperatorGraph(query, row["sink"], tree, keys, hosts, row["start_ns"], until_ns)
 
     def _with_serving(self, key: Key) -> list[Key]:
         keys = [key]
@@ -150,7 +150,7 @@ class Circuits:
             for id, own in keys.items()
         }
 
-    def _of_range(self, query: int, sink: int, tree: dict[int, Operator], range_id: int) -> Circuit:
+    def _of_range(self, query: int, sink: int, tree: dict[int, Operator], range_id: int) -> OperatorGraph:
         range = self._ranges[query, range_id]
         wanted = Area(range["x_m"], range["y_m"], range["radius_m"], range["from_ns"])
         asked = self._computations.get((query, range["generation"]))
@@ -161,7 +161,7 @@ class Circuits:
         )
         keys = {id: {(query if id == APPLICATION else serving[0], id)} for id in tree}
         hosts = self._hosts_of(keys, serving[1]) | {APPLICATION: {sink: 0}}
-        circuit = Circuit(
+        graph = OperatorGraph(
             query,
             sink,
             tree,
@@ -176,11 +176,11 @@ class Circuits:
         )
         if asked:
             started = self._computations[serving]
-            circuit.computed = Area(started["x_m"], started["y_m"], wanted.radius_m, started["from_ns"])
-            circuit.asked_from_ns = asked["from_ns"]
-            circuit.from_ns = min(wanted.from_ns, started["from_ns"])
-            circuit.life_ns = started["time_ns"], self._ends_ns.get(serving, NEVER)
-        return circuit
+            graph.computed = Area(started["x_m"], started["y_m"], wanted.radius_m, started["from_ns"])
+            graph.asked_from_ns = asked["from_ns"]
+            graph.from_ns = min(wanted.from_ns, started["from_ns"])
+            graph.life_ns = started["time_ns"], self._ends_ns.get(serving, NEVER)
+        return graph
 
     @cached_property
     def _ranges(self) -> dict[Key, dict[str, int]]:
@@ -219,13 +219,13 @@ class Circuits:
             found[stream].append(self._lineage.items[id])
         return {stream: sorted(own, key=_event_time) for stream, own in found.items()}
 
-    def readings(self, circuit: Circuit, stream: str) -> Iterator[Item]:
+    def readings(self, graph: OperatorGraph, stream: str) -> Iterator[Item]:
         """Those that it should have had, or was given."""
         readings = self._by_stream.get(stream, [])
         first, last = (
-            bisect_left(readings, at_ns, key=_event_time) for at_ns in (circuit.from_ns, circuit.until_ns)
+            bisect_left(readings, at_ns, key=_event_time) for at_ns in (graph.from_ns, graph.until_ns)
         )
-        areas = {circuit.wanted, circuit.computed} - {None}
+        areas = {graph.wanted, graph.computed} - {None}
         for reading in readings[first:last]:
             if not areas or any(area and self.holds(area, reading) for area in areas):
                 yield reading

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis.explanation.causes import Cause, Loss
-from dcep.analysis.explanation.journeys import Hop, failure
+from dcep.analysis.explanation.causes import Cause, Loss, loss_table
 from dcep.analysis.explanation.topology import Topology
+from dcep.analysis.explanation.traces import Hop, failure
 from dcep.archive.runlog import RunLog
 
+_KEYS = ("publication_id", "subscription_id")
 _REFUSALS = {
     "undiscovered": (Cause.UNDISCOVERED, "heard it, and did not know of its proximity."),
     "collision": (Cause.UNDISCOVERED, "heard it, and knew only another proximity with the same group id."),
@@ -23,7 +24,7 @@ _REFUSALS = {
 }
 
 
-class Floods:
+class ProximityExplanation:
     def __init__(self, log: RunLog, topology: Topology) -> None:
         self._log = log
         self._topology = topology
@@ -38,15 +39,12 @@ class Floods:
         return self._log.table("subscriptions").rows_by_key("subscription_id", named=True, unique=True)
 
     @cached_property
-    def missed(self) -> pl.DataFrame:
-        keys, made = (
-            ["publication_id", "subscription_id"],
-            self._log.table("deliveries").filter(verdict="true"),
-        )
-        return self._log.table("due").join(made, on=keys, how="anti", maintain_order="left")
+    def _undelivered(self) -> pl.DataFrame:
+        made = self._log.table("deliveries").filter(verdict="true")
+        return self._log.table("due").join(made, on=_KEYS, how="anti", maintain_order="left")
 
     def _of_missed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.join(self.missed, on="publication_id", how="semi", maintain_order="left")
+        return rows.join(self._undelivered, on="publication_id", how="semi", maintain_order="left")
 
     @cached_property
     def _broadcasts(self) -> pl.DataFrame:
@@ -135,12 +133,33 @@ class Floods:
     def _missed_readings(self) -> dict[tuple[str, int], tuple[int, int]]:
         return {
             (self._subscriptions[subscription]["stream"], self.raised_ns(id)): (id, subscription)
-            for id, subscription in self.missed.iter_rows()
+            for id, subscription in self._undelivered.iter_rows()
         }
 
     def of_reading(self, stream: str, time_ns: int) -> Loss | None:
         missed = self._missed_readings.get((stream, time_ns))
         return self.loss_of(*missed) if missed else None
+
+    def missed(self) -> pl.DataFrame:
+        rows = [
+            (*key, self.raised_ns(key[0]), *self.loss_of(*key).columns())
+            for key in self._undelivered.iter_rows()
+        ]
+        return loss_table(rows, *_KEYS, "due_ns")
+
+    def false_positives(self) -> pl.DataFrame:
+        """The service and the ground truth differ in nothing but what they know of positions."""
+        detail = "By the positions that the subscriber or the producer believed, it was due."
+        return self._with_verdict("false", Cause.LOCATION, detail)
+
+    def duplicates(self) -> pl.DataFrame:
+        return self._with_verdict("duplicate", Cause.UNKNOWN, "The service should deliver an event once.")
+
+    def _with_verdict(self, verdict: str, cause: Cause, detail: str) -> pl.DataFrame:
+        nodes = {id: row["node"] for id, row in self._subscriptions.items()}
+        made = self._log.table("deliveries").filter(verdict=verdict).select(*_KEYS, "time_ns")
+        rows = [(*row, *Loss(cause, row[2], nodes[row[1]], detail).columns()) for row in made.iter_rows()]
+        return loss_table(rows, *_KEYS, "notified_ns")
 
     def delays(self) -> pl.DataFrame:
         """Of the true deliveries. Until a producer's cache sends an event again, it waits to be resent."""

@@ -1,8 +1,19 @@
-"""The share of operators that ever ran. Each counts once, however many replicas or generations it had."""
+"""The last step of a metric that is no count."""
+
+from collections.abc import Callable
 
 import polars as pl
 
-from dcep.analysis.metrics.quotients import Tables
+Tables = Callable[[str], pl.LazyFrame]
+
+
+def quotient(
+    name: str, numerators: pl.Series, denominators: pl.Series | None = None, scale: int = 1
+) -> pl.Series:
+    """In Python, which rounds correctly: polars may multiply by a reciprocal. Null without data."""
+    pairs = zip(numerators, [1] * len(numerators) if denominators is None else denominators, strict=True)
+    return pl.Series(name, [None if n is None or not d else n / (d * scale) for n, d in pairs], pl.Float64)
+
 
 GENERATION = 1000  # what each adds to `replica`
 

@@ -7,34 +7,34 @@ from functools import cached_property
 import polars as pl
 
 from dcep.analysis.explanation.causes import Loss
-from dcep.analysis.explanation.circuits import Circuits
 from dcep.analysis.explanation.delays import CriticalPaths
-from dcep.analysis.explanation.floods import Floods
-from dcep.analysis.explanation.journeys import Journeys
+from dcep.analysis.explanation.graphs import OperatorGraphs
 from dcep.analysis.explanation.lineage import REPLICAS_PER_GENERATION, Item, Key, Lineage
+from dcep.analysis.explanation.proximity import ProximityExplanation
 from dcep.analysis.explanation.topology import Topology
+from dcep.analysis.explanation.traces import MessageTraces
 from dcep.archive.runlog import RunLog
 from dcep.core.units import NEVER
 
 
-class Evidence:
+class LogIndex:
     def __init__(self, log: RunLog) -> None:
         self.log = log
         self.topology = Topology(log)
-        self.journeys = Journeys(log, self.topology)
-        self.floods = Floods(log, self.topology)
+        self.traces = MessageTraces(log, self.topology)
+        self.proximity = ProximityExplanation(log, self.topology)
 
     @cached_property
     def lineage(self) -> Lineage:
         return Lineage(self.log)
 
     @cached_property
-    def circuits(self) -> Circuits:
-        return Circuits(self.log, self.lineage)
+    def graphs(self) -> OperatorGraphs:
+        return OperatorGraphs(self.log, self.lineage)
 
     @cached_property
     def paths(self) -> CriticalPaths:
-        return CriticalPaths(self.lineage, self.journeys)
+        return CriticalPaths(self.lineage, self.traces)
 
     @cached_property
     def _feeds_ns(self) -> dict[Key, int]:
@@ -58,11 +58,11 @@ class Evidence:
         return found
 
     def placed_anew_ns(self, query: int) -> list[int]:
-        """When each later generation of a standing query got its first host."""
+        """When each later generation of a continuous query got its first host."""
         return self._generations_ns.get(query, [])
 
     def undelivered(self, reading: Item) -> Loss | None:
         """Why the proximity event that was to be this reading never came."""
         if not self.log.has_messages:
             return None
-        return self.floods.of_reading(self.lineage.streams[reading.id], reading.time_ns)
+        return self.proximity.of_reading(self.lineage.streams[reading.id], reading.time_ns)

@@ -31,7 +31,7 @@ _FAILURES = {
 }
 
 
-class Journey(NamedTuple):
+class MessageTrace(NamedTuple):
     id: int  # of its first copy
     event_id: int | None
     origin: int
@@ -55,18 +55,18 @@ class Hop(NamedTuple):
     outcome: str
 
 
-class Stay(NamedTuple):
+class Custody(NamedTuple):
     end_ns: int
     message_id: int
     node: int
     cause: str
 
 
-class Journeys:
+class MessageTraces:
     def __init__(self, log: RunLog, topology: Topology) -> None:
         self._log = log
         self._topology = topology
-        self._setbacks: dict[tuple[int, int | None], Loss | None] = {}
+        self._causes: dict[tuple[int, int | None], Loss | None] = {}
 
     @cached_property
     def _contents(self) -> pl.DataFrame:
@@ -86,7 +86,7 @@ class Journeys:
         return str(self._log.config.get("transport", {}).get("kind", "fixed_timer"))
 
     @cached_property
-    def _all(self) -> list[Journey]:
+    def _all(self) -> list[MessageTrace]:
         """In the order in which they began."""
         hops = self._hops.lazy()
         starts = pl.concat(
@@ -109,7 +109,7 @@ class Journeys:
             .join(starts.select("message_id", resent_ns="time_ns"), on="message_id")
             .select("original_id", "message_id", "resent_ns", arrived_ns="end_ns", hops=pl.col("hop") + 1)
         )
-        journeys = (
+        traces = (
             self._contents.lazy()
             .join(offered, on="message_id")
             .sort("message_id")
@@ -119,35 +119,37 @@ class Journeys:
             .join(arrivals, on="original_id", how="left")
             .sort("time_ns", "original_id")
         )
-        return list(map(Journey._make, journeys.collect().iter_rows()))
+        return list(map(MessageTrace._make, traces.collect().iter_rows()))
 
     @cached_property
-    def _by_event(self) -> dict[int | None, list[Journey]]:
+    def _by_event(self) -> dict[int | None, list[MessageTrace]]:
         found = defaultdict(list)
-        for journey in self._all:
-            found[journey.event_id].append(journey)
+        for trace in self._all:
+            found[trace.event_id].append(trace)
         return found
 
-    def of(self, event_id: int) -> list[Journey]:
+    def of(self, event_id: int) -> list[MessageTrace]:
         return self._by_event.get(event_id, [])
 
     @cached_property
-    def subscriptions(self) -> dict[int | None, list[Journey]]:
+    def subscriptions(self) -> dict[int | None, list[MessageTrace]]:
         """By query."""
         found = defaultdict(list)
-        for journey in self._by_event.get(None, []):
-            if journey.kind == "subscription":
-                found[journey.query_id].append(journey)
+        for trace in self._by_event.get(None, []):
+            if trace.kind == "subscription":
+                found[trace.query_id].append(trace)
         return found
 
     @cached_property
     def has_markers(self) -> bool:
         """They are sent only to buffers that wait."""
-        return any(journey.kind == "marker" for journey in self._all)
+        return any(trace.kind == "marker" for trace in self._all)
 
     @cached_property
-    def _first_lost(self) -> dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]]:
-        found: dict[tuple[int | None, int | None], dict[tuple[int, str | None], Journey]] = defaultdict(dict)
+    def _first_lost(self) -> dict[tuple[int | None, int | None], dict[tuple[int, str | None], MessageTrace]]:
+        found: dict[tuple[int | None, int | None], dict[tuple[int, str | None], MessageTrace]] = defaultdict(
+            dict
+        )
         for each in self._all:
             if each.arrived_ns is None and each.kind in _AWAITED and not self._is_replaced(each):
                 found[each.query_id, each.destination].setdefault((each.origin, each.kind), each)
@@ -159,12 +161,14 @@ class Journeys:
         arrived = (each for each in self._all if each.arrived_ns and each.kind in ("event", "marker"))
         return {(each.query_id, each.origin, each.destination): each.sent_ns for each in arrived}
 
-    def _is_replaced(self, journey: Journey) -> bool:
+    def _is_replaced(self, trace: MessageTrace) -> bool:
         """A marker that nobody misses."""
-        later_ns = self._last_through_ns.get((journey.query_id, journey.origin, journey.destination), -1)
-        return journey.kind == "marker" and self._transport != "fixed_timer" and journey.sent_ns < later_ns
+        later_ns = self._last_through_ns.get((trace.query_id, trace.origin, trace.destination), -1)
+        return trace.kind == "marker" and self._transport != "fixed_timer" and trace.sent_ns < later_ns
 
-    def first_lost(self, queries: Collection[int | None], destinations: Iterable[int]) -> Iterator[Journey]:
+    def first_lost(
+        self, queries: Collection[int | None], destinations: Iterable[int]
+    ) -> Iterator[MessageTrace]:
         """The first of each origin and kind that never arrived, also among those with no logged address."""
         for key in product(queries, (None, *destinations)):
             yield from self._first_lost.get(key, {}).values()
@@ -202,45 +206,45 @@ class Journeys:
         )
 
     @cached_property
-    def _stays(self) -> dict[int, list[Stay]]:
+    def _stays(self) -> dict[int, list[Custody]]:
         stays, found = self._log.table("carried").join(self._contents, on="message_id"), defaultdict(list)
         for original, *stay in (
             stays.sort("end_ns", "message_id", "time_ns", "node")
-            .select("original_id", *Stay._fields)
+            .select("original_id", *Custody._fields)
             .iter_rows()
         ):
-            found[original].append(Stay(*stay))
+            found[original].append(Custody(*stay))
         return found
 
-    def setback(self, journey: Journey, destination: int, until_ns: int | None = None) -> Loss | None:
-        """What cost it the most time, until then. One that never arrived has a setback by the run's end."""
-        if (key := (journey.id, until_ns)) not in self._setbacks:
-            if journey.id in self._stays:
-                self._setbacks[key] = self._of_carried(journey, destination, until_ns or journey.arrived_ns)
+    def main_cause(self, trace: MessageTrace, destination: int, until_ns: int | None = None) -> Loss | None:
+        """What cost it the most time, until then. One that never arrived has one by the run's end."""
+        if (key := (trace.id, until_ns)) not in self._causes:
+            if trace.id in self._stays:
+                self._causes[key] = self._of_carried(trace, destination, until_ns or trace.arrived_ns)
             else:
                 # Relays that take custody resend the very copy that arrives.
-                ended_ns = journey.arrived_ns if self._transport == "hop_by_hop" else journey.resent_ns
-                self._setbacks[key] = self._of_routed(journey, destination, until_ns or ended_ns)
-        return self._setbacks[key]
+                ended_ns = trace.arrived_ns if self._transport == "hop_by_hop" else trace.resent_ns
+                self._causes[key] = self._of_routed(trace, destination, until_ns or ended_ns)
+        return self._causes[key]
 
-    def _of_routed(self, journey: Journey, destination: int, ended_ns: int | None) -> Loss | None:
+    def _of_routed(self, trace: MessageTrace, destination: int, ended_ns: int | None) -> Loss | None:
         """A copy that failed answers for the time until the next one ended."""
         topology = self._topology
         until_ns = topology.end_ns if ended_ns is None else ended_ns
-        failures = [hop for hop in self._failures.get(journey.id, ()) if hop.end_ns <= until_ns]
+        failures = [hop for hop in self._failures.get(trace.id, ()) if hop.end_ns <= until_ns]
         spans = pairwise([*(hop.end_ns for hop in failures), until_ns])
         blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
         for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
-            obstacle = topology.obstacle(journey.origin, destination, (start_ns + end_ns) // 2)
+            obstacle = topology.obstacle(trace.origin, destination, (start_ns + end_ns) // 2)
             cause = obstacle.cause if obstacle else OF_OUTCOMES.get(hop.outcome, Cause.UNKNOWN)
             blamed_ns[cause] += end_ns - start_ns
             first.setdefault(cause, (hop, obstacle))
         if not failures:
-            return None if ended_ns is not None else self._still_with(journey.origin, journey.id)
+            return None if ended_ns is not None else self._still_with(trace.origin, trace.id)
         hop, obstacle = first[blamed_ns.most_common(1)[0][0]]
         if not obstacle:
             return failure(hop, destination, topology)
-        since = self._since(obstacle, journey.origin, destination, hop.end_ns)
+        since = self._since(obstacle, trace.origin, destination, hop.end_ns)
         return since._replace(message_id=hop.message_id)
 
     def _since(self, obstacle: Loss, origin: int, destination: int, time_ns: int) -> Loss:
@@ -249,13 +253,13 @@ class Journeys:
         same = earlier and (earlier.cause, earlier.root.cause) == (obstacle.cause, obstacle.root.cause)
         return earlier if earlier and same else obstacle
 
-    def _of_carried(self, journey: Journey, destination: int, ended_ns: int | None) -> Loss | None:
-        topology, stays, origin = self._topology, self._stays[journey.id], journey.origin
+    def _of_carried(self, trace: MessageTrace, destination: int, ended_ns: int | None) -> Loss | None:
+        topology, stays, origin = self._topology, self._stays[trace.id], trace.origin
         if ended_ns is not None:
-            obstacle = topology.obstacle(origin, destination, (journey.sent_ns + ended_ns) // 2)
+            obstacle = topology.obstacle(origin, destination, (trace.sent_ns + ended_ns) // 2)
             if obstacle:
-                return self._since(obstacle, origin, destination, journey.sent_ns)
-            return topology.obstacle(origin, destination, journey.sent_ns)
+                return self._since(obstacle, origin, destination, trace.sent_ns)
+            return topology.obstacle(origin, destination, trace.sent_ns)
         end_ns, message_id, node, cause = stays[-1]
         name = topology.name(node, capital=True)
         if cause == "evicted":
@@ -269,7 +273,7 @@ class Journeys:
         if near is None:
             obstacle = topology.obstacle(node, destination, end_ns)
             assert obstacle
-            return self._since(obstacle, origin, destination, journey.sent_ns)._replace(message_id=message_id)
+            return self._since(obstacle, origin, destination, trace.sent_ns)._replace(message_id=message_id)
         if cause == "still_held":
             return self._still_with(near, message_id)
         detail = f"Its last copy expired, and nobody had passed it to {topology.name(destination)}."

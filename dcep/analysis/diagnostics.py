@@ -1,4 +1,4 @@
-"""Why runs delivered nothing, from their links and their placement."""
+"""What a reader must know of some runs: why they delivered nothing, or what they waited for in vain."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from dcep.archive.reader import Archive
-from dcep.core.units import NEVER
+from dcep.core.units import NEVER, SECOND
 
 BATCH_RUNS = 200
 
@@ -106,3 +106,74 @@ def _never_joined(contacts: list[Contact], sources: set[int], sink: int, from_ns
         if not (apart := apart - partition):
             return False
     return bool(apart)
+
+
+STAYED = "found no route in time, so operators stayed on the node that they had reached"
+
+_OPERATOR = ["run_id", "query_id", "operator_id"]
+
+
+def stalls(archive: Archive, runs: pl.DataFrame) -> dict[str, str]:
+    """By run. Silence spreads downstream, so it names the input that fell silent first."""
+    if "stalls" not in archive.names:
+        return {}
+    rows = archive.table("stalls").filter(pl.col("run_id").is_in(runs["run_id"].implode()))
+    texts = archive.table("operators").select(*_OPERATOR, "text")
+    held = rows.unique([*_OPERATOR, "replica"]).group_by("run_id").agg(held=pl.col("events").sum())
+    first = (
+        rows.sort("progress_ns", *_OPERATOR, "replica", "input_id")
+        .unique("run_id", keep="first")
+        .join(held, "run_id")
+        .join(texts, _OPERATOR)
+        .join(texts.rename({"operator_id": "input_id"}), [*_OPERATOR[:2], "input_id"], "left")
+        .sort("run_id")
+        .select("run_id", "held", "operator_id", "text", "input_id", "text_right", "progress_ns")
+    )
+    return {run_id: _worded(*rest) for run_id, *rest in first.collect().iter_rows()}
+
+
+def stays(archive: Archive, runs: pl.DataFrame) -> dict[str, int]:
+    """By policy: the runs in which it did not decide, and operators stayed where they were."""
+    if "plans" not in archive.names:
+        return {}
+    stayed = archive.table("plans").filter(outcome="stayed").select("run_id").collect()
+    return dict(runs.join(stayed, "run_id", "semi").group_by("placement").len().sort("placement").iter_rows())
+
+
+def _worded(
+    held: int, id: int, text: str, input: int | None, silent: str | None, progress_ns: int | None
+) -> str:
+    what = "its source" if silent is None else f"its input #{input}, `{silent}`"
+    since = "never spoke" if progress_ns is None else f"is silent from {progress_ns / SECOND:.1f} s on"
+    return f"{held:,} event{'s' * (held > 1)} still held: #{id}, `{text}`, waits for {what}, which {since}"
+
+
+_NOTEWORTHY = {
+    "placement was unfinished at the first reading": ("placed_in_time", False),
+    "no message was ever sent: the sink and the sources had no route, or shared a node": (
+        "overhead_messages",
+        0,
+    ),
+    "the query or the filters matched nothing, so there is no delivery ratio": ("expected", 0),
+    "no expected event was notified, so there is no delay": ("delivery_ratio", 0),
+    "the network is the oracle 'ideal': lossless, and routed on the true topology": ("network", "ideal"),
+    "the placement is an oracle: it peeks at the truth, which no node could": ("oracle", True),
+}
+
+
+def notes_on(runs: pl.DataFrame) -> Iterator[str]:
+    """What a reader must know of these runs, given their keys and metrics."""
+    for text, (column, value) in _NOTEWORTHY.items():
+        if column in runs and (count := runs[column].to_list().count(value)):
+            yield f"In {count:,} of {runs.height:,} runs {text}."
+    yield from notes_on_places(runs)
+
+
+def notes_on_places(runs: pl.DataFrame) -> Iterator[str]:
+    if "sent_events" in runs and (unsent := (runs["publications"] - runs["sent_events"]).sum()):
+        yield (
+            f"{unsent:,} events were never sent: their producer was down, or outside its own proximity. "
+            "In the second case they are due to nobody."
+        )
+    if "ranges" in runs and runs["ranges"].count():
+        yield "A mobile query's delay includes the age of results from before a switch: see first_result_s."

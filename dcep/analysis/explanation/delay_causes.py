@@ -1,0 +1,123 @@
+"""What kept an event, the inputs that it waited for, or a subscription from coming in time."""
+
+from bisect import bisect_right
+from collections import Counter
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from dcep.analysis.explanation.causes import Loss
+from dcep.analysis.explanation.delays import PARTS
+from dcep.analysis.explanation.drops import DropPoint
+from dcep.analysis.explanation.graphs import OperatorGraph
+from dcep.analysis.explanation.index import LogIndex
+from dcep.analysis.explanation.traces import MessageTrace
+from dcep.core.units import NEVER
+
+
+class Age(NamedTuple):
+    parts_ns: Counter[str]
+    behind: Loss | None  # of its slowest message, if the longest part was the network's
+    message_id: int | None  # the last on its way
+
+
+class DelayCauses:
+    def __init__(self, index: LogIndex, graph: OperatorGraph) -> None:
+        self._index = index
+        self._topology = index.topology
+        self._traces = index.traces
+        self._graph = graph
+        self._gap = cache(self._find_gap)
+        self._subscriptions = cache(self._find_subscriptions)
+
+    def age(self, point: DropPoint) -> Age:
+        legs = self._index.paths.to(point.item, point.node, point.time_ns)
+        parts_ns = Counter({part: sum(getattr(leg.step, part) for leg in legs) for part in PARTS})
+        traces = [trace for leg in legs for trace in leg.traces]
+        message_id = max(traces, key=_arrival).arrived_id if traces else None
+        if not traces or parts_ns.most_common(1)[0][0] not in ("resending_ns", "transit_ns"):
+            return Age(parts_ns, None, message_id)
+        slowest = max(traces, key=lambda each: _arrival(each) - each.sent_ns)
+        return Age(parts_ns, self._traces.main_cause(slowest, slowest.destination or 0), message_id)
+
+    def blockage(self, point: DropPoint) -> Loss | None:
+        """A buffer waits for a message that never arrives, or for a node that is down and sends none."""
+        trace = self._gap(point.operator) or self.lost_subscription(point.time_ns)
+        silence = self._silence(point)
+        if trace and trace.sent_ns <= (silence or point).time_ns:
+            return self._cause_of(trace, point.node)
+        return silence
+
+    def _find_gap(self, operator: int) -> MessageTrace | None:
+        """The first message for its subtree that never arrived. Other operators may have the same hosts."""
+        graph, below = self._graph, self._graph.subtree(operator)
+        queries = {None, *(query for id in below for query, _ in graph.keys[id])}
+        hosts = {node for id in below for node in graph.hosts[id]}
+        senders = hosts | {node for id in below for node in self._sources(id)}
+        own = (
+            each
+            for each in self._traces.first_lost(queries, hosts)
+            if each.origin in senders or each.kind in ("subscription", "migration")
+        )
+        return min(own, key=_beginning, default=None)
+
+    def _sources(self, operator: int) -> set[int]:
+        stream = self._graph.tree[operator].stream
+        return self._index.lineage.sources.get(stream, set()) if stream else set()
+
+    def _silence(self, point: DropPoint) -> Loss | None:
+        """Of the nodes below its other inputs that were down then, the first to go."""
+        graph, nodes = self._graph, set[int]()
+        for child in graph.tree[point.operator].children:
+            for id in () if graph.made(point.item, child) else graph.subtree(child):
+                nodes.add(graph.host(id, point.time_ns))
+                if graph.range_id is None:  # a range's sources come and go
+                    nodes |= self._sources(id)
+        outages = (self._topology.outage(node, point.time_ns) for node in sorted(nodes))
+        return min(filter(None, outages), key=lambda loss: loss.time_ns, default=None)
+
+    def subscription(self, point: DropPoint) -> Loss | None:
+        """Why a source was not sending yet."""
+        for destination in point.item.node, None:
+            trace = self.lost_subscription(point.time_ns, destination)
+            if trace and (loss := self._cause_of(trace, point.item.node)):
+                return loss
+        return self._topology.obstacle(self._graph.sink, point.item.node, point.time_ns)
+
+    def lost_subscription(self, time_ns: int, destination: int | None = None) -> MessageTrace | None:
+        """One that was still on its way then, to that node or to any."""
+        sent_ns, slowest = self._subscriptions(destination)
+        count = bisect_right(sent_ns, time_ns)
+        return slowest[count - 1] if count and _arrival(slowest[count - 1]) > time_ns else None
+
+    def _find_subscriptions(self, destination: int | None) -> tuple[list[int], list[MessageTrace]]:
+        """When each was sent, and which of those sent by then was the last to arrive."""
+        queries = {query for keys in self._graph.keys.values() for query, _ in keys}
+        sent = sorted(
+            (each for id in queries for each in self._traces.subscriptions.get(id, ())), key=_beginning
+        )
+        own = [
+            each
+            for each in sent
+            if each.sent_ns <= self._graph.life_ns[1] and destination in (None, each.destination)
+        ]
+        return [each.sent_ns for each in own], list(accumulate(own, _slower))
+
+    def _cause_of(self, trace: MessageTrace, presumed: int) -> Loss | None:
+        """A message that never left its origin has no logged kind or destination."""
+        destination = presumed if trace.destination is None else trace.destination
+        loss = self._traces.main_cause(trace, destination)
+        kind = f" of the kind {trace.kind}" if trace.kind else ""
+        return loss and loss._replace(detail=f"A message{kind} was held up. {loss.detail}")
+
+
+def _beginning(trace: MessageTrace) -> tuple[int, int]:
+    return trace.sent_ns, trace.id
+
+
+def _slower(one: MessageTrace, other: MessageTrace) -> MessageTrace:
+    return max(one, other, key=_arrival)
+
+
+def _arrival(trace: MessageTrace) -> int:
+    return NEVER if trace.arrived_ns is None else trace.arrived_ns
