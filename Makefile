@@ -3,7 +3,7 @@ STUDY ?= distributed_placement
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: reproduce test quick install format
+.PHONY: reproduce test quick docs install format
 
 reproduce: $(INSTALLED)
 	$(BIN)/snakemake --cores all $(STUDY)
@@ -14,11 +14,16 @@ test: $(INSTALLED)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/mkdocs build --strict
 	$(BIN)/python -c 'from dcep.kernel import compile_kernel; compile_kernel()'
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 quick: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+docs: $(INSTALLED)
+	$(BIN)/python -m docs.tools.reference
+	$(BIN)/mkdocs build --strict
 
 install: $(INSTALLED)
 

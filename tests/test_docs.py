@@ -1,6 +1,8 @@
-"""What the Markdown files point at exists: files, headings and the paths that they name."""
+"""What the manual names exists, and its reference is that of the code."""
 
 import re
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -8,6 +10,8 @@ import pytest
 
 import dcep as package
 from dcep.analysis.verdicts import VERDICTS, tally
+from dcep.core.settings import Settings
+from docs.tools import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.md"), *ROOT.glob("docs/**/*.md")])
@@ -59,3 +63,70 @@ def test_the_readme_counts_the_verdicts_of_the_references():
         total += verdicts
     headline = re.search(r"The papers' claims:.+", readme)[0]
     assert numbers(headline) == [total.total(), *(total[each] for each in VERDICTS)]
+
+
+def test_the_pages_that_the_code_cites_exist():
+    sources = [
+        path
+        for folder in ("dcep", "config", "workflow", "benchmarks")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".yaml", ".smk", ".lark", ".html")
+    ]
+    cited = {
+        each for path in sources for each in re.findall(r"docs/[\w/]+\.md(?:#[\w-]+)?", path.read_text())
+    }
+    assert cited and [link for link in cited if not resolves(ROOT / "README.md", link)] == []
+
+
+def test_the_keys_that_the_pages_name_exist():
+    known = set(re.findall(r"^\| `(\w+\.\w+)", (reference.FOLDER / "config.md").read_text(), re.MULTILINE))
+    groups = "|".join({key.partition(".")[0] for key in known})
+    text = "".join(page.read_text() for page in PAGES if reference.FOLDER not in page.parents)
+    named = set(re.findall(rf"(?<=[`' ])(?:{groups})\.[a-z_]+(?=[`=.])", text))
+    files = {name for name in named if name.endswith((".py", ".md", ".txt", ".parquet"))}
+    assert len(named) > 30 and named - files - known <= {"placement.max_hops", "placement.source_digest"}
+
+
+@pytest.mark.slow
+def test_the_committed_reference_is_up_to_date():
+    """In a process of its own, where no test has registered a part."""
+    subprocess.run([sys.executable, "-m", "docs.tools.reference", "--check"], cwd=ROOT, check=True)
+
+
+def test_a_key_gets_the_comment_at_its_field():
+    class Inner(Settings):
+        # Above,
+        # on two lines.
+        depth_m: float = 2.0
+        mark: str = "#"  # beside it
+
+    class Outer(Settings):
+        inner: Inner = Inner(depth_m=3)
+        others: list[Inner] = []  # more of them
+
+    assert list(reference.key_rows(Outer, "top")) == [
+        ("`top.inner.depth_m`", "number", "`3`", "Above, on two lines."),
+        ("`top.inner.mark`", "text", "`#`", "beside it"),
+        ("`top.others`", "list of block", "`[]`", "more of them"),
+        ("`top.others[].depth_m`", "number", "`2`", "Above, on two lines."),
+        ("`top.others[].mark`", "text", "`#`", "beside it"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tables", "fault"),
+    [
+        ({"hops": ["node", "bytes", "new"]}, "hops.new has no description"),
+        ({"hops": ["node"]}, "there is no column hops.bytes"),
+        ({"hops": ["bytes"]}, "no table needs the common column node"),
+        ({"hops": ["node", "bytes"], "new": []}, "the table new has no description"),
+        ({"new": []}, "there is no table hops"),
+    ],
+)
+def test_a_missing_or_stale_description_is_refused(tables, fault):
+    hops = {"about": "A row per hop.", "columns": {"bytes": "its size"}}
+    described = {"about": "", "common": {"node": "where"}, "sections": {"All": {"hops": hops}}}
+    with pytest.raises(reference.Undescribed, match=fault):
+        reference.columns_page(
+            {name: dict.fromkeys(each, "Int64") for name, each in tables.items()}, described
+        )

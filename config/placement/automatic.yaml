@@ -1,5 +1,5 @@
 # @package _global_
-# The sink estimates the mobility class, and switches placement and routing; see docs/reconfiguration.md.
+# The sink estimates the mobility class, and switches placement and routing; see docs/adaptation.md.
 defaults:
   - override /network: epidemic
 

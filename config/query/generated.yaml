@@ -1,5 +1,5 @@
 # @package _global_
-# A full tree whose filters are set to give a selectivity; see docs/workloads.md.
+# A full tree whose filters are set to give a selectivity; see docs/models.md#generated-queries.
 defaults:
   - override /workload: poisson
 

@@ -13,7 +13,6 @@ from dcep.archive.reader import Archive
 from dcep.archive.schema import RUN_TABLES, SUMMARY_TABLES
 from dcep.core.files import atomic
 from dcep.errors import InputError
-from dcep.locations import ROOT
 from dcep.sim import recorder
 from dcep.study.assemble import assemble
 from dcep.study.plan import plan_study
@@ -84,14 +83,9 @@ def test_chunks_and_parts_change_no_row_and_no_digest(archive, tmp_path, monkeyp
     assert all(chunked.table(name).collect().equals(archive.table(name).collect()) for name in RUN_TABLES)
 
 
-def test_every_table_and_column_is_documented(archive):
-    docs = (ROOT / "docs" / "archive.md").read_text(encoding="utf-8")
-    for table in (*RUN_TABLES, *SUMMARY_TABLES):
-        columns = archive.table(table).collect_schema().names()
-        assert columns[0] == "run_id"
-        assert [
-            name for name in (table, *columns) if f"`{name}`" not in docs and name not in "".join(OVERRIDES)
-        ] == []
+def test_every_table_begins_with_the_run(archive):
+    first = {archive.table(table).collect_schema().names()[0] for table in (*RUN_TABLES, *SUMMARY_TABLES)}
+    assert first == {"run_id"}
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

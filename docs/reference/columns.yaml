@@ -1,0 +1,459 @@
+# What each table and column of an archive means. `make docs` joins this with the schemas into columns.md,
+# and fails if a description is missing or stale. Columns that share one are listed as `a, b`.
+about: |
+  These are the Parquet tables of [an archive](../archive.md). Every table also has `run_id`, and units are in the column names.
+  Times are nanoseconds from the start of the run. Readings and derived events share one series of ids within a run.
+
+common:  # for each table that has no description of its own
+  run_id: the run
+  node: the node, numbered from 0
+  query_id: the [query's number](../engine.md#many-queries)
+  operator_id: the operator, numbered from 0 within its query
+  replica: which copy of the operator, from 0. In a query that was placed anew, from 1,000 times the `generation`. Migration keeps the number
+  message_id: the datagram, as in `messages`
+  proximity_id: as in `proximities`
+  publication_id: as in `publications`
+  subscription_id: as in `subscriptions`
+  range_id: the range of a range query; otherwise null
+
+sections:
+  Runs and metrics:
+    runs:
+      about: >
+        A row per run. It also has a column for each overridden key, and `proximity` and `mobile_query` if any run has one.
+        A group that does not apply to a run is null.
+      columns:
+        seed: the seed
+        scenario, placement, network, workload: the option that was chosen
+        query: the option, or `custom` if `query.text` was overridden
+        oracle: whether the placement policy sees the true state. An archive may lack this column
+        config: the resolved config as strict JSON, in which infinity is `"inf"`
+        digest: the [digest](../archive.md#ids-and-digests) of the run's rows
+    sweeps:
+      about: >
+        A row for each place that a run has in the study. A study's archive also holds runs under other assumptions,
+        so filter on `variant == "baseline"` and one `sweep` before averaging.
+      columns:
+        sweep: the sweep's name
+        variant: the set of assumptions
+    metrics:
+      about: >
+        A row per run. Metrics are computed from the other tables, as integer sums that are divided last. A metric with nothing to measure is null,
+        as are those of proximity events and range queries in a run without them.
+        In a run of proximity events alone, deliveries stand in for notifications in `expected`, `true_positives`, `false_positives`, `duplicates`,
+        `delivery_ratio`, `precision`, `delay_mean_s` and `delay_p95_s`.
+        For range queries, the times and the shares answered and prepared leave out each consumer's first range, which follows no switch.
+      columns:
+        expected: complex events that the reference evaluator finds
+        true_positives: expected events that were notified
+        false_positives: notifications of anything else
+        duplicates: further notifications of expected events
+        delivery_ratio: true positives over expected events
+        precision: true positives over true and false positives
+        deployed: >-
+          the share of operators that were ever installed on a node. Each counts once, whatever its replicas and generations,
+          and also if a shared operator or a reused computation ran in its place. Null without operators, and in an archive of format 1
+        delay_mean_s: mean time from a complex event's last reading to its first notification
+        delay_p95_s: the 95th percentile of that time, interpolated linearly
+        delay_network_s: the part of the mean delay between nodes, including resends and waits for a route or for an operator that had not yet arrived
+        delay_buffering_s: the part in tuple buffers
+        delay_queueing_s: the part spent waiting for processors
+        delay_processing_s: the part in processors
+        overhead_messages: >-
+          what the middleware hands to the network, once per hop: the rows of `messages` with `attempts > 0`, except beacons.
+          Figures call it Overhead, unless a study names another `overhead`
+        overhead_bytes: their UDP payload, without headers
+        air_bytes: >-
+          [everything that the nodes sent](../network.md#bytes-on-the-air) until the run ended: every attempt with its headers, link-layer ACKs and routing traffic.
+          Figures call it On the air. Null in an archive of format 1
+        ? subscription_messages, unsubscription_messages, event_messages, marker_messages, reconfiguration_messages, placement_messages,
+          adaptation_messages, migration_messages, ack_messages, summary_messages, announcement_messages
+        : >-
+          `overhead_messages` by kind, resends included; they add up to it. Markers are watermarks. Events forwarded to a migrated operator count as events
+        ? subscription_bytes, unsubscription_bytes, event_bytes, marker_bytes, reconfiguration_bytes, placement_bytes,
+          adaptation_bytes, migration_bytes, ack_bytes, summary_bytes, announcement_bytes
+        : the same for `overhead_bytes`. A piggybacked acknowledgement counts with the message that carries it
+        ? resent_subscription_messages, resent_unsubscription_messages, resent_event_messages, resent_marker_messages,
+          resent_reconfiguration_messages, resent_placement_messages, resent_adaptation_messages, resent_migration_messages
+        : the hops of resent copies among those messages. Figures and tables call their sum `resent_messages`
+        retransmissions: >-
+          resent copies, counted as they leave their origin: not per hop, and without link-layer retries or what a relay repeats under `hop_by_hop`.
+          Under DTN routing, a copy counts each time that it leaves its origin
+        beacon_messages, beacon_bytes: routing packets until the run ended, a time that differs between policies
+        readings: readings made
+        late_events: events dropped as late
+        shed_events: events shed at a bound
+        selectivity_asked: the selectivity of a [generated query](../models.md#generated-queries)
+        selectivity_achieved: the queries' readings over their expected events
+        plans: rounds of planning on a sink
+        infeasible_plans: those that found no plan within the constraints
+        recoveries: how often a sink placed a query anew, after a [failed host](../adaptation.md#failed-hosts) or a [stall](../transport.md#waiting-without-stalling)
+        migrations: moves of operators that began
+        migration_downtime_s: the total time for which moving operators ran nowhere. It ends if a recovery replaces the operator
+        migration_lost_events: events that a moving operator held and lost
+        migration_doubled_events: events that both instances of a moving operator sent
+        usage_bytes: the placement's network usage in [an oracle's model](../placement.md#bounds), in bytes times hops
+        static_bytes, clairvoyant_bytes, floor_bytes: the three bounds on that usage
+        static_gap, clairvoyant_gap, floor_gap: the usage over each bound, minus 1
+        placement_s: from the subscription until every operator has a host and every leaf is fed. With several queries, the slowest
+        placed_in_time: whether that was before the query's readings
+        energy_j: "[energy](../components.md#energy) used by all nodes until the run ended"
+        energy_sending_j, energy_receiving_j, energy_beacon_j, energy_processing_j, energy_idle_j: its parts. Sending and receiving leave out beacons
+        network_lifetime_s: from the start of the run until the first battery ran flat; null if none did
+        flat_nodes: nodes whose battery ran flat
+        crashes: crash faults
+        deactivations: how often an operator was deactivated for lack of memory or energy
+        switches: changes of placement or routing by automatic reconfiguration
+        link_change_interval_s: the mean time between two links coming or going, up to the horizon
+        publications: proximity events raised
+        sent_events: those whose producer was up and inside its proximity
+        proximity_expected: deliveries that were due
+        proximity_deliveries: all deliveries made
+        proximity_delivery_ratio: the share of the due deliveries that were made
+        cached_deliveries: deliveries from a producer's cache of events that were not due. They are neither true nor false
+        cost_per_event: broadcasts of events over events sent
+        relays_per_consumer: broadcasts of events by nodes other than the producer, over due deliveries
+        filtered_share: of the events that reached a node, the share that it did not deliver. This is the STEAM thesis's filter precision
+        discovery_cost: broadcasts of announcements over those by producers
+        coverage: the time that nodes knew of a proximity over the time that they were in it, from the first event on. It can exceed 1
+        discovery_latency_s: from entering a proximity, or its first announcement, to knowing of it; 0 if it was known. Visits that ended sooner are left out
+        ranges: how many ranges the consumers had
+        recall: the delivery ratio, under its usual name for range queries
+        first_result_s, first_result_median_s: the mean and the median time from a switch to the range's first true result, over the ranges that got one
+        answered_share: ranges that got a result over those that should have
+        catch_up_s: from a switch until the consumer knows that it has every result from before it, over the ranges where that happened
+        closed_share: the share of ranges whose closing watermark came in time
+        prepared_share: the share of ranges that were requested ahead
+        reused_share: the share of ranges that another request's computation answered
+    query_metrics:
+      about: A row per query, with those metrics that can be told apart by query.
+      like: metrics
+    failures:
+      about: >
+        Only if [runs failed](../running.md#when-runs-fail), which are then in no other table. A row for each place of each in the study, with its keys as in `runs`.
+      columns:
+        sweep, variant: as in `sweeps`
+        error: what went wrong
+        command: the `dcep run` command that repeats it
+    queries:
+      about: A row per query.
+      columns:
+        sink: the node that asks
+        text: the query
+        subscribed_ns: when it subscribed
+        start_ns, end_ns: it covers the readings from the start to just before the end
+        readings: how many readings its streams had in that time
+        selectivity_asked: that of a generated query
+    phases:
+      about: A row per run.
+      columns:
+        subscription_ns, readings_ns, drain_ns: when each [phase](../models.md#a-run) begins
+        horizon_ns: the latest possible end
+        end_ns: the actual end
+
+  Messages:
+    messages:
+      about: >
+        A folder of Parquet files, with a row per hop of every datagram, in order of completion. Beacons have rows only with `log.beacons=true`.
+        Under DTN routing each transfer is a hop, so a message's rows form a tree that a failed transfer does not end.
+      columns:
+        time_ns: when the sender got the datagram; under DTN routing, when it was queued for the radio
+        end_ns: when the receiver got it, or it was lost
+        message_id: one datagram from end to end. A resent copy has a new id. Beacons and summaries count down from -1
+        kind: >-
+          `subscription`, `unsubscription`, `event`, `marker` (a watermark), `reconfiguration`, [`placement`](../placement.md#protocols),
+          [`adaptation`, `migration`](../adaptation.md), `ack`, [`announcement`](../proximity.md#discovery), [`summary`](../carrying.md#a-contact) or `beacon` (a routing packet)
+        query_id: the query that it is charged to. Null for beacons, summaries, the messages of proximity events, and readings sent to a broker's history
+        origin, destination: the ends of its path
+        sender, receiver: the ends of this hop. The receiver is null for a broadcast, and where no next hop was chosen
+        bytes: UDP payload
+        attempts: "link-layer transmissions: 1 on a lossless link, 0 if it was never sent"
+        hop: 0 at the origin
+        resend: how many copies had left the origin before this one
+        outcome: >-
+          `delivered`: it reached its receiver, even if no ACK came back; a broadcast reached someone.<br>
+          `no_route`, `loop` (back at its origin), `ttl_expired`: the hop never began, and has no receiver and no attempt.<br>
+          `out_of_range`: it used up its attempts, and the next hop had moved away.<br>
+          `retry_limit`: the same with the next hop in range, so by collisions or fading.<br>
+          `queue_full`, `queue_expired`: the queue dropped it. Expiry is noticed when the queue is next used.<br>
+          `sender_down`, `receiver_down`: it was queued on a node that crashed, or used up its attempts on one.<br>
+          `unheard`: nobody decoded the broadcast.<br>
+          `in_flight`: it was queued or on the air when the run ended
+    contents:
+      about: A row per datagram of the middleware. One that never left its node has no hop.
+      columns:
+        original_id: the `message_id` of its first copy
+        event_id: the event that it carries
+        progress_ns: the watermark that it carries; 2^62 ends a stream
+        operator_id: the operator that it subscribes or unsubscribes
+        acknowledged_id: the message that it acknowledges
+    traffic:
+      about: >
+        Totals of the hops that count as overhead. With `log.level=metrics` it stands in for `messages`, `contents`, `waits`, `carried`,
+        `receptions`, `broadcasts` and `refusals`, which are then empty. Otherwise it is empty itself.
+      columns:
+        kind: as in `messages`
+        resent: whether these are resent copies
+        first_hop: whether these hops leave the origin
+        messages, bytes: the hops, and their payload
+    waits:
+      about: A row per message that [the transport](../transport.md) held back. Watermarks have one only if they never left.
+      columns:
+        destination, kind: as in `messages`
+        time_ns: when the wait began
+        end_ns: when it left, its routing changed or its node crashed; otherwise null
+        cause: "`no_route` or `window`"
+    carried:
+      about: A row per copy of a message that a node stored under [DTN routing](../carrying.md).
+      columns:
+        time_ns, end_ns: its stay on the node
+        cause: "why that ended: `delivered`, `expired`, `evicted`, `crashed` or `still_held`"
+    beacons:
+      about: A row per node.
+      columns:
+        messages, bytes: the routing packets that it sent
+    air:
+      about: A row per node, at any `log.level`.
+      columns:
+        frames: the frames that it sent, including link-layer retries and ACKs
+        bytes: their size with headers
+    receptions:
+      about: A row per reception of a broadcast. Beacons have rows only with `log.beacons=true`.
+      columns:
+        time_ns, receiver: when it was heard, and by whom
+
+  Events:
+    readings:
+      about: A row per reading.
+      columns:
+        reading_id: its id
+        time_ns: its event time
+        stream: its stream
+        sequence: its number at its source; -1 for a proximity event that came late or never
+        value: its attribute `value`
+    attributes:
+      about: A row per further attribute of a reading that a query tests.
+      columns:
+        reading_id: as in `readings`
+        name: the attribute
+        value, text: its value, as a number or as text
+    events:
+      about: A row per derived event.
+      columns:
+        event_id: its id
+        time_ns: when it was made
+        start_ns, end_ns: its span in event time
+        inputs: the ids of its inputs
+        arrived_ns, released_ns, started_ns: when the input that completed it arrived, left the tuple buffer, and got the processor
+    discards:
+      about: >
+        A row per event that went no further. So every reading or event is the input of another, notified, discarded,
+        or last seen in a message that never arrived.
+      columns:
+        time_ns: when
+        event_id: the reading or event
+        cause: >-
+          By the query: `filtered`, `block_broken`, `expired` (its window passed), `unmatched` (nothing came before it in a sequence), `negated`,
+          `merged` (a simultaneous alternative fired).<br>
+          By the engine: `late`, `shed_queue`, `shed_buffer`, `shed_partial`, `not_subscribed`, `unsubscribed`,
+          `undelivered` (a proximity event never reached its stream's source).<br>
+          As redundant: `duplicate` (a further copy of a message), `replicated` (another replica's came first),
+          `superseded` (another generation reports it, or it is outside its consumer's range).<br>
+          By faults: `source_down`, `crashed`, `out_of_memory`, `store_full`.<br>
+          By migration: `state_lost` (its operator moved without it), `handed_over` (the new instance has it too), `doubled` (both instances sent it).<br>
+          At the end of the run: `still_buffered`, `still_queued`, `still_partial`, `still_stored` (its operator was not active), `still_migrating`,
+          `still_unclaimed` (its operator never arrived)
+    expected:
+      about: A row per event of the reference evaluator.
+      columns:
+        expected_id: its id
+        start_ns, end_ns: its span in event time
+        readings: the ids of its readings
+        stand_ins: the readings of simultaneous alternatives
+    notifications:
+      about: A row per event that reached the application.
+      columns:
+        time_ns: when
+        event_id: the event
+        expected_id: the expected event that it reports; null if it is false
+        readings: the ids of its readings
+        network_ns, buffering_ns, queueing_ns, processing_ns: the parts of its delay, as in `metrics`
+
+  Operators:
+    operators:
+      about: A row per operator.
+      columns:
+        parent_id: the operator that it feeds
+        kind: "`leaf`, `aggregate`, `and`, `or`, `then` or `overlap`"
+        stream: a leaf's stream
+        text: its part of the query
+    hosts:
+      about: A row each time that an operator was installed on a node, or arrived there.
+      columns: {time_ns: when}
+    removals:
+      about: A row each time that an operator was removed from a node, or left it.
+      columns: {time_ns: when}
+    activations:
+      about: A row each time that an operator was deactivated or resumed.
+      columns:
+        time_ns: when
+        active: whether it is active from then on
+    unplaced:
+      about: A row per operator whose placement was given up.
+      columns:
+        time_ns, node: when, and on which node
+        reason: why
+    feeds:
+      about: A row per leaf whose source began to send to it.
+      columns:
+        time_ns: when
+        node: the source
+    shares:
+      about: A row per operator for which an equal one serves.
+      columns:
+        time_ns, node: when and where its subscription met the other
+        serving_query_id, serving_operator_id: the operator that serves
+    stalls:
+      about: A row per input that held an operator's events back when the run ended.
+      columns:
+        events: how many were held
+        input_id: the silent input; null for a source
+        progress_ns: its last watermark; null if none came
+    plans:
+      about: A row per round of planning.
+      columns:
+        time_ns, end_ns: its start and end
+        trigger: "`subscription`, `failure`, or the adaptation's kind"
+        outcome: "`adopted`, `kept`, `infeasible`, `no_route`; or `stayed`, where a node had no route and kept the operators"
+        old_cost, new_cost: the costs of the two plans, where they were measured
+        reason: why it was refused, or the constraint that the new plan breaks
+    migrations:
+      about: A row per move of an operator.
+      columns:
+        time_ns, end_ns: its start and its arrival; null if it never arrived
+        origin, destination: the old and the new host
+        state_events, state_bytes: the state that had to travel
+        downtime_ns: how long it ran nowhere, until it arrived or the run ended
+    reconfigurations:
+      about: A row per mobility class that a sink has [estimated](../adaptation.md#automatic-reconfiguration).
+      columns:
+        time_ns: when
+        mobility_class: the class
+        placement: the policy from then on
+        carry: whether messages use DTN routing from then on
+        generation: the query's generation from then on
+    usage:
+      about: A row per query, with [an oracle's figures](../placement.md#bounds). The run itself writes it.
+      columns:
+        step_ns, steps: the length and number of the model's steps
+        connected_steps: those in which no source was cut off from the sink
+        usage_bytes, static_bytes, clairvoyant_bytes, floor_bytes: as in `metrics`
+
+  Proximity events:
+    proximities:
+      about: A row per announced type and area.
+      columns:
+        proximity_id: its id
+        producer: the node that announces it
+        subject: the type's subject
+        group_id: the hash that names its group
+        time_ns, end_ns: while it is announced
+        x_m, y_m: its anchor; null if it moves
+        radius_m: of a circle
+        width_m, height_m: of a rectangle
+        reference_x_m, reference_y_m: the anchor's place in a rectangle
+    subscriptions:
+      about: A row per subscription.
+      columns:
+        subscription_id: its id
+        subject, filter: what it asks for
+        time_ns, end_ns: while it holds
+        stream: the query's stream that it feeds
+    publications:
+      about: A row per event raised.
+      columns:
+        publication_id: its id
+        time_ns, producer: when it was raised, and by whom
+        subject: its subject
+        expires_ns: when it expires
+        content: its parameters, as JSON
+        sent: whether its producer was up and inside its proximity
+    due:
+      about: A row per delivery in the ground truth.
+    deliveries:
+      about: A row per call of a handler.
+      columns:
+        time_ns: when
+        delay_ns: since the event was raised
+        verdict: "`true`, `false`, `duplicate` or `cached`"
+    fates:
+      about: A row per node and fate.
+      columns:
+        fate: >-
+          `delivered`, `undiscovered`, `collision` (of group ids), `not_subscribed`, `outside`, `filtered`, `expired`, `out_of_order`, `repeated`,
+          or `down` (it was due while the node was down)
+        events: how many events met that fate there
+    refusals:
+      about: A row for each event in `fates` that was not delivered.
+      columns:
+        time_ns: when
+        fate: as in `fates`
+    broadcasts:
+      about: A row per message of the service. A request for a producer's cache has the kind `subscription`, and the answer a `resend` of 1.
+    visits:
+      about: A row per period in which a node was truly in another's proximity.
+      columns: &period
+        time_ns, end_ns: its start and end
+    discoveries:
+      about: A row per period in which a node knew of a proximity.
+      columns: *period
+    memberships:
+      about: A row per period in which a node was in a proximity's group.
+      columns: *period
+
+  Range queries:
+    ranges:
+      about: A row per range. Each consumer has a `query_id`, and each of its requests is a `generation`.
+      columns:
+        range_id: its number within its consumer
+        x_m, y_m, radius_m: its circle
+        from_ns, end_ns: it covers the readings from the first to just before the second
+        time_ns: when the consumer switched to it
+        caught_up_ns: when the consumer had every result from before the switch, or null
+        closed_ns: when it had all the others, or null
+        generation: the request that answered it
+        prepared: whether that was made ahead
+    computations:
+      about: A row per request that the broker took. A computation's operators and messages are charged to the request that started it.
+      columns:
+        time_ns: when
+        generation: the request
+        x_m, y_m, from_ns: the centre and start that it asked for
+        serving_query_id, serving_generation: the request whose computation serves it
+
+  Nodes:
+    nodes:
+      about: A row per node.
+      columns:
+        label: its name in the scenario or trace
+        sink: whether it is a sink
+    trajectories:
+      about: A row per corner of a node's path. Motion between corners is straight.
+      columns:
+        time_ns: when
+        x_m, y_m: where; null if the node is absent, or the trace has no positions
+    links:
+      about: A row per contact, with outages cut out.
+      columns:
+        a, b: the two nodes
+        up_ns, down_ns: its start and end; the end is null if it outlasts the horizon
+    faults:
+      about: A row per fault that began before the run ended.
+      columns:
+        time_ns, end_ns: its start and end; null if it is permanent
+        kind: "`crash`, `flat`, `outage` or `scarcity`"
+        other: the other end of an outage
+    energy:
+      about: A row per node.
+      columns:
+        sending_nj, receiving_nj, beacon_nj, processing_nj, idle_nj: nanojoules, in the parts of `metrics`

@@ -1,0 +1,69 @@
+site_name: dcep
+site_description: Simulate distributed complex event processing over mobile networks
+site_dir: build/site
+use_directory_urls: false  # so that the site also opens from disk
+hooks: [docs/tools/hooks.py]
+exclude_docs: |
+  *.py
+  __pycache__/
+  /reference/columns.yaml
+
+theme:
+  name: readthedocs
+  highlightjs: false  # it would come from the network
+  navigation_depth: 3
+extra_css: [tools/site.css]
+extra_javascript: [tools/diagrams.js]
+
+markdown_extensions:
+  - toc: {permalink: true}
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - README.md
+  - tutorial.md
+  - Guides:
+      - running.md
+      - own_study.md
+      - own_policy.md
+      - traces.md
+      - explaining.md
+      - sharing.md
+      - clusters.md
+  - Models:
+      - models.md
+      - queries.md
+      - engine.md
+      - placement.md
+      - adaptation.md
+      - components.md
+      - mobile_queries.md
+      - proximity.md
+      - transport.md
+      - network.md
+      - carrying.md
+      - validation.md
+      - statistics.md
+  - Studies:
+      - studies/distributed_placement.md
+      - studies/reconfiguration.md
+      - studies/policy_benchmark.md
+      - studies/mobile_queries.md
+      - studies/proximity.md
+      - studies/scalability.md
+  - Reference:
+      - reference/commands.md
+      - reference/config.md
+      - archive.md
+      - reference/columns.md
+      - performance.md
+      - glossary.md
+  - Development:
+      - architecture.md
+      - CONTRIBUTING.md
+      - CHANGELOG.md
