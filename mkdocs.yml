@@ -7,6 +7,7 @@ exclude_docs: |
   *.py
   __pycache__/
   /reference/columns.yaml
+not_in_nav: /measurements/
 
 theme:
   name: readthedocs

@@ -1,6 +1,7 @@
 """What the manual names exists, and its reference is that of the code."""
 
 import re
+import shlex
 import subprocess
 import sys
 from collections import Counter
@@ -12,6 +13,7 @@ import dcep as package
 from dcep.analysis.verdicts import VERDICTS, tally
 from dcep.core.settings import Settings
 from docs.tools import reference
+from tests.support import config
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.md"), *ROOT.glob("docs/**/*.md")])
@@ -85,6 +87,15 @@ def test_the_keys_that_the_pages_name_exist():
     named = set(re.findall(rf"(?<=[`' ])(?:{groups})\.[a-z_]+(?=[`=.])", text))
     files = {name for name in named if name.endswith((".py", ".md", ".txt", ".parquet"))}
     assert len(named) > 30 and named - files - known <= {"placement.max_hops", "placement.source_digest"}
+
+
+@pytest.mark.slow
+def test_the_runs_that_the_pages_show_are_valid(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    text = "".join(page.read_text() for page in PAGES).replace("\\\n", "")
+    runs = [line.partition("--out")[0] for line in re.findall(r"^dcep run (.+=.+)", text, re.MULTILINE)]
+    packaged = [run for run in runs if "nearest_child" not in run and "motes.csv" not in run]
+    assert len({config(*shlex.split(run, comments=True)).run_id() for run in packaged}) > 8
 
 
 @pytest.mark.slow

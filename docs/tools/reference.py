@@ -37,8 +37,8 @@ class Undescribed(Exception):
     """The descriptions and the schemas disagree."""
 
 
-def page(source, *blocks):
-    return "\n\n".join(filter(None, [NOTICE.format(source), *blocks])) + "\n"
+def page(source, title, *blocks):
+    return "\n\n".join(filter(None, [title, NOTICE.format(source), *blocks])) + "\n"
 
 
 def table(header, rows):
