@@ -1,4 +1,2 @@
 # The placement thesis's algorithm 3: a host sends an operator on towards its children.
-defaults: [_damping, _self_]
 kind: thesis
-threshold_hops: 3  # that the routes to the children must share

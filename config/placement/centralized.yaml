@@ -1,3 +1,2 @@
 # Every operator on the sink.
 kind: centralized
-subscribe: true  # a subscription per source; false deploys the sources already sending

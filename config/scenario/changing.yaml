@@ -1,5 +1,5 @@
 # @package _global_
-# lm_hd_rwp, whose class changes while the sources read. Further keys: _area.yaml.
+# lm_hd_rwp, whose class changes while the sources read.
 defaults:
   - _area@scenario
   - override /network: epidemic

@@ -1,4 +1,4 @@
-# Teams in and between the zones of a rescue site. Further keys: _area.yaml.
+# Teams in and between the zones of a rescue site.
 defaults: [_area, _self_]
 kind: disaster_area
 zones:

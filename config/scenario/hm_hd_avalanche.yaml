@@ -6,8 +6,6 @@ defaults:
 
 scenario:
   kind: random_waypoint
-  pause_s: 0
-  steady_state: false
   nodes: 15  # with the sink and the sources
   speed: 2
   width_m: 1500

@@ -9,8 +9,6 @@ scenario:
   nodes: 11  # the sink, six sources, and the ferries
   speed: 2
   width_m: 300
-  height_m: 60
-  range_m: 20
   stops: [[0, 30], [100, 30], [200, 30], [300, 30]]  # a source is in the partition of its nearest stop
   sink_at: [0, 25]
   sources_at: {A: [0, 35], B: [100, 35], C: [200, 25], D: [200, 35], E: [300, 25], F: [300, 35]}

@@ -1,5 +1,5 @@
 # @package _global_
-# A car that has broken down on a two-way road. Further keys: _layout.yaml.
+# A car that has broken down on a two-way road.
 defaults:
   - _layout@scenario
   - override /network: radio

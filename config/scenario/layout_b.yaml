@@ -1,5 +1,5 @@
 # @package _global_
-# An ambulance among cars that have stopped. Further keys: _layout.yaml.
+# An ambulance among cars that have stopped.
 defaults:
   - _layout@scenario
   - override /network: radio

@@ -1,5 +1,5 @@
 # @package _global_
-# A traffic light, and cars on the lanes of its crossing. Further keys: _layout.yaml.
+# A traffic light, and cars on the lanes of its crossing.
 defaults:
   - _layout@scenario
   - override /network: radio

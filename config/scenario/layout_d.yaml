@@ -1,5 +1,5 @@
 # @package _global_
-# Players anywhere in a game's space. Further keys: _layout.yaml.
+# Players anywhere in a game's space.
 defaults:
   - _layout@scenario
   - override /network: radio

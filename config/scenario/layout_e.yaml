@@ -1,5 +1,5 @@
 # @package _global_
-# Searchers, each in an equal part of an area. Further keys: _layout.yaml.
+# Searchers, each in an equal part of an area.
 defaults:
   - _layout@scenario
   - override /network: radio

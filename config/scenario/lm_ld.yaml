@@ -6,12 +6,8 @@ defaults:
 
 scenario:
   kind: random_waypoint
-  pause_s: 0
-  steady_state: false
   nodes: 15  # with the sink and the sources
   speed: 0.25
   width_m: 300
-  height_m: 60
-  range_m: 20
   sink_at: [36, 30]
   sources_at: {A: [48, 36], B: [114, 16], C: [132, 44], D: [240, 46], E: [252, 16], F: [186, 18]}

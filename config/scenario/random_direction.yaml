@@ -1,4 +1,3 @@
-# From wall to wall. Further keys: _area.yaml.
+# From wall to wall.
 defaults: [_area, _self_]
 kind: random_direction
-pause_s: 0

@@ -1,4 +1,3 @@
-# A new random direction every step. Further keys: _area.yaml.
+# A new random direction every step.
 defaults: [_area, _self_]
 kind: random_walk
-step_s: 20

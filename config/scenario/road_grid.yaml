@@ -1,4 +1,4 @@
-# Vehicles on streets 180 m apart, with a roadside sensor at each crossing. Keys as in manhattan.yaml.
+# Vehicles on streets 180 m apart, with a roadside sensor at each crossing.
 kind: manhattan
 nodes: 37  # the sink, 20 sensors and 16 vehicles
 speed: 10
@@ -6,7 +6,6 @@ width_m: 720
 height_m: 540
 blocks_x: 4
 blocks_y: 3
-turn_probability: 0.5
 range_m: 250
 sink_at: [360, 270]
 sources_at: {
@@ -16,7 +15,5 @@ sources_at: {
   P: [0, 540], Q: [180, 540], R: [360, 540], S: [540, 540], T: [720, 540],
 }
 connected_start: false
-neighbour_at_start: false
-warmup_s: 30
 subscription_s: 0
 drain_s: 30

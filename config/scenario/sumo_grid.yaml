@@ -1,4 +1,4 @@
-# The same streets and sensors as road_grid, with the traffic of SUMO. Further keys: trace.yaml.
+# The same streets and sensors as road_grid, with the traffic of SUMO.
 defaults: [trace, _self_]
 trace: traces/sumo_grid.xml.gz
 sink_at: [360, 270]

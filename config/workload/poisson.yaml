@@ -1,3 +1,2 @@
-# Exponential gaps between a source's readings. Further keys: _sensors.yaml.
-defaults: [_sensors, _self_]
+# Exponential gaps between a source's readings.
 kind: poisson

@@ -1,4 +1,4 @@
-"""Query text to pattern."""
+"""From the text of a query to its pattern, and from that of a content filter to its terms."""
 
 from fractions import Fraction
 from functools import cache
@@ -27,6 +27,7 @@ from dcep.cep.patterns import (
     Atom,
     Chain,
     Connective,
+    ContentTerm,
     Labelled,
     Mistake,
     Pattern,
@@ -47,6 +48,10 @@ _TERMINALS = {
     "ATTRIBUTE": "an attribute name",
     "NAME": "a name",
     "COMPARATOR": "one of < <= > >= == !=",
+    "RANGE": "'within', 'beyond'",
+    "TREND": "a trend (increases or decreases)",
+    "WORD": "a number or text",
+    "JOINT": "'and', 'or'",
     "COUNT": "a whole number",
     "NUMBER": "a number",
     "UNIT": "a unit (ms, s, min or h)",
@@ -213,32 +218,41 @@ class _Builder(Transformer[Token, Any]):
     def attribute(self, first: Token, second: Token | None) -> Attribute:
         return Attribute(str(second or first), str(first) if second else None, _at(first))
 
+    def content_term(self, key: Token, operator: Token, word: Token | None = None) -> ContentTerm:
+        value = word and (word[1:-1] if word.type == "TEXT" else value_of(str(word)))
+        return ContentTerm(str(key), operator.lower(), value)
+
+    def content_filter(self, *parts: Any) -> tuple[tuple[ContentTerm, ...], bool]:
+        joints = [joint.lower() for joint in parts[1::2]]
+        for other in (joint for joint in parts[1::2] if joint.lower() != joints[0]):
+            raise Mistake("a filter joins all its terms by `and`, or all by `or`", _at(other))
+        return parts[::2], "or" in joints
+
 
 @cache
-def _parser() -> Lark:
+def _parser(start: str) -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
     for terminal, names in ("SELECTION", SELECTIONS), ("CONSUMPTION", CONSUMPTIONS):
         grammar += f"{terminal}: /({'|'.join(names)})\\b/i\n"
-    return Lark(grammar, start="query", parser="lalr", transformer=_Builder())
+    return Lark(grammar, start=start, parser="lalr", transformer=_Builder())
 
 
-def parse(text: str) -> Pattern:
-    """Raises a Mistake."""
-    _check_size(text)
+def parse(text: str, start: str = "query") -> Any:
+    """A Pattern; or of a `content_filter`, its terms and whether `or` joins them. Raises a Mistake."""
+    _check_size(text, start.replace("_", " "))
     try:
-        pattern: Any = _parser().parse(text)
+        return _parser(start).parse(text)
     except (UnexpectedToken, UnexpectedCharacters) as error:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         position = len(text) if at_end else error.pos_in_stream or 0
-        expected = _continuations(text[:position])
+        expected = _continuations(text[:position], start)
         negation = text[position:].startswith(("!", "¬")) and expected.startswith(_TERMINALS["STREAM"])
         raise Mistake(NEGATION_HINT if negation else f"expected {expected}", position) from None
-    return pattern  # type: ignore[no-any-return]
 
 
-def _check_size(text: str) -> None:
+def _check_size(text: str, what: str) -> None:
     if len(text) > MAX_CHARACTERS:
-        raise Mistake(f"a query may have at most {MAX_CHARACTERS:,} characters; it goes on", MAX_CHARACTERS)
+        raise Mistake(f"a {what} may have at most {MAX_CHARACTERS:,} characters; it goes on", MAX_CHARACTERS)
     depth, quote = 0, ""
     for position, character in enumerate(text):
         if quote or character in "'\"":
@@ -249,9 +263,9 @@ def _check_size(text: str) -> None:
             raise Mistake(f"parentheses nest deeper than {MAX_NESTING}", position)
 
 
-def _continuations(prefix: str) -> str:
+def _continuations(prefix: str, start: str) -> str:
     """What could follow `prefix`. An error's own list is too generous, as LALR merges states."""
-    parser: Any = _parser().parse_interactive(prefix)
+    parser: Any = _parser(start).parse_interactive(prefix)
     parser.exhaust_lexer()
     accepted = parser.accepts()
     *others, last = [name for terminal, name in _TERMINALS.items() if terminal in accepted]

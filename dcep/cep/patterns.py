@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from dcep.cep.conditions import Condition, Scope, spelled
+from dcep.core.readings import Value
 from dcep.core.units import SECOND
 
 
@@ -46,6 +48,14 @@ class Atom:
         window = self.count if over.span_ns is None else seconds_text(over.span_ns)
         key = f".{over.key}" if over.key else ""
         return f"{over.function}({text}{key}, {window}) {over.comparator} {spelled(over.bound)}"
+
+
+class ContentTerm(NamedTuple):
+    """One test of a content filter, such as `status == red` or `place decreases`."""
+
+    key: str
+    operator: str
+    value: Value | None = None
 
 
 class Connective(StrEnum):

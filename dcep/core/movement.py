@@ -116,10 +116,8 @@ class Movement:
         tracks = []
         for node in range(self.nodes):
             track, end_s = self.track(node), start_s + length_s
-            first, last = (
-                np.searchsorted(track[:, 0], start_s),
-                np.searchsorted(track[:, 0], end_s, side="right"),
-            )
+            first = np.searchsorted(track[:, 0], start_s)
+            last = np.searchsorted(track[:, 0], end_s, side="right")
             inside = track[first:last]
             head = (
                 [] if len(inside) and inside[0, 0] == start_s else [(start_s, *self.position(node, start_s))]

@@ -3,6 +3,7 @@
 The middleware estimates the class while the query runs, and asks that class's policy.
 """
 
+import math
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, NamedTuple
@@ -22,7 +23,7 @@ CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
 
 class Setup(Settings):
     placement: AnyPolicy
-    carry: bool
+    carry: bool  # false routes by OLSR, as does any class on a network that cannot carry
 
     @field_validator("placement")
     @classmethod
@@ -33,16 +34,19 @@ class Setup(Settings):
 
 
 class Automatic(Policy, kind="automatic"):
-    classes: dict[str, Setup]
-    window_s: Annotated[Period, Field(ge=2)]
-    report_s: Period
-    connected_share: Annotated[Number, Field(gt=0, le=1)]
-    brief_contact_s: Period
-    crowd: Annotated[Number, Field(gt=0)]
-    margin: Annotated[Number, Field(ge=0, lt=1)]
-    hold_s: Seconds
-    replay_s: SecondsOrInf
-    drain_s: Seconds
+    classes: dict[str, Setup]  # the placement and routing of each mobility class
+    window_s: Annotated[Period, Field(ge=2)] = 120  # over which a node's observations count
+    report_s: Period = 30  # between a source's reports to the sink
+    # of the window in which the sink has routes to all sources, if the network is to count as connected
+    connected_share: Annotated[Number, Field(gt=0, le=1)] = 0.6
+    brief_contact_s: Period = 60  # movement is fast if contacts are shorter, on average
+    # different neighbours in a window that make a network dense, though it is not connected
+    crowd: Annotated[Number, Field(gt=0)] = 6
+    # hysteresis: each threshold must be passed by this fraction
+    margin: Annotated[Number, Field(ge=0, lt=1)] = 0.25
+    hold_s: Seconds = 20  # for which a new class must hold
+    replay_s: SecondsOrInf = math.inf  # the most that sources replay, to rebuild the state of a new placement
+    drain_s: Seconds = 600  # after a switch, until the old operators are removed
 
     replicates = True
 

@@ -9,7 +9,7 @@ from dcep.placement.base import Decision, NoRoute, Policy, View, host
 class Centralized(Policy, kind="centralized"):
     """Every operator runs on the sink, which is sent every reading."""
 
-    subscribe: bool = True
+    subscribe: bool = True  # a subscription per source; false deploys the sources already sending
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         return {operator.id: host(view.node) for operator in operators}

@@ -30,8 +30,8 @@ class _Table:
 
 
 class BellmanFord(Planner, kind="bellman_ford"):
-    gather_s: Period = 0.1
-    settle_s: Period = 2.5
+    gather_s: Period = 0.1  # the mean wait before a node passes on what has changed
+    settle_s: Period = 2.5  # for which the sink's own cost must stand
 
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
         sources = sorted({plan[part.id] for part in problem.parts if part.stream})

@@ -30,9 +30,10 @@ Directory = Mapping[int, Entry]
 
 
 class InCoordinates(Planner):
-    probes: Probes = 24
-    later_probes: Probes = 6
-    probe_s: Period = 0.25
+    probes: Probes = 24  # by each node, for the first plan
+    later_probes: Probes = 6  # by each node, for each further plan
+    probe_s: Period = 0.25  # between a node's probes
+    # how many of the nodes nearest to an operator's point are considered
     candidates: Annotated[Integer, Field(ge=1, le=1000)] = 3
 
     @abstractmethod

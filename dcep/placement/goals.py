@@ -15,15 +15,14 @@ Delay = Annotated[Number, Field(gt=0, le=1e6)]
 
 
 class Objective(Settings):
-    usage: Weight = 1.0  # these four are weights
-    delay: Weight = 0.0
-    energy: Weight = 0.0
-    load: Weight = 0.0
+    usage: Weight = 1.0  # the weight of network usage
+    delay: Weight = 0.0  # the weight of delay
+    energy: Weight = 0.0  # the weight of energy
+    load: Weight = 0.0  # the weight of the busiest node's load
     hop_s: Delay = 0.001  # the delay that a plan reckons with for a hop
     rates: Literal["declared", "measured"] = "declared"  # or measured, by the hosts of a query that adapts
-    passing: Annotated[Number, Field(gt=0, le=1000)] = (
-        0.5  # the share of its input that an operator passes on
-    )
+    # the share of its input that an operator passes on
+    passing: Annotated[Number, Field(gt=0, le=1000)] = 0.5
     declared_hz: dict[Text, Rate] = {}  # events a second instead, by stream or operator, as {A:10,2:0.1}
     window_s: Annotated[Period, Field(ge=1)] = 30.0  # over which rates are measured
 
@@ -43,9 +42,8 @@ class Constraints(Settings):
     pinned: dict[Text, Text] = {}  # nodes' labels by the number of an operator of `query`, as {2:7}
     capacity: Capacity = None  # the most operators of one query on a node
     capacities: dict[Text, Capacity] = {}  # in its place, by label, as {0:0,7:null}
-    delay_s: Delay | None = (
-        None  # the longest way from a source to the sink, by objective.hop_s and processing
-    )
+    # the longest way from a source to the sink, by objective.hop_s and processing
+    delay_s: Delay | None = None
 
     @property
     def any(self) -> bool:

@@ -3,7 +3,7 @@
 import sys
 import traceback
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from numbers import Integral
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def shown(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def cause(error: BaseException, files: Sequence[Path]) -> str:
+def _cause(error: BaseException, files: Sequence[Path]) -> str:
     """With the innermost line that is in one of `files`, or else the first of them."""
     lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     message = str(error)
@@ -34,30 +34,32 @@ def blame(policy: Policy, what: str) -> InputError:
     return InputError(f"placement={policy.name or policy.kind}: {what}")
 
 
-def _raised(policy: Policy, error: BaseException) -> InputError:
-    module = type(policy).__module__
-    return blame(policy, cause(error, [Path(getattr(sys.modules.get(module), "__file__", module))]))
-
-
 @contextmanager
-def guarded(policy: Policy) -> Iterator[None]:
-    """Around a policy's own code. What it prints goes to standard error, as standard output may be JSON."""
+def own_code(name: str, files: Sequence[Path | str], *passing: type[Exception]) -> Iterator[None]:
+    """Around a policy's code in `files`. `passing` are the errors that say well enough what is wrong.
+
+    What it prints goes to standard error, as standard output may be JSON.
+    """
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except (NoRoute, Unplaceable, InputError):
+    except passing:
         raise
     except (Exception, SystemExit) as error:
-        raise _raised(policy, error) from error
+        raise InputError(f"placement={name}: {_cause(error, list(map(Path, files)))}") from error
+
+
+def guarded(policy: Policy, in_run: bool = True) -> AbstractContextManager[None]:
+    """NoRoute and Unplaceable mean nothing before a run."""
+    module, answers = type(policy).__module__, (NoRoute, Unplaceable) if in_run else ()
+    file = getattr(sys.modules.get(module), "__file__", module)
+    return own_code(policy.name or policy.kind, [file], InputError, *answers)
 
 
 def check_policy_settings(policy: Policy, labels: Collection[str], streams: Collection[str]) -> None:
-    try:
-        with guarded(policy):
-            policy.check(labels, streams)
-            _ = policy.sources_push, policy.input_files()  # which are read unguarded later
-    except (NoRoute, Unplaceable) as error:  # which mean nothing before a run
-        raise _raised(policy, error) from error
+    with guarded(policy, in_run=False):
+        policy.check(labels, streams)
+        _ = policy.sources_push, policy.input_files()  # which are read unguarded later
 
 
 def node_number(node: object, nodes: int) -> int:

@@ -16,8 +16,8 @@ class NeighborExploration(Planner, kind="neighbor_exploration"):
     The neighbours of an operator's node report what it would cost them, and it moves to one that is cheaper.
     """
 
-    threshold: Annotated[Number, Field(ge=0, lt=1)] = 0.01
-    probe_s: Period = 0.25
+    threshold: Annotated[Number, Field(ge=0, lt=1)] = 0.01  # the share of its cost that a hop must save
+    probe_s: Period = 0.25  # the wait for neighbours to answer
 
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
         return await descend(problem, plan, peer, self._explore)
@@ -64,8 +64,8 @@ class Fermat(Planner, kind="fermat"):
     of them, and a node passes it on only if one beyond it could beat the best cost so far.
     """
 
-    bounded: bool = True
-    flood_s: Period = 1.0
+    bounded: bool = True  # false floods the whole network for every search
+    flood_s: Period = 1.0  # the wait for a flood to echo
 
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
         return await descend(problem, plan, peer, self._median)

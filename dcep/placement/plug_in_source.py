@@ -30,31 +30,22 @@ class Module(NamedTuple):
 _packages: dict[str, dict[str, Module]] = {}  # the modules of each top-level package, by import name
 
 
-def _served(name: str) -> Module | None:
-    return _packages.get(name.partition(".")[0], {}).get(name)
+class _Importer(SourceFileLoader):
+    """It stays in place as a finder, for what a policy imports only once it is asked."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        module = _packages.get(name.partition(".")[0], {}).get(name)
+        return module and spec_from_file_location(name, module.path, loader=cls(name, str(module.path)))
+
+    def get_code(self, fullname: str) -> CodeType:
+        code = _packages[fullname.partition(".")[0]][fullname].code
+        return compile(code, self.path, "exec", dont_inherit=True)
 
 
-class _Loader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType | None:
-        module = _served(fullname)
-        return compile(module.code, self.path, "exec", dont_inherit=True) if module else None
-
-
-class _Finder:
-    """Stays in place, for what a policy imports only once it is asked."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if module := _served(name):
-            return spec_from_file_location(name, module.path, loader=_Loader(name, str(module.path)))
-        return None
-
-
-_FINDER = _Finder()
-
-
-def installed(package: str) -> ModuleSpec | None:
+def _installed(package: str) -> ModuleSpec | None:
     """Where a fresh process would find a top-level package."""
-    specs = (finder.find_spec(package, None) for finder in sys.meta_path if finder is not _FINDER)
+    specs = (finder.find_spec(package, None) for finder in sys.meta_path if finder is not _Importer)
     return next(filter(None, specs), None)
 
 
@@ -65,8 +56,8 @@ def imported(name: str, modules: dict[str, Module]) -> ModuleType:
         _packages[package] = modules
         for stale in [each for each in sys.modules if each.partition(".")[0] == package]:
             del sys.modules[stale]
-    if _FINDER not in sys.meta_path:
-        sys.meta_path.insert(0, _FINDER)
+    if _Importer not in sys.meta_path:
+        sys.meta_path.insert(0, _Importer)
     return importlib.import_module(name)
 
 
@@ -129,7 +120,7 @@ def _installed_source(entry: metadata.EntryPoint) -> Source:
 
 
 def _modules(package: str) -> Iterator[tuple[str, Module]]:
-    spec = installed(package)
+    spec = _installed(package)
     if spec and spec.submodule_search_locations is None and str(spec.origin).endswith(".py"):
         yield package, _read(Path(str(spec.origin)).absolute())
     for folder in map(Path, (spec and spec.submodule_search_locations) or ()):

@@ -3,9 +3,8 @@
 import ast
 import inspect
 import json
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Annotated, Any
 
@@ -14,7 +13,7 @@ from pydantic import BeforeValidator, PlainSerializer, SerializationInfo, Valida
 from dcep.core.settings import choices, component_class, kinds
 from dcep.errors import InputError
 from dcep.placement.base import Policy
-from dcep.placement.guard import cause, shown
+from dcep.placement.guard import own_code, shown
 from dcep.placement.plug_in_source import (
     ENTRY_POINTS,
     FOLDER,
@@ -31,11 +30,6 @@ DIGEST = "source_digest"  # the key that a plug-in's stored config has beside it
 _digests: dict[tuple[type[Policy], str], str] = {}  # by class and kind
 
 
-def digest_of(policy: Policy) -> str | None:
-    """None for a packaged policy."""
-    return _digests.get((type(policy), policy.kind))
-
-
 def plug_in(source: Source, plain: dict[str, Any]) -> Policy:
     """Executes the source, unless `plain` is a stored config of another."""
     kind, settings = plain["kind"], {key: value for key, value in plain.items() if key != DIGEST}
@@ -43,24 +37,12 @@ def plug_in(source: Source, plain: dict[str, Any]) -> Policy:
         raise InputError(
             f"placement={kind}: its source ({shown(source.files[0])}) has changed since the run was planned"
         )
-    with _own_code(kind, source):
+    with own_code(kind, source.files):
         module = imported(source.main, source.modules)
     policy_class = _policy_class(vars(module), source)
     _digests[policy_class, kind] = source.digest
-    with _own_code(kind, source, passing=(InputError, ValidationError)):
+    with own_code(kind, source.files, InputError, ValidationError):
         return _as_stored(policy_class.model_validate(settings), source)
-
-
-@contextmanager
-def _own_code(kind: str, source: Source, passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
-    """`passing` are the errors that say well enough what is wrong."""
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    except passing:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"placement={kind}: {cause(error, source.files)}") from error
 
 
 def _policy_class(members: dict[str, Any], source: Source) -> type[Policy]:
@@ -165,7 +147,7 @@ def _built(value: Any) -> Any:
 
 
 def _stored(policy: Policy, info: SerializationInfo) -> dict[str, Any]:
-    digest = digest_of(policy)
+    digest = _digests.get((type(policy), policy.kind))  # none for a packaged policy
     return policy.model_dump(mode=info.mode) | ({DIGEST: digest} if digest else {})
 
 

@@ -39,10 +39,11 @@ class RemoteAreas(Policy, kind="remote_areas"):
     ferry.
     """
 
+    # each remote partition's streams, as [[B],[C,D]]; null is the scenario's
     areas: list[list[Text]] | None = None
-    ferries: list[Text] | None = None
-    without_ferries: Literal["fail", "sink"] = "sink"
-    retries: bool = True
+    ferries: list[Text] | None = None  # their labels, as [7,8]; null is the scenario's
+    without_ferries: Literal["fail", "sink"] = "sink"  # the sink then takes their operators; or fail
+    retries: bool = True  # whether an unlisted source is remote only after middleware.placement_patience_s
 
     replicates = True
 

@@ -1,5 +1,6 @@
-"""What a trigger may know, and how all of them are damped."""
+"""The triggers of adaptation, what they may know, and how all of them are damped."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Annotated, ClassVar, NamedTuple
@@ -20,14 +21,15 @@ class Outlook(NamedTuple):
 
 
 class Adaptation(Component):
-    pass
+    """When a query's operators are placed anew."""
 
 
 class Adaptive(Adaptation):
-    hold_s: Seconds
-    failure_s: Period | None
-    replay_s: SecondsOrInf
-    report_s: Seconds
+    hold_s: Seconds = 20  # the least time between two plans, and between two moves of an operator
+    # without a route to a host, until its operators are placed anew; null never
+    failure_s: Period | None = 30
+    replay_s: SecondsOrInf = math.inf  # the most that sources then replay
+    report_s: Seconds = 10  # the least time between a host's reports on an operator
 
     watches_routes: ClassVar[bool] = False  # whether hosts report each change of their distances
     hosts_decide: ClassVar[bool] = False  # whether they are asked to `move`
@@ -49,7 +51,8 @@ class Adaptive(Adaptation):
 
 
 class Replanning(Adaptive):
-    min_gain: Annotated[Number, Field(ge=0, lt=1)]
+    # the share of the cost that a new plan must save, unless it mends a broken constraint
+    min_gain: Annotated[Number, Field(ge=0, lt=1)] = 0.1
 
     def is_worth(self, old_cost: float, new_cost: float) -> bool:
         return new_cost * (1 + 1e-9) < old_cost * (1 - self.min_gain)
@@ -58,13 +61,11 @@ class Replanning(Adaptive):
 class NoAdaptation(Adaptation, kind="none"):
     """Operators stay where they were first placed."""
 
-    pass
-
 
 class Periodic(Replanning, kind="periodic"):
     """The policy is asked again at fixed intervals."""
 
-    period_s: Period
+    period_s: Period = 60  # between two plans
 
     def is_due(self, outlook: Outlook) -> bool:
         return outlook.since_plan_s >= self.period_s
@@ -73,7 +74,7 @@ class Periodic(Replanning, kind="periodic"):
 class Threshold(Replanning, kind="threshold"):
     """The policy is asked again when the placement's cost has risen."""
 
-    rise: Annotated[Number, Field(gt=0, le=1000)]
+    rise: Annotated[Number, Field(gt=0, le=1000)] = 0.2  # by this share, over its lowest since the last plan
 
     watches_routes = True
 
@@ -98,7 +99,7 @@ class Thesis(Adaptive, kind="thesis"):
     share, if that is far enough away.
     """
 
-    threshold_hops: Annotated[Integer, Field(ge=1)]
+    threshold_hops: Annotated[Integer, Field(ge=1)] = 3  # that the routes to the children must share
 
     hosts_decide = True
 

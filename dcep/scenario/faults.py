@@ -44,16 +44,14 @@ class Scripted(Settings):
 class Faults(Settings):
     """Times count from the first reading, and drawn faults begin there."""
 
-    scripted: Annotated[
-        list[Scripted], Field(max_length=10_000)
-    ] = []  # as [{kind:crash,node:7,at_s:30,for_s:60}]
+    # as [{kind:crash,node:7,at_s:30,for_s:60}]
+    scripted: Annotated[list[Scripted], Field(max_length=10_000)] = []
     crash_every_s: Period | None = None  # the mean time that a node is up between drawn crashes
-    crash_for_s: Period | None = 60.0  # null never restarts
-    crashing: Literal["relays", "all_but_sink", "all"] = (
-        "relays"  # relays are all but the sink and the sources
-    )
-    outage_every_s: Period | None = None  # the same for each pair of nodes
-    outage_for_s: Period | None = 10.0
+    crash_for_s: Period | None = 60.0  # the length of a drawn crash; null never restarts
+    # relays are all but the sink and the sources
+    crashing: Literal["relays", "all_but_sink", "all"] = "relays"
+    outage_every_s: Period | None = None  # the mean time that a pair's link works between drawn outages
+    outage_for_s: Period | None = 10.0  # the length of a drawn outage; null never ends
 
     def check(self, roles: Roles, readings_ns: int, horizon_ns: int) -> None:
         for at, fault in enumerate(self.scripted):

@@ -62,10 +62,8 @@ def links_in_range(movement: Movement, range_m: float, duration_s: float) -> Lin
     from dcep.scenario.crossings import contacts  # imported late: Numba is slow to load
 
     # Another layout in memory would be compiled for anew.
-    offsets, corners = (
-        np.require(movement.offsets, np.int64, ["C", "W"]),
-        np.require(movement.corners, np.float64, ["C", "W"]),
-    )
+    offsets = np.require(movement.offsets, np.int64, ["C", "W"])
+    corners = np.require(movement.corners, np.float64, ["C", "W"])
     rows = contacts(offsets, corners, float(range_m), float(duration_s))
     rows[rows[:, 3] >= nanoseconds(duration_s), 3] = NEVER
     return Links.from_contacts(movement.nodes, rows)

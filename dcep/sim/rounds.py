@@ -31,8 +31,8 @@ Values = tuple[float, float]
 
 
 class Rounds(Workload, kind="rounds"):
-    rounds: Annotated[Integer, Field(ge=1)]
-    period_s: Period
+    rounds: Annotated[Integer, Field(ge=1)] = 30  # each completes each query once
+    period_s: Period = 1.0  # between a source's readings
 
     follows_query = True
 

@@ -41,18 +41,19 @@ READING_OPTIONS = (*TABLE_OPTIONS, "missing", "period_s")
 class ReadOptions(Settings):
     """What a file may leave open. None lets the reader decide, or refuse and name the option."""
 
-    format: str | None = None
-    columns: dict[str, Text | list[Text]] | None = (
-        None  # a table's columns by role: names, or positions from 1
-    )
-    missing: Placeholders | dict[Text, Placeholders] | None = None  # what stands for no value; or by column
-    coordinates: Literal["metres", "degrees"] | None = None
-    dimensions: Literal[2, 3] | None = None
-    day_first: bool | None = None
-    decimal: Literal["point", "comma"] | None = None
-    time_unit: Literal["s", "ms", "us", "ns", "ps", "min", "h"] | None = None
+    format: str | None = None  # null tells it from the content
+    # a table's columns by role, as {node:bus,time:seen}, or by position from 1
+    columns: dict[str, Text | list[Text]] | None = None
+    # what stands for no value, as [-9999] or by column {T:[-200]}; [] says that nothing does
+    missing: Placeholders | dict[Text, Placeholders] | None = None
+    coordinates: Literal["metres", "degrees"] | None = None  # what x and y are in
+    dimensions: Literal[2, 3] | None = None  # of BonnMotion's waypoints
+    day_first: bool | None = None  # whether 01/02/2026 is in February
+    decimal: Literal["point", "comma"] | None = None  # the decimal mark
+    time_unit: Literal["s", "ms", "us", "ns", "ps", "min", "h"] | None = None  # of times that are numbers
     period_s: Positive | None = None  # between readings without times; of a sampled contact
-    max_gap_s: Annotated[SecondsOrInf, Field(gt=0)] | None = None  # a node is absent across a longer gap
+    # a node is absent across a longer gap; inf bridges all, and null judges by the node's own rate
+    max_gap_s: Annotated[SecondsOrInf, Field(gt=0)] | None = None
     always_present: bool | None = None  # whether nodes rest before their first sample and after their last
 
 

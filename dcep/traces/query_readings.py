@@ -93,10 +93,8 @@ class QueryReadings:
         if other := next((need.key for need in wanted if need.key != ATTRIBUTE), None):
             raise table.fault(f"with a column for each stream, readings have only a value, and no {other!r}")
         for stream in own_streams:
-            own, everywhere = (
-                [need for need in wanted if need.stream == stream],
-                np.ones(table.cells.height, bool),
-            )
+            own = [need for need in wanted if need.stream == stream]
+            everywhere = np.ones(table.cells.height, bool)
             values = _values(table, _only(table, stream), everywhere, own)
             self._rows[stream], self._cells[stream] = values.is_not_null().to_numpy(), {ATTRIBUTE: values}
             _warn_of_look_alikes(table, values, own)

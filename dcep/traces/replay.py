@@ -37,10 +37,12 @@ FileTime = Annotated[Number, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE), BeforeV
 
 
 class Replay(Component, ReadOptions):
-    trace: Text
-    start_s: FileTime | None
-    end_s: FileTime | None
-    speed_factor: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1.0
+    trace: Text  # its path
+    # where in the file to begin, in its seconds or as 2026-01-26T16:00; null is its start
+    start_s: FileTime | None = None
+    # after this, nodes rest, and contacts and readings cease; null plays it all
+    end_s: FileTime | None = None
+    speed_factor: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1.0  # 2 plays it twice as fast
 
     @field_validator("trace", mode="before")
     @classmethod
@@ -65,8 +67,8 @@ class Replay(Component, ReadOptions):
         path = self.input_files()["trace"]
         return _load(path, file_digest(path), self.model_dump_json(include=set(ReadOptions.model_fields)))
 
-    def begins_s(self, group: str, last_s: float) -> float:
-        """The file's time at which the replay begins. Nothing happens in the file after `last_s`."""
+    def span_s(self, group: str, last_s: float) -> tuple[float, float]:
+        """The file's times at which the replay begins and ends. Nothing happens in it after `last_s`."""
         first_s = self.recording().start_s
         for key, time_s in ("start_s", self.start_s), ("end_s", self.end_s):
             # A file of simulated seconds holds from 0, even if nothing happens at first.
@@ -75,7 +77,8 @@ class Replay(Component, ReadOptions):
                 raise InputError(f"{group}.{key}: {self.trace} runs from {first_s:.15g} to {last_s:.15g} s")
         if self.start_s is None and self.end_s == first_s:
             raise InputError(f"{group}.end_s: must come after the start of {self.trace}")
-        return first_s if self.start_s is None else self.start_s
+        start_s = first_s if self.start_s is None else self.start_s
+        return start_s, last_s if self.end_s is None else min(last_s, self.end_s)
 
     def reader_warnings(self) -> list[str]:
         return [f"{self.trace}: {warning}" for warning in self.recording().warnings]

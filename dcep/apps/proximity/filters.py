@@ -1,59 +1,34 @@
 """Content filters, such as `status == "red" and light decreases`."""
 
 import math
-import re
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 from dcep.apps.proximity.events import Content, EventType
 from dcep.cep.conditions import COMPARATORS, EQUALITIES
+from dcep.cep.parser import marked, parse
+from dcep.cep.patterns import ContentTerm, Mistake
 from dcep.core.movement import Point
-from dcep.core.readings import value_of
 from dcep.core.settings import choices
 from dcep.errors import InputError
 
-MAX_CHARACTERS = 10_000
 TRENDS = ("increases", "decreases")  # of the distance from the consumer to a location
 RANGES = ("within", "beyond")
 STILL_M = 1e-9  # a smaller change of distance is none
 
-_TERM = re.compile(
-    r"""\s*(?P<key>[^\W\d]\w*)(?:\s+(?P<trend>increases|decreases)\b
-    |(?:\s*(?P<sign>[<>=!]=|[<>])|\s+(?P<range>within|beyond)\b)\s*(?P<value>"[^"]*"|'[^']*'|[^\s"'<>=!()]+))
-    \s*(?:\b(?P<joint>and|or)\b(?=\s*\S)|$)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-
-
-class Term(NamedTuple):
-    key: str
-    operator: str
-    value: float | str | None = None
-
 
 @dataclass(frozen=True)
 class ContentFilter:
-    terms: tuple[Term, ...] = ()
+    terms: tuple[ContentTerm, ...] = ()
     disjunctive: bool = False
 
-    @classmethod
-    def parse(cls, text: str) -> "ContentFilter":
-        if len(text) > MAX_CHARACTERS:
-            raise InputError(f"a filter may have {MAX_CHARACTERS:,} characters")
-        terms, joints, at, text = [], set(), 0, text.strip()
-        while at < len(text):
-            if not (match := _TERM.match(text, at)):
-                raise InputError(
-                    f"cannot read {text[at:].strip()[:40]!r}; expected terms such as `value > 3`, "
-                    "`place decreases` or `place within 50`, joined by `and` or by `or`"
-                )
-            terms.append(_term(match))
-            joints.add((match["joint"] or "").lower())
-            at = match.end()
-        if joints >= {"and", "or"}:
-            raise InputError("a filter joins all its terms by `and`, or all by `or`")
-        return cls(tuple(terms), "or" in joints)
+    @staticmethod
+    @lru_cache(maxsize=256)  # many subscriptions have the same
+    def parse(text: str) -> "ContentFilter":
+        try:
+            return ContentFilter(*parse(text, "content_filter")) if text.strip() else ContentFilter()
+        except Mistake as mistake:
+            raise InputError(f"cannot read {marked(text, mistake)}") from None
 
     def check(self, type: EventType) -> None:
         for key, operator, value in self.terms:
@@ -90,8 +65,3 @@ class ContentFilter:
                 return holds
             decided = True
         return not (decided and self.disjunctive)
-
-
-def _term(match: re.Match[str]) -> Term:
-    operator, text = (match["trend"] or match["sign"] or match["range"]).lower(), match["value"]
-    return Term(match["key"], operator, text and (text[1:-1] if text[0] in "\"'" else value_of(text)))

@@ -32,14 +32,14 @@ def check_legs(legs: float) -> None:
 
 
 class AreaScenario(Scenario):
-    nodes: NodeCount
-    speed: Annotated[Number, Field(ge=0, le=1000)]
-    width_m: Metres
-    height_m: Metres
-    sink_at: Point
-    sources_at: dict[str, Point]
-    connected_start: bool
-    neighbour_at_start: bool = False
+    nodes: NodeCount = 30  # with the sink and the sources
+    speed: Annotated[Number, Field(ge=0, le=1000)] = 0.25  # m/s; 0 gives a static random layout
+    width_m: Metres = 100  # of the area
+    height_m: Metres = 60  # of the area
+    sink_at: Point = (12, 30)  # where the sink stands
+    sources_at: dict[str, Point]  # where each stream's source stands
+    connected_start: bool = True  # redraw the movement until the sink reaches every source when it subscribes
+    neighbour_at_start: bool = False  # redraw it until a mobile node is beside the sink then
 
     @abstractmethod
     def wander(self, node: int, streams: Streams, duration_s: float) -> Track:

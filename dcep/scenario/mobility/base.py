@@ -42,10 +42,10 @@ class Roles:
 
 
 class Scenario(Component):
-    range_m: Metres
-    warmup_s: Seconds
-    subscription_s: Seconds
-    drain_s: Seconds
+    range_m: Metres = 20  # within which two nodes hear each other
+    warmup_s: Seconds = 30  # of routing alone, before the subscription
+    subscription_s: Seconds = 60  # from the subscription to the first reading
+    drain_s: Seconds = 600  # the longest that a run goes on after its readings
 
     @abstractmethod
     def roles(self, seed: int) -> Roles: ...

@@ -18,9 +18,9 @@ from dcep.scenario.mobility.base import Metres, NodeCount, Roles, Scenario
 class Chain(Scenario, kind="chain"):
     """A static line of nodes, with the sink at one end."""
 
-    nodes: NodeCount
-    spacing_m: Metres
-    sources_along: dict[str, Annotated[Number, Field(gt=0, le=1)]]
+    nodes: NodeCount = 20  # with the sink and the sources
+    spacing_m: Metres = 15  # between neighbours
+    sources_along: dict[str, Annotated[Number, Field(gt=0, le=1)]]  # how far along each stream's source is
 
     @model_validator(mode="after")
     def _linked(self) -> Self:
@@ -46,12 +46,12 @@ LANE_M = 3.5
 class Layout(Scenario, kind="layout"):
     """Consumers around one producer, node 0: on a road or a crossing, or spread over a disc."""
 
-    form: Literal["road", "crossing", "uniform", "grid"]
-    nodes: NodeCount
-    radius_m: Metres
-    speed: Annotated[Number, Field(ge=0, le=1000)]
-    movers: Literal["consumers", "producer"]
-    route_m: Metres
+    form: Literal["road", "crossing", "uniform", "grid"]  # where in the disc the consumers are
+    nodes: NodeCount = 121  # with the producer
+    radius_m: Metres = 700  # of the disc
+    speed: Annotated[Number, Field(ge=0, le=1000)] = 0  # m/s, on a road
+    movers: Literal["consumers", "producer"] = "consumers"  # who moves at that speed
+    route_m: Metres = 400  # in the middle of the road, along which a producer that moves goes to and fro
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -127,11 +127,11 @@ class Crossing(Scenario, kind="crossing"):
     A node makes one trip after another in its lane, and is absent between them, so that a day needs few.
     """
 
-    vehicles: tuple[Lanes, Lanes]
-    cycle_s: Annotated[Period, Field(ge=1, le=DAY_S)]
-    split: Annotated[Number, Field(gt=0, lt=1)]
-    speed: Annotated[Number, Field(ge=0.1, le=1000)]
-    approach_m: Metres
+    vehicles: tuple[Lanes, Lanes]  # a day, by approach and lane
+    cycle_s: Annotated[Period, Field(ge=1, le=DAY_S)] = 120  # of the traffic light
+    split: Annotated[Number, Field(gt=0, lt=1)] = 0.45  # the green share of a cycle, for the first approach
+    speed: Annotated[Number, Field(ge=0.1, le=1000)] = 11.176  # m/s, which is 25 mph
+    approach_m: Metres = 220  # that a vehicle is there for, before and after the light
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
@@ -174,10 +174,8 @@ class Crossing(Scenario, kind="crossing"):
     def _trips(self, lane: _Lane, seed: int, duration_s: float) -> list[Track]:
         """A day's vehicles are spread evenly over its cycles, which begin with the first event."""
         tracks: list[Track] = [[(0, math.nan, math.nan)] for _ in range(self._shifts * lane.per_cycle)]
-        random, first_s = (
-            Stream(seed, "arrivals", f"{lane.approach} {lane.number}"),
-            self.warmup_s + self.subscription_s,
-        )
+        random = Stream(seed, "arrivals", f"{lane.approach} {lane.number}")
+        first_s = self.warmup_s + self.subscription_s
         green = (self.split, 1) if lane.approach else (0, self.split)
         # Lanes take turns in heading one way and the other.
         heading, aside = (-1) ** lane.number, (-1) ** lane.number * (lane.number // 2 + 0.5) * LANE_M

@@ -15,8 +15,8 @@ from dcep.scenario.mobility.base import Metres
 class RandomWaypoint(AreaScenario, kind="random_waypoint"):
     """Random waypoint: straight to a uniformly random point, a pause, and again."""
 
-    pause_s: Seconds
-    steady_state: bool = False
+    pause_s: Seconds = 0  # at each waypoint
+    steady_state: bool = False  # true starts nodes as they are spread in the long run, not uniformly
 
     def wander(self, node: int, streams: Streams, duration_s: float) -> Track:
         random = streams(node)
@@ -44,7 +44,7 @@ class RandomWaypoint(AreaScenario, kind="random_waypoint"):
 
 
 class Stage(Settings):
-    for_s: Period
+    for_s: Period  # its length
     pace: Annotated[Number, Field(ge=0, le=1000)]  # times the scenario's speed
     present: Annotated[Number, Field(ge=0, le=1)]  # the share of the mobile nodes; the others are absent
 
@@ -55,6 +55,7 @@ class Stages(AreaScenario, kind="stages"):
     The first stage counts from the first reading, and begins with the run. The last never ends.
     """
 
+    # as [{for_s:600,pace:8,present:0.5}]
     stages: Annotated[list[Stage], Field(min_length=1, max_length=1000)]
 
     def legs_per_s(self) -> float:
@@ -92,7 +93,7 @@ class Stages(AreaScenario, kind="stages"):
 class RandomWalk(AreaScenario, kind="random_walk"):
     """Random walk: a uniformly random direction every step, reflected at the walls."""
 
-    step_s: Period
+    step_s: Period = 20  # between changes of direction
 
     def legs_per_s(self) -> float:
         return 1 / self.step_s + self.speed / self.width_m + self.speed / self.height_m
@@ -111,7 +112,7 @@ class RandomWalk(AreaScenario, kind="random_walk"):
 class RandomDirection(AreaScenario, kind="random_direction"):
     """Random direction: straight on to a wall, a pause, and off in a uniformly random inward direction."""
 
-    pause_s: Seconds
+    pause_s: Seconds = 0  # at each wall
 
     def legs_per_s(self) -> float:
         return self.speed / self.width_m + self.speed / self.height_m
@@ -135,10 +136,11 @@ class RandomDirection(AreaScenario, kind="random_direction"):
 class GaussMarkov(AreaScenario, kind="gauss_markov"):
     """Gauss-Markov: speed and direction drift around their means, each step keeping `memory` of the last."""
 
-    step_s: Period
-    memory: Annotated[Number, Field(ge=0, le=1)]
-    speed_spread: Annotated[Number, Field(ge=0, le=0.5)]
-    direction_spread: Annotated[Number, Field(ge=0, le=100)]
+    step_s: Period = 5  # between changes of speed and direction
+    # the correlation of successive steps: 0 is memoryless, 1 a straight line
+    memory: Annotated[Number, Field(ge=0, le=1)] = 0.75
+    speed_spread: Annotated[Number, Field(ge=0, le=0.5)] = 0.2  # standard deviation, as a share of speed
+    direction_spread: Annotated[Number, Field(ge=0, le=100)] = 0.8  # standard deviation, in radians
 
     def legs_per_s(self) -> float:
         return 1 / self.step_s + self.speed / self.width_m + self.speed / self.height_m
@@ -167,9 +169,9 @@ Blocks = Annotated[Integer, Field(ge=1, le=10_000)]
 class Manhattan(AreaScenario, kind="manhattan"):
     """Manhattan grid: along streets, going straight on at a crossing or turning to either side."""
 
-    blocks_x: Blocks
-    blocks_y: Blocks
-    turn_probability: Annotated[Number, Field(ge=0, le=1)]
+    blocks_x: Blocks = 5  # across the width
+    blocks_y: Blocks = 3  # across the height
+    turn_probability: Annotated[Number, Field(ge=0, le=1)] = 0.5  # at a crossing, to either side
 
     def legs_per_s(self) -> float:
         return self.speed * max(self.blocks_x / self.width_m, self.blocks_y / self.height_m)
@@ -205,9 +207,9 @@ class Manhattan(AreaScenario, kind="manhattan"):
 class ReferencePointGroup(AreaScenario, kind="reference_point_group"):
     """Reference point group: a group's centre moves by random waypoint, and its members stray around it."""
 
-    group_size: Annotated[Integer, Field(ge=1)]
-    group_radius_m: Metres
-    pause_s: Seconds
+    group_size: Annotated[Integer, Field(ge=1)] = 3  # nodes in a group
+    group_radius_m: Metres = 10  # how far members stray from their group's centre
+    pause_s: Seconds = 0  # at each waypoint
 
     @model_validator(mode="after")
     def _room(self) -> Self:

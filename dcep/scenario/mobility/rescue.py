@@ -13,20 +13,20 @@ from dcep.scenario.mobility.base import Metres, Roles
 
 class Zone(Settings):
     at: Point  # its lower left corner
-    size: tuple[Metres, Metres]
+    size: tuple[Metres, Metres]  # its width and height
 
 
 class Team(Settings):
     zones: list[str] = Field(min_length=1)  # visited in turn
-    share: Annotated[Integer, Field(ge=0, le=1000)]
-    pause_s: Seconds
+    share: Annotated[Integer, Field(ge=0, le=1000)]  # the mobile nodes are divided among the teams by it
+    pause_s: Seconds  # at each point
 
 
 class DisasterArea(AreaScenario, kind="disaster_area"):
     """A disaster area: teams work within a zone, or shuttle between zones, as stretcher bearers do."""
 
-    zones: dict[str, Zone]
-    teams: dict[str, Team]
+    zones: dict[str, Zone]  # by name
+    teams: dict[str, Team]  # by name; each visits a random point of its zones in turn
 
     @model_validator(mode="after")
     def _laid_out(self) -> Self:
@@ -76,6 +76,7 @@ class Ferries(AreaScenario, kind="ferries"):
     Every node but the sink and the sources is a ferry.
     """
 
+    # in turn; a source is in the partition of its nearest stop
     stops: Annotated[list[Point], Field(min_length=2, max_length=MAX_STOPS)]
 
     @model_validator(mode="after")

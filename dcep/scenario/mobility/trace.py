@@ -12,7 +12,7 @@ from dcep.core.movement import Floats, Movement
 from dcep.core.randomness import Stream
 from dcep.core.settings import Number, Period, Settings, Text
 from dcep.errors import InputError
-from dcep.scenario.mobility.base import NodeCount, Roles, Scenario
+from dcep.scenario.mobility.base import Metres, NodeCount, Roles, Scenario
 from dcep.traces.base import Measurements
 from dcep.traces.contacts import Contacts
 from dcep.traces.coordinates import project
@@ -31,22 +31,24 @@ class Place(Settings):
 Spot = tuple[Coordinate, Coordinate] | Place
 
 
-class _Cast(NamedTuple):
-    """Who takes part in a run."""
-
+class _Participants(NamedTuple):
     nodes: list[int]  # of the file; those at fixed points follow them
     points: list[tuple[float, float]]
     roles: Roles
 
 
 class Trace(Scenario, Replay, kind="trace"):
+    range_m: Metres = 250  # ns-2's default; a contact trace needs none
+    # a list of labels, or how many to draw by the seed; null takes all
     nodes: NodeCount | list[Text] | None = None
-    sink: Text | None
-    sources: dict[str, Text] | None
-    sink_at: Spot | None = None
-    sources_at: dict[str, Spot] | None = None
+    sink: Text | None = None  # a node's label
+    sources: dict[str, Text] | None = None  # [7,12] for streams A and B, or {A:7,B:12}
+    sink_at: Spot | None = None  # or add a node that stands at [x,y], or at {latitude:53.4,longitude:-2.9}
+    sources_at: dict[str, Spot] | None = None  # or add nodes, as {A:[x,y],B:[x,y]}
+    # how to choose the sink if none is given, and sources A to F if none is; random goes by the seed
     pick: Literal["longest_present", "random"] = "longest_present"
-    pick_over_s: Period = 600.0  # not the run's own length, so that all queries get the same roles
+    # presence counts over this much of the run, so that all queries get the same roles; ties go by the rest
+    pick_over_s: Period = 600.0
 
     @field_validator("sources", mode="before")
     @classmethod
@@ -76,11 +78,10 @@ class Trace(Scenario, Replay, kind="trace"):
         return isinstance(self._whole(), Movement)
 
     def _span(self) -> tuple[float, float]:
-        """The file's times at which the replay begins, and after which nothing happens."""
         whole, last_s = self._whole(), self.recording().end_s
         if isinstance(whole, Movement):  # a last leg may go on after the file's last line
             last_s = max(last_s, whole.last_s)
-        return self.begins_s("scenario", last_s), last_s if self.end_s is None else min(last_s, self.end_s)
+        return self.span_s("scenario", last_s)
 
     def _window(self, duration_s: float) -> tuple[float, float]:
         """The start and length of the stretch of the file that fills so long a run."""
@@ -88,15 +89,17 @@ class Trace(Scenario, Replay, kind="trace"):
         return start_s, length_s if self.end_s is None else min(length_s, self.end_s - start_s)
 
     def roles(self, seed: int) -> Roles:
-        return self._cast(seed).roles
+        return self._participants(seed).roles
 
     def movement(self, seed: int, duration_s: float) -> Movement | Contacts:
-        cast = self._cast(seed)
-        played = self._whole().subset(cast.nodes).window(*self._window(duration_s), self.speed_factor)
+        chosen = self._participants(seed)
+        played = self._whole().subset(chosen.nodes).window(*self._window(duration_s), self.speed_factor)
         if isinstance(played, Contacts):
             return played
         tracks = [played.track(node) for node in range(played.nodes)]
-        return Movement.from_tracks([*tracks, *([(0, *point)] for point in cast.points)], cast.roles.labels)
+        return Movement.from_tracks(
+            [*tracks, *([(0, *point)] for point in chosen.points)], chosen.roles.labels
+        )
 
     def warnings(self, seed: int, streams: Sequence[str], readings_end_s: float) -> list[str]:
         start_s, last_s = self._span()
@@ -104,20 +107,22 @@ class Trace(Scenario, Replay, kind="trace"):
         found = self.reader_warnings()
         if 0 < lasts_s < readings_end_s:
             found.append(f"{self.trace} ends {lasts_s:,.0f} s into the run, before the readings do")
-        cast = self._cast(seed)
+        chosen = self._participants(seed)
         # From the subscription to the last reading, the query's own nodes should be there.
         start_s, length_s = self._window(readings_end_s)
         skipped_s = min(self.warmup_s * self.speed_factor, length_s)
         needed_s = length_s - skipped_s
         seconds = _presence_s(self._whole(), start_s + skipped_s, needed_s)
-        roles = {"the sink": cast.roles.sink} | {
-            f"source {stream}": cast.roles.sources[stream] for stream in streams
+        roles = {"the sink": chosen.roles.sink} | {
+            f"source {stream}": chosen.roles.sources[stream] for stream in streams
         }
         for role, node in roles.items():
-            share = seconds[cast.nodes[node]] / needed_s if node < len(cast.nodes) and needed_s > 1 else 1
+            share = seconds[chosen.nodes[node]] / needed_s if node < len(chosen.nodes) and needed_s > 1 else 1
             if share < 0.99 if self.has_positions else share == 0:
                 state = f"is absent for {1 - share:.0%} of" if self.has_positions else "has no contact in"
-                found.append(f"{role}, node {cast.roles.labels[node]}, {state} the subscription and readings")
+                found.append(
+                    f"{role}, node {chosen.roles.labels[node]}, {state} the subscription and readings"
+                )
         return found
 
     def _find(self, key: str, label: str) -> int:
@@ -142,7 +147,7 @@ class Trace(Scenario, Replay, kind="trace"):
         x, y = project(np.array([spot.latitude]), np.array([spot.longitude]), origin)
         return float(x[0]), float(y[0])
 
-    def _cast(self, seed: int) -> _Cast:
+    def _participants(self, seed: int) -> _Participants:
         labels = self._whole().labels
         seconds = _presence_s(self._whole(), *self._window(self.pick_over_s))
         # Roles are keyed by stream, and the sink by None.
@@ -175,7 +180,7 @@ class Trace(Scenario, Replay, kind="trace"):
         added = ["(sink)" if role is None else f"(source {role})" for role in spots]
         sources = {role: node for role, node in at.items() if role is not None}
         roles = Roles((*(labels[node] for node in nodes), *added), at[None], sources)
-        return _Cast(nodes, [self._point(spot) for spot in spots.values()], roles)
+        return _Participants(nodes, [self._point(spot) for spot in spots.values()], roles)
 
     def _subset(self, seed: int, named: set[int], seconds: Floats) -> list[int]:
         """Nodes with a role are always in. For one seed, a larger count adds to a smaller one."""

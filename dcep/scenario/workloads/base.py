@@ -24,7 +24,9 @@ def check_readings(count: int) -> None:
 
 
 class Workload(Component):
+    # that a reading adds to middleware.event_bytes; or by stream, as {A:1000}
     payload_bytes: Bytes | dict[Text, Bytes] = 0
+    # of the disc around its source that a reading is about, for <>
     radius_m: Annotated[Number, Field(ge=0, le=1e9)] = 20
 
     follows_query: ClassVar[bool] = False  # whether a query's filters and operators shape its readings

@@ -8,10 +8,10 @@ from dcep.scenario.workloads.base import Sample, Workload
 
 
 class FromProximity(Workload, kind="proximity"):
-    subjects: dict[Text, Text]
-    nodes: dict[Text, Text]
-    filters: dict[Text, str]
-    wait_s: Period
+    subjects: dict[Text, Text] = {}  # by stream, as {A:warning}; else a stream reads the subject of its name
+    nodes: dict[Text, Text] = {}  # that subscribe, by stream; else the stream's source, or the sink
+    filters: dict[Text, str] = {}  # of those subscriptions, by stream, as {A:"place within 100"}
+    wait_s: Period = 0.5  # after its raising, an event is passed on; if it comes later, it is dropped
 
     def subject(self, stream: str) -> str:
         return self.subjects.get(stream, stream)

@@ -38,12 +38,14 @@ class Distribution(Settings):
 
 
 class Sensors(Workload):
-    duration_s: Period
-    period_s: Period
-    period_s_by_stream: dict[Text, Period] = {}
-    low: Number
-    high: Number
-    stratified: bool = False
+    duration_s: Period = 600  # for which the sources read
+    period_s: Period = 1.0  # between a source's readings, on average
+    period_s_by_stream: dict[Text, Period] = {}  # in its place, as {A:0.1}
+    low: Number = 0  # of the attribute `value`, which is uniform
+    high: Number = 100  # of the attribute `value`
+    # a source's values cover their range evenly, in random order; false draws each anew
+    stratified: bool = True
+    # further ones, as {id:{among:[1,2,3]},humidity:{low:20,high:80}}
     attributes: dict[str, Distribution] = {}
 
     @abstractmethod
@@ -114,7 +116,7 @@ def poisson_times_ns(start_s: float, end_s: float, gap_s: float, random: Stream)
 class Periodic(Sensors, kind="periodic"):
     """Every source reads once a period."""
 
-    staggered: bool
+    staggered: bool = True  # each source starts at a random point of the period; false has all read at once
 
     def times_ns(self, period_s: float, random: Stream) -> Iterable[int]:
         period_ns = nanoseconds(period_s)
@@ -133,8 +135,8 @@ class Poisson(Sensors, kind="poisson"):
 class Bursty(Sensors, kind="bursty"):
     """Every source switches between Poisson bursts and pauses, both of exponential length."""
 
-    burst_s: Period
-    pause_s: Period
+    burst_s: Period = 2  # the mean length of a burst
+    pause_s: Period = 18  # the mean length of a pause
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:

@@ -18,8 +18,9 @@ from dcep.traces.replay import Replay
 
 
 class SensorTrace(Workload, Replay, kind="trace"):
-    streams: dict[str, Text] | None
-    value: Text | None
+    # sensors' labels by stream, as {A:1,B:3}; null matches them by name, or else in order
+    streams: dict[str, Text] | None = None
+    value: Text | None = None  # the column that queries call `value`; the others keep their names
 
     def _table(self) -> Measurements:
         content = self.recording().content
@@ -31,8 +32,7 @@ class SensorTrace(Workload, Replay, kind="trace"):
         return content
 
     def _span(self) -> tuple[float, float]:
-        last_s = self.recording().end_s
-        return self.begins_s("workload", last_s), last_s if self.end_s is None else min(last_s, self.end_s)
+        return self.span_s("workload", self.recording().end_s)
 
     def _sensor(self, stream: str) -> int:
         """As configured; else by name, if the sensors are named like streams; else A is the first."""

@@ -84,10 +84,8 @@ class _Plan:
 
     def _delete(self, start: str, sender: str, receiver: str) -> None:
         if sender != receiver:
-            start_s, scheduled = (
-                None if start == "*" else self._time(start)[0],
-                self.contacts[sender, receiver],
-            )
+            start_s = None if start == "*" else self._time(start)[0]
+            scheduled = self.contacts[sender, receiver]
             scheduled[:] = [interval for interval in scheduled if start_s not in (None, interval[0])]
 
     def _time(self, word: str) -> tuple[float, bool]:

@@ -16,6 +16,7 @@ from dcep.traces.tables.roles import VAGUE_TIME
 from dcep.traces.tables.table import Table
 
 CLOCK = r"(?:(\d+) days?,? )?(?:\b|T)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?([\d:.]*) ?([AP]M)?"
+_USUAL_CLOCK = r"^[^:]*[0-9] [0-9]{2}:[0-5][0-9]:[0-5][0-9]$"
 PARTS = {"year": 0, "month": 0, "day": 0, "hour": 3600, "minute": 60, "second": 1}
 _UNIX_FROM = {"ms": 1e11, "us": 1e14, "ns": 1e17}  # from 1973 to 2128, a time's size tells its unit
 _COMPACT = r"^(19|20)\d\d[01]\d[0-3]\d([0-2]\d([0-5]\d){0,2})?$"  # 20240131183000 is no count
@@ -150,20 +151,29 @@ def _calendar(table: Table, index: int, text: pl.Series) -> Floats:
     with suppress(ValueError):
         return _stored(iso_times(text))
     # dateutil is slow, so it gets each day once, without the time of day.
-    days = text.str.replace(f"(?i-u){CLOCK}", " 00:00 ")
+    days, minutes, second, wrong = _split_clock(text)
     distinct = days.unique()
     day_first = _day_first(table, index, days, distinct)
     moments = {day: found for day in distinct if (found := moment(day, day_first))}
     if 0 < len(naive := [day for day in moments if not moments[day].tzinfo]) < len(moments):
         table.warn(days.is_in(naive), "times have no zone, unlike the rest, and are taken as UTC")
-    *clock, rest, half = text.str.extract_groups(f"(?i-u){CLOCK}").struct.unnest()
-    cut_off = (rest != "").fill_null(days.str.contains(":"))
-    wrong = ~days.is_in(list(moments)) | cut_off | (half.is_not_null() & (clock[1].cast(int) > 12))
+    wrong |= ~days.is_in(list(moments))
     table.refuse(wrong, index, "a time, such as 12.5, 2024-01-31 18:30:00 or 2024-01-31T18:30:00+01:00")
-    more, hour, minute, second = (part.str.replace(",", ".").cast(float).fill_null(0) for part in clock)
-    hour = (hour % 12 + 12 * (half.str.to_uppercase() == "PM").cast(float)).fill_null(hour)
     midnight = days.replace_strict({day: at.replace(tzinfo=UTC).timestamp() for day, at in moments.items()})
-    return (midnight + ((more * 24 + hour) * 60 + minute) * 60 + second).to_numpy()
+    return (midnight + minutes * 60 + second).to_numpy()
+
+
+def _split_clock(text: pl.Series) -> tuple[pl.Series, ...]:
+    """Each cell at midnight, the minutes and the second since, and whether its time of day is malformed."""
+    if text.str.contains(_USUAL_CLOCK).all():  # slicing is several times as fast as capturing
+        hour, minute, second = (text.str.slice(at, 2).cast(float) for at in (-8, -5, -2))
+        return text.str.head(-8) + " 00:00 ", hour * 60 + minute, second, text.is_null()
+    days = text.str.replace(f"(?i-u){CLOCK}", " 00:00 ")
+    *clock, rest, half = text.str.extract_groups(f"(?i-u){CLOCK}").struct.unnest()
+    more, hour, minute, second = (part.str.replace(",", ".").cast(float).fill_null(0) for part in clock)
+    wrong = (rest != "").fill_null(days.str.contains(":")) | (half.is_not_null() & (hour > 12))
+    hour = (hour % 12 + 12 * (half.str.to_uppercase() == "PM").cast(float)).fill_null(hour)
+    return days, (more * 24 + hour) * 60 + minute, second, wrong
 
 
 def _day_first(table: Table, index: int, days: pl.Series, distinct: pl.Series) -> bool:

@@ -63,9 +63,10 @@ def test_a_trend_is_left_out_while_the_consumer_stands(filter, passes):
         ("place == 3", "takes increases, decreases, within, beyond"),
         ("place within -1", "0 or more"),
         ("n > 1 and n < 5 or n == 9", "all its terms"),
-        ("n > 1 and", "cannot read"),
-        ("n > 1 n < 5", "cannot read"),
-        ("n = 1", "cannot read"),
+        ("n > 1 and", "character 10: expected an attribute name"),
+        ("n > 1 n < 5", "character 7: expected 'and', 'or' or the end"),
+        ("n = 1", "character 3: expected one of < .* 'within', 'beyond' or a trend"),
+        ("n ==", "expected a number or text"),
         ("(n > 1)", "cannot read"),
         ("n" * 10_001, "10,000 characters"),
     ],
@@ -73,3 +74,17 @@ def test_a_trend_is_left_out_while_the_consumer_stands(filter, passes):
 def test_a_bad_filter_is_refused_on_subscribing(filter, message):
     with pytest.raises(InputError, match=message):
         Scene(0, 1).listen(1, FLAG, filter)
+
+
+@pytest.mark.parametrize(
+    ("filter", "terms"),
+    [
+        ("n>=-1.5e1", [("n", ">=", -15)]),
+        ("colour == dark-red", [("colour", "==", "dark-red")]),
+        ("""colour == "3" OR colour == ''""", [("colour", "==", "3"), ("colour", "==", "")]),
+        ("or == and or within WITHIN 5", [("or", "==", "and"), ("within", "within", 5)]),
+        ("  ", []),
+    ],
+)
+def test_words_numbers_and_keywords(filter, terms):
+    assert list(ContentFilter.parse(filter).terms) == terms
