@@ -21,7 +21,7 @@ from dcep.sim.validation.cases import list_cases, read_case
 from dcep.sim.validation.from_archive import case_from_archive
 from dcep.sim.validation.ns3 import build_ns3, run_ns3
 from dcep.sim.validation.replay import replay
-from dcep.study.single import run_once
+from dcep.study.assemble import run_once
 
 REPEATS = 7
 CEP_RUNS = [

@@ -11,8 +11,8 @@ provide_cache_folder()
 
 # By their modules, which are loaded on first use: polars alone takes longer than `dcep --help`.
 _PUBLIC = {
-    "read": "study.sharing.reading",
-    "summarise": "study.sharing.reading",
+    "read": "study.reading",
+    "summarise": "study.reading",
     "format_table": "analysis.tables",
     "Policy": "placement.base",
     "View": "placement.base",
@@ -26,7 +26,7 @@ _PUBLIC = {
     "Planner": "placement.planning",
     "Peer": "placement.planning",
     "Problem": "placement.problem",
-    "check_policy": "study.conformance.check",
+    "check_policy": "study.conformance",
 }
 
 

@@ -40,3 +40,27 @@ def dcep(monkeypatch, capsys):
         return not ending.value.code, out, err + str(ending.value.code or "")
 
     return command
+
+
+@pytest.fixture(scope="session")
+def mine(tmp_path_factory):
+    """Twelve runs and a claim. Tests change only copies of it."""
+    from tests.archives import CLAIM, build
+
+    folder = tmp_path_factory.mktemp('it\'s [a] "project" x=1') / "mine"
+    overrides = ["scenario.nodes=25,35", "placement=centralized,heuristic", "seed=1,2,3"]
+    return build(folder, *overrides, claims=[CLAIM])
+
+
+@pytest.fixture(scope="session")
+def many(tmp_path_factory):
+    """Three queries at two sinks in each run, by radio, so that they fare differently."""
+    from tests.archives import MANY, build
+
+    return build(tmp_path_factory.mktemp("many") / "many", *MANY)
+
+
+@pytest.fixture
+def without_figures(monkeypatch):
+    """An experiment draws them whenever it judges its claims, and saving them takes seconds."""
+    monkeypatch.setattr("dcep.analysis.drawing.gallery.Gallery.add", lambda *_: None)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 _HEADERLESS = csv.WriteOptions(include_header=False)
@@ -21,8 +22,8 @@ def canonical(table: pa.Table) -> pa.Buffer:
         if pa.types.is_float64(field.type):
             table = table.set_column(index, field.name, table[index].combine_chunks().view(pa.int64()))
         elif pa.types.is_large_list(field.type):
-            joined = [None if ids is None else " ".join(map(str, ids)) for ids in table[index].to_pylist()]
-            table = table.set_column(index, field.name, to_arrow(pl.DataFrame({"": joined}))[0])
+            joined = pc.binary_join(table[index].cast(pa.list_(pa.string())), " ")
+            table = table.set_column(index, field.name, joined)
     text = pa.BufferOutputStream()
     csv.write_csv(table, text, _HEADERLESS)
     return text.getvalue()

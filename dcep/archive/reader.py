@@ -1,20 +1,92 @@
-"""Reads an archive, from a folder or a zip, as data only."""
+"""Reads an archive, from a folder or a zip, as data only, and holds its manifest to the expected shape."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import BaseModel, ConfigDict, Field
 
-from dcep.archive.manifest import PACKED, checked_manifest, json_object, read_bytes
 from dcep.archive.migration import is_later_table, migrated
-from dcep.archive.schema import MANIFEST, MESSAGES, RUN_TABLES, STUDY, TIMINGS, file_name
+from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, STUDY, TIMINGS, file_name
 from dcep.archive.zipped import opened
-from dcep.core.settings import choices
+from dcep.core.settings import Settings, choices, validated
 from dcep.errors import InputError
+
+MAX_TEXT_BYTES = 2**28
+PACKED = "packed"  # the key that `dcep pack` adds
+
+_Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+_TableName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
+# It cannot leave the archive's folder.
+_FileName = Annotated[str, Field(pattern=r"^[^./\\\x00][^/\\\x00]*(/[^./\\\x00][^/\\\x00]*)*$")]
+
+
+class _Table(BaseModel):
+    rows: Annotated[int, Field(strict=True, ge=0)]
+    digest: _Digest
+
+
+class _Packed(BaseModel):
+    left_out: list[_TableName]
+    files: dict[_FileName, _Digest]
+
+
+class _Manifest(Settings):
+    model_config = ConfigDict(extra="ignore")
+
+    code: dict[str, Any]
+    dependencies: dict[str, Any]
+    inputs: dict[str, _Digest]
+    warnings: list[str] = []
+    swept: dict[str, list[str]] = {}
+    tables: dict[_TableName, _Table]
+    packed: _Packed = _Packed(left_out=[], files={})
+
+
+def _read_bytes(path: Path, shown: Path) -> bytes:
+    """Of one of an archive's small files, which messages call `shown`."""
+    if not path.is_file():  # a pipe would never end
+        raise InputError(f"{shown}: is missing; expected a complete dcep archive")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{shown}: larger than the limit of {MAX_TEXT_BYTES >> 20} MiB")
+    return path.read_bytes()
+
+
+def _json_object(text: str | bytes | None, shown: object) -> dict[str, Any]:
+    try:
+        plain = json.loads(text or "")
+        json.dumps(plain, ensure_ascii=False).encode()  # half a surrogate pair is valid JSON, but no text
+    except json.JSONDecodeError as error:
+        raise InputError(f"{shown}:{error.lineno}: not complete JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        plain = None
+    if not isinstance(plain, dict):
+        raise InputError(f"{shown}: expected a JSON object")
+    return plain
+
+
+def _checked_manifest(path: Path, shown: Path) -> dict[str, Any]:
+    manifest = _json_object(_read_bytes(path, shown), shown)
+    version = manifest.get("format_version")
+    if type(version) is not int or version < 1:
+        raise InputError(f"{shown}: format_version: expected a whole number from 1, as in a dcep archive")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{shown}: format version {version} needs a newer dcep; this one reads {FORMAT_VERSION}"
+        )
+    try:
+        validated(_Manifest, manifest)
+    except InputError as error:
+        raise InputError(f"{shown}: {error}") from None
+    for name in (name for name in ("runs", "metrics") if name not in manifest["tables"]):
+        raise InputError(f"{shown}: tables.{name}: is missing")
+    return manifest
+
 
 MAX_SUMMARY_CELLS = 100_000_000  # a few bytes of Parquet can hold any number of rows
 
@@ -49,17 +121,19 @@ def scan(folder: Path, table: str) -> pl.LazyFrame:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    return checked_manifest(folder / MANIFEST, folder / MANIFEST)
+    return _checked_manifest(folder / MANIFEST, folder / MANIFEST)
 
 
 class Archive:
+    """Reads an archive, from a folder or a zip, as data only."""
+
     def __init__(self, source: str | Path) -> None:
         self.source = Path(source)
         if not self.source.is_dir() and not self.source.is_file():
             raise InputError(f"{self.source}: expected the folder or zip of a complete dcep archive")
         self._zipped = opened(self.source) if self.source.is_file() else None
         self._checked: dict[str, list[Path]] = {}
-        self.manifest = checked_manifest(self.path(MANIFEST), self.source / MANIFEST)
+        self.manifest = _checked_manifest(self.path(MANIFEST), self.source / MANIFEST)
         self.version: int = self.manifest["format_version"]
         self.left_out: list[str] = self.manifest.get(PACKED, {}).get("left_out", [])
         self.names = [name for name in self.manifest["tables"] if name not in self.left_out]
@@ -113,8 +187,12 @@ class Archive:
             return table.collect()
 
     def json(self, name: str) -> dict[str, Any]:
-        plain = json_object(read_bytes(self.path(name), self.source / name), self.source / name)
+        plain = _json_object(_read_bytes(self.path(name), self.source / name), self.source / name)
         return migrated(plain, self.version) if name == STUDY else plain
+
+    def description(self) -> dict[str, Any]:
+        """Of its study; empty for a single run."""
+        return self.json(STUDY) if self.path(STUDY).exists() else {}
 
     def config(self, run: Mapping[str, Any]) -> dict[str, Any]:
         """Of a row of the table runs, in today's keys."""
@@ -124,11 +202,11 @@ class Archive:
         """As it was written, which is what the run's id stands for."""
         text = run.get("config")
         shown = f"{self.source / file_name('runs')}: the config of run {run['run_id']}"
-        return json_object(text if isinstance(text, str) else None, shown)
+        return _json_object(text if isinstance(text, str) else None, shown)
 
     def csv(self, name: str, **options: Any) -> pl.DataFrame:
         with readable(self.source / name):
-            return pl.read_csv(read_bytes(self.path(name), self.source / name), **options)
+            return pl.read_csv(_read_bytes(self.path(name), self.source / name), **options)
 
     def timings(self) -> pl.DataFrame:
         return self.csv(TIMINGS, schema_overrides={"run_id": pl.String})

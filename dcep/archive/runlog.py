@@ -1,11 +1,17 @@
-"""The rows of one run of an archive."""
+"""Reads an archive's log run by run."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
-from typing import Any
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
+from dcep.archive.digest import canonical, to_arrow
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import RUN_TABLES, file_name
 from dcep.errors import InputError
@@ -93,3 +99,36 @@ def run_logs(archive: Archive, batches: Iterable[pl.DataFrame]) -> Iterator[RunL
 @cache
 def _empty(name: str) -> pl.DataFrame:
     return pl.DataFrame(schema=RUN_TABLES[name])
+
+
+BATCH_ROWS = 65_536
+
+
+class RunDigest(NamedTuple):
+    """Of consecutive rows of one run."""
+
+    run_id: str
+    rows: int
+    digest: str
+
+
+def run_digests(archive: Archive, table: str, columns: Sequence[str] | None = None) -> Iterator[RunDigest]:
+    """In bounded memory. Digests cover `columns`, or all but `run_id`."""
+    with readable(archive.source / file_name(table)):
+        for run_id, pieces in groupby(_pieces(archive, table, columns), key=itemgetter(0)):
+            digest, rows = hashlib.sha256(), 0
+            for _, piece in pieces:
+                digest.update(canonical(piece))
+                rows += len(piece)
+            yield RunDigest(run_id, rows, digest.hexdigest())
+
+
+def _pieces(archive: Archive, table: str, columns: Sequence[str] | None) -> Iterator[tuple[str, pa.Table]]:
+    for path in archive.files(table):
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+            for batch in file.iter_batches(BATCH_ROWS, columns=columns and ["run_id", *columns]):
+                frame, start = pl.DataFrame(batch), 0
+                rows = to_arrow(frame.drop("run_id"))
+                for count, run_id in frame["run_id"].rle().struct.unnest().iter_rows():
+                    yield run_id, rows.slice(start, count)
+                    start += count

@@ -22,7 +22,7 @@ def explain(
     """Name the cause of each missed, false and repeated event of a run, and split its delays."""
     from dcep.analysis.explanation import misses
     from dcep.archive.reader import Archive
-    from dcep.study.sharing.choosing import logged_run
+    from dcep.study.reading import logged_run
 
     log = logged_run(Archive(archive), run_id)
     explanation = misses.explain(log)

@@ -1,27 +1,25 @@
 """The commands, and how errors reach the user."""
 
-import importlib
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
-from dcep import __version__, cli
+from dcep import __version__
+from dcep.cli import archives, explain, projects, queries, run, traces, view
 from dcep.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 
-# Each other public module here defines the command of its own name.
-for name in (module.name for module in pkgutil.iter_modules(cli.__path__)):
-    if name != "main" and not name.startswith("_"):
-        command = getattr(importlib.import_module(f"{cli.__name__}.{name}"), name)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command()(command)
+for command in (
+    *(projects.init, run.run, projects.sweep, projects.prune, projects.conform),
+    *(archives.table, archives.compare, explain.explain, view.view, archives.pack, archives.verify),
+    *(queries.query, queries.match, traces.replay),
+):
+    app.command()(command)
+app.add_typer(traces.trace, name="trace")
 
 
 def _show_version(wanted: bool) -> None:

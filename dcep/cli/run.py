@@ -23,7 +23,7 @@ def run(
     from dcep.analysis.diagnostics import STAYED, notes_on_places, reasons, stalls, stays
     from dcep.analysis.oracles import MARK, oracles_in
     from dcep.archive.reader import Archive
-    from dcep.study.single import run_once
+    from dcep.study.assemble import run_once
 
     metrics = run_once(overrides or [], out)
     archive = Archive(out)

@@ -31,7 +31,7 @@ def view(
     from dcep.analysis.replay.thinning import Limits
     from dcep.archive.reader import Archive, readable
     from dcep.core.files import size, write_text
-    from dcep.study.sharing.choosing import logged_run
+    from dcep.study.reading import logged_run
 
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):  # it would be replaced
         raise InputError(f"--out {out}: expected the name of a file that ends in .html")

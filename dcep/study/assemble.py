@@ -1,25 +1,41 @@
-"""Puts finished runs together into an archive."""
+"""Puts finished runs together into an archive, in a folder where it replaces nothing of anybody's own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import polars as pl
 
 from dcep.analysis.metrics import summary_tables
-from dcep.archive.schema import ANALYSIS_FILES, FAILURES, FILES, MANIFEST, REPORT, SOURCES, STUDY, file_name
+from dcep.analysis.spec import Study
+from dcep.archive.reader import Archive, read_manifest
+from dcep.archive.schema import (
+    ANALYSIS_FILES,
+    FAILURES,
+    FILES,
+    MANIFEST,
+    MESSAGES,
+    REPORT,
+    SOURCES,
+    STUDY,
+    TIMINGS,
+    file_name,
+)
 from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import remove, remove_leftovers, replace, scratch, write_text
 from dcep.core.settings import Settings
-from dcep.study.batches import Fault
+from dcep.errors import InputError, warn
+from dcep.study.batches import Failure
 from dcep.study.cache import cached_run
+from dcep.study.experiments.base import Experiment, Job
 from dcep.study.failures import repeating_command
-from dcep.study.plan import Plan
+from dcep.study.grid import Grid
+from dcep.study.overrides import one_value_each
+from dcep.study.plan import Plan, plan_grid
 from dcep.study.provenance import provenance
 
-if TYPE_CHECKING:
-    from dcep.study.experiments.base import Experiment, Job
+CLAIMED = ".study"  # a sweep leaves this before anything else
 
 
 @contextmanager
@@ -32,7 +48,7 @@ def _replacing(folder: Path) -> Iterator[ArchiveWriter]:
             replace(path, folder / path.name)
 
 
-def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Fault] | None = None) -> None:
+def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Failure] | None = None) -> None:
     """The runs that `failed`, by id, are only listed."""
     failed = failed or {}
     finished = [run for run in plan.runs if run.id not in failed]
@@ -65,7 +81,7 @@ def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Fault] 
         )
 
 
-def _errors(plan: Plan, failed: Mapping[str, Fault]) -> pl.DataFrame:
+def _errors(plan: Plan, failed: Mapping[str, Failure]) -> pl.DataFrame:
     """Without tracebacks, which would tell this machine's paths to whoever gets the archive."""
     rows = [
         (run.id, failed[run.id].reason, repeating_command(run.id, point))
@@ -75,7 +91,7 @@ def _errors(plan: Plan, failed: Mapping[str, Fault]) -> pl.DataFrame:
     return pl.DataFrame(rows, ["run_id", "error", "command"], orient="row")
 
 
-def assemble_experiment(experiment: "Experiment", measured: list[tuple["Job", Path]], folder: Path) -> None:
+def assemble_experiment(experiment: Experiment, measured: list[tuple[Job, Path]], folder: Path) -> None:
     with _replacing(folder) as archive:
         inputs = experiment.collect(measured, archive)
         archive.write_manifest(provenance() | {"inputs": inputs})
@@ -92,3 +108,54 @@ def describe(study: Settings, folder: Path) -> None:
     """The first step of an analysis."""
     remove(folder / REPORT)
     write_text(folder / STUDY, study.model_dump_json(indent=1) + "\n")
+
+
+def _holds_study(folder: Path) -> bool:
+    """Finished or not."""
+    return (folder / STUDY).exists() or (folder / CLAIMED).exists()
+
+
+def check_free_for_study(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: expected a folder; move it, or use another name")
+    if not _holds_study(folder):
+        for taken in (folder / file for file in (*FILES, *ANALYSIS_FILES) if (folder / file).exists()):
+            raise InputError(
+                f"{taken}: no sweep made this, and one would replace it; move it, or use another name"
+            )
+
+
+def archive_files(experiment: bool) -> list[str]:
+    """The manifest comes first, as Snakemake deletes old outputs in this order.
+
+    The folder `messages` is named by its first part: Snakemake would put a file of its own in it.
+    """
+    if experiment:
+        return [MANIFEST, TIMINGS, file_name("runs"), file_name("metrics")]
+    return [f"{file}/part-00000.parquet" if file == MESSAGES else file for file in reversed(FILES)]
+
+
+def run_once(overrides: Sequence[str], folder: Path) -> dict[str, Any]:
+    """One run, straight into an archive. Gives its metrics."""
+    axes = {key: [value] for key, value in one_value_each(overrides).items()}
+    plan = plan_grid(Study(title="run"), Grid(axes))
+    _check_replaceable(folder)
+    warn(plan.warnings)
+    with scratch(folder) as cache:
+        assemble(plan, cache, folder)
+    return Archive(folder).table("metrics").collect().row(0, named=True)
+
+
+def _check_replaceable(folder: Path) -> None:
+    """An earlier single run may be replaced, but nothing else."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: expected a folder")
+    taken = [name for name in FILES if (folder / name).exists()]
+    try:
+        single = not taken or read_manifest(folder)["tables"]["runs"]["rows"] == 1
+    except (InputError, LookupError, TypeError):
+        single = False
+    if not single or _holds_study(folder):
+        raise InputError(
+            f"{folder}: holds a study, or other files that a run would replace; choose another --out"
+        )

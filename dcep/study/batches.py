@@ -17,17 +17,17 @@ MAX_BATCH_RUNS = 1000
 T = TypeVar("T")
 
 
-class Fault(NamedTuple):
+class Failure(NamedTuple):
     reason: str
     details: str = ""
 
 
-def deal(runs: Sequence[T], slots: int) -> list[list[T]]:
+def make_batches(runs: Sequence[T], slots: int) -> list[list[T]]:
     """As few batches as fill the slots evenly: starting a process costs as much as dozens of runs."""
     count = min(len(runs), slots * math.ceil(len(runs) / slots / MAX_BATCH_RUNS))
     batches: list[list[T]] = [[] for _ in range(count)]
     for index, run in enumerate(runs):
-        # Each deal starts one batch further on, lest one get all the runs of a slow placement.
+        # Each pass starts one batch further on, lest one get all the runs of a slow placement.
         batches[(index + index // count) % count].append(run)
     return batches
 
@@ -35,10 +35,10 @@ def deal(runs: Sequence[T], slots: int) -> list[list[T]]:
 def simulate_each(
     runs: Sequence[Run],
     cache: Path,
-    patience_s: float | None = None,
+    timeout_s: float | None = None,
     warm_up: Callable[[], None] | None = None,
-) -> Iterator[tuple[Run, Fault | None]]:
-    """Raises what is no run's fault, such as a full disk, and TimeoutError if a run outlasts `patience_s`."""
+) -> Iterator[tuple[Run, Failure | None]]:
+    """Raises what is no run's fault, such as a full disk, and TimeoutError if a run outlasts `timeout_s`."""
     done = 0
     while done < len(runs):
         receiver, sender = multiprocessing.Pipe(duplex=False)
@@ -50,14 +50,14 @@ def simulate_each(
         try:
             for run in runs[done:]:
                 done += 1
-                if not receiver.poll(patience_s):
+                if not receiver.poll(timeout_s):
                     raise TimeoutError
                 if isinstance(outcome := receiver.recv(), Exception):
                     raise outcome
                 yield run, outcome
         except EOFError:
             worker.join()
-            yield run, _death(worker.exitcode or 0)
+            yield run, _crash(worker.exitcode or 0)
         finally:
             worker.kill()
             worker.join()
@@ -72,7 +72,7 @@ def _work(runs: Sequence[Run], cache: Path, warm_up: Callable[[], None] | None, 
         outcomes.send(_attempt(run, cache))
 
 
-def _attempt(run: Run, cache: Path) -> Fault | Exception | None:
+def _attempt(run: Run, cache: Path) -> Failure | Exception | None:
     try:
         cached_run(cache, run)
     except OutdatedPlan as error:
@@ -80,13 +80,15 @@ def _attempt(run: Run, cache: Path) -> Fault | Exception | None:
     except OSError as error:
         return OSError(error.errno, error.strerror or str(error), error.filename or str(cache))
     except InputError as error:
-        return Fault(str(error))
+        return Failure(str(error))
     except Exception as error:
-        return Fault(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
     return None
 
 
-def _death(status: int) -> Fault:
+def _crash(status: int) -> Failure:
     if status == -signal.SIGKILL:
-        return Fault("its process was killed, perhaps for want of memory")
-    return Fault(f"its process ended with {signal.strsignal(-status) if status < 0 else f'status {status}'}")
+        return Failure("its process was killed, perhaps for want of memory")
+    return Failure(
+        f"its process ended with {signal.strsignal(-status) if status < 0 else f'status {status}'}"
+    )

@@ -1,21 +1,31 @@
-"""The run cache: a file per finished run, shared by all the studies of a results folder.
+"""The cache that all studies of a results folder share: finished runs, what jobs need, and locks.
 
-A file appears by one rename, and whoever writes it writes the same rows, so jobs need no locks.
+A run's file appears by one rename, and whoever writes it writes the same rows, so jobs need no lock for it.
+A lock dies with its process, so a kill leaves none behind.
 """
 
+import errno
 import json
+import pickle
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dcep.errors import InputError
-from dcep.locations import CACHE
+from dcep.core.files import atomic, remove, size
+from dcep.errors import InputError, warn
+from dcep.locations import CACHE, RESULTS
 from dcep.study.provenance import simulator_key
 
 if TYPE_CHECKING:
     from dcep.sim.config import RunConfig
+
+
+JOBS = CACHE / "jobs"
+_LOCKS = CACHE / "locks"
+_held = ExitStack()  # until the process ends
 
 
 class OutdatedPlan(InputError):
@@ -57,3 +67,77 @@ def cached_run(cache: Path, run: Run) -> Path:
             )
         write_run(run.file(cache), partial(simulate, config))
     return run.file(cache)
+
+
+class JobFiles:
+    """What the planner leaves for jobs, so that none plans again or gets settings through a shell."""
+
+    def __init__(self, name: str) -> None:
+        self.folder = JOBS / name
+
+    def clear(self) -> None:
+        remove(self.folder)
+
+    def save(self, key: str, value: Any) -> None:
+        with atomic(self._path(key)) as partial:
+            partial.write_bytes(pickle.dumps(value))
+
+    def load(self, key: str) -> Any:
+        return pickle.loads(self._path(key).read_bytes())
+
+    def outcome(self, batch: str) -> Path:
+        """Where a finished batch lists its failed runs."""
+        return self.folder / f"{batch}.done"
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{key}.pickle"
+
+
+@contextmanager
+def _lock(name: str, busy: str = "") -> Iterator[None]:
+    """Waits for the lock, unless there is a message to refuse with."""
+    from filelock import FileLock, Timeout  # which a simulating job need not load
+
+    lock = FileLock(_LOCKS / name, blocking=not busy, thread_local=False, fallback_to_soft=False)
+    with ExitStack() as held:
+        try:
+            held.enter_context(lock)
+        except Timeout:
+            raise InputError(busy) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            if busy:
+                warn([f"{RESULTS} is on a file system without locks; run one sweep at a time"])
+        yield
+
+
+def claim_results(name: str) -> None:
+    """For a sweep, until it ends."""
+    busy = f"{RESULTS / name}: another sweep is writing here; wait for it, or use another name"
+    with _lock(".cache"):  # which pruning holds throughout
+        _held.enter_context(_lock(f"{name}.sweep", busy))
+    with writing(name):
+        pass  # a job may have outlived a killed sweep
+
+
+def writing(name: str) -> AbstractContextManager[None]:
+    """For a job that writes into a study's folder."""
+    return _lock(f"{name}.job")
+
+
+def prune_cache(dry_run: bool) -> int:
+    """Removes what this version of the simulator cannot use, and what killed sweeps left. Gives the bytes."""
+    if not CACHE.is_dir():
+        return 0
+    with _lock(".cache"):
+        for sweep in _LOCKS.glob("*.sweep"):
+            with _lock(sweep.name, f"{CACHE}: a sweep is using it; wait for it to end"):
+                pass
+        current = CACHE / simulator_key()
+        others = (path for path in CACHE.glob("[0-9a-f]" * len(current.name)) if path != current)
+        stale = [*others, *current.rglob(".*.partial"), JOBS]
+        freed = sum(map(size, stale))
+        for path in [] if dry_run else stale:
+            remove(path)
+    return freed

@@ -5,40 +5,40 @@ from collections.abc import Mapping
 
 from dcep.core.files import write_text
 from dcep.locations import RESULTS
-from dcep.study.batches import Fault
+from dcep.study.batches import Failure
+from dcep.study.cache import JobFiles
 from dcep.study.grid import Point
-from dcep.study.handover import Handover
 from dcep.study.overrides import run_command
 from dcep.study.plan import Plan
 
 LISTING = "failures.txt"
-_SETBACKS = ".setbacks"
+_COUNT = ".setbacks"
 MAX_SHOWN = 5
 
 
-def faults(name: str, plan: Plan) -> dict[str, Fault]:
+def failed_runs(name: str, plan: Plan) -> dict[str, Failure]:
     """By run id, from the finished batches. One that outlived a killed sweep may list other runs."""
     planned = {run.id for run in plan.runs}
-    pattern = Handover(name).outcome("*")
+    pattern = JobFiles(name).outcome("*")
     outcomes = (json.loads(path.read_bytes()) for path in pattern.parent.glob(pattern.name))
-    return {id: Fault(*fault) for outcome in outcomes for id, fault in outcome.items() if id in planned}
+    return {id: Failure(*failure) for outcome in outcomes for id, failure in outcome.items() if id in planned}
 
 
-def setbacks(name: str) -> int:
+def failure_count(name: str) -> int:
     """How often a study's runs have failed. Its stamp includes this, so that a failure outdates it."""
-    path = RESULTS / name / _SETBACKS
+    path = RESULTS / name / _COUNT
     return int(path.read_bytes()) if path.exists() else 0
 
 
-def count_setback(name: str) -> None:
-    write_text(RESULTS / name / _SETBACKS, str(setbacks(name) + 1))
+def count_failure(name: str) -> None:
+    write_text(RESULTS / name / _COUNT, str(failure_count(name) + 1))
 
 
 def repeating_command(id: str, point: Point) -> str:
     return run_command(point, f"run-{id}")
 
 
-def listing(plan: Plan, failed: Mapping[str, Fault], details: bool) -> list[str]:
+def listing(plan: Plan, failed: Mapping[str, Failure], details: bool) -> list[str]:
     """A paragraph per failed run."""
     return [
         f"{failed[run.id].reason}\n  {repeating_command(run.id, point)}\n{failed[run.id].details * details}"
@@ -47,7 +47,7 @@ def listing(plan: Plan, failed: Mapping[str, Fault], details: bool) -> list[str]
     ]
 
 
-def summary(name: str, plan: Plan, failed: Mapping[str, Fault], archived: bool) -> str:
+def summary(name: str, plan: Plan, failed: Mapping[str, Failure], archived: bool) -> str:
     paragraphs = listing(plan, failed, details=False)
     kept = "The archive holds the others, which" if archived else "Finished runs"
     return (

@@ -1,23 +1,25 @@
 """Expands a study into its runs, and validates them all."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from dcep.analysis.spec import ADAPTATION, BASELINE, Selection, Study, same_value
 from dcep.core.files import identifier
 from dcep.errors import InputError
 from dcep.placement.automatic import Automatic
 from dcep.sim.config import RunConfig
+from dcep.sim.run import checked
 from dcep.sim.run import warnings as warnings_of
 from dcep.study.cache import Run
-from dcep.study.families import Families, Planned
+from dcep.study.compose import composed, has_key, resolved, value_at
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, replaced_files
-from dcep.study.overrides import MAX_RUNS
-from dcep.study.pins import Pins
-from dcep.study.stopping import Until, stopping_rule
+from dcep.study.overrides import MAX_RUNS, one_value_each
+from dcep.study.provenance import source_digest
+from dcep.study.stopping import HALF_WIDTHS, HalfWidths, Until, stopping_rule
 
 ALWAYS_LISTED = ("seed", *MAIN_GROUPS)
 
@@ -43,6 +45,13 @@ class Plan:
         return identifier([vars(self) | {"points": None, "until": until}, list(self.columns)])
 
 
+class _Planned(NamedTuple):
+    point: Point
+    config: RunConfig
+    run: Run
+    dump: dict[str, Any]  # of the config
+
+
 def plan_study(study: Study, overrides: Sequence[str] = (), seeds: int | None = None) -> Plan:
     """`overrides` win over the study's own. `seeds` extends each sweep to so many, for a stopping rule."""
     return plan_grid(study, Grid.parse(overrides), seeds)
@@ -59,20 +68,22 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     check_exclusions([*_grids(study, Grid()).values(), *largest])
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
-    families, pins = Families(), Pins(study.pins)
-    planned: dict[str, Planned] = {}  # by run id
+    replications, pins = _Replications(), _Pins(study.pins)
+    planned: dict[str, _Planned] = {}  # by run id
     members: dict[Member, None] = {}
     for (sweep, variant), grid in grids.items():
         wanted = [each for claim in study.claims if claim.sweep == sweep for each in claim.selections()]
-        known, sorts = len(members), set()
+        known, applications = len(members), set()
         for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
             if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
-                own = families.planned(pins.under(point))
+                own = replications.planned(pins.under(point))
                 _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
                 members[own.run.id, sweep, variant] = None
-                sorts.add(" with ".join(own.config.applications))
-        if len(sorts) > 1:
-            raise InputError(f"overrides: one sweep cannot mix runs of {' and of '.join(sorted(sorts))}")
+                applications.add(" with ".join(own.config.applications))
+        if len(applications) > 1:
+            raise InputError(
+                f"overrides: one sweep cannot mix runs of {' and of '.join(sorted(applications))}"
+            )
         if variant == BASELINE and len(members) == known:
             raise InputError(f"exclude: leaves no run{f' of the sweep {sweep}' * (len(study.sweeps) > 1)}")
 
@@ -80,12 +91,12 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         warnings |= {f"pins: no run has the key {key}": None for key in pins.unused()}
     configs = [each.config for each in planned.values()]
     keys = _listed_keys(study, grids.values(), configs)
-    rows = {id: {key: _value_at(each.dump, key) for key in keys} for id, each in planned.items()}
+    rows = {id: {key: _cell(each.dump, key) for key in keys} for id, each in planned.items()}
     plan = Plan(
         runs=[each.run for each in planned.values()],
         points=[each.point for each in planned.values()],
         columns={key: [row[key] for row in rows.values()] for key in keys}
-        | {"oracle": list(map(_peeks, configs))},
+        | {"oracle": list(map(_is_oracle, configs))},
         members=list(members),
         swept={
             name: _swept(grids[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
@@ -136,7 +147,7 @@ def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
     return swept
 
 
-def _peeks(config: RunConfig) -> bool:
+def _is_oracle(config: RunConfig) -> bool:
     if not (policy := config.placement):
         return False
     delegates = (
@@ -182,7 +193,82 @@ def _check_benchmark(study: Study, plan: Plan) -> None:
         raise InputError(f"reference: no run has the placement {study.reference!r}")
 
 
-def _value_at(dump: Any, key: str) -> Any:
-    for part in f"{key}.name".split(".") if key in GROUPS else key.split("."):
-        dump = dump.get(part) if isinstance(dump, dict) else None
-    return json.dumps(dump, sort_keys=True) if isinstance(dump, dict | list | tuple) else dump
+def _cell(dump: dict[str, Any], key: str) -> Any:
+    """In the runs table, where lists and mappings are JSON."""
+    value = value_at(dump, key)
+    return json.dumps(value, sort_keys=True) if isinstance(value, dict | list | tuple) else value
+
+
+class _Replications:
+    """Plans the runs that differ only in their seed from the first, which alone is composed and dumped."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, tuple[RunConfig, Point, Point, Point]] = {}  # by their point, less the seed
+
+    def planned(self, point: Point) -> _Planned:
+        unseeded = repr(point | {"seed": None})
+        first = self._first.get(unseeded)
+        if not (first and (config := first[0].with_seed(point.get("seed")))):
+            plain = composed(point)
+            config = checked(filled := resolved(plain))
+            first = config, config.identity(), json.loads(config.to_json()), config.model_dump()
+            if filled is plain:  # else other keys may follow the seed
+                self._first[unseeded] = first
+        identity, stored, dump = (each | {"seed": config.seed} for each in first[1:])
+        return _Planned(point, config, Run.of(config, identifier(identity), json.dumps(stored)), dump)
+
+
+class _Pins:
+    """A study's own defaults, which keep its model as it is when dcep's change."""
+
+    def __init__(self, overrides: Sequence[str]) -> None:
+        self._values = one_value_each(overrides)
+        self._by_options: dict[tuple[tuple[str, Any], ...], Point] = {}
+
+    def under(self, point: Point) -> Point:
+        """The point, with the pins for the other keys that its run has."""
+        options = tuple((key, value) for key, value in (self._values | point).items() if key in GROUPS)
+        if self._values and options not in self._by_options:
+            plain = _composed(dict(options), point)
+            self._by_options[options] = {
+                key: value for key, value in self._values.items() if has_key(plain, key)
+            }
+        return self._by_options.get(options, {}) | point
+
+    def unused(self) -> list[str]:
+        return [key for key in self._values if not any(key in pins for pins in self._by_options.values())]
+
+
+def _composed(options: Point, point: Point) -> dict[str, Any]:
+    """The first try is what the run itself asks of Hydra, and so is cached."""
+    try:
+        return composed(options)
+    except InputError:  # its applications may lack a pinned group
+        chosen = {key: value for key, value in options.items() if key in point}
+        groups = composed(chosen).keys()
+        return composed({key: value for key, value in options.items() if key in groups} | chosen)
+
+
+class Stage(NamedTuple):
+    """How far sequential sampling has come. A study without a stopping rule has a single stage."""
+
+    plan: Plan
+    look: Path | None  # the file that is yet to say how wide its intervals are; None if the plan is final
+
+
+def current_stage(name: str, plan_with: Callable[[int | None], Plan]) -> Stage:
+    """Always counted from the first, so that the outcome does not depend on what is cached."""
+    first = plan_with(None)
+    if not first.until:
+        return Stage(first, None)
+    for seeds in first.until.looks(first.first_seeds):
+        plan = plan_with(seeds)
+        look = (
+            HALF_WIDTHS / name / identifier([plan.digest(), source_digest("analysis", "study/stopping.py")])
+        )
+        if not look.exists():
+            return Stage(plan, look)
+        widths = HalfWidths(*map(float, look.read_text().split()))
+        if first.until.met(widths):
+            break
+    return Stage(replace(plan, warnings=[first.until.outcome(seeds, widths.measured), *plan.warnings]), None)

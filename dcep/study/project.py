@@ -1,12 +1,15 @@
-"""A new project: the few files that a user edits, while the workflow and options stay in the package."""
+"""A project: the few files that a user edits, while the workflow and options stay in the package."""
 
 import os
+import re
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 from dcep.core.files import atomic
 from dcep.errors import InputError
 from dcep.locations import PROFILES, ROOT, TEMPLATE
+from dcep.study.yaml_files import read_yaml
 
 
 def create_project(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -34,3 +37,22 @@ def _sources() -> dict[Path, Path]:
         **{path.relative_to(ROOT): path for path in sorted(PROFILES.glob("*/config.yaml"))},
         **{path.relative_to(ROOT): path for path in sorted(ROOT.glob("traces/*")) if path.is_file()},
     }
+
+
+def usable_profile(name: str) -> Path:
+    """The project's own, or else a packaged one, or else a folder of that name.
+
+    Says what it lacks, where Snakemake would only print its usage.
+    """
+    folders = Path("profiles", name), PROFILES / name, Path(name)
+    folder = next((folder for folder in folders if (folder / "config.yaml").is_file()), None)
+    if folder is None:
+        raise InputError(
+            f"--profile: expected a folder with config.yaml, here or in profiles/; found {name!r}"
+        )
+    path = folder / "config.yaml"
+    executor = read_yaml(path, "Snakemake's options, such as executor").get("executor", "local")
+    plugin = f"snakemake-executor-plugin-{executor}"
+    if executor not in ("local", "dryrun", "touch") and not find_spec(re.sub(r"\W", "_", plugin)):
+        raise InputError(f"{path}: executor: {executor} is not installed; pip install {plugin}")
+    return folder

@@ -4,47 +4,48 @@ import hashlib
 import platform
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import dcep
 from dcep.core.files import identifier
 from dcep.locations import PACKAGE
 
-# Everything else in the package can change a run's rows.
-_NOT_SIMULATOR = ("analysis", "cli", "study")
+# All that can change a run's rows, given its config; and the format in which the cache keeps them.
+SIMULATOR = (
+    *("apps", "cep", "core", "net", "placement", "scenario", "sim", "traces"),
+    *("archive/digest.py", "archive/runfile.py", "archive/schema.py"),
+)
+NOT_SIMULATOR = "sim/validation"  # the comparison with ns-3, which no run uses
 _SIMULATOR_LIBRARIES = (
-    "lark",
-    "llvmlite",
-    "numba",
-    "numpy",
-    "polars",
-    "pyarrow",
-    "pydantic",
-    "scipy",
-    "simpy",
+    *("lark", "llvmlite", "numba", "numpy", "polars", "pyarrow", "pydantic", "scipy", "simpy"),
+    *("chardet", "pyproj", "python-dateutil"),  # which read traces
 )
 _OTHER_LIBRARIES = ("hydra-core", "matplotlib", "seaborn", "snakemake")
+_SUFFIXES = (".py", ".lark", ".html", ".css", ".cc")
 
 version = cache(metadata.version)
 
 
+def sources(*parts: str, but: str = "") -> list[Path]:
+    """In the named files and folders of the package."""
+    files = []
+    for root in (PACKAGE / part for part in parts):
+        files += sorted(f for f in root.rglob("[!.]*") if f.suffix in _SUFFIXES) if root.is_dir() else [root]
+    return [file for file in files if not (but and file.is_relative_to(PACKAGE / but))]
+
+
 @cache
-def source_digest(*parts: str) -> str:
-    """Of the named files and folders of the package."""
+def source_digest(*parts: str, but: str = "") -> str:
     digest = hashlib.sha256()
-    for part in parts:
-        root = PACKAGE / part
-        for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
-            if path.suffix in (".py", ".lark", ".html", ".css", ".cc") and not path.name.startswith("."):
-                digest.update(f"{path.relative_to(PACKAGE).as_posix()}\0".encode())
-                digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    for path in sources(*parts, but=but):
+        digest.update(f"{path.relative_to(PACKAGE).as_posix()}\0".encode())
+        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:16]
 
 
-@cache
 def simulator_digest() -> str:
-    names = (path.name for path in PACKAGE.iterdir() if not path.name.startswith(("_", ".")))
-    return source_digest(*sorted(name for name in names if name not in _NOT_SIMULATOR))
+    return source_digest(*SIMULATOR, but=NOT_SIMULATOR)
 
 
 @cache

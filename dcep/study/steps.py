@@ -3,49 +3,47 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dcep.core.files import atomic, remove, scratch, write_text
 from dcep.errors import InputError
-from dcep.kernel import compile_kernel
+from dcep.kernel import compile_kernel  # noqa: F401 (a step)
 from dcep.locations import CACHE, OVERVIEW, RESULTS
-from dcep.study.handover import Handover
-from dcep.study.locks import writing
+from dcep.study.cache import JobFiles, writing
 
 if TYPE_CHECKING:
-    from dcep.study.batches import Fault
+    from dcep.study.batches import Failure
     from dcep.study.plan import Plan
-
-
-def compile() -> None:
-    compile_kernel()
 
 
 def simulate(name: str, batch: str) -> None:
     """A failed run does not fail the job: a cluster would only try it again."""
     from dcep.study.batches import simulate_each
 
-    handover, failed = Handover(name), {}
-    for run, fault in simulate_each(handover.load(batch), CACHE):
-        if fault:
-            failed[run.id] = fault
+    files, failed = JobFiles(name), {}
+    for run, failure in simulate_each(files.load(batch), CACHE):
+        if failure:
+            failed[run.id] = failure
             if len(failed) == 1:
                 print(
-                    f"warning: a run of {name} failed, and the others go on: {fault.reason}", file=sys.stderr
+                    f"warning: a run of {name} failed, and the others go on: {failure.reason}",
+                    file=sys.stderr,
                 )
-    write_text(handover.outcome(batch), json.dumps(failed))
+    write_text(files.outcome(batch), json.dumps(failed))
 
 
-def _finished_plan(name: str, key: str) -> tuple["Plan", dict[str, "Fault"]]:
+def _finished_plan(name: str, key: str) -> tuple["Plan", dict[str, "Failure"]]:
     """With its failed runs. If all have failed, earlier results go too, lest they pass for this sweep's."""
     from dcep.study.assemble import clear_study
-    from dcep.study.failures import LISTING, count_setback, faults, listing
+    from dcep.study.failures import LISTING, count_failure, failed_runs, listing
 
-    plan: Plan = Handover(name).load(key)
+    plan: Plan = JobFiles(name).load(key)
     remove(RESULTS / name / LISTING)
-    if failed := faults(name, plan):
-        count_setback(name)
+    if failed := failed_runs(name, plan):
+        count_failure(name)
         write_text(RESULTS / name / LISTING, "\n".join(listing(plan, failed, details=True)))
     if len(failed) == len(plan.runs):
         clear_study(RESULTS / name)
@@ -56,15 +54,15 @@ def _finished_plan(name: str, key: str) -> tuple["Plan", dict[str, "Fault"]]:
 
 def assess(name: str, output: str) -> None:
     from dcep.study.assemble import assemble
-    from dcep.study.rounds import mark_provisional
-    from dcep.study.widths import widest_intervals
+    from dcep.study.stopping import mark_provisional, widest_intervals
 
-    with writing(name), scratch(Handover(name).folder) as folder:
+    with writing(name), scratch(JobFiles(name).folder) as folder:
         plan, failed = _finished_plan(name, Path(output).name)
         if failed:
             mark_provisional(name)
         assemble(plan, CACHE, folder, failed)
-        write_text(Path(output), " ".join(map(repr, widest_intervals(plan, folder))))
+        assert plan.until
+        write_text(Path(output), " ".join(map(repr, widest_intervals(plan.until.metric, plan.swept, folder))))
 
 
 def archive(name: str) -> None:
@@ -82,7 +80,7 @@ def claims(name: str) -> None:
     from dcep.study.assemble import describe
 
     with writing(name):
-        describe(Handover(name).load("study"), RESULTS / name)
+        describe(JobFiles(name).load("study"), RESULTS / name)
         write_claims(Results(RESULTS / name))
 
 
@@ -119,7 +117,7 @@ def _update_overview() -> None:
 
 
 def measure(name: str, output: str) -> None:
-    experiment, jobs = Handover(name).load("study"), Handover(name).load("jobs")
+    experiment, jobs = JobFiles(name).load("study"), JobFiles(name).load("jobs")
     with atomic(Path(output)) as folder:
         experiment.measure(jobs[Path(output).name], folder, CACHE / "tools")
 
@@ -127,7 +125,7 @@ def measure(name: str, output: str) -> None:
 def collect(name: str, *measurements: str) -> None:
     from dcep.study.assemble import assemble_experiment, clear_study
 
-    experiment, jobs = Handover(name).load("study"), Handover(name).load("jobs")
+    experiment, jobs = JobFiles(name).load("study"), JobFiles(name).load("jobs")
     with writing(name):
         clear_study(RESULTS / name)
         measured = [(jobs[folder.name], folder) for folder in map(Path, measurements)]
@@ -137,19 +135,30 @@ def collect(name: str, *measurements: str) -> None:
 def review(name: str) -> None:
     from dcep.study.assemble import describe
 
-    experiment = Handover(name).load("study")
+    experiment = JobFiles(name).load("study")
     with writing(name):
         describe(experiment, RESULTS / name)
         experiment.review(RESULTS / name)
     _update_overview()
 
 
+@contextmanager
+def exit_on_bad_input() -> Iterator[None]:
+    """Snakemake would bury the message in a traceback."""
+    try:
+        yield
+        return
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename or RESULTS}: {os.strerror(error.errno) if error.errno else error}"
+    print(f"error: {message}", file=sys.stderr)
+    raise SystemExit(1)
+
+
 if __name__ == "__main__":
     try:
-        globals()[sys.argv[1]](*sys.argv[2:])
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename or RESULTS}: {os.strerror(error.errno) if error.errno else error}")
+        with exit_on_bad_input():
+            globals()[sys.argv[1]](*sys.argv[2:])
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,28 +1,39 @@
-"""The rule by which a sweep adds seeds until its intervals are narrow enough."""
+"""Sequential sampling: the rule by which a sweep adds seeds until its intervals are narrow enough."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
+import polars as pl
 from pydantic import Field, field_validator
 
 from dcep.analysis import statistics
 from dcep.analysis.measures import MEASURES, TIMED
+from dcep.analysis.results import MEMBER, unpaired
+from dcep.analysis.samples import by_seed, covariates, domain_in
+from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Domain
+from dcep.archive.reader import Archive
+from dcep.core.files import remove, write_text
 from dcep.core.settings import Integer, Number, Settings, choices, validated
 from dcep.errors import InputError
+from dcep.locations import CACHE
 from dcep.study.grid import Grid
 from dcep.study.overrides import MAX_RUNS
+from dcep.study.provenance import simulator_key
 
 MIN_SEEDS = 5  # fewer say too little of the spread
 MIN_TO_STOP = 20  # with ten, skewed values are too often narrow by luck
+HALF_WIDTHS = CACHE / simulator_key() / "widths"
+_PROVISIONAL = ".provisional"
 
 
-class Widths(NamedTuple):
+class HalfWidths(NamedTuple):
     """How far an interval reaches from its mean; and how far the first half or quarter of the seeds said."""
 
     measured: float
-    foretold: float
+    predicted: float
 
     @classmethod
     def of(cls, values: Sequence[float], domain: Domain) -> Self | None:
@@ -57,14 +68,14 @@ class Until(Settings):
             raise ValueError(f"{metric} differs from machine to machine, and so would the seeds")
         return metric
 
-    def rounds(self, first: int) -> list[int]:
+    def looks(self, first: int) -> list[int]:
         """The numbers of seeds at which to look. Doubling keeps the looks few, and with them the bias."""
         counts = [first]
         while counts[-1] < self.max_seeds:
             counts.append(min(2 * counts[-1], self.max_seeds))
         return counts
 
-    def met(self, widths: Widths) -> bool:
+    def met(self, widths: HalfWidths) -> bool:
         """To stop at the first narrow interval would favour those that are narrow by luck, which miss."""
         return max(widths) <= self.half_width
 
@@ -94,3 +105,33 @@ def stopping_rule(grids: Sequence[Grid]) -> Until | None:
     if until.max_seeds < len(set(seeds)):
         raise InputError(f"until.max_seeds: expected at least the sweep's own {len(set(seeds))} seeds")
     return until
+
+
+def widest_intervals(metric: str, swept: Mapping[str, list[str]], folder: Path) -> HalfWidths:
+    """Of the stopping rule's metric, over the points of the figures.
+
+    A point with nothing to measure has no say, unless all are so.
+    """
+    archive = Archive(folder)
+    values = archive.table("metrics").with_columns(MEASURES[metric].of(pl.col).alias(metric))
+    members = archive.table("sweeps").filter(variant=BASELINE)
+    members = members.join(unpaired(archive).lazy(), on=MEMBER, how="anti")
+    runs = members.join(archive.table("runs").drop("config"), on="run_id").join(values, on="run_id").collect()
+    runs = runs.join(covariates(archive), on="run_id", how="left")
+    widths = [
+        own
+        for sweep, keys in swept.items()
+        for cell in runs.filter(sweep=sweep).partition_by(list({*keys, "placement"}))
+        if (own := HalfWidths.of(list(by_seed(cell, metric).values()), domain_in([cell], metric)))
+    ]
+    return HalfWidths(*map(max, zip(*widths, strict=True))) if widths else HalfWidths(math.inf, math.inf)
+
+
+def mark_provisional(name: str) -> None:
+    """Half-widths that were measured without some failed runs hold only until those are tried again."""
+    write_text(HALF_WIDTHS / name / _PROVISIONAL, "")
+
+
+def forget_provisional(name: str) -> None:
+    if (HALF_WIDTHS / name / _PROVISIONAL).exists():
+        remove(HALF_WIDTHS / name)

@@ -3,9 +3,9 @@
 import re
 import sys
 from collections.abc import Callable, Mapping
-from functools import cache, partial, wraps
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from dcep.analysis.spec import Study
 from dcep.archive.schema import ANALYSIS_FILES, LOSSES, MANIFEST, SENSITIVITY
@@ -14,8 +14,9 @@ from dcep.core.settings import choices
 from dcep.errors import InputError, warn
 from dcep.locations import OWN_CONFIG, RESULTS, ROOT
 from dcep.study import failures
-from dcep.study.batches import deal
-from dcep.study.cache import new_runs
+from dcep.study.assemble import archive_files, check_free_for_study
+from dcep.study.batches import make_batches
+from dcep.study.cache import JobFiles, claim_results, new_runs
 from dcep.study.definition import (
     NAME,
     NAME_RULE,
@@ -27,50 +28,30 @@ from dcep.study.definition import (
     study_names,
 )
 from dcep.study.experiments.base import Experiment, Job
-from dcep.study.folders import archive_files, check_free_for_study
-from dcep.study.handover import Handover
-from dcep.study.locks import claim_results
 from dcep.study.overrides import split_words
-from dcep.study.plan import Plan, plan_study
+from dcep.study.plan import Plan, Stage, current_stage, plan_study
 from dcep.study.provenance import simulator_key, source_digest
-from dcep.study.rounds import Round, current_round, forget_provisional
+from dcep.study.steps import exit_on_bad_input
+from dcep.study.stopping import forget_provisional
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _exit_on_bad_input(function: Callable[P, T]) -> Callable[P, T]:
-    """Snakemake would bury the message in a traceback."""
-
-    @wraps(function)
-    def guarded(*arguments: P.args, **keywords: P.kwargs) -> T:
-        try:
-            return function(*arguments, **keywords)
-        except InputError as error:
-            message = str(error)
-        except OSError as error:
-            message = f"{error.filename or RESULTS}: {error.strerror}"
-        print(f"error: {message}", file=sys.stderr)
-        raise SystemExit(1)
-
-    return guarded
-
-
 def _once(method: Callable[..., T]) -> Callable[..., T]:
-    return cache(_exit_on_bad_input(method))
+    return cache(exit_on_bad_input()(method))
 
 
 class Studies:
     """A study is planned when the job graph first asks for it, and so before any job starts."""
 
-    @_exit_on_bad_input
+    @exit_on_bad_input()
     def __init__(self, workflow: Any) -> None:
         self.named = [name for name in study_names() if NAME.fullmatch(name)]
         self.papers = packaged_study_names()
         self._workflow = workflow
         self._requests = {name: Request(name, base=name) for name in self.named}
         self._own: str | None = None
-        self._rounds: dict[tuple[str, str], Round] = {}  # by study, and the key that jobs find the plan by
+        self._stages: dict[tuple[str, str], Stage] = {}  # by study, and the key that jobs find the plan by
         # Snakemake would paste these into each cluster job's shell command, badly quoted. No job needs them.
         workflow.config_settings.config_args = []
         if workflow.is_main_process:
@@ -86,14 +67,14 @@ class Studies:
             self._requests[own.name], self._own = own, own.name
             self._jobs(own.name) if own.is_experiment else self._plan(own.name, None)
 
-    @_exit_on_bad_input
+    @exit_on_bad_input()
     def default_targets(self, study: str) -> list[str]:
         """Of the sweep in --config, or else of `study`."""
         if not self._own and study not in self.named:
             raise InputError(f"Snakefile: there is no study {study!r}; {choices(study, self.named)}")
         return self._files(self._own or study)
 
-    @_exit_on_bad_input
+    @exit_on_bad_input()
     def targets(self, *names: str) -> list[str]:
         """Of studies that are asked for by name."""
         if self._own:
@@ -109,27 +90,28 @@ class Studies:
 
     @_once
     def stamp(self, name: str, stage: str) -> str:
+        """The file whose name is a digest of all that the archive, or the analysis, depends on."""
         experiment = self._requests[name].is_experiment
         if stage == "archive":
             work: Any = list(self._jobs(name)) if experiment else self._plan(name, None).digest()
-            code = source_digest("analysis/metrics", "analysis/columns.py", "study/assemble.py")
+            code = source_digest("archive", "analysis/metrics", "analysis/measures.py", "study/assemble.py")
             if not experiment and self._plan(name, None).until:
-                code = source_digest("analysis", "study")  # which decide on the seeds
-            work = [work, failures.setbacks(name)]
+                code = source_digest("archive", "analysis", "study")  # which decide on the seeds
+            work = [work, failures.failure_count(name)]
         else:
-            work, code = self._study(name).model_dump_json(), source_digest("analysis")
-        self._hand_over(name, "study", self._study(name))
+            work, code = self._study(name).model_dump_json(), source_digest("archive", "analysis")
+        self._save_for_jobs(name, "study", self._study(name))
         return str(RESULTS / name / f".{stage}-{identifier([work, code])}")
 
-    @_exit_on_bad_input
+    @exit_on_bad_input()
     def next_look(self, name: str) -> str | None:
         """What must be assessed before the study's runs are known, if anything."""
         self._claim(name)
-        round = current_round(name, partial(self._plan, name))
-        self._rounds.setdefault((name, round.look.name if round.look else "plan"), round)
-        if round.look:
+        stage = current_stage(name, partial(self._plan, name))
+        self._stages.setdefault((name, stage.look.name if stage.look else "plan"), stage)
+        if stage.look:
             self._renew_if_outdated(name)
-        return round.look.name if round.look else None
+        return stage.look.name if stage.look else None
 
     def _renew_if_outdated(self, name: str) -> None:
         """Snakemake takes the old outputs of a job that awaits a checkpoint for up to date."""
@@ -140,32 +122,34 @@ class Studies:
     @_once
     def batches(self, name: str, key: str = "plan") -> list[str]:
         """Their outcomes' files, for the runs of a look or of the final plan that are not cached."""
-        plan, look = self._rounds[name, key]
-        self._hand_over(name, key, plan)
+        plan, look = self._stages[name, key]
+        self._save_for_jobs(name, key, plan)
         if plan.until and not look:
             print(f"{name}: {plan.warnings[0]}", file=sys.stderr)
         new = new_runs(plan.runs)
         print(f"{name}: {len(plan.runs):,} runs, {len(new):,} of them new", file=sys.stderr)
         if self._claim(name):  # a run that failed for an earlier look is not tried twice in one sweep
-            failed = failures.faults(name, plan)
+            failed = failures.failed_runs(name, plan)
             new = [run for run in new if run.id not in failed]
-        batches = {identifier([run.cache_key for run in runs]): runs for runs in deal(new, self._slots())}
+        batches = {
+            identifier([run.cache_key for run in runs]): runs for runs in make_batches(new, self._slots())
+        }
         for batch, runs in batches.items():
-            self._hand_over(name, batch, runs)
-        return [str(Handover(name).outcome(batch)) for batch in batches]
+            self._save_for_jobs(name, batch, runs)
+        return [str(JobFiles(name).outcome(batch)) for batch in batches]
 
     @_once
     def measurements(self, name: str) -> list[str]:
         """The digests of an experiment's jobs."""
-        self._hand_over(name, "jobs", self._jobs(name))
+        self._save_for_jobs(name, "jobs", self._jobs(name))
         return list(self._jobs(name))
 
     def exit_if_runs_failed(self, archived: bool) -> None:
         """A failed run fails no job, so that the other runs get their archive and report."""
-        latest = {name: round.plan for (name, _), round in self._rounds.items()}
-        failed = {name: faults for name, plan in latest.items() if (faults := failures.faults(name, plan))}
-        for name, faults in failed.items():
-            print(failures.summary(name, latest[name], faults, archived), file=sys.stderr)
+        latest = {name: stage.plan for (name, _), stage in self._stages.items()}
+        failed = {name: runs for name, plan in latest.items() if (runs := failures.failed_runs(name, plan))}
+        for name, runs in failed.items():
+            print(failures.summary(name, latest[name], runs, archived), file=sys.stderr)
         if failed:
             raise SystemExit(1)
 
@@ -186,13 +170,13 @@ class Studies:
         if not self._workflow.local_exec:
             _check_paths_for_cluster()
         claim_results(name)
-        Handover(name).clear()
+        JobFiles(name).clear()
         forget_provisional(name)
         return True
 
-    def _hand_over(self, name: str, key: str, value: Any) -> None:
+    def _save_for_jobs(self, name: str, key: str, value: Any) -> None:
         if self._claim(name):
-            Handover(name).save(key, value)
+            JobFiles(name).save(key, value)
 
     def _slots(self) -> int:
         """How many jobs may run at once."""
@@ -218,7 +202,7 @@ class Studies:
         """An experiment's, by digest."""
         experiment = self._study(name)
         assert isinstance(experiment, Experiment)
-        code = [simulator_key(), source_digest("study/experiments", "sim/validation/ns3_replay.cc")]
+        code = [simulator_key(), source_digest("study/experiments", "sim/validation")]
         return {identifier([job, code]): job for job in experiment.jobs()}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from dcep.analysis import statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.statistics import POSITIVE, SHARE, Domain
-from dcep.study.stopping import Until, Widths
+from dcep.study.stopping import HalfWidths, Until
 
 COUNT = Domain(0, reach=1)
 # How to draw, the mean, the standard deviation and the domain.
@@ -57,10 +57,10 @@ def _until(needed):
     def estimate(draw, mean, deviation, domain):
         values = list(draw().values())
         rule = Until(metric="duplicates", half_width=2.3 * deviation / math.sqrt(needed), max_seeds=160)
-        for seeds in rule.rounds(len(values)):
+        for seeds in rule.looks(len(values)):
             while len(values) < seeds:
                 values += draw().values()
-            if rule.met(Widths.of(values[:seeds], domain)):
+            if rule.met(HalfWidths.of(values[:seeds], domain)):
                 break
         return statistics.mean(values[:seeds], 1, domain), mean
 

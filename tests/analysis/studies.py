@@ -7,7 +7,7 @@ from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.study.assemble import assemble
-from dcep.study.batches import Fault
+from dcep.study.batches import Failure
 from dcep.study.plan import plan_study
 
 
@@ -15,7 +15,7 @@ def archived(folder, plain, fails=lambda point: False):
     study = Study.model_validate(plain)
     plan = plan_study(study)
     runs = zip(plan.runs, plan.points, strict=True)
-    failed = {run.id: Fault("no <luck>", "Traceback") for run, point in runs if fails(point)}
+    failed = {run.id: Failure("no <luck>", "Traceback") for run, point in runs if fails(point)}
     assemble(plan, folder / ".cache", folder, failed)
     (folder / "study.json").write_text(study.model_dump_json())
     return folder

@@ -14,12 +14,12 @@ from dcep.analysis.losses import write_losses
 from dcep.analysis.measures import COSTS, PARTS
 from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
+from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
 from dcep.locations import ROOT
-from dcep.study.sharing.packing import pack
-from tests.study.sharing.archives import CLAIM, build, edit
+from tests.archives import CLAIM, build, edit
 
-FORMAT_1 = ROOT / "tests" / "study" / "sharing" / "format_1.zip"
+FORMAT_1 = ROOT / "tests" / "archive" / "release_1" / "sweep.zip"
 DELIVERED = {
     ("ls_lc", "centralized"): 1.0,
     ("ls_lc", "heuristic"): 0.9,  # just enough

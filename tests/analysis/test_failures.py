@@ -9,7 +9,7 @@ import dcep as package
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.results import Results
 from tests.analysis.studies import analysed
-from tests.study.sharing.archives import CLAIM, copy, edit, findings, in_row
+from tests.archives import CLAIM, copy, edit, findings, in_row
 
 QUICK = ["network=ideal", "query=hs_lc", "workload.rounds=2"]
 GRID = [*QUICK, "scenario.nodes=25,35", "placement=centralized,heuristic", "seed=1,2,3"]

@@ -12,7 +12,7 @@ from dcep.analysis import statistics
 from dcep.analysis.samples import by_seed, mean_of
 from dcep.analysis.statistics import POSITIVE, SHARE, AtLeast, Domain
 from dcep.analysis.summaries import common_delay
-from dcep.study.stopping import Until, Widths
+from dcep.study.stopping import HalfWidths, Until
 from tests.analysis.coverage import COUNT, KINDS, coverage
 
 
@@ -85,11 +85,11 @@ def test_they_are_not_half_wider_than_students_on_ten_normal_values():
 
 def test_a_sweep_stops_neither_on_ten_ones_nor_on_a_lucky_half():
     rule = Until(metric="delivery_ratio", half_width=0.05, max_seeds=200)
-    assert [rule.met(Widths.of([1] * seeds, SHARE)) for seeds in (10, 160)] == [False, True]
-    assert Widths.of([0] * 10, POSITIVE) is None
+    assert [rule.met(HalfWidths.of([1] * seeds, SHARE)) for seeds in (10, 160)] == [False, True]
+    assert HalfWidths.of([0] * 10, POSITIVE) is None
     calm = [0.5 + seed / 1e4 for seed in range(100)]
-    lucky = Widths.of([0.1, 0.9, 0.2, 0.8, 0.15, 0.85, *calm[:74]], SHARE)
-    assert lucky.measured < 0.05 and not rule.met(lucky) and rule.met(Widths.of(calm, SHARE))
+    lucky = HalfWidths.of([0.1, 0.9, 0.2, 0.8, 0.15, 0.85, *calm[:74]], SHARE)
+    assert lucky.measured < 0.05 and not rule.met(lucky) and rule.met(HalfWidths.of(calm, SHARE))
 
 
 SIGNED = st.integers(-(10**9), 10**9).map(lambda n: n / 1000) | st.sampled_from([0, 1, -1, 1e-9])

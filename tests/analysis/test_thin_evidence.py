@@ -8,10 +8,10 @@ import pytest
 
 import dcep as package
 from dcep.analysis.samples import covariates
+from dcep.archive import pack as packing
+from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
 from dcep.archive.schema import RUN_TABLES
-from dcep.study.sharing import packing
-from dcep.study.sharing.packing import pack
 from tests.analysis.studies import analysed, archived
 
 LIFETIME = "network_lifetime_s"

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 from dcep.analysis.page import write_overview
+from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
-from dcep.study.sharing.packing import pack
-from dcep.study.single import run_once
+from dcep.study.assemble import run_once
 from tests.analysis.studies import analysed
 
 CRASH = "faults.scripted=[{kind:crash,node:1,at_s:0,for_s:30}]"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dcep.analysis.spec import Study, Sweep
 from dcep.errors import InputError
-from dcep.study.batches import deal
+from dcep.study.batches import make_batches
 from dcep.study.failures import repeating_command
 from dcep.study.overrides import one_value_each, split_words
 from dcep.study.plan import plan_study
@@ -73,7 +73,7 @@ def test_added_seeds_follow_the_highest_in_doubling_rounds():
     overrides = ["seed=9,1,2,3,4", *UNTIL.split()]
     planned = plan_study(Study(title="test"), overrides, seeds=7)
     assert planned.columns["seed"] == [9, 1, 2, 3, 4, 10, 11]
-    assert planned.until.rounds(planned.first_seeds) == [5, 10, 20, 30]
+    assert planned.until.looks(planned.first_seeds) == [5, 10, 20, 30]
 
 
 def test_a_seed_that_a_later_round_adds_can_be_excluded():
@@ -119,6 +119,6 @@ def test_the_repeating_command_gives_the_same_values_through_a_shell(value, text
 
 @pytest.mark.parametrize(("runs", "slots", "count"), [(0, 2, 0), (3, 8, 3), (40, 2, 2), (4001, 2, 6)])
 def test_batches_hold_each_run_once_and_mix_neighbours(runs, slots, count):
-    batches = deal(range(runs), slots)
+    batches = make_batches(range(runs), slots)
     assert len(batches) == count and sorted(run for batch in batches for run in batch) == list(range(runs))
     assert all(abs(2 * sum(run % 2 for run in batch) - len(batch)) <= 2 for batch in batches)

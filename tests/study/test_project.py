@@ -16,18 +16,13 @@ from dcep.core.files import size, write_text
 from dcep.errors import InputError
 from dcep.locations import CACHE
 from dcep.study.assemble import assemble
-from dcep.study.cache import cached_run, new_runs
+from dcep.study.cache import JobFiles, cached_run, new_runs, prune_cache
 from dcep.study.definition import Request, load_experiment, load_study
-from dcep.study.failures import faults
-from dcep.study.forecast import forecast
-from dcep.study.handover import Handover
-from dcep.study.plan import plan_study
-from dcep.study.profiles import usable_profile
-from dcep.study.project import create_project
-from dcep.study.pruning import prune_cache
-from dcep.study.rounds import current_round
-from dcep.study.stopping import Widths
-from dcep.study.widths import widest_intervals
+from dcep.study.dry_run import estimate_cost
+from dcep.study.failures import failed_runs
+from dcep.study.plan import current_stage, plan_study
+from dcep.study.project import create_project, usable_profile
+from dcep.study.stopping import HalfWidths, widest_intervals
 from tests.support import BRIEF, config
 
 QUICK = "network=ideal", BRIEF
@@ -146,8 +141,8 @@ def test_a_table_that_does_not_fit_is_an_os_error_and_leaves_nothing():
 def test_the_failures_of_an_earlier_sweeps_batch_do_not_count():
     planned = plan()
     own = planned.runs[0].id
-    write_text(Handover("test").outcome("batch"), json.dumps({own: ["ours"], "excluded": ["theirs"]}))
-    assert list(faults("test", planned)) == [own]
+    write_text(JobFiles("test").outcome("batch"), json.dumps({own: ["ours"], "excluded": ["theirs"]}))
+    assert list(failed_runs("test", planned)) == [own]
 
 
 def test_pruning_keeps_what_can_still_be_used():
@@ -164,7 +159,7 @@ def test_the_dry_run_counts_and_weighs_the_new_runs_and_keeps_none():
     overrides = [*QUICK, "seed=range(4)"]
     first, *others = plan(*overrides).runs
     cached_run(CACHE, first)
-    lines = "\n".join(forecast("dry", overrides, cores=1))
+    lines = "\n".join(estimate_cost("dry", overrides, cores=1))
     assert "4 runs, 3 of them new" in lines and new_runs([first, *others]) == others
     kilobytes = sum(size(cached_run(CACHE, run)) for run in others) / 1000
     assert float(re.search(r"([\d.]+) kB more", lines)[1]) == pytest.approx(kilobytes, rel=0.01)
@@ -176,12 +171,12 @@ def test_the_first_narrow_round_is_the_last():
     def plan_with(seeds):
         return plan_study(Study(title="test"), ["seed=range(5)", *rule], seeds)
 
-    for runs, widest in (5, Widths(1.0, math.inf)), (10, Widths(2.0, 2.0)):
-        planned, look = current_round("test", plan_with)
+    for runs, widest in (5, HalfWidths(1.0, math.inf)), (10, HalfWidths(2.0, 2.0)):
+        planned, look = current_stage("test", plan_with)
         assert len(planned.runs) == runs
         look.parent.mkdir(parents=True, exist_ok=True)
         look.write_text(" ".join(map(str, widest)))
-    planned, look = current_round("test", plan_with)
+    planned, look = current_stage("test", plan_with)
     assert look is None and len(planned.runs) == 10 and "stopped at 10 seeds" in planned.warnings[0]
 
 
@@ -190,6 +185,8 @@ def test_the_widest_interval_is_that_of_the_worst_point():
     planned = plan(*QUICK, "placement=centralized,heuristic", "seed=range(5)", *rule)
     assemble(planned, CACHE, Path("out"))
     overhead = pl.read_parquet("out/metrics.parquet")["overhead_messages"]
-    narrow, wide = sorted(Widths.of(list(own), Domain(0, reach=1)) for own in (overhead[:5], overhead[5:]))
+    narrow, wide = sorted(
+        HalfWidths.of(list(own), Domain(0, reach=1)) for own in (overhead[:5], overhead[5:])
+    )
     assert narrow.measured < wide.measured
-    assert widest_intervals(planned, Path("out")) == pytest.approx(wide)
+    assert widest_intervals("overhead_messages", planned.swept, Path("out")) == pytest.approx(wide)

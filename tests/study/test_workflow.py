@@ -164,7 +164,7 @@ def simulate(config, write):
 
 @pytest.fixture
 def faulty(project):
-    path = project.folder / "dcep" / "simulation" / "run.py"
+    path = project.folder / "dcep" / "sim" / "run.py"
     original = path.read_text(encoding="utf-8")
     path.write_text(original + FAULTS, encoding="utf-8")
     yield project

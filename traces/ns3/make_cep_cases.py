@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dcep.sim.validation.cases import write_case
 from dcep.sim.validation.from_archive import case_from_archive
-from dcep.study.single import run_once
+from dcep.study.assemble import run_once
 
 # The papers' model, whose datagrams go from end to end and so try the routing.
 MODEL = "transport=fixed_timer workload.rounds=5"

@@ -1,6 +1,6 @@
-from dcep.study.folders import archive_files
-from dcep.study.handover import JOBS
-from dcep.study.rounds import WIDTHS
+from dcep.study.assemble import archive_files
+from dcep.study.cache import JOBS
+from dcep.study.stopping import HALF_WIDTHS
 
 
 rule compile:
@@ -10,7 +10,7 @@ rule compile:
     message:
         "compiling"
     shell:
-        "{STEP} compile"
+        "{STEP} compile_kernel"
 
 
 rule simulate:
@@ -30,7 +30,7 @@ checkpoint assess:
     input:
         lambda wildcards: ancient(studies.batches(wildcards.study, wildcards.look)),
     output:
-        f"{WIDTHS}/{{study}}/{{look}}",
+        f"{HALF_WIDTHS}/{{study}}/{{look}}",
     localrule: True
     message:
         "{wildcards.study}: measuring the intervals"

@@ -3,7 +3,7 @@ import shlex
 import sys
 
 from dcep.locations import CACHE
-from dcep.study.folders import CLAIMED
+from dcep.study.assemble import CLAIMED
 from dcep.study.provenance import simulator_key
 from dcep.study.workflow import Studies
 from dcep.traces.replay import CACHE_VARIABLE

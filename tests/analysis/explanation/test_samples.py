@@ -12,7 +12,7 @@ from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
 from dcep.locations import ROOT
 from dcep.placement.base import MAX_REPLICAS
-from dcep.study.sharing.choosing import regenerating_command
+from dcep.study.reading import regenerating_command
 from tests.analysis.explanation.logs import explained, log_of
 from tests.apps.continuous.stage import TRANSPORTS
 from tests.support import config, tables

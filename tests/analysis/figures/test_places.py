@@ -10,7 +10,7 @@ from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
-from tests.study.sharing.archives import findings
+from tests.archives import findings
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from dcep.analysis.explanation.misses import missed
 from dcep.analysis.replay import thinning
 from dcep.archive.reader import Archive
-from dcep.study.sharing.choosing import logged_run
+from dcep.study.reading import logged_run
 from tests.analysis.replay.pages import (
     AREA,
     CARRIED,

@@ -10,7 +10,7 @@ from dcep.analysis.replay import world
 from dcep.analysis.replay.page import replay
 from dcep.analysis.replay.thinning import Limits, longest, spread
 from dcep.archive.reader import Archive
-from dcep.study.sharing.choosing import logged_run
+from dcep.study.reading import logged_run
 from tests.analysis.replay.pages import table
 
 

@@ -17,7 +17,7 @@ from dcep.sim.validation.from_archive import case_from_archive
 from dcep.sim.validation.ns3 import build_ns3, run_ns3
 from dcep.sim.validation.replay import connectivity, replay
 from dcep.sim.validation.results import mean, recorded_runs, rounded
-from dcep.study.single import run_once
+from dcep.study.assemble import run_once
 from tests.support import TRANSPORTS
 
 QUICK = [

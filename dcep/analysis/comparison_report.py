@@ -1,0 +1,194 @@
+"""A comparison as JSON, as a table and as a page."""
+
+import base64
+import math
+import textwrap
+from collections import Counter
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from dcep.analysis import shortfall
+from dcep.analysis.comparison import COMMON_DELAY, Comparison, Result
+from dcep.analysis.statistics import AtLeast
+from dcep.analysis.tables import cell, printable, with_interval
+from dcep.analysis.wording import counted
+from dcep.core.files import write_text
+from dcep.errors import InputError
+
+MAX_FIGURE_CASES = 18
+MAX_FIGURE_METRICS = 6  # as many as are compared by default
+MAX_FIGURES = 8  # of each kind
+MAX_PAGE_ROWS = 2000
+
+_TITLE = "<title>A comparison of dcep archives</title>"
+
+
+def _numbers(result: Result) -> dict[str, Any]:
+    return {
+        "metric": result.metric,
+        "a": result.a,
+        "b": result.b,
+        **dict(zip(("difference", "low", "high", "seeds"), result.difference, strict=True)),
+        **dict(zip(("ratio", "ratio_low", "ratio_high"), result.ratio[:3], strict=True)),
+        **{f"{side}_events": own and own.notified for side, own in zip("ab", result.events, strict=True)},
+    }
+
+
+def _finite(numbers: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no infinity, so an interval without an end has null."""
+    return {key: None if value in (-math.inf, math.inf) else value for key, value in numbers.items()}
+
+
+def as_plain(comparison: Comparison) -> dict[str, Any]:
+    sides = {
+        part: {key: dict(zip("ab", values, strict=True)) for key, values in getattr(comparison, part).items()}
+        for part in ("config", "code")
+    }
+    results = [
+        {
+            "case": each.case,
+            **_finite(_numbers(each)),
+            "unlike": each.unlike,
+            shortfall.COLUMN: each.underdelivers,
+        }
+        for each in comparison.results
+    ]
+    return vars(comparison) | sides | {"results": results}
+
+
+def as_frame(comparison: Comparison, rounded: bool) -> pl.DataFrame:
+    """A row per case and metric. If it is rounded, an interval shares its estimate's cell."""
+    unlike = any(result.unlike for result in comparison.results)
+    marks = any(_marks(result, side) for result in comparison.results for side in (0, 1))
+    rows = [
+        result.case
+        | (_cells(result, marks) if rounded else _numbers(result))
+        | ({"unlike": ", ".join(result.unlike)} if unlike or not rounded else {})
+        | ({} if rounded else {shortfall.COLUMN: " ".join(result.underdelivers)})
+        for result in comparison.results
+    ]
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _marks(result: Result, side: int) -> str:
+    few = own.remark() if (own := result.events[side]) else ""
+    more = " or more" * isinstance((result.a, result.b)[side], AtLeast)
+    return more + few + shortfall.DAGGER * ("ab"[side] in result.underdelivers)
+
+
+def _cells(result: Result, marks: bool) -> dict[str, Any]:
+    """Without `marks` the means stay numbers, which line up."""
+    return {
+        "metric": result.metric,
+        "A": cell(result.a) + _marks(result, 0) if marks else result.a,
+        "B": cell(result.b) + _marks(result, 1) if marks else result.b,
+        "B − A [95 %]": with_interval(*result.difference[:3]),
+        "B / A [95 %]": with_interval(*result.ratio[:3]),
+        "seeds": result.difference.seeds,
+    }
+
+
+def outcome(comparison: Comparison) -> str:
+    pairs = counted(comparison.pairs, "pair") + " of runs"
+    if comparison.query_id is not None:
+        pairs = f"Query {comparison.query_id} in {pairs}"
+    if comparison.equal_pairs == comparison.pairs:
+        return f"{pairs}, all equal in every metric that both archives have."
+    return f"{pairs}, of which {comparison.pairs - comparison.equal_pairs:,} differ in some metric."
+
+
+def heading(comparison: Comparison) -> str:
+    lines = [f"A: {comparison.a}", f"B: {comparison.b}", outcome(comparison)]
+    for part, differences in ("Config", comparison.config), ("Code", comparison.code):
+        lines.append(f"{part}:" if differences else f"{part}: the same")
+        lines += (f"  {key}: {a} → {b}" for key, (a, b) in differences.items())
+    return "\n".join(map(printable, lines)) + "\n"
+
+
+def check_replaceable(path: Path) -> None:
+    if path.exists() and not (path.is_file() and _TITLE.encode() in _beginning(path)):
+        raise InputError(
+            f"{path}: exists, and only an earlier comparison is ever replaced; choose another --out"
+        )
+
+
+def _beginning(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1000)
+
+
+def write_report(comparison: Comparison, path: Path) -> None:
+    from dcep.analysis.page import render
+
+    table = as_frame(comparison, rounded=True)
+    figures, undrawn = _figures(comparison)
+    page = render(
+        "comparison.html",
+        comparison=comparison,
+        outcome=outcome(comparison),
+        figures=figures,
+        undrawn=undrawn,
+        columns=table.columns,
+        rows=[[cell(value) for value in row] for row in table.head(MAX_PAGE_ROWS).iter_rows()],
+        common_delay=COMMON_DELAY if COMMON_DELAY in table["metric"] else None,
+    )
+    write_text(path, page)
+
+
+def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
+    """And whether some results did not fit in them."""
+    from dcep.analysis.figures.forest import draw_differences, draw_sides
+
+    usual = _usual(comparison.results)
+    metrics = list(dict.fromkeys(result.metric for result in comparison.results))
+    data = pl.DataFrame(
+        [
+            _finite(_numbers(result))
+            | {"row": index // len(metrics), "label": _label(result, usual)}
+            | {f"{side}_short": side in result.underdelivers for side in "ab"}
+            for index, result in enumerate(comparison.results)
+        ],
+        schema_overrides=dict.fromkeys(("a", "b", "difference", "low", "high"), pl.Float64),
+        infer_schema_length=None,
+    )
+    pages = data.with_columns(
+        page=pl.col("row") // MAX_FIGURE_CASES,
+        part=pl.int_range(pl.len()) % len(metrics) // MAX_FIGURE_METRICS,
+    ).partition_by("page", "part")
+    captions = {
+        draw_differences: "B less A, with 95 % paired intervals; solid where one excludes 0.",
+        draw_sides: "Each side's mean over those seeds.",
+    }
+    shared = ", ".join(f"{key}={value}" for key, value in usual.items())
+    note = f" Unless a label says otherwise, {shared}." if usual else ""
+    if any(result.underdelivers for result in comparison.results):
+        note += f" A crossed cost is no saving: a side {shortfall.rule('what the other does')}."
+    figures = []
+    for draw, caption in captions.items():
+        for page in pages[:MAX_FIGURES]:
+            png = BytesIO()
+            draw(page).savefig(png, format="png", dpi=200)
+            figures.append({"png": base64.b64encode(png.getvalue()).decode(), "caption": caption + note})
+    return figures, len(pages) > MAX_FIGURES
+
+
+def _usual(results: list[Result]) -> dict[str, str]:
+    """Where many keys tell the cases apart, the values that most of them share are said once."""
+    keys = list(results[0].case) if len(results[0].case) > 3 else []
+    commonest = {key: Counter(result.case[key] for result in results).most_common(1)[0] for key in keys}
+    return {key: value for key, (value, count) in commonest.items() if 2 * count > len(results)}
+
+
+def _label(result: Result, usual: dict[str, str]) -> str:
+    parts = (
+        f"{key}={value}" if "." in key or value[:1].isdigit() else value
+        for key, value in result.case.items()
+        if usual.get(key) != value
+    )
+    text = printable(", ".join(part if len(part) <= 60 else f"{part[:24]}…{part[-35:]}" for part in parts))
+    return textwrap.fill(
+        (text[:400] or "as usual" if result.case else "all pairs") + " (unlike)" * bool(result.unlike), 36
+    )

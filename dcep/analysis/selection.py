@@ -1,0 +1,244 @@
+"""Chooses runs of an archive by their sweep and keys, and gives their configs and metrics as plain data."""
+
+import copy
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import polars as pl
+
+from dcep.analysis.measures import DELAYS
+from dcep.analysis.oracles import oracle_runs
+from dcep.analysis.results import lacking, measures_in
+from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, covariates, or_censored
+from dcep.analysis.spec import BASELINE, same_value
+from dcep.analysis.wording import listing
+from dcep.archive.pack import conditions
+from dcep.archive.reader import Archive
+from dcep.archive.schema import file_name
+from dcep.core.settings import choices
+from dcep.errors import InputError
+
+FlatConfig = dict[str, Any]  # hashable values by dotted key; a group's own key has the name of its option
+FlatConfigs = dict[str, FlatConfig]  # by run id
+
+Criteria = Sequence[tuple[str, Sequence[Any]]]  # keys, each with the values that it may have
+Values = dict[str, dict[str, Any]]  # by column and run id; None where there was nothing to measure
+
+# Shown unless others are asked for, as far as an archive has them. The last two are the ns-3 study's.
+MAIN_METRICS = (
+    "delivery_ratio",
+    "delay_mean_s",
+    "overhead_messages",
+    "overhead_bytes",
+    "air_bytes",
+    "delay_p90_s",
+    "olsr_bytes",
+)
+LARGEST = 1e100
+NOT_KEYS = ("run_id", "oracle", "config", "digest")
+MAX_NESTING = 32
+
+
+@dataclass(frozen=True)
+class StoredInput:
+    """Equal to any other with the same content."""
+
+    digest: str
+    path: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Selection:
+    """The runs of one sweep and variant; None takes any. With `query_id`, metrics are that query's."""
+
+    def __init__(
+        self,
+        archive: Archive,
+        sweep: str | None = None,
+        variant: str | None = None,
+        query_id: int | None = None,
+    ) -> None:
+        self.archive, self.sweep, self.variant, self.query_id = archive, sweep, variant, query_id
+        self.narrowed = bool(sweep or variant not in (BASELINE, None))
+        self._metrics_table = "metrics" if query_id is None else "query_metrics"
+        members = _members(archive)
+        for key, value in ("variant", variant), ("sweep", sweep):
+            if value is not None:
+                if value not in members[key]:
+                    found = set(members[key].drop_nulls())
+                    raise InputError(f"{key}: {archive.source} has no {value!r}; {choices(value, found)}")
+                members = members.filter(pl.col(key) == value)
+        self.ids: Collection[str] = set(members["run_id"])
+
+    def where(self, criteria: Criteria) -> Self:
+        own, source = copy.copy(self), self.archive.source
+        for key, wanted in criteria:
+            configs = own.configs.values()
+            if not (found := values_of(configs, key)):
+                raise InputError(f"{key}: no run of {source} has it; {choices(key, keys_of(configs))}")
+            if not (fitting := [value for value in found if any(_is(value, each) for each in wanted)]):
+                raise InputError(
+                    f"{key}: no run of {source} has {listing(wanted)}; there is {listing(found)}"
+                )
+            own.configs = {
+                id: each for id, each in own.configs.items() if key in each and each[key] in fitting
+            }
+            own.ids, own.narrowed = own.configs.keys(), True
+        return own
+
+    def runs(self) -> pl.DataFrame:
+        """Their rows of that table."""
+        return self.archive.summary("runs").filter(pl.col("run_id").is_in(list(self.ids)))
+
+    @cached_property
+    def configs(self) -> FlatConfigs:
+        archive, configs = self.archive, {}
+        runs, inputs = archive.summary("runs"), archive.manifest["inputs"]
+        for run in runs.iter_rows(named=True):
+            plain = archive.config(run) if "config" in run else {k: run[k] for k in run if k not in NOT_KEYS}
+            configs[run["run_id"]] = {
+                key: StoredInput(inputs[value], value) if "." in key and value in inputs else value
+                for key, value in _flat(plain).items()
+            }
+        if len(configs) < runs.height or not all(type(each.get("seed")) is int for each in configs.values()):
+            raise InputError(f"{archive.source / file_name('runs')}: expected each run once, with a seed")
+        return {run_id: config for run_id, config in configs.items() if run_id in self.ids}
+
+    @cached_property
+    def metrics(self) -> Values:
+        """With the sums of them that claims may name."""
+        archive, name, query_id = self.archive, self._metrics_table, self.query_id
+        table, runs = archive.summary(name), archive.summary("runs").select("run_id")
+        if query_id is not None:
+            own = table.filter(pl.col("query_id").cast(pl.String) == str(query_id)).drop("query_id")
+            if own.is_empty():
+                raise InputError(
+                    f"query_id: no run of {archive.source} has a query {query_id}; they count from 0"
+                )
+            table = runs.join(own, on="run_id", how="left", maintain_order="left")
+        numbers = table.select(pl.selectors.numeric() | pl.selectors.boolean()).cast(pl.Float64)
+        sane = all((column.abs() < LARGEST).all() for column in numbers)
+        if not sane or not table["run_id"].equals(runs["run_id"]):
+            raise InputError(f"{archive.source / file_name(name)}: expected a row of finite numbers per run")
+        return _by_run(numbers.with_columns(runs["run_id"], **measures_in(numbers.columns)))
+
+    @cached_property
+    def covariates(self) -> Values:
+        return _by_run(covariates(self.archive))
+
+    @cached_property
+    def conditions(self) -> Values:
+        return _by_run(conditions(self.archive))
+
+    @cached_property
+    def variants(self) -> dict[str, str]:
+        return variants_of(self.archive)
+
+    @cached_property
+    def oracles(self) -> set[str]:
+        return set(oracle_runs(self.archive.summary("runs"))["run_id"])
+
+    def unmeasured(self) -> list[str]:
+        """The metrics that are newer than the archive. If they are asked for, they are null."""
+        return lacking(self._metrics_table, self.archive.summary(self._metrics_table).columns)
+
+    def observed(self, metric: str, run_ids: Sequence[str]) -> list[float | None]:
+        """With lifetimes censored."""
+        own = list(map(self.metrics.get(metric, {}).get, run_ids))
+        return or_censored(own, map(self.covariates[OUTLIVED].get, run_ids)) if metric == LIFETIME else own
+
+    def events(self, metric: str, run_ids: Sequence[str]) -> Events | None:
+        """Those behind a delay. The ns-3 validation's delays are of packets."""
+        if metric not in DELAYS or "expected" not in self.metrics:
+            return None
+        columns = self.metrics["true_positives"], self.metrics["expected"]
+        return Events(*(int(sum(column[id] or 0 for id in run_ids)) for column in columns))
+
+
+def _members(archive: Archive) -> pl.DataFrame:
+    if "sweeps" in archive.names:
+        return archive.summary("sweeps").cast(pl.String)
+    return archive.summary("runs").select("run_id", sweep=pl.lit("sweep"), variant=pl.lit(BASELINE))
+
+
+def variants_of(archive: Archive) -> dict[str, str]:
+    """By run id, for the runs that were made only under other assumptions than the baseline's."""
+    members = _members(archive).filter((pl.col("variant") != BASELINE).all().over("run_id"))
+    return dict(members.select("run_id", "variant").unique("run_id", keep="first").iter_rows())
+
+
+def _by_run(table: pl.DataFrame) -> Values:
+    ids = table["run_id"].to_list()
+    return {column.name: dict(zip(ids, column, strict=True)) for column in table.drop("run_id")}
+
+
+def _flat(plain: Mapping[str, Any]) -> FlatConfig:
+    """Less the logging options, which change no result, and a query's text that follows from other keys."""
+    config = dict(_leaves({key: value for key, value in plain.items() if key != "log"}))
+    if "query.selectivity" in config and config.get("query") != "custom":
+        config.pop("query.text", None)
+    return config
+
+
+def _leaves(plain: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    for key, value in plain.items():
+        if isinstance(value, dict) and len(path) < MAX_NESTING:
+            yield from _leaves(value, (*path, key))
+        else:
+            yield ".".join(path if key == "name" and len(path) == 1 else (*path, key)), _scalar(value)
+
+
+def _scalar(value: Any) -> Any:
+    if value == "inf":
+        return float("inf")
+    if isinstance(value, str | int | float | None):
+        return value
+    return json.dumps(value, default=str, separators=(",", ":"))
+
+
+def values_of(configs: Iterable[FlatConfig], key: str) -> list[Any]:
+    """Those of the runs that have the key, each once."""
+    return list(dict.fromkeys(config[key] for config in configs if key in config))
+
+
+def keys_of(configs: Iterable[FlatConfig]) -> list[str]:
+    return list(dict.fromkeys(key for config in configs for key in config))
+
+
+def _is(value: Any, wanted: Any) -> bool:
+    return same_value(value, _scalar(wanted)) or str(value) == str(wanted)
+
+
+def distinguishing_keys(rows: Sequence[Mapping[str, Any]], preferred: Sequence[str]) -> list[str]:
+    """Enough keys to tell all the rows apart: the preferred ones that vary, and others as far as needed."""
+    every = sorted(keys_of(map(dict, rows)), key=lambda key: key.count("."))
+    varying = [key for key in dict.fromkeys([*preferred, *every]) if len({row.get(key) for row in rows}) > 1]
+    keys: list[str] = []
+    classes = [0] * len(rows)
+    for key in varying:
+        numbers: dict[Any, int] = {}
+        finer = [
+            numbers.setdefault((old, row.get(key)), len(numbers))
+            for old, row in zip(classes, rows, strict=True)
+        ]
+        # One entry of a mapping, such as scenario.sources.A, would pass for all that differs in it.
+        same_mapping = any(key.split(".")[:2] == told.split(".")[:2] for told in keys)
+        if key in preferred or same_mapping or len(numbers) > len(set(classes)):
+            keys.append(key)
+            classes = finer
+    return keys
+
+
+def shown_metrics(wanted: Sequence[str], available: Sequence[str], null: Sequence[str] = ()) -> list[str]:
+    for name in (name for name in wanted if name not in ("all", *available, *null)):
+        raise InputError(f"metric: unknown metric {name!r}; {choices(name, available)}")
+    if "all" in wanted:
+        return list(available)
+    return (
+        list(dict.fromkeys(wanted)) or [name for name in MAIN_METRICS if name in available] or list(available)
+    )

@@ -1,0 +1,88 @@
+"""`dcep init`, `dcep sweep`, `dcep prune` and `dcep conform`"""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dcep.cli._options import Overrides
+from dcep.errors import InputError, warn
+from dcep.locations import SNAKEFILE
+
+# A container or a cluster job may have fewer than the machine.
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")]) -> None:
+    """Start a project of your own: a Snakefile, profiles, an example study and policy. Replaces no file."""
+    from dcep.study.project import create_project
+
+    written, kept = create_project(folder)
+    warn([f"{path} exists, and stays as it is" for path in kept])
+    for path in written:
+        print(f"wrote {path}")
+    print(f"\nTo run the example study:\n  cd {shlex.quote(str(folder))}\n  snakemake --cores all")
+
+
+def sweep(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Results go to results/NAME.")],
+    overrides: Overrides = None,
+    cores: Annotated[int, typer.Option(min=1, metavar="N", help="How many cores to use.")] = _CORES,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", "-n", help="Count the runs, and estimate their time and disk space.")
+    ] = False,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A Snakemake profile in profiles/, such as slurm.")
+    ] = None,
+) -> None:
+    """Run a grid, such as placement=centralized,heuristic seed=1,2,3, through the Snakemake workflow."""
+    if dry_run:
+        from dcep.study.dry_run import estimate_cost
+
+        for line in estimate_cost(name, overrides or [], cores):
+            print(line, flush=True)
+        return
+    config = [f"name={_yaml(name)}", f"overrides={_yaml(overrides or [])}"]
+    arguments = ["--snakefile", str(SNAKEFILE), "--cores", str(cores), "--config", *config]
+    if profile:
+        from dcep.study.project import usable_profile
+
+        arguments += ["--profile", str(usable_profile(profile).absolute())]
+    # In this process's place, so that a signal meant for the sweep reaches Snakemake.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *arguments])
+
+
+def _yaml(value: object) -> str:
+    """For `--config`, which strips quotes from a value's ends and then guesses its type."""
+    return f" {json.dumps(value, ensure_ascii=False)} "
+
+
+def prune(
+    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only say how much would go.")] = False,
+) -> None:
+    """Delete the cached runs of other versions of the simulator. Archives stay."""
+    from rich.filesize import decimal
+
+    from dcep.study.cache import prune_cache
+
+    print(f"{'would free' if dry_run else 'freed'} {decimal(prune_cache(dry_run))}")
+
+
+def conform(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The policy, as in placement=NAME.")],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OVERRIDE ...]", help="For every run, such as the policy's settings."),
+    ] = None,
+) -> None:
+    """Test that a placement policy is deterministic, and notifies exactly the reference's events."""
+    from dcep.study.conformance import check_policy
+
+    try:
+        print(f"{name} conforms: {check_policy(name, *overrides or [])}")
+    except AssertionError as error:
+        raise InputError(str(error)) from None

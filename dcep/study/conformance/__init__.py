@@ -1,1 +1,0 @@
-"""The conformance test for placement policies."""

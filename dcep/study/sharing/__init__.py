@@ -1,1 +1,0 @@
-"""Archives between people: packing, verifying, comparing and reading them."""

@@ -1,0 +1,1 @@
+"""`dcep verify`: holds an archive to its digests, to its own log, and to new simulations."""

@@ -1,0 +1,213 @@
+"""All the checks of an archive, from the cheapest to the dearest: digests, metrics and claims, and reruns."""
+
+import random
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from dcep.analysis.metrics import summary_tables
+from dcep.analysis.samples import LIFETIME
+from dcep.analysis.verdicts import SCHEMA, by_point_estimates
+from dcep.analysis.wording import counted, first_difference
+from dcep.archive.pack import CONDITIONS, conditions
+from dcep.archive.reader import Archive
+from dcep.archive.schema import (
+    CLAIMS,
+    FIGURES,
+    MANIFEST,
+    REPORT,
+    RUN_TABLES,
+    SENSITIVITY,
+    STUDY,
+    TIMINGS,
+    file_name,
+)
+from dcep.archive.writer import ArchiveWriter
+from dcep.errors import InputError
+from dcep.study.provenance import provenance
+from dcep.study.verification.inputs import Inputs
+from dcep.study.verification.integrity import (
+    Finding,
+    Tables,
+    by_this_simulator,
+    check_configs,
+    check_files,
+    guarded,
+)
+from dcep.study.verification.reproducers import Reproducer, Run, reproducer_of
+
+BATCH_ROWS = 8_000_000
+TOLERANCE = 1e-9  # claims are sums of floats, whose last digits may differ between machines
+# The last digit of a projected position, and so of the time of a link, depends on the code that projects it.
+_PROJECTED = {"trajectories": 1e-8, "links": 1e-8}
+
+
+def verify(
+    archive: Archive, rerun: int = 0, run_ids: Sequence[str] = (), input_folders: Sequence[Path] = ()
+) -> Iterator[Finding]:
+    inputs, tables = Inputs(archive, input_folders), Tables(archive)
+    reproducer = reproducer_of(archive, inputs)
+    runs = _sample(tables, reproducer, rerun, run_ids)
+    yield from tables.check(reproducer.logged)
+    if reproducer.logged:
+        yield from guarded(archive, "run digests", tables.check_run_digests())
+    yield from guarded(archive, "configs", check_configs(tables, reproducer))
+    yield from guarded(archive, "files", check_files(archive, inputs))
+    yield from guarded(archive, "metrics", _check_metrics(tables, reproducer))
+    yield from guarded(archive, "claims", _check_claims(tables, reproducer))
+    yield from _check_plug_ins(tables, reproducer)
+    for run in runs:
+        yield from guarded(archive, "rerun", _check_rerun(tables, reproducer, run))
+    if rest := tables.runs.height - len(runs):
+        yield Finding("unchecked", "rerun", f"{counted(rest, 'run')} not simulated again; see --rerun")
+    if archive.path(REPORT).exists() or archive.path(FIGURES).exists():
+        yield Finding("unchecked", "figures", "whether the figures and the report show what the tables hold")
+
+
+def unlike_this_code(archive: Archive) -> list[str]:
+    """The versions that differ between the archive and this installation."""
+    return [
+        f"{name} {archive.manifest[part].get(name)} (here {own})"
+        for part, versions in provenance().items()
+        if part in ("code", "dependencies")
+        for name, own in versions.items()
+        if archive.manifest[part].get(name) != own
+    ]
+
+
+def _check_metrics(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
+    archive, uncomputed = tables.archive, set[str]()
+    if not reproducer.logged or archive.left_out or tables.unreadable:
+        yield Finding("unchecked", "metrics", "there is no whole log to compute them from")
+        return
+    for run_ids in _batches(tables):
+        fresh = summary_tables(partial(tables.of_runs, run_ids=run_ids))
+        for name in (name for name in fresh if name in archive.names):
+            stored = tables.of_runs(name, run_ids)
+            if difference := first_difference(stored, fresh[name].lazy(), "recomputed"):
+                of = "" if len(run_ids) == tables.runs.height else f", counted from run {run_ids[0]}"
+                yield Finding("failed", "metrics", f"{file_name(name)}{of}: {difference}")
+                return
+            uncomputed |= set(stored.collect_schema()) - set(fresh[name].columns)
+    yield Finding("ok", "metrics", f"recomputed from the log for {counted(tables.runs.height, 'run')}")
+    if uncomputed:
+        yield Finding("unchecked", "metrics", f"this version has no {', '.join(sorted(uncomputed))}")
+
+
+def _batches(tables: Tables) -> Iterator[list[str]]:
+    """Of runs, so that memory does not grow with the archive."""
+    batch: list[str] = []
+    rows = 0
+    for run_id in tables.runs["run_id"]:
+        if rows >= BATCH_ROWS:
+            yield batch
+            batch, rows = [], 0
+        batch.append(run_id)
+        rows += tables.rows_of(run_id)
+    yield batch
+
+
+def _check_claims(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
+    archive = tables.archive
+    names = [name for name in (CLAIMS, SENSITIVITY) if archive.path(name).exists()]
+    if not names:
+        return
+    if tables.unreadable:
+        yield Finding("unchecked", "claims", "a table cannot be read")
+        return
+    outdated, changed = by_point_estimates(archive), dict[str, int]()
+    with tempfile.TemporaryDirectory() as scratch:
+        view = _judged_again(archive, reproducer, Path(scratch))
+        for name in names:
+            stored, fresh = (each.csv(name, schema_overrides=SCHEMA) for each in (archive, view))
+            if lacking := {"claim", "measured", "verdict"} - set(stored.columns):
+                raise InputError(f"{archive.source / name}: expected the column {min(lacking)}")
+            if outdated:
+                changed.setdefault(
+                    name, sum(a != b for a, b in zip(stored["verdict"], fresh["verdict"], strict=False))
+                )
+                # Release 1 also left censored lifetimes out of its means.
+                stored, fresh = (
+                    each.drop("low", "high", "verdict", strict=False).filter(
+                        pl.col("metric").ne_missing(LIFETIME)
+                    )
+                    for each in (stored, fresh)
+                )
+            if difference := first_difference(stored.lazy(), fresh.lazy(), "recomputed", TOLERANCE):
+                yield Finding("failed", "claims", f"{name}: {difference}")
+                return
+    if count := archive.csv(names[0], infer_schema=False).height:
+        yield Finding("ok", "claims", f"{count:,} measured{' and judged' * (not outdated)} again")
+    if outdated:
+        today = f"{changed[CLAIMS]:,} of them would differ today"
+        yield Finding("unchecked", "verdicts", f"they are release 1's, from point estimates; {today}")
+
+
+def _judged_again(archive: Archive, reproducer: Reproducer, folder: Path) -> Archive:
+    """In a folder of links, as the analysis writes beside the tables."""
+    for name in (MANIFEST, STUDY, TIMINGS, *map(file_name, archive.names)):
+        (folder / name).symlink_to(archive.path(name).absolute())
+    try:
+        reproducer.judge(folder)
+    except InputError as error:
+        raise InputError(str(error).replace(str(folder), str(archive.source))) from None
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{archive.source / STUDY}: does not fit the tables ({error!r:.200})") from None
+    return Archive(folder)
+
+
+def _sample(tables: Tables, reproducer: Reproducer, count: int, named: Sequence[str]) -> list[Run]:
+    """The named runs and `count` more, drawn afresh each time: a forger must not know which.
+
+    Those that lack a plug-in are left to `_check_plug_ins`.
+    """
+    runs = {run["run_id"]: run for run in tables.runs.iter_rows(named=True) if reproducer.repeatable(run)}
+    for run_id in (run_id for run_id in named if run_id not in runs):
+        raise InputError(f"--run: {tables.archive.source} has no run {run_id} that dcep can simulate")
+    if count and not runs:
+        raise InputError(f"--rerun: {tables.archive.source} has no run that dcep can simulate")
+    others = [run_id for run_id, run in runs.items() if run_id not in named and not reproducer.lacks(run)]
+    drawn = random.SystemRandom().sample(others, min(count, len(others)))
+    return [runs[run_id] for run_id in (*dict.fromkeys(named), *drawn) if not reproducer.lacks(runs[run_id])]
+
+
+def _check_plug_ins(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
+    lacks = Counter(lack for run in tables.runs.iter_rows(named=True) for lack in reproducer.lacks(run))
+    for lack, runs in lacks.items():
+        yield Finding("unchecked", "plug-ins", f"{counted(runs, 'run')} cannot be repeated without {lack}")
+
+
+def _check_rerun(tables: Tables, reproducer: Reproducer, run: Run) -> Iterator[Finding]:
+    archive, run_id = tables.archive, run["run_id"]
+    with tempfile.TemporaryDirectory() as scratch:
+        writer = ArchiveWriter(Path(scratch, "archive"))
+        try:
+            reproducer.repeat(run, Path(scratch), writer)
+        except InputError as error:
+            raise InputError(f"run {run_id} cannot be simulated here: {error}") from None
+        writer.write_manifest(provenance() | {"inputs": {}})
+        fresh = Archive(Path(scratch, "archive"))
+        for name, rows in _comparable(tables, fresh):
+            stored, rerun = tables.of_runs(name, [run_id]), rows.filter(run_id=run_id)
+            if tolerance := 0 if by_this_simulator(archive) else _PROJECTED.get(name, 0):
+                stored, rerun = (each.cast({pl.Int64: pl.Float64}) for each in (stored, rerun))
+            if difference := first_difference(stored, rerun, "rerun", tolerance):
+                yield Finding("failed", "rerun", f"run {run_id}, {file_name(name)}: {difference}")
+                return
+    yield Finding("ok", "rerun", f"run {run_id} gives the same {'metrics' if archive.left_out else 'rows'}")
+
+
+def _comparable(tables: Tables, fresh: Archive) -> Iterator[tuple[str, pl.LazyFrame]]:
+    """The log first, as it shows where a difference begins."""
+    archive = tables.archive
+    for name in sorted(fresh.names, key=lambda name: (name not in RUN_TABLES, name == "runs")):
+        if name in archive.names and name not in tables.unreadable:
+            # A run's digest covers all its tables and columns, of which another version may have others.
+            other = name == "runs" and not by_this_simulator(archive)
+            yield name, fresh.table(name).drop(["digest"] if other else [], strict=False)
+    if CONDITIONS in archive.names and CONDITIONS not in tables.unreadable:
+        yield CONDITIONS, conditions(fresh).lazy()

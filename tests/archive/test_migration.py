@@ -1,0 +1,89 @@
+"""Archives that release 1 wrote: see release_1/make.sh."""
+
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import dcep as package
+from dcep.archive.reader import Archive
+from dcep.study.definition import Request, load_study
+from dcep.study.plan import plan_study
+from dcep.study.project import create_project
+from tests.archives import findings
+
+pytestmark = pytest.mark.slow
+
+FOLDER = Path(__file__).with_name("release_1")
+WHOLE = ["sweep", "ranges", "proximity"]
+
+
+def old(name):
+    return FOLDER / f"{name}.zip"
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_every_table_opens_whole(name):
+    archive = Archive(old(name))
+    assert (archive.version, archive.manifest["code"]["simulator_digest"]) == (1, "4f5ff0d19870a9a2")
+    for table in set(archive.names) - {"traffic"}:
+        assert package.read(old(name), table).collect().height == archive.rows(table)
+    hops = package.read(old(name), "messages").filter(pl.col("attempts") > 0).collect()
+    assert hops["bytes"].sum() == package.read(old(name)).collect()["overhead_bytes"].sum() > 0
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_it_verifies_and_gives_its_rows_again(dcep, name):
+    done, out, _ = dcep("verify", old(name), "--rerun", 4, "--json")
+    passed = [finding["check"] for finding in json.loads(out)["findings"] if finding["status"] == "ok"]
+    assert done and set(passed) >= {"tables", "run digests", "configs", "files", "metrics"}, out
+    assert passed.count("rerun") == Archive(old(name)).rows("runs") and ("claims" in passed) == (
+        name == "sweep"
+    )
+
+
+@pytest.mark.parametrize("name", ["gap", "readings"])
+def test_it_reads_its_traces_as_it_did(name):
+    """It moved a relay straight across its gap, took -200 for a reading, and put readings 5 s apart."""
+    assert "gives the same metrics" in findings(old(name), "ok", rerun=1, input_folders=[FOLDER])["rerun"]
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides"),
+    [
+        (
+            "ranges",
+            "mobile_query=reactive network=ideal mobile_query.consumers=2 mobile_query.start_s=10 "
+            "workload.duration_s=40 transport=fixed_timer middleware.without_route=give_up "
+            "middleware.placement_patience_s=null",
+        ),
+        ("proximity", "proximity=warning network=radio proximity.duration_s=3"),
+    ],
+)
+def test_a_run_pairs_with_todays_although_their_ids_differ(dcep, tmp_path, name, overrides):
+    assert dcep("run", *overrides.split(), "--out", tmp_path)[0]
+    assert len({Archive(each).summary("runs")["run_id"].item() for each in (old(name), tmp_path)}) == 2
+    found = json.loads(dcep("compare", old(name), tmp_path, "--json")[1])
+    assert (found["pairs"], found["equal_pairs"], found["config"]) == (1, 1, {})
+
+
+def test_its_sweep_is_compared_explained_and_replayed(dcep, tmp_path):
+    compared = dcep("compare", old("sweep"), "--across", "placement", "--query-id", 1, "--json")[1]
+    assert json.loads(compared)["pairs"] == 2
+    run = Archive(old("sweep")).summary("metrics").row(0, named=True)
+    found = json.loads(dcep("explain", old("sweep"), run["run_id"], "--json")[1])
+    assert len(found["missed"]) + len(found["delays"]) == run["expected"] > 0
+    assert dcep("view", old("sweep"), run["run_id"], "--out", tmp_path / "run.html")[0]
+
+
+def test_its_study_file_plans_the_same_grid(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    create_project(tmp_path)
+    shutil.copy(FOLDER / "study.yaml", "config/study/two.yaml")
+    columns, runs = (
+        plan_study(load_study(Request("two", "two"))).columns,
+        Archive(old("sweep")).summary("runs"),
+    )
+    assert columns == runs.drop("run_id", "config", "digest").to_dict(as_series=False)
