@@ -12,6 +12,7 @@ To add an operator that combines patterns, as `<>` does:
 2. Give it a rule in grammar.lark, and in `parser` a method of that name and an entry in `_TERMINALS`.
 3. Write its `Matcher` in matchers/joins.py, and list it in matchers/__init__.py under the name in lower case.
 4. Test it in tests/cep/test_matchers.py. Nodes and the ground truth both run it as it is.
+   The replay page draws its sign from analysis/replay/assets/look.js.
 
 A new aggregate is a word in the grammar's FUNCTION and a case in `matchers.leaves.Aggregator`.
 """

@@ -108,6 +108,7 @@ def test_limits(text, limit):
         compile_query(text)
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(
     st.lists(

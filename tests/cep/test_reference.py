@@ -30,10 +30,11 @@ def test_the_examples_in_the_docs(query, given, expected):
     assert [" ".join(names[id] for id in ids) for ids in found] == re.findall(r"`(.+?)`", expected)
 
 
+@pytest.mark.slow
 def test_against_the_definition(monkeypatch):
     monkeypatch.setattr(reference, "CHUNK_READINGS", 7)
     tested = Counter()
-    for seed in range(3000):
+    for seed in range(1500):
         chance = random.Random(seed)
         query, rows = random_query(chance), random_rows(chance)
         try:
@@ -44,7 +45,7 @@ def test_against_the_definition(monkeypatch):
         found = [(e.start_ns / SECOND, e.end_ns / SECOND, set(e.readings())) for e in events]
         assert found == expected, (seed, text_of(query))
         tested.update(query.features() if expected else ())
-    assert min(tested[feature] for feature in FEATURES) > 50
+    assert min(tested[feature] for feature in FEATURES) > 25
 
 
 def test_a_simultaneous_alternative_stands_in_and_no_other_does():

@@ -31,6 +31,7 @@ def test_optimal_equals_enumeration(streams):
         assert cost(problem, best_plan(problem, graph_of(edges, nodes)), hops) == pytest.approx(least), seed
 
 
+@pytest.mark.slow
 def test_optimal_equals_enumeration_under_constraints_and_load():
     outcomes = Counter()
     for seed in range(150):
@@ -85,6 +86,7 @@ def test_mopa_settles_at_the_geometric_median():
     assert abs(point + 30) < 0.2
 
 
+@pytest.mark.slow
 def test_mopa_meets_any_delay_bound_that_the_sink_alone_would():
     repaired = 0
     for seed in range(300):

@@ -10,6 +10,8 @@ from dcep.errors import InputError
 from dcep.locations import ROOT
 from tests.support import BRIEF, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 CHAIN = ("scenario=lm_hd_chain", "network=ideal", "query.text=E & F", "placement=mine")  # on 12 and 19
 
 

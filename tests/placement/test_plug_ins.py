@@ -20,6 +20,8 @@ from dcep.study.project import create_project
 from tests.placement.plug_ins import AT_SINK, QUICK, nested, source, write
 from tests.support import config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):

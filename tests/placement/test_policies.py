@@ -2,6 +2,8 @@ import pytest
 
 from tests.support import BRIEF, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 #              3 (A)
 #             /
 #  0 - 1 - 2 - 4 - 5 (B)

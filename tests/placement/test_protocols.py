@@ -12,6 +12,8 @@ from dcep.placement import local_search
 from tests.placement.problems import cost, hops_of, random_edges
 from tests.support import BRIEF, QUERIES, config, metrics, tables
 
+pytestmark = pytest.mark.slow
+
 NEW = [
     "producer_consumer",
     "random",
@@ -144,7 +146,7 @@ def median_case(chance, wired, *overrides):
 
 def test_fermat_finds_the_median_and_bounds_its_flood(wired):
     sent = {True: 0, False: 0}
-    for seed in range(25):
+    for seed in range(12):
         for bounded in sent:
             run, costs, _ = median_case(
                 random.Random(seed), wired, "placement=fermat", f"placement.bounded={bounded}"

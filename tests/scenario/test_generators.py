@@ -15,6 +15,7 @@ def test_random_streams_are_pinned_and_apart():
     )
 
 
+@pytest.mark.slow
 def test_random_waypoint_keeps_its_speed_area_and_pins():
     scenario = config("scenario.speed=2", "scenario.nodes=200").scenario
     movement = scenario.movement(seed=1, duration_s=2000)

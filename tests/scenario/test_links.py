@@ -60,6 +60,7 @@ def test_contacts_that_touch_are_one():
     assert rows(links) == [(1, 2, 0, 4), (0, 1, 1, 9)]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.integers(0, 2**32), st.sampled_from([3.0, 20.0, 300.0]))
 def test_against_sampled_distances(seed, range_m):

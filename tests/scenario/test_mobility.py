@@ -10,7 +10,7 @@ from scipy import stats
 from dcep.scenario.links import links_in_range
 from dcep.study.overrides import options
 from dcep.traces.formats.ns2 import read_ns2, write_ns2
-from tests.support import config, metrics, tables
+from tests.support import BRIEF, config, metrics, tables
 
 SAME_MODELS = ("hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld", "road_grid")
 OTHERS = ("trace", "sumo_grid", "lm_hd_chain", "crossing", *(f"layout_{letter}" for letter in "abcde"))
@@ -41,6 +41,7 @@ def alike(sample, other):
     return stats.kstest(sample, other).pvalue > 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [model for model in MODELS if model != "changing"])
 def test_nodes_stay_inside_and_keep_to_the_speed(model):
     moves = movement(f"scenario={model}", "scenario.speed=2", nodes=60)
@@ -73,11 +74,11 @@ def test_more_nodes_or_time_only_add_to_the_movement(model):
     assert (positions(short, 290) == positions(long, 290)[:9]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS)
 def test_a_query_runs_on_it(model):
-    found = metrics(
-        tables(f"scenario={model}", "network=ideal", "buffer_s=inf", "scenario.speed=1", "scenario.nodes=40")
-    )
+    dense = f"scenario={model}", "scenario.speed=1", "scenario.nodes=40"
+    found = metrics(tables(*dense, "network=ideal", "buffer_s=inf", BRIEF))
     assert found["delivery_ratio"] == 1
 
 
@@ -95,6 +96,7 @@ def test_ns2_gives_back_the_same_links(model, tmp_path):
     assert abs(rows[0] - rows[1]).max() <= 10  # nanoseconds
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pause_s", [0, 100])
 def test_random_waypoint_can_start_in_its_steady_state(pause_s):
     def from_centre(steady, time):
@@ -113,6 +115,7 @@ def test_random_waypoint_can_start_in_its_steady_state(pause_s):
     assert resting == pytest.approx(pause_s / (pause_s + 42.39 / 0.25), abs=0.03)  # the mean leg is 42.39 m
 
 
+@pytest.mark.slow
 def test_a_random_walk_diffuses_and_fills_the_area_evenly():
     free = movement("scenario=random_walk", *HUGE, nodes=2000)
     assert ((positions(free, 2000) - positions(free, 0)) ** 2).sum(axis=1).mean() == pytest.approx(

@@ -67,6 +67,7 @@ def test_poisson_gaps_are_exponential():
     assert len(times_s(readings, "B")) == pytest.approx(5000, rel=0.05)
 
 
+@pytest.mark.slow
 def test_bursts_keep_the_mean_rate_and_have_the_dispersion_of_an_interrupted_poisson_process():
     times = times_s(drawn("workload=bursty", "query.text=A", "workload.duration_s=200000"))
     counts = np.bincount((times // 200).astype(int))

@@ -30,6 +30,7 @@ def plainly(track, time, max_gap_s, always_present):
     return here + (there - here) * (time - start) / (end - start)
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.tuples(

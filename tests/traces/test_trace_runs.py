@@ -11,6 +11,8 @@ from dcep.errors import InputError
 from dcep.traces import replay
 from tests.support import config, metrics, tables, warnings_of
 
+pytestmark = pytest.mark.slow
+
 NOON = 1769428800  # 2026-01-26T12:00Z
 
 

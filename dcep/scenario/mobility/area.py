@@ -59,22 +59,20 @@ class AreaScenario(Scenario):
         """Slower nodes need longer to carry the subscriptions."""
         if not isinstance(plain, dict) or plain.get("subscription_s", 0) is not None:
             return plain
-        width_m, speed = plain.get("width_m"), plain.get("speed")
-        moving = (
-            isinstance(width_m, int | float) and isinstance(speed, int | float) and min(width_m, speed) > 0
-        )
-        return plain | {
-            "subscription_s": CROSSINGS * plain["width_m"] / plain["speed"] if moving else STANDSTILL_S
-        }
+        width_m, speed = (plain.get(key, cls.model_fields[key].default) for key in ("width_m", "speed"))
+        moving = all(isinstance(each, int | float) and each > 0 for each in (width_m, speed))
+        return plain | {"subscription_s": CROSSINGS * width_m / speed if moving else STANDSTILL_S}
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
         if self.nodes < len(self.pinned):
             raise ValueError(f"scenario.nodes must be at least {len(self.pinned)}, for the sink and sources")
-        for x, y in self.pinned:
-            if not (0 <= x <= self.width_m and 0 <= y <= self.height_m):
-                raise ValueError(f"sink_at or sources_at has ({x:g}, {y:g}), outside width_m x height_m")
+        self._check_inside("sink_at or sources_at", self.pinned)
         return self
+
+    def _check_inside(self, key: str, points: list[Point]) -> None:
+        for x, y in (point for point in points if self.inside(*point) != point):
+            raise ValueError(f"{key} has ({x:g}, {y:g}), outside width_m x height_m")
 
     def check(self, duration_s: float) -> None:
         check_legs(self.nodes * duration_s * self.legs_per_s())

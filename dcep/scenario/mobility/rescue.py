@@ -81,9 +81,7 @@ class Ferries(AreaScenario, kind="ferries"):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        for x, y in self.stops:
-            if not (0 <= x <= self.width_m and 0 <= y <= self.height_m):
-                raise ValueError(f"stops has ({x:g}, {y:g}), outside width_m x height_m")
+        self._check_inside("stops", self.stops)
         if any(here == there for here, there in pairwise(self.stops)):
             raise ValueError("stops has the same point twice in a row")
         for x, y in self.pinned:

@@ -87,6 +87,7 @@ def test_an_empty_or_cut_off_file_is_refused(tmp_path, content):
         read(tmp_path, content)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(
     st.integers(0, len(CLEAN)),
@@ -181,6 +182,7 @@ def test_bonnmotion_and_the_one_in_degrees_need_the_option_too(tmp_path, content
     assert length_m == pytest.approx(135.4, abs=0.1)
 
 
+@pytest.mark.slow
 def test_public_files(public_traces):
     cases = [
         case for case in json.loads((public_traces / "expected.json").read_text()) if case["format"] == "ns2"

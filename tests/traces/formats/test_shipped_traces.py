@@ -17,6 +17,7 @@ TRACES = ROOT / "traces"
 RANGE_M = 250  # setdest's own
 
 
+@pytest.mark.slow
 def test_hop_counts_are_those_of_setdest():
     path = TRACES / "setdest_30.ns2"
     movement = read_trace(path).content

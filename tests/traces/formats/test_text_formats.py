@@ -19,6 +19,8 @@ from tests.traces.formats.text_files import (
     result,
 )
 
+pytestmark = pytest.mark.slow
+
 SAVED = {
     "mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),

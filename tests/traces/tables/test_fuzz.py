@@ -4,12 +4,15 @@ import io
 import math
 
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dcep.errors import InputError
 from dcep.traces.base import ReadOptions
 from dcep.traces.reading import read_trace
+
+pytestmark = pytest.mark.slow
 
 FILES = [
     b'id,node,time,lat,lon\n1,"a",2024-01-31T18:30:00Z,50.5,8.25\n2,a,2024-01-31T18:30:05.5+01:00,50.6,8.5\n',

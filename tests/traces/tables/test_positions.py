@@ -143,6 +143,7 @@ def test_a_folder_is_a_node_a_file_and_a_name_is_no_pattern(tmp_path):
     assert read_trace(tmp_path).path_m == pytest.approx({"a1": 0, "a[1]": DEGREE_M})
 
 
+@pytest.mark.slow
 def test_public_files(public_traces):
     cases = json.loads((public_traces / "expected.json").read_text())
     bus, motes = (case for case in cases if case["format"] in ("csv", "sensor"))

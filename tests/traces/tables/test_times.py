@@ -98,3 +98,9 @@ def test_units(read):
 def test_an_unclear_time_is_refused(read, content, message):
     with pytest.raises(InputError, match=r"trace\.dat" + message):
         read(content)
+
+
+@pytest.mark.parametrize("clock", ["07:08:09", "7:08:09", "07:08:09.0", "7:08:09 AM"])
+def test_the_usual_clock_is_read_as_any_other_is(read, clock):
+    recording = read(f"node,time,x,y\na,13/01/1970 00:00:00,0,0\na,13/01/1970 {clock},1,1\n")
+    assert (recording.start_s, recording.end_s) == (12 * 86_400, 12 * 86_400 + 7 * 3600 + 8 * 60 + 9)
