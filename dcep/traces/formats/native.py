@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from dcep.core.files import atomic
@@ -20,6 +21,7 @@ from dcep.traces.text import MAX_UNPACKED_BYTES
 _KEY = "dcep"
 _ATTRIBUTE = "attribute "  # before its name, which could be any
 _TEXT = "text "
+_UNREADABLE = OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException
 
 
 class _Header(Settings):
@@ -67,14 +69,7 @@ def read_native(path: Path) -> Recording:
             if table.select(pl.len()).collect().item() * 8 * len(table.collect_schema()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
             content = _content(header, table.collect())
-    except (
-        InputError,
-        OSError,
-        ValueError,
-        KeyError,
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-    ) as error:
+    except (InputError, ValueError, KeyError, *_UNREADABLE) as error:
         raise InputError(
             f"{path}: not a trace as dcep writes it: {str(error).splitlines()[0][:200]}"
         ) from None
@@ -84,23 +79,18 @@ def read_native(path: Path) -> Recording:
 def _content(header: _Header, table: pl.DataFrame) -> Movement | Contacts | Measurements:
     """The file may have been edited, so whatever later code relies on is checked."""
 
-    def nodes(name: str) -> np.typing.NDArray[np.int64]:
+    def nodes(name: str) -> NDArray[np.int64]:
         _require(not table[name].has_nulls(), f"{name} is empty in places")
         return table[name].cast(pl.Enum(header.labels)).to_physical().to_numpy().astype(np.int64)
 
     def numbers(name: str, gaps: bool = False) -> Floats:
         values = table[name].cast(pl.Float64).to_numpy()
-        _require(
-            bool(((abs(values) <= MAX_MAGNITUDE) | (gaps and np.isnan(values))).all()),
-            f"{name} is out of range",
-        )
+        _require((abs(values) <= MAX_MAGNITUDE) | (gaps and np.isnan(values)), f"{name} is out of range")
         return values
 
     if header.kind == "Contacts":
         a, b, start_s, end_s = nodes("a"), nodes("b"), numbers("start_s"), numbers("end_s")
-        _require(
-            bool(((a != b) & (start_s <= end_s)).all()), "a contact has one node, or ends before it starts"
-        )
+        _require((a != b) & (start_s <= end_s), "a contact has one node, or ends before it starts")
         return Contacts.from_intervals(header.labels, a, b, start_s, end_s)
     if header.kind == "Measurements":
         _require(table["time_s"].is_sorted(), "the rows are not in order of time")
@@ -118,18 +108,14 @@ def _content(header: _Header, table: pl.DataFrame) -> Movement | Contacts | Meas
     )
     sizes, step = np.bincount(node, minlength=len(header.labels)), np.diff(node)
     ordered = (step > 0) | ((step == 0) & (np.diff(corners[:, 0]) >= 0))
-    _require(
-        bool(ordered.all() and sizes.all() and np.isfinite(corners[:, 0]).all()),
-        "the rows are not by node and time",
-    )
-    _require(
-        bool((np.isnan(corners[:, 1]) == np.isnan(corners[:, 2])).all()), "a position has only one coordinate"
-    )
+    whole = sizes.all() and np.isfinite(corners[:, 0]).all()
+    _require(whole and ordered.all(), "the rows are not by node and time")
+    _require(np.isnan(corners[:, 1]) == np.isnan(corners[:, 2]), "a position has only one coordinate")
     return Movement(header.labels, np.concatenate([[0], np.cumsum(sizes)]), corners)
 
 
-def _require(holds: bool, otherwise: str) -> None:
-    if not holds:
+def _require(holds: ArrayLike, otherwise: str) -> None:
+    if not np.all(holds):
         raise ValueError(otherwise)
 
 
@@ -139,7 +125,7 @@ def _recognises(head: Head) -> int:
     try:
         with head.path.open("rb") as file:
             return 3 if _KEY in pl.read_parquet_metadata(file) else 0
-    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except _UNREADABLE:
         return 0
 
 
