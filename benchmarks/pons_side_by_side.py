@@ -80,7 +80,7 @@ def in_dcep(model, topology, messages, duration_s):
     def advance(until_s):
         nonlocal transfers
         while True:
-            time_ns, id = network.advance(nanoseconds(until_s))
+            time_ns, id = network.dtn.advance(nanoseconds(until_s))
             if id != NOBODY:
                 delays.append(time_ns / SECOND - messages[id][0])
                 continue
@@ -91,7 +91,7 @@ def in_dcep(model, topology, messages, duration_s):
 
     for id, (time_s, origin, destination) in enumerate(messages):
         advance(time_s)
-        network.carry(id, origin, destination, SIZE, tag=2)
+        network.dtn.carry(id, origin, destination, SIZE, tag=2)
     advance(duration_s)
     return len(delays), statistics.fmean(delays), transfers
 

@@ -1,3 +1,2 @@
-# Every node gets a copy of every message. Further keys: _carrying.yaml.
-defaults: [_carrying, _self_]
+# Store, carry and forward: every node gets a copy of every message.
 kind: epidemic

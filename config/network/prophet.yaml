@@ -1,7 +1,2 @@
-# Copies go to nodes that are likelier to reach the destination. Further keys: _carrying.yaml.
-defaults: [_carrying, _self_]
+# Store, carry and forward: copies go to nodes that are likelier to reach the destination.
 kind: prophet
-encounter: 0.75  # a meeting takes the chance of reaching that node this far towards 1
-transitivity: 0.25  # the weight of a neighbour's chances
-ageing: 0.98  # chances shrink by this factor in each unit_s
-unit_s: 30  # neighbours also exchange their chances this often

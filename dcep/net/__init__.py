@@ -1,1 +1,14 @@
-"""A node's stack below its applications. It knows nothing of what a payload means."""
+"""A node's stack below its applications. It knows nothing of what a payload means.
+
+    stack, node   all nodes, and what an application sees of its own
+    transport     reliable delivery
+    sockets       datagrams and broadcasts by port, run beside the `scheduler`
+    networks      the kinds of `network=`, which put together what follows; `networks.base` has the interfaces
+    dtn           store, carry and forward, on top of the radios
+    olsr          a routing protocol
+    wifi          the compiled channel, MAC and forwarding
+
+To add a routing protocol, write a package like `olsr` against `wifi/routing.py`, a kind like `Olsr` in a
+module of `networks`, and a file in config/network. tests/net/wifi/on_demand.py is a small example.
+To add a DTN router, write a kind like `Epidemic` in `networks/dtn.py`.
+"""

@@ -8,6 +8,8 @@ from pydantic import Field
 from dcep.core.randomness import Stream
 from dcep.core.records import Log
 from dcep.core.settings import Integer, Number, Period, Settings, Text
+from dcep.errors import InputError
+from dcep.net.networks.base import NOBODY, LinkStateRouting
 from dcep.net.scheduler import Action, Scheduler
 from dcep.net.sockets import Sockets
 
@@ -41,37 +43,43 @@ class Routes:
     """What a node's routing protocol believes."""
 
     def __init__(self, node: int, sockets: Sockets) -> None:
-        self.carries_ns = sockets.network.carries_ns  # for how long a carried datagram lives; 0 if none is
+        dtn = sockets.network.dtn
+        self.carries_ns = dtn.lifetime_ns if dtn else 0  # for how long a carried datagram lives
         self._node = node
-        self._network = sockets.network
+        self._routing = routing = sockets.network.routing
+        self._link_state = routing if isinstance(routing, LinkStateRouting) else None
         self._watchers = sockets.watchers
-
-    def path(self, destination: int) -> list[int] | None:
-        """From the next hop to the destination; [] to the node itself."""
-        return self._network.route(self._node, destination)
-
-    def known_path(self, destination: int) -> list[int] | None:
-        """As much of the path as the protocol knows, which may be only the next hop."""
-        return self.path(destination)
 
     def next_hop(self, destination: int) -> int | None:
         """None to the node itself, too."""
-        return path[0] if (path := self.path(destination)) else None
-
-    def hops(self, destination: int) -> int | None:
-        path = self.path(destination)
-        return None if path is None else len(path)
+        hop = self._routing.next_hop(self._node, destination)
+        return None if hop in (NOBODY, self._node) else hop
 
     def reaches(self, destination: int) -> bool:
-        return self.path(destination) is not None
+        return self.next_hop(destination) is not None or destination == self._node
+
+    def hops(self, destination: int) -> int | None:
+        return self._routing.hops(self._node, destination)
 
     def neighbours(self) -> list[int]:
-        return self._network.neighbours(self._node)
+        return self._routing.neighbours(self._node)
+
+    def path(self, destination: int) -> list[int] | None:
+        """From the next hop to the destination; [] to the node itself."""
+        if not self._link_state:
+            raise InputError("network: this placement or adaptation needs whole paths, as under olsr")
+        return self._link_state.path(self._node, destination)
+
+    def known_path(self, destination: int) -> list[int] | None:
+        """As much of the path as the protocol knows, which may be only the next hop."""
+        if self._link_state:
+            return self._link_state.path(self._node, destination)
+        return None if (hop := self.next_hop(destination)) is None else [hop]
 
     def watch(self, action: Action) -> None:
         """Calls it once, when the node may have gained a route."""
         self._watchers.setdefault(self._node, {})[action] = None
-        self._network.watch_routes(self._node)
+        self._routing.watch_routes(self._node)
 
     def unwatch(self, action: Action) -> None:
         if self._node in self._watchers:
@@ -98,7 +106,7 @@ class Node:
         self.processing_ns = 0
         self.down = False
         self._seed = seed
-        self._network = sockets.network
+        self._sockets = sockets
         self._resources = resources
         self._shared: dict[object, Any] = {}
         self._failures = 0  # crashes may overlap
@@ -131,7 +139,7 @@ class Node:
             return False
         self.down = True
         self._down_ns -= self.clock.now
-        self._network.switch(self.id, on=False)
+        self._sockets.top.switch(self.id, on=False)
         return True
 
     def recover(self) -> bool:
@@ -141,7 +149,7 @@ class Node:
             return False
         self.down = False
         self._down_ns += self.clock.now
-        self._network.switch(self.id, on=True)
+        self._sockets.top.switch(self.id, on=True)
         for call in self._deferred:
             self.after(0, *call)
         self._deferred = []
@@ -149,7 +157,7 @@ class Node:
 
     def energy_nj(self) -> list[int]:
         """So far, as the table `energy` has it. A watt for a nanosecond is a nanojoule."""
-        power, airtime = self._resources, self._network.airtime(self.id)
+        power, airtime = self._resources, self._sockets.network.airtime(self.id)
         up_ns = (0 if self.down else self.clock.now) - self._down_ns
         return [
             round(airtime.sent_ns * power.sending_w),

@@ -7,7 +7,7 @@ import numpy as np
 
 from dcep.core.garbage import without_cycle_collection
 from dcep.core.records import COPY, Log
-from dcep.net.networks.base import NOBODY, REROUTED, Network, Outcome, Records
+from dcep.net.networks.base import NOBODY, REROUTED, Layer, Network, Outcome, Records
 from dcep.net.scheduler import Action, Scheduler
 
 
@@ -50,7 +50,8 @@ class Socket(NamedTuple):
         sockets.under_way[id] = port, content, destination, False
         if not carried:
             return sockets.network.send(id, node, destination, size, tag)
-        sockets.network.carry(id, node, destination, size, tag)
+        assert sockets.network.dtn
+        sockets.network.dtn.carry(id, node, destination, size, tag)
         return True
 
     def broadcast(self, content: Any, origin: int, size: int, tag: int, hop: int) -> int:
@@ -66,6 +67,7 @@ class Sockets:
 
     def __init__(self, network: Network, clock: Scheduler, log: Log) -> None:
         self.network = network
+        self.top: Layer = network.dtn or network
         self.next_id = 0
         # By id: a port, the content, a datagram's destination or a broadcast's sender, and which it is.
         self.under_way: dict[int, tuple[Port, Any, int, bool]] = {}
@@ -77,11 +79,11 @@ class Sockets:
 
     def run(self) -> None:
         """Until no node has anything left to do, or to the horizon."""
-        clock, network = self._clock, self.network
+        clock, network, advance = self._clock, self.network, self.top.advance
         with without_cycle_collection():
             while clock.awaited > 0 or (self.watchers and self.unfinished):
                 due_ns, horizon_ns = clock.next_ns(), clock.horizon_ns
-                clock.now, id = network.advance(due_ns if due_ns < horizon_ns else horizon_ns)
+                clock.now, id = advance(due_ns if due_ns < horizon_ns else horizon_ns)
                 if id >= REROUTED:
                     for action in self.watchers.pop(id - REROUTED, ()):
                         action()
@@ -95,17 +97,19 @@ class Sockets:
                     break
                 else:
                     clock.step()
-        network.finish()
+        self.top.finish()
         self._flush()
 
     def _flush(self) -> None:
-        hops = self.network.take_hops()
-        for id in self.network.take_lost(hops):
+        hops, dtn = self.network.take_hops(), self.network.dtn
+        failed = hops["message_id"][hops["outcome"] != Outcome.DELIVERED].tolist()
+        for id in dtn.take_lost(failed) if dtn else failed:
             self.under_way.pop(id, None)
         if self.relayed:
             self._relabel(hops)
         self._log.hops(hops, self.network.take_receptions())
-        self._log.stays(self.network.take_stays())
+        if dtn:
+            self._log.stays(dtn.take_stays())
 
     def _relabel(self, hops: Records) -> None:
         """What a relay sends anew is logged as the next hop of the same message."""

@@ -1,7 +1,6 @@
-"""Store, carry and forward, over the kernel's radio. docs/carrying.md describes the protocol.
+"""Delay-tolerant networking: store, carry and forward. docs/carrying.md describes the protocol.
 
-bundles, store   the messages that are carried, and one node's bounded share of them
-router           what a routing policy decides; the policies are in `dcep.net.networks`
-frames, carrier  what neighbours tell each other, and one node's side of that
-network          all nodes as a `Network`
+store     the bundles that a node carries, and what a router decides; the routers are in `networks.dtn`
+carrier   what neighbours tell each other, and one node's side of that
+layer     all nodes' carriers, on the radios
 """

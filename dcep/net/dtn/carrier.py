@@ -1,20 +1,68 @@
 """One node's side of its contacts: it greets, offers what it holds, and requests what it has not seen."""
 
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from dcep.core.units import NEVER, SECOND
-from dcep.net.dtn.bundles import Bundle, Copy
-from dcep.net.dtn.frames import Frame, Greeting, Offer, Receipt, Refusal, Request, Summary, Transfer, framed
-from dcep.net.dtn.router import Router
-from dcep.net.dtn.store import Store
-from dcep.net.networks.base import Release
+from dcep.net.dtn.store import Bundle, Copy, Note, Router, Store
+from dcep.net.networks.base import MAX_PAYLOAD_BYTES, Release
 
 PATIENCE_NS = SECOND  # of silence from a neighbour, before others are asked for what it owes
+HEADER_BYTES = 8
+ENTRY_BYTES = 8  # a message's origin, destination and number; or a node and a router's number for it
+MAX_ENTRIES = (MAX_PAYLOAD_BYTES - HEADER_BYTES) // ENTRY_BYTES
 
 
-class Radio(Protocol):
+class Greeting(NamedTuple):
+    note: Note
+    answer: bool
+
+
+class Offer(NamedTuple):
+    """A summary vector, or what has been added to it since."""
+
+    ids: Sequence[int]
+
+
+class Request(NamedTuple):
+    ids: Sequence[int]
+
+
+class Refusal(NamedTuple):
+    """What was requested is gone, or may no longer be copied."""
+
+    ids: Sequence[int]
+
+
+class Receipt(NamedTuple):
+    """What was offered has reached the sender of this, its destination, before."""
+
+    ids: Sequence[int]
+
+
+class Transfer(NamedTuple):
+    copy: Copy
+    kept: int  # tokens
+    given: int
+
+
+Summary = Greeting | Offer | Request | Refusal | Receipt
+Frame = Summary | Transfer  # what one node sends a neighbour
+
+
+def size_of(summary: Summary) -> int:
+    return HEADER_BYTES + ENTRY_BYTES * len(summary[0])
+
+
+def framed(kind: type[Offer | Request | Refusal | Receipt], ids: list[int]) -> Iterator[Summary]:
+    for start in range(0, len(ids), MAX_ENTRIES):
+        yield kind(ids[start : start + MAX_ENTRIES])
+
+
+class ConvergenceLayer(Protocol):
+    """What a carrier gets from below."""
+
     now: int
     hold_ns: int  # for which a neighbour that was heard counts as there
 
@@ -54,9 +102,9 @@ class _Contact:
 class Carrier:
     """It takes a message only once, even if it has had to drop it."""
 
-    def __init__(self, node: int, radio: Radio, store: Store, router: Router) -> None:
+    def __init__(self, node: int, link: ConvergenceLayer, store: Store, router: Router) -> None:
         self._node = node
-        self._radio = radio
+        self._link = link
         self._store = store
         self._router = router
         self._arrived: set[int] = set()  # those addressed to this node
@@ -82,7 +130,7 @@ class Carrier:
     def hear(self, neighbour: int, new: bool) -> None:
         """A HELLO: the first for some time, or one that was watched for."""
         contact = self._in_touch(neighbour)
-        if contact.greeted_ns < (self._radio.now - self._radio.hold_ns if new else 0):
+        if contact.greeted_ns < (self._link.now - self._link.hold_ns if new else 0):
             self._greet(contact, answer=False)
         self._send_next()
 
@@ -123,7 +171,7 @@ class Carrier:
             case Greeting(note, answer):
                 if not answer:  # before the note is taken in, or the neighbour would be told its own news
                     self._greet(contact, answer=True)
-                self._router.meet(contact.neighbour, note, self._radio.now)
+                self._router.meet(contact.neighbour, note, self._link.now)
                 self._ask_others(contact, set(contact.owed))  # it may have restarted, and offers them anew
                 contact.unoffered = set(self._store.copies)
                 self._offer_to(contact)
@@ -135,7 +183,7 @@ class Carrier:
                 contact.outbox.appendleft(frame)
             self._pause(contact)
         elif contact:
-            contact.active_ns = self._radio.now
+            contact.active_ns = self._link.now
             if isinstance(frame, Transfer):
                 copy = frame.copy
                 contact.requested.pop(copy.bundle.id, None)
@@ -148,8 +196,8 @@ class Carrier:
 
     def _in_touch(self, neighbour: int) -> _Contact:
         contact = self._contacts.get(neighbour) or self._contacts.setdefault(neighbour, _Contact(neighbour))
-        contact.active_ns = self._radio.now
-        contact.until_ns = self._radio.now + self._radio.hold_ns
+        contact.active_ns = self._link.now
+        contact.until_ns = self._link.now + self._link.hold_ns
         if not contact.open:
             contact.open = True
             reserve, contact.reserve = contact.reserve, set()
@@ -160,22 +208,22 @@ class Carrier:
 
     def _is_there(self, contact: _Contact) -> bool:
         """Forgets a neighbour that has been silent for too long."""
-        if contact.until_ns < self._radio.now:
-            contact.until_ns = self._radio.heard_until_ns(self._node, contact.neighbour)
-            if contact.until_ns < self._radio.now:
+        if contact.until_ns < self._link.now:
+            contact.until_ns = self._link.heard_until_ns(self._node, contact.neighbour)
+            if contact.until_ns < self._link.now:
                 self._pause(contact)
                 del self._contacts[contact.neighbour]
-        return contact.until_ns >= self._radio.now
+        return contact.until_ns >= self._link.now
 
     def _greet(self, contact: _Contact, answer: bool) -> None:
-        contact.greeted_ns = now = self._radio.now
+        contact.greeted_ns = now = self._link.now
         self._post(contact, [Greeting(self._router.note(now), answer)])
         if self._router.greet_every_ns and not answer:
-            self._radio.after(self._router.greet_every_ns, self._greet_again, contact, now)
+            self._link.after(self._router.greet_every_ns, self._greet_again, contact, now)
 
     def _greet_again(self, contact: _Contact, greeted_ns: int) -> None:
         current = self._contacts.get(contact.neighbour) is contact
-        if current and self._is_there(contact) and contact.greeted_ns - greeted_ns < self._radio.hold_ns:
+        if current and self._is_there(contact) and contact.greeted_ns - greeted_ns < self._link.hold_ns:
             self._greet(contact, answer=False)
         self._send_next()
 
@@ -185,7 +233,7 @@ class Carrier:
         if bundle.destination == self._node:
             self._arrived.add(id)
             return
-        if not self._store.add(Copy(bundle, self._radio.now, hops, tokens)):
+        if not self._store.add(Copy(bundle, self._link.now, hops, tokens)):
             return
         for neighbour, contact in self._contacts.items():
             if id in contact.reserve:
@@ -197,7 +245,7 @@ class Carrier:
                 contact.unoffered.add(id)
                 if not self._offer_timed:
                     self._offer_timed = True
-                    self._radio.after(self._radio.offer_delay_ns(self._node), self._offer)
+                    self._link.after(self._link.offer_delay_ns(self._node), self._offer)
 
     def _offer(self) -> None:
         self._offer_timed = False
@@ -210,7 +258,7 @@ class Carrier:
         store, neighbour = self._store, contact.neighbour
         ids, contact.unoffered = store.copies.keys() & contact.unoffered, set()
         contact.due |= self._router.worth_offering(ids, store, neighbour)
-        contact.due |= ids & self._radio.addressed[neighbour]
+        contact.due |= ids & self._link.addressed[neighbour]
         self._turns[contact] = None
 
     def _request(self, contact: _Contact, offered: Iterable[int]) -> None:
@@ -227,14 +275,14 @@ class Carrier:
             self._post(contact, framed(Request, wanted))
             if not contact.timed:
                 contact.timed = True
-                self._radio.after(PATIENCE_NS, self._check_patience, contact)
+                self._link.after(PATIENCE_NS, self._check_patience, contact)
 
     def _check_patience(self, contact: _Contact) -> None:
-        left_ns = contact.active_ns + PATIENCE_NS - self._radio.now
+        left_ns = contact.active_ns + PATIENCE_NS - self._link.now
         waiting = bool(contact.owed) and self._contacts.get(contact.neighbour) is contact
         contact.timed = waiting and left_ns > 0
         if contact.timed:
-            self._radio.after(left_ns, self._check_patience, contact)
+            self._link.after(left_ns, self._check_patience, contact)
         elif waiting:
             self._pause(contact)
             self._send_next()
@@ -243,7 +291,7 @@ class Carrier:
         contact.open = False
         contact.reserve |= contact.owed
         self._ask_others(contact, set(contact.owed))
-        self._radio.watch(self._node, contact.neighbour)
+        self._link.watch(self._node, contact.neighbour)
 
     def _ask_others(self, contact: _Contact, ids: set[int]) -> None:
         contact.owed -= ids
@@ -261,19 +309,19 @@ class Carrier:
     def _send_next(self) -> None:
         """Neighbours take turns, a frame each."""
         turns = self._turns
-        while turns and not self._radio.is_sending(self._node):
+        while turns and not self._link.is_sending(self._node):
             contact = next(iter(turns))
             del turns[contact]
             if contact.open and (frame := self._next_frame(contact)):
                 if contact.outbox or contact.requested:
                     turns[contact] = None
-                self._radio.transmit(self._node, contact.neighbour, frame)
+                self._link.transmit(self._node, contact.neighbour, frame)
 
     def _next_frame(self, contact: _Contact) -> Frame | None:
         store = self._store
         if contact.due:
             due, contact.due = store.copies.keys() & contact.due, set()
-            own = due & self._radio.addressed[contact.neighbour]
+            own = due & self._link.addressed[contact.neighbour]
             contact.outbox.extend(framed(Offer, sorted(own) + sorted(due - own)))
         refused: list[int] = []
         while contact.requested and not contact.outbox:

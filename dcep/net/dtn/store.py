@@ -1,10 +1,41 @@
-"""The copies that one node carries, and which of them gives way when there is no room."""
+"""The bundles that a node carries: which gives way when there is no room, and which it passes on."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
 
-from dcep.net.dtn.bundles import Copy
 from dcep.net.networks.base import Release
+
+Note = Mapping[int, float]  # a number for each of some nodes
+
+
+class Forgetful(Protocol):
+    def expire(self, id: int) -> None: ...
+
+
+@dataclass(slots=True, eq=False)
+class Bundle:
+    """A datagram that is carried."""
+
+    id: int  # rises with the time of creation
+    origin: int
+    destination: int
+    size: int
+    tag: int
+    seen_by: list[Forgetful]
+    delivered: bool = False
+    expired: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Copy:
+    bundle: Bundle
+    stored_ns: int
+    hops: int
+    tokens: int  # the router's: how many copies this one stands for
+    forwards: int = 0
+
 
 # The copy of the lowest rank is dropped; of equals, the oldest. A rank may only fall.
 DROP_RANKS: dict[str, Callable[[Copy], int]] = {
@@ -55,3 +86,27 @@ class Store:
         for copy in self.copies.values():
             self._released(copy, cause)
         self.copies.clear()
+
+
+class Router:
+    """One node's routing policy. As it stands here, it gives every message to everyone.
+
+    Whatever it says, a node offers a neighbour the messages addressed to it.
+    """
+
+    tokens = 1  # of a new message
+    greet_every_ns = 0  # during a long contact; 0 greets only at its start
+
+    def note(self, now_ns: int) -> Note:
+        """What it tells a neighbour in a greeting."""
+        return {}
+
+    def meet(self, neighbour: int, note: Note, now_ns: int) -> None:
+        """The neighbour's greeting has come."""
+
+    def worth_offering(self, ids: set[int], store: Store, neighbour: int) -> set[int]:
+        return ids
+
+    def split(self, tokens: int) -> tuple[int, int]:
+        """The tokens that stay, and those that go with a new copy. With none of those, no copy is made."""
+        return tokens, tokens

@@ -1,1 +1,1 @@
-"""From a link timeline to a datagram service and each node's view of routes. Knows nothing of CEP."""
+"""The kinds of `network=`: their settings, and how each is put together. They know nothing of CEP."""

@@ -17,7 +17,6 @@ from dcep.traces.contacts import Contacts
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
 NOBODY = -1
 REROUTED = 1 << 61  # plus a node: what `advance` gives in place of an id, for `watch_routes`
-SUMMARY_TAG = 1  # of what neighbours tell each other of the messages that they carry
 
 
 class Outcome(IntEnum):
@@ -91,26 +90,40 @@ class Topology:
     range_m: float
 
 
-class Network(ABC):
-    """An unreliable datagram service with a clock of its own, which the caller advances."""
-
-    carries_ns = 0  # for how long `carry` keeps a datagram alive; 0 if the network cannot
+class Routing(ABC):
+    """What each node's routing protocol believes now."""
 
     @abstractmethod
-    def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
-        """Sends now. False if the origin has no route, which it knows at once (and which is logged)."""
+    def next_hop(self, node: int, destination: int) -> int:
+        """NOBODY if the node has no route."""
 
-    def carry(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> None:
-        """Sends now, with no need of a route: nodes store the datagram, and pass it on to those they meet."""
-        raise NotImplementedError
+    @abstractmethod
+    def hops(self, node: int, destination: int) -> int | None:
+        """None if the node has no route; 0 to itself."""
 
-    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
-        """Sends once, to whoever hears it. If anyone does, `advance` gives its id."""
-        raise NotImplementedError
+    @abstractmethod
+    def neighbours(self, node: int) -> list[int]:
+        """Those that are one hop away, ascending."""
 
-    def audience(self, message_id: int, sender: int) -> list[int]:
-        """Who received the broadcast that `advance` has just given."""
-        raise NotImplementedError
+    @abstractmethod
+    def watch_routes(self, node: int) -> None:
+        """Asks `advance` to say once when the node may have gained a route or a neighbour."""
+
+
+class LinkStateRouting(Routing):
+    """A protocol whose nodes know whole paths."""
+
+    @abstractmethod
+    def path(self, node: int, destination: int) -> list[int] | None:
+        """From the next hop to `destination`; [] to the node itself."""
+
+    def hops(self, node: int, destination: int) -> int | None:
+        path = self.path(node, destination)
+        return None if path is None else len(path)
+
+
+class Layer(ABC):
+    """A layer of all nodes, with a clock of its own. The caller drives the top one, which drives the rest."""
 
     @abstractmethod
     def advance(self, until_ns: int) -> tuple[int, int]:
@@ -121,20 +134,49 @@ class Network(ABC):
         """
 
     @abstractmethod
-    def route(self, node: int, destination: int) -> list[int] | None:
-        """The path that `node` believes in now, from its next hop to `destination`; [] to itself."""
-
-    @abstractmethod
-    def watch_routes(self, node: int) -> None:
-        """Asks `advance` to say once when the node may have gained a route or a neighbour."""
-
-    @abstractmethod
-    def neighbours(self, node: int) -> list[int]:
-        """Those that `node` believes to be one hop away now, ascending."""
-
-    @abstractmethod
     def switch(self, node: int, on: bool) -> None:
         """A node that is switched off neither sends nor hears, and forgets its packets and routes."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Completes the record of every hop that is still under way."""
+
+
+class Dtn(Layer):
+    """Delay-tolerant networking, on top of a network."""
+
+    lifetime_ns: int  # of a datagram
+
+    @abstractmethod
+    def carry(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> None:
+        """Sends now, with no need of a route: nodes store the datagram, and pass it on to those they meet."""
+
+    @abstractmethod
+    def take_lost(self, failed: list[int]) -> list[int]:
+        """The ids of datagrams that can no longer arrive, given those of the latest hops that failed."""
+
+    @abstractmethod
+    def take_stays(self) -> Records:
+        """The STAY records completed since the last call."""
+
+
+class Network(Layer):
+    """An unreliable service for datagrams and broadcasts."""
+
+    routing: Routing
+    dtn: Dtn | None = None
+
+    @abstractmethod
+    def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
+        """Sends now. False if the origin has no route, which it knows at once (and which is logged)."""
+
+    @abstractmethod
+    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
+        """Sends once, to whoever hears it. If anyone does, `advance` gives its id."""
+
+    @abstractmethod
+    def audience(self, message_id: int, sender: int) -> list[int]:
+        """Who received the broadcast that `advance` has just given."""
 
     @abstractmethod
     def airtime(self, node: int) -> Airtime: ...
@@ -147,18 +189,6 @@ class Network(ABC):
     @abstractmethod
     def take_hops(self) -> Records:
         """The HOP records completed since the last call, in order of completion."""
-
-    @abstractmethod
-    def finish(self) -> None:
-        """Completes the record of every hop that is still under way."""
-
-    def take_lost(self, hops: Records) -> list[int]:
-        """The ids of datagrams that can no longer arrive, given the latest hops."""
-        return list(hops["message_id"][hops["outcome"] != Outcome.DELIVERED].tolist())
-
-    def take_stays(self) -> Records:
-        """The STAY records completed since the last call."""
-        return np.empty(0, STAY)
 
     def take_receptions(self) -> Records:
         """The RECEPTION records of logged broadcasts since the last call."""

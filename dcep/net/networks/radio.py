@@ -1,7 +1,10 @@
-"""802.11b ad hoc radios with no routing, simulated frame by frame. The defaults are ns-3's."""
+"""Ad hoc radios, simulated frame by frame. The defaults are ns-3's.
+
+A kind is put together from parts, each with its own keys: the radio, unicast, and a routing protocol.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
@@ -11,10 +14,13 @@ from dcep.core.units import nanoseconds
 from dcep.errors import InputError
 from dcep.net.networks.base import Network, NetworkModel, Topology
 
-if TYPE_CHECKING:
-    from dcep.net.wifi.network import KernelNetwork
+if TYPE_CHECKING:  # the kernel is imported late, because Numba is slow to load
+    from dcep.net.olsr import OlsrRouting
+    from dcep.net.wifi.network import R, WifiNetwork
 
 MAX_RADIO_NODES = 5_000  # the kernel's tables grow with the square, and take over a gigabyte here
+MAX_NODE_SECONDS = 100_000_000
+HOLD_INTERVALS = 3  # what a message says is believed for this many of its intervals
 
 
 def _dsss_rate(mbps: float) -> float:
@@ -24,38 +30,43 @@ def _dsss_rate(mbps: float) -> float:
 
 
 Rate = Annotated[Number, AfterValidator(_dsss_rate)]
+Interval = Annotated[Number, Field(ge=0.05, le=1000)]  # a hold time must fit OLSR's one-byte field
 
 
-class Radio(NetworkModel, kind="radio"):
-    broadcast_rate_mbps: Rate = 1.0
+class WifiPart(NetworkModel):
+    """802.11b's channel and MAC. The range is `scenario.range_m`."""
+
+    broadcast_rate_mbps: Rate = 1.0  # of routing's beacons, and of proximity events: 1, 2, 5.5 or 11
+    # Per node; a packet that finds the queue full is dropped.
     queue_packets: Annotated[Integer, Field(ge=1, le=1_000_000)] = 500
-    queue_lifetime_s: Period = 0.5
+    queue_lifetime_s: Period = 0.5  # a packet that has waited this long is dropped
+    # The chance that a frame fades out at the edge of range; 0 is the unit disk.
     edge_loss: Annotated[Number, Field(ge=0, lt=1)] = 0.0
+    # How steeply the chance to fade out falls towards the sender.
     path_loss_exponent: Annotated[Number, Field(ge=1, le=10)] = 3.0
 
     @property
     def needs_positions(self) -> bool:
         return self.edge_loss > 0
 
-    @property
-    def routes(self) -> bool:
-        return False
-
     def check(self, labels: Sequence[str], duration_s: float) -> None:
         if len(labels) > MAX_RADIO_NODES:
             raise InputError(
                 f"scenario.nodes: network={self.kind} takes at most {MAX_RADIO_NODES:,}, not {len(labels):,}"
             )
+        super().check(labels, duration_s)
 
-    def build(self, topology: Topology, seed: int, log_beacons: bool = False) -> Network:
-        return self.radio(topology, seed, log_beacons)
-
-    def unicast_options(self) -> dict[str, float]:
-        """The kernel's, for routing and for frames to one receiver."""
-        return {"data_kbps": round(1000 * self.broadcast_rate_mbps), "routing": False}
-
-    def radio(self, topology: Topology, seed: int, log_beacons: bool = False) -> "KernelNetwork":
-        from dcep.net.wifi.network import KernelNetwork  # imported late: Numba is slow to load
+    def radios(
+        self,
+        topology: Topology,
+        seed: int,
+        log_beacons: bool,
+        unicast: Mapping[str, float],
+        protocol: "type[R]",
+        protocol_options: Mapping[str, float],
+    ) -> "WifiNetwork[R]":
+        from dcep.net.wifi import dsss
+        from dcep.net.wifi.network import WifiNetwork
 
         options = {
             "nodes": topology.links.nodes,
@@ -66,5 +77,66 @@ class Radio(NetworkModel, kind="radio"):
             "edge_fading": -math.log1p(-self.edge_loss),
             "path_loss_exponent": self.path_loss_exponent,
             "log_beacons": log_beacons,
+            **unicast,
         }
-        return KernelNetwork(options | self.unicast_options(), topology, seed)
+        return WifiNetwork(topology, seed, options, dsss.PHY, dsss.error_rates, protocol, protocol_options)
+
+
+class UnicastPart(NetworkModel):
+    """Frames to one receiver, and their forwarding."""
+
+    data_rate_mbps: Rate = 11.0  # of data frames and their ACKs: 1, 2, 5.5 or 11
+    max_attempts: Annotated[Integer, Field(ge=1, le=100)] = 7  # at a data frame, the first included
+    hop_limit: Annotated[Integer, Field(ge=1, le=255)] = 64  # IP's time to live
+
+    def unicast(self) -> dict[str, float]:
+        kbps = round(1000 * self.data_rate_mbps)
+        return {"data_kbps": kbps, "max_attempts": self.max_attempts, "hop_limit": self.hop_limit}
+
+
+class OlsrPart(NetworkModel):
+    hello_interval_s: Interval = 2.0  # a neighbour is held for three of these; jitter is up to a quarter
+    tc_interval_s: Interval = 5.0  # topology is held for three of these
+    link_feedback: bool = False  # drops a neighbour as soon as a frame to it runs out of attempts
+
+    def check(self, labels: Sequence[str], duration_s: float) -> None:
+        super().check(labels, duration_s)
+        if len(labels) * duration_s > MAX_NODE_SECONDS:
+            raise InputError(
+                f"scenario.nodes: on network={self.kind}, nodes times seconds may be {MAX_NODE_SECONDS:,}"
+            )
+
+    def olsr(self) -> "tuple[type[OlsrRouting], dict[str, float]]":
+        from dcep.net.olsr import OlsrRouting
+
+        hello_ns, tc_ns = nanoseconds(self.hello_interval_s), nanoseconds(self.tc_interval_s)
+        return OlsrRouting, {
+            "active": True,
+            "hello_interval_ns": hello_ns,
+            "tc_interval_ns": tc_ns,
+            "neighbour_hold_ns": HOLD_INTERVALS * hello_ns,
+            "topology_hold_ns": HOLD_INTERVALS * tc_ns,
+            "max_jitter_ns": hello_ns // 4,
+            "link_feedback": self.link_feedback,
+            "discovery": self.carries,
+        }
+
+
+class Radio(WifiPart, kind="radio"):
+    """With no routing: it only broadcasts."""
+
+    @property
+    def routes(self) -> bool:
+        return False
+
+    def build(self, topology: Topology, seed: int, log_beacons: bool = False) -> Network:
+        from dcep.net.olsr import OlsrRouting
+
+        # OLSR's kernel with OLSR never started, which saves compiling a second one.
+        unicast = {"data_kbps": round(1000 * self.broadcast_rate_mbps)}
+        return self.radios(topology, seed, log_beacons, unicast, OlsrRouting, {"active": False})
+
+
+class Olsr(OlsrPart, UnicastPart, WifiPart, kind="olsr"):
+    def build(self, topology: Topology, seed: int, log_beacons: bool = False) -> "WifiNetwork[OlsrRouting]":
+        return self.radios(topology, seed, log_beacons, self.unicast(), *self.olsr())

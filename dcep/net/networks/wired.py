@@ -11,8 +11,8 @@ from pydantic import Field, model_validator
 from dcep.core.movement import Movement
 from dcep.core.settings import Integer, Number, Text
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.networks._forwarding import ForwardingNetwork
 from dcep.net.networks.base import Network, NetworkModel, Topology
+from dcep.net.networks.ideal import ForwardingNetwork
 from dcep.scenario.links import Links
 from dcep.traces.contacts import Contacts
 from dcep.traces.edges import DELAY_S, RATE_MBPS, Edge, read_edges
@@ -21,11 +21,13 @@ HEADER_BYTES = 30  # UDP, IPv4 and PPP
 
 
 class Wired(NetworkModel, kind="wired"):
+    # A star is around the first node, and a grid is filled row by row.
     topology: Literal["chain", "star", "grid", "edges"] = "chain"
-    edges: Text | None = None
-    columns: Annotated[Integer, Field(ge=1)] | None = None
-    rate_mbps: Annotated[Number, Field(ge=RATE_MBPS[0], le=RATE_MBPS[1])] = 100.0
-    delay_s: Annotated[Number, Field(ge=DELAY_S[0], le=DELAY_S[1])] = 0.001
+    edges: Text | None = None  # a file with a link on each line; naming one chooses topology=edges
+    columns: Annotated[Integer, Field(ge=1)] | None = None  # of a grid; null makes it as square as can be
+    rate_mbps: Annotated[Number, Field(ge=RATE_MBPS[0], le=RATE_MBPS[1])] = 100.0  # in each direction
+    delay_s: Annotated[Number, Field(ge=DELAY_S[0], le=DELAY_S[1])] = 0.001  # of propagation, on each link
+    # That may wait at each end, beside the one being sent.
     queue_packets: Annotated[Integer, Field(ge=0, le=1_000_000)] = 100
 
     @model_validator(mode="before")
@@ -114,6 +116,6 @@ class WiredNetwork(ForwardingNetwork):
         return math.ceil((size + HEADER_BYTES) * self._lines[sender, receiver].byte_ns)
 
     def switch(self, node: int, on: bool) -> None:
-        for neighbour in self.neighbours(node):
+        for neighbour in self.routing.neighbours(node):
             self._lines[node, neighbour].finishes.clear()
         super().switch(node, on)

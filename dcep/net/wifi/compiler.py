@@ -6,10 +6,21 @@ of each array's address and shape.
 """
 
 import hashlib
-from collections.abc import Callable
-from functools import cache
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache, singledispatch
 from pathlib import Path
-from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Protocol,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 from llvmlite import ir
@@ -20,6 +31,7 @@ from numba.extending import (
     infer_getattr,
     lower_getattr_generic,
     models,
+    overload,
     register_jitable,
     register_model,
     unbox,
@@ -29,6 +41,11 @@ from numpy.typing import NDArray
 from dcep.core import units
 from dcep.net.networks import base
 
+if TYPE_CHECKING:
+    from functools import _SingleDispatchCallable
+
+Array = NDArray[Any]
+Shapes = dict[str, int | tuple[int, int]]  # by table
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -69,19 +86,61 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
     return np.dtype([(name, dtype_of(item)) for name, item in annotation.__annotations__.items()], align=True)
 
 
-def directory(arrays: list[NDArray[Any]]) -> NDArray[np.int64]:
-    """What a handle points to, given C-contiguous arrays in the order of its class."""
-    return np.array([(array.ctypes.data, len(array), array.shape[-1]) for array in arrays], dtype=np.int64)
+@cache
+def members(handle_class: type) -> dict[str, Any]:
+    """The annotations of a handle class, with those that it inherits."""
+    return get_type_hints(handle_class, include_extras=True)
+
+
+class Tables:
+    """The arrays that a handle class names. `address` is the handle, and stays the same as they grow."""
+
+    def __init__(self, handle_class: type, shapes: Shapes) -> None:
+        self._arrays = {
+            name: np.zeros(shapes[name] if get_origin(kind) in _DIMENSIONS else 1, dtype_of(kind))
+            for name, kind in members(handle_class).items()
+        }
+        self._directory = np.array(self._locations(), np.int64)
+        self.address: int = self._directory.ctypes.data
+
+    def _locations(self) -> list[tuple[int, int, int]]:
+        return [(array.ctypes.data, len(array), array.shape[-1]) for array in self._arrays.values()]
+
+    def __getitem__(self, name: str) -> Array:
+        return self._arrays[name]
+
+    def read(self, record: str) -> dict[str, Any]:
+        return dict(zip(self[record].dtype.names or (), self[record].item(), strict=True))
+
+    def write(self, record: str, values: Mapping[str, float]) -> None:
+        for name, value in values.items():
+            self[record][name] = value
+
+    def double(self, name: str, axis: int = 0) -> None:
+        """By repeating it, which leaves every item of a ring where its index finds it."""
+        raw = self[name].view(np.uint8)  # NumPy copies records field by field, which is slow
+        self._arrays[name] = np.concatenate([raw, raw], axis=axis).view(self[name].dtype)
+        self._directory[:] = self._locations()
+
+    def free(self, pool: str, head: Array, first: int = 0) -> None:
+        """Puts the rows from `first` on before a list of free ones, which `next` links."""
+        following = self[pool]["next"]
+        following[first:] = np.arange(first, len(following)) + 1
+        following[-1], head[0] = head[0], first
+
+    def double_pool(self, pool: str, head: Array) -> None:
+        self.double(pool)
+        self.free(pool, head, len(self[pool]) // 2)
 
 
 class _HandleType(types.Type):  # type: ignore[misc]
     def __init__(self, handle_class: type) -> None:
-        self.members = {}
-        for name, annotation in handle_class.__annotations__.items():
+        self.handle_class, self.members = handle_class, {}
+        for name, annotation in members(handle_class).items():
             item = from_dtype(dtype_of(annotation))
             dimensions = _DIMENSIONS.get(get_origin(annotation))
             self.members[name] = types.Array(item, dimensions, "C") if dimensions else item
-        super().__init__(handle_class.__name__)
+        super().__init__(f"{handle_class.__module__}.{handle_class.__name__}")
 
 
 @register_model(_HandleType)
@@ -128,18 +187,30 @@ def compiled(function: F) -> F:
     return cast(F, register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def hook(default: Callable[..., T]) -> "_SingleDispatchCallable[T]":
+    """As `compiled`, with `singledispatch` on the handle's class. The choice is made when compiling."""
+    generic = singledispatch(default)
+    overload(generic, jit_options={"no_cpython_wrapper": True, **_OPTIONS}, strict=False)(
+        lambda *arguments: generic.dispatch(arguments[0].handle_class)
+    )
+    return generic
+
+
 @cache
-def source_digest() -> str:
-    """Of every file whose code or constants are compiled in."""
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(base.__file__), Path(units.__file__)]
+def source_digest(handle_class: type) -> str:
+    """Of every file whose code or constants are compiled in: those here, and those beside the class."""
+    folders = Path(__file__).parent, Path(inspect.getfile(handle_class)).parent
+    sources = [path for folder in folders for path in sorted(folder.glob("*.py"))]
+    sources += Path(base.__file__), Path(units.__file__)
     return hashlib.blake2b(b"".join(path.read_bytes() for path in sources), digest_size=8).hexdigest()
 
 
-def entry_point(function: Callable[..., T]) -> Callable[..., T]:
-    """Compiles a function of a handle and integers. Python passes the directory's address for the handle."""
-    handle, *integers = (kind for name, kind in function.__annotations__.items() if name != "return")
+@cache
+def entry_point(function: Callable[..., Any], handle_class: type) -> Callable[..., Any]:
+    """Compiles a function of a handle and integers. Python passes `Tables.address` for the handle."""
+    integers = [types.int64] * (function.__code__.co_argcount - 1)
     # Numba names cache files after the function, and would miss an edit to any file but the function's own.
-    function.__qualname__ = f"{function.__name__}_{source_digest()}"
+    function.__qualname__ = f"{function.__name__}_{source_digest(handle_class)}"
     dispatcher = njit(cache=True, **_OPTIONS)(function)
     # Calling what `compile` returns skips the dispatch on argument types, most of a short call's cost.
-    return cast(Callable[..., T], dispatcher.compile((_HandleType(handle), *[types.int64] * len(integers))))
+    return cast(Callable[..., Any], dispatcher.compile((_HandleType(handle_class), *integers)))

@@ -1,69 +1,46 @@
 """Forwarding, the event loop, and the functions that Python calls."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import NamedTuple
-
 from dcep.net.networks.base import NOBODY
-from dcep.net.wifi import mac, timers
-from dcep.net.wifi.compiler import compiled, entry_point
-from dcep.net.wifi.flooding import MAX_BUNDLE, flush_outbox, originate_hello, originate_tc, receive_beacon
-from dcep.net.wifi.messages import message_at
-from dcep.net.wifi.neighbours import break_link
-from dcep.net.wifi.notices import RECEIVED, announce, notify
-from dcep.net.wifi.packets import (
-    IN_FLIGHT,
-    LOOP,
-    NO_ROUTE,
-    TTL_EXPIRED,
-    UNHEARD,
-    control_id,
-    log_reception,
-    new_packet,
-    retire,
-)
-from dcep.net.wifi.routes import next_hop
+from dcep.net.wifi import events, mac, packets, routing
+from dcep.net.wifi.compiler import compiled
+from dcep.net.wifi.packets import announce, control_id, log_reception, new_packet, notify, retire
 from dcep.net.wifi.state import PAST, State
 
 LOG_DUE_ROWS = 1 << 16
 EVENTS_PER_CALL = 1024  # Python handles Ctrl-C only between calls
+BY_ROUTE = -2  # in place of a receiver
 
 # What an entry point gives in place of a result, when it has to be called again.
 PAUSED = -2
-GROW_PACKETS, GROW_COPIES, GROW_LINKS, GROW_MESSAGES, GROW_ENTRIES = range(-10, -5)
-GROW_LOG, GROW_RECEPTIONS, GROW_ARRIVALS = range(-5, -2)
+GROW_PACKETS, GROW_LOG, GROW_RECEPTIONS, GROW_ARRIVALS = range(-6, -2)
+GROW_ROUTING = -6  # less the protocol's own number
 
 
 @compiled
 def _shortage(k: State) -> int:
     """Which table might overflow in the next event, or 0. No table moves while an event runs."""
     run, audience = k.run, k.audience.shape[1]
-    if run.packets == k.packets.size:
+    if run.packets + audience >= k.packets.size:
         return GROW_PACKETS
-    if run.copies + audience * MAX_BUNDLE > k.copies.size:
-        return GROW_COPIES
-    if run.most_links == k.links.shape[1]:
-        return GROW_LINKS
-    if run.next_message - run.oldest_message == k.messages.size:
-        return GROW_MESSAGES
-    if run.next_entry - message_at(k, run.oldest_message).first_entry + run.most_links > k.entries.size:
-        return GROW_ENTRIES
-    if run.logged + run.packets >= k.log.size:
+    if run.logged + run.packets + audience >= k.log.size:
         return GROW_LOG
     if run.logged_receptions + audience > k.receptions.size:
         return GROW_RECEPTIONS
     if run.arrived + 2 * audience + 2 > k.arrivals.size:
         return GROW_ARRIVALS
-    return 0
+    own = routing.shortage(k)
+    return GROW_ROUTING - own if own else 0
 
 
 @compiled
-def _forward(k: State, index: int) -> bool:
-    """Queues a datagram for its next hop, and gives whether there is one."""
+def forward(k: State, index: int) -> bool:
+    """Queues a datagram for its next hop, and gives False if it is dropped instead."""
     packet = k.packets[index]
-    receiver = next_hop(k, packet.sender, packet.destination)
+    receiver = routing.route_packet(k, index)
+    if receiver == routing.HELD:
+        return True
     if receiver == NOBODY or packet.hop >= k.options.hop_limit:
-        retire(k, index, NO_ROUTE if receiver == NOBODY else TTL_EXPIRED)
+        retire(k, index, packets.NO_ROUTE if receiver == NOBODY else packets.TTL_EXPIRED)
         return False
     packet.receiver = receiver
     mac.enqueue(k, packet.sender, index)
@@ -73,14 +50,18 @@ def _forward(k: State, index: int) -> bool:
 @compiled
 def _end_data(k: State, node: int) -> None:
     packet = k.packets[k.stations[node].head]
+    beacon = k.stations[node].beaconing
     if not mac.end_data(k, node):
         return
-    k.totals.data_received += 1
+    k.totals.data_received += not beacon
     if packet.received_ns != PAST:  # a retry after a lost ACK, which the receiver knows by its number
         return
     packet.received_ns = k.run.now_ns
+    if beacon:
+        routing.receive_beacon(k, packet.receiver, node, packet.payload)
+        return
     if packet.handed:
-        notify(k, RECEIVED, node, packet.receiver)
+        notify(k, packets.RECEIVED, node, packet.receiver)
         return
     if packet.receiver == packet.destination:
         announce(k, packet.message_id)
@@ -89,9 +70,9 @@ def _end_data(k: State, node: int) -> None:
     k.packets[index].sender = packet.receiver
     k.packets[index].hop = packet.hop + 1
     if packet.receiver == packet.origin:
-        retire(k, index, LOOP)
+        retire(k, index, packets.LOOP)
     else:
-        _forward(k, index)
+        forward(k, index)
 
 
 @compiled
@@ -102,58 +83,42 @@ def _end_broadcast(k: State, node: int) -> None:
     for i in range(station.audience):
         packet.received_ns = k.run.now_ns
         if station.beaconing:
-            receive_beacon(k, k.audience[node, i], node, packet.first_copy)
+            routing.receive_beacon(k, k.audience[node, i], node, packet.payload)
         if k.options.log_beacons or not station.beaconing:
             log_reception(k, packet.message_id, k.audience[node, i])
     if station.audience > 0 and not station.beaconing:
         announce(k, packet.message_id)
-    mac.dequeue(k, node, UNHEARD)
+    mac.dequeue(k, node, packets.UNHEARD)
     mac.end_exchange(k, node)
 
 
 @compiled
-def _pass_on(k: State, kind: int, node: int, interval_ns: int) -> None:
-    """All nodes' periods begin together, so one timer visits each in turn and the heap stays small."""
-    if node + 1 < k.options.nodes:
-        timers.set_timer(k, kind, node + 1, k.run.now_ns)
-    else:
-        timers.set_timer(k, kind, 0, k.run.now_ns + interval_ns)
-
-
-@compiled
 def _step(k: State) -> None:
-    kind, node = timers.pop_timer(k)
+    kind, node = events.pop_timer(k)
     k.totals.events += 1
-    if kind == timers.FRAME_END:
+    if kind == events.FRAME_END:
         if k.stations[node].ack_to != NOBODY:
             mac.end_ack(k, node)
         elif k.stations[node].broadcasting:
             _end_broadcast(k, node)
         else:
             _end_data(k, node)
-    elif kind == timers.ACCESS:
+    elif kind == events.ACCESS:
         mac.access_medium(k, node)
-    elif kind == timers.ACK_START:
+    elif kind == events.ACK_START:
         mac.send_ack(k, node)
-    elif kind == timers.ACK_TIMEOUT:
+    elif kind == events.ACK_TIMEOUT:
         unreachable = mac.miss_ack(k, node)
-        if unreachable != NOBODY and k.options.link_feedback:
-            break_link(k, node, unreachable)
-    elif kind == timers.FLUSH:
-        flush_outbox(k, node)
-    elif kind == timers.HELLO:
-        if not k.stations[node].off:
-            originate_hello(k, node)
-        _pass_on(k, kind, node, k.options.hello_interval_ns)
+        if unreachable != NOBODY:
+            routing.link_failed(k, node, unreachable)
     else:
-        originate_tc(k, node)
-        _pass_on(k, kind, node, k.options.tc_interval_ns)
+        routing.timer_expired(k, kind, node)
 
 
 def advance(k: State, until_ns: int) -> tuple[int, int]:
     """Hands back only between instants, so the caller's sends always follow the kernel's events."""
     run = k.run
-    for events in range(EVENTS_PER_CALL):
+    for done in range(EVENTS_PER_CALL):
         if k.heap[0].time_ns > run.now_ns:
             if run.announced < run.arrived:
                 run.announced += 1
@@ -162,7 +127,7 @@ def advance(k: State, until_ns: int) -> tuple[int, int]:
             if k.heap[0].time_ns > until_ns:
                 run.now_ns = max(run.now_ns, until_ns)
                 return run.now_ns, NOBODY
-            if events > 0 and max(run.logged, run.logged_receptions) >= LOG_DUE_ROWS:
+            if done > 0 and max(run.logged, run.logged_receptions) >= LOG_DUE_ROWS:
                 return run.now_ns, NOBODY
         shortage = _shortage(k)
         if shortage:
@@ -171,15 +136,7 @@ def advance(k: State, until_ns: int) -> tuple[int, int]:
     return run.now_ns, PAUSED
 
 
-def send(k: State, message_id: int, origin: int, destination: int, size: int, tag: int) -> int:
-    """1 if the origin has a route, else 0."""
-    shortage = _shortage(k)
-    if shortage:
-        return shortage
-    return int(_forward(k, new_packet(k, message_id, origin, destination, size, tag)))
-
-
-def hand(
+def send(
     k: State,
     message_id: int,
     origin: int,
@@ -190,39 +147,23 @@ def hand(
     receiver: int,
     hop: int,
 ) -> int:
-    """Queues one hop, or a broadcast. A message id of NOBODY takes that of the next control packet."""
+    """Queues a packet, and gives 0 if it lacks a route. A message id of NOBODY takes a control packet's."""
     shortage = _shortage(k)
     if shortage:
         return shortage
     index = new_packet(
         k, control_id(k) if message_id == NOBODY else message_id, origin, destination, size, tag
     )
+    if receiver == BY_ROUTE:
+        return int(forward(k, index))
     packet = k.packets[index]
     packet.sender, packet.receiver, packet.hop, packet.handed = sender, receiver, hop, receiver != NOBODY
     mac.enqueue(k, sender, index)
-    return 0
-
-
-def route(k: State, node: int, destination: int) -> int:
-    return next_hop(k, node, destination)
+    return 1
 
 
 def finish(k: State) -> None:
+    routing.finish(k)
     for node in range(k.options.nodes):
         while k.stations[node].queued > 0:
-            mac.dequeue(k, node, IN_FLIGHT)
-
-
-class EntryPoints(NamedTuple):
-    advance: Callable[..., tuple[int, int]]
-    send: Callable[..., int]
-    hand: Callable[..., int]
-    route: Callable[..., int]
-    finish: Callable[..., None]
-
-
-@cache
-def entry_points() -> EntryPoints:
-    return EntryPoints(
-        entry_point(advance), entry_point(send), entry_point(hand), entry_point(route), entry_point(finish)
-    )
+            mac.dequeue(k, node, packets.IN_FLIGHT)

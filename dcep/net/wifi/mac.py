@@ -2,8 +2,9 @@
 
 from dcep.core.units import NEVER
 from dcep.net.networks.base import NOBODY
+from dcep.net.wifi.channel import airtime_ns, begin_signal, end_signal, within_range
 from dcep.net.wifi.compiler import compiled
-from dcep.net.wifi.draws import BACKOFF, uniform
+from dcep.net.wifi.events import ACCESS, ACK_START, ACK_TIMEOUT, BACKOFF, FRAME_END, set_timer, uniform
 from dcep.net.wifi.packets import (
     OUT_OF_RANGE,
     QUEUE_EXPIRED,
@@ -14,42 +15,30 @@ from dcep.net.wifi.packets import (
     is_beacon,
     retire,
 )
-from dcep.net.wifi.radio import (
-    DETECTION_NS,
-    MICROSECOND,
-    PREAMBLE_NS,
-    airtime_ns,
-    begin_signal,
-    end_signal,
-    within_range,
-)
 from dcep.net.wifi.state import NONE, State, Station
-from dcep.net.wifi.timers import ACCESS, ACK_START, ACK_TIMEOUT, FRAME_END, set_timer
 
-SLOT_NS = 20 * MICROSECOND
-SIFS_NS = 10 * MICROSECOND
-DIFS_NS = SIFS_NS + 2 * SLOT_NS
-ACK_TIMEOUT_NS = SIFS_NS + SLOT_NS + PREAMBLE_NS
-MIN_WINDOW = 31
-MAX_WINDOW = 1023
 ACK_BYTES = 14
 HEADER_BYTES = 64  # UDP 8, IP 20, LLC 8, MAC 24 and checksum 4
-EIFS_EXTRA_NS = SIFS_NS + airtime_ns(ACK_BYTES, 1000)  # room for an ACK at the lowest rate
 
 
 @compiled
-def _countdown_start_ns(station: Station) -> int:
-    return max(station.slots_ns, max(station.busy_ns, station.eifs_ns) + DIFS_NS)
+def _ack_timeout_ns(k: State) -> int:
+    return k.phy.sifs_ns + k.phy.slot_ns + k.phy.preamble_ns
 
 
 @compiled
-def _count_down(station: Station, time_ns: int) -> None:
+def _countdown_start_ns(k: State, station: Station) -> int:
+    return max(station.slots_ns, max(station.busy_ns, station.eifs_ns) + k.phy.difs_ns)
+
+
+@compiled
+def _count_down(k: State, station: Station, time_ns: int) -> None:
     """Takes the idle slots up to `time_ns` off the backoff, which runs even with nothing to send."""
-    start_ns = _countdown_start_ns(station)
+    start_ns = _countdown_start_ns(k, station)
     if station.slots > 0 and start_ns <= time_ns:
-        idle = min(station.slots, (time_ns - start_ns) // SLOT_NS)
+        idle = min(station.slots, (time_ns - start_ns) // k.phy.slot_ns)
         station.slots -= idle
-        station.slots_ns = start_ns + idle * SLOT_NS
+        station.slots_ns = start_ns + idle * k.phy.slot_ns
 
 
 @compiled
@@ -62,7 +51,7 @@ def _draw_backoff(k: State, node: int) -> None:
 @compiled
 def _contend(k: State, node: int) -> None:
     station = k.stations[node]
-    access_ns = _countdown_start_ns(station) + station.slots * SLOT_NS
+    access_ns = _countdown_start_ns(k, station) + station.slots * k.phy.slot_ns
     if access_ns != station.access_ns:
         station.access_ns = access_ns
         set_timer(k, ACCESS, node, access_ns)
@@ -71,7 +60,7 @@ def _contend(k: State, node: int) -> None:
 @compiled
 def _sense_carrier(k: State, node: int, noticed_ns: int, end_ns: int) -> None:
     station = k.stations[node]
-    _count_down(station, noticed_ns)
+    _count_down(k, station, noticed_ns)
     station.busy_ns = max(station.busy_ns, end_ns)
     if noticed_ns <= station.access_ns < NEVER:  # a node that is due sooner sends regardless, and collides
         _contend(k, node)
@@ -89,13 +78,13 @@ def _listen(k: State, node: int, use: int, end_ns: int) -> None:
 def _transmit(k: State, node: int, size: int, kbps: int) -> None:
     k.air_totals[node].frames += 1
     k.air_totals[node].bytes += size
-    duration_ns = airtime_ns(size, kbps)
+    duration_ns = airtime_ns(k, size, kbps)
     now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].beaconing)
     begin_signal(k, node)
     _sense_carrier(k, node, now_ns, end_ns)
     k.airtimes[node, use].sent_ns += duration_ns
     for i in range(k.stations[node].audience):
-        _sense_carrier(k, k.audience[node, i], now_ns + DETECTION_NS, end_ns)
+        _sense_carrier(k, k.audience[node, i], now_ns + k.phy.detection_ns, end_ns)
         _listen(k, k.audience[node, i], use, end_ns)
     set_timer(k, FRAME_END, node, end_ns)
 
@@ -148,12 +137,12 @@ def enqueue(k: State, node: int, index: int) -> None:
     station.queued += 1
     if station.exchanging or station.access_ns != NEVER:
         return
-    _count_down(station, k.run.now_ns)
+    _count_down(k, station, k.run.now_ns)
     if station.slots == 0:
         if station.busy_ns > k.run.now_ns:
             _draw_backoff(k, node)
         else:  # no backoff, even if the medium turns busy meanwhile: a relay sends right after its ACK
-            station.slots_ns = k.run.now_ns + DIFS_NS
+            station.slots_ns = k.run.now_ns + k.phy.difs_ns
     _contend(k, node)
 
 
@@ -202,7 +191,7 @@ def end_frame(k: State, sender: int, addressee: int, reserved_ns: int) -> bool:
         if not locked:
             continue
         station = k.stations[node]
-        station.eifs_ns = 0 if decoded else now_ns + EIFS_EXTRA_NS
+        station.eifs_ns = 0 if decoded else now_ns + k.phy.eifs_extra_ns
         if decoded:
             k.audience[sender, decoders] = node
             decoders += 1
@@ -220,11 +209,11 @@ def end_frame(k: State, sender: int, addressee: int, reserved_ns: int) -> bool:
 def end_data(k: State, node: int) -> bool:
     """Ends a unicast frame, and gives whether its receiver decoded it."""
     receiver = k.packets[k.stations[node].head].receiver
-    if end_frame(k, node, receiver, SIFS_NS + airtime_ns(ACK_BYTES, k.options.data_kbps)):
+    if end_frame(k, node, receiver, k.phy.sifs_ns + airtime_ns(k, ACK_BYTES, k.options.data_kbps)):
         k.stations[receiver].ack_to = node
-        set_timer(k, ACK_START, receiver, k.run.now_ns + SIFS_NS)
+        set_timer(k, ACK_START, receiver, k.run.now_ns + k.phy.sifs_ns)
         return True
-    set_timer(k, ACK_TIMEOUT, node, k.run.now_ns + ACK_TIMEOUT_NS)
+    set_timer(k, ACK_TIMEOUT, node, k.run.now_ns + _ack_timeout_ns(k))
     return False
 
 
@@ -233,11 +222,11 @@ def end_ack(k: State, node: int) -> None:
     waiting = k.stations[node].ack_to
     k.stations[node].ack_to = NOBODY
     if end_frame(k, node, waiting, 0):
-        _reset_retries(k.stations[waiting])
+        _reset_retries(k, k.stations[waiting])
         dequeue(k, waiting, NONE)
         end_exchange(k, waiting)
     else:
-        left_ns = ACK_TIMEOUT_NS - SIFS_NS - airtime_ns(ACK_BYTES, k.options.data_kbps)
+        left_ns = _ack_timeout_ns(k) - k.phy.sifs_ns - airtime_ns(k, ACK_BYTES, k.options.data_kbps)
         set_timer(k, ACK_TIMEOUT, waiting, k.run.now_ns + max(left_ns, 0))
 
 
@@ -246,12 +235,12 @@ def miss_ack(k: State, node: int) -> int:
     """Retries or gives up. Gives the next hop that was given up on, or NOBODY."""
     station = k.stations[node]
     station.failures += 1
-    station.window = min(2 * station.window + 1, MAX_WINDOW)
+    station.window = min(2 * station.window + 1, k.phy.max_window)
     unreachable = NOBODY
     if station.failures >= k.options.max_attempts:
         unreachable = k.packets[station.head].receiver
         k.totals.mac_final_drops += 1
-        _reset_retries(station)
+        _reset_retries(k, station)
         loss = RETRY_LIMIT if within_range(k, node, unreachable) else OUT_OF_RANGE
         dequeue(k, node, RECEIVER_DOWN if k.stations[unreachable].off else loss)
     end_exchange(k, node)
@@ -259,9 +248,9 @@ def miss_ack(k: State, node: int) -> int:
 
 
 @compiled
-def _reset_retries(station: Station) -> None:
+def _reset_retries(k: State, station: Station) -> None:
     station.failures = 0
-    station.window = MIN_WINDOW
+    station.window = k.phy.min_window
 
 
 @compiled

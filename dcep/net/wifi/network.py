@@ -1,30 +1,105 @@
 """The kernel as a `Network`. Compiled code checks no index, so everything is checked here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Generic, TypeVar
 
+import numpy as np
+
+from dcep.core.randomness import stream_seed
 from dcep.core.units import NEVER
+from dcep.errors import InputError
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Topology
-from dcep.net.wifi.engine import LOG_DUE_ROWS, PAUSED, entry_points
-from dcep.net.wifi.state import PAST
-from dcep.net.wifi.tables import Tables
+from dcep.net.wifi import engine, events
+from dcep.net.wifi.compiler import Array, Shapes, Tables, dtype_of, entry_point
+from dcep.net.wifi.engine import LOG_DUE_ROWS, PAUSED
+from dcep.net.wifi.routing import WifiRouting
+from dcep.net.wifi.state import NONE, LinkChange, Phy
+from dcep.scenario.links import Links
+
+R = TypeVar("R", bound=WifiRouting)
+
+_DOUBLED = {engine.GROW_LOG: "log", engine.GROW_RECEPTIONS: "receptions", engine.GROW_ARRIVALS: "arrivals"}
 
 
-class KernelNetwork(Network):
-    def __init__(self, options: Mapping[str, float], topology: Topology, seed: int) -> None:
-        """`options` holds the fields of `state.Options`."""
+class WifiNetwork(Network, Generic[R]):
+    """`options` holds the fields of `state.Options`. `phy` and `error_rates` are as in `dsss`."""
+
+    routing: R
+
+    def __init__(
+        self,
+        topology: Topology,
+        seed: int,
+        options: Mapping[str, float],
+        phy: Phy,
+        error_rates: Callable[[float], Sequence[float]],
+        protocol: type[R],
+        protocol_options: Mapping[str, float],
+    ) -> None:
         links, self._nodes = topology.links, topology.links.nodes
         if not (topology.movement.nodes == self._nodes > 0):
             raise ValueError("movement and links must be of the same nodes, and at least one")
         if not ((links.a >= 0) & (links.a < links.b) & (links.b < self._nodes)).all():
             raise ValueError("a link must join two different nodes of the network")
-        self.tables = Tables(options, topology, seed)
-        self._handle = self.tables.address
-        self._advance, self._send, self._hand, self._route, self._finish = entry_points()
+        changes, timer_kinds = _link_changes(links), events.ROUTING + protocol.TIMER_KINDS
+        rates = np.array([error_rates(options[f"{use}_kbps"] / 1000) for use in ("data", "broadcast")])
+        nodes, degree = self._nodes, max(_highest_degree(changes), 1)
+        shapes: Shapes = {
+            **dict.fromkeys(["stations", "arrivals", "beacon_totals", "air_totals"], nodes),
+            **dict.fromkeys(["in_range", "audience"], (nodes, degree)),
+            **dict.fromkeys(["packets", "log", "receptions"], 1024),
+            "airtimes": (nodes, 2),
+            "heap": timer_kinds * nodes,
+            "places": (timer_kinds, nodes),
+            "streams": (nodes, len(events.PURPOSES)),
+            "changes": len(changes),
+            "corners": len(topology.movement.corners),
+            "error_rates": rates.shape,
+        }
+        try:
+            self.tables = tables = Tables(protocol.STATE, shapes | protocol.shapes(nodes, degree))
+        except MemoryError:
+            raise InputError(f"not enough memory for the routing tables of {nodes:,} nodes") from None
+        tables.write("options", options)
+        tables["phy"][0], tables["error_rates"][:], tables["changes"][:] = phy, rates, changes
+        self.routing = protocol(tables, protocol_options)
+        self._start(topology, seed)
+
+        self._handle = tables.address
+        self._advance, self._send, self._finish = (
+            entry_point(function, protocol.STATE) for function in (engine.advance, engine.send, engine.finish)
+        )
         self._hops = self.tables["run"]["logged"]
         self._receptions = self.tables["run"]["logged_receptions"]
         self._audiences, self._audience_sizes = self.tables["audience"], self.tables["stations"]["audience"]
-        self._watching = self.tables["routers"]["watching"]
         self._finished = False
+
+    def _start(self, topology: Topology, seed: int) -> None:
+        """Sets whatever does not start at zero."""
+        tables, stations, movement = self.tables, self.tables["stations"], topology.movement
+        tables["streams"][:] = [
+            [stream_seed(seed, use, node) for use in events.PURPOSES] for node in range(self._nodes)
+        ]
+        tables["corners"].view(np.float64)[:] = movement.corners.ravel()
+        stations["corner"], stations["last_corner"] = movement.offsets[:-1], movement.offsets[1:] - 1
+        stations["locked_to"] = stations["ack_to"] = NOBODY
+        stations["access_ns"] = NEVER
+        stations["window"] = tables["phy"]["min_window"]
+        tables["run"]["free_packet"] = tables["places"][:] = NONE
+        tables.free("packets", tables["run"]["free_packet"])
+        timers = sorted([*self.routing.first_timers(), (NEVER + 1, events.LAST, 0)])  # and so a heap
+        for place, (time_ns, kind, node) in enumerate(timers):
+            tables["heap"][place] = time_ns, events.timer_key(kind, node)
+            tables["places"][kind, node] = place
+        tables["run"]["timers"] = len(timers)
+
+    def grow(self, shortage: int) -> None:
+        if shortage == engine.GROW_PACKETS:
+            self.tables.double_pool("packets", self.tables["run"]["free_packet"])
+        elif shortage in _DOUBLED:
+            self.tables.double(_DOUBLED[shortage])
+        else:
+            self.routing.grow(engine.GROW_ROUTING - shortage)
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         if not (0 <= origin < self._nodes and 0 <= destination < self._nodes and origin != destination):
@@ -33,9 +108,12 @@ class KernelNetwork(Network):
             raise ValueError(f"cannot send {size} bytes as message {message_id}")
         if self._finished:
             raise RuntimeError("the network has finished")
-        while (routed := self._send(self._handle, message_id, origin, destination, size, tag)) < 0:
-            self.tables.grow(routed)
-        return routed == 1
+        return self._queue(message_id, origin, destination, size, tag, origin, engine.BY_ROUTE, 0)
+
+    def _queue(self, *packet: int) -> bool:
+        while (routed := self._send(self._handle, *packet)) < 0:
+            self.grow(routed)
+        return bool(routed)
 
     def hand(
         self,
@@ -51,18 +129,12 @@ class KernelNetwork(Network):
         """Sends one hop, whatever the routes say. `advance` gives notices of how it goes."""
         if not (0 <= sender < self._nodes and 0 <= receiver < self._nodes and size <= MAX_PAYLOAD_BYTES):
             raise ValueError(f"cannot hand {size} bytes from node {sender} to node {receiver}")
-        while shortage := self._hand(
-            self._handle, message_id, origin, destination, size, tag, sender, receiver, hop
-        ):
-            self.tables.grow(shortage)
+        self._queue(message_id, origin, destination, size, tag, sender, receiver, hop)
 
     def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
         if not (0 <= sender < self._nodes and size <= MAX_PAYLOAD_BYTES and message_id >= 0):
             raise ValueError(f"cannot broadcast {size} bytes from node {sender} as message {message_id}")
-        while shortage := self._hand(
-            self._handle, message_id, origin, NOBODY, size, tag, sender, NOBODY, hop
-        ):
-            self.tables.grow(shortage)
+        self._queue(message_id, origin, NOBODY, size, tag, sender, NOBODY, hop)
 
     def audience(self, message_id: int, sender: int) -> list[int]:
         """It stands until the sender's next frame, which cannot begin in the same instant."""
@@ -71,53 +143,19 @@ class KernelNetwork(Network):
     def advance(self, until_ns: int) -> tuple[int, int]:
         if self._finished:
             raise RuntimeError("the network has finished")
+        result: tuple[int, int]
         while (result := self._advance(self._handle, until_ns))[1] < NOBODY:
             if result[1] != PAUSED:
-                self.tables.grow(result[1])
+                self.grow(result[1])
         return result
-
-    def route(self, node: int, destination: int) -> list[int] | None:
-        if not (0 <= node < self._nodes and 0 <= destination < self._nodes):
-            raise ValueError(f"no such nodes: {node} and {destination}")
-        if self._route(self._handle, node, destination) == NOBODY:
-            return None
-        previous, path = self.tables["routes"]["previous"], []
-        while destination != node:
-            path.append(destination)
-            destination = previous.item(node, destination)
-        return path[::-1]
-
-    def watch_routes(self, node: int) -> None:
-        self._watching[node] = True
-
-    def _links(self, node: int) -> Records:
-        links: Records = self.tables["links"][node, : self.tables["routers"]["links"][node]]
-        return links
-
-    def neighbours(self, node: int) -> list[int]:
-        links = self._links(node)
-        return sorted(
-            links["neighbour"][links["symmetric_until_ns"] >= self.tables["run"]["now_ns"]].tolist()
-        )
-
-    def heard_until_ns(self, node: int, other: int) -> int:
-        """For how long the last HELLO that `node` heard from `other` holds."""
-        links = self._links(node)
-        return int(links["heard_until_ns"][links["neighbour"] == other].max(initial=PAST))
-
-    def watch(self, node: int, other: int) -> None:
-        """Asks for a notice of the next HELLO that `node` hears from `other`."""
-        links = self._links(node)
-        links["watched"][links["neighbour"] == other] = True
 
     def switch(self, node: int, on: bool) -> None:
         """A frame that the node has begun is finished. Its queue is emptied at its next turn to send."""
-        station, router, topology = (self.tables[name][node] for name in ("stations", "routers", "topology"))
+        station = self.tables["stations"][node]
         station["off"] = not on
         if not on:
             station["locked_to"] = NOBODY
-            router["links"], router["check_ns"], router["relays_current"] = 0, NEVER, False
-            router["routes_until_ns"] = topology["until_ns"] = topology["longer_until_ns"] = PAST
+        self.routing.switch(node, on)
 
     def airtime(self, node: int) -> Airtime:
         data, beacons = self.tables["airtimes"][node].tolist()
@@ -144,12 +182,33 @@ class KernelNetwork(Network):
         return self.tables["beacon_totals"].copy()
 
     def totals(self) -> dict[str, int]:
-        """The counters of `state.Totals`."""
-        totals = self.tables["totals"]
-        return dict(zip(totals.dtype.names or (), totals.item(), strict=True))
+        """The counters of `state.Totals`, and the routing protocol's."""
+        return self.tables.read("totals") | self.routing.totals()
 
 
 def _take(table: Records, count: Records) -> Records:
     rows = table[: count.item()].view("u1").copy().view(table.dtype)
     count[0] = 0
     return rows
+
+
+def _link_changes(links: Links) -> Array:
+    """In time order, downs before ups, and closed by one that never comes."""
+    ends = links.down_ns < NEVER
+    times = np.concatenate([links.down_ns[ends], links.up_ns, [NEVER]])
+    order = np.argsort(times, kind="stable")
+    changes = np.zeros(len(times), dtype_of(LinkChange))
+    changes["time_ns"] = times[order]
+    changes["a"] = np.concatenate([links.a[ends], links.a, [0]])[order]
+    changes["b"] = np.concatenate([links.b[ends], links.b, [0]])[order]
+    changes["up"] = order >= np.count_nonzero(ends)
+    return changes
+
+
+def _highest_degree(changes: Array) -> int:
+    nodes = np.column_stack([changes["a"], changes["b"]])[:-1].ravel()
+    order = np.argsort(nodes, kind="stable")
+    nodes, steps = nodes[order], np.repeat(np.where(changes["up"][:-1], 1, -1), 2)[order]
+    running = np.cumsum(steps)
+    earlier_nodes = (running - steps)[np.searchsorted(nodes, nodes)]
+    return int((running - earlier_nodes).max(initial=0))

@@ -1,9 +1,18 @@
-"""Packets are taken from a pool, and return to it through the log: each hop leaves exactly one record."""
+"""Packets are taken from a pool, and return to it through the log: each hop leaves exactly one record.
+
+Python is told of a datagram's arrival by its id, and of anything else by a notice, which is a larger number.
+"""
 
 from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import compiled
-from dcep.net.wifi.notices import ACKNOWLEDGED, FAILED, notify
 from dcep.net.wifi.state import NONE, PAST, State
+
+# Of a frame to a neighbour, which its sender names; then of a HELLO that one node has heard from another.
+RECEIVED, ACKNOWLEDGED, FAILED, MET, HEARD_AGAIN = range(5)
+
+NOTICE = 1 << 62
+NODE_BITS = 20
 
 # Plain integers, so that Numba need not convert from the enumeration.
 DELIVERED = int(Outcome.DELIVERED)
@@ -36,7 +45,7 @@ def new_packet(k: State, message_id: int, origin: int, destination: int, size: i
     packet.receiver = NOBODY
     packet.size = size
     packet.hop = packet.attempts = 0
-    packet.first_copy = packet.next = NONE
+    packet.payload = packet.next = NONE
     packet.handed = False
     return index
 
@@ -45,6 +54,14 @@ def new_packet(k: State, message_id: int, origin: int, destination: int, size: i
 def control_id(k: State) -> int:
     k.run.control_packets += 1
     return -k.run.control_packets
+
+
+@compiled
+def new_beacon(k: State, node: int, size: int, payload: int) -> int:
+    """A packet of the routing protocol. It is a broadcast, unless it is then given a receiver."""
+    index = new_packet(k, control_id(k), node, NOBODY, size, 0)
+    k.packets[index].payload = payload
+    return index
 
 
 @compiled
@@ -60,7 +77,8 @@ def retire(k: State, index: int, loss: int) -> None:
         notify(k, ACKNOWLEDGED if loss == NONE else FAILED, packet.sender, packet.receiver)
     if k.options.log_beacons or not is_beacon(k, index):
         _log(k, index, loss)
-    _free_copies(k, packet.first_copy)
+    if packet.payload != NONE:
+        routing.release_beacon(k, packet.payload)
     packet.next = k.run.free_packet
     k.run.free_packet = index
     k.run.packets -= 1
@@ -95,25 +113,17 @@ def log_reception(k: State, message_id: int, receiver: int) -> None:
 
 
 @compiled
-def new_copy(k: State, message: int, ttl: int) -> int:
-    index = k.run.free_copy
-    copy = k.copies[index]
-    k.run.free_copy = copy.next
-    k.run.copies += 1
-    copy.message = message
-    copy.ttl = ttl
-    copy.next = NONE
-    k.messages[message & (k.messages.size - 1)].copies += 1
-    return index
+def announce(k: State, number: int) -> None:
+    k.arrivals[k.run.arrived] = number
+    k.run.arrived += 1
 
 
 @compiled
-def _free_copies(k: State, index: int) -> None:
-    while index != NONE:
-        copy = k.copies[index]
-        k.messages[copy.message & (k.messages.size - 1)].copies -= 1
-        following = copy.next
-        copy.next = k.run.free_copy
-        k.run.free_copy = index
-        k.run.copies -= 1
-        index = following
+def notify(k: State, what: int, node: int, other: int) -> None:
+    announce(k, NOTICE | (what << NODE_BITS | node) << NODE_BITS | other)
+
+
+def read_notice(number: int) -> tuple[int, int, int]:
+    """What happened, and to which two nodes."""
+    mask = (1 << NODE_BITS) - 1
+    return number >> 2 * NODE_BITS & mask, number >> NODE_BITS & mask, number & mask

@@ -1,14 +1,29 @@
 """Everything that the kernel remembers. Times are nanoseconds, and a deadline `until_ns` is inclusive."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from dcep.net.networks.base import AIR_TOTAL, BEACON_TOTAL, HOP, RECEPTION
 from dcep.net.wifi.compiler import Grid, Table
 
-NONE = -1  # no packet, copy, link or place in the heap
+NONE = -1  # no row of a table
 PAST = -1  # a deadline that has always passed
 
 Bits = Annotated[Any, "u8"]
+
+
+class Phy(NamedTuple):
+    """The timing of one of 802.11's physical layers."""
+
+    slot_ns: int
+    sifs_ns: int
+    difs_ns: int
+    eifs_extra_ns: int  # beyond DIFS: room for an ACK at the lowest rate
+    preamble_ns: int  # with the PLCP header
+    detection_ns: int  # until a node notices that a frame has begun
+    symbol_ns: int  # a payload lasts a whole number of these
+    extra_bits: int  # that the physical layer adds to a payload
+    min_window: int
+    max_window: int
 
 
 class Options:
@@ -19,18 +34,10 @@ class Options:
     queue_lifetime_ns: int
     max_attempts: int
     hop_limit: int
-    hello_interval_ns: int
-    tc_interval_ns: int
-    neighbour_hold_ns: int
-    topology_hold_ns: int
-    max_jitter_ns: int
     range_m: float
     edge_fading: float  # minus the logarithm of the chance to be heard at the edge of range
     path_loss_exponent: float
-    routing: bool  # whether OLSR runs
-    link_feedback: bool
     log_beacons: bool
-    discovery: bool  # whether Python is told of new neighbours
 
 
 class Run:
@@ -45,24 +52,11 @@ class Run:
     logged_receptions: int
     packets: int
     free_packet: int
-    copies: int
-    free_copy: int
-    oldest_message: int
-    next_message: int
-    next_entry: int
-    most_links: int
-    last_rank: int
     control_packets: int  # their ids count down from -1
 
 
 class Totals:
     events: int
-    olsr_packets: int  # these five count what is handed to the MAC, as ns-3's trace does
-    olsr_bytes: int
-    hellos: int
-    tcs_originated: int
-    tcs_forwarded: int
-    messages_received: int  # HELLOs and TCs, per receiver, duplicates included
     data_received: int
     mac_final_drops: int
     queue_drops: int
@@ -100,7 +94,7 @@ class Packet:
     size: int
     hop: int
     attempts: int
-    first_copy: int  # a beacon's messages
+    payload: int  # of a beacon, as the routing protocol's packets are called; NONE in others
     next: int
     handed: bool  # Python chose its receiver, and decides what becomes of it there
 
@@ -132,7 +126,7 @@ class Station:
     off: bool
     transmitting: bool
     broadcasting: bool
-    beaconing: bool  # and what it broadcasts is OLSR's
+    beaconing: bool  # and what it sends is the routing protocol's
     exchanging: bool  # the head of its queue is on the air or awaits an ACK
 
 
@@ -141,109 +135,11 @@ class Airtime:
     heard_ns: int  # of frames for anyone, decoded or not
 
 
-class Router:
-    """A node's OLSR."""
-
-    links: int  # length of its row of `State.links`
-    check_ns: int  # no link's timer is due before this
-    ansn: int
-    outbox_head: int
-    outbox_tail: int
-    flush_ns: int
-    listed: int  # symmetric neighbours in its last HELLO
-    hello_version: int
-    updated_ns: int  # routes reflect what was valid then: the last beacon or loss of a neighbour
-    routes_until_ns: int  # when something that its row of `State.routes` rests on may expire
-    routes_complete: bool
-    relays_current: bool
-    watching: bool  # Python is to be told of the next beacon that outdates its routes
-
-
-class Link:
-    """RFC 3626's link, neighbour and MPR selector tuples for one neighbour."""
-
-    neighbour: int
-    heard_until_ns: int
-    symmetric_until_ns: int
-    kept_until_ns: int
-    check_ns: int
-    selector_until_ns: int
-    selector_check_ns: int  # NEVER unless the neighbour has chosen this node as a relay
-    hello: int  # the neighbour's latest, which stands for the two-hop tuples through it
-    hello_until_ns: int
-    hello_version: int
-    hello_since_ns: int  # the start of the unbroken series of such HELLOs
-    listed_ns: int  # since when this node's HELLOs have called the neighbour symmetric, or PAST
-    symmetric: bool
-    relay: bool  # chosen as an MPR
-    watched: bool  # Python is to be told of the next HELLO
-    selector_first: bool  # whose timer was set earlier, and so goes first in a tie
-
-
-class Message:
-    """A HELLO or TC. There is one for all who send, receive or remember it."""
-
-    originator: int
-    version: int  # a TC's ANSN; HELLOs share one while they list the same symmetric neighbours
-    first_entry: int
-    entries: int
-    size: int
-    copies: int
-    needed_until_ns: int
-    is_hello: bool
-
-
-class Entry:
-    """An address in a message. A TC uses only `node`."""
-
-    node: int
-    listed_ns: int
-    heard: bool
-    symmetric: bool
-    relay: bool
-
-
-class Copy:
-    """A message in an outbox or a beacon."""
-
-    message: int
-    ttl: int
-    next: int
-
-
-class Topology:
-    """What one node holds of another's TCs. All zeros means nothing."""
-
-    message: int
-    until_ns: int
-    rank: int  # the order in which tuples were created, which breaks ties between routes
-    longer_message: int  # an earlier TC of the same ANSN, whose further addresses have yet to expire
-    longer_until_ns: int
-
-
-class Route:
-    next_hop: int
-    previous: int  # the node before the destination
-
-
-class Candidate:
-    """The best route so far to a node, during one search."""
-
-    hops: int
-    rank: int
-
-
-class Cover:
-    """64 nodes' bits, during one choice of relays."""
-
-    uncovered: int  # two-hop neighbours that no relay reaches yet
-    shared: int  # those behind more than one neighbour
-
-
 class State:
-    """The handle that every kernel function takes."""
+    """The handle that every kernel function takes. A routing protocol adds its own tables in a subclass."""
 
     options: Options
+    phy: Phy
     run: Run
     totals: Totals
     heap: Table[Timer]
@@ -258,18 +154,6 @@ class State:
     in_range: Grid[int]
     audience: Grid[int]  # whom a node's frame reaches; once it has ended, who decoded it
     packets: Table[Packet]
-
-    routers: Table[Router]
-    links: Grid[Link]  # in order of creation
-    messages: Table[Message]  # a ring, indexed by serial number
-    node_sets: Grid[int]  # beside `messages`, a bit per node; those of TCs are OLSR's duplicate sets
-    entries: Table[Entry]  # a ring
-    copies: Table[Copy]
-    topology: Grid[Topology]  # [node, originator]
-    routes: Grid[Route]  # [node, destination]
-    candidates: Table[Candidate]
-    frontier: Table[int]
-    cover: Table[Cover]
 
     arrivals: Table[int]  # the notices of this instant
     log: Table[Annotated[Any, HOP]]

@@ -15,8 +15,7 @@ from dcep.core.units import nanoseconds
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
 from dcep.net.networks.base import Topology
-from dcep.net.networks.olsr import MAX_NODE_SECONDS, Olsr
-from dcep.net.networks.radio import MAX_RADIO_NODES
+from dcep.net.networks.radio import MAX_NODE_SECONDS, MAX_RADIO_NODES, Olsr
 from dcep.sim.validation.traffic import Datagram, read_traffic, write_traffic
 from dcep.traces.formats.ns2 import read_ns2, write_ns2
 from dcep.traces.text import numbered_lines

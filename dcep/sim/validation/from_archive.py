@@ -8,7 +8,7 @@ from dcep.archive.reader import Archive
 from dcep.core.movement import Movement
 from dcep.core.units import SECOND
 from dcep.errors import InputError
-from dcep.net.networks.olsr import Olsr
+from dcep.net.networks.radio import Olsr
 from dcep.sim.validation.cases import Case
 from dcep.sim.validation.traffic import Datagram
 

@@ -9,8 +9,7 @@ from dcep.core.movement import Movement
 from dcep.core.units import SECOND, nanoseconds
 from dcep.net.networks.base import NOBODY, Network, Outcome
 from dcep.net.networks.ideal import Ideal
-from dcep.net.wifi import compile_kernel
-from dcep.scenario.links import links_in_range
+from dcep.net.networks.radio import Olsr
 from dcep.sim.validation.cases import Case
 from dcep.sim.validation.results import FATES, Journeys, Result, summarise
 
@@ -61,15 +60,15 @@ class _Tally:
 @cache
 def load_compiled_code() -> None:
     """Start-up, which is kept out of a run's timing."""
-    compile_kernel()
-    links_in_range(Movement.from_tracks([[(0, 0, 0)], [(0, 1, 0)]]), 2.0, 1.0)
+    model = Olsr.option()
+    model.build(model.connect(Movement.from_tracks([[(0, 0, 0)], [(0, 1, 0)]]), 2.0, 1.0), seed=0)
 
 
 def replay(case: Case, seed: int) -> Result:
     """One run, with the keys of a run in `ns3.json`. Only `wall_s` and `cpu_s` differ between repeats."""
     load_compiled_code()
     wall, cpu = time.perf_counter(), time.process_time()
-    network = case.network.radio(case.topology(), seed)
+    network = case.network.build(case.topology(), seed)
     tally = _Tally(case, network)
     for number, (time_ns, source, destination, size) in enumerate(case.traffic):
         tally.advance(time_ns)
@@ -99,5 +98,5 @@ def connectivity(case: Case) -> float | None:
     network, connected = Ideal(kind="ideal").build(case.topology(), seed=0), 0
     for datagram in case.traffic:
         network.advance(datagram.time_ns)
-        connected += network.route(datagram.source, datagram.destination) is not None
+        connected += network.routing.next_hop(datagram.source, datagram.destination) != NOBODY
     return connected / len(case.traffic) if case.traffic else None

@@ -18,7 +18,7 @@ from dcep.cep.splitting import compile_query
 from dcep.core.movement import numbered
 from dcep.core.records import COPY, QUERY, Kind
 from dcep.core.units import SECOND
-from dcep.net.networks.base import HOP, NOBODY, REROUTED, Airtime, Network
+from dcep.net.networks.base import HOP, NOBODY, REROUTED, Airtime, LinkStateRouting, Network
 from dcep.net.stack import Stack
 from dcep.scenario.faults import Fault
 from dcep.scenario.mobility.base import Roles
@@ -40,17 +40,18 @@ def path(node, destination):
     return *path(node, (destination - 1) // 2), destination
 
 
-class Scripted(Network):
+class Scripted(Network, LinkStateRouting):
     """`delay(kind, copy)` gives a datagram's seconds under way, or None to lose it. Nodes form a heap.
 
     It is asked once for a whole path, or else `by_hop`.
     """
 
     log_due = False
+    broadcast = audience = None
 
     def __init__(self, delay, by_hop=False):
         self.delay, self.by_hop, self.now, self.arrivals, self.sent = delay, by_hop, 0, [], []
-        self.off = set()
+        self.off, self.routing = set(), self
 
     def send(self, message_id, origin, destination, size, tag=0):
         kind, copy = Kind(tag % QUERY), tag // COPY
@@ -73,6 +74,13 @@ class Scripted(Network):
     def route(self, node, destination):
         """It skips the relays that are off."""
         return [hop for hop in path(node, destination) if hop == destination or hop not in self.off]
+
+    def path(self, node, destination):
+        return self.route(node, destination)
+
+    def next_hop(self, node, destination):
+        route = self.route(node, destination)
+        return route[0] if route else NOBODY
 
     def watch_routes(self, node):
         """Subclasses change routes without a word, so they tell of a change at every half second."""

@@ -4,9 +4,10 @@ from itertools import count
 
 import numpy as np
 
+from dcep.core.records import Kind
 from dcep.core.settings import component_class
 from dcep.core.units import NEVER, SECOND, nanoseconds
-from dcep.net.networks.base import NOBODY, SUMMARY_TAG, NetworkModel, Outcome, Release
+from dcep.net.networks.base import NOBODY, NetworkModel, Outcome, Release
 from tests.net.wifi.scenes import scripted
 
 TAG = 2
@@ -21,12 +22,13 @@ class Scene:
         self.network = component_class(NetworkModel, kind)(kind=kind, **options).build(
             scripted(rows, nodes), seed
         )
+        self.dtn = self.network.dtn
         self.arrivals, self._hops, self._ids = {}, [], count()
 
     def run(self, until_s):
         until_ns = nanoseconds(until_s)
         while True:
-            time_ns, id = self.network.advance(until_ns)
+            time_ns, id = self.dtn.advance(until_ns)
             if id != NOBODY:
                 assert id not in self.arrivals
                 self.arrivals[id] = time_ns / SECOND
@@ -38,14 +40,14 @@ class Scene:
     def carry(self, time_s, origin, destination, size=100, times=1):
         self.run(time_s)
         for _ in range(times):
-            self.network.carry(id := next(self._ids), origin, destination, size, TAG)
+            self.dtn.carry(id := next(self._ids), origin, destination, size, TAG)
         return id
 
     def finish(self, until_s):
-        self.run(until_s).network.finish()
+        self.run(until_s).dtn.finish()
         hops = np.concatenate([*self._hops, self.network.take_hops()])
-        self.summaries, self.hops = hops[hops["tag"] == SUMMARY_TAG], hops[hops["tag"] == TAG]
-        self.stays = self.network.take_stays()
+        self.summaries, self.hops = hops[hops["tag"] == Kind.SUMMARY], hops[hops["tag"] == TAG]
+        self.stays = self.dtn.take_stays()
         return self
 
     def transfers(self):

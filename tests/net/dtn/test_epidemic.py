@@ -6,9 +6,8 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from dcep.net.dtn.bundles import Bundle, Copy
-from dcep.net.dtn.frames import ENTRY_BYTES, HEADER_BYTES
-from dcep.net.dtn.store import Store
+from dcep.net.dtn.carrier import ENTRY_BYTES, HEADER_BYTES
+from dcep.net.dtn.store import Bundle, Copy, Store
 from dcep.net.networks.base import Outcome
 from tests.net.dtn.scenes import DISCOVERY_S, Scene
 
@@ -160,9 +159,9 @@ def test_a_message_larger_than_the_buffer_displaces_nothing():
 def test_a_crash_empties_the_buffer_and_a_restarted_node_is_served_again():
     scene = Scene([(0, 1, 0, 60), (1, 2, 100, 110)])
     scene.carry(1, 0, 2)
-    scene.run(20).network.switch(1, on=False)
+    scene.run(20).dtn.switch(1, on=False)
     scene.carry(21, 0, 2)
-    scene.run(23).network.switch(1, on=True)
+    scene.run(23).dtn.switch(1, on=True)
     assert list(scene.finish(200).arrivals) == [0, 1] and scene.released("CRASHED") == [(0, 1)]
     assert scene.summaries["outcome"].tolist().count(Outcome.RECEIVER_DOWN) == 1
 
@@ -179,7 +178,7 @@ def test_under_load_crashes_and_broken_links_everything_arrives_in_the_end(seed)
     scene = Scene([*brief, *((*pair, 45, 999) for pair in pairwise(ring))], seed=seed, max_attempts=2)
     for time_s in range(50):
         last = scene.carry(time_s, time_s % 2, 1 - time_s % 2, size=1500, times=20)
-        scene.run(time_s + chance.uniform(0, 0.2)).network.switch(node := chance.randrange(2, 8), on=False)
-        scene.run(time_s + chance.choice([0.2, 0.9])).network.switch(node, on=True)
+        scene.run(time_s + chance.uniform(0, 0.2)).dtn.switch(node := chance.randrange(2, 8), on=False)
+        scene.run(time_s + chance.choice([0.2, 0.9])).dtn.switch(node, on=True)
     assert sorted(scene.finish(150).arrivals) == list(range(last + 1))
     assert Outcome.RETRY_LIMIT in scene.hops["outcome"]

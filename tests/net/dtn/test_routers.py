@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from dcep.core.units import SECOND
-from dcep.net.networks.prophet import Prophet
+from dcep.net.networks.dtn import Prophet
 from tests.net.dtn.scenes import Scene
 
 

@@ -2,10 +2,9 @@ import pytest
 
 from dcep.core.units import SECOND
 from dcep.net.networks.base import NOBODY, Outcome
-from dcep.net.networks.epidemic import Epidemic
+from dcep.net.networks.dtn import Epidemic
 from dcep.net.networks.ideal import Ideal
-from dcep.net.networks.olsr import Olsr
-from dcep.net.networks.radio import Radio
+from dcep.net.networks.radio import Olsr, Radio
 from tests.net.wifi.scenes import QUIET, US, chain, scripted
 
 MODELS = [Ideal(kind="ideal"), Radio(kind="radio"), Olsr(kind="olsr"), Epidemic(kind="epidemic")]
@@ -15,14 +14,15 @@ TAG = 3
 def broadcast(model, contacts, senders, off=()):
     """All at once, of 100 bytes. Gives the network, and by sender when it was heard and by whom."""
     network, heard = model.build(scripted(contacts), 1), {}
-    while network.advance(QUIET)[0] < QUIET:
+    top = network.dtn or network
+    while top.advance(QUIET)[0] < QUIET:
         pass
     network.take_hops()
     for node in off:
-        network.switch(node, on=False)
+        top.switch(node, on=False)
     for sender in senders:
         network.broadcast(sender, sender, sender, 100, TAG, 0)
-    while (step := network.advance(QUIET + SECOND // 2))[1] != NOBODY:
+    while (step := top.advance(QUIET + SECOND // 2))[1] != NOBODY:
         heard[step[1]] = step[0] - QUIET, sorted(network.audience(step[1], step[1]))
     return network, heard
 

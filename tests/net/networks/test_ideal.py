@@ -14,9 +14,9 @@ def test_routes_follow_the_true_topology_at_once():
     routes = []
     for time in (99, 100, 205):
         network.advance(time)
-        routes.append(network.route(0, 4))
+        routes.append(network.routing.path(0, 4))
     assert routes == [[1, 3, 4], [2, 3, 4], None]
-    assert network.route(4, 4) == []
+    assert network.routing.path(4, 4) == []
 
 
 def test_every_hop_is_logged_with_its_outcome():

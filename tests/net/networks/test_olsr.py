@@ -7,15 +7,13 @@ import sys
 
 import numpy as np
 import pytest
-import yaml
 from pydantic import ValidationError
 
 from dcep.core.movement import Movement
-from dcep.core.settings import component_class
 from dcep.core.units import SECOND
 from dcep.locations import ROOT
-from dcep.net.networks.base import NOBODY, NetworkModel, Outcome, Topology
-from dcep.net.networks.olsr import Olsr
+from dcep.net.networks.base import NOBODY, Outcome, Topology
+from dcep.net.networks.radio import Olsr
 from dcep.scenario.links import links_in_range
 from tests.net.wifi.scenes import QUIET, Scene, chain, scattered
 
@@ -101,14 +99,8 @@ def test_fading_follows_distance(distance, exponent, heard):
     )
 
 
-def test_the_shipped_config_lists_every_default():
-    config = yaml.safe_load((ROOT / "config/network/olsr.yaml").read_text())
-    assert component_class(NetworkModel, config["kind"]) is Olsr
-    assert config == Olsr(kind="olsr").model_dump(exclude={"name"})
-
-
 def test_validating_settings_does_not_import_numba():
-    code = "import sys, dcep.net.networks.olsr as m; m.Olsr(kind='olsr'); print('numba' in sys.modules)"
+    code = "import sys, dcep.net.networks.dtn as m; m.Epidemic.option(); print('numba' in sys.modules)"
     assert (
         subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True).stdout.strip() == b"False"
     )
@@ -147,4 +139,4 @@ def test_a_lone_node_has_a_route_only_to_itself():
     scene = Scene(scattered(1, seed=1))
     assert scene.route(QUIET, 0, 0) == []
     with pytest.raises(ValueError, match="no such nodes"):
-        scene.network.route(0, 1)
+        scene.network.routing.path(0, 1)

@@ -7,7 +7,7 @@ import numpy as np
 from dcep.core.movement import Movement
 from dcep.core.units import NEVER, SECOND
 from dcep.net.networks.base import NOBODY, Topology
-from dcep.net.networks.olsr import Olsr
+from dcep.net.networks.radio import Olsr
 from dcep.scenario.links import Links, links_in_range
 
 US = 1000
@@ -34,9 +34,9 @@ def scattered(nodes, seed, duration_s=0):
 
 
 class Scene:
-    def __init__(self, topology, seed=1, log_beacons=False, **options):
+    def __init__(self, topology, seed=1, log_beacons=False, model=Olsr, **options):
         topology = topology if isinstance(topology, Topology) else scripted(topology)
-        self.network = Olsr(kind="olsr", **options).build(topology, seed, log_beacons)
+        self.network = model(kind="", **options).build(topology, seed, log_beacons)
         self.deliveries = []  # of (time_ns, message_id)
         self._ids = count()
 
@@ -50,7 +50,7 @@ class Scene:
         return self.run(time_ns).network.send(next(self._ids), origin, destination, size)
 
     def route(self, time_ns, node, destination):
-        return self.run(time_ns).network.route(node, destination)
+        return self.run(time_ns).network.routing.path(node, destination)
 
     def hops(self, until_ns=QUIET + SECOND):
         """Ends the run. In order of message and hop."""

@@ -7,7 +7,7 @@ import pytest
 
 from dcep.core.units import NEVER
 from dcep.net.networks.base import Outcome
-from dcep.net.wifi.modulation import error_rates
+from dcep.net.wifi.dsss import error_rates
 from tests.net.wifi.scenes import QUIET, US, Scene, chain
 
 TRIANGLE = [(0, 1), (1, 2), (0, 2)]

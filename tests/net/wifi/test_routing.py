@@ -42,7 +42,7 @@ def test_settled_relays_cover_two_hops_and_routes_are_shortest(nodes, seed):
     for node in range(nodes):
         assert linked[list(scene.relays(node))].any(axis=0)[distance[node] == 2].all()
         for destination in range(nodes):
-            path = scene.network.route(node, destination)
+            path = scene.network.routing.path(node, destination)
             assert (np.inf if path is None else len(path)) == distance[node, destination]
             if path:
                 assert path[-1] == destination
@@ -117,8 +117,8 @@ def test_the_hop_limit(limit, last):
 
 def test_a_tc_travels_255_hops():
     scene = Scene(chain(260), hello_interval_s=50, tc_interval_s=1000).run(6000 * SECOND)
-    assert len(scene.network.route(0, 256)) == 256
-    assert scene.network.route(0, 257) is None
+    assert len(scene.network.routing.path(0, 256)) == 256
+    assert scene.network.routing.path(0, 257) is None
 
 
 @pytest.mark.parametrize("mbps", [1, 2])

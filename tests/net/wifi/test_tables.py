@@ -1,8 +1,6 @@
 """Storage, randomness and compilation."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +8,16 @@ import numpy as np
 import dcep
 from dcep.core.units import SECOND
 from dcep.net.networks.base import NOBODY, Outcome
-from dcep.net.wifi import engine
-from dcep.net.wifi.draws import uniform
-from dcep.net.wifi.state import State
+from dcep.net.olsr import GROW_ENTRIES
+from dcep.net.olsr.state import OlsrState
+from dcep.net.wifi import compiler, engine
+from dcep.net.wifi.compiler import members
+from dcep.net.wifi.events import uniform
 from tests.net.wifi.scenes import QUIET, Scene, chain, scattered
 
 
 def table_bytes(scene):
-    return sum(scene.network.tables[name].nbytes for name in State.__annotations__)
+    return sum(scene.network.tables[name].nbytes for name in members(OlsrState))
 
 
 def test_memory_is_flat_in_simulated_time():
@@ -29,11 +29,11 @@ def test_memory_is_flat_in_simulated_time():
 def test_growing_a_table_changes_no_result():
     def hops(grow):
         scene = Scene(scattered(20, seed=2, duration_s=60), log_beacons=True)
-        for step, shortage in enumerate(list(range(engine.GROW_PACKETS, engine.PAUSED)) * 2):
+        for step, shortage in enumerate(list(range(engine.GROW_ROUTING - GROW_ENTRIES, engine.PAUSED)) * 2):
             for origin in range(1, 20):
                 scene.send(20 * SECOND + step * SECOND * 2_100 // 1000, origin, 0)
             if grow:
-                scene.network.tables.grow(shortage)
+                scene.network.grow(shortage)
         return scene.hops(60 * SECOND)
 
     assert np.array_equal(hops(grow=True), hops(grow=False))
@@ -70,15 +70,16 @@ def test_draws_are_splitmix64():
     assert draws == [(bits >> 11) / 2**53 for bits in (6457827717110365317, 3203168211198807973)]
 
 
-def test_an_edit_to_any_kernel_file_changes_the_cache_key(tmp_path):
-    def digest():
-        code = "from dcep.net.wifi.compiler import source_digest; print(source_digest())"
-        return subprocess.run(
-            [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True
-        ).stdout
-
-    shutil.copytree(Path(dcep.__file__).parent, tmp_path / "dcep", ignore=shutil.ignore_patterns("*.nb?"))
-    before = digest()
-    with (tmp_path / "dcep/net/wifi/mac.py").open("a") as file:
-        file.write("SLOT_NS = 9000\n")
-    assert digest() != before
+def test_an_edit_to_the_kernel_or_the_protocol_changes_the_cache_key(tmp_path, monkeypatch):
+    shutil.copytree(
+        Path(dcep.net.__file__).parent, tmp_path / "net", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    monkeypatch.setattr(compiler, "__file__", str(tmp_path / "net/wifi/compiler.py"))
+    monkeypatch.setattr(dcep.net.olsr.state, "__file__", str(tmp_path / "net/olsr/state.py"))
+    digest = compiler.source_digest.__wrapped__
+    digests = {digest(OlsrState)}
+    for name in "wifi/mac.py", "olsr/topology.py":
+        with (tmp_path / "net" / name).open("a") as file:
+            file.write("HEADER_BYTES = 9\n")
+        digests.add(digest(OlsrState))
+    assert len(digests) == 3

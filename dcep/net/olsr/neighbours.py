@@ -1,18 +1,29 @@
-"""Link sensing, and the neighbourhood that HELLOs tell of (RFC 3626, sections 7 and 8).
+"""Link sensing, two-hop neighbours and the choice of multipoint relays (RFC 3626, sections 7 and 8).
 
 Expiry needs no events: whatever reads a node's links first runs the timers that have come due there.
 """
 
 from dcep.core.units import NEVER
+from dcep.net.olsr.state import (
+    Link,
+    Message,
+    OlsrState,
+    Router,
+    add_entry,
+    add_to_set,
+    entry_at,
+    keep_message,
+    message_at,
+    set_word,
+)
+from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import compiled
-from dcep.net.wifi.messages import add_entry, add_to_set, entry_at, keep_message, message_at
-from dcep.net.wifi.notices import HEARD_AGAIN, MET, notify
-from dcep.net.wifi.relays import choose_relays
-from dcep.net.wifi.state import NONE, PAST, Link, Message, Router, State
+from dcep.net.wifi.packets import HEARD_AGAIN, MET, notify
+from dcep.net.wifi.state import NONE, PAST
 
 
 @compiled
-def find_link(k: State, node: int, neighbour: int) -> int:
+def find_link(k: OlsrState, node: int, neighbour: int) -> int:
     for i in range(k.routers[node].links):
         if k.links[node, i].neighbour == neighbour:
             return i
@@ -55,13 +66,13 @@ def _run_link_timers(router: Router, link: Link, now_ns: int) -> None:
 
 
 @compiled
-def expire_links(k: State, node: int) -> None:
+def expire_links(k: OlsrState, node: int) -> None:
     if k.routers[node].check_ns <= k.run.now_ns:
         _run_timers(k, node)
 
 
 @compiled
-def _run_timers(k: State, node: int) -> None:
+def _run_timers(k: OlsrState, node: int) -> None:
     router = k.routers[node]
     router.check_ns = NEVER
     kept = 0
@@ -76,52 +87,54 @@ def _run_timers(k: State, node: int) -> None:
     router.links = kept
 
 
-@compiled
-def break_link(k: State, node: int, neighbour: int) -> None:
+@routing.link_failed.register
+def break_link(k: OlsrState, node: int, neighbour: int) -> None:
     """Link-layer feedback (section 13): the link is lost at once, and advertised as such."""
+    if not k.olsr.link_feedback:
+        return
     expire_links(k, node)
     i = find_link(k, node, neighbour)
     if i != NONE:
         router, link = k.routers[node], k.links[node, i]
         link.heard_until_ns = link.symmetric_until_ns = PAST
-        link.kept_until_ns = k.run.now_ns + k.options.neighbour_hold_ns
+        link.kept_until_ns = k.run.now_ns + k.olsr.neighbour_hold_ns
         router.ansn += link.selector_check_ns != NEVER
         _lose_neighbour(router, link, k.run.now_ns)
 
 
 @compiled
-def _add_link(k: State, node: int, neighbour: int) -> int:
+def _add_link(k: OlsrState, node: int, neighbour: int) -> int:
     router = k.routers[node]
     link = k.links[node, router.links]
     link.neighbour = neighbour
     link.symmetric_until_ns = link.kept_until_ns = link.hello_until_ns = link.listed_ns = PAST
-    link.check_ns = k.run.now_ns + k.options.neighbour_hold_ns + 1
+    link.check_ns = k.run.now_ns + k.olsr.neighbour_hold_ns + 1
     link.selector_check_ns = NEVER
     link.symmetric = link.relay = False
     router.check_ns = min(router.check_ns, link.check_ns)
     router.ansn += 1
     router.links += 1
-    k.run.most_links = max(k.run.most_links, router.links)
+    k.usage.most_links = max(k.usage.most_links, router.links)
     return router.links - 1
 
 
 @compiled
-def receive_hello(k: State, node: int, serial: int) -> None:
+def receive_hello(k: OlsrState, node: int, serial: int) -> None:
     router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
     i = find_link(k, node, hello.originator)
     link = k.links[node, _add_link(k, node, hello.originator) if i == NONE else i]
-    if k.options.discovery:
+    if k.olsr.discovery:
         new = i == NONE or link.heard_until_ns < now_ns
         if new or link.watched:
             notify(k, MET if new else HEARD_AGAIN, node, hello.originator)
         link.watched = False
-    link.heard_until_ns = until_ns = now_ns + k.options.neighbour_hold_ns
+    link.heard_until_ns = until_ns = now_ns + k.olsr.neighbour_hold_ns
     for j in range(hello.entries):
         entry = entry_at(k, hello, j)
         if entry.node == node:
             link.symmetric_until_ns = until_ns if entry.heard else PAST
             if entry.heard:
-                link.kept_until_ns = until_ns + k.options.neighbour_hold_ns
+                link.kept_until_ns = until_ns + k.olsr.neighbour_hold_ns
             if entry.relay:
                 _note_selector(router, link, until_ns)
             break
@@ -144,7 +157,7 @@ def _note_selector(router: Router, link: Link, until_ns: int) -> None:
 
 
 @compiled
-def _note_two_hops(k: State, router: Router, link: Link, serial: int) -> None:
+def _note_two_hops(k: OlsrState, router: Router, link: Link, serial: int) -> None:
     hello, now_ns = message_at(k, serial), k.run.now_ns
     if link.hello_until_ns < now_ns:
         link.hello_since_ns = now_ns
@@ -152,12 +165,12 @@ def _note_two_hops(k: State, router: Router, link: Link, serial: int) -> None:
         _neighbourhood_changed(router)
     link.hello = serial
     link.hello_version = hello.version
-    link.hello_until_ns = now_ns + k.options.neighbour_hold_ns
+    link.hello_until_ns = now_ns + k.olsr.neighbour_hold_ns
     keep_message(k, hello)
 
 
 @compiled
-def write_hello(k: State, node: int, serial: int) -> None:
+def write_hello(k: OlsrState, node: int, serial: int) -> None:
     router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
     if not router.relays_current:
         choose_relays(k, node)
@@ -187,7 +200,7 @@ def write_hello(k: State, node: int, serial: int) -> None:
 
 
 @compiled
-def write_tc(k: State, node: int, tc: Message) -> None:
+def write_tc(k: OlsrState, node: int, tc: Message) -> None:
     tc.version = k.routers[node].ansn
     for i in range(k.routers[node].links):
         if k.links[node, i].selector_check_ns != NEVER:
@@ -195,8 +208,85 @@ def write_tc(k: State, node: int, tc: Message) -> None:
 
 
 @compiled
-def has_selectors(k: State, node: int) -> bool:
+def has_selectors(k: OlsrState, node: int) -> bool:
     found = False
     for i in range(k.routers[node].links):
         found |= k.links[node, i].selector_check_ns != NEVER
     return found
+
+
+# The choice of relays (section 8.3.1) works on sets of nodes that are held as bits.
+
+
+@compiled
+def _count_bits(word: int) -> int:
+    count = 0
+    while word:
+        word &= word - 1
+        count += 1
+    return count
+
+
+@compiled
+def _find_two_hops(k: OlsrState, node: int) -> None:
+    """Fills `cover` with the strict two-hop neighbours."""
+    links = k.routers[node].links
+    for word in range(k.cover.size):
+        once = twice = 0
+        for i in range(links):
+            if k.links[node, i].symmetric:
+                behind = set_word(k, k.links[node, i].hello, word)
+                twice |= once & behind
+                once |= behind
+        k.cover[word].uncovered = once
+        k.cover[word].shared = twice
+    k.cover[node >> 6].uncovered &= ~(1 << (node & 63))
+    for i in range(links):
+        link = k.links[node, i]
+        k.cover[link.neighbour >> 6].uncovered &= ~(link.symmetric << (link.neighbour & 63))
+
+
+@compiled
+def _is_only_way(k: OlsrState, link: Link) -> bool:
+    alone = 0
+    for word in range(k.cover.size):
+        alone |= set_word(k, link.hello, word) & k.cover[word].uncovered & ~k.cover[word].shared
+    return alone != 0
+
+
+@compiled
+def _reach(k: OlsrState, link: Link) -> int:
+    reach = 0
+    for word in range(k.cover.size):
+        reach += _count_bits(set_word(k, link.hello, word) & k.cover[word].uncovered)
+    return reach
+
+
+@compiled
+def _make_relay(k: OlsrState, link: Link) -> None:
+    link.relay = True
+    for word in range(k.cover.size):
+        k.cover[word].uncovered &= ~set_word(k, link.hello, word)
+
+
+@compiled
+def choose_relays(k: OlsrState, node: int) -> None:
+    """First the only ways somewhere, then greedily by reach. As in ns-3, the older link wins a tie."""
+    router = k.routers[node]
+    router.relays_current = True
+    _find_two_hops(k, node)
+    for i in range(router.links):
+        link = k.links[node, i]
+        link.relay = False
+        if link.symmetric and _is_only_way(k, link):
+            _make_relay(k, link)
+    while True:
+        best, most = NONE, 0
+        for i in range(router.links):
+            link = k.links[node, i]
+            reach = _reach(k, link) if link.symmetric else 0
+            if reach > most:
+                best, most = i, reach
+        if best == NONE:
+            return
+        _make_relay(k, k.links[node, best])

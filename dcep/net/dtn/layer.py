@@ -1,4 +1,4 @@
-"""All carriers on one radio, as a `Network` that can also route by OLSR."""
+"""The bundle layer: all nodes' carriers, which hand the radios one frame at a time and hear how it went."""
 
 import heapq
 from array import array
@@ -6,40 +6,55 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from dcep.core.randomness import Stream
-from dcep.core.units import NEVER, nanoseconds
+from dcep.core.records import Kind
+from dcep.core.units import NEVER
 from dcep.errors import InputError
-from dcep.net.dtn.bundles import Bundle, Copy
-from dcep.net.dtn.carrier import Carrier
-from dcep.net.dtn.frames import Frame, Transfer, size_of
-from dcep.net.dtn.store import Store
-from dcep.net.networks.base import NOBODY, STAY, SUMMARY_TAG, Airtime, Network, Records, Release
-from dcep.net.networks.olsr import HOLD_INTERVALS
-from dcep.net.wifi.network import KernelNetwork
-from dcep.net.wifi.notices import ACKNOWLEDGED, FAILED, MET, NOTICE, RECEIVED, read_notice
-
-if TYPE_CHECKING:
-    from dcep.net.networks._carrying import Carrying
+from dcep.net.dtn.carrier import Carrier, Frame, Transfer, size_of
+from dcep.net.dtn.store import Bundle, Copy, Router, Store
+from dcep.net.networks.base import NOBODY, STAY, Dtn, Records, Release
+from dcep.net.wifi.network import WifiNetwork
+from dcep.net.wifi.packets import ACKNOWLEDGED, FAILED, MET, NOTICE, RECEIVED, read_notice
 
 MAX_COPIES = 10_000_000  # that nodes hold or remember at once: about 2 GB
 
 
-class CarryingNetwork(Network):
+class Discovery(Protocol):
+    """Of neighbours, by HELLOs. The kernel gives the notice MET for the first in some time."""
+
+    hold_ns: int  # for which a HELLO counts
+
+    def heard_until_ns(self, node: int, other: int) -> int:
+        """Until when the last HELLO that `node` heard from `other` counts."""
+
+    def watch_neighbour(self, node: int, other: int) -> None:
+        """Asks for a notice of the next."""
+
+
+class Rules(NamedTuple):
+    buffer_bytes: int
+    drop: str
+    lifetime_ns: int
+    offer_delay_ns: int
+    router: Callable[[int], Router]  # makes a node's
+
+
+class BundleLayer(Dtn):
     """At one instant, the radio's events come before the carriers' timers."""
 
-    def __init__(self, model: "Carrying", radio: KernelNetwork, nodes: int, seed: int) -> None:
+    def __init__(
+        self, radio: WifiNetwork[Any], discovery: Discovery, rules: Rules, nodes: int, seed: int
+    ) -> None:
         self.now = 0
-        self.hold_ns = HOLD_INTERVALS * nanoseconds(model.hello_interval_s)
-        self.carries_ns = nanoseconds(model.lifetime_s)
-        self.heard_until_ns, self.watch = radio.heard_until_ns, radio.watch
+        self.lifetime_ns, self.hold_ns = rules.lifetime_ns, discovery.hold_ns
+        self.heard_until_ns, self.watch = discovery.heard_until_ns, discovery.watch_neighbour
         self.addressed: defaultdict[int, set[int]] = defaultdict(set)
-        self._model = model
+        self._rules = rules
         self._radio = radio
-        self._offer_delay_ns = nanoseconds(model.offer_delay_s)
         self._randoms = [Stream(seed, "offers", node) for node in range(nodes)]
         self._carriers: list[Carrier | None] = [self._new_carrier(node) for node in range(nodes)]
         self._on_air: dict[int, Frame] = {}  # by sender
@@ -53,8 +68,8 @@ class CarryingNetwork(Network):
         self._copies = 0
 
     def _new_carrier(self, node: int) -> Carrier:
-        store = Store(self._model.buffer_bytes, self._model.drop, partial(self._log_stay, node))
-        return Carrier(node, self, store, self._model.router(node))
+        store = Store(self._rules.buffer_bytes, self._rules.drop, partial(self._log_stay, node))
+        return Carrier(node, self, store, self._rules.router(node))
 
     def _log_stay(self, node: int, copy: Copy, cause: Release) -> None:
         self._stays.extend((copy.bundle.id, node, copy.stored_ns, self.now, cause))
@@ -65,8 +80,8 @@ class CarryingNetwork(Network):
         self._bundles[message_id] = bundle = Bundle(message_id, origin, destination, size, tag, [])
         self.addressed[destination].add(message_id)
         if not self._deadlines:
-            self.after(self.carries_ns, self._expire)
-        self._deadlines.append((self.now + self.carries_ns, bundle))
+            self.after(self.lifetime_ns, self._expire)
+        self._deadlines.append((self.now + self.lifetime_ns, bundle))
         carrier.originate(bundle)
 
     def _expire(self) -> None:
@@ -85,7 +100,7 @@ class CarryingNetwork(Network):
         heapq.heappush(self._timers, (self.now + delay_ns, next(self._order), action, arguments))
 
     def offer_delay_ns(self, node: int) -> int:
-        return self._offer_delay_ns // 2 + self._randoms[node].below(self._offer_delay_ns)
+        return self._rules.offer_delay_ns // 2 + self._randoms[node].below(self._rules.offer_delay_ns)
 
     def transmit(self, node: int, neighbour: int, frame: Frame) -> None:
         self._on_air[node] = frame
@@ -95,7 +110,7 @@ class CarryingNetwork(Network):
                 bundle.id, bundle.origin, bundle.destination, bundle.size, bundle.tag, node, neighbour, hop
             )
         else:
-            self._radio.hand(NOBODY, node, neighbour, size_of(frame), SUMMARY_TAG, node, neighbour, 0)
+            self._radio.hand(NOBODY, node, neighbour, size_of(frame), Kind.SUMMARY, node, neighbour, 0)
 
     def advance(self, until_ns: int) -> tuple[int, int]:
         timers, advance = self._timers, self._radio.advance
@@ -155,48 +170,11 @@ class CarryingNetwork(Network):
         for carrier in filter(None, self._carriers):
             carrier.stop(Release.STILL_HELD)
 
-    def take_lost(self, hops: Records) -> list[int]:
+    def take_lost(self, failed: list[int]) -> list[int]:
         """A hop that fails leaves a bundle with its sender."""
         expired, self._expired = self._expired, []
-        return expired + [id for id in super().take_lost(hops) if id not in self._bundles]
+        return expired + [id for id in failed if id not in self._bundles]
 
     def take_stays(self) -> Records:
         stays, self._stays = self._stays, array("q")
         return np.frombuffer(stays, dtype=STAY)
-
-    def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
-        return self._radio.send(message_id, origin, destination, size, tag)
-
-    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
-        self._radio.broadcast(message_id, origin, sender, size, tag, hop)
-
-    def audience(self, message_id: int, sender: int) -> list[int]:
-        return self._radio.audience(message_id, sender)
-
-    def route(self, node: int, destination: int) -> list[int] | None:
-        return self._radio.route(node, destination)
-
-    def watch_routes(self, node: int) -> None:
-        self._radio.watch_routes(node)
-
-    def neighbours(self, node: int) -> list[int]:
-        return self._radio.neighbours(node)
-
-    def airtime(self, node: int) -> Airtime:
-        return self._radio.airtime(node)
-
-    def air_totals(self) -> Records:
-        return self._radio.air_totals()
-
-    @property
-    def log_due(self) -> bool:
-        return self._radio.log_due
-
-    def take_hops(self) -> Records:
-        return self._radio.take_hops()
-
-    def take_receptions(self) -> Records:
-        return self._radio.take_receptions()
-
-    def beacon_totals(self) -> Records:
-        return self._radio.beacon_totals()

@@ -1,14 +1,24 @@
-"""The event heap. A node has at most one timer of each kind, so setting one again moves it.
+"""The event heap, and a SplitMix64 random stream per node and purpose.
 
+A node has at most one timer of each kind, so setting one again moves it.
 Simultaneous events run in the order of their kinds below, then of their nodes.
 """
+
+import numpy as np
 
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.state import NONE, State
 
-KINDS = 7
-FRAME_END, ACK_TIMEOUT, ACK_START, ACCESS, TC, HELLO, FLUSH = range(KINDS)
+# One timer of the kind LAST never rings, and keeps the heap from running empty.
+# A routing protocol numbers its kinds from ROUTING.
+FRAME_END, ACK_TIMEOUT, ACK_START, ACCESS, LAST, ROUTING = range(6)
 
+PURPOSES = ("backoff", "jitter", "interference", "fading")
+BACKOFF, JITTER, INTERFERENCE, FADING = range(len(PURPOSES))
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
 _NODE_BITS = 32
 _NODE_MASK = (1 << _NODE_BITS) - 1
 
@@ -71,3 +81,13 @@ def pop_timer(k: State) -> tuple[int, int]:
     _settle(k, 0, last.time_ns, last.key)
     k.places[kind, node] = NONE
     return kind, node
+
+
+@compiled
+def uniform(k: State, node: int, purpose: int) -> float:
+    """In [0, 1)."""
+    bits = k.streams[node, purpose] + _STEP
+    k.streams[node, purpose] = bits
+    bits = (bits ^ (bits >> 30)) * _FIRST_MIX
+    bits = (bits ^ (bits >> 27)) * _SECOND_MIX
+    return float((bits ^ (bits >> 31)) >> 11) * 2.0**-53

@@ -1,4 +1,4 @@
-"""How fast interference destroys an 802.11b frame, when every signal in range is equally strong.
+"""802.11b: its timing, and how fast interference destroys a frame when all signals are equally strong.
 
 The formulas are the textbook ones for differential phase keying, and for CCK taken as biorthogonal
 signalling with 16 code words (twice over at 11 Mb/s). Thermal noise is left out.
@@ -9,6 +9,20 @@ from functools import cache
 
 import numpy as np
 
+from dcep.net.wifi.state import Phy
+
+PHY = Phy(
+    slot_ns=20_000,
+    sifs_ns=10_000,
+    difs_ns=50_000,
+    eifs_extra_ns=314_000,
+    preamble_ns=192_000,  # the long one
+    detection_ns=4_000,
+    symbol_ns=1_000,
+    extra_bits=0,
+    min_window=31,
+    max_window=1023,
+)
 CHANNEL_MHZ = 22
 CCK_SYMBOLS_PER_US = 1.375
 MAX_INTERFERERS = 15  # more are counted as this many; nothing survives them

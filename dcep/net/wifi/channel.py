@@ -9,17 +9,14 @@ import math
 
 from dcep.net.networks.base import NOBODY
 from dcep.net.wifi.compiler import compiled
-from dcep.net.wifi.draws import FADING, INTERFERENCE, uniform
+from dcep.net.wifi.events import FADING, INTERFERENCE, uniform
 from dcep.net.wifi.state import State, Station
-
-MICROSECOND = 1000
-PREAMBLE_NS = 192 * MICROSECOND  # the long one, with the PLCP header
-DETECTION_NS = 4 * MICROSECOND  # until a node notices that a frame has begun
 
 
 @compiled
-def airtime_ns(frame_bytes: int, kbps: int) -> int:
-    return PREAMBLE_NS + (8000 * frame_bytes + kbps - 1) // kbps * MICROSECOND
+def airtime_ns(k: State, frame_bytes: int, kbps: int) -> int:
+    microbits, per_symbol = 1_000_000 * (8 * frame_bytes + k.phy.extra_bits), kbps * k.phy.symbol_ns
+    return k.phy.preamble_ns + (microbits + per_symbol - 1) // per_symbol * k.phy.symbol_ns
 
 
 @compiled
@@ -104,8 +101,8 @@ def begin_signal(k: State, sender: int) -> None:
             station.locked_to = sender
             station.locked_ns = k.run.now_ns
             station.damage = 0.0
-            station.damage_ns = k.run.now_ns + PREAMBLE_NS
-        elif k.run.now_ns < station.locked_ns + DETECTION_NS:
+            station.damage_ns = k.run.now_ns + k.phy.preamble_ns
+        elif k.run.now_ns < station.locked_ns + k.phy.detection_ns:
             station.locked_to = NOBODY
         elif station.locked_to != NOBODY:
             _add_damage(k, station)

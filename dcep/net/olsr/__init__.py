@@ -1,0 +1,149 @@
+"""OLSR (RFC 3626) as ns-3 has it, behind the interface of `dcep.net.wifi.routing`.
+
+state        its tables and messages
+neighbours   link sensing, expiry and the choice of relays
+topology     sending, receiving and relaying beacons; each node's routing table
+here         its timers, the growth of its tables, and what Python asks of it
+"""
+
+from collections.abc import Mapping
+
+from dcep.core.units import NEVER
+from dcep.net.networks.base import NOBODY, LinkStateRouting
+from dcep.net.olsr.state import OlsrState, message_at
+from dcep.net.olsr.topology import (
+    FLUSH,
+    HELLO,
+    MAX_BUNDLE,
+    TC,
+    TIMERS,
+    flush_outbox,
+    originate_hello,
+    originate_tc,
+)
+from dcep.net.wifi import routing
+from dcep.net.wifi.compiler import Array, Shapes, Tables, compiled
+from dcep.net.wifi.events import set_timer
+from dcep.net.wifi.state import NONE, PAST
+
+GROW_COPIES, GROW_LINKS, GROW_MESSAGES, GROW_ENTRIES = range(1, 5)
+
+
+@compiled
+def _pass_on(k: OlsrState, kind: int, node: int, interval_ns: int) -> None:
+    """All nodes' periods begin together, so one timer visits each in turn and the heap stays small."""
+    if node + 1 < k.options.nodes:
+        set_timer(k, kind, node + 1, k.run.now_ns)
+    else:
+        set_timer(k, kind, 0, k.run.now_ns + interval_ns)
+
+
+@routing.timer_expired.register
+def _timer_expired(k: OlsrState, kind: int, node: int) -> None:
+    if kind == FLUSH:
+        flush_outbox(k, node)
+    elif kind == HELLO:
+        if not k.stations[node].off:
+            originate_hello(k, node)
+        _pass_on(k, kind, node, k.olsr.hello_interval_ns)
+    else:
+        originate_tc(k, node)
+        _pass_on(k, kind, node, k.olsr.tc_interval_ns)
+
+
+@routing.shortage.register
+def _shortage(k: OlsrState) -> int:
+    used, audience = k.usage, k.audience.shape[1]
+    if used.copies + audience * MAX_BUNDLE > k.copies.size:
+        return GROW_COPIES
+    if used.most_links == k.links.shape[1]:
+        return GROW_LINKS
+    if used.next_message - used.oldest_message == k.messages.size:
+        return GROW_MESSAGES
+    if used.next_entry - message_at(k, used.oldest_message).first_entry + used.most_links > k.entries.size:
+        return GROW_ENTRIES
+    return 0
+
+
+class OlsrRouting(routing.WifiRouting, LinkStateRouting):
+    """`options` holds the fields of `state.Options`."""
+
+    STATE = OlsrState
+    TIMER_KINDS = len(TIMERS)
+
+    def __init__(self, tables: Tables, options: Mapping[str, float]) -> None:
+        super().__init__(tables, options)
+        tables.write("olsr", options)
+        self.hold_ns: int = tables["olsr"]["neighbour_hold_ns"].item()
+        tables.write("routers", {"check_ns": NEVER, "outbox_head": NONE, "routes_until_ns": PAST})
+        tables["usage"]["free_copy"] = NONE
+        tables.free("copies", tables["usage"]["free_copy"])
+        self._watching, self._previous = tables["routers"]["watching"], tables["routes"]["previous"]
+
+    @staticmethod
+    def shapes(nodes: int, degree: int) -> Shapes:
+        ring = 1 << (16 * nodes).bit_length()  # a ring's size is a power of two
+        words = (nodes + 63) // 64
+        return {
+            **dict.fromkeys(["routers", "candidates", "frontier"], nodes),
+            **dict.fromkeys(["topology", "routes"], (nodes, nodes)),  # pages that stay untouched cost nothing
+            "links": (nodes, degree),
+            "copies": 1024,
+            "messages": ring,
+            "node_sets": (ring, words),
+            "cover": words,
+            "entries": 4 * ring,
+        }
+
+    def first_timers(self) -> list[tuple[int, int, int]]:
+        return [(0, TC, 0), (0, HELLO, 0)] if self.tables["olsr"]["active"].item() else []
+
+    def grow(self, shortage: int) -> None:
+        if shortage == GROW_COPIES:
+            self.tables.double_pool("copies", self.tables["usage"]["free_copy"])
+        elif shortage == GROW_LINKS:
+            self.tables.double("links", axis=1)
+        elif shortage == GROW_MESSAGES:
+            self.tables.double("messages")
+            self.tables.double("node_sets")
+        else:
+            self.tables.double("entries")
+
+    def switch(self, node: int, on: bool) -> None:
+        if not on:
+            router, topology = self.tables["routers"][node], self.tables["topology"][node]
+            router["links"], router["check_ns"], router["relays_current"] = 0, NEVER, False
+            router["routes_until_ns"] = topology["until_ns"] = topology["longer_until_ns"] = PAST
+
+    def totals(self) -> dict[str, int]:
+        return self.tables.read("counts")
+
+    def path(self, node: int, destination: int) -> list[int] | None:
+        if self.next_hop(node, destination) == NOBODY:
+            return None
+        path = []
+        while destination != node:
+            path.append(destination)
+            destination = self._previous.item(node, destination)
+        return path[::-1]
+
+    def watch_routes(self, node: int) -> None:
+        self._watching[node] = True
+
+    def _links(self, node: int) -> Array:
+        links: Array = self.tables["links"][node, : self.tables["routers"]["links"][node]]
+        return links
+
+    def neighbours(self, node: int) -> list[int]:
+        links = self._links(node)
+        return sorted(
+            links["neighbour"][links["symmetric_until_ns"] >= self.tables["run"]["now_ns"]].tolist()
+        )
+
+    def heard_until_ns(self, node: int, other: int) -> int:
+        links = self._links(node)
+        return int(links["heard_until_ns"][links["neighbour"] == other].max(initial=PAST))
+
+    def watch_neighbour(self, node: int, other: int) -> None:
+        links = self._links(node)
+        links["watched"][links["neighbour"] == other] = True
