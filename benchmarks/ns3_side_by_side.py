@@ -17,8 +17,7 @@ import polars as pl
 from sweeps import PAPERS, UNPAID
 
 from dcep.archive.schema import TIMINGS
-from dcep.sim.validation.cases import list_cases, read_case
-from dcep.sim.validation.from_archive import case_from_archive
+from dcep.sim.validation.cases import case_from_archive, list_cases, read_case
 from dcep.sim.validation.ns3 import build_ns3, run_ns3
 from dcep.sim.validation.replay import replay
 from dcep.study.assemble import run_once

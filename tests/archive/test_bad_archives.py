@@ -11,7 +11,7 @@ import pytest
 from dcep.archive import zipped as limits
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
-from dcep.sim.validation.from_archive import case_from_archive
+from dcep.sim.validation.cases import case_from_archive
 from tests.archives import copy, edit_manifest, zipped
 
 

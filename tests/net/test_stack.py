@@ -2,8 +2,8 @@
 
 from dcep.core.units import SECOND
 from dcep.net.node import ResourceSettings
+from dcep.net.sockets import Label
 from dcep.net.stack import Application, Stack
-from dcep.net.transport.base import Label, Segment
 from dcep.scenario.faults import Fault
 from tests.apps.continuous.stage import Notes, prompt
 
@@ -17,10 +17,10 @@ class Noting(Application):
 
     def send(self, to, payload):
         label = Label(self.socket.new_id(), 0, 0, self.node.id, to)
-        self.socket.send(Segment(self.node.id, to, label, False, payload), 10)
+        self.socket.send(payload, to, 10, label, carried=False)
 
-    def receive(self, segment):
-        self.note(segment.payload)
+    def receive(self, payload):
+        self.note(payload)
 
     def crash(self):
         self.note("crash")
@@ -38,7 +38,7 @@ def test_a_datagram_reaches_its_own_port_and_a_reply_is_timed_from_its_arrival()
     stack, one, other = two_applications()
     stack.clock.after(SECOND, one[0].send, 1, "hello")
     stack.clock.after(2 * SECOND, lambda: None)
-    one[1].receive = lambda segment: stack.clock.after(SECOND // 2, one[1].note, segment.payload)
+    one[1].receive = lambda payload: stack.clock.after(SECOND // 2, one[1].note, payload)
     stack.run(9 * SECOND)
     assert (one[1].notes, other, 2 in one) == ([(1.501, "hello")], {}, False)
 

@@ -4,8 +4,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from dcep.sim.validation.cases import write_case
-from dcep.sim.validation.from_archive import case_from_archive
+from dcep.sim.validation.cases import case_from_archive, write_case
 from dcep.study.assemble import run_once
 
 # The papers' model, whose datagrams go from end to end and so try the routing.

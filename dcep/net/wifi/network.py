@@ -11,7 +11,7 @@ from dcep.errors import InputError
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Topology
 from dcep.net.wifi import engine, events
 from dcep.net.wifi.compiler import Array, Shapes, Tables, dtype_of, entry_point
-from dcep.net.wifi.engine import LOG_DUE_ROWS, PAUSED
+from dcep.net.wifi.engine import BY_ROUTE, LOG_DUE_ROWS, PAUSED
 from dcep.net.wifi.routing import WifiRouting
 from dcep.net.wifi.state import NONE, LinkChange, Phy
 from dcep.scenario.links import Links
@@ -108,10 +108,8 @@ class WifiNetwork(Network, Generic[R]):
             raise ValueError(f"cannot send {size} bytes as message {message_id}")
         if self._finished:
             raise RuntimeError("the network has finished")
-        return self._queue(message_id, origin, destination, size, tag, origin, engine.BY_ROUTE, 0)
-
-    def _queue(self, *packet: int) -> bool:
-        while (routed := self._send(self._handle, *packet)) < 0:
+        arguments = self._handle, message_id, origin, destination, size, tag, origin, BY_ROUTE, 0
+        while (routed := self._send(*arguments)) < 0:
             self.grow(routed)
         return bool(routed)
 
@@ -129,12 +127,16 @@ class WifiNetwork(Network, Generic[R]):
         """Sends one hop, whatever the routes say. `advance` gives notices of how it goes."""
         if not (0 <= sender < self._nodes and 0 <= receiver < self._nodes and size <= MAX_PAYLOAD_BYTES):
             raise ValueError(f"cannot hand {size} bytes from node {sender} to node {receiver}")
-        self._queue(message_id, origin, destination, size, tag, sender, receiver, hop)
+        arguments = self._handle, message_id, origin, destination, size, tag, sender, receiver, hop
+        while (shortage := self._send(*arguments)) < 0:
+            self.grow(shortage)
 
     def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
         if not (0 <= sender < self._nodes and size <= MAX_PAYLOAD_BYTES and message_id >= 0):
             raise ValueError(f"cannot broadcast {size} bytes from node {sender} as message {message_id}")
-        self._queue(message_id, origin, NOBODY, size, tag, sender, NOBODY, hop)
+        arguments = self._handle, message_id, origin, NOBODY, size, tag, sender, NOBODY, hop
+        while (shortage := self._send(*arguments)) < 0:
+            self.grow(shortage)
 
     def audience(self, message_id: int, sender: int) -> list[int]:
         """It stands until the sender's next frame, which cannot begin in the same instant."""

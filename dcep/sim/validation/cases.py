@@ -5,20 +5,37 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
+import polars as pl
 from pydantic import ConfigDict, Field
 
+from dcep.archive.reader import Archive
 from dcep.core.movement import Movement
 from dcep.core.settings import Integer, Number, Period, Settings, validated
-from dcep.core.units import nanoseconds
+from dcep.core.units import SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
-from dcep.net.networks.base import Topology
+from dcep.net.networks.base import MAX_PAYLOAD_BYTES, Topology
 from dcep.net.networks.radio import MAX_NODE_SECONDS, MAX_RADIO_NODES, Olsr
-from dcep.sim.validation.traffic import Datagram, read_traffic, write_traffic
+from dcep.traces.base import ReadOptions
 from dcep.traces.formats.ns2 import read_ns2, write_ns2
+from dcep.traces.tables.loading import load
+from dcep.traces.tables.numbers import bounded, numbers
 from dcep.traces.text import numbered_lines
+
+COLUMNS = ("id", "time_s", "src", "dst", "bytes")
+MAX_DATAGRAMS = 10_000_000
+_WHOLE = ("id", "src", "dst", "bytes")
+
+
+class Datagram(NamedTuple):
+    """Of UDP, and never resent."""
+
+    time_ns: int
+    source: int
+    destination: int
+    size: int
 
 
 class _Header(Settings):
@@ -70,7 +87,7 @@ def read_case(folder: Path) -> Case:
             f"{folder / 'movement.ns2'}: node {odd} is {fault}; "
             f"expected nodes 0 to {header.nodes - 1}, as case.json says"
         )
-    traffic = read_traffic(folder / "traffic.csv", header.nodes, nanoseconds(header.duration_s))
+    traffic = _read_traffic(folder / "traffic.csv", header.nodes, nanoseconds(header.duration_s))
     name = folder.resolve().name
     return Case(name, header.description, header.range_m, header.duration_s, network, movement, traffic)
 
@@ -111,6 +128,39 @@ def _changed(network: Olsr, options: Mapping[str, Any]) -> Olsr:
         raise InputError(f"network.{error}") from None
 
 
+def _read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
+    """In time order; simultaneous datagrams keep the order of their rows."""
+    table = load(path, ReadOptions(), empty=True)
+    names = ["_".join(re.findall("[a-z0-9]+", each.title.lower())) for each in table.columns]
+    if wrong := [name for name in COLUMNS if names.count(name) != 1]:
+        raise table.fault(f"expected the header {','.join(COLUMNS)}; {wrong[0]} is missing or named twice")
+    if table.cells.height > MAX_DATAGRAMS:
+        raise table.fault(f"more than the limit of {MAX_DATAGRAMS:,} datagrams")
+
+    def require(name: str, holds: pl.Series, expected: str) -> None:
+        table.refuse(~holds.fill_null(False), names.index(name), expected)
+
+    for name in _WHOLE:
+        plain = table[names.index(name)].str.contains(r"^\s*\+?[0-9]+([.,]0{1,2})?\s*$")  # 1.000 may be 1000
+        require(name, plain, "a whole number from 0, in plain digits")
+    rows = pl.DataFrame({name: bounded(table, names.index(name), 2**53) for name in _WHOLE})
+    time_ns = (numbers(table, names.index("time_s"), small=table.separator == ";") * SECOND).round()
+    require("id", rows["id"].is_first_distinct(), "an id that is not used twice")
+    require(
+        "time_s",
+        time_ns.is_between(0, duration_ns, "left"),
+        f"less than the duration, {duration_ns / SECOND} s",
+    )
+    for name in "src", "dst":
+        require(name, rows[name] < nodes, f"nodes 0 to {nodes - 1}")
+    require("dst", rows["src"] != rows["dst"], "different nodes")
+    require("bytes", rows["bytes"] <= MAX_PAYLOAD_BYTES, f"at most {MAX_PAYLOAD_BYTES}, which fills a frame")
+    datagrams = (
+        rows.select(time_ns.alias("time"), *_WHOLE[1:]).cast(pl.Int64).sort("time", maintain_order=True)
+    )
+    return list(map(Datagram._make, datagrams.iter_rows()))
+
+
 def write_case(case: Case, folder: Path) -> None:
     """In the plain forms that the ns-3 program reads too."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -123,4 +173,51 @@ def write_case(case: Case, folder: Path) -> None:
     )
     (folder / "case.json").write_text(header.model_dump_json(indent=1, exclude_defaults=True) + "\n")
     write_ns2(case.movement, folder / "movement.ns2")
-    write_traffic(folder / "traffic.csv", case.traffic)
+    with (folder / "traffic.csv").open("w", newline="\n") as file:
+        print(*COLUMNS, sep=",", file=file)
+        for number, (time_ns, *rest) in enumerate(case.traffic):
+            seconds = f"{time_ns // SECOND}.{time_ns % SECOND:09}".removesuffix("000")
+            print(number, seconds, *rest, sep=",", file=file)
+
+
+def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
+    """The movement and datagrams of a CEP run: the archive's first, unless one is named.
+
+    Every resend is a datagram of its own. So is every hop, unless the transport is `fixed_timer`: the others
+    have relays send messages anew, and the log does not say which.
+    """
+    archive = Archive(folder)
+    runs = archive.table("runs").filter(run_id is None or pl.col("run_id") == run_id).collect()
+    if runs.is_empty():
+        raise InputError(f"{folder}: no run {run_id}")
+    run = runs.row(0, named=True)
+    config = archive.config(run)
+    if config["network"]["kind"] != "olsr":
+        raise InputError(f"{folder}: expected a run on network=olsr, found {run['network']}")
+
+    def table(name: str) -> pl.LazyFrame:
+        return archive.table(name).filter(pl.col("run_id") == run["run_id"])
+
+    corners = table("trajectories").select("node", pl.col("time_ns") / SECOND, "x_m", "y_m").collect()
+    tracks = corners.sort("node", maintain_order=True).partition_by("node", include_key=False)
+    hops = table("messages").filter(pl.col("kind") != "beacon")
+    if config["transport"]["kind"] == "fixed_timer":
+        sent = (
+            hops.filter(hop=0)
+            .sort("time_ns", "message_id")
+            .select("time_ns", "origin", "destination", "bytes")
+        )
+    else:
+        onward = hops.filter(~pl.col("outcome").is_in(["loop", "ttl_expired"]))
+        onward = onward.sort("time_ns", maintain_order=True)  # a node's hops end in the order of its queue
+        sent = onward.select("time_ns", "sender", pl.coalesce("receiver", "destination"), "bytes")
+    return Case(
+        name=folder.resolve().name.removesuffix(".zip"),
+        description="A CEP run: "
+        + " ".join(f"{key}={run[key]}" for key in ("scenario", "query", "placement", "seed")),
+        range_m=config["scenario"]["range_m"],
+        duration_s=table("phases").collect()["end_ns"].item() // SECOND + 1,
+        network=Olsr.model_validate(config["network"]),
+        movement=Movement.from_tracks([track.to_numpy() for track in tracks]),
+        traffic=[Datagram(*row) for row in sent.collect().iter_rows()],
+    )

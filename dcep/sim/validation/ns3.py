@@ -13,7 +13,7 @@ import numpy as np
 from dcep.core.files import write_text
 from dcep.errors import InputError
 from dcep.sim.validation.cases import Case, read_case, write_case
-from dcep.sim.validation.results import FATES, Journeys, Result, mean, rounded, summarise
+from dcep.sim.validation.results import FATES, Result, mean, rounded, summarise
 
 NS3_VERSION = "3.37"
 SOURCE = Path(__file__).with_name("ns3_replay.cc")
@@ -58,14 +58,14 @@ def run_ns3(case: Case, run: int, program: Path) -> Result:
             [str(program), *(f"--{key}={value}" for key, value in arguments.items())],
             f"ns-3 failed on {case.name}",
         )
-        rows, [totals] = _rows(folder / "out"), _rows(folder / "out.summary.csv")
-    journeys = Journeys(
-        np.array([FATES.index(row["fate"]) for row in rows], dtype=np.int64),
-        np.array([float(row["delay_s"] or 0) for row in rows]),
-        np.array([int(row["hops"] or 0) for row in rows], dtype=np.int64),
-    )
+        rows, [totals] = (
+            list(csv.DictReader((folder / name).read_text().splitlines()))
+            for name in ("out", "out.summary.csv")
+        )
+    fate = np.array([FATES.index(row["fate"]) for row in rows], dtype=np.int64)
+    delay_s, hops = (np.array([float(row[key] or 0) for row in rows]) for key in ("delay_s", "hops"))
     del totals["nodes"], totals["duration_s"]
-    return summarise(case, journeys) | {key: json.loads(value) for key, value in totals.items()}
+    return summarise(case, fate, delay_s, hops) | {key: json.loads(value) for key, value in totals.items()}
 
 
 def record_ns3(folder: Path, runs: int, program: Path) -> None:
@@ -90,8 +90,3 @@ def _call(command: list[str], failure: str) -> None:
         raise InputError(
             f"{failure}: {error.stderr.strip()[:500] or f'exit status {error.returncode}'}"
         ) from None
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))

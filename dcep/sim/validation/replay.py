@@ -1,18 +1,20 @@
 """Runs a case on the kernel that CEP runs use, through the same interface."""
 
 import time
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
 from dcep.core.movement import Movement
 from dcep.core.units import SECOND, nanoseconds
-from dcep.net.networks.base import NOBODY, Network, Outcome
+from dcep.net.networks.base import NOBODY, Network, Outcome, Records
 from dcep.net.networks.ideal import Ideal
 from dcep.net.networks.radio import Olsr
 from dcep.sim.validation.cases import Case
-from dcep.sim.validation.results import FATES, Journeys, Result, summarise
+from dcep.sim.validation.results import FATES, Result, summarise
 
+_OLSR_TOTALS = "olsr_packets", "olsr_bytes", "hellos", "tcs_originated", "tcs_forwarded"
 _LOSSES = {
     Outcome.NO_ROUTE: "no_route_relay",
     Outcome.OUT_OF_RANGE: "retry_out_of_range",
@@ -25,36 +27,18 @@ _LOSSES = {
 _FATE_OF_OUTCOME = np.array([FATES.index(_LOSSES.get(outcome, "unknown")) for outcome in Outcome])
 
 
-class _Tally:
-    """Folds the log into each datagram's journey, a part at a time."""
-
-    def __init__(self, case: Case, network: Network) -> None:
-        self._network = network
-        self._sent_ns = np.array([datagram.time_ns for datagram in case.traffic], dtype=np.int64)
-        count = len(case.traffic)
-        self.journeys = Journeys(
-            np.full(count, FATES.index("unknown")), np.zeros(count), np.zeros(count, np.int64)
-        )
-        self.transmissions = self.retries = self.no_routes = 0
-
-    def take_log(self) -> None:
-        hops = self._network.take_hops()
-        ids, outcome = hops["message_id"], hops["outcome"]
-        lost, no_route = outcome != Outcome.DELIVERED, outcome == Outcome.NO_ROUTE
-        self.journeys.fate[ids[lost]] = _FATE_OF_OUTCOME[outcome[lost]]
-        self.journeys.fate[ids[no_route & (hops["hop"] == 0)]] = FATES.index("no_route_source")
-        last = ~lost & (hops["receiver"] == hops["destination"])
-        self.journeys.fate[ids[last]] = FATES.index("delivered")
-        self.journeys.delay_s[ids[last]] = (hops["end_ns"][last] - self._sent_ns[ids[last]]) / SECOND
-        self.journeys.hops[ids[last]] = hops["hop"][last] + 1
-        self.transmissions += int(hops["attempts"].sum())
-        self.retries += int(np.maximum(hops["attempts"] - 1, 0).sum())
-        self.no_routes += int(no_route.sum())
-
-    def advance(self, until_ns: int) -> None:
-        while self._network.advance(until_ns) != (until_ns, NOBODY):
-            if self._network.log_due:
-                self.take_log()
+def _logs(case: Case, network: Network) -> Iterator[Records]:
+    """Sends the case's datagrams, and gives the log of hops a part at a time."""
+    end_ns = nanoseconds(case.duration_s) - 1  # ns-3 stops before the events of its last instant
+    for number, datagram in enumerate([*case.traffic, None]):
+        until_ns = datagram.time_ns if datagram else end_ns
+        while network.advance(until_ns) != (until_ns, NOBODY):
+            if network.log_due:
+                yield network.take_hops()
+        if datagram:
+            network.send(number, datagram.source, datagram.destination, datagram.size)
+    network.finish()
+    yield network.take_hops()
 
 
 @cache
@@ -69,24 +53,30 @@ def replay(case: Case, seed: int) -> Result:
     load_compiled_code()
     wall, cpu = time.perf_counter(), time.process_time()
     network = case.network.build(case.topology(), seed)
-    tally = _Tally(case, network)
-    for number, (time_ns, source, destination, size) in enumerate(case.traffic):
-        tally.advance(time_ns)
-        network.send(number, source, destination, size)
-    tally.advance(nanoseconds(case.duration_s) - 1)  # ns-3 stops before the events of its last instant
-    network.finish()
-    tally.take_log()
+    sent_ns = np.array([datagram.time_ns for datagram in case.traffic], dtype=np.int64)
+    fate, delay_s = np.full_like(sent_ns, FATES.index("unknown")), np.zeros(len(sent_ns))
+    lengths = np.zeros_like(sent_ns)
+    transmissions = retries = no_routes = 0
+    for hops in _logs(case, network):
+        ids, outcome = hops["message_id"], hops["outcome"]
+        lost, no_route = outcome != Outcome.DELIVERED, outcome == Outcome.NO_ROUTE
+        fate[ids[lost]] = _FATE_OF_OUTCOME[outcome[lost]]
+        fate[ids[no_route & (hops["hop"] == 0)]] = FATES.index("no_route_source")
+        last = ~lost & (hops["receiver"] == hops["destination"])
+        fate[ids[last]] = FATES.index("delivered")
+        delay_s[ids[last]] = (hops["end_ns"][last] - sent_ns[ids[last]]) / SECOND
+        lengths[ids[last]] = hops["hop"][last] + 1
+        transmissions += int(hops["attempts"].sum())
+        retries += int(np.maximum(hops["attempts"] - 1, 0).sum())
+        no_routes += int(no_route.sum())
     totals = network.totals()
-    return summarise(case, tally.journeys) | {
-        **{
-            key: totals[key]
-            for key in ("olsr_packets", "olsr_bytes", "hellos", "tcs_originated", "tcs_forwarded")
-        },
-        "data_mac_tx": tally.transmissions,
-        "data_mac_retries": tally.retries,
+    return summarise(case, fate, delay_s, lengths) | {
+        **{key: totals[key] for key in _OLSR_TOTALS},
+        "data_mac_tx": transmissions,
+        "data_mac_retries": retries,
         "mac_final_drops": totals["mac_final_drops"],
         "queue_drops": totals["queue_drops"],
-        "no_route_drops": tally.no_routes,
+        "no_route_drops": no_routes,
         "events": totals["events"],
         "wall_s": time.perf_counter() - wall,
         "cpu_s": time.process_time() - cpu,

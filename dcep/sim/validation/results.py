@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,28 +28,19 @@ FATES = (
 )
 
 
-class Journeys(NamedTuple):
-    """An item per datagram of a case. Delay and hops count only for those delivered."""
-
-    fate: NDArray[np.int64]  # an index into FATES
-    delay_s: NDArray[np.float64]
-    hops: NDArray[np.int64]
-
-
-def summarise(case: Case, journeys: Journeys) -> Result:
-    delivered = journeys.fate == FATES.index("delivered")
+def summarise(case: Case, fate: NDArray[Any], delay_s: NDArray[Any], hops: NDArray[Any]) -> Result:
+    """Each array has an item per datagram. `fate` indexes FATES; the others count only for deliveries."""
+    delivered = fate == FATES.index("delivered")
     sources = np.array([datagram.source for datagram in case.traffic], dtype=np.int64)
     sent = np.bincount(sources)
     arrived = np.bincount(sources[delivered], minlength=len(sent))
-    delays = (
-        np.percentile(journeys.delay_s[delivered], [50, 90, 99]).tolist() if delivered.any() else [None] * 3
-    )
-    lost = np.bincount(journeys.fate, minlength=len(FATES))[1:].tolist()
+    delays = np.percentile(delay_s[delivered], [50, 90, 99]).tolist() if delivered.any() else [None] * 3
+    lost = np.bincount(fate, minlength=len(FATES))[1:].tolist()
     return {
         "delivery_ratio": float(delivered.mean()) if case.traffic else None,
         "delivery_by_source": {str(node): float(arrived[node] / sent[node]) for node in np.flatnonzero(sent)},
         **dict(zip(["delay_p50_s", "delay_p90_s", "delay_p99_s"], delays, strict=True)),
-        "mean_hops": float(journeys.hops[delivered].mean()) if delivered.any() else None,
+        "mean_hops": float(hops[delivered].mean()) if delivered.any() else None,
         "lost_by_cause": dict(zip(FATES[1:], lost, strict=True)),
     }
 

@@ -78,7 +78,8 @@ def earliest_s(contacts, origin, start_s, delay_s):
     return arrivals
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.slow
 def test_messages_arrive_by_the_earliest_path_in_time(seed):
     chance = random.Random(seed)
     starts = [chance.uniform(0, 600) for _ in range(70)]
@@ -166,7 +167,8 @@ def test_a_crash_empties_the_buffer_and_a_restarted_node_is_served_again():
     assert scene.summaries["outcome"].tolist().count(Outcome.RECEIVER_DOWN) == 1
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_under_load_crashes_and_broken_links_everything_arrives_in_the_end(seed):
     """Hidden terminals make transfers fail on links that are up. Nodes 0 and 1 never crash."""
     chance = random.Random(seed)

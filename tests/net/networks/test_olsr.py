@@ -67,6 +67,7 @@ def test_slicing_looking_and_logging_change_nothing(options):
     assert np.array_equal(plain.network.beacon_totals(), watched.network.beacon_totals())
 
 
+@pytest.mark.slow
 def test_rows_depend_on_the_seed_and_not_on_the_process():
     code = "from tests.net.networks.test_olsr import digest; print(digest())"
     environment = os.environ | {"PYTHONHASHSEED": "5"}
@@ -99,6 +100,7 @@ def test_fading_follows_distance(distance, exponent, heard):
     )
 
 
+@pytest.mark.slow
 def test_validating_settings_does_not_import_numba():
     code = "import sys, dcep.net.networks.dtn as m; m.Epidemic.option(); print('numba' in sys.modules)"
     assert (

@@ -62,6 +62,7 @@ def test_a_link_may_have_its_own_rate_and_delay(tmp_path):
 
 
 @pytest.mark.parametrize("placement", PLACEMENTS)
+@pytest.mark.slow
 def test_a_query_over_cables(placement):
     run = tables(
         "network=wired", "network.topology=star", f"placement={placement}", "query=hs_hc", "buffer_s=inf"

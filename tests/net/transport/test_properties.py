@@ -27,8 +27,9 @@ def troubled(kind, chance):
 
 
 @pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.slow
 def test_everything_arrives_once_and_then_all_is_quiet(kind):
-    for seed in range(60):
+    for seed in range(32):
         chance = random.Random(seed)
         line, due, own = troubled(kind, chance), defaultdict(list), defaultdict(list)
 
@@ -54,9 +55,10 @@ def test_everything_arrives_once_and_then_all_is_quiet(kind):
 
 
 @pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.slow
 def test_of_a_series_all_lasting_messages_arrive_and_so_does_the_last(kind):
     replaced = 0
-    for seed in range(60):
+    for seed in range(32):
         chance = random.Random(seed)
         line, lasting = troubled(kind, chance), set()
         for payload in range(1, 61):

@@ -6,8 +6,7 @@ import pytest
 
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
-from dcep.sim.validation.cases import read_case, write_case
-from dcep.sim.validation.traffic import Datagram
+from dcep.sim.validation.cases import Datagram, read_case, write_case
 
 HEADER = '{\n"nodes": 2,\n"range_m": 20,\n"duration_s": 60\n}'
 MOVEMENT = "$node_(0) set X_ 0\n$node_(0) set Y_ 0\n$node_(1) set X_ 10\n$node_(1) set Y_ 0\n"
@@ -97,4 +96,4 @@ def test_a_written_case_reads_back(tmp_path):
     again = read_case(tmp_path)
     assert (again.traffic, again.network) == (case.traffic, case.network)
     assert json.loads((tmp_path / "case.json").read_text())["network"] == {"hop_limit": 5}
-    assert np.allclose(again.connect().links.up_ns, case.topology().links.up_ns, rtol=0, atol=100)
+    assert np.allclose(again.topology().links.up_ns, case.topology().links.up_ns, rtol=0, atol=100)

@@ -12,8 +12,7 @@ from dcep.archive.reader import Archive
 from dcep.cli.main import app
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
-from dcep.sim.validation.cases import list_cases, read_case
-from dcep.sim.validation.from_archive import case_from_archive
+from dcep.sim.validation.cases import case_from_archive, list_cases, read_case
 from dcep.sim.validation.ns3 import build_ns3, run_ns3
 from dcep.sim.validation.replay import connectivity, replay
 from dcep.sim.validation.results import mean, recorded_runs, rounded
@@ -35,6 +34,7 @@ def command(*arguments):
 
 
 @pytest.mark.parametrize("name", QUICK)
+@pytest.mark.slow
 def test_agreement_with_ns3(name):
     case = read_case(SHIPPED_CASES / name)
     ours = mean([replay(case, seed) for seed in range(1, 21)])
@@ -102,6 +102,7 @@ def test_bad_overrides(override, message):
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.slow
 def test_replaying_a_cep_run_with_its_seed_repeats_its_hops(tmp_path, transport):
     overrides = ["placement=centralized", "query=ls_hc", "seed=5", "workload.rounds=15"]
     run_once([*overrides, f"transport={transport}"], tmp_path / "run")
@@ -118,6 +119,7 @@ def test_a_missing_compiler_is_explained(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(not str(find_library("ns3-olsr")).endswith(".37"), reason="needs ns-3.37")
+@pytest.mark.slow
 def test_ns3_repeats_its_recorded_run(tmp_path):
     folder = SHIPPED_CASES / "wide15"
     result = run_ns3(read_case(folder), 1, build_ns3(tmp_path))
