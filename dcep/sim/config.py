@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_serializer, model_validator
 
 import dcep.sim.rounds  # noqa: F401 (registers workload=rounds)
+from dcep.apps.proximity.topics import ProximityEvents
 from dcep.apps.ranges.settings import MobileQuery
 from dcep.apps.runtime.deployment import Parts
 from dcep.cep.needs import QueryDemand
@@ -23,7 +24,6 @@ from dcep.scenario.mobility.base import Roles, Scenario
 from dcep.scenario.workloads.base import Workload
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.generated import GeneratedQuery
-from dcep.sim.proximity.topics import ProximityEvents
 from dcep.sim.queries import Queries, Query
 from dcep.traces.text import file_digest
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 from dcep.apps.proximity.producer import announcement_bytes, event_bytes
+from dcep.apps.proximity.topics import Topic
 from dcep.errors import InputError
 from dcep.net.networks.base import MAX_PAYLOAD_BYTES
 from dcep.scenario.mobility.base import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.proximity.schedule import consumers_of, producers_of
-from dcep.sim.proximity.topics import Topic
 
 MAX_EVENTS = 1_000_000
 MAX_ANNOUNCEMENTS = 5_000_000

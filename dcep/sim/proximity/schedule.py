@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dcep.apps.location import Locator
 from dcep.apps.proximity.events import Content, EventType
+from dcep.apps.proximity.topics import ProximityEvents, Topic
 from dcep.core.movement import Movement
 from dcep.core.randomness import Stream
 from dcep.core.shapes import Proximity
@@ -14,7 +15,6 @@ from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.scenario.mobility.base import Roles
 from dcep.sim.config import Phases
-from dcep.sim.proximity.topics import ProximityEvents, Topic
 
 
 class Announcing(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.proximity.events import EventType, Publication
 from dcep.apps.proximity.filters import ContentFilter
+from dcep.apps.proximity.topics import ProximityEvents
 from dcep.apps.runtime.sources import Source
 from dcep.cep.events import DiscardCause, Event
 from dcep.cep.needs import needs
@@ -22,7 +23,6 @@ from dcep.scenario.workloads.base import check_readings
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.proximity.driver import ProximityDriver
 from dcep.sim.proximity.schedule import Raising, Subscribing
-from dcep.sim.proximity.topics import ProximityEvents
 from dcep.sim.world import World
 
 
