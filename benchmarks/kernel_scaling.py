@@ -15,7 +15,7 @@ import numpy as np
 
 from dcep.core.movement import Movement
 from dcep.core.units import SECOND
-from dcep.net.networks.base import NOBODY, Topology
+from dcep.net.network import NOBODY, Topology
 from dcep.net.networks.radio import Olsr
 from dcep.scenario.links import links_in_range
 from dcep.sim.validation.replay import load_compiled_code

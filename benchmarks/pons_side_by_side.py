@@ -19,7 +19,7 @@ from collections import defaultdict
 import pons
 
 from dcep.core.units import SECOND, nanoseconds
-from dcep.net.networks.base import NOBODY
+from dcep.net.network import NOBODY
 from dcep.study.compose import run_config
 
 MESSAGES, SIZE = 500, 1000

@@ -3,7 +3,8 @@
     stack, node   all nodes, and what an application sees of its own
     transport     reliable delivery
     sockets       datagrams and broadcasts by port, run beside the `scheduler`
-    networks      the kinds of `network=`, which put together what follows; `networks.base` has the interfaces
+    networks      the kinds of `network=`, which put together what follows
+    network       the interfaces of a network and of its routing
     dtn           store, carry and forward, on top of the radios
     olsr          a routing protocol
     wifi          the compiled channel, MAC and forwarding

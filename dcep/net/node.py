@@ -9,7 +9,7 @@ from dcep.core.randomness import Stream
 from dcep.core.records import Log
 from dcep.core.settings import Integer, Number, Period, Settings, Text
 from dcep.errors import InputError
-from dcep.net.networks.base import NOBODY, LinkStateRouting
+from dcep.net.network import NOBODY, LinkStateRouting
 from dcep.net.scheduler import Action, Scheduler
 from dcep.net.sockets import Sockets
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dcep.core.garbage import without_cycle_collection
 from dcep.core.records import COPY, Log
-from dcep.net.networks.base import NOBODY, REROUTED, Layer, Network, Outcome, Records
+from dcep.net.network import NOBODY, REROUTED, Layer, Network, Outcome, Records
 from dcep.net.scheduler import Action, Scheduler
 
 

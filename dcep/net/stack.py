@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from dcep.core.records import Log
 from dcep.core.units import SECOND
-from dcep.net.networks.base import Network
+from dcep.net.network import Network
 from dcep.net.node import Node, ResourceSettings
 from dcep.net.scheduler import Scheduler
 from dcep.net.sockets import Socket, Sockets

@@ -21,7 +21,7 @@ from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.core.records import Kind
 from dcep.core.settings import Integer, Settings
 from dcep.core.units import MAX_NODES, SECOND
-from dcep.net.networks.base import NOBODY, Network
+from dcep.net.network import NOBODY, Network
 from dcep.net.networks.radio import Olsr
 from dcep.net.networks.wired import Wired
 from dcep.net.stack import Stack

@@ -18,7 +18,7 @@ from dcep.cep.reference import Reference
 from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.core.records import COPY, NO_QUERY, QUERY, Kind
 from dcep.core.units import NEVER, SECOND
-from dcep.net.networks.base import NOBODY, Network, Outcome, Records, Release, Topology
+from dcep.net.network import NOBODY, Network, Outcome, Records, Release, Topology
 
 CHUNK_ROWS = 16_384
 

@@ -26,7 +26,7 @@ from dcep.apps.runtime.messenger import Messenger
 from dcep.apps.runtime.operators import State
 from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause, Event
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.node import Node
 from dcep.placement.base import MAX_REPLICAS
 

@@ -14,7 +14,7 @@ from dcep.core.records import COPY, NO_QUERY, Kind, tag
 from dcep.core.shapes import Proximity
 from dcep.core.units import NEVER, nanoseconds
 from dcep.errors import InputError
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.node import Node
 
 MAX_PERSISTENCE = 256

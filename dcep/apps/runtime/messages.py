@@ -9,7 +9,7 @@ from dcep.cep.events import Event
 from dcep.cep.operators import Operator
 from dcep.core.records import Kind, tag
 from dcep.core.units import NEVER
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.transport.base import Header
 from dcep.placement.base import Policy
 

@@ -16,7 +16,7 @@ from dcep.apps.runtime.view import NodeView
 from dcep.cep.operators import Operator
 from dcep.core.records import Kind
 from dcep.core.units import NEVER, SECOND, nanoseconds
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.node import Node
 from dcep.net.scheduler import Timer
 from dcep.net.transport.base import Header

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from dcep.core.units import NEVER, SECOND
 from dcep.net.dtn.store import Bundle, Copy, Note, Router, Store
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES, Release
+from dcep.net.network import MAX_PAYLOAD_BYTES, Release
 
 PATIENCE_NS = SECOND  # of silence from a neighbour, before others are asked for what it owes
 HEADER_BYTES = 8

@@ -16,7 +16,7 @@ from dcep.core.units import NEVER
 from dcep.errors import InputError
 from dcep.net.dtn.carrier import Carrier, Frame, Transfer, size_of
 from dcep.net.dtn.store import Bundle, Copy, Router, Store
-from dcep.net.networks.base import NOBODY, STAY, Dtn, Records, Release
+from dcep.net.network import NOBODY, STAY, Dtn, Records, Release
 from dcep.net.wifi.network import WifiNetwork
 from dcep.net.wifi.packets import ACKNOWLEDGED, FAILED, MET, NOTICE, RECEIVED, read_notice
 

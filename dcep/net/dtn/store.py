@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from dcep.net.networks.base import Release
+from dcep.net.network import Release
 
 Note = Mapping[int, float]  # a number for each of some nodes
 

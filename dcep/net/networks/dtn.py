@@ -10,7 +10,7 @@ from dcep.core.settings import Integer, Number, Period, choices
 from dcep.core.units import nanoseconds
 from dcep.net.dtn.carrier import MAX_ENTRIES
 from dcep.net.dtn.store import DROP_RANKS, Note, Router, Store
-from dcep.net.networks.base import Network, Topology
+from dcep.net.network import Network, Topology
 from dcep.net.networks.radio import OlsrPart, UnicastPart, WifiPart
 
 Fraction = Annotated[Number, Field(ge=0, le=1)]

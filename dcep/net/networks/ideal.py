@@ -12,7 +12,7 @@ from pydantic import Field
 
 from dcep.core.settings import Number
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.networks.base import (
+from dcep.net.network import (
     AIR_TOTAL,
     HOP,
     NOBODY,
@@ -21,11 +21,11 @@ from dcep.net.networks.base import (
     Airtime,
     LinkStateRouting,
     Network,
-    NetworkModel,
     Outcome,
     Records,
     Topology,
 )
+from dcep.net.networks.base import NetworkModel
 from dcep.scenario.links import Links
 
 HEADER_BYTES = 28  # UDP and IPv4: there is no link layer

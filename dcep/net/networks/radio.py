@@ -12,7 +12,8 @@ from pydantic import AfterValidator, Field
 from dcep.core.settings import Integer, Number, Period
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
-from dcep.net.networks.base import Network, NetworkModel, Topology
+from dcep.net.network import Network, Topology
+from dcep.net.networks.base import NetworkModel
 
 if TYPE_CHECKING:  # the kernel is imported late, because Numba is slow to load
     from dcep.net.olsr import OlsrRouting

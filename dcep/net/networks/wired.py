@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 from dcep.core.movement import Movement
 from dcep.core.settings import Integer, Number, Text
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.networks.base import Network, NetworkModel, Topology
+from dcep.net.network import Network, Topology
+from dcep.net.networks.base import NetworkModel
 from dcep.net.networks.ideal import ForwardingNetwork
 from dcep.scenario.links import Links
 from dcep.traces.contacts import Contacts

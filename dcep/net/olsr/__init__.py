@@ -9,7 +9,7 @@ here         its timers, the growth of its tables, and what Python asks of it
 from collections.abc import Mapping
 
 from dcep.core.units import NEVER
-from dcep.net.networks.base import NOBODY, LinkStateRouting
+from dcep.net.network import NOBODY, LinkStateRouting
 from dcep.net.olsr.state import OlsrState, message_at
 from dcep.net.olsr.topology import (
     FLUSH,

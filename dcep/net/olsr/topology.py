@@ -6,7 +6,7 @@ loss. These are ns-3's choices: the newest two-hop tuple, and beyond that the ol
 """
 
 from dcep.core.units import NEVER
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES, NOBODY, REROUTED
+from dcep.net.network import MAX_PAYLOAD_BYTES, NOBODY, REROUTED
 from dcep.net.olsr.neighbours import (
     expire_links,
     find_link,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from dcep.core.units import NEVER, SECOND
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.scheduler import Timer
 from dcep.net.sockets import Label
 from dcep.net.transport.base import Ack, Endpoint, LowerLayer, Message, Seen, Segment

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from dcep.core.settings import Integer, Period, Seconds
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.scheduler import Action
 from dcep.net.transport._connection import Connection, Numbering, Rules
 from dcep.net.transport.base import Deliver, Endpoint, LowerLayer, Message, Segment, Transport, TransportModel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dcep.core.settings import Period
 from dcep.core.units import nanoseconds
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.sockets import Label
 from dcep.net.transport._connection import Connection, Numbering, Rules
 from dcep.net.transport.adaptive import Adaptive, Connections

@@ -7,7 +7,7 @@ the payload, at a rate that depends on its modulation.
 
 import math
 
-from dcep.net.networks.base import NOBODY
+from dcep.net.network import NOBODY
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.events import FADING, INTERFERENCE, uniform
 from dcep.net.wifi.state import State, Station

@@ -39,7 +39,7 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 from dcep.core import units
-from dcep.net.networks import base
+from dcep.net import network
 
 if TYPE_CHECKING:
     from functools import _SingleDispatchCallable
@@ -201,7 +201,7 @@ def source_digest(handle_class: type) -> str:
     """Of every file whose code or constants are compiled in: those here, and those beside the class."""
     folders = Path(__file__).parent, Path(inspect.getfile(handle_class)).parent
     sources = [path for folder in folders for path in sorted(folder.glob("*.py"))]
-    sources += Path(base.__file__), Path(units.__file__)
+    sources += Path(network.__file__), Path(units.__file__)
     return hashlib.blake2b(b"".join(path.read_bytes() for path in sources), digest_size=8).hexdigest()
 
 

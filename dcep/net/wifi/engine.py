@@ -1,6 +1,6 @@
 """Forwarding, the event loop, and the functions that Python calls."""
 
-from dcep.net.networks.base import NOBODY
+from dcep.net.network import NOBODY
 from dcep.net.wifi import events, mac, packets, routing
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.packets import announce, control_id, log_reception, new_packet, notify, retire

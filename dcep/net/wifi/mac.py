@@ -1,7 +1,7 @@
 """802.11's distributed coordination function, without RTS/CTS or fragmentation."""
 
 from dcep.core.units import NEVER
-from dcep.net.networks.base import NOBODY
+from dcep.net.network import NOBODY
 from dcep.net.wifi.channel import airtime_ns, begin_signal, end_signal, within_range
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.events import ACCESS, ACK_START, ACK_TIMEOUT, BACKOFF, FRAME_END, set_timer, uniform

@@ -8,7 +8,7 @@ import numpy as np
 from dcep.core.randomness import stream_seed
 from dcep.core.units import NEVER
 from dcep.errors import InputError
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Topology
+from dcep.net.network import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Topology
 from dcep.net.wifi import engine, events
 from dcep.net.wifi.compiler import Array, Shapes, Tables, dtype_of, entry_point
 from dcep.net.wifi.engine import BY_ROUTE, LOG_DUE_ROWS, PAUSED

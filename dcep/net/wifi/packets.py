@@ -3,7 +3,7 @@
 Python is told of a datagram's arrival by its id, and of anything else by a notice, which is a larger number.
 """
 
-from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.network import NOBODY, Outcome
 from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.state import NONE, PAST, State

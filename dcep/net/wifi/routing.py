@@ -14,7 +14,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
-from dcep.net.networks.base import NOBODY, Routing
+from dcep.net.network import NOBODY, Routing
 from dcep.net.wifi.compiler import Shapes, Tables, entry_point, hook
 from dcep.net.wifi.state import State
 

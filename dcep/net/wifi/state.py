@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, NamedTuple
 
-from dcep.net.networks.base import AIR_TOTAL, BEACON_TOTAL, HOP, RECEPTION
+from dcep.net.network import AIR_TOTAL, BEACON_TOTAL, HOP, RECEPTION
 from dcep.net.wifi.compiler import Grid, Table
 
 NONE = -1  # no row of a table

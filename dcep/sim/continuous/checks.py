@@ -7,7 +7,7 @@ from dcep.cep.needs import needs, surprises
 from dcep.cep.operators import streams
 from dcep.core.readings import X, Y
 from dcep.errors import InputError
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.automatic import Automatic
 from dcep.placement.goals import operator_id
 from dcep.placement.guard import check_policy_settings

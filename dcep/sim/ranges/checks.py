@@ -6,7 +6,7 @@ from dcep.apps.ranges.settings import MAX_CONSUMERS, MobileQuery
 from dcep.cep.needs import QueryDemand, surprises
 from dcep.cep.operators import atoms, streams
 from dcep.errors import InputError
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.guard import check_policy_settings
 from dcep.scenario.mobility.base import Roles
 from dcep.scenario.workloads.base import check_readings

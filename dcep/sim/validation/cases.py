@@ -16,7 +16,7 @@ from dcep.core.settings import Integer, Number, Period, Settings, validated
 from dcep.core.units import SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
-from dcep.net.networks.base import MAX_PAYLOAD_BYTES, Topology
+from dcep.net.network import MAX_PAYLOAD_BYTES, Topology
 from dcep.net.networks.radio import MAX_NODE_SECONDS, MAX_RADIO_NODES, Olsr
 from dcep.traces.base import ReadOptions
 from dcep.traces.formats.ns2 import read_ns2, write_ns2

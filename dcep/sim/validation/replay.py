@@ -8,7 +8,7 @@ import numpy as np
 
 from dcep.core.movement import Movement
 from dcep.core.units import SECOND, nanoseconds
-from dcep.net.networks.base import NOBODY, Network, Outcome, Records
+from dcep.net.network import NOBODY, Network, Outcome, Records
 from dcep.net.networks.ideal import Ideal
 from dcep.net.networks.radio import Olsr
 from dcep.sim.validation.cases import Case

@@ -18,7 +18,7 @@ from dcep.cep.splitting import compile_query
 from dcep.core.movement import numbered
 from dcep.core.records import COPY, QUERY, Kind
 from dcep.core.units import SECOND
-from dcep.net.networks.base import HOP, NOBODY, REROUTED, Airtime, LinkStateRouting, Network
+from dcep.net.network import HOP, NOBODY, REROUTED, Airtime, LinkStateRouting, Network
 from dcep.net.stack import Stack
 from dcep.scenario.faults import Fault
 from dcep.scenario.mobility.base import Roles

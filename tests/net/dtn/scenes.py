@@ -7,7 +7,8 @@ import numpy as np
 from dcep.core.records import Kind
 from dcep.core.settings import component_class
 from dcep.core.units import NEVER, SECOND, nanoseconds
-from dcep.net.networks.base import NOBODY, NetworkModel, Outcome, Release
+from dcep.net.network import NOBODY, Outcome, Release
+from dcep.net.networks.base import NetworkModel
 from tests.net.wifi.scenes import scripted
 
 TAG = 2

@@ -8,7 +8,7 @@ import pytest
 
 from dcep.net.dtn.carrier import ENTRY_BYTES, HEADER_BYTES
 from dcep.net.dtn.store import Bundle, Copy, Store
-from dcep.net.networks.base import Outcome
+from dcep.net.network import Outcome
 from tests.net.dtn.scenes import DISCOVERY_S, Scene
 
 

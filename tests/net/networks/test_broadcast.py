@@ -1,7 +1,7 @@
 import pytest
 
 from dcep.core.units import SECOND
-from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.network import NOBODY, Outcome
 from dcep.net.networks.dtn import Epidemic
 from dcep.net.networks.ideal import Ideal
 from dcep.net.networks.radio import Olsr, Radio

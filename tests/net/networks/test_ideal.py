@@ -1,5 +1,5 @@
 from dcep.core.units import NEVER
-from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.network import NOBODY, Outcome
 from dcep.net.networks.ideal import IdealNetwork
 from dcep.scenario.links import Links
 

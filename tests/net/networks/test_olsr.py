@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from dcep.core.movement import Movement
 from dcep.core.units import SECOND
 from dcep.locations import ROOT
-from dcep.net.networks.base import NOBODY, Outcome, Topology
+from dcep.net.network import NOBODY, Outcome, Topology
 from dcep.net.networks.radio import Olsr
 from dcep.scenario.links import links_in_range
 from tests.net.wifi.scenes import QUIET, Scene, chain, scattered

@@ -2,7 +2,7 @@ import pytest
 
 from dcep.core.movement import Movement
 from dcep.errors import InputError
-from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.network import NOBODY, Outcome
 from dcep.net.networks.wired import Wired
 from dcep.traces.edges import Edge, read_edges
 from tests.support import PLACEMENTS, config, metrics, tables

@@ -1,7 +1,7 @@
 """A tiny on-demand routing protocol: a request is flooded, and the reply returns along its way."""
 
 from dcep.core.units import SECOND
-from dcep.net.networks.base import NOBODY
+from dcep.net.network import NOBODY
 from dcep.net.networks.radio import UnicastPart, WifiPart
 from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import Grid, Table, compiled

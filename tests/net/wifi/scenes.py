@@ -6,7 +6,7 @@ import numpy as np
 
 from dcep.core.movement import Movement
 from dcep.core.units import NEVER, SECOND
-from dcep.net.networks.base import NOBODY, Topology
+from dcep.net.network import NOBODY, Topology
 from dcep.net.networks.radio import Olsr
 from dcep.scenario.links import Links, links_in_range
 

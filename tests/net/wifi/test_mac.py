@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dcep.core.units import NEVER
-from dcep.net.networks.base import Outcome
+from dcep.net.network import Outcome
 from dcep.net.wifi.dsss import error_rates
 from tests.net.wifi.scenes import QUIET, US, Scene, chain
 

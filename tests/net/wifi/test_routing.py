@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse.csgraph import shortest_path
 
 from dcep.core.units import NEVER, SECOND
-from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.network import NOBODY, Outcome
 from tests.net.wifi.scenes import QUIET, US, Scene, chain, scattered, scripted
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from dcep.core.units import SECOND
 from dcep.errors import InputError
-from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.network import NOBODY, Outcome
 from dcep.net.node import Routes
 from dcep.net.wifi import network, routing
 from dcep.net.wifi.compiler import Tables

@@ -7,7 +7,7 @@ import numpy as np
 
 import dcep
 from dcep.core.units import SECOND
-from dcep.net.networks.base import NOBODY, Outcome
+from dcep.net.network import NOBODY, Outcome
 from dcep.net.olsr import GROW_ENTRIES
 from dcep.net.olsr.state import OlsrState
 from dcep.net.wifi import compiler, engine

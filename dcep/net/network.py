@@ -1,0 +1,200 @@
+"""What every network offers, and the records that it leaves."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dcep.core.movement import Movement
+from dcep.scenario.links import Links
+
+MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
+NOBODY = -1
+REROUTED = 1 << 61  # plus a node: what `advance` gives in place of an id, for `watch_routes`
+
+
+class Outcome(IntEnum):
+    """How a hop ended."""
+
+    DELIVERED = 0  # the receiver got it, whether or not its link-layer ACK came back
+    NO_ROUTE = 1
+    OUT_OF_RANGE = 2  # every attempt failed, and the next hop had moved away
+    RETRY_LIMIT = 3  # every attempt failed although the next hop was in range
+    QUEUE_FULL = 4
+    QUEUE_EXPIRED = 5
+    LOOP = 6  # came back to its origin
+    TTL_EXPIRED = 7
+    IN_FLIGHT = 8  # still queued or on the air when the run ended
+    UNHEARD = 9  # a broadcast that nobody received
+    SENDER_DOWN = 10
+    RECEIVER_DOWN = 11
+
+
+class Release(IntEnum):
+    """Why a node no longer carries a message."""
+
+    DELIVERED = 0  # the destination said that it has it
+    EXPIRED = 1
+    EVICTED = 2
+    CRASHED = 3
+    STILL_HELD = 4  # when the run ended
+
+
+class Airtime(NamedTuple):
+    """For how long a node's interface has been busy."""
+
+    sent_ns: int
+    heard_ns: int
+    beacons_sent_ns: int = 0
+    beacons_heard_ns: int = 0
+
+
+# One per hop of a datagram, and per beacon if those are logged.
+HOP = np.dtype(
+    [
+        ("time_ns", "i8"),  # when the sender got the datagram
+        ("end_ns", "i8"),  # when the receiver got it, or it was lost
+        ("message_id", "i8"),  # beacons and summaries count down from -1
+        ("tag", "i8"),  # as given to `send`; 0 for beacons
+        ("origin", "i4"),
+        ("destination", "i4"),  # NOBODY for a broadcast
+        ("sender", "i4"),
+        ("receiver", "i4"),  # NOBODY for a broadcast, or where no next hop was chosen
+        ("bytes", "i4"),  # UDP payload
+        ("hop", "i4"),  # 0 at the origin
+        ("attempts", "i1"),  # times on the air
+        ("outcome", "i1"),
+    ]
+)
+RECEPTION = np.dtype([("time_ns", "i8"), ("message_id", "i8"), ("receiver", "i4")], align=True)
+# One per copy of a message that a node has carried.
+STAY = np.dtype([(name, "i8") for name in ("message_id", "node", "time_ns", "end_ns", "cause")])
+BEACON_TOTAL = np.dtype([("messages", "i8"), ("bytes", "i8")])
+AIR_TOTAL = np.dtype([("frames", "i8"), ("bytes", "i8")])
+
+Records = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Topology:
+    """The physical facts that a network runs on."""
+
+    links: Links
+    movement: Movement
+    range_m: float
+
+
+class Routing(ABC):
+    """What each node's routing protocol believes now."""
+
+    @abstractmethod
+    def next_hop(self, node: int, destination: int) -> int:
+        """NOBODY if the node has no route."""
+
+    @abstractmethod
+    def hops(self, node: int, destination: int) -> int | None:
+        """None if the node has no route; 0 to itself."""
+
+    @abstractmethod
+    def neighbours(self, node: int) -> list[int]:
+        """Those that are one hop away, ascending."""
+
+    @abstractmethod
+    def watch_routes(self, node: int) -> None:
+        """Asks `advance` to say once when the node may have gained a route or a neighbour."""
+
+
+class LinkStateRouting(Routing):
+    """A protocol whose nodes know whole paths."""
+
+    @abstractmethod
+    def path(self, node: int, destination: int) -> list[int] | None:
+        """From the next hop to `destination`; [] to the node itself."""
+
+    def hops(self, node: int, destination: int) -> int | None:
+        path = self.path(node, destination)
+        return None if path is None else len(path)
+
+
+class Layer(ABC):
+    """A layer of all nodes, with a clock of its own. The caller drives the top one, which drives the rest."""
+
+    @abstractmethod
+    def advance(self, until_ns: int) -> tuple[int, int]:
+        """Runs every event up to and including `until_ns`, but returns early at a delivery.
+
+        Gives the network's time, and the id of the datagram that reached its destination then.
+        The id is NOBODY if there is none: the time is then `until_ns`, unless the log is due.
+        """
+
+    @abstractmethod
+    def switch(self, node: int, on: bool) -> None:
+        """A node that is switched off neither sends nor hears, and forgets its packets and routes."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Completes the record of every hop that is still under way."""
+
+
+class Dtn(Layer):
+    """Delay-tolerant networking, on top of a network."""
+
+    lifetime_ns: int  # of a datagram
+
+    @abstractmethod
+    def carry(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> None:
+        """Sends now, with no need of a route: nodes store the datagram, and pass it on to those they meet."""
+
+    @abstractmethod
+    def take_lost(self, failed: list[int]) -> list[int]:
+        """The ids of datagrams that can no longer arrive, given those of the latest hops that failed."""
+
+    @abstractmethod
+    def take_stays(self) -> Records:
+        """The STAY records completed since the last call."""
+
+
+class Network(Layer):
+    """An unreliable service for datagrams and broadcasts."""
+
+    routing: Routing
+    dtn: Dtn | None = None
+
+    @abstractmethod
+    def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
+        """Sends now. False if the origin has no route, which it knows at once (and which is logged)."""
+
+    @abstractmethod
+    def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
+        """Sends once, to whoever hears it. If anyone does, `advance` gives its id."""
+
+    @abstractmethod
+    def audience(self, message_id: int, sender: int) -> list[int]:
+        """Who received the broadcast that `advance` has just given."""
+
+    @abstractmethod
+    def airtime(self, node: int) -> Airtime: ...
+
+    @property
+    @abstractmethod
+    def log_due(self) -> bool:
+        """Whether so many records wait that the caller should take them."""
+
+    @abstractmethod
+    def take_hops(self) -> Records:
+        """The HOP records completed since the last call, in order of completion."""
+
+    def take_receptions(self) -> Records:
+        """The RECEPTION records of logged broadcasts since the last call."""
+        return np.empty(0, RECEPTION)
+
+    def beacon_totals(self) -> Records:
+        """A BEACON_TOTAL per node, of what it put on the air; empty if there is no routing traffic."""
+        return np.empty(0, BEACON_TOTAL)
+
+    def air_totals(self) -> Records:
+        """An AIR_TOTAL per node, of every frame that it sent, with headers. Complete after `finish`."""
+        return np.empty(0, AIR_TOTAL)
