@@ -37,7 +37,7 @@ def measure(overrides, out):
     metrics = run_once(overrides, out)
     gc.collect()
     started = time.process_time()
-    explanation = explain(logged_run(Archive(out), None))
+    explanation, *_ = explain(logged_run(Archive(out), None)).values()
     explaining_s = time.process_time() - started
     unknown = sum(rows.filter(root_cause="unknown").height for rows in explanation[:3])
     if unknown or explanation.missed.height != metrics["expected"] - metrics["true_positives"]:

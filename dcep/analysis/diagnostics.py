@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from dcep.analysis.applications import CONTINUOUS, RANGES, Applications, is_mixed
 from dcep.archive.reader import Archive
 from dcep.core.units import NEVER, SECOND
 
@@ -26,6 +27,7 @@ def reasons(archive: Archive, runs: pl.DataFrame) -> Counter[str]:
     failed, counts = runs.filter(delivery_ratio=0), Counter[str]()
     if "unplaced" not in archive.names:
         return counts
+    own = Applications(archive.table).rows_of(CONTINUOUS) if is_mixed(failed).any() else archive.table
     for batch in (
         failed.drop_nulls("placed_in_time")
         .select("run_id", "summary_messages", "placement_s")
@@ -36,10 +38,7 @@ def reasons(archive: Archive, runs: pl.DataFrame) -> Counter[str]:
             frame.collect().partition_by("run_id", as_dict=True, include_key=False)
             for frame in (
                 archive.table("links").filter(mine).fill_null(NEVER),
-                archive.table("readings")
-                .filter(mine)
-                .group_by("run_id", "node")
-                .agg(pl.col("time_ns").min()),
+                own("readings").filter(mine).group_by("run_id", "node").agg(pl.col("time_ns").min()),
                 archive.table("queries").filter(mine, query_id=0).select("run_id", "sink"),
                 archive.table("unplaced").filter(mine).select("run_id", "reason"),
             )
@@ -108,6 +107,7 @@ def _never_joined(contacts: list[Contact], sources: set[int], sink: int, from_ns
     return bool(apart)
 
 
+CONSUMER_DOWN = "a consumer was down: it then has no range, so nothing is expected or missed for that time"
 STAYED = "found no route in time, so operators stayed on the node that they had reached"
 
 _OPERATOR = ["run_id", "query_id", "operator_id"]
@@ -140,6 +140,18 @@ def stays(archive: Archive, runs: pl.DataFrame) -> dict[str, int]:
     return dict(runs.join(stayed, "run_id", "semi").group_by("placement").len().sort("placement").iter_rows())
 
 
+def consumers_down(archive: Archive, runs: pl.DataFrame) -> int:
+    """In how many of these runs one was, while it could have had ranges."""
+    if not {"faults", "ranges"} <= {*archive.names} or not archive.rows("faults"):
+        return 0
+    own = Applications(archive.table).rows_of(RANGES)
+    down = own("faults").filter(pl.col("kind").is_in(["crash", "flat"])).fill_null(NEVER)
+    down = down.join(own("queries").select("run_id", "start_ns", node="sink"), on=["run_id", "node"])
+    down = down.join(own("phases").select("run_id", "drain_ns"), on="run_id")
+    down = down.filter(pl.col("time_ns") < pl.col("drain_ns"), pl.col("end_ns") > pl.col("start_ns"))
+    return runs.join(down.collect(), on="run_id", how="semi").height
+
+
 def _worded(
     held: int, id: int, text: str, input: int | None, silent: str | None, progress_ns: int | None
 ) -> str:
@@ -166,10 +178,10 @@ def notes_on(runs: pl.DataFrame) -> Iterator[str]:
     for text, (column, value) in _NOTEWORTHY.items():
         if column in runs and (count := runs[column].to_list().count(value)):
             yield f"In {count:,} of {runs.height:,} runs {text}."
-    yield from notes_on_places(runs)
+    yield from notes_on_applications(runs)
 
 
-def notes_on_places(runs: pl.DataFrame) -> Iterator[str]:
+def notes_on_applications(runs: pl.DataFrame) -> Iterator[str]:
     if "sent_events" in runs and (unsent := (runs["publications"] - runs["sent_events"]).sum()):
         yield (
             f"{unsent:,} events were never sent: their producer was down, or outside its own proximity. "
@@ -177,3 +189,13 @@ def notes_on_places(runs: pl.DataFrame) -> Iterator[str]:
         )
     if "ranges" in runs and runs["ranges"].count():
         yield "A mobile query's delay includes the age of results from before a switch: see first_result_s."
+    if is_mixed(runs).any():
+        yield (
+            "Where a run has several applications, its overhead is that of all, and its delivery and delay "
+            "are the first's: continuous queries, or else ranges. See `dcep table --application`."
+        )
+        if runs.filter(pl.col("sent_events") > 0)["cost_per_event"].has_nulls():
+            yield (
+                "log.level=metrics does not tell proximity events from readings on their way to brokers, so "
+                "the cost of each is null."
+            )

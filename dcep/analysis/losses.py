@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from dcep.analysis.applications import APPLICATION, is_mixed
 from dcep.analysis.explanation.misses import missed
 from dcep.analysis.results import Results
 from dcep.analysis.tables import write_csv
@@ -19,44 +20,49 @@ SCHEMA = {"run_id": pl.String, "cause": pl.String, "root_cause": pl.String, "mis
 
 
 def write_losses(results: Results) -> None:
-    """Of the runs under the study's own assumptions. Floods cannot be followed without their hops."""
+    """Of the runs under the study's own assumptions. Their application is named if some run has several."""
     rows = []
     for log in run_logs(results, _batches(results)):
-        if log.has_messages or log.row["query"] is not None:
-            counts = Counter(missed(log).select("cause", "root_cause").iter_rows())
-            rows += [(log.run_id, *causes, count) for causes, count in sorted(counts.items())]
-    write_csv(results.folder / LOSSES, pl.DataFrame(rows, SCHEMA, orient="row"))
+        counts = Counter(missed(log).select(APPLICATION, "cause", "root_cause").iter_rows())
+        rows += [(log.run_id, *causes, count, name) for (name, *causes), count in sorted(counts.items())]
+    losses = pl.DataFrame(rows, SCHEMA | {APPLICATION: pl.String}, orient="row")
+    write_csv(
+        results.folder / LOSSES, losses if is_mixed(results.finished()).any() else losses.select(*SCHEMA)
+    )
 
 
 def _batches(results: Results) -> Iterator[pl.DataFrame]:
     """Neighbours in the archive. Those that need no explaining count too, as they lie between the others."""
     sizes = results.table("metrics").select("run_id", size=pl.sum_horizontal("overhead_messages", "readings"))
-    lossy = results.finished().filter(pl.col("true_positives") < pl.col("expected"))["run_id"].implode()
-    runs = (
-        results.table("runs")
-        .select("run_id", "query", "config")
-        .join(sizes, on="run_id", maintain_order="left")
-    )
+    finished = results.finished()
+    lossy = finished.filter((pl.col("true_positives") < pl.col("expected")) | is_mixed(finished))
+    runs = results.table("runs").select("run_id", "config").join(sizes, on="run_id", maintain_order="left")
     batch = (pl.col("size") + BATCH_ROWS // BATCH_RUNS).cum_sum() // BATCH_ROWS
     yield from (
-        runs.with_columns(batch=batch).filter(pl.col("run_id").is_in(lossy)).collect().partition_by("batch")
+        runs.with_columns(batch=batch)
+        .filter(pl.col("run_id").is_in(lossy["run_id"].implode()))
+        .collect()
+        .partition_by("batch")
     )
 
 
 class Losses:
     def __init__(self, results: Results) -> None:
-        self._counts = results.csv(LOSSES, schema=SCHEMA).rows_by_key("run_id", named=True)
+        self._counts = results.csv(LOSSES, schema_overrides=SCHEMA).rows_by_key("run_id", named=True)
 
     def shares(self, runs: pl.DataFrame, by: str) -> dict[str, float] | None:
         """By `cause` or `root_cause`, the largest first. None if some run's misses were not explained.
 
         Each is a mean over the runs, so that they and the mean delivery ratio add up to 1.
         """
-        due = [row for row in runs.select("run_id", "expected", "true_positives").iter_rows() if row[1]]
+        due = runs.filter(pl.col("expected") > 0).select("run_id", APPLICATION, "expected", "true_positives")
         shares = defaultdict[str, float](float)
-        for id, expected, notified in due:
-            if notified < expected and id not in self._counts:
+        for id, application, expected, notified in due.iter_rows():
+            own = [
+                row for row in self._counts.get(id, ()) if row.get(APPLICATION, application) == application
+            ]
+            if notified < expected and not own:
                 return None
-            for row in self._counts.get(id, ()):
+            for row in own:
                 shares[row[by]] += row["missed"] / expected / len(due)
         return dict(sorted(shares.items(), key=lambda item: -item[1]))

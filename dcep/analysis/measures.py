@@ -25,33 +25,46 @@ AIR = "air_bytes"
 # By table: the columns that an archive of format 1 lacks.
 SINCE_FORMAT_2 = {"metrics": ("deployed", "air_bytes"), "query_metrics": ("deployed",)}
 
-# Null in a run without proximity events, or without mobile queries.
-OF_PROXIMITIES = (
-    "publications",
-    "sent_events",
-    "proximity_expected",
-    "proximity_deliveries",
-    "proximity_delivery_ratio",
-    "cached_deliveries",
-    "cost_per_event",
-    "relays_per_consumer",
-    "filtered_share",
-    "discovery_cost",
-    "coverage",
-    "discovery_latency_s",
-)
-OF_RANGES = (
-    "ranges",
-    "recall",
-    "first_result_s",
-    "first_result_median_s",
-    "answered_share",
-    "catch_up_s",
-    "closed_share",
-    "prepared_share",
-    "reused_share",
-)
+# An application's own metrics, with their labels. They are null in a run without it.
+OF_PROXIMITIES = {
+    "publications": "Events raised",
+    "sent_events": "Events sent",
+    "proximity_expected": "Deliveries due",
+    "proximity_deliveries": "Deliveries",
+    "proximity_delivery_ratio": "Delivery ratio of proximity events",
+    "cached_deliveries": "Deliveries from a cache",
+    "cost_per_event": "Messages per event",
+    "relays_per_consumer": "Relays per consumer",
+    "filtered_share": "Share filtered out",
+    "discovery_cost": "Messages per announcement",
+    "coverage": "Discovery coverage",
+    "discovery_latency_s": "Discovery latency (s)",
+}
+OF_RANGES = {
+    "ranges": "Ranges",
+    "recall": "Recall",
+    "first_result_s": "Time to first result (s)",
+    "first_result_median_s": "Median time to first result (s)",
+    "answered_share": "Share of ranges answered",
+    "catch_up_s": "Time to catch up (s)",
+    "closed_share": "Share of ranges closed",
+    "prepared_share": "Share of ranges prepared",
+    "reused_share": "Share of ranges reused",
+}
 TIMED = ("raise_us", "deliver_us")  # of the machine, and so in timings.csv
+
+# Of hops. A run's are those of all its applications, and of the network's summaries.
+TRAFFIC = (
+    *("overhead_messages", "overhead_bytes", "retransmissions"),
+    *(f"{kind}_{unit}" for kind in KINDS for unit in ("messages", "bytes")),
+    *(f"resent_{kind}_messages" for kind in RESENT_KINDS),
+)
+# Of the nodes and the network, and so of no application.
+SHARED = (
+    *(AIR, "beacon_messages", "beacon_bytes", "link_change_interval_s"),
+    *("crashes", "flat_nodes", "network_lifetime_s", "energy_j"),
+    *(f"energy_{part}_j" for part in ENERGY_PARTS),
+)
 
 COUNTS = (
     "expected",
@@ -94,61 +107,47 @@ class Measure(NamedTuple):
 
 
 _RESENT = {f"resent_{kind}_messages": 1 for kind in RESENT_KINDS}
-_SHARES = {
-    "deployed": "Share of operators deployed",
+_SHARES = ("delivery_ratio", "deployed", "precision", "recall", "proximity_delivery_ratio")  # and *_share
+_LABELS = {
+    **{name: name.replace("_", " ").capitalize() for name in COUNTS},
+    "overhead_messages": "Overhead (messages)",
+    "overhead_bytes": "Overhead (bytes)",
+    "air_bytes": "On the air (bytes)",
+    "retransmissions": "Resent copies, each once",
+    "ack_messages": "Acknowledgements (messages)",
+    "ack_bytes": "Acknowledgement bytes",
+    "summary_messages": "Summaries (messages)",
+    "announcement_messages": "Announcements (messages)",
+    **{f"resent_{kind}_messages": f"Hops of resent {kind} copies" for kind in RESENT_KINDS},
+    "delivery_ratio": "Delivery ratio",
     "precision": "Precision",
-    "recall": "Recall",
-    "proximity_delivery_ratio": "Delivery ratio of proximity events",
-    "filtered_share": "Share filtered out",
-    "answered_share": "Share of ranges answered",
-    "closed_share": "Share of ranges closed",
-    "prepared_share": "Share of ranges prepared",
-    "reused_share": "Share of ranges reused",
-}
-_OF_PLACES = {
-    "publications": "Events raised",
-    "sent_events": "Events sent",
-    "proximity_expected": "Deliveries due",
-    "proximity_deliveries": "Deliveries",
-    "cached_deliveries": "Deliveries from a cache",
-    "cost_per_event": "Messages per event",
-    "relays_per_consumer": "Relays per consumer",
-    "discovery_cost": "Messages per announcement",
-    "coverage": "Discovery coverage",
-    "discovery_latency_s": "Discovery latency (s)",
+    "deployed": "Share of operators deployed",
+    "delay_mean_s": "Mean delay (s)",
+    "delay_p95_s": "95th percentile delay (s)",
+    **{f"delay_{part}_s": f"{part.capitalize()} (s)" for part in DELAY_PARTS},
+    "selectivity_achieved": "Selectivity achieved",
+    "placement_s": "Placement time (s)",
+    "energy_j": "Energy (J)",
+    **{f"energy_{part}_j": f"Energy, {part} (J)" for part in ENERGY_PARTS},
+    "network_lifetime_s": "Network lifetime (s)",
+    "link_change_interval_s": "Between link changes (s)",
+    "migration_downtime_s": "Migration downtime (s)",
+    "usage_bytes": "Usage (byte hops)",
+    **{f"{name}_bytes": f"Usage, {name} (byte hops)" for name in BOUNDS},
     "raise_us": "Time to raise (µs)",
     "deliver_us": "Time to deliver (µs)",
-    "ranges": "Ranges",
-    "first_result_s": "Time to first result (s)",
-    "first_result_median_s": "Median time to first result (s)",
-    "catch_up_s": "Time to catch up (s)",
+    **OF_PROXIMITIES,
+    **OF_RANGES,
 }
+_PLURALS = {"subscription": "Subscriptions", "unsubscription": "Unsubscriptions", "event": "Events"}
+_KIND_LABELS = _PLURALS | {"marker": "Markers", "placement": "Placement protocol"}
 
-MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for name in COUNTS} | {
-    "overhead_messages": Measure("Overhead (messages)", {"overhead_messages": 1}),
-    "overhead_bytes": Measure("Overhead (bytes)", {"overhead_bytes": 1}),
-    "air_bytes": Measure("On the air (bytes)", {"air_bytes": 1}),
-    "retransmissions": Measure("Resent copies, each once", {"retransmissions": 1}),
-    "ack_messages": Measure("Acknowledgements (messages)", {"ack_messages": 1}),
-    "ack_bytes": Measure("Acknowledgement bytes", {"ack_bytes": 1}),
-    "summary_messages": Measure("Summaries (messages)", {"summary_messages": 1}),
-    "announcement_messages": Measure("Announcements (messages)", {"announcement_messages": 1}),
+MEASURES = {
     **{
-        f"resent_{kind}_messages": Measure(f"Hops of resent {kind} copies", {f"resent_{kind}_messages": 1})
-        for kind in RESENT_KINDS
+        name: Measure(label, {name: 1}, upper=1 if name in _SHARES or name.endswith("_share") else None)
+        for name, label in _LABELS.items()
     },
-    "delivery_ratio": Measure("Delivery ratio", {"delivery_ratio": 1}, upper=1),
-    "delay_mean_s": Measure("Mean delay (s)", {"delay_mean_s": 1}),
-    "delay_p95_s": Measure("95th percentile delay (s)", {"delay_p95_s": 1}),
-    **{
-        f"delay_{part}_s": Measure(f"{part.capitalize()} (s)", {f"delay_{part}_s": 1}) for part in DELAY_PARTS
-    },
-    "selectivity_achieved": Measure("Selectivity achieved", {"selectivity_achieved": 1}),
-    "placement_s": Measure("Placement time (s)", {"placement_s": 1}),
-    "energy_j": Measure("Energy (J)", {"energy_j": 1}),
-    **{f"energy_{part}_j": Measure(f"Energy, {part} (J)", {f"energy_{part}_j": 1}) for part in ENERGY_PARTS},
-    "network_lifetime_s": Measure("Network lifetime (s)", {"network_lifetime_s": 1}),
-    "link_change_interval_s": Measure("Between link changes (s)", {"link_change_interval_s": 1}),
+    **{f"{name}_gap": Measure(f"Gap to {name}", {f"{name}_gap": 1}, lower=-1) for name in BOUNDS},
     "middleware_bytes": Measure(
         "Overhead less summaries (bytes)", {"overhead_bytes": 1, "summary_bytes": -1}
     ),
@@ -157,26 +156,12 @@ MEASURES = {name: Measure(name.replace("_", " ").capitalize(), {name: 1}) for na
     ),
     **{
         f"first_{kind}_messages": Measure(
-            f"{label} (messages)", {f"{kind}_messages": 1, f"resent_{kind}_messages": -1}
+            f"{_KIND_LABELS.get(kind, kind.capitalize())} (messages)",
+            {f"{kind}_messages": 1, f"resent_{kind}_messages": -1},
         )
-        for kind, label in {
-            "subscription": "Subscriptions",
-            "unsubscription": "Unsubscriptions",
-            "event": "Events",
-            "marker": "Markers",
-            "reconfiguration": "Reconfiguration",
-            "placement": "Placement protocol",
-            "adaptation": "Adaptation",
-            "migration": "Migration",
-        }.items()
+        for kind in RESENT_KINDS
     },
-    "migration_downtime_s": Measure("Migration downtime (s)", {"migration_downtime_s": 1}),
-    "usage_bytes": Measure("Usage (byte hops)", {"usage_bytes": 1}),
-    **{f"{name}_bytes": Measure(f"Usage, {name} (byte hops)", {f"{name}_bytes": 1}) for name in BOUNDS},
-    **{f"{name}_gap": Measure(f"Gap to {name}", {f"{name}_gap": 1}, lower=-1) for name in BOUNDS},
     "resent_messages": Measure("Hops of resent copies", _RESENT),
-    **{name: Measure(label, {name: 1}, upper=1) for name, label in _SHARES.items()},
-    **{name: Measure(label, {name: 1}) for name, label in _OF_PLACES.items()},
 }
 
 # Taken over the events that were notified.

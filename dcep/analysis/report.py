@@ -7,13 +7,14 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis import shortfall
+from dcep.analysis.applications import APPLICATION, CONTINUOUS, PROXIMITY, RANGES, TITLES, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import cases, judge, underdelivering, unjudged
-from dcep.analysis.diagnostics import STAYED, notes_on, reasons, stalls, stays
+from dcep.analysis.diagnostics import CONSUMER_DOWN, STAYED, consumers_down, notes_on, reasons, stalls, stays
 from dcep.analysis.drawing.style import number
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import SECTION, Losses
-from dcep.analysis.measures import COSTS, MEASURES
+from dcep.analysis.measures import COSTS, MEASURES, OF_PROXIMITIES, OF_RANGES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, mean_text, write_page
 from dcep.analysis.results import Results, costs_in, notes_on_failures
@@ -35,8 +36,11 @@ class LossTables:
         self._losses = Losses(results)
 
     def of_sweeps(self) -> Iterator[Table]:
-        results = self._results
-        for sweep, about in results.study.sweeps.items():
+        whole = self._results
+        for sweep, results in (
+            (name, own) for name in whole.study.sweeps for own in whole.by_application(name) or [whole]
+        ):
+            title = results.titled(results.study.sweeps[sweep].title or "All runs")
             runs, series = marked(results.runs(sweep), results.oracles), results.series(sweep)
             if not self._losses.shares(runs, "cause"):
                 continue
@@ -46,7 +50,7 @@ class LossTables:
                 [*map(str, each.select(keys).row(0)), *self._cells(each)] for each in groups[:MAX_TABLE_ROWS]
             ]
             cut = f" The first {len(rows)} of {len(groups):,} rows." if len(rows) < len(groups) else ""
-            caption = f"{about.title or 'All runs'}: mean shares of the expected events. {_HINT}{cut}"
+            caption = f"{title}: mean shares of the expected events. {_HINT}{cut}"
             yield Table(
                 SECTION, caption, [*keys, *_COLUMNS], rows, wraps=True, folded=len(results.study.sweeps) > 1
             )
@@ -65,7 +69,7 @@ class LossTables:
                         [
                             _label(selection),
                             *(_mean(runs, each, short) for each in measures),
-                            *self._cells(runs),
+                            *self._cells(self._as_measured(runs, claim.metric)),
                         ]
                         for selection, runs, short in zip(claim.selections(), groups, shorts, strict=True)
                     ]
@@ -79,6 +83,13 @@ class LossTables:
                         wraps=True,
                         anchor=text,
                     )
+
+    def _as_measured(self, runs: pl.DataFrame, metric: str) -> pl.DataFrame:
+        """With the metrics of the application that this one is of."""
+        application = RANGES if metric in OF_RANGES else PROXIMITY if metric in OF_PROXIMITIES else None
+        if not application or not is_mixed(runs).any():
+            return runs
+        return self._results.of(application).finished().join(runs, on="run_id", how="semi")
 
     def _cells(self, runs: pl.DataFrame) -> Sequence[Any]:
         missed = {
@@ -109,10 +120,10 @@ def _label(selection: dict[str, Any]) -> str:
     return "\n".join(f"{key}={value}" for key, value in selection.items()) or "any keys"
 
 
-_MEASURES = {  # after delivery and the costs, by what a sweep sets side by side
-    "placement": ("delay_mean_s", "retransmissions", "deployed", "duplicates"),
-    "network": ("cost_per_event", "delay_mean_s", "discovery_cost", "coverage"),
-    "mobile_query": ("first_result_s", "answered_share", "precision", "recall", "retransmissions"),
+_MEASURES = {  # after delivery and the costs, by application
+    CONTINUOUS: ("delay_mean_s", "retransmissions", "deployed", "duplicates"),
+    PROXIMITY: ("cost_per_event", "delay_mean_s", "discovery_cost", "coverage"),
+    RANGES: ("first_result_s", "answered_share", "precision", "recall", "retransmissions"),
 }
 _RESENT = (
     "A resent copy counts once here, as it leaves its origin, and in the overhead on each of its hops. "
@@ -123,7 +134,11 @@ _RESENT = (
 def write_report(results: Results) -> None:
     study = results.study
     boards = BenchmarkResults(results, study.benchmark).tables() if study.benchmark else ()
-    summaries = (_summary(results, name) for name in study.sweeps if name not in study.benchmarked)
+    summaries = (
+        _summary(own, name)
+        for name in study.sweeps
+        for own in [results] * (name not in study.benchmarked) + results.by_application(name)
+    )
     claims, losses = judge(results), LossTables(results)
     write_page(
         results.folder,
@@ -166,6 +181,8 @@ def _notes(results: Results) -> Iterator[str]:
         yield f"In {count:,} of the runs that delivered nothing, {reason}."
     for policy, count in stays(results, runs).items():
         yield f"In {count:,} of its runs, {policy} {STAYED}; those runs say little of how it places."
+    if count := consumers_down(results, runs):
+        yield f"In {count:,} of the runs {CONSUMER_DOWN}."
     if stalled := stalls(results, runs):
         run_id, stall = next(iter(stalled.items()))
         yield (
@@ -179,14 +196,15 @@ def _summary(results: Results, sweep: str) -> Table:
     keys = [*(key for key in results.swept(sweep) if key != series), series]
     runs = marked(results.runs(sweep), results.oracles)
     costs = costs_in(runs, results.study.overhead)
-    measures = list(dict.fromkeys(["delivery_ratio", *costs, *_MEASURES[series]]))
+    application = next((name for name in TITLES if name in runs[APPLICATION]), CONTINUOUS)
+    measures = list(dict.fromkeys(["delivery_ratio", *costs, *_MEASURES[application]]))
     groups = runs.partition_by(keys, maintain_order=True)
     shorts = shortfall.in_any_panel(deliveries(runs, keys), keys[:-1])[:MAX_TABLE_ROWS]
     rows = [
         [*map(str, group.select(keys).row(0)), *(_cell(group, measure, short) for measure in measures)]
         for group, short in zip(groups, shorts, strict=False)
     ]
-    title = results.study.sweeps[sweep].title or "All runs"
+    title = results.titled(results.study.sweeps[sweep].title or "All runs")
     caption = f"{title}: means over seeds, with 95 % intervals, and n where some had no value."
     if "retransmissions" in measures:
         caption += f" {_RESENT}"

@@ -1,13 +1,23 @@
 """A study's archive, as the analysis sees it. Comparisons stay paired when some of its runs failed."""
 
 from collections.abc import Collection, Iterator
+from copy import copy
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
-from dcep.analysis.measures import AIR, COUNTS, MEASURES, SINCE_FORMAT_2, TIMED
-from dcep.analysis.metrics import event_delays
+from dcep.analysis.applications import (
+    PROXIMITY,
+    TITLES,
+    Applications,
+    first_application,
+    has_application,
+    is_mixed,
+)
+from dcep.analysis.measures import AIR, COUNTS, MEASURES, SHARED, SINCE_FORMAT_2, TIMED
+from dcep.analysis.metrics import application_metrics, event_delays
 from dcep.analysis.oracles import oracles_in
 from dcep.analysis.samples import covariates
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
@@ -79,25 +89,46 @@ class Results(Archive):
             self.study = validated(Study, plain)
         except InputError as error:
             raise InputError(f"{self.source / STUDY}: {error}") from None
-        runs = (
-            self.table("runs").drop("config").join(completed("metrics", self.table("metrics")), on="run_id")
-        )
-        runs = runs.join(self._timed().lazy(), on="run_id", how="left")
-        runs = runs.join(covariates(self).lazy(), on="run_id", how="left")
-        measures = measures_in(runs.collect_schema().names())
-        members = self.table("sweeps").join(runs.with_columns(**measures), on="run_id", maintain_order="left")
-        self._members = members.collect()
+        self.application: str | None = None  # whose metrics it has, in place of the whole runs'
+        self._views: dict[str, Self] = {}
+        self._measure(completed("metrics", self.table("metrics")))
         self.oracles = oracles_in(self._members)
         self.failed = failed_runs(self)
-        self._paired = self._members.join(unpaired(self), on=MEMBER, how="anti", maintain_order="left")
         if self.failed.height:
             self.study = self.study.narrowed(set(self._paired.filter(variant=BASELINE)["sweep"]))
 
+    def _measure(self, metrics: pl.LazyFrame) -> None:
+        runs = self.table("runs").drop("config").join(metrics, on="run_id")
+        runs = runs.join(self._timed().lazy(), on="run_id", how="left")
+        runs = runs.join(covariates(self).lazy(), on="run_id", how="left")
+        runs = runs.with_columns(**measures_in(runs.collect_schema().names()))
+        members = self.table("sweeps").join(runs, on="run_id", maintain_order="left").collect()
+        self._members = members.with_columns(first_application(members))
+        self._paired = self._members.join(unpaired(self), on=MEMBER, how="anti", maintain_order="left")
+
+    def of(self, application: str) -> Self:
+        """The runs that have this application, with its metrics. That takes their logs."""
+        if application not in self._views:
+            view = self._views[application] = copy(self)
+            view.application = application
+            vars(view).pop("delays", None)
+            view._measure(application_metrics(self.table, application).lazy())
+            if self.study.overhead in SHARED:
+                view.study = self.study.model_copy(update={"overhead": "overhead_bytes"})
+        return self._views[application]
+
+    def by_application(self, sweep: str) -> list[Self]:
+        """A view for each application of a sweep in which some run has several; else none."""
+        runs = self.runs(sweep)
+        return [self.of(has.name) for has in has_application(runs) if has.any() and is_mixed(runs).any()]
+
+    def titled(self, title: str) -> str:
+        return f"{title}: {TITLES[self.application].lower()}" if self.application else title
+
     def _timed(self) -> pl.DataFrame:
         timings = self.timings()
-        columns = {
-            name: (pl.col(name) if name in timings else pl.lit(None)).cast(pl.Float64) for name in TIMED
-        }
+        timed = timings.columns if self.application in (None, PROXIMITY) else []
+        columns = {name: (pl.col(name) if name in timed else pl.lit(None)).cast(pl.Float64) for name in TIMED}
         return timings.select("run_id", **columns)
 
     def runs(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
@@ -110,9 +141,13 @@ class Results(Archive):
 
     @cached_property
     def delays(self) -> pl.DataFrame:
-        """A row per expected event that was notified."""
+        """A row per expected event that was notified, of the queries that the runs' delay is of."""
+        applications = Applications(self.table)
+        own = applications.first_queries()
+        if self.application:
+            own = applications.queries.filter(application=self.application)
         delays = event_delays(self.table).select("run_id", "query_id", "expected_id", "delay_ns")
-        return delays.collect(engine="streaming")
+        return delays.join(own.lazy(), on=["run_id", "query_id"], how="semi").collect(engine="streaming")
 
     def series(self, sweep: str) -> str:
         return series_of(self.runs(sweep))

@@ -61,7 +61,7 @@ def covariates(archive: Archive) -> pl.DataFrame:
 
 
 def _deterministic(config: dict[str, Any]) -> bool:
-    if not config.get("workload") or not config.get("placement"):
+    if not config.get("workload") or not config.get("placement") or config.get("proximity"):
         return False
     queries = [config.get("query", {}), *config.get("queries", {}).get("others", [])]
     texts = " ".join(_PLAIN_FILTER.sub("", query.get("text") or "") for query in queries)

@@ -7,6 +7,8 @@ MANIFEST = "manifest.json"
 TIMINGS = "timings.csv"
 MESSAGES = "messages"  # the one table that is a folder of files
 
+REPLICAS_PER_GENERATION = 1000  # what each generation adds to the column `replica`
+
 _TIME = _ID = pl.Int64()
 _NODE = _SMALL = pl.Int32()
 _TEXT = pl.String()
@@ -288,6 +290,10 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
     },
 }
 
+PROXIMITY_TABLES = (
+    *("proximities", "subscriptions", "publications", "due", "deliveries", "fates", "refusals"),
+    *("broadcasts", "visits", "discoveries", "memberships"),
+)
 SUMMARY_TABLES = ("runs", "sweeps", "metrics", "query_metrics")
 
 # Only where runs failed, which are then in no other table. These columns follow a run's id and keys.

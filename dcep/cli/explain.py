@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from dcep.cli._options import ArchivePath
+from dcep.errors import warn
 
 EXAMPLES = 1
 
@@ -20,6 +21,7 @@ def explain(
     ] = False,
 ) -> None:
     """Name the cause of each missed, false and repeated event of a run, and split its delays."""
+    from dcep.analysis.diagnostics import CONSUMER_DOWN, consumers_down
     from dcep.analysis.explanation import misses
     from dcep.archive.reader import Archive
     from dcep.study.reading import logged_run
@@ -29,4 +31,6 @@ def explain(
     if as_json:
         print(misses.as_json(log.run_id, explanation))
     else:
-        print("\n".join(misses.as_text(explanation, None if every else EXAMPLES)))
+        print(misses.as_text(explanation, None if every else EXAMPLES))
+    if consumers_down(log.archive, log.archive.summary("runs").filter(run_id=log.run_id)):
+        warn([f"{CONSUMER_DOWN}."])

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from dcep.analysis.explanation.causes import Loss
@@ -12,7 +13,8 @@ from dcep.analysis.explanation.drops import DropPoint
 from dcep.analysis.explanation.graphs import OperatorGraph
 from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.traces import MessageTrace
-from dcep.core.units import NEVER
+
+_arrival, _beginning = attrgetter("until_ns"), attrgetter("sent_ns", "id")
 
 
 class Age(NamedTuple):
@@ -45,7 +47,7 @@ class DelayCauses:
         trace = self._gap(point.operator) or self.lost_subscription(point.time_ns)
         silence = self._silence(point)
         if trace and trace.sent_ns <= (silence or point).time_ns:
-            return self._cause_of(trace, point.node)
+            return self.of_message(trace, point.node)
         return silence
 
     def _find_gap(self, operator: int) -> MessageTrace | None:
@@ -80,7 +82,7 @@ class DelayCauses:
         """Why a source was not sending yet."""
         for destination in point.item.node, None:
             trace = self.lost_subscription(point.time_ns, destination)
-            if trace and (loss := self._cause_of(trace, point.item.node)):
+            if trace and (loss := self.of_message(trace, point.item.node)):
                 return loss
         return self._topology.obstacle(self._graph.sink, point.item.node, point.time_ns)
 
@@ -93,31 +95,16 @@ class DelayCauses:
     def _find_subscriptions(self, destination: int | None) -> tuple[list[int], list[MessageTrace]]:
         """When each was sent, and which of those sent by then was the last to arrive."""
         queries = {query for keys in self._graph.keys.values() for query, _ in keys}
-        sent = sorted(
-            (each for id in queries for each in self._traces.subscriptions.get(id, ())), key=_beginning
+        sent = (each for id in queries for each in self._traces.sent(id, until_ns=self._graph.life_ns[1]))
+        asking = (
+            each for each in sent if each.kind == "subscription" and destination in (None, each.destination)
         )
-        own = [
-            each
-            for each in sent
-            if each.sent_ns <= self._graph.life_ns[1] and destination in (None, each.destination)
-        ]
-        return [each.sent_ns for each in own], list(accumulate(own, _slower))
+        own = sorted(asking, key=_beginning)
+        return [each.sent_ns for each in own], list(accumulate(own, partial(max, key=_arrival)))
 
-    def _cause_of(self, trace: MessageTrace, presumed: int) -> Loss | None:
+    def of_message(self, trace: MessageTrace, presumed: int) -> Loss | None:
         """A message that never left its origin has no logged kind or destination."""
         destination = presumed if trace.destination is None else trace.destination
         loss = self._traces.main_cause(trace, destination)
         kind = f" of the kind {trace.kind}" if trace.kind else ""
         return loss and loss._replace(detail=f"A message{kind} was held up. {loss.detail}")
-
-
-def _beginning(trace: MessageTrace) -> tuple[int, int]:
-    return trace.sent_ns, trace.id
-
-
-def _slower(one: MessageTrace, other: MessageTrace) -> MessageTrace:
-    return max(one, other, key=_arrival)
-
-
-def _arrival(trace: MessageTrace) -> int:
-    return NEVER if trace.arrived_ns is None else trace.arrived_ns

@@ -10,7 +10,7 @@ from dcep.analysis.explanation.causes import Cause, Loss
 from dcep.analysis.explanation.drops import DropPoint, DropPoints, Reach
 from dcep.analysis.explanation.graphs import APPLICATION, OperatorGraph
 from dcep.analysis.explanation.index import LogIndex
-from dcep.analysis.explanation.lineage import Item, Lineage
+from dcep.analysis.explanation.lineage import Item, Lineage, grouped
 from dcep.core.units import NEVER
 
 Divergence = tuple[int, Callable[[], Loss]]  # in event time; few are ever put into words
@@ -20,10 +20,7 @@ def equal_events(
     lineage: Lineage, items: Iterable[Item]
 ) -> dict[tuple[int | None, frozenset[int]], list[Item]]:
     """By operator and readings."""
-    groups: dict[tuple[int | None, frozenset[int]], list[Item]] = {}
-    for item in items:
-        groups.setdefault((item.operator_id, lineage.readings(item)), []).append(item)
-    return groups
+    return grouped(items, lambda item: (item.operator_id, lineage.readings(item)))
 
 
 class InputDivergence:

@@ -97,6 +97,7 @@ class DropPoints:
                 (query, id) in graph.keys[operator]
                 and cause not in _SPARE_COPIES
                 and first_ns <= time_ns <= last_ns
+                and (graph.range_id is None or node in graph.hosts[operator])  # or it is another range's
             ):
                 held = cause in _OF_HELD and not self._arrived(item, node, time_ns)
                 yield DropPoint(
@@ -122,7 +123,11 @@ class DropPoints:
             # One message to a sink serves all the queries that share it, and is charged to one.
             pushed = not item.inputs and trace.destination == graph.sink
             if graph.range_id is not None and trace.query_id is not None:
-                if trace.query_id not in queries or not graph.life_ns[0] <= trace.sent_ns <= graph.life_ns[1]:
+                if (
+                    not hosts
+                    or trace.query_id not in queries
+                    or not graph.life_ns[0] <= trace.sent_ns <= graph.life_ns[1]
+                ):
                     continue
             elif not hosts and not pushed and trace.query_id not in (None, *queries):
                 continue
@@ -137,22 +142,14 @@ class DropPoints:
                     operator,
                     node,
                     trace=trace,
-                    crashed_ns=self._crashed_ns(item, trace),
+                    crashed_ns=self._lineage.lost_by_sender_ns(item, trace.origin, trace.sent_ns),
                 )
-
-    def _crashed_ns(self, item: Item, trace: MessageTrace) -> int | None:
-        """When its sender lost it, unacknowledged."""
-        discards = self._lineage.discards.get(item.id, ())
-        own = (
-            each
-            for each in discards
-            if (each.cause, each.operator_id, each.node) == ("crashed", None, trace.origin)
-        )
-        return next((each.time_ns for each in own if each.time_ns >= trace.sent_ns), None)
 
     def _before_leaving(self, item: Item, operator: int) -> Iterator[DropPoint]:
         """Such a discard names no operator."""
         for time_ns, node, _, id, _, cause in self._lineage.discards.get(item.id, ()):
+            if self._graph.range_id is not None and cause == "crashed":
+                continue  # it may have been on its way to another range
             if id is None and cause not in _SPARE_COPIES and (not item.inputs or cause == "crashed"):
                 yield DropPoint(Reach.DROPPED, time_ns, item, operator, node, cause)
 

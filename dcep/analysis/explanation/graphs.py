@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from dcep.analysis.explanation.lineage import REPLICAS_PER_GENERATION, Item, Key, Lineage
+from dcep.analysis.explanation.lineage import Item, Key, Lineage
 from dcep.archive.runlog import RunLog
+from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.units import NEVER
 
 APPLICATION = -1  # in place of an operator, above the root
@@ -89,6 +90,8 @@ class OperatorGraph:
     wanted: Area | None = None
     computed: Area | None = None
     asked_from_ns: int = 0
+    switch_ns: int = 0
+    answered_ns: int = NEVER  # when the coordinator took up the request
     life_ns: tuple[int, int] = (-NEVER, NEVER)  # of its operators
 
     def made(self, event: Item, operator: int) -> bool:
@@ -174,10 +177,11 @@ class OperatorGraphs:
             wanted,
             wanted,
         )
+        graph.switch_ns = range["time_ns"]
         if asked:
             started = self._computations[serving]
             graph.computed = Area(started["x_m"], started["y_m"], wanted.radius_m, started["from_ns"])
-            graph.asked_from_ns = asked["from_ns"]
+            graph.asked_from_ns, graph.answered_ns = asked["from_ns"], asked["time_ns"]
             graph.from_ns = min(wanted.from_ns, started["from_ns"])
             graph.life_ns = started["time_ns"], self._ends_ns.get(serving, NEVER)
         return graph

@@ -9,20 +9,22 @@ import polars as pl
 from dcep.analysis.explanation.causes import Loss
 from dcep.analysis.explanation.delays import CriticalPaths
 from dcep.analysis.explanation.graphs import OperatorGraphs
-from dcep.analysis.explanation.lineage import REPLICAS_PER_GENERATION, Item, Key, Lineage
+from dcep.analysis.explanation.lineage import Item, Key, Lineage
 from dcep.analysis.explanation.proximity import ProximityExplanation
 from dcep.analysis.explanation.topology import Topology
 from dcep.analysis.explanation.traces import MessageTraces
 from dcep.archive.runlog import RunLog
+from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.units import NEVER
 
 
 class LogIndex:
-    def __init__(self, log: RunLog) -> None:
+    def __init__(self, log: RunLog, topology: Topology, proximity: ProximityExplanation) -> None:
+        """`log` has the rows of one application."""
         self.log = log
-        self.topology = Topology(log)
+        self.topology = topology
         self.traces = MessageTraces(log, self.topology)
-        self.proximity = ProximityExplanation(log, self.topology)
+        self.proximity = proximity
 
     @cached_property
     def lineage(self) -> Lineage:

@@ -1,15 +1,23 @@
 """A run's readings and events: what each was made of, what it went into, and where it was discarded."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
 from dcep.archive.runlog import RunLog
-
-REPLICAS_PER_GENERATION = 1000
+from dcep.archive.schema import REPLICAS_PER_GENERATION
 
 Key = tuple[int, int]  # a query and one of its operators
+T, K = TypeVar("T"), TypeVar("K")
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 class Item(NamedTuple):
@@ -64,10 +72,7 @@ class Lineage:
     @cached_property
     def made(self) -> dict[tuple[int | None, int | None], list[Item]]:
         """By operator, in the order of making."""
-        found = defaultdict(list)
-        for event in self._events:
-            found[event.query_id, event.operator_id].append(event)
-        return found
+        return grouped(self._events, attrgetter("query_id", "operator_id"))
 
     @cached_property
     def uses(self) -> dict[int, list[Item]]:
@@ -79,10 +84,17 @@ class Lineage:
 
     @cached_property
     def discards(self) -> dict[int, list[Discard]]:
-        found = defaultdict(list)
-        for discard in map(Discard._make, self._log.table("discards").iter_rows()):
-            found[discard.event_id].append(discard)
-        return found
+        return grouped(map(Discard._make, self._log.table("discards").iter_rows()), attrgetter("event_id"))
+
+    def lost_by_sender_ns(
+        self, item: Item, node: int, since_ns: int, queries: Container[int | None] | None = None
+    ) -> int | None:
+        """When a crash of that node took it, unacknowledged."""
+        for time_ns, at, query, operator, _, cause in self.discards.get(item.id, ()):
+            own = queries is None or query in queries
+            if own and (cause, operator, at) == ("crashed", None, node) and time_ns >= since_ns:
+                return time_ns
+        return None
 
     def readings(self, item: Item) -> frozenset[int]:
         if item.id not in self._readings:

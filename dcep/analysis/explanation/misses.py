@@ -7,11 +7,19 @@ from typing import NamedTuple
 
 import polars as pl
 
-from dcep.analysis.explanation.causes import CAUSES, seconds
+from dcep.analysis.applications import (
+    APPLICATION,
+    PROXIMITY,
+    TITLES,
+    Tables,
+    applications_of,
+)
+from dcep.analysis.explanation.causes import CAUSES, loss_table, seconds
 from dcep.analysis.explanation.delays import PARTS
 from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.proximity import ProximityExplanation
 from dcep.analysis.explanation.queries import QueryExplanation
+from dcep.analysis.explanation.topology import Topology
 from dcep.archive.reader import readable
 from dcep.archive.runlog import RunLog
 from dcep.core.garbage import without_cycle_collection
@@ -28,22 +36,38 @@ class Explanation(NamedTuple):
     delays: pl.DataFrame
 
 
-def explain(log: RunLog) -> Explanation:
+def explain(log: RunLog) -> dict[str, Explanation]:
+    """By application."""
     with _consistent(log), without_cycle_collection():
-        of = _of_its_sort(log)
-        return Explanation(of.missed(), of.false_positives(), of.duplicates(), of.delays())
+        return {
+            name: Explanation(of.missed(), of.false_positives(), of.duplicates(), of.delays())
+            for name, of in _explainers(log)
+        }
 
 
 def missed(log: RunLog) -> pl.DataFrame:
-    """With the keys of every sort of run."""
+    """Of all applications, with the keys of all. Floods cannot be followed without their hops."""
     with _consistent(log), without_cycle_collection():
-        rows = _of_its_sort(log).missed()
-    return rows.with_columns(pl.lit(None, pl.Int64).alias(key) for key in _KEYS if key not in rows)
+        own = {name: of.missed() for name, of in _explainers(log) if log.has_messages or name != PROXIMITY}
+    keys = loss_table([], *_KEYS, "due_ns").with_columns(pl.lit("").alias(APPLICATION))
+    return pl.concat([keys, *_named(own)], how="diagonal")
 
 
-def _of_its_sort(log: RunLog) -> QueryExplanation | ProximityExplanation:
-    index = LogIndex(log)
-    return QueryExplanation(index) if log.table("queries").height else index.proximity
+def _named(by_application: dict[str, pl.DataFrame]) -> list[pl.DataFrame]:
+    return [rows.with_columns(pl.lit(name).alias(APPLICATION)) for name, rows in by_application.items()]
+
+
+def _explainers(log: RunLog) -> Iterator[tuple[str, QueryExplanation | ProximityExplanation]]:
+    applications = applications_of(log)
+    topology = Topology(log)
+    proximity = ProximityExplanation(log, topology)
+    for name in applications.members[APPLICATION].to_list() or [PROXIMITY]:
+        own = _with_rows(log, applications.rows_of(name)) if applications.mixed.height else log
+        yield name, proximity if name == PROXIMITY else QueryExplanation(LogIndex(own, topology, proximity))
+
+
+def _with_rows(log: RunLog, tables: Tables) -> RunLog:
+    return RunLog(log.archive, log.row, lambda name: tables(name).drop("run_id").collect())
 
 
 @contextmanager
@@ -59,19 +83,31 @@ def _consistent(log: RunLog) -> Iterator[None]:
         ) from None
 
 
-_TITLES = {"missed": "Missed", "false_positives": "False positives", "duplicates": "Duplicates"}
+_HEADINGS = {"missed": "Missed", "false_positives": "False positives", "duplicates": "Duplicates"}
 
 
-def as_json(run_id: str, explanation: Explanation) -> str:
-    tables = (f'"{name}": {rows.write_json()}' for name, rows in explanation._asdict().items())
-    return "{" + ",\n".join([f'"run_id": {json.dumps(run_id)}', *tables]) + "}"
+def as_json(run_id: str, explanations: dict[str, Explanation]) -> str:
+    """Where there are several applications, each entry names its own."""
+    tables = [f'"run_id": {json.dumps(run_id)}']
+    for table in Explanation._fields:
+        own = {name: getattr(each, table) for name, each in explanations.items()}
+        rows = pl.concat(_named(own) if len(own) > 1 else own.values(), how="diagonal_relaxed")
+        tables.append(f'"{table}": {rows.write_json()}')  # which is far quicker than by way of dicts
+    return "{" + ",\n".join(tables) + "}"
 
 
-def as_text(explanation: Explanation, examples: int | None) -> Iterator[str]:
-    """Lines, with so many examples of each cause, or all."""
+def as_text(explanations: dict[str, Explanation], examples: int | None) -> str:
+    """With so many examples of each cause, or all."""
+    return "\n\n".join(
+        f"== {TITLES[name]} ==\n" * (len(explanations) > 1) + "\n".join(_lines(own, examples))
+        for name, own in explanations.items()
+    )
+
+
+def _lines(explanation: Explanation, examples: int | None) -> Iterator[str]:
     notified = explanation.delays.height
     yield f"{notified:,} of {notified + explanation.missed.height:,} expected events were notified."
-    for name, title in _TITLES.items():
+    for name, title in _HEADINGS.items():
         rows = getattr(explanation, name)
         yield ""
         yield f"{title}: {rows.height:,}"

@@ -1,13 +1,31 @@
-"""The losses of a range query's range, whose histories and consumer log less than operators do."""
+"""The losses of a range, whose stores and consumer log less than operators do."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 from dcep.analysis.explanation.attribution import Attribution
 from dcep.analysis.explanation.causes import Cause, Loss
 from dcep.analysis.explanation.drops import DropPoint
 from dcep.analysis.explanation.graphs import APPLICATION
-from dcep.core.units import NEVER
+from dcep.analysis.explanation.lineage import Item
+from dcep.analysis.explanation.traces import MessageTrace
+from dcep.core.units import NEVER, nanoseconds
+
+_DELAYED = (Cause.TOO_LATE, Cause.UNSUBSCRIBED, Cause.UNDER_WAY, Cause.NOT_SUBSCRIBED)
 
 
 class RangeAttribution(Attribution):
+    """A reading passes through a store, and a result through the coordinator's. Neither logs its drops."""
+
+    def of(self, point: DropPoint) -> Loss:
+        loss = super().of(point)
+        if loss.behind or loss.cause not in _DELAYED or self._index.log.table("faults").is_empty():
+            return loss
+        if not point.item.inputs and not self._is_kept(point.item, self._graph.switch_ns):
+            return loss  # no fault was needed to miss it
+        return loss._replace(behind=self._longest_fault(point.item, loss))
+
     def _discarded(self, point: DropPoint) -> Loss:
         if point.discard == "superseded":
             text = "{item} was held or came only after the consumer had given up on its range."
@@ -19,7 +37,12 @@ class RangeAttribution(Attribution):
 
     def _untraced(self, point: DropPoint) -> Loss:
         return (
-            self._outside(point) or self._not_asked_for(point) or self._unlogged(point) or self._unsent(point)
+            self._outside(point)
+            or self._in_store(point)
+            or self._with_sender(point, point.item.node)
+            or self._not_asked_for(point)
+            or self._unlogged(point)
+            or self._unsent(point)
         )
 
     def _outside(self, point: DropPoint) -> Loss | None:
@@ -61,3 +84,134 @@ class RangeAttribution(Attribution):
             return self.at(point, Cause.UNSUBSCRIBED, text, obstacle)
         text = "{item} was made on {node} while it did not feed {operator}."
         return self.at(point, Cause.NOT_SUBSCRIBED, text, self._delay_causes.subscription(point))
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        return dict(self._index.log.config["mobile_query"])
+
+    @cached_property
+    def _queries(self) -> list[int]:
+        """Its own, and the one whose computation it reuses."""
+        return sorted({query for keys in self._graph.keys.values() for query, _ in keys})
+
+    @cached_property
+    def _coordinator(self) -> int:
+        """It hosts the root, unless a policy places that. Then it is where the first request went."""
+        graph, log = self._graph, self._index.log
+        root = graph.hosts[graph.tree[APPLICATION].children[0]]
+        if root and not log.config.get("placement"):
+            return next(iter(root))
+        if isinstance(brokers := self._settings["brokers"], list):
+            return int(log.table("nodes").filter(label=brokers[0])["node"][0])
+        requests = (each for each in self._index.traces.sent(graph.query) if each.origin == graph.sink)
+        return next(
+            (each.destination for each in requests if each.destination is not None),
+            next(iter(root), graph.sink),
+        )
+
+    def _is_kept(self, item: Item, time_ns: int) -> bool:
+        """Whether a request at that time gets it, if its store has lost nothing."""
+        keeps = bool(item.inputs) or self._settings["history"] != "none"
+        return time_ns <= item.time_ns or time_ns < item.end_ns + keeps * nanoseconds(
+            self._settings["history_s"]
+        )
+
+    def _store_of(self, point: DropPoint) -> tuple[int, MessageTrace | None]:
+        """Its node, and the message that took it there."""
+        item, traces = point.item, self._index.traces.of(point.item.id)
+        if item.inputs:
+            node = self._coordinator
+            return node, next((each for each in traces if each.destination == node), None)
+        if self._settings["history"] != "brokers":
+            return item.node, None
+        if not self._index.log.has_messages:
+            return self._graph.host(point.operator, item.time_ns), None
+        pushed = next((each for each in traces if each.query_id is None), None)
+        return item.node if not pushed or pushed.destination is None else pushed.destination, pushed
+
+    def _asked_ns(self, point: DropPoint, store: int) -> int:
+        """When the range's request came to the store."""
+        if point.item.inputs:
+            return self._graph.answered_ns
+        ((query, _),) = self._graph.keys[point.operator]
+        for host, installed_ns in self._graph.hosts[point.operator].items():
+            if host == store or not self._index.log.has_messages:
+                return installed_ns
+            for each in self._index.traces.sent(query, installed_ns):
+                if (each.kind, each.origin, each.destination) == ("subscription", host, store):
+                    return each.until_ns
+        return NEVER
+
+    def _in_store(self, point: DropPoint) -> Loss | None:
+        """Lost on its way to its store, in it, or as it was to leave."""
+        item = point.item
+        if item.inputs and point.operator != APPLICATION:
+            return None
+        store, inbound = self._store_of(point)
+        if inbound and inbound.arrived_ns is None:
+            crashed_ns = self._index.lineage.lost_by_sender_ns(item, inbound.origin, inbound.sent_ns)
+            return self._on_the_way(point._replace(node=store, crashed_ns=crashed_ns), inbound)
+        volatile = self._index.log.config.get("data_store", {}).get("kind") != "persistent"
+        crashes = self._topology.downtimes(store, inbound.until_ns if inbound else item.time_ns, NEVER)
+        if volatile and crashes:
+            (crash_ns, _), asked_ns = crashes[0], self._asked_ns(point, store)
+            waited = crash_ns <= asked_ns or (inbound and self._overtook(inbound, crash_ns))
+            if waited and self._is_kept(item, asked_ns):
+                text = "{node} went down, and lost {item} from its history before the range had it."
+                return self.at(point._replace(time_ns=crash_ns, node=store), Cause.CRASH, text)
+        return self._with_sender(point, store)
+
+    def _with_sender(self, point: DropPoint, node: int) -> Loss | None:
+        """Lost in a crash before its first hop. A reading may have waited there for another range."""
+        item, lineage = point.item, self._index.lineage
+        if item.inputs:
+            lost_ns = lineage.lost_by_sender_ns(item, node, 0, self._queries)
+        elif self._settings["history"] == "brokers" and node == item.node and not self._store_of(point)[1]:
+            lost_ns = lineage.lost_by_sender_ns(item, node, 0)
+        else:
+            lost_ns = lineage.lost_by_sender_ns(item, node, self._asked_ns(point, node), self._queries)
+        return (
+            self._discarded(point._replace(time_ns=lost_ns, node=node, discard="crashed"))
+            if lost_ns
+            else None
+        )
+
+    def _overtook(self, inbound: MessageTrace, time_ns: int) -> bool:
+        """Whether it then still waited for an earlier event of its channel."""
+        earlier = self._index.traces.sent(inbound.query_id, until_ns=inbound.sent_ns)
+        channel = inbound.origin, inbound.destination, "event"
+        return any(
+            (each.origin, each.destination, each.kind) == channel and each.until_ns > time_ns
+            for each in earlier
+        )
+
+    @cached_property
+    def _sensors(self) -> set[int]:
+        streams = {each.stream for each in self._graph.tree.values() if each.stream}
+        return {each.node for stream in streams for each in self._index.graphs.readings(self._graph, stream)}
+
+    def _longest_fault(self, item: Item, loss: Loss) -> Loss | None:
+        """What held the range up for longest, from when it could have had the item until that was lost."""
+        graph = self._graph
+        from_ns = max(item.end_ns, graph.switch_ns) if item.inputs else graph.switch_ns
+        until_ns = max(
+            loss.time_ns, min(min(graph.hosts[loss.operator_id or 0].values(), default=NEVER), graph.until_ns)
+        )
+        faults = sorted(
+            self._faults(from_ns, until_ns), key=lambda each: max(each[0], from_ns) - min(each[1], until_ns)
+        )
+        return next((loss for _, _, loss in faults if loss), None)
+
+    def _faults(self, from_ns: int, until_ns: int) -> Iterator[tuple[int, int, Loss | None]]:
+        """Downtimes of the range's nodes, and its messages that were held up, each with its span."""
+        graph, traces, topology = self._graph, self._index.traces, self._topology
+        nodes = {self._coordinator, *self._sensors, *(node for own in graph.hosts.values() for node in own)}
+        for node in sorted(nodes):
+            for span in topology.downtimes(node, from_ns, until_ns):
+                yield *span, topology.outage(node, span[0])
+        begun_ns = min(graph.switch_ns, graph.answered_ns)
+        messages = [each for query in self._queries for each in traces.sent(query, begun_ns, until_ns)]
+        messages += (each for each in traces.sent(None, graph.from_ns, until_ns) if each.origin in nodes)
+        for each in messages:
+            if each.until_ns > from_ns and (each.arrived_ns or each.kind != "marker"):
+                yield each.sent_ns, each.until_ns, self._delay_causes.of_message(each, graph.sink)

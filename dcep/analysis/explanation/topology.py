@@ -86,6 +86,10 @@ class Topology:
             return None
         return Loss(Cause.NODE_DOWN, since_ns, node, f"{self.name(node, True)} went down.")
 
+    def downtimes(self, node: int, from_ns: int, until_ns: int) -> list[tuple[int, int]]:
+        """Those that overlap that time."""
+        return [span for span in self._downtimes.get(node, ()) if span[0] <= until_ns and from_ns < span[1]]
+
     def neighbours(self, node: int, time_ns: int) -> list[int]:
         return self._around(self._change(time_ns)).get(node, [])
 

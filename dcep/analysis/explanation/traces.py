@@ -1,17 +1,20 @@
 """Each payload's way from end to end, over all its copies, and what held it up."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise, product
+from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
 
 from dcep.analysis.explanation.causes import OF_OUTCOMES, Cause, Loss
+from dcep.analysis.explanation.lineage import grouped
 from dcep.analysis.explanation.topology import Topology
 from dcep.archive.runlog import RunLog
-from dcep.core.units import SECOND
+from dcep.core.units import NEVER, SECOND
 
 _AWAITED = ("event", "marker", "subscription", "migration", None)  # the kinds that an operator can wait for
 _RECENT_NS = 20 * SECOND  # a lost probe stalls a window for this long, at the default timers
@@ -45,6 +48,10 @@ class MessageTrace(NamedTuple):
     resent_ns: int | None
     arrived_ns: int | None
     hops: int | None
+
+    @property
+    def until_ns(self) -> int:
+        return NEVER if self.arrived_ns is None else self.arrived_ns
 
 
 class Hop(NamedTuple):
@@ -123,22 +130,19 @@ class MessageTraces:
 
     @cached_property
     def _by_event(self) -> dict[int | None, list[MessageTrace]]:
-        found = defaultdict(list)
-        for trace in self._all:
-            found[trace.event_id].append(trace)
-        return found
+        return grouped(self._all, attrgetter("event_id"))
 
     def of(self, event_id: int) -> list[MessageTrace]:
         return self._by_event.get(event_id, [])
 
     @cached_property
-    def subscriptions(self) -> dict[int | None, list[MessageTrace]]:
-        """By query."""
-        found = defaultdict(list)
-        for trace in self._by_event.get(None, []):
-            if trace.kind == "subscription":
-                found[trace.query_id].append(trace)
-        return found
+    def _by_query(self) -> dict[int | None, list[MessageTrace]]:
+        return grouped(self._all, attrgetter("query_id"))
+
+    def sent(self, query: int | None, from_ns: int = 0, until_ns: int = NEVER) -> list[MessageTrace]:
+        """Those of a query that began in that time, in order."""
+        own, began = self._by_query.get(query, []), attrgetter("sent_ns")
+        return own[bisect_left(own, from_ns, key=began) : bisect_right(own, until_ns, key=began)]
 
     @cached_property
     def has_markers(self) -> bool:

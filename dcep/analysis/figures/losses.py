@@ -54,12 +54,15 @@ _CAPTION = (
 def add_losses(gallery: Gallery, results: Results) -> None:
     losses, pages = Losses(results), list[pl.DataFrame]()
     for sweep in results.study.sweeps:
-        runs, series = marked(results.runs(sweep), results.oracles), results.series(sweep)
-        if not losses.shares(runs, "cause"):
+        views = results.by_application(sweep) or [results]
+        if not any(losses.shares(view.runs(sweep), "cause") for view in views):
             continue
         rows = [
-            (sweep, policy, by, *share)
-            for (policy,), own in runs.partition_by(series, as_dict=True).items()
+            (sweep, view.titled(policy), by, *share)
+            for view in views
+            for (policy,), own in marked(view.runs(sweep), view.oracles).group_by(
+                view.series(sweep), maintain_order=True
+            )
             for by in _PANELS
             for share in [*(losses.shares(own, by) or {}).items()] or [_NOTHING_LOST]
         ]

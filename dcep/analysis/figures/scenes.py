@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
+from dcep.analysis.applications import RANGES, Applications
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.style import WIDTH_IN, Look, add_legend, legend_entry, marker_style, value_label
 from dcep.analysis.results import Results
@@ -37,8 +38,11 @@ class _Scene:
         tracks = self.corners.fill_null(math.nan).partition_by("node", as_dict=True)
         self.at = {node: self._position(track) for (node,), track in tracks.items()}
 
-    def table(self, name: str) -> pl.DataFrame:
-        return self._results.table(name).filter(run_id=self._run_id).collect()
+    def _rows(self, name: str) -> pl.LazyFrame:
+        return self._results.table(name).filter(run_id=self._run_id)
+
+    def table(self, name: str, application: str | None = None) -> pl.DataFrame:
+        return (Applications(self._rows).rows_of(application) if application else self._rows)(name).collect()
 
     def _position(self, track: pl.DataFrame) -> tuple[float, float]:
         x, y = (float(np.interp(self.time_ns, track["time_ns"], track[key])) for key in ("x_m", "y_m"))
@@ -103,8 +107,8 @@ def _draw_ranges(axes: Axes, scene: _Scene) -> dict[int, str]:
     ranges = scene.table("ranges")
     if ranges.is_empty():
         return {}
-    own = ranges.filter(pl.col("time_ns") <= scene.time_ns, query_id=0).tail(3)
-    consumers = scene.table("queries")["sink"]
+    queries, consumers = scene.table("queries", RANGES).select("query_id", "sink")
+    own = ranges.filter(pl.col("time_ns") <= scene.time_ns, query_id=queries[0]).tail(3)
     for x, y, radius_m in own.select("x_m", "y_m", "radius_m").rows():
         _shade(axes, Circle((x, y), radius_m), 0.12)
     if own.height:
@@ -114,8 +118,8 @@ def _draw_ranges(axes: Axes, scene: _Scene) -> dict[int, str]:
         path = [own.select("x_m", "y_m").row(0), *passed.select("x_m", "y_m").rows(), scene.at[consumers[0]]]
         axes.plot(*np.array(path, float).T, color=_LOOKS["Consumer"].colour, linewidth=1.2)
     nodes = {
-        "Sensor": scene.table("readings")["node"],
-        "Broker": scene.table("hosts")["node"],
+        "Sensor": scene.table("readings", RANGES)["node"],
+        "Broker": scene.table("hosts", RANGES)["node"],
         "Consumer": consumers,
     }
     return {node: role for role, column in nodes.items() for node in column.unique()}

@@ -7,6 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall, statistics, summaries
+from dcep.analysis.applications import APPLICATION, PROXIMITY, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import judge
 from dcep.analysis.drawing.gallery import Gallery, new_gallery
@@ -26,10 +27,11 @@ PAGE_ROWS = 4
 FEW_KEYS = 2
 _MAIN = ("overhead", "delivery", "delay", "dissemination", "answers")
 
+_OF_NODES = ("energy", "resources")  # plots that no application has to itself
 _STACKED = "The marker is the total, and the bar's parts add up to it."
 _RESOURCES = ("flat_nodes", "crashes", "deactivations", "switches")
 _DETECTION_ERRORS = ("false_positives", "duplicates", "late_events", "shed_events")
-_OF_PLACES = {
+_OF_APPLICATIONS = {
     "dissemination": (
         ("cost_per_event", "proximity_delivery_ratio", "precision", "filtered_share"),
         "Broadcasts for each event; the share of due deliveries that were made, and of deliveries that were "
@@ -56,25 +58,30 @@ class Plot(NamedTuple):
 
 
 def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
+    """Of runs with several applications, only what they share; each one's view has the rest."""
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
     series = results.series(name)
     keys = [key for key in results.swept(name) if key != series]
     groups = [*keys, series]
     costs = costs_in(runs, study.overhead)
-    plots = _plots(runs, costs) | _plots_of_places(runs)
+    plots = _plots(runs, costs) | _plots_of_applications(runs)
+    if whole := not results.application and is_mixed(runs).any():
+        plots = {plot: plots[plot] for plot in ("overhead", "overhead_parts", *_OF_NODES)}
+    elif results.application:
+        plots = {name: plot for name, plot in plots.items() if name not in _OF_NODES}
     figures = {
         plot: (summaries.means(runs, groups, measures), f"{caption} {summaries.INTERVALS}")
         for plot, (measures, caption, _) in plots.items()
         if measures
     }
-    if runs["selectivity_asked"].is_not_null().any():
+    if runs["selectivity_asked"].count() and not whole:
         figures["selectivity"] = (
             summaries.selectivity(runs, groups),
             f"Readings per expected complex event, which no placement changes. {summaries.INTERVALS}",
         )
     placements = runs["placement"].unique(maintain_order=True).to_list()
-    if len(placements) > 1:
+    if len(placements) > 1 and not whole:
         reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
             summaries.paired(runs, keys, reference, costs, results.delays),
@@ -83,10 +90,11 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
         )
     cells = summaries.deliveries(runs, groups)
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""
+    prefix += f"{results.application}_" if results.application else ""
     for number, x in enumerate([sweep.x] if sweep.x in keys else keys or [series]):
         if number and len(keys) > FEW_KEYS:
             figures = {plot: figure for plot, figure in figures.items() if plot in _MAIN}
-        section = sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}"
+        section = results.titled(sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}")
         facets = [key for key in keys if key != x]
         for plot, (data, caption) in figures.items():
             shown = marked(summaries.with_delivery(data, cells, facets), results.oracles)
@@ -108,7 +116,7 @@ def _plots(runs: pl.DataFrame, costs: list[str]) -> dict[str, Plot]:
     if costs[1:]:
         caption += " On the air is all that was sent, with headers, link-layer retries and routing traffic."
     overhead = {"overhead": Plot(costs, caption)}
-    if not runs["query"].count():
+    if set(runs[APPLICATION]) == {PROXIMITY} or not runs["query"].count():
         return overhead
 
     total = (
@@ -147,10 +155,10 @@ def _plots(runs: pl.DataFrame, costs: list[str]) -> dict[str, Plot]:
     }
 
 
-def _plots_of_places(runs: pl.DataFrame) -> dict[str, Plot]:
+def _plots_of_applications(runs: pl.DataFrame) -> dict[str, Plot]:
     return {
         plot: Plot([name for name in measures if name in runs and runs[name].count()], caption)
-        for plot, (measures, caption) in _OF_PLACES.items()
+        for plot, (measures, caption) in _OF_APPLICATIONS.items()
         if measures[0] in runs and runs[measures[0]].count()
     }
 
@@ -258,5 +266,6 @@ def write_figures(results: Results) -> None:
         add_scenes(gallery, results)
         for name in results.study.sweeps:
             if not add_arranged(gallery, results, name) and name not in results.study.benchmarked:
-                add_sweep(gallery, results, name)
+                for own in results, *results.by_application(name):
+                    add_sweep(gallery, own, name)
         add_losses(gallery, results)

@@ -1,5 +1,9 @@
-"""Metrics per run and per query, from the logged tables alone. Integers are summed, and divided last."""
+"""Metrics per run, application and query, from the log alone. Integers are summed, and divided last.
 
-from dcep.analysis.metrics.tables import event_delays, summary_tables
+To add one, extend `sums` and `finished` in its application's module, and name it in `dcep.analysis.measures`.
+"""
 
-__all__ = ["event_delays", "summary_tables"]
+from dcep.analysis.metrics.queries import event_delays
+from dcep.analysis.metrics.tables import application_metrics, summary_tables
+
+__all__ = ["application_metrics", "event_delays", "summary_tables"]

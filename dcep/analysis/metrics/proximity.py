@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from dcep.analysis.metrics.queries import Tables, quotient
+from dcep.analysis.applications import Tables
+from dcep.analysis.metrics.queries import quotient
 from dcep.core.units import SECOND
 
 _RUN, _NODE = ["run_id"], ["run_id", "proximity_id", "node"]

@@ -1,10 +1,16 @@
-"""The last step of a metric that is no count."""
-
-from collections.abc import Callable
+"""The metrics of queries, continuous or over ranges: detections, delays, deployment and adaptation."""
 
 import polars as pl
 
-Tables = Callable[[str], pl.LazyFrame]
+from dcep.analysis.applications import Tables
+from dcep.analysis.measures import BOUNDS, COUNTS, DELAY_PARTS
+from dcep.archive.schema import REPLICAS_PER_GENERATION
+from dcep.core.units import SECOND
+
+_PARTS = [f"{part}_ns" for part in DELAY_PARTS]
+_USAGES = [f"{name}_bytes" for name in ("usage", *BOUNDS)]
+_RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
+_OPERATOR = [*_QUERY, "operator_id"]
 
 
 def quotient(
@@ -15,14 +21,9 @@ def quotient(
     return pl.Series(name, [None if n is None or not d else n / (d * scale) for n, d in pairs], pl.Float64)
 
 
-GENERATION = 1000  # what each adds to `replica`
-
-_OPERATOR = ["run_id", "query_id", "operator_id"]
-
-
 def operators(tables: Tables) -> pl.LazyFrame:
-    """Each with whether it `ran`: itself, or one that served for it."""
-    hosts = tables("hosts").select(*_OPERATOR, generation=pl.col("replica") // GENERATION)
+    """Each once, whatever its replicas or generations, with whether it `ran`: itself, or one in its place."""
+    hosts = tables("hosts").select(*_OPERATOR, generation=pl.col("replica") // REPLICAS_PER_GENERATION)
     reused = tables("computations").join(
         hosts,
         left_on=["run_id", "serving_query_id", "serving_generation"],
@@ -35,3 +36,140 @@ def operators(tables: Tables) -> pl.LazyFrame:
         ran = pl.concat([ran, served.select(_OPERATOR)]).unique()
         waiting = waiting.join(ran, on=_OPERATOR, how="anti")
     return tables("operators").join(ran.lazy().with_columns(ran=True), on=_OPERATOR, how="left")
+
+
+def event_delays(tables: Tables) -> pl.LazyFrame:
+    """Per notified expected event: from its last reading to its first notification, and the parts of that."""
+    event, in_order = [*_QUERY, "expected_id"], ["time_ns", "event_id"]
+    true = tables("notifications").drop_nulls("expected_id")
+    first = true.group_by(event).agg(pl.col("time_ns").min(), pl.col(_PARTS).sort_by(in_order).first())
+    return first.join(tables("expected").select(*event, "end_ns"), on=event).select(
+        *event, *_PARTS, delay_ns=pl.col("time_ns") - pl.col("end_ns")
+    )
+
+
+def sums(
+    tables: Tables,
+    keys: list[str],
+    discards: pl.LazyFrame,
+    delays: pl.LazyFrame,
+    operators: pl.LazyFrame,
+) -> list[pl.LazyFrame]:
+    dropped, cause = pl.col("len"), pl.col("cause")
+    return [
+        tables("expected").group_by(keys).len("expected"),
+        operators.group_by(keys).agg(operators=pl.len(), ran=pl.col("ran").count()),
+        discards.group_by(keys).agg(
+            late_events=dropped.filter(cause == "late").sum(),
+            shed_events=dropped.filter(cause.str.starts_with("shed_")).sum(),
+            migration_lost_events=dropped.filter(cause == "state_lost").sum(),
+            migration_doubled_events=dropped.filter(cause == "doubled").sum(),
+        ),
+        *_adaptation(tables, keys),
+        _notified(tables("notifications"), keys),
+        _delays(delays, keys),
+    ]
+
+
+def finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    delivered = sums["true_positives"]
+    return sums.select(
+        *keys,
+        *COUNTS[:4],
+        quotient("delivery_ratio", delivered, sums["expected"]),
+        quotient("deployed", sums["ran"], sums["operators"]),
+        quotient("delay_mean_s", sums["delay_ns"], delivered, SECOND),
+        quotient("delay_p95_s", sums["delay_p95_twentieths"], scale=20 * SECOND),
+        *(quotient(f"delay_{part}_s", sums[f"{part}_ns"], delivered, SECOND) for part in DELAY_PARTS),
+        *(name for name in COUNTS[4:] if name in sums),
+        "selectivity_asked",
+        quotient("selectivity_achieved", sums["inputs"], sums["expected"]),
+        quotient("migration_downtime_s", sums["downtime_ns"].fill_null(0), scale=SECOND),
+        *_USAGES,
+        *(
+            quotient(f"{name}_gap", sums["usage_bytes"] - sums[f"{name}_bytes"], sums[f"{name}_bytes"])
+            for name in BOUNDS
+        ),
+        quotient("precision", delivered, delivered + sums["false_positives"]),
+    )
+
+
+def _adaptation(tables: Tables, keys: list[str]) -> list[pl.LazyFrame]:
+    """A run has a usage, or a bound, only if each of its queries has."""
+    failure = pl.col("trigger") == "failure"
+    return [
+        tables("plans")
+        .group_by(keys)
+        .agg(
+            plans=(~failure & (pl.col("outcome") != "stayed")).sum(),
+            infeasible_plans=(pl.col("outcome") == "infeasible").sum(),
+            recoveries=failure.sum(),
+        ),
+        _moves(tables).group_by(keys).agg(pl.col("downtime_ns").sum(), migrations=pl.len()),
+        tables("usage")
+        .group_by(keys)
+        .agg(pl.when(pl.col(name).null_count() == 0).then(pl.col(name).sum()) for name in _USAGES),
+    ]
+
+
+def _moves(tables: Tables) -> pl.LazyFrame:
+    """A move's downtime ends early if a later generation hosts its operator, or its query leaves."""
+    operator, move = [*_QUERY, "operator_id"], [*_QUERY, "operator_id", "replica", "time_ns", "origin"]
+    moves = tables("migrations")
+    anew = (
+        tables("hosts")
+        .filter(pl.col("replica") >= REPLICAS_PER_GENERATION)
+        .select(*operator, later="replica", hosted_ns="time_ns")
+    )
+    replaced = moves.join(anew, on=operator).filter(
+        pl.col("later") >= pl.col("replica") + REPLICAS_PER_GENERATION
+    )
+    moves = moves.join(replaced.group_by(move).agg(pl.col("hosted_ns").min()), on=move, how="left")
+    moves = moves.join(tables("queries").select(*_QUERY, left_ns="end_ns"), on=_QUERY)
+    longest_ns = (pl.min_horizontal("hosted_ns", "left_ns") - pl.col("time_ns")).clip(0)
+    return moves.with_columns(downtime_ns=pl.min_horizontal("downtime_ns", longest_ns))
+
+
+def _notified(notifications: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
+    per_event = notifications.group_by(*_QUERY, "expected_id").len()
+    true = pl.col("expected_id").is_not_null()
+    return per_event.group_by(keys).agg(
+        true_positives=true.sum(),
+        false_positives=pl.col("len").filter(~true).sum(),
+        duplicates=(pl.col("len") - 1).filter(true).sum(),
+    )
+
+
+def _delays(delays: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
+    """The 95th percentile interpolates between the two nearest ranks, in twentieths of a nanosecond."""
+    ordered = pl.col("delay_ns").sort()
+    rank = (pl.len().cast(pl.Int64) - 1) * 19
+    lower, upper = ordered.get(rank // 20), ordered.get((rank + 19) // 20)
+    return delays.group_by(keys).agg(
+        pl.col("delay_ns").cast(pl.Int128).sum(),
+        *(pl.when(pl.col(part).count() > 0).then(pl.col(part).cast(pl.Int128).sum()) for part in _PARTS),
+        delay_p95_twentieths=lower * 20 + (upper - lower) * (rank % 20),
+    )
+
+
+def placement(tables: Tables) -> pl.LazyFrame:
+    """The longest from a subscription until all its operators run, and its leaves are fed; null if never."""
+    operator = [*_QUERY, "operator_id"]
+
+    def met(operators: pl.LazyFrame, table: str) -> pl.LazyFrame:
+        times = pl.concat(tables(name).select(*operator, "time_ns") for name in (table, "shares"))
+        return operators.select(operator).join(times.group_by(operator).min(), operator, "left")
+
+    needs = pl.concat(
+        [met(tables("operators"), "hosts"), met(tables("operators").drop_nulls("stream"), "feeds")]
+    )
+    time = pl.col("time_ns")
+    return (
+        needs.join(tables("queries").select(*_QUERY, "subscribed_ns", "start_ns"), on=_QUERY)
+        .join(tables("ranges"), on=_RUN, how="anti")  # whose operators come and go
+        .group_by(_RUN)
+        .agg(
+            placement_ns=pl.when(time.null_count() == 0).then((time - pl.col("subscribed_ns")).max()),
+            placed_in_time=(time <= pl.col("start_ns")).fill_null(False).all(),
+        )
+    )

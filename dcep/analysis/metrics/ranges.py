@@ -1,8 +1,9 @@
-"""The metrics of mobile queries. A consumer's first range follows no switch, and is left out of the times."""
+"""The metrics of range queries. A consumer's first range follows no switch, and is left out of the times."""
 
 import polars as pl
 
-from dcep.analysis.metrics.queries import Tables, quotient
+from dcep.analysis.applications import Tables
+from dcep.analysis.metrics.queries import quotient
 from dcep.core.units import SECOND
 
 _RANGE, _REQUEST = ["run_id", "query_id", "range_id"], ["run_id", "query_id", "generation"]

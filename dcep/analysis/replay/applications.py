@@ -2,6 +2,12 @@
 
 import polars as pl
 
+from dcep.analysis.applications import (
+    APPLICATION,
+    PROXIMITY,
+    TITLES,
+    applications_of,
+)
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.explanation.misses import missed
 from dcep.analysis.replay.thinning import Limits, longest, spread
@@ -35,7 +41,6 @@ def operators(log: RunLog, limits: Limits, notes: list[str]) -> dict[str, pl.Dat
     migrations = log.table("migrations").drop("state_events", "state_bytes", "downtime_ns")
     queries = log.table("queries").sort("query_id")
     return {
-        "queries": queries.select("query_id", "sink", "text"),
         "operators": log.table("operators"),
         "shares": log.table("shares")
         .drop("node")
@@ -46,31 +51,48 @@ def operators(log: RunLog, limits: Limits, notes: list[str]) -> dict[str, pl.Dat
     }
 
 
-def _arrivals(log: RunLog) -> pl.DataFrame:
-    """Each expected event's first notification, and each false one. Without a query, deliveries stand in."""
-    queries = log.table("queries")
-    if queries.is_empty():
-        deliveries = log.table("deliveries").filter(pl.col("verdict").is_in(["true", "false"]))
-        subscribers = log.table("subscriptions").select("subscription_id", "node")
-        return deliveries.join(subscribers, "subscription_id").select(
-            "time_ns", "node", query_id=pl.lit(None, pl.Int32), true=pl.col("verdict") == "true"
-        )
+def _arrivals(log: RunLog, queries: pl.DataFrame) -> pl.DataFrame:
+    """Each expected event's first notification or delivery, and each false one."""
+    deliveries = log.table("deliveries").filter(pl.col("verdict").is_in(["true", "false"]))
+    subscribers = log.table("subscriptions").select("subscription_id", "node")
+    delivered = deliveries.join(subscribers, "subscription_id").select(
+        "time_ns", "node", true=pl.col("verdict") == "true", application=pl.lit(PROXIMITY)
+    )
     true = pl.col("expected_id").is_not_null()
     notifications = log.scan("notifications").select("time_ns", "query_id", "expected_id").sort("time_ns")
     first = notifications.filter(~true | pl.struct("query_id", "expected_id").is_first_distinct()).collect()
-    return first.join(queries, "query_id").select("time_ns", node="sink", query_id="query_id", true=true)
+    notified = first.join(queries, "query_id").rename({"sink": "node"}).with_columns(true=true)
+    notified = notified.select("time_ns", "node", "query_id", "true", APPLICATION)
+    return pl.concat([notified, delivered], how="diagonal")
+
+
+def _queries(log: RunLog) -> pl.DataFrame:
+    owners = applications_of(log).queries.drop("run_id")
+    return log.table("queries").select("query_id", "sink", "text").join(owners, "query_id").sort("query_id")
+
+
+def _scores(log: RunLog, queries: pl.DataFrame, arrivals: pl.DataFrame) -> pl.DataFrame:
+    """A row per application."""
+    by_query = log.scan("expected").group_by("query_id").len().collect().join(queries, "query_id")
+    rows = []
+    for name in applications_of(log).members[APPLICATION].to_list() or [PROXIMITY]:
+        due = log.table("due").height if name == PROXIMITY else by_query.filter(application=name)["len"].sum()
+        true = arrivals.filter(application=name)["true"]
+        rows.append((TITLES[name], due, true.sum(), (~true).sum()))
+    return pl.DataFrame(rows, ["title", "expected", "detected", "false"], orient="row")
 
 
 def outcomes(log: RunLog, limits: Limits, notes: list[str]) -> dict[str, pl.DataFrame]:
-    arrivals = _arrivals(log).sort(pl.all()).with_columns(end_ns="time_ns")
+    queries = _queries(log)
+    arrivals = _arrivals(log, queries)
+    scores = _scores(log, queries, arrivals)
+    arrivals = arrivals.drop(APPLICATION).sort(pl.all()).with_columns(end_ns="time_ns")
     detections, false = arrivals.filter("true").drop("true"), arrivals.remove("true").drop("true")
-    misses = missed(log).sort("due_ns", maintain_order=True)
+    misses = missed(log).drop(APPLICATION).sort("due_ns", maintain_order=True)
     causes = misses.group_by("cause").len("misses").sort("misses", "cause", descending=[True, False])
-    expected = log.scan("expected" if log.table("queries").height else "due").select(expected=pl.len())
     return {
-        "score": expected.collect().with_columns(
-            detected=detections.height, missed=misses.height, false=false.height
-        ),
+        "queries": queries,
+        "scores": scores,
         "causes": causes.with_columns(
             phrase=pl.col("cause").replace({str(cause): phrase for cause, phrase in CAUSES.items()})
         ),

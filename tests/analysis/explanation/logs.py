@@ -8,6 +8,7 @@ import polars as pl
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.explanation.delays import PARTS
 from dcep.analysis.explanation.misses import explain
+from dcep.analysis.metrics import application_metrics
 from dcep.archive.runlog import RunLog
 from tests.support import config, metrics, tables
 
@@ -18,16 +19,30 @@ def log_of(run, *overrides):
     return RunLog(archive, {"run_id": "run"}, run.__getitem__)
 
 
-def explained(*overrides):
-    """A run's explanation, once it is seen to account for the run's metrics."""
+def explained_apart(*overrides):
+    """A run's explanations by application, once each is seen to account for its metrics."""
     run = tables(*overrides)
-    explanation = explain(log_of(run, *overrides))
-    assert not faults(run, explanation)
-    return explanation
+    explanations = explain(log_of(run, *overrides))
+    for name, explanation in explanations.items():
+        assert not faults(metrics_of(run, name) if len(explanations) > 1 else metrics(run), explanation), name
+    return explanations
 
 
-def faults(run, explanation):
-    counts, (missed, false, duplicates, delays) = metrics(run), explanation
+def explained(*overrides):
+    """That of its first application."""
+    return next(iter(explained_apart(*overrides).values()))
+
+
+def metrics_of(run, application):
+    frames = {**run, "runs": pl.DataFrame({"seed": [1]})}
+    own = application_metrics(
+        lambda name: frames[name].lazy().with_columns(run_id=pl.lit("run")), application
+    )
+    return own.row(0, named=True)
+
+
+def faults(counts, explanation):
+    missed, false, duplicates, delays = explanation
     causes = {cause for rows in explanation[:3] for cause in (*rows["cause"], *rows["root_cause"])}
     parts = [part for part in PARTS if part in delays]
     mean_s = delays["delay_ns"].mean() / 1e9 if delays.height else 0

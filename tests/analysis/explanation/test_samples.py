@@ -6,10 +6,10 @@ import shlex
 import polars as pl
 import pytest
 
-from dcep.analysis.explanation.lineage import REPLICAS_PER_GENERATION
 from dcep.analysis.explanation.misses import missed
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
+from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.locations import ROOT
 from dcep.placement.base import MAX_REPLICAS
 from dcep.study.reading import regenerating_command

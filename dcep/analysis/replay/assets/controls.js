@@ -48,7 +48,8 @@ function buildControls(data, state, actions) {
   const queries = new Set(data.runs.flatMap((run) => run.queries.map((each) => each.query_id)));
   const axis = new Pen(byId("axis"));
   for (const each of SPEEDS) speed.append(new Option(`${counted(each)}×`, each));
-  for (const each of queries) query.append(new Option(each, each));
+  const ofRanges = (id) => data.runs[0].queries[id]?.application === "ranges";
+  for (const each of queries) query.append(new Option(ofRanges(each) ? `${each} (range)` : each, each));
   for (const label of document.querySelectorAll(".of-queries")) label.hidden = queries.size < 2;
   clock.max = slider.max = data.end;
   play.onclick = actions.toggle;

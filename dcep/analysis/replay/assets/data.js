@@ -26,7 +26,9 @@ function runOf({ tables, end_us, ...heading }) {
   const run = { ...heading, end: seconds(end_us) };
   for (const [name, columns] of Object.entries(tables))
     run[name] = columns.gap_us ? spansOf(columns) : rowsOf(columns);
-  [run.phases, run.score] = [run.phases[0], run.score[0]];
+  const total = (name) => run.scores.reduce((sum, score) => sum + score[name], 0);
+  const [expected, detected] = [total("expected"), total("detected")];
+  [run.phases, run.score] = [run.phases[0], { expected, detected, missed: expected - detected }];
   run.paths = grouped(run.corners, (corner) => corner.node);
   run.trees = grouped(run.operators, (operator) => operator.query_id);
   run.phrases = new Map(run.causes.map(({ cause, phrase }) => [cause, phrase]));

@@ -9,13 +9,14 @@ const FAULT_WORDS = new Map([
   ["scarcity", "memory scarce"],
 ]);
 
-function scoreOf({ score, kinds }) {
-  const { expected } = score;
+function scoreOf({ scores, kinds }) {
   const sent = kinds.filter(({ kind }) => kind !== "beacon").reduce((sum, kind) => sum + kind.sent, 0);
-  const parts = [
-    expected ? `${counted(score.detected)} of ${counted(expected)} detected` : "no event expected",
-  ];
-  if (score.false) parts.push(`${counted(score.false)} false`);
+  const parts = scores.map(
+    ({ title, expected, detected, false: wrong }) =>
+      (scores.length > 1 ? `${title.toLowerCase()} ` : "") +
+      (expected ? `${counted(detected)} of ${counted(expected)} detected` : "no event expected") +
+      (wrong ? ` · ${counted(wrong)} false` : ""),
+  );
   return `Whole run: ${[...parts, `${counted(sent)} hops sent`].join(" · ")}`;
 }
 
