@@ -59,9 +59,17 @@ class DelayCauses:
         own = (
             each
             for each in self._traces.first_lost(queries, hosts)
-            if each.origin in senders or each.kind in ("subscription", "migration")
+            if (each.origin in senders or each.kind in ("subscription", "migration"))
+            and (graph.range_id is None or not self.emptied_ns(each))
         )
         return min(own, key=_beginning, default=None)
+
+    def emptied_ns(self, trace: MessageTrace) -> int | None:
+        """When its sender crashed, and put an empty message in its place, which leaves no gap."""
+        lineage = self._index.lineage
+        if trace.event_id is None or trace.arrived_ns is not None:
+            return None
+        return lineage.lost_by_sender_ns(lineage.items[trace.event_id], trace.origin, trace.sent_ns)
 
     def _sources(self, operator: int) -> set[int]:
         stream = self._graph.tree[operator].stream

@@ -213,5 +213,6 @@ class RangeAttribution(Attribution):
         messages = [each for query in self._queries for each in traces.sent(query, begun_ns, until_ns)]
         messages += (each for each in traces.sent(None, graph.from_ns, until_ns) if each.origin in nodes)
         for each in messages:
-            if each.until_ns > from_ns and (each.arrived_ns or each.kind != "marker"):
-                yield each.sent_ns, each.until_ns, self._delay_causes.of_message(each, graph.sink)
+            end_ns = self._delay_causes.emptied_ns(each) or each.until_ns
+            if end_ns > from_ns and (each.arrived_ns or each.kind != "marker"):
+                yield each.sent_ns, end_ns, self._delay_causes.of_message(each, graph.sink)
