@@ -22,6 +22,7 @@ from dcep.analysis.drawing.style import (
     marker_style,
     say_empty,
     short_number,
+    shortened,
     value_label,
 )
 from dcep.analysis.measures import AIR, COSTS, MEASURES
@@ -130,18 +131,14 @@ def draw_leaderboard(data: pl.DataFrame, field: Field) -> Figure:
             axes.set_xlabel(label if board is boards[-1] else "")
             axes.tick_params(labelbottom=True)
         names = board.unique("placement", maintain_order=True).select("placement", "rank").rows()
-        labels = [f"{_shortened(name)}  {rank or '–':\u2007>2}" for name, rank in names]
+        labels = [f"{shortened(name, 15, 20)}  {rank or '–':\u2007>2}" for name, rank in names]
         row[0].set_yticks(range(len(names)), labels)
         title = keys_label({key: board[key][0] for key in field.board_keys})
-        heading = "\n".join(filter(None, [title, f"against {_shortened(board['reference'][0])}"]))
+        heading = "\n".join(filter(None, [title, f"against {shortened(board['reference'][0], 15, 20)}"]))
         row[0].annotate(
             heading, (0, 1), (-4, 4), "axes fraction", "offset points", ha="right", weight="bold", size=7
         )
     return figure
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= 36 else f"{name[:15]}…{name[-20:]}"
 
 
 def _scale(axes: Axes, data: pl.DataFrame, log: bool) -> None:

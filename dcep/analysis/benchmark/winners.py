@@ -23,6 +23,7 @@ from dcep.analysis.drawing.style import (
     legend_entry,
     looks_of,
     marker_style,
+    shortened,
     value_label,
 )
 from dcep.analysis.measures import AIR
@@ -184,8 +185,7 @@ def _draw_tile(axes: Axes, x: int, y: int, tile: Mapping[str, Any], looks: Mappi
     (winner, *equals), significant = tile["winners"], tile["outcome"] == "significant"
     fill(looks[winner].colour, 0.4 if significant else 0.1)
     axes.plot(x + 0.06, y + 0.3, **marker_style(looks[winner], 4.2))
-    name = winner if len(winner) <= 20 else f"{winner[:8]}…{winner[-11:]}"
-    write(0.115, 0.3, name, size=7, weight="bold" if significant else "normal")
+    write(0.115, 0.3, shortened(winner, 8, 11), size=7, weight="bold" if significant else "normal")
     write(0.975, 0.3, f"{tile['delivery_ratio']:.3f}", ha="right", color="0.25")
     if tile["outcome"] in _NOTES and not equals:
         write(0.115, 0.72, _NOTES[tile["outcome"]], color="0.25")

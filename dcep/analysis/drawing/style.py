@@ -219,3 +219,7 @@ def add_legend(figure: Figure, entries: Sequence[Artist], title: str | None = No
         title=title,
         title_fontsize=8,
     )
+
+
+def shortened(name: str, head: int, tail: int) -> str:
+    return name if len(name) <= head + tail + 1 else f"{name[:head]}…{name[-tail:]}"

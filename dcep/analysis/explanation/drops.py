@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from operator import attrgetter
 from typing import NamedTuple
 
 from dcep.analysis.explanation.graphs import APPLICATION, OperatorGraph
@@ -30,6 +31,7 @@ _REACHES = {
         Reach.WAITING,
     ),
 }
+_furthest = attrgetter("reach", "time_ns", "item.id")
 _OF_HELD = ("crashed", "state_lost", "unsubscribed", "shed_partial", "shed_buffer")
 _SPARE_COPIES = ("duplicate", "replicated", "doubled", "handed_over")  # another copy went on
 
@@ -158,7 +160,3 @@ def _final_fates(points: list[DropPoint]) -> list[DropPoint]:
     """With `reuse`, or on two inputs, an event may be used and yet be dropped before its next use."""
     dropped = {point.node for point in points if point.held and point.discard != "unsubscribed"}
     return [point for point in points if point.node not in dropped or point.reach < Reach.USED]
-
-
-def _furthest(point: DropPoint) -> tuple[int, int, int]:
-    return point.reach, point.time_ns, point.item.id

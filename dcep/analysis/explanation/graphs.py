@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import ge, gt, le, lt
+from operator import attrgetter, ge, gt, le, lt
 from typing import NamedTuple
 
 import polars as pl
@@ -18,6 +18,7 @@ from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.units import NEVER
 
 APPLICATION = -1  # in place of an operator, above the root
+_event_time = attrgetter("end_ns")
 _ROUNDING_M = 1e-9
 _THRESHOLD = re.compile(r"\w+\[value ([<>]=?) (-?\d+(?:\.\d+)?)\]")
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge}
@@ -157,27 +158,14 @@ class OperatorGraphs:
         range = self._ranges[query, range_id]
         wanted = Area(range["x_m"], range["y_m"], range["radius_m"], range["from_ns"])
         asked = self._computations.get((query, range["generation"]))
-        serving = (
-            (asked["serving_query_id"], asked["serving_generation"])
-            if asked
-            else (query, range["generation"])
-        )
+        serving = query, range["generation"]
+        if asked:
+            serving = asked["serving_query_id"], asked["serving_generation"]
         keys = {id: {(query if id == APPLICATION else serving[0], id)} for id in tree}
         hosts = self._hosts_of(keys, serving[1]) | {APPLICATION: {sink: 0}}
-        graph = OperatorGraph(
-            query,
-            sink,
-            tree,
-            keys,
-            hosts,
-            wanted.from_ns,
-            range["end_ns"],
-            range_id,
-            serving[1],
-            wanted,
-            wanted,
-        )
-        graph.switch_ns = range["time_ns"]
+        graph = OperatorGraph(query, sink, tree, keys, hosts, wanted.from_ns, range["end_ns"], range_id)
+        graph.generation, graph.switch_ns = serving[1], range["time_ns"]
+        graph.wanted = graph.computed = wanted
         if asked:
             started = self._computations[serving]
             graph.computed = Area(started["x_m"], started["y_m"], wanted.radius_m, started["from_ns"])
@@ -233,7 +221,3 @@ class OperatorGraphs:
         for reading in readings[first:last]:
             if not areas or any(area and self.holds(area, reading) for area in areas):
                 yield reading
-
-
-def _event_time(item: Item) -> int:
-    return item.end_ns

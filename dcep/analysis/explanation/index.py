@@ -1,6 +1,5 @@
 """A run's log, indexed for following events. Each part is built when it is first asked for."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -54,10 +53,7 @@ class LogIndex:
         firsts = hosts.group_by("query_id", pl.col("replica") // REPLICAS_PER_GENERATION).agg(
             pl.col("time_ns").min()
         )
-        found = defaultdict(list)
-        for query, _, time_ns in firsts.sort("time_ns").iter_rows():
-            found[query].append(time_ns)
-        return found
+        return dict(firsts.group_by("query_id").agg(pl.col("time_ns").sort()).iter_rows())
 
     def placed_anew_ns(self, query: int) -> list[int]:
         """When each later generation of a continuous query got its first host."""

@@ -1,6 +1,5 @@
 """Why a proximity event did not come to a subscriber, and how long it took if it did."""
 
-from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +7,7 @@ import polars as pl
 
 from dcep.analysis.explanation.causes import Cause, Loss, loss_table
 from dcep.analysis.explanation.topology import Topology
-from dcep.analysis.explanation.traces import Hop, failure
+from dcep.analysis.explanation.traces import Hop, failure, records_by
 from dcep.archive.runlog import RunLog
 
 _KEYS = ("publication_id", "subscription_id")
@@ -60,10 +59,7 @@ class ProximityExplanation:
 
     @cached_property
     def _hops(self) -> dict[int, list[Hop]]:
-        found = defaultdict(list)
-        for id, *hop in self._of_missed(self._broadcasts).select("publication_id", *Hop._fields).iter_rows():
-            found[id].append(Hop(*hop))
-        return found
+        return records_by(self._of_missed(self._broadcasts), "publication_id", Hop)
 
     @cached_property
     def _heard_ns(self) -> dict[tuple[int, int], int]:
@@ -79,11 +75,8 @@ class ProximityExplanation:
         return int(self._publications[publication]["time_ns"])
 
     def loss_of(self, publication: int, subscription: int) -> Loss:
-        topology, event, own = (
-            self._topology,
-            self._publications[publication],
-            self._subscriptions[subscription],
-        )
+        topology = self._topology
+        event, own = self._publications[publication], self._subscriptions[subscription]
         producer, time_ns, node = event["producer"], event["time_ns"], own["node"]
         name, key = topology.name(node, capital=True), (publication, node)
         if key in self._refusals:

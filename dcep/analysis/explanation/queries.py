@@ -1,9 +1,10 @@
 """Explains continuous and range queries, by following an event's readings up the operator tree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from itertools import zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
@@ -18,6 +19,8 @@ from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.lineage import Item
 from dcep.analysis.explanation.ranges import RangeAttribution
 from dcep.core.units import NEVER
+
+Scope = tuple[int, int | None]  # a query, and a range query's range
 
 
 class Expected(NamedTuple):
@@ -60,7 +63,7 @@ class MissTracer:
         waiting = [point for point in furthest if point.reach is Reach.WAITING]
         # Each replica may have had a part of it.
         partly = (point for each in points for point in each[:-1] if point.reach <= Reach.WAITING)
-        first = min([*(lost or waiting), *mismatched] or partly, key=_order, default=None)
+        first = min([*(lost or waiting), *mismatched] or partly, key=attrgetter("order"), default=None)
         if first and first.match:
             match = first.match
             text = (
@@ -176,13 +179,6 @@ def _decisive(points: list[DropPoint], due_ns: int, mismatched: list[DropPoint])
     return timely or [point for point in lost if point.time_ns <= mismatch_ns]
 
 
-def _order(point: DropPoint) -> tuple[int, ...]:
-    return point.order
-
-
-Scope = tuple[int, int | None]  # a query, and a range query's range
-
-
 class Notification(NamedTuple):
     time_ns: int
     query_id: int
@@ -201,9 +197,7 @@ class QueryExplanation:
             map(Notification._make, self._log.table("notifications").select(Notification._fields).iter_rows())
         )
         self._firsts: dict[tuple[int, int], Notification] = {}
-        for each in sorted(
-            self._notifications, key=lambda each: (each.time_ns, each.event_id)
-        ):  # as in metrics
+        for each in sorted(self._notifications, key=attrgetter("time_ns", "event_id")):  # as in metrics
             if each.expected_id is not None:
                 self._firsts.setdefault((each.query_id, each.expected_id), each)
 
@@ -228,15 +222,13 @@ class QueryExplanation:
     def _is_missed(self, query: int, expected: Expected) -> bool:
         return (query, expected.id) not in self._firsts
 
-    def losses(self) -> Iterator[tuple[int, Expected, Loss]]:
-        """Of the missed events, with their queries."""
-        for scope, own in self._expected.items():
-            for expected in own:
-                if self._is_missed(scope[0], expected):
-                    yield scope[0], expected, self._loss(scope, expected)
-
     def missed(self) -> pl.DataFrame:
-        rows = [(query, each.id, each.end_ns, *loss.columns()) for query, each, loss in self.losses()]
+        rows = [
+            (scope[0], each.id, each.end_ns, *self._loss(scope, each).columns())
+            for scope, own in self._expected.items()
+            for each in own
+            if self._is_missed(scope[0], each)
+        ]
         return loss_table(rows, "query_id", "expected_id", "due_ns")
 
     def false_positives(self) -> pl.DataFrame:
@@ -294,7 +286,7 @@ class QueryExplanation:
             if not below:
                 break
             if below[0].operator_id != below[1].operator_id:
-                return divergences.late_alternative(max(one, other, key=_made_ns))
+                return divergences.late_alternative(max(one, other, key=attrgetter("time_ns", "id")))
             one, other = below
         divergence = divergences.last(APPLICATION, lineage.items[again.event_id].end_ns)
         return divergence or Loss(Cause.UNKNOWN, other.time_ns, other.node, "The log shows no reason for it.")
@@ -317,7 +309,3 @@ class QueryExplanation:
             pl.col("hops", *PARTS).sum(),
             path=pl.struct(Step._fields),
         )
-
-
-def _made_ns(event: Item) -> tuple[int, int]:
-    return event.time_ns, event.id

@@ -1,13 +1,13 @@
 """The losses of a range, whose stores and consumer log less than operators do."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 from dcep.analysis.explanation.attribution import Attribution
 from dcep.analysis.explanation.causes import Cause, Loss
 from dcep.analysis.explanation.drops import DropPoint
-from dcep.analysis.explanation.graphs import APPLICATION
+from dcep.analysis.explanation.graphs import APPLICATION, OperatorGraph
+from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.lineage import Item
 from dcep.analysis.explanation.traces import MessageTrace
 from dcep.core.units import NEVER, nanoseconds
@@ -18,13 +18,19 @@ _DELAYED = (Cause.TOO_LATE, Cause.UNSUBSCRIBED, Cause.UNDER_WAY, Cause.NOT_SUBSC
 class RangeAttribution(Attribution):
     """A reading passes through a store, and a result through the coordinator's. Neither logs its drops."""
 
+    def __init__(self, index: LogIndex, graph: OperatorGraph) -> None:
+        super().__init__(index, graph)
+        self._settings = index.log.config["mobile_query"]
+        self._queries = sorted({query for keys in graph.keys.values() for query, _ in keys})  # and one reused
+        self._longest: dict[tuple[int, int], Loss | None] = {}
+
     def of(self, point: DropPoint) -> Loss:
         loss = super().of(point)
         if loss.behind or loss.cause not in _DELAYED or self._index.log.table("faults").is_empty():
             return loss
         if not point.item.inputs and not self._is_kept(point.item, self._graph.switch_ns):
             return loss  # no fault was needed to miss it
-        return loss._replace(behind=self._longest_fault(point.item, loss))
+        return loss._replace(behind=self._longest_fault(point, loss.time_ns))
 
     def _discarded(self, point: DropPoint) -> Loss:
         if point.discard == "superseded":
@@ -84,15 +90,6 @@ class RangeAttribution(Attribution):
             return self.at(point, Cause.UNSUBSCRIBED, text, obstacle)
         text = "{item} was made on {node} while it did not feed {operator}."
         return self.at(point, Cause.NOT_SUBSCRIBED, text, self._delay_causes.subscription(point))
-
-    @cached_property
-    def _settings(self) -> dict[str, Any]:
-        return dict(self._index.log.config["mobile_query"])
-
-    @cached_property
-    def _queries(self) -> list[int]:
-        """Its own, and the one whose computation it reuses."""
-        return sorted({query for keys in self._graph.keys.values() for query, _ in keys})
 
     @cached_property
     def _coordinator(self) -> int:
@@ -190,29 +187,29 @@ class RangeAttribution(Attribution):
         streams = {each.stream for each in self._graph.tree.values() if each.stream}
         return {each.node for stream in streams for each in self._index.graphs.readings(self._graph, stream)}
 
-    def _longest_fault(self, item: Item, loss: Loss) -> Loss | None:
-        """What held the range up for longest, from when it could have had the item until that was lost."""
-        graph = self._graph
+    def _longest_fault(self, point: DropPoint, lost_ns: int) -> Loss | None:
+        """What held the range up for longest, from when it could have had the item."""
+        graph, item = self._graph, point.item
         from_ns = max(item.end_ns, graph.switch_ns) if item.inputs else graph.switch_ns
-        until_ns = max(
-            loss.time_ns, min(min(graph.hosts[loss.operator_id or 0].values(), default=NEVER), graph.until_ns)
-        )
-        faults = sorted(
-            self._faults(from_ns, until_ns), key=lambda each: max(each[0], from_ns) - min(each[1], until_ns)
-        )
-        return next((loss for _, _, loss in faults if loss), None)
+        # A reading that nobody asked for is dated by its making, and the operator may have come later.
+        until_ns = max(lost_ns, min([graph.until_ns, *graph.hosts[point.operator].values()]))
+        if (from_ns, until_ns) not in self._longest:
+            spans = self._spans(from_ns, until_ns)
+            longest = sorted(spans, key=lambda each: max(each[0], from_ns) - min(each[1], until_ns))
+            self._longest[from_ns, until_ns] = next(filter(None, (why() for _, _, why in longest)), None)
+        return self._longest[from_ns, until_ns]
 
-    def _faults(self, from_ns: int, until_ns: int) -> Iterator[tuple[int, int, Loss | None]]:
-        """Downtimes of the range's nodes, and its messages that were held up, each with its span."""
+    def _spans(self, from_ns: int, until_ns: int) -> Iterator[tuple[int, int, Callable[[], Loss | None]]]:
+        """The downtimes of the range's nodes, and the times that its messages were under way."""
         graph, traces, topology = self._graph, self._index.traces, self._topology
         nodes = {self._coordinator, *self._sensors, *(node for own in graph.hosts.values() for node in own)}
         for node in sorted(nodes):
             for span in topology.downtimes(node, from_ns, until_ns):
-                yield *span, topology.outage(node, span[0])
+                yield *span, partial(topology.outage, node, span[0])
         begun_ns = min(graph.switch_ns, graph.answered_ns)
         messages = [each for query in self._queries for each in traces.sent(query, begun_ns, until_ns)]
         messages += (each for each in traces.sent(None, graph.from_ns, until_ns) if each.origin in nodes)
         for each in messages:
             end_ns = self._delay_causes.emptied_ns(each) or each.until_ns
-            if end_ns > from_ns and (each.arrived_ns or each.kind != "marker"):
-                yield each.sent_ns, end_ns, self._delay_causes.of_message(each, graph.sink)
+            if end_ns > from_ns and (each.arrived_ns or each.kind != "marker"):  # a later one replaces it
+                yield each.sent_ns, end_ns, partial(self._delay_causes.of_message, each, graph.sink)

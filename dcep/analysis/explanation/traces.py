@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise, product
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 
@@ -67,6 +67,14 @@ class Custody(NamedTuple):
     message_id: int
     node: int
     cause: str
+
+
+R = TypeVar("R", Hop, Custody)
+
+
+def records_by(rows: pl.DataFrame, key: str, record: type[R]) -> dict[int, list[R]]:
+    groups = rows.select(key, *record._fields).rows_by_key(key)
+    return {id: [record(*row) for row in own] for id, own in groups.items()}
 
 
 class MessageTraces:
@@ -180,12 +188,10 @@ class MessageTraces:
     @cached_property
     def _failures(self) -> dict[int, list[Hop]]:
         """Being kept back is one too, from when it begins."""
-        columns, found = ("original_id", *Hop._fields), defaultdict(list)
+        columns = "original_id", *Hop._fields
         failed = self._hops.filter(pl.col("outcome") != "delivered").select(columns)
         both = pl.concat([self._kept_back().select(columns), failed], how="vertical_relaxed")
-        for original, *hop in both.sort("end_ns", "message_id", maintain_order=True).iter_rows():
-            found[original].append(Hop(*hop))
-        return found
+        return records_by(both.sort("end_ns", "message_id", maintain_order=True), "original_id", Hop)
 
     def _kept_back(self) -> pl.DataFrame:
         """A window that is full of lost messages, or of unanswered ones, has the fault of the last loss."""
@@ -210,20 +216,14 @@ class MessageTraces:
         )
 
     @cached_property
-    def _stays(self) -> dict[int, list[Custody]]:
-        stays, found = self._log.table("carried").join(self._contents, on="message_id"), defaultdict(list)
-        for original, *stay in (
-            stays.sort("end_ns", "message_id", "time_ns", "node")
-            .select("original_id", *Custody._fields)
-            .iter_rows()
-        ):
-            found[original].append(Custody(*stay))
-        return found
+    def _custodies(self) -> dict[int, list[Custody]]:
+        stays = self._log.table("carried").join(self._contents, on="message_id")
+        return records_by(stays.sort("end_ns", "message_id", "time_ns", "node"), "original_id", Custody)
 
     def main_cause(self, trace: MessageTrace, destination: int, until_ns: int | None = None) -> Loss | None:
         """What cost it the most time, until then. One that never arrived has one by the run's end."""
         if (key := (trace.id, until_ns)) not in self._causes:
-            if trace.id in self._stays:
+            if trace.id in self._custodies:
                 self._causes[key] = self._of_carried(trace, destination, until_ns or trace.arrived_ns)
             else:
                 # Relays that take custody resend the very copy that arrives.
@@ -258,7 +258,7 @@ class MessageTraces:
         return earlier if earlier and same else obstacle
 
     def _of_carried(self, trace: MessageTrace, destination: int, ended_ns: int | None) -> Loss | None:
-        topology, stays, origin = self._topology, self._stays[trace.id], trace.origin
+        topology, stays, origin = self._topology, self._custodies[trace.id], trace.origin
         if ended_ns is not None:
             obstacle = topology.obstacle(origin, destination, (trace.sent_ns + ended_ns) // 2)
             if obstacle:
