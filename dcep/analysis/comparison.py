@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
+from dcep.analysis.applications import Applications, is_mixed
 from dcep.analysis.measures import COSTS, domain_of
 from dcep.analysis.oracles import named
 from dcep.analysis.pairing import Case, Pair, confounded, match, unfair, unmatched
@@ -293,6 +294,9 @@ def _common_delays(
     both = wanted.join(_delays(first, "a"), on="a").join(_delays(second, "b"), on=["b", *_EVENT])
     if query_id is not None:
         both = both.filter(query_id=query_id)
+    elif is_mixed(first.summary("metrics")).any():  # of the same queries as the runs' mean delay
+        own = Applications(first.table).first_queries().lazy().rename({"run_id": "a"})
+        both = both.join(own, on=["a", "query_id"], how="semi")
     sums = both.group_by("a", "b").agg(pl.col("a_ns", "b_ns").cast(pl.Int128).sum(), pl.len())
     return {
         (i, j): (a_ns / (events * SECOND), b_ns / (events * SECOND), events)

@@ -77,7 +77,7 @@ def _losses(selection: Selection) -> pl.DataFrame:
         raise InputError(f"losses: are counted only for the variant {BASELINE}")
     if not archive.path(LOSSES).exists():
         raise InputError(f"{archive.source}: has no {LOSSES}; dcep explain gives a run's losses")
-    return archive.csv(LOSSES, schema=losses.SCHEMA)
+    return archive.csv(LOSSES, schema_overrides=losses.SCHEMA)
 
 
 def means(selection: Selection, metrics: Sequence[str], wide: bool) -> pl.DataFrame:

@@ -9,7 +9,9 @@ from typing import Any, Self
 
 import polars as pl
 
+from dcep.analysis.applications import TITLES
 from dcep.analysis.measures import DELAYS
+from dcep.analysis.metrics import application_metrics
 from dcep.analysis.oracles import oracle_runs
 from dcep.analysis.results import lacking, measures_in
 from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, covariates, or_censored
@@ -54,7 +56,7 @@ class StoredInput:
 
 
 class Selection:
-    """The runs of one sweep and variant; None takes any. With `query_id`, metrics are that query's."""
+    """The runs of one sweep and variant; None takes any. Metrics may be one query's or application's."""
 
     def __init__(
         self,
@@ -62,7 +64,13 @@ class Selection:
         sweep: str | None = None,
         variant: str | None = None,
         query_id: int | None = None,
+        application: str | None = None,
     ) -> None:
+        if application is not None and application not in TITLES:
+            raise InputError(f"application: there is no {application!r}; {choices(application, TITLES)}")
+        if application and query_id is not None:
+            raise InputError("application: a query belongs to one already; give either")
+        self.application = application
         self.archive, self.sweep, self.variant, self.query_id = archive, sweep, variant, query_id
         self.narrowed = bool(sweep or variant not in (BASELINE, None))
         self._metrics_table = "metrics" if query_id is None else "query_metrics"
@@ -119,6 +127,13 @@ class Selection:
             if own.is_empty():
                 raise InputError(
                     f"query_id: no run of {archive.source} has a query {query_id}; they count from 0"
+                )
+            table = runs.join(own, on="run_id", how="left", maintain_order="left")
+        elif self.application:
+            own = application_metrics(archive.table, self.application)
+            if own.is_empty():
+                raise InputError(
+                    f"application: no run of {archive.source} has {TITLES[self.application].lower()}"
                 )
             table = runs.join(own, on="run_id", how="left", maintain_order="left")
         numbers = table.select(pl.selectors.numeric() | pl.selectors.boolean()).cast(pl.Float64)

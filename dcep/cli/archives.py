@@ -122,6 +122,9 @@ def table(
     name: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="Such as claims or losses.")] = None,
     metrics: Metrics = None,
     query_id: QueryId = None,
+    application: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The metrics of continuous, ranges or proximity alone.")
+    ] = None,
     where: Where = None,
     sweep: Annotated[str | None, typer.Option(metavar="NAME", help="One of a study's sweeps.")] = None,
     variant: Annotated[str, typer.Option(metavar="NAME", help="A study's set of assumptions.")] = "baseline",
@@ -135,12 +138,11 @@ def table(
     from dcep.archive.reader import Archive, readable
     from dcep.study.reading import criteria
 
-    if name and (metrics or query_id is not None):
-        raise InputError(
-            f"{'--metric' if metrics else '--query-id'}: is for the table of means; leave out TABLE"
-        )
+    if name and (metrics or application or query_id is not None):
+        option = "--metric" if metrics else "--application" if application else "--query-id"
+        raise InputError(f"{option}: is for the table of means; leave out TABLE")
     with readable(archive):
-        runs = Selection(Archive(archive), sweep, variant, query_id).where(criteria(where or []))
+        runs = Selection(Archive(archive), sweep, variant, query_id, application).where(criteria(where or []))
         rows = (
             read_table(runs, name) if name else means(runs, metrics or [], format != TableFormat.csv).lazy()
         )

@@ -48,17 +48,19 @@ def summarise(
     sweep: str | None = None,
     variant: str | None = BASELINE,
     query_id: int | None = None,
+    application: str | None = None,
     wide: bool = False,
 ) -> pl.DataFrame:
     """Means over seeds with 95 % intervals, and over nothing else: a row per config and metric.
 
     Runs are chosen as by `read`. Their metrics are of all their queries together, or of `query_id` alone.
+    Of several applications, `application` chooses "continuous", "ranges" or "proximity"; that takes the log.
     If any is an oracle's, the column `oracle` says which. If `wide`, each metric is a column of rounded text
     instead, and an oracle is marked in its name. A cost that came with too little delivery gets a dagger,
     or else has `underdelivers` set.
     """
     with readable(archive):
-        selection = Selection(Archive(archive), sweep, variant, query_id).where(criteria(where))
+        selection = Selection(Archive(archive), sweep, variant, query_id, application).where(criteria(where))
         return means(selection, [metrics] if isinstance(metrics, str) else metrics, wide)
 
 

@@ -7,9 +7,11 @@ import polars as pl
 import pytest
 
 from dcep.analysis.applications import TITLES
+from dcep.analysis.comparison import _common_delays
 from dcep.analysis.explanation.misses import explain
 from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, SHARED, TRAFFIC
 from dcep.archive.reader import Archive
+from dcep.study.assemble import run_once
 from tests.analysis.explanation.logs import faults, log_of, metrics_of
 from tests.analysis.studies import analysed
 from tests.support import metrics, tables
@@ -102,6 +104,7 @@ def test_the_commands_show_each_application(dcep, tmp_path):
         assert f"{TITLES[name]} ==\n{each['true_positives']:,} of {each['expected']:,}" in text
         table = dcep("table", tmp_path, "--application", name, "--metric", "expected", "--format", "csv")[1]
         assert pl.read_csv(table.encode())["mean"].item() == each["expected"]
+    assert "there is no 'range'" in dcep("table", tmp_path, "--application", "range")[2]
     assert dcep("verify", tmp_path)[0] and dcep("view", tmp_path, "--out", tmp_path / "view.html")[0]
 
 
@@ -117,3 +120,10 @@ def test_a_report_has_each_applications_losses_and_figures(tmp_path, monkeypatch
         assert lost + own["delivery_ratio"] == pytest.approx(1)
         overhead = pl.read_csv(folder / "figures" / f"{name}_overhead_by_placement.csv")
         assert overhead["mean"].item() == own["overhead_messages"]
+
+
+def test_a_comparison_takes_the_common_delay_of_the_first_application(tmp_path):
+    delay_s = run_once([*WORLD, *ALL], tmp_path)["delay_mean_s"]
+    archive = Archive(tmp_path)
+    (id,) = archive.summary("runs")["run_id"]
+    assert _common_delays(archive, archive, [(id, id)], None)[id, id][0] == pytest.approx(delay_s)

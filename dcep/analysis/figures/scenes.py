@@ -81,7 +81,7 @@ def add_scenes(gallery: Gallery, results: Results) -> None:
     ).drop_nans()
     add_legend(figure, [legend_entry(role, look) for role, look in _LOOKS.items() if role in data["role"]])
     caption = (
-        "One run of each scenario, three fifths of the way through. The shaded areas are proximities, or the "
+        "One run of each scenario, three fifths of the way through. Shaded are proximities, and the "
         "first consumer's last three ranges, along its path."
     )
     gallery.add("scenes", figure, data, "Scenes", caption)

@@ -1,6 +1,6 @@
 """Which figures a study gets: those that it arranges itself, or the usual measures by each swept key."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -57,8 +57,11 @@ class Plot(NamedTuple):
     stacked: bool = False  # the first measure is the sum of the others
 
 
-def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
-    """Of runs with several applications, only what they share; each one's view has the rest."""
+def add_sweep(gallery: Gallery, results: Results, name: str, taken: Collection[str]) -> Collection[str]:
+    """Gives the names of its plots. Those that were `taken` get the application's name in front.
+
+    Of runs with several applications it draws only what they share, and each one's view has the rest.
+    """
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
     series = results.series(name)
@@ -81,7 +84,7 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
             f"Readings per expected complex event, which no placement changes. {summaries.INTERVALS}",
         )
     placements = runs["placement"].unique(maintain_order=True).to_list()
-    if len(placements) > 1 and not whole:
+    if len(placements) > 1 and not whole and results.application != PROXIMITY:
         reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
             summaries.paired(runs, keys, reference, costs, results.delays),
@@ -90,7 +93,7 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
         )
     cells = summaries.deliveries(runs, groups)
     prefix = f"{name}_" if len(study.sweeps) > 1 else ""
-    prefix += f"{results.application}_" if results.application else ""
+    drawn = list(figures)
     for number, x in enumerate([sweep.x] if sweep.x in keys else keys or [series]):
         if number and len(keys) > FEW_KEYS:
             figures = {plot: figure for plot, figure in figures.items() if plot in _MAIN}
@@ -98,8 +101,13 @@ def add_sweep(gallery: Gallery, results: Results, name: str) -> None:
         facets = [key for key in keys if key != x]
         for plot, (data, caption) in figures.items():
             shown = marked(summaries.with_delivery(data, cells, facets), results.oracles)
-            file, stacked = f"{prefix}{plot}_by_{x.replace('.', '_')}", plot in plots and plots[plot].stacked
+            own = f"{results.application}_" * (plot in taken)
+            file, stacked = (
+                f"{prefix}{own}{plot}_by_{x.replace('.', '_')}",
+                plot in plots and plots[plot].stacked,
+            )
             _add_pages(gallery, file, shown, x, facets, series, section, caption, stacked)
+    return drawn
 
 
 def _plots(runs: pl.DataFrame, costs: list[str]) -> dict[str, Plot]:
@@ -266,6 +274,7 @@ def write_figures(results: Results) -> None:
         add_scenes(gallery, results)
         for name in results.study.sweeps:
             if not add_arranged(gallery, results, name) and name not in results.study.benchmarked:
+                taken: list[str] = []
                 for own in results, *results.by_application(name):
-                    add_sweep(gallery, own, name)
+                    taken += add_sweep(gallery, own, name, taken)
         add_losses(gallery, results)

@@ -10,7 +10,12 @@ PLACES = {0: (0, 0), 1: (200, 0), 2: (400, 0), 3: (-200, 0)}
 START_S = 40
 
 
-@pytest.fixture(params=["adaptive", "hop_by_hop", "fixed_timer"])
+@pytest.fixture(
+    params=[
+        "adaptive",
+        *(pytest.param(each, marks=pytest.mark.slow) for each in ("hop_by_hop", "fixed_timer")),
+    ]
+)
 def transport(request):
     return request.param
 

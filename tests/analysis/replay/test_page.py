@@ -5,7 +5,9 @@ import re
 import polars as pl
 import pytest
 
+from dcep.analysis.applications import TITLES
 from dcep.analysis.explanation.misses import missed
+from dcep.analysis.metrics import application_metrics
 from dcep.analysis.replay import thinning
 from dcep.archive.reader import Archive
 from dcep.study.reading import logged_run
@@ -263,3 +265,15 @@ def test_the_policy_forbids_requests_and_other_scripts(view, archive):
     assert page.tab.evaluate(f"document.body.append({script}), window.ran") is None
     assert page.errors and all("Content Security Policy" in error for error in page.errors)
     page.errors.clear()
+
+
+def test_each_application_has_its_score_and_its_misses(view, archive):
+    folder = archive("mixed")
+    page, lost = view(folder), misses(folder)
+    (score,) = page.texts(".score")
+    for name, title in TITLES.items():
+        own = application_metrics(Archive(folder).table, name).row(0, named=True)
+        assert f"{title.lower()} {own['true_positives']} of {own['expected']} detected" in score
+        assert lost.filter(application=name).height == own["expected"] - own["true_positives"] > 0
+    assert len(page.texts(".list option")) == lost.height
+    assert page.texts("#query option") == ["0", "1 (range)", "2 (range)"]
