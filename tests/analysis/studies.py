@@ -1,5 +1,8 @@
 """Small studies, from their runs to their report, in this process."""
 
+import pytest
+from matplotlib.figure import Figure
+
 from dcep.analysis.claims import write_claims
 from dcep.analysis.figures.study import write_figures
 from dcep.analysis.losses import write_losses
@@ -21,8 +24,16 @@ def archived(folder, plain, fails=lambda point: False):
     return folder
 
 
-def analysed(folder, plain, fails=lambda point: False):
-    archived(folder, plain, fails)
-    for write in write_claims, write_losses, write_figures, write_report:
-        write(Results(folder))
+def analysed(folder, plain, fails=lambda point: False, rendered=False):
+    return analyse(archived(folder, plain, fails), rendered)
+
+
+def analyse(folder, rendered=False):
+    """Figures are always built. Only if `rendered` are they laid out and saved, which takes far longer."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not rendered:
+            patch.setattr(Figure, "savefig", lambda self, path, **_: path.touch())
+            patch.setattr(Figure, "get_layout_engine", lambda self: None)
+        for write in write_claims, write_losses, write_figures, write_report:
+            write(Results(folder))
     return folder

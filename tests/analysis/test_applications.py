@@ -108,9 +108,7 @@ def test_the_commands_show_each_application(dcep, tmp_path):
     assert dcep("verify", tmp_path)[0] and dcep("view", tmp_path, "--out", tmp_path / "view.html")[0]
 
 
-def test_a_report_has_each_applications_losses_and_figures(tmp_path, monkeypatch):
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda self, path, **_: path.touch())
-    monkeypatch.setattr("matplotlib.figure.Figure.get_layout_engine", lambda self: None)
+def test_a_report_has_each_applications_losses_and_figures(tmp_path):
     folder = analysed(tmp_path / "study", {"title": "All", "overrides": [*WORLD, *ALL]})
     shares = pl.read_csv(folder / "figures" / "losses_by_cause.csv").filter(by="cause")
     assert Archive(folder).rows("runs") == 1

@@ -8,16 +8,15 @@ import pytest
 
 import dcep as package
 from dcep.analysis import shortfall
-from dcep.analysis.claims import write_claims
-from dcep.analysis.figures.study import write_figures
-from dcep.analysis.losses import write_losses
 from dcep.analysis.measures import COSTS, PARTS
-from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
 from dcep.locations import ROOT
+from tests.analysis.studies import analyse
 from tests.archives import CLAIM, build, edit
+
+pytestmark = pytest.mark.slow
 
 FORMAT_1 = ROOT / "tests" / "archive" / "release_1" / "sweep.zip"
 DELIVERED = {
@@ -34,12 +33,6 @@ FIGURE = {
     "x": "buffer_s",
     "columns": {"query": ["ls_lc", "hs_lc"]},
 }
-
-
-def analyse(folder):
-    for write in write_claims, write_losses, write_figures, write_report:
-        write(Results(folder))
-    return folder
 
 
 def lossy(folder, **study):

@@ -19,6 +19,7 @@ from dcep.scenario.links import Links
         ("placement=bellman_ford scenario.drain_s=400", "placement never finished"),
     ],
 )
+@pytest.mark.slow
 def test_a_run_that_delivers_nothing_says_why(dcep, tmp_path, overrides, reason):
     waiting = "scenario=hm_ld_ruins", "query=ls_lc_far", "middleware.placement_patience_s=null"
     done, out, err = dcep("run", *waiting, *overrides.split(), "--out", tmp_path / "run")

@@ -11,6 +11,8 @@ from dcep.analysis.results import Results
 from tests.analysis.studies import analysed
 from tests.archives import CLAIM, copy, edit, findings, in_row
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["network=ideal", "query=hs_lc", "workload.rounds=2"]
 GRID = [*QUICK, "scenario.nodes=25,35", "placement=centralized,heuristic", "seed=1,2,3"]
 

@@ -14,6 +14,8 @@ from dcep.placement.route_based import Heuristic, TopologyTree
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 
+pytestmark = pytest.mark.slow
+
 CHAIN = ["scenario=lm_hd_chain", "network=ideal", "query=ls_lc"]
 FIGURE = {
     "caption": "Mine",

@@ -68,6 +68,7 @@ def test_seeds_that_agree_are_certain_only_where_chance_has_no_part():
 
 @pytest.mark.parametrize("data", ["normal", "10 + log-normal", "share, 0.9"])
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_intervals_cover_the_truth(kind, data):
     assert coverage(kind, data, seeds=10, trials=1000) >= 93
 
@@ -97,6 +98,7 @@ SIGNED = st.integers(-(10**9), 10**9).map(lambda n: n / 1000) | st.sampled_from(
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.tuples(SIGNED, SIGNED), min_size=2, max_size=6), st.sampled_from([1, 500]))
+@pytest.mark.slow
 def test_a_comparison_of_any_values_lies_in_its_interval(pairs, family):
     first, second = (seeded(*side) for side in zip(*pairs, strict=True))
     for compare in statistics.ratio, statistics.reduction, statistics.difference:

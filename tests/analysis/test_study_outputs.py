@@ -13,6 +13,8 @@ from dcep.errors import InputError
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 
+pytestmark = pytest.mark.slow
+
 COMPARISON = {
     "sweep": "grid",
     "metric": "event_messages",
@@ -48,7 +50,7 @@ STUDY = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return analysed(tmp_path_factory.mktemp("a [study] x=1"), STUDY)
+    return analysed(tmp_path_factory.mktemp("a [study] x=1"), STUDY, rendered=True)
 
 
 def read(path):

@@ -14,6 +14,8 @@ from dcep.archive.reader import Archive
 from dcep.archive.schema import RUN_TABLES
 from tests.analysis.studies import analysed, archived
 
+pytestmark = pytest.mark.slow
+
 LIFETIME = "network_lifetime_s"
 IDLE = ["resources.sending_w=0", "resources.receiving_w=0", "resources.idle_w=1"]
 BRIEF = ["network=ideal", "query=ls_lc", "workload.rounds=2", "scenario.drain_s=6"]  # 100 s

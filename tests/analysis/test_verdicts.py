@@ -121,6 +121,7 @@ def verdicts(claims, name):
 
 
 @pytest.mark.parametrize("name", FALLIBLE)
+@pytest.mark.slow
 def test_a_right_system_passes_and_a_wrong_one_fails(systems, name):
     assert [verdicts(own, name) for own in systems] == [["reproduced"] * 2, ["not_reproduced"] * 2]
 
@@ -138,6 +139,7 @@ def test_a_mean_hides_the_cell_that_each_names(systems):
     assert tally(right.to_dicts()) == dict.fromkeys(VERDICTS, 0) | {"reproduced": len(FALLIBLE) + 1}
 
 
+@pytest.mark.slow
 def test_a_cell_whose_runs_failed_leaves_the_claim_open(tmp_path):
     claims = [{"claim": "Same", "sweep": "sweep"} | FALLIBLE[name] for name in ("each", "value")]
     study = {
@@ -168,6 +170,7 @@ def test_a_claim_that_would_be_misjudged_is_refused(claim, message):
 @pytest.mark.parametrize(
     "study", [path.parent for path in sorted(REFERENCE.glob("*/sensitivity.csv"))], ids=lambda path: path.name
 )
+@pytest.mark.slow
 def test_each_claim_of_the_papers_fails_on_a_system_that_is_wrong_enough(study):
     results, random = Results(study), np.random.default_rng(1)
 

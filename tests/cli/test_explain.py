@@ -12,6 +12,8 @@ from dcep.archive.reader import Archive
 from dcep.study.assemble import run_once
 from tests.analysis.studies import analysed
 
+pytestmark = pytest.mark.slow
+
 CRASH = "faults.scripted=[{kind:crash,node:1,at_s:0,for_s:30}]"
 RUN = ["network=ideal", "scenario=lm_hd_chain", "query.text=A -> B within 9s", "scenario.nodes=5"]
 RUN += [

@@ -8,6 +8,8 @@ import pytest
 from dcep.archive.reader import Archive
 from tests.support import BRIEF
 
+pytestmark = pytest.mark.slow
+
 QUICK = "network=ideal", BRIEF
 
 

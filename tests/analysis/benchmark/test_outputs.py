@@ -10,6 +10,8 @@ from dcep.study import definition
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 
+pytestmark = pytest.mark.slow
+
 STUDY = {
     "title": "Who wins",
     "overhead": "event_messages",
@@ -31,7 +33,7 @@ def read(folder, name):
 
 
 def test_its_figures_and_tables_replace_the_usual_ones(tmp_path):
-    analysed(tmp_path, STUDY)
+    analysed(tmp_path, STUDY, rendered=True)
     drawn = sorted(path.stem for path in (tmp_path / "figures").glob("*.pdf"))
     assert drawn == ["leaderboard_chain", "tradeoff_chain", "winners"]
     # The heuristic's events take 10 hops for 30 with ls_lc, and 20 for 500 with hs_lc.

@@ -6,6 +6,8 @@ from dcep.errors import InputError
 from tests.analysis.explanation.logs import explained
 from tests.support import config
 
+pytestmark = pytest.mark.slow
+
 ROW = "node,time,x,y\n0,0,0,0\n1,0,200,0\n2,0,400,0\n"
 
 

@@ -17,6 +17,8 @@ from tests.analysis.explanation.logs import explained, log_of
 from tests.apps.continuous.stage import TRANSPORTS
 from tests.support import config, tables
 
+pytestmark = pytest.mark.slow
+
 REFERENCE = ROOT / "results" / "reference"
 STUDIES = [
     "distributed_placement",

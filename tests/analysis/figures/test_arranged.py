@@ -7,6 +7,8 @@ from dcep.study.definition import Request, load_study
 from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 
+pytestmark = pytest.mark.slow
+
 FIGURE = {
     "caption": "Mine",
     "measures": {"true_positives": "NTP", "middleware_bytes": "OV"},
@@ -41,7 +43,7 @@ STUDY = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return analysed(tmp_path_factory.mktemp("ferries"), STUDY)
+    return analysed(tmp_path_factory.mktemp("ferries"), STUDY, rendered=True)
 
 
 def test_its_figures_replace_the_usual_ones(folder):

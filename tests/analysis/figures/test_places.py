@@ -12,6 +12,8 @@ from dcep.study.plan import plan_study
 from tests.analysis.studies import analysed
 from tests.archives import findings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def figures(monkeypatch):
@@ -79,7 +81,7 @@ def test_a_sweep_of_the_ranges_size(tmp_path, figures):
 
 
 def test_a_sweep_has_one_sort_of_run():
-    with pytest.raises(InputError, match="cannot mix runs of proximity events alone and of standing queries"):
+    with pytest.raises(InputError, match="one sweep cannot mix runs of"):
         plan_study(Study(title="Mixed", overrides=["scenario=layout_a,lm_hd_chain"]))
 
 

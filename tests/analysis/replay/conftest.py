@@ -20,8 +20,8 @@ RUNS = {
         proximity.width_m=600 proximity.height_m=300 proximity.reference=[100,50]""",
     "mobile": "mobile_query=reactive network=ideal mobile_query.consumers=3 workload.duration_s=80",
     "mixed": """mobile_query=reactive network=ideal mobile_query.consumers=2 mobile_query.start_s=20
-        workload.duration_s=40 continuous=true proximity=warning query.text=A mobile_query.text=A
-        faults.scripted=[{kind:crash,node:0,at_s:5,for_s:1},{kind:crash,node:20,at_s:4,for_s:9}]""",
+        workload.duration_s=40 continuous=true proximity=warning query.text=A|T mobile_query.text=A
+        faults.scripted=[{kind:crash,node:0,at_s:5,for_s:20},{kind:crash,node:20,at_s:4,for_s:25}]""",
     "contacts": """scenario=trace scenario.trace={contacts} network=epidemic query=ls_lc placement=centralized
         scenario.sink=ann scenario.sources=[cat,dan] scenario.drain_s=30 workload.rounds=5""",
     "many": "network=ideal query=ls_lc queries.copies=20 queries.sinks=3 workload.rounds=5",

@@ -9,6 +9,8 @@ from dcep.study.grid import Grid
 from dcep.study.plan import plan_grid
 from tests.analysis.replay.pages import altered, embedded, table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):

@@ -26,6 +26,8 @@ from tests.analysis.replay.pages import (
     table,
 )
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{7*7}}\u2028&amp;"
 
 
