@@ -112,10 +112,12 @@ def with_config(change):
     return lambda runs: runs.with_columns(config=pl.Series([changed(text) for text in runs["config"]]))
 
 
-def findings(source, status, **options):
-    """The details by check."""
+def findings(source, status, until=None, **options):
+    """The details by check. Those after the check `until` are not made."""
     found = {}
     for finding in verify(Archive(source), **options):
         if finding.status == status:
             found[finding.check] = found.get(finding.check, "") + finding.detail
+        if finding.check == until and until in found:
+            break
     return found

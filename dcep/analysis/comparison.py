@@ -18,7 +18,7 @@ from dcep.analysis.samples import DETERMINISTIC, Events
 from dcep.analysis.selection import (
     Criteria,
     FlatConfig,
-    Selection,
+    RunSet,
     StoredInput,
     distinguishing_keys,
     keys_of,
@@ -81,8 +81,8 @@ def compare(
 ) -> Comparison:
     """Each key `across` comes with the values of A and of B, or with none."""
     # A plain sweep can be set against any of a study's variants.
-    a = Selection(first, None, variant if variants_of(first) else None, query_id)
-    b = a if first is second else Selection(second, None, variant if variants_of(second) else None, query_id)
+    a = RunSet(first, None, variant if variants_of(first) else None, query_id)
+    b = a if first is second else RunSet(second, None, variant if variants_of(second) else None, query_id)
     if bool(a.conditions) != bool(b.conditions):
         raise InputError(f"{first.source} and {second.source} are studies of different kinds")
     if variant not in (None, BASELINE) and not (a.variants or b.variants):
@@ -142,7 +142,7 @@ def compare(
     )
 
 
-def _split(a: Selection, b: Selection, across: Criteria) -> tuple[Selection, Selection, list[str]]:
+def _split(a: RunSet, b: RunSet, across: Criteria) -> tuple[RunSet, RunSet, list[str]]:
     """The runs of each side, and the keys in which a pair is to differ."""
     known = [key for key in keys_of([*a.configs.values(), *b.configs.values()]) if key != "seed"]
     keys = []
@@ -162,7 +162,7 @@ def _split(a: Selection, b: Selection, across: Criteria) -> tuple[Selection, Sel
     return a, b, keys
 
 
-def _values(a: Selection, b: Selection, metric: str, pairs: Sequence[Pair]) -> dict[Pair, tuple[Any, Any]]:
+def _values(a: RunSet, b: RunSet, metric: str, pairs: Sequence[Pair]) -> dict[Pair, tuple[Any, Any]]:
     ours, theirs = a.observed(metric, [i for i, _ in pairs]), b.observed(metric, [j for _, j in pairs])
     return dict(zip(pairs, zip(ours, theirs, strict=True), strict=True))
 
@@ -180,14 +180,14 @@ def _shown(wanted: Sequence[str], shared: list[str], with_logs: bool, null: list
     return shown
 
 
-def _events(side: Selection, metric: str, every: list[str], counted: list[str]) -> Events | None:
+def _events(side: RunSet, metric: str, every: list[str], counted: list[str]) -> Events | None:
     """Notified in the runs that count, and due in all."""
     own, due = side.events(metric, counted), side.events(metric, every)
     return Events(own.notified, due.expected) if own and due else None
 
 
 def _result(
-    sides: tuple[Selection, Selection],
+    sides: tuple[RunSet, RunSet],
     label: dict[str, str],
     metric: str,
     values: Paired,
@@ -216,13 +216,13 @@ def _result(
     return Result(label, metric, means[0], means[1], difference, ratio, conditions, marks, events)
 
 
-def _marked(side: Selection, config: FlatConfig, run_id: str) -> FlatConfig:
+def _marked(side: RunSet, config: FlatConfig, run_id: str) -> FlatConfig:
     return (
         config | {"placement": named(config["placement"], oracle=True)} if run_id in side.oracles else config
     )
 
 
-def _labels(cases: list[Case], a: Selection, b: Selection) -> list[dict[str, str]]:
+def _labels(cases: list[Case], a: RunSet, b: RunSet) -> list[dict[str, str]]:
     rows = [
         {key: (case.a.get(key), case.b.get(key)) for key in case.a | case.b}
         | {"variant": (a.variants.get(i, BASELINE), b.variants.get(j, BASELINE))}
@@ -260,18 +260,18 @@ def _config_differences(cases: list[Case]) -> dict[str, tuple[str, str]]:
     return {key: _texts(list(first), list(second)) for key, (first, second) in sorted(values.items())}
 
 
-def _code_differences(a: Selection, b: Selection) -> dict[str, tuple[str, str]]:
+def _code_differences(a: RunSet, b: RunSet) -> dict[str, tuple[str, str]]:
     ours, theirs = (side.archive.manifest["code"] | side.archive.manifest["dependencies"] for side in (a, b))
     versions = {name: (ours.get(name), theirs.get(name)) for name in ours | theirs}
     return {name: (text_of(one), text_of(other)) for name, (one, other) in versions.items() if one != other}
 
 
-def _unlike(a: Selection, b: Selection, pair: Pair) -> list[str]:
+def _unlike(a: RunSet, b: RunSet, pair: Pair) -> list[str]:
     both = [name for name in a.conditions if name in b.conditions]
     return [name for name in both if a.conditions[name].get(pair[0]) != b.conditions[name].get(pair[1])]
 
 
-def _caveats(a: Selection, b: Selection, matched: Sequence[set[str]]) -> list[str]:
+def _caveats(a: RunSet, b: RunSet, matched: Sequence[set[str]]) -> list[str]:
     sides: defaultdict[str, list[str]] = defaultdict(list)
     for name, side, ids in zip("AB", (a, b), matched, strict=True):
         for note in dict.fromkeys(caveats(side.archive, ids)):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-from dcep.analysis.selection import FlatConfig, FlatConfigs, Selection, keys_of, values_of
+from dcep.analysis.selection import FlatConfig, FlatConfigs, RunSet, keys_of, values_of
 from dcep.analysis.wording import listing
 from dcep.errors import InputError
 
@@ -113,7 +113,7 @@ def _one_sided(
     return found[:6] + ["and more"] * (len(found) > 6)
 
 
-def unfair(a: Selection, b: Selection, unlike: Mapping[Pair, list[str]]) -> Iterator[str]:
+def unfair(a: RunSet, b: RunSet, unlike: Mapping[Pair, list[str]]) -> Iterator[str]:
     if counts := Counter(name for names in unlike.values() for name in names):
         parts = ", ".join(f"{name.replace('_', ' ')} in {count:,}" for name, count in counts.items())
         yield f"Not like for like: of {len(unlike):,} pairs, the two runs have different {parts}."
@@ -138,9 +138,7 @@ def confounded(cases: Sequence[Case], across: Collection[str]) -> Iterator[str]:
         yield f"Paired runs {also}differ in {listing(list(unasked))}, which may be behind any difference."
 
 
-def unmatched(
-    a: Selection, b: Selection, matched: Sequence[set[str]], differing: Collection[str]
-) -> Iterator[str]:
+def unmatched(a: RunSet, b: RunSet, matched: Sequence[set[str]], differing: Collection[str]) -> Iterator[str]:
     counts = [
         f"{len(side.configs) - len(ids):,} of {name}'s {len(side.configs):,}"
         for name, side, ids in zip("AB", (a, b), matched, strict=True)

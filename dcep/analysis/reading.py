@@ -14,7 +14,7 @@ from dcep.analysis.measures import COSTS, domain_of
 from dcep.analysis.oracles import named
 from dcep.analysis.results import completed, failed_runs, notes_on_failures, series_of, unpaired
 from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, covariates
-from dcep.analysis.selection import Selection, distinguishing_keys, shown_metrics
+from dcep.analysis.selection import RunSet, distinguishing_keys, shown_metrics
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE, EVENTS
@@ -29,7 +29,7 @@ from dcep.errors import InputError
 _JUDGEMENTS = {"claims": CLAIMS, "sensitivity": SENSITIVITY}
 
 
-def read_table(selection: Selection, name: str) -> pl.LazyFrame:
+def read_table(selection: RunSet, name: str) -> pl.LazyFrame:
     """With the keys of its run beside each row."""
     archive, runs = selection.archive, selection.runs()
     if name in _JUDGEMENTS:
@@ -69,7 +69,7 @@ def _rows(archive: Archive, name: str, runs: pl.DataFrame) -> pl.LazyFrame:
     return rows
 
 
-def _losses(selection: Selection) -> pl.DataFrame:
+def _losses(selection: RunSet) -> pl.DataFrame:
     from dcep.analysis import losses
 
     archive = selection.archive
@@ -80,7 +80,7 @@ def _losses(selection: Selection) -> pl.DataFrame:
     return archive.csv(LOSSES, schema_overrides=losses.SCHEMA)
 
 
-def means(selection: Selection, metrics: Sequence[str], wide: bool) -> pl.DataFrame:
+def means(selection: RunSet, metrics: Sequence[str], wide: bool) -> pl.DataFrame:
     """As `dcep.summarise` describes them."""
     available, groups = list(selection.metrics), defaultdict(list)
     for run_id, config in selection.configs.items():
@@ -115,7 +115,7 @@ def means(selection: Selection, metrics: Sequence[str], wide: bool) -> pl.DataFr
     return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)]) if wide else pl.concat(frames)
 
 
-def series(selection: Selection) -> str:
+def series(selection: RunSet) -> str:
     """The key whose values are set against each other. The ns-3 validation has no queries."""
     runs = selection.runs()
     return series_of(runs) if {"placement", "query"} <= {*runs.columns} else "placement"
@@ -136,14 +136,14 @@ def caveats(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:
     yield from archive.manifest.get("warnings", [])
 
 
-def _unpaired(selection: Selection) -> set[str]:
+def _unpaired(selection: RunSet) -> set[str]:
     """Run ids. A run that two sweeps share may be unpaired in just one."""
     chosen = {"sweep": selection.sweep, "variant": selection.variant}
     members = unpaired(selection.archive).iter_rows(named=True)
     return {row["run_id"] for row in members if all(v in (None, row[k]) for k, v in chosen.items())}
 
 
-def _underdelivering(selection: Selection, keys: list[pl.Series], groups: list[list[str]]) -> list[bool]:
+def _underdelivering(selection: RunSet, keys: list[pl.Series], groups: list[list[str]]) -> list[bool]:
     """As in a report's table. A policy's own settings go with it, as other policies have none."""
     deliveries = [_mean(selection, "delivery_ratio", ids).value for ids in groups]
     compared = series(selection)
@@ -162,7 +162,7 @@ def _key_column(key: str, values: Sequence[Any]) -> pl.Series:
     return pl.Series(key, [None if value is None else text_of(value) for value in values], pl.String)
 
 
-def _mean(selection: Selection, metric: str, run_ids: list[str]) -> Estimate:
+def _mean(selection: RunSet, metric: str, run_ids: list[str]) -> Estimate:
     domain = domain_of(metric, (selection.metrics["expected"][id] for id in run_ids))
     exact = all(selection.covariates[DETERMINISTIC][id] for id in run_ids)
     own = [value for value in selection.observed(metric, run_ids) if value is not None]

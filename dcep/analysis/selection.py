@@ -55,7 +55,7 @@ class StoredInput:
         return self.path
 
 
-class Selection:
+class RunSet:
     """The runs of one sweep and variant; None takes any. Metrics may be one query's or application's."""
 
     def __init__(

@@ -164,7 +164,7 @@ _BY_APPLICATION: dict[str, Plain] = {
 _FAULTLESS: Plain = _BY_APPLICATION["proximity"] | {"data_store": _BY_APPLICATION["placement"]["data_store"]}
 
 
-def _blocks(plain: Any, place: str) -> list[Plain]:
+def _blocks(plain: Any, place: str, kind: str | None = None) -> list[Plain]:
     """Those at a dotted key. The policies of `automatic`'s classes count as `placement`."""
     found = [plain]
     for part in place.split("."):
@@ -172,7 +172,7 @@ def _blocks(plain: Any, place: str) -> list[Plain]:
     if place == "placement":
         automatic = [policy for policy in found if isinstance(policy, dict) and not _is_plug_in(policy)]
         found += _blocks(automatic, "*.classes.*.placement")
-    return [block for block in found if isinstance(block, dict)]
+    return [block for block in found if isinstance(block, dict) and kind in (None, block.get("kind"))]
 
 
 def _members(outer: Any, part: str) -> list[Any]:
@@ -203,20 +203,16 @@ def _from_1(plain: Plain) -> None:
     if "mobile_query" in plain:
         _supply(plain, _FAULTLESS)
         _supply(plain["mobile_query"] if isinstance(plain["mobile_query"], dict) else {}, {"text": None})
-    for scenario in _blocks(plain, "scenario"):
-        if scenario.get("kind") == "trace":
-            _fill(scenario, {"max_gap_s": "inf", "missing": []})
-    for workload in _blocks(plain, "workload"):
-        if workload.get("kind") == "trace":
-            _fill(workload, {"period_s": 5.0, "missing": []})
+    for scenario in _blocks(plain, "scenario", kind="trace"):
+        _fill(scenario, {"max_gap_s": "inf", "missing": []})
+    for workload in _blocks(plain, "workload", kind="trace"):
+        _fill(workload, {"period_s": 5.0, "missing": []})
     for middleware in _blocks(plain, "middleware"):
         _supply(middleware, {"without_route": "give_up"})
-    for policy in _blocks(plain, "placement"):
-        if policy.get("kind") == "remote_areas":
-            _supply(policy, {"retries": False})
-    for migration in _blocks(plain, "migration"):
-        if migration.get("kind") == "rebuild":
-            _supply(migration, {"release_events": None})
+    for policy in _blocks(plain, "placement", kind="remote_areas"):
+        _supply(policy, {"retries": False})
+    for migration in _blocks(plain, "migration", kind="rebuild"):
+        _supply(migration, {"release_events": None})
 
 
 # By the version that each starts from.

@@ -151,6 +151,10 @@ class ArchiveWriter:
             partial.write_bytes(packed.getbuffer())
         self._tables[table] = {"rows": frame.height, "digest": frame_digest(frame)}
 
+    def write_summaries(self, frames: dict[str, pl.DataFrame]) -> None:
+        for table, frame in frames.items():
+            self.write_summary(table, frame)
+
     def write_manifest(self, provenance: dict[str, Any]) -> None:
         manifest = {"format_version": FORMAT_VERSION, **provenance, "tables": self._tables}
         (self._folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")

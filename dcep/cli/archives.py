@@ -133,7 +133,7 @@ def table(
     """Print means over seeds with 95 % intervals, or one of an archive's tables."""
     from dcep.analysis import shortfall
     from dcep.analysis.reading import caveats, means, read_table, series
-    from dcep.analysis.selection import Selection
+    from dcep.analysis.selection import RunSet
     from dcep.analysis.tables import csv_text, format_table, printable
     from dcep.archive.reader import Archive, readable
     from dcep.study.reading import criteria
@@ -142,7 +142,7 @@ def table(
         option = "--metric" if metrics else "--application" if application else "--query-id"
         raise InputError(f"{option}: is for the table of means; leave out TABLE")
     with readable(archive):
-        runs = Selection(Archive(archive), sweep, variant, query_id, application).where(criteria(where or []))
+        runs = RunSet(Archive(archive), sweep, variant, query_id, application).where(criteria(where or []))
         rows = (
             read_table(runs, name) if name else means(runs, metrics or [], format != TableFormat.csv).lazy()
         )

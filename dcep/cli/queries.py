@@ -92,12 +92,10 @@ def query(
     if readings:
         found_in = _readings_of(readings, words or [], tree := _tree_of(text))
         sample: Sample = tree, found_in, found_in.size, None, str(readings)
+    elif words or (_is_named(text) and not rate):
+        sample = _of_a_run(text, words or [])
     else:
-        sample = (
-            _of_a_run(text, words or [])
-            if words or (_is_named(text) and not rate)
-            else _assumed(text, rate or [])
-        )
+        sample = _assumed(text, rate or [])
     tree, sampled, size, duration_s, origin = sample
     try:
         found = estimate(tree, sampled, size, duration_s)

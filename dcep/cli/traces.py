@@ -53,9 +53,8 @@ def _load(
         config = run_config(values)
         movement = config.scenario.movement(config.seed, config.duration_s).window(0, config.duration_s)
         warn(warnings(config))
-        return Recording(
-            movement, 0, config.duration_s, format=config.scenario.name
-        ), range_m or config.scenario.range_m
+        recording = Recording(movement, 0, config.duration_s, format=config.scenario.name)
+        return recording, range_m or config.scenario.range_m
     options = dict.fromkeys(ReadOptions.model_fields) | {"format": format} | _values(words[1:])
     recording = read_trace(Path(words[0]), validated(ReadOptions, options))
     warn([f"{words[0]}: {warning}" for warning in recording.warnings])
@@ -100,24 +99,20 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, dict | list):
-        items = (
-            [f"{_shown(k)}: {_shown(v)}" for k, v in value.items()]
-            if isinstance(value, dict)
-            else list(map(_shown, value))
-        )
-        separator = (
-            "\n" + " " * 24 if value and isinstance(value, list) and isinstance(value[0], dict) else ", "
-        )
-        rest = (
-            [f"and {len(items) - _SHOWN_ITEMS:,} more"]
-            if len(items) > _SHOWN_ITEMS and separator == ", "
-            else []
-        )
-        return separator.join([*items[: _SHOWN_ITEMS if rest else None], *rest])
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return ("\n" + " " * 24).join(map(_shown, value))
+    if isinstance(value, dict):
+        return _listed([f"{_shown(key)}: {_shown(item)}" for key, item in value.items()])
+    if isinstance(value, list):
+        return _listed(list(map(_shown, value)))
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1 else f"{round(value, 3):.15g}"
     return value if isinstance(value, str) and value.isprintable() else json.dumps(value)
+
+
+def _listed(items: list[str]) -> str:
+    rest = [f"and {len(items) - _SHOWN_ITEMS:,} more"] if len(items) > _SHOWN_ITEMS else []
+    return ", ".join([*items[:_SHOWN_ITEMS], *rest])
 
 
 def _check_apart(words: list[str], out: Path) -> None:

@@ -29,9 +29,8 @@ from dcep.errors import InputError, warn
 from dcep.study.batches import Failure
 from dcep.study.cache import cached_run
 from dcep.study.experiments.base import Experiment, Job
-from dcep.study.failures import repeating_command
 from dcep.study.grid import Grid
-from dcep.study.overrides import one_value_each
+from dcep.study.overrides import one_value_each, repeating_command
 from dcep.study.plan import Plan, plan_grid
 from dcep.study.provenance import provenance
 
@@ -63,15 +62,13 @@ def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Failure
             config=pl.Series([run.config for run in finished]),
             digest=pl.Series([summary.digest for summary in summaries]),
         )
-        archive.write_summary("runs", runs)
-        archive.write_summary("sweeps", members.filter(done))
+        archive.write_summaries({"runs": runs, "sweeps": members.filter(done)})
         if failed:
             places = keys.join(members, on="run_id", maintain_order="left_right")
             archive.write_summary(
                 FAILURES, places.join(_errors(plan, failed), on="run_id", maintain_order="left")
             )
-        for name, table in summary_tables(archive.table).items():
-            archive.write_summary(name, table)
+        archive.write_summaries(summary_tables(archive.table))
         timings = [
             {"run_id": id, "cpu_s": run.cpu_s} | run.timings for id, run in zip(paths, summaries, strict=True)
         ]

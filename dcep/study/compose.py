@@ -111,15 +111,3 @@ def assign(plain: dict[str, Any], key: str, value: Any) -> None:
     merges = isinstance(value, dict) and isinstance(plain.get(last), dict)  # as in Hydra
     merges = merges and value.get("kind") in (None, plain[last].get("kind"))  # another kind has other keys
     plain[last] = plain[last] | value if merges else value
-
-
-def has_key(plain: Any, key: str) -> bool:
-    first, _, rest = key.partition(".")
-    return isinstance(plain, dict) and first in plain and (not rest or has_key(plain[first], rest))
-
-
-def value_at(plain: Any, key: str) -> Any:
-    """None if there is no such key. A group's value is the name of its option."""
-    for part in key.split("."):
-        plain = plain.get(part) if isinstance(plain, dict) else None
-    return plain.get("name") if key in GROUPS and isinstance(plain, dict) else plain

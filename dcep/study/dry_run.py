@@ -22,7 +22,7 @@ from dcep.study.assemble import check_free_for_study
 from dcep.study.batches import make_batches, simulate_each
 from dcep.study.cache import Run, new_runs
 from dcep.study.definition import load_experiment, load_study, own_request
-from dcep.study.failures import repeating_command
+from dcep.study.overrides import repeating_command
 from dcep.study.plan import Plan, current_stage, plan_study
 
 SAMPLE_RUNS = 64

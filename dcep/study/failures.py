@@ -7,8 +7,7 @@ from dcep.core.files import write_text
 from dcep.locations import RESULTS
 from dcep.study.batches import Failure
 from dcep.study.cache import JobFiles
-from dcep.study.grid import Point
-from dcep.study.overrides import run_command
+from dcep.study.overrides import repeating_command
 from dcep.study.plan import Plan
 
 LISTING = "failures.txt"
@@ -32,10 +31,6 @@ def failure_count(name: str) -> int:
 
 def count_failure(name: str) -> None:
     write_text(RESULTS / name / _COUNT, str(failure_count(name) + 1))
-
-
-def repeating_command(id: str, point: Point) -> str:
-    return run_command(point, f"run-{id}")
 
 
 def listing(plan: Plan, failed: Mapping[str, Failure], details: bool) -> list[str]:

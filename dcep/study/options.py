@@ -52,6 +52,18 @@ def replaced_files() -> list[Path]:
     return [own for own, packaged in pairs if packaged.exists() and packaged.read_bytes() != own.read_bytes()]
 
 
+def has_key(plain: Any, key: str) -> bool:
+    first, _, rest = key.partition(".")
+    return isinstance(plain, dict) and first in plain and (not rest or has_key(plain[first], rest))
+
+
+def value_at(plain: Any, key: str) -> Any:
+    """None if there is no such key. A group's value is the name of its option."""
+    for part in key.split("."):
+        plain = plain.get(part) if isinstance(plain, dict) else None
+    return plain.get("name") if key in GROUPS and isinstance(plain, dict) else plain
+
+
 def merge_options(chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, str | None]]:
     """What Hydra composes from these options by group; and the option that each group then has."""
     version.setbase("1.3")

@@ -84,6 +84,10 @@ def run_command(values: Mapping[str, Any], name: str) -> str:
     return shlex.join(["dcep", "run", *as_overrides(values), "--out", str(RESULTS / name)])
 
 
+def repeating_command(id: str, values: Mapping[str, Any]) -> str:
+    return run_command(values, f"run-{id}")
+
+
 def _written(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_written, value))}]"

@@ -14,9 +14,9 @@ from dcep.sim.config import RunConfig
 from dcep.sim.run import checked
 from dcep.sim.run import warnings as warnings_of
 from dcep.study.cache import Run
-from dcep.study.compose import composed, has_key, resolved, value_at
+from dcep.study.compose import composed, resolved
 from dcep.study.grid import Grid, Point, check_exclusions
-from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, replaced_files
+from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, has_key, replaced_files, value_at
 from dcep.study.overrides import MAX_RUNS, one_value_each
 from dcep.study.provenance import source_digest
 from dcep.study.stopping import HALF_WIDTHS, HalfWidths, Until, stopping_rule

@@ -8,17 +8,15 @@ from pathlib import Path
 import polars as pl
 
 from dcep.analysis.reading import means, read_table
-from dcep.analysis.selection import NOT_KEYS, Criteria, Selection
+from dcep.analysis.selection import NOT_KEYS, Criteria, RunSet
 from dcep.analysis.spec import BASELINE
 from dcep.archive.migration import changed_defaults
 from dcep.archive.reader import Archive, readable
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import MESSAGES
 from dcep.errors import InputError
-from dcep.study.compose import has_key, value_at
-from dcep.study.failures import repeating_command
-from dcep.study.options import GROUPS
-from dcep.study.overrides import parse_override
+from dcep.study.options import GROUPS, has_key, value_at
+from dcep.study.overrides import parse_override, repeating_command
 
 SHOWN = 5
 
@@ -37,7 +35,7 @@ def read(
     assumptions, only those of `variant` are read; None reads them all.
     """
     with readable(archive):
-        return read_table(Selection(Archive(archive), sweep, variant).where(criteria(where)), table)
+        return read_table(RunSet(Archive(archive), sweep, variant).where(criteria(where)), table)
 
 
 def summarise(
@@ -60,7 +58,7 @@ def summarise(
     or else has `underdelivers` set.
     """
     with readable(archive):
-        selection = Selection(Archive(archive), sweep, variant, query_id, application).where(criteria(where))
+        selection = RunSet(Archive(archive), sweep, variant, query_id, application).where(criteria(where))
         return means(selection, [metrics] if isinstance(metrics, str) else metrics, wide)
 
 

@@ -24,6 +24,8 @@ from tests.archives import (
     with_config,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def compared(dcep):

@@ -17,6 +17,8 @@ from dcep.sim import recorder
 from dcep.study.assemble import assemble
 from dcep.study.plan import plan_study
 
+pytestmark = pytest.mark.slow
+
 OVERRIDES = ["placement=centralized,heuristic", "buffer_s=0,inf", "scenario.speed=1", "workload.rounds=2"]
 
 

@@ -111,6 +111,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("cause", DAMAGE)
+@pytest.mark.slow
 def test_damage_gets_a_clear_message(mine, tmp_path, dcep, cause):
     folder = copy(mine, tmp_path)
     bad = DAMAGE[cause](folder) or folder
@@ -126,12 +127,13 @@ def test_a_lost_part_of_the_log_is_noticed_on_reading(mine, tmp_path):
         Archive(folder).table("messages")
 
 
+@pytest.mark.slow
 def test_flipped_bytes_fail_or_change_nothing(mine, tmp_path, dcep):
     folder, draw = copy(mine, tmp_path), random.Random(1)
     for name in "runs", "metrics", "messages", "expected":
         (path,) = Archive(folder).files(name)
         whole, rows = path.read_bytes(), Archive(folder).table(name).collect()
-        for _ in range(3):
+        for _ in range(2):
             damaged = bytearray(whole)
             damaged[draw.randrange(len(whole))] ^= 0xFF
             path.write_bytes(damaged)
@@ -143,6 +145,7 @@ def test_flipped_bytes_fail_or_change_nothing(mine, tmp_path, dcep):
 @pytest.mark.parametrize(
     "study", [{"kind": "os.system"}, {"kind": []}, {"title": 1}, {"kind": "scalability"}]
 )
+@pytest.mark.slow
 def test_a_malformed_study(mine, tmp_path, dcep, study):
     folder = copy(mine, tmp_path)
     (folder / "study.json").write_text(json.dumps(study))

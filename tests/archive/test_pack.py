@@ -10,6 +10,8 @@ from dcep.errors import InputError
 from dcep.study.verification.inputs import Inputs
 from tests.archives import build, copy, edit_manifest, findings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def traced(tmp_path):

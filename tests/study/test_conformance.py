@@ -11,6 +11,8 @@ from dcep.study.project import create_project
 from tests.placement.plug_ins import AT_SINK, QUICK, source, write
 from tests.support import tables
 
+pytestmark = pytest.mark.slow
+
 FEW = ["network=ideal", "scenario=lm_hd_chain"]
 
 

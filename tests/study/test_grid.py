@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from dcep.analysis.spec import Study, Sweep
 from dcep.errors import InputError
 from dcep.study.batches import make_batches
-from dcep.study.failures import repeating_command
-from dcep.study.overrides import one_value_each, split_words
+from dcep.study.overrides import one_value_each, repeating_command, split_words
 from dcep.study.plan import plan_study
 
 UNTIL = "until.metric=delivery_ratio until.half_width=0.1 until.max_seeds=30"

@@ -155,6 +155,7 @@ def test_a_sweep_cannot_take_any_name(name):
         own_request(name, [])
 
 
+@pytest.mark.slow
 def test_the_placement_study_covers_the_thesis():
     study = load_study(Request("test", base="distributed_placement"))
     planned = plan_study(study)
@@ -182,6 +183,7 @@ def test_the_benchmark_covers_all_policies_classes_densities_and_queries():
         assert sizes == {"placement": 13, "scenario.nodes": 2, "query": 3, "adaptation": 2, "seed": 10}
 
 
+@pytest.mark.slow
 def test_a_study_can_be_narrowed_to_other_options_and_to_some_of_a_zip():
     study = load_study(Request("test", base="policy_benchmark"))
     planned = plan_study(study, ["placement=random", "query=hs_hc", "adaptation=none", "seed=1"])

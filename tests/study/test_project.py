@@ -1,5 +1,7 @@
 """A project's own options and studies, its cache, and the dry run."""
 
+import errno
+import fcntl
 import json
 import math
 import re
@@ -8,18 +10,26 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
 
+from dcep.analysis.claims import write_claims
+from dcep.analysis.figures.study import write_figures
+from dcep.analysis.losses import write_losses
+from dcep.analysis.report import write_report
+from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.analysis.statistics import Domain
 from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import size, write_text
 from dcep.errors import InputError
-from dcep.locations import CACHE
-from dcep.study.assemble import assemble
-from dcep.study.cache import JobFiles, cached_run, new_runs, prune_cache
+from dcep.locations import CACHE, CONFIG
+from dcep.study.assemble import assemble, describe
+from dcep.study.cache import JobFiles, cached_run, new_runs, prune_cache, writing
 from dcep.study.definition import Request, load_experiment, load_study
 from dcep.study.dry_run import estimate_cost
 from dcep.study.failures import failed_runs
+from dcep.study.options import merge_options
 from dcep.study.plan import current_stage, plan_study
 from dcep.study.project import create_project, usable_profile
 from dcep.study.stopping import HalfWidths, widest_intervals
@@ -48,6 +58,7 @@ def plan(*overrides):
     return plan_study(Study(title="test"), overrides)
 
 
+@pytest.mark.slow
 def test_the_example_and_the_packaged_traces_plan_in_a_project():
     assert set(plan_study(study("example")).columns["scenario"]) == {"courtyard"}
     assert all(Path(path).is_file() for path in plan_study(study("trace_example"), ["seed=1"]).inputs)
@@ -120,6 +131,7 @@ def test_a_bad_file_is_named(name, text, message):
         study("own") if name.startswith("study") else config("scenario=own")
 
 
+@pytest.mark.slow
 def test_a_cut_off_run_is_simulated_again():
     [run] = plan(*QUICK).runs
     path = cached_run(CACHE, run)
@@ -145,6 +157,7 @@ def test_the_failures_of_an_earlier_sweeps_batch_do_not_count():
     assert list(failed_runs("test", planned)) == [own]
 
 
+@pytest.mark.slow
 def test_pruning_keeps_what_can_still_be_used():
     kept = cached_run(CACHE, plan(*QUICK).runs[0])
     stale = [CACHE / ("0" * 16) / "run.zip", kept.with_name(".killed.partial")]
@@ -155,6 +168,7 @@ def test_pruning_keeps_what_can_still_be_used():
     assert kept.exists() and not any(path.exists() for path in stale)
 
 
+@pytest.mark.slow
 def test_the_dry_run_counts_and_weighs_the_new_runs_and_keeps_none():
     overrides = [*QUICK, "seed=range(4)"]
     first, *others = plan(*overrides).runs
@@ -180,6 +194,7 @@ def test_the_first_narrow_round_is_the_last():
     assert look is None and len(planned.runs) == 10 and "stopped at 10 seeds" in planned.warnings[0]
 
 
+@pytest.mark.slow
 def test_the_widest_interval_is_that_of_the_worst_point():
     rule = ["until.metric=overhead_messages", "until.half_width=1", "until.max_seeds=5"]
     planned = plan(*QUICK, "placement=centralized,heuristic", "seed=range(5)", *rule)
@@ -190,3 +205,51 @@ def test_the_widest_interval_is_that_of_the_worst_point():
     )
     assert narrow.measured < wide.measured
     assert widest_intervals("overhead_messages", planned.swept, Path("out")) == pytest.approx(wide)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"scenario": "hm_hd_avalanche", "placement": "automatic", "cep": "slack", "query": "generated"},
+        {"mobile_query": "proactive", "network": "prophet"},
+    ],
+)
+def test_options_are_merged_as_hydra_itself_would(chosen):
+    with initialize_config_dir(str(CONFIG), version_base="1.3"):
+        hydras = compose("config", [f"{group}={option}" for group, option in chosen.items()])
+    assert merge_options(chosen)[0] == OmegaConf.to_container(hydras)
+
+
+def test_a_missing_value_does_not_replace_an_inherited_one():
+    write("scenario/own.yaml", "defaults: [courtyard, _self_]\nnodes: ???\npause_s: ${.nodes}\n")
+    scenario = config("scenario=own").scenario
+    assert (scenario.nodes, scenario.pause_s) == (35, 35)
+
+
+def test_a_file_system_without_locks_stops_no_job(monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with writing("mine"):
+        Path("done").touch()
+    assert Path("done").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("without_figures")
+def test_a_narrowed_study_says_which_claims_have_no_runs():
+    narrowed = ["seed=1,2", "query=hs_lc", "scenario.nodes=30", "scenario.speed=0.25", *QUICK]
+    small, folder = load_study(Request("small", "distributed_placement", narrowed)), Path("small")
+    assemble(plan_study(small, narrowed), CACHE, folder)
+    describe(small, folder)
+    for step in write_claims, write_losses, write_figures, write_report:
+        step(Results(folder))
+    claims = pl.read_csv(folder / "claims.csv")
+    assert claims.columns[:6] == ["claim", "published", "measured", "low", "high", "verdict"]
+    assert claims.height == 12 and claims["verdict"].null_count() == 0
+    report = (folder / "report.html").read_text(encoding="utf-8")
+    assert " ".join(narrowed) in report and re.search(
+        r"\d+ of the study&#39;s \d+ claims have no runs", report
+    )

@@ -19,6 +19,8 @@ from dcep.errors import InputError
 from dcep.locations import ROOT
 from tests.archives import CLAIM, MANY, build, copy, edit, in_row
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = [
     "=1+1",
     "a|b",

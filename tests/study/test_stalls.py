@@ -1,9 +1,13 @@
 """A study's report says which silent input held events back."""
 
+import pytest
+
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.archive.reader import Archive
 from tests.analysis.studies import analysed
 from tests.support import BRIEF
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_report_names_the_run_and_the_input_whose_source_crashed_for_good(tmp_path, monkeypatch):

@@ -7,8 +7,11 @@ import sys
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 from dcep.locations import ROOT
+
+pytestmark = pytest.mark.slow
 
 BLOCKS = re.findall(
     r"^```(sh|python|yaml)\n(.*?)^```", (ROOT / "docs/own_policy.md").read_text(), re.M | re.S

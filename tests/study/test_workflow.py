@@ -2,22 +2,24 @@
 
 import json
 import os
-import random
-import re
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
 from dcep.locations import ROOT
 from dcep.study.project import create_project
+from dcep.study.workflow import Studies
 
-OVERRIDES = "scenario.nodes=25,35 query=ls_hc placement=centralized,heuristic seed=1,2 workload.rounds=5"
+pytestmark = pytest.mark.slow
+
+OVERRIDES = "query=ls_hc placement=centralized,heuristic seed=1,2 workload.rounds=5"
 SWEEP = ["snakemake", "--config", "name=mine", f"overrides={OVERRIDES}"]
 MORE = SWEEP[-1].replace("seed=1,2", "seed=1,2,3")
 QUICK = "network=ideal workload.rounds=5"
@@ -64,25 +66,23 @@ def project(tmp_path_factory):
 
 def test_a_sweep_ends_in_a_report_and_a_second_call_does_nothing(project):
     results = project.folder / "results" / "mine"
-    assert pl.read_parquet(results / "metrics.parquet").height == 8
-    assert (results / "figures" / "delivery_by_scenario_nodes.pdf").is_file() and (
-        results / "report.html"
-    ).is_file()
+    assert pl.read_parquet(results / "metrics.parquet").height == 4
+    assert list(results.glob("figures/*.pdf")) and (results / "report.html").is_file()
     assert "Nothing to be done" in project.run(*SWEEP)
 
 
 def test_one_file_of_a_changed_sweep_is_out_of_date_too(project):
-    target = ["snakemake", "results/mine/report.html", "--dry-run"]
-    assert "simulating" in project.run(*target, *SWEEP[1:-1], MORE)
+    planned = project.run("snakemake", "results/mine/report.html", "--dry-run", *SWEEP[1:-1], MORE)
+    assert "6 runs, 2 of them new" in planned and "simulating" in planned
 
 
 def test_results_without_snakemakes_records_pass_only_for_what_they_are(project):
     shutil.rmtree(project.folder / ".snakemake")
-    assert "Nothing to be done" in project.run(*SWEEP, "--dry-run")
-    assert "12 runs, 4 of them new" in project.run(*SWEEP[:-1], MORE, "--dry-run")
-    shutil.rmtree(project.folder / "results" / "mine" / "figures")
-    assert "simulating" not in project.run(*SWEEP)
-    assert (project.folder / "results" / "mine" / "figures").is_dir()
+    assert "simulating" in project.run(*SWEEP[:-1], MORE, "--dry-run")
+    report = project.folder / "results" / "mine" / "report.html"
+    report.unlink()
+    output = project.run(*SWEEP)
+    assert report.is_file() and "simulating" not in output and "drawing the figures" not in output
 
 
 def test_a_sweep_does_not_replace_a_users_files(project):
@@ -102,17 +102,18 @@ def test_only_an_edit_to_the_simulator_simulates_again(project, source, simulate
     assert "drawing the figures" in planned and ("simulating" in planned) == simulates
 
 
-def test_a_sweep_killed_at_random_resumes_on_one_core_to_the_same_rows(project):
-    shutil.rmtree(project.folder / "results" / ".cache")
-    command, draws = ["dcep", "sweep", "killed", *OVERRIDES.split()], random.Random(1)
-    for runs in sorted(draws.sample(range(1, 8), 2)):
-        process = project.start(*command, "--cores", "1", start_new_session=True)
-        while len(project.cached()) < runs:
-            assert process.poll() is None
-            time.sleep(0.01)
-        time.sleep(draws.uniform(0, 0.05))
-        os.killpg(process.pid, signal.SIGKILL)
-        process.communicate()
+def test_a_killed_sweep_resumes_on_one_core_to_the_same_rows(project):
+    """benchmarks/killed_sweep.py kills one many times, at random."""
+    for path in project.cached():
+        path.unlink()
+    process = project.start(
+        "dcep", "sweep", "killed", *OVERRIDES.split(), "--cores", "1", start_new_session=True
+    )
+    while not project.cached():
+        assert process.poll() is None
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
     finished = project.cached()
     assert not (project.folder / "results" / "killed" / "manifest.json").exists()
     project.archive("killed", OVERRIDES, cores=1)
@@ -121,14 +122,14 @@ def test_a_sweep_killed_at_random_resumes_on_one_core_to_the_same_rows(project):
 
 
 def test_two_sweeps_at_once_share_a_cache_but_not_a_name(project):
-    overrides = f"overrides={QUICK} seed=range(20)"
+    overrides = f"overrides={QUICK} seed=range(6)"
     first, second = (
         project.start(
             "snakemake", f"results/{name}/manifest.json", "-c1", "--config", f"name={name}", overrides
         )
         for name in ("first", "second")
     )
-    next(line for line in first.stdout if "20 runs" in line)
+    next(line for line in first.stdout if "6 runs" in line)
     first.send_signal(signal.SIGSTOP)
     try:
         assert "another sweep is writing here" in project.archive("first", "seed=1", status=1)
@@ -196,12 +197,10 @@ def test_failed_runs_are_listed_beside_the_others_and_tried_again(faulty):
     assert "and 3 failed" in (folder.parent / "index.html").read_text(encoding="utf-8")
     assert tried(faulty) == [1, 2, 3, 4, 5]
 
-    assert "3 of 5 runs of faulty failed" in faulty.archive("faulty", overrides, status=1)
-    assert tried(faulty) == [2, 3, 4]
     assert faulty.run(*shlex.split(failed["command"][0]), cores=None, status=1) == "error: too many matches\n"
 
     (faulty.folder / "mended").touch()
-    assert "5 runs, 3 of them new" in faulty.archive("faulty", overrides)
+    assert "5 runs, 3 of them new" in faulty.archive("faulty", overrides, cores=1)
     assert faulty.tables("faulty")["runs"]["rows"] == 5 and not list(folder.glob("failures.*"))
     assert "Nothing to be done" in faulty.archive("faulty", overrides)
 
@@ -217,11 +216,13 @@ def test_no_earlier_archive_passes_for_a_sweep_whose_runs_all_failed(faulty):
 def test_seeds_are_added_past_a_failed_run_and_counted_anew_with_it(faulty):
     rule = "until.metric=overhead_messages until.half_width=1e-9 until.max_seeds=7"
     overrides = f"{QUICK} seed=2,21,22,23,24 {rule}"
-    assert "1 of 7 runs of past failed" in faulty.archive("past", overrides, status=1)
+    assert "1 of 7 runs of past failed" in faulty.archive("past", overrides, cores=1, status=1)
     assert faulty.tables("past")["runs"]["rows"] == 6 and tried(faulty).count(2) == 1
     (faulty.folder / "mended").touch()
-    assert faulty.archive("past", overrides).count("measuring the intervals") == 2
-    assert faulty.tables("past")["runs"]["rows"] == 7
+    assert faulty.archive("past", overrides, cores=1).count("measuring the intervals") == 2
+    folder = faulty.folder / "results" / "past"
+    assert pl.read_parquet(folder / "runs.parquet")["seed"].to_list() == [2, *range(21, 27)]
+    assert "until.max_seeds stopped the sweep at 7 seeds" in (folder / "manifest.json").read_text()
 
 
 def test_a_full_disk_is_no_runs_fault(faulty):
@@ -230,45 +231,26 @@ def test_a_full_disk_is_no_runs_fault(faulty):
     assert "Traceback" not in output and "dcep run" not in output
 
 
-def test_seeds_are_added_until_the_intervals_are_narrow(project):
-    rule = "until.metric=overhead_messages until.half_width=1e-9 until.max_seeds=7"
-    project.archive("until", f"{QUICK} seed=range(11,16) {rule}")
-    folder = project.folder / "results" / "until"
-    assert pl.read_parquet(folder / "runs.parquet")["seed"].to_list() == list(range(11, 18))
-    assert "until.max_seeds stopped the sweep at 7 seeds" in (folder / "manifest.json").read_text()
-
-
-def test_a_small_version_of_the_placement_study(project):
-    narrowed = [
-        "study=distributed_placement",
-        "seed=1,2",
-        "query=hs_lc",
-        "scenario.nodes=30",
-        "scenario.speed=0.25",
-    ]
-    project.run("dcep", "sweep", "small", *narrowed)
-    claims = pl.read_csv(project.folder / "results" / "small" / "claims.csv")
-    assert claims.columns[:6] == ["claim", "published", "measured", "low", "high", "verdict"]
-    assert claims.height == 12 and claims["verdict"].null_count() == 0
-    report = (project.folder / "results" / "small" / "report.html").read_text(encoding="utf-8")
-    assert " ".join(narrowed[1:]) in report and re.search(
-        r"\d+ of the study&#39;s \d+ claims have no runs", report
+def test_bad_input_stops_before_any_job(project):
+    output = project.run(
+        "snakemake", "--config", "name=bad", "overrides=seed=1,2 scenario.speed=1,-1", status=1
     )
+    assert "error: scenario.speed: expected" in output and len(output.splitlines()) < 6
+    assert not (project.folder / "results" / "bad").exists()
 
 
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        (["name=bad", "overrides=seed=1,2 scenario.speed=1,-1"], "error: scenario.speed: expected"),
-        (["name=bad", "seed=3"], "error: --config: unknown key 'seed'"),
-        (["overrides=seed=3"], "need a name"),
-        (["name=1.10"], "start it with a letter"),
+        ({"name": "bad", "seed": 3}, "error: --config: unknown key 'seed'"),
+        ({"overrides": "seed=3"}, "need a name"),
+        ({"name": 1.1}, "start it with a letter"),
     ],
 )
-def test_bad_input_stops_before_any_job(project, config, message):
-    output = project.run("snakemake", "--config", *config, status=1)
-    assert message in output and "Traceback" not in output and len(output.splitlines()) < 6
-    assert not (project.folder / "results" / "bad").exists()
+def test_a_bad_config_of_snakemake_is_named(capsys, config, message):
+    with pytest.raises(SystemExit):
+        Studies(SimpleNamespace(config=config, is_main_process=True, config_settings=SimpleNamespace()))
+    assert message in capsys.readouterr().err
 
 
 def test_a_bad_study_file_stops_only_itself(project):

@@ -68,16 +68,10 @@ class Scalability(Experiment, kind="scalability"):
                 chains = [validated(BrokerChain, p | {"middleware": self.middleware}) for p in sweep.points()]
             except InputError as error:
                 raise InputError(f"sweeps.{name}.{error}") from None
+            dumped = [chain.model_dump() for chain in chains]
             for repeat in range(1, sweep.repeats + 1):
                 label = f"{name}, repeat {repeat} of {sweep.repeats}"
-                jobs.append(
-                    {
-                        "label": label,
-                        "sweep": name,
-                        "repeat": repeat,
-                        "chains": [c.model_dump() for c in chains],
-                    }
-                )
+                jobs.append({"label": label, "sweep": name, "repeat": repeat, "chains": dumped})
         return jobs
 
     def measure(self, job: Job, folder: Path, tools: Path) -> None:
@@ -119,10 +113,8 @@ class Scalability(Experiment, kind="scalability"):
             | {"config": json.dumps(chain, sort_keys=True), "digest": summaries[id].digest}
             for id, chain in chains.items()
         ]
-        archive.write_summary("runs", pl.DataFrame(runs))
-        archive.write_summary("sweeps", pl.DataFrame(members))
-        for name, table in summary_tables(archive.table).items():
-            archive.write_summary(name, table)
+        archive.write_summaries({"runs": pl.DataFrame(runs), "sweeps": pl.DataFrame(members)})
+        archive.write_summaries(summary_tables(archive.table))
         archive.write_timings(pl.DataFrame(timings))
         return {}
 

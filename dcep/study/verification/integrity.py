@@ -18,7 +18,7 @@ from dcep.archive.reader import PACKED, Archive, readable
 from dcep.archive.runlog import RunDigest, run_digests
 from dcep.archive.schema import FAILURES, RUN_TABLES, SUMMARY_TABLES, file_name
 from dcep.errors import InputError
-from dcep.study.compose import value_at
+from dcep.study.options import value_at
 from dcep.study.provenance import simulator_digest
 from dcep.study.verification.inputs import Inputs, has_digest
 from dcep.study.verification.reproducers import Reproducer

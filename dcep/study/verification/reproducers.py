@@ -91,8 +91,7 @@ class Simulations(Reproducer, ABC):
         write_run(scratch / "run.zip", self._simulation(self._archive.config(run)))
         (summary,) = writer.write_runs({run["run_id"]: scratch / "run.zip"}).values()
         writer.write_summary("runs", pl.DataFrame([run | {"digest": summary.digest}]))
-        for name, frame in summary_tables(writer.table).items():
-            writer.write_summary(name, frame)
+        writer.write_summaries(summary_tables(writer.table))
 
     @abstractmethod
     def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]: ...

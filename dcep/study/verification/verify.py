@@ -1,4 +1,4 @@
-"""All the checks of an archive, from the cheapest to the dearest: digests, metrics and claims, and reruns."""
+"""All the checks of an archive, cheapest first: digests, then metrics and claims, then reruns."""
 
 import random
 import tempfile

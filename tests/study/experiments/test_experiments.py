@@ -33,6 +33,7 @@ def conduct(folder, base, *overrides):
     return experiment, Archive(folder / "archive")
 
 
+@pytest.mark.slow
 def test_the_scalability_study(tmp_path):
     experiment, archive = conduct(tmp_path / "first", "scalability", *SMALL)
     runs = archive.table("runs").join(archive.table("metrics"), on="run_id").collect()
@@ -70,6 +71,7 @@ def test_the_jackknife_of_a_mean_is_that_means_interval():
     )
 
 
+@pytest.mark.slow
 def test_the_ns3_study_sees_a_disagreement(tmp_path):
     for name in "honest", "altered":
         shutil.copytree(SHIPPED_CASES / "wide15", tmp_path / "cases" / name)
@@ -102,6 +104,7 @@ def test_bad_input(base, override, message):
         load_experiment(Request("test", base, [override])).jobs()
 
 
+@pytest.mark.slow
 def test_a_chain_without_operators_is_explained_and_replayed(dcep, tmp_path):
     """By radio, a long chain's routes lapse now and then, and nothing resends a bare datagram."""
     _, archive = conduct(

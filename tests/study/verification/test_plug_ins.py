@@ -17,6 +17,8 @@ from dcep.study.verification.inputs import Inputs
 from dcep.study.verification.reproducers import Sweep
 from tests.placement.plug_ins import QUICK, nested, source, write
 
+pytestmark = pytest.mark.slow
+
 # It leaves a mark in the working directory whenever it is asked.
 MARKING = source(members="spare: float = 1\n    def check(self, *_): open('executed', 'w').close()")
 

@@ -17,6 +17,8 @@ from tests.archives import (
 )
 from tests.study.experiments.test_experiments import SMALL, conduct
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(mine, tmp_path):
@@ -69,7 +71,7 @@ def test_an_edit_to_any_table_fails(folder):
 )
 def test_repaired_digests_do_not_hide_an_edit(folder, table, change, check, detail):
     forge(folder, table, change)
-    failed = findings(folder, "failed")
+    failed = findings(folder, "failed", until=check)
     assert detail in failed[check] and "its digest" not in "".join(failed.values())
 
 
@@ -125,8 +127,8 @@ def test_posing_as_a_study_without_a_log_spares_no_check(folder):
 
 
 def test_batches_change_nothing(folder, monkeypatch):
-    monkeypatch.setattr("dcep.archive.runlog.BATCH_ROWS", 97)
-    monkeypatch.setattr("dcep.study.verification.verify.BATCH_ROWS", 3000)
+    monkeypatch.setattr("dcep.archive.runlog.BATCH_ROWS", 397)
+    monkeypatch.setattr("dcep.study.verification.verify.BATCH_ROWS", 6000)
     assert findings(folder, "failed") == {}
     forge(folder, "metrics", in_row(11, duplicates=5))
     assert "counted from run" in findings(folder, "failed")["metrics"]
