@@ -14,6 +14,8 @@ from dcep.errors import InputError
 from dcep.sim.validation.cases import case_from_archive
 from tests.archives import copy, edit_manifest, zipped
 
+pytestmark = pytest.mark.slow
+
 
 def member(name, mode=stat.S_IFREG, method=zipfile.ZIP_STORED):
     info = zipfile.ZipInfo(name)
@@ -111,7 +113,6 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("cause", DAMAGE)
-@pytest.mark.slow
 def test_damage_gets_a_clear_message(mine, tmp_path, dcep, cause):
     folder = copy(mine, tmp_path)
     bad = DAMAGE[cause](folder) or folder
@@ -127,7 +128,6 @@ def test_a_lost_part_of_the_log_is_noticed_on_reading(mine, tmp_path):
         Archive(folder).table("messages")
 
 
-@pytest.mark.slow
 def test_flipped_bytes_fail_or_change_nothing(mine, tmp_path, dcep):
     folder, draw = copy(mine, tmp_path), random.Random(1)
     for name in "runs", "metrics", "messages", "expected":
@@ -145,7 +145,6 @@ def test_flipped_bytes_fail_or_change_nothing(mine, tmp_path, dcep):
 @pytest.mark.parametrize(
     "study", [{"kind": "os.system"}, {"kind": []}, {"title": 1}, {"kind": "scalability"}]
 )
-@pytest.mark.slow
 def test_a_malformed_study(mine, tmp_path, dcep, study):
     folder = copy(mine, tmp_path)
     (folder / "study.json").write_text(json.dumps(study))

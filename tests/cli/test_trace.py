@@ -108,6 +108,7 @@ def test_a_model_in_place_of_a_file():
 
 
 @pytest.mark.parametrize("name", FILES)
+@pytest.mark.slow
 def test_parquet_keeps_everything_and_a_plot_is_drawn(name, tmp_path):
     trace("convert", name, "--out", "copy.parquet")
     assert info("copy.parquet") == info(name) | {"format": "dcep"}

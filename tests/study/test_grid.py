@@ -111,6 +111,7 @@ _values = st.recursive(_scalars, lambda inner: st.lists(inner) | st.dictionaries
 
 
 @given(_values, _texts)
+@pytest.mark.slow
 def test_the_repeating_command_gives_the_same_values_through_a_shell(value, text):
     point = {"middleware.any": value, "query.text": text}
     assert repr(one_value_each(shlex.split(repeating_command("id", point))[2:-2])) == repr(point)

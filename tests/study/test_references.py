@@ -23,6 +23,7 @@ def test_the_references_are_small():
 
 
 @pytest.mark.parametrize("source", STUDIES, ids=lambda path: path.name)
+@pytest.mark.slow
 def test_no_machines_path_is_recorded(source):
     archive = Archive(source)
     assert not any(PureWindowsPath(path).root or path.startswith("~") for path in archive.manifest["inputs"])
