@@ -96,6 +96,12 @@ def test_a_consumer_that_is_down_has_no_range_and_misses_nothing(run):
     assert (found.missed.height, found.delays.height) == (0, HISTORY + 1)
 
 
+def test_a_crash_takes_the_results_that_a_consumer_held(run):
+    """After its first crash it has a second range, whose results wait for the first one's end."""
+    faults = [("crash", 1, 25, 20), ("crash", 2, 25.5, 1), ("crash", 2, 29.5, 0.2)]
+    assert losses(run(faults, BROKERS, "mobile_query.patience_s=null"))[lost_on(2)] == HISTORY + 1
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 7))
 def test_on_a_lossless_network_every_miss_goes_back_to_a_fault(seed):

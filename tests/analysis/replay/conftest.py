@@ -21,7 +21,7 @@ RUNS = {
     "mobile": "mobile_query=reactive network=ideal mobile_query.consumers=3 workload.duration_s=80",
     "mixed": """mobile_query=reactive network=ideal mobile_query.consumers=2 mobile_query.start_s=20
         workload.duration_s=40 continuous=true proximity=warning query.text=A|T mobile_query.text=A
-        faults.scripted=[{kind:crash,node:0,at_s:5,for_s:20},{kind:crash,node:20,at_s:4,for_s:25}]""",
+        faults.scripted=[{kind:crash,node:13,at_s:4,for_s:25},{kind:crash,node:20,at_s:4,for_s:25}]""",
     "contacts": """scenario=trace scenario.trace={contacts} network=epidemic query=ls_lc placement=centralized
         scenario.sink=ann scenario.sources=[cat,dan] scenario.drain_s=30 workload.rounds=5""",
     "many": "network=ideal query=ls_lc queries.copies=20 queries.sinks=3 workload.rounds=5",
