@@ -8,9 +8,11 @@ limits      stops a query that explodes                           generation  wr
 
 To add an operator that combines patterns, as `<>` does:
 
-1. Name it and its sign in `patterns.Connective`. `splitting` then makes a balanced tree of a chain of them.
+1. Name it and its sign in `patterns.Connective`. `splitting` makes a balanced tree of a chain of them;
+   if yours is not associative, join the case of `OVERLAP` there.
 2. Give it a rule in grammar.lark, and in `parser` a method of that name and an entry in `_TERMINALS`.
 3. Write its `Matcher` in matchers/joins.py, and list it in matchers/__init__.py under the name in lower case.
+   If it reads attributes, declare them in `needs`, or they are not loaded from files.
 4. Test it in tests/cep/test_matchers.py. Nodes and the ground truth both run it as it is.
    The replay page draws its sign from analysis/replay/assets/look.js.
 

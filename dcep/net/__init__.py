@@ -10,6 +10,8 @@
     wifi          the compiled channel, MAC and forwarding
 
 To add a routing protocol, write a package like `olsr` against `wifi/routing.py`, a kind like `Olsr` in a
-module of `networks`, and a file in config/network. tests/net/wifi/on_demand.py is a small example.
+module of `networks`, and a file in config/network. tests/net/wifi/on_demand.py is a small example, and
+the fixture `interpreted` beside it runs a protocol without compiling. Policies that call `View.route`, as the
+default one does, need a `LinkStateRouting`.
 To add a DTN router, write a kind like `Epidemic` in `networks/dtn.py`.
 """

@@ -67,7 +67,7 @@ class Routes:
     def path(self, destination: int) -> list[int] | None:
         """From the next hop to the destination; [] to the node itself."""
         if not self._link_state:
-            raise InputError("network: this placement or adaptation needs whole paths, as under olsr")
+            raise InputError("network: this placement or adaptation needs whole paths, so a LinkStateRouting")
         return self._link_state.path(self._node, destination)
 
     def known_path(self, destination: int) -> list[int] | None:

@@ -151,7 +151,7 @@ class State:
     error_rates: Grid[float]  # [is it a broadcast, interferers]: damage per nanosecond
     stations: Table[Station]
     airtimes: Grid[Airtime]  # [node, is it of beacons]
-    in_range: Grid[int]
+    in_range: Grid[int]  # brought up to date lazily: ask `channel.within_range`
     audience: Grid[int]  # whom a node's frame reaches; once it has ended, who decoded it
     packets: Table[Packet]
 
