@@ -92,7 +92,9 @@ sections:
         migration_downtime_s: the total time for which moving operators ran nowhere. It ends if a recovery replaces the operator
         migration_lost_events: events that a moving operator held and lost
         migration_doubled_events: events that both instances of a moving operator sent
-        usage_bytes: the placement's network usage in [an oracle's model](../placement.md#bounds), in bytes times hops
+        usage_bytes: >-
+          the placement's network usage in [an oracle's model](../placement.md#bounds), in bytes times hops. An operator counts as on its first host before it has one,
+          and the usage is null if it never gets one. On a static network without loss it equals `event_bytes`, less piggybacked acknowledgements
         static_bytes, clairvoyant_bytes, floor_bytes: the three bounds on that usage
         static_gap, clairvoyant_gap, floor_gap: the usage over each bound, minus 1
         placement_s: from the subscription until every operator has a host and every leaf is fed. With several queries, the slowest
