@@ -14,7 +14,6 @@ theme:
   highlightjs: false  # it would come from the network
   navigation_depth: 3
 extra_css: [tools/site.css]
-extra_javascript: [tools/diagrams.js]
 
 markdown_extensions:
   - toc: {permalink: true}

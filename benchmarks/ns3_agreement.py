@@ -1,4 +1,4 @@
-"""dcep's results beside ns-3's recorded ones, as the table of docs/validation.md."""
+"""dcep's results beside ns-3's recorded ones, as docs/measurements/ns3_agreement.csv has them."""
 
 import argparse
 import statistics

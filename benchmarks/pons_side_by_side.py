@@ -1,4 +1,4 @@
-"""Epidemic routing in dcep and in PONS, on the same contacts and messages: the table of docs/carrying.md.
+"""Epidemic routing in dcep and in PONS, on the same contacts and messages: see docs/carrying.md.
 
 Needs `pip install '.[pons]'`. Exits with 1 if delivery differs by more than five points.
 """

@@ -1,4 +1,4 @@
-"""The tables that a run fills. In an archive each also has `run_id`. docs/archive.md describes them."""
+"""The tables that a run fills; an archive adds `run_id`. docs/reference/columns.yaml describes them."""
 
 import polars as pl
 

@@ -40,6 +40,8 @@ sections:
       about: >
         A row per run. Metrics are computed from the other tables, as integer sums that are divided last. A metric with nothing to measure is null,
         as are those of proximity events and range queries in a run without them.
+        With [several applications](../models.md#applications), traffic, `readings` and the columns about nodes cover the whole run, and those of ranges and proximity events their own application.
+        All others are the first application's.
         In a run of proximity events alone, deliveries stand in for notifications in `expected`, `true_positives`, `false_positives`, `duplicates`,
         `delivery_ratio`, `precision`, `delay_mean_s` and `delay_p95_s`.
         For range queries, the times and the shares answered and prepared leave out each consumer's first range, which follows no switch.

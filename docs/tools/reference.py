@@ -136,6 +136,15 @@ def blocks_in(annotation, path):
             yield from blocks_in(argument, path + step)
 
 
+def set_by_options(model, group):
+    """Where a model has no defaults, its group's fullest option gives the values and their comments."""
+    if issubclass(model, Component):
+        return {}
+    line = re.compile(r"^ {0,2}(\w+): *([^#\n]*?) *(?:# (.*))?$", re.MULTILINE)
+    files = [line.findall(path.read_text("utf-8")) for path in sorted((CONFIG / group).glob("*.yaml"))]
+    return {key: (value, comment) for key, value, comment in max(files, key=len, default=[])}
+
+
 def key_rows(model, path, values=None, only=None):
     """`values` is the default of a whole block, which may differ from those of its fields."""
     for key, field in model.model_fields.items():
@@ -143,12 +152,16 @@ def key_rows(model, path, values=None, only=None):
             continue
         dotted = f"{path}.{key}".lstrip(".")
         default = getattr(values, key) if values else field.get_default(call_default_factory=True)
-        given = (values or not field.is_required()) and not isinstance(default, Settings)
+        value, comment = (
+            set_by_options(model, path).get(key, ("", "")) if path and key != "text" else ("", "")
+        )
+        if (values or not field.is_required()) and not isinstance(default, Settings):
+            value = shown(default)
         if not is_model(field.annotation) or meaning(model, key) or issubclass(field.annotation, Component):
-            cells = type_name(field.annotation), f"`{shown(default)}`" if given else ""
-            yield f"`{dotted}`", *cells, sentence(meaning(model, key))
+            about = sentence(meaning(model, key) or comment)
+            yield f"`{dotted}`", type_name(field.annotation), value and f"`{value}`", about
         for inner, inner_path in blocks_in(field.annotation, dotted):
-            if not issubclass(inner, Component):
+            if not issubclass(inner, Component) and not issubclass(model, inner):  # else its keys are listed
                 yield from key_rows(inner, inner_path, default if isinstance(default, inner) else None)
 
 
@@ -166,7 +179,7 @@ def key_tables(key, model):
     for row, own in having.items():
         rows[tuple(own)].append(row)
     for own in sorted(rows, key=lambda own: (-len(own), own)):
-        if len(own) < len(members):
+        if len(own) < len(members) and any(own):
             yield f"Keys of {codes(own)}:"
         elif issubclass(model, Component):
             yield "Keys of every kind:"
