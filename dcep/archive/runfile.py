@@ -5,7 +5,7 @@ import json
 import time
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ import pyarrow as pa
 from dcep.archive.digest import canonical, combined, to_arrow
 from dcep.archive.schema import RUN_TABLES
 from dcep.core.files import atomic
+from dcep.errors import InputError
 
 # Arrow's default keeps some 60 MB that it has done with. For writing only: an archive's chunks live longer,
 # and would leave holes in this one's heap.
@@ -62,14 +63,14 @@ def write_run(path: Path, produce: Callable[[Write], Timings | None]) -> None:
         )
 
 
-class RunFile:
-    def __init__(self, file: zipfile.ZipFile) -> None:
-        self._file = file
-        self.summary = RunSummary(**json.loads(file.read(_SUMMARY)))
-
-    def chunks(self) -> Iterator[tuple[str, pa.Table]]:
-        for name in self._file.namelist():
-            if name != _SUMMARY:
-                table, _, size = name.split("/")
-                data = _CODEC.decompress(self._file.read(name), int(size))
-                yield table, pa.ipc.open_stream(data).read_all()
+def read_run(path: Path, take: Callable[[str, pa.Table], None]) -> RunSummary:
+    """Hands `take` each chunk, with its table's name."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            for name in file.namelist():
+                if name != _SUMMARY:
+                    table, _, size = name.split("/")
+                    take(table, pa.ipc.open_stream(_CODEC.decompress(file.read(name), int(size))).read_all())
+            return RunSummary(**json.loads(file.read(_SUMMARY)))
+    except zipfile.BadZipFile:
+        raise InputError(f"{path}: this cached run is damaged; delete it, and start again") from None

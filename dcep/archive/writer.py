@@ -2,9 +2,8 @@
 
 import io
 import json
-import zipfile
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,9 @@ import pyarrow.parquet as pq
 
 from dcep.archive.digest import combined, frame_digest, to_arrow
 from dcep.archive.reader import scan
-from dcep.archive.runfile import RunFile, RunSummary
+from dcep.archive.runfile import RunSummary, read_run
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
 from dcep.core.files import atomic
-from dcep.errors import InputError
 
 ROW_GROUP_ROWS = 32_768
 ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows
@@ -100,17 +98,6 @@ class _TableWriter:
         self._finished_path.with_suffix(_UNFINISHED).rename(self._finished_path)
 
 
-def _copy_run(run_id: str, path: Path, writers: dict[str, _TableWriter]) -> RunSummary:
-    try:
-        with zipfile.ZipFile(path) as file:
-            run = RunFile(file)
-            for table, chunk in run.chunks():
-                writers[table].add(run_id, chunk)
-    except zipfile.BadZipFile:
-        raise InputError(f"{path}: this cached run is damaged; delete it, and start again") from None
-    return run.summary
-
-
 class ArchiveWriter:
     """Fills a new folder: the runs' tables, then the summary tables, then the manifest."""
 
@@ -121,11 +108,13 @@ class ArchiveWriter:
 
     def write_runs(self, paths: dict[str, Path]) -> dict[str, RunSummary]:
         """Copies in the run files, by run id."""
-        summaries = {}
         with ThreadPoolExecutor(1) as encoder:
             writers = {table: _TableWriter(self._folder, table, encoder) for table in RUN_TABLES}
-            for run_id, path in paths.items():
-                summaries[run_id] = _copy_run(run_id, path, writers)
+
+            def add(run_id: str, table: str, chunk: pa.Table) -> None:
+                writers[table].add(run_id, chunk)
+
+            summaries = {run_id: read_run(path, partial(add, run_id)) for run_id, path in paths.items()}
             for writer in writers.values():
                 writer.close()
         for table in RUN_TABLES:
@@ -147,8 +136,8 @@ class ArchiveWriter:
     def write_summary(self, table: str, frame: pl.DataFrame) -> None:
         # By way of memory, as polars would report a full disk as a malformed file.
         frame.rechunk().write_parquet(packed := io.BytesIO())
-        with atomic(self._folder / file_name(table)) as partial:
-            partial.write_bytes(packed.getbuffer())
+        with atomic(self._folder / file_name(table)) as path:
+            path.write_bytes(packed.getbuffer())
         self._tables[table] = {"rows": frame.height, "digest": frame_digest(frame)}
 
     def write_summaries(self, frames: dict[str, pl.DataFrame]) -> None:

@@ -8,17 +8,15 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from dcep.analysis.wording import counted, first_difference
-from dcep.archive.runfile import RunFile, write_run
 from dcep.archive.schema import RUN_TABLES
+from dcep.core.files import atomic
 from dcep.errors import InputError
 from dcep.study.overrides import one_value_each, run_command
 
@@ -37,9 +35,9 @@ _QUERIES = [
 ]
 _HASH_SEEDS = (1, 26)  # under which small sets of stream names come in different orders
 _DECISIONS = ("hosts", "unplaced")  # the tables that show best where two runs part
-Tables = dict[str, pl.DataFrame]
+_CASES = "cases.pickle"
 
-_CASES, _FAULT = "cases.pickle", "fault.txt"
+Tables = dict[str, pl.DataFrame]
 
 
 class Case(NamedTuple):
@@ -80,11 +78,9 @@ def check_policy(name: str, *overrides: str) -> str:
 
 def _check(tested: Sequence[Case]) -> str:
     values = [case.values for case in tested]
-    with tempfile.TemporaryDirectory() as folder:
-        logs = _logs(values, _HASH_SEEDS[0], Path(folder, "first"))
-        static = [(case, log) for case, log in zip(tested, logs, strict=True) if case.static]
-        invariant = _check_invariant(static)
-        again = _logs(values[::-1], _HASH_SEEDS[1], Path(folder, "second"))[::-1]
+    logs = _logs(values, _HASH_SEEDS[0])
+    invariant = _check_invariant([(case, log) for case, log in zip(tested, logs, strict=True) if case.static])
+    again = _logs(values[::-1], _HASH_SEEDS[1])[::-1]
     for case, first, second in zip(tested, logs, again, strict=True):
         _check_same_rows(case, first, second)
     return f"{invariant}; {counted(len(tested), 'run')} gave the same rows in another process and order"
@@ -134,43 +130,44 @@ def _check_same_rows(case: Case, first: Tables, second: Tables) -> None:
             )
 
 
-def _logs(cases: list[dict[str, Any]], hash_seed: int, folder: Path) -> list[Tables]:
+def _logs(cases: list[dict[str, Any]], hash_seed: int) -> list[Tables]:
     """Each case's log. They are simulated in the order given."""
-    folder.mkdir()
-    (folder / _CASES).write_bytes(pickle.dumps(cases))
-    environment = {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": os.pathsep.join(sys.path)}
-    process = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, folder],
-        env=os.environ | environment,
-        capture_output=True,
-        check=False,
-    )
-    files = [folder / f"{number}.zip" for number in range(len(cases))]
-    for values in (values for values, file in zip(cases, files, strict=True) if not file.exists()):
+    environment = os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": os.pathsep.join(sys.path)}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, _CASES).write_bytes(pickle.dumps(cases))
+        command = [sys.executable, "-P", "-m", __name__, folder]
+        process = subprocess.run(command, env=environment, capture_output=True, check=False)
         last_words = process.stderr.decode(errors="replace")[-2000:]
         crash = f"its process ended with status {process.returncode}\n{last_words}".strip()
-        reason = (folder / _FAULT).read_text("utf-8") if (folder / _FAULT).exists() else crash
-        raise InputError(f"{reason}\n  {run_command(values, 'case')}")
-    return list(map(_tables, files))
+        logs = []
+        for number, values in enumerate(cases):
+            file = Path(folder, str(number))
+            outcome = pickle.loads(file.read_bytes()) if file.exists() else crash
+            if isinstance(outcome, str):
+                raise InputError(f"{outcome}\n  {run_command(values, 'case')}")
+            logs.append(outcome)
+    return logs
 
 
-def _tables(path: Path) -> Tables:
+def _outcome(values: dict[str, Any]) -> Tables | str:
+    """A case's log, or why it has none."""
+    from dcep.sim.run import simulate
+    from dcep.study.compose import run_config
+
     chunks = {name: [pl.DataFrame(schema=schema)] for name, schema in RUN_TABLES.items()}
-    with zipfile.ZipFile(path) as file:
-        for name, chunk in RunFile(file).chunks():
-            chunks[name].append(pl.DataFrame(chunk))
+    try:
+        simulate(run_config(values), lambda name, chunk: chunks[name].append(chunk))
+    except InputError as error:
+        return str(error)
     return {name: pl.concat(frames) for name, frames in chunks.items()}
 
 
 def _simulate(folder: Path) -> None:
-    from dcep.sim.run import simulate
-    from dcep.study.compose import run_config
-
-    try:
-        for number, values in enumerate(pickle.loads((folder / _CASES).read_bytes())):
-            write_run(folder / f"{number}.zip", partial(simulate, run_config(values)))
-    except InputError as error:
-        (folder / _FAULT).write_text(str(error), "utf-8")
+    for number, values in enumerate(pickle.loads((folder / _CASES).read_bytes())):
+        with atomic(folder / str(number)) as partial:
+            partial.write_bytes(pickle.dumps(outcome := _outcome(values)))
+        if isinstance(outcome, str):
+            return
 
 
 if __name__ == "__main__":

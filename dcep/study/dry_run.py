@@ -4,7 +4,6 @@ import math
 import shutil
 import tempfile
 import time
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,6 @@ from statistics import fmean, stdev
 
 from rich.filesize import decimal
 
-from dcep.archive.runfile import RunFile
 from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import size
 from dcep.errors import warn
@@ -54,12 +52,12 @@ def _costs(plan: Plan, new: list[Run], cores: int, folder: Path) -> Iterator[str
     if not files:
         yield f"No estimate: the sampled runs failed, or the first took more than {TIMEOUT_S} s."
         return
-    seconds = [_cpu_s(file) for file in files.values()]
+    _, *empty = _archived({}, folder / "empty")
+    seconds, *full = _archived(files, folder / "full")
     batches = make_batches(new, cores)
     longest_s = math.ceil(len(batches) / cores) * max(map(len, batches)) * fmean(seconds)
     # What the sample costs in an archive, per byte that it takes in the cache.
     sample_bytes = sum(map(size, files.values()))
-    empty, full = _archived({}, folder / "empty"), _archived(files, folder / "full")
     cache_bytes = sample_bytes / len(files) * len(new)
     scale = (cache_bytes + sum(size(run.file(CACHE)) for run in set(plan.runs) - set(new))) / sample_bytes
     archive_s, archive_bytes = (
@@ -103,16 +101,11 @@ def _simulate_sample(plan: Plan, sample: list[Run], folder: Path) -> dict[str, P
     return files
 
 
-def _cpu_s(path: Path) -> float:
-    with zipfile.ZipFile(path) as file:
-        return RunFile(file).summary.cpu_s
-
-
-def _archived(files: dict[str, Path], folder: Path) -> tuple[float, float]:
-    """Seconds and bytes."""
+def _archived(files: dict[str, Path], folder: Path) -> tuple[list[float], float, float]:
+    """The seconds that each run took; and the seconds and bytes that their archive takes."""
     started = time.process_time()
-    ArchiveWriter(folder).write_runs(files)
-    return time.process_time() - started, size(folder)
+    summaries = ArchiveWriter(folder).write_runs(files)
+    return [run.cpu_s for run in summaries.values()], time.process_time() - started, size(folder)
 
 
 def _margin(seconds: list[float], runs: int) -> str:
