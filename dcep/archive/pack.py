@@ -8,7 +8,6 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from io import BytesIO
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 import polars as pl
 
@@ -68,13 +67,14 @@ def pack(
             file_name(name): _tight(archive.summary(name)) for name in SUMMARY_TABLES if name in tables
         }
     if left_out and CONDITIONS not in tables:
-        members[file_name(CONDITIONS)], tables[CONDITIONS] = _conditions_table(archive)
+        members[file_name(CONDITIONS)] = _tight(frame := conditions(archive))
+        tables[CONDITIONS] = {"rows": frame.height, "digest": frame_digest(frame)}
     names = [name for name in (TIMINGS, *ANALYSIS_FILES) if figures or name not in (FIGURES, LOSSES, REPORT)]
     others = _own(archive, [file for name in names for file in _files_at(archive.path(name))])
     members |= others | dict(inputs)
     # Packing again must not bless a file that was edited since the first time.
     earlier = archive.manifest.get(PACKED, {}).get("files", {})
-    digests = {name: earlier.get(name) or sha256(path) for name, path in others.items()}
+    digests = {name: earlier.get(name) or _sha256(path) for name, path in others.items()}
     manifest = archive.manifest | {"tables": tables, PACKED: {"left_out": left_out, "files": digests}}
     members[MANIFEST] = (json.dumps(manifest, indent=1) + "\n").encode()
     with atomic(out) as partial:
@@ -96,7 +96,7 @@ def base_name(path: str) -> str:
     return "input" if name in ("", "..") or "\0" in name else name
 
 
-def sha256(path: Path) -> str:
+def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -137,11 +137,6 @@ def _own(archive: Archive, files: Sequence[Path]) -> dict[str, Path]:
             raise InputError(f"{archive.source / name}: is a link to something outside the archive")
         named[name] = file
     return named
-
-
-def _conditions_table(archive: Archive) -> tuple[bytes, dict[str, Any]]:
-    frame = conditions(archive)
-    return _tight(frame), {"rows": frame.height, "digest": frame_digest(frame)}
 
 
 def _tight(frame: pl.DataFrame) -> bytes:

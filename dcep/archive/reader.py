@@ -18,6 +18,7 @@ from dcep.core.settings import Settings, choices, validated
 from dcep.errors import InputError
 
 MAX_TEXT_BYTES = 2**28
+MAX_SUMMARY_CELLS = 100_000_000  # a few bytes of Parquet can hold any number of rows
 PACKED = "packed"  # the key that `dcep pack` adds
 
 _Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -48,15 +49,6 @@ class _Manifest(Settings):
     packed: _Packed = _Packed(left_out=[], files={})
 
 
-def _read_bytes(path: Path, shown: Path) -> bytes:
-    """Of one of an archive's small files, which messages call `shown`."""
-    if not path.is_file():  # a pipe would never end
-        raise InputError(f"{shown}: is missing; expected a complete dcep archive")
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise InputError(f"{shown}: larger than the limit of {MAX_TEXT_BYTES >> 20} MiB")
-    return path.read_bytes()
-
-
 def _json_object(text: str | bytes | None, shown: object) -> dict[str, Any]:
     try:
         plain = json.loads(text or "")
@@ -70,8 +62,7 @@ def _json_object(text: str | bytes | None, shown: object) -> dict[str, Any]:
     return plain
 
 
-def _checked_manifest(path: Path, shown: Path) -> dict[str, Any]:
-    manifest = _json_object(_read_bytes(path, shown), shown)
+def _check_manifest(manifest: dict[str, Any], shown: Path) -> None:
     version = manifest.get("format_version")
     if type(version) is not int or version < 1:
         raise InputError(f"{shown}: format_version: expected a whole number from 1, as in a dcep archive")
@@ -85,10 +76,6 @@ def _checked_manifest(path: Path, shown: Path) -> dict[str, Any]:
         raise InputError(f"{shown}: {error}") from None
     for name in (name for name in ("runs", "metrics") if name not in manifest["tables"]):
         raise InputError(f"{shown}: tables.{name}: is missing")
-    return manifest
-
-
-MAX_SUMMARY_CELLS = 100_000_000  # a few bytes of Parquet can hold any number of rows
 
 
 @contextmanager
@@ -120,10 +107,6 @@ def scan(folder: Path, table: str) -> pl.LazyFrame:
     return _scan(_files(folder / file_name(table), folder / file_name(table)))
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    return _checked_manifest(folder / MANIFEST, folder / MANIFEST)
-
-
 class Archive:
     """Reads an archive, from a folder or a zip, as data only."""
 
@@ -133,7 +116,8 @@ class Archive:
             raise InputError(f"{self.source}: expected the folder or zip of a complete dcep archive")
         self._zipped = opened(self.source) if self.source.is_file() else None
         self._checked: dict[str, list[Path]] = {}
-        self.manifest = _checked_manifest(self.path(MANIFEST), self.source / MANIFEST)
+        self.manifest = self.json(MANIFEST)
+        _check_manifest(self.manifest, self.source / MANIFEST)
         self.version: int = self.manifest["format_version"]
         self.left_out: list[str] = self.manifest.get(PACKED, {}).get("left_out", [])
         self.names = [name for name in self.manifest["tables"] if name not in self.left_out]
@@ -186,8 +170,17 @@ class Archive:
                 raise InputError(f"{shown}: has more than the limit of {MAX_SUMMARY_CELLS:,} values")
             return table.collect()
 
+    def _bytes(self, name: str) -> bytes:
+        """Of one of its small files."""
+        path, shown = self.path(name), self.source / name
+        if not path.is_file():  # a pipe would never end
+            raise InputError(f"{shown}: is missing; expected a complete dcep archive")
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{shown}: larger than the limit of {MAX_TEXT_BYTES >> 20} MiB")
+        return path.read_bytes()
+
     def json(self, name: str) -> dict[str, Any]:
-        plain = _json_object(_read_bytes(self.path(name), self.source / name), self.source / name)
+        plain = _json_object(self._bytes(name), self.source / name)
         return migrated(plain, self.version) if name == STUDY else plain
 
     def description(self) -> dict[str, Any]:
@@ -206,7 +199,7 @@ class Archive:
 
     def csv(self, name: str, **options: Any) -> pl.DataFrame:
         with readable(self.source / name):
-            return pl.read_csv(_read_bytes(self.path(name), self.source / name), **options)
+            return pl.read_csv(self._bytes(name), **options)
 
     def timings(self) -> pl.DataFrame:
         return self.csv(TIMINGS, schema_overrides={"run_id": pl.String})

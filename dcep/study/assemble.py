@@ -9,7 +9,7 @@ import polars as pl
 
 from dcep.analysis.metrics import summary_tables
 from dcep.analysis.spec import Study
-from dcep.archive.reader import Archive, read_manifest
+from dcep.archive.reader import Archive
 from dcep.archive.schema import (
     ANALYSIS_FILES,
     FAILURES,
@@ -149,8 +149,8 @@ def _check_replaceable(folder: Path) -> None:
         raise InputError(f"{folder}: expected a folder")
     taken = [name for name in FILES if (folder / name).exists()]
     try:
-        single = not taken or read_manifest(folder)["tables"]["runs"]["rows"] == 1
-    except (InputError, LookupError, TypeError):
+        single = not taken or Archive(folder).rows("runs") == 1
+    except InputError:
         single = False
     if not single or _holds_study(folder):
         raise InputError(

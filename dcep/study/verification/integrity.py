@@ -13,7 +13,6 @@ from dcep.analysis.selection import NOT_KEYS
 from dcep.analysis.wording import counted, listing
 from dcep.archive.digest import combined, frame_digest
 from dcep.archive.migration import is_later_table
-from dcep.archive.pack import sha256
 from dcep.archive.reader import PACKED, Archive, readable
 from dcep.archive.runlog import RunDigest, run_digests
 from dcep.archive.schema import FAILURES, RUN_TABLES, SUMMARY_TABLES, file_name
@@ -201,21 +200,13 @@ def _agrees(listed: Any, value: Any) -> bool:
 def check_files(archive: Archive, inputs: Inputs) -> Iterator[Finding]:
     """Those that were packed beside the tables."""
     packed = [path for path in inputs.digests if inputs.packed(path).exists()]
-    wrong = [
-        inputs.member(path) for path in packed if not has_digest(inputs.packed(path), inputs.digests[path])
-    ]
-    files = archive.manifest.get(PACKED, {}).get("files", {})
-    for name, digest in files.items():
-        path = archive.path(name)
-        if not (path.is_file() and path.stat().st_size and sha256(path) == digest):
-            wrong.append(name)
+    others = archive.manifest.get(PACKED, {}).get("files", {})
+    digests = [*((inputs.member(path), inputs.digests[path]) for path in packed), *others.items()]
+    wrong = [name for name, digest in digests if not has_digest(archive.path(name), digest)]
     for name in wrong:
         yield Finding("failed", "files", f"{archive.source / name}: is missing, or does not match its digest")
-    if (packed or files) and not wrong:
-        yield Finding(
-            "ok",
-            "files",
-            f"digests of {counted(len(packed), 'input')} and {counted(len(files), 'other file')}",
-        )
+    if digests and not wrong:
+        files = f"{counted(len(packed), 'input')} and {counted(len(others), 'other file')}"
+        yield Finding("ok", "files", f"digests of {files}")
     if absent := [path for path in inputs.digests if path not in packed]:
         yield Finding("unchecked", "inputs", f"not packed: {listing(absent, 3)}")

@@ -19,7 +19,7 @@ from dcep.analysis.metrics import summary_tables
 from dcep.analysis.selection import MAX_NESTING
 from dcep.archive.migration import identifying, migrated
 from dcep.archive.pack import base_name
-from dcep.archive.reader import Archive, read_manifest
+from dcep.archive.reader import Archive
 from dcep.archive.runfile import Write, write_run
 from dcep.archive.schema import RUN_TABLES, STUDY
 from dcep.archive.writer import ArchiveWriter
@@ -260,7 +260,7 @@ def _is_in_an_archive(path: Path) -> bool:
 
 def _is_an_archive(folder: Path) -> bool:
     try:
-        read_manifest(folder)
+        Archive(folder)
     except (InputError, OSError):
         return False
     return True
