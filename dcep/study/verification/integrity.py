@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 
 def guarded(archive: Archive, check: str, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A check that stumbles over the archive has failed, and the others go on."""
+    """A check fails by raising InputError, or by stumbling over the archive. The others go on."""
     try:
         with readable(archive.source):
             yield from findings
@@ -88,28 +88,25 @@ class Tables:
             )
 
     def _has_its_digest(self, name: str) -> bool:
+        self.archive.files(name)  # which says why, if the manifest lacks it
+        listed: str = self.archive.manifest["tables"][name]["digest"]
         if name in RUN_TABLES:
-            return self._log_digest(name) == self._listed(name)
+            return self._log_digest(name) == listed
         if name == FAILURES:
             failed = self.archive.summary(name)
             if not self._order.keys().isdisjoint(failed["run_id"]):
                 raise InputError(f"{self.archive.source / file_name(name)}: lists a run that finished")
-            return frame_digest(failed) == self._listed(name)
-        if (
-            name not in SUMMARY_TABLES
-        ):  # an experiment's, or a later version's, which may be a log or a summary
+            return frame_digest(failed) == listed
+        if name not in SUMMARY_TABLES:  # an experiment's or a later version's: a log, or a summary
             with suppress(InputError):
-                if self._log_digest(name) == self._listed(name):
+                if self._log_digest(name) == listed:
                     return True
             self._logs.pop(name, None)
         frame = self.archive.summary(name)
         ids, runs = frame["run_id"].to_list(), list(self._order)
         if not {"metrics": ids == runs, "sweeps": set(ids) == set(runs)}.get(name, set(ids) <= set(runs)):
             raise InputError(f"{self.archive.source / file_name(name)}: has other runs than the table runs")
-        return frame_digest(frame) == self._listed(name)
-
-    def _listed(self, name: str) -> str:
-        return str(self.archive.manifest["tables"][name]["digest"])
+        return frame_digest(frame) == listed
 
     def _log_digest(self, name: str) -> str:
         self._check_schema(name)
@@ -153,11 +150,8 @@ class Tables:
                 digests[run.run_id].append((name, run.digest))
         runs = self.runs.select("run_id", "digest").iter_rows()
         if wrong := [run_id for run_id, digest in runs if combined(digests[run_id]) != digest]:
-            yield Finding(
-                "failed", "run digests", f"the rows do not match the digest of run {listing(wrong)}"
-            )
-        else:
-            yield Finding("ok", "run digests", f"of {counted(self.runs.height, 'run')}")
+            raise InputError(f"the rows do not match the digest of run {listing(wrong)}")
+        yield Finding("ok", "run digests", f"of {counted(self.runs.height, 'run')}")
 
 
 def check_configs(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:

@@ -25,23 +25,22 @@ from dcep.archive.schema import RUN_TABLES, STUDY
 from dcep.archive.writer import ArchiveWriter
 from dcep.cep.operators import Operator
 from dcep.core.files import identifier
-from dcep.core.settings import component_class, kinds, validated
+from dcep.core.settings import component_class, validated
 from dcep.errors import InputError
 from dcep.placement.base import Decision, Policy, View
 from dcep.placement.guard import shown
 from dcep.placement.plug_in_source import FOLDER, Source, source_of
 from dcep.placement.plug_ins import DIGEST, built_by, is_packaged, packaged, plug_in
+from dcep.sim.broker_chain import BrokerChain, simulate_chain
 from dcep.sim.config import RunConfig
-from dcep.sim.run import checked
+from dcep.sim.run import checked, simulate
 from dcep.study.experiments.base import Experiment
 from dcep.study.verification.inputs import Inputs
 
 Run = dict[str, Any]  # a row of the table runs
 
 
-class Reproducer:
-    """Of an experiment that has no reproducer of its own, only the claims can be made again."""
-
+class Reproducer(ABC):
     def __init__(self, archive: Archive, inputs: Inputs) -> None:
         self._archive = archive
         self._inputs = inputs
@@ -49,21 +48,21 @@ class Reproducer:
     @property
     def logged(self) -> bool:
         """Whether its runs have configs, and fill the tables of the log."""
-        return any(name in RUN_TABLES for name in self._archive.manifest["tables"])
+        return True
 
     def run_id(self, stored: dict[str, Any]) -> str:
         return identifier(stored)
 
     def repeatable(self, run: Run) -> bool:
-        return False
+        return True
 
     def lacks(self, run: Run) -> list[str]:
         """What this machine would need to repeat a run that is `repeatable`."""
         return []
 
+    @abstractmethod
     def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
         """Writes tables that hold a run that is `repeatable`."""
-        raise NotImplementedError
 
     def judge(self, folder: Path) -> None:
         """Writes the claims of the archive in `folder`."""
@@ -77,27 +76,14 @@ class Reproducer:
             raise InputError(f"{self._archive.source / STUDY}: {error}") from None
 
 
-class Simulations(Reproducer, ABC):
-    """Runs that log as they go."""
-
-    @property
-    def logged(self) -> bool:
-        return True
-
-    def repeatable(self, run: Run) -> bool:
-        return True
-
-    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
-        write_run(scratch / "run.zip", self._simulation(self._archive.config(run)))
-        (summary,) = writer.write_runs({run["run_id"]: scratch / "run.zip"}).values()
-        writer.write_summary("runs", pl.DataFrame([run | {"digest": summary.digest}]))
-        writer.write_summaries(summary_tables(writer.table))
-
-    @abstractmethod
-    def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]: ...
+def _write_tables(run: Run, scratch: Path, writer: ArchiveWriter, simulation: Callable[[Write], Any]) -> None:
+    write_run(scratch / "run.zip", simulation)
+    (summary,) = writer.write_runs({run["run_id"]: scratch / "run.zip"}).values()
+    writer.write_summary("runs", pl.DataFrame([run | {"digest": summary.digest}]))
+    writer.write_summaries(summary_tables(writer.table))
 
 
-class Sweep(Simulations):
+class Sweep(Reproducer):
     """A study of configured runs, or a single one."""
 
     def __init__(self, archive: Archive, inputs: Inputs) -> None:
@@ -122,13 +108,13 @@ class Sweep(Simulations):
             return []
         return [lack for kind, digest in dict.fromkeys(named) if (lack := self._lack(kind, digest))]
 
-    def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]:
-        from dcep.sim.run import simulate
-
+    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+        plain = self._archive.config(run)
         with built_by(_from_own_copy):
             for group, key, path in _input_paths(validated(RunConfig, plain)):
                 plain[group][key] = str(self._inputs.find(path))
-            return partial(simulate, checked(plain))
+            config = checked(plain)
+        _write_tables(run, scratch, writer, partial(simulate, config))
 
     def judge(self, folder: Path) -> None:
         from dcep.analysis.claims import write_claims
@@ -152,15 +138,19 @@ def _input_paths(config: RunConfig) -> Iterator[tuple[str, str, str]]:
         yield from ((group, key, getattr(part, key)) for key in part.model_copy(update=homes).input_files())
 
 
-class BrokerChains(Simulations):
-    def _simulation(self, plain: dict[str, Any]) -> Callable[[Write], Any]:
-        from dcep.sim.broker_chain import BrokerChain, simulate_chain
-
-        return lambda write: {"cpu_s": simulate_chain(validated(BrokerChain, plain), write)}
+class BrokerChains(Reproducer):
+    def repeat(self, run: Run, scratch: Path, writer: ArchiveWriter) -> None:
+        chain = validated(BrokerChain, self._archive.config(run))
+        _write_tables(run, scratch, writer, lambda write: {"cpu_s": simulate_chain(chain, write)})
 
 
 class Ns3Cases(Reproducer):
     """Only dcep's side is repeated: an archive must not make us build or start ns-3."""
+
+    @property
+    def logged(self) -> bool:
+        """A log must not escape its checks by passing for this kind."""
+        return any(name in RUN_TABLES for name in self._archive.manifest["tables"])
 
     def repeatable(self, run: Run) -> bool:
         return run.get("simulator") == "dcep"
@@ -181,7 +171,7 @@ class Ns3Cases(Reproducer):
         experiment.collect([(job, scratch / "measured")], writer)
 
 
-_BY_KIND: dict[str | None, type[Reproducer]] = {
+_BY_KIND: dict[str | None, Callable[[Archive, Inputs], Reproducer]] = {
     None: Sweep,
     "scalability": BrokerChains,
     "ns3_validation": Ns3Cases,
@@ -190,9 +180,9 @@ _BY_KIND: dict[str | None, type[Reproducer]] = {
 
 def reproducer_of(archive: Archive, inputs: Inputs) -> Reproducer:
     kind = archive.description().get("kind")
-    if kind not in (None, *kinds(Experiment)):
+    if kind not in list(_BY_KIND):  # it may be any JSON value
         raise InputError(f"{archive.source / STUDY}: kind: this dcep has no study of the kind {kind!r:.80}")
-    return _BY_KIND.get(kind, Reproducer)(archive, inputs)
+    return _BY_KIND[kind](archive, inputs)
 
 
 class _UnloadedPlugIn(Policy):

@@ -90,8 +90,7 @@ def _check_metrics(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
             stored = tables.of_runs(name, run_ids)
             if difference := first_difference(stored, fresh[name].lazy(), "recomputed"):
                 of = "" if len(run_ids) == tables.runs.height else f", counted from run {run_ids[0]}"
-                yield Finding("failed", "metrics", f"{file_name(name)}{of}: {difference}")
-                return
+                raise InputError(f"{file_name(name)}{of}: {difference}")
             uncomputed |= set(stored.collect_schema()) - set(fresh[name].columns)
     yield Finding("ok", "metrics", f"recomputed from the log for {counted(tables.runs.height, 'run')}")
     if uncomputed:
@@ -138,8 +137,7 @@ def _check_claims(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
                     for each in (stored, fresh)
                 )
             if difference := first_difference(stored.lazy(), fresh.lazy(), "recomputed", TOLERANCE):
-                yield Finding("failed", "claims", f"{name}: {difference}")
-                return
+                raise InputError(f"{name}: {difference}")
     if count := archive.csv(names[0], infer_schema=False).height:
         yield Finding("ok", "claims", f"{count:,} measured{' and judged' * (not outdated)} again")
     if outdated:
@@ -196,8 +194,7 @@ def _check_rerun(tables: Tables, reproducer: Reproducer, run: Run) -> Iterator[F
             if tolerance := 0 if by_this_simulator(archive) else _PROJECTED.get(name, 0):
                 stored, rerun = (each.cast({pl.Int64: pl.Float64}) for each in (stored, rerun))
             if difference := first_difference(stored, rerun, "rerun", tolerance):
-                yield Finding("failed", "rerun", f"run {run_id}, {file_name(name)}: {difference}")
-                return
+                raise InputError(f"run {run_id}, {file_name(name)}: {difference}")
     yield Finding("ok", "rerun", f"run {run_id} gives the same {'metrics' if archive.left_out else 'rows'}")
 
 
