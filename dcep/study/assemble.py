@@ -30,7 +30,7 @@ from dcep.study.batches import Failure
 from dcep.study.cache import cached_run
 from dcep.study.experiments.base import Experiment, Job
 from dcep.study.grid import Grid
-from dcep.study.overrides import one_value_each, repeating_command
+from dcep.study.overrides import one_value_each
 from dcep.study.plan import Plan, plan_grid
 from dcep.study.provenance import provenance
 
@@ -64,10 +64,11 @@ def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Failure
         )
         archive.write_summaries({"runs": runs, "sweeps": members.filter(done)})
         if failed:
+            # Without tracebacks, which would tell this machine's paths to whoever gets the archive.
+            rows = [(id, failed[id].reason, command) for id, command in plan.commands(failed).items()]
+            errors = pl.DataFrame(rows, ["run_id", "error", "command"], orient="row")
             places = keys.join(members, on="run_id", maintain_order="left_right")
-            archive.write_summary(
-                FAILURES, places.join(_errors(plan, failed), on="run_id", maintain_order="left")
-            )
+            archive.write_summary(FAILURES, places.join(errors, on="run_id", maintain_order="left"))
         archive.write_summaries(summary_tables(archive.table))
         timings = [
             {"run_id": id, "cpu_s": run.cpu_s} | run.timings for id, run in zip(paths, summaries, strict=True)
@@ -76,16 +77,6 @@ def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Failure
         archive.write_manifest(
             provenance() | {"inputs": plan.inputs, "warnings": plan.warnings, "swept": plan.swept}
         )
-
-
-def _errors(plan: Plan, failed: Mapping[str, Failure]) -> pl.DataFrame:
-    """Without tracebacks, which would tell this machine's paths to whoever gets the archive."""
-    rows = [
-        (run.id, failed[run.id].reason, repeating_command(run.id, point))
-        for run, point in zip(plan.runs, plan.points, strict=True)
-        if run.id in failed
-    ]
-    return pl.DataFrame(rows, ["run_id", "error", "command"], orient="row")
 
 
 def assemble_experiment(experiment: Experiment, measured: list[tuple[Job, Path]], folder: Path) -> None:

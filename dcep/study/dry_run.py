@@ -20,7 +20,6 @@ from dcep.study.assemble import check_free_for_study
 from dcep.study.batches import make_batches, simulate_each
 from dcep.study.cache import Run, new_runs
 from dcep.study.definition import load_experiment, load_study, own_request
-from dcep.study.overrides import repeating_command
 from dcep.study.plan import Plan, current_stage, plan_study
 
 SAMPLE_RUNS = 64
@@ -86,14 +85,13 @@ def _spread(runs: list[Run]) -> list[Run]:
 
 def _simulate_sample(plan: Plan, sample: list[Run], folder: Path) -> dict[str, Path]:
     """The runs' files, by id."""
-    points = {run.id: point for run, point in zip(plan.runs, plan.points, strict=True)}
     files: dict[str, Path] = {}
     deadline = math.inf
     with suppress(TimeoutError):
         for run, failure in simulate_each(sample, folder, TIMEOUT_S, compile_kernel):
             deadline = min(deadline, time.monotonic() + SAMPLE_S)
             if failure:
-                warn([f"a run fails: {failure.reason}\n  {repeating_command(run.id, points[run.id])}"])
+                warn([f"a run fails: {failure.reason}\n  {plan.commands([run.id])[run.id]}"])
             else:
                 files[run.id] = run.file(folder)
             if time.monotonic() > deadline:

@@ -7,7 +7,6 @@ from dcep.core.files import write_text
 from dcep.locations import RESULTS
 from dcep.study.batches import Failure
 from dcep.study.cache import JobFiles
-from dcep.study.overrides import repeating_command
 from dcep.study.plan import Plan
 
 LISTING = "failures.txt"
@@ -36,9 +35,8 @@ def count_failure(name: str) -> None:
 def listing(plan: Plan, failed: Mapping[str, Failure], details: bool) -> list[str]:
     """A paragraph per failed run."""
     return [
-        f"{failed[run.id].reason}\n  {repeating_command(run.id, point)}\n{failed[run.id].details * details}"
-        for run, point in zip(plan.runs, plan.points, strict=True)
-        if run.id in failed
+        f"{failed[id].reason}\n  {command}\n{failed[id].details * details}"
+        for id, command in plan.commands(failed).items()
     ]
 
 

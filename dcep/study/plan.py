@@ -1,7 +1,7 @@
 """Expands a study into its runs, and validates them all."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from dcep.study.cache import Run
 from dcep.study.compose import composed, resolved
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, has_key, replaced_files, value_at
-from dcep.study.overrides import MAX_RUNS, one_value_each
+from dcep.study.overrides import MAX_RUNS, one_value_each, repeating_command
 from dcep.study.provenance import source_digest
 from dcep.study.stopping import HALF_WIDTHS, HalfWidths, Until, stopping_rule
 
@@ -43,6 +43,11 @@ class Plan:
     def digest(self) -> str:
         until = self.until and self.until.model_dump()
         return identifier([vars(self) | {"points": None, "until": until}, list(self.columns)])
+
+    def commands(self, ids: Container[str]) -> dict[str, str]:
+        """Those that repeat these runs, by id and in the plan's order."""
+        runs = zip(self.runs, self.points, strict=True)
+        return {run.id: repeating_command(run.id, point) for run, point in runs if run.id in ids}
 
 
 class _Planned(NamedTuple):
