@@ -7,9 +7,11 @@ from pathlib import Path
 from xml.parsers import expat
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dcep.core.movement import Floats
 from dcep.errors import InputError
-from dcep.traces.base import MAX_MAGNITUDE, Head, Samples
+from dcep.traces.base import MAX_MAGNITUDE, Head
 from dcep.traces.text import check_size, opened
 
 MAX_DEPTH = 64
@@ -54,27 +56,6 @@ def check_degrees(latitude: float, longitude: float) -> None:
         raise ValueError(f"latitude {latitude:g} and longitude {longitude:g} are not on Earth")
 
 
-class Points:
-    def __init__(self, geographic: bool = False) -> None:
-        self.geographic = geographic
-        self._node, self._time_s, self._x, self._y = array("i"), array("d"), array("d"), array("d")
-
-    def __len__(self) -> int:
-        return len(self._node)
-
-    def add(self, node: int, time_s: float, x: float, y: float) -> None:
-        if self.geographic:
-            check_degrees(y, x)
-        self._node.append(node)
-        self._time_s.append(time_s)
-        self._x.append(x)
-        self._y.append(y)
-
-    def samples(self, labels: list[str]) -> Samples:
-        node, time_s, x, y = map(np.asarray, (self._node, self._time_s, self._x, self._y))
-        return Samples(labels, node, time_s, x, y, self.geographic)
-
-
 class XmlReader:
     """Subclasses see names in lower case and without prefixes. Their ValueErrors get the file and line."""
 
@@ -83,6 +64,7 @@ class XmlReader:
     def __init__(self) -> None:
         self.parser = expat.ParserCreate()
         self.parents: list[str] = []
+        self.points = array("d")  # four numbers for each: its node or segment, time, x and y
 
     def opened(self, name: str, attributes: Attributes) -> None:
         raise NotImplementedError
@@ -90,7 +72,8 @@ class XmlReader:
     def closed(self, name: str) -> None:
         pass
 
-    def parse(self, path: Path) -> None:
+    def parse(self, path: Path) -> tuple[NDArray[np.int32], Floats, Floats, Floats]:
+        """Gives the columns of `points`."""
         parser, size, blank_lines = self.parser, 0, 0
         parser.StartElementHandler, parser.EndElementHandler = self._open, self._close
         parser.StartDoctypeDeclHandler = _check_doctype
@@ -114,6 +97,8 @@ class XmlReader:
             raise InputError(f"{path}:{error.lineno + blank_lines}: {cause}") from None
         except ValueError as error:
             raise InputError(f"{path}:{parser.CurrentLineNumber + blank_lines}: {error}") from None
+        owner, time_s, x, y = np.asarray(self.points).reshape(-1, 4).T
+        return owner.astype(np.int32), time_s, x, y
 
     def _open(self, name: str, attributes: Attributes) -> None:
         name, parents = _plain(name), self.parents

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dcep.errors import InputError
 from dcep.traces.base import Head, ReadOptions, Samples, counted, node_name
 from dcep.traces.coordinates import null_island
-from dcep.traces.formats._xml import Attributes, Points, XmlReader, check_degrees, number, root_of
+from dcep.traces.formats._xml import Attributes, XmlReader, check_degrees, number, root_of
 from dcep.traces.formats.positions import read_positions
 from dcep.traces.samples import sampled_format
 from dcep.traces.tables.evidence import mostly, values
@@ -28,7 +28,6 @@ class _GpxReader(XmlReader):
     def __init__(self, day_first: bool | None) -> None:
         super().__init__()
         self.day_first = day_first
-        self.points = Points()  # numbered by segment
         self.segment = self.untimed = self.others = self.unfixed = 0
         self.fixed = True
         self.place = 0.0, 0.0
@@ -62,7 +61,7 @@ class _GpxReader(XmlReader):
             elif not self.fixed:
                 self.unfixed += 1
             else:
-                self.points.add(self.segment, self.time_s, *self.place)
+                self.points.fromlist([self.segment, self.time_s, *self.place])
 
 
 def _unix_seconds(text: str, day_first: bool | None) -> float:
@@ -90,12 +89,11 @@ def _without_overlaps(segment: NDArray[np.integer], time_s: NDArray[np.float64])
 
 def _gpx_samples(path: Path, options: ReadOptions) -> Samples:
     reader = _GpxReader(options.day_first)
-    reader.parse(path)
+    segment, time_s, x, y = reader.parse(path)
     if not reader.points:
         raise InputError(
             f"{path}:1: no track point has a time and a fix; waypoints and routes are not movement"
         )
-    _, segment, time_s, x, y, *_ = reader.points.samples([])
     fixed = ~null_island(x, y)
     segment, time_s, x, y = segment[fixed], time_s[fixed], x[fixed], y[fixed]
     kept = _without_overlaps(segment, time_s)

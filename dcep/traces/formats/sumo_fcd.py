@@ -10,7 +10,7 @@ import numpy as np
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.base import ReadOptions, Samples, counted
-from dcep.traces.formats._xml import Attributes, Points, XmlReader, attribute, number, root_of
+from dcep.traces.formats._xml import Attributes, XmlReader, attribute, check_degrees, number, root_of
 from dcep.traces.gaps import cut_at_teleports
 from dcep.traces.samples import sampled_format
 
@@ -24,7 +24,7 @@ class _Reader(XmlReader):
 
     def __init__(self, options: ReadOptions) -> None:
         super().__init__()
-        self.points = Points(geographic=options.coordinates == "degrees")
+        self.geographic = options.coordinates == "degrees"
         self.coordinates = options.coordinates
         self.nodes: dict[tuple[str, str], int] = {}  # a vehicle and a person may share an id
         self.time_s = 0.0
@@ -42,9 +42,11 @@ class _Reader(XmlReader):
                 raise ValueError(f"more than the limit of {MAX_NODES:,} nodes")
             x, y = number(attributes, "x"), number(attributes, "y")
             try:
-                self.points.add(node, self.time_s, x, y)
+                if self.geographic:
+                    check_degrees(y, x)
             except ValueError as error:  # SUMO writes metres despite the flag if its network is no map
                 raise ValueError(f"{error}; if they are metres, set the option coordinates=metres") from None
+            self.points.fromlist([node, self.time_s, x, y])
             try:
                 self.speeds.append(float(attributes["speed"]))
             except (KeyError, ValueError):
@@ -59,7 +61,7 @@ class _Reader(XmlReader):
 
     def _comment(self, text: str) -> None:
         if not self.coordinates and not self.points and _GEO_FLAG.search(text):
-            self.points.geographic = True
+            self.geographic = True
 
 
 def _seconds(attributes: Attributes) -> float:
@@ -90,7 +92,7 @@ def _doubt_about_units(samples: Samples) -> str | None:
 
 def _samples(path: Path, options: ReadOptions) -> Samples:
     reader = _Reader(options)
-    reader.parse(path)
+    points = reader.parse(path)
     if not reader.points:
         raise InputError(f"{path}:1: no vehicle or person in any timestep")
     namesakes = {id for kind, id in reader.nodes if kind == "person" and ("vehicle", id) in reader.nodes}
@@ -98,7 +100,7 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     labels = [f"person {id}" if kind == "person" and id in namesakes else id for kind, id in reader.nodes]
     if len(set(labels)) < len(labels):
         raise InputError(f"{path}:1: an id has a space in it, which SUMO does not allow")
-    samples = reader.points.samples(labels)
+    samples = Samples(labels, *points, reader.geographic)
     if not options.coordinates and (doubt := _doubt_about_units(samples)):
         raise InputError(f"{path}:1: {doubt}; set the option coordinates to degrees or metres")
     counts = {
