@@ -22,6 +22,7 @@ from dcep.traces.tables.table import Table
 from dcep.traces.text import read_text
 
 _WIDTHS = {None: (3, 4), 2: (3,), 3: (4,)}  # of a waypoint, by the option `dimensions`
+_EITHER = "the numbers fit both 2D and 3D; set the option dimensions to 2 or 3"
 
 
 def _in_time_order(values: Floats, width: int) -> bool:
@@ -103,13 +104,8 @@ def _values(path: Path, options: ReadOptions) -> Table:
 def _samples(path: Path, options: ReadOptions) -> Samples:
     table = _values(path, options)
     values, starts = bounded(table, 0), table.lines.arg_unique().to_numpy()
-    if len(starts) == len(values):
-        try:
-            samples = _disaster_area_samples(values, options.dimensions)
-        except ValueError as error:
-            raise table.fault(str(error), len(values) - 1) from None
-    else:
-        samples = _nodes(table, values, starts.tolist())
+    one_a_line = len(starts) == len(values)
+    samples = _disaster_area(table, values) if one_a_line else _nodes(table, values, starts.tolist())
     return samples._replace(
         time_s=samples.time_s * SECONDS[options.time_unit or "s"],
         geographic=is_geographic(path, samples.x, samples.y, options.coordinates),
@@ -128,7 +124,7 @@ def _nodes(table: Table, values: Floats, starts: list[int]) -> Samples:
         if not (widths := [width for width in widths if not faults[width]]):
             raise table.fault("; ".join(filter(None, faults.values())), start)
     if len(widths) > 1:
-        raise table.fault("the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
+        raise table.fault(_EITHER)
     time_s, x, y, *z = values.reshape(-1, widths[0]).T
     table.warnings += counted({"heights were ignored": int(np.count_nonzero(z))})
     node = np.repeat(np.arange(len(tracks)), [len(track) // widths[0] for track in tracks])
@@ -148,18 +144,13 @@ def _fits_disaster_area(values: Floats, width: int) -> bool:
     return bool(times[0] == 0 and in_order.all() and np.isin(statuses, (_UNCHANGED, _ON, _OFF)).all())
 
 
-def _disaster_area_samples(values: Floats, dimensions: int | None) -> Samples:
-    """A node is absent while its radio is off. Raises ValueError."""
-    widths = [
-        2 + count
-        for count in ([dimensions] if dimensions else [2, 3])
-        if _fits_disaster_area(values, 2 + count)
-    ]
-    widths = [width for width in widths if len(values) % width == 0]
-    if not widths:
-        raise ValueError("expected DisasterArea's waypoints 't x y [z] status', each node's from 0 s")
-    if len(widths) > 1:
-        raise ValueError("the numbers fit both 2D and 3D; set the option dimensions to 2 or 3")
+def _disaster_area(table: Table, values: Floats) -> Samples:
+    """A node is absent while its radio is off."""
+    widths = [width + 1 for width in _WIDTHS[table.options.dimensions]]
+    widths = [width for width in widths if len(values) % width == 0 and _fits_disaster_area(values, width)]
+    if len(widths) != 1:
+        expected = "expected DisasterArea's waypoints 't x y [z] status', each node's from 0 s"
+        raise table.fault(_EITHER if widths else expected, len(values) - 1)
     time_s, x, y, *_, status = values.reshape(-1, widths[0]).T
     first = (time_s == 0) & (np.diff(time_s, prepend=1) != 0)
     last_change = np.maximum.accumulate(np.where(first | (status != _UNCHANGED), np.arange(len(status)), 0))
