@@ -51,7 +51,10 @@ def playback(recording: Recording, range_m: float | None) -> Playback:
     range_m = range_m or (DEFAULT_RANGE_M if quick else None)
     if range_m is None or duration_s > MAX_LINK_SECONDS:
         return Playback(movement, None, duration_s, None)
-    return Playback(movement, contacts_in_range(movement, range_m, duration_s), duration_s, range_m)
+    links = links_in_range(movement, range_m, duration_s)
+    times = (np.minimum(column / SECOND, duration_s) for column in (links.up_ns, links.down_ns))
+    contacts = Contacts.from_intervals(movement.labels, links.a, links.b, *times)
+    return Playback(movement, contacts, duration_s, range_m)
 
 
 def describe(recording: Recording, at: Sequence[str] = (), range_m: float | None = None) -> dict[str, Any]:
@@ -121,7 +124,13 @@ def _position(movement: Movement, word: str) -> dict[str, Any]:
 
 
 def _mobility(play: Playback) -> dict[str, Any]:
-    facts: dict[str, Any] = {**speeds(play.movement), "range_m": play.range_m} if play.movement else {}
+    """The mean speed is over all the time that nodes are present, at rest too."""
+    facts: dict[str, Any] = {}
+    if play.movement:
+        _, seconds, metres = play.movement.legs()
+        facts["mean_speed_mps"] = float(metres.sum() / seconds.sum()) if len(seconds) else None
+        facts["max_speed_mps"] = float((metres / seconds).max()) if len(seconds) else None
+        facts["range_m"] = play.range_m
     return facts | (link_statistics(play.contacts, play.movement, play.duration_s) if play.contacts else {})
 
 
@@ -132,12 +141,6 @@ class Timeline(NamedTuple):
     present: Floats
     links: Floats
     partitions: Floats  # among the nodes that are present
-
-
-def contacts_in_range(movement: Movement, range_m: float, duration_s: float) -> Contacts:
-    links = links_in_range(movement, range_m, duration_s)
-    times = (np.minimum(column / SECOND, duration_s) for column in (links.up_ns, links.down_ns))
-    return Contacts.from_intervals(movement.labels, links.a, links.b, *times)
 
 
 def timeline(contacts: Contacts, movement: Movement | None, duration_s: float) -> Timeline:
@@ -163,17 +166,6 @@ def durations(contacts: Contacts) -> tuple[Floats, Floats]:
     a, b = contacts.a[order], contacts.b[order]
     start_s, end_s = contacts.start_s[order], contacts.end_s[order]
     return end_s - start_s, (start_s[1:] - end_s[:-1])[(np.diff(a) == 0) & (np.diff(b) == 0)]
-
-
-def speeds(movement: Movement) -> dict[str, float | None]:
-    """The mean is over all the time that nodes are present, at rest too."""
-    _, seconds, metres = movement.legs()
-    if not len(seconds):
-        return {"mean_speed_mps": None, "max_speed_mps": None}
-    return {
-        "mean_speed_mps": float(metres.sum() / seconds.sum()),
-        "max_speed_mps": float((metres / seconds).max()),
-    }
 
 
 def link_statistics(contacts: Contacts, movement: Movement | None, duration_s: float) -> dict[str, Any]:
