@@ -10,6 +10,7 @@ from dcep.cep.reference import Evaluator
 from dcep.core.randomness import Stream
 from dcep.core.readings import RADIUS, Need, Reading, Value, X, Y
 from dcep.core.units import SECOND, nanoseconds
+from dcep.scenario.workloads.base import numbered_readings
 
 SAMPLE_READINGS = 30_000
 IDS = 10  # how many values an attribute has that is only tested for equality
@@ -70,11 +71,7 @@ def assumed_readings(tree: Tree, rates: Mapping[str, float]) -> tuple[list[Readi
             samples.append(
                 (nanoseconds(time_s), stream, {key: _drawn(own, random) for key, own in uses.items()})
             )
-    counts, readings = Counter[str](), []
-    for id, (time_ns, stream, attributes) in enumerate(sorted(samples, key=lambda sample: sample[:2])):
-        readings.append(Reading(id, time_ns, stream, counts[stream], attributes))
-        counts[stream] += 1
-    return readings, duration_s
+    return numbered_readings(samples), duration_s
 
 
 def _drawn(uses: list[Need], random: Stream) -> Value:

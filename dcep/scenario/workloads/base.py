@@ -1,8 +1,9 @@
 """What every workload provides."""
 
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import count
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -21,6 +22,15 @@ Bytes = Annotated[Integer, Field(ge=0)]
 def check_readings(count: int) -> None:
     if count > MAX_READINGS:
         raise InputError(f"workload: a run may have at most {MAX_READINGS:,} readings")
+
+
+def numbered_readings(samples: Iterable[Sample], start_ns: int = 0) -> list[Reading]:
+    """In order of time, then of stream."""
+    sequences = defaultdict[str, Iterator[int]](count)
+    return [
+        Reading(id, start_ns + offset_ns, stream, next(sequences[stream]), attributes)
+        for id, (offset_ns, stream, attributes) in enumerate(sorted(samples, key=lambda sample: sample[:2]))
+    ]
 
 
 class Workload(Component):
@@ -83,12 +93,4 @@ class Workload(Component):
         return {stream: size for stream, size in sizes.items() if size}
 
     def readings(self, demand: Demand, seed: int, start_ns: int) -> list[Reading]:
-        """Numbered in order of time, then of stream."""
-        counts: Counter[str] = Counter()
-        readings = []
-        for id, (offset_ns, stream, attributes) in enumerate(
-            sorted(self.samples(demand, seed), key=lambda s: s[:2])
-        ):
-            readings.append(Reading(id, start_ns + offset_ns, stream, counts[stream], attributes))
-            counts[stream] += 1
-        return readings
+        return numbered_readings(self.samples(demand, seed), start_ns)
