@@ -62,13 +62,9 @@ async def await_routes(problem: Problem, peer: Peer) -> None:
 
 async def measured(peer: Peer, pairs: Iterable[tuple[int, int]]) -> Hops:
     """Asks the second node of each pair for its distance to the first. No answer counts as very far."""
-    wanted: dict[int, list[int]] = {}
-    for other, node in sorted(set(pairs)):
-        if other != node:
-            wanted.setdefault(node, []).append(other)
-    answers = await peer.ask(
-        wanted, _distances, sorted({other for each in wanted.values() for other in each})
-    )
+    wanted = sorted((other, node) for other, node in pairs if other != node)
+    asked = dict.fromkeys(node for _, node in wanted)
+    answers = await peer.ask(asked, _distances, sorted({other for other, _ in wanted}))
     known = {(other, node): hops for node, each in answers.items() for other, hops in each.items()}
     return lambda a, b: 0 if a == b else known.get((a, b), known.get((b, a), peer.nodes))
 
