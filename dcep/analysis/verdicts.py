@@ -9,6 +9,7 @@ import polars as pl
 
 from dcep.analysis import shortfall
 from dcep.analysis.statistics import Estimate
+from dcep.archive.migration import had_point_verdicts
 from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS
 
@@ -161,7 +162,7 @@ def _row(hypothesis: Hypothesis, survives: bool | None) -> dict[str, Any]:
 
 def by_point_estimates(archive: Archive) -> bool:
     """Whether its verdicts are release 1's, which took a value within tolerance for reproduced."""
-    if archive.version > 1 or not archive.path(CLAIMS).exists():
+    if not had_point_verdicts(archive.version) or not archive.path(CLAIMS).exists():
         return False
     claims = archive.csv(CLAIMS, infer_schema=False)
     return "holm" not in claims and not claims.is_empty()

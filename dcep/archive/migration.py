@@ -266,6 +266,11 @@ def is_later_table(name: str, version: int) -> bool:
     return name in RUN_TABLES and name not in _LOGGED.get(version, RUN_TABLES)
 
 
+def had_point_verdicts(version: int) -> bool:
+    """Whether a claim may then have been judged by its estimate alone, and not by its interval."""
+    return version == 1
+
+
 def _supply(block: Plain, meant: Plain) -> None:
     block.update({key: _copy(value) for key, value in meant.items() if key not in block})
 
