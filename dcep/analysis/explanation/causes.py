@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
@@ -10,70 +10,39 @@ from dcep.core.units import SECOND
 
 
 class Cause(StrEnum):
-    PARTITION = "partition"
-    NO_ROUTE = "no_route"
-    MOVED_AWAY = "next_hop_moved_away"
-    COLLISIONS = "collisions"
-    QUEUE_FULL = "queue_full"
-    NODE_DOWN = "node_down"
-    UNLOGGED = "lost_in_network"
-    TOO_LATE = "too_late"
-    SHED = "shed"
-    MIGRATION = "state_lost_in_migration"
-    CRASH = "state_lost_in_crash"
-    PLACED_ANEW = "placed_anew"
-    WRONG_MATCH = "consumed_by_wrong_match"
-    KNOCK_ON = "knock_on"
-    NOT_SUBSCRIBED = "not_subscribed"
-    UNSUBSCRIBED = "unsubscribed"
-    UNDER_WAY = "still_under_way"
-    OTHER_RANGE = "other_range"
-    UNDISCOVERED = "undiscovered"
-    NOT_RELAYED = "not_relayed"
-    LOCATION = "location_error"
-    REPLICAS = "replicas"
-    UNKNOWN = "unknown"
+    phrase: str
+
+    def __new__(cls, name: str, phrase: str) -> Self:
+        cause = str.__new__(cls, name)
+        cause._value_, cause.phrase = name, phrase
+        return cause
+
+    PARTITION = "partition", "a partition"
+    NO_ROUTE = "no_route", "no route"
+    MOVED_AWAY = "next_hop_moved_away", "the next hop had moved away"
+    COLLISIONS = "collisions", "collisions"
+    QUEUE_FULL = "queue_full", "a full queue"
+    NODE_DOWN = "node_down", "a node was down"
+    UNLOGGED = "lost_in_network", "lost in the network"
+    TOO_LATE = "too_late", "too late for the buffer"
+    SHED = "shed", "shed"
+    MIGRATION = "state_lost_in_migration", "state lost in a migration"
+    CRASH = "state_lost_in_crash", "state lost in a crash"
+    PLACED_ANEW = "placed_anew", "the query was placed anew"
+    WRONG_MATCH = "consumed_by_wrong_match", "consumed by a wrong match"
+    KNOCK_ON = "knock_on", "unmatched after an earlier loss"
+    NOT_SUBSCRIBED = "not_subscribed", "not yet subscribed"
+    UNSUBSCRIBED = "unsubscribed", "no longer subscribed"
+    UNDER_WAY = "still_under_way", "still under way at the end"
+    OTHER_RANGE = "other_range", "answered for another range"
+    UNDISCOVERED = "undiscovered", "proximity not discovered"
+    NOT_RELAYED = "not_relayed", "not relayed that far"
+    LOCATION = "location_error", "a node misjudged its position"
+    REPLICAS = "replicas", "made by several replicas"
+    UNKNOWN = "unknown", "unknown"
 
 
-CAUSES: dict[str, str] = {
-    Cause.PARTITION: "a partition",
-    Cause.NO_ROUTE: "no route",
-    Cause.MOVED_AWAY: "the next hop had moved away",
-    Cause.COLLISIONS: "collisions",
-    Cause.QUEUE_FULL: "a full queue",
-    Cause.NODE_DOWN: "a node was down",
-    Cause.UNLOGGED: "lost in the network",
-    Cause.TOO_LATE: "too late for the buffer",
-    Cause.SHED: "shed",
-    Cause.MIGRATION: "state lost in a migration",
-    Cause.CRASH: "state lost in a crash",
-    Cause.PLACED_ANEW: "the query was placed anew",
-    Cause.WRONG_MATCH: "consumed by a wrong match",
-    Cause.KNOCK_ON: "unmatched after an earlier loss",
-    Cause.NOT_SUBSCRIBED: "not yet subscribed",
-    Cause.UNSUBSCRIBED: "no longer subscribed",
-    Cause.UNDER_WAY: "still under way at the end",
-    Cause.OTHER_RANGE: "answered for another range",
-    Cause.UNDISCOVERED: "proximity not discovered",
-    Cause.NOT_RELAYED: "not relayed that far",
-    Cause.LOCATION: "a node misjudged its position",
-    Cause.REPLICAS: "made by several replicas",
-    Cause.UNKNOWN: "unknown",
-}
-
-OF_OUTCOMES = {
-    "no_route": Cause.NO_ROUTE,
-    "loop": Cause.NO_ROUTE,
-    "ttl_expired": Cause.NO_ROUTE,
-    "out_of_range": Cause.MOVED_AWAY,
-    "retry_limit": Cause.COLLISIONS,
-    "window": Cause.QUEUE_FULL,
-    "queue_full": Cause.QUEUE_FULL,
-    "queue_expired": Cause.QUEUE_FULL,
-    "sender_down": Cause.NODE_DOWN,
-    "receiver_down": Cause.NODE_DOWN,
-    "in_flight": Cause.UNDER_WAY,
-}
+CAUSES = {cause.value: cause.phrase for cause in Cause}
 
 
 class Loss(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
-from dcep.analysis.explanation.causes import OF_OUTCOMES, Cause, Loss
+from dcep.analysis.explanation.causes import Cause, Loss
 from dcep.analysis.explanation.lineage import grouped
 from dcep.analysis.explanation.topology import Topology
 from dcep.archive.runlog import RunLog
@@ -20,17 +20,23 @@ _AWAITED = ("event", "marker", "subscription", "migration", None)  # the kinds t
 _RECENT_NS = 20 * SECOND  # a lost probe stalls a window for this long, at the default timers
 
 _FAILURES = {
-    "no_route": "{sender} had no route to {destination}.",
-    "window": "{sender} kept it back until earlier messages to {destination} were acknowledged.",
-    "loop": "Stale routes led it in a circle, back to {sender}.",
-    "ttl_expired": "It ran out of hops at {sender}.",
-    "out_of_range": "{sender} sent it to {receiver}, which was no longer in range.",
-    "retry_limit": "Every attempt from {sender} to {receiver} failed, though they were in range.",
-    "queue_full": "The queue of {sender} was full.",
-    "queue_expired": "It waited too long in the queue of {sender}.",
-    "sender_down": "{sender} went down with it.",
-    "receiver_down": "{sender} sent it to {receiver}, which was down.",
-    "in_flight": "{sender} was still sending it when the run ended.",
+    "no_route": (Cause.NO_ROUTE, "{sender} had no route to {destination}."),
+    "window": (
+        Cause.QUEUE_FULL,
+        "{sender} kept it back until earlier messages to {destination} were acknowledged.",
+    ),
+    "loop": (Cause.NO_ROUTE, "Stale routes led it in a circle, back to {sender}."),
+    "ttl_expired": (Cause.NO_ROUTE, "It ran out of hops at {sender}."),
+    "out_of_range": (Cause.MOVED_AWAY, "{sender} sent it to {receiver}, which was no longer in range."),
+    "retry_limit": (
+        Cause.COLLISIONS,
+        "Every attempt from {sender} to {receiver} failed, though they were in range.",
+    ),
+    "queue_full": (Cause.QUEUE_FULL, "The queue of {sender} was full."),
+    "queue_expired": (Cause.QUEUE_FULL, "It waited too long in the queue of {sender}."),
+    "sender_down": (Cause.NODE_DOWN, "{sender} went down with it."),
+    "receiver_down": (Cause.NODE_DOWN, "{sender} sent it to {receiver}, which was down."),
+    "in_flight": (Cause.UNDER_WAY, "{sender} was still sending it when the run ended."),
 }
 
 
@@ -60,6 +66,9 @@ class Hop(NamedTuple):
     sender: int
     receiver: int | None
     outcome: str
+
+    def fault(self) -> tuple[Cause, str]:
+        return _FAILURES.get(self.outcome, (Cause.UNKNOWN, "It failed."))
 
 
 class Custody(NamedTuple):
@@ -240,7 +249,7 @@ class MessageTraces:
         blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
         for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
             obstacle = topology.obstacle(trace.origin, destination, (start_ns + end_ns) // 2)
-            cause = obstacle.cause if obstacle else OF_OUTCOMES.get(hop.outcome, Cause.UNKNOWN)
+            cause = obstacle.cause if obstacle else hop.fault()[0]
             blamed_ns[cause] += end_ns - start_ns
             first.setdefault(cause, (hop, obstacle))
         if not failures:
@@ -289,11 +298,8 @@ class MessageTraces:
 
 
 def failure(hop: Hop, destination: int, topology: Topology) -> Loss:
-    other, text = (
-        destination if hop.receiver is None else hop.receiver,
-        _FAILURES.get(hop.outcome, "It failed."),
-    )
+    cause, text = hop.fault()
+    other = destination if hop.receiver is None else hop.receiver
     names = {"sender": hop.sender, "receiver": other, "destination": destination}
     detail = text.format_map({role: topology.name(node) for role, node in names.items()})
-    cause = OF_OUTCOMES.get(hop.outcome, Cause.UNKNOWN)
     return Loss(cause, hop.end_ns, hop.sender, detail[0].upper() + detail[1:], other, hop.message_id)

@@ -93,9 +93,7 @@ def outcomes(log: RunLog, limits: Limits, notes: list[str]) -> dict[str, pl.Data
     return {
         "queries": queries,
         "scores": scores,
-        "causes": causes.with_columns(
-            phrase=pl.col("cause").replace({str(cause): phrase for cause, phrase in CAUSES.items()})
-        ),
+        "causes": causes.with_columns(phrase=pl.col("cause").replace(CAUSES)),
         "detections": spread(detections, limits.marks, "detections", notes),
         "falsehoods": spread(false, limits.marks, "false notifications", notes),
         "misses": spread(misses, limits.marks, "misses", notes, by="cause"),
