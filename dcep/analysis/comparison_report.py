@@ -1,6 +1,5 @@
 """A comparison as JSON, as a table and as a page."""
 
-import base64
 import math
 import textwrap
 from collections import Counter
@@ -23,7 +22,7 @@ MAX_FIGURE_METRICS = 6  # as many as are compared by default
 MAX_FIGURES = 8  # of each kind
 MAX_PAGE_ROWS = 2000
 
-_TITLE = "<title>A comparison of dcep archives</title>"
+_TITLE = "A comparison of dcep archives"
 
 
 def _numbers(result: Result) -> dict[str, Any]:
@@ -109,7 +108,7 @@ def heading(comparison: Comparison) -> str:
 
 
 def check_replaceable(path: Path) -> None:
-    if path.exists() and not (path.is_file() and _TITLE.encode() in _beginning(path)):
+    if path.exists() and not (path.is_file() and f"<title>{_TITLE}</title>".encode() in _beginning(path)):
         raise InputError(
             f"{path}: exists, and only an earlier comparison is ever replaced; choose another --out"
         )
@@ -121,24 +120,34 @@ def _beginning(path: Path) -> bytes:
 
 
 def write_report(comparison: Comparison, path: Path) -> None:
-    from dcep.analysis.page import render
+    from dcep.analysis.page import Table, render
 
     table = as_frame(comparison, rounded=True)
+    rows = [[cell(value) for value in row] for row in table.head(MAX_PAGE_ROWS).iter_rows()]
+    caption = (
+        "Means over the seeds on which both runs have a value, and over nothing else. Intervals are paired, "
+        "and not corrected for multiple comparisons. Each side's delay is over the events that it delivered"
+    ) + (f"; {COMMON_DELAY} is over those that both did." if COMMON_DELAY in table["metric"] else ".")
+    if len(rows) < table.height:
+        caption += f" These are the first {len(rows):,} of {table.height:,} rows."
     figures, undrawn = _figures(comparison)
     page = render(
         "comparison.html",
+        title=_TITLE,
         comparison=comparison,
         outcome=outcome(comparison),
+        differences=[
+            Table(part, "", [part, "A", "B"], [(key, *sides) for key, sides in own.items()], wraps=True)
+            for part, own in (("Config", comparison.config), ("Code", comparison.code))
+        ],
         figures=figures,
         undrawn=undrawn,
-        columns=table.columns,
-        rows=[[cell(value) for value in row] for row in table.head(MAX_PAGE_ROWS).iter_rows()],
-        common_delay=COMMON_DELAY if COMMON_DELAY in table["metric"] else None,
+        results=Table("Paired differences", caption, table.columns, rows),
     )
     write_text(path, page)
 
 
-def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
+def _figures(comparison: Comparison) -> tuple[list[dict[str, Any]], bool]:
     """And whether some results did not fit in them."""
     from dcep.analysis.figures.forest import draw_differences, draw_sides
 
@@ -171,7 +180,7 @@ def _figures(comparison: Comparison) -> tuple[list[dict[str, str]], bool]:
         for page in pages[:MAX_FIGURES]:
             png = BytesIO()
             draw(page).savefig(png, format="png", dpi=200)
-            figures.append({"png": base64.b64encode(png.getvalue()).decode(), "caption": caption + note})
+            figures.append({"png": png.getvalue(), "caption": caption + note})
     return figures, len(pages) > MAX_FIGURES
 
 

@@ -65,6 +65,10 @@ def evidence_id(claim: str) -> str:
     return f"evidence-{identifier(claim)[:8]}"
 
 
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
 def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
     """An archive's provenance."""
     manifest = archive.manifest
@@ -86,7 +90,13 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        number=number, interval=interval, stated=_stated, unit=_unit, shortfall=shortfall
+        base64=_base64,
+        evidence_id=evidence_id,
+        number=number,
+        interval=interval,
+        stated=_stated,
+        unit=_unit,
+        shortfall=shortfall,
     )
     return environment.get_template(template).render(values)
 
@@ -104,7 +114,7 @@ def write_page(
     """`claims`, and each of `variants` by its title, are as in claims.csv."""
     figures = json.loads((folder / FIGURES / INDEX).read_bytes())
     for figure in figures:
-        figure["png"] = base64.b64encode((folder / FIGURES / f"{figure['name']}.png").read_bytes()).decode()
+        figure["png"] = (folder / FIGURES / f"{figure['name']}.png").read_bytes()
     sections = dict.fromkeys(
         [*(figure["section"] for figure in figures), *(table.section for table in tables)]
     )
@@ -123,7 +133,7 @@ def write_page(
         sections=[section for section in sections if section != PUBLISHED],
         figures=figures,
         tables=tables,
-        links={table.anchor: evidence_id(table.anchor) for table in tables if table.anchor},
+        anchors={table.anchor for table in tables},
         facts=facts,
         notes=notes,
         failures=failures,
@@ -141,7 +151,8 @@ def write_overview(results: Path) -> None:
             continue
     if studies or (results / OVERVIEW).exists():
         studies.sort(key=lambda study: not study["claims"])
-        write_text(results / OVERVIEW, render("index.html", studies=studies, verdicts=VERDICTS))
+        page = render("index.html", title="Studies and their verdicts", studies=studies, verdicts=VERDICTS)
+        write_text(results / OVERVIEW, page)
 
 
 def _entry(archive: Archive) -> dict[str, Any]:
