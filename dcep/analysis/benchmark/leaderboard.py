@@ -7,13 +7,11 @@ from typing import Any
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Contest, Field, ranks, samples_of, underdelivering
 from dcep.analysis.drawing.style import (
-    PLAIN_NUMBERS,
     WIDTH_IN,
     Look,
     cross_style,
@@ -21,6 +19,7 @@ from dcep.analysis.drawing.style import (
     looks_of,
     marker_style,
     say_empty,
+    set_ticks,
     short_number,
     shortened,
     value_label,
@@ -154,16 +153,9 @@ def _scale(axes: Axes, data: pl.DataFrame, log: bool) -> None:
     limits = (low - 0.08 * span, high + 0.08 * span)
     if log:
         axes.set_xscale("log")
-        steps = (1,) if high - low > 4.5 else (1, 3) if high - low > 3 else (1, 2, 5)
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=steps, numticks=5) if high - low > 1.3 else MaxNLocator(3)
-        )
-        axes.xaxis.set_minor_locator(NullLocator())
         limits = (math.exp(limits[0]), math.exp(limits[1]))
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.set_xlim(limits)
-    axes.xaxis.set_major_formatter(PLAIN_NUMBERS)
+    set_ticks(axes.xaxis, 3)
     if data["mean"].is_null().all():
         axes.set_xticks([])
 

@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
@@ -24,7 +23,7 @@ from dcep.analysis.drawing.style import (
     looks_of,
     marker_style,
     say_empty,
-    short_number,
+    set_ticks,
 )
 from dcep.analysis.measures import AIR, MEASURES
 from dcep.analysis.verdicts import ROUNDING
@@ -121,10 +120,4 @@ def _scale(axes: Axes, which: str, values: list[float]) -> None:
             set_scale("symlog", linthresh=10 ** int(f"{min(positive):e}".partition("e")[2]), linscale=0.25)
         else:
             set_scale("log")
-            span = max(positive) / min(positive)
-            steps = (1,) if span >= 100 else (1, 3) if which == "x" and span > 12 else (1, 2, 5)
-            axis.set_major_locator(LogLocator(subs=steps))
-        axis.set_minor_formatter(NullFormatter())
-    else:
-        axis.set_major_locator(MaxNLocator(4 if which == "x" else 5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
+    set_ticks(axis, 4 if which == "x" else 5)

@@ -11,12 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from dcep.analysis import shortfall, summaries
 from dcep.analysis.drawing.style import (
     PART_COLOURS,
-    SHORT_NUMBERS,
     WIDTH_IN,
     Look,
     add_legend,
@@ -27,6 +25,7 @@ from dcep.analysis.drawing.style import (
     look,
     looks_of,
     say_empty,
+    set_ticks,
     value_label,
 )
 from dcep.analysis.measures import MEASURES
@@ -341,12 +340,6 @@ def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
         floor = min(_numbers(data, "mean", *HOLLOW)) / 10
         bottom = min([end for end in ends if end > floor] + [scale.neutral or math.inf]) / 1.5
         axes.set_ylim(bottom, max(*ends, scale.neutral or 0) * 1.5)
-        axes.yaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5) if max(ends) < 60 * bottom else (1,), numticks=9)
-        )
-        axes.yaxis.set_minor_formatter(NullFormatter())
     elif scale.neutral is None and min(ends) >= 0:
         axes.set_ylim(-0.04 * (max(ends) or 1), 1.06 * (max(ends) or 1))
-    if not log:
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(SHORT_NUMBERS)
+    set_ticks(axes.yaxis, 5)

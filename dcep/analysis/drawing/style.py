@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, FuncFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from dcep.analysis import shortfall
 from dcep.analysis.oracles import MARK
@@ -110,6 +111,19 @@ def apply_theme() -> None:
         "grid.color": "0.92",
     }
     sns.set_theme("paper", "ticks", font="DejaVu Sans", rc=rc)
+
+
+def set_ticks(axis: Axis, steps: int) -> None:
+    """At round numbers, about so many steps apart from end to end. Its scale and limits must be set."""
+    low, high = axis.get_view_interval()
+    if axis.get_scale() == "log" and high > 5 * low:
+        per_decade = (steps + 1) / math.log10(high / low)
+        subs = (1, 2, 5) if per_decade >= 3 else (1, 3) if per_decade >= 2 else (1,)
+        axis.set_major_locator(LogLocator(subs=subs, numticks=steps + 3))
+    elif axis.get_scale() != "symlog":
+        axis.set_major_locator(MaxNLocator(steps, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(SHORT_NUMBERS)
+    axis.set_minor_formatter(NullFormatter())
 
 
 def say_empty(axes: Axes, why: str = "nothing to measure") -> None:
