@@ -11,6 +11,7 @@ import polars as pl
 
 from dcep.analysis import shortfall
 from dcep.analysis.comparison import COMMON_DELAY, Comparison, Result
+from dcep.analysis.measures import MEASURES
 from dcep.analysis.statistics import AtLeast
 from dcep.analysis.tables import cell, printable, with_interval
 from dcep.analysis.wording import counted
@@ -23,6 +24,12 @@ MAX_FIGURES = 8  # of each kind
 MAX_PAGE_ROWS = 2000
 
 _TITLE = "A comparison of dcep archives"
+_POINTS: dict[str, Any] = {
+    **dict.fromkeys(("page", "line", "part"), pl.Int64),
+    **dict.fromkeys(("measure", "label", "series"), pl.String),
+    **dict.fromkeys(("mean", "low", "high"), pl.Float64),
+    shortfall.COLUMN: pl.Boolean,
+}
 
 
 def _numbers(result: Result) -> dict[str, Any]:
@@ -149,37 +156,39 @@ def write_report(comparison: Comparison, path: Path) -> None:
 
 def _figures(comparison: Comparison) -> tuple[list[dict[str, Any]], bool]:
     """And whether some results did not fit in them."""
-    from dcep.analysis.figures.forest import draw_differences, draw_sides
+    from dcep.analysis.drawing.forest import draw_forest
+    from dcep.analysis.drawing.style import Look, apply_theme, key_label, look
 
-    usual = _usual(comparison.results)
+    apply_theme()
+    usual, rows = _usual(comparison.results), []
     metrics = list(dict.fromkeys(result.metric for result in comparison.results))
-    data = pl.DataFrame(
-        [
-            _finite(_numbers(result))
-            | {"row": index // len(metrics), "label": _label(result, usual)}
-            | {f"{side}_short": side in result.underdelivers for side in "ab"}
-            for index, result in enumerate(comparison.results)
-        ],
-        schema_overrides=dict.fromkeys(("a", "b", "difference", "low", "high"), pl.Float64),
-        infer_schema_length=None,
+    for index, result in enumerate(comparison.results):
+        (case, column), metric, short = divmod(index, len(metrics)), result.metric, result.underdelivers
+        title = MEASURES[metric].label if metric in MEASURES else key_label(metric).replace("_", " ")
+        place = *divmod(case, MAX_FIGURE_CASES), column // MAX_FIGURE_METRICS, title, _label(result, usual)
+        rows += [
+            (*place, "B − A", *result.difference[:3], bool(short)),
+            (*place, "A", result.a, None, None, "a" in short),
+            (*place, "B", result.b, None, None, "b" in short),
+        ]
+    pages = pl.DataFrame(rows, _POINTS, orient="row").partition_by("page", "part")
+    kinds = (
+        (
+            {"B − A": Look("black", "o")},
+            0,
+            "B less A, with 95 % paired intervals; solid where one excludes 0.",
+        ),
+        ({"A": look(0), "B": look(1)}, None, "Each side's mean over those seeds."),
     )
-    pages = data.with_columns(
-        page=pl.col("row") // MAX_FIGURE_CASES,
-        part=pl.int_range(pl.len()) % len(metrics) // MAX_FIGURE_METRICS,
-    ).partition_by("page", "part")
-    captions = {
-        draw_differences: "B less A, with 95 % paired intervals; solid where one excludes 0.",
-        draw_sides: "Each side's mean over those seeds.",
-    }
     shared = ", ".join(f"{key}={value}" for key, value in usual.items())
     note = f" Unless a label says otherwise, {shared}." if usual else ""
     if any(result.underdelivers for result in comparison.results):
         note += f" A crossed cost is no saving: a side {shortfall.rule('what the other does')}."
     figures = []
-    for draw, caption in captions.items():
+    for looks, neutral, caption in kinds:
         for page in pages[:MAX_FIGURES]:
             png = BytesIO()
-            draw(page).savefig(png, format="png", dpi=200)
+            draw_forest(page, looks, neutral=neutral).savefig(png, format="png", dpi=200)
             figures.append({"png": png.getvalue(), "caption": caption + note})
     return figures, len(pages) > MAX_FIGURES
 

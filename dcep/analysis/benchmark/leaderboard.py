@@ -11,13 +11,12 @@ from matplotlib.figure import Figure
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Contest, Field, ranks, samples_of, underdelivering
+from dcep.analysis.drawing.forest import draw_estimates, draw_lines
 from dcep.analysis.drawing.style import (
     WIDTH_IN,
     Look,
-    cross_style,
     keys_label,
     looks_of,
-    marker_style,
     say_empty,
     set_ticks,
     short_number,
@@ -29,7 +28,6 @@ from dcep.analysis.samples import deterministic, events_of, mean_of
 from dcep.analysis.spec import Benchmark
 from dcep.analysis.statistics import POSITIVE, SHARE, Estimate
 from dcep.analysis.summaries import ESTIMATE, EVENTS, common_delays
-from dcep.analysis.verdicts import ROUNDING
 
 RATIO = "overhead_ratio"
 DELIVERY = "delivery_difference"
@@ -122,7 +120,7 @@ def draw_leaderboard(data: pl.DataFrame, field: Field) -> Figure:
     for row, board in zip(grid, boards, strict=True):
         for axes, (comparison, (measure, label)) in zip(row, panels.items(), strict=True):
             _scale(axes, data.filter(measure=comparison), log=comparison == RATIO)
-            _draw_lines(axes, board, comparison, looks)
+            _draw_comparison(axes, board, comparison, looks)
             _list_means(axes, board.filter(measure=measure), data["cells"].max(), "mean", 0)
             if comparison == RATIO and measure != AIR and AIR in board["measure"]:
                 _list_means(axes, board.filter(measure=AIR), data["cells"].max(), "bytes\non air", COLUMN_PT)
@@ -160,28 +158,17 @@ def _scale(axes: Axes, data: pl.DataFrame, log: bool) -> None:
         axes.set_xticks([])
 
 
-def _draw_lines(axes: Axes, board: pl.DataFrame, comparison: str, looks: Mapping[str, Look]) -> None:
-    names: Sequence[str] = board["placement"].unique(maintain_order=True).to_list()
-    neutral, (left, right) = int(comparison == RATIO), axes.get_xlim()
-    axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
-    axes.grid(visible=False)
-    axes.tick_params(left=False)
-    axes.spines["left"].set_visible(False)
-    for line in range(0, len(names), 2):
-        axes.axhspan(line - 0.5, line + 0.5, color="0.955", linewidth=0, zorder=0)
-    compared = board.filter(measure=comparison).drop_nulls("mean")
-    if compared.is_empty():
-        say_empty(axes, "nothing to compare")
-    else:
+def _draw_comparison(axes: Axes, board: pl.DataFrame, comparison: str, looks: Mapping[str, Look]) -> None:
+    names, neutral = board["placement"].unique(maintain_order=True), int(comparison == RATIO)
+    compared = board.filter(measure=comparison).with_columns(pl.col("low", "high").clip(*axes.get_xlim()))
+    axes.set_yticks([])
+    draw_lines(axes, len(names))
+    if compared["mean"].count():
         axes.axvline(neutral, color="0.35", linewidth=0.7)
-    for name, mean, low, high, short in compared["placement", "mean", "low", "high", shortfall.COLUMN].rows():
-        line, look = names.index(name), looks[name]
-        if low is not None:
-            axes.hlines(line, max(low, left), min(high, right), look.colour, linewidth=1)
-        clear = low is not None and not low - ROUNDING <= neutral <= high + ROUNDING
-        axes.plot(mean, line, **marker_style(look, 4.2, markerfacecolor=look.colour if clear else "white"))
-        if short:
-            axes.plot(mean, line, **cross_style(6.5))
+    else:
+        say_empty(axes, "nothing to compare")
+    for line, name in enumerate(names):
+        draw_estimates(axes, compared.filter(placement=name).with_columns(line=line), looks[name], neutral)
 
 
 def _list_means(axes: Axes, means: pl.DataFrame, cells: Any, heading: str, offset_pt: float) -> None:

@@ -1,1 +1,1 @@
-"""What all figures are made with: looks, labels, legends, panels, and the folder that holds them."""
+"""What all figures are made with: looks, legends, panels, forest plots, and the folder that holds them."""

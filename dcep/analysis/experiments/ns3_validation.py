@@ -1,7 +1,7 @@
 """The claims, figures and report of the ns-3 validation study."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -9,11 +9,10 @@ from typing import Any
 
 import polars as pl
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
 
 from dcep.analysis import statistics
+from dcep.analysis.drawing.forest import draw_forest
 from dcep.analysis.drawing.gallery import new_gallery
 from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, look
 from dcep.analysis.page import Table, facts_of, write_page
@@ -44,27 +43,19 @@ def _write_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame) -> N
         for name in runs.columns
         if name.startswith("lost_") and runs[name].sum()
     }
+    lost = "Datagrams lost in a run, by cause: a point per case. The axes are linear up to 1."
+    by_source = _means(sources, {"delivery_ratio": "Delivery ratio of a source"}, "node")
+    delivery = _means(runs, {"delivery_ratio": "Delivery ratio"})
     with new_gallery(folder) as gallery:
-        data = _means(runs, {"delivery_ratio": "Delivery ratio"})
-        gallery.add(
-            "delivery", _by_case(data, log=False), data, _SECTION, f"Datagrams delivered. {_INTERVALS}"
-        )
-        data = _means(sources, {"delivery_ratio": "Delivery ratio of a source"}, "node")
-        gallery.add(
-            "delivery_by_source", _scatter(data, log=False), data, _SECTION, "A point per source and case."
-        )
-        data = _means(runs, delays)
-        gallery.add(
-            "delay", _by_case(data, log=True), data, _SECTION, f"Of delivered datagrams. {_INTERVALS}"
-        )
-        if losses:
-            data = _means(runs, losses)
-            caption = "Datagrams lost in a run, by cause: a point per case. The axes are linear up to 1."
-            gallery.add("losses", _scatter(data, log=True), data, _SECTION, caption)
-        data = _means(runs, routing)
-        gallery.add(
-            "routing", _by_case(data, log=True), data, _SECTION, f"Routing traffic in a run. {_INTERVALS}"
-        )
+        for name, data, draw, log, caption in (
+            ("delivery", delivery, _by_case, False, f"Datagrams delivered. {_INTERVALS}"),
+            ("delivery_by_source", by_source, _scatter, False, "A point per source and case."),
+            ("delay", _means(runs, delays), _by_case, True, f"Of delivered datagrams. {_INTERVALS}"),
+            ("losses", _means(runs, losses), _scatter, True, lost),
+            ("routing", _means(runs, routing), _by_case, True, f"Routing traffic in a run. {_INTERVALS}"),
+        ):
+            if data.height:
+                gallery.add(name, draw(data, log), data, _SECTION, caption)
 
 
 def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFrame:
@@ -81,30 +72,8 @@ def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFra
 
 
 def _by_case(data: pl.DataFrame, log: bool) -> Figure:
-    """A row per case, and a panel per measure."""
-    cases, panels = data["case"].unique(maintain_order=True).to_list(), data.partition_by("measure")
-    figure = Figure((WIDTH_IN, 1 + 0.17 * len(cases)), layout="constrained")
-    row: Sequence[Axes] = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0].tolist()
-    for axes, panel in zip(row, panels, strict=True):
-        for shift, (simulator, (colour, marker)) in zip((-0.17, 0.17), _LOOKS.items(), strict=True):
-            own = panel.filter(simulator=simulator)
-            y = [cases.index(case) + shift for case in own["case"]]
-            axes.hlines(y, own["low"].to_numpy(), own["high"].to_numpy(), colour, linewidth=0.8)
-            label = simulator if axes is row[0] else None
-            axes.plot(own["mean"].to_numpy(), y, marker, color=colour, markersize=3, label=label)
-        for index in range(1, len(cases), 2):
-            axes.axhspan(index - 0.5, index + 0.5, color="0.965", linewidth=0, zorder=0)
-        positive = [value for value in panel["mean"] if value]
-        if log and positive:
-            axes.set(xscale="log", xlim=(min(positive) / 2, max(positive) * 2))
-            axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.xaxis.set_major_formatter(PLAIN_NUMBERS)
-        axes.set(xlabel=panel["measure"][0], ylim=(len(cases) - 0.5, -0.5))
-        axes.grid(visible=False, axis="y")
-        axes.grid(visible=True, axis="x")
-    row[0].set_yticks(range(len(cases)), cases)
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    return figure
+    line = pl.col("case").rank("dense") - 1
+    return draw_forest(data.with_columns(line=line, label="case", series="simulator"), _LOOKS, log)
 
 
 def _scatter(data: pl.DataFrame, log: bool) -> Figure:

@@ -1,1 +1,1 @@
-"""The figures of a study, and of a comparison of archives."""
+"""The figures of a study."""

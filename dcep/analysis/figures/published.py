@@ -5,14 +5,17 @@ from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall, summaries
 from dcep.analysis.claims import table_of
+from dcep.analysis.drawing.forest import draw_estimates, draw_lines
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.panels import SCALES, about_marks, draw_panels
-from dcep.analysis.drawing.style import WIDTH_IN, cross_entry, cross_style
+from dcep.analysis.drawing.panels import SCALES, about_marks, any_short, draw_panels
+from dcep.analysis.drawing.style import WIDTH_IN, Look, add_legend, cross_entry, legend_entry
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import PUBLISHED
 from dcep.analysis.results import Results, measures_in
 from dcep.analysis.spec import Published
+
+_MEASURED = Look("black", "o")
 
 
 def add_published(gallery: Gallery, results: Results, published: Published) -> None:
@@ -45,26 +48,24 @@ def add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
     if data.is_empty():
         return
     figure = Figure((WIDTH_IN, 0.9 + 0.24 * data.height), layout="constrained")
-    axes, rows = figure.add_subplot(), range(data.height)
-    column = {name: data[name].to_numpy() for name in data.columns}
-    axes.axvline(0, color="0.35", linewidth=0.7)
-    axes.hlines(
-        rows, column["accepted_low"], column["accepted_high"].clip(max=100), "0.88", lw=8, label="tolerance"
-    )
-    axes.scatter(column["published"], rows, 30, "white", edgecolors="0.2", zorder=3, label="published")
+    axes, lines = figure.add_subplot(), range(data.height)
     left = min(0, *data["measured"].drop_nulls(), *data["published"]) - 50  # a wider interval runs off
-    axes.hlines(rows, column["low"].clip(min=left), column["high"].clip(max=100), "black", lw=1, zorder=4)
+    shown = data.with_row_index("line").with_columns(
+        pl.col("low").clip(left), pl.col("high", "accepted_high").clip(None, 100), mean="measured"
+    )
+    axes.axvline(0, color="0.35", linewidth=0.7)
+    axes.hlines(lines, shown["accepted_low"], shown["accepted_high"], "0.85", lw=8, label="tolerance")
+    axes.scatter(shown["published"], lines, 30, "white", edgecolors="0.2", zorder=3, label="published")
+    draw_estimates(axes, shown, _MEASURED)
+    draw_lines(axes, data.height)
     if (data["low"] < left).any():
         axes.set_xlim(left=left)
-    axes.scatter(column["measured"], rows, 14, "black", zorder=4, label="measured, with 95 % interval")
-    axes.set_yticks(rows, column["claim"])
-    axes.set(xlabel="Reduction (%)", ylim=(data.height - 0.5, -0.5))
-    axes.grid(visible=False)
-    entries, _ = axes.get_legend_handles_labels()
+    axes.set_yticks(lines, data["claim"].to_list())
+    axes.set_xlabel("Reduction (%)")
+    entries = [*axes.get_legend_handles_labels()[0], legend_entry("measured, with 95 % interval", _MEASURED)]
     caption = "The reductions that the paper gives in per cent."
-    if (short := data.with_row_index().filter(shortfall.COLUMN)).height:
-        axes.plot(short["measured"], short["index"], **cross_style())
+    if any_short(data):
         entries.append(cross_entry())
         caption += f" Crossed: one side {shortfall.rule('what the other does')}."
-    figure.legend(handles=entries, loc="outside upper right", ncols=4, frameon=False)
+    add_legend(figure, entries)
     gallery.add("claimed_reductions", figure, data, PUBLISHED, caption)
