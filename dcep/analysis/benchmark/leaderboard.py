@@ -1,29 +1,14 @@
 """A sweep's policies in their ranks, with their means and their paired comparisons with a reference."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Contest, Field, ranks, samples_of, underdelivering
-from dcep.analysis.drawing.forest import draw_estimates, draw_lines
-from dcep.analysis.drawing.style import (
-    WIDTH_IN,
-    Look,
-    keys_label,
-    looks_of,
-    say_empty,
-    set_ticks,
-    short_number,
-    shortened,
-    value_label,
-)
-from dcep.analysis.measures import AIR, COSTS, MEASURES
+from dcep.analysis.measures import COSTS
 from dcep.analysis.samples import deterministic, events_of, mean_of
 from dcep.analysis.spec import Benchmark
 from dcep.analysis.statistics import POSITIVE, SHARE, Estimate
@@ -100,86 +85,3 @@ def _comparisons(candidate: Candidate, base: Candidate, delays: pl.DataFrame, fa
     ):
         estimate = statistics.difference(*estimates.sides(own, other), family, domain._replace(exact=exact))
         yield measure, estimate, len(estimates.shared(own, other))
-
-
-LINE_IN = 0.155
-COLUMN_PT = 34  # of a list of means
-
-
-def draw_leaderboard(data: pl.DataFrame, field: Field) -> Figure:
-    boards = data.partition_by(field.board_keys) if field.board_keys else [data]
-    heights = [0.3 + LINE_IN * board["placement"].n_unique() for board in boards]
-    figure = Figure((WIDTH_IN, 0.5 + sum(heights) + 0.3 * len(boards)), layout="constrained")
-    grid = figure.subplots(len(boards), 3, sharex="col", squeeze=False, height_ratios=heights)
-    looks = looks_of(data["placement"])
-    panels = {
-        RATIO: (field.overhead, "Ratio"),
-        DELIVERY: ("delivery_ratio", "Difference"),
-        COMMON_DELAY: ("delay_mean_s", "Difference on common events"),
-    }
-    for row, board in zip(grid, boards, strict=True):
-        for axes, (comparison, (measure, label)) in zip(row, panels.items(), strict=True):
-            _scale(axes, data.filter(measure=comparison), log=comparison == RATIO)
-            _draw_comparison(axes, board, comparison, looks)
-            _list_means(axes, board.filter(measure=measure), data["cells"].max(), "mean", 0)
-            if comparison == RATIO and measure != AIR and AIR in board["measure"]:
-                _list_means(axes, board.filter(measure=AIR), data["cells"].max(), "bytes\non air", COLUMN_PT)
-            axes.set_title(value_label(MEASURES[measure].label, width=20), pad=4)
-            axes.set_xlabel(label if board is boards[-1] else "")
-            axes.tick_params(labelbottom=True)
-        names = board.unique("placement", maintain_order=True).select("placement", "rank").rows()
-        labels = [f"{shortened(name, 15, 20)}  {rank or '–':\u2007>2}" for name, rank in names]
-        row[0].set_yticks(range(len(names)), labels)
-        title = keys_label({key: board[key][0] for key in field.board_keys})
-        heading = "\n".join(filter(None, [title, f"against {shortened(board['reference'][0], 15, 20)}"]))
-        row[0].annotate(
-            heading, (0, 1), (-4, 4), "axes fraction", "offset points", ha="right", weight="bold", size=7
-        )
-    return figure
-
-
-def _scale(axes: Axes, data: pl.DataFrame, log: bool) -> None:
-    """One wide interval must not squeeze all the means together, so it may run off the edge."""
-
-    def places(*columns: str) -> list[float]:
-        values = [value for name in columns for value in data[name].drop_nulls()]
-        return [0.0, *((math.log(value) if value else -math.inf) if log else value for value in values)]
-
-    centres, ends = places("mean"), places("mean", "low", "high")
-    span = max(max(centres) - min(centres), 0.5 if log else 0) or 0.1
-    low, high = max(min(ends), min(centres) - span), min(max(ends), max(centres) + span)
-    limits = (low - 0.08 * span, high + 0.08 * span)
-    if log:
-        axes.set_xscale("log")
-        limits = (math.exp(limits[0]), math.exp(limits[1]))
-    axes.set_xlim(limits)
-    set_ticks(axes.xaxis, 3)
-    if data["mean"].is_null().all():
-        axes.set_xticks([])
-
-
-def _draw_comparison(axes: Axes, board: pl.DataFrame, comparison: str, looks: Mapping[str, Look]) -> None:
-    names, neutral = board["placement"].unique(maintain_order=True), int(comparison == RATIO)
-    compared = board.filter(measure=comparison).with_columns(pl.col("low", "high").clip(*axes.get_xlim()))
-    axes.set_yticks([])
-    draw_lines(axes, len(names))
-    if compared["mean"].count():
-        axes.axvline(neutral, color="0.35", linewidth=0.7)
-    else:
-        say_empty(axes, "nothing to compare")
-    for line, name in enumerate(names):
-        draw_estimates(axes, compared.filter(placement=name).with_columns(line=line), looks[name], neutral)
-
-
-def _list_means(axes: Axes, means: pl.DataFrame, cells: Any, heading: str, offset_pt: float) -> None:
-    texts = [
-        short_number(mean) + "*" * (0 < own < cells) + shortfall.DAGGER * bool(short)
-        for mean, own, short in means.select("mean", "cells", shortfall.COLUMN).iter_rows()
-    ]
-    axes.annotate(
-        heading, (1, 1), (3.5 + offset_pt, 4), "axes fraction", "offset points", size=7, color="0.25"
-    )
-    beside = axes.secondary_yaxis("right")
-    beside.set_yticks(range(len(texts)), texts)
-    beside.tick_params(length=0, pad=3.5 + offset_pt, labelcolor="0.25")
-    beside.spines["right"].set_visible(False)

@@ -9,16 +9,10 @@ from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall
 from dcep.analysis.benchmark.contests import Field
-from dcep.analysis.benchmark.leaderboard import (
-    COMMON_DELAY,
-    DELAY,
-    DELIVERY,
-    RATIO,
-    draw_leaderboard,
-    leaderboard,
-)
-from dcep.analysis.benchmark.tradeoff import draw_tradeoff, tradeoff
-from dcep.analysis.benchmark.winners import draw_winners, pages, winners
+from dcep.analysis.benchmark.figures import draw_leaderboard, draw_tradeoff, draw_winners, pages
+from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, RATIO, leaderboard
+from dcep.analysis.benchmark.tradeoff import tradeoff
+from dcep.analysis.benchmark.winners import winners
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.style import keys_label, number
 from dcep.analysis.measures import MEASURES
