@@ -1,23 +1,24 @@
 """Stacked bars of the share of events that each cause lost."""
 
-from itertools import groupby
 from textwrap import shorten
+from typing import Any
 
 import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from dcep.analysis.drawing.forest import draw_lines
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.style import WIDTH_IN, value_label
-from dcep.analysis.explanation.causes import CAUSES, Cause
+from dcep.analysis.drawing.style import WIDTH_IN, add_legend, value_label
+from dcep.analysis.explanation.causes import Cause
 from dcep.analysis.losses import SECTION, Losses
 from dcep.analysis.oracles import marked
 from dcep.analysis.results import Results
 
 PAGE_BARS = 42
 
-_PANELS = {"cause": "Where it was lost", "root_cause": "What set that off"}
+_PANELS = {"cause": "where it was lost", "root_cause": "what set that off"}
 # Blue is the network's, orange the operators', green subscriptions', and purple faults' and moves'.
 _LOOKS = {
     Cause.PARTITION: ("#08306B", ""),
@@ -67,80 +68,43 @@ def add_losses(gallery: Gallery, results: Results) -> None:
             for share in [*(losses.shares(own, by) or {}).items()] or [_NOTHING_LOST]
         ]
         data = pl.DataFrame(rows, ["sweep", "policy", "by", "cause", "share"], orient="row")
-        if pages and len(_bars(pages[-1])) + len(_bars(data)) <= PAGE_BARS:
+        if pages and pl.concat([pages[-1], data]).n_unique(["sweep", "policy"]) <= PAGE_BARS:
             pages[-1] = pl.concat([pages[-1], data])
         else:
             pages.append(data)
     titles = {name: sweep.title or name for name, sweep in results.study.sweeps.items()}
-    gallery.add_pages(
-        "losses_by_cause",
-        pages,
-        lambda page: (_draw(page, titles), _CAPTION),
-        SECTION,
-        _lost,
-    )
+    gallery.add_pages("losses_by_cause", pages, lambda page: (_draw(page, titles), _CAPTION), SECTION, _lost)
 
 
 def _lost(data: pl.DataFrame) -> pl.DataFrame:
     return data.filter(pl.col("share") > 0)
 
 
-def _bars(data: pl.DataFrame) -> list[tuple[str, str]]:
-    return data.select("sweep", "policy").unique(maintain_order=True).rows()
-
-
 def _draw(data: pl.DataFrame, titles: dict[str, str]) -> Figure:
-    places: dict[tuple[str, str | None], int] = {}  # a sweep's title takes a row
-    for sweep, bars in groupby(_bars(data), key=lambda bar: bar[0]):
-        for key in [(sweep, None)] * (len(titles) > 1) + list(bars):
-            places[key] = len(places)
-    causes = [cause for cause in _LOOKS if cause in data["cause"]]
-    figure = Figure((WIDTH_IN, 0.85 + 0.17 * (len(places) + len(causes) / 3)), layout="constrained")
-    for axes, (by, title) in zip(
-        figure.subplots(1, 2, sharex=True, sharey=True), _PANELS.items(), strict=True
-    ):
-        ends = dict.fromkeys(places.values(), 0.0)
-        for cause in causes:
-            own = data.filter(by=by, cause=cause.value)
-            rows, (colour, hatch) = [places[bar] for bar in _bars(own)], _LOOKS[cause]
-            axes.barh(
-                rows,
-                own["share"],
-                0.78,
-                [ends[row] for row in rows],
-                color=colour,
-                hatch=hatch,
-                ec="white",
-                lw=0.3,
-            )
-            ends.update((row, ends[row] + share) for row, share in zip(rows, own["share"], strict=True))
-        axes.set(
-            title=title, xlabel="Missed, of expected events", ylim=(len(places) - 0.4, -0.6), axisbelow=True
-        )
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(visible=False)
-        axes.grid(visible=True, axis="x")
-        axes.tick_params(axis="y", length=0)
-    first = figure.axes[0]
-    first.set_yticks(
-        [row for (_, policy), row in places.items() if policy],
-        [value_label(policy, 40) for _, policy in places if policy],
-    )
-    for (sweep, policy), row in places.items():
-        if policy is None:
-            figure.text(  # over both panels, if it is long
-                0.01,
-                row,
-                shorten(titles[sweep], 90, placeholder="…"),
-                transform=first.get_yaxis_transform(),
-                va="center",
-                size=7,
-                weight="bold",
-                bbox={"fc": "white", "ec": "none", "pad": 0.5},
-                in_layout=False,
-            )
-    handles = [
-        Patch(fc=_LOOKS[each][0], hatch=_LOOKS[each][1], ec="white", label=CAUSES[each]) for each in causes
-    ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+    """A row of panels for each sweep."""
+    causes, sweeps = [cause for cause in _LOOKS if cause in data["cause"]], data.partition_by("sweep")
+    heights = [0.17 * sweep["policy"].n_unique() for sweep in sweeps]
+    figure = Figure((WIDTH_IN, 0.8 + sum(heights) + 0.25 * len(sweeps)), layout="constrained")
+    grid = figure.subplots(len(sweeps), 2, sharex=True, sharey="row", squeeze=False, height_ratios=heights)
+    for row, sweep in zip(grid, sweeps, strict=True):
+        policies = sweep["policy"].unique(maintain_order=True).to_list()
+        for axes, (by, title) in zip(row, _PANELS.items(), strict=True):
+            bars = sweep.filter(by=by).sort(pl.col("cause").cast(pl.Enum(["", *map(str, causes)])))
+            bars = _lost(bars).with_columns(left=pl.col("share").cum_sum().over("policy") - pl.col("share"))
+            for policy, cause, share, left in bars.select("policy", "cause", "share", "left").rows():
+                axes.barh(policies.index(policy), share, 0.78, left, **_style(cause))
+            draw_lines(axes, len(policies))
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            axes.grid(visible=True, axis="x")
+            axes.set_xlabel(f"Missed, of expected events: {title}" if sweep is sweeps[-1] else "")
+        row[0].set_yticks(range(len(policies)), [value_label(policy, 40) for policy in policies])
+        if len(titles) > 1:
+            title = shorten(titles[sweep["sweep"][0]], 80, placeholder="…")
+            row[0].set_title(title, loc="left", size=7, weight="bold", pad=3)
+    add_legend(figure, [Patch(label=cause.phrase, **_style(cause)) for cause in causes])
     return figure
+
+
+def _style(cause: Cause) -> dict[str, Any]:
+    colour, hatch = _LOOKS[cause]
+    return {"facecolor": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0.3}
