@@ -20,6 +20,7 @@ from dcep.analysis.selection import (
     FlatConfig,
     RunSet,
     StoredInput,
+    differing,
     distinguishing_keys,
     keys_of,
     shown_metrics,
@@ -91,7 +92,7 @@ def compare(
     cases = match(a.configs, b.configs, keys, one_way=first is second)
     pairs = [pair for case in cases for pair in case.pairs]
     shared = [name for name in a.metrics if name in b.metrics]
-    differing = [{name for name in shared if a.metrics[name][i] != b.metrics[name][j]} for i, j in pairs]
+    unequal = [{name for name in shared if a.metrics[name][i] != b.metrics[name][j]} for i, j in pairs]
     unlike = {pair: _unlike(a, b, pair) for pair in pairs}
     same_events = [pair for pair in pairs if {"readings", "expected_events"}.isdisjoint(unlike[pair])]
     with_logs = all(name in side.archive.names for side in (a, b) for name in ("notifications", "expected"))
@@ -125,11 +126,11 @@ def compare(
         b=str(second.source),
         query_id=query_id,
         pairs=len(pairs),
-        equal_pairs=differing.count(set()),
+        equal_pairs=unequal.count(set()),
         unmatched={"a": len(a.configs) - len(matched[0]), "b": len(b.configs) - len(matched[1])},
         config=config,
         code=code,
-        differing_metrics=[name for name in shared if any(name in names for names in differing)],
+        differing_metrics=[name for name in shared if any(name in names for names in unequal)],
         warnings=[
             *unfair(a, b, unlike),
             *confounded(cases, keys),
@@ -254,7 +255,7 @@ def _texts(a: list[Any], b: list[Any]) -> tuple[str, str]:
 def _config_differences(cases: list[Case]) -> dict[str, tuple[str, str]]:
     values: dict[str, tuple[dict[Any, None], dict[Any, None]]] = {}
     for case in cases:
-        for key in case.differing():
+        for key in differing(case.a, case.b):
             first, second = values.setdefault(key, ({}, {}))
             first[case.a.get(key)] = second[case.b.get(key)] = None
     return {key: _texts(list(first), list(second)) for key, (first, second) in sorted(values.items())}

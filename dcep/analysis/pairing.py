@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-from dcep.analysis.selection import FlatConfig, FlatConfigs, RunSet, keys_of, values_of
+from dcep.analysis.selection import FlatConfig, FlatConfigs, RunSet, differing, keys_of, outermost, values_of
 from dcep.analysis.wording import listing
 from dcep.errors import InputError
 
@@ -20,9 +20,6 @@ class Case(NamedTuple):
     a: FlatConfig
     b: FlatConfig
     pairs: list[Pair]
-
-    def differing(self) -> list[str]:
-        return [key for key in self.a | self.b if self.a.get(key) != self.b.get(key)]
 
 
 def match(a: FlatConfigs, b: FlatConfigs, across: Sequence[str] = (), one_way: bool = False) -> list[Case]:
@@ -56,7 +53,7 @@ def _on_two_sides(first: FlatConfig, second: FlatConfig, across: Sequence[str]) 
 
 def _nearest(a: FlatConfigs, b: FlatConfigs, across: Sequence[str], free: set[str]) -> str:
     gaps = [
-        [key for key in first | second if key not in free and first.get(key) != second.get(key)]
+        [key for key in differing(first, second) if key not in free]
         for second in islice(b.values(), 10)
         for first in a.values()
         if _on_two_sides(first, second, across)
@@ -129,8 +126,7 @@ def confounded(cases: Sequence[Case], across: Collection[str]) -> Iterator[str]:
     asked = {*across, *(key.partition(".")[0] for key in across)}
     unasked: dict[str, None] = {}
     for case in cases:
-        keys = case.differing()
-        causes = [key for key in keys if "." not in key or key.partition(".")[0] not in keys]
+        causes = outermost(differing(case.a, case.b))
         if across or len(causes) > 1:
             unasked |= dict.fromkeys(key for key in causes if key not in asked)
     if unasked:
@@ -138,12 +134,12 @@ def confounded(cases: Sequence[Case], across: Collection[str]) -> Iterator[str]:
         yield f"Paired runs {also}differ in {listing(list(unasked))}, which may be behind any difference."
 
 
-def unmatched(a: RunSet, b: RunSet, matched: Sequence[set[str]], differing: Collection[str]) -> Iterator[str]:
+def unmatched(a: RunSet, b: RunSet, matched: Sequence[set[str]], ignored: Collection[str]) -> Iterator[str]:
     counts = [
         f"{len(side.configs) - len(ids):,} of {name}'s {len(side.configs):,}"
         for name, side, ids in zip("AB", (a, b), matched, strict=True)
         if len(ids) < len(side.configs)
     ]
     if counts:
-        why = "; ".join(_one_sided(a.configs.values(), b.configs.values(), differing))
+        why = "; ".join(_one_sided(a.configs.values(), b.configs.values(), ignored))
         yield f"{' and '.join(counts)} runs have no partner, and are left out{': ' * bool(why)}{why}."

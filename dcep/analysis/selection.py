@@ -111,7 +111,7 @@ class RunSet:
             plain = archive.config(run) if "config" in run else {k: run[k] for k in run if k not in NOT_KEYS}
             configs[run["run_id"]] = {
                 key: StoredInput(inputs[value], value) if "." in key and value in inputs else value
-                for key, value in _flat(plain).items()
+                for key, value in flat(plain).items()
             }
         if len(configs) < runs.height or not all(type(each.get("seed")) is int for each in configs.values()):
             raise InputError(f"{archive.source / file_name('runs')}: expected each run once, with a seed")
@@ -192,7 +192,7 @@ def _by_run(table: pl.DataFrame) -> Values:
     return {column.name: dict(zip(ids, column, strict=True)) for column in table.drop("run_id")}
 
 
-def _flat(plain: Mapping[str, Any]) -> FlatConfig:
+def flat(plain: Mapping[str, Any]) -> FlatConfig:
     """Less the logging options, which change no result, and a query's text that follows from other keys."""
     config = dict(_leaves({key: value for key, value in plain.items() if key != "log"}))
     if "query.selectivity" in config and config.get("query") != "custom":
@@ -223,6 +223,15 @@ def values_of(configs: Iterable[FlatConfig], key: str) -> list[Any]:
 
 def keys_of(configs: Iterable[FlatConfig]) -> list[str]:
     return list(dict.fromkeys(key for config in configs for key in config))
+
+
+def differing(one: FlatConfig, other: FlatConfig) -> list[str]:
+    return [key for key in one | other if one.get(key) != other.get(key)]
+
+
+def outermost(keys: Sequence[str]) -> list[str]:
+    """Without those of a group that is among them, as an option brings keys of its own."""
+    return [key for key in keys if "." not in key or key.partition(".")[0] not in keys]
 
 
 def _is(value: Any, wanted: Any) -> bool:

@@ -1,12 +1,12 @@
 """Two runs side by side: finding the second, and saying how they differ."""
 
-import json
-from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from dcep.analysis.replay.world import corners_until, has_positions, links_until
+from dcep.analysis.selection import differing, flat, outermost
+from dcep.analysis.wording import text_of
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
 from dcep.errors import InputError
@@ -40,25 +40,13 @@ def counterpart(archive: Archive, log: RunLog, policy: str) -> str:
 
 def differences(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
     """The keys whose values differ. A group stands for all its keys if another option was chosen."""
-    return [key for key in _differing(one, other) if key.partition(".")[0] != "log"]
-
-
-def _differing(one: dict[str, Any], other: dict[str, Any]) -> Iterator[str]:
-    for key in sorted(one.keys() | other.keys()):
-        here, there = one.get(key), other.get(key)
-        groups = isinstance(here, dict) and isinstance(there, dict) and key != "placement"
-        if groups and one[key].get("name") == other[key].get("name"):
-            yield from (f"{key}.{inner}" for inner in _differing(one[key], other[key]))
-        elif here != there:
-            yield key
+    keys = ["placement" if key.startswith("placement.") else key for key in differing(flat(one), flat(other))]
+    return sorted(set(outermost(keys)))
 
 
 def setting(config: dict[str, Any], key: str) -> str:
-    value: Any = config
-    for part in key.split(".", 1):
-        value = value.get(part) if isinstance(value, dict) else None
-    value = value.get("name", value) if isinstance(value, dict) else value
-    return f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+    value = flat(config).get(key)
+    return f"{key}={'null' if value is None else text_of(value)}"
 
 
 def mismatch(one: RunLog, other: RunLog, end_ns: int) -> str | None:
