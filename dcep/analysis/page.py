@@ -2,7 +2,6 @@
 
 import base64
 import json
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +14,6 @@ from dcep.analysis import shortfall
 from dcep.analysis.drawing.gallery import INDEX
 from dcep.analysis.drawing.style import number
 from dcep.analysis.results import failed_runs
-from dcep.analysis.statistics import Estimate
 from dcep.analysis.tables import as_written
 from dcep.analysis.verdicts import EXPLAINED, SCHEMA, VERDICTS, by_point_estimates, tally
 from dcep.archive.reader import Archive
@@ -38,11 +36,6 @@ class Table(NamedTuple):
     wraps: bool = False  # whether its cells may, as they hold words
     folded: bool = False
     anchor: str | None = None  # the claim that links to it
-
-
-def mean_text(estimate: Estimate) -> str:
-    """Only censored values leave a mean's interval without an end."""
-    return "≥ " * (estimate.high == math.inf) + number(estimate.value)
 
 
 def interval(low: float | None, high: float | None) -> str:

@@ -1,6 +1,7 @@
 """A study's report: its notes, and its tables of numbers and of losses by cause."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -16,7 +17,7 @@ from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import SECTION, Losses
 from dcep.analysis.measures import COSTS, MEASURES, OF_PROXIMITIES, OF_RANGES
 from dcep.analysis.oracles import marked
-from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, mean_text, write_page
+from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, write_page
 from dcep.analysis.results import Results, costs_in, notes_on_failures
 from dcep.analysis.samples import events_of, mean_of
 from dcep.analysis.spec import BASELINE, TABLE
@@ -30,59 +31,59 @@ _COLUMNS = ("Runs", "Missed (%)", "By cause", "By what set it off", "Run that mi
 _HINT = "The commands dcep explain and dcep view take a run's id."
 
 
+def _by_keys(
+    results: Results,
+    sweep: str,
+    caption: str,
+    columns: Sequence[str],
+    cells: Callable[[pl.DataFrame, int], Sequence[Any]],
+) -> Table:
+    """A row for each group of a sweep's runs. `cells` is given its runs and its number."""
+    keys = results.keys(sweep)
+    groups = marked(results.runs(sweep), results.oracles).partition_by(keys)
+    rows = [
+        [*map(str, runs.select(keys).row(0)), *cells(runs, row)]
+        for row, runs in enumerate(groups[:MAX_TABLE_ROWS])
+    ]
+    title = results.titled(results.study.sweeps[sweep].title or "All runs")
+    cut = f" The first {len(rows)} of {len(groups):,} rows." * (len(rows) < len(groups))
+    return Table("Numbers", f"{title}: {caption}{cut}", [*keys, *columns], rows)
+
+
 class LossTables:
     def __init__(self, results: Results) -> None:
         self._results = results
         self._losses = Losses(results)
 
     def of_sweeps(self) -> Iterator[Table]:
-        whole = self._results
-        for sweep, results in (
-            (name, own) for name in whole.study.sweeps for own in whole.by_application(name) or [whole]
-        ):
-            title = results.titled(results.study.sweeps[sweep].title or "All runs")
-            runs, series = marked(results.runs(sweep), results.oracles), results.series(sweep)
-            if not self._losses.shares(runs, "cause"):
-                continue
-            keys = [*(key for key in results.swept(sweep) if key != series), series]
-            groups = runs.partition_by(keys, maintain_order=True)
-            rows = [
-                [*map(str, each.select(keys).row(0)), *self._cells(each)] for each in groups[:MAX_TABLE_ROWS]
-            ]
-            cut = f" The first {len(rows)} of {len(groups):,} rows." if len(rows) < len(groups) else ""
-            caption = f"{title}: mean shares of the expected events. {_HINT}{cut}"
-            yield Table(
-                SECTION, caption, [*keys, *_COLUMNS], rows, wraps=True, folded=len(results.study.sweeps) > 1
-            )
+        whole, caption = self._results, f"mean shares of the expected events. {_HINT}"
+        for sweep in whole.study.sweeps:
+            for results in whole.by_application(sweep) or [whole]:
+                if self._losses.shares(results.runs(sweep), "cause"):
+                    table = _by_keys(results, sweep, caption, _COLUMNS, lambda runs, _: self._cells(runs))
+                    yield table._replace(section=SECTION, wraps=True, folded=len(whole.study.sweeps) > 1)
 
     def of_claims(self, claims: pl.DataFrame) -> Iterator[Table]:
         """Each has its claim's text as its anchor."""
-        results, judged = self._results, claims.select("verdict", pl.col("cell").fill_null("")).iter_rows()
-        for claim in results.study.claims:
-            for text, _, _, cells in cases(results, claim, BASELINE):
-                verdict, cell = next(judged)
-                if verdict in EXPLAINED:
-                    groups = cells[cell]
-                    measures = list(dict.fromkeys([claim.metric, "retransmissions"]))
-                    shorts = underdelivering(groups)
-                    rows = [
-                        [
-                            _label(selection),
-                            *(_mean(runs, each, short) for each in measures),
-                            *self._cells(self._as_measured(runs, claim.metric)),
-                        ]
-                        for selection, runs, short in zip(claim.selections(), groups, shorts, strict=True)
-                    ]
-                    note = f"{shortfall.DAGGER} {shortfall.rule('the best row')}." * any(shorts)
-                    columns = ["Runs with", *(MEASURES[each].label for each in measures), *_COLUMNS]
-                    yield Table(
-                        OF_CLAIMS,
-                        f"{text}{cell and f', at {cell}'}: {verdict.replace('_', ' ')}.{note}",
-                        columns,
-                        rows,
-                        wraps=True,
-                        anchor=text,
-                    )
+        results = self._results
+        every = ((claim, case) for claim in results.study.claims for case in cases(results, claim, BASELINE))
+        for (claim, case), (verdict, cell) in zip(every, claims["verdict", "cell"].rows(), strict=True):
+            if verdict not in EXPLAINED:
+                continue
+            groups, measures = case.cells[cell or ""], dict.fromkeys([claim.metric, "retransmissions"])
+            shorts = underdelivering(groups)
+            rows = [
+                [
+                    _label(selection),
+                    *(_cell(runs, measure, short) for measure in measures),
+                    *self._cells(self._as_measured(runs, claim.metric)),
+                ]
+                for selection, runs, short in zip(claim.selections(), groups, shorts, strict=True)
+            ]
+            caption = f"{case.text}{f', at {cell}' if cell else ''}: {verdict.replace('_', ' ')}."
+            caption += f"{shortfall.DAGGER} {shortfall.rule('the best row')}." * any(shorts)
+            columns = ["Runs with", *(MEASURES[measure].label for measure in measures), *_COLUMNS]
+            yield Table(OF_CLAIMS, caption, columns, rows, wraps=True, anchor=case.text)
 
     def _as_measured(self, runs: pl.DataFrame, metric: str) -> pl.DataFrame:
         """With the metrics of the application that this one is of."""
@@ -100,11 +101,6 @@ class LossTables:
         worst = max(missed, key=missed.__getitem__)
         lists = (_listed(self._losses.shares(runs, by)) for by in ("cause", "root_cause"))
         return runs.height, 100 * fmean(missed.values()), *lists, worst if missed[worst] else None
-
-
-def _mean(runs: pl.DataFrame, measure: str, short: bool) -> str:
-    mean, events = mean_text(mean_of(runs, measure)), events_of(runs, measure)
-    return mean + shortfall.DAGGER * (short and measure in COSTS) + (events.remark() if events else "")
 
 
 def _listed(shares: dict[str, float] | None) -> str | None:
@@ -192,34 +188,30 @@ def _notes(results: Results) -> Iterator[str]:
 
 
 def _summary(results: Results, sweep: str) -> Table:
-    series = results.series(sweep)
-    keys = [*(key for key in results.swept(sweep) if key != series), series]
-    runs = marked(results.runs(sweep), results.oracles)
+    runs, keys = results.runs(sweep), results.keys(sweep)
     costs = costs_in(runs, results.study.overhead)
     application = next((name for name in TITLES if name in runs[APPLICATION]), CONTINUOUS)
     measures = list(dict.fromkeys(["delivery_ratio", *costs, *_MEASURES[application]]))
-    groups = runs.partition_by(keys, maintain_order=True)
     shorts = shortfall.in_any_panel(deliveries(runs, keys), keys[:-1])[:MAX_TABLE_ROWS]
-    rows = [
-        [*map(str, group.select(keys).row(0)), *(_cell(group, measure, short) for measure in measures)]
-        for group, short in zip(groups, shorts, strict=False)
-    ]
-    title = results.titled(results.study.sweeps[sweep].title or "All runs")
-    caption = f"{title}: means over seeds, with 95 % intervals, and n where some had no value."
-    if "retransmissions" in measures:
-        caption += f" {_RESENT}"
-    if any(shorts):
-        caption += f" {shortfall.table_note(series)}"
-    if len(rows) < len(groups):
-        caption += f" The first {len(rows)} of {len(groups):,} rows."
-    return Table("Numbers", caption, [*keys, *(MEASURES[measure].label for measure in measures)], rows)
+    caption = "means over seeds, with 95 % intervals, and n where some had no value."
+    caption += f" {_RESENT}" * ("retransmissions" in measures)
+    caption += f" {shortfall.table_note(keys[-1])}" * any(shorts)
+    columns = [MEASURES[measure].label for measure in measures]
+    return _by_keys(
+        results,
+        sweep,
+        caption,
+        columns,
+        lambda own, row: [_cell(own, name, shorts[row]) for name in measures],
+    )
 
 
 def _cell(runs: pl.DataFrame, measure: str, short: bool) -> str:
-    """On two lines, so that the table fits the page."""
+    """On two lines, so that the table fits the page. Only censored values leave an interval without end."""
     estimate, events = mean_of(runs, measure), events_of(runs, measure)
-    mean = mean_text(estimate) + shortfall.DAGGER * (short and measure in COSTS and bool(estimate.seeds))
-    mean += f" n={estimate.seeds}" * (0 < estimate.seeds < runs.height)
+    mean = "≥ " * (estimate.high == math.inf) + number(estimate.value)
+    mean += shortfall.DAGGER * (short and measure in COSTS and bool(estimate.seeds))
+    mean += f" n={estimate.seeds}" * (0 < estimate.seeds < runs["seed"].n_unique())
     lines = mean, interval(estimate.low, estimate.high), events.remark().strip() if events else ""
     return "\n".join(filter(None, lines))
 

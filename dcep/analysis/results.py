@@ -152,6 +152,11 @@ class Results(Archive):
     def series(self, sweep: str) -> str:
         return series_of(self.runs(sweep))
 
+    def keys(self, sweep: str) -> list[str]:
+        """Those that tell a sweep's groups of runs apart, with its series last."""
+        series = self.series(sweep)
+        return [*(key for key in self.swept(sweep) if key != series), series]
+
     def swept(self, sweep: str) -> list[str]:
         return list(self.manifest["swept"][sweep])
 

@@ -64,9 +64,7 @@ def add_sweep(gallery: Gallery, results: Results, name: str, taken: Collection[s
     """
     study, runs = results.study, results.runs(name)
     sweep = study.sweeps[name]
-    series = results.series(name)
-    keys = [key for key in results.swept(name) if key != series]
-    groups = [*keys, series]
+    *keys, series = groups = results.keys(name)
     costs = costs_in(runs, study.overhead)
     plots = _plots(runs, costs) | _plots_of_applications(runs)
     if whole := not results.application and is_mixed(runs).any():
