@@ -3,7 +3,7 @@
 import polars as pl
 
 from dcep.analysis.applications import Tables
-from dcep.analysis.metrics.queries import quotient
+from dcep.analysis.metrics.queries import delay_sums, quotient
 from dcep.core.units import SECOND
 
 _RUN, _NODE = ["run_id"], ["run_id", "proximity_id", "node"]
@@ -44,7 +44,9 @@ def sums(tables: Tables, traffic: pl.LazyFrame) -> list[pl.LazyFrame]:
             ),
             proximity_deliveries=rows.sum(),
         ),
-        _delays(delivered.filter(verdict == "true")),
+        delay_sums(delivered.filter(verdict == "true"), _RUN).rename(
+            {name: f"proximity_{name}" for name in _STANDING_IN[4:]}
+        ),
         traffic.filter(pl.col("query_id").is_null())
         .group_by(_RUN)
         .agg(
@@ -59,21 +61,6 @@ def sums(tables: Tables, traffic: pl.LazyFrame) -> list[pl.LazyFrame]:
         *(_seconds(tables, table) for table in ("visits", "discoveries")),
         _latencies(tables),
     ]
-
-
-def _delays(counts: pl.LazyFrame) -> pl.LazyFrame:
-    """As for notifications, but from how often each delay occurs: a day at a crossing has millions."""
-    delay, count = pl.col("delay_ns"), pl.col("len")
-    rank = (count.sum() - 1) * 19
-    lower, upper = (delay.filter(count.cum_sum() > at // 20).first() for at in (rank, rank + 19))
-    return (
-        counts.sort(*_RUN, "delay_ns")
-        .group_by(_RUN)
-        .agg(
-            proximity_delay_ns=(delay.cast(pl.Int128) * count).sum(),
-            proximity_delay_p95_twentieths=lower * 20 + (upper - lower) * (rank % 20),
-        )
-    )
 
 
 def _seconds(tables: Tables, table: str) -> pl.LazyFrame:

@@ -55,7 +55,7 @@ def sums(
     delays: pl.LazyFrame,
     operators: pl.LazyFrame,
 ) -> list[pl.LazyFrame]:
-    dropped, cause = pl.col("len"), pl.col("cause")
+    dropped, cause, parts = pl.col("len"), pl.col("cause"), pl.col(_PARTS)
     return [
         tables("expected").group_by(keys).len("expected"),
         operators.group_by(keys).agg(operators=pl.len(), ran=pl.col("ran").count()),
@@ -67,7 +67,8 @@ def sums(
         ),
         *_adaptation(tables, keys),
         _notified(tables("notifications"), keys),
-        _delays(delays, keys),
+        delay_sums(delays.select(*keys, "delay_ns", len=1), keys),
+        delays.group_by(keys).agg(pl.when(parts.count() > 0).then(parts.cast(pl.Int128).sum())),
     ]
 
 
@@ -140,16 +141,17 @@ def _notified(notifications: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     )
 
 
-def _delays(delays: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
-    """The 95th percentile interpolates between the two nearest ranks, in twentieths of a nanosecond."""
-    ordered = pl.col("delay_ns").sort()
-    rank = (pl.len().cast(pl.Int64) - 1) * 19
-    lower, upper = ordered.get(rank // 20), ordered.get((rank + 19) // 20)
-    return delays.group_by(keys).agg(
-        pl.col("delay_ns").cast(pl.Int128).sum(),
-        *(pl.when(pl.col(part).count() > 0).then(pl.col(part).cast(pl.Int128).sum()) for part in _PARTS),
-        delay_p95_twentieths=lower * 20 + (upper - lower) * (rank % 20),
-    )
+def delay_sums(counts: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
+    """From how often (`len`) each delay occurs: a day at a crossing has millions of them.
+
+    The 95th percentile interpolates between the two nearest ranks, in twentieths of a nanosecond.
+    """
+    delay, count = pl.col("delay_ns"), pl.col("len").cast(pl.Int64)
+    rank = (count.sum() - 1) * 19
+    lower, upper = (delay.filter(count.cum_sum() > at // 20).first() for at in (rank, rank + 19))
+    twentieths = lower * 20 + (upper - lower) * (rank % 20)
+    groups = counts.sort(*keys, "delay_ns").group_by(keys)
+    return groups.agg(delay_ns=(delay.cast(pl.Int128) * count).sum(), delay_p95_twentieths=twentieths)
 
 
 def placement(tables: Tables) -> pl.LazyFrame:
