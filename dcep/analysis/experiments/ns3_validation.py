@@ -1,7 +1,7 @@
 """The claims, figures and report of the ns-3 validation study."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -129,51 +129,29 @@ def _error(rows: pl.DataFrame, column: str, error: pl.Expr, *keys: str) -> Cell:
 
 def _claims(runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> Iterator[Hypothesis]:
     gap = (pl.col(OURS) - pl.col(THEIRS)).abs()
-    points, worst = 100 * gap.mean(), 100 * (gap / pl.col(THEIRS)).fill_nan(0).max()
+    in_points = "mean error in points", 100 * gap.mean()
+    in_percent = "worst error in per cent", 100 * (gap / pl.col(THEIRS)).fill_nan(0).max()
     unloaded = _without(runs, targets.loaded)
-    overall: list[tuple[str, float, pl.DataFrame, Callable[[pl.DataFrame], Cell]]] = [
-        (
-            "Delivery ratio, unloaded cases: mean error in points",
-            targets.mean_delivery,
-            unloaded,
-            lambda rows: _error(rows, "delivery_ratio", points),
-        ),
-        (
-            "Delivery by source: mean error in points",
-            targets.mean_source_delivery,
-            sources,
-            lambda rows: _error(rows, "delivery_ratio", points, "node"),
-        ),
-        (
-            "90th percentile delay, unloaded cases: worst error in per cent",
-            targets.delay_p90_percent,
-            _without(unloaded, targets.few_deliveries),
-            lambda rows: _error(rows, "delay_p90_s", worst),
-        ),
-        (
-            "OLSR bytes: worst error in per cent",
-            targets.olsr_bytes_percent,
-            runs,
-            lambda rows: _error(rows, "olsr_bytes", worst),
-        ),
-    ]
-    for text, tolerance, rows, measure in overall:
+    timed = _without(unloaded, targets.few_deliveries)
+    overall = {
+        "Delivery ratio, unloaded cases": (targets.mean_delivery, unloaded, "delivery_ratio", []),
+        "Delivery by source": (targets.mean_source_delivery, sources, "delivery_ratio", ["node"]),
+        "90th percentile delay, unloaded cases": (targets.delay_p90_percent, timed, "delay_p90_s", []),
+        "OLSR bytes": (targets.olsr_bytes_percent, runs, "olsr_bytes", []),
+    }
+    for text, (tolerance, rows, column, keys) in overall.items():
+        what, error = in_points if column == "delivery_ratio" else in_percent
         if rows.height:
             about = {"statistic": "jackknife", "metric": "the error against ns-3", "section": ""}
-            yield Hypothesis(
-                f"{text}, at most {tolerance:g}", Statement(0, tolerance), [measure(rows)], about
-            )
+            cell = _error(rows, column, error, *keys)
+            yield Hypothesis(f"{text}: {what}, at most {tolerance:g}", Statement(0, tolerance), [cell], about)
     for case, _, theirs in side_by_side(runs, "delivery_ratio").drop_nulls().iter_rows():
         tolerance = targets.delivery_loaded if _matches(case, targets.loaded) else targets.delivery
         ours = runs.filter(case=case, simulator=OURS)["delivery_ratio"].to_list()
         about = {"statistic": "mean", "metric": "delivery_ratio", "section": ""}
         text = f"Delivery ratio within {tolerance:g} points of ns-3's ({case})"
-        yield Hypothesis(
-            text,
-            Statement(theirs, tolerance / 100),
-            [Cell(partial(statistics.mean, ours, domain=SHARE))],
-            about,
-        )
+        cell = Cell(partial(statistics.mean, ours, domain=SHARE))
+        yield Hypothesis(text, Statement(theirs, tolerance / 100), [cell], about)
 
 
 def _table(runs: pl.DataFrame) -> Table:
