@@ -40,16 +40,10 @@ def sides(first: Samples, second: Samples) -> tuple[BySeed, BySeed]:
     return _by_seed(shared(first, second)), _by_seed(shared(second, first))
 
 
-def quotients(first: Samples, second: Samples) -> dict[Cell, dict[int, tuple[float, float]]]:
+def quotients(first: Samples, second: Samples) -> list[tuple[BySeed, BySeed]]:
     """The paired values of those cells that have a ratio with a logarithm: neither side is all 0."""
-    paired = {
-        cell: {seed: (value, second[cell][seed]) for seed, value in own.items() if seed in second[cell]}
-        for cell, own in first.items()
-        if cell in second
-    }
-    return {
-        cell: own for cell, own in paired.items() if own and all(map(any, zip(*own.values(), strict=True)))
-    }
+    tops, bottoms = positive(shared(first, second)), positive(shared(second, first))
+    return [(own, bottoms[cell]) for cell, own in tops.items() if cell in bottoms]
 
 
 def geometric_ratio(first: Samples, second: Samples, family: int = 1, exact: bool = False) -> Estimate:
@@ -57,16 +51,15 @@ def geometric_ratio(first: Samples, second: Samples, family: int = 1, exact: boo
 
     Its interval is taken on the logarithm, as that of `statistics.ratio`.
     """
-    cells = list(quotients(first, second).values())
-    if not cells:
+    if not (cells := quotients(first, second)):
         return Estimate(None, None, None, 0)
-    seeds = sorted({seed for pairs in cells for seed in pairs})
+    seeds = sorted({seed for own, _ in cells for seed in own})
     logarithms, influences = [], dict.fromkeys(seeds, 0.0)
-    for pairs in cells:
-        tops, bottoms = zip(*pairs.values(), strict=True)
+    for own, other in cells:
+        tops, bottoms = statistics.paired(own, other)
         logarithms.append(math.log(math.fsum(tops) / math.fsum(bottoms)))
-        for seed, a, b in zip(pairs, *map(statistics.influences, (tops, bottoms)), strict=True):
-            influences[seed] += (a - b) * len(seeds) / len(pairs) / len(cells)
+        for seed, a, b in zip(sorted(own), *map(statistics.influences, (tops, bottoms)), strict=True):
+            influences[seed] += (a - b) * len(seeds) / len(own) / len(cells)
     value = math.exp(fmean(logarithms))
     return Estimate(
         value, *statistics.on_logarithm(value, list(influences.values()), family, exact), len(seeds)
