@@ -93,7 +93,7 @@ def _scale_comparison(axes: Axes, data: pl.DataFrame, log: bool) -> None:
         axes.set_xscale("log")
         limits = (math.exp(limits[0]), math.exp(limits[1]))
     axes.set_xlim(limits)
-    set_ticks(axes.xaxis, 3)
+    set_ticks(axes.xaxis, 3 if log else 4)
     if data["mean"].is_null().all():
         axes.set_xticks([])
 

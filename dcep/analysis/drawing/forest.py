@@ -27,9 +27,8 @@ def draw_forest(
     """A panel per `measure`. `data` also has each `line`'s `label`, and the `series` that `looks` names."""
     labels = data.unique("line").sort("line")["label"].to_list()
     panels, line_in = data.partition_by("measure"), 0.07 + 0.11 * max(len(own.split("\n")) for own in labels)
-    size = min(WIDTH_IN, 3 + 1.5 * len(panels)), 1.2 + line_in * len(labels)
-    figure = Figure(size, layout="constrained")
-    grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    figure = Figure((WIDTH_IN, 1.2 + line_in * len(labels)), layout="constrained")
+    grid = figure.subplots(1, len(panels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for axes, panel in zip(grid, panels, strict=True):
         for number, (name, look) in enumerate(looks.items()):
             shifted = pl.col("line") + 0.34 * (number - (len(looks) - 1) / 2)
