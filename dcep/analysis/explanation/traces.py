@@ -249,6 +249,9 @@ class MessageTraces:
         blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
         for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
             obstacle = topology.obstacle(trace.origin, destination, (start_ns + end_ns) // 2)
+            if not obstacle and hop.outcome == "no_route":  # a node may have been down, and restarted since
+                then = topology.obstacle(trace.origin, destination, start_ns)
+                obstacle = then if then and then.root.cause is Cause.NODE_DOWN else None
             cause = obstacle.cause if obstacle else hop.fault()[0]
             blamed_ns[cause] += end_ns - start_ns
             first.setdefault(cause, (hop, obstacle))

@@ -114,3 +114,10 @@ def test_on_a_lossless_network_every_miss_goes_back_to_a_fault(seed):
     )
     assert found.missed.height
     assert set(found.missed["root_cause"]) <= {"node_down", "state_lost_in_crash", "partition"}
+
+
+def test_a_broker_that_is_back_soon_after_a_copy_failed_was_still_the_reason(run):
+    """The reading of 20 s finds no route, and its sensor crashes before the next copy is due."""
+    faults = [("crash", 0, 19.9, 1.2), ("crash", 1, 23.5, 0.05)]
+    found = run(faults, BROKERS, "transport=fixed_timer", "middleware.resend_s=5")
+    assert losses(found) == {lost_on(0): HISTORY - 1, ("state_lost_in_crash", "node_down", 1): 1}
