@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from math import inf
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_serializer, model_validator
@@ -55,7 +56,7 @@ def keys_of(plain: Mapping[str, Any]) -> set[str]:
     keys = _COMMON_KEYS.union(*map(_KEYS.__getitem__, applications))
     if RANGES in applications and plain.get("placement"):
         keys |= {"placement", "objective"}
-    return keys | {"continuous"} if plain.get("continuous") and len(applications) > 1 else keys
+    return keys if applications == applications_of({**plain, "continuous": False}) else keys | {"continuous"}
 
 
 class LogSettings(Settings):
@@ -107,9 +108,7 @@ class RunConfig(Parts):
     workload: AnyKind[Workload] = Field(_UNUSED, validate_default=False)
     placement: AnyPolicy = Field(_UNUSED, validate_default=False)
     queries: Queries = Queries()
-    buffer_s: SecondsOrInf = float(
-        "inf"
-    )  # how long an operator may hold an event back; less than inf is inexact
+    buffer_s: SecondsOrInf = inf  # how long an operator may hold an event back; less than inf is inexact
     linger_s: Seconds | None = None  # ends a run so long after its readings and all its expected events
     mobile_query: MobileQuery | None = None
     proximity: ProximityEvents | None = None
@@ -169,18 +168,21 @@ class RunConfig(Parts):
 
     @property
     def length_s(self) -> float:
-        """Of its readings or its proximity events, whichever last longer."""
-        lengths_s = [self.proximity.duration_s] if self.proximity else []
-        if self.workload and not isinstance(self.workload, FromProximity):
-            lengths_s.append(self.workload.length_s(self.demand))
-        return max(lengths_s)
+        """Of its readings. Proximity events beside them have a length of their own."""
+        if self.proximity and (not self.workload or isinstance(self.workload, FromProximity)):
+            return self.proximity.duration_s
+        return self.workload.length_s(self.demand)
+
+    @property
+    def readings_end_ns(self) -> int:
+        return self.phases.readings_ns + nanoseconds(self.length_s)
 
     @property
     def phases(self) -> Phases:
         """Set by the scenario and the workload, never by the policy, so that runs stay paired."""
         subscription = nanoseconds(self.scenario.warmup_s)
         readings = subscription + nanoseconds(self.scenario.subscription_s)
-        drain = readings + nanoseconds(self.length_s)
+        drain = readings + nanoseconds(max(self.length_s, self.proximity.duration_s if self.proximity else 0))
         return Phases(subscription, readings, drain, drain + nanoseconds(self.scenario.drain_s))
 
     @property

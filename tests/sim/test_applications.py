@@ -42,6 +42,28 @@ def test_each_application_gets_what_it_would_alone():
     assert pl.concat([run["readings"]["reading_id"], run["events"]["event_id"]]).is_unique().all()
 
 
+def test_queries_end_with_their_readings_though_proximity_events_go_on():
+    short, long = tables(*ALL), tables(*ALL, "proximity.duration_s=100")
+    assert long["publications"].height == 100
+    assert all(long[name].equals(short[name]) for name in ("ranges", "usage"))
+    assert long["messages"].filter(kind="marker").height == short["messages"].filter(kind="marker").height
+
+
+def test_rates_by_operator_are_the_continuous_querys():
+    case = *RANGES, "continuous=true", "query.text=A & T", "mobile_query.text=A & B", "placement=optimal"
+    plain, declared = (
+        tables(*case, *rates)["hosts"].filter(pl.col("query_id") > 0)
+        for rates in ([], ["objective.declared_hz={2:1000}"])
+    )
+    assert declared.equals(plain)
+
+
+def test_a_request_for_what_a_run_has_anyway_keeps_its_id():
+    assert config("continuous=true").run_id() == config().run_id()
+    fed = "proximity=warning", "workload=proximity", "query.text=A", "workload.subjects={A:warning}"
+    assert config(*fed, "continuous=true").run_id() == config(*fed).run_id()
+
+
 def test_a_crash_befalls_them_all():
     """Node 0 is the sink, the coordinator of ranges, and the producer."""
     run = tables(*ALL, crash(0, 5, 25), "data_store=persistent")

@@ -53,12 +53,15 @@ class Adapter:
         if self._generation != self._coordinator.spec.generation:  # it was reconfigured
             self._start_over(None)
 
-    def hear(self, news: Status | MoveRequest) -> None:
+    def hear(self, news: Status | Order) -> None:
         self._keep_up()
         if news.key[2] != self._generation:
             return
         if isinstance(news, MoveRequest):
             self._requests[news.key[1]] = news
+            return
+        if isinstance(news, Order):  # refused
+            self._orders = [order for order in self._orders if order != news]
             return
         self._table.hear(news)
         self._suspicion.clear(news.address.node)
@@ -103,7 +106,7 @@ class Adapter:
     def _answer_request(self) -> None:
         """One at a time, or two operators could each take the last place on a node."""
         table = self._table
-        self._orders = list(filter(table.may_follow, self._orders))
+        self._orders = [each for each in self._orders if table.status(each.key[1]).address == each.origin]
         self._requests = {id: each for id, each in self._requests.items() if table.may_follow(each)}
         if self._requests and not self._orders:
             id, problem = next(iter(self._requests)), table.with_shared_pinned(self._coordinator.problem)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
+from dcep.apps.continuous.failures import without
 from dcep.apps.continuous.placer import Placer
 from dcep.apps.continuous.results import Results
 from dcep.apps.runtime.deployment import Deployment
@@ -84,6 +85,8 @@ class Coordinator:
         if stays:
             layout: Layout = [(node,) for node in self.problem.start()]
             outcome = Proposal(layout, rating(self.problem, layout, lambda a, b: 0))
+        if isinstance(outcome, Proposal) and self.spec.shuns and self._deployment.parts.constraints.limits:
+            outcome = self._within_reach(outcome)
         if isinstance(outcome, Proposal) and outcome.new and outcome.new.breach:
             outcome = Unplaceable(outcome.new.breach)
         if isinstance(outcome, Proposal):
@@ -99,6 +102,15 @@ class Coordinator:
             if isinstance(outcome, Unplaceable) and isinstance(adaptation, Replanning):
                 # What is infeasible now need not stay so.
                 self._node.clock.daemon(nanoseconds(max(1, adaptation.hold_s)), self._node.when_up, retry)
+
+    def _within_reach(self, proposal: Proposal) -> Proposal:
+        """Or else the sink would take all operators whose hosts are gone, whatever its capacity."""
+        routes = self._node.routes
+        gone = {node for hosts in proposal.layout for node in hosts if not routes.reaches(node)}
+        if not gone or (proposal.new and proposal.new.breach):
+            return proposal
+        layout = without(gone, self.problem, proposal.layout, routes.neighbours())
+        return Proposal(layout, rating(self.problem, layout, lambda a, b: 0))
 
     def deploy(self, layout: Layout) -> None:
         parts = zip(self.problem.parts, layout, strict=True)

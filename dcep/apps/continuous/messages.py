@@ -155,6 +155,10 @@ class MoveRequest(Order):
     """A host's, for that order: only the coordinator can tell whether constraints allow it."""
 
 
+class Refusal(Order):
+    """A host's, of such an order: the coordinator hears no other request until it knows the outcome."""
+
+
 class Status(NamedTuple):
     """What an operator's host tells the coordinator."""
 

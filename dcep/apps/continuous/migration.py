@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.merging import Lanes
-from dcep.apps.continuous.messages import PARENT, Address, Notice, Order, Redirect, Relief, Status
+from dcep.apps.continuous.messages import PARENT, Address, Notice, Order, Redirect, Refusal, Relief, Status
 from dcep.apps.continuous.transfer import StateTransfer, Ties, Transfer, Upstream
 from dcep.apps.runtime.channels import Outputs
 from dcep.apps.runtime.components import Events
@@ -20,10 +20,13 @@ from dcep.apps.runtime.operators import HostedOperator
 from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause
 from dcep.net.node import Node
+from dcep.placement.triggers import Adaptive
 
 
 class Migrator:
-    def __init__(self, node: Node, deployment: Deployment, host: Host, messenger: Messenger) -> None:
+    def __init__(
+        self, node: Node, deployment: Deployment, model: Adaptive, host: Host, messenger: Messenger
+    ) -> None:
         self.upstream = Upstream(deployment, host, messenger, node.id)
         self._state_transfer = StateTransfer(node, deployment, self.upstream, messenger, self._arrive)
         self.when_owned: Callable[[HostedOperator], None] = lambda hosted: None
@@ -32,6 +35,7 @@ class Migrator:
         self._host = host
         self._messenger, self._post = messenger, messenger.post
         self._strategy = deployment.parts.migration
+        self._awaited = model.hosts_decide  # whether the outcome of an order is
         self._ties: dict[Key, Ties] = {}  # of the operators that it owns
         self._left_for: dict[Key, Address] = {}
         self._early: defaultdict[Key, list[Delivery | Notice]] = defaultdict(list)  # before their operator
@@ -150,13 +154,12 @@ class Migrator:
 
     def _obey(self, order: Order, origin: int) -> None:
         hosted = self._host.operators.get(order.key)
-        if (
-            hosted
-            and self.owns(hosted)
-            and order.origin == self.status(hosted).address
-            and self.may_move(hosted)
-        ):
+        if not hosted or not self.owns(hosted) or order.origin != self.status(hosted).address:
+            return
+        if self.may_move(hosted):
             self.move(hosted, order.destination)
+        elif self._awaited:
+            self.tell_coordinator(hosted.spec, Refusal(*order))
 
     def _relieve(self, relief: Relief, origin: int) -> None:
         if relief.key not in self._ties and self._left_for[relief.key].epoch == relief.value:

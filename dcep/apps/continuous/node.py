@@ -6,7 +6,7 @@ from functools import partial
 from dcep.apps.continuous.coordinator import Coordinator
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.merging import Merger
-from dcep.apps.continuous.messages import MoveRequest, Report, Status, feed_requests
+from dcep.apps.continuous.messages import MoveRequest, Order, Refusal, Report, Status, feed_requests
 from dcep.apps.continuous.migration import Migrator
 from dcep.apps.continuous.monitor import Monitor
 from dcep.apps.continuous.placer import Placer
@@ -43,14 +43,13 @@ class QueryNode(Application):
         self._mergers: dict[Port, Merger] = {}
         self._migrator: Migrator | None = None
         if isinstance(adaptation := deployment.parts.adaptation, Adaptive):
-            self._migrator = Migrator(node, deployment, self.host, messenger)
+            self._migrator = Migrator(node, deployment, adaptation, self.host, messenger)
             self._migrator.when_owned = Monitor(node, deployment, adaptation, self._migrator).watch
         messenger.on(Delivery, self._deliver)
-        messenger.on(Status, self._hear)
-        messenger.on(MoveRequest, self._hear)
-        messenger.on(Report, self._hear)
+        for news in Status, MoveRequest, Refusal, Report:
+            messenger.on(news, self._hear)
 
-    def _hear(self, news: Status | MoveRequest | Report, origin: int) -> None:
+    def _hear(self, news: Status | Order | Report, origin: int) -> None:
         self._queries[news.query].hear(news, origin)
 
     def prepare(self, tree: Tree, spec: QuerySpec, notify: Notify) -> Query:

@@ -5,7 +5,7 @@ from math import inf
 from dcep.apps.continuous.adaptation import Adapter
 from dcep.apps.continuous.coordinator import Coordinator
 from dcep.apps.continuous.failures import Watchdog
-from dcep.apps.continuous.messages import MoveRequest, Report, Status
+from dcep.apps.continuous.messages import Order, Report, Status
 from dcep.apps.continuous.reconfiguration import Follower, Reconfigurer
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import SINK, Port
@@ -54,7 +54,7 @@ class Query:
         for generation in range(self.results.generation + 1):
             self._coordinator.withdraw(Port(self._coordinator.spec.query, SINK, generation))
 
-    def hear(self, news: Status | MoveRequest | Report, origin: int) -> None:
+    def hear(self, news: Status | Order | Report, origin: int) -> None:
         if isinstance(news, Report):
             assert self._reconfigurer
             self._reconfigurer.estimator.hear(origin, news.observation)

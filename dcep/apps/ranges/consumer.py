@@ -56,19 +56,24 @@ class Consumer:
         self._open: deque[tuple[Range, _Request]] = deque()  # only the first may reach the user
         self._current: tuple[Range, _Request] | None = None
         self._prepared: _Request | None = None
+        self._missed_fix = False  # as its node was down; its range may since have been abandoned
 
     def follow(self, end_ns: int) -> None:
-        """Now, and at each fix until `end_ns`."""
-        now, locator = self._clock.now, self._locator
+        """Now, and at each fix until `end_ns`. While its node is down, the user's ranges go unanswered."""
+        now, locator, down = self._clock.now, self._locator, self._node.down
         here = locator.at(now)
-        if now >= end_ns or self._node.down or math.isnan(here[0]):
+        if now >= end_ns or math.isnan(here[0]):
             self._end_range()
             self._unprepare()
         else:
-            if not self._current or math.dist(here, self._current[0].centre) >= self._settings.switch_m:
+            moved = not self._current or math.dist(here, self._current[0].centre) >= self._settings.switch_m
+            if moved or (self._missed_fix and not down):
                 self._switch(here)
-            if self._settings.proactive:
+            if down:
+                self._unprepare()
+            elif self._settings.proactive:
                 self._prepare(here)
+        self._missed_fix = down
         self.deliver()
         if now < end_ns:
             self._clock.after(
@@ -77,7 +82,7 @@ class Consumer:
 
     def _switch(self, here: Point) -> None:
         now, prepared = self._clock.now, self._prepared
-        if prepared and self._is_prepared(here, now):
+        if prepared and not self._node.down and self._is_prepared(here, now):
             request, self._prepared = prepared, None
         else:
             request = self._ask(here, now)
@@ -89,7 +94,8 @@ class Consumer:
         )
         self._switched(range)
         self._current = range, request
-        self._open.append(self._current)
+        if not request.dropped:
+            self._open.append(self._current)
 
     def _is_prepared(self, centre: Point, switch_ns: int) -> bool:
         if not self._prepared:
@@ -106,13 +112,17 @@ class Consumer:
         request = _Request(
             Ask(self._query, spec, self._node.id, centre, switch_ns), OrderedChannel(spec.from_ns - 1)
         )
-        station.ports[spec.key(CONSUMER)] = partial(self._receive, request)
-        station.post(station.service.brokers[-1], request.ask)
+        if self._node.down:
+            request.dropped = True
+        else:
+            station.ports[spec.key(CONSUMER)] = partial(self._receive, request)
+            station.post(station.service.brokers[-1], request.ask)
         return request
 
     def _leave(self, request: _Request, end_ns: int) -> None:
         leave = Leave(self._query, request.ask.spec.port(CONSUMER), end_ns)
-        self._station.post(self._station.service.brokers[-1], leave)
+        if not request.dropped:
+            self._node.when_up(self._station.post, self._station.service.brokers[-1], leave)
 
     def _end_range(self) -> None:
         if self._current:
@@ -120,7 +130,8 @@ class Consumer:
             range.end_ns = self._clock.now
             self._leave(request, range.end_ns)
             if self._settings.patience_s is not None:
-                self._clock.daemon(nanoseconds(self._settings.patience_s), self._give_up, request)
+                patience_ns = nanoseconds(self._settings.patience_s)
+                self._clock.daemon(patience_ns, self._node.when_up, self._give_up, request)
 
     def _prepare(self, here: Point) -> None:
         predicted = self._predicted(here)

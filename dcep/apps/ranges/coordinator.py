@@ -39,9 +39,6 @@ class Coordinator:
         station.messenger.on(Ask, self._open)
         station.messenger.on(Leave, self._leave)
 
-    def stores(self) -> list[Store]:
-        return [computation.results for computation in self._running]
-
     def _open(self, ask: Ask, origin: int) -> None:
         node, spec, port = self._node, ask.spec, ask.spec.port(CONSUMER)
         if port in self._overtaken and not self._overtaken[port].end_ns:
@@ -85,8 +82,7 @@ class Coordinator:
         return min(fitting, key=fitting.__getitem__, default=None)
 
     def _start(self, ask: Ask) -> _Computation:
-        computation = _Computation(ask, Store(self._node.clock, nanoseconds(self._settings.history_s)))
-        self._station.ports[ask.spec.key(RESULTS)] = computation.results.receive
+        computation = _Computation(ask, self._station.store(ask.spec.key(RESULTS), self._settings.history_s))
         self._running.append(computation)
         if self._service.policy:
             self._plan(computation, self._service.policy)

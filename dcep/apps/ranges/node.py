@@ -17,7 +17,6 @@ from dcep.apps.runtime.sources import Source
 from dcep.cep.events import Event
 from dcep.core.readings import Reading, X, Y
 from dcep.core.records import NO_QUERY
-from dcep.core.units import nanoseconds
 from dcep.net.node import Node
 from dcep.net.sockets import Socket
 from dcep.net.stack import Application
@@ -29,9 +28,7 @@ class RangeNode(Application):
         self.receive = station.messenger.endpoint.receive  # type: ignore[assignment]
         self._node, self._service = node, service
         self._broker = Broker(station)
-        self._coordinator = Coordinator(
-            station, Caller(node, deployment, station.messenger, self._broker.running)
-        )
+        Coordinator(station, Caller(node, deployment, station.messenger, self._broker.running))
         self._consumers: list[Consumer] = []
         self._stores: dict[tuple[int, str], Store] = {}  # by sensor and stream
         station.messenger.on(Start, self._start)
@@ -44,9 +41,8 @@ class RangeNode(Application):
     def keep(self, sensor: int, stream: str, port: Port) -> None:
         """The readings that will come to that port."""
         settings = self._service.settings
-        keep_ns = 0 if settings.history == "none" else nanoseconds(settings.history_s)
-        self._stores[sensor, stream] = store = Store(self._node.clock, keep_ns, sensor == self._node.id)
-        self._station.ports[port[:3]] = store.receive
+        keep_s = 0 if settings.history == "none" else settings.history_s
+        self._stores[sensor, stream] = self._station.store(port[:3], keep_s, sensor == self._node.id)
 
     def read(self, readings: Sequence[Reading], home: int, port: Port, start_ns: int, end_ns: int) -> None:
         source = Source(self._node, Outputs(self._station.channel), self._station.deployment)
@@ -76,14 +72,14 @@ class RangeNode(Application):
     @property
     def has_work(self) -> bool:
         busy = any(self._station.messenger.transport.unsettled())
-        return bool(busy or self._stores or self._consumers or self._broker.running)
+        return bool(busy or self._station.stores or self._consumers or self._broker.running)
 
     def crash(self) -> None:
         loses_events = not self._station.deployment.parts.data_store.survives_crash
         self._station.messenger.crash(loses_events)
         self._broker.crash(loses_events)
         if loses_events:
-            for store in *self._stores.values(), *self._coordinator.stores():
+            for store in self._station.stores:
                 store.lose_events()
             for consumer in self._consumers:
                 consumer.lose_events()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dcep.apps.ranges.messages import Ask
 from dcep.apps.ranges.settings import MobileQuery
+from dcep.apps.ranges.store import Store
 from dcep.apps.runtime.channels import OutputChannel
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Delivery, Hosts, Key
@@ -12,7 +13,7 @@ from dcep.apps.runtime.messenger import Messenger
 from dcep.cep.buffer import StreamElement
 from dcep.cep.operators import Tree
 from dcep.core.movement import Point
-from dcep.core.units import NEVER
+from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import Node
 from dcep.net.sockets import Socket
 from dcep.placement.base import Policy
@@ -46,7 +47,14 @@ class Station:
         self.messenger = Messenger(node, socket, deployment)
         self.post = self.messenger.post
         self.ports: dict[Key, Callable[[int, StreamElement], None]] = {}  # each is given a side
+        self.stores: list[Store] = []
         self.messenger.on(Delivery, self._deliver)
+
+    def store(self, key: Key, keep_s: float, at_source: bool = False) -> Store:
+        """For what will come to that port."""
+        self.stores.append(store := Store(self.node.clock, nanoseconds(keep_s), at_source))
+        self.ports[key] = store.receive
+        return store
 
     def channel(
         self, to: int, urgent_ns: int = NEVER, ended: Callable[[], object] | None = None

@@ -104,7 +104,7 @@ class NodePeer(NodeView):
 
     @property
     def load(self) -> int:
-        return sum(key[0] != self._query for key in self._caller.operators)
+        return sum(key[0] != self._query for hosted in self._caller.operators for key in hosted)
 
     async def ask(
         self, nodes: Iterable[int], step: Step, *arguments: Any, wait_s: float | None = None
@@ -156,7 +156,9 @@ class Caller:
     def __init__(
         self, node: Node, deployment: Deployment, messenger: Messenger, operators: Mapping[Key, object]
     ) -> None:
-        self.node, self.deployment, self.operators = node, deployment, operators
+        self.node, self.deployment = node, deployment
+        self.operators: list[Mapping[Key, object]] = node.shared(Caller, list)  # of each application
+        self.operators.append(operators)
         self.memories: defaultdict[tuple[int, int], dict[str, Any]] = defaultdict(dict)  # by scope
         self._clock = node.clock
         self._messenger = messenger

@@ -46,7 +46,7 @@ class ContinuousDriver(Driver):
         world.sinks += [query.sink for query in self._queries]
 
     def start(self) -> None:
-        world, config, phases = self._world, self._world.config, self._world.phases
+        world, config = self._world, self._world.config
         peeks = config.placement.oracle
         deployment = world.deployment(
             config,
@@ -64,14 +64,11 @@ class ContinuousDriver(Driver):
         if self._fed:
             self._fed.start(application)
             return
-        by_stream = defaultdict(list)
+        by_stream, span_ns = defaultdict(list), (config.phases.readings_ns, config.readings_end_ns)
         for reading in self._readings:
             by_stream[reading.stream].append(reading)
         for stream in streams(*config.trees):
-            reading_them = application.source(stream).run(
-                by_stream[stream], phases.readings_ns, phases.drain_ns
-            )
-            world.stack.clock.process(reading_them)
+            world.stack.clock.process(application.source(stream).run(by_stream[stream], *span_ns))
 
     def _notify(self, time_ns: int, query: int, event: Event) -> None:
         if self._notifications[query].note(time_ns, event):

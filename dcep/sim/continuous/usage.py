@@ -72,7 +72,7 @@ def record_usage(
 ) -> None:
     from dcep.placement.solvers.bounds import least_usages  # imported late: Numba is slow to load
 
-    start_ns, span_ns = config.phases.readings_ns, config.phases.drain_ns - config.phases.readings_ns + 1
+    start_ns, span_ns = config.phases.readings_ns, config.readings_end_ns - config.phases.readings_ns + 1
     different = {(id(each), query.sink): query for query, each in zip(queries, flows, strict=True)}
     work = links.nodes**2 * (5 + sum(len(each.query.tree) for each in different.values()))
     steps = min(MAX_STEPS, MAX_WORK // work, -(-span_ns // SECOND))

@@ -87,5 +87,7 @@ def warnings(config: RunConfig) -> Iterator[str]:
     settings = config.mobile_query
     assert settings
     yield from surprises(config.range_tree)
+    if config.objective.rates == "measured":
+        yield "objective.rates=measured changes no range's plan, as each is made before its operators run"
     if (settings.history != "none" or settings.reuse) and settings.history_s <= settings.lookback_s:
         yield "mobile_query.history_s does not cover lookback_s, so results will be missed"

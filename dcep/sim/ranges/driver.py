@@ -46,19 +46,19 @@ class RangeDriver(Driver):
 
     def start(self) -> None:
         world, config, settings, tree = self._world, self._world.config, self._settings, self._tree
-        brokers, phases = self._brokers(), world.phases
+        brokers, start_ns, end_ns = self._brokers(), world.phases.readings_ns, config.readings_end_ns
         in_turn = tuple(brokers[(len(tree) - 1 - operator.id) % len(brokers)] for operator in tree)
         service = Service(settings, tree, in_turn, config.placement, self._sites)
         # A range has its own history, and nothing places it anew.
         transport = config.transport.model_copy(update={"failure_s": None, "history_s": 0.0})
-        own = {
-            key: getattr(config, key)
-            for key in ("middleware", "processing", "data_store", "objective", "resources")
-        }
+        own = {key: getattr(config, key) for key in ("middleware", "processing", "data_store", "resources")}
+        objective = config.objective
+        if settings.text:  # then operators' numbers are those of the continuous query
+            rates_hz = {key: hz for key, hz in objective.declared_hz.items() if key in streams(tree)}
+            objective = objective.model_copy(update={"declared_hz": rates_hz})
+        parts = Parts(transport=transport, objective=objective, **own)
         # Whatever the buffer, a range ends with a watermark.
-        deployment = world.deployment(
-            Parts(transport=transport, **own), [tree], len(self._readings), {}, sends_watermarks=True
-        )
+        deployment = world.deployment(parts, [tree], len(self._readings), {}, sends_watermarks=True)
         self._nodes = nodes = world.stack.install(partial(RangeNode, deployment=deployment, service=service))
         world.stack.sockets.unfinished += 1
 
@@ -68,14 +68,14 @@ class RangeDriver(Driver):
         for number, (sensor, stream) in enumerate(product(self._sites, streams(tree))):
             home, port = service.home(sensor, stream), Port(NO_QUERY, READINGS, number)
             nodes[home].keep(sensor, stream, port)
-            nodes[sensor].read(by_source[sensor, stream], home, port, phases.readings_ns, phases.drain_ns)
+            nodes[sensor].read(by_source[sensor, stream], home, port, start_ns, end_ns)
 
         self._ranges: list[Range] = []  # of all consumers, in order of time
         self._following = []
         for query, sink in self._sinks.items():
             locator = Locator(settings.location, self._movement, sink, config.seed)
             self._following.append(consumer := nodes[sink].consume(query, locator, self._ranges.append))
-            world.stack.clock.after(self._start_ns, consumer.follow, phases.drain_ns)
+            world.stack.clock.after(self._start_ns, consumer.follow, end_ns)
 
     def finish(self) -> Timings:
         for consumer in self._following:

@@ -6,7 +6,10 @@ from collections import Counter
 import polars as pl
 import pytest
 
+from dcep.apps.continuous.migration import Migrator
 from dcep.core.units import NEVER
+from dcep.placement.base import host
+from dcep.placement.baselines import Random
 from tests.apps.continuous.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, play
 from tests.apps.continuous.test_invariant import drawn, expected
 from tests.apps.continuous.test_migration import LEFT_BEHIND, LOSSLESS, restless
@@ -99,16 +102,44 @@ def most_on_a_node(run):
     return most
 
 
+THESIS = (
+    *("network=ideal", "query=ls_hc", "scenario.speed=1", "workload.rounds=100", "placement=optimal"),
+    *("adaptation=thesis", "adaptation.hold_s=0", "adaptation.threshold_hops=1", "constraints.capacity=1"),
+)
+
+
 def test_the_thesis_moves_no_operator_past_a_constraint():
-    case = "network=ideal", "query=ls_hc", "scenario.speed=1", "workload.rounds=100", "placement=optimal"
-    case += (
-        "adaptation=thesis",
-        "adaptation.hold_s=0",
-        "adaptation.threshold_hops=1",
-        "constraints.capacity=1",
-    )
-    run = tables(*case)
+    run = tables(*THESIS)
     reasons = run["plans"].filter(trigger="thesis").select("outcome", "reason").unique().rows()
     assert set(reasons) == {("adopted", None), ("kept", "its plan exceeds a node's capacity")}
     assert most_on_a_node(run) == 1 and metrics(run)["migrations"] > 3 and metrics(run)["delivery_ratio"] == 1
-    assert most_on_a_node(tables(*case[:-1])) > 1
+    assert most_on_a_node(tables(*THESIS[:-1])) > 1
+
+
+def test_an_order_that_is_refused_holds_up_no_other_request(monkeypatch):
+    """The host cannot move its operator just when the first order comes, as if that were lent."""
+    obey, orders = Migrator._obey, []
+
+    def obey_later(migrator, order, origin):
+        orders.append(order)
+        with monkeypatch.context() as patch:
+            if len(orders) == 1:
+                patch.setattr(migrator, "may_move", lambda hosted: False)
+            obey(migrator, order, origin)
+
+    monkeypatch.setattr(Migrator, "_obey", obey_later)
+    run = tables(*THESIS)
+    assert run["migrations"].height == len(orders) - 1 > 2 and most_on_a_node(run) == 1
+
+
+def test_a_query_that_is_placed_anew_keeps_to_capacities(monkeypatch):
+    """The policy chooses the dead host again, and the sink has no room."""
+    monkeypatch.setattr(
+        Random, "place", lambda self, operators, view: {each.id: host(7) for each in operators}
+    )
+    run = tables(
+        *("network=ideal", "workload.rounds=60", "placement=random", "constraints.capacities={0:0}"),
+        "faults.scripted=[{kind:crash,node:7,at_s:5}]",
+    )
+    assert run["plans"].filter(trigger="failure").height == 1 and metrics(run)["delivery_ratio"] == 1
+    assert 0 not in run["hosts"]["node"]

@@ -144,6 +144,21 @@ def test_two_consumers_side_by_side_share_their_computations(drive, tmp_path):
     assert metrics(shared)["overhead_messages"] < metrics(apart)["overhead_messages"]
 
 
+def test_a_consumer_that_is_down_misses_the_results_of_its_ranges(drive):
+    whole, run = drive(), drive("faults.scripted=[{kind:crash,node:car,at_s:7}]")
+    assert run["expected"].equals(whole["expected"]) and answers(run) == FIRST[:3]
+    assert (metrics(run)["recall"], metrics(run)["closed_share"]) == (3 / 16, 0)
+    assert run["computations"].height == 1
+
+
+@pytest.mark.parametrize("option", ["reactive", "proactive"])
+def test_a_consumer_that_restarts_asks_anew(drive, option):
+    """It is down at the switch to Q, and its restart at 12.1 s begins a range that looks back 5 s."""
+    run = drive(f"mobile_query={option}", "faults.scripted=[{kind:crash,node:car,at_s:9,for_s:3.1}]")
+    assert run["ranges"]["closed_ns"].is_null().to_list() == [False, True, False, False]
+    assert answers(run)[:6] == [*FIRST, (2, "QQ", 10)] and metrics(run)["precision"] == 1
+
+
 def own_readings(run):
     located = run["attributes"].pivot("name", index="reading_id", values="value")
     rows = run["readings"].join(located, on="reading_id", maintain_order="left").to_dicts()
