@@ -61,9 +61,8 @@ def keys_of(plain: Mapping[str, Any]) -> set[str]:
 
 class LogSettings(Settings):
     level: Literal["full", "metrics"] = "full"  # metrics keeps totals in place of a row for each hop
-    beacons: bool = (
-        False  # a row for each routing packet and each of its receptions; they are always totalled
-    )
+    # a row for each routing packet and each of its receptions; they are always totalled
+    beacons: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

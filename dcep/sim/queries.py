@@ -51,13 +51,11 @@ MAX_QUERIES = 1_000
 class Queries(Settings):
     """Those beside the run's own."""
 
-    others: Annotated[
-        list[Query], Field(max_length=MAX_QUERIES)
-    ] = []  # as [{text:"A -> B",sink:7,start_s:30}]
+    # as [{text:"A -> B",sink:7,start_s:30}]
+    others: Annotated[list[Query], Field(max_length=MAX_QUERIES)] = []
     copies: Annotated[Integer, Field(ge=0, le=MAX_QUERIES)] = 0  # of `query`
-    sinks: Annotated[Integer, Field(ge=1)] = (
-        1  # at which the copies take turns; the seed draws all but the first
-    )
+    # at which the copies take turns; the seed draws all but the first
+    sinks: Annotated[Integer, Field(ge=1)] = 1
     gap_s: Seconds = 0  # between the starts of copies
     lifetime_s: Period | None = None  # of each copy
     share: bool = False  # whether equal sub-queries that meet on a node run once

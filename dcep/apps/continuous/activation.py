@@ -8,28 +8,26 @@ from collections.abc import Iterable
 
 from dcep.apps.continuous.pending import PendingStore
 from dcep.apps.runtime.components import Candidate
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Key
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator
 from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause
 from dcep.core.units import nanoseconds
-from dcep.net.node import Node
 
 
-class Activator:
+class Activator(Agent):
     def __init__(
-        self, node: Node, deployment: Deployment, operators: dict[Key, HostedOperator], pending: PendingStore
+        self, messenger: Messenger, operators: dict[Key, HostedOperator], pending: PendingStore
     ) -> None:
-        self._node = node
-        self._deployment = deployment
+        super().__init__(messenger)
         self._operators = operators
         self._pending = pending
+        deployment, memory_bytes = self._deployment, self._node.memory_bytes
         self._policy, self._manager = deployment.parts.activation, deployment.parts.resource_manager
-        memory_bytes = node.memory_bytes
         event_bytes = deployment.settings.event_bytes + max(deployment.payload_bytes.values(), default=0)
         self._memory_events = math.inf if memory_bytes is None else memory_bytes / event_bytes
-        self._on_battery = node.battery_j is not None
+        self._on_battery = self._node.battery_j is not None
         self._seizures = 0  # faults that have taken all of the memory
         self._deactivated: dict[HostedOperator, None] = {}
         self._draining: set[HostedOperator] = set()

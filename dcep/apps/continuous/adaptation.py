@@ -11,32 +11,23 @@ from dcep.apps.continuous.failures import Suspicion, needs_recovery, without
 from dcep.apps.continuous.messages import MoveRequest, Order, Status
 from dcep.apps.continuous.monitor import LOOK_NS
 from dcep.apps.continuous.table import PlacementTable
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import SINK, QuerySpec
-from dcep.apps.runtime.messenger import Messenger
-from dcep.apps.runtime.proposals import Layout, Outcome, Proposal, Rating, assess, propose
+from dcep.apps.runtime.messenger import Agent, Messenger
+from dcep.apps.runtime.proposals import Layout, Outcome, PlanLog, Proposal, Rating, assess, propose
 from dcep.core.units import SECOND
-from dcep.net.node import Node
+from dcep.placement.planning import Step
 from dcep.placement.triggers import Adaptive, Outlook
 
 
-class Adapter:
-    def __init__(
-        self,
-        coordinator: Coordinator,
-        model: Adaptive,
-        node: Node,
-        deployment: Deployment,
-        messenger: Messenger,
-    ) -> None:
+class Adapter(Agent):
+    def __init__(self, messenger: Messenger, coordinator: Coordinator, model: Adaptive) -> None:
+        super().__init__(messenger)
         self._coordinator = coordinator
         self._model = model
-        self._node = node
-        self._far = len(deployment.roles.labels)  # the length of a route that is missing
-        self._messenger = messenger
+        self._far = len(self._deployment.roles.labels)  # the length of a route that is missing
         self._retiring: list[QuerySpec] = []  # generations that run on until the newest does
         self._measured_hz: dict[int | str, float] = {}
-        self._suspicion = Suspicion(node, model.failure_s)
+        self._suspicion = Suspicion(self._node, model.failure_s)
         self._planning = self._has_news = False
         self._start_over(None)
 
@@ -99,9 +90,8 @@ class Adapter:
             outlook = Outlook(outlook.since_plan_s, cost, self._lowest_cost, breach is not None)
         held = outlook.since_plan_s < self._model.hold_s
         if not held and self._model.has_begun(now, coordinator.spec.from_ns) and self._model.is_due(outlook):
-            self._planning, self._planned_ns = True, now
-            problem, then = table.with_shared_pinned(coordinator.problem), partial(self._conclude, now, table)
-            coordinator.plan(then, propose, coordinator.tree, problem, table.layout(problem))
+            self._planned_ns, problem = now, table.with_shared_pinned(coordinator.problem)
+            self._plan(propose, coordinator.tree, problem, table.layout(problem))
 
     def _answer_request(self) -> None:
         """One at a time, or two operators could each take the last place on a node."""
@@ -115,29 +105,30 @@ class Adapter:
             layout = [
                 (destination,) if id in part.operators and part.pin is None else at for part, at in parts
             ]
-            self._planning = True
-            then = partial(self._conclude, self._node.clock.now, table)
-            self._coordinator.plan(then, assess, problem, layout, present)
+            self._plan(assess, problem, layout, present)
 
-    def _conclude(self, start_ns: int, table: PlacementTable, outcome: Outcome) -> None:
+    def _plan(self, step: Step, *arguments: object) -> None:
+        self._planning = True
+        then = partial(self._conclude, self._coordinator.log(self._model.kind), self._table)
+        self._coordinator.plan(then, step, *arguments)
+
+    def _conclude(self, log: PlanLog, table: PlacementTable, outcome: Outcome) -> None:
         coordinator, model = self._coordinator, self._model
         self._planning = False
         self._keep_up()
         if coordinator.results.closed or table is not self._table:
             return
         if not isinstance(outcome, Proposal):
-            coordinator.log_refusal(start_ns, model.kind, outcome)
+            log.refused(outcome)
             return
         layout, new, old = outcome
         self._lowest_cost = None
         if not (new and old):
-            coordinator.log(start_ns, model.kind, "kept")
+            log.note("kept")
             return
         by_cost = bool(old.breach) == bool(new.breach) and not model.hosts_decide
         adopts = model.is_worth(old.cost, new.cost) if by_cost else not new.breach
-        coordinator.log(
-            start_ns, model.kind, "adopted" if adopts else "kept", (old.cost, new.cost), new.breach
-        )
+        log.note("adopted" if adopts else "kept", new.breach, (old.cost, new.cost))
         if adopts:
             self._rating = None
             self._adopt(layout)

@@ -6,37 +6,35 @@ from typing import Any
 
 from dcep.apps.continuous.failures import without
 from dcep.apps.continuous.placer import Placer
-from dcep.apps.continuous.results import Results
-from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.continuous.results import Notify, Results
 from dcep.apps.runtime.messages import Hosts, Port, QuerySpec
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.problems import ProblemBuilder
-from dcep.apps.runtime.proposals import Layout, Outcome, Proposal, propose, rating
+from dcep.apps.runtime.proposals import Layout, Outcome, PlanLog, Proposal, by_operator, propose, rating
 from dcep.apps.runtime.protocols import Caller, Scope
 from dcep.cep.operators import Operator, Tree
 from dcep.core.units import nanoseconds
-from dcep.net.node import Node
-from dcep.placement.base import NoRoute, Unplaceable, replicate
+from dcep.placement.base import Unplaceable, replicate
 from dcep.placement.planning import Planner, Step
 from dcep.placement.problem import Problem
 from dcep.placement.triggers import Replanning
 
 
-class Coordinator:
+class Coordinator(Agent):
     def __init__(
         self,
+        messenger: Messenger,
         tree: Tree,
         spec: QuerySpec,
-        results: Results,
-        node: Node,
-        deployment: Deployment,
+        notify: Notify,
         caller: Caller,
         placer: Placer,
     ) -> None:
-        self.tree, self.results, self.placer = tree, results, placer
+        super().__init__(messenger)
+        self.tree, self.placer = tree, placer
+        self.results = Results(messenger, spec, notify)
         self.spec = spec  # of the newest generation
         self._deployed: set[int] = set()  # generations
-        self._node = node
-        self._deployment = deployment
         self._caller = caller
 
     @cached_property
@@ -63,10 +61,12 @@ class Coordinator:
 
     def place(self, since_ns: int | None = None) -> None:
         """The newest generation: by a plan if a protocol or a constraint needs one, or else hop by hop."""
-        now = self._node.clock.now
         if isinstance(self.spec.policy, Planner) or self._deployment.parts.constraints.any:
             if not self.results.closed:
-                then = partial(self._place, self.spec.generation, now if since_ns is None else since_ns, now)
+                log = self.log("subscription")
+                then = partial(
+                    self._place, self.spec.generation, log.start_ns if since_ns is None else since_ns, log
+                )
                 self.plan(then, propose, self.tree, self.problem, None)
         elif self.spec.generation not in self._deployed:
             self._deployed.add(self.spec.generation)
@@ -75,7 +75,7 @@ class Coordinator:
     def plan(self, then: Callable[[Outcome], None], step: Step, *arguments: Any) -> None:
         self._caller.plan(Scope(self.spec.query, self.spec.policy), step, arguments, then)
 
-    def _place(self, generation: int, since_ns: int, start_ns: int, outcome: Outcome) -> None:
+    def _place(self, generation: int, since_ns: int, log: PlanLog, outcome: Outcome) -> None:
         if self.results.closed or generation != self.spec.generation or generation in self._deployed:
             return
         retry = partial(self.place, since_ns)
@@ -93,11 +93,11 @@ class Coordinator:
             if stays:
                 self.placer.log_stay(self.spec, since_ns)
             else:
-                self.log(start_ns, "subscription", "adopted")
+                log.note("adopted")
             self.deploy(outcome.layout)
         else:
             self.placer.give_up(outcome, self.tree, self.spec)
-            self.log_refusal(start_ns, "subscription", outcome)
+            log.refused(outcome)
             adaptation = self._deployment.parts.adaptation
             if isinstance(outcome, Unplaceable) and isinstance(adaptation, Replanning):
                 # What is infeasible now need not stay so.
@@ -113,13 +113,12 @@ class Coordinator:
         return Proposal(layout, rating(self.problem, layout, lambda a, b: 0))
 
     def deploy(self, layout: Layout) -> None:
-        parts = zip(self.problem.parts, layout, strict=True)
-        decisions = {id: replicate(hosts) for part, hosts in parts for id in part.operators}
+        decisions = {id: replicate(hosts) for id, hosts in by_operator(self.problem, layout).items()}
         self._deployed.add(self.spec.generation)
         self.placer.deploy(self.tree, self.spec, decisions)
 
     def fail(self) -> None:
-        self.log(self._node.clock.now, "failure", "adopted")
+        self.log("failure").note("adopted")
         self.results.distrust()
 
     def withdraw(self, port: Port, at: int | None = None) -> None:
@@ -133,17 +132,6 @@ class Coordinator:
             if operator.stream:
                 self.withdraw(self.spec.port(operator.id), self._deployment.roles.sources[operator.stream])
 
-    def log(
-        self,
-        start_ns: int,
-        trigger: str,
-        outcome: str,
-        costs: tuple[float | None, ...] = (None, None),
-        reason: str | None = None,
-    ) -> None:
-        now = self._node.clock.now
-        self._node.log.row("plans", start_ns, now, self.spec.query, trigger, outcome, *costs, reason)
-
-    def log_refusal(self, start_ns: int, trigger: str, refusal: NoRoute | Unplaceable) -> None:
-        outcome = "no_route" if isinstance(refusal, NoRoute) else "infeasible"
-        self.log(start_ns, trigger, outcome, reason=str(refusal) or None)
+    def log(self, trigger: str) -> PlanLog:
+        """For a round that begins now."""
+        return PlanLog(self._node, self.spec.query, trigger, self._node.clock.now)

@@ -8,7 +8,8 @@ from itertools import filterfalse
 
 from dcep.apps.continuous.results import Results
 from dcep.apps.continuous.table import PlacementTable
-from dcep.apps.runtime.deployment import LOOKS_PER_FAILURE, Deployment
+from dcep.apps.runtime.deployment import LOOKS_PER_FAILURE
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.proposals import Layout, plans_of
 from dcep.cep.operators import Tree, streams
 from dcep.core.units import NEVER, nanoseconds
@@ -19,18 +20,17 @@ from dcep.placement.problem import Part, Problem
 UNEXPLAINED = 4  # times its patience, while it suspects no node
 
 
-class Watchdog:
+class Watchdog(Agent):
     def __init__(
-        self, node: Node, deployment: Deployment, tree: Tree, results: Results, recover: Callable[[], None]
+        self, messenger: Messenger, tree: Tree, results: Results, recover: Callable[[], None]
     ) -> None:
-        self._node = node
-        self._deployment = deployment
+        super().__init__(messenger)
         self._results = results
         self._recover = recover
-        self._sources = sorted({deployment.roles.sources[stream] for stream in streams(tree)})
-        self._look_ns = deployment.failure_ns // LOOKS_PER_FAILURE
-        watermarks_ns = (tree[-1].level + 1) * deployment.watermark_ns
-        self._patience_ns = deployment.failure_ns + watermarks_ns
+        self._sources = sorted({self._deployment.roles.sources[stream] for stream in streams(tree)})
+        self._look_ns = self._deployment.failure_ns // LOOKS_PER_FAILURE
+        watermarks_ns = (tree[-1].level + 1) * self._deployment.watermark_ns
+        self._patience_ns = self._deployment.failure_ns + watermarks_ns
         self._seen = results.complete_ns, results.generation
         self._still_ns = self._connected_ns = 0  # since that; in all, and with routes to all sources
         self._gone_ns: dict[int, int] = {}  # by node: for how long there has been no route to it

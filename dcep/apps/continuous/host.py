@@ -9,28 +9,18 @@ from dcep.apps.continuous.messages import FeedRequest, Unsubscription, feed_requ
 from dcep.apps.continuous.pending import PendingStore
 from dcep.apps.continuous.recovery import Recovery
 from dcep.apps.runtime.channels import OutputChannel, Outputs, Position
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Assignment, Hosts, Key, Port, QuerySpec, Replica
-from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator, State
 from dcep.apps.runtime.sources import Source
 from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Operator
-from dcep.net.node import Node
 
 
-class Host:
-    def __init__(
-        self,
-        node: Node,
-        deployment: Deployment,
-        messenger: Messenger,
-        channel: Callable[[int], OutputChannel],
-    ) -> None:
-        self._node = node
-        self._deployment = deployment
-        self._messenger = messenger
-        self.subscriptions = Subscriptions(node, messenger)
+class Host(Agent):
+    def __init__(self, messenger: Messenger, channel: Callable[[int], OutputChannel]) -> None:
+        super().__init__(messenger)
+        self.subscriptions = Subscriptions(messenger)
         self._channel = channel
         self._shareable: dict[tuple[str, int | None], HostedOperator] = {}
         self._generations: dict[int, int] = {}  # by query: the oldest that sources still feed
@@ -38,11 +28,11 @@ class Host:
         self.gone: set[Key] = set()
         self.when_installed: Callable[[HostedOperator], None] = lambda hosted: None
         self.when_lent: Callable[[HostedOperator, Assignment, QuerySpec], None] = lambda *loan: None
-        self.pending = PendingStore(node, deployment)
-        self.activator = Activator(node, deployment, self.operators, self.pending)
-        self.recovery = Recovery(node, deployment, messenger, self.operators)
-        own_streams = (stream for stream, source in deployment.roles.sources.items() if source == node.id)
-        self.sources = {stream: Source(node, Outputs(channel), deployment) for stream in own_streams}
+        self.pending = PendingStore(messenger)
+        self.activator = Activator(messenger, self.operators, self.pending)
+        self.recovery = Recovery(messenger, self.operators)
+        own = (stream for stream, node in self._deployment.roles.sources.items() if node == self._node.id)
+        self.sources = {stream: Source(self._node, Outputs(channel), self._deployment) for stream in own}
         messenger.on(FeedRequest, self.feed)
 
     def install(self, assignments: list[Assignment], spec: QuerySpec, at_sink: bool = False) -> set[int]:
@@ -126,9 +116,8 @@ class Host:
         for own, serving in zip(operator.subtree, hosted.operator.subtree, strict=True):
             self._node.log.row("shares", now, spec.query, own, self._node.id, hosted.spec.query, serving)
         self._give_up(spec.key(operator.id))
-        self._withdraw_inputs(
-            operator, spec, assignment.children_at or ()
-        )  # they are on their way, for nothing
+        # They are on their way, for nothing.
+        self._withdraw_inputs(operator, spec, assignment.children_at or ())
 
     def _withdraw_inputs(self, operator: Operator, spec: QuerySpec, inputs_at: Sequence[Hosts]) -> None:
         for side, nodes in enumerate(inputs_at):
@@ -207,16 +196,15 @@ def _likeness(operator: Operator, spec: QuerySpec) -> tuple[str, int | None]:
     return operator.signature, None if operator.stateless else spec.from_ns
 
 
-class Subscriptions:
+class Subscriptions(Agent):
     """What one node did to have each port fed. An unsubscription that overtakes its subscription waits."""
 
-    def __init__(self, node: Node, messenger: Messenger) -> None:
+    def __init__(self, messenger: Messenger) -> None:
+        super().__init__(messenger)
         self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent operators
-        self._node = node
-        self._messenger = messenger
         self._undo: defaultdict[Port, list[Callable[[], None]]] = defaultdict(list)
         self._withdrawn: set[Port] = set()
-        messenger.on(Unsubscription, lambda message, origin: self.withdraw(message.port, node.id))
+        messenger.on(Unsubscription, lambda message, origin: self.withdraw(message.port, self._node.id))
 
     def ends(self, port: Port, undo: Callable[[], None]) -> None:
         """The port is fed from here, until `undo`."""

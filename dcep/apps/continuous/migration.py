@@ -10,31 +10,28 @@ from collections.abc import Callable
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.merging import Lanes
 from dcep.apps.continuous.messages import PARENT, Address, Notice, Order, Redirect, Refusal, Relief, Status
+from dcep.apps.continuous.pending import Stored
 from dcep.apps.continuous.transfer import StateTransfer, Ties, Transfer, Upstream
 from dcep.apps.runtime.channels import Outputs
 from dcep.apps.runtime.components import Events
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Assignment, Delivery, Key, Payload, Port, QuerySpec, Tap
-from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator
 from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause
-from dcep.net.node import Node
 from dcep.placement.triggers import Adaptive
 
 
-class Migrator:
-    def __init__(
-        self, node: Node, deployment: Deployment, model: Adaptive, host: Host, messenger: Messenger
-    ) -> None:
-        self.upstream = Upstream(deployment, host, messenger, node.id)
-        self._state_transfer = StateTransfer(node, deployment, self.upstream, messenger, self._arrive)
+class Migrator(Agent):
+    def __init__(self, messenger: Messenger, model: Adaptive, host: Host) -> None:
+        super().__init__(messenger)
+        self.upstream = Upstream(messenger, host)
+        self._state_transfer = StateTransfer(messenger, self.upstream, self._arrive)
         self.when_owned: Callable[[HostedOperator], None] = lambda hosted: None
-        self._node = node
-        self._sources = deployment.roles.sources
+        self._sources = self._deployment.roles.sources
         self._host = host
-        self._messenger, self._post = messenger, messenger.post
-        self._strategy = deployment.parts.migration
+        self._post = messenger.post
+        self._strategy = self._deployment.parts.migration
         self._awaited = model.hosts_decide  # whether the outcome of an order is
         self._ties: dict[Key, Ties] = {}  # of the operators that it owns
         self._left_for: dict[Key, Address] = {}
@@ -174,11 +171,7 @@ class Migrator:
         self._left_for[key] = Address(ties.epoch, destination)
         stored = host.pending.take_all(key)
         if self._strategy.events is Events.DROPPED:
-            hosted.lose_events(DiscardCause.STATE_LOST)
-            stored = [
-                (side, host.pending.emptied(key, element, DiscardCause.STATE_LOST))
-                for side, element in stored
-            ]
+            stored = self._lose_state(hosted, stored)
         position, lanes = hosted.outputs.position(port), self._lanes[key]
         transfer = Transfer(
             hosted.assignment._replace(
@@ -221,24 +214,22 @@ class Migrator:
             self._post(transfer.origin, Relief(transfer.spec.query, key, transfer.ties.epoch))
         self._lanes[key] = defaultdict(Lanes, transfer.lanes)
         hosted = host.take_in(transfer.assignment, transfer.spec, transfer.state, transfer.position)
-        runs = key in host.operators
-        if runs and not intact:
-            hosted.lose_events(DiscardCause.STATE_LOST)
-        for side, element in transfer.stored:
-            if not runs:
+        if key not in host.operators:
+            for _, element in transfer.stored:
                 host.pending.emptied(key, element, DiscardCause.UNSUBSCRIBED)
-            else:
-                host.pending.put(
-                    key,
-                    side,
-                    element if intact else host.pending.emptied(key, element, DiscardCause.STATE_LOST),
-                )
-        if runs:
-            transfer.ties.arrived_ns = now
-            host.activator.resume(hosted)
-            self.settle(hosted, transfer.ties)
-        else:
             self._release(key)
+            return
+        stored = transfer.stored if intact else self._lose_state(hosted, transfer.stored)
+        for side, element in stored:
+            host.pending.put(key, side, element)
+        transfer.ties.arrived_ns = now
+        host.activator.resume(hosted)
+        self.settle(hosted, transfer.ties)
+
+    def _lose_state(self, hosted: HostedOperator, stored: Stored) -> Stored:
+        cause = DiscardCause.STATE_LOST
+        hosted.lose_events(cause)
+        return [(side, self._host.pending.emptied(hosted.key, element, cause)) for side, element in stored]
 
     def lose_events(self) -> None:
         self._state_transfer.lose_events()

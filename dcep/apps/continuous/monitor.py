@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from dcep.apps.continuous.messages import PARENT, MoveRequest, Status
 from dcep.apps.continuous.migration import Migrator
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Key
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator
 from dcep.core.units import NEVER, SECOND, nanoseconds
-from dcep.net.node import Node
 from dcep.placement.triggers import Adaptive
 
 LOOK_NS = 2 * SECOND
@@ -26,13 +25,12 @@ class _Watch:
     quiet_until_ns: int = 0
 
 
-class Monitor:
-    def __init__(self, node: Node, deployment: Deployment, model: Adaptive, migrator: Migrator) -> None:
-        self._node = node
-        self._deployment = deployment
+class Monitor(Agent):
+    def __init__(self, messenger: Messenger, model: Adaptive, migrator: Migrator) -> None:
+        super().__init__(messenger)
         self._model = model
         self._migrator = migrator
-        self._measures = deployment.parts.objective.rates == "measured"
+        self._measures = self._deployment.parts.objective.rates == "measured"
         self._watches: dict[Key, _Watch] = {}
         self._idle = True
 

@@ -11,7 +11,7 @@ from dcep.apps.continuous.migration import Migrator
 from dcep.apps.continuous.monitor import Monitor
 from dcep.apps.continuous.placer import Placer
 from dcep.apps.continuous.reconfiguration import Follower
-from dcep.apps.continuous.results import Notify, Results
+from dcep.apps.continuous.results import Notify
 from dcep.apps.continuous.sink import Query
 from dcep.apps.runtime.channels import OutputChannel, Send
 from dcep.apps.runtime.deployment import Deployment
@@ -34,17 +34,17 @@ class QueryNode(Application):
         self._deployment = deployment
         self._messenger = messenger = Messenger(node, socket, deployment)
         self.receive = messenger.endpoint.receive  # type: ignore[assignment]
-        self.host = Host(node, deployment, messenger, self._channel)
-        self._placer = Placer(node, deployment, messenger, self.host)
-        self._follower = Follower(node, messenger, self.host)
-        self._caller = Caller(node, deployment, messenger, self.host.operators)
+        self.host = Host(messenger, self._channel)
+        self._placer = Placer(messenger, self.host)
+        self._follower = Follower(messenger, self.host)
+        self._caller = Caller(messenger, self.host.operators)
         self._queries: dict[int, Query] = {}  # whose sink it is
         self._operators, self._activator = self.host.operators, self.host.activator
         self._mergers: dict[Port, Merger] = {}
         self._migrator: Migrator | None = None
         if isinstance(adaptation := deployment.parts.adaptation, Adaptive):
-            self._migrator = Migrator(node, deployment, adaptation, self.host, messenger)
-            self._migrator.when_owned = Monitor(node, deployment, adaptation, self._migrator).watch
+            self._migrator = Migrator(messenger, adaptation, self.host)
+            self._migrator.when_owned = Monitor(messenger, adaptation, self._migrator).watch
         messenger.on(Delivery, self._deliver)
         for news in Status, MoveRequest, Refusal, Report:
             messenger.on(news, self._hear)
@@ -54,10 +54,8 @@ class QueryNode(Application):
 
     def prepare(self, tree: Tree, spec: QuerySpec, notify: Notify) -> Query:
         """A user on this node is going to issue a query."""
-        node, deployment = self._node, self._deployment
-        results = Results(spec, node, deployment, notify)
-        coordinator = Coordinator(tree, spec, results, node, deployment, self._caller, self._placer)
-        self._queries[spec.query] = Query(coordinator, node, deployment, self._messenger, self._follower)
+        coordinator = Coordinator(self._messenger, tree, spec, notify, self._caller, self._placer)
+        self._queries[spec.query] = Query(self._messenger, coordinator, self._follower)
         return self._queries[spec.query]
 
     def _deliver(self, delivery: Delivery, origin: int | None = None) -> None:

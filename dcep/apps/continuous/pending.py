@@ -3,21 +3,20 @@
 import heapq
 from itertools import count
 
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import SINK, Key
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause, Event
-from dcep.net.node import Node
 
+Stored = list[tuple[int, StreamElement]]  # with their sides
 _Heap = list[tuple[int, int, StreamElement]]  # by sequence number, with the order of arrival
 
 
-class PendingStore:
+class PendingStore(Agent):
     """An element that loses its event stays as a watermark, so that its channel has no gap."""
 
-    def __init__(self, node: Node, deployment: Deployment) -> None:
-        self._node = node
-        self._deployment = deployment
+    def __init__(self, messenger: Messenger) -> None:
+        super().__init__(messenger)
         self._heaps: dict[Key, dict[int, _Heap]] = {}  # by side; none is empty
         self._arrivals = count()
         self._events = 0
@@ -53,8 +52,8 @@ class PendingStore:
             del self._heaps[key]
         return element
 
-    def take_all(self, key: Key) -> list[tuple[int, StreamElement]]:
-        """With their sides, in order of arrival."""
+    def take_all(self, key: Key) -> Stored:
+        """In order of arrival."""
         heaps = self._heaps.pop(key, {})
         entries = sorted((order, side, element) for side, heap in heaps.items() for _, order, element in heap)
         self._events -= sum(element.event is not None for _, _, element in entries)

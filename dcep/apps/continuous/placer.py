@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.messages import Subscription
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Assignment, Hosts, QuerySpec
-from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.messenger import Agent, Messenger
+from dcep.apps.runtime.proposals import PlanLog
 from dcep.apps.runtime.view import NodeView
 from dcep.cep.operators import Operator, Tree
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.node import Node
 from dcep.placement.base import Decision, NoRoute, Unplaceable, host, replicate
 from dcep.placement.guard import checked_decisions, guarded
 
@@ -30,14 +29,12 @@ class _Task(NamedTuple):
     at_sink: bool = False
 
 
-class Placer:
-    def __init__(self, node: Node, deployment: Deployment, messenger: Messenger, host: Host) -> None:
+class Placer(Agent):
+    def __init__(self, messenger: Messenger, host: Host) -> None:
+        super().__init__(messenger)
         # By query and generation, then by operator: the hosts that it chose for its own queries.
         self.sent_to: defaultdict[tuple[int, int], dict[int, Hosts]] = defaultdict(dict)
         self.refused: set[int] = set()  # queries that it gave up, and has not placed since
-        self._node = node
-        self._deployment = deployment
-        self._messenger = messenger
         self.subscriptions = host.subscriptions
         self._host = host
         self._bundles: defaultdict[tuple[int, int], list[Subscription]] = defaultdict(list)
@@ -111,8 +108,7 @@ class Placer:
 
     def log_stay(self, spec: QuerySpec, since_ns: int) -> None:
         reason = f"{NO_ROUTE}, so operators stay on node {self._node.label}"
-        span = since_ns, self._node.clock.now
-        self._node.log.row("plans", *span, spec.query, "subscription", "stayed", None, None, reason)
+        PlanLog(self._node, spec.query, "subscription", since_ns).note("stayed", reason)
 
     def give_up(self, refusal: NoRoute | Unplaceable, operators: Sequence[Operator], spec: QuerySpec) -> None:
         now, reason = self._node.clock.now, NO_ROUTE if isinstance(refusal, NoRoute) else str(refusal)

@@ -7,21 +7,18 @@ generation finishes what is under way.
 from dcep.apps.continuous.coordinator import Coordinator
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.messages import Report, Switch
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import SINK, Mode
-from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.cep.operators import streams
 from dcep.core.units import SECOND, nanoseconds
-from dcep.net.node import Node
 from dcep.placement.automatic import SAMPLE_NS, Automatic, Estimator, Neighbourhood
 
 SETTLING_NS = 20 * SECOND  # before this, missing routes say only that OLSR has just started
 
 
-class Follower:
-    def __init__(self, node: Node, messenger: Messenger, host: Host) -> None:
-        self._node = node
-        self._messenger = messenger
+class Follower(Agent):
+    def __init__(self, messenger: Messenger, host: Host) -> None:
+        super().__init__(messenger)
         self._host = host
         self._latest: dict[int, Switch] = {}  # by query
         messenger.on(Switch, lambda switch, origin: self.follow(switch))
@@ -52,22 +49,18 @@ class Follower:
         self._node.clock.daemon(SAMPLE_NS, self._observe, query, neighbourhood, report_ns)
 
 
-class Reconfigurer:
+class Reconfigurer(Agent):
     def __init__(
-        self,
-        coordinator: Coordinator,
-        model: Automatic,
-        node: Node,
-        deployment: Deployment,
-        follower: Follower,
+        self, messenger: Messenger, coordinator: Coordinator, model: Automatic, follower: Follower
     ) -> None:
+        super().__init__(messenger)
         self.estimator = Estimator(model)
         self._coordinator = coordinator
         self._model = model
-        self._node = node
         self._follower = follower
-        self._sources = frozenset(deployment.roles.sources[stream] for stream in streams(coordinator.tree))
-        node.clock.daemon(SETTLING_NS, self._tick)
+        sources = self._deployment.roles.sources
+        self._sources = frozenset(sources[stream] for stream in streams(coordinator.tree))
+        self._node.clock.daemon(SETTLING_NS, self._tick)
 
     def start(self) -> None:
         self._sample()

@@ -10,12 +10,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from dcep.apps.continuous.messages import StatePiece, StateRefusal, StateRequest
-from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import Key, event_size, piece_sizes
-from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.messages import Key, piece_sizes
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator, Snapshot
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.node import Node
 
 
 @dataclass(eq=False)
@@ -33,17 +31,9 @@ class Donation:
     pieces: int = 0
 
 
-class Recovery:
-    def __init__(
-        self,
-        node: Node,
-        deployment: Deployment,
-        messenger: Messenger,
-        operators: Mapping[Key, HostedOperator],
-    ) -> None:
-        self._node = node
-        self._deployment = deployment
-        self._messenger = messenger
+class Recovery(Agent):
+    def __init__(self, messenger: Messenger, operators: Mapping[Key, HostedOperator]) -> None:
+        super().__init__(messenger)
         self._operators = operators
         self._needs: dict[Key, _Need] = {}
         self._lost_ns: dict[Key, int] = {}  # of tuples whose operator had not come yet
@@ -147,18 +137,9 @@ class Recovery:
         hosted.after_progress = partial(self._serve, hosted) if requests else None
 
     def _donate(self, hosted: HostedOperator, sibling: int) -> None:
-        deployment, settings, donation = (
-            self._deployment,
-            self._deployment.settings,
-            Donation(hosted.key, hosted.snapshot()),
-        )
-        events = (
-            event_size(each, settings.event_bytes, deployment.payload_bytes)
-            for each in donation.snapshot.events()
-        )
-        sizes = piece_sizes(
-            settings.subscription_bytes + deployment.parts.migration.state_bytes + sum(events)
-        )
+        deployment, donation = self._deployment, Donation(hosted.key, hosted.snapshot())
+        fixed_bytes = deployment.settings.subscription_bytes + deployment.parts.migration.state_bytes
+        sizes = piece_sizes(fixed_bytes + sum(map(deployment.size_of, donation.snapshot.events())))
         donation.pieces = len(sizes)
         for size in sizes:
             self._messenger.send(sibling, StatePiece(hosted.spec.query, donation, size))

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from dcep.apps.continuous.merging import Replicas
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import QuerySpec, Replica
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.cep.buffer import Identity, StreamElement
 from dcep.cep.events import DiscardCause, Event
 from dcep.cep.operators import Operator
 from dcep.core.units import NEVER, nanoseconds
-from dcep.net.node import Node
 from dcep.placement.automatic import Automatic
 
 Notify = Callable[[int, int, Event], object]  # is given the time and the query
@@ -18,20 +17,19 @@ Notify = Callable[[int, int, Event], object]  # is given the time and the query
 ALONE = Replica(0, 1)
 
 
-class Results:
+class Results(Agent):
     """Each replica of the root notifies, but of several generations only the first to find an event."""
 
-    def __init__(self, spec: QuerySpec, node: Node, deployment: Deployment, notify: Notify) -> None:
+    def __init__(self, messenger: Messenger, spec: QuerySpec, notify: Notify) -> None:
+        super().__init__(messenger)
         self.closed = False  # once it has unsubscribed
         self._floors_ns = [spec.from_ns - 1]  # by generation: what ends by then is an earlier one's to report
         self.complete_ns = spec.from_ns - 1  # the root's progress, as far as all its events have come
         self.when_complete: list[Callable[[], None]] = []
         self._spec = spec
-        self._deployment = deployment
-        self._node = node
         self._notify = notify
         self._reconfigured = (
-            isinstance(spec.policy, Automatic) or spec.adapts or deployment.failure_ns < NEVER
+            isinstance(spec.policy, Automatic) or spec.adapts or self._deployment.failure_ns < NEVER
         )
         self._roots: defaultdict[int, Replicas] = defaultdict(Replicas)  # by generation
         self._finders: dict[Identity, int] = {}

@@ -7,34 +7,24 @@ from dcep.apps.continuous.coordinator import Coordinator
 from dcep.apps.continuous.failures import Watchdog
 from dcep.apps.continuous.messages import Order, Report, Status
 from dcep.apps.continuous.reconfiguration import Follower, Reconfigurer
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import SINK, Port
-from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.core.units import NEVER
-from dcep.net.node import Node
 from dcep.placement.automatic import Automatic
 from dcep.placement.triggers import Adaptive
 
 
-class Query:
-    def __init__(
-        self,
-        coordinator: Coordinator,
-        node: Node,
-        deployment: Deployment,
-        messenger: Messenger,
-        follower: Follower,
-    ) -> None:
+class Query(Agent):
+    def __init__(self, messenger: Messenger, coordinator: Coordinator, follower: Follower) -> None:
+        super().__init__(messenger)
         self.results = coordinator.results
         self._coordinator = coordinator
-        self._node = node
-        self._deployment = deployment
         self._adapter = self._reconfigurer = None
-        self._watchdog = Watchdog(node, deployment, coordinator.tree, self.results, self._recover)
-        if isinstance(adaptation := deployment.parts.adaptation, Adaptive) and coordinator.spec.adapts:
-            self._adapter = Adapter(coordinator, adaptation, node, deployment, messenger)
+        self._watchdog = Watchdog(messenger, coordinator.tree, self.results, self._recover)
+        if isinstance(adaptation := self._deployment.parts.adaptation, Adaptive) and coordinator.spec.adapts:
+            self._adapter = Adapter(messenger, coordinator, adaptation)
         if isinstance(policy := coordinator.spec.policy, Automatic):
-            self._reconfigurer = Reconfigurer(coordinator, policy, node, deployment, follower)
+            self._reconfigurer = Reconfigurer(messenger, coordinator, policy, follower)
 
     def subscribe(self) -> None:
         if self._reconfigurer:

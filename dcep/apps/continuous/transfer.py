@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.merging import Lanes
 from dcep.apps.continuous.messages import Address, Fetch, Release
+from dcep.apps.continuous.pending import Stored
 from dcep.apps.runtime.channels import Position, Send
 from dcep.apps.runtime.components import Events, Rebuild
-from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import (
     NUMBER_BYTES,
     SINK,
@@ -18,27 +18,24 @@ from dcep.apps.runtime.messages import (
     Key,
     Piece,
     QuerySpec,
-    event_size,
     operator_size,
     piece_sizes,
 )
-from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import State
-from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause, Event
 from dcep.net.network import MAX_PAYLOAD_BYTES
-from dcep.net.node import Node
 from dcep.placement.base import MAX_REPLICAS
 
 IDS_PER_MESSAGE = MAX_PAYLOAD_BYTES // (2 * NUMBER_BYTES)
 
 
-class Upstream:
+class Upstream(Agent):
     """For `migration=rebuild`: a node keeps the events that it made until its consumers release them."""
 
-    def __init__(self, deployment: Deployment, host: Host, messenger: Messenger, node: int) -> None:
-        strategy = deployment.parts.migration
-        self._node = node
+    def __init__(self, messenger: Messenger, host: Host) -> None:
+        super().__init__(messenger)
+        strategy = self._deployment.parts.migration
         self._host = host
         self._post = messenger.post
         self._keeps = isinstance(strategy, Rebuild)
@@ -58,7 +55,7 @@ class Upstream:
             consumers = sum(tap.port.operator != SINK for tap in delivery.taps)
             if delivery.element.event and consumers:
                 self._made[delivery.element.event.id] += consumers
-                delivery = delivery._replace(maker=self._node)
+                delivery = delivery._replace(maker=self._node.id)
             send(delivery)
 
         return keep_and_send if self._keeps else send
@@ -122,7 +119,7 @@ class Transfer:
     ties: Ties
     state: State
     position: Position  # of its output
-    stored: list[tuple[int, StreamElement]]  # with their sides
+    stored: Stored
     lanes: dict[int, Lanes]  # by side
     origin: int
     destination: int
@@ -148,20 +145,14 @@ class _Arrival:
     fetching: bool = False
 
 
-class StateTransfer:
+class StateTransfer(Agent):
     def __init__(
-        self,
-        node: Node,
-        deployment: Deployment,
-        upstream: Upstream,
-        messenger: Messenger,
-        arrive: Callable[[Transfer, bool], None],
+        self, messenger: Messenger, upstream: Upstream, arrive: Callable[[Transfer, bool], None]
     ) -> None:
-        self._node = node
-        self._deployment = deployment
+        super().__init__(messenger)
         self._post = messenger.post
         self._arrive = arrive
-        self._strategy = deployment.parts.migration
+        self._strategy = self._deployment.parts.migration
         self._sent: list[Transfer] = []
         self._unsent: defaultdict[int, deque[Piece]] = defaultdict(deque)  # by destination
         self._unacknowledged: defaultdict[int, int] = defaultdict(int)
@@ -171,11 +162,8 @@ class StateTransfer:
         messenger.on(Fetch, self._serve)
 
     def send(self, transfer: Transfer) -> None:
-        deployment, settings = self._deployment, self._deployment.settings
-        events = {
-            e.id: event_size(e, settings.event_bytes, deployment.payload_bytes) for e in transfer.events()
-        }
-        size = settings.subscription_bytes + operator_size(transfer.assignment.operator)
+        events = {event.id: self._deployment.size_of(event) for event in transfer.events()}
+        size = self._deployment.settings.subscription_bytes + operator_size(transfer.assignment.operator)
         if self._strategy.events is Events.SENT:
             size += self._strategy.state_bytes + sum(events.values())
         elif self._strategy.events is Events.FETCHED:

@@ -16,9 +16,8 @@ Distance = Annotated[Number, Field(ge=0, le=1e9)]
 
 class ServiceSettings(Settings):
     announce_s: Period = 1.0  # between a producer's announcements
-    announcement_periods: Annotated[Number, Field(ge=1, le=1e6)] = (
-        3.0  # without one, a proximity is forgotten
-    )
+    # without one, a proximity is forgotten
+    announcement_periods: Annotated[Number, Field(ge=1, le=1e6)] = 3.0
     gossip_probability: Annotated[Number, Field(ge=0, le=1)] = 1.0  # of forwarding an event
     gossip_distance_m: Distance = 200.0  # from its producer, within which an event is always forwarded
     jitter_s: Annotated[Seconds, Field(le=10)] = 0.01  # the longest wait before forwarding or announcing

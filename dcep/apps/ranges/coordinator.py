@@ -9,11 +9,11 @@ from dcep.apps.ranges.station import Station
 from dcep.apps.ranges.store import Store
 from dcep.apps.runtime.messages import Port
 from dcep.apps.runtime.problems import ProblemBuilder
-from dcep.apps.runtime.proposals import Outcome, Proposal, propose
+from dcep.apps.runtime.proposals import Outcome, PlanLog, Proposal, by_operator, propose
 from dcep.apps.runtime.protocols import Caller, Scope
 from dcep.cep.operators import streams
 from dcep.core.units import nanoseconds
-from dcep.placement.base import NoRoute, Policy
+from dcep.placement.base import Policy
 from dcep.placement.problem import Problem
 
 LOOKS = 10  # for a route to a consumer, in the time after which it is abandoned
@@ -99,37 +99,20 @@ class Coordinator:
         )
         sources = {stream: self._service.home(nearest, stream) for stream in streams(tree)}
         problem = ProblemBuilder(tree, ask.spec, self._node.id, sources, self._station.deployment).problem({})
-        then = partial(self._place, computation, problem, self._node.clock.now)
+        log = PlanLog(self._node, ask.query, "subscription", self._node.clock.now)
+        scope = Scope(ask.query, policy, ask.spec.generation, sources)
         self._caller.plan(
-            Scope(ask.query, policy, ask.spec.generation, sources), propose, (tree, problem, None), then
+            scope, propose, (tree, problem, None), partial(self._place, computation, problem, log)
         )
 
-    def _place(self, computation: _Computation, problem: Problem, start_ns: int, outcome: Outcome) -> None:
+    def _place(self, computation: _Computation, problem: Problem, log: PlanLog, outcome: Outcome) -> None:
         """A range cannot wait for a route, so without a plan the brokers take it in turn."""
-        verdict, reason = "adopted", None
         if isinstance(outcome, Proposal):
-            hosts = {
-                id: at[0]
-                for part, at in zip(problem.parts, outcome.layout, strict=True)
-                for id in part.operators
-            }
-            computation.ask = computation.ask._replace(hosts=tuple(hosts[id] for id in sorted(hosts)))
+            hosts = by_operator(problem, outcome.layout)
+            computation.ask = computation.ask._replace(hosts=tuple(hosts[id][0] for id in sorted(hosts)))
+            log.note("adopted")
         else:
-            verdict, reason = (
-                "no_route" if isinstance(outcome, NoRoute) else "infeasible",
-                str(outcome) or None,
-            )
-        row = (
-            start_ns,
-            self._node.clock.now,
-            computation.ask.query,
-            "subscription",
-            verdict,
-            None,
-            None,
-            reason,
-        )
-        self._node.log.row("plans", *row)
+            log.refused(outcome)
         self._install(computation)
         if computation not in self._running:
             self._remove(computation)

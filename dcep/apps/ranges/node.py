@@ -28,7 +28,7 @@ class RangeNode(Application):
         self.receive = station.messenger.endpoint.receive  # type: ignore[assignment]
         self._node, self._service = node, service
         self._broker = Broker(station)
-        Coordinator(station, Caller(node, deployment, station.messenger, self._broker.running))
+        Coordinator(station, Caller(station.messenger, self._broker.running))
         self._consumers: list[Consumer] = []
         self._stores: dict[tuple[int, str], Store] = {}  # by sensor and stream
         station.messenger.on(Start, self._start)

@@ -23,6 +23,7 @@ from dcep.apps.runtime.components import (
     Thresholds,
     Volatile,
 )
+from dcep.cep.events import Event
 from dcep.cep.operators import KINDS
 from dcep.cep.policies import SHEDDINGS
 from dcep.core.randomness import Stream
@@ -122,6 +123,12 @@ class Truth(NamedTuple):
     flows: Mapping[int, Flows]  # by query
 
 
+def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:
+    if not payloads:
+        return event_bytes
+    return event_bytes + max(payloads.get(reading.stream, 0) for reading in event.behind())
+
+
 @dataclass(frozen=True)
 class Deployment:
     parts: Parts
@@ -139,6 +146,9 @@ class Deployment:
     @cached_property
     def settings(self) -> MiddlewareSettings:
         return self.parts.middleware
+
+    def size_of(self, event: Event) -> int:
+        return event_size(event, self.settings.event_bytes, self.payload_bytes)
 
     @cached_property
     def watermark_ns(self) -> int:

@@ -1,11 +1,9 @@
 """What all queries have: a spec, ports, and the messages that feed those. A payload gives its own header."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 from dcep.apps.runtime.deployment import Deployment
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
-from dcep.cep.events import Event
 from dcep.cep.operators import Operator
 from dcep.core.records import Kind, tag
 from dcep.core.units import NEVER
@@ -37,12 +35,6 @@ def control(kind: Kind, query: int, size: int, operator: int | None = None) -> H
 def operator_size(operator: Operator) -> int:
     """It travels as its text."""
     return len(str(operator).encode())
-
-
-def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:
-    if not payloads:
-        return event_bytes
-    return event_bytes + max(payloads.get(reading.stream, 0) for reading in event.behind())
 
 
 def piece_sizes(size: int) -> list[int]:
@@ -138,11 +130,7 @@ class Delivery(NamedTuple):
         port, element, settings = self.taps[0].port, self.element, deployment.settings
         progress_ns = element.progress_ns if self.awaited and element.progress_ns >= 0 else None
         if event := element.event:
-            kind, id, size = (
-                Kind.EVENT,
-                event.id,
-                event_size(event, settings.event_bytes, deployment.payload_bytes),
-            )
+            kind, id, size = Kind.EVENT, event.id, deployment.size_of(event)
         else:
             kind, id, size = Kind.MARKER, None, settings.marker_bytes
         own = tag(kind, port.query), size, (id, progress_ns, None)

@@ -21,8 +21,7 @@ class Messenger:
         self.endpoint = Endpoint(node, socket, deployment.parts.transport, deployment.settings, self._arrive)
         self.transport = self.endpoint.transport
         self.modes: dict[int, Mode] = {}  # by query
-        self._node = node
-        self._deployment = deployment
+        self.node, self.deployment = node, deployment
         self._handlers: dict[type, Callable[[Any, int], None]] = {}
 
     def on(self, type: type[P], handle: Callable[[P, int], None]) -> None:
@@ -43,20 +42,20 @@ class Messenger:
 
     def send(self, to: int, payload: Payload, then: Action | None = None) -> None:
         """`then` follows its acknowledgement."""
-        self.endpoint.send(to, payload, payload.header(self._deployment), self.carried(payload.query), then)
+        self.endpoint.send(to, payload, payload.header(self.deployment), self.carried(payload.query), then)
 
     def post(self, to: int, payload: Payload, then: Action | None = None) -> None:
         """The same, to any node: this one too."""
-        if to != self._node.id:
+        if to != self.node.id:
             self.send(to, payload, then)
             return
-        self._node.after(0, self.handle, payload, to)
+        self.node.after(0, self.handle, payload, to)
         if then:
-            self._node.after(0, then)
+            self.node.after(0, then)
 
     def send_once(self, to: int, payload: Payload, copies: int = 0, carried: bool = False) -> bool:
         """Unacknowledged. False if there is no route."""
-        return self.endpoint.send_once(to, payload, payload.header(self._deployment), carried, copies)
+        return self.endpoint.send_once(to, payload, payload.header(self.deployment), carried, copies)
 
     def adopt(self, query: int, mode: Mode | None) -> None:
         """If the mode is news, what has not been acknowledged yet is sent again in the new way."""
@@ -76,9 +75,16 @@ class Messenger:
                 message.payload = payload._replace(intact=False)
             elif isinstance(payload, Delivery) and payload.element.event:
                 self._discard(payload, DiscardCause.CRASHED)
-                self.endpoint.replace(message, emptied := payload.emptied(), emptied.header(self._deployment))
+                self.endpoint.replace(message, emptied := payload.emptied(), emptied.header(self.deployment))
 
     def _discard(self, delivery: Delivery, cause: DiscardCause) -> None:
         if event := delivery.element.event:
-            node = self._node
+            node = self.node
             node.log.row("discards", node.clock.now, node.id, delivery.query, None, event.id, cause)
+
+
+class Agent:
+    """A part of an application on one node. It reaches the other nodes through their common messenger."""
+
+    def __init__(self, messenger: Messenger) -> None:
+        self._messenger, self._node, self._deployment = messenger, messenger.node, messenger.deployment

@@ -132,9 +132,8 @@ class HostedOperator:
 
     def _publish(self, events: list[Event]) -> None:
         progress_ns = self._progress_ns() if self._jobs else self._buffer.progress_ns
-        if (
-            self._deployment.sends_watermarks
-        ):  # else progress comes with events alone, and feeding them has done this
+        # Without watermarks, progress comes with events alone, and feeding them has done this.
+        if self._deployment.sends_watermarks:
             self._matcher.expire(progress_ns)
         self.outputs.publish(events, progress_ns)
 

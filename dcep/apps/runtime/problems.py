@@ -112,11 +112,7 @@ class ProblemBuilder:
 
     def _add(self, top: Operator, flows: Flows, parts: list[Part]) -> int:
         """The part whose topmost operator that is, after its inputs. Gives its id."""
-        weights, totals, stays = (
-            self._objective,
-            self._totals,
-            self._deployment.parts.splitting.stays_with_parent,
-        )
+        weights, totals = self._objective, self._totals
         members, inputs, busy_s = [top], [], {top.id: self._cost_s[top.id]}
         for operator in members:
             if stream := operator.stream:
@@ -124,7 +120,7 @@ class ProblemBuilder:
                 inputs.append(len(parts))
                 parts.append(Part(len(parts), (), None, hop_cost, self._sources[stream], (), stream))
             for child in map(self._tree.__getitem__, operator.children):
-                if stays(child):
+                if self._deployment.parts.splitting.stays_with_parent(child):
                     members.append(child)
                     busy_s[child.id] = busy_s[operator.id] + self._cost_s[child.id]
                 else:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dcep.apps.runtime.messages import Hosts
 from dcep.apps.runtime.protocols import NodePeer
 from dcep.cep.operators import Operator, Tree
+from dcep.net.node import Node
 from dcep.placement.base import NoRoute, Unplaceable
 from dcep.placement.guard import blame, checked_decisions, checked_node
 from dcep.placement.planning import Planner, measured
@@ -27,6 +28,26 @@ class Proposal(NamedTuple):
 
 
 Outcome = Proposal | NoRoute | Unplaceable
+
+
+class PlanLog(NamedTuple):
+    """Writes a round's row in the table `plans`, when it is over."""
+
+    node: Node
+    query: int
+    trigger: str
+    start_ns: int
+
+    def note(self, outcome: str, reason: str | None = None, costs: tuple[float, float] | None = None) -> None:
+        span = self.start_ns, self.node.clock.now
+        self.node.log.row("plans", *span, self.query, self.trigger, outcome, *costs or (None, None), reason)
+
+    def refused(self, refusal: NoRoute | Unplaceable) -> None:
+        self.note("no_route" if isinstance(refusal, NoRoute) else "infeasible", str(refusal) or None)
+
+
+def by_operator(problem: Problem, layout: Layout) -> dict[int, Hosts]:
+    return {id: hosts for part, hosts in zip(problem.parts, layout, strict=True) for id in part.operators}
 
 
 def plans_of(layout: Layout) -> list[Plan]:

@@ -17,7 +17,6 @@ from dcep.cep.operators import Operator
 from dcep.core.records import Kind
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.net.network import MAX_PAYLOAD_BYTES
-from dcep.net.node import Node
 from dcep.net.scheduler import Timer
 from dcep.net.transport.base import Header
 from dcep.placement.base import NoRoute, Policy, Unplaceable
@@ -153,14 +152,12 @@ class NodePeer(NodeView):
 class Caller:
     """A step runs at most once, however often its call arrives. A crash holds it up, and no more."""
 
-    def __init__(
-        self, node: Node, deployment: Deployment, messenger: Messenger, operators: Mapping[Key, object]
-    ) -> None:
-        self.node, self.deployment = node, deployment
-        self.operators: list[Mapping[Key, object]] = node.shared(Caller, list)  # of each application
+    def __init__(self, messenger: Messenger, operators: Mapping[Key, object]) -> None:
+        self.node, self.deployment = messenger.node, messenger.deployment
+        self.operators: list[Mapping[Key, object]] = self.node.shared(Caller, list)  # of each application
         self.operators.append(operators)
         self.memories: defaultdict[tuple[int, int], dict[str, Any]] = defaultdict(dict)  # by scope
-        self._clock = node.clock
+        self._clock = self.node.clock
         self._messenger = messenger
         self._numbers = count()
         self._instant = (0, 0)  # a time, and the number of its first call

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.apps.runtime.deployment import Flow, Flows
-from dcep.apps.runtime.messages import event_size, operator_size
+from dcep.apps.runtime.deployment import Flow, Flows, event_size
+from dcep.apps.runtime.messages import operator_size
 from dcep.cep.events import Event
 from dcep.cep.operators import Operator, Tree, streams
 from dcep.core.readings import Reading

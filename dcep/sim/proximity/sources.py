@@ -27,10 +27,8 @@ from dcep.sim.world import World
 
 
 def _type_of(stream: str, settings: ProximityEvents, workload: FromProximity) -> EventType:
-    types, subject = (
-        {each.subject: each.type for each in settings.topics().values()},
-        workload.subject(stream),
-    )
+    types = {each.subject: each.type for each in settings.topics().values()}
+    subject = workload.subject(stream)
     if subject not in types:
         raise InputError(
             f"workload.subjects.{stream}: there is no subject {subject!r}; {choices(subject, types)}"
