@@ -94,7 +94,10 @@ def test_ranges_outlive_crashes_with_a_persistent_store(seed):
     )
     kept, lost = tables(*case, "data_store=persistent"), tables(*case)
     unread = kept["discards"].filter(cause="source_down")["event_id"].implode()
-    read = kept["expected"].filter(~pl.col("readings").list.first().is_in(unread))
+    # A consumer that is down asks for no range.
+    asked = kept["ranges"].join(kept["computations"], on=["query_id", "generation"])
+    wanted = kept["expected"].join(asked, on=["query_id", "range_id"], how="semi")
+    read = wanted.filter(~pl.col("readings").list.first().is_in(unread))
     assert metrics(kept)["true_positives"] == read.height > metrics(lost)["true_positives"]
     assert metrics(lost)["precision"] == 1
 

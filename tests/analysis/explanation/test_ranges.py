@@ -91,9 +91,13 @@ def test_a_consumer_that_is_cut_off_is_abandoned(run):
     assert set(found.missed["root_cause"]) == {"partition"} and found.missed.height == 4
 
 
-def test_a_consumer_that_is_down_has_no_range_and_misses_nothing(run):
+def test_a_consumer_that_is_down_misses_the_rest_of_its_range(run):
     found = run([("crash", 2, 25.5, "null")])
-    assert (found.missed.height, found.delays.height) == (0, HISTORY + 1)
+    assert found.missed["root_cause"].to_list() == ["node_down"] * 3 and found.delays.height == HISTORY + 1
+
+
+def test_a_consumer_that_is_down_asks_for_no_range(run):
+    assert losses(run([("crash", 2, 21, "null")])) == {("not_subscribed", "node_down", 1): 10}
 
 
 def test_a_crash_takes_the_results_that_a_consumer_held(run):
