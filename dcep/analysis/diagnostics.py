@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from dcep.analysis.applications import CONTINUOUS, RANGES, Applications, is_mixed
+from dcep.analysis.applications import CONTINUOUS, Applications, is_mixed
 from dcep.archive.reader import Archive
 from dcep.core.units import NEVER, SECOND
 
@@ -107,7 +107,6 @@ def _never_joined(contacts: list[Contact], sources: set[int], sink: int, from_ns
     return bool(apart)
 
 
-CONSUMER_DOWN = "a consumer was down: it then has no range, so nothing is expected or missed for that time"
 STAYED = "found no route in time, so operators stayed on the node that they had reached"
 
 _OPERATOR = ["run_id", "query_id", "operator_id"]
@@ -138,18 +137,6 @@ def stays(archive: Archive, runs: pl.DataFrame) -> dict[str, int]:
         return {}
     stayed = archive.table("plans").filter(outcome="stayed").select("run_id").collect()
     return dict(runs.join(stayed, "run_id", "semi").group_by("placement").len().sort("placement").iter_rows())
-
-
-def consumers_down(archive: Archive, runs: pl.DataFrame) -> int:
-    """In how many of these runs one was, while it could have had ranges."""
-    if not {"faults", "ranges"} <= {*archive.names} or not archive.rows("faults"):
-        return 0
-    own = Applications(archive.table).rows_of(RANGES)
-    down = own("faults").filter(pl.col("kind").is_in(["crash", "flat"])).fill_null(NEVER)
-    down = down.join(own("queries").select("run_id", "start_ns", node="sink"), on=["run_id", "node"])
-    down = down.join(own("phases").select("run_id", "drain_ns"), on="run_id")
-    down = down.filter(pl.col("time_ns") < pl.col("drain_ns"), pl.col("end_ns") > pl.col("start_ns"))
-    return runs.join(down.collect(), on="run_id", how="semi").height
 
 
 def _worded(

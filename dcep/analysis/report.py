@@ -11,7 +11,7 @@ from dcep.analysis import shortfall
 from dcep.analysis.applications import APPLICATION, CONTINUOUS, PROXIMITY, RANGES, TITLES, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import cases, judge, underdelivering, unjudged
-from dcep.analysis.diagnostics import CONSUMER_DOWN, STAYED, consumers_down, notes_on, reasons, stalls, stays
+from dcep.analysis.diagnostics import STAYED, notes_on, reasons, stalls, stays
 from dcep.analysis.drawing.style import number
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import SECTION, Losses
@@ -177,8 +177,6 @@ def _notes(results: Results) -> Iterator[str]:
         yield f"In {count:,} of the runs that delivered nothing, {reason}."
     for policy, count in stays(results, runs).items():
         yield f"In {count:,} of its runs, {policy} {STAYED}; those runs say little of how it places."
-    if count := consumers_down(results, runs):
-        yield f"In {count:,} of the runs {CONSUMER_DOWN}."
     if stalled := stalls(results, runs):
         run_id, stall = next(iter(stalled.items()))
         yield (

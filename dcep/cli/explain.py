@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from dcep.cli._options import ArchivePath
-from dcep.errors import warn
 
 EXAMPLES = 1
 
@@ -21,7 +20,6 @@ def explain(
     ] = False,
 ) -> None:
     """Name the cause of each missed, false and repeated event of a run, and split its delays."""
-    from dcep.analysis.diagnostics import CONSUMER_DOWN, consumers_down
     from dcep.analysis.explanation import misses
     from dcep.archive.reader import Archive
     from dcep.study.reading import logged_run
@@ -32,5 +30,3 @@ def explain(
         print(misses.as_json(log.run_id, explanation))
     else:
         print(misses.as_text(explanation, None if every else EXAMPLES))
-    if consumers_down(log.archive, log.archive.summary("runs").filter(run_id=log.run_id)):
-        warn([f"{CONSUMER_DOWN}."])

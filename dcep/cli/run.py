@@ -46,7 +46,6 @@ def run(
     warn([f"nothing was delivered{of}: {reason}." for reason in explained])
     warn([f"the run ended with {stall}." for stall in diagnostics.stalls(archive, runs).values()])
     warn([f"{policy} {diagnostics.STAYED}." for policy in diagnostics.stays(archive, runs)])
-    warn([f"{diagnostics.CONSUMER_DOWN}."] * diagnostics.consumers_down(archive, runs))
     warn(list(diagnostics.notes_on_applications(measured)))
     if metrics["placed_in_time"] is False and not explained:
         warn(["placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"])

@@ -18,6 +18,7 @@ from dcep.cep.splitting import compile_query
 from dcep.core.files import identifier
 from dcep.core.settings import AnyKind, Component, Integer, Seconds, SecondsOrInf, Settings
 from dcep.core.units import nanoseconds
+from dcep.errors import InputError
 from dcep.net.networks.base import NetworkModel
 from dcep.placement.plug_ins import AnyPolicy
 from dcep.scenario.faults import Faults
@@ -42,6 +43,8 @@ _UNUSED: Any = None  # the default of a key that every run of its application ha
 
 def applications_of(plain: Mapping[str, Any]) -> list[str]:
     """A run has continuous queries if it has nothing else, if proximity events feed them, or on request."""
+    if not isinstance(plain.get("continuous", False), bool):  # it decides which other keys are validated
+        raise InputError("continuous: expected true or false")
     others = [name for name, key in ((RANGES, "mobile_query"), (PROXIMITY, "proximity")) if plain.get(key)]
     workload = plain.get("workload")
     fed = (

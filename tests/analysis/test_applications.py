@@ -73,9 +73,9 @@ def test_the_runs_row_has_all_traffic_and_no_pooled_outcome():
         assert value == own[owners.get(column, "continuous")][column], column
 
 
-def test_a_consumer_without_any_range_is_no_continuous_query():
-    down = "faults.scripted=[{kind:crash,node:30,at_s:1}]", "mobile_query.consumers=[30]"
-    mixed = run(*ALL, *down)
+def test_a_consumer_without_any_range_is_no_continuous_query(monkeypatch):
+    monkeypatch.setattr("dcep.apps.ranges.consumer.Consumer.follow", lambda *_: None)  # as if it were absent
+    mixed = run(*ALL, "mobile_query.consumers=[30]")
     assert mixed["ranges"].is_empty() and metrics_of(mixed, "ranges")["deployed"] == 0
     assert (metrics(mixed)["deployed"], metrics(mixed)["placed_in_time"]) == (1, True)
 

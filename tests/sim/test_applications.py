@@ -108,6 +108,7 @@ def test_ranges_outlive_crashes_with_a_persistent_store(seed):
         (["placement=one_hop_neighbors"], "makes replicas"),
         (["objective.delay=1"], "choose a placement"),
         (["adaptation=periodic"], "does not apply to range queries; add a continuous query"),
+        (["continuous=no"], "expected true or false"),
         (["mobile_query.text=A"], "needs continuous=true"),
         (["continuous=true", "mobile_query.text=A ->"], "mobile_query.text: "),
         (["continuous=true", "linger_s=1"], "linger_s"),
