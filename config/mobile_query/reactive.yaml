@@ -18,7 +18,7 @@ mobile_query:
   lookback_s: 30  # a range is also about the readings of so long before the switch
   history: sources  # who keeps past readings; or brokers, none
   history_s: 120  # for how long they are kept, and results for reuse
-  proactive: false
+  proactive: false  # whether the next range is predicted, and asked for ahead
   lead_s: 10  # how long before a predicted switch its range is prepared
   reuse: false  # whether one computation may serve several consumers
   min_overlap: 0.8  # the share of its area that a prepared or reused range must have in common

@@ -9,6 +9,6 @@ query:
   selectivity: 5  # readings per complex event
   fan_in: 2  # inputs of each operator
   operators: [and, or]  # by level from the root down, in turn; also then
-  within_s: 120
-  select: last
-  consumption: reuse
+  within_s: 120  # its window
+  select: last  # or first, each
+  consumption: reuse  # or consume

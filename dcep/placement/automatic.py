@@ -22,7 +22,7 @@ CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
 
 
 class Setup(Settings):
-    placement: AnyPolicy
+    placement: AnyPolicy  # a policy with its keys, as {kind:heuristic}
     carry: bool  # false routes by OLSR, as does any class on a network that cannot carry
 
     @field_validator("placement")

@@ -26,11 +26,11 @@ class Fault(NamedTuple):
 
 
 class Scripted(Settings):
-    kind: Literal["crash", "outage", "scarcity"]
-    node: Text
-    other: Text | None = None
-    at_s: Annotated[Number, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]
-    for_s: Period | None = None
+    kind: Literal["crash", "outage", "scarcity"]  # a scarcity takes all of the node's memory
+    node: Text  # its label
+    other: Text | None = None  # an outage's other end; null cuts all of the node's links
+    at_s: Annotated[Number, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]  # from the first reading; may be negative
+    for_s: Period | None = None  # null is for ever
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

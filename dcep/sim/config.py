@@ -100,7 +100,7 @@ def _query(value: Any) -> Any:
 
 
 class RunConfig(Parts):
-    seed: Annotated[Integer, Field(ge=-(2**63), lt=2**63)] = 1
+    seed: Annotated[Integer, Field(ge=-(2**63), lt=2**63)] = 1  # of all random streams
     scenario: AnyKind[Scenario]
     network: AnyKind[NetworkModel]
     faults: Faults = Faults()

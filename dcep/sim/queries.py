@@ -16,7 +16,7 @@ from dcep.scenario.mobility.base import Roles
 
 class Query(Settings):
     name: str = ""
-    text: QueryText
+    text: QueryText  # in the language of docs/queries.md
     sink: Text | None = None  # a node's label; null is the scenario's sink
     start_s: Seconds = 0  # it is about the readings from this long after the first
     end_s: Seconds | None = None  # when it unsubscribes, on the same clock; null never does

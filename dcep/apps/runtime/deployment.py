@@ -42,7 +42,7 @@ Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
 class MiddlewareSettings(ResendSettings):
     marker_interval_s: Period = 1.0  # the least time from a channel's last message to a watermark
     event_bytes: Size = 64  # of UDP payload, as are the other sizes
-    marker_bytes: Size = 40
+    marker_bytes: Size = 40  # of a watermark that travels alone
     subscription_bytes: Size = 80  # plus the operator's text
     placement_patience_s: Seconds | None = 50.0  # for a route that a policy needs; null is for ever
     without_route: Literal["stay", "give_up"] = "stay"  # after that, operators stay on the node they reached

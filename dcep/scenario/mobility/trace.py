@@ -24,8 +24,8 @@ Coordinate = Annotated[Number, Field(ge=-1e12, le=1e12)]
 
 
 class Place(Settings):
-    latitude: Annotated[Number, Field(ge=-90, le=90)]
-    longitude: Annotated[Number, Field(ge=-180, le=180)]
+    latitude: Annotated[Number, Field(ge=-90, le=90)]  # in degrees
+    longitude: Annotated[Number, Field(ge=-180, le=180)]  # in degrees
 
 
 Spot = tuple[Coordinate, Coordinate] | Place

@@ -18,9 +18,9 @@ from dcep.scenario.workloads.base import MAX_READINGS, Sample, Workload
 class Distribution(Settings):
     """Uniform: from `low` to `high`, or `among` some numbers or words."""
 
-    low: Number | None = None
-    high: Number | None = None
-    among: Annotated[list[Text | Number], Field(min_length=1)] | None = None
+    low: Number | None = None  # of a uniform value
+    high: Number | None = None  # of a uniform value
+    among: Annotated[list[Text | Number], Field(min_length=1)] | None = None  # or the values to draw from
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
