@@ -46,8 +46,10 @@ class QueryNode(Application):
             self._migrator = Migrator(messenger, adaptation, self.host)
             self._migrator.when_owned = Monitor(messenger, adaptation, self._migrator).watch
         messenger.on(Delivery, self._deliver)
-        for news in Status, MoveRequest, Refusal, Report:
-            messenger.on(news, self._hear)
+        messenger.on(Status, self._hear)
+        messenger.on(MoveRequest, self._hear)
+        messenger.on(Refusal, self._hear)
+        messenger.on(Report, self._hear)
 
     def _hear(self, news: Status | Order | Report, origin: int) -> None:
         self._queries[news.query].hear(news, origin)
