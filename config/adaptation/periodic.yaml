@@ -1,2 +1,3 @@
 # The policy is asked again at fixed intervals.
+defaults: [_damping, _self_]
 kind: periodic

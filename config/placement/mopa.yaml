@@ -1,2 +1,3 @@
 # Operators settle at geometric medians, and then give way to constraints.delay_s.
+defaults: [_coordinates, _self_]
 kind: mopa

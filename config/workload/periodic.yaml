@@ -1,2 +1,3 @@
 # Every source reads once a period.
+defaults: [_sensors, _self_]
 kind: periodic

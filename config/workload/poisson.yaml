@@ -1,2 +1,3 @@
 # Exponential gaps between a source's readings.
+defaults: [_sensors, _self_]
 kind: poisson

@@ -253,3 +253,13 @@ def test_a_narrowed_study_says_which_claims_have_no_runs():
     assert " ".join(narrowed) in report and re.search(
         r"\d+ of the study&#39;s \d+ claims have no runs", report
     )
+
+
+def test_a_projects_file_may_include_or_replace_what_options_share():
+    Path("config/network").mkdir(parents=True, exist_ok=True)
+    Path("config/network/mine.yaml").write_text("defaults: [_carrying, _self_]\nkind: epidemic\n")
+    Path("config/network/_carrying.yaml").write_text("defaults: [olsr, _self_]\nlifetime_s: 60\n")
+    assert [config(f"network={name}").network.lifetime_s for name in ("mine", "prophet")] == [60, 60]
+    Path("config/workload").mkdir(exist_ok=True)
+    Path("config/workload/mine.yaml").write_text("defaults: [_sensors, _self_]\nkind: poisson\n")
+    assert config("workload=mine").workload.duration_s == 600

@@ -1,0 +1,1 @@
+# For all adaptations. The code has the defaults; a project's file of this name changes them.
