@@ -12,10 +12,9 @@ test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile workflow
-	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/mkdocs build --strict
-	$(BIN)/python -c 'from dcep.kernel import compile_kernel; compile_kernel()'
+	$(BIN)/python -c 'from dcep.kernel import compile_kernel; compile_kernel()' & $(BIN)/mypy && wait $$!
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 quick: $(INSTALLED)
