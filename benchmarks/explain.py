@@ -18,8 +18,8 @@ from sweeps import PAPERS, UNPAID
 from dcep.analysis.explanation.misses import explain
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import RunLog
-from dcep.study.assemble import run_once
 from dcep.study.reading import logged_run, regenerating_command
+from dcep.study.single import run_once
 
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"
 _LOSSY = [*PAPERS, "scenario.speed=1", "workload=poisson", "workload.period_s=1", "workload.duration_s=600"]

@@ -20,7 +20,7 @@ from dcep.archive.schema import TIMINGS
 from dcep.sim.validation.cases import case_from_archive, list_cases, read_case
 from dcep.sim.validation.ns3 import build_ns3, run_ns3
 from dcep.sim.validation.replay import replay
-from dcep.study.assemble import run_once
+from dcep.study.single import run_once
 
 REPEATS = 7
 CEP_RUNS = [

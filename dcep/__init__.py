@@ -11,22 +11,26 @@ provide_cache_folder()
 
 # By their modules, which are loaded on first use: polars alone takes longer than `dcep --help`.
 _PUBLIC = {
-    "read": "study.reading",
-    "summarise": "study.reading",
-    "format_table": "analysis.tables",
-    "Policy": "placement.base",
-    "View": "placement.base",
-    "Decision": "placement.base",
-    "Operator": "cep.operators",
-    "host": "placement.base",
-    "relay": "placement.base",
-    "replicate": "placement.base",
-    "NoRoute": "placement.base",
-    "Unplaceable": "placement.base",
-    "Planner": "placement.planning",
-    "Peer": "placement.planning",
-    "Problem": "placement.problem",
-    "check_policy": "study.conformance",
+    name: module
+    for module, names in {
+        "errors": "InputError",
+        "api": "run sweep Result Sweep",
+        "study.reading": "read summarise",
+        "analysis.tables": "format_table",
+        "placement.base": "Policy View Decision host relay replicate NoRoute Unplaceable",
+        "cep.operators": "Operator",
+        "placement.planning": "Planner Peer",
+        "placement.problem": "Problem",
+        "study.conformance": "conform check_policy",
+        "net.networks.routed": "RoutingProtocol RoutingNode",
+        "net.networks.dtn": "CarryingProtocol",
+        "cep.functions": "Function Aggregate",
+        "cep.connectives": "QueryOperator",
+        "analysis.metrics.base": "Metric",
+        "traces.base": "TraceFormat Samples",
+        "apps.base": "Application",
+    }.items()
+    for name in names.split()
 }
 
 

@@ -25,6 +25,10 @@ class LocationSettings(Settings):
         return self
 
 
+class GpsSettings(LocationSettings):
+    period_s: Seconds = 1  # between fixes; 0 is always up to date
+
+
 class Locator:
     """A fix depends on the seed, the node and its time alone. It is NaN if the node was absent."""
 

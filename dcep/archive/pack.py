@@ -12,6 +12,7 @@ from pathlib import Path, PureWindowsPath
 import polars as pl
 
 from dcep.archive.digest import frame_digest
+from dcep.archive.plug_ins import source_members, stored_sources
 from dcep.archive.reader import PACKED, Archive
 from dcep.archive.runlog import run_digests
 from dcep.archive.schema import (
@@ -54,6 +55,7 @@ def pack(
     logs: bool = True,
     figures: bool = True,
     inputs: Iterable[tuple[str, Path]] = (),
+    plug_ins: bool = True,
 ) -> None:
     """`out` is a zip if it is named so, and else a folder. `inputs` are files, by their names in the pack."""
     _check_replaceable(archive, out)
@@ -72,6 +74,8 @@ def pack(
     names = [name for name in (TIMINGS, *ANALYSIS_FILES) if figures or name not in (FIGURES, LOSSES, REPORT)]
     others = _own(archive, [file for name in names for file in _files_at(archive.path(name))])
     members |= others | dict(inputs)
+    if plug_ins and stored_sources(archive):
+        members |= _own(archive, [archive.path(name) for name in source_members(archive)])
     # Packing again must not bless a file that was edited since the first time.
     earlier = archive.manifest.get(PACKED, {}).get("files", {})
     digests = {name: earlier.get(name) or _sha256(path) for name, path in others.items()}
@@ -117,7 +121,12 @@ def _is_a_pack(path: Path) -> bool:
         return False
     if PACKED not in earlier.manifest:
         return False
-    own = [MANIFEST, *map(file_name, earlier.names), *earlier.manifest[PACKED]["files"]]
+    own = [
+        MANIFEST,
+        *map(file_name, earlier.names),
+        *earlier.manifest[PACKED]["files"],
+        *source_members(earlier),
+    ]
     own += (input_member(path, digest) for path, digest in earlier.manifest["inputs"].items())
     files = [file for file in path.rglob("*") if not file.is_dir()]
     return all(any(file.is_relative_to(path / name) for name in own) for file in files)

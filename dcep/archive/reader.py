@@ -37,6 +37,15 @@ class _Packed(BaseModel):
     files: dict[_FileName, _Digest]
 
 
+class _PlugIn(BaseModel):
+    group: _TableName
+    kind: str
+    digest: str
+    main: str
+    attribute: str | None
+    modules: dict[str, Annotated[str, Field(pattern=r"^plug_ins(/[^./\\\x00][^/\\\x00]*)+\.py$")]]
+
+
 class _Manifest(Settings):
     model_config = ConfigDict(extra="ignore")
 
@@ -46,6 +55,7 @@ class _Manifest(Settings):
     warnings: list[str] = []
     swept: dict[str, list[str]] = {}
     tables: dict[_TableName, _Table]
+    plug_ins: list[_PlugIn] = []
     packed: _Packed = _Packed(left_out=[], files={})
 
 
@@ -170,7 +180,7 @@ class Archive:
                 raise InputError(f"{shown}: has more than the limit of {MAX_SUMMARY_CELLS:,} values")
             return table.collect()
 
-    def _bytes(self, name: str) -> bytes:
+    def content(self, name: str) -> bytes:
         """Of one of its small files."""
         path, shown = self.path(name), self.source / name
         if not path.is_file():  # a pipe would never end
@@ -180,7 +190,7 @@ class Archive:
         return path.read_bytes()
 
     def json(self, name: str) -> dict[str, Any]:
-        plain = _json_object(self._bytes(name), self.source / name)
+        plain = _json_object(self.content(name), self.source / name)
         return migrated(plain, self.version) if name == STUDY else plain
 
     def description(self) -> dict[str, Any]:
@@ -199,7 +209,7 @@ class Archive:
 
     def csv(self, name: str, **options: Any) -> pl.DataFrame:
         with readable(self.source / name):
-            return pl.read_csv(self._bytes(name), **options)
+            return pl.read_csv(self.content(name), **options)
 
     def timings(self) -> pl.DataFrame:
         return self.csv(TIMINGS, schema_overrides={"run_id": pl.String})

@@ -5,6 +5,7 @@ import polars as pl
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 TIMINGS = "timings.csv"
+PLUG_INS = "plug_ins"  # the folder of their source, if there are any; and its key in the manifest
 MESSAGES = "messages"  # the one table that is a folder of files
 
 REPLICAS_PER_GENERATION = 1000  # what each generation adds to the column `replica`

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -13,10 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dcep.archive.digest import combined, frame_digest, to_arrow
+from dcep.archive.plug_ins import write_sources
 from dcep.archive.reader import scan
 from dcep.archive.runfile import RunSummary, read_run
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
 from dcep.core.files import atomic
+from dcep.core.sources import Source
 
 ROW_GROUP_ROWS = 32_768
 ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows
@@ -144,6 +147,7 @@ class ArchiveWriter:
         for table, frame in frames.items():
             self.write_summary(table, frame)
 
-    def write_manifest(self, provenance: dict[str, Any]) -> None:
-        manifest = {"format_version": FORMAT_VERSION, **provenance, "tables": self._tables}
+    def write_manifest(self, provenance: dict[str, Any], plug_ins: Iterable[Source] = ()) -> None:
+        listed = write_sources(plug_ins, self._folder)
+        manifest = {"format_version": FORMAT_VERSION, **provenance, **listed, "tables": self._tables}
         (self._folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")

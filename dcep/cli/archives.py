@@ -17,21 +17,38 @@ def pack(
     archive: ArchivePath,
     out: Annotated[Path, typer.Option(metavar="FILE.zip", help="Any other name gives a folder.")],
     no_inputs: Annotated[bool, typer.Option("--no-inputs", help="Give only the traces' digests.")] = False,
+    no_plug_ins: Annotated[
+        bool, typer.Option("--no-plug-ins", help="Give only the digests of the plug-ins' source.")
+    ] = False,
     no_figures: Annotated[bool, typer.Option("--no-figures", help="Leave out figures and report.")] = False,
     summary: Annotated[
         bool, typer.Option("--summary", help="Only configs, metrics and claims: no log, traces or figures.")
     ] = False,
     input_folders: InputFolders = None,
 ) -> None:
-    """Put an archive and its input traces into one file, for a peer to verify and compare."""
+    """Put an archive, its traces and its plug-ins into one file, for a peer to verify and compare."""
+    from dcep.analysis.tables import printable
+    from dcep.analysis.wording import counted
     from dcep.archive.pack import pack
+    from dcep.archive.plug_ins import stored_sources
     from dcep.archive.reader import Archive
     from dcep.core.files import size
     from dcep.study.verification.inputs import Inputs
 
     opened = Archive(archive)
     inputs = () if summary or no_inputs else Inputs(opened, input_folders or []).members()
-    pack(opened, out, logs=not summary, figures=not (summary or no_figures), inputs=inputs)
+    pack(
+        opened,
+        out,
+        logs=not summary,
+        figures=not (summary or no_figures),
+        inputs=inputs,
+        plug_ins=not no_plug_ins,
+    )
+    for source in [] if no_plug_ins else stored_sources(opened):
+        print(
+            printable(f"with the source of {source}: {counted(len(source.files), 'file')}"), file=sys.stderr
+        )
     print(f"{out}: {size(out) / 1e6:,.2f} MB", file=sys.stderr)
 
 
@@ -42,6 +59,9 @@ def verify(
         list[str] | None, typer.Option("--run", metavar="RUN_ID", help="Simulate this run again.")
     ] = None,
     input_folders: InputFolders = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="List its plug-ins' files, and execute them with your rights.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Check an archive's schemas and digests, and recompute its metrics and claims."""
@@ -50,7 +70,7 @@ def verify(
     from dcep.study.verification.verify import unlike_this_code, verify
 
     opened, findings = Archive(archive), []
-    for finding in verify(opened, rerun, run_ids or [], input_folders or []):
+    for finding in verify(opened, rerun, run_ids or [], input_folders or [], trust):
         findings.append(finding)
         if not as_json:
             detail = "\n    ".join(map(printable, finding.detail.split("\n")))

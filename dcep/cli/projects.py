@@ -73,16 +73,25 @@ def prune(
 
 
 def conform(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The policy, as in placement=NAME.")],
+    part: Annotated[
+        str | None,
+        typer.Argument(metavar="[GROUP=NAME]", help="Or just its name. Without it, every plug-in is tested."),
+    ] = None,
     overrides: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[OVERRIDE ...]", help="For every run, such as the policy's settings."),
+        typer.Argument(metavar="[OVERRIDE ...]", help="For every run, such as the part's settings."),
     ] = None,
 ) -> None:
-    """Test that a placement policy is deterministic, and notifies exactly the reference's events."""
-    from dcep.study.conformance import check_policy
+    """Test that a part is deterministic, and keeps the invariant of its kind."""
+    from dcep.study import conformance
 
-    try:
-        print(f"{name} conforms: {check_policy(name, *overrides or [])}")
-    except AssertionError as error:
-        raise InputError(str(error)) from None
+    failures = []
+    if not (parts := [part] if part else conformance.plug_ins()):
+        raise InputError("this folder has no config/GROUP/NAME.py; name a part, or start with `dcep init`")
+    for each in parts:
+        try:
+            print(f"{each} conforms: {conformance.conform(each, *overrides or [])}", flush=True)
+        except AssertionError as error:
+            failures.append(str(error))
+    if failures:
+        raise InputError("\n".join(failures))

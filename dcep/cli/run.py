@@ -26,7 +26,7 @@ def run(
     from dcep.analysis.metrics import application_metrics
     from dcep.analysis.oracles import MARK, oracles_in
     from dcep.archive.reader import Archive
-    from dcep.study.assemble import run_once
+    from dcep.study.single import run_once
 
     metrics = run_once(overrides or [], out)
     archive = Archive(out)

@@ -1,22 +1,15 @@
-"""Typed settings, and the look-up that turns a config's `kind` into the class that implements it."""
+"""Typed settings, and the errors that name the key at fault."""
 
 import difflib
-import importlib
-import pkgutil
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
-from types import ModuleType, NoneType
-from typing import Annotated, Any, ClassVar, Self, TypeVar, cast, get_args
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    GetCoreSchemaHandler,
     PlainSerializer,
-    SerializeAsAny,
     ValidationError,
 )
 
@@ -49,35 +42,12 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, validate_default=True)
 
-
-class Component(Settings):
-    """A swappable part. A direct subclass is a family, whose members register with `kind="..."`."""
-
-    kind: str
-    name: str = ""  # the config option that chose it
-
-    KIND: ClassVar[str]
-    MEMBERS: ClassVar[dict[str, type["Component"]]]  # of its family, by kind
-
-    def __init_subclass__(cls, kind: str = "", **others: Any) -> None:
-        super().__init_subclass__(**others)
-        if Component in cls.__bases__:
-            cls.MEMBERS = {}
-        if kind:
-            cls.KIND, cls.MEMBERS[kind] = kind, cls
-
-    @classmethod
-    def option(cls) -> Self:
-        """With its defaults."""
-        return cls.model_construct(kind=cls.KIND, name=cls.KIND)
-
-    def input_files(self) -> dict[str, Path]:
-        """The files that it reads, by key. A run's id holds their content in place of their paths."""
-        return {}
+    def named_parts(self) -> Iterable["Settings"]:
+        """Those that it uses without a block of their own, such as the functions in a query's text."""
+        return ()
 
 
 S = TypeVar("S", bound=Settings)
-C = TypeVar("C", bound=Component)
 
 
 def validated(model: type[S], plain: Any) -> S:
@@ -123,61 +93,3 @@ def choices(wrong: str, known: Iterable[str]) -> str:
     )
     listed = f"expected one of {', '.join(names)}" if names else "there are none here"
     return f"did you mean {close[0]}? ({listed})" if close else listed
-
-
-@cache
-def modules(package: str) -> dict[str, ModuleType]:
-    """Imports those of a package, `base` and private ones aside."""
-    names = sorted(module.name for module in pkgutil.iter_modules(importlib.import_module(package).__path__))
-    public = (name for name in names if name != "base" and not name.startswith("_"))
-    return {name: importlib.import_module(f"{package}.{name}") for name in public}
-
-
-def kinds(family: type[Component]) -> list[str]:
-    """A family's members are in its own module or, if that is a `base`, in the modules beside it."""
-    if family.__module__.endswith(".base"):
-        modules(family.__module__.removesuffix(".base"))
-    return sorted(family.MEMBERS)
-
-
-def component_class(family: type[C], kind: object) -> type[C]:
-    """Whatever a config names, nothing but a family's own modules is ever imported."""
-    if kind not in kinds(family):
-        raise ValueError(f"unknown kind {kind!r}; expected one of {', '.join(kinds(family))}")
-    return cast(type[C], family.MEMBERS[str(kind)])
-
-
-def with_defaults(model: type[Settings], plain: dict[str, Any]) -> dict[str, Any]:
-    """With every key that has a default, here and in its blocks."""
-    full = {}
-    for key, field in model.model_fields.items():
-        value = plain.get(key, field.default)
-        value = value.model_dump() if isinstance(value, Settings) else value
-        options = get_args(field.annotation) if NoneType in get_args(field.annotation) else [field.annotation]
-        inner: Any = next(filter(_is_settings, options), None)
-        if inner and isinstance(value, dict):
-            if issubclass(inner, Component) and value.get("kind") in kinds(inner):
-                inner = inner.MEMBERS[value["kind"]]
-            value = with_defaults(inner, value)
-        if key in plain or not field.is_required():
-            full[key] = value
-    return plain | full
-
-
-def _is_settings(annotation: Any) -> bool:
-    return isinstance(annotation, type) and issubclass(annotation, Settings)
-
-
-_AS_ITS_OWN_CLASS = cast(Any, SerializeAsAny)()
-
-
-class _ByKind:
-    def __get_pydantic_core_schema__(self, family: type[Component], handler: GetCoreSchemaHandler) -> Any:
-        def build(value: Any) -> Any:
-            plain = isinstance(value, dict)
-            return component_class(family, value.get("kind")).model_validate(value) if plain else value
-
-        return handler.generate_schema(Annotated[family, _AS_ITS_OWN_CLASS, BeforeValidator(build)])
-
-
-AnyKind = Annotated[C, _ByKind()]  # of a field that holds any member of a family

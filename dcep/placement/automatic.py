@@ -11,18 +11,18 @@ from typing import Annotated, NamedTuple
 from pydantic import Field, field_validator
 
 from dcep.cep.operators import Operator
+from dcep.core.parts import AnyKind
 from dcep.core.settings import Number, Period, Seconds, SecondsOrInf, Settings
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.placement.base import Decision, Policy, View
 from dcep.placement.guard import check_policy_settings
-from dcep.placement.plug_ins import AnyPolicy
 
 CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
 
 
 class Setup(Settings):
-    placement: AnyPolicy  # a policy with its keys, as {kind:heuristic}
+    placement: AnyKind[Policy]  # a policy with its keys, as {kind:heuristic}
     carry: bool  # false routes by OLSR, as does any class on a network that cannot carry
 
     @field_validator("placement")

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
 from dcep.cep.operators import Operator
+from dcep.core.parts import Component
 from dcep.core.randomness import Stream
-from dcep.core.settings import Component
 
 MAX_REPLICAS = 1000
 
@@ -91,7 +91,7 @@ def relay(node: int) -> Decision:
     return Decision(node, final=False)
 
 
-class Policy(Component):
+class Policy(Component, group="placement"):
     replicates: ClassVar[bool] = False
     oracle: ClassVar[bool] = False  # whether it peeks at the truth
 

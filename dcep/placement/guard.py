@@ -1,63 +1,25 @@
 """Stands between a policy and the simulator: what a policy does wrong becomes an error that names it."""
 
-import sys
-import traceback
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from numbers import Integral
-from pathlib import Path
 
 from dcep.cep.operators import Operator
+from dcep.core import parts
 from dcep.errors import InputError
 from dcep.placement.base import Decision, NoRoute, Policy, Unplaceable
 
 
-def shown(path: Path) -> Path:
-    """Relative to the project, if it is in it."""
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
-def _cause(error: BaseException, files: Sequence[Path]) -> str:
-    """With the innermost line that is in one of `files`, or else the first of them."""
-    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    message = str(error)
-    if isinstance(error, SyntaxError):
-        lines.append((str(error.filename), error.lineno or 1))
-        message = error.msg
-    own = [f"{shown(Path(file))}:{line}" for file, line in lines if Path(file) in files]
-    message = message.strip().partition("\n")[0]
-    place = own[-1] if own else shown(files[0])
-    return f"raised {type(error).__name__}{': ' * bool(message)}{message:.300} ({place})"
-
-
 def blame(policy: Policy, what: str) -> InputError:
-    return InputError(f"placement={policy.name or policy.kind}: {what}")
+    return parts.fault(policy, "place", what)
 
 
-@contextmanager
-def own_code(name: str, files: Sequence[Path | str], *passing: type[Exception]) -> Iterator[None]:
-    """Around a policy's code in `files`. `passing` are the errors that say well enough what is wrong.
-
-    What it prints goes to standard error, as standard output may be JSON.
-    """
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    except passing:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"placement={name}: {_cause(error, list(map(Path, files)))}") from error
-
-
-def guarded(policy: Policy, in_run: bool = True) -> AbstractContextManager[None]:
-    """NoRoute and Unplaceable mean nothing before a run."""
-    module, answers = type(policy).__module__, (NoRoute, Unplaceable) if in_run else ()
-    file = getattr(sys.modules.get(module), "__file__", module)
-    return own_code(policy.name or policy.kind, [file], InputError, *answers)
+def guarded(policy: Policy) -> AbstractContextManager[None]:
+    return parts.guarded(policy, NoRoute, Unplaceable)
 
 
 def check_policy_settings(policy: Policy, labels: Collection[str], streams: Collection[str]) -> None:
-    with guarded(policy, in_run=False):
+    with parts.guarded(policy):  # NoRoute and Unplaceable mean nothing before a run
         policy.check(labels, streams)
         _ = policy.sources_push, policy.input_files()  # which are read unguarded later
 

@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
-from dcep.core.settings import Component, Integer, Number, Period, Seconds, SecondsOrInf
+from dcep.core.parts import Component
+from dcep.core.settings import Integer, Number, Period, Seconds, SecondsOrInf
 from dcep.core.units import nanoseconds
 
 
@@ -20,7 +21,7 @@ class Outlook(NamedTuple):
     breached: bool = False  # whether it breaks a constraint
 
 
-class Adaptation(Component):
+class Adaptation(Component, group="adaptation"):
     """When a query's operators are placed anew."""
 
 
@@ -30,6 +31,8 @@ class Adaptive(Adaptation):
     failure_s: Period | None = 30
     replay_s: SecondsOrInf = math.inf  # the most that sources then replay
     report_s: Seconds = 10  # the least time between a host's reports on an operator
+
+    FRAGMENT = "_damping"
 
     watches_routes: ClassVar[bool] = False  # whether hosts report each change of their distances
     hosts_decide: ClassVar[bool] = False  # whether they are asked to `move`

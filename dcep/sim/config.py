@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_serializer, model_validator
 
 import dcep.sim.rounds  # noqa: F401 (registers workload=rounds)
+from dcep.apps.location import GpsSettings
 from dcep.apps.proximity.topics import ProximityEvents
 from dcep.apps.ranges.settings import MobileQuery
 from dcep.apps.runtime.deployment import Parts
@@ -16,11 +17,13 @@ from dcep.cep.needs import QueryDemand
 from dcep.cep.operators import Tree, streams
 from dcep.cep.splitting import compile_query
 from dcep.core.files import identifier
-from dcep.core.settings import AnyKind, Component, Integer, Seconds, SecondsOrInf, Settings
+from dcep.core.parts import AnyKind, Component, blocks_in, sources_behind
+from dcep.core.settings import Integer, Seconds, SecondsOrInf, Settings
+from dcep.core.sources import Source
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
 from dcep.net.networks.base import NetworkModel
-from dcep.placement.plug_ins import AnyPolicy
+from dcep.placement.base import Policy
 from dcep.scenario.faults import Faults
 from dcep.scenario.mobility.base import Roles, Scenario
 from dcep.scenario.workloads.base import Workload
@@ -38,6 +41,7 @@ _KEYS = {
     RANGES: {*_QUERY_KEYS, "mobile_query"},
     PROXIMITY: {"proximity"},
 }
+IF_SET = {"gps", "plug_ins"}  # any run may have them, and only then are they stored
 _UNUSED: Any = None  # the default of a key that every run of its application has
 
 
@@ -56,7 +60,7 @@ def applications_of(plain: Mapping[str, Any]) -> list[str]:
 def keys_of(plain: Mapping[str, Any]) -> set[str]:
     """Those that have a part in that run. No other is stored with it."""
     applications = applications_of(plain)
-    keys = _COMMON_KEYS.union(*map(_KEYS.__getitem__, applications))
+    keys = _COMMON_KEYS.union(filter(plain.get, IF_SET), *map(_KEYS.__getitem__, applications))
     if RANGES in applications and plain.get("placement"):
         keys |= {"placement", "objective"}
     return keys if applications == applications_of({**plain, "continuous": False}) else keys | {"continuous"}
@@ -105,10 +109,13 @@ class RunConfig(Parts):
     network: AnyKind[NetworkModel]
     faults: Faults = Faults()
     log: LogSettings = LogSettings()
+    gps: GpsSettings | None = None  # what nodes know of their own positions; null is exactly and at once
+    # filled in by dcep: the source digest of each plug-in that a query or a file names, by group and kind
+    plug_ins: dict[str, dict[str, str]] = {}
 
     query: Annotated[SerializeAsAny[Query], BeforeValidator(_query)] = Field(_UNUSED, validate_default=False)
     workload: AnyKind[Workload] = Field(_UNUSED, validate_default=False)
-    placement: AnyPolicy = Field(_UNUSED, validate_default=False)
+    placement: AnyKind[Policy] = Field(_UNUSED, validate_default=False)
     queries: Queries = Queries()
     buffer_s: SecondsOrInf = inf  # how long an operator may hold an event back; less than inf is inexact
     linger_s: Seconds | None = None  # ends a run so long after its readings and all its expected events
@@ -197,6 +204,16 @@ class RunConfig(Parts):
     def components(self) -> dict[str, Component]:
         keys = keys_of(vars(self))
         return {key: part for key, part in vars(self).items() if key in keys and isinstance(part, Component)}
+
+    def named_sources(self) -> list[Source]:
+        """Of the plug-ins that have no block of their own."""
+        keys = keys_of(vars(self))
+        blocks = blocks_in([block for key, block in vars(self).items() if key in keys])
+        return sources_behind(part for block in blocks for part in block.named_parts())
+
+    def sources(self) -> list[Source]:
+        """Of all its plug-ins."""
+        return [*sources_behind(blocks_in(self)), *(self.named_sources() if self.plug_ins else ())]
 
     def inputs(self) -> Iterator[InputFile]:
         for group, part in self.components().items():

@@ -6,7 +6,10 @@ from typing import Any
 
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import streams
-from dcep.core.settings import validated
+from dcep.core.blame import among
+from dcep.core.parts import check_unchanged, suspects
+from dcep.core.settings import Settings, validated
+from dcep.core.sources import source_of
 from dcep.core.units import MAX_SECONDS, SECOND
 from dcep.errors import InputError
 from dcep.scenario.mobility.base import Roles
@@ -28,7 +31,8 @@ DRIVERS: dict[str, type[Driver]] = {
 
 def simulate(config: RunConfig, write: Write) -> Timings:
     """Hands `write` the rows of each table, in chunks."""
-    with nullcontext(write) if config.log.level == "full" else totalling(write) as write_rows:
+    logging = nullcontext(write) if config.log.level == "full" else totalling(write)
+    with among(suspects(config.sources())), logging as write_rows:
         world = World(config, write_rows)
         fed = isinstance(config.workload, FromProximity)  # then the queries drive the events that they read
         drivers = [DRIVERS[name](world) for name in config.applications if not (fed and name == PROXIMITY)]
@@ -43,7 +47,19 @@ def simulate(config: RunConfig, write: Write) -> Timings:
 
 def checked(plain: dict[str, Any]) -> RunConfig:
     """From plain data, with every check that can be made without simulating."""
+    for group, digests in validated(_Planned, {"plug_ins": plain.get("plug_ins", {})}).plug_ins.items():
+        for source in filter(None, (source_of(group, kind) for kind in digests)):
+            check_unchanged(source, digests[source.kind])
     config = validated(RunConfig, plain)
+    with among(suspects([*config.sources(), *config.named_sources()])):
+        return _checked(config)
+
+
+class _Planned(Settings):
+    plug_ins: dict[str, dict[str, str]]
+
+
+def _checked(config: RunConfig) -> RunConfig:
     roles = config.roles()
     if (
         isinstance(config.query, GeneratedQuery)
@@ -58,7 +74,10 @@ def checked(plain: dict[str, Any]) -> RunConfig:
     for name in reversed(config.applications):
         DRIVERS[name].check(config, roles)
     _check_setting(config, roles)
-    return config
+    plug_ins: dict[str, dict[str, str]] = {}
+    for source in config.named_sources():
+        plug_ins.setdefault(source.group, {})[source.kind] = source.digest
+    return config.model_copy(update={"plug_ins": plug_ins})
 
 
 def _check_setting(config: RunConfig, roles: Roles) -> None:
@@ -90,4 +109,5 @@ def warnings(config: RunConfig) -> list[str]:
     reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
     read = streams(*config.trees) if reads else []
     own = (warning for name in config.applications for warning in DRIVERS[name].warnings(config))
-    return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]
+    with among(suspects(config.sources())):
+        return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]

@@ -1,21 +1,19 @@
 """Puts finished runs together into an archive, in a folder where it replaces nothing of anybody's own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from dcep.analysis.metrics import summary_tables
-from dcep.analysis.spec import Study
-from dcep.archive.reader import Archive
 from dcep.archive.schema import (
     ANALYSIS_FILES,
     FAILURES,
     FILES,
     MANIFEST,
     MESSAGES,
+    PLUG_INS,
     REPORT,
     SOURCES,
     STUDY,
@@ -25,13 +23,11 @@ from dcep.archive.schema import (
 from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import remove, remove_leftovers, replace, scratch, write_text
 from dcep.core.settings import Settings
-from dcep.errors import InputError, warn
+from dcep.errors import InputError
 from dcep.study.batches import Failure
 from dcep.study.cache import cached_run
 from dcep.study.experiments.base import Experiment, Job
-from dcep.study.grid import Grid
-from dcep.study.overrides import one_value_each
-from dcep.study.plan import Plan, plan_grid
+from dcep.study.plan import Plan
 from dcep.study.provenance import provenance
 
 CLAIMED = ".study"  # a sweep leaves this before anything else
@@ -43,6 +39,7 @@ def _replacing(folder: Path) -> Iterator[ArchiveWriter]:
     with scratch(folder) as staging:
         yield ArchiveWriter(staging)
         remove(folder / MANIFEST)  # a mix of old and new tables is no archive
+        remove(folder / PLUG_INS)
         for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
             replace(path, folder / path.name)
 
@@ -75,7 +72,8 @@ def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Failure
         ]
         archive.write_timings(pl.DataFrame(timings, infer_schema_length=None))
         archive.write_manifest(
-            provenance() | {"inputs": plan.inputs, "warnings": plan.warnings, "swept": plan.swept}
+            provenance() | {"inputs": plan.inputs, "warnings": plan.warnings, "swept": plan.swept},
+            plan.sources,
         )
 
 
@@ -87,7 +85,7 @@ def assemble_experiment(experiment: Experiment, measured: list[tuple[Job, Path]]
 
 def clear_study(folder: Path) -> None:
     """Before a study's archive is replaced, so that nothing of the old one passes for the new one's."""
-    for name in (MANIFEST, *ANALYSIS_FILES, *FILES, SOURCES, file_name(FAILURES)):
+    for name in (MANIFEST, *ANALYSIS_FILES, *FILES, SOURCES, PLUG_INS, file_name(FAILURES)):
         remove(folder / name)
     remove_leftovers(folder)
 
@@ -98,7 +96,7 @@ def describe(study: Settings, folder: Path) -> None:
     write_text(folder / STUDY, study.model_dump_json(indent=1) + "\n")
 
 
-def _holds_study(folder: Path) -> bool:
+def holds_study(folder: Path) -> bool:
     """Finished or not."""
     return (folder / STUDY).exists() or (folder / CLAIMED).exists()
 
@@ -106,8 +104,10 @@ def _holds_study(folder: Path) -> bool:
 def check_free_for_study(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: expected a folder; move it, or use another name")
-    if not _holds_study(folder):
-        for taken in (folder / file for file in (*FILES, *ANALYSIS_FILES) if (folder / file).exists()):
+    if not holds_study(folder):
+        for taken in (
+            folder / file for file in (*FILES, *ANALYSIS_FILES, PLUG_INS) if (folder / file).exists()
+        ):
             raise InputError(
                 f"{taken}: no sweep made this, and one would replace it; move it, or use another name"
             )
@@ -121,29 +121,3 @@ def archive_files(experiment: bool) -> list[str]:
     if experiment:
         return [MANIFEST, TIMINGS, file_name("runs"), file_name("metrics")]
     return [f"{file}/part-00000.parquet" if file == MESSAGES else file for file in reversed(FILES)]
-
-
-def run_once(overrides: Sequence[str], folder: Path) -> dict[str, Any]:
-    """One run, straight into an archive. Gives its metrics."""
-    axes = {key: [value] for key, value in one_value_each(overrides).items()}
-    plan = plan_grid(Study(title="run"), Grid(axes))
-    _check_replaceable(folder)
-    warn(plan.warnings)
-    with scratch(folder) as cache:
-        assemble(plan, cache, folder)
-    return Archive(folder).table("metrics").collect().row(0, named=True)
-
-
-def _check_replaceable(folder: Path) -> None:
-    """An earlier single run may be replaced, but nothing else."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: expected a folder")
-    taken = [name for name in FILES if (folder / name).exists()]
-    try:
-        single = not taken or Archive(folder).rows("runs") == 1
-    except InputError:
-        single = False
-    if not single or _holds_study(folder):
-        raise InputError(
-            f"{folder}: holds a study, or other files that a run would replace; choose another --out"
-        )

@@ -1,19 +1,21 @@
 """From one value per key to a validated config."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from dcep.core.settings import choices, with_defaults
+from dcep.core.parts import Component, block_class, built_in_kinds, part_class, with_defaults
+from dcep.core.settings import choices
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
-from dcep.sim.config import CONTINUOUS, PROXIMITY, RunConfig, applications_of, keys_of
+from dcep.sim.config import CONTINUOUS, IF_SET, PROXIMITY, RunConfig, applications_of, keys_of
 from dcep.sim.run import checked
-from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, merge_options, options
+from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PLUGGABLE, merge_options, options
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
 
@@ -37,8 +39,31 @@ def _with_options(project: Path, picks: Picks) -> dict[str, Any]:
     return with_defaults(RunConfig, plain)
 
 
+def _with_plug_ins(plain: dict[str, Any]) -> dict[str, Any]:
+    """A copy, with their defaults as their files have them now, and the keys that options like them share."""
+    plain = dict(plain)
+    for group in filter(plain.get, PLUGGABLE):
+        family, kind = family_of(group), plain[group].get("kind")
+        if kind not in built_in_kinds(family):
+            with suppress(ValueError):  # an unknown kind, which validation reports with its line
+                found = part_class(family, kind)
+                shared = _fragment(Path.cwd(), group, found.FRAGMENT) if found.FRAGMENT else {}
+                plain[group] = with_defaults(found, shared | plain[group])
+    return plain
+
+
+@cache
+def family_of(group: str) -> type[Component]:
+    return cast(type[Component], block_class(RunConfig.model_fields[group].annotation))
+
+
+@cache
+def _fragment(project: Path, group: str, name: str) -> dict[str, Any]:
+    return merge_options({group: name})[0].get(group) or {}
+
+
 def option_keys(group: str, option: Any) -> list[str]:
-    return list(_with_options(Path.cwd(), ((group, str(option)),))[group])
+    return list(_with_plug_ins(_with_options(Path.cwd(), ((group, str(option)),)))[group])
 
 
 def run_config(values: Mapping[str, Any]) -> RunConfig:
@@ -50,12 +75,12 @@ def composed(values: Mapping[str, Any]) -> dict[str, Any]:
     """As plain data, with the keys that its applications have."""
     values = {group: "trace" for group in GROUPS if f"{group}.trace" in values} | dict(values)
     picks = tuple((group, str(values[group])) for group in GROUPS if group in values)
-    plain = dict(_with_options(Path.cwd(), picks))
+    plain = _with_plug_ins(_with_options(Path.cwd(), picks))
     text = plain["query"].get("text")
     plain["continuous"] = values.get("continuous", plain["continuous"])
     if "placement" not in values and CONTINUOUS not in applications_of(plain):
         plain["placement"] = None  # range queries have their brokers
-    own = keys_of(plain)
+    own = keys_of(plain) | IF_SET
     _check_keys(values, plain, own)
     for key, value in values.items():
         if key not in GROUPS:

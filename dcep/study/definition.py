@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from dcep.analysis.measures import MEASURES
 from dcep.analysis.spec import Study
-from dcep.core.settings import choices, component_class, validated
+from dcep.core.parts import part_class
+from dcep.core.settings import choices, validated
 from dcep.errors import InputError
 from dcep.locations import CONFIG, OVERVIEW, OWN_CONFIG
 from dcep.study.compose import assign, continuous_config
@@ -109,7 +110,7 @@ def load_experiment(request: Request) -> Experiment:
     """Here the overrides change the file's own keys."""
     plain = _read(option_file("study", str(request.base)))
     try:
-        kind = component_class(Experiment, plain["kind"])  # type: ignore[type-abstract]
+        kind = part_class(Experiment, plain["kind"])  # type: ignore[type-abstract]
     except ValueError as error:
         raise InputError(f"{OWN_CONFIG}/study/{request.base}.yaml: {error}") from None
     if "middleware" in kind.model_fields:

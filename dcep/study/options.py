@@ -20,21 +20,22 @@ from omegaconf import OmegaConf
 from omegaconf._utils import get_yaml_loader
 from omegaconf.errors import OmegaConfBaseException
 
+from dcep.core.sources import plug_in_kinds
 from dcep.errors import InputError
 from dcep.locations import CONFIG, OWN_CONFIG
-from dcep.placement.plug_in_source import plug_in_kinds
 from dcep.study.yaml_files import parse_yaml
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
 _COMPONENTS = ("transport", "cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
 OPTIONAL_GROUPS = ("proximity", "mobile_query")
 GROUPS = (*MAIN_GROUPS, "adaptation", "migration", *_COMPONENTS, *OPTIONAL_GROUPS)
+PLUGGABLE = tuple(group for group in GROUPS if group not in ("query", *OPTIONAL_GROUPS))
 PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if the project has replaced it
 
 
 def options(group: str, roots: tuple[Path, ...] = (OWN_CONFIG, CONFIG)) -> list[str]:
     files = {path.stem for root in roots for path in (root / group).glob("[!_.]*.yaml")}
-    return sorted(files | plug_in_kinds() if group == "placement" else files)
+    return sorted(files | plug_in_kinds(group) if group in PLUGGABLE else files)
 
 
 def option_file(group: str, option: str) -> Path:
@@ -120,7 +121,7 @@ class _ConfigFiles(ConfigRepository):
         path = option_file(group, option)
         if path.is_file():
             return path, group, path.read_bytes()
-        if group == "placement" and option in plug_in_kinds():  # which need no YAML of their own
+        if group in PLUGGABLE and option in plug_in_kinds(group):  # which need no YAML of their own
             return path, group, json.dumps({"kind": option}).encode()
         return None
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from dcep.analysis.spec import ADAPTATION, BASELINE, Selection, Study, same_value
 from dcep.core.files import identifier
+from dcep.core.sources import Source
 from dcep.errors import InputError
 from dcep.placement.automatic import Automatic
 from dcep.sim.config import RunConfig
@@ -36,13 +37,16 @@ class Plan:
     members: list[Member]
     swept: dict[str, list[str]]  # the keys that tell each sweep's runs apart, the seed aside
     inputs: dict[str, str]  # digests by path
+    sources: list[Source]  # of the plug-ins, whose digests are in the configs
     warnings: list[str]
     until: Until | None
     first_seeds: int  # how many the stopping rule starts from
 
     def digest(self) -> str:
         until = self.until and self.until.model_dump()
-        return identifier([vars(self) | {"points": None, "until": until}, list(self.columns)])
+        return identifier(
+            [vars(self) | {"points": None, "sources": None, "until": until}, list(self.columns)]
+        )
 
     def commands(self, ids: Container[str]) -> dict[str, str]:
         """Those that repeat these runs, by id and in the plan's order."""
@@ -108,6 +112,9 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
             for name in study.sweeps
         },
         inputs={file.path: file.digest for config in configs for file in config.inputs()},
+        sources=list(
+            {str(each): each for config in replications.configs for each in config.sources()}.values()
+        ),
         warnings=list(warnings | dict.fromkeys(text for config in configs for text in warnings_of(config))),
         until=until,
         first_seeds=len(set(next(iter(grids.values())).axes["seed"])) if until else 0,
@@ -209,6 +216,7 @@ class _Replications:
 
     def __init__(self) -> None:
         self._first: dict[str, tuple[RunConfig, Point, Point, Point]] = {}  # by their point, less the seed
+        self.configs: list[RunConfig] = []  # those that were composed
 
     def planned(self, point: Point) -> _Planned:
         unseeded = repr(point | {"seed": None})
@@ -216,6 +224,7 @@ class _Replications:
         if not (first and (config := first[0].with_seed(point.get("seed")))):
             plain = composed(point)
             config = checked(filled := resolved(plain))
+            self.configs.append(config)
             first = config, config.identity(), json.loads(config.to_json()), config.model_dump()
             if filled is plain:  # else other keys may follow the seed
                 self._first[unseeded] = first

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dcep.core.settings import choices, modules
+from dcep.core.parts import modules
+from dcep.core.settings import choices
 from dcep.errors import InputError
 from dcep.traces.base import Format, Head, ReadOptions, Recording, Samples, node_name
 from dcep.traces.samples import recording_of

@@ -9,7 +9,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dcep.core.files import identifier
-from dcep.core.settings import Component, Number, Text
+from dcep.core.parts import Component
+from dcep.core.settings import Number, Text
 from dcep.errors import InputError
 from dcep.locations import ROOT
 from dcep.traces.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording

@@ -24,7 +24,8 @@ from pydantic_core import to_jsonable_python
 
 from dcep.archive.schema import FAILURE_COLUMNS, FAILURES
 from dcep.cli.main import app
-from dcep.core.settings import Component, Settings, kinds
+from dcep.core.parts import Component, built_in_kinds
+from dcep.core.settings import Settings
 from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
 
@@ -169,7 +170,7 @@ def key_tables(key, model):
     """One for each set of a family's members that have keys in common."""
     members = {"": model}
     if issubclass(model, Component):
-        members = {kind: model.MEMBERS[kind] for kind in kinds(model)}
+        members = {kind: model.MEMBERS[kind] for kind in built_in_kinds(model)}
     elif issubclass(GeneratedQuery, model):
         members["generated"] = GeneratedQuery
     having, rows = defaultdict(list), defaultdict(list)

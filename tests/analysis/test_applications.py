@@ -11,7 +11,7 @@ from dcep.analysis.comparison import _common_delays
 from dcep.analysis.explanation.misses import explain
 from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, SHARED, TRAFFIC
 from dcep.archive.reader import Archive
-from dcep.study.assemble import run_once
+from dcep.study.single import run_once
 from tests.analysis.explanation.logs import faults, log_of, metrics_of
 from tests.analysis.studies import analysed
 from tests.support import metrics, tables

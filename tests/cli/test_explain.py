@@ -9,7 +9,7 @@ import pytest
 from dcep.analysis.page import write_overview
 from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
-from dcep.study.assemble import run_once
+from dcep.study.single import run_once
 from tests.analysis.studies import analysed
 
 pytestmark = pytest.mark.slow

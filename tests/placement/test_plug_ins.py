@@ -125,7 +125,7 @@ def test_a_bad_entry_point_is_named(package, name, message):
     ("text", "message"),
     [
         ("from dcep import Policy\n", r"mine.py:1: expected a class that derives from dcep.Policy"),
-        (source() + "class Second(Mine): pass\n", r"mine.py:10: expected one policy .* Mine, Second"),
+        (source() + "class Second(Mine): pass\n", r"mine.py:10: expected one part .* Mine, Second"),
         (source().replace("def place", "def plaec"), r"mine.py:5: Mine does not implement place"),
         (source(top="x = = 1"), r"mine: raised SyntaxError: invalid syntax \(config/placement/mine.py:3\)"),
         (source(top="import no_such"), r"raised ModuleNotFoundError: .*no_such.* \(.*mine.py:3\)"),
@@ -152,7 +152,7 @@ def test_an_own_abstract_base_and_an_imported_policy_do_not_count():
 
 def test_no_policy_passes_for_another():
     write(name="heuristic")
-    with pytest.raises(InputError, match=r"heuristic\.py:1: dcep has a policy heuristic"):
+    with pytest.raises(InputError, match=r"heuristic\.py:1: dcep has a placement=heuristic"):
         config("placement=heuristic")
     write().with_suffix(".yaml").write_text("kind: centralized\n")
     with pytest.raises(InputError, match=r"mine\.yaml:1: expected `kind: mine`"):

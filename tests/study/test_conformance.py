@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from dcep import check_policy
-from dcep.study.conformance import _breach
+from dcep.study.conformance._runs import _breach
 from dcep.study.project import create_project
 from tests.placement.plug_ins import AT_SINK, QUICK, source, write
 from tests.support import tables
@@ -47,7 +47,7 @@ def test_the_example_conforms():
 )
 def test_a_bad_policy_fails(body, message):
     write(source(body, top="asked = []"))
-    with pytest.raises(AssertionError, match=f"^mine does not conform: .*{message}"):
+    with pytest.raises(AssertionError, match=f"^placement=mine does not conform: .*{message}"):
         check_policy("mine", *FEW)
 
 

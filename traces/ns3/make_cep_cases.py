@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dcep.sim.validation.cases import case_from_archive, write_case
-from dcep.study.assemble import run_once
+from dcep.study.single import run_once
 
 # The papers' model, whose datagrams go from end to end and so try the routing.
 MODEL = "transport=fixed_timer workload.rounds=5"

@@ -10,12 +10,13 @@ from pydantic import Field
 
 from dcep.cep.buffer import Held, Sightings, StreamElement, TupleBuffer
 from dcep.cep.operators import Operator
-from dcep.core.settings import Capacity, Component, Integer, Number, Period
+from dcep.core.parts import Component
+from dcep.core.settings import Capacity, Integer, Number, Period
 from dcep.core.units import NEVER, SECOND
 from dcep.errors import InputError
 
 
-class Engine(Component):
+class Engine(Component, group="cep"):
     """How an operator orders its inputs."""
 
     @abstractmethod
@@ -66,7 +67,7 @@ class _SlackBuffer(TupleBuffer):
         return self.held[0].end_ns + self._slack_ns if self.held else NEVER
 
 
-class Splitter(Component):
+class Splitter(Component, group="splitting"):
     """Which operators of a query are placed as one. None changes its meaning."""
 
     @abstractmethod
@@ -95,7 +96,7 @@ class Whole(Splitter, kind="whole"):
         return True
 
 
-class Dispatcher(Component):
+class Dispatcher(Component, group="dispatcher"):
     """Which copies an operator gets, when replicas of its input each send one."""
 
     @abstractmethod
@@ -117,7 +118,7 @@ class EveryCopy(Dispatcher, kind="every_copy"):
         return lambda element: True
 
 
-class DataStore(Component):
+class DataStore(Component, group="data_store"):
     capacity_events: Capacity = None  # the most that wait for inactive or missing operators; null is no bound
 
     survives_crash: ClassVar[bool]  # whether events do, stored, unsent or inside operators
@@ -142,7 +143,7 @@ class Candidate(NamedTuple):
     query: int
 
 
-class Activation(Component):
+class Activation(Component, group="activation"):
     """Which operator gives way when resources are scarce."""
 
     deactivates: ClassVar[bool] = True
@@ -178,7 +179,7 @@ class AlwaysOn(Activation, kind="always_on"):
 Share = Annotated[Number, Field(ge=0, le=1)]
 
 
-class ResourceManager(Component):
+class ResourceManager(Component, group="resource_manager"):
     memory_above: Share = 0.9  # the share of its memory past which that is scarce
 
     def memory_is_scarce(self, used_share: float) -> bool:
@@ -215,7 +216,7 @@ class Events(Enum):
     FETCHED = auto()  # by the new host, from the nodes that made them
 
 
-class Migration(Component):
+class Migration(Component, group="migration"):
     state_bytes: Annotated[Integer, Field(ge=0, le=100_000_000)] = 0  # of an operator, beside its events
 
     events: ClassVar[Events] = Events.SENT

@@ -26,8 +26,9 @@ from dcep.apps.runtime.components import (
 from dcep.cep.events import Event
 from dcep.cep.operators import KINDS
 from dcep.cep.policies import SHEDDINGS
+from dcep.core.parts import AnyKind
 from dcep.core.randomness import Stream
-from dcep.core.settings import AnyKind, Capacity, Number, Period, Seconds, Settings, Text, choices
+from dcep.core.settings import Capacity, Number, Period, Seconds, Settings, Text, choices
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import ResourceSettings
 from dcep.net.transport import adaptive

@@ -4,13 +4,13 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from dcep.core.movement import Movement
-from dcep.core.settings import Component
+from dcep.core.parts import Component
 from dcep.net.network import Network, Topology
 from dcep.scenario.links import links_in_range, links_of
 from dcep.traces.contacts import Contacts
 
 
-class NetworkModel(Component):
+class NetworkModel(Component, group="network"):
     """The settings of a kind of network."""
 
     def check(self, labels: Sequence[str], duration_s: float) -> None:

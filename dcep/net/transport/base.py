@@ -8,8 +8,9 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
 
 from pydantic import Field
 
+from dcep.core.parts import Component
 from dcep.core.records import COPY, NO_QUERY, QUERY, Kind, tag
-from dcep.core.settings import Component, Integer, Number, Period, SecondsOrInf, Settings
+from dcep.core.settings import Integer, Number, Period, SecondsOrInf, Settings
 from dcep.core.units import nanoseconds
 from dcep.net.node import Node
 from dcep.net.scheduler import Action
@@ -238,7 +239,7 @@ class Endpoint:
         self._row("waits", *what, None if query == NO_QUERY else query, *span, cause)
 
 
-class TransportModel(Component):
+class TransportModel(Component, group="transport"):
     # For how long a query with buffer_s=inf may stand still until it is placed anew; null waits for ever.
     failure_s: Period | None = 30.0
     history_s: SecondsOrInf = inf  # for how long a source keeps its readings, for a late subscription

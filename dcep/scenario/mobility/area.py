@@ -41,6 +41,8 @@ class AreaScenario(Scenario):
     connected_start: bool = True  # redraw the movement until the sink reaches every source when it subscribes
     neighbour_at_start: bool = False  # redraw it until a mobile node is beside the sink then
 
+    FRAGMENT = "_area"
+
     @abstractmethod
     def wander(self, node: int, streams: Streams, duration_s: float) -> Track:
         """A mobile node's corners from time 0. A longer duration only adds to them. The speed may be 0."""

@@ -9,7 +9,8 @@ from typing import Annotated
 from pydantic import Field
 
 from dcep.core.movement import Movement
-from dcep.core.settings import Component, Integer, Number, Seconds
+from dcep.core.parts import Component
+from dcep.core.settings import Integer, Number, Seconds
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.contacts import Contacts
@@ -41,11 +42,13 @@ class Roles:
         return sorted(found)
 
 
-class Scenario(Component):
+class Scenario(Component, group="scenario"):
     range_m: Metres = 20  # within which two nodes hear each other
     warmup_s: Seconds = 30  # of routing alone, before the subscription
     subscription_s: Seconds = 60  # from the subscription to the first reading
     drain_s: Seconds = 600  # the longest that a run goes on after its readings
+
+    FRAGMENT = "_phases"
 
     @abstractmethod
     def roles(self, seed: int) -> Roles: ...

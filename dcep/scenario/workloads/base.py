@@ -8,8 +8,9 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from dcep.core.parts import Component
 from dcep.core.readings import ATTRIBUTE, LOCATION, Demand, Reading, Value
-from dcep.core.settings import Component, Integer, Number, Text
+from dcep.core.settings import Integer, Number, Text
 from dcep.errors import InputError
 
 MAX_READINGS = 2_000_000
@@ -33,11 +34,13 @@ def numbered_readings(samples: Iterable[Sample], start_ns: int = 0) -> list[Read
     ]
 
 
-class Workload(Component):
+class Workload(Component, group="workload"):
     # that a reading adds to middleware.event_bytes; or by stream, as {A:1000}
     payload_bytes: Bytes | dict[Text, Bytes] = 0
     # of the disc around its source that a reading is about, for <>
     radius_m: Annotated[Number, Field(ge=0, le=1e9)] = 20
+
+    FRAGMENT = "_readings"
 
     follows_query: ClassVar[bool] = False  # whether a query's filters and operators shape its readings
 

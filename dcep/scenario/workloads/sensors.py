@@ -48,6 +48,8 @@ class Sensors(Workload):
     # further ones, as {id:{among:[1,2,3]},humidity:{low:20,high:80}}
     attributes: dict[str, Distribution] = {}
 
+    FRAGMENT = "_sensors"
+
     @abstractmethod
     def times_ns(self, period_s: float, random: Stream) -> Iterable[int]:
         """Of one source's readings, before `duration_s`. On average they are `period_s` apart."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dcep.archive.writer import ArchiveWriter
-from dcep.core.settings import Component
+from dcep.core.parts import Component
 
 Job = dict[str, Any]  # plain data that, with the code, determines a measurement; it has a `label`
 

@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +15,7 @@ from dcep.analysis.samples import LIFETIME
 from dcep.analysis.verdicts import SCHEMA, by_point_estimates
 from dcep.analysis.wording import counted, first_difference
 from dcep.archive.pack import CONDITIONS, conditions
+from dcep.archive.plug_ins import stored_sources
 from dcep.archive.reader import Archive
 from dcep.archive.schema import (
     CLAIMS,
@@ -27,6 +29,7 @@ from dcep.archive.schema import (
     file_name,
 )
 from dcep.archive.writer import ArchiveWriter
+from dcep.core.sources import offered
 from dcep.errors import InputError
 from dcep.study.provenance import provenance
 from dcep.study.verification.inputs import Inputs
@@ -39,6 +42,9 @@ from dcep.study.verification.integrity import (
     guarded,
 )
 from dcep.study.verification.reproducers import Reproducer, Run, reproducer_of
+from dcep.study.verification.trust import Trust
+
+Lacks = dict[str, list[str]]  # by run id: what it would take to execute its plug-ins
 
 BATCH_ROWS = 8_000_000
 TOLERANCE = 1e-9  # claims are sums of floats, whose last digits may differ between machines
@@ -47,11 +53,28 @@ _PROJECTED = {"trajectories": 1e-8, "links": 1e-8}
 
 
 def verify(
-    archive: Archive, rerun: int = 0, run_ids: Sequence[str] = (), input_folders: Sequence[Path] = ()
+    archive: Archive,
+    rerun: int = 0,
+    run_ids: Sequence[str] = (),
+    input_folders: Sequence[Path] = (),
+    trusted: bool = False,
 ) -> Iterator[Finding]:
+    """Unless it is `trusted`, no plug-in is executed: neither the archive's, nor a copy that is here."""
     inputs, tables = Inputs(archive, input_folders), Tables(archive)
     reproducer = reproducer_of(archive, inputs)
-    runs = _sample(tables, reproducer, rerun, run_ids)
+    needs = {run["run_id"]: reproducer.plug_ins(run) for run in tables.runs.iter_rows(named=True)}
+    trust = Trust(archive, chain.from_iterable(needs.values()), trusted)
+    lacks = {run_id: list(filter(None, map(trust.lack, wanted))) for run_id, wanted in needs.items()}
+    runs = _sample(tables, reproducer, rerun, run_ids, lacks)
+    trust.announce()
+    with offered(trust.sources, alone=True):
+        yield from _checks(tables, reproducer, inputs, runs, lacks)
+
+
+def _checks(
+    tables: Tables, reproducer: Reproducer, inputs: Inputs, runs: Sequence[Run], lacks: Lacks
+) -> Iterator[Finding]:
+    archive = tables.archive
     yield from tables.check(reproducer.logged)
     if reproducer.logged:
         yield from guarded(archive, "run digests", tables.check_run_digests())
@@ -59,7 +82,7 @@ def verify(
     yield from guarded(archive, "files", check_files(archive, inputs))
     yield from guarded(archive, "metrics", _check_metrics(tables, reproducer))
     yield from guarded(archive, "claims", _check_claims(tables, reproducer))
-    yield from _check_plug_ins(tables, reproducer)
+    yield from guarded(archive, "plug-ins", _check_plug_ins(archive, lacks))
     for run in runs:
         yield from guarded(archive, "rerun", _check_rerun(tables, reproducer, run))
     if rest := tables.runs.height - len(runs):
@@ -158,7 +181,9 @@ def _judged_again(archive: Archive, reproducer: Reproducer, folder: Path) -> Arc
     return Archive(folder)
 
 
-def _sample(tables: Tables, reproducer: Reproducer, count: int, named: Sequence[str]) -> list[Run]:
+def _sample(
+    tables: Tables, reproducer: Reproducer, count: int, named: Sequence[str], lacks: Lacks
+) -> list[Run]:
     """The named runs and `count` more, drawn afresh each time: a forger must not know which.
 
     Those that lack a plug-in are left to `_check_plug_ins`.
@@ -168,14 +193,15 @@ def _sample(tables: Tables, reproducer: Reproducer, count: int, named: Sequence[
         raise InputError(f"--run: {tables.archive.source} has no run {run_id} that dcep can simulate")
     if count and not runs:
         raise InputError(f"--rerun: {tables.archive.source} has no run that dcep can simulate")
-    others = [run_id for run_id, run in runs.items() if run_id not in named and not reproducer.lacks(run)]
+    others = [run_id for run_id in runs if run_id not in named and not lacks[run_id]]
     drawn = random.SystemRandom().sample(others, min(count, len(others)))
-    return [runs[run_id] for run_id in (*dict.fromkeys(named), *drawn) if not reproducer.lacks(runs[run_id])]
+    return [runs[run_id] for run_id in (*dict.fromkeys(named), *drawn) if not lacks[run_id]]
 
 
-def _check_plug_ins(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
-    lacks = Counter(lack for run in tables.runs.iter_rows(named=True) for lack in reproducer.lacks(run))
-    for lack, runs in lacks.items():
+def _check_plug_ins(archive: Archive, lacks: Lacks) -> Iterator[Finding]:
+    if stored := stored_sources(archive):
+        yield Finding("ok", "plug-ins", f"digests of the source of {', '.join(map(str, stored))}")
+    for lack, runs in Counter(chain.from_iterable(lacks.values())).items():
         yield Finding("unchecked", "plug-ins", f"{counted(runs, 'run')} cannot be repeated without {lack}")
 
 

@@ -4,7 +4,7 @@ from functools import cache
 import pytest
 from playwright.sync_api import sync_playwright
 
-from dcep.study.assemble import run_once
+from dcep.study.single import run_once
 from tests.analysis.replay.pages import Page
 
 LOSSY = "query=hs_hc scenario.speed=2 scenario.drain_s=5 workload.rounds=3 middleware.resend_s=60"

@@ -4,8 +4,8 @@ from itertools import count
 
 import numpy as np
 
+from dcep.core.parts import part_class
 from dcep.core.records import Kind
-from dcep.core.settings import component_class
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.net.network import NOBODY, Outcome, Release
 from dcep.net.networks.base import NetworkModel
@@ -20,9 +20,7 @@ class Scene:
 
     def __init__(self, contacts, kind="epidemic", seed=1, nodes=None, **options):
         rows = [(a, b, *(map(nanoseconds, span) if span else (0, NEVER))) for a, b, *span in contacts]
-        self.network = component_class(NetworkModel, kind)(kind=kind, **options).build(
-            scripted(rows, nodes), seed
-        )
+        self.network = part_class(NetworkModel, kind)(kind=kind, **options).build(scripted(rows, nodes), seed)
         self.dtn = self.network.dtn
         self.arrivals, self._hops, self._ids = {}, [], count()
 

@@ -16,7 +16,7 @@ from dcep.sim.validation.cases import case_from_archive, list_cases, read_case
 from dcep.sim.validation.ns3 import build_ns3, run_ns3
 from dcep.sim.validation.replay import connectivity, replay
 from dcep.sim.validation.results import mean, recorded_runs, rounded
-from dcep.study.assemble import run_once
+from dcep.study.single import run_once
 from tests.support import TRANSPORTS
 
 QUICK = [

@@ -1,20 +1,18 @@
 """An archive that a plug-in made, on a peer's machine."""
 
 import json
-import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
+import polars as pl
 import pytest
 
 from dcep import read
 from dcep.analysis.spec import Study
 from dcep.archive.reader import Archive
-from dcep.errors import InputError
 from dcep.locations import CACHE
 from dcep.study.assemble import assemble
 from dcep.study.plan import plan_study
-from dcep.study.verification.inputs import Inputs
-from dcep.study.verification.reproducers import Sweep
 from tests.placement.plug_ins import QUICK, nested, source, write
 
 pytestmark = pytest.mark.slow
@@ -46,46 +44,70 @@ def verified(dcep, archive, *options):
     return {(each["status"], each["check"]): each["detail"] for each in json.loads(out)["findings"]}
 
 
-def test_it_is_read_and_checked_without_the_plug_in(archive, dcep):
-    found = verified(dcep, archive, "--rerun", 2)
-    digest = Archive(archive).summary("runs")["config"][0].partition('"source_digest": "')[2][:16]
-    assert f"plug-in mine with the source digest {digest}:" in found["unchecked", "plug-ins"]
-    assert ("ok", "configs") in found and ("unchecked", "configs") not in found
-    assert dcep("pack", archive, "--out", "a.zip")[0] and dcep("table", "a.zip")[0]
-    assert dcep("compare", archive, "a.zip")[0] and set(read("a.zip").collect()["delivery_ratio"]) == {1}
+def test_it_is_read_and_checked_without_executing_its_plug_in(archive, dcep):
+    succeeded, _, err = dcep("pack", archive, "--out", "a.zip")
+    assert succeeded and "with the source of placement=mine: 1 file" in err
+    assert ZipFile("a.zip").read("plug_ins/placement/mine.py").decode() == MARKING
+    found = verified(dcep, "a.zip", "--rerun", 2)
+    assert "without --trust, which executes placement=mine: a.zip/plug_ins/" in found["unchecked", "plug-ins"]
+    assert {("ok", "configs"), ("ok", "plug-ins")} <= found.keys() and ("unchecked", "configs") not in found
+    assert dcep("table", "a.zip")[0] and dcep("compare", archive, "a.zip")[0]
+    assert set(read("a.zip").collect()["delivery_ratio"]) == {1} and not Path("executed").exists()
 
 
-def test_only_a_rerun_executes_the_peers_copy_and_only_the_same_source(archive, dcep):
-    write(MARKING + "open('executed', 'w').close()\n")
-    assert "mine.py has the digest" in verified(dcep, archive, "--rerun", 2)["unchecked", "plug-ins"]
+def test_trust_lists_the_files_first_and_the_reruns_match_though_the_author_has_edited_on(archive, dcep):
+    write("raise SystemExit", folder="../author")
+    write("raise SystemExit")
+    dcep("pack", archive, "--out", "a.zip", "--summary")
+    succeeded, out, err = dcep("verify", "a.zip", "--rerun", 2, "--trust")
+    assert succeeded and "gives the same metrics" in out and "not simulated again" not in out
+    assert err.startswith("trusting a.zip/plug_ins/placement/mine.py (placement=mine, 10 lines)")
+    assert Path("executed").exists()
+
+
+def test_inside_a_strangers_project_nothing_runs_unasked(archive, dcep):
     write(MARKING)
-    assert ("unchecked", "plug-ins") not in verified(dcep, archive) and not Path("executed").exists()
-    found = verified(dcep, archive, "--rerun", 2)
+    dcep("pack", archive, "--out", "bare.zip", "--no-plug-ins")
+    assert not any(name.endswith(".py") for name in ZipFile("bare.zip").namelist())
+    for named in archive, "bare.zip":
+        for run_id in Archive(named).summary("runs")["run_id"]:
+            assert "--trust" in verified(dcep, named, "--run", run_id, "--rerun", 1)["unchecked", "plug-ins"]
+    assert not Path("executed").exists()
+
+
+def test_without_the_source_trust_takes_the_peers_copy_only_if_it_is_the_same(archive, dcep):
+    dcep("pack", archive, "--out", "bare.zip", "--no-plug-ins")
+    options = "bare.zip", "--rerun", 2, "--trust"
+    digest = Archive(archive).manifest["plug_ins"][0]["digest"]
+    assert (
+        f"=mine with the source digest {digest}: it is neither"
+        in verified(dcep, *options)["unchecked", "plug-ins"]
+    )
+    write(MARKING + "open('executed', 'w').close()\n")
+    assert "mine.py has the digest" in verified(dcep, *options)["unchecked", "plug-ins"]
+    assert not Path("executed").exists()
+    write(MARKING)
+    found = verified(dcep, *options)
     assert ("ok", "rerun") in found and ("unchecked", "rerun") not in found and Path("executed").exists()
 
 
-def test_a_file_that_came_in_the_archive_is_never_executed(archive, dcep, monkeypatch):
-    dcep("pack", archive, "--out", "a.zip")
-    packed, run_id = Path("a.zip").absolute(), Archive(archive).summary("runs")["run_id"][0]
-    write(MARKING, folder=archive)
-    shutil.copytree(archive / "config", archive / "inner" / "config")
-    Path("config").symlink_to(archive / "config")
-    for folder, named in (Path.cwd(), archive), (archive, "."), (archive, packed), (archive / "inner", ".."):
-        monkeypatch.chdir(folder)
-        assert "lies in an archive" in verified(dcep, named, "--run", run_id)["unchecked", "plug-ins"]
-        assert not Path("executed").exists()
+@pytest.mark.parametrize(
+    ("name", "message"), [("mine.py", "does not match its digest"), ("more.py", "is not listed")]
+)
+def test_source_that_was_changed_or_slipped_in_fails_and_is_not_executed(archive, dcep, name, message):
+    (archive / "plug_ins" / "placement" / name).write_text(MARKING + "open('executed', 'w').close()\n")
+    succeeded, out, _ = dcep("verify", archive, "--rerun", 2, "--trust")
+    assert not succeeded and message in out and not Path("executed").exists()
+    assert message in dcep("pack", archive, "--out", "a.zip")[2]
 
 
-def test_a_stored_config_without_a_digest_loads_nothing(archive, tmp_path):
-    write(MARKING)
-    opened = Archive(archive)
-    run = opened.summary("runs").row(0, named=True)
-    plain = json.loads(run["config"]) | {"placement": {"kind": "mine"}}
-    reproducer = Sweep(opened, Inputs(opened))
-    with pytest.raises(InputError, match="unknown kind 'mine'"):
-        reproducer.run_id(plain)
-    with pytest.raises(InputError, match="unknown kind 'mine'"):
-        reproducer.repeat(run | {"config": json.dumps(plain)}, tmp_path, None)
+def test_a_stored_config_without_a_digest_loads_nothing(archive, dcep):
+    write(MARKING + "open('executed', 'w').close()\n")
+    runs = pl.read_parquet(archive / "runs.parquet")
+    configs = [json.dumps(json.loads(each) | {"placement": {"kind": "mine"}}) for each in runs["config"]]
+    runs.drop("^placement.*$").with_columns(config=pl.Series(configs)).write_parquet(archive / "runs.parquet")
+    succeeded, out, _ = dcep("verify", archive, "--rerun", 1)
+    assert not succeeded and out.count("unknown kind 'mine'") == 2 and not Path("executed").exists()
 
 
 def test_a_data_file_counts_by_its_content(tmp_path, monkeypatch, dcep):
@@ -97,5 +119,6 @@ def test_a_data_file_counts_by_its_content(tmp_path, monkeypatch, dcep):
         Path("costs.txt").write_text(text)
         ids.add(Archive(made(Path("out"), "placement=mine")).summary("runs")["run_id"][0])
     assert (
-        len(ids) == 2 and {("ok", "configs"), ("ok", "rerun")} <= verified(dcep, "out", "--rerun", 1).keys()
+        len(ids) == 2
+        and {("ok", "configs"), ("ok", "rerun")} <= verified(dcep, "out", "--rerun", 1, "--trust").keys()
     )

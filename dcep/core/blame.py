@@ -1,0 +1,71 @@
+"""What a plug-in raises becomes a short error with its name, file and line."""
+
+import sys
+import traceback
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+
+from dcep.errors import InputError
+from dcep.locations import PACKAGE
+
+Suspects = Mapping[str, Collection[Path]]  # the files of each part, by GROUP=NAME and the main one first
+
+
+def shown(path: Path) -> Path:
+    """Relative to the project, if it is in it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+@contextmanager
+def own_code(name: str, files: Collection[Path], *passing: type[Exception]) -> Iterator[None]:
+    """Around a call of one part. `passing` are the errors that say well enough what is wrong.
+
+    What it prints goes to standard error, as standard output may be JSON.
+    """
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except passing:
+        raise
+    except (Exception, SystemExit) as error:
+        place = _innermost(error, files) or shown(next(iter(files)))
+        raise InputError(f"{name}: raised {_summary(error)} ({place})") from error
+
+
+@contextmanager
+def among(suspects: Suspects) -> Iterator[None]:
+    """Around dcep's code, which may call these plug-ins any number of times at no cost."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        for file, _ in reversed(_lines(error)):
+            holders = [name for name, files in suspects.items() if file in files]
+            if names := [name for name in holders if next(iter(suspects[name])) == file] or holders:
+                place = _innermost(error, [file])
+                raise InputError(f"{' or '.join(names)}: raised {_summary(error)} ({place})") from error
+        if not suspects or isinstance(error, OSError | MemoryError):
+            raise
+        listed = " or ".join(f"{name} ({shown(next(iter(files)))})" for name, files in suspects.items())
+        file, line = [each for each in _lines(error) if each[0].is_relative_to(PACKAGE)][-1]
+        place = f"{file.relative_to(PACKAGE.parent)}:{line}"
+        raise InputError(f"{listed}: perhaps over what it gave, {place} raised {_summary(error)}") from error
+
+
+def _lines(error: BaseException) -> list[tuple[Path, int]]:
+    lines = [(Path(frame.f_code.co_filename), line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return (
+        [*lines, (Path(str(error.filename)), error.lineno or 1)] if isinstance(error, SyntaxError) else lines
+    )
+
+
+def _innermost(error: BaseException, files: Iterable[Path]) -> str | None:
+    return next((f"{shown(file)}:{line}" for file, line in reversed(_lines(error)) if file in files), None)
+
+
+def _summary(error: BaseException) -> str:
+    message = (error.msg if isinstance(error, SyntaxError) else str(error)).strip().partition("\n")[0]
+    return f"{type(error).__name__}{': ' * bool(message)}{message:.300}"

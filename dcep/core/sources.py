@@ -1,0 +1,233 @@
+"""Finds the source of a plug-in, a part that is not built in, and imports the very bytes of its digest.
+
+Python's own import could run other code: a .pyc file of the same second, or a module loaded before an edit.
+Nothing here but `imported` executes a plug-in.
+"""
+
+import ast
+import importlib
+import os
+import re
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, lru_cache
+from importlib import metadata
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import NamedTuple
+
+from dcep.core.files import identifier
+from dcep.errors import InputError
+from dcep.locations import OWN_CONFIG
+
+DIGEST = "source_digest"  # the key that a plug-in's stored config has beside its settings
+_LOOSE = "_dcep_plug_in_"  # leads the import name of a file that is in no package
+
+
+class Module(NamedTuple):
+    path: Path
+    code: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Module":
+        try:
+            return cls(path.absolute(), path.read_bytes().removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+
+
+class Source(NamedTuple):
+    group: str
+    kind: str
+    modules: dict[str, Module]  # by import name
+    main: str  # the one that has the part
+    attribute: str | None = None  # its name there, if an entry point gives it
+
+    @classmethod
+    def of_file(cls, group: str, kind: str, module: Module) -> "Source":
+        """With the project's own modules that it imports."""
+        main = _LOOSE + identifier([group, kind])
+        return cls(group, kind, {main: module} | _project_modules(module), main)
+
+    @property
+    def digest(self) -> str:
+        digests = {name: identifier(module.code.hex()) for name, module in self.modules.items()}
+        if len(digests) == 1 and self.is_loose:
+            return digests[self.main]
+        return identifier([self.main, self.attribute, digests])
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether its main file is in no package."""
+        return self.main.startswith(_LOOSE)
+
+    @property
+    def files(self) -> list[Path]:
+        """The main one first."""
+        return list(dict.fromkeys(each.path for each in (self.modules[self.main], *self.modules.values())))
+
+    def __str__(self) -> str:
+        return f"{self.group}={self.kind}"
+
+
+_offer: ContextVar[tuple[dict[tuple[str, str], Source], bool]] = ContextVar("offer", default=({}, False))
+
+
+@contextmanager
+def offered(sources: Iterable[Source], alone: bool = False) -> Iterator[None]:
+    """They win over the project's and the installed ones. If `alone`, there are no others."""
+    earlier, closed = ({}, True) if alone else _offer.get()
+    token = _offer.set((earlier | {(each.group, each.kind): each for each in sources}, closed))
+    try:
+        yield
+    finally:
+        _offer.reset(token)
+
+
+def plug_in_kinds(group: str) -> set[str]:
+    given, alone = _offer.get()
+    kinds = {kind for its_group, kind in given if its_group == group}
+    return kinds if alone else {*kinds, *_own_files(group), *_entry_points(group)}
+
+
+def source_of(group: str, kind: str) -> Source | None:
+    """As it is on disk now. The project's own file wins over an installed one."""
+    given, alone = _offer.get()
+    if alone or (group, kind) in given:
+        return given.get((group, kind))
+    if path := _own_files(group).get(kind):
+        return Source.of_file(group, kind, Module.read(path))
+    entry = _entry_points(group).get(kind)
+    return _installed_source(group, entry) if entry else None
+
+
+def _own_files(group: str) -> dict[str, Path]:
+    """By kind. A kind is only ever looked up in a listing, so it cannot be a path."""
+    try:
+        names = os.listdir(f"{OWN_CONFIG}/{group}") if group.isidentifier() else []  # noqa: PTH208 (speed)
+    except OSError:
+        return {}
+    return {
+        name[:-3]: OWN_CONFIG / group / name for name in names if name[-3:] == ".py" and name[0] not in "_."
+    }
+
+
+def _entry_points(group: str) -> dict[str, metadata.EntryPoint]:
+    return _all_entry_points(tuple(sys.path)).get(group, {})
+
+
+@cache
+def _all_entry_points(search_path: tuple[str, ...]) -> dict[str, dict[str, metadata.EntryPoint]]:
+    """By group and kind."""
+    found: dict[str, dict[str, metadata.EntryPoint]] = {}
+    entries = metadata.entry_points()
+    for name in sorted(name for name in entries.groups if name.startswith("dcep.")):
+        group = "placement" if name == "dcep.policies" else name.removeprefix("dcep.")
+        named = (each for each in entries.select(group=name) if re.fullmatch(r"[^\W_][\w.-]*", each.name))
+        found.setdefault(group, {}).update((each.name, each) for each in named)
+    return found
+
+
+def _installed_source(group: str, entry: metadata.EntryPoint) -> Source:
+    main, _, attribute = (part.strip() for part in entry.value.partition(":"))
+    package = _package(main)
+    spec = None if package == "dcep" else _installed(package)
+    modules: dict[str, Module] = {}
+    for place in (spec and (spec.submodule_search_locations or [str(spec.origin)])) or ():
+        modules |= _modules_at(package, Path(place))
+    if main not in modules:
+        raise InputError(
+            f"the entry point {entry.name} = {entry.value} in {entry.group}: "
+            f"expected a module of its own package, and found no source of {main}"
+        )
+    return Source(group, entry.name, modules, main, attribute or None)
+
+
+def _installed(package: str) -> ModuleSpec | None:
+    """Where a fresh process would find a top-level package."""
+    specs = (finder.find_spec(package, None) for finder in sys.meta_path if finder is not _Importer)
+    return next(filter(None, specs), None)
+
+
+def _modules_at(package: str, place: Path) -> dict[str, Module]:
+    """Of a top-level package's folder, or of a lone module."""
+    if place.suffix == ".py":
+        return {package: Module.read(place)}
+    names = {path: path.relative_to(place).with_suffix("").parts for path in sorted(place.rglob("*.py"))}
+    return {
+        ".".join((package, *parts)).removesuffix(".__init__"): Module.read(path)
+        for path, parts in names.items()
+        if not any(part.startswith(".") for part in parts)  # an editor's
+    }
+
+
+def _project_modules(main: Module) -> dict[str, Module]:
+    """Those beside it or at the top of the project. Or an edit to one would leave stale runs in the cache."""
+    found: dict[str, Module] = {}
+    waiting = [main]
+    while waiting:
+        for name in _imports(waiting.pop().code) - found.keys():
+            files = main.path.with_name(f"{name}.py"), Path(f"{name}.py"), Path(name, "__init__.py")
+            path = next((path for path in files if path.is_file() and path != main.path), None)
+            if path and not _is_a_library(name, path):
+                modules = _modules_at(name, path.parent if path.stem == "__init__" else path)
+                found |= modules
+                waiting += modules.values()
+    return dict(sorted(found.items()))
+
+
+@lru_cache(maxsize=256)
+def _imports(code: bytes) -> frozenset[str]:
+    """The top-level packages that it names, but for dcep and Python's own."""
+    try:
+        nodes = list(ast.walk(ast.parse(code)))
+    except (SyntaxError, ValueError, RecursionError):  # which importing it reports
+        return frozenset()
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+    return frozenset(map(_package, names)) - sys.stdlib_module_names - {"dcep"}
+
+
+def _is_a_library(name: str, own: Path) -> bool:
+    """A script that happens to be called polars.py must not hide polars."""
+    spec = _installed(name)
+    return bool(spec and spec.origin and Path(spec.origin).resolve() != own.resolve())
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+_modules: dict[str, Module] = {}  # that `_Importer` serves, by import name
+_loaded: dict[str, dict[str, Module]] = {}  # what each plug-in's top-level package was last executed with
+
+
+class _Importer(SourceFileLoader):
+    """It stays in place as a finder, for what a plug-in imports only once it is asked."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        module = _modules.get(name)
+        return module and spec_from_file_location(name, module.path, loader=cls(name, str(module.path)))
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(_modules[fullname].code, self.path, "exec", dont_inherit=True)
+
+
+def imported(source: Source) -> ModuleType:
+    """Its main module, which is executed anew only if any has changed."""
+    if _loaded.get(_package(source.main)) != source.modules or source.modules.items() - _modules.items():
+        packages = set(map(_package, source.modules))
+        for served in _modules, sys.modules:
+            for stale in [name for name in served if _package(name) in packages]:
+                del served[stale]
+        _modules.update(source.modules)
+        _loaded[_package(source.main)] = source.modules
+    if _Importer not in sys.meta_path:
+        sys.meta_path.insert(0, _Importer)
+    return importlib.import_module(source.main)
