@@ -1,6 +1,6 @@
 """Piecewise-linear motion."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -34,6 +34,14 @@ class Trajectory:
             return xs[before], ys[before]
         done = (time_s - times_s[before]) / (times_s[after] - times_s[before])
         return xs[before] + (xs[after] - xs[before]) * done, ys[before] + (ys[after] - ys[before]) * done
+
+    def velocity(self, time_s: float) -> Point:
+        """In m/s, on the stretch that led up to that time. So it shows neither a jump nor the next turn."""
+        times_s, xs, ys = self.times_s, self._xs, self._ys
+        reached = bisect_left(times_s, time_s)
+        before, after = max(reached - 1, 0), min(reached, len(times_s) - 1)
+        seconds = times_s[after] - times_s[before] or 1.0  # at rest, before its corners and after them
+        return (xs[after] - xs[before]) / seconds, (ys[after] - ys[before]) / seconds
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """What every network offers, and the records that it leaves."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcep.core.movement import Movement
+from dcep.net.location import LocationSettings, Locator
 from dcep.scenario.links import Links
 
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
@@ -85,10 +86,29 @@ class Topology:
     links: Links
     movement: Movement
     range_m: float
+    gps: LocationSettings | None = None  # None is exact, and always up to date
+    seed: int = 0  # of the fixes' times and errors
+    _locators: dict[int, Locator] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def locator(self, node: int) -> Locator:
+        """What the node knows of its own motion. Its routing protocol and its applications share it."""
+        if node not in self._locators:
+            self._locators[node] = Locator(self.gps or LocationSettings(), self.movement, node, self.seed)
+        return self._locators[node]
+
+
+class Attachment(NamedTuple):
+    """What a neighbour's beacon carried for the layers above."""
+
+    content: Any
+    heard_ns: int
 
 
 class Routing(ABC):
     """What each node's routing protocol believes now."""
+
+    # Between a node's beacons, if they take attachments. If not, those are sent in messages of their own.
+    beacon_interval_ns: int | None = None
 
     @abstractmethod
     def next_hop(self, node: int, destination: int) -> int:
@@ -105,6 +125,27 @@ class Routing(ABC):
     @abstractmethod
     def watch_routes(self, node: int) -> None:
         """Asks `advance` to say once when the node may have gained a route or a neighbour."""
+
+    # Asking for what follows must change nothing in a run.
+
+    def link_age_ns(self, node: int, neighbour: int) -> int | None:
+        """For how long the node has heard it without a break. None if it is no neighbour, or unknown."""
+        return None
+
+    def link_loss(self, node: int, neighbour: int) -> float | None:
+        """The share of recent frames that the node knows to be lost on that link. None as above."""
+        return None
+
+    def attachments(self, node: int) -> dict[int, Attachment]:
+        """The latest that it has decoded from each of its neighbours. They go with those, and in a crash."""
+        return {}
+
+    def attach(self, node: int, content: Any, size: int) -> None:
+        """The node's beacons carry it and are so many bytes longer, until the next call or a crash.
+
+        A size of 0 attaches nothing. It is called just before each multiple of `beacon_interval_ns`.
+        """
+        raise NotImplementedError("a protocol with a beacon_interval_ns takes attachments")
 
 
 class LinkStateRouting(Routing):

@@ -1,15 +1,17 @@
-"""A node, as its applications see it: a clock, its routes, random streams, a battery and the log."""
+"""A node, as its applications see it: a clock, its routes, position, random streams, battery and log."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from dcep.core.movement import Point
 from dcep.core.randomness import Stream
 from dcep.core.records import Log
 from dcep.core.settings import Integer, Number, Period, Settings, Text
 from dcep.errors import InputError
-from dcep.net.network import NOBODY, LinkStateRouting
+from dcep.net.location import Locator
+from dcep.net.network import NOBODY, Attachment, LinkStateRouting
 from dcep.net.scheduler import Action, Scheduler
 from dcep.net.sockets import Sockets
 
@@ -49,6 +51,7 @@ class Routes:
         self._routing = routing = sockets.network.routing
         self._link_state = routing if isinstance(routing, LinkStateRouting) else None
         self._watchers = sockets.watchers
+        self.beacon_interval_ns = routing.beacon_interval_ns
 
     def next_hop(self, destination: int) -> int | None:
         """None to the node itself, too."""
@@ -63,6 +66,18 @@ class Routes:
 
     def neighbours(self) -> list[int]:
         return self._routing.neighbours(self._node)
+
+    def link_age_ns(self, neighbour: int) -> int | None:
+        return self._routing.link_age_ns(self._node, neighbour)
+
+    def link_loss(self, neighbour: int) -> float | None:
+        return self._routing.link_loss(self._node, neighbour)
+
+    def attach(self, content: Any, size: int) -> None:
+        self._routing.attach(self._node, content, size)
+
+    def attachments(self) -> dict[int, Attachment]:
+        return self._routing.attachments(self._node)
 
     def path(self, destination: int) -> list[int] | None:
         """From the next hop to the destination; [] to the node itself."""
@@ -98,6 +113,7 @@ class Node:
         sockets: Sockets,
         log: Log,
         resources: ResourceSettings,
+        locator: Callable[[int], Locator] | None,
     ) -> None:
         self.id, self.label, self.clock, self.log = id, label, clock, log
         self.routes = Routes(id, sockets)
@@ -106,12 +122,23 @@ class Node:
         self.processing_ns = 0
         self.down = False
         self._seed = seed
+        self._locator = locator
         self._sockets = sockets
         self._resources = resources
         self._shared: dict[object, Any] = {}
         self._failures = 0  # crashes may overlap
         self._down_ns = 0  # less the time now, while it is down
         self._deferred: list[tuple[Any, ...]] = []
+
+    @property
+    def position(self) -> Point | None:
+        """By its latest fix, in metres. None where it has none, as on a contact trace."""
+        return self._locator(self.id).position(self.clock.now) if self._locator else None
+
+    @property
+    def velocity(self) -> Point | None:
+        """In m/s, by its latest two fixes. None until it has two."""
+        return self._locator(self.id).velocity(self.clock.now) if self._locator else None
 
     def shared(self, key: object, make: Callable[[], T]) -> T:
         """What the node has one of, for all its applications."""

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from dcep.core.records import Log
 from dcep.core.units import SECOND
+from dcep.net.location import Locator
 from dcep.net.network import Network
 from dcep.net.node import Node, ResourceSettings
 from dcep.net.scheduler import Scheduler
@@ -51,12 +52,19 @@ class Installed(dict[int, A]):
 
 class Stack:
     def __init__(
-        self, network: Network, log: Log, labels: Sequence[str], seed: int, resources: ResourceSettings
+        self,
+        network: Network,
+        log: Log,
+        labels: Sequence[str],
+        seed: int,
+        resources: ResourceSettings,
+        locator: Callable[[int], Locator] | None = None,
     ) -> None:
         self.clock = Scheduler()
         self.sockets = Sockets(network, self.clock, log)
         self.nodes = [
-            Node(id, label, seed, self.clock, self.sockets, log, resources) for id, label in enumerate(labels)
+            Node(id, label, seed, self.clock, self.sockets, log, resources, locator)
+            for id, label in enumerate(labels)
         ]
         self._resources = resources
         self._ports: list[Installed[Any]] = []

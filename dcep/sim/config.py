@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_serializer, model_validator
 
 import dcep.sim.rounds  # noqa: F401 (registers workload=rounds)
-from dcep.apps.location import GpsSettings
 from dcep.apps.proximity.topics import ProximityEvents
 from dcep.apps.ranges.settings import MobileQuery
 from dcep.apps.runtime.deployment import Parts
@@ -22,6 +21,7 @@ from dcep.core.settings import Integer, Seconds, SecondsOrInf, Settings
 from dcep.core.sources import Source
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
+from dcep.net.location import GpsSettings
 from dcep.net.networks.base import NetworkModel
 from dcep.placement.base import Policy
 from dcep.scenario.faults import Faults

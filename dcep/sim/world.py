@@ -27,9 +27,13 @@ class World:
         faults = config.faults.schedule(
             self.roles, topology.links, seed, phases.readings_ns, phases.horizon_ns
         )
-        self.topology = replace(topology, links=without_outages(topology.links, faults))
+        self.topology = replace(
+            topology, links=without_outages(topology.links, faults), gps=config.gps, seed=seed
+        )
         self._network = config.network.build(self.topology, seed, config.log.beacons)
-        self.stack = Stack(self._network, self.recorder, self.roles.labels, seed, config.resources)
+        self.stack = Stack(
+            self._network, self.recorder, self.roles.labels, seed, config.resources, self.topology.locator
+        )
         for fault in faults:
             self.stack.suffer(fault)
         # Applications number their queries and readings on from one another's. Other events come after all.

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from dcep.apps.location import Locator
 from dcep.apps.proximity.deployment import Deployment
 from dcep.apps.proximity.discovery import Known, Repository
 from dcep.apps.proximity.events import EventType, Publication
@@ -17,6 +16,7 @@ from dcep.apps.proximity.ordering import Orderer
 from dcep.core.movement import Point
 from dcep.core.records import NO_QUERY, Kind, tag
 from dcep.core.units import nanoseconds
+from dcep.net.location import Locator
 from dcep.net.node import Node
 
 Handler = Callable[[Publication], None]

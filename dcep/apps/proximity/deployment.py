@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dcep.apps.location import LocationSettings
 from dcep.apps.proximity.messages import Log
 from dcep.core.settings import Integer, Number, Period, Seconds, Settings
+from dcep.net.location import LocationSettings
 
 Distance = Annotated[Number, Field(ge=0, le=1e9)]
 

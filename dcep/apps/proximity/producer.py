@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import dataclass
 from math import isnan
 
-from dcep.apps.location import Locator
 from dcep.apps.proximity.consumer import Consumer
 from dcep.apps.proximity.deployment import Deployment
 from dcep.apps.proximity.events import Content, EventType, Publication, group_of
@@ -14,6 +13,7 @@ from dcep.core.records import COPY, NO_QUERY, Kind, tag
 from dcep.core.shapes import Proximity
 from dcep.core.units import NEVER, nanoseconds
 from dcep.errors import InputError
+from dcep.net.location import Locator
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.node import Node
 

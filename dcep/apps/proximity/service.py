@@ -1,6 +1,5 @@
 """The event service, which is the same on every node: there is no broker."""
 
-from dcep.apps.location import Locator
 from dcep.apps.proximity.consumer import Consumer, Handler, Subscription
 from dcep.apps.proximity.deployment import Deployment
 from dcep.apps.proximity.events import Content, EventType, Publication
@@ -9,6 +8,7 @@ from dcep.apps.proximity.flooding import Flooder
 from dcep.apps.proximity.messages import Announcement, Copy, Flood
 from dcep.apps.proximity.producer import Producer
 from dcep.core.shapes import Proximity
+from dcep.net.location import Locator
 from dcep.net.node import Node
 from dcep.net.sockets import Socket
 from dcep.net.stack import Application

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
-from dcep.apps.location import Locator
 from dcep.apps.ranges.messages import CONSUMER, Ask, Leave, spec_of
 from dcep.apps.ranges.station import Station
 from dcep.cep.buffer import OrderedChannel, StreamElement
@@ -15,6 +14,7 @@ from dcep.cep.events import DiscardCause, Event
 from dcep.core.movement import Point
 from dcep.core.shapes import Circle
 from dcep.core.units import NEVER, nanoseconds
+from dcep.net.location import Locator
 
 
 @dataclass(eq=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from dcep.apps.location import Locator
 from dcep.apps.ranges.broker import Broker
 from dcep.apps.ranges.consumer import Consumer, Range
 from dcep.apps.ranges.coordinator import Coordinator
@@ -17,6 +16,7 @@ from dcep.apps.runtime.sources import Source
 from dcep.cep.events import Event
 from dcep.core.readings import Reading, X, Y
 from dcep.core.records import NO_QUERY
+from dcep.net.location import Locator
 from dcep.net.node import Node
 from dcep.net.sockets import Socket
 from dcep.net.stack import Application

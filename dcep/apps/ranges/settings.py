@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dcep.apps.location import LocationSettings
 from dcep.cep.splitting import QueryText
 from dcep.core.settings import Integer, Number, Period, Seconds, Settings, Text
 from dcep.core.shapes import Circle
+from dcep.net.location import LocationSettings
 
 MAX_CONSUMERS = 1_000
 

@@ -6,7 +6,6 @@ from statistics import median
 from time import perf_counter_ns
 from typing import Any
 
-from dcep.apps.location import Locator
 from dcep.apps.proximity.consumer import Handler
 from dcep.apps.proximity.deployment import Deployment
 from dcep.apps.proximity.events import Content, EventType, Publication
@@ -15,6 +14,7 @@ from dcep.apps.proximity.messages import Copy, Flood
 from dcep.apps.proximity.service import Service
 from dcep.archive.runfile import Timings
 from dcep.core.units import NEVER
+from dcep.net.location import Locator
 from dcep.net.node import Node
 from dcep.net.sockets import Socket
 from dcep.sim.proximity import checks

@@ -5,7 +5,6 @@ from math import isnan
 from operator import attrgetter
 from typing import NamedTuple
 
-from dcep.apps.location import Locator
 from dcep.apps.proximity.events import Content, EventType
 from dcep.apps.proximity.topics import ProximityEvents, Topic
 from dcep.core.movement import Movement
@@ -13,6 +12,7 @@ from dcep.core.randomness import Stream
 from dcep.core.shapes import Proximity
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
+from dcep.net.location import Locator
 from dcep.scenario.mobility.base import Roles
 from dcep.sim.config import Phases
 

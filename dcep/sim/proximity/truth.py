@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.apps.location import INSTANT_NS
 from dcep.apps.proximity.filters import RANGES, STILL_M, ContentFilter
 from dcep.cep.conditions import COMPARATORS
 from dcep.core.movement import Floats, Movement, Point, Trajectory
 from dcep.core.shapes import Shape
 from dcep.core.units import SECOND, nanoseconds
 from dcep.errors import InputError
+from dcep.net.location import INSTANT_NS
 from dcep.sim.proximity.schedule import Announcing, Raising, Schedule, Subscribing
 
 MAX_DUE = 10_000_000

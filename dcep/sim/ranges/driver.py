@@ -9,7 +9,6 @@ from math import dist, isnan
 
 import numpy as np
 
-from dcep.apps.location import Locator
 from dcep.apps.ranges.consumer import Range
 from dcep.apps.ranges.messages import READINGS
 from dcep.apps.ranges.node import RangeNode
@@ -25,6 +24,7 @@ from dcep.core.randomness import stream_seed
 from dcep.core.readings import RADIUS, Reading, X, Y
 from dcep.core.records import NO_QUERY
 from dcep.core.units import SECOND, nanoseconds
+from dcep.net.location import Locator
 from dcep.sim.ranges import checks
 from dcep.sim.recorder import Notifications, record_expected, record_operators, record_readings
 from dcep.sim.world import Driver, World

@@ -4,13 +4,13 @@ from collections import defaultdict
 
 import polars as pl
 
-from dcep.apps.location import Locator
 from dcep.apps.proximity.deployment import Deployment, ServiceSettings
 from dcep.apps.proximity.events import EventType
 from dcep.apps.proximity.filters import ContentFilter
 from dcep.apps.proximity.service import Service
 from dcep.core.movement import Movement
 from dcep.core.units import SECOND, nanoseconds
+from dcep.net.location import Locator
 from dcep.net.networks.ideal import Ideal
 from dcep.net.node import ResourceSettings
 from dcep.net.stack import Stack

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dcep.apps.location import LocationSettings, Locator
 from dcep.apps.proximity.events import EventType, Publication, group_of
 from dcep.apps.proximity.flooding import WINDOW, Recent
 from dcep.apps.proximity.ordering import Orderer
@@ -12,6 +11,7 @@ from dcep.core.movement import Movement
 from dcep.core.shapes import Circle, Proximity, Rectangle
 from dcep.core.units import NEVER, SECOND
 from dcep.errors import InputError
+from dcep.net.location import LocationSettings, Locator
 from dcep.net.networks.radio import Radio
 from tests.apps.proximity.scene import NEWS, Scene
 

@@ -1,5 +1,6 @@
 """A node's location service: its latest fix, which may be old and off."""
 
+from math import isnan
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -53,6 +54,22 @@ class Locator:
     def before(self, time_ns: int) -> Point:
         """The fix before that one."""
         return self.at(time_ns - (self.period_ns or INSTANT_NS))
+
+    def position(self, now_ns: int) -> Point | None:
+        """The latest fix, in metres. None while the node is absent, and on a contact trace."""
+        fix = self.at(now_ns)
+        return None if isnan(fix[0]) else fix
+
+    def velocity(self, now_ns: int) -> Point | None:
+        """In m/s, between the latest two fixes, so with their errors. None until the run has had two."""
+        x, y = self.at(now_ns)
+        if self.period_ns:
+            (old_x, old_y), period_s = self.before(now_ns), self.period_ns / SECOND
+            east, north = (x - old_x) / period_s, (y - old_y) / period_s
+            known = self.fixed_ns(now_ns) >= self.period_ns
+        else:
+            (east, north), known = self._trajectory.velocity(now_ns / SECOND), now_ns > 0
+        return (east, north) if known and not isnan(x + east) else None
 
     def _fix(self, time_ns: int) -> Point:
         x, y = self._trajectory.at(time_ns / SECOND)
