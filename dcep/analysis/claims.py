@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.measures import COSTS, DELAYS, MEASURES, domain_of
+from dcep.analysis.measures import DELAYS, MEASURES, Measure, Measures, domain_of
+from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracles_in
-from dcep.analysis.results import Results, measures_in, select
+from dcep.analysis.results import Results, select
 from dcep.analysis.samples import by_seed, domain_in, mean_of
 from dcep.analysis.spec import BASELINE, TABLE, Claim, Published, Selection
 from dcep.analysis.statistics import BySeed, Domain, Estimate
@@ -97,7 +98,10 @@ def table_of(published: Published) -> pl.DataFrame:
 
 def _cell_of(published: Published | None, metric: str, keys: Selection) -> Any:
     """None unless just one of the table's rows has these keys, and a value."""
-    if not published or (measure := measures_in(published.columns).get(metric)) is None:
+    if not published:
+        return None
+    measure = pl.col(metric) if metric in published.columns else measures_in(published.columns).get(metric)
+    if measure is None:
         return None
     rows = select(
         table_of(published), {key: value for key, value in keys.items() if key in published.columns}
@@ -105,11 +109,11 @@ def _cell_of(published: Published | None, metric: str, keys: Selection) -> Any:
     return rows.select(measure).item() if rows.height == 1 else None
 
 
-def _statement(claim: Claim, published: float | None) -> Statement:
+def _statement(claim: Claim, published: float | None, measure: Measure) -> Statement:
     """The default tolerance is 10 points for a percentage, 0.1 for a probability, and else a factor of 2."""
     if claim.statistic == "reduction":
         default, as_factor = 10.0, False
-    elif claim.statistic != "ratio" and MEASURES[claim.metric].upper == 1:
+    elif claim.statistic != "ratio" and (measure.lower, measure.upper) == (0, 1):
         default, as_factor = 0.1, False
     else:
         default, as_factor = 2.0, True
@@ -119,12 +123,13 @@ def _statement(claim: Claim, published: float | None) -> Statement:
     )
 
 
-def _cell(claim: Claim, label: str, groups: list[pl.DataFrame]) -> Cell:
-    values, domain = [by_seed(group, claim.metric) for group in groups], domain_in(groups, claim.metric)
+def _cell(claim: Claim, label: str, groups: list[pl.DataFrame], known: Measures) -> Cell:
+    values = [by_seed(group, claim.metric) for group in groups]
+    domain = domain_in(groups, claim.metric, known)
     domain = domain._replace(exact=domain.exact or bool(claim.exact))
     statistic = _STATISTICS[claim.statistic]
     about: dict[str, Any] = {"cell": label or None}
-    if claim.metric in COSTS:
+    if known[claim.metric].cost:
         about[shortfall.COLUMN] = any(underdelivering(groups))
     if claim.metric in DELAYS:
         seeds = list(set(values[0]).intersection(*values))
@@ -134,8 +139,8 @@ def _cell(claim: Claim, label: str, groups: list[pl.DataFrame]) -> Cell:
     return Cell(lambda family: statistic(values, family, domain), about)
 
 
-def _why_untestable(claim: Claim, statement: Statement) -> str | None:
-    band, (lower, upper, *_) = statement.band(), domain_of(claim.metric)
+def _why_untestable(claim: Claim, statement: Statement, known: Measures) -> str | None:
+    band, (lower, upper, *_) = statement.band(), domain_of(claim.metric, known)
     if claim.statistic == "difference":
         upper = (upper - lower) * (2 if claim.minus else 1)
         lower = -upper
@@ -144,12 +149,12 @@ def _why_untestable(claim: Claim, statement: Statement) -> str | None:
     return claim.untestable
 
 
-def hypothesis(claim: Claim, case: Case) -> Hypothesis:
-    statement = _statement(claim, case.published)
-    untestable = _why_untestable(claim, statement)
+def hypothesis(claim: Claim, case: Case, known: Measures = MEASURES) -> Hypothesis:
+    statement = _statement(claim, case.published, known[claim.metric])
+    untestable = _why_untestable(claim, statement, known)
     about = claim.model_dump(include={"statistic", "metric", "section"})
     about |= {"note": untestable or claim.exact, "counted_as": case.counted_as}
-    cells = [_cell(claim, *cell) for cell in case.cells.items()]
+    cells = [_cell(claim, *cell, known) for cell in case.cells.items()]
     return Hypothesis(case.text, statement, cells, about, testable=not untestable)
 
 
@@ -165,7 +170,9 @@ def unjudged(results: Results) -> int:
 
 def judge(results: Results, variant: str = BASELINE) -> pl.DataFrame:
     return judged(
-        hypothesis(claim, case) for claim in results.study.claims for case in cases(results, claim, variant)
+        hypothesis(claim, case, results.measures)
+        for claim in results.study.claims
+        for case in cases(results, claim, variant)
     )
 
 

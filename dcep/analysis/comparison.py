@@ -10,7 +10,7 @@ import polars as pl
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.applications import Applications, is_mixed
-from dcep.analysis.measures import COSTS, domain_of
+from dcep.analysis.measures import costs_among, domain_of
 from dcep.analysis.oracles import named
 from dcep.analysis.pairing import Case, Pair, confounded, match, unfair, unmatched
 from dcep.analysis.reading import caveats
@@ -204,7 +204,7 @@ def _result(
     first, second = (side.covariates[DETERMINISTIC] for side in sides)
     # A run set against itself is the same under any seed.
     exact = all((first[i] and second[j]) or (i == j and a == b) for i, j in known)
-    domain = domain_of(measure)._replace(exact=exact)
+    domain = domain_of(measure, sides[0].measures)._replace(exact=exact)
     difference, ratio = statistics.difference(b, a, 1, domain), statistics.ratio(b, a, 1, domain)
     events = [
         _events(side, measure, *([pair[index] for pair in pairs] for pairs in (case.pairs, known)))
@@ -213,7 +213,7 @@ def _result(
     if metric == COMMON_DELAY:
         events = [own and own._replace(notified=sum(common[pair][2] for pair in known)) for own in events]
     conditions = sorted({name for pair in case.pairs for name in unlike[pair]})
-    marks = short if metric in COSTS and known else []
+    marks = short if metric in costs_among(sides[0].measures) and known else []
     return Result(label, metric, means[0], means[1], difference, ratio, conditions, marks, events)
 
 

@@ -1,10 +1,13 @@
 """The names of the metrics, and the measures that figures and claims may name: metrics, and sums of them."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from dcep.analysis.statistics import ANY, Domain
+from dcep.archive.reader import METRICS, Archive
+from dcep.archive.schema import MANIFEST
+from dcep.errors import InputError
 
 RESENT_KINDS = (
     "subscription",
@@ -93,18 +96,28 @@ COUNTS = (
 )
 
 
+LARGEST = 1e100  # that a metric's value may be
+
+# What no plug-in may be called, beside the built-in metrics and the config's keys.
+TAKEN = (
+    *("run_id", "query_id", "config", "digest", "oracle", "sweep", "variant", "application", "applications"),
+    *("placed_in_time", "selectivity_asked", "outlived_s", "deterministic", "cpu_s", "seeds", "all"),
+    *("common_delay_mean_s", "delay_p90_s", "olsr_bytes"),
+    *("overhead_ratio", "delivery_difference", "delay_difference_s", "common_delay_difference_s"),
+)
+
+
 class Measure(NamedTuple):
-    """The quantities that figures and claims may name: the metrics table's, and sums of them."""
+    """What the analysis knows of a metric, built in or not."""
 
     label: str
-    terms: dict[str, int]  # a weighted sum of metrics
-    upper: float | None = None
+    terms: dict[str, int]  # a weighted sum of columns of the table metrics
     lower: float = 0
+    upper: float = math.inf
+    cost: bool = False  # whether a run can save it by delivering less
 
-    def of(self, metric: Callable[[str], Any]) -> Any:
-        """Its value, or its expression, given those of the metrics. A null stays null."""
-        return sum(metric(name) * weight for name, weight in self.terms.items())
 
+Measures = Mapping[str, Measure]  # by name
 
 _RESENT = {f"resent_{kind}_messages": 1 for kind in RESENT_KINDS}
 _SHARES = ("delivery_ratio", "deployed", "precision", "recall", "proximity_delivery_ratio")  # and *_share
@@ -142,9 +155,9 @@ _LABELS = {
 _PLURALS = {"subscription": "Subscriptions", "unsubscription": "Unsubscriptions", "event": "Events"}
 _KIND_LABELS = _PLURALS | {"marker": "Markers", "placement": "Placement protocol"}
 
-MEASURES = {
+_PLAIN = {
     **{
-        name: Measure(label, {name: 1}, upper=1 if name in _SHARES or name.endswith("_share") else None)
+        name: Measure(label, {name: 1}, upper=1 if name in _SHARES or name.endswith("_share") else math.inf)
         for name, label in _LABELS.items()
     },
     **{f"{name}_gap": Measure(f"Gap to {name}", {f"{name}_gap": 1}, lower=-1) for name in BOUNDS},
@@ -164,15 +177,15 @@ MEASURES = {
     "resent_messages": Measure("Hops of resent copies", _RESENT),
 }
 
+_COSTS = {name for name in _PLAIN if name.endswith(("_messages", "_bytes", "_j", "_gap"))}
+_COSTS -= {f"{name}_bytes" for name in BOUNDS}  # which no policy changes
+_COSTS |= {"retransmissions", "network_lifetime_s", "cost_per_event", "relays_per_consumer", "discovery_cost"}
+
+# The built-in ones. `measures_of` has an archive's own too.
+MEASURES = {name: measure._replace(cost=name in _COSTS) for name, measure in _PLAIN.items()}
+
 # Taken over the events that were notified.
 DELAYS = frozenset(name for name in MEASURES if name.startswith("delay_"))
-
-# What a run can save by delivering less. The bounds are not among them, as no policy changes those.
-COSTS = frozenset(
-    {name for name in MEASURES if name.endswith(("_messages", "_bytes", "_j", "_gap"))}
-    - {f"{name}_bytes" for name in BOUNDS}
-    | {"retransmissions", "network_lifetime_s", "cost_per_event", "relays_per_consumer", "discovery_cost"}
-)
 
 # Each total is the sum of its parts, in every run.
 PARTS = {
@@ -191,11 +204,42 @@ PARTS = {
 }
 
 
-def domain_of(metric: str, expected: Iterable[float | None] = ()) -> Domain:
+def described(measure: Measure, digest: str) -> dict[str, Any]:
+    """For a manifest, with the digest of its source. JSON has no infinity."""
+    lower, upper = (
+        float(bound) if math.isfinite(bound) else None for bound in (measure.lower, measure.upper)
+    )
+    return {"label": measure.label, "lower": lower, "upper": upper, "cost": measure.cost, "digest": digest}
+
+
+def measures_of(archive: Archive) -> dict[str, Measure]:
+    """The built-in ones, and those that plug-ins added to it. Nothing is executed."""
+    known = dict(MEASURES)
+    for name, about in archive.manifest.get(METRICS, {}).items():
+        if name in (*MEASURES, *TAKEN):
+            raise InputError(f"{archive.source / MANIFEST}: {METRICS}.{name}: is a name of dcep's own")
+        lower = -math.inf if about["lower"] is None else about["lower"]
+        upper = math.inf if about["upper"] is None else about["upper"]
+        label = about["label"]
+        if any(label == other.label for other in known.values()):  # figures tell measures apart by it
+            label += f" ({name})"
+        known[name] = Measure(label, {name: 1}, lower, upper, about["cost"])
+    return known
+
+
+def plugged_in(known: Measures) -> list[str]:
+    return [name for name in known if name not in MEASURES]
+
+
+def costs_among(known: Measures) -> set[str]:
+    return {name for name, measure in known.items() if measure.cost}
+
+
+def domain_of(metric: str, known: Measures = MEASURES, expected: Iterable[float | None] = ()) -> Domain:
     """`expected` has each run's number of events, which bounds the true ones."""
-    if (measure := MEASURES.get(metric)) is None:
+    if (measure := known.get(metric)) is None:
         return ANY
     if metric == "true_positives" and len(due := set(expected)) == 1:
         return Domain(0, due.pop() or 1)
     whole = all(term in COUNTS for term in measure.terms)
-    return Domain(measure.lower, measure.upper or math.inf, reach=int(whole))
+    return Domain(measure.lower, measure.upper, reach=int(whole))

@@ -10,7 +10,7 @@ import polars as pl
 
 from dcep.analysis import shortfall, statistics, summaries
 from dcep.analysis.diagnostics import notes_on
-from dcep.analysis.measures import COSTS, domain_of
+from dcep.analysis.measures import costs_among, domain_of
 from dcep.analysis.oracles import named
 from dcep.analysis.results import completed, failed_runs, notes_on_failures, series_of, unpaired
 from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, covariates
@@ -104,7 +104,7 @@ def means(selection: RunSet, metrics: Sequence[str], wide: bool) -> pl.DataFrame
     for name in names:
         estimates = [_mean(selection, name, ids) for ids in paired]
         events = [selection.events(name, ids) for ids in paired]
-        marks = short if name in COSTS else [None] * len(groups)
+        marks = short if name in costs_among(selection.measures) else [None] * len(groups)
         if wide:
             cells.append(pl.Series(name, list(map(_cell, estimates, events, seeds, marks))))
         else:
@@ -163,7 +163,7 @@ def _key_column(key: str, values: Sequence[Any]) -> pl.Series:
 
 
 def _mean(selection: RunSet, metric: str, run_ids: list[str]) -> Estimate:
-    domain = domain_of(metric, (selection.metrics["expected"][id] for id in run_ids))
+    domain = domain_of(metric, selection.measures, (selection.metrics["expected"][id] for id in run_ids))
     exact = all(selection.covariates[DETERMINISTIC][id] for id in run_ids)
     own = [value for value in selection.observed(metric, run_ids) if value is not None]
     return statistics.mean(own, domain=domain._replace(exact=exact))

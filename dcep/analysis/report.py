@@ -15,7 +15,7 @@ from dcep.analysis.diagnostics import STAYED, notes_on, reasons, stalls, stays
 from dcep.analysis.drawing.style import number
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import SECTION, Losses
-from dcep.analysis.measures import COSTS, MEASURES, OF_PROXIMITIES, OF_RANGES
+from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, Measures, plugged_in
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, write_page
 from dcep.analysis.results import Results, costs_in, notes_on_failures
@@ -75,14 +75,14 @@ class LossTables:
             rows = [
                 [
                     _label(selection),
-                    *(_cell(runs, measure, short) for measure in measures),
+                    *(_cell(runs, measure, short, results.measures) for measure in measures),
                     *self._cells(self._as_measured(runs, claim.metric)),
                 ]
                 for selection, runs, short in zip(claim.selections(), groups, shorts, strict=True)
             ]
             caption = f"{case.text}{f', at {cell}' if cell else ''}: {verdict.replace('_', ' ')}."
             caption += f"{shortfall.DAGGER} {shortfall.rule('the best row')}." * any(shorts)
-            columns = ["Runs with", *(MEASURES[measure].label for measure in measures), *_COLUMNS]
+            columns = ["Runs with", *(results.measures[measure].label for measure in measures), *_COLUMNS]
             yield Table(OF_CLAIMS, caption, columns, rows, wraps=True, anchor=case.text)
 
     def _as_measured(self, runs: pl.DataFrame, metric: str) -> pl.DataFrame:
@@ -189,26 +189,27 @@ def _summary(results: Results, sweep: str) -> Table:
     runs, keys = results.runs(sweep), results.keys(sweep)
     costs = costs_in(runs, results.study.overhead)
     application = next((name for name in TITLES if name in runs[APPLICATION]), CONTINUOUS)
-    measures = list(dict.fromkeys(["delivery_ratio", *costs, *_MEASURES[application]]))
+    plugged = [name for name in plugged_in(results.measures) if name in runs and runs[name].count()]
+    measures = list(dict.fromkeys(["delivery_ratio", *costs, *plugged, *_MEASURES[application]]))
     shorts = shortfall.in_any_panel(deliveries(runs, keys), keys[:-1])[:MAX_TABLE_ROWS]
     caption = "means over seeds, with 95 % intervals, and n where some had no value."
     caption += f" {_RESENT}" * ("retransmissions" in measures)
     caption += f" {shortfall.table_note(keys[-1])}" * any(shorts)
-    columns = [MEASURES[measure].label for measure in measures]
+    columns = [results.measures[measure].label for measure in measures]
     return _by_keys(
         results,
         sweep,
         caption,
         columns,
-        lambda own, row: [_cell(own, name, shorts[row]) for name in measures],
+        lambda own, row: [_cell(own, name, shorts[row], results.measures) for name in measures],
     )
 
 
-def _cell(runs: pl.DataFrame, measure: str, short: bool) -> str:
+def _cell(runs: pl.DataFrame, measure: str, short: bool, known: Measures) -> str:
     """On two lines, so that the table fits the page. Only censored values leave an interval without end."""
-    estimate, events = mean_of(runs, measure), events_of(runs, measure)
+    estimate, events = mean_of(runs, measure, known), events_of(runs, measure)
     mean = "≥ " * (estimate.high == math.inf) + number(estimate.value)
-    mean += shortfall.DAGGER * (short and measure in COSTS and bool(estimate.seeds))
+    mean += shortfall.DAGGER * (short and known[measure].cost and bool(estimate.seeds))
     mean += f" n={estimate.seeds}" * (0 < estimate.seeds < runs["seed"].n_unique())
     lines = mean, interval(estimate.low, estimate.high), events.remark().strip() if events else ""
     return "\n".join(filter(None, lines))

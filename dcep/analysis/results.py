@@ -16,8 +16,9 @@ from dcep.analysis.applications import (
     has_application,
     is_mixed,
 )
-from dcep.analysis.measures import AIR, COUNTS, MEASURES, SHARED, SINCE_FORMAT_2, TIMED
+from dcep.analysis.measures import AIR, COUNTS, SHARED, SINCE_FORMAT_2, TIMED, measures_of, plugged_in
 from dcep.analysis.metrics import application_metrics, event_delays
+from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracles_in
 from dcep.analysis.samples import covariates
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
@@ -90,6 +91,7 @@ class Results(Archive):
         except InputError as error:
             raise InputError(f"{self.source / STUDY}: {error}") from None
         self.application: str | None = None  # whose metrics it has, in place of the whole runs'
+        self.measures = measures_of(self)
         self._views: dict[str, Self] = {}
         self._measure(completed("metrics", self.table("metrics")))
         self.oracles = oracles_in(self._members)
@@ -113,7 +115,7 @@ class Results(Archive):
             view.application = application
             vars(view).pop("delays", None)
             view._measure(application_metrics(self.table, application).lazy())
-            if self.study.overhead in SHARED:
+            if self.study.overhead in (*SHARED, *plugged_in(self.measures)):
                 view.study = self.study.model_copy(update={"overhead": "overhead_bytes"})
         return self._views[application]
 
@@ -184,15 +186,6 @@ def completed(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
         pl.lit(None, pl.Int64 if name in COUNTS else pl.Float64).alias(name)
         for name in lacking(table, rows.collect_schema().names())
     )
-
-
-def measures_in(metrics: Collection[str]) -> dict[str, pl.Expr]:
-    """Those that follow from these metrics: an older archive has fewer."""
-    return {
-        name: measure.of(pl.col)
-        for name, measure in MEASURES.items()
-        if all(term in metrics for term in measure.terms)
-    }
 
 
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:

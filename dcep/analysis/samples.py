@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.measures import DELAYS, TIMED, domain_of
+from dcep.analysis.measures import DELAYS, MEASURES, TIMED, Measures, domain_of
 from dcep.analysis.statistics import AtLeast, Domain, Estimate
 from dcep.archive.reader import Archive
 from dcep.core.units import SECOND
@@ -120,13 +120,13 @@ def deterministic(groups: Sequence[pl.DataFrame]) -> bool:
     return all(DETERMINISTIC in runs and runs[DETERMINISTIC].all() for runs in groups)
 
 
-def domain_in(groups: Sequence[pl.DataFrame], measure: str) -> Domain:
-    domain = domain_of(measure, (due for runs in groups for due in runs["expected"]))
+def domain_in(groups: Sequence[pl.DataFrame], measure: str, known: Measures = MEASURES) -> Domain:
+    domain = domain_of(measure, known, (due for runs in groups for due in runs["expected"]))
     return domain._replace(exact=deterministic(groups) and measure not in TIMED)
 
 
-def mean_of(runs: pl.DataFrame, measure: str) -> Estimate:
-    return statistics.mean(list(by_seed(runs, measure).values()), domain=domain_in([runs], measure))
+def mean_of(runs: pl.DataFrame, measure: str, known: Measures = MEASURES) -> Estimate:
+    return statistics.mean(list(by_seed(runs, measure).values()), domain=domain_in([runs], measure, known))
 
 
 def events_of(runs: pl.DataFrame, measure: str) -> Events | None:

@@ -10,10 +10,11 @@ from typing import Any, Self
 import polars as pl
 
 from dcep.analysis.applications import TITLES
-from dcep.analysis.measures import DELAYS
+from dcep.analysis.measures import DELAYS, LARGEST, measures_of
 from dcep.analysis.metrics import application_metrics
+from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracle_runs
-from dcep.analysis.results import lacking, measures_in
+from dcep.analysis.results import lacking
 from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, covariates, or_censored
 from dcep.analysis.spec import BASELINE, same_value
 from dcep.analysis.wording import listing
@@ -39,7 +40,6 @@ MAIN_METRICS = (
     "delay_p90_s",
     "olsr_bytes",
 )
-LARGEST = 1e100
 NOT_KEYS = ("run_id", "oracle", "config", "digest")
 MAX_NESTING = 32
 
@@ -72,6 +72,7 @@ class RunSet:
             raise InputError("application: a query belongs to one already; give either")
         self.application = application
         self.archive, self.sweep, self.variant, self.query_id = archive, sweep, variant, query_id
+        self.measures = measures_of(archive)
         self.narrowed = bool(sweep or variant not in (BASELINE, None))
         self._metrics_table = "metrics" if query_id is None else "query_metrics"
         members = _members(archive)

@@ -1,12 +1,12 @@
 """The numbers behind the figures: a row per measure and group of runs, with its interval."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.measures import COSTS, MEASURES
+from dcep.analysis.measures import MEASURES, Measures
 from dcep.analysis.samples import Events, by_seed, domain_in, events_of, mean_of
 from dcep.analysis.statistics import Estimate
 from dcep.core.units import SECOND
@@ -19,8 +19,6 @@ OVERHEAD_RATIO = "Overhead ratio"
 AIR_RATIO = "Air bytes ratio"
 DELIVERY_DIFFERENCE = "Delivery ratio difference"
 DELAY_DIFFERENCE = "Delay difference (s)"
-
-_COST_LABELS = frozenset({OVERHEAD_RATIO, AIR_RATIO, *(MEASURES[name].label for name in COSTS)})
 
 
 def _groups(runs: pl.DataFrame, keys: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], pl.DataFrame]]:
@@ -36,10 +34,12 @@ def frame(rows: list[tuple[Any, ...]], runs: pl.DataFrame, keys: Sequence[str]) 
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def means(runs: pl.DataFrame, keys: Sequence[str], measures: Sequence[str]) -> pl.DataFrame:
+def means(
+    runs: pl.DataFrame, keys: Sequence[str], measures: Sequence[str], known: Measures = MEASURES
+) -> pl.DataFrame:
     groups = list(_groups(runs, keys))
     rows = [
-        row((MEASURES[measure].label, *values), mean_of(group, measure), events_of(group, measure))
+        row((known[measure].label, *values), mean_of(group, measure, known), events_of(group, measure))
         for measure in measures
         for values, group in groups
     ]
@@ -55,13 +55,15 @@ def with_delivery(
     data: pl.DataFrame,
     cells: pl.DataFrame,
     facets: Sequence[str],
-    costs: Collection[str] = _COST_LABELS,
+    known: Measures,
 ) -> pl.DataFrame:
     """Adds to each row of a cost what its cell delivered, and whether that falls short in its panel.
 
     `cells` are the `deliveries`. A ratio to a `reference` that falls short is as misleading, and marked too.
     """
-    cost = pl.col("measure").is_in(list(costs))
+    cost = pl.col("measure").is_in(
+        [OVERHEAD_RATIO, AIR_RATIO, *(own.label for own in known.values() if own.cost)]
+    )
     if data.filter(cost).is_empty():
         return data
     keys, short = cells.columns[:-1], pl.col(shortfall.COLUMN)
@@ -81,7 +83,12 @@ def selectivity(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
 
 
 def paired(
-    runs: pl.DataFrame, keys: Sequence[str], reference: str, costs: Sequence[str], delays: pl.DataFrame
+    runs: pl.DataFrame,
+    keys: Sequence[str],
+    reference: str,
+    costs: Sequence[str],
+    delays: pl.DataFrame,
+    known: Measures,
 ) -> pl.DataFrame:
     """Each other placement against `reference`, seed by seed. `keys` leave the placement out.
 
@@ -94,7 +101,7 @@ def paired(
             delivered = by_seed(other, "delivery_ratio"), by_seed(base, "delivery_ratio")
             estimates = {
                 label: statistics.ratio(
-                    by_seed(other, cost), by_seed(base, cost), domain=domain_in([group], cost)
+                    by_seed(other, cost), by_seed(base, cost), domain=domain_in([group], cost, known)
                 )
                 for label, cost in zip((OVERHEAD_RATIO, AIR_RATIO), costs, strict=False)
             } | {

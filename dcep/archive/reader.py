@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from dcep.archive.migration import is_later_table, migrated
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, STUDY, TIMINGS, file_name
@@ -20,6 +20,9 @@ from dcep.errors import InputError
 MAX_TEXT_BYTES = 2**28
 MAX_SUMMARY_CELLS = 100_000_000  # a few bytes of Parquet can hold any number of rows
 PACKED = "packed"  # the key that `dcep pack` adds
+METRICS = "metrics"  # the key that describes the plug-ins' columns of that table
+METRIC_NAME = r"^[A-Za-z][A-Za-z0-9_]{0,63}$"
+MAX_LABEL = 80
 
 _Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 _TableName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
@@ -46,6 +49,22 @@ class _PlugIn(BaseModel):
     modules: dict[str, Annotated[str, Field(pattern=r"^plug_ins(/[^./\\\x00][^/\\\x00]*)+\.py$")]]
 
 
+class _Metric(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    label: Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
+    lower: float | None
+    upper: float | None
+    cost: bool
+    digest: str
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.lower is not None and self.upper is not None and self.lower >= self.upper:
+            raise ValueError("expected `lower` below `upper`")
+        return self
+
+
 class _Manifest(Settings):
     model_config = ConfigDict(extra="ignore")
 
@@ -56,6 +75,7 @@ class _Manifest(Settings):
     swept: dict[str, list[str]] = {}
     tables: dict[_TableName, _Table]
     plug_ins: list[_PlugIn] = []
+    metrics: dict[Annotated[str, Field(pattern=METRIC_NAME)], _Metric] = {}
     packed: _Packed = _Packed(left_out=[], files={})
 
 

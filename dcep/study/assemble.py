@@ -6,7 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import (
     ANALYSIS_FILES,
     FAILURES,
@@ -23,10 +22,11 @@ from dcep.archive.schema import (
 from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import remove, remove_leftovers, replace, scratch, write_text
 from dcep.core.settings import Settings
-from dcep.errors import InputError
+from dcep.errors import InputError, warn
 from dcep.study.batches import Failure
 from dcep.study.cache import cached_run
 from dcep.study.experiments.base import Experiment, Job
+from dcep.study.metrics import summaries
 from dcep.study.plan import Plan
 from dcep.study.provenance import provenance
 
@@ -54,10 +54,10 @@ def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Failure
     members = pl.DataFrame(plan.members, ["run_id", "sweep", "variant"], orient="row")
     done = pl.col("run_id").is_in(list(paths))
     with _replacing(folder) as archive:
-        summaries = archive.write_runs(paths).values()
+        written = archive.write_runs(paths).values()
         runs = keys.filter(done).with_columns(
             config=pl.Series([run.config for run in finished]),
-            digest=pl.Series([summary.digest for summary in summaries]),
+            digest=pl.Series([summary.digest for summary in written]),
         )
         archive.write_summaries({"runs": runs, "sweeps": members.filter(done)})
         if failed:
@@ -66,15 +66,15 @@ def assemble(plan: Plan, cache: Path, folder: Path, failed: Mapping[str, Failure
             errors = pl.DataFrame(rows, ["run_id", "error", "command"], orient="row")
             places = keys.join(members, on="run_id", maintain_order="left_right")
             archive.write_summary(FAILURES, places.join(errors, on="run_id", maintain_order="left"))
-        archive.write_summaries(summary_tables(archive.table))
+        measured = summaries(archive.table, plan.metrics)
+        archive.write_summaries(measured.tables)
+        warn(measured.warnings)
         timings = [
-            {"run_id": id, "cpu_s": run.cpu_s} | run.timings for id, run in zip(paths, summaries, strict=True)
+            {"run_id": id, "cpu_s": run.cpu_s} | run.timings for id, run in zip(paths, written, strict=True)
         ]
         archive.write_timings(pl.DataFrame(timings, infer_schema_length=None))
-        archive.write_manifest(
-            provenance() | {"inputs": plan.inputs, "warnings": plan.warnings, "swept": plan.swept},
-            plan.sources,
-        )
+        about = {"inputs": plan.inputs, "warnings": [*plan.warnings, *measured.warnings], "swept": plan.swept}
+        archive.write_manifest(provenance() | about | measured.manifest, [*plan.sources, *measured.sources])
 
 
 def assemble_experiment(experiment: Experiment, measured: list[tuple[Job, Path]], folder: Path) -> None:

@@ -17,6 +17,7 @@ from dcep.sim.run import warnings as warnings_of
 from dcep.study.cache import Run
 from dcep.study.compose import composed, resolved
 from dcep.study.grid import Grid, Point, check_exclusions
+from dcep.study.metrics import metric_sources
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, has_key, replaced_files, value_at
 from dcep.study.overrides import MAX_RUNS, one_value_each, repeating_command
 from dcep.study.provenance import source_digest
@@ -38,15 +39,16 @@ class Plan:
     swept: dict[str, list[str]]  # the keys that tell each sweep's runs apart, the seed aside
     inputs: dict[str, str]  # digests by path
     sources: list[Source]  # of the plug-ins, whose digests are in the configs
+    metrics: list[Source]  # which change no run, but the archive
     warnings: list[str]
     until: Until | None
     first_seeds: int  # how many the stopping rule starts from
 
     def digest(self) -> str:
         until = self.until and self.until.model_dump()
-        return identifier(
-            [vars(self) | {"points": None, "sources": None, "until": until}, list(self.columns)]
-        )
+        metrics = {each.kind: each.digest for each in self.metrics}
+        plain = {"points": None, "sources": None, "metrics": metrics, "until": until}
+        return identifier([vars(self) | plain, list(self.columns)])
 
     def commands(self, ids: Container[str]) -> dict[str, str]:
         """Those that repeat these runs, by id and in the plan's order."""
@@ -101,6 +103,8 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     configs = [each.config for each in planned.values()]
     keys = _listed_keys(study, grids.values(), configs)
     rows = {id: {key: _cell(each.dump, key) for key in keys} for id, each in planned.items()}
+    metrics, unreadable = metric_sources()
+    warnings |= dict.fromkeys(unreadable)
     plan = Plan(
         runs=[each.run for each in planned.values()],
         points=[each.point for each in planned.values()],
@@ -115,6 +119,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         sources=list(
             {str(each): each for config in replications.configs for each in config.sources()}.values()
         ),
+        metrics=metrics,
         warnings=list(warnings | dict.fromkeys(text for config in configs for text in warnings_of(config))),
         until=until,
         first_seeds=len(set(next(iter(grids.values())).axes["seed"])) if until else 0,

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
-import polars as pl
 from pydantic import Field, field_validator
 
 from dcep.analysis import statistics
-from dcep.analysis.measures import MEASURES, TIMED
+from dcep.analysis.measures import MEASURES, TIMED, measures_of
+from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.results import MEMBER, unpaired
 from dcep.analysis.samples import by_seed, covariates, domain_in
 from dcep.analysis.spec import BASELINE
@@ -113,7 +113,8 @@ def widest_intervals(metric: str, swept: Mapping[str, list[str]], folder: Path) 
     A point with nothing to measure has no say, unless all are so.
     """
     archive = Archive(folder)
-    values = archive.table("metrics").with_columns(MEASURES[metric].of(pl.col).alias(metric))
+    values, known = archive.table("metrics"), measures_of(archive)
+    values = values.with_columns(**measures_in(values.collect_schema().names()))
     members = archive.table("sweeps").filter(variant=BASELINE)
     members = members.join(unpaired(archive).lazy(), on=MEMBER, how="anti")
     runs = members.join(archive.table("runs").drop("config"), on="run_id").join(values, on="run_id").collect()
@@ -122,7 +123,7 @@ def widest_intervals(metric: str, swept: Mapping[str, list[str]], folder: Path) 
         own
         for sweep, keys in swept.items()
         for cell in runs.filter(sweep=sweep).partition_by(list({*keys, "placement"}))
-        if (own := HalfWidths.of(list(by_seed(cell, metric).values()), domain_in([cell], metric)))
+        if (own := HalfWidths.of(list(by_seed(cell, metric).values()), domain_in([cell], metric, known)))
     ]
     return HalfWidths(*map(max, zip(*widths, strict=True))) if widths else HalfWidths(math.inf, math.inf)
 

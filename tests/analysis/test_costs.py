@@ -8,7 +8,7 @@ import pytest
 
 import dcep as package
 from dcep.analysis import shortfall
-from dcep.analysis.measures import COSTS, PARTS
+from dcep.analysis.measures import MEASURES, PARTS, costs_among
 from dcep.analysis.results import Results
 from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
@@ -198,7 +198,8 @@ def test_each_total_is_the_sum_of_its_parts(tmp_path, overrides):
 
 
 def test_what_no_policy_changes_is_no_cost():
-    assert {"air_bytes", "energy_j", "ack_bytes"} <= COSTS and COSTS.isdisjoint(
+    costs = costs_among(MEASURES)
+    assert {"air_bytes", "energy_j", "ack_bytes"} <= costs and costs.isdisjoint(
         {"floor_bytes", "delay_mean_s"}
     )
 

@@ -8,7 +8,7 @@ import polars as pl
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Contest, Field, ranks, samples_of, underdelivering
-from dcep.analysis.measures import COSTS
+from dcep.analysis.measures import MEASURES, Measures, costs_among
 from dcep.analysis.samples import deterministic, events_of, mean_of
 from dcep.analysis.spec import Benchmark
 from dcep.analysis.statistics import POSITIVE, SHARE, Estimate
@@ -23,7 +23,9 @@ COMPARISONS = (RATIO, DELIVERY, DELAY, COMMON_DELAY)
 Row = tuple[str, Estimate, int]  # a measure, and from how many cells it comes
 
 
-def leaderboard(field: Field, rules: Benchmark, reference: str | None, delays: pl.DataFrame) -> pl.DataFrame:
+def leaderboard(
+    field: Field, rules: Benchmark, reference: str | None, delays: pl.DataFrame, known: Measures = MEASURES
+) -> pl.DataFrame:
     """A row per board, policy and measure. All the comparisons are one family; the means are in none."""
     boards = field.boards()
     family = len(COMPARISONS) * sum(len(board.candidates) - 1 for board in boards)
@@ -35,8 +37,10 @@ def leaderboard(field: Field, rules: Benchmark, reference: str | None, delays: p
         for candidate in (*ranked, *unranked):
             about = (field.sweep, *board.keys.values(), ranked.get(candidate), candidate.label, base.label)
             compared = [] if candidate is base else _comparisons(candidate, base, delays, family)
-            marks = dict.fromkeys(COSTS, candidate in short) | {RATIO: candidate in short or base in short}
-            for own, size in (means(candidate, rules.measures), None), (compared, family):
+            marks = dict.fromkeys(costs_among(known), candidate in short) | {
+                RATIO: candidate in short or base in short
+            }
+            for own, size in (means(candidate, rules.measures, known), None), (compared, family):
                 rows += [
                     (*about, measure, *estimate, cells, size, marks.get(measure), *(events or (None, None)))
                     for measure, estimate, cells in own
@@ -60,7 +64,7 @@ def _reference(board: Contest, wanted: str | None) -> Candidate:
     return min(board.candidates, key=lambda each: (each.runs["placement"][0] != wanted, each.oracle))
 
 
-def means(candidate: Candidate, further: Sequence[str] = ()) -> Iterator[Row]:
+def means(candidate: Candidate, further: Sequence[str] = (), known: Measures = MEASURES) -> Iterator[Row]:
     for measure in candidate.costs:
         samples = candidate.samples(measure)
         yield (
@@ -70,7 +74,7 @@ def means(candidate: Candidate, further: Sequence[str] = ()) -> Iterator[Row]:
         )
     for measure in dict.fromkeys(("delivery_ratio", "delay_mean_s", *further)):
         if measure not in candidate.costs:
-            yield measure, mean_of(candidate.runs, measure), len(candidate.samples(measure))
+            yield measure, mean_of(candidate.runs, measure, known), len(candidate.samples(measure))
 
 
 def _comparisons(candidate: Candidate, base: Candidate, delays: pl.DataFrame, family: int) -> Iterator[Row]:

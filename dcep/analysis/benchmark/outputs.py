@@ -15,7 +15,6 @@ from dcep.analysis.benchmark.tradeoff import tradeoff
 from dcep.analysis.benchmark.winners import winners
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.drawing.style import keys_label, number
-from dcep.analysis.measures import MEASURES
 from dcep.analysis.page import Table, interval
 from dcep.analysis.results import Results
 from dcep.analysis.samples import LIFETIME, Events
@@ -38,9 +37,11 @@ class BenchmarkResults:
             Field.of(name, results.runs(name), results.swept(name), rules.by, study.overhead)
             for name in rules.sweeps
         ]
+        self._known = results.measures
         self._titles = {name: study.sweeps[name].title or name for name in rules.sweeps}
         self._leaderboards = [
-            (field, leaderboard(field, rules, study.reference, results.delays)) for field in fields
+            (field, leaderboard(field, rules, study.reference, results.delays, results.measures))
+            for field in fields
         ]
         self._winners = winners(fields, rules.margin)
 
@@ -71,7 +72,7 @@ class BenchmarkResults:
             for board in data.partition_by(field.board_keys) if field.board_keys else [data]:
                 label = keys_label({key: board[key][0] for key in field.board_keys}) or "All runs"
                 means = board.filter(pl.col("family").is_null())["measure"].unique(maintain_order=True)
-                labels = {name: MEASURES[name].label for name in means}
+                labels = {name: self._known[name].label for name in means}
                 yield _table(board, labels, section, f"{label}. Means.{rules}")
                 if board["family"].is_not_null().any():
                     note = " A ratio has a † if either side has." * board[shortfall.COLUMN].any()

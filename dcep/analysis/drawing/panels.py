@@ -28,7 +28,7 @@ from dcep.analysis.drawing.style import (
     set_ticks,
     value_label,
 )
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.measures import Measures
 from dcep.analysis.samples import Events
 
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
@@ -41,17 +41,24 @@ class Scale(NamedTuple):
     """How to show one measure."""
 
     neutral: float | None = None  # a comparison's line of no effect
-    upper: float | None = None
+    lower: float = 0
+    upper: float = math.inf  # with both bounds, the axis spans them
     linear: bool = False  # these two hold whatever the span of its values
     log: bool = False
 
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.upper - self.lower)
 
-SCALES = {measure.label: Scale(upper=measure.upper) for measure in MEASURES.values()} | {
-    summaries.OVERHEAD_RATIO: Scale(neutral=1),
-    summaries.AIR_RATIO: Scale(neutral=1),
-    summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
-    summaries.DELAY_DIFFERENCE: Scale(neutral=0),
-}
+
+def scales_of(known: Measures) -> dict[str, Scale]:
+    """By label."""
+    return {
+        summaries.OVERHEAD_RATIO: Scale(neutral=1),
+        summaries.AIR_RATIO: Scale(neutral=1),
+        summaries.DELIVERY_DIFFERENCE: Scale(neutral=0),
+        summaries.DELAY_DIFFERENCE: Scale(neutral=0),
+    } | {measure.label: Scale(lower=measure.lower, upper=measure.upper) for measure in known.values()}
 
 
 class _XAxis:
@@ -314,7 +321,7 @@ def _wants_log(data: pl.DataFrame, facets: Sequence[str], scale: Scale) -> bool:
     panels = [_numbers(cell, "mean", *HOLLOW) for cell in (data.partition_by(facets) if facets else [data])]
     if (
         scale.linear
-        or scale.upper is not None
+        or scale.bounded
         or scale.neutral == 0
         or any(value <= 0 for panel in panels for value in panel)
     ):
@@ -332,8 +339,9 @@ def _scale_y(axes: Axes, data: pl.DataFrame, scale: Scale, log: bool) -> None:
         return
     if scale.neutral is not None:
         axes.axhline(scale.neutral, color="0.35", linewidth=0.7, zorder=1)
-    if scale.upper is not None:
-        axes.set_ylim(-0.05 * scale.upper, 1.05 * scale.upper)
+    if scale.bounded:
+        margin = 0.05 * (scale.upper - scale.lower)
+        axes.set_ylim(scale.lower - margin, scale.upper + margin)
     elif log:
         axes.set_yscale("log")
         # An interval that reaches 0 runs off the bottom.

@@ -7,12 +7,13 @@ from dcep.analysis import shortfall, summaries
 from dcep.analysis.claims import table_of
 from dcep.analysis.drawing.forest import draw_estimates, draw_lines
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.panels import SCALES, about_marks, any_short, draw_panels
+from dcep.analysis.drawing.panels import about_marks, any_short, draw_panels, scales_of
 from dcep.analysis.drawing.style import WIDTH_IN, Look, add_legend, cross_entry, legend_entry
-from dcep.analysis.measures import MEASURES
+from dcep.analysis.measures import plugged_in
+from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import PUBLISHED
-from dcep.analysis.results import Results, measures_in
+from dcep.analysis.results import Results
 from dcep.analysis.spec import Published
 
 _MEASURED = Look("black", "o")
@@ -23,23 +24,30 @@ def add_published(gallery: Gallery, results: Results, published: Published) -> N
     table = table_of(published)
     if len(keys) != 2 or not set(keys) <= set(table.columns):
         return  # overrides have changed what is swept, so the paper's rows no longer stand for ours
-    given = measures_in(table.columns)
-    measures = [name for name in (results.study.overhead, "delivery_ratio", "delay_mean_s") if name in given]
+    known, given = results.measures, measures_in(table.columns)
+    own = [name for name in plugged_in(known) if name in table]
+    given |= {name: pl.col(name) for name in own}
+    wanted = dict.fromkeys([results.study.overhead, "delivery_ratio", "delay_mean_s", *own])
+    measures = [name for name in wanted if name in given]
     if not measures:
         return
     theirs = pl.concat(
-        table.select(*keys, measure=pl.lit(MEASURES[name].label), published=given[name].cast(pl.Float64))
+        table.select(*keys, measure=pl.lit(known[name].label), published=given[name].cast(pl.Float64))
         for name in measures
     )
     runs = results.runs(published.sweep)
     ours = summaries.with_delivery(
-        summaries.means(runs, keys, measures), summaries.deliveries(runs, keys), []
+        summaries.means(runs, keys, measures, known), summaries.deliveries(runs, keys), [], known
     )
     both = ours.join(theirs, on=[*keys, "measure"], how="left", maintain_order="left")
     data = marked(both, results.oracles)
     caption = f"The paper's tables (hollow) and our runs (solid). {summaries.INTERVALS}{about_marks(data)}"
     gallery.add(
-        "published_against_measured", draw_panels(data, keys[0], (), SCALES), data, PUBLISHED, caption
+        "published_against_measured",
+        draw_panels(data, keys[0], (), scales_of(known)),
+        data,
+        PUBLISHED,
+        caption,
     )
 
 

@@ -11,12 +11,12 @@ from dcep.analysis.applications import APPLICATION, PROXIMITY, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import judge
 from dcep.analysis.drawing.gallery import Gallery, new_gallery
-from dcep.analysis.drawing.panels import SCALES, Scale, about_marks, across, draw_panels, most_columns
+from dcep.analysis.drawing.panels import Scale, about_marks, across, draw_panels, most_columns, scales_of
 from dcep.analysis.drawing.style import key_label
 from dcep.analysis.figures.losses import add_losses
 from dcep.analysis.figures.published import add_published, add_reductions
 from dcep.analysis.figures.scenes import add_scenes
-from dcep.analysis.measures import COSTS, MEASURES, PARTS, TIMED
+from dcep.analysis.measures import PARTS, TIMED, Measures, plugged_in
 from dcep.analysis.oracles import marked, named, oracles_in
 from dcep.analysis.results import Results, costs_in, select
 from dcep.analysis.samples import LIFETIME, OUTLIVED, by_seed, domain_in, events_of, mean_of
@@ -62,17 +62,18 @@ def add_sweep(gallery: Gallery, results: Results, name: str, taken: Collection[s
 
     Of runs with several applications it draws only what they share, and each one's view has the rest.
     """
-    study, runs = results.study, results.runs(name)
+    study, runs, known = results.study, results.runs(name), results.measures
     sweep = study.sweeps[name]
     *keys, series = groups = results.keys(name)
     costs = costs_in(runs, study.overhead)
-    plots = _plots(runs, costs) | _plots_of_applications(runs)
+    plots = _plots(runs, costs, known) | _plots_of_applications(runs)
     if whole := not results.application and is_mixed(runs).any():
         plots = {plot: plots[plot] for plot in ("overhead", "overhead_parts", *_OF_NODES)}
     elif results.application:
         plots = {name: plot for name, plot in plots.items() if name not in _OF_NODES}
+    plots |= (plugged := _plots_of_plug_ins(runs, known))
     figures = {
-        plot: (summaries.means(runs, groups, measures), f"{caption} {summaries.INTERVALS}")
+        plot: (summaries.means(runs, groups, measures, known), f"{caption} {summaries.INTERVALS}")
         for plot, (measures, caption, _) in plots.items()
         if measures
     }
@@ -85,7 +86,7 @@ def add_sweep(gallery: Gallery, results: Results, name: str, taken: Collection[s
     if len(placements) > 1 and not whole and results.application != PROXIMITY:
         reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
-            summaries.paired(runs, keys, reference, costs, results.delays),
+            summaries.paired(runs, keys, reference, costs, results.delays, known),
             f"Each placement over, or minus, {named(reference, reference in results.oracles)} on the same "
             "seeds, with 95 % paired intervals. Delay is compared on just the events that both delivered.",
         )
@@ -94,21 +95,21 @@ def add_sweep(gallery: Gallery, results: Results, name: str, taken: Collection[s
     drawn = list(figures)
     for number, x in enumerate([sweep.x] if sweep.x in keys else keys or [series]):
         if number and len(keys) > FEW_KEYS:
-            figures = {plot: figure for plot, figure in figures.items() if plot in _MAIN}
+            figures = {plot: figure for plot, figure in figures.items() if plot in (*_MAIN, *plugged)}
         section = results.titled(sweep.title or f"By {key_label(x)[0].lower()}{key_label(x)[1:]}")
         facets = [key for key in keys if key != x]
         for plot, (data, caption) in figures.items():
-            shown = marked(summaries.with_delivery(data, cells, facets), results.oracles)
+            shown = marked(summaries.with_delivery(data, cells, facets, known), results.oracles)
             own = f"{results.application}_" * (plot in taken)
             file, stacked = (
                 f"{prefix}{own}{plot}_by_{x.replace('.', '_')}",
                 plot in plots and plots[plot].stacked,
             )
-            _add_pages(gallery, file, shown, x, facets, series, section, caption, stacked)
+            _add_pages(gallery, file, shown, x, facets, series, section, caption, stacked, known)
     return drawn
 
 
-def _plots(runs: pl.DataFrame, costs: list[str]) -> dict[str, Plot]:
+def _plots(runs: pl.DataFrame, costs: list[str], known: Measures) -> dict[str, Plot]:
     """Parts and detection errors that are 0 in every run are left out."""
 
     def occurring(names: Sequence[str]) -> list[str]:
@@ -118,7 +119,7 @@ def _plots(runs: pl.DataFrame, costs: list[str]) -> dict[str, Plot]:
         parts = occurring(PARTS[total])
         return Plot([total, *parts] if wanted and parts else [], f"{caption} {_STACKED}", stacked=True)
 
-    caption = f"{MEASURES[costs[0]].label}, counted per hop."
+    caption = known[costs[0]].label + ("." if costs[0] in plugged_in(known) else ", counted per hop.")
     if costs[1:]:
         caption += " On the air is all that was sent, with headers, link-layer retries and routing traffic."
     overhead = {"overhead": Plot(costs, caption)}
@@ -169,6 +170,16 @@ def _plots_of_applications(runs: pl.DataFrame) -> dict[str, Plot]:
     }
 
 
+def _plots_of_plug_ins(runs: pl.DataFrame, known: Measures) -> dict[str, Plot]:
+    """One for each that these runs have a value of."""
+    plots = {}
+    for name in (name for name in plugged_in(known) if name in runs and runs[name].count()):
+        lacking = runs[name].null_count()
+        left_out = f" It is null in {lacking:,} of {runs.height:,} runs, which are left out." * bool(lacking)
+        plots[f"metric_{name}"] = Plot([name], f"{known[name].label}, from the plug-in {name}.{left_out}")
+    return plots
+
+
 def _add_pages(
     gallery: Gallery,
     name: str,
@@ -179,6 +190,7 @@ def _add_pages(
     section: str,
     caption: str,
     stacked: bool,
+    known: Measures,
 ) -> None:
     """Every combination of the other keys gets a panel of its own: none is averaged away."""
     cells = data.partition_by(facets, maintain_order=True) if facets else [data]
@@ -188,7 +200,7 @@ def _add_pages(
     pages = [pl.concat(cells[start : start + size]) for start in range(0, len(cells), size)]
 
     def draw(page: pl.DataFrame) -> tuple[Figure, str]:
-        figure = draw_panels(page, x, facets, SCALES, series, columns=columns, stacked=stacked)
+        figure = draw_panels(page, x, facets, scales_of(known), series, columns=columns, stacked=stacked)
         return figure, caption + about_marks(page)
 
     gallery.add_pages(name, pages, draw, section)
@@ -197,7 +209,8 @@ def _add_pages(
 def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
     """False if it has none, or overrides have left one without runs or with keys that it would average."""
     runs, swept, own = results.runs(sweep), results.swept(sweep), results.study.sweeps[sweep]
-    tables = {name: _arranged_table(runs, swept, figure) for name, figure in own.figures.items()}
+    known = results.measures
+    tables = {name: _arranged_table(runs, swept, figure, known) for name, figure in own.figures.items()}
     for name, data in tables.items():
         if data is None:
             continue
@@ -205,7 +218,9 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
         scales = {
             label: Scale(neutral=1)
             if figure.against
-            else Scale(upper=MEASURES[measure].upper, log=measure in figure.logarithmic)
+            else Scale(
+                lower=known[measure].lower, upper=known[measure].upper, log=measure in figure.logarithmic
+            )
             for measure, label in figure.measures.items()
         }
         logarithmic = pl.col("measure").is_in([figure.measures[measure] for measure in figure.logarithmic])
@@ -226,7 +241,9 @@ def add_arranged(gallery: Gallery, results: Results, sweep: str) -> bool:
     return bool(tables) and all(data is not None for data in tables.values())
 
 
-def _arranged_table(runs: pl.DataFrame, swept: list[str], figure: Arrangement) -> pl.DataFrame | None:
+def _arranged_table(
+    runs: pl.DataFrame, swept: list[str], figure: Arrangement, known: Measures
+) -> pl.DataFrame | None:
     ((key, values),) = figure.columns.items()
     keys = list(dict.fromkeys([key, figure.x, figure.series]))
     if not {*keys, *figure.where, *figure.over}.issuperset(swept):
@@ -247,14 +264,15 @@ def _arranged_table(runs: pl.DataFrame, swept: list[str], figure: Arrangement) -
                     estimate = statistics.ratio(
                         by_seed(group, measure),
                         by_seed(base, measure),
-                        domain=domain_in([group, base], measure),
+                        domain=domain_in([group, base], measure, known),
                     )
                 else:
-                    estimate = mean_of(group, measure)
+                    estimate = mean_of(group, measure, known)
                 events = [events_of(own, measure) for own in ([group, base] if figure.against else [group])]
                 rows.append(summaries.row((label, *cell), estimate, min(filter(None, events), default=None)))
-                delivered.append(ratio if measure in COSTS else None)
-                short.append((base_short or shortfall.falls_short(ratio, best)) if measure in COSTS else None)
+                cost = known[measure].cost
+                delivered.append(ratio if cost else None)
+                short.append((base_short or shortfall.falls_short(ratio, best)) if cost else None)
     if not rows:
         return None
     return summaries.frame(rows, runs, keys).with_columns(
