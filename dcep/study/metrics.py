@@ -28,7 +28,8 @@ class Summaries(NamedTuple):
 
 def metric_sources() -> tuple[list[Source], list[str]]:
     """The project's, the installed and the offered ones, unexecuted; and why others cannot be read."""
-    sources, warnings = [], []
+    sources: list[Source] = []
+    warnings = []
     for kind in sorted(plug_in_kinds(Metric.GROUP)):
         try:
             sources += filter(None, [source_of(Metric.GROUP, kind)])
@@ -54,7 +55,7 @@ def summaries(tables: Tables, sources: Sequence[Source] | None = None) -> Summar
         log = ByRun(lambda name: frames[name].lazy() if name in frames else tables(name))
         found = columns([metric for metric, _ in metrics.values()], log)
         warnings += [warning for column in found for warning in column.warnings()]
-        frames["metrics"] = frames["metrics"].hstack([column.values for column in found])
+        frames["metrics"] = frames["metrics"].hstack([column.series() for column in found])
         manifest[METRICS] = {
             name: described(metric.measure, source.digest) for name, (metric, source) in metrics.items()
         }

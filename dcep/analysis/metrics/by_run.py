@@ -18,8 +18,8 @@ class NoSuchTable(LookupError):
     pass
 
 
-class NotLogged(Exception):
-    """The table is empty whatever happened in the run."""
+class Unmeasurable(Exception):
+    """Says why a run has no value, as when a table is empty whatever happened in it."""
 
 
 class ByRun:
@@ -42,7 +42,7 @@ class ByRun:
         if name not in _NAMES:
             raise NoSuchTable(f"there is no table {name!r}; {choices(str(name), _NAMES)}")
         if name in HOP_TABLES and run_id in self._totalled:
-            raise NotLogged(f"log.level=metrics leaves the table {name} empty")
+            raise Unmeasurable(f"log.level=metrics leaves the table {name} empty")
         if name == "traffic" and run_id not in self._totalled:
             totals = traffic_of(self._rows(run_id, MESSAGES), "run_id")
             return totals.sort("query_id", "kind", "resent", "first_hop")

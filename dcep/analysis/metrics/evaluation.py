@@ -12,7 +12,7 @@ import polars as pl
 from dcep.analysis.applications import Tables
 from dcep.analysis.measures import LARGEST, MEASURES, TAKEN
 from dcep.analysis.metrics.base import Metric
-from dcep.analysis.metrics.by_run import ByRun, NoSuchTable, NotLogged
+from dcep.analysis.metrics.by_run import ByRun, NoSuchTable, Unmeasurable
 from dcep.analysis.wording import counted
 from dcep.archive.reader import MAX_LABEL, METRIC_NAME
 from dcep.core.parts import fault, guarded
@@ -23,9 +23,13 @@ _NO_ROWS = "there are no rows to reduce. If those runs count, set `if_empty`, as
 
 
 class Column(NamedTuple):
-    values: pl.Series
-    failures: dict[str, InputError]  # by run id
+    name: str
+    values: list[float | None]
+    failures: dict[str, str]  # by run id
     nulls: Counter[str]  # those that its author may not expect, by why
+
+    def series(self) -> pl.Series:
+        return pl.Series(self.name, self.values, pl.Float64)
 
     def warnings(self) -> Iterator[str]:
         runs = counted(len(self.values), "run")
@@ -33,7 +37,7 @@ class Column(NamedTuple):
             biased = " Means over the others may be biased." * (len(self.failures) < len(self.values))
             yield f"{error}. It fails in {len(self.failures):,} of {runs}, such as {run_id}.{biased}"
         for why, count in self.nulls.items():
-            yield f"metric={self.values.name}: is null in {count:,} of {runs}, as {why}."
+            yield f"metric={self.name}: is null in {count:,} of {runs}, as {why}."
 
 
 def check_name(name: str, place: str, keys: Collection[str]) -> None:
@@ -63,25 +67,21 @@ def check_declarations(metric: Metric) -> None:
 
 def columns(metrics: Sequence[Metric], log: ByRun, run_ids: Sequence[str] | None = None) -> list[Column]:
     """A run in which a metric fails is null in it."""
-    found: list[tuple[list[float | None], dict[str, InputError], Counter[str]]]
-    found = [([], {}, Counter()) for _ in metrics]
+    found = [Column(metric.kind, [], {}, Counter()) for metric in metrics]
     for run_id in log.run_ids if run_ids is None else run_ids:
-        for metric, (values, failures, nulls) in zip(metrics, found, strict=True):
+        for metric, (_, values, failures, nulls) in zip(metrics, found, strict=True):
             values.append(None)
             try:
                 values[-1] = value_in(metric, partial(log.table, run_id))
-            except NotLogged as why:
+            except Unmeasurable as why:
                 nulls[str(why)] += 1
-            except InputError as error:  # without its traceback, which holds the run's rows
-                failures[run_id] = InputError(str(error)) if failures else error
-    return [
-        Column(pl.Series(metric.kind, values, pl.Float64), *rest)
-        for metric, (values, *rest) in zip(metrics, found, strict=True)
-    ]
+            except InputError as error:
+                failures[run_id] = str(error)
+    return found
 
 
 def value_in(metric: Metric, tables: Tables) -> float | None:
-    """Of one run. Raises NotLogged, or an InputError that names the metric's file and line."""
+    """Of one run. Raises Unmeasurable, or an InputError that names the metric's file and line."""
     rows, value = _query(metric, tables)
     try:
         with guarded(metric, pl.exceptions.PolarsError):
@@ -100,7 +100,7 @@ def value_in(metric: Metric, tables: Tables) -> float | None:
     if not (answer["len"][0] if len(values) else rows.select(pl.len()).collect().item()):
         # A mean of no rows is plainly null. Of a count or a sum, only its author knows.
         if number is not None and not any("if_empty" in vars(each) for each in _own_classes(metric)):
-            raise NotLogged(_NO_ROWS)
+            raise Unmeasurable(_NO_ROWS)
         return metric.if_empty
     return None if number is None else _bounded(metric, number)
 
@@ -111,7 +111,7 @@ def _own_classes(metric: Metric) -> tuple[type, ...]:
 
 def _query(metric: Metric, tables: Tables) -> tuple[pl.LazyFrame, pl.Expr]:
     try:
-        with guarded(metric, NotLogged, NoSuchTable):
+        with guarded(metric, Unmeasurable, NoSuchTable):
             rows: Any = metric.rows(tables)
             value: Any = metric.value()
     except NoSuchTable as error:
