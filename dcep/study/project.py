@@ -34,6 +34,7 @@ def _sources() -> dict[Path, Path]:
         Path(".gitignore"): TEMPLATE / "gitignore",
         **{path.relative_to(TEMPLATE): path for path in sorted(TEMPLATE.glob("config/*/*.yaml"))},
         **{path.relative_to(TEMPLATE): path for path in sorted(TEMPLATE.glob("config/*/*.py"))},
+        **{path.relative_to(TEMPLATE): path for path in sorted(TEMPLATE.glob("traces/*"))},
         **{path.relative_to(ROOT): path for path in sorted(PROFILES.glob("*/config.yaml"))},
         **{path.relative_to(ROOT): path for path in sorted(ROOT.glob("traces/*")) if path.is_file()},
     }

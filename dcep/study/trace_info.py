@@ -11,11 +11,10 @@ from dcep.core.movement import Floats, Movement, numbered
 from dcep.core.units import SECOND
 from dcep.errors import InputError
 from dcep.scenario.links import links_in_range
-from dcep.traces.base import CALENDAR_S, Measurements, Recording
+from dcep.traces.base import CALENDAR_S, Measurements, Recording, file_time
 from dcep.traces.contacts import Contacts
 from dcep.traces.formats.native import write_native
 from dcep.traces.formats.ns2 import write_ns2
-from dcep.traces.replay import file_time
 
 DEFAULT_RANGE_M = 250.0
 QUICK_CORNERS = 200_000  # beyond either, links take long enough that they are worked out only on request

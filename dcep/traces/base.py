@@ -1,20 +1,24 @@
 """What every reader is given, and what it gives back."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, SupportsInt
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
 from dcep.core.movement import Floats, Movement
+from dcep.core.parts import Component
 from dcep.core.settings import Number, SecondsOrInf, Settings, Text
 from dcep.traces.contacts import Contacts
-from dcep.traces.text import opened
+from dcep.traces.text import check_size, numbered_lines, opened, read_text, unpacked
 
 MAX_MAGNITUDE = 1e12  # of a time in seconds, or a coordinate in metres
 CALENDAR_S = 1e6  # a later time is a date, and no count of seconds from the start
@@ -88,7 +92,7 @@ class Recording:
 
 
 class Samples(NamedTuple):
-    """In any order; all finite, and in range. Each label has at least one."""
+    """Timed positions in any order; all finite, and in range. Each label has at least one."""
 
     labels: Sequence[str]
     node: NDArray[np.integer]  # indexes `labels`
@@ -127,17 +131,84 @@ class Head:
         return self.text[0].startswith("PAR1")
 
 
-class Format(NamedTuple):
-    """`recognises` gives 0 for no, 1 for a bare table that could be this, and 2 or more for its own marks.
+class TraceFile:
+    """What a reader is given. Iterating over it gives its lines that are not blank, without their ends."""
 
-    The highest wins. A tie is refused, with the candidates and the option `format`.
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path, self.options = path, options
+        self.line: int | None = None  # which errors name; iterating keeps it up to date
+        self.counts = Counter[str]()
+        self._lines = numbered_lines(path, edges="\n")
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        for number, text in self._lines:
+            if text.strip():
+                self.line = number
+                return text
+        self.line = None
+        raise StopIteration
+
+    def text(self) -> str:
+        return read_text(self.path)
+
+    def bytes(self) -> bytes:
+        pieces = []
+        with unpacked(self.path) as stream:
+            while piece := stream.read(2**24):
+                pieces.append(piece)
+                check_size(self.path, sum(map(len, pieces)))
+        return b"".join(pieces)
+
+    def warn(self, what: str) -> None:
+        """Counts towards a warning such as "3 lines have no fix"."""
+        self.counts[what] += 1
+
+
+Row = Sequence[Any]
+
+
+class TraceFormat(Component, group="format"):
+    """A reader of files. Its rows are, by what it `holds`:
+
+    positions  (node, time_s, x, y)
+    contacts   (a, b, start_s, end_s)
+    readings   (sensor, time_s, value), or with a dict of attributes in place of the value
     """
 
-    name: str
-    recognises: Callable[[Head], float]
-    read: Callable[[Path, ReadOptions], Recording]
-    options: Sequence[str] = ()  # those that it honours; any other gets a warning
-    samples: Callable[[Path, ReadOptions], Samples] | None = None  # lets a folder of its files be read as one
+    holds: ClassVar[Literal["positions", "contacts", "readings"]] = "positions"
+    coordinates: ClassVar[Literal["metres", "degrees"] | None] = None  # of x and y, unless the option says
+    honours: ClassVar[Sequence[str]] = ()  # the options that `read` heeds; any other gets a warning
+    sample: ClassVar[str] = ""  # a file for `dcep conform`, in the project or beside the class's own
+
+    def recognises(self, head: Head) -> float:
+        """Whether the file is of this format. If it never says so, the option `format` has to.
+
+        Built-in readers go first, and grade their answers: 1 for a bare table that could be theirs, and 2 or
+        more for their own marks. The highest wins, and a tie is refused.
+        """
+        return False
+
+    @abstractmethod
+    def read(self, file: TraceFile) -> Iterable[Row] | Samples | Recording:
+        """Rows in any order, or positions as arrays. Only a built-in reader makes a Recording itself."""
+
+
+def file_time(value: Any) -> Any:
+    """Seconds as they are; a calendar time as Unix seconds, in UTC unless it has a zone."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value)
+    except ValueError:
+        pass
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        raise ValueError(f"expected seconds or a time like 2026-01-26T16:00, found {value[:40]!r}") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def counted(counts: Mapping[str, SupportsInt]) -> tuple[str, ...]:

@@ -1,40 +1,39 @@
 """What the scenario and the workload that replay a file have in common."""
 
 import os
-from datetime import UTC, datetime
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dcep.core.files import identifier
-from dcep.core.parts import Component
+from dcep.core.parts import Component, named
 from dcep.core.settings import Number, Text
+from dcep.core.sources import Source, offered, plug_in_kinds, source_of
 from dcep.errors import InputError
 from dcep.locations import ROOT
-from dcep.traces.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording
+from dcep.traces.base import CALENDAR_S, MAX_MAGNITUDE, ReadOptions, Recording, TraceFormat, file_time
 from dcep.traces.text import file_digest
 
 CACHE_VARIABLE = "DCEP_TRACE_CACHE"  # a folder for parsed traces; the workflow sets it for its jobs
 
 
-def file_time(value: Any) -> Any:
-    """Seconds as they are; a calendar time as Unix seconds, in UTC unless it has a zone."""
-    if not isinstance(value, str):
-        return value
-    try:
-        return float(value)
-    except ValueError:
-        pass
-    try:
-        moment = datetime.fromisoformat(value)
-    except ValueError:
-        raise ValueError(f"expected seconds or a time like 2026-01-26T16:00, found {value[:40]!r}") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
 FileTime = Annotated[Number, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE), BeforeValidator(file_time)]
+
+
+class _Request(NamedTuple):
+    path: Path
+    digest: str
+    options: str  # JSON
+
+
+_Digests = tuple[tuple[str, str], ...]  # of plug-ins by kind, so that no cache outlives an edit
+
+
+def _digests(sources: list[Source]) -> _Digests:
+    return tuple((source.kind, source.digest) for source in sources)
 
 
 class Replay(Component, ReadOptions):
@@ -65,8 +64,35 @@ class Replay(Component, ReadOptions):
         return {"trace": ROOT / path if shipped and not path.exists() else path}
 
     def recording(self) -> Recording:
+        if not plug_in_kinds(TraceFormat.GROUP):
+            return _load(self._request(), ())
+        if recording := self._by_built_in():
+            return recording
+        with offered(sources := self._candidates()):
+            return _load(self._request(), _digests(sources))
+
+    def named_parts(self) -> list[TraceFormat]:
+        kinds = sorted(plug_in_kinds(TraceFormat.GROUP))
+        if not kinds or self._by_built_in():
+            return []
+        used = f"+{self.recording().format}+"  # a folder may have several
+        return [named(TraceFormat, kind) for kind in kinds if f"+{kind}+" in used]  # type: ignore[type-abstract]
+
+    def _request(self) -> _Request:
         path = self.input_files()["trace"]
-        return _load(path, file_digest(path), self.model_dump_json(include=set(ReadOptions.model_fields)))
+        return _Request(path, file_digest(path), self.model_dump_json(include=set(ReadOptions.model_fields)))
+
+    def _by_built_in(self) -> Recording | None:
+        names_a_plug_in = self.format in plug_in_kinds(TraceFormat.GROUP)
+        return None if names_a_plug_in else _load_without_plug_ins(self._request())
+
+    def _candidates(self) -> list[Source]:
+        """The plug-ins that have a say: any that is asked could recognise the file, or end a tie."""
+        sources = []
+        for kind in sorted(plug_in_kinds(TraceFormat.GROUP)):
+            with suppress(InputError):  # it fails its own runs only
+                sources.append(source_of(TraceFormat.GROUP, kind) if self.format in (None, kind) else None)
+        return list(filter(None, sources))
 
     def span_s(self, group: str, last_s: float) -> tuple[float, float]:
         """The file's times at which the replay begins and ends. Nothing happens in it after `last_s`."""
@@ -82,20 +108,40 @@ class Replay(Component, ReadOptions):
         return start_s, last_s if self.end_s is None else min(last_s, self.end_s)
 
     def reader_warnings(self) -> list[str]:
-        return [f"{self.trace}: {warning}" for warning in self.recording().warnings]
+        return [f"{self.trace}: {warning}" for warning in (*self.recording().warnings, *self.rivals())]
+
+    def rivals(self) -> list[str]:
+        """A warning for each plug-in that would have read the file, had no built-in reader gone first."""
+        sources = self._candidates()
+        return _rivals(self._request(), self.recording().format, _digests(sources)) if sources else []
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path, digest: str, options: str) -> Recording:
+def _load(request: _Request, plug_ins: _Digests) -> Recording:
     from dcep.traces.formats.native import read_native, write_native
-    from dcep.traces.reading import read_trace
+    from dcep.traces.reading import parsed
 
+    path, digest, options = request
     folder = os.environ.get(CACHE_VARIABLE)
     # The name is part of the key, as a file of one node gives that node its label.
-    cached = Path(folder, f"{identifier([digest, path.name, options])}.parquet") if folder else None
+    cached = Path(folder, f"{identifier([digest, path.name, options, plug_ins])}.parquet") if folder else None
     if cached and cached.exists():
         return read_native(cached)
-    recording = read_trace(path, ReadOptions.model_validate_json(options))
+    recording = parsed(path, ReadOptions.model_validate_json(options))
     if cached:
         write_native(recording, cached)
     return recording
+
+
+@lru_cache(maxsize=4)
+def _load_without_plug_ins(request: _Request) -> Recording | None:
+    with suppress(InputError), offered([], alone=True):
+        return _load(request, ())
+    return None
+
+
+@lru_cache(maxsize=4)
+def _rivals(request: _Request, read_as: str, plug_ins: _Digests) -> list[str]:
+    from dcep.traces.reading import rivals
+
+    return rivals(request.path, ReadOptions.model_validate_json(request.options), read_as)

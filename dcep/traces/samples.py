@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dcep.core.movement import Floats, Movement
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.traces.base import Format, Head, ReadOptions, Recording, Samples, counted, natural_order
+from dcep.traces.base import ReadOptions, Recording, Samples, counted, natural_order
 from dcep.traces.coordinates import TRUE_WITHIN_M, centre, great_circle_m, project
 from dcep.traces.gaps import Indices, gaps
 
@@ -25,20 +25,6 @@ class _Sorted(NamedTuple):
     time_s: Floats
     order: Indices | None  # None if the file's will do
     unsorted: int  # how many samples were out of time order
-
-
-def sampled_format(
-    name: str,
-    recognises: Callable[[Head], float],
-    samples: Callable[[Path, ReadOptions], Samples],
-    *options: str,
-) -> Format:
-    """A format whose files are lists of timed positions. `options` are those that `samples` honours."""
-
-    def read(path: Path, options: ReadOptions) -> Recording:
-        return recording_of(path, samples(path, options), options)
-
-    return Format(name, recognises, read, (*options, "max_gap_s", "always_present"), samples)
 
 
 def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recording:

@@ -23,22 +23,28 @@ _NOT_DATA = re.compile(r"\.|readme|licen[cs]e|(thumbs\.db|desktop\.ini|_cabs\.tx
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[io.TextIOWrapper]:
-    """The file's text, gzipped or not. The caller holds it to MAX_UNPACKED_BYTES."""
-    import chardet
-
+def unpacked(path: Path) -> Iterator[gzip.GzipFile | io.BufferedReader]:
+    """The file's bytes, gzipped or not. The caller holds it to MAX_UNPACKED_BYTES."""
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: expected a file")
         with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            encoding = chardet.detect(stream.read(2**20), max_bytes=2**20, include_encodings=_ENCODINGS)[
-                "encoding"
-            ]
-            stream.seek(0)
-            yield io.TextIOWrapper(stream, "utf-8" if encoding in (None, "ascii") else encoding, "replace")
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[io.TextIOWrapper]:
+    """The same, as text."""
+    import chardet
+
+    with unpacked(path) as stream:
+        encoding = chardet.detect(stream.read(2**20), max_bytes=2**20, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+        stream.seek(0)
+        yield io.TextIOWrapper(stream, "utf-8" if encoding in (None, "ascii") else encoding, "replace")
 
 
 def check_size(path: Path, size: int) -> None:
@@ -55,15 +61,17 @@ def read_text(path: Path) -> str:
     return "".join(pieces)
 
 
-def numbered_lines(path: Path, max_characters: int = MAX_LINE_CHARACTERS) -> Iterator[tuple[int, str]]:
-    """Stripped lines from 1."""
+def numbered_lines(
+    path: Path, max_characters: int = MAX_LINE_CHARACTERS, edges: str | None = None
+) -> Iterator[tuple[int, str]]:
+    """From 1, stripped of white space, or else of the characters in `edges`."""
     with opened(path) as text:
         size = 0
         for number, line in enumerate(iter(lambda: text.readline(max_characters), ""), start=1):
             if len(line) == max_characters:
                 raise InputError(f"{path}:{number}: line is longer than {max_characters:,} characters")
             check_size(path, size := size + len(line))
-            yield number, line.strip().lstrip("\ufeff")
+            yield number, line.strip(edges).lstrip("\ufeff")
 
 
 def files_in(folder: Path) -> list[Path]:

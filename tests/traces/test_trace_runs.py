@@ -217,7 +217,7 @@ def test_a_trace_is_parsed_once_for_its_content(buses, tmp_path, monkeypatch):
     parsed = config(*buses).scenario.recording()
     replay._load.cache_clear()  # as in another process
     with monkeypatch.context() as patch:
-        patch.setattr("dcep.traces.reading.read_trace", None)
+        patch.setattr("dcep.traces.reading.parsed", None)
         cached = config(*buses).scenario.recording()
     assert np.array_equal(cached.content.corners, parsed.content.corners, equal_nan=True)
     assert vars(cached) | {"content": 0} == vars(parsed) | {"content": 0}

@@ -10,9 +10,18 @@ import polars as pl
 
 from dcep.core.movement import Floats
 from dcep.core.units import MAX_NODES
-from dcep.traces.base import HEAD_LINES, ROW_OPTIONS, SECONDS, Head, ReadOptions, Samples, counted
+from dcep.traces.base import (
+    HEAD_LINES,
+    ROW_OPTIONS,
+    SECONDS,
+    Head,
+    ReadOptions,
+    Samples,
+    TraceFile,
+    TraceFormat,
+    counted,
+)
 from dcep.traces.coordinates import is_geographic
-from dcep.traces.samples import sampled_format
 from dcep.traces.tables.evidence import mostly
 from dcep.traces.tables.layout import COMMENT, layout_of, tidy
 from dcep.traces.tables.loading import bare_preview
@@ -34,28 +43,6 @@ def _fault(values: Floats, width: int) -> str | None:
     if len(values) % width:
         return f"{len(values):,} values do not make waypoints of {width}"
     return None if _in_time_order(values, width) else f"in waypoints of {width} values, time runs backwards"
-
-
-def _recognises(head: Head) -> int:
-    if (table := bare_preview(head, 1)) is None:
-        return 0
-    cells = table.cells[:, :60]  # whole waypoints of either width, even of a shortened line
-    numbers = rough(pl.concat(cells.get_columns())).to_numpy().reshape(cells.width, -1).T
-    if len(table.columns) == 1:
-        values = np.nan_to_num(numbers[:, 0])
-        return int(
-            len(values) >= 8 and any(_fits_disaster_area(values, width + 1) for width in _WIDTHS[None])
-        )
-    if not mostly(np.isfinite(numbers[:, :4]).sum(axis=1) >= 3):
-        return 0
-    lengths = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
-    lines = [row[:length] for row, length in zip(numbers, lengths, strict=True)]
-    for width in _WIDTHS[None]:
-        fits = [_fault(line, width) is None for line in lines]
-        fits[-1] = _in_time_order(lines[-1], width)  # it may be cut off
-        if mostly(fits) and _are_nodes(lines, width, whole_file=len(head.text) < HEAD_LINES):
-            return 1 + (not table.warnings and all(fits) and max(map(len, lines)) >= 3 * width)
-    return 0
 
 
 def _are_nodes(lines: list[Floats], width: int, whole_file: bool) -> bool:
@@ -161,4 +148,29 @@ def _disaster_area(table: Table, values: Floats) -> Samples:
     return Samples(labels, node[kept], time_s[kept], x[kept], y[kept], segment=segment[kept])
 
 
-FORMAT = sampled_format("bonnmotion", _recognises, _samples, *ROW_OPTIONS, "coordinates", "dimensions")
+class BonnMotion(TraceFormat, kind="bonnmotion"):
+    honours = (*ROW_OPTIONS, "coordinates", "dimensions")
+
+    def recognises(self, head: Head) -> float:
+        if (table := bare_preview(head, 1)) is None:
+            return 0
+        cells = table.cells[:, :60]  # whole waypoints of either width, even of a shortened line
+        numbers = rough(pl.concat(cells.get_columns())).to_numpy().reshape(cells.width, -1).T
+        if len(table.columns) == 1:
+            values = np.nan_to_num(numbers[:, 0])
+            return int(
+                len(values) >= 8 and any(_fits_disaster_area(values, width + 1) for width in _WIDTHS[None])
+            )
+        if not mostly(np.isfinite(numbers[:, :4]).sum(axis=1) >= 3):
+            return 0
+        lengths = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+        lines = [row[:length] for row, length in zip(numbers, lengths, strict=True)]
+        for width in _WIDTHS[None]:
+            fits = [_fault(line, width) is None for line in lines]
+            fits[-1] = _in_time_order(lines[-1], width)  # it may be cut off
+            if mostly(fits) and _are_nodes(lines, width, whole_file=len(head.text) < HEAD_LINES):
+                return 1 + (not table.warnings and all(fits) and max(map(len, lines)) >= 3 * width)
+        return 0
+
+    def read(self, file: TraceFile) -> Samples:
+        return _samples(file.path, file.options)

@@ -11,10 +11,11 @@ from dcep.traces.base import (
     ROW_OPTIONS,
     SECONDS,
     TABLE_OPTIONS,
-    Format,
     Head,
     ReadOptions,
     Recording,
+    TraceFile,
+    TraceFormat,
     counted,
 )
 from dcep.traces.contacts import Contacts
@@ -69,24 +70,17 @@ def _intervals(table: Table) -> tuple[Floats, Floats]:
     return start_s, end_s
 
 
-CONTACT_TABLE = Format(
-    "contacts", lambda head: 2 * (kind_of(preview(head)) == "contacts"), _read_table, TABLE_OPTIONS
-)
+class ContactTable(TraceFormat, kind="contacts"):
+    honours = TABLE_OPTIONS
+
+    def recognises(self, head: Head) -> float:
+        return 2 * (kind_of(preview(head)) == "contacts")
+
+    def read(self, file: TraceFile) -> Recording:
+        return _read_table(file.path, file.options)
 
 
 # Contact intervals as Haggle and other CRAWDAD data sets list them: `a b first last`.
-
-
-def _is_haggle(head: Head) -> int:
-    if (table := bare_preview(head, 4)) is None or not are_pairs(table, 0, 1):
-        return 0
-    first, last = values(table, 2), values(table, 3)
-    if not mostly((first >= 0) & (first <= last)):
-        return 0
-    rows = pl.DataFrame({"a": table[0], "b": table[1], "first": first, "last": last}).drop_nans()
-    if rows.height < FEW_ROWS:  # lowest and highest values all overlap, as few contacts do
-        return int(rows.height <= SOME_ROWS or np.nanmax(first) >= np.nanmin(last))
-    return int(_behave_as_contacts(rows))
 
 
 def _behave_as_contacts(rows: pl.DataFrame) -> bool:
@@ -107,7 +101,22 @@ def _read_haggle(path: Path, options: ReadOptions) -> Recording:
     return _contacts(table, 0, 1, first_s, last_s)
 
 
-HAGGLE = Format("haggle", _is_haggle, _read_haggle, ROW_OPTIONS)
+class Haggle(TraceFormat, kind="haggle"):
+    honours = ROW_OPTIONS
+
+    def recognises(self, head: Head) -> float:
+        if (table := bare_preview(head, 4)) is None or not are_pairs(table, 0, 1):
+            return 0
+        first, last = values(table, 2), values(table, 3)
+        if not mostly((first >= 0) & (first <= last)):
+            return 0
+        rows = pl.DataFrame({"a": table[0], "b": table[1], "first": first, "last": last}).drop_nans()
+        if rows.height < FEW_ROWS:  # lowest and highest values all overlap, as few contacts do
+            return int(rows.height <= SOME_ROWS or np.nanmax(first) >= np.nanmin(last))
+        return int(_behave_as_contacts(rows))
+
+    def read(self, file: TraceFile) -> Recording:
+        return _read_haggle(file.path, file.options)
 
 
 # SocioPatterns' contact lists: `t i j` says that i and j met during the period that ends at t.
@@ -129,27 +138,6 @@ def _steps(times: Floats) -> Floats:
     return np.diff(np.unique(times[np.isfinite(times)])).round(6)
 
 
-def _is_sociopatterns(head: Head) -> int:
-    if not head.is_parquet and (named := _named_columns(preview(head))):
-        kind = kind_of(preview(head))  # time,node1,node2 may be either, and then the user has to say
-        return 2 * (kind is None or (kind == "sensor" and are_meetings(preview(head), *named[1:])))
-    table = bare_preview(head, 3)
-    if table is None or not are_meetings(table, 1, 2):
-        return 0
-    # Any three whole numbers look like a meeting, so the first must behave like a clock.
-    if not mostly(np.isfinite(times := values(table, 0))):
-        return 0
-    steps = _steps(times)
-    ticks = mostly(steps % (head.options.period_s or 10) == 0)
-    if (
-        len(table.columns) > 3 and np.isfinite(values(table, 3)).any()
-    ):  # as in Haggle's rows, and BonnMotion's
-        one_tick = not len(steps) and times[0] > 0 and times[0] % PERIOD_S == 0
-        return int(ticks or (one_tick and not (values(table, 3) % 1 > 0).any()))
-    both = table.cells.height < FEW_ROWS or 4 * table[1].is_in(table[2].implode()).sum() > len(times)
-    return int(ticks or (both and not (np.diff(times) < 0).any()))
-
-
 def _read_sociopatterns(path: Path, options: ReadOptions) -> Recording:
     table, period_s = load_bare(path, options, 3, "t i j"), options.period_s or PERIOD_S
     t, i, j = _named_columns(table) or range(3)
@@ -167,4 +155,28 @@ def _read_sociopatterns(path: Path, options: ReadOptions) -> Recording:
     return _contacts(table, i, j, (time_s - period_s).round(6), time_s.round(6))
 
 
-SOCIOPATTERNS = Format("sociopatterns", _is_sociopatterns, _read_sociopatterns, (*ROW_OPTIONS, "period_s"))
+class SocioPatterns(TraceFormat, kind="sociopatterns"):
+    honours = (*ROW_OPTIONS, "period_s")
+
+    def recognises(self, head: Head) -> float:
+        if not head.is_parquet and (named := _named_columns(preview(head))):
+            kind = kind_of(preview(head))  # time,node1,node2 may be either, and then the user has to say
+            return 2 * (kind is None or (kind == "sensor" and are_meetings(preview(head), *named[1:])))
+        table = bare_preview(head, 3)
+        if table is None or not are_meetings(table, 1, 2):
+            return 0
+        # Any three whole numbers look like a meeting, so the first must behave like a clock.
+        if not mostly(np.isfinite(times := values(table, 0))):
+            return 0
+        steps = _steps(times)
+        ticks = mostly(steps % (head.options.period_s or 10) == 0)
+        if (
+            len(table.columns) > 3 and np.isfinite(values(table, 3)).any()
+        ):  # as in Haggle's rows, and BonnMotion's
+            one_tick = not len(steps) and times[0] > 0 and times[0] % PERIOD_S == 0
+            return int(ticks or (one_tick and not (values(table, 3) % 1 > 0).any()))
+        both = table.cells.height < FEW_ROWS or 4 * table[1].is_in(table[2].implode()).sum() > len(times)
+        return int(ticks or (both and not (np.diff(times) < 0).any()))
+
+    def read(self, file: TraceFile) -> Recording:
+        return _read_sociopatterns(file.path, file.options)

@@ -9,11 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dcep.errors import InputError
-from dcep.traces.base import Head, ReadOptions, Samples, counted, node_name
+from dcep.traces.base import Head, ReadOptions, Samples, TraceFile, TraceFormat, counted, node_name
 from dcep.traces.coordinates import null_island
 from dcep.traces.formats._xml import Attributes, XmlReader, check_degrees, number, root_of
 from dcep.traces.formats.positions import read_positions
-from dcep.traces.samples import sampled_format
 from dcep.traces.tables.evidence import mostly, values
 from dcep.traces.tables.loading import bare_preview, load_bare
 from dcep.traces.tables.numbers import bounded
@@ -109,7 +108,14 @@ def _gpx_samples(path: Path, options: ReadOptions) -> Samples:
     )
 
 
-GPX = sampled_format("gpx", lambda head: 2 * (root_of(head) == _GpxReader.root), _gpx_samples, "day_first")
+class Gpx(TraceFormat, kind="gpx"):
+    honours = ("day_first",)
+
+    def recognises(self, head: Head) -> float:
+        return 2 * (root_of(head) == _GpxReader.root)
+
+    def read(self, file: TraceFile) -> Samples:
+        return _gpx_samples(file.path, file.options)
 
 
 # GeoLife's .plt files: six lines of header, then the points of one person.
@@ -152,7 +158,14 @@ def _geolife_samples(path: Path, options: ReadOptions) -> Samples:
     return Samples([node_name(path)], node, time_s, x, y, True, segment, warnings=table.warnings)
 
 
-GEOLIFE = sampled_format("geolife", _is_geolife, _geolife_samples, "decimal")
+class GeoLife(TraceFormat, kind="geolife"):
+    honours = ("decimal",)
+
+    def recognises(self, head: Head) -> float:
+        return _is_geolife(head)
+
+    def read(self, file: TraceFile) -> Samples:
+        return _geolife_samples(file.path, file.options)
 
 
 # San Francisco's taxis, a file each: `latitude longitude occupancy unix-time`, newest first.
@@ -178,4 +191,11 @@ def _cabs_samples(path: Path, options: ReadOptions) -> Samples:
     return read._replace(time_s=time_s, x=x, y=y, lone_nodes_stay=False)
 
 
-CABSPOTTING = sampled_format("cabspotting", _is_cabs, _cabs_samples, "decimal", "missing")
+class Cabspotting(TraceFormat, kind="cabspotting"):
+    honours = ("decimal", "missing")
+
+    def recognises(self, head: Head) -> float:
+        return _is_cabs(head)
+
+    def read(self, file: TraceFile) -> Samples:
+        return _cabs_samples(file.path, file.options)

@@ -10,10 +10,11 @@ from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.base import (
     MAX_MAGNITUDE,
-    Format,
     Head,
     ReadOptions,
     Recording,
+    TraceFile,
+    TraceFormat,
     counted,
     natural_order,
 )
@@ -133,8 +134,9 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     )
 
 
-def _recognises(head: Head) -> int:
-    return 3 * any(map(_MARK.match, head.lines))
+class Ion(TraceFormat, kind="ion"):
+    def recognises(self, head: Head) -> float:
+        return 3 * any(map(_MARK.match, head.lines))
 
-
-FORMAT = Format("ion", _recognises, _read)
+    def read(self, file: TraceFile) -> Recording:
+        return _read(file.path, file.options)

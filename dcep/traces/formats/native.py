@@ -14,7 +14,7 @@ from dcep.core.movement import Floats, Movement
 from dcep.core.settings import Number, Settings, validated
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.traces.base import MAX_MAGNITUDE, Format, Head, Measurements, Recording
+from dcep.traces.base import MAX_MAGNITUDE, Head, Measurements, Recording, TraceFile, TraceFormat
 from dcep.traces.contacts import Contacts
 from dcep.traces.text import MAX_UNPACKED_BYTES
 
@@ -119,14 +119,15 @@ def _require(holds: ArrayLike, otherwise: str) -> None:
         raise ValueError(otherwise)
 
 
-def _recognises(head: Head) -> int:
-    if not head.is_parquet:
-        return 0
-    try:
-        with head.path.open("rb") as file:
-            return 3 if _KEY in pl.read_parquet_metadata(file) else 0
-    except _UNREADABLE:
-        return 0
+class Native(TraceFormat, kind="dcep"):
+    def recognises(self, head: Head) -> float:
+        if not head.is_parquet:
+            return 0
+        try:
+            with head.path.open("rb") as file:
+                return 3 if _KEY in pl.read_parquet_metadata(file) else 0
+        except _UNREADABLE:
+            return 0
 
-
-FORMAT = Format("dcep", _recognises, lambda path, options: read_native(path))
+    def read(self, file: TraceFile) -> Recording:
+        return read_native(file.path)

@@ -18,10 +18,11 @@ from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.base import (
     MAX_MAGNITUDE,
-    Format,
     Head,
     ReadOptions,
     Recording,
+    TraceFile,
+    TraceFormat,
     counted,
     natural_order,
 )
@@ -221,11 +222,14 @@ def _stop_at(track: list[tuple[float, float, float]], time: float) -> None:
         track.append((time, x, y))
 
 
-def _recognises(head: Head) -> int:
-    return 2 * any(_MARK.search(_COMMENT.sub("", line)) for line in head.lines if "$" in line)
+class Ns2(TraceFormat, kind="ns2"):
+    honours = ("coordinates",)
 
+    def recognises(self, head: Head) -> float:
+        return 2 * any(_MARK.search(_COMMENT.sub("", line)) for line in head.lines if "$" in line)
 
-FORMAT = Format("ns2", _recognises, _read, ("coordinates",))
+    def read(self, file: TraceFile) -> Recording:
+        return _read(file.path, file.options)
 
 
 PARKING_M = 1e6  # absent nodes wait this far from everything, and from each other

@@ -6,10 +6,18 @@ from typing import SupportsInt
 import numpy as np
 import polars as pl
 
-from dcep.traces.base import ROW_OPTIONS, Format, Head, ReadOptions, Recording, Samples, counted
+from dcep.traces.base import (
+    ROW_OPTIONS,
+    Head,
+    ReadOptions,
+    Recording,
+    Samples,
+    TraceFile,
+    TraceFormat,
+    counted,
+)
 from dcep.traces.contacts import Contacts
 from dcep.traces.coordinates import is_geographic
-from dcep.traces.samples import sampled_format
 from dcep.traces.tables.evidence import mostly
 from dcep.traces.tables.labels import labelled
 from dcep.traces.tables.loading import bare_preview, load_bare
@@ -49,7 +57,14 @@ def _movement_samples(path: Path, options: ReadOptions) -> Samples:
     return Samples(labels, node, counted_seconds(table, 0), x, y, geographic, None, True, table.warnings)
 
 
-ONE_MOVEMENT = sampled_format("one-movement", _is_movement, _movement_samples, *ROW_OPTIONS, "coordinates")
+class OneMovement(TraceFormat, kind="one-movement"):
+    honours = (*ROW_OPTIONS, "coordinates")
+
+    def recognises(self, head: Head) -> float:
+        return _is_movement(head)
+
+    def read(self, file: TraceFile) -> Samples:
+        return _movement_samples(file.path, file.options)
 
 
 # The ONE's standard events, of which `time CONN a b up` and `down` are the contacts.
@@ -62,16 +77,6 @@ def _word(table: Table, index: int) -> pl.Series:
     if index >= table.cells.width:
         return pl.repeat("", table.cells.height, eager=True)
     return table.text(index).str.strip_chars().str.to_uppercase().fill_null("")
-
-
-def _is_connections(head: Head) -> int:
-    if (table := bare_preview(head, 4)) is None:
-        return 0
-    actions = _word(table, 1)
-    if ((actions == "CONN") & _word(table, 4).is_in(["UP", "DOWN"])).any():
-        return 2
-    # An event of another table may be called A too, but no message's id is a number.
-    return int(mostly(actions.is_in(_MESSAGE_ACTIONS) & _word(table, 2).str.contains("^[A-Z]+[0-9]+$")))
 
 
 def _read_connections(path: Path, options: ReadOptions) -> Recording:
@@ -108,4 +113,17 @@ def _read_connections(path: Path, options: ReadOptions) -> Recording:
     return Recording(contacts, float(time_s.min()), float(time_s.max()), (*table.warnings, *counted(counts)))
 
 
-ONE_CONNECTIONS = Format("one-connections", _is_connections, _read_connections, ROW_OPTIONS)
+class OneConnections(TraceFormat, kind="one-connections"):
+    honours = ROW_OPTIONS
+
+    def recognises(self, head: Head) -> float:
+        if (table := bare_preview(head, 4)) is None:
+            return 0
+        actions = _word(table, 1)
+        if ((actions == "CONN") & _word(table, 4).is_in(["UP", "DOWN"])).any():
+            return 2
+        # An event of another table may be called A too, but no message's id is a number.
+        return int(mostly(actions.is_in(_MESSAGE_ACTIONS) & _word(table, 2).str.contains("^[A-Z]+[0-9]+$")))
+
+    def read(self, file: TraceFile) -> Recording:
+        return _read_connections(file.path, file.options)

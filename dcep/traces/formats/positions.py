@@ -13,10 +13,11 @@ from dcep.traces.base import (
     Head,
     ReadOptions,
     Samples,
+    TraceFile,
+    TraceFormat,
     node_name,
 )
 from dcep.traces.coordinates import look_like_degrees, units_in_doubt
-from dcep.traces.samples import sampled_format
 from dcep.traces.tables.evidence import check_is_one_track, is_one_paced_node, kind_of
 from dcep.traces.tables.labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.tables.loading import load, preview
@@ -105,18 +106,21 @@ def _degrees(table: Table, index: int, letters: str) -> pl.Series:
     return values if scale == 1 else values * scale
 
 
-def _is_csv(head: Head) -> float:
-    """Also a header that no other format claims, so that reading it says which columns it lacks."""
-    if head.is_parquet:
-        return 0
-    kind = kind_of(preview(head))
-    return LAST_RESORT if kind is None and preview(head).header_line else 2 * (kind == "positions")
+class Csv(TraceFormat, kind="csv"):
+    honours = (*READING_OPTIONS, "coordinates")
+
+    def recognises(self, head: Head) -> float:
+        """Also a header that no other format claims, so that reading it says which columns it lacks."""
+        if head.is_parquet:
+            return 0
+        kind = kind_of(preview(head))
+        return LAST_RESORT if kind is None and preview(head).header_line else 2 * (kind == "positions")
+
+    def read(self, file: TraceFile) -> Samples:
+        return read_positions(file.path, file.options)
 
 
-def _is_parquet(head: Head) -> int:
-    """Also a table of no known kind, for the same reason."""
-    return 2 * (head.is_parquet and kind_of(preview(head)) in ("positions", None))
-
-
-CSV = sampled_format("csv", _is_csv, read_positions, *READING_OPTIONS, "coordinates")
-PARQUET = sampled_format("parquet", _is_parquet, read_positions, *READING_OPTIONS, "coordinates")
+class Parquet(Csv, kind="parquet"):
+    def recognises(self, head: Head) -> float:
+        """Also a table of no known kind, for the same reason."""
+        return 2 * (head.is_parquet and kind_of(preview(head)) in ("positions", None))

@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 
 from dcep.core.movement import Floats
 from dcep.traces import text
-from dcep.traces.base import READING_OPTIONS, Format, Measurements, ReadOptions, Recording, natural_order
+from dcep.traces.base import (
+    READING_OPTIONS,
+    Head,
+    Measurements,
+    ReadOptions,
+    Recording,
+    TraceFile,
+    TraceFormat,
+    natural_order,
+)
 from dcep.traces.tables.evidence import check_is_a_clock, kind_of
 from dcep.traces.tables.labels import check_one_row_a_time, labelled, node_column
 from dcep.traces.tables.loading import load, preview
@@ -198,4 +207,11 @@ def _attributes(table: Table, titles: list[str], values: list[Floats]) -> dict[s
     return dict(zip(names, values, strict=True))
 
 
-FORMAT = Format("sensor", lambda head: 2 * (kind_of(preview(head)) == "sensor"), read, READING_OPTIONS)
+class SensorTable(TraceFormat, kind="sensor"):
+    honours = READING_OPTIONS
+
+    def recognises(self, head: Head) -> float:
+        return 2 * (kind_of(preview(head)) == "sensor")
+
+    def read(self, file: TraceFile) -> Recording:
+        return read(file.path, file.options)

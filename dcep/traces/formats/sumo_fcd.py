@@ -9,10 +9,9 @@ import numpy as np
 
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.traces.base import ReadOptions, Samples, counted
+from dcep.traces.base import Head, ReadOptions, Samples, TraceFile, TraceFormat, counted
 from dcep.traces.formats._xml import Attributes, XmlReader, attribute, check_degrees, number, root_of
 from dcep.traces.gaps import cut_at_teleports
-from dcep.traces.samples import sampled_format
 
 _TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options
 _GEO_FLAG = re.compile(rf"""fcd-output\.geo\s+value\s*=\s*["']{_TRUE}["']""", re.IGNORECASE)
@@ -111,4 +110,11 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
     return cut_at_teleports(samples, np.asarray(reader.timesteps_s), np.asarray(reader.speeds), options)
 
 
-FORMAT = sampled_format("sumo-fcd", lambda head: 2 * (root_of(head) == _Reader.root), _samples, "coordinates")
+class SumoFcd(TraceFormat, kind="sumo-fcd"):
+    honours = ("coordinates",)
+
+    def recognises(self, head: Head) -> float:
+        return 2 * (root_of(head) == _Reader.root)
+
+    def read(self, file: TraceFile) -> Samples:
+        return _samples(file.path, file.options)
