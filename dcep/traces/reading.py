@@ -70,7 +70,7 @@ def detect(
 ) -> TraceFormat:
     """`likely` is asked first, as the files of a folder are mostly of one format.
 
-    Plug-ins are asked only about a file that no built-in reader knows, so none can change what that gives.
+    A plug-in gets only a file that has no built-in reader's marks, and that none of those can read.
     """
     if name is not None:
         return likely or format_named(name)
@@ -83,8 +83,9 @@ def detect(
     top = max(scores.values())
     best = [formats()[name] for name, score in scores.items() if top and score == top]
     faults: list[str] = []
-    if top <= LAST_RESORT and (claimants := _claimants(head, faults)):
-        best = [each for each in best if _can_read(each, head)] or claimants
+    claimants = _claimants(head, faults) if top < 2 else []
+    if claimants and not any(_can_read(guess, head) for guess in best):
+        best = claimants
     if not best:
         raise InputError(
             f"{path}:1: not a format that dcep knows. Name a table's columns by their positions with "
@@ -92,7 +93,7 @@ def detect(
             + "\n".join([", ".join(kinds(TraceFormat)), *faults])
         )
     if len(best) > 1:
-        names = list(dict.fromkeys(each.kind for each in (*_claimants(head, []), *best)))
+        names = list(dict.fromkeys(each.kind for each in (*claimants, *best)))
         raise InputError(
             f"{path}:1: could be {' or '.join(names)}; say which with the option format={names[0]}"
         )
