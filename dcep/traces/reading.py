@@ -77,10 +77,15 @@ def detect(
     head = Head.of(path, options or ReadOptions())
     if not head.lines:
         raise InputError(f"{path}:1: the file is empty")
-    if likely and not source_behind(likely) and likely.recognises(head) >= 2:
-        return likely
-    scores = {name: format.recognises(head) for name, format in formats().items()}
-    top = max(scores.values())
+    try:
+        if likely and not source_behind(likely) and likely.recognises(head) >= 2:
+            return likely
+        scores = {name: format.recognises(head) for name, format in formats().items()}
+    except InputError:  # it begins as a table does, and is none
+        if not _claimants(head, []):
+            raise
+        scores = {}
+    top = max(scores.values(), default=0)
     best = [formats()[name] for name, score in scores.items() if top and score == top]
     faults: list[str] = []
     claimants = _claimants(head, faults) if top < 2 else []

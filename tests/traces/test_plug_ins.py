@@ -73,6 +73,15 @@ def test_a_folder_may_mix_readers():
     assert set(config("scenario.trace=folder", "query.text=A").plug_ins["format"]) == {"piped"}
 
 
+def test_a_file_that_is_no_valid_table_reaches_the_plug_ins():
+    Path("quotes.txt").write_text("// a note\n" + '{"a": "b", "c": 1}\n' * 3)
+    write("yield 'a', 0, 0, 0", recognises="True")
+    assert read_trace("quotes.txt").format == "piped"
+    write(recognises="False")
+    with pytest.raises(InputError, match="a quote is out of place"):
+        read_trace("quotes.txt")
+
+
 def test_contacts():
     write("return [(10, 2, 0, 5), (2, 10, 4, 8), (3, 2, 1, 2)]", member="holds = 'contacts'")
     recording = read_trace("walks.txt")

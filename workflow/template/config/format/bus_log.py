@@ -13,7 +13,7 @@ class BusLog(TraceFormat):
     sample = "traces/buses.jsonl"  # for `dcep conform bus_log`
 
     def recognises(self, head):
-        return head.lines[0].startswith("{") and '"bus"' in head.lines[0]
+        return any('"bus":' in line for line in head.lines[:10])
 
     def read(self, file):
         for line in file:  # dcep unpacks and decodes it, and names the line in any error
