@@ -10,7 +10,7 @@ import polars as pl
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.applications import Applications, is_mixed
-from dcep.analysis.measures import costs_among, domain_of
+from dcep.analysis.measures import Measures, costs_among, domain_of
 from dcep.analysis.oracles import named
 from dcep.analysis.pairing import Case, Pair, confounded, match, unfair, unmatched
 from dcep.analysis.reading import caveats
@@ -29,7 +29,7 @@ from dcep.analysis.selection import (
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.wording import listing, text_of
-from dcep.archive.reader import Archive
+from dcep.archive.reader import METRICS, Archive
 from dcep.core.settings import choices
 from dcep.core.units import SECOND
 from dcep.errors import InputError
@@ -67,6 +67,7 @@ class Comparison:
     config: dict[str, tuple[str, str]]  # the keys that differ within a pair, with each side's values
     code: dict[str, tuple[str, str]]
     differing_metrics: list[str]
+    labels: dict[str, str]  # of the metrics that are shown
     warnings: list[str]
     results: list[Result]
 
@@ -97,7 +98,10 @@ def compare(
     same_events = [pair for pair in pairs if {"readings", "expected_events"}.isdisjoint(unlike[pair])]
     with_logs = all(name in side.archive.names for side in (a, b) for name in ("notifications", "expected"))
     null = [*a.unmeasured(), *b.unmeasured()]
-    names = _shown(metrics, shared, with_logs, null)
+    a.check_has(metrics, b.measures)
+    b.check_has(metrics, a.measures)
+    names = _shown(metrics, shared, with_logs, null, a.measures)
+    redefined = _redefined(first, second, shared)
     common = _common_delays(first, second, same_events, query_id) if COMMON_DELAY in names else {}
     values = {
         name: {pair: own[:2] for pair, own in common.items()}
@@ -129,9 +133,14 @@ def compare(
         equal_pairs=unequal.count(set()),
         unmatched={"a": len(a.configs) - len(matched[0]), "b": len(b.configs) - len(matched[1])},
         config=config,
-        code=code,
+        code=code | {f"metric={name}": digests for name, digests in redefined.items()},
         differing_metrics=[name for name in shared if any(name in names for names in unequal)],
+        labels={name: a.measures[name].label for name in names if name in a.measures},
         warnings=[
+            *(
+                f"Not the same metric: {name} has the source digest {one:.16} in A, and {other:.16} in B."
+                for name, (one, other) in redefined.items()
+            ),
             *unfair(a, b, unlike),
             *confounded(cases, keys),
             *unmatched(a, b, matched, config),
@@ -174,8 +183,10 @@ def _underdelivering(deliveries: Iterable[tuple[Any, Any]]) -> list[str]:
     return [side for side, short in zip("ab", shortfall.among(means), strict=False) if short]
 
 
-def _shown(wanted: Sequence[str], shared: list[str], with_logs: bool, null: list[str]) -> list[str]:
-    shown = shown_metrics(wanted, shared + [COMMON_DELAY] * with_logs, null)
+def _shown(
+    wanted: Sequence[str], shared: list[str], with_logs: bool, null: list[str], known: Measures
+) -> list[str]:
+    shown = shown_metrics(wanted, shared + [COMMON_DELAY] * with_logs, null, known)
     if with_logs and not wanted and "delay_mean_s" in shown:
         shown.insert(shown.index("delay_mean_s") + 1, COMMON_DELAY)
     return shown
@@ -204,7 +215,8 @@ def _result(
     first, second = (side.covariates[DETERMINISTIC] for side in sides)
     # A run set against itself is the same under any seed.
     exact = all((first[i] and second[j]) or (i == j and a == b) for i, j in known)
-    domain = domain_of(measure, sides[0].measures)._replace(exact=exact)
+    ours, theirs = (domain_of(measure, side.measures) for side in sides)
+    domain = (ours if ours == theirs else statistics.ANY)._replace(exact=exact)
     difference, ratio = statistics.difference(b, a, 1, domain), statistics.ratio(b, a, 1, domain)
     events = [
         _events(side, measure, *([pair[index] for pair in pairs] for pairs in (case.pairs, known)))
@@ -265,6 +277,17 @@ def _code_differences(a: RunSet, b: RunSet) -> dict[str, tuple[str, str]]:
     ours, theirs = (side.archive.manifest["code"] | side.archive.manifest["dependencies"] for side in (a, b))
     versions = {name: (ours.get(name), theirs.get(name)) for name in ours | theirs}
     return {name: (text_of(one), text_of(other)) for name, (one, other) in versions.items() if one != other}
+
+
+def _redefined(first: Archive, second: Archive, names: list[str]) -> dict[str, tuple[str, str]]:
+    """The plug-ins' metrics whose source differs, with its digests."""
+    ours, theirs = (each.manifest.get(METRICS, {}) for each in (first, second))
+    digests = {
+        name: (ours[name]["digest"], theirs[name]["digest"])
+        for name in names
+        if name in ours and name in theirs
+    }
+    return {name: (one, other) for name, (one, other) in digests.items() if one != other}
 
 
 def _unlike(a: RunSet, b: RunSet, pair: Pair) -> list[str]:

@@ -11,7 +11,6 @@ import polars as pl
 
 from dcep.analysis import shortfall
 from dcep.analysis.comparison import COMMON_DELAY, Comparison, Result
-from dcep.analysis.measures import MEASURES
 from dcep.analysis.statistics import AtLeast
 from dcep.analysis.tables import cell, printable, with_interval
 from dcep.analysis.wording import counted
@@ -164,7 +163,7 @@ def _figures(comparison: Comparison) -> tuple[list[dict[str, Any]], bool]:
     metrics = list(dict.fromkeys(result.metric for result in comparison.results))
     for index, result in enumerate(comparison.results):
         (case, column), metric, short = divmod(index, len(metrics)), result.metric, result.underdelivers
-        title = MEASURES[metric].label if metric in MEASURES else key_label(metric).replace("_", " ")
+        title = comparison.labels.get(metric) or key_label(metric).replace("_", " ")
         place = *divmod(case, MAX_FIGURE_CASES), column // MAX_FIGURE_METRICS, title, _label(result, usual)
         rows += [
             (*place, "B − A", *result.difference[:3], bool(short)),

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ import polars as pl
 from dcep.analysis import shortfall, statistics, summaries
 from dcep.analysis.diagnostics import notes_on
 from dcep.analysis.measures import costs_among, domain_of
+from dcep.analysis.metrics.base import Metric
 from dcep.analysis.oracles import named
 from dcep.analysis.results import completed, failed_runs, notes_on_failures, series_of, unpaired
 from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, covariates
@@ -22,8 +24,10 @@ from dcep.analysis.tables import as_written, with_interval
 from dcep.analysis.verdicts import SCHEMA, by_point_estimates
 from dcep.analysis.wording import text_of
 from dcep.archive.digest import frame_digest
-from dcep.archive.reader import Archive
+from dcep.archive.reader import METRICS, Archive
 from dcep.archive.schema import CLAIMS, FAILURES, LOSSES, MESSAGES, SENSITIVITY, SUMMARY_TABLES, traffic_of
+from dcep.core.blame import shown
+from dcep.core.sources import source_of
 from dcep.errors import InputError
 
 _JUDGEMENTS = {"claims": CLAIMS, "sensitivity": SENSITIVITY}
@@ -80,15 +84,17 @@ def _losses(selection: RunSet) -> pl.DataFrame:
     return archive.csv(LOSSES, schema_overrides=losses.SCHEMA)
 
 
-def means(selection: RunSet, metrics: Sequence[str], wide: bool) -> pl.DataFrame:
+def means(selection: RunSet, metrics: Sequence[str | Metric | type[Metric]], wide: bool) -> pl.DataFrame:
     """As `dcep.summarise` describes them."""
+    selection, wanted = selection.with_metrics(metrics)
+    selection.check_has(wanted)
     available, groups = list(selection.metrics), defaultdict(list)
     for run_id, config in selection.configs.items():
         groups[frozenset(item for item in config.items() if item[0] != "seed")].append(run_id)
     variants = selection.variants
     rows = [dict(sorted(items), variant=variants.get(ids[0], BASELINE)) for items, ids in groups.items()]
-    shown = distinguishing_keys(rows, ["variant", *selection.runs().columns])
-    columns = {key: _key_column(key, [row.get(key) for row in rows]) for key in shown}
+    listed = distinguishing_keys(rows, ["variant", *selection.runs().columns])
+    columns = {key: _key_column(key, [row.get(key) for row in rows]) for key in listed}
     oracles = [ids[0] in selection.oracles for ids in groups.values()]
     if any(oracles) and wide:
         policies = [row["placement"] for row in rows]
@@ -98,8 +104,8 @@ def means(selection: RunSet, metrics: Sequence[str], wide: bool) -> pl.DataFrame
     keys, left_out = list(columns.values()), _unpaired(selection)
     paired = [[id for id in ids if id not in left_out] for ids in groups.values()]
     seeds = [len(ids) for ids in paired]
-    names = shown_metrics(metrics, available, selection.unmeasured())
-    short = _underdelivering(selection, [columns[key] for key in shown], paired)
+    names = shown_metrics(wanted, available, selection.unmeasured(), selection.measures)
+    short = _underdelivering(selection, [columns[key] for key in listed], paired)
     cells, frames = [], []
     for name in names:
         estimates = [_mean(selection, name, ids) for ids in paired]
@@ -134,6 +140,10 @@ def caveats(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:
     if by_point_estimates(archive):
         yield "Its stored verdicts are release 1's, from point estimates. Run the study again for today's."
     yield from archive.manifest.get("warnings", [])
+    for name, about in archive.manifest.get(METRICS, {}).items():
+        with suppress(InputError):
+            if (source := source_of(Metric.GROUP, name)) and source.digest != about["digest"]:
+                yield f"Its {name} was computed by other source than {shown(source.files[0])} now has."
 
 
 def _unpaired(selection: RunSet) -> set[str]:

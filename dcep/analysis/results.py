@@ -92,6 +92,8 @@ class Results(Archive):
             raise InputError(f"{self.source / STUDY}: {error}") from None
         self.application: str | None = None  # whose metrics it has, in place of the whole runs'
         self.measures = measures_of(self)
+        for name in (name for name in self.study.metrics if name not in self.measures):
+            raise InputError(f"{self.source / STUDY}: names the metric {name!r}, which the archive lacks")
         self._views: dict[str, Self] = {}
         self._measure(completed("metrics", self.table("metrics")))
         self.oracles = oracles_in(self._members)

@@ -10,19 +10,24 @@ from typing import Any, Self
 import polars as pl
 
 from dcep.analysis.applications import TITLES
-from dcep.analysis.measures import DELAYS, LARGEST, measures_of
+from dcep.analysis.measures import DELAYS, LARGEST, MEASURES, Measures, measures_of, plugged_in
 from dcep.analysis.metrics import application_metrics
-from dcep.analysis.metrics.base import measures_in
+from dcep.analysis.metrics.base import Metric, measures_in
+from dcep.analysis.metrics.by_run import ByRun, Unmeasurable
+from dcep.analysis.metrics.checks import instance_of
+from dcep.analysis.metrics.evaluation import columns
 from dcep.analysis.oracles import oracle_runs
-from dcep.analysis.results import lacking
+from dcep.analysis.results import completed, lacking
 from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, covariates, or_censored
 from dcep.analysis.spec import BASELINE, same_value
 from dcep.analysis.wording import listing
+from dcep.archive.migration import is_later_table
 from dcep.archive.pack import conditions
 from dcep.archive.reader import Archive
-from dcep.archive.schema import file_name
+from dcep.archive.schema import MESSAGES, file_name
 from dcep.core.settings import choices
-from dcep.errors import InputError
+from dcep.core.sources import plug_in_kinds
+from dcep.errors import InputError, warn
 
 FlatConfig = dict[str, Any]  # hashable values by dotted key; a group's own key has the name of its option
 FlatConfigs = dict[str, FlatConfig]  # by run id
@@ -100,6 +105,54 @@ class RunSet:
             own.ids, own.narrowed = own.configs.keys(), True
         return own
 
+    def with_metrics(self, given: Sequence[object]) -> tuple[Self, list[str]]:
+        """With those that are classes computed from the log, in place of any stored one; and all names."""
+        keys = self.archive.summary("runs").columns
+        wanted = [each if isinstance(each, str) else instance_of(each, keys) for each in given]
+        names = [each if isinstance(each, str) else each.kind for each in wanted]
+        if not (metrics := [each for each in wanted if isinstance(each, Metric)]):
+            return self, names
+        for metric in metrics:
+            self._check_whole_runs(metric.kind)
+            if names.count(metric.kind) > 1:
+                raise InputError(f"metric: two are called {metric.kind}; give one another `name`")
+        own, run_ids = copy.copy(self), self.runs()["run_id"].to_list()
+        for column in columns(metrics, ByRun(self._logged), run_ids):
+            for run_id, error in column.failures.items():
+                raise InputError(f"{error}, in run {run_id}")
+            warn(list(column.warnings()))
+            own.metrics = own.metrics | {column.name: dict(zip(run_ids, column.values, strict=True))}
+        own.measures = self.measures | {metric.kind: metric.measure for metric in metrics}
+        return own, names
+
+    def _logged(self, name: str) -> pl.LazyFrame:
+        if is_later_table(name, self.archive.version):
+            raise Unmeasurable(f"this archive is older than the table {name}")
+        if MESSAGES not in self.archive.manifest["tables"]:
+            raise InputError(
+                f"{self.archive.source}: this kind of study keeps no log to compute a metric from"
+            )
+        return completed(name, self.archive.table(name))
+
+    def _check_whole_runs(self, metric: str) -> None:
+        if self.application or self.query_id is not None:
+            option = "application" if self.application else "query_id"
+            raise InputError(
+                f"{option}: the plug-in {metric} has one value for a whole run; leave either out"
+            )
+
+    def check_has(self, names: Iterable[str], elsewhere: Collection[str] = ()) -> None:
+        """Says how to get a plug-in's metric that it lacks, of this project or known `elsewhere`."""
+        for name in (name for name in names if name not in MEASURES and name not in self.metrics):
+            if name in self.measures:
+                self._check_whole_runs(name)
+            elif name in (*elsewhere, *plug_in_kinds(Metric.GROUP)):
+                raise InputError(
+                    f"metric: {self.archive.source} was made without {name}, and reading executes nothing. "
+                    f"Repeat its sweep or run where config/metric/{name}.py is (a sweep reuses its cached "
+                    "runs), or pass the class to dcep.summarise"
+                )
+
     def runs(self) -> pl.DataFrame:
         """Their rows of that table."""
         return self.archive.summary("runs").filter(pl.col("run_id").is_in(list(self.ids)))
@@ -141,6 +194,9 @@ class RunSet:
         sane = all((column.abs() < LARGEST).all() for column in numbers)
         if not sane or not table["run_id"].equals(runs["run_id"]):
             raise InputError(f"{archive.source / file_name(name)}: expected a row of finite numbers per run")
+        for key in (key for key in plugged_in(self.measures) if key in numbers):
+            if not numbers[key].is_between(self.measures[key].lower, self.measures[key].upper).all():
+                raise InputError(f"{archive.source / file_name(name)}: {key} passes the manifest's bounds")
         return _by_run(numbers.with_columns(runs["run_id"], **measures_in(numbers.columns)))
 
     @cached_property
@@ -259,11 +315,12 @@ def distinguishing_keys(rows: Sequence[Mapping[str, Any]], preferred: Sequence[s
     return keys
 
 
-def shown_metrics(wanted: Sequence[str], available: Sequence[str], null: Sequence[str] = ()) -> list[str]:
+def shown_metrics(
+    wanted: Sequence[str], available: Sequence[str], null: Sequence[str], known: Measures
+) -> list[str]:
     for name in (name for name in wanted if name not in ("all", *available, *null)):
         raise InputError(f"metric: unknown metric {name!r}; {choices(name, available)}")
     if "all" in wanted:
         return list(available)
-    return (
-        list(dict.fromkeys(wanted)) or [name for name in MAIN_METRICS if name in available] or list(available)
-    )
+    usual = [name for name in (*MAIN_METRICS, *plugged_in(known)) if name in available]
+    return list(dict.fromkeys(wanted)) or usual or list(available)

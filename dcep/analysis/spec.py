@@ -164,6 +164,13 @@ class Study(Settings):
     def arrangements(self) -> list[Arrangement]:
         return [figure for sweep in self.sweeps.values() for figure in sweep.figures.values()]
 
+    @property
+    def metrics(self) -> list[str]:
+        """Those that it names."""
+        drawn = (name for figure in self.arrangements for name in figure.measures)
+        listed = self.benchmark.measures if self.benchmark else []
+        return list(dict.fromkeys([self.overhead, *(claim.metric for claim in self.claims), *drawn, *listed]))
+
     def narrowed(self, kept: Collection[str]) -> Self:
         """Without the figures and tables of its other sweeps. Its claims stay."""
         ranked = [name for name in self.benchmarked if name in kept]

@@ -57,6 +57,7 @@ class _Metric(BaseModel):
     upper: float | None
     cost: bool
     digest: str
+    failures: int
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

@@ -13,6 +13,7 @@ from dcep.errors import InputError
 from dcep.locations import CONFIG, OVERVIEW, OWN_CONFIG
 from dcep.study.compose import assign, continuous_config
 from dcep.study.experiments.base import Experiment
+from dcep.study.metrics import check_known
 from dcep.study.options import option_file, options
 from dcep.study.overrides import parse_overrides
 from dcep.study.yaml_files import read_yaml
@@ -96,12 +97,11 @@ def load_study(request: Request) -> Study:
     plain = _read(option_file("study", request.base))
     try:
         study = validated(Study, plain)
-        drawn = (name for figure in study.arrangements for name in figure.measures)
-        listed = study.benchmark.measures if study.benchmark else []
-        for metric in (study.overhead, *(claim.metric for claim in study.claims), *drawn, *listed):
-            if metric not in MEASURES:
-                raise InputError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
-    except InputError as error:
+        for metric in study.metrics:
+            check_known(metric)
+        if study.benchmark and study.overhead not in MEASURES:
+            raise InputError("overhead: a benchmark ranks by a built-in metric; list yours in its `measures`")
+    except (InputError, ValueError) as error:
         raise InputError(f"{OWN_CONFIG}/study/{request.base}.yaml: {error}") from None
     return study.model_copy(update={"changes": list(request.overrides)})
 

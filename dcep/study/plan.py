@@ -1,6 +1,7 @@
 """Expands a study into its runs, and validates them all."""
 
 import json
+import math
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from dcep.sim.run import warnings as warnings_of
 from dcep.study.cache import Run
 from dcep.study.compose import composed, resolved
 from dcep.study.grid import Grid, Point, check_exclusions
-from dcep.study.metrics import metric_sources
+from dcep.study.metrics import check_usable, metric_sources
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, has_key, replaced_files, value_at
 from dcep.study.overrides import MAX_RUNS, one_value_each, repeating_command
 from dcep.study.provenance import source_digest
@@ -105,6 +106,8 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     rows = {id: {key: _cell(each.dump, key) for key in keys} for id, each in planned.items()}
     metrics, unreadable = metric_sources()
     warnings |= dict.fromkeys(unreadable)
+    totalled = all(config.log.level == "metrics" for config in configs)
+    check_usable([*study.metrics, *([until.metric] if until else ())], metrics, totalled)
     plan = Plan(
         runs=[each.run for each in planned.values()],
         points=[each.point for each in planned.values()],
@@ -288,6 +291,6 @@ def current_stage(name: str, plan_with: Callable[[int | None], Plan]) -> Stage:
         if not look.exists():
             return Stage(plan, look)
         widths = HalfWidths(*map(float, look.read_text().split()))
-        if first.until.met(widths):
+        if math.isnan(widths.measured) or first.until.met(widths):
             break
     return Stage(replace(plan, warnings=[first.until.outcome(seeds, widths.measured), *plan.warnings]), None)

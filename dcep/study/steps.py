@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,8 +61,9 @@ def assess(name: str, output: str) -> None:
         plan, failed = _finished_plan(name, Path(output).name)
         if failed:
             mark_provisional(name)
-        assemble(plan, CACHE, folder, failed)
         assert plan.until
+        needed = [each for each in plan.metrics if each.kind == plan.until.metric]
+        assemble(replace(plan, metrics=needed), CACHE, folder, failed)
         write_text(Path(output), " ".join(map(repr, widest_intervals(plan.until.metric, plan.swept, folder))))
 
 

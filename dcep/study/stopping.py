@@ -14,12 +14,13 @@ from dcep.analysis.results import MEMBER, unpaired
 from dcep.analysis.samples import by_seed, covariates, domain_in
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.statistics import Domain
-from dcep.archive.reader import Archive
+from dcep.archive.reader import METRICS, Archive
 from dcep.core.files import remove, write_text
-from dcep.core.settings import Integer, Number, Settings, choices, validated
+from dcep.core.settings import Integer, Number, Settings, validated
 from dcep.errors import InputError
 from dcep.locations import CACHE
 from dcep.study.grid import Grid
+from dcep.study.metrics import check_known
 from dcep.study.overrides import MAX_RUNS
 from dcep.study.provenance import simulator_key
 
@@ -62,8 +63,7 @@ class Until(Settings):
     @field_validator("metric")
     @classmethod
     def _known(cls, metric: str) -> str:
-        if metric not in MEASURES:
-            raise ValueError(f"unknown metric {metric!r}; {choices(metric, MEASURES)}")
+        check_known(metric)
         if metric in TIMED:
             raise ValueError(f"{metric} differs from machine to machine, and so would the seeds")
         return metric
@@ -82,6 +82,8 @@ class Until(Settings):
     def outcome(self, seeds: int, widest: float) -> str:
         """For the report."""
         goal = f"every 95 % interval of {self.metric} was within ±{self.half_width:g}"
+        if math.isnan(widest):
+            return f"until: the sweep stopped at {seeds} seeds, because the metric {self.metric} fails"
         if widest > self.half_width:
             return f"until.max_seeds stopped the sweep at {seeds} seeds, before {goal}: one is ±{widest:.3g}"
         return f"the sweep stopped at {seeds} seeds because {goal}"
@@ -110,9 +112,11 @@ def stopping_rule(grids: Sequence[Grid]) -> Until | None:
 def widest_intervals(metric: str, swept: Mapping[str, list[str]], folder: Path) -> HalfWidths:
     """Of the stopping rule's metric, over the points of the figures.
 
-    A point with nothing to measure has no say, unless all are so.
+    A point with nothing to measure has no say, unless all are so. They are NaN if the metric fails.
     """
     archive = Archive(folder)
+    if metric not in MEASURES and archive.manifest.get(METRICS, {}).get(metric, {"failures": 1})["failures"]:
+        return HalfWidths(math.nan, math.nan)
     values, known = archive.table("metrics"), measures_of(archive)
     values = values.with_columns(**measures_in(values.collect_schema().names()))
     members = archive.table("sweeps").filter(variant=BASELINE)

@@ -36,6 +36,8 @@ from dcep.study.stopping import forget_provisional
 
 T = TypeVar("T")
 
+_ARCHIVING = ("archive", "analysis/metrics", "analysis/measures.py", "study/assemble.py", "study/metrics.py")
+
 
 def _once(method: Callable[..., T]) -> Callable[..., T]:
     return cache(exit_on_bad_input()(method))
@@ -94,7 +96,7 @@ class Studies:
         experiment = self._requests[name].is_experiment
         if stage == "archive":
             work: Any = list(self._jobs(name)) if experiment else self._plan(name, None).digest()
-            code = source_digest("archive", "analysis/metrics", "analysis/measures.py", "study/assemble.py")
+            code = source_digest(*_ARCHIVING)
             if not experiment and self._plan(name, None).until:
                 code = source_digest("archive", "analysis", "study")  # which decide on the seeds
             work = [work, failures.failure_count(name)]

@@ -1,6 +1,7 @@
 """Metrics per run, application and query, from the log alone. Integers are summed, and divided last.
 
-To add one, extend `sums` and `finished` in its application's module, and name it in `dcep.analysis.measures`.
+A plug-in is a `base.Metric`. To add a built-in one,
+extend `sums` and `finished` in its application's module, and name it in `dcep.analysis.measures`.
 """
 
 from dcep.analysis.metrics.queries import event_delays

@@ -1,25 +1,31 @@
 """Works out a metric run by run, and holds it to giving one number within its bounds."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
 from dcep.analysis.applications import Tables
-from dcep.analysis.measures import LARGEST, MEASURES, TAKEN
+from dcep.analysis.measures import LARGEST
 from dcep.analysis.metrics.base import Metric
 from dcep.analysis.metrics.by_run import ByRun, NoSuchTable, Unmeasurable
+from dcep.analysis.metrics.checks import fault, guarded
 from dcep.analysis.wording import counted
-from dcep.archive.reader import MAX_LABEL, METRIC_NAME
-from dcep.core.parts import fault, guarded
 from dcep.errors import InputError
 
 _ROUNDING = 1e-9  # by which a value may pass a bound, and is then taken for it
 _NO_ROWS = "there are no rows to reduce. If those runs count, set `if_empty`, as to 0; if not, to None"
+
+
+_LAZY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+_WHATEVER_THE_ROWS = (
+    NoSuchTable | NameError | AttributeError | ImportError | pl.exceptions.ColumnNotFoundError
+) | pl.exceptions.InvalidOperationError
+
+T = TypeVar("T")
 
 
 class Column(NamedTuple):
@@ -40,31 +46,6 @@ class Column(NamedTuple):
             yield f"metric={self.name}: is null in {count:,} of {runs}, as {why}."
 
 
-def check_name(name: str, place: str, keys: Collection[str]) -> None:
-    """A metric stands beside the `keys` of runs and the other metrics, as a column of one table."""
-    if not re.fullmatch(METRIC_NAME, name):
-        raise InputError(f"{place}: expected a metric's name of letters, digits and '_', found {name!r}")
-    if name in (*MEASURES, *TAKEN, *keys):
-        raise InputError(f"{place}: dcep has a metric, key or column {name} of its own; rename yours")
-
-
-def check_declarations(metric: Metric) -> None:
-    def is_number(value: object) -> bool:
-        return isinstance(value, int | float) and not isinstance(value, bool)
-
-    label, lower, upper, empty = metric.label, metric.lower, metric.upper, metric.if_empty
-    if not (isinstance(label, str) and label.isprintable() and len(label) <= MAX_LABEL):
-        raise fault(metric, "", f"label: expected a line of text, of at most {MAX_LABEL} characters")
-    if not (is_number(lower) and is_number(upper) and lower < upper):
-        raise fault(metric, "", "expected `lower` and `upper` to be numbers, in that order")
-    if empty is not None and not (is_number(empty) and lower <= empty <= upper and abs(empty) < LARGEST):
-        raise fault(metric, "", "if_empty: expected None, or a number within the bounds")
-    if not isinstance(metric.cost, bool):
-        raise fault(metric, "", "cost: expected True or False")
-    if not metric.table and type(metric).rows is Metric.rows:
-        raise fault(metric, "", 'expected a `table`, such as "messages", or a method `rows`')
-
-
 def columns(metrics: Sequence[Metric], log: ByRun, run_ids: Sequence[str] | None = None) -> list[Column]:
     """A run in which a metric fails is null in it."""
     found = [Column(metric.kind, [], {}, Counter()) for metric in metrics]
@@ -83,18 +64,14 @@ def columns(metrics: Sequence[Metric], log: ByRun, run_ids: Sequence[str] | None
 def value_in(metric: Metric, tables: Tables) -> float | None:
     """Of one run. Raises Unmeasurable, or an InputError that names the metric's file and line."""
     rows, value = _query(metric, tables)
-    try:
-        with guarded(metric, pl.exceptions.PolarsError):
-            # A sum of floats depends on how its rows are cut up, which this engine leaves to the query.
-            answer = rows.select(value.alias("value"), pl.len()).collect(engine="in-memory")
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise _lazy_fault(metric, rows, error) from error
+    # A sum of floats depends on how its rows are cut up, which streaming would leave to the machine.
+    query = rows.select(value.alias("value"), pl.len())
+    answer = _collected(metric, rows, lambda: query.collect(engine="in-memory"))
     values = answer["value"]
     if len(values) > 1:
         reduce = "reduce them, as with .sum() or .mean()"
         raise fault(metric, "value", f"expected one number for a run, found {len(values):,}; {reduce}")
-    if not (values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)):
-        raise fault(metric, "value", f"expected a number, found {values.dtype}")
+    _check_type(metric, values.dtype)
     number = values.cast(pl.Float64).first()
     number = number if isinstance(number, float) and math.isfinite(number) else None
     if not (answer["len"][0] if len(values) else rows.select(pl.len()).collect().item()):
@@ -103,6 +80,40 @@ def value_in(metric: Metric, tables: Tables) -> float | None:
             raise Unmeasurable(_NO_ROWS)
         return metric.if_empty
     return None if number is None else _bounded(metric, number)
+
+
+def check_query(metric: Metric, tables: Tables) -> None:
+    """On empty tables. It raises only what no rows could mend."""
+    with guarded(metric):
+        metric.value()
+    try:
+        rows, value = _query(metric, tables)
+        dtypes = _collected(metric, rows, lambda: rows.select(value.alias("value")).collect_schema().dtypes())
+    except InputError as error:
+        cause = error.__cause__
+        if isinstance(cause, _WHATEVER_THE_ROWS | None) and "NoneType" not in str(cause):
+            raise
+    else:
+        _check_type(metric, dtypes[0])
+
+
+def _collected(metric: Metric, rows: pl.LazyFrame, collect: Callable[[], T]) -> T:
+    """polars raises long after the line at fault has run, so on an error the rows are tried alone."""
+    try:
+        with guarded(metric, pl.exceptions.PolarsError):
+            return collect()
+    except _LAZY_ERRORS as error:
+        try:
+            with guarded(metric, pl.exceptions.PolarsError):
+                rows.collect()
+        except _LAZY_ERRORS as earlier:
+            raise fault(metric, "rows", f"raised {_said(earlier)}") from earlier
+        raise fault(metric, "value", f"raised {_said(error)}") from error
+
+
+def _check_type(metric: Metric, dtype: pl.DataType) -> None:
+    if not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Null)):
+        raise fault(metric, "value", f"expected a number, found {dtype}")
 
 
 def _own_classes(metric: Metric) -> tuple[type, ...]:
@@ -117,7 +128,7 @@ def _query(metric: Metric, tables: Tables) -> tuple[pl.LazyFrame, pl.Expr]:
     except NoSuchTable as error:
         raise fault(metric, "rows", str(error)) from error
     except pl.exceptions.PanicException as error:
-        raise fault(metric, "rows", _said(error)) from error
+        raise fault(metric, "rows", f"raised {_said(error)}") from error
     if not isinstance(rows, pl.LazyFrame | pl.DataFrame):
         raise fault(metric, "rows", f"expected a polars frame, found {type(rows).__name__}")
     if not isinstance(value, pl.Expr):
@@ -125,18 +136,8 @@ def _query(metric: Metric, tables: Tables) -> tuple[pl.LazyFrame, pl.Expr]:
     return rows.lazy(), value
 
 
-def _lazy_fault(metric: Metric, rows: pl.LazyFrame, error: BaseException) -> InputError:
-    """polars raises long after the line at fault has run, so the rows are tried without the value."""
-    try:
-        with guarded(metric, pl.exceptions.PolarsError):
-            rows.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as earlier:
-        return fault(metric, "rows", _said(earlier))
-    return fault(metric, "value", _said(error))
-
-
 def _said(error: BaseException) -> str:
-    return f"raised {type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.300}"
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.300}"
 
 
 def _bounded(metric: Metric, number: float) -> float:

@@ -76,6 +76,10 @@ class Trust:
         """Those that may be executed."""
         return [each for each in self._found.values() if isinstance(each, Source) and self._given]
 
+    def source(self, wanted: PlugIn) -> Source:
+        """Of one that has no `lack`."""
+        return next(each for each in self.sources if each is self._found[wanted])
+
     def lack(self, wanted: PlugIn) -> str | None:
         """What it would take to execute it."""
         found = self._found[wanted]

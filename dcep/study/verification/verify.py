@@ -4,13 +4,11 @@ import random
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from dcep.analysis.metrics import summary_tables
 from dcep.analysis.samples import LIFETIME
 from dcep.analysis.verdicts import SCHEMA, by_point_estimates
 from dcep.analysis.wording import counted, first_difference
@@ -41,13 +39,12 @@ from dcep.study.verification.integrity import (
     check_files,
     guarded,
 )
+from dcep.study.verification.metrics import TOLERANCE, MetricChecks, metric_plug_ins
 from dcep.study.verification.reproducers import Reproducer, Run, reproducer_of
 from dcep.study.verification.trust import Trust
 
 Lacks = dict[str, list[str]]  # by run id: what it would take to execute its plug-ins
 
-BATCH_ROWS = 8_000_000
-TOLERANCE = 1e-9  # claims are sums of floats, whose last digits may differ between machines
 # The last digit of a projected position, and so of the time of a link, depends on the code that projects it.
 _PROJECTED = {"trajectories": 1e-8, "links": 1e-8}
 
@@ -63,16 +60,21 @@ def verify(
     inputs, tables = Inputs(archive, input_folders), Tables(archive)
     reproducer = reproducer_of(archive, inputs)
     needs = {run["run_id"]: reproducer.plug_ins(run) for run in tables.runs.iter_rows(named=True)}
-    trust = Trust(archive, chain.from_iterable(needs.values()), trusted)
+    trust = Trust(archive, chain(*needs.values(), metric_plug_ins(archive)), trusted)
     lacks = {run_id: list(filter(None, map(trust.lack, wanted))) for run_id, wanted in needs.items()}
     runs = _sample(tables, reproducer, rerun, run_ids, lacks)
     trust.announce()
     with offered(trust.sources, alone=True):
-        yield from _checks(tables, reproducer, inputs, runs, lacks)
+        yield from _checks(tables, reproducer, inputs, runs, lacks, MetricChecks(tables, trust))
 
 
 def _checks(
-    tables: Tables, reproducer: Reproducer, inputs: Inputs, runs: Sequence[Run], lacks: Lacks
+    tables: Tables,
+    reproducer: Reproducer,
+    inputs: Inputs,
+    runs: Sequence[Run],
+    lacks: Lacks,
+    metrics: MetricChecks,
 ) -> Iterator[Finding]:
     archive = tables.archive
     yield from tables.check(reproducer.logged)
@@ -80,11 +82,11 @@ def _checks(
         yield from guarded(archive, "run digests", tables.check_run_digests())
     yield from guarded(archive, "configs", check_configs(tables, reproducer))
     yield from guarded(archive, "files", check_files(archive, inputs))
-    yield from guarded(archive, "metrics", _check_metrics(tables, reproducer))
+    yield from guarded(archive, "metrics", metrics.of_archive(reproducer.logged))
     yield from guarded(archive, "claims", _check_claims(tables, reproducer))
     yield from guarded(archive, "plug-ins", _check_plug_ins(archive, lacks))
     for run in runs:
-        yield from guarded(archive, "rerun", _check_rerun(tables, reproducer, run))
+        yield from guarded(archive, "rerun", _check_rerun(tables, reproducer, run, metrics))
     if rest := tables.runs.height - len(runs):
         yield Finding("unchecked", "rerun", f"{counted(rest, 'run')} not simulated again; see --rerun")
     if archive.path(REPORT).exists() or archive.path(FIGURES).exists():
@@ -100,37 +102,6 @@ def unlike_this_code(archive: Archive) -> list[str]:
         for name, own in versions.items()
         if archive.manifest[part].get(name) != own
     ]
-
-
-def _check_metrics(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
-    archive, uncomputed = tables.archive, set[str]()
-    if not reproducer.logged or archive.left_out or tables.unreadable:
-        yield Finding("unchecked", "metrics", "there is no whole log to compute them from")
-        return
-    for run_ids in _batches(tables):
-        fresh = summary_tables(partial(tables.of_runs, run_ids=run_ids))
-        for name in (name for name in fresh if name in archive.names):
-            stored = tables.of_runs(name, run_ids)
-            if difference := first_difference(stored, fresh[name].lazy(), "recomputed"):
-                of = "" if len(run_ids) == tables.runs.height else f", counted from run {run_ids[0]}"
-                raise InputError(f"{file_name(name)}{of}: {difference}")
-            uncomputed |= set(stored.collect_schema()) - set(fresh[name].columns)
-    yield Finding("ok", "metrics", f"recomputed from the log for {counted(tables.runs.height, 'run')}")
-    if uncomputed:
-        yield Finding("unchecked", "metrics", f"this version has no {', '.join(sorted(uncomputed))}")
-
-
-def _batches(tables: Tables) -> Iterator[list[str]]:
-    """Of runs, so that memory does not grow with the archive."""
-    batch: list[str] = []
-    rows = 0
-    for run_id in tables.runs["run_id"]:
-        if rows >= BATCH_ROWS:
-            yield batch
-            batch, rows = [], 0
-        batch.append(run_id)
-        rows += tables.rows_of(run_id)
-    yield batch
 
 
 def _check_claims(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
@@ -205,7 +176,9 @@ def _check_plug_ins(archive: Archive, lacks: Lacks) -> Iterator[Finding]:
         yield Finding("unchecked", "plug-ins", f"{counted(runs, 'run')} cannot be repeated without {lack}")
 
 
-def _check_rerun(tables: Tables, reproducer: Reproducer, run: Run) -> Iterator[Finding]:
+def _check_rerun(
+    tables: Tables, reproducer: Reproducer, run: Run, metrics: MetricChecks
+) -> Iterator[Finding]:
     archive, run_id = tables.archive, run["run_id"]
     with tempfile.TemporaryDirectory() as scratch:
         writer = ArchiveWriter(Path(scratch, "archive"))
@@ -221,6 +194,8 @@ def _check_rerun(tables: Tables, reproducer: Reproducer, run: Run) -> Iterator[F
                 stored, rerun = (each.cast({pl.Int64: pl.Float64}) for each in (stored, rerun))
             if difference := first_difference(stored, rerun, "rerun", tolerance):
                 raise InputError(f"run {run_id}, {file_name(name)}: {difference}")
+        if difference := metrics.of_rerun(run_id, fresh):
+            raise InputError(f"run {run_id}, {file_name('metrics')}: {difference}")
     yield Finding("ok", "rerun", f"run {run_id} gives the same {'metrics' if archive.left_out else 'rows'}")
 
 

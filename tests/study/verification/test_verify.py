@@ -128,7 +128,7 @@ def test_posing_as_a_study_without_a_log_spares_no_check(folder):
 
 def test_batches_change_nothing(folder, monkeypatch):
     monkeypatch.setattr("dcep.archive.runlog.BATCH_ROWS", 397)
-    monkeypatch.setattr("dcep.study.verification.verify.BATCH_ROWS", 6000)
+    monkeypatch.setattr("dcep.study.verification.metrics.BATCH_ROWS", 6000)
     assert findings(folder, "failed") == {}
     forge(folder, "metrics", in_row(11, duplicates=5))
     assert "counted from run" in findings(folder, "failed")["metrics"]
