@@ -202,7 +202,7 @@ def test_they_are_stored_drawn_and_judged_and_broken_ones_take_nothing_with_them
     page = (authored / "report.html").read_text()
     assert "lazy.py:6" in page and "unloadable.py:3" in page and "=$&lt;b&gt;$" in page and "$<b>" not in page
     drawn = pl.read_csv(authored / "figures/metric_fairness_by_placement.csv")
-    means = metrics.group_by("placement", maintain_order=True).mean()["fairness"].to_list()
+    means = metrics.group_by("placement", maintain_order=True).agg(pl.mean("fairness"))["fairness"].to_list()
     assert (
         drawn["mean"].to_list() == pytest.approx(means) and 0 <= drawn["low"].min() < drawn["high"].max() <= 1
     )
