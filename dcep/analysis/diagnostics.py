@@ -2,12 +2,12 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import Protocol
 
 import polars as pl
 
 from dcep.analysis.applications import CONTINUOUS, Applications, is_mixed
-from dcep.archive.reader import Archive
 from dcep.core.units import NEVER, SECOND
 
 BATCH_RUNS = 200
@@ -22,7 +22,17 @@ NEVER_PLACED = "placement never finished: the policy waited for a route, or a su
 Contact = tuple[int, int, int, int]  # a, b, up_ns, down_ns
 
 
-def reasons(archive: Archive, runs: pl.DataFrame) -> Counter[str]:
+class Logged(Protocol):
+    """An archive, or a run in memory."""
+
+    @property
+    def names(self) -> Collection[str]: ...
+    def rows(self, name: str) -> int: ...
+    def table(self, name: str) -> pl.LazyFrame: ...
+    def summary(self, name: str) -> pl.DataFrame: ...
+
+
+def reasons(archive: Logged, runs: pl.DataFrame) -> Counter[str]:
     """How many of these runs delivered nothing for each reason. `runs` has their metrics."""
     failed, counts = runs.filter(delivery_ratio=0), Counter[str]()
     if "unplaced" not in archive.names:
@@ -112,9 +122,9 @@ STAYED = "found no route in time, so operators stayed on the node that they had 
 _OPERATOR = ["run_id", "query_id", "operator_id"]
 
 
-def stalls(archive: Archive, runs: pl.DataFrame) -> dict[str, str]:
+def stalls(archive: Logged, runs: pl.DataFrame) -> dict[str, str]:
     """By run. Silence spreads downstream, so it names the input that fell silent first."""
-    if "stalls" not in archive.names:
+    if "stalls" not in archive.names or not archive.rows("stalls"):
         return {}
     rows = archive.table("stalls").filter(pl.col("run_id").is_in(runs["run_id"].implode()))
     texts = archive.table("operators").select(*_OPERATOR, "text")
@@ -131,9 +141,9 @@ def stalls(archive: Archive, runs: pl.DataFrame) -> dict[str, str]:
     return {run_id: _worded(*rest) for run_id, *rest in first.collect().iter_rows()}
 
 
-def stays(archive: Archive, runs: pl.DataFrame) -> dict[str, int]:
+def stays(archive: Logged, runs: pl.DataFrame) -> dict[str, int]:
     """By policy: the runs in which it did not decide, and operators stayed where they were."""
-    if "plans" not in archive.names:
+    if "plans" not in archive.names or not archive.rows("plans"):
         return {}
     stayed = archive.table("plans").filter(outcome="stayed").select("run_id").collect()
     return dict(runs.join(stayed, "run_id", "semi").group_by("placement").len().sort("placement").iter_rows())

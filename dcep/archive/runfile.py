@@ -63,12 +63,12 @@ def write_run(path: Path, produce: Callable[[Write], Timings | None]) -> None:
         )
 
 
-def read_run(path: Path, take: Callable[[str, pa.Table], None]) -> RunSummary:
-    """Hands `take` each chunk, with its table's name."""
+def read_run(path: Path, take: Callable[[str, pa.Table], None] | None = None, only: str = "") -> RunSummary:
+    """Hands `take` each chunk, with its table's name; or `only` those of one table."""
     try:
         with zipfile.ZipFile(path) as file:
             for name in file.namelist():
-                if name != _SUMMARY:
+                if take and name != _SUMMARY and only in ("", name.partition("/")[0]):
                     table, _, size = name.split("/")
                     take(table, pa.ipc.open_stream(_CODEC.decompress(file.read(name), int(size))).read_all())
             return RunSummary(**json.loads(file.read(_SUMMARY)))

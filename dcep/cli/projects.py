@@ -1,6 +1,5 @@
 """`dcep init`, `dcep sweep`, `dcep prune` and `dcep conform`"""
 
-import json
 import os
 import shlex
 import sys
@@ -11,10 +10,7 @@ import typer
 
 from dcep.cli._options import Overrides
 from dcep.errors import InputError, warn
-from dcep.locations import SNAKEFILE
-
-# A container or a cluster job may have fewer than the machine.
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from dcep.study.launch import CORES, sweep_arguments
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")]) -> None:
@@ -31,7 +27,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made 
 def sweep(
     name: Annotated[str, typer.Argument(metavar="NAME", help="Results go to results/NAME.")],
     overrides: Overrides = None,
-    cores: Annotated[int, typer.Option(min=1, metavar="N", help="How many cores to use.")] = _CORES,
+    cores: Annotated[int, typer.Option(min=1, metavar="N", help="How many cores to use.")] = CORES,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", "-n", help="Count the runs, and estimate their time and disk space.")
     ] = False,
@@ -46,19 +42,9 @@ def sweep(
         for line in estimate_cost(name, overrides or [], cores):
             print(line, flush=True)
         return
-    config = [f"name={_yaml(name)}", f"overrides={_yaml(overrides or [])}"]
-    arguments = ["--snakefile", str(SNAKEFILE), "--cores", str(cores), "--config", *config]
-    if profile:
-        from dcep.study.project import usable_profile
-
-        arguments += ["--profile", str(usable_profile(profile).absolute())]
+    arguments = sweep_arguments(name, overrides or [], cores, profile)
     # In this process's place, so that a signal meant for the sweep reaches Snakemake.
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *arguments])
-
-
-def _yaml(value: object) -> str:
-    """For `--config`, which strips quotes from a value's ends and then guesses its type."""
-    return f" {json.dumps(value, ensure_ascii=False)} "
 
 
 def prune(

@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
@@ -10,11 +10,20 @@ from dcep.errors import InputError
 from dcep.locations import PACKAGE
 
 Suspects = Mapping[str, Collection[Path]]  # the files of each part, by GROUP=NAME and the main one first
+# Where each line was written, of a notebook's cell or of a file that was put together from such.
+Origins = Mapping[Path, Sequence[str]]
+
+ORIGINS: dict[Path, Sequence[str]] = {}  # of the plug-ins that were loaded
 
 
 def shown(path: Path) -> Path:
     """Relative to the project, if it is in it."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def place_of(file: Path, line: int) -> str:
+    origins = ORIGINS.get(file, ())
+    return origins[line - 1] if 0 < line <= len(origins) else f"{shown(file)}:{line}"
 
 
 @contextmanager
@@ -63,7 +72,7 @@ def _lines(error: BaseException) -> list[tuple[Path, int]]:
 
 
 def _innermost(error: BaseException, files: Iterable[Path]) -> str | None:
-    return next((f"{shown(file)}:{line}" for file, line in reversed(_lines(error)) if file in files), None)
+    return next((place_of(file, line) for file, line in reversed(_lines(error)) if file in files), None)
 
 
 def _summary(error: BaseException) -> str:

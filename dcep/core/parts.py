@@ -20,7 +20,7 @@ from pydantic import (
     ValidationError,
 )
 
-from dcep.core.blame import Suspects, own_code, shown
+from dcep.core.blame import ORIGINS, Suspects, own_code, place_of, shown
 from dcep.core.settings import Settings, choices
 from dcep.core.sources import DIGEST, Source, imported, plug_in_kinds, source_of
 from dcep.errors import InputError
@@ -47,8 +47,10 @@ class Component(Settings):
             cls.MEMBERS = {}
         if group:
             cls.GROUP = group
+        if kind:
+            cls.KIND = kind
         if kind and cls.__module__.startswith("dcep."):  # no digest would cover any other's source
-            cls.KIND, cls.MEMBERS[kind] = kind, cls
+            cls.MEMBERS[kind] = cls
 
     @classmethod
     def option(cls) -> Self:
@@ -93,17 +95,18 @@ def part_class(family: type[C], kind: object, digest: object = None) -> type[C]:
     Whatever a config names, nothing is imported but a family's own modules and the plug-ins of its group.
     """
     source = source_of(family.GROUP, kind) if family.GROUP and isinstance(kind, str) else None
+    ORIGINS.update(source.origins if source else {})
     if kind in built_in_kinds(family):
         if source:  # one part's results must not pass for another's
-            raise InputError(f"{shown(source.files[0])}:1: dcep has a {source} of its own; rename yours")
+            raise InputError(f"{place_of(source.files[0], 1)}: dcep has a {source} of its own; rename yours")
         return cast(type[C], family.MEMBERS[str(kind)])
     if not source:
         lacking = f", with no {OWN_CONFIG / family.GROUP}/{kind}.py" * bool(family.GROUP)
         raise ValueError(f"unknown kind {kind!r}{lacking}; {choices(str(kind), kinds(family))}")
     check_unchanged(source, digest or source.digest)
     with own_code(str(source), source.files):
-        members = vars(imported(source))
-    found = _class_in(members, family, source)
+        members = {} if source.part else vars(imported(source))
+    found = source.part or _class_in(members, family, source)
     _sources[found, source.kind] = source
     return found
 
@@ -141,7 +144,7 @@ def _place(part_class: type[Component], source: Source, name: str = "") -> str:
     classes = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.ClassDef))
     own = [node for node in classes if node.name == part_class.__name__][:1]
     methods = [each for node in own for each in node.body if getattr(each, "name", None) == name]
-    return f"{shown(path)}:{next((node.lineno for node in (*methods, *own)), 1)}"
+    return place_of(path, next((node.lineno for node in (*methods, *own)), 1))
 
 
 def built(family: type[C], plain: dict[str, Any]) -> C:

@@ -7,26 +7,32 @@ Nothing here but `imported` executes a plug-in.
 import ast
 import importlib
 import os
+import pickle
 import re
 import sys
+import sysconfig
+import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from dcep.core.blame import Origins
 from dcep.core.files import identifier
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 
 DIGEST = "source_digest"  # the key that a plug-in's stored config has beside its settings
 _LOOSE = "_dcep_plug_in_"  # leads the import name of a file that is in no package
+_SITE = sysconfig.get_path("purelib")
+_HANDED_ON = "DCEP_OFFERED_PARTS"  # names the file in which a process finds what its parent offers
 
 
 class Module(NamedTuple):
@@ -47,6 +53,8 @@ class Source(NamedTuple):
     modules: dict[str, Module]  # by import name
     main: str  # the one that has the part
     attribute: str | None = None  # its name there, if an entry point gives it
+    origins: Origins = {}  # if it was written down from a class that Python code passed
+    part: type[Any] | None = None  # that class, which then runs in place of the source
 
     @classmethod
     def of_file(cls, group: str, kind: str, module: Module) -> "Source":
@@ -69,13 +77,23 @@ class Source(NamedTuple):
     @property
     def files(self) -> list[Path]:
         """The main one first."""
-        return list(dict.fromkeys(each.path for each in (self.modules[self.main], *self.modules.values())))
+        paths = (each.path for each in (self.modules[self.main], *self.modules.values()))
+        return list(dict.fromkeys([*paths, *self.origins]))
+
+    @property
+    def as_data(self) -> "Source":
+        """For another process, or for later: a notebook's names may have changed by then."""
+        return self._replace(part=None)
 
     def __str__(self) -> str:
         return f"{self.group}={self.kind}"
 
 
-_offer: ContextVar[tuple[dict[tuple[str, str], Source], bool]] = ContextVar("offer", default=({}, False))
+def _inherited() -> dict[tuple[str, str], Source]:
+    return pickle.loads(Path(os.environ[_HANDED_ON]).read_bytes()) if _HANDED_ON in os.environ else {}
+
+
+_offer = ContextVar("offer", default=(_inherited(), False))
 
 
 @contextmanager
@@ -87,6 +105,25 @@ def offered(sources: Iterable[Source], alone: bool = False) -> Iterator[None]:
         yield
     finally:
         _offer.reset(token)
+
+
+@contextmanager
+def handed_on() -> Iterator[None]:
+    """The processes that are started meanwhile get what is offered here."""
+    with tempfile.NamedTemporaryFile(prefix="dcep-parts-") as file:
+        pickle.dump({key: source.as_data for key, source in _offer.get()[0].items()}, file)
+        file.flush()
+        os.environ[_HANDED_ON] = file.name
+        try:
+            yield
+        finally:
+            os.environ.pop(_HANDED_ON, None)
+
+
+def is_passed(group: str, kind: str) -> bool:
+    """Whether Python code has passed its class."""
+    source = _offer.get()[0].get((group, kind))
+    return bool(source and source.origins)
 
 
 def plug_in_kinds(group: str) -> set[str]:
@@ -118,11 +155,18 @@ def _own_files(group: str) -> dict[str, Path]:
 
 
 def _entry_points(group: str) -> dict[str, metadata.EntryPoint]:
-    return _all_entry_points(tuple(sys.path)).get(group, {})
+    return _all_entry_points(tuple(sys.path), _installed_ns()).get(group, {})
 
 
-@cache
-def _all_entry_points(search_path: tuple[str, ...]) -> dict[str, dict[str, metadata.EntryPoint]]:
+def _installed_ns() -> int:
+    """When a package last came or went: a notebook may install one."""
+    return os.stat(_SITE).st_mtime_ns if os.path.isdir(_SITE) else 0  # noqa: PTH112, PTH116 (speed)
+
+
+@lru_cache(maxsize=1)
+def _all_entry_points(
+    search_path: tuple[str, ...], installed_ns: int
+) -> dict[str, dict[str, metadata.EntryPoint]]:
     """By group and kind."""
     found: dict[str, dict[str, metadata.EntryPoint]] = {}
     entries = metadata.entry_points()

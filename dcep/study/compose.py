@@ -15,9 +15,28 @@ from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 from dcep.sim.config import CONTINUOUS, IF_SET, PROXIMITY, RunConfig, applications_of, keys_of
 from dcep.sim.run import checked
-from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, PLUGGABLE, merge_options, options
+from dcep.study.options import (
+    GROUPS,
+    MAIN_GROUPS,
+    OPTIONAL_GROUPS,
+    PLUGGABLE,
+    merge_options,
+    options,
+    own_options,
+)
 
 Picks = tuple[tuple[str, str], ...]  # groups and their options
+
+_last_seen: object = None
+
+
+def notice_edits() -> None:
+    """For a process that outlives one command. To look at the files for each run would slow planning."""
+    global _last_seen
+    if (seen := own_options()) != _last_seen:
+        _with_options.cache_clear()
+        _fragment.cache_clear()
+        _last_seen = seen
 
 
 @cache
@@ -62,8 +81,8 @@ def _fragment(project: Path, group: str, name: str) -> dict[str, Any]:
     return merge_options({group: name})[0].get(group) or {}
 
 
-def option_keys(group: str, option: Any) -> list[str]:
-    return list(_with_plug_ins(_with_options(Path.cwd(), ((group, str(option)),)))[group])
+def option_settings(group: str, option: Any) -> dict[str, Any]:
+    return dict(_with_plug_ins(_with_options(Path.cwd(), ((group, str(option)),)))[group])
 
 
 def run_config(values: Mapping[str, Any]) -> RunConfig:

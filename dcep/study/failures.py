@@ -12,6 +12,7 @@ from dcep.study.plan import Plan
 LISTING = "failures.txt"
 _COUNT = ".setbacks"
 MAX_SHOWN = 5
+ARCHIVED = "The archive holds the others, which"
 
 
 def failed_runs(name: str, plan: Plan) -> dict[str, Failure]:
@@ -42,7 +43,7 @@ def listing(plan: Plan, failed: Mapping[str, Failure], details: bool) -> list[st
 
 def summary(name: str, plan: Plan, failed: Mapping[str, Failure], archived: bool) -> str:
     paragraphs = listing(plan, failed, details=False)
-    kept = "The archive holds the others, which" if archived else "Finished runs"
+    kept = ARCHIVED if archived else "Finished runs"
     return (
         f"error: {len(failed):,} of {len(plan.runs):,} runs of {name} failed:\n\n"
         + "\n".join(paragraphs[:MAX_SHOWN])

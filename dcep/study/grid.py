@@ -8,7 +8,7 @@ from typing import Any
 
 from dcep.core.settings import choices
 from dcep.errors import InputError
-from dcep.study.compose import option_keys
+from dcep.study.compose import option_settings
 from dcep.study.options import GROUPS
 from dcep.study.overrides import Axes, parse_override
 
@@ -126,7 +126,7 @@ class Grid:
 def _has_key(option: Any, key: str) -> bool:
     """`key` begins with the option's group."""
     group, own, *_ = key.split(".")
-    return own in option_keys(group, option)
+    return own in option_settings(group, option)
 
 
 def check_exclusions(grids: list[Grid]) -> None:

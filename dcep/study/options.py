@@ -20,7 +20,7 @@ from omegaconf import OmegaConf
 from omegaconf._utils import get_yaml_loader
 from omegaconf.errors import OmegaConfBaseException
 
-from dcep.core.sources import plug_in_kinds
+from dcep.core.sources import is_passed, plug_in_kinds
 from dcep.errors import InputError
 from dcep.locations import CONFIG, OWN_CONFIG
 from dcep.study.yaml_files import parse_yaml
@@ -51,6 +51,12 @@ def replaced_files() -> list[Path]:
         (own, CONFIG / own.relative_to(OWN_CONFIG)) for p in patterns for own in sorted(OWN_CONFIG.glob(p))
     )
     return [own for own, packaged in pairs if packaged.exists() and packaged.read_bytes() != own.read_bytes()]
+
+
+def own_options() -> object:
+    """Changes whenever a choice of options may come to mean something else."""
+    files = {path: path.read_bytes() for path in OWN_CONFIG.rglob("[!.]*.yaml") if path.is_file()}
+    return files, [{(kind, is_passed(group, kind)) for kind in plug_in_kinds(group)} for group in PLUGGABLE]
 
 
 def has_key(plain: Any, key: str) -> bool:
@@ -119,7 +125,7 @@ class _ConfigFiles(ConfigRepository):
     def _find(self, config_path: str) -> tuple[Path, str, bytes] | None:
         group, _, option = config_path.removesuffix(".yaml").rpartition("/")
         path = option_file(group, option)
-        if path.is_file():
+        if path.is_file() and not is_passed(group, option):  # a class owes nothing to a file of its name
             return path, group, path.read_bytes()
         if group in PLUGGABLE and option in plug_in_kinds(group):  # which need no YAML of their own
             return path, group, json.dumps({"kind": option}).encode()

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice, pairwise
 from typing import Any
@@ -58,6 +58,12 @@ def parse_override(override: str) -> tuple[str, list[Any]]:
     return match[1], _values(match[1], override[match.end() :])
 
 
+def checked_key(key: object) -> str:
+    if not (match := isinstance(key, str) and _KEY.fullmatch(f"{key}=")):
+        raise InputError(f"{key!r:.80}: expected a key, such as scenario.nodes")
+    return match[1]
+
+
 def parse_overrides(overrides: Iterable[str]) -> Axes:
     """Each key's values. As in Hydra, a later override of a key replaces an earlier one."""
     axes: Axes = {}
@@ -76,7 +82,16 @@ def one_value_each(overrides: Iterable[str]) -> dict[str, Any]:
 
 def as_overrides(values: Mapping[str, Any]) -> list[str]:
     """The words that `one_value_each` reads as `values`."""
-    return [f"{key}={_written(value)}" for key, value in values.items()]
+    return [as_override(key, [value]) for key, value in values.items()]
+
+
+def as_override(key: str, values: Sequence[Any]) -> str:
+    """The word that `parse_override` reads as these values."""
+    if isinstance(values, range):
+        return f"{key}=range({values.start},{values.stop},{values.step})"
+    text = ",".join(map(_written, values))
+    is_text = key not in _FREE_TEXT or (len(values) == 1 and isinstance(values[0], str))
+    return f"{key}={text}" if is_text else f"{key}=choice({text})"
 
 
 def run_command(values: Mapping[str, Any], name: str) -> str:

@@ -3,6 +3,7 @@
 import difflib
 import math
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 import polars as pl
@@ -22,7 +23,7 @@ SHOWN = 5
 
 
 def read(
-    archive: str | Path,
+    archive: str | PathLike[str],
     table: str = "metrics",
     *,
     where: Sequence[str] = (),
@@ -35,11 +36,11 @@ def read(
     assumptions, only those of `variant` are read; None reads them all.
     """
     with readable(archive):
-        return read_table(RunSet(Archive(archive), sweep, variant).where(criteria(where)), table)
+        return read_table(RunSet(Archive(Path(archive)), sweep, variant).where(criteria(where)), table)
 
 
 def summarise(
-    archive: str | Path,
+    archive: str | PathLike[str],
     metrics: Sequence[str] = (),
     *,
     where: Sequence[str] = (),
@@ -58,7 +59,9 @@ def summarise(
     or else has `underdelivers` set.
     """
     with readable(archive):
-        selection = RunSet(Archive(archive), sweep, variant, query_id, application).where(criteria(where))
+        selection = RunSet(Archive(Path(archive)), sweep, variant, query_id, application).where(
+            criteria(where)
+        )
         return means(selection, [metrics] if isinstance(metrics, str) else metrics, wide)
 
 

@@ -14,16 +14,19 @@ from dcep.archive.schema import (
 from dcep.core.files import scratch
 from dcep.errors import InputError, warn
 from dcep.study.assemble import assemble, holds_study
-from dcep.study.grid import Grid
+from dcep.study.grid import Grid, Point
 from dcep.study.overrides import one_value_each
 from dcep.study.plan import plan_grid
 
 
+def plan_run(values: Point) -> Plan:
+    return plan_grid(Study(title="run"), Grid({key: [value] for key, value in values.items()}))
+
+
 def run_once(overrides: Sequence[str], folder: Path) -> dict[str, Any]:
     """One run, straight into an archive. Gives its metrics."""
-    axes = {key: [value] for key, value in one_value_each(overrides).items()}
-    plan = plan_grid(Study(title="run"), Grid(axes))
-    _check_replaceable(folder)
+    plan = plan_run(one_value_each(overrides))
+    check_replaceable(folder)
     warn(plan.warnings)
     with scratch(folder) as cache:
         assemble(plan, cache, folder)
@@ -36,7 +39,7 @@ def _owns_plug_ins(folder: Path) -> bool:
     return all(path in listed or path.is_dir() for path in (folder / PLUG_INS).rglob("[!.]*"))
 
 
-def _check_replaceable(folder: Path) -> None:
+def check_replaceable(folder: Path) -> None:
     """An earlier single run may be replaced, but nothing else."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: expected a folder")

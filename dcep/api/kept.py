@@ -1,0 +1,123 @@
+"""A copy of one finished run that nothing can change: no other run, no edit, no change of folder."""
+
+import atexit
+import io
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Collection
+from contextlib import redirect_stderr
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+import pyarrow as pa
+
+from dcep.archive.reader import Archive
+from dcep.archive.runfile import read_run
+from dcep.archive.schema import RUN_TABLES
+from dcep.core.files import atomic
+from dcep.study.assemble import assemble
+from dcep.study.metrics import summaries
+from dcep.study.plan import Plan
+
+MAX_HELD_BYTES = 2**23  # of a run's file. A larger one is streamed from an archive
+
+
+class KeptRun:
+    """It is a run cache of its own, in the temporary folder. An archive costs more, and is made on request."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, (self.run,) = plan, plan.runs
+        self.cache = Path(tempfile.mkdtemp(prefix="dcep-run-"))
+        weakref.finalize(self, _remove, self.cache, os.getpid())
+        self.file = self.run.file(self.cache)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._restored, (self.plan, self.file.read_bytes())
+
+    @classmethod
+    def _restored(cls, plan: Plan, content: bytes) -> Self:
+        kept = cls(plan)
+        kept.file.parent.mkdir()
+        kept.file.write_bytes(content)
+        return kept
+
+    def drop_classes(self) -> None:
+        """From now on, their source stands for them."""
+        sources, metrics = ([each.as_data for each in own] for own in (self.plan.sources, self.plan.metrics))
+        self.plan = replace(self.plan, sources=sources, metrics=metrics)
+
+    @property
+    def is_small(self) -> bool:
+        return self.file.stat().st_size <= MAX_HELD_BYTES
+
+    @cached_property
+    def archive(self) -> Archive:
+        """It lasts as long as the process, as lazy frames may outlive their result."""
+        folder = Path(tempfile.mkdtemp(prefix="dcep-run-"))
+        atexit.register(_remove, folder, os.getpid())
+        self.write(folder / self.run.id)
+        return Archive(folder / self.run.id)
+
+    def write(self, folder: Path) -> None:
+        with redirect_stderr(io.StringIO()):  # its warnings are the result's own
+            assemble(self.plan, self.cache, folder)
+
+
+def copy_run(source: Path, target: Path) -> None:
+    """A run's file is never changed, so a link will do."""
+    with atomic(target) as partial:
+        try:
+            partial.hardlink_to(source)
+        except OSError:
+            shutil.copyfile(source, partial)
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and no fork of it
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class Held:
+    """A run's tables in memory, as its archive would have them. Each is unpacked when it is first asked for."""
+
+    names: Collection[str] = RUN_TABLES
+
+    def __init__(self, kept: KeptRun) -> None:
+        self._kept, self._id = kept, kept.run.id
+        self._summary = read_run(kept.file)
+        self._frames = {
+            "runs": pl.DataFrame({"run_id": [self._id], **kept.plan.columns, "config": [kept.run.config]})
+        }
+
+    def measure(self) -> list[str]:
+        """Adds the tables of metrics, and gives the warnings of their plug-ins."""
+        measured = summaries(self.table, self._kept.plan.metrics)
+        self._frames |= measured.tables
+        return measured.warnings
+
+    def rows(self, name: str) -> int:
+        return self._summary.rows.get(name, 0)
+
+    def table(self, name: str) -> pl.LazyFrame:
+        return self.summary(name).lazy()
+
+    def summary(self, name: str) -> pl.DataFrame:
+        if name not in self._frames:
+            self._frames[name] = self._unpacked(name) if self.rows(name) else _empty(name)
+        return self._frames[name]
+
+    def _unpacked(self, name: str) -> pl.DataFrame:
+        chunks: list[pa.Table] = []
+        read_run(self._kept.file, lambda _, chunk: chunks.append(chunk), only=name)
+        rows = pl.DataFrame(pa.concat_tables(chunks))
+        return rows.insert_column(0, pl.Series("run_id", [self._id]).new_from_index(0, rows.height))
+
+
+@cache
+def _empty(name: str) -> pl.DataFrame:
+    return pl.DataFrame(schema={"run_id": pl.String, **RUN_TABLES[name]})
