@@ -1,5 +1,6 @@
 """What `dcep run` and `dcep.run` tell of a run: its metrics, and what its reader must know."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,7 +24,9 @@ class Findings(NamedTuple):
 
 def findings(log: Logged) -> Findings:
     runs, measured = log.summary("runs"), log.summary("metrics")
-    metrics = {"placement": policy + MARK for policy in oracles_in(runs)} | measured.row(0, named=True)
+    metrics = measured.row(0, named=True)
+    for policy in oracles_in(runs):
+        metrics = {"placement": policy + MARK} | metrics
     names = [has.name for has in has_application(measured) if has.item()]
     if names[1:]:
         metrics[APPLICATIONS] = {

@@ -28,7 +28,7 @@ MAX_HELD_BYTES = 2**23  # of a run's file. A larger one is streamed from an arch
 
 
 class KeptRun:
-    """It is a run cache of its own, in the temporary folder. An archive costs more, and is made on request."""
+    """A run cache of its own, in the temporary folder. An archive costs more, and is made on request."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan, (self.run,) = plan, plan.runs
@@ -83,7 +83,7 @@ def _remove(folder: Path, owner: int) -> None:
 
 
 class Held:
-    """A run's tables in memory, as its archive would have them. Each is unpacked when it is first asked for."""
+    """A run's tables in memory, as its archive would have them. Each is unpacked on request."""
 
     names: Collection[str] = RUN_TABLES
 

@@ -1,6 +1,7 @@
 """Parts that are passed as classes or instances. For one call, they are plug-ins like any other."""
 
 import inspect
+import pickle
 import random
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -108,7 +109,7 @@ class Passed:
             if why := self._lacking.get(str(source)) or _change_in(source):
                 yield f"{source}: {why}"
             elif _random_state() != self._random:
-                yield f"{source}: the run drew from Python's or numpy's global random numbers, not from its own"
+                yield f"{source}: the run drew from the global generator of `random` or numpy"
 
 
 def _change_in(source: Source) -> str | None:
@@ -121,8 +122,7 @@ def _change_in(source: Source) -> str | None:
 
 
 def _random_state() -> object:
-    _, keys, *rest = np.random.get_state()
-    return random.getstate(), bytes(keys), rest
+    return random.getstate(), pickle.dumps(np.random.get_state())
 
 
 def conform(part: str | Part, *overrides: str, parts: Iterable[Part] = ()) -> str:

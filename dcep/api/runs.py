@@ -35,7 +35,7 @@ def run(
 ) -> "Result":
     """Simulates one run, unless the working directory's run cache has it. Bad input raises InputError.
 
-    `overrides` are the words of `dcep run`, or a dict, in which a group's value may be a class or an instance.
+    `overrides` are the words of `dcep run`, or a dict, where a group's value may be a class or instance.
     `parts` are further classes, such as metrics and those that a query names. `out` keeps the archive.
     """
     passed = Passed(parts)
@@ -69,7 +69,7 @@ def _store(kept: KeptRun) -> list[str]:
 
 
 class Result:
-    """One run. As a path, it is the folder of a temporary archive, so `dcep.read` and the commands take it."""
+    """One run. As a path, it is a temporary archive, so `dcep.read` and the commands take it."""
 
     run_id: str
     digest: str  # of all its rows
@@ -102,13 +102,17 @@ class Result:
             return self._kept.archive.table(name)
 
     def explain(self, every: bool = False) -> Explanation:
-        """The cause of each missed, false and repeated event; its text lists one of each cause, or `every` one."""
+        """The cause of each missed, false and repeated event. The text has one per cause, or `every` one."""
         from dcep.analysis.explanation import misses
 
         explanations = misses.explain(self._log())
         explanation = Explanation(misses.as_text(explanations, None if every else 1))
-        for name in misses.Explanation._fields:
-            setattr(explanation, name, misses.of_all(explanations, name))
+        for table in misses.Explanation._fields:
+            own = (
+                getattr(each, table).with_columns(application=pl.lit(name))
+                for name, each in explanations.items()
+            )
+            setattr(explanation, table, pl.concat(own, how="diagonal_relaxed"))
         return explanation
 
     def replay(self, beside: "Result | None" = None) -> Page:

@@ -112,7 +112,7 @@ class Sweep:
         return self._archive().table(name)
 
     def result(self, which: str | Mapping[str, Any] | None = None, /, **keys: Any) -> Result:
-        """Of one run: by its id or the start of that, or by its keys, as in `result(placement="optimal", seed=3)`."""
+        """Of one run: by the start of its id, or by keys, as in `result(placement="optimal", seed=3)`."""
         if not self._plan:
             raise InputError(f"{self.path}: this kind of study keeps no log of its runs")
         keys = {**which, **keys} if isinstance(which, Mapping) else keys

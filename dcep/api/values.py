@@ -35,7 +35,7 @@ def sweep_words(overrides: Overrides, passed: Passed) -> list[str]:
     if not isinstance(overrides, Mapping):
         return _words(overrides)
     given = {key: _axis(key, value) for key, value in _dotted(overrides)}
-    axes = {
+    axes: dict[str, Sequence[Any]] = {
         key: own if isinstance(own, range) else [plain(each, key, passed) for each in own]
         for key, own in given.items()
     }
@@ -52,7 +52,9 @@ def sweep_words(overrides: Overrides, passed: Passed) -> list[str]:
 def _words(overrides: object) -> list[str]:
     if isinstance(overrides, str):
         return split_words(overrides)
-    words = list(overrides) if isinstance(overrides, Iterable) and not is_part(overrides) else [overrides]
+    words: list[Any] = (
+        list(overrides) if isinstance(overrides, Iterable) and not is_part(overrides) else [overrides]
+    )
     for word in (word for word in words if not isinstance(word, str)):
         raise InputError(f"overrides: expected a dict, or words such as 'seed=3'; found {word!r:.60}")
     return words

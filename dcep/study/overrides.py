@@ -89,9 +89,10 @@ def as_override(key: str, values: Sequence[Any]) -> str:
     """The word that `parse_override` reads as these values."""
     if isinstance(values, range):
         return f"{key}=range({values.start},{values.stop},{values.step})"
-    text = ",".join(map(_written, values))
-    is_text = key not in _FREE_TEXT or (len(values) == 1 and isinstance(values[0], str))
-    return f"{key}={text}" if is_text else f"{key}=choice({text})"
+    texts = list(map(_written, values))
+    if key in _FREE_TEXT and len(values) > 1 and texts[0] == values[0]:
+        texts[0] = f'"{texts[0]}"'  # or the quotes of the others would be taken for text
+    return f"{key}={','.join(texts)}"
 
 
 def run_command(values: Mapping[str, Any], name: str) -> str:
@@ -115,7 +116,7 @@ def _written(value: Any) -> str:
 
 
 def _values(key: str, text: str) -> list[Any]:
-    free_text = key in _FREE_TEXT and not text.startswith(("'", '"', "choice("))
+    free_text = key in _FREE_TEXT and not f"{text},".startswith(("'", '"', "choice(", "null,"))
     if free_text:
         return [value.strip() for value in _split(text, ",")]
     if len(text) > MAX_CHARACTERS or max(_depths(text), default=0) > MAX_NESTING:

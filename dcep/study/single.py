@@ -16,7 +16,7 @@ from dcep.errors import InputError, warn
 from dcep.study.assemble import assemble, holds_study
 from dcep.study.grid import Grid, Point
 from dcep.study.overrides import one_value_each
-from dcep.study.plan import plan_grid
+from dcep.study.plan import Plan, plan_grid
 
 
 def plan_run(values: Point) -> Plan:

@@ -86,16 +86,12 @@ def _consistent(log: RunLog) -> Iterator[None]:
 _HEADINGS = {"missed": "Missed", "false_positives": "False positives", "duplicates": "Duplicates"}
 
 
-def of_all(explanations: dict[str, Explanation], table: str) -> pl.DataFrame:
-    """Where there are several applications, each row names its own."""
-    own = {name: getattr(each, table) for name, each in explanations.items()}
-    return pl.concat(_named(own) if len(own) > 1 else own.values(), how="diagonal_relaxed")
-
-
 def as_json(run_id: str, explanations: dict[str, Explanation]) -> str:
+    """Where there are several applications, each entry names its own."""
     tables = [f'"run_id": {json.dumps(run_id)}']
     for table in Explanation._fields:
-        rows = of_all(explanations, table)
+        own = {name: getattr(each, table) for name, each in explanations.items()}
+        rows = pl.concat(_named(own) if len(own) > 1 else own.values(), how="diagonal_relaxed")
         tables.append(f'"{table}": {rows.write_json()}')  # which is far quicker than by way of dicts
     return "{" + ",\n".join(tables) + "}"
 

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from dcep.core.blame import shown
 
@@ -69,11 +69,11 @@ def is_library(module: str) -> bool:
 def functions_in(owner: type) -> Iterator[FunctionType]:
     """Those that its body defined."""
     for member in vars(owner).values():
-        inner = member.fget if isinstance(member, property) else member
-        inner = inner.func if isinstance(inner, cached_property) else inner
-        inner = (
-            inspect.unwrap(inner) if isinstance(inner, FunctionType | classmethod | staticmethod) else inner
-        )
+        inner: Any = member.fget if isinstance(member, property) else member
+        if isinstance(inner, cached_property):
+            inner = inner.func
+        if isinstance(inner, FunctionType | classmethod | staticmethod):
+            inner = inspect.unwrap(cast(Any, inner))
         if isinstance(inner, FunctionType) and inner.__code__.co_qualname.startswith(
             f"{owner.__qualname__}."
         ):

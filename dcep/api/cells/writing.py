@@ -37,8 +37,7 @@ _FILE = "put that in a file that `input_files()` names, or make it inside the cl
 class Writer:
     def __init__(self, part: type) -> None:
         self._home = part.__module__.partition(".")[0]
-        # Pydantic keeps the locals of the function that defined it, which its defaults may have used.
-        self._locals = unpack_lenient_weakvaluedict(vars(part).get("__pydantic_parent_namespace__")) or {}
+        self._locals = _locals_around(part)
         self._bound: dict[str, Any] = {}
         self._imports: set[str] = set()
         self._constants: list[str] = []  # those that need no definition
@@ -139,7 +138,7 @@ class Writer:
         functions = _functions(value)
         module = functions[0].__globals__ if functions else _attributes(sys.modules.get(value.__module__))
         bases = {base.__name__: base for base in getattr(value, "__bases__", ())}
-        around = self._locals if "<locals>" in value.__qualname__ else {}
+        around = (_locals_around(value) or self._locals) if "<locals>" in value.__qualname__ else {}
         return ChainMap(*map(closure_of, functions), around, module, bases)
 
     def _note_imports(self, definition: ast.AST, scope: Mapping[str, Any]) -> None:
@@ -208,6 +207,11 @@ class Writer:
         if not (fits and self._by_name(type(value))):
             raise NoSource(f"{name} holds an object of type {kind}, which is no constant; {_FILE}")
         return text
+
+
+def _locals_around(value: FunctionType | type) -> dict[str, Any]:
+    """Pydantic keeps those of the function that defined a class, whose defaults may have used them."""
+    return unpack_lenient_weakvaluedict(vars(value).get("__pydantic_parent_namespace__")) or {}
 
 
 def _attributes(module: object) -> dict[str, Any]:
