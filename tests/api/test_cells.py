@@ -16,7 +16,7 @@ BRIEF = {"network": "ideal", "workload.rounds": 2, "scenario.drain_s": 1}
 FIXED = """import dcep
 class Fixed(dcep.Policy):
     def place(self, operators, view):
-        return {each.id: dcep.host(view.source(each.stream) if each.stream else where()) for each in operators}
+        return {op.id: dcep.host(view.source(op.stream) if op.stream else where()) for op in operators}
 """
 ANSWER = (
     "import dcep\nclass Mine(dcep.Policy):\n    def place(self, operators, view):\n        return {}\nMine"

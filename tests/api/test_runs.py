@@ -22,7 +22,7 @@ from dcep.study.overrides import as_override, parse_override
 BRIEF = ["network=ideal", "workload.rounds=2", "scenario.drain_s=1"]
 MIXED = """mobile_query=reactive network=ideal mobile_query.consumers=1 mobile_query.start_s=5
     workload.duration_s=10 continuous=true proximity=warning proximity.duration_s=5 query.text=A"""
-ROWS = "from dcep import Metric\nimport polars as pl\nclass Rows(Metric):\n table='nodes'\n def value(self): return "
+ROWS = "import dcep, polars as pl\nclass Rows(dcep.Metric):\n table='nodes'\n def value(self): return "
 
 
 def write(name, text):

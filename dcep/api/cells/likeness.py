@@ -1,6 +1,7 @@
 """Compares a live class with what its written source defines, down to all that its methods can reach."""
 
 import ast
+import builtins
 import copyreg
 import dis
 from collections.abc import Iterator
@@ -75,7 +76,7 @@ def _by_name(live: dict[str, Any], copy: dict[str, Any], prefix: str) -> Iterato
 
 def _values(function: FunctionType, names: list[str]) -> dict[str, Any]:
     closure = closure_of(function)
-    scopes = closure, function.__globals__, function.__builtins__
+    scopes = closure, function.__globals__, vars(builtins)
     return {name: next((scope[name] for scope in scopes if name in scope), _ABSENT) for name in names}
 
 
