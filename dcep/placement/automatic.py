@@ -67,6 +67,13 @@ class Automatic(Policy, kind="automatic"):
         raise TypeError("the policy of the estimated class places the operators")
 
 
+def policies_in(policy: Policy) -> list[Policy]:
+    """All that may come to place operators."""
+    if isinstance(policy, Automatic):
+        return [policy.classes[name].placement for name in CLASSES]
+    return [policy]
+
+
 SAMPLE_NS = 2 * SECOND
 REPORT_WINDOWS = 3  # a report counts for this long, as it may have been carried
 

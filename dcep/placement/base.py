@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from dcep.cep.operators import Operator
+from dcep.core.movement import Point
 from dcep.core.parts import Component
 from dcep.core.randomness import Stream
 
@@ -26,8 +27,15 @@ class NoRoute(Exception):
         self.otherwise = otherwise
 
 
+class Heard(NamedTuple):
+    """What a neighbour's policy put into a beacon."""
+
+    value: Any
+    time_s: float  # when this node decoded it
+
+
 class View(Protocol):
-    """What the deciding node knows: the deployment's addresses, and its own routing table."""
+    """What a node knows: the deployment's addresses, its own state, and what has reached it."""
 
     @property
     def node(self) -> int: ...
@@ -47,11 +55,50 @@ class View(Protocol):
     def remote_areas(self) -> Sequence[Sequence[str]]:
         """The streams of each partition that the deployment has, other than the sink's."""
 
+    @property
+    def now_s(self) -> float: ...
+
+    @property
+    def position(self) -> Point | None:
+        """By its latest fix, in metres. None where it has none, as on a contact trace."""
+
+    @property
+    def velocity(self) -> Point | None:
+        """In m/s, by its latest two fixes. None until it has two."""
+
+    @property
+    def speed(self) -> float | None: ...
+
+    @property
+    def battery(self) -> float:
+        """The share that is left; 1 if it cannot run flat."""
+
+    @property
+    def battery_j(self) -> float | None:
+        """What is left; None if it cannot run flat."""
+
+    @property
+    def load(self) -> int:
+        """How many operators of other queries run here. In `beacon` and `tick`, of all queries."""
+
+    @property
+    def notes(self) -> dict[Any, Any]:
+        """The policy's own on this node, for all queries."""
+
     def source(self, stream: str) -> int: ...
 
     def named(self, label: str) -> int: ...
 
     def neighbours(self) -> list[int]: ...
+
+    def link_age_s(self, neighbour: int) -> float | None:
+        """For how long it has heard it without a break. None if it is no neighbour, or that is unknown."""
+
+    def link_loss(self, neighbour: int) -> float | None:
+        """The share of its recent beacons that this node missed. None as above, and until one was due."""
+
+    def beacons(self) -> dict[int, Heard]:
+        """By neighbour, the latest value of the policy's `beacon` that has come from there."""
 
     def route(self, destination: int) -> list[int]:
         """The believed path from the next hop to `destination`; [] to the node itself. Raises NoRoute."""
@@ -92,8 +139,22 @@ def relay(node: int) -> Decision:
 
 
 class Policy(Component, group="placement"):
+    """Two more methods are called on every node, but only on request, as a policy may use their names.
+
+    `class Mine(Policy, beacons=True)` has `beacon(view)`, whose value rides on the node's next beacon.
+    `class Mine(Policy, ticks=True)` has `tick(peer)`, a step that runs every `tick_s`.
+    """
+
     replicates: ClassVar[bool] = False
     oracle: ClassVar[bool] = False  # whether it peeks at the truth
+    __hooks__: ClassVar[frozenset[str]] = frozenset()
+
+    def __init_subclass__(cls, beacons: bool = False, ticks: bool = False, **others: Any) -> None:
+        super().__init_subclass__(**others)
+        for hook in (hook for hook, asked in (("beacon", beacons), ("tick", ticks)) if asked):
+            if not callable(getattr(cls, hook, None)):
+                raise TypeError(f"{cls.__name__} says {hook}s=True, and so needs a method `{hook}`")
+            cls.__hooks__ |= {hook}
 
     @abstractmethod
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:

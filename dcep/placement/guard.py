@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from numbers import Integral
+from numbers import Integral, Real
 
 from dcep.cep.operators import Operator
 from dcep.core import parts
+from dcep.core.units import MAX_SECONDS, nanoseconds
 from dcep.errors import InputError
 from dcep.placement.base import Decision, NoRoute, Policy, Unplaceable
+
+MIN_TICK_S = 0.05
 
 
 def blame(policy: Policy, what: str) -> InputError:
@@ -22,6 +25,16 @@ def check_policy_settings(policy: Policy, labels: Collection[str], streams: Coll
     with parts.guarded(policy):  # NoRoute and Unplaceable mean nothing before a run
         policy.check(labels, streams)
         _ = policy.sources_push, policy.input_files()  # which are read unguarded later
+        if "tick" in policy.__hooks__:
+            tick_ns(policy)
+
+
+def tick_ns(policy: Policy) -> int:
+    tick_s = getattr(policy, "tick_s", None)
+    if not isinstance(tick_s, Real) or not MIN_TICK_S <= float(tick_s) <= MAX_SECONDS:
+        expected = f"a setting tick_s from {MIN_TICK_S} to {MAX_SECONDS:,}"
+        raise parts.fault(policy, "tick", f"says ticks=True, and so needs {expected}, not {tick_s!r:.60}")
+    return nanoseconds(float(tick_s))
 
 
 def node_number(node: object, nodes: int) -> int:

@@ -19,15 +19,8 @@ class Peer(View, Protocol):
         """This node's, for this query."""
 
     @property
-    def now_s(self) -> float: ...
-
-    @property
     def left_s(self) -> float:
         """Until whoever asked for this step stops waiting. At 0, nothing more is asked of anyone."""
-
-    @property
-    def load(self) -> int:
-        """How many operators of other queries run here."""
 
     def ask(
         self, nodes: Iterable[int], step: Step, *arguments: Any, wait_s: float | None = None
@@ -36,6 +29,14 @@ class Peer(View, Protocol):
 
     def tell(self, nodes: Iterable[int], step: Step, *arguments: Any) -> None:
         """The same, without waiting."""
+
+    def broadcast(self, step: Step, *arguments: Any) -> None:
+        """Runs `step` on whoever decodes one frame, which is neither acknowledged nor repeated."""
+
+    def ask_neighbours(
+        self, step: Step, *arguments: Any, wait_s: float | None = None
+    ) -> Awaitable[dict[int, Any]]:
+        """The same, with answers as from `ask`. It stops waiting when all known neighbours have answered."""
 
     def sleep(self, seconds: float) -> Awaitable[None]: ...
 

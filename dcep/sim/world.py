@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from dcep.apps.runtime.deployment import Deployment, Flows, Parts, Truth
+from dcep.apps.runtime.resident import settle
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import Tree, streams
 from dcep.core.units import nanoseconds
@@ -44,10 +45,13 @@ class World:
     def deployment(
         self, parts: Parts, trees: Sequence[Tree], readings: int, flows: Mapping[int, Flows], **others: Any
     ) -> Deployment:
-        """For an application of queries, once all readings are numbered."""
-        config = self.config
+        """For an application of queries, once all readings are numbered.
+
+        All such share one policy, which the first settles on the nodes.
+        """
+        config, first = self.config, self._event_ids is None
         self._event_ids = self._event_ids or count(self.readings)
-        return Deployment(
+        deployment = Deployment(
             parts,
             self.roles,
             config.seed,
@@ -59,8 +63,12 @@ class World:
             truth=Truth(self._true_neighbours, flows)
             if config.placement and config.placement.oracle
             else None,
+            broadcasts=config.network.broadcasts,
             **others,
         )
+        if first and config.placement:
+            settle(config.placement, self.stack, deployment)
+        return deployment
 
     def _true_neighbours(self) -> list[list[int]]:
         nodes = self.stack.nodes

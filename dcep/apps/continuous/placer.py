@@ -77,7 +77,7 @@ class Placer(Agent):
         operators, spec, _, since_ns, _ = task
         if self._host.is_retired(spec):
             return
-        view = NodeView(self._node, spec.query, self._deployment.roles, self._deployment.roles.sources)
+        view = NodeView(self._node, spec.query, spec.policy, self._deployment.roles)
         try:
             with guarded(spec.policy):
                 answer = spec.policy.place(list(operators), view)

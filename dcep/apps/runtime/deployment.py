@@ -143,6 +143,7 @@ class Deployment:
     keeps_readings: bool = False  # whether sources do, to replay them to a new placement
     readings_hz: Callable[[str], float] = lambda stream: 1.0  # of a stream, as it is declared
     truth: Truth | None = None  # only if the policy is an oracle
+    broadcasts: bool = True  # whether the network can
 
     @cached_property
     def settings(self) -> MiddlewareSettings:

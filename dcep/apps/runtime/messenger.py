@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Delivery, Mode, Payload, Piece
 from dcep.cep.events import DiscardCause
+from dcep.net.network import NOBODY
 from dcep.net.node import Node
 from dcep.net.scheduler import Action
-from dcep.net.sockets import Socket
+from dcep.net.sockets import Label, Socket
 from dcep.net.transport.base import Endpoint, Segment
 
 P = TypeVar("P", bound=Payload)
@@ -22,6 +23,7 @@ class Messenger:
         self.transport = self.endpoint.transport
         self.modes: dict[int, Mode] = {}  # by query
         self.node, self.deployment = node, deployment
+        self._socket = socket
         self._handlers: dict[type, Callable[[Any, int], None]] = {}
 
     def on(self, type: type[P], handle: Callable[[P, int], None]) -> None:
@@ -56,6 +58,18 @@ class Messenger:
     def send_once(self, to: int, payload: Payload, copies: int = 0, carried: bool = False) -> bool:
         """Unacknowledged. False if there is no route."""
         return self.endpoint.send_once(to, payload, payload.header(self.deployment), carried, copies)
+
+    def broadcast(self, payload: Payload) -> None:
+        """Once, to whoever hears it. Cables have no common medium, so each gets a copy."""
+        node, header = self.node, payload.header(self.deployment)
+        if not self.deployment.broadcasts:
+            for neighbour in node.routes.neighbours():
+                self.send_once(neighbour, payload)
+            return
+        label = Label(NOBODY, header.tag, 0, node.id, NOBODY)
+        segment = Segment(node.id, NOBODY, label, False, payload, reliable=False)
+        id = self._socket.broadcast(segment, node.id, header.size, header.tag, 0)
+        node.log.row("contents", id, id, *header.about, None)
 
     def adopt(self, query: int, mode: Mode | None) -> None:
         """If the mode is news, what has not been acknowledged yet is sent again in the new way."""

@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from inspect import iscoroutine
 from itertools import count
-from numbers import Number
 from typing import Any, NamedTuple
 
 from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import NUMBER_BYTES, Key, control, operator_size
+from dcep.apps.runtime.messages import NUMBER_BYTES, Key, Payload, control
 from dcep.apps.runtime.messenger import Messenger
-from dcep.apps.runtime.view import NodeView
-from dcep.cep.operators import Operator
-from dcep.core.records import Kind
+from dcep.apps.runtime.packing import packed
+from dcep.apps.runtime.view import NodeView, operators_on
+from dcep.core.records import NO_QUERY, Kind
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.scheduler import Timer
@@ -22,10 +21,11 @@ from dcep.net.transport.base import Header
 from dcep.placement.base import NoRoute, Policy, Unplaceable
 from dcep.placement.guard import guarded, node_number
 from dcep.placement.planning import Step
-from dcep.placement.problem import Problem
 
 MARGIN_NS = SECOND // 50  # by which a step gives up before its caller does, so that it can still answer
 MAX_CALLS_AT_ONCE = 100_000  # on a node, while no time passes: more is a protocol that never ends
+MAX_BROADCASTS_HZ = 1000  # of a node: more than a radio can send, and so a flood that never ends
+JITTER_NS = SECOND // 100  # before a broadcast, or all who heard one frame would send at once and collide
 
 Then = Callable[[Any], None]
 
@@ -33,14 +33,14 @@ Then = Callable[[Any], None]
 class Scope(NamedTuple):
     """What a protocol is about."""
 
-    query: int
+    query: int  # NO_QUERY in a policy's `tick`
     policy: Policy
     generation: int = 0  # only of a range, whose plans have nothing in common with another's
     sources: Mapping[str, int] | None = None  # where they are not those of the deployment
 
 
 class Call(NamedTuple):
-    """Asks a node to run a step of a policy's protocol. It is repeated until it is answered, or too late."""
+    """Asks a node to run a step of a policy's protocol. Unless broadcast, it is repeated until answered."""
 
     query: int
     number: int  # counts its sender's calls
@@ -49,7 +49,8 @@ class Call(NamedTuple):
     step: Step
     arguments: tuple[Any, ...]
     until_ns: int
-    awaited: bool  # or else it is answered at once
+    awaited: bool  # or else it is answered at once, or never if it is broadcast
+    broadcast: bool = False
 
     def header(self, deployment: Deployment) -> Header:
         return control(Kind.PLACEMENT, self.query, self.size)
@@ -84,9 +85,7 @@ class _Asking:
 
 class NodePeer(NodeView):
     def __init__(self, caller: "Caller", scope: Scope, until_ns: int) -> None:
-        roles = caller.deployment.roles
-        super().__init__(caller.node, scope.query, roles, scope.sources or roles.sources)
-        self.policy = scope.policy
+        super().__init__(caller.node, scope.query, scope.policy, caller.deployment.roles, scope.sources)
         self.memory = caller.memories[scope.query, scope.generation]
         self._scope = scope
         self._caller = caller
@@ -94,22 +93,23 @@ class NodePeer(NodeView):
         self._until_ns = until_ns
 
     @property
-    def now_s(self) -> float:
-        return self._clock.now / SECOND
-
-    @property
     def left_s(self) -> float:
         return max(0, self._until_ns - self._clock.now) / SECOND
-
-    @property
-    def load(self) -> int:
-        return sum(key[0] != self._query for hosted in self._caller.operators for key in hosted)
 
     async def ask(
         self, nodes: Iterable[int], step: Step, *arguments: Any, wait_s: float | None = None
     ) -> dict[int, Any]:
         call, nodes = self._call(step, arguments, wait_s, awaited=True), self._checked(nodes)
-        if not nodes or call.until_ns <= self._clock.now:
+        return await self._answers(call, nodes) if nodes else {}
+
+    async def ask_neighbours(
+        self, step: Step, *arguments: Any, wait_s: float | None = None
+    ) -> dict[int, Any]:
+        call = self._to_all(self._call(step, arguments, wait_s, awaited=True))
+        return await self._answers(call, set(self.neighbours()))
+
+    async def _answers(self, call: Call, nodes: set[int]) -> dict[int, Any]:
+        if call.until_ns <= self._clock.now:
             return {}
         answers = await _Wait(partial(self._caller.ask, call, nodes))
         for refusal in (answer for answer in answers.values() if isinstance(answer, Unplaceable)):
@@ -120,9 +120,20 @@ class NodePeer(NodeView):
         if nodes := self._checked(nodes):
             self._caller.ask(self._call(step, arguments, None, awaited=False), nodes, lambda answers: None)
 
+    def broadcast(self, step: Step, *arguments: Any) -> None:
+        self._caller.broadcast(self._to_all(self._call(step, arguments, None, awaited=False)))
+
+    def _to_all(self, call: Call) -> Call:
+        if call.size > MAX_PAYLOAD_BYTES:
+            raise ValueError(
+                f"a broadcast is one frame of at most {MAX_PAYLOAD_BYTES:,} bytes, not {call.size:,}"
+            )
+        self._caller.count_broadcast()
+        return call._replace(broadcast=True)
+
     async def sleep(self, seconds: float) -> None:
         delay_ns = max(1, nanoseconds(seconds))
-        await _Wait(lambda then: self._clock.after(delay_ns, then, None))
+        await _Wait(lambda then: self._caller.after(self._query, delay_ns, then, None))
 
     def true_neighbours(self) -> list[list[int]]:
         if not (truth := self._caller.deployment.truth):
@@ -154,13 +165,13 @@ class Caller:
 
     def __init__(self, messenger: Messenger, operators: Mapping[Key, object]) -> None:
         self.node, self.deployment = messenger.node, messenger.deployment
-        self.operators: list[Mapping[Key, object]] = self.node.shared(Caller, list)  # of each application
-        self.operators.append(operators)
+        operators_on(self.node).append(operators)
         self.memories: defaultdict[tuple[int, int], dict[str, Any]] = defaultdict(dict)  # by scope
         self._clock = self.node.clock
         self._messenger = messenger
         self._numbers = count()
         self._instant = (0, 0)  # a time, and the number of its first call
+        self._broadcasts_ns: deque[int] = deque()  # the latest
         self._asking: dict[int, _Asking] = {}
         self._answers: dict[tuple[int, int], Answer | None] = {}  # by caller and number; None while it runs
         self._kept: deque[tuple[int, tuple[int, int]]] = deque()  # until when
@@ -169,7 +180,7 @@ class Caller:
 
     def plan(self, scope: Scope, step: Step, arguments: tuple[Any, ...], then: Then) -> None:
         until_ns = self._clock.now + nanoseconds(self.deployment.settings.planning_s)
-        self._run(NodePeer(self, scope, until_ns), step, arguments, then)
+        self.run(NodePeer(self, scope, until_ns), step, arguments, then)
 
     def next_number(self) -> int:
         number = next(self._numbers)
@@ -179,7 +190,26 @@ class Caller:
             raise RuntimeError(f"{MAX_CALLS_AT_ONCE:,} calls were made while no time passed")
         return number
 
-    def _run(self, peer: NodePeer, step: Step, arguments: tuple[Any, ...], then: Then) -> None:
+    def count_broadcast(self) -> None:
+        recent, now = self._broadcasts_ns, self._clock.now
+        recent.append(now)
+        if len(recent) > MAX_BROADCASTS_HZ and recent.popleft() > now - SECOND:
+            raise RuntimeError(f"a node may broadcast {MAX_BROADCASTS_HZ:,} times in a second")
+
+    def after(
+        self, query: int, delay_ns: int, action: Callable[..., object], *arguments: Any
+    ) -> Timer | None:
+        """The timer, if the run waits for it. It does not for what goes on beside all queries."""
+        if query != NO_QUERY:
+            return self._clock.after(delay_ns, action, *arguments)
+        self._clock.daemon(delay_ns, action, *arguments)
+        return None
+
+    def broadcast(self, payload: Payload) -> None:
+        delay_ns = self.node.random("placement jitter").below(JITTER_NS)
+        self.after(payload.query, delay_ns, self._messenger.broadcast, payload)
+
+    def run(self, peer: NodePeer, step: Step, arguments: tuple[Any, ...], then: Then) -> None:
         """`then` gets the step's value, or its NoRoute or Unplaceable."""
 
         async def steps() -> Any:
@@ -198,7 +228,7 @@ class Caller:
                 wait, value = None, refusal
             else:
                 if not isinstance(wait, _Wait):
-                    raise TypeError("a step may await only the peer's ask and sleep")
+                    raise TypeError("a step may await only the peer's ask, ask_neighbours and sleep")
         if wait:
             wait.begin(partial(self.node.when_up, self._resume, steps, policy, then))
         else:
@@ -206,7 +236,9 @@ class Caller:
 
     def ask(self, call: Call, nodes: set[int], then: Then) -> None:
         self._asking[call.number] = asking = _Asking(call, nodes, then)
-        if self.node.id in nodes:
+        if call.broadcast:
+            self.broadcast(call)
+        elif self.node.id in nodes:
             self.node.after(0, self._serve, call, self.node.id)
         self._repeat(asking, dict.fromkeys(nodes, 0))
 
@@ -217,11 +249,11 @@ class Caller:
         if left_ns <= 0:
             self._finish(asking)
             return
-        for node in sorted(asking.silent - {self.node.id}) if not self.node.down else ():
-            copies[node] += self._send(node, asking.call, copies[node])
-        asking.timer = self._clock.after(
-            min(left_ns, self._messenger.endpoint.retry_delay_ns()), self._repeat, asking, copies
-        )
+        if not asking.call.broadcast:
+            for node in sorted(asking.silent - {self.node.id}) if not self.node.down else ():
+                copies[node] += self._send(node, asking.call, copies[node])
+            left_ns = min(left_ns, self._messenger.endpoint.retry_delay_ns())
+        asking.timer = self.after(asking.call.query, left_ns, self._repeat, asking, copies)
 
     def _finish(self, asking: _Asking) -> None:
         del self._asking[asking.call.number]
@@ -237,7 +269,11 @@ class Caller:
         return self._messenger.send_once(node, message._replace(size=rest + 1) if full else message, copies)
 
     def _hear(self, message: Answer, sender: int) -> None:
-        if (asking := self._asking.get(message.number)) and sender in asking.silent:
+        if not (asking := self._asking.get(message.number)):
+            return
+        if asking.call.broadcast:  # which may reach more nodes than it knew of
+            asking.answers[sender] = message.value
+        if sender in asking.silent:
             asking.silent.remove(sender)
             asking.answers[sender] = message.value
             if not asking.silent:
@@ -258,9 +294,9 @@ class Caller:
         answer_with = partial(self._answer, call, sender)
         until_ns = call.until_ns - min(MARGIN_NS, (call.until_ns - now) // 4 + 1) if call.awaited else NEVER
         peer = NodePeer(self, call.scope, until_ns)
-        if not call.awaited:
+        if not call.awaited and not call.broadcast:
             answer_with(None)
-        self._run(
+        self.run(
             peer, call.step, packed(call.arguments)[0], answer_with if call.awaited else lambda value: None
         )
 
@@ -274,36 +310,3 @@ class Caller:
             self._clock.after(0, self._hear, answer, caller)
         else:
             self._send(caller, answer)
-
-
-PART_BYTES = 3 * NUMBER_BYTES  # its parent, its pin and its cost
-
-
-def packed(value: Any) -> tuple[Any, int]:
-    """A copy, so that no two nodes share anything, and its size."""
-    kind = type(value)
-    if kind is int or kind is float:
-        return value, NUMBER_BYTES
-    if kind is tuple or kind is list:
-        copies, size = [], 0
-        for item in value:
-            copy, bytes = packed(item)
-            copies.append(copy)
-            size += bytes
-        return kind(copies), size
-    if kind is dict:
-        items, size = packed(list(value.items()))
-        return dict(items), size
-    if kind is Problem:
-        return value, PART_BYTES * len(value.parts)
-    if value is None or isinstance(value, Exception):
-        return value, 0
-    if isinstance(value, str):
-        return value, len(value.encode())
-    if isinstance(value, Operator):
-        return value, operator_size(value)
-    if isinstance(value, Number):
-        return value, NUMBER_BYTES * (2 if isinstance(value, complex) else 1)
-    raise TypeError(
-        f"a message may hold numbers, text, tuples, lists, dicts and the problem, not {kind.__name__}"
-    )

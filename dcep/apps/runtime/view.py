@@ -1,19 +1,56 @@
 """All that a policy gets to see of a node."""
 
+import math
 from collections.abc import Mapping
+from typing import Any
 
+from dcep.apps.runtime.messages import Key
+from dcep.apps.runtime.packing import packed
+from dcep.core.movement import Point
 from dcep.core.randomness import Stream
+from dcep.core.units import SECOND
+from dcep.net.network import Attachment
 from dcep.net.node import Node
-from dcep.placement.base import NoRoute
+from dcep.placement.base import Heard, NoRoute, Policy
 from dcep.placement.guard import node_number
 from dcep.scenario.mobility.base import Roles
 
 
+def operators_on(node: Node) -> list[Mapping[Key, object]]:
+    """Those of each application."""
+    return node.shared(operators_on, list)
+
+
+def overheard(node: Node) -> dict[int, Attachment]:
+    """By sender, the attachments that were broadcast alone, as routing has no beacons to carry them."""
+    return node.shared(overheard, dict)
+
+
+def attachments(node: Node) -> dict[int, Attachment]:
+    """Of its neighbours. What it heard before a link broke does not count."""
+    routes, alone = node.routes, overheard(node)
+    if routes.beacon_interval_ns:
+        return routes.attachments()
+    ages_ns = {other: routes.link_age_ns(other) for other in routes.neighbours() if other in alone}
+    return {
+        other: alone[other]
+        for other, age_ns in ages_ns.items()
+        if age_ns is None or node.clock.now - alone[other].heard_ns <= age_ns
+    }
+
+
+def key_of(policy: Policy) -> str:
+    """Tells apart the policies of `automatic`."""
+    return policy.model_dump_json()
+
+
 class NodeView:
-    def __init__(self, node: Node, query: int, roles: Roles, sources: Mapping[str, int]) -> None:
-        self.node, self.nodes = node.id, len(roles.labels)
+    def __init__(
+        self, node: Node, query: int, policy: Policy, roles: Roles, sources: Mapping[str, int] | None = None
+    ) -> None:
+        self.node, self.nodes, self.policy = node.id, len(roles.labels), policy
         self.ferries, self.remote_areas = roles.ferries, roles.remote_areas
-        self._sources = sources
+        self._sources = sources or roles.sources
         self._node = node
         self._query = query
         self._roles = roles
@@ -22,11 +59,61 @@ class NodeView:
     def random(self) -> Stream:
         return self._node.random(f"placement {self._query}")
 
+    @property
+    def now_s(self) -> float:
+        return self._node.clock.now / SECOND
+
+    @property
+    def position(self) -> Point | None:
+        return self._node.position
+
+    @property
+    def velocity(self) -> Point | None:
+        return self._node.velocity
+
+    @property
+    def speed(self) -> float | None:
+        return None if (velocity := self.velocity) is None else math.hypot(*velocity)
+
+    @property
+    def battery(self) -> float:
+        return max(0.0, self._node.battery_share())
+
+    @property
+    def battery_j(self) -> float | None:
+        return None if self._node.battery_j is None else self._node.battery_j * self.battery
+
+    @property
+    def load(self) -> int:
+        return sum(key[0] != self._query for hosted in operators_on(self._node) for key in hosted)
+
+    @property
+    def notes(self) -> dict[Any, Any]:
+        return self._node.shared(("notes", key_of(self.policy)), dict)
+
     def source(self, stream: str) -> int:
         return self._sources[stream]
 
     def neighbours(self) -> list[int]:
         return self._node.routes.neighbours()
+
+    def link_age_s(self, neighbour: int) -> float | None:
+        age_ns = self._node.routes.link_age_ns(node_number(neighbour, self.nodes))
+        return None if age_ns is None else age_ns / SECOND
+
+    def link_loss(self, neighbour: int) -> float | None:
+        return self._node.routes.link_loss(node_number(neighbour, self.nodes))
+
+    def beacons(self) -> dict[int, Heard]:
+        if "beacon" not in self.policy.__hooks__:
+            name = type(self.policy).__name__
+            raise TypeError(f"no node sends beacons for it, unless it says `class {name}(..., beacons=True)`")
+        key = key_of(self.policy)
+        return {
+            neighbour: Heard(packed(values[key])[0], heard_ns / SECOND)
+            for neighbour, (values, heard_ns) in attachments(self._node).items()
+            if key in values
+        }
 
     def named(self, label: str) -> int:
         return self._roles.node(label, "placement")

@@ -61,6 +61,8 @@ class ShortestPaths(LinkStateRouting):
         columns = times[order], np.tile(links.a, 2)[order], np.tile(links.b, 2)[order]
         self._changes = deque(zip(*(column.tolist() for column in columns), strict=True))
         self._neighbours: list[set[int]] = [set() for _ in range(links.nodes)]
+        self._changed_ns: dict[tuple[int, int], int] = {}  # by pair
+        self._switched_ns: dict[int, int] = {}  # by node
         self._searches: dict[int, _Search] = {}
         self._now = now
         self.off: set[int] = set()
@@ -70,7 +72,8 @@ class ShortestPaths(LinkStateRouting):
     def _update(self) -> None:
         time_ns = self._now()
         while self._changes and self._changes[0][0] <= time_ns:
-            _, a, b = self._changes.popleft()
+            changed_ns, a, b = self._changes.popleft()
+            self._changed_ns[a, b] = changed_ns
             self._neighbours[a] ^= {b}
             self._neighbours[b] ^= {a}
             self._searches.clear()
@@ -82,6 +85,7 @@ class ShortestPaths(LinkStateRouting):
 
     def switch(self, node: int, on: bool) -> None:
         (self.off.discard if on else self.off.add)(node)
+        self._switched_ns[node] = self._now()
         self._searches.clear()
         if self.watchers:
             self.change_ns = self._now()
@@ -89,6 +93,16 @@ class ShortestPaths(LinkStateRouting):
     def neighbours(self, node: int) -> list[int]:
         self._update()
         return [] if node in self.off else sorted(self._neighbours[node] - self.off)
+
+    def link_age_ns(self, node: int, neighbour: int) -> int | None:
+        """As by a carrier signal: since the link came up, or either end restarted."""
+        if neighbour not in self.neighbours(node):
+            return None
+        a, b = sorted((node, neighbour))
+        return self._now() - max(self._changed_ns[a, b], *(self._switched_ns.get(end, 0) for end in (a, b)))
+
+    def link_loss(self, node: int, neighbour: int) -> float | None:
+        return 0.0 if neighbour in self.neighbours(node) else None
 
     def next_hop(self, node: int, destination: int) -> int:
         """Of equally good ones, the lowest; NOBODY if there is no path."""

@@ -7,9 +7,13 @@ here         its timers, the growth of its tables, and what Python asks of it
 """
 
 from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+import numpy as np
 
 from dcep.core.units import NEVER
-from dcep.net.network import NOBODY, LinkStateRouting
+from dcep.net.network import NOBODY, Attachment, LinkStateRouting
 from dcep.net.olsr.state import OlsrState, message_at
 from dcep.net.olsr.topology import (
     FLUSH,
@@ -27,6 +31,7 @@ from dcep.net.wifi.events import set_timer
 from dcep.net.wifi.state import NONE, PAST
 
 GROW_COPIES, GROW_LINKS, GROW_MESSAGES, GROW_ENTRIES = range(1, 5)
+LOSS_ROUNDS = 10  # of HELLOs, over which a link's loss is taken
 
 
 @compiled
@@ -79,6 +84,11 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
         tables["usage"]["free_copy"] = NONE
         tables.free("copies", tables["usage"]["free_copy"])
         self._watching, self._previous = tables["routers"]["watching"], tables["routes"]["previous"]
+        self._hello_ns: int = tables["olsr"]["hello_interval_ns"].item()
+        self.beacon_interval_ns = self._hello_ns or None
+        self._attached: dict[int, Any] = {}  # by number
+        self._numbers = count(1)
+        self._most_attached = 0
 
     @staticmethod
     def shapes(nodes: int, degree: int) -> Shapes:
@@ -114,6 +124,7 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
             router, topology = self.tables["routers"][node], self.tables["topology"][node]
             router["links"], router["check_ns"], router["relays_current"] = 0, NEVER, False
             router["routes_until_ns"] = topology["until_ns"] = topology["longer_until_ns"] = PAST
+            self.attach(node, None, 0)
 
     def totals(self) -> dict[str, int]:
         return self.tables.read("counts")
@@ -134,11 +145,52 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
         links: Array = self.tables["links"][node, : self.tables["routers"]["links"][node]]
         return links
 
+    @property
+    def _now_ns(self) -> int:
+        return int(self.tables["run"]["now_ns"].item())
+
+    def _of_neighbours(self, node: int, *fields: str) -> dict[int, tuple[int, ...]]:
+        links = self._links(node)
+        symmetric = links["symmetric_until_ns"] >= self._now_ns
+        neighbours, *columns = (links[field][symmetric].tolist() for field in ("neighbour", *fields))
+        return dict(zip(neighbours, zip(*columns, strict=True), strict=True))
+
     def neighbours(self, node: int) -> list[int]:
         links = self._links(node)
         return sorted(
             links["neighbour"][links["symmetric_until_ns"] >= self.tables["run"]["now_ns"]].tolist()
         )
+
+    def link_age_ns(self, node: int, neighbour: int) -> int | None:
+        link = self._of_neighbours(node, "heard_since_ns").get(neighbour)
+        return self._now_ns - link[0] if link else None
+
+    def link_loss(self, node: int, neighbour: int) -> float | None:
+        """Of the neighbour's HELLOs, each of which counts half an interval after its round began.
+
+        To count one sooner because it has come, or the first, which cannot have been missed, would flatter.
+        """
+        link = self._of_neighbours(node, "first_round", "last_round", "rounds_heard").get(neighbour)
+        if not link:
+            return None
+        (first, last, heard), due = link, (self._now_ns - self._hello_ns // 2) // self._hello_ns
+        rounds = range(max(first, due - LOSS_ROUNDS) + 1, due + 1)
+        missed = sum(each > last or not heard >> (last - each) & 1 for each in rounds)
+        return missed / len(rounds) if rounds else None
+
+    def attachments(self, node: int) -> dict[int, Attachment]:
+        links = sorted(self._of_neighbours(node, "attachment", "attachment_ns").items())
+        return {other: Attachment(self._attached[number], ns) for other, (number, ns) in links if number}
+
+    def attach(self, node: int, content: Any, size: int) -> None:
+        router, number = self.tables["routers"][node], next(self._numbers) if size else 0
+        router["attachment"], router["attachment_bytes"] = number, size
+        self._attached[number] = content
+        if len(self._attached) > self._most_attached:  # drops those that no table refers to
+            tables = (self.tables[name]["attachment"].ravel() for name in ("routers", "messages", "links"))
+            used = np.unique(np.concatenate([*tables, [0]]))[1:].tolist()
+            self._attached = {number: self._attached[number] for number in used}
+            self._most_attached = 2 * len(used) + self._nodes
 
     def heard_until_ns(self, node: int, other: int) -> int:
         links = self._links(node)

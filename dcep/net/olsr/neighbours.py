@@ -5,6 +5,7 @@ Expiry needs no events: whatever reads a node's links first runs the timers that
 
 from dcep.core.units import NEVER
 from dcep.net.olsr.state import (
+    ROUNDS_KEPT,
     Link,
     Message,
     OlsrState,
@@ -123,8 +124,13 @@ def receive_hello(k: OlsrState, node: int, serial: int) -> None:
     router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
     i = find_link(k, node, hello.originator)
     link = k.links[node, _add_link(k, node, hello.originator) if i == NONE else i]
+    new = i == NONE or link.heard_until_ns < now_ns
+    if i == NONE:
+        link.first_round = link.last_round = hello.round
+    if new:
+        link.heard_since_ns, link.attachment = now_ns, 0
+    _note_heard(link, hello, now_ns)
     if k.olsr.discovery:
-        new = i == NONE or link.heard_until_ns < now_ns
         if new or link.watched:
             notify(k, MET if new else HEARD_AGAIN, node, hello.originator)
         link.watched = False
@@ -144,6 +150,15 @@ def receive_hello(k: OlsrState, node: int, serial: int) -> None:
         _neighbourhood_changed(router)
     if link.symmetric:
         _note_two_hops(k, router, link, serial)
+
+
+@compiled
+def _note_heard(link: Link, hello: Message, now_ns: int) -> None:
+    passed = min(hello.round - link.last_round, ROUNDS_KEPT)
+    link.rounds_heard = (link.rounds_heard << passed | 1) & ((1 << ROUNDS_KEPT) - 1)
+    link.last_round = hello.round
+    if hello.attachment:
+        link.attachment, link.attachment_ns = hello.attachment, now_ns
 
 
 @compiled
@@ -197,6 +212,9 @@ def write_hello(k: OlsrState, node: int, serial: int) -> None:
         router.hello_version += 1
     router.listed = symmetric
     hello.version = router.hello_version
+    hello.round = now_ns // k.olsr.hello_interval_ns
+    hello.attachment = router.attachment
+    hello.size += router.attachment_bytes
 
 
 @compiled

@@ -10,6 +10,7 @@ from dcep.net.wifi.state import NONE, State
 MESSAGE_HEADER_BYTES = 16  # 12 for any message, and 4 more for either kind
 HELLO_ENTRY_BYTES = 8  # ns-3 gives each address a link header of its own
 TC_ENTRY_BYTES = 4
+ROUNDS_KEPT = 16  # of a neighbour's HELLOs, as heard or missed
 
 
 class Options:
@@ -55,6 +56,8 @@ class Router:
     flush_ns: int
     listed: int  # symmetric neighbours in its last HELLO
     hello_version: int
+    attachment: int  # the number under which Python keeps what its HELLOs carry; 0 is nothing
+    attachment_bytes: int
     updated_ns: int  # routes reflect what was valid then: the last beacon or loss of a neighbour
     routes_until_ns: int  # when something that its row of `OlsrState.routes` rests on may expire
     routes_complete: bool
@@ -81,6 +84,13 @@ class Link:
     relay: bool  # chosen as an MPR
     watched: bool  # Python is to be told of the next HELLO
     selector_first: bool  # whose timer was set earlier, and so goes first in a tie
+    # Routing reads none of the rest.
+    heard_since_ns: int  # without a break of a hold time
+    first_round: int  # of the neighbour's HELLOs that were heard
+    last_round: int
+    rounds_heard: int  # a bit each, the lowest for `last_round`
+    attachment: int  # of the latest HELLO that had one
+    attachment_ns: int
 
 
 class Message:
@@ -93,6 +103,8 @@ class Message:
     size: int
     copies: int
     needed_until_ns: int
+    round: int  # counts HELLO intervals; a receiver can tell it by the interval that a HELLO states
+    attachment: int
     is_hello: bool
 
 
