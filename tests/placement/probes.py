@@ -11,7 +11,7 @@ from tests.support import config
 
 # Nodes stand 15 m apart, and hear 20 m far. Readings begin at 40 s.
 CHAIN = ("scenario=lm_hd_chain", "scenario.nodes=5", "query.text=F")
-BRISK = ("workload.rounds=5", "scenario.warmup_s=20", "scenario.subscription_s=20")
+BRISK = ("workload=periodic", "workload.duration_s=5", "scenario.warmup_s=20", "scenario.subscription_s=20")
 
 
 class AtSink(Policy):

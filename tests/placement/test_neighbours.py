@@ -2,17 +2,19 @@
 
 import re
 import textwrap
+from pathlib import Path
 
 import polars as pl
 import pytest
 
-from dcep import NoRoute, Planner, Unplaceable
+from dcep import Planner, Unplaceable, host
 from dcep.errors import InputError
 from dcep.locations import ROOT
 from dcep.placement.automatic import Setup
 from dcep.study.project import create_project
 from tests.placement.plug_ins import QUICK, source, write
 from tests.placement.probes import BRISK, CHAIN, AtSink, beaconing, crash, run, ticking, watched
+from tests.placement.release_1 import RELEASE_1
 from tests.support import config, tables
 
 SECOND = 10**9
@@ -63,7 +65,9 @@ def test_without_beacons_a_value_is_a_message_of_its_own(network, frames):
     assert sent["query_id"].null_count() == sent.height
     for time_s, node, heard in seen[5:]:
         assert set(heard) == {node - 1, node + 1} & set(range(5))
-        assert all(value == pytest.approx(time_s - 2) and 0 < at_s - value < 0.012 for value, at_s in heard.values())
+        assert all(
+            value == pytest.approx(time_s - 2) and 0 < at_s - value < 0.012 for value, at_s in heard.values()
+        )
 
 
 @pytest.mark.parametrize("network", ["ideal", "olsr"])
@@ -100,7 +104,7 @@ def test_one_frame_asks_all_neighbours_and_no_others(network, frames):
         return await peer.ask_neighbours(lambda peer, numbers: peer.node * len(numbers), [0] * 10)
 
     async def step(peer):
-        answers.update(await peer.ask([2], relay), took_s=peer.now_s - 20)
+        answers.update(await peer.ask([2], relay))
         answers["took_s"] = peer.now_s - 20
 
     sent = run(planning(step), *CHAIN, f"network={network}")["messages"].filter(kind="placement", query_id=0)
@@ -111,7 +115,9 @@ def test_one_frame_asks_all_neighbours_and_no_others(network, frames):
 
 def test_a_broadcast_runs_where_it_was_decoded_and_may_be_lost():
     ran = []
-    policy = ticking(lambda peer: peer.broadcast(lambda peer, sender: ran.append((sender, peer.node)), peer.node), 0.2)
+    policy = ticking(
+        lambda peer: peer.broadcast(lambda peer, sender: ran.append((sender, peer.node)), peer.node), 0.2
+    )
     found = run(policy, *CHAIN, "scenario.spacing_m=20", "network.edge_loss=0.3", "scenario.drain_s=1")
     sent = found["messages"].filter(kind="placement")
     assert set(sent["attempts"]) == {1} and set(sent["receiver"]) == {None}  # and nobody acknowledges it
@@ -155,6 +161,21 @@ def test_each_policy_of_automatic_hears_its_own_values_and_all_are_charged():
     assert set(found["messages"].filter(kind="placement")["bytes"]) == {28 + 4 + 8}
 
 
+def test_range_queries_are_placed_by_what_was_heard():
+    class Highest(AtSink, beacons=True):
+        def beacon(self, view):
+            return view.node
+
+        def place(self, operators, view):
+            return {
+                each.id: host(max(heard.value for heard in view.beacons().values())) for each in operators
+            }
+
+    ranges = "mobile_query=reactive", "mobile_query.consumers=[3]", "mobile_query.brokers=[1]"
+    found = run(Highest(kind="highest"), *CHAIN, *ranges, "mobile_query.start_s=1")
+    assert set(found["hosts"]["node"]) == {2} and found["notifications"].height
+
+
 def echo(peer):
     peer.broadcast(echo)
 
@@ -196,18 +217,37 @@ class TestInAProject:
             create_project(folder)
         monkeypatch.chdir(folder)
 
-    def test_steady_takes_the_slowest_neighbour(self):
-        speeds = "scenario.speed=0.3", "scenario.nodes=60", "gps={error_m:1}", "scenario.drain_s=1"
+    def test_steady_takes_the_slowest_neighbour_that_has_lasted(self):
+        # Node 1 is slower than the sink, and 2 slower still. Node 3 stands still, but has only just come.
+        tracks = {0: (0, 0.1), 1: (5, 0.05), 2: (10, 0.01)}
+        rows = [f"{t},{node},{x + speed * t},0" for node, (x, speed) in tracks.items() for t in (0, 100)]
+        rows += ["0,3,0,500", "12,3,0,500", "13,3,0,5", "100,3,0,5"]
+        Path("walk.csv").write_text("\n".join(["time,node,x,y", *rows]))
+        trace = "scenario=trace", "scenario.trace=walk.csv", "scenario.sink=0", "query.text=A & B"
+        for min_age_s, slowest in (10, 2), (1, 3), (25, 0):
+            found = tables(*trace, *BRISK, "placement=steady", f"placement.min_age_s={min_age_s}")
+            assert found["hosts"].filter(operator_id=2)["node"].item() == slowest
 
-    def test_names_that_a_policy_had_before_they_meant_anything_are_still_its_own(self):
-        methods = "\n    ".join(f"def {name}(self, view): raise SystemExit" for name in ("beacon", "tick"))
-        fields = "\n    ".join(f"{name}: int = 1" for name in ("beacon", "beacons", "tick", "ticks", "tick_s"))
-        write(source())
-        plain = tables(*QUICK, "placement=mine")
-        for members in methods, fields:
-            write(source(members=members))
-            found = tables(*QUICK, "placement=mine")
-            assert all(found[name].equals(plain[name]) for name in plain)
+    @pytest.mark.parametrize("name", ["Fullest", "Idlest"])
+    def test_the_manuals_policies_run_and_pay(self, name):
+        page = (ROOT / "docs" / "own_policy.md").read_text(encoding="utf-8")
+        blocks = re.findall(r"^    from dcep import.*?(?=^\S)", page, re.M | re.S)
+        write(textwrap.dedent(next(block for block in blocks if name in block)))
+        found = tables(*QUICK, "placement=mine", "resources.batteries={0:1000}", "scenario.drain_s=5")
+        assert set(found["hosts"]["node"]) == {1} and found["messages"].filter(kind="placement").height > 100
+
+    @pytest.mark.parametrize("example", RELEASE_1)
+    def test_a_policy_of_release_1_keeps_names_that_now_mean_something(self, example):
+        methods = "".join(f"\n    def {name}(self, view): raise SystemExit" for name in ("beacon", "tick"))
+        fields = "".join(
+            f"\n    {name}: int = 1" for name in ("beacon", "beacons", "tick", "ticks", "tick_s")
+        )
+        text, settings, hosts = RELEASE_1[example]
+        for members in "", methods, fields:
+            write(text + members)
+            found = tables(*QUICK, "placement=mine", *settings, "query.text=E & F")  # on 12 and 19
+            assert found["hosts"].sort("operator_id")["node"].to_list() == hosts
+            assert found["messages"]["query_id"].null_count() == 0
 
     def test_a_hook_that_is_asked_for_must_be_there(self):
         write(source().replace("(Policy)", "(Policy, beacons=True)"))

@@ -52,12 +52,25 @@ def test_fixes_are_never_from_the_future_and_none_while_absent():
     assert Locator(GpsSettings(), Movement.nowhere("a"), 0, 1).velocity(9 * SECOND) is None
 
 
+def test_a_contact_trace_has_links_but_no_motion(tmp_path):
+    (tmp_path / "contacts.csv").write_text("a,b,start,end\n0,1,0,100\n1,2,7,100\n")
+    trace = "scenario=trace", f"scenario.trace={tmp_path / 'contacts.csv'}", "query.text=A", "network=ideal"
+    seen, _ = watched(lambda view: (view.position, view.velocity, view.speed, view.link_age_s(2)), *trace)
+    assert [each for time_s, node, each in seen if (round(time_s), node) == (10, 1)] == [
+        (None, None, None, pytest.approx(3))
+    ]
+
+
 def test_battery_and_load():
     only_idling = [f"resources.{use}_w=0" for use in ("sending", "receiving")] + ["resources.idle_w=1"]
     batteries = "resources.batteries={1:200}", "scenario.drain_s=1"
-    seen, found = watched(lambda view: (view.battery, view.battery_j, view.load), *CHAIN, *only_idling, *batteries)
+    seen, found = watched(
+        lambda view: (view.battery, view.battery_j, view.load), *CHAIN, *only_idling, *batteries
+    )
     for time_s, node, (share, joules, load) in seen:
-        assert (share, joules) == (pytest.approx((1 - time_s / 200, 200 - time_s)) if node == 1 else (1, None))
+        assert (share, joules) == (
+            pytest.approx((1 - time_s / 200, 200 - time_s)) if node == 1 else (1, None)
+        )
         assert load == found["hosts"].filter(pl.col("time_ns") < time_s * SECOND, node=node).height
     assert any(load for _, _, (_, _, load) in seen)
 
@@ -68,18 +81,23 @@ def links_of(view):
 
 @pytest.mark.parametrize("network", ["ideal", "olsr", "epidemic"])
 def test_a_links_age_is_that_of_its_contact(network):
-    seen, found = watched(links_of, *MOVING, "scenario.nodes=20", f"network={network}")
+    overrides = *MOVING, "scenario.nodes=20", f"network={network}", "log.beacons=true"
+    seen, found = watched(links_of, *overrides, value=lambda view: [0] * 64)  # by which HELLOs stand out
     contacts = found["links"].sort("up_ns").partition_by("a", "b", as_dict=True)
+    hellos = found["messages"].filter(pl.col("bytes") > 256, kind="beacon").select("message_id", "sender")
+    heard = found["receptions"].join(hellos, "message_id").partition_by("receiver", "sender", as_dict=True)
     lags = []
     for time_s, node, links in seen:
         for other, (age_s, _) in links.items():
             ups_s = contacts[min(node, other), max(node, other)]["up_ns"].to_numpy() / SECOND
             lags.append(time_s - ups_s[ups_s <= time_s][-1] - age_s)
+            if network != "ideal" and time_s - age_s > 8:
+                times_s = np.sort(heard[node, other]["time_ns"].to_numpy()) / SECOND
+                after_silence = times_s[(np.diff(times_s, prepend=-6) > 6) & (times_s <= time_s)]
+                assert time_s - age_s == pytest.approx(after_silence[-1])
     assert len(lags) > 500
-    if network == "ideal":
-        assert max(map(abs, lags)) < 1e-9
-    else:  # the first HELLO comes within an interval and its jitter, unless it collides or a gap goes unseen
-        assert np.mean([0 < lag < 2.51 for lag in lags]) > 0.95
+    # Most first HELLOs come within an interval and its jitter. Some collide, and short breaks go unseen.
+    assert max(map(abs, lags)) < 1e-9 if network == "ideal" else 0 < np.median(lags) < 2.5
 
 
 @pytest.mark.parametrize(("network", "lag_s"), [("wired", 0), ("olsr", 2.51)])
@@ -103,6 +121,7 @@ def test_a_links_loss_is_that_of_the_channel_and_of_the_logged_hellos():
         assert links[1][1] == len(set(range(latest - 9, latest + 1)) - rounds) / 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", ["ideal", "olsr", "prophet"])
 def test_looking_changes_no_row(network):
     def look(view):
@@ -110,5 +129,8 @@ def test_looking_changes_no_row(network):
 
     overrides = *MOVING, f"network={network}", "gps={error_m:2}", "log.beacons=true"
     plain = run(AtSink(kind="plain"), *overrides)
-    for looking in watched(lambda view: (look(view), view.beacons()), *overrides)[1], run(ticking(look), *overrides):
+    for looking in (
+        watched(lambda view: (look(view), view.beacons()), *overrides)[1],
+        run(ticking(look), *overrides),
+    ):
         assert [name for name in plain if not plain[name].equals(looking[name])] == []
