@@ -3,9 +3,10 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from decimal import Context, Decimal
+from decimal import Decimal
 from typing import Any
 
+from dcep.cep.functions import DECIMALS, NO_VALUE, Function, decimal
 from dcep.core.readings import Value
 
 # A filter's scope is a reading's attributes. That of a `where` holds such attributes by name.
@@ -21,19 +22,12 @@ COMPARATORS: dict[str, Callable[[Any, Any], bool]] = {
 }
 EQUALITIES = ("==", "!=")
 
-# Decimal, so that 0.4 - 0.3 is 0.1 as it is on paper. The precision holds any sum of floats exactly.
-DECIMALS = Context(prec=700, traps=[])
 _ARITHMETIC: dict[str, Callable[..., Decimal]] = {
     "+": DECIMALS.add,
     "-": DECIMALS.subtract,
     "*": DECIMALS.multiply,
     "/": DECIMALS.divide,
-    "abs": DECIMALS.abs,
 }
-
-
-def decimal(number: float) -> Decimal:
-    return Decimal(repr(number))
 
 
 def spelled(value: Value) -> str:
@@ -71,11 +65,12 @@ class Attribute:
 
 @dataclass(frozen=True)
 class Arithmetic:
-    sign: str
+    sign: str  # or the name of its function
     parts: tuple["Term", ...]
+    function: Function | None = None
 
     def of(self, scope: Scope) -> float | None:
-        """None if a number is missing, or it divides by zero."""
+        """None if a number is missing, it divides by zero, or a function has no value."""
         result = self._exactly(scope)
         return float(result) if result.is_finite() else None
 
@@ -86,15 +81,15 @@ class Arithmetic:
                 operand = part._exactly(scope)
             else:
                 value = part.of(scope)
-                operand = Decimal("NaN") if value is None or isinstance(value, str) else decimal(value)
+                operand = NO_VALUE if value is None or isinstance(value, str) else decimal(value)
             if not operand.is_finite():
                 return operand
             operands.append(operand)
-        return _ARITHMETIC[self.sign](*operands)
+        return (self.function.applied if self.function else _ARITHMETIC[self.sign])(*operands)
 
     def __str__(self) -> str:
-        if len(self.parts) == 1:
-            return f"{self.sign}({self.parts[0]})"
+        if self.function:
+            return f"{self.sign}({', '.join(map(str, self.parts))})"
         return f" {self.sign} ".join(f"({p})" if isinstance(p, Arithmetic) else str(p) for p in self.parts)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 
 from dcep.cep.conditions import Attribute, Comparison, Condition, Constant, all_of
-from dcep.cep.patterns import Atom, Connective
+from dcep.cep.connectives import QueryOperator
+from dcep.cep.patterns import Atom
 
 
 def generated_pattern(
-    connectives: Sequence[Connective],
+    connectives: Sequence[QueryOperator],
     fan_in: int,
     key: str,
     values: Mapping[str, Sequence[float]],

@@ -16,6 +16,10 @@ MAX_INPUTS = 50_000_000  # of all its matches together
 MAX_TRIES, TRIES_PER_EVENT = 2_000_000, 500  # the two add up
 
 
+class Explosion(InputError):
+    """A query was stopped."""
+
+
 class Budget:
     """Stops a query that explodes. It guards the simulator, and is no part of a node's behaviour."""
 
@@ -34,6 +38,10 @@ class Budget:
         if self._tries < 0:
             self.stop(f"compares each event with more than {TRIES_PER_EVENT} partial matches")
 
+    def try_many(self, count: int) -> None:
+        self._tries -= count - 1
+        self.try_one()
+
     def match(self, inputs: int) -> None:
         self._matches -= 1
         self._inputs -= inputs
@@ -43,7 +51,7 @@ class Budget:
             self.stop(f"puts more than {MAX_INPUTS:,} events into its matches")
 
     def stop(self, what: str) -> NoReturn:
-        raise InputError(
+        raise Explosion(
             f"query: it explodes, and was stopped: the operator `{self._operator}` {what}. Give it a "
             "narrower window, as in `within 10s`, or a selection policy such as `select first consume`"
         )

@@ -7,7 +7,7 @@ from functools import cached_property
 from dcep.cep.conditions import EQUALITIES, Arithmetic, Attribute, Comparison, Condition, Constant, walk
 from dcep.cep.operators import Operator, Role, Tree, streams
 from dcep.cep.patterns import Atom, Connective, seconds_text
-from dcep.core.readings import LOCATION, Need
+from dcep.core.readings import Need
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,16 @@ def needs(*trees: Tree) -> list[Need]:
 def _needs(operator: Operator, tree: Tree) -> Iterator[Need]:
     if isinstance(atom := operator.action, Atom):
         if atom.aggregate and atom.aggregate.key:
-            yield Need(atom.stream, atom.aggregate.key, ordered=atom.aggregate.function != "count")
+            yield Need(atom.stream, atom.aggregate.key, ordered=not atom.aggregate.function.counts)
         yield from (need._replace(stream=atom.stream) for _, need in _uses(atom.condition))
     for name, need in _uses(*operator.conditions):
         for leaf in (tree[id] for id in operator.subtree):
             if leaf.stream and name in leaf.names:
                 yield need._replace(stream=leaf.stream)
-    if operator.action is Connective.OVERLAP:
+    if not isinstance(own := operator.action, Atom) and (own.reads or own.reads_text):
         for stream in _streams_behind(operator, tree):
-            yield from (Need(stream, key, ordered=True, located=True) for key in LOCATION)
+            yield from (Need(stream, key, True, located=own is Connective.OVERLAP) for key in own.reads)
+            yield from (Need(stream, key) for key in own.reads_text)
 
 
 def _uses(*conditions: Condition | None) -> Iterator[tuple[str | None, Need]]:

@@ -1,15 +1,18 @@
 """The operator tree: a query in parts that can each run on another node."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from dcep.cep.conditions import Condition, all_of
+from dcep.cep.conditions import Arithmetic, Condition, all_of, walk
+from dcep.cep.connectives import QueryOperator
+from dcep.cep.names import Part
 from dcep.cep.patterns import Atom, Connective, seconds_text
+from dcep.core.blame import among
+from dcep.core.parts import sources_behind, suspects
 from dcep.core.units import NEVER
-
-KINDS = ("leaf", "aggregate", *(connective.name.lower() for connective in Connective))
 
 
 class Role(StrEnum):
@@ -38,7 +41,7 @@ class Operator:
     """A leaf reads a stream; any other operator combines its children."""
 
     id: int
-    action: Atom | Connective
+    action: Atom | QueryOperator
     rules: Rules = Rules()  # noqa: RUF009
     children: tuple[int, ...] = ()
     parent: int | None = None
@@ -59,7 +62,7 @@ class Operator:
     def kind(self) -> str:
         if isinstance(self.action, Atom):
             return "aggregate" if self.action.aggregate else "leaf"
-        return self.action.name.lower()
+        return self.action.kind
 
     @property
     def takes_late(self) -> bool:
@@ -68,6 +71,19 @@ class Operator:
     @property
     def subtree(self) -> range:
         return range(self.id - self.size + 1, self.id + 1)
+
+    def parts(self) -> Iterator[Part]:
+        """Those that it has by name."""
+        conditions = list(self.conditions)
+        if isinstance(self.action, Atom):
+            conditions += filter(None, [self.action.condition])
+            if self.action.aggregate:
+                yield self.action.aggregate.function
+        elif not self.action.SIGN:
+            yield self.action
+        for node in (node for condition in conditions for node in walk(condition)):
+            if isinstance(node, Arithmetic) and node.function:
+                yield node.function
 
     def written(self, children: Iterable[str]) -> str:
         """In the query language, given its children. Clauses at their default are left out."""
@@ -94,6 +110,19 @@ Tree = tuple[Operator, ...]  # indexed by id; children come before their parent,
 
 def atoms(tree: Iterable[Operator]) -> list[Atom]:
     return [operator.action for operator in tree if isinstance(operator.action, Atom)]
+
+
+def parts(tree: Iterable[Operator]) -> Iterator[Part]:
+    return (part for operator in tree for part in operator.parts())
+
+
+def has_plug_ins(tree: Iterable[Operator]) -> bool:
+    return bool(sources_behind(parts(tree)))
+
+
+def blaming(tree: Iterable[Operator]) -> AbstractContextManager[None]:
+    """Around its evaluation, so that what a plug-in raises gets its file and line."""
+    return among(suspects(sources_behind(parts(tree))))
 
 
 def streams(*trees: Iterable[Operator]) -> list[str]:

@@ -20,14 +20,18 @@ from dcep.cep.conditions import (
     conjuncts,
     walk,
 )
+from dcep.cep.connectives import QueryOperator
+from dcep.cep.functions import Aggregate, Function
 from dcep.cep.limits import MAX_ARITHMETIC, MAX_CHARACTERS, MAX_COUNT, MAX_NESTING
+from dcep.cep.names import Part, misuse, own_operators, part_named
 from dcep.cep.patterns import (
     Absent,
-    Aggregate,
+    Aggregation,
     Atom,
     Chain,
     Connective,
     ContentTerm,
+    Fold,
     Labelled,
     Mistake,
     Pattern,
@@ -44,7 +48,7 @@ _UNITS_NS = {"ms": SECOND // 1000, "s": SECOND, "min": 60 * SECOND, "h": 3600 * 
 # Those that are left out go without saying beside the others.
 _TERMINALS = {
     "STREAM": "a stream name",
-    "FUNCTION": "an aggregate",
+    "AGGREGATE": "an aggregate",
     "ATTRIBUTE": "an attribute name",
     "NAME": "a name",
     "COMPARATOR": "one of < <= > >= == !=",
@@ -58,7 +62,8 @@ _TERMINALS = {
     "_OR": "'|'",
     "_AND": "'&'",
     "_THEN": "'->'",
-    "_OVERLAP": "'<>'",
+    "OVERLAP": "'<>'",
+    "OPERATOR": "",  # the project's own
     "_AS": "'as'",
     "_EITHER": "'or'",
     "_BOTH": "'and'",
@@ -76,6 +81,7 @@ _TERMINALS = {
     "RBRACE": "'}'",
     "$END": "the end",
 }
+_FAMILIES: dict[str, type[Part]] = {"FUNCTION": Function, "AGGREGATE": Aggregate, "OPERATOR": QueryOperator}
 
 Clause = tuple[Token, str, Any]  # its keyword, and a field of Qualified with its value
 
@@ -106,6 +112,14 @@ def _number(token: Token) -> float:
 def _refuse_text(sign: Token, *terms: Term) -> None:
     if any(isinstance(term, Constant) and isinstance(term.value, str) for term in terms):
         raise Mistake("expected == or != beside text", _at(sign))
+
+
+def _arithmetic(sign: Token, *terms: Term, function: Function | None = None) -> Arithmetic:
+    _refuse_text(sign, *terms)
+    term = Arithmetic(function.kind if function else str(sign), terms, function)
+    if sum(isinstance(part, Arithmetic) for part in walk(term)) > MAX_ARITHMETIC:
+        raise Mistake(f"a term may have at most {MAX_ARITHMETIC} operations", _at(sign))
+    return term
 
 
 @v_args(inline=True)
@@ -144,8 +158,12 @@ class _Builder(Transformer[Token, Any]):
     def conjunction(self, *parts: Pattern) -> Chain:
         return Chain(Connective.AND, parts)
 
-    def overlap(self, *parts: Pattern) -> Chain:
-        return Chain(Connective.OVERLAP, parts)
+    def overlap(self, first: Pattern, *rest: Any) -> Fold:
+        operators = [
+            Connective.OVERLAP if word.type == "OVERLAP" else part_named(QueryOperator, str(word))
+            for word in rest[::2]
+        ]
+        return Fold(first, tuple(zip(operators, rest[1::2], strict=True)))
 
     def absent(self, sign: Token, pattern: Pattern) -> Absent:
         return Absent(pattern, _at(sign))
@@ -159,12 +177,13 @@ class _Builder(Transformer[Token, Any]):
     def atom(self, stream: str, condition: Condition | None, count: Token | None) -> Atom:
         return Atom(stream, condition, _count(count) if count else 1)
 
-    def aggregate(self, function: Token, stream: str, condition: Condition | None, *rest: Any) -> Atom:
+    def aggregate(self, name: Token, stream: str, condition: Condition | None, *rest: Any) -> Atom:
         key, size, unit, comparator, minus, bound = rest
-        if not key and function.lower() != "count":
-            raise Mistake(f"expected an attribute, as in {function}({stream}.value, 60s)", _at(function))
-        aggregate = Aggregate(
-            function.lower(),
+        function = part_named(Aggregate, str(name))  # type: ignore[type-abstract]
+        if not key and not function.counts:
+            raise Mistake(f"expected an attribute, as in {name}({stream}.value, 60s)", _at(name))
+        aggregate = Aggregation(
+            function,
             key and str(key),
             _duration_ns(size, unit) if unit else None,
             str(comparator),
@@ -195,19 +214,19 @@ class _Builder(Transformer[Token, Any]):
         return Comparison(str(comparator), (left, right))
 
     def arithmetic(self, left: Term, sign: Token, right: Term) -> Arithmetic:
-        return self.arithmetic_function(sign, left, right)
+        return _arithmetic(sign, left, right)
 
-    def arithmetic_function(self, sign: Token, *terms: Term) -> Arithmetic:
-        _refuse_text(sign, *terms)
-        term = Arithmetic(sign.lower(), terms)
-        if sum(isinstance(part, Arithmetic) for part in walk(term)) > MAX_ARITHMETIC:
-            raise Mistake(f"a term may have at most {MAX_ARITHMETIC} operations", _at(sign))
-        return term
+    def call(self, name: Token, *terms: Term) -> Arithmetic:
+        function = part_named(Function, str(name))  # type: ignore[type-abstract]
+        if len(terms) != len(parameters := function.parameters()):
+            given = f"{len(terms)} argument{'s' * (len(terms) != 1)}"
+            raise Mistake(f"expected {function.kind}({', '.join(parameters)}), found {given}", _at(name))
+        return _arithmetic(name, *terms, function=function)
 
     def signed(self, sign: Token, term: Term) -> Term:
         if isinstance(term, Constant) and not isinstance(term.value, str):
             return Constant(-term.value) if sign == "-" else term
-        return self.arithmetic_function(sign, Constant(0.0), term)
+        return _arithmetic(sign, Constant(0.0), term)
 
     def number(self, token: Token) -> Constant:
         return Constant(_number(token))
@@ -241,7 +260,14 @@ def parse(text: str, start: str = "query") -> Any:
     """A Pattern; or of a `content_filter`, its terms and whether `or` joins them. Raises a Mistake."""
     _check_size(text, start.replace("_", " "))
     try:
-        return _parser(start).parse(text)
+        parser: Any = _parser(start).parse_interactive(text)
+        for token in parser.iter_parse():  # a wrong name goes before whatever is wrong after it
+            if token.type in _FAMILIES and (wrong := misuse(_FAMILIES[token.type], str(token))):
+                if token.type == "OPERATOR":
+                    expected = f"expected {_continuations(text[: _at(token)], start)}"
+                    wrong = f"{expected}; {wrong}" if "OPERATOR" in parser.accepts() else expected
+                raise Mistake(wrong, _at(token))
+        return parser.feed_eof()
     except (UnexpectedToken, UnexpectedCharacters) as error:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         position = len(text) if at_end else error.pos_in_stream or 0
@@ -268,7 +294,8 @@ def _continuations(prefix: str, start: str) -> str:
     parser: Any = _parser(start).parse_interactive(prefix)
     parser.exhaust_lexer()
     accepted = parser.accepts()
-    *others, last = [name for terminal, name in _TERMINALS.items() if terminal in accepted]
+    names = _TERMINALS | {"OPERATOR": ", ".join(f"'{name}'" for name in own_operators())}
+    *others, last = [name for terminal, name in names.items() if name and terminal in accepted]
     return f"{', '.join(others)} or {last}" if others else last
 
 

@@ -1,10 +1,11 @@
 """A query as written, before it is split into operators. `at` is a position in its text."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
 from dcep.cep.conditions import Condition, Scope, spelled
+from dcep.cep.connectives import And, Or, Overlap, QueryOperator, Then
+from dcep.cep.functions import Aggregate
 from dcep.core.readings import Value
 from dcep.core.units import SECOND
 
@@ -18,10 +19,10 @@ def seconds_text(time_ns: int) -> str:
 
 
 @dataclass(frozen=True)
-class Aggregate:
+class Aggregation:
     """Over the last `span_ns`, or else the last `count` readings."""
 
-    function: str
+    function: Aggregate
     key: str | None  # None counts readings
     span_ns: int | None
     comparator: str
@@ -35,7 +36,7 @@ class Atom:
     stream: str
     condition: Condition | None = None
     count: int = 1
-    aggregate: Aggregate | None = None
+    aggregate: Aggregation | None = None
 
     def passes(self, attributes: Scope) -> bool:
         return self.condition is None or self.condition.holds(attributes)
@@ -47,7 +48,7 @@ class Atom:
             return text + (f"{{{self.count}}}" if self.count > 1 else "")
         window = self.count if over.span_ns is None else seconds_text(over.span_ns)
         key = f".{over.key}" if over.key else ""
-        return f"{over.function}({text}{key}, {window}) {over.comparator} {spelled(over.bound)}"
+        return f"{over.function.kind}({text}{key}, {window}) {over.comparator} {spelled(over.bound)}"
 
 
 class ContentTerm(NamedTuple):
@@ -58,17 +59,26 @@ class ContentTerm(NamedTuple):
     value: Value | None = None
 
 
-class Connective(StrEnum):
-    AND = "&"
-    OR = "|"
-    THEN = "->"
-    OVERLAP = "<>"
+class Connective:
+    """The operators that have a sign."""
+
+    AND, OR, THEN, OVERLAP = And.option(), Or.option(), Then.option(), Overlap.option()
 
 
 @dataclass(frozen=True)
 class Chain:
-    connective: Connective
+    """Of `&`, `|` or `->`."""
+
+    connective: QueryOperator
     parts: tuple["Pattern", ...]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Of `<>` and the operators that are written by name, which associate to the left."""
+
+    first: "Pattern"
+    rest: tuple[tuple[QueryOperator, "Pattern"], ...]
 
 
 @dataclass(frozen=True)
@@ -102,4 +112,4 @@ class Qualified:
     consumption: str | None = None
 
 
-Pattern = Atom | Chain | Absent | Repeated | Labelled | Qualified
+Pattern = Atom | Chain | Fold | Absent | Repeated | Labelled | Qualified

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 
 from dcep.cep.events import DiscardCause, Event
 from dcep.cep.matchers import matcher_for
-from dcep.cep.operators import Operator, Tree
+from dcep.cep.operators import Operator, Tree, blaming
 from dcep.core.garbage import without_cycle_collection
 from dcep.core.readings import Reading
 
@@ -27,7 +27,7 @@ class Evaluator:
         discard: Callable[[Operator, Event, DiscardCause], None] | None = None,
         observe: Observe | None = None,
     ) -> None:
-        self._observe = observe
+        self._tree, self._observe = tree, observe
         self._matchers = [
             matcher_for(operator, partial(discard, operator) if discard else _ignore, readings)
             for operator in tree
@@ -52,7 +52,7 @@ class Evaluator:
 
     def _evaluate(self, by_stream: defaultdict[str, list[Event]]) -> list[Event]:
         outputs: dict[int, list[Event]] = {}
-        with without_cycle_collection():
+        with without_cycle_collection(), blaming(self._tree):
             for matcher in self._matchers:
                 operator, feed, derive = matcher.operator, matcher.feed, matcher.derive
                 inputs = (

@@ -2,23 +2,38 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
 from dcep.cep.conditions import Condition, all_of, as_filter, attributes_in, conjuncts, owners
+from dcep.cep.connectives import QueryOperator
 from dcep.cep.limits import MAX_LEVELS
-from dcep.cep.operators import Input, Operator, Role, Rules, Tree
+from dcep.cep.names import Part
+from dcep.cep.operators import Input, Operator, Role, Rules, Tree, has_plug_ins, parts
 from dcep.cep.parser import NEGATION_HINT, marked, parse
-from dcep.cep.patterns import Absent, Atom, Chain, Connective, Labelled, Mistake, Pattern, Qualified, Repeated
+from dcep.cep.patterns import (
+    Absent,
+    Atom,
+    Chain,
+    Connective,
+    Fold,
+    Labelled,
+    Mistake,
+    Pattern,
+    Qualified,
+    Repeated,
+)
 from dcep.core.files import identifier
+from dcep.core.parts import source_behind
 from dcep.core.settings import choices
+from dcep.core.sources import source_of
 from dcep.errors import InputError
 
 
 @dataclass
 class _Node:
-    action: Atom | Connective
+    action: Atom | QueryOperator
     rules: Rules
     children: list["_Node"] = field(default_factory=list)
     role: Role = Role.PLAIN  # in its parent
@@ -31,8 +46,31 @@ class _Node:
         return self.offers | self.hides
 
 
-@lru_cache(maxsize=256)
+class _Compiled(str):
+    """A config's query that names plug-ins. It keeps those of its digests, even if a file is edited."""
+
+    tree: Tree
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
 def compile_query(text: str) -> Tree:
+    """With the plug-ins as they are now, unless the text is a config's."""
+    if isinstance(text, _Compiled):
+        return text.tree
+    tree, named = _first_compiled(text)
+    is_current = not any(source_behind(part) or source_of(part.GROUP, part.kind) for part in named)
+    return tree if is_current else _compiled(text)
+
+
+@lru_cache(maxsize=256)
+def _first_compiled(text: str) -> tuple[Tree, set[Part]]:
+    tree = _compiled(text)
+    return tree, set(parts(tree))
+
+
+def _compiled(text: str) -> Tree:
     try:
         root = _split(parse(text), Rules())
     except Mistake as mistake:
@@ -54,17 +92,17 @@ def _split(pattern: Pattern, rules: Rules) -> _Node:
             raise Mistake(NEGATION_HINT, pattern.at)
         case Repeated():
             return _sequence((pattern,), rules)
-        case Chain(Connective.THEN):
+        case Chain() if pattern.connective is Connective.THEN:
             return _sequence(pattern.parts, rules)
-        case Chain(Connective.OVERLAP):
-            left = _split(pattern.parts[0], rules)
-            for part in pattern.parts[1:]:
-                left = _joined(pattern.connective, rules, [left, _split(part, rules)])
+        case Fold():
+            left = _split(pattern.first, rules)
+            for connective, part in pattern.rest:
+                left = _joined(connective, rules, [left, _split(part, rules)])
             return left
     middle = (len(pattern.parts) + 1) // 2
     halves = pattern.parts[:middle], pattern.parts[middle:]
-    parts = [half[0] if len(half) == 1 else Chain(pattern.connective, half) for half in halves]
-    return _joined(pattern.connective, rules, [_split(part, rules) for part in parts])
+    sides = [half[0] if len(half) == 1 else Chain(pattern.connective, half) for half in halves]
+    return _joined(pattern.connective, rules, [_split(side, rules) for side in sides])
 
 
 def _narrowed(rules: Rules, clauses: Qualified) -> Rules:
@@ -116,7 +154,7 @@ def _repetition(step: Pattern, rules: Rules) -> tuple[_Node, str]:
     return _conditioned(node, step.condition), selection
 
 
-def _joined(connective: Connective, rules: Rules, children: list[_Node]) -> _Node:
+def _joined(connective: QueryOperator, rules: Rules, children: list[_Node]) -> _Node:
     node = _Node(connective, rules, children, levels=1 + max(child.levels for child in children))
     if node.levels > MAX_LEVELS:
         raise InputError(f"the operator tree has more than {MAX_LEVELS} levels")
@@ -196,20 +234,27 @@ def _flatten(node: _Node, wanted: frozenset[str], operators: list[Operator]) -> 
 
 
 def _that_apply(node: _Node) -> Rules:
-    """A block and `|` have no partners to select or to use up, and an aggregate none to select."""
+    """A block and `|` have no partners to select or to use up, and an aggregate none to select.
+
+    An operator with a `step` does both in its own way.
+    """
     if isinstance(node.action, Atom) and node.action.aggregate:
         return Rules(node.rules.window_ns, consumption=node.rules.consumption)
-    if isinstance(node.action, Atom) or node.action is Connective.OR:
+    if isinstance(node.action, Atom) or node.action is Connective.OR or node.action.has("step"):
         return Rules(node.rules.window_ns)
     return node.rules
 
 
 def _well_formed(text: str) -> str:
     try:
-        compile_query(text)
+        tree = compile_query(str(text))
     except InputError as error:
         raise ValueError(str(error)) from None
-    return text
+    if not has_plug_ins(tree):
+        return text
+    compiled = _Compiled(text)
+    compiled.tree = tree
+    return compiled
 
 
 QueryText = Annotated[str, AfterValidator(_well_formed)]  # in a config

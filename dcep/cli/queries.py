@@ -85,6 +85,7 @@ def query(
     as_json: Annotated[bool, typer.Option("--json", help="Print the operators as JSON.")] = False,
 ) -> None:
     """Draw a query's operator tree, with the rate of events into and out of each operator."""
+    from dcep.cep.limits import Explosion
     from dcep.study.query_rates import described, drawn, estimate
 
     if rate and (words or readings):
@@ -99,7 +100,7 @@ def query(
     tree, sampled, size, duration_s, origin = sample
     try:
         found = estimate(tree, sampled, size, duration_s)
-    except InputError as error:
+    except Explosion as error:
         found = None
         warn([f"there are no rates. {error}"])
     if as_json:

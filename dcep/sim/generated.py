@@ -103,7 +103,8 @@ class GeneratedQuery(Query):
         return text
 
     def _text(self, values: dict[str, list[float]], share: float) -> str:
-        levels = [Connective[name.upper()] for name in islice(cycle(self.operators), self.complexity - 1)]
+        names = islice(cycle(self.operators), self.complexity - 1)
+        levels = [getattr(Connective, name.upper()) for name in names]
         pattern = generated_pattern(levels[::-1], self.fan_in, ATTRIBUTE, values, share)
         return f"{pattern} within {self.within_s:.15g}s select {self.select} {self.consumption}"
 

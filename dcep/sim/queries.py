@@ -1,11 +1,11 @@
 """The queries of a run, as its config gives them: who asks each, and when."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from dcep.cep.operators import Tree
+from dcep.cep.operators import Tree, parts
 from dcep.cep.splitting import QueryText, compile_query
 from dcep.core.randomness import Stream
 from dcep.core.settings import Integer, Period, Seconds, Settings, Text
@@ -39,6 +39,9 @@ class Query(Settings):
     @property
     def tree(self) -> Tree:
         return compile_query(self.text)
+
+    def named_parts(self) -> Iterable[Settings]:
+        return parts(self.tree) if self.text else ()
 
     @property
     def selectivity_asked(self) -> float | None:

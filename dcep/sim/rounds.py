@@ -3,11 +3,12 @@
 A leaf's source reads passing values during its turn, and is silent otherwise. The turns of `->`
 follow each other; those of `&` and `|` end together; what is negated has none. A round of a single
 step gets a second one, in which the filters fail, so that rounds stay apart.
+What satisfies a plug-in cannot be read off the query, so round_search.py lays out those that have one.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -17,13 +18,14 @@ from pydantic import Field
 
 from dcep.cep.conditions import Attribute, Comparison, Constant, all_of, walk
 from dcep.cep.needs import QueryDemand
-from dcep.cep.operators import Operator, Role, Tree, atoms
+from dcep.cep.operators import Tree, atoms, has_plug_ins
 from dcep.cep.patterns import Atom, Connective
 from dcep.core.randomness import Stream
 from dcep.core.readings import ATTRIBUTE, Demand
 from dcep.core.settings import Integer, Period
 from dcep.core.units import nanoseconds
 from dcep.scenario.workloads.base import Sample, Workload
+from dcep.sim.round_search import Round, present, searched_round, steps_of
 
 MARGIN = 10.0  # how far values stray beyond a filter's outermost bounds
 
@@ -43,15 +45,13 @@ class Rounds(Workload, kind="rounds"):
         return 1 / self.period_s
 
     def size(self, demand: Demand) -> int:
-        return self.rounds * sum(
-            max(2, _as_block(atom).count) for tree in _trees(demand) for atom in atoms(tree)
-        )
+        return self.rounds * sum(map(self._readings, _trees(demand)))
 
     def samples(self, demand: Demand, seed: int) -> Iterator[Sample]:
         plans: dict[str, list[tuple[int, Values]]] = defaultdict(list)
         steps = 0
         for tree in _trees(demand):
-            for stream, step, values in _plan(tree):
+            for stream, step, values in self._plan(tree):
                 plans[stream].append((steps + step, values))
             steps += self._steps(tree)
         period_ns = nanoseconds(self.period_s)
@@ -61,10 +61,22 @@ class Rounds(Workload, kind="rounds"):
                 for step, values in plan:
                     yield (first + step) * period_ns, stream, {ATTRIBUTE: random.uniform(*values)}
 
+    def _plan(self, tree: Tree) -> Iterable[tuple[str, int, Values]]:
+        if not has_plug_ins(tree):
+            return _plan(tree)
+        return [(stream, step, (value, value)) for step, stream, value in self._searched(tree)]
+
+    def _readings(self, tree: Tree) -> int:
+        if has_plug_ins(tree):
+            return len(self._searched(tree))
+        return sum(max(2, _as_block(atom).count) for atom in atoms(tree))
+
     def _steps(self, tree: Tree) -> int:
-        """With a pause in which the windows of aggregates empty."""
-        longest_ns = max(atom.aggregate.span_ns or 0 if atom.aggregate else 0 for atom in atoms(tree))
-        return max(2, _spans(tree)[-1]) + longest_ns // nanoseconds(self.period_s)
+        span = self._searched(tree)[-1].step + 1 if has_plug_ins(tree) else _spans(tree)[-1]
+        return steps_of(tree, span, nanoseconds(self.period_s))
+
+    def _searched(self, tree: Tree) -> Round:
+        return searched_round(tree, nanoseconds(self.period_s), self.rounds)
 
 
 def _trees(demand: Demand) -> Sequence[Tree]:
@@ -77,18 +89,13 @@ def _as_block(atom: Atom) -> Atom:
     over, count = atom.aggregate, atom.count
     if over is None:
         return atom
-    if over.function == "count":
+    if over.function.kind == "count":
         enough = math.floor(over.bound) + (over.comparator in (">", "!=") or over.bound % 1 > 0)
         needed = count if over.span_ns is None or over.comparator in ("<", "<=") else max(1, enough)
         return replace(atom, count=needed, aggregate=None)
-    bound = Constant(over.bound / count if over.function == "sum" else over.bound)
+    bound = Constant(over.bound / count if over.function.kind == "sum" else over.bound)
     each = Comparison(over.comparator, (Attribute(ATTRIBUTE), bound))
     return replace(atom, condition=all_of(atom.condition, each), aggregate=None)
-
-
-def _present(operator: Operator) -> list[int]:
-    pairs = zip(operator.children, operator.inputs, strict=False)
-    return [child for child, input in pairs if input.role is not Role.ABSENT]
 
 
 def _spans(tree: Tree) -> list[int]:
@@ -99,7 +106,7 @@ def _spans(tree: Tree) -> list[int]:
             spans.append(_as_block(operator.action).count)
         else:
             combine = sum if operator.action is Connective.THEN else max
-            spans.append(combine([spans[child] for child in _present(operator)]))
+            spans.append(combine([spans[child] for child in present(operator)]))
     return spans
 
 
@@ -113,7 +120,7 @@ def _plan(tree: Tree) -> Iterator[tuple[str, int, Values]]:
         if isinstance(operator.action, Atom):
             for step in range(end - spans[operator.id], end):
                 turns[operator.action.stream, step].append(_as_block(operator.action))
-        for child in reversed(_present(operator)):
+        for child in reversed(present(operator)):
             ends[child] = end
             if operator.action is Connective.THEN:
                 end -= spans[child]

@@ -1,10 +1,12 @@
 """How range queries are asked and answered."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dcep.cep.splitting import QueryText
+from dcep.cep.operators import parts
+from dcep.cep.splitting import QueryText, compile_query
 from dcep.core.settings import Integer, Number, Period, Seconds, Settings, Text
 from dcep.core.shapes import Circle
 from dcep.net.location import LocationSettings
@@ -41,6 +43,9 @@ class MobileQuery(Settings):
         if not self.location.period_s:
             raise ValueError("ranges switch at a fix, so location.period_s must be above 0")
         return self
+
+    def named_parts(self) -> Iterable[Settings]:
+        return parts(compile_query(self.text)) if self.text else ()
 
     @property
     def circle(self) -> Circle:

@@ -1,6 +1,6 @@
 """The settings and facts that every node is deployed with. Nothing in them changes during a run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal, NamedTuple
@@ -23,10 +23,12 @@ from dcep.apps.runtime.components import (
     Thresholds,
     Volatile,
 )
+from dcep.cep.connectives import QueryOperator
 from dcep.cep.events import Event
-from dcep.cep.operators import KINDS
+from dcep.cep.functions import Aggregate
+from dcep.cep.names import LEAF_KINDS
 from dcep.cep.policies import SHEDDINGS
-from dcep.core.parts import AnyKind
+from dcep.core.parts import AnyKind, kinds, named
 from dcep.core.randomness import Stream
 from dcep.core.settings import Capacity, Number, Period, Seconds, Settings, Text, choices
 from dcep.core.units import NEVER, nanoseconds
@@ -53,7 +55,8 @@ class MiddlewareSettings(ResendSettings):
 
 class ProcessingSettings(Settings):
     event_s: Seconds = 0  # of a node's one processor, for each event that an operator takes
-    event_s_by_kind: dict[str, Seconds] = {}  # as {leaf:0.001,then:0.02}; also aggregate, and, or, overlap
+    # as {leaf:0.001,then:0.02}; also aggregate, and, or, overlap, and the name of your own operator
+    event_s_by_kind: dict[str, Seconds] = {}
     speed_spread: Annotated[Number, Field(ge=1, le=1000)] = 1  # speeds are log-uniform, 1/spread to spread
     speeds: dict[Text, Speed] = {}  # or given by label, as {0:10}
     queue_events: Capacity = None  # the most that wait for a node's processor; null is no bound
@@ -64,8 +67,10 @@ class ProcessingSettings(Settings):
     @field_validator("event_s_by_kind")
     @classmethod
     def _known_kinds(cls, costs: dict[str, float]) -> dict[str, float]:
-        for kind in costs.keys() - KINDS:
-            raise ValueError(f"there is no kind of operator {kind!r}; {choices(kind, KINDS)}")
+        known = [*LEAF_KINDS, *(kinds(QueryOperator) if costs else ())]
+        for kind in sorted(costs.keys() - known):
+            hint = "any aggregate is of the kind aggregate" * (kind in kinds(Aggregate))
+            raise ValueError(f"there is no kind of operator {kind!r}; {hint or choices(kind, known)}")
         return costs
 
     @field_validator("shedding")
@@ -74,6 +79,11 @@ class ProcessingSettings(Settings):
         if name not in SHEDDINGS:
             raise ValueError(f"expected one of {', '.join(SHEDDINGS)}, found {name[:40]!r}")
         return name
+
+    def named_parts(self) -> Iterable[Settings]:
+        """Even if no query has them, as the stored config is valid only with them."""
+        own = self.event_s_by_kind.keys() - {*LEAF_KINDS, *QueryOperator.MEMBERS}
+        return [named(QueryOperator, kind) for kind in sorted(own)]
 
     def cost_s(self, kind: str) -> float:
         """Of one input event, on a node of speed 1."""

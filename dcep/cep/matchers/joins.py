@@ -1,17 +1,23 @@
-"""The matchers of `&`, `<>` and `|`, and the store of partial matches that `->` uses too."""
+"""The matchers of pairs and of `|`, and the store of partial matches that others use too."""
 
-import math
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Reversible, Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from dcep.cep.conditions import Attribute, Comparison, Condition
+from dcep.cep.connectives import Operand, QueryOperator
 from dcep.cep.events import DiscardCause, Event, named_in
 from dcep.cep.limits import MAX_PARTIAL
 from dcep.cep.matchers.base import Matcher, Test
 from dcep.cep.policies import Match
-from dcep.core.readings import RADIUS, Value, X, Y
+from dcep.core.parts import fault
+from dcep.core.readings import Value
 from dcep.core.units import NEVER
+
+_TRUTH = bool | np.bool_
 
 Key = tuple[Value | None, ...]
 
@@ -65,6 +71,10 @@ def _key(attributes: Sequence[tuple[Any, str]], *events: Event) -> Key:
 class Joining(Matcher):
     waiting: list[Waiting]  # by side
 
+    @property
+    def part(self) -> QueryOperator:
+        return self.operator.action  # type: ignore[return-value]
+
     def keep(self, side: int, event: Event) -> None:
         self.waiting[side].add(event)
         if len(self.waiting[side].events) > MAX_PARTIAL:
@@ -85,23 +95,21 @@ class Joining(Matcher):
         return sum(len(waiting.events) for waiting in self.waiting)
 
 
-_ROUNDING_M = 1e-9  # so that discs which touch on paper do in floats
-
-
 class Pair(Joining):
-    """`A & B`"""
+    """`A & B`, and any operator that `fits` two events"""
 
     def prepare(self) -> None:
         conditions, (left, right) = self.operator.conditions, (each.names for each in self.operator.inputs)
         self.waiting = [Waiting(conditions, left, right), Waiting(conditions, right, left)]
         self._test = Test(conditions, self.budget)
+        self._keys = self.part.attributes() if self.part.has("fits") else None
 
     def feed(self, side: int, event: Event) -> list[Match]:
         self.expire(event.end_ns)
         self.budget.earn()
         others = self.waiting[1 - side]
         matches: list[Match] = []
-        for partner in self.selection.partners(others.for_partners(event), lambda e: self.fit(e, event)):
+        for partner in self.selection.partners(others.for_partners(event), partial(self._fit, side, event)):
             self.budget.match(2)
             matches.append((partner, event))
         for match in matches:
@@ -111,33 +119,18 @@ class Pair(Joining):
             self.keep(side, event)
         return matches
 
-    def fit(self, partner: Event, event: Event) -> bool:
+    def _fit(self, side: int, event: Event, partner: Event) -> bool:
         if event.end_ns - partner.start_ns <= self.window_ns and self._test(partner, event):
-            return True
+            if self._keys is None:
+                return True
+            new, old = Operand(event, self._keys, self.budget), Operand(partner, self._keys, self.budget)
+            answer: object = self.part.fits(old, new) if side else self.part.fits(new, old)
+            if not isinstance(answer, _TRUTH):
+                raise fault(self.part, "fits", f"expected True or False, found {answer!r:.60}")
+            if answer:
+                return True
         self.budget.try_one()
         return False
-
-
-class Overlap(Pair):
-    """`A <> B`. A reading's location is a disc, and a match's is the union of its readings'."""
-
-    def fit(self, partner: Event, event: Event) -> bool:
-        if not super().fit(partner, event):
-            return False
-        discs = set(_discs(event))
-        for x, y, radius in set(_discs(partner)):
-            for other_x, other_y, other_radius in discs:
-                if math.hypot(x - other_x, y - other_y) <= radius + other_radius + _ROUNDING_M:
-                    return True
-                self.budget.try_one()
-        return False
-
-
-def _discs(event: Event) -> Iterator[tuple[float, float, float]]:
-    for reading in event.behind():
-        attributes = reading.attributes
-        if X in attributes and Y in attributes:
-            yield float(attributes[X]), float(attributes[Y]), float(attributes.get(RADIUS, 0))
 
 
 class Either(Matcher):

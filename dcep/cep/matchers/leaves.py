@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal
 
-from dcep.cep.conditions import COMPARATORS, DECIMALS, decimal
+from dcep.cep.conditions import COMPARATORS
 from dcep.cep.events import DiscardCause, Event
+from dcep.cep.functions import as_number, decimal
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.patterns import Atom
 from dcep.cep.policies import Match
@@ -54,19 +55,16 @@ class Block(Matcher):
 
 
 class Aggregator(Matcher):
-    """`avg(A.value, 60s) > 30`: a window that slides with each reading.
-
-    Its sums are exact, so they neither drift nor depend on the readings that have left.
-    """
+    """`avg(A.value, 60s) > 30`: a window that slides with each reading."""
 
     def prepare(self) -> None:
         atom = self.operator.action
         assert isinstance(atom, Atom) and atom.aggregate
         self._atom, self._over = atom, atom.aggregate
-        self._bound = decimal(atom.aggregate.bound)
-        self._window: deque[tuple[Event, Decimal]] = deque()
-        self._sum = Decimal(0)
-        self._extremes: deque[tuple[Event, Decimal]] = deque()  # each outdoes all later ones in the window
+        self._bound, self._compare = decimal(self._over.bound), COMPARATORS[self._over.comparator]
+        self._exact, self._counts = self._over.function.exact, self._over.function.counts
+        self._window: deque[tuple[Event, Decimal | float]] = deque()
+        self._running = self._over.function.running()
         self._spent_ns = -NEVER  # the time of the last reading that was used up
 
     def feed(self, side: int, event: Event) -> list[Match]:
@@ -74,12 +72,15 @@ class Aggregator(Matcher):
         attributes, over, window = event.reading.attributes, self._over, self._window
         self.expire(event.end_ns)
         value = attributes.get(over.key) if over.key else 1
-        if over.function == "count" and value is not None:
+        if self._counts and value is not None:
             value = 1
         if value is None or isinstance(value, str) or not self._atom.passes(attributes):
             self.discard(event, DiscardCause.FILTERED)
             return []
-        self._push(event, decimal(value))
+        number = decimal(value) if self._exact else value
+        window.append((event, number))
+        if self._running is not None:
+            self._running.add(number)
         if over.span_ns is None and len(window) > self._atom.count:
             self._pop()
         if over.span_ns is None:
@@ -92,29 +93,21 @@ class Aggregator(Matcher):
         match = tuple([each for each, _ in window])
         if self.consumes(match, len(match) - 1):
             window.clear()
-            self._extremes.clear()
-            self._sum, self._spent_ns = Decimal(0), event.end_ns
+            self._running, self._spent_ns = over.function.running(), event.end_ns
         return [match]
 
     def _holds(self) -> bool:
-        function, compare = self._over.function, COMPARATORS[self._over.comparator]
-        if function == "avg":
-            return compare(self._sum, DECIMALS.multiply(self._bound, len(self._window)))
-        return compare(self._extremes[0][1] if function in ("min", "max") else self._sum, self._bound)
-
-    def _push(self, event: Event, value: Decimal) -> None:
-        self._window.append((event, value))
-        self._sum = DECIMALS.add(self._sum, value)
-        outdoes = COMPARATORS["<=" if self._over.function == "min" else ">="]
-        while self._extremes and outdoes(value, self._extremes[-1][1]):
-            self._extremes.pop()
-        self._extremes.append((event, value))
+        function = self._over.function
+        if self._running is None:
+            result = as_number(function, "compute", function.compute([value for _, value in self._window]))
+        else:
+            result = as_number(function, "running", self._running.result())
+        return result.is_finite() and self._compare(result, self._bound)
 
     def _pop(self) -> None:
         event, value = self._window.popleft()
-        self._sum = DECIMALS.subtract(self._sum, value)
-        if self._extremes[0][0] is event:
-            self._extremes.popleft()
+        if self._running is not None:
+            self._running.remove(value)
         self.discard(event, DiscardCause.EXPIRED)
 
     def expire(self, time_ns: int) -> None:
