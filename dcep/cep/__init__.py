@@ -9,8 +9,8 @@ functions   the families of functions and of aggregates           names       fr
 connectives the family of operators that combine patterns
 
 A new function, aggregate or operator is a class of its family, as docs/own_operators.md shows. A built-in
-one stands in the family's module, with `kind="..."`. The grammar takes any name, and nodes and the ground truth
-both run the part as it is.
+one stands in the family's module, with `kind="..."`. The grammar takes any name, and nodes and the ground
+truth both run the part as it is.
 
 Only an operator with a sign needs more: its `SIGN`, an entry in `patterns.Connective`, a rule in
 grammar.lark, a method of that name and an entry in `_TERMINALS` in `parser`, and its sign in

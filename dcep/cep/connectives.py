@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
+from operator import attrgetter, itemgetter
 from typing import Any, ClassVar
 
 from dcep.cep.events import Event
 from dcep.cep.limits import Budget
 from dcep.core.parts import Component
-from dcep.core.readings import LOCATION, X, Y
+from dcep.core.readings import LOCATION, Value, X, Y
 
 _ROUNDING_M = 1e-9  # so that discs which touch on paper do in floats
+_AGE = attrgetter("time_ns", "id")
 
 
 class Operand:
@@ -21,30 +24,33 @@ class Operand:
         self.start_ns, self.end_ns = event.start_ns, event.end_ns
         self._event, self._keys, self._budget = event, keys, budget
 
-    def values(self, *keys: str, **defaults: Any) -> list[Any]:
+    def values(self, *keys: str, **defaults: Value | None) -> tuple[Any, ...]:
         """An attribute of each of its readings, oldest first; or a tuple of several.
 
         A reading that lacks one is left out, unless that has a default.
         """
-        keys += tuple(defaults)
-        if not self._keys.issuperset(keys):  # it might not have been loaded, and would seem to be missing
-            raise LookupError(f"list {min(set(keys) - self._keys)!r} in the operator's `reads`")
-        readings = self._event.behind()
-        if len(readings) > 1:
-            by_age = {(each.time_ns, each.id): each for each in readings}
-            readings = [by_age[age] for age in sorted(by_age)]
-        found = []
-        for reading in readings:
-            attributes = {**defaults, **reading.attributes} if defaults else reading.attributes
-            try:
-                found.append(tuple([attributes[key] for key in keys]) if keys[1:] else attributes[keys[0]])
-            except KeyError:
-                continue
-        return found
+        return _values(self._event, self._keys, *keys, **defaults)
 
     def charge(self, comparisons: int) -> None:
         """Counts work beyond one test towards the limit at which a query is stopped."""
         self._budget.try_many(comparisons)
+
+
+@lru_cache(maxsize=1024)  # an event is tested against partner after partner
+def _values(event: Event, declared: frozenset[str], /, *keys: str, **defaults: Any) -> tuple[Any, ...]:
+    keys += tuple(defaults)
+    if not declared.issuperset(keys):  # it might not have been loaded, and would seem to be missing
+        raise LookupError(f"list {min(set(keys) - declared)!r} in the operator's `reads`")
+    readings, wanted, found = event.behind(), itemgetter(*keys), []
+    if len(readings) > 1:
+        readings = sorted({each.id: each for each in readings}.values(), key=_AGE)
+    for reading in readings:
+        try:
+            found.append(wanted(reading.attributes))
+        except KeyError:
+            if (filled := {**defaults, **reading.attributes}).keys() >= set(keys):
+                found.append(wanted(filled))
+    return tuple(found)
 
 
 class QueryOperator(Component, group="operator"):
@@ -91,13 +97,15 @@ class Overlap(QueryOperator, kind="overlap"):
     reads = LOCATION
 
     def fits(self, left: Operand, right: Operand) -> bool:
-        discs, others = set(left.values(X, Y, radius=0)), set(right.values(X, Y, radius=0))
-        for x, y, radius in discs:
-            for other_x, other_y, other_radius in others:
+        discs, others = left.values(X, Y, radius=0), right.values(X, Y, radius=0)
+        several = len(discs) + len(others) > 2
+        distinct = set(others) if several else others
+        for x, y, radius in set(discs) if several else discs:
+            for other_x, other_y, other_radius in distinct:
                 if math.hypot(x - other_x, y - other_y) <= radius + other_radius + _ROUNDING_M:
                     return True
-            if len(discs) + len(others) > 2:
-                left.charge(len(others))
+            if several:
+                left.charge(len(distinct))
         return False
 
 

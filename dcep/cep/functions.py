@@ -57,7 +57,8 @@ class Function(Component, group="function"):
         return [each.name for each in found]
 
     def applied(self, *numbers: Decimal) -> Decimal:
-        return as_number(self, "compute", self.compute(*(numbers if self.exact else map(_plain, numbers))))
+        answer = self.compute(*numbers) if self.exact else self.compute(*map(_plain, numbers))
+        return as_number(self, "compute", answer)
 
     def __hash__(self) -> int:
         return hash(self.kind)

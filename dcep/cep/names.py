@@ -3,10 +3,15 @@
 from difflib import get_close_matches
 from typing import TypeVar
 
+from pydantic import ValidationError
+
 from dcep.cep.connectives import QueryOperator
 from dcep.cep.functions import Aggregate, Function, Running
-from dcep.core.parts import built_in_kinds, fault, guarded, kinds, named, source_behind
+from dcep.core.blame import shown
+from dcep.core.parts import Component, built_in_kinds, fault, guarded, kinds, named, source_behind
 from dcep.core.settings import choices
+from dcep.core.sources import source_of
+from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 
 LEAF_KINDS = ("leaf", "aggregate")  # of the operators that read a stream
@@ -22,7 +27,7 @@ _USES: dict[type[Part], str] = {
 }
 
 
-def kind_of(family: type[Part], name: str) -> str | None:
+def kind_of(family: type[Component], name: str) -> str | None:
     """Case matters only between plug-ins."""
     if name.lower() in built_in_kinds(family):
         return name.lower()
@@ -32,7 +37,13 @@ def kind_of(family: type[Part], name: str) -> str | None:
 
 def part_named(family: type[P], name: str) -> P:
     """Raises InputError for a plug-in that is unfit for a query."""
-    part = named(family, kind_of(family, name) or name)
+    kind = kind_of(family, name) or name
+    try:
+        part = named(family, kind)
+    except ValidationError as error:
+        source, field = source_of(family.GROUP, kind), ".".join(map(str, error.errors()[0]["loc"]))
+        place = f"{shown(source.files[0])}:1" if source else kind
+        raise InputError(f"{place}: a query sets no field, so give {field} a default") from None
     if source_behind(part):
         with guarded(part):
             _check(part)
@@ -40,6 +51,9 @@ def part_named(family: type[P], name: str) -> P:
 
 
 def _check(part: Part) -> None:
+    yaml = OWN_CONFIG / part.GROUP / f"{part.kind}.yaml"
+    if type(part).model_fields.keys() > Component.model_fields.keys() and yaml.exists():
+        raise fault(part, "", f"{yaml} would not be read; remove it, and give the fields their values here")
     if isinstance(part, Function):
         part.parameters()
     elif isinstance(part, Aggregate):
@@ -53,7 +67,7 @@ def _check(part: Part) -> None:
         raise fault(part, "", 'expected a tuple of the attributes that it reads, as in reads = ("value",)')
 
 
-def misuse(family: type[Part], name: str) -> str | None:
+def misuse(family: type[Component], name: str) -> str | None:
     """What is wrong with that name where a member of the family belongs, if anything."""
     if family is QueryOperator and (signed := family.MEMBERS.get(name.lower())):
         assert issubclass(signed, QueryOperator)

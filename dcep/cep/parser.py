@@ -109,8 +109,12 @@ def _number(token: Token) -> float:
     return number
 
 
+def _is_text(term: Term) -> bool:
+    return isinstance(term, Constant) and isinstance(term.value, str)
+
+
 def _refuse_text(sign: Token, *terms: Term) -> None:
-    if any(isinstance(term, Constant) and isinstance(term.value, str) for term in terms):
+    if any(map(_is_text, terms)):
         raise Mistake("expected == or != beside text", _at(sign))
 
 
@@ -221,6 +225,8 @@ class _Builder(Transformer[Token, Any]):
         if len(terms) != len(parameters := function.parameters()):
             given = f"{len(terms)} argument{'s' * (len(terms) != 1)}"
             raise Mistake(f"expected {function.kind}({', '.join(parameters)}), found {given}", _at(name))
+        if any(map(_is_text, terms)):
+            raise Mistake(f"expected numbers for {function.kind}, found text", _at(name))
         return _arithmetic(name, *terms, function=function)
 
     def signed(self, sign: Token, term: Term) -> Term:
@@ -265,7 +271,7 @@ def parse(text: str, start: str = "query") -> Any:
             if token.type in _FAMILIES and (wrong := misuse(_FAMILIES[token.type], str(token))):
                 if token.type == "OPERATOR":
                     expected = f"expected {_continuations(text[: _at(token)], start)}"
-                    wrong = f"{expected}; {wrong}" if "OPERATOR" in parser.accepts() else expected
+                    wrong = f"{wrong} ({expected})" if "OPERATOR" in parser.accepts() else expected
                 raise Mistake(wrong, _at(token))
         return parser.feed_eof()
     except (UnexpectedToken, UnexpectedCharacters) as error:

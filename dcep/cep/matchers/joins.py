@@ -2,7 +2,6 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Reversible, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -102,14 +101,16 @@ class Pair(Joining):
         conditions, (left, right) = self.operator.conditions, (each.names for each in self.operator.inputs)
         self.waiting = [Waiting(conditions, left, right), Waiting(conditions, right, left)]
         self._test = Test(conditions, self.budget)
-        self._keys = self.part.attributes() if self.part.has("fits") else None
+        self._fits, self._keys, self._asks = self.part.fits, self.part.attributes(), self.part.has("fits")
 
     def feed(self, side: int, event: Event) -> list[Match]:
         self.expire(event.end_ns)
         self.budget.earn()
         others = self.waiting[1 - side]
         matches: list[Match] = []
-        for partner in self.selection.partners(others.for_partners(event), partial(self._fit, side, event)):
+        new = Operand(event, self._keys, self.budget) if self._asks else None
+        candidates = others.for_partners(event)
+        for partner in self.selection.partners(candidates, lambda old: self._fit(side, event, new, old)):
             self.budget.match(2)
             matches.append((partner, event))
         for match in matches:
@@ -119,12 +120,12 @@ class Pair(Joining):
             self.keep(side, event)
         return matches
 
-    def _fit(self, side: int, event: Event, partner: Event) -> bool:
+    def _fit(self, side: int, event: Event, new: Operand | None, partner: Event) -> bool:
         if event.end_ns - partner.start_ns <= self.window_ns and self._test(partner, event):
-            if self._keys is None:
+            if new is None:
                 return True
-            new, old = Operand(event, self._keys, self.budget), Operand(partner, self._keys, self.budget)
-            answer: object = self.part.fits(old, new) if side else self.part.fits(new, old)
+            old = Operand(partner, self._keys, self.budget)
+            answer: object = self._fits(old, new) if side else self._fits(new, old)
             if not isinstance(answer, _TRUTH):
                 raise fault(self.part, "fits", f"expected True or False, found {answer!r:.60}")
             if answer:

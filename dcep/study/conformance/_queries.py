@@ -10,10 +10,11 @@ from dcep.cep.splitting import compile_query
 from dcep.core.parts import guarded
 from dcep.core.randomness import Stream
 from dcep.errors import InputError
-from dcep.study.conformance._runs import check_runs, query_cases
+from dcep.study.conformance._processes import Tables
+from dcep.study.conformance._runs import Case, check_runs, query_cases
 from dcep.study.overrides import one_value_each
 
-_HINT = "give a query that uses it, as in 'query.text=...'"
+_HINT = "give a query in which it matches, as in 'query.text=...'"
 
 C = TypeVar("C")
 
@@ -71,4 +72,11 @@ def check_queries(part: Part, queries: Sequence[str], overrides: Sequence[str]) 
     given = compile_query(str(own["query.text"])) if "query.text" in own else ()
     if "query" in own or (given and part not in (*parts(given), *(each.action for each in given))):
         raise InputError(f"the runs would not test it; {_HINT}")
-    return check_runs(query_cases({}, overrides, queries=queries))
+    cases, matched = query_cases({}, overrides, queries=queries), []
+
+    def unmatched(case: Case, log: Tables) -> None:
+        matched.append(case.exact and log["expected"].height)
+        if case is cases[-1] and not any(matched):
+            raise InputError(f"no run has a match, so nothing was tested; {_HINT}\n  {cases[0].command()}")
+
+    return check_runs(cases, unmatched)

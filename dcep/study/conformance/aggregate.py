@@ -16,7 +16,7 @@ STEPS = 40  # at each size
 IN_QUERIES = 5
 TOLERANCE = 1e-5  # for running sums of floats, whose rounding a square root magnifies
 
-Window = Sequence[Any]
+Window = list[Any]
 
 
 def check(name: str, overrides: Sequence[str]) -> str:
@@ -38,7 +38,7 @@ def check(name: str, overrides: Sequence[str]) -> str:
     bound = median(typical, overrides)
     queries = [
         f"{name}(F.value, {IN_QUERIES}) >= {bound} reuse",
-        f"{name}(A.value, {IN_QUERIES}s) >= {bound} -> {name}(D.value, {IN_QUERIES}) <= {bound}",
+        f"{name}(A.value, {IN_QUERIES}s) >= {bound} & ({name}(D.value, {IN_QUERIES}) <= {bound} | B)",
     ]
     said = "its answers depend on the window alone" + ", and the running ones equal them" * runs
     return f"{said}; {check_queries(aggregate, queries, overrides)}"

@@ -9,7 +9,7 @@ from dcep.cep.matchers.base import Matcher
 from dcep.cep.splitting import compile_query
 from dcep.core.parts import guarded
 from dcep.core.randomness import Stream
-from dcep.core.readings import ATTRIBUTE, LOCATION, Reading, Value
+from dcep.core.readings import Reading, Value
 from dcep.core.units import SECOND
 from dcep.study.conformance._queries import check_queries, loaded, repeatable, sample_values
 
@@ -27,17 +27,15 @@ def check(name: str, overrides: Sequence[str]) -> str:
         f"(C{{2}} {part} D) | (E {part} F) within 10s select each reuse",
         f"(A | F) {part} (B -> E) select last",
     ]
-    drawn = [f"workload.attributes.{key}={{{values}}}" for key, values in _attributes(part).items()]
+    drawn = [f"workload.attributes.{key}={{among:[{values}]}}" for key, values in _attributes(part).items()]
     own = any(each.startswith(("workload=", "workload.attributes")) for each in overrides)
     runs = check_queries(part, queries, overrides if own else [*drawn, *overrides])
     return f"its answers depend on its events alone; {runs}"
 
 
 def _attributes(part: QueryOperator) -> dict[str, str]:
-    """Those that a run's readings lack, with their distributions."""
-    drawn = dict.fromkeys(part.reads_text, f"among:[{','.join(WORDS)}]")
-    drawn |= dict.fromkeys(part.reads, "among:[1,2,3,20,50,100]")
-    return {key: values for key, values in drawn.items() if key not in (ATTRIBUTE, *LOCATION)}
+    """The values of each. They are few, so that some events are equal, some close and some far apart."""
+    return dict.fromkeys(part.reads_text, ",".join(WORDS)) | dict.fromkeys(part.reads, "1,2,5,20,50,100")
 
 
 def _steps(part: QueryOperator) -> list[Step]:
