@@ -46,7 +46,8 @@ class Matcher(ABC):
         return 0
 
     def copy(self) -> "Matcher":
-        return deepcopy(self, {id(shared): shared for shared in (self.operator, self.discard)})
+        shared = self.operator, self.operator.action, self.discard
+        return deepcopy(self, {id(each): each for each in shared})
 
     def derive(self, id: int, match: Match) -> Event:
         operator, start_ns = self.operator, match[0].start_ns
