@@ -105,9 +105,10 @@ class RunSet:
             own.ids, own.narrowed = own.configs.keys(), True
         return own
 
-    def with_metrics(self, given: Sequence[object]) -> tuple[Self, list[str]]:
+    def with_metrics(self, given: Iterable[object] | type[Metric]) -> tuple[Self, list[str]]:
         """With those that are classes computed from the log, in place of any stored one; and all names."""
-        keys = self.archive.summary("runs").columns
+        keys = self.archive.table("runs").collect_schema().names()
+        given = [given] if isinstance(given, type | Metric) else given
         wanted = [each if isinstance(each, str) else instance_of(each, keys) for each in given]
         names = [each if isinstance(each, str) else each.kind for each in wanted]
         if not (metrics := [each for each in wanted if isinstance(each, Metric)]):

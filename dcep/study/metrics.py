@@ -16,7 +16,7 @@ from dcep.analysis.metrics.checks import check_declarations, check_name
 from dcep.analysis.metrics.evaluation import check_query, columns
 from dcep.archive.reader import METRICS
 from dcep.archive.schema import RUN_TABLES
-from dcep.core.blame import shown
+from dcep.core.blame import place_of, shown
 from dcep.core.parts import kinds, named
 from dcep.core.settings import choices
 from dcep.core.sources import Source, offered, plug_in_kinds, source_of
@@ -46,7 +46,7 @@ def metric_sources() -> tuple[list[Source], list[str]]:
 
 
 def _check_name(source: Source) -> None:
-    check_name(source.kind, f"{shown(source.files[0])}:1", RunConfig.model_fields)
+    check_name(source.kind, place_of(source.files[0], 1), RunConfig.model_fields)
 
 
 def summaries(tables: Tables, sources: Sequence[Source] | None = None) -> Summaries:
@@ -106,7 +106,7 @@ def loaded(source: Source) -> Metric:
             metric = named(Metric, source.kind)  # type: ignore[type-abstract]
     except ValueError as error:  # pydantic's
         raise InputError(
-            f"{shown(source.files[0])}:1: a metric has no config, so give each field a valid default"
+            f"{place_of(source.files[0], 1)}: a metric has no config, so give each field a valid default"
         ) from error
     if source.is_loose and (settings := source.files[0].with_suffix(".yaml")).exists():
         raise InputError(f"{shown(settings)}:1: a metric has no config, so this would not be read")

@@ -7,13 +7,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pydantic import ValidationError
-from pydantic.alias_generators import to_snake
 
 from dcep.analysis.measures import LARGEST, MEASURES, TAKEN
 from dcep.analysis.metrics.base import Metric
 from dcep.archive.reader import MAX_LABEL, METRIC_NAME
 from dcep.core import parts
-from dcep.core.blame import own_code, shown
+from dcep.core.blame import own_code, place_of
 from dcep.errors import InputError
 
 
@@ -27,7 +26,8 @@ def instance_of(given: object, keys: Collection[str]) -> Metric:
         metric = given if isinstance(given, Metric) else own()
     except ValidationError:
         raise InputError(f"{own.__name__}: has a field without a valid default; pass an object") from None
-    name = metric.name or to_snake(own.__name__)
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", own.__name__)
+    name = metric.name or vars(own).get("KIND") or words.lower().strip("_")
     check_name(name, own.__name__, keys)
     check_declarations(metric := metric.model_copy(update={"kind": name}))
     return metric
@@ -71,4 +71,4 @@ def fault(metric: Metric, method: str, what: str) -> InputError:
     if parts.source_behind(metric):
         return error
     code = getattr(type(metric), method if method in vars(type(metric)) else "value").__code__
-    return InputError(f"{error} ({shown(Path(code.co_filename))}:{code.co_firstlineno})")
+    return InputError(f"{error} ({place_of(Path(code.co_filename), code.co_firstlineno)})")

@@ -18,8 +18,6 @@ from dcep.errors import InputError
 
 _ROUNDING = 1e-9  # by which a value may pass a bound, and is then taken for it
 _NO_ROWS = "there are no rows to reduce. If those runs count, set `if_empty`, as to 0; if not, to None"
-
-
 _LAZY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _WHATEVER_THE_ROWS = (
     NoSuchTable | NameError | AttributeError | ImportError | pl.exceptions.ColumnNotFoundError
@@ -64,8 +62,8 @@ def columns(metrics: Sequence[Metric], log: ByRun, run_ids: Sequence[str] | None
 def value_in(metric: Metric, tables: Tables) -> float | None:
     """Of one run. Raises Unmeasurable, or an InputError that names the metric's file and line."""
     rows, value = _query(metric, tables)
-    # A sum of floats depends on how its rows are cut up, which streaming would leave to the machine.
     query = rows.select(value.alias("value"), pl.len())
+    # A sum of floats depends on how its rows are cut up, which streaming would leave to the machine.
     answer = _collected(metric, rows, lambda: query.collect(engine="in-memory"))
     values = answer["value"]
     if len(values) > 1:
@@ -141,7 +139,9 @@ def _said(error: BaseException) -> str:
 
 
 def _bounded(metric: Metric, number: float) -> float:
-    lower, upper = max(metric.measure.lower, -LARGEST / 2), min(metric.measure.upper, LARGEST / 2)
+    if abs(number) >= LARGEST:
+        raise fault(metric, "value", f"expected a value within ±{LARGEST:g}, found {number:g}")
+    lower, upper = metric.measure.lower, metric.measure.upper
     nearest = float(min(max(number, lower), upper))
     if not math.isclose(number, nearest, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
         raise fault(metric, "value", f"expected a value from {lower:g} to {upper:g}, found {number:.10g}")
