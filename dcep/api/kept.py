@@ -9,15 +9,16 @@ import weakref
 from collections.abc import Collection
 from contextlib import redirect_stderr
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 import pyarrow as pa
 
+from dcep.analysis.metrics.absent import no_rows
 from dcep.archive.reader import Archive
-from dcep.archive.runfile import read_run
+from dcep.archive.runfile import RunFile
 from dcep.archive.schema import RUN_TABLES
 from dcep.core.files import atomic
 from dcep.study.assemble import assemble
@@ -87,37 +88,29 @@ class Held:
 
     names: Collection[str] = RUN_TABLES
 
-    def __init__(self, kept: KeptRun) -> None:
-        self._kept, self._id = kept, kept.run.id
-        self._summary = read_run(kept.file)
-        self._frames = {
-            "runs": pl.DataFrame({"run_id": [self._id], **kept.plan.columns, "config": [kept.run.config]})
-        }
+    def __init__(self, plan: Plan, file: RunFile) -> None:
+        self._plan, self._file, (self._run,) = plan, file, plan.runs
+        runs = {"run_id": [self._run.id], **plan.columns, "config": [self._run.config]}
+        self._frames = {"runs": pl.DataFrame(runs)}
 
     def measure(self) -> list[str]:
         """Adds the tables of metrics, and gives the warnings of their plug-ins."""
-        measured = summaries(self.table, self._kept.plan.metrics)
+        measured = summaries(self.table, self._plan.metrics)
         self._frames |= measured.tables
         return measured.warnings
 
     def rows(self, name: str) -> int:
-        return self._summary.rows.get(name, 0)
+        return self._file.summary.rows.get(name, 0)
 
     def table(self, name: str) -> pl.LazyFrame:
-        return self.summary(name).lazy()
+        if name not in self._frames and not self.rows(name):
+            return no_rows(name)
+        if name not in self._frames:
+            rows = pl.DataFrame(pa.concat_tables(chunk for _, chunk in self._file.chunks(name)))
+            self._frames[name] = rows.insert_column(
+                0, self._frames["runs"]["run_id"].new_from_index(0, rows.height)
+            )
+        return self._frames[name].lazy()
 
     def summary(self, name: str) -> pl.DataFrame:
-        if name not in self._frames:
-            self._frames[name] = self._unpacked(name) if self.rows(name) else _empty(name)
         return self._frames[name]
-
-    def _unpacked(self, name: str) -> pl.DataFrame:
-        chunks: list[pa.Table] = []
-        read_run(self._kept.file, lambda _, chunk: chunks.append(chunk), only=name)
-        rows = pl.DataFrame(pa.concat_tables(chunks))
-        return rows.insert_column(0, pl.Series("run_id", [self._id]).new_from_index(0, rows.height))
-
-
-@cache
-def _empty(name: str) -> pl.DataFrame:
-    return pl.DataFrame(schema={"run_id": pl.String, **RUN_TABLES[name]})

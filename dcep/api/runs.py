@@ -17,7 +17,7 @@ from dcep.api.findings import as_rows, findings
 from dcep.api.kept import Held, KeptRun, copy_run
 from dcep.api.parts import Part, Passed
 from dcep.api.values import Overrides, run_values
-from dcep.archive.runfile import read_run
+from dcep.archive.runfile import opened_run
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import RUN_TABLES
 from dcep.errors import InputError, warn
@@ -82,14 +82,14 @@ class Result:
     def __init__(self, kept: KeptRun, cached: bool) -> None:
         self._kept, self.cached = kept, cached
         self.run_id, self.config = kept.run.id, json.loads(kept.run.config)
-        summary = read_run(kept.file)
-        self.digest, self.cpu_s = summary.digest, summary.cpu_s
-        log = Held(kept) if kept.is_small else kept.archive
-        warnings = (
-            [*kept.plan.warnings, *log.measure()] if isinstance(log, Held) else log.manifest["warnings"]
-        )
-        self._measured = {name: log.summary(name) for name in ("metrics", "query_metrics")}
-        self.metrics, more = findings(log)
+        with opened_run(kept.file, kept.run.file(CACHE)) as file:
+            self.digest, self.cpu_s = file.summary.digest, file.summary.cpu_s
+            log = Held(kept.plan, file) if kept.is_small else kept.archive
+            warnings = (
+                [*kept.plan.warnings, *log.measure()] if isinstance(log, Held) else log.manifest["warnings"]
+            )
+            self._measured = {name: log.summary(name) for name in ("metrics", "query_metrics")}
+            self.metrics, more = findings(log)
         self.warnings = [*warnings, *more]
 
     def table(self, name: str) -> pl.LazyFrame:
@@ -97,7 +97,8 @@ class Result:
         if name in self._measured:
             return self._measured[name].lazy()
         if name in RUN_TABLES and self._kept.is_small:
-            return Held(self._kept).table(name)
+            with opened_run(self._kept.file) as file:
+                return Held(self._kept.plan, file).table(name).clone()
         with self._by_its_id():
             return self._kept.archive.table(name)
 

@@ -5,7 +5,8 @@ import json
 import time
 import zipfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,14 +64,39 @@ def write_run(path: Path, produce: Callable[[Write], Timings | None]) -> None:
         )
 
 
-def read_run(path: Path, take: Callable[[str, pa.Table], None] | None = None, only: str = "") -> RunSummary:
-    """Hands `take` each chunk, with its table's name; or `only` those of one table."""
+class RunFile:
+    """Open for reading."""
+
+    def __init__(self, file: zipfile.ZipFile) -> None:
+        self._file = file
+        self.summary = RunSummary(**json.loads(file.read(_SUMMARY)))
+
+    def chunks(self, only: str = "") -> Iterator[tuple[str, pa.Table]]:
+        """Each with its table's name; or `only` those of one table."""
+        for name in self._file.namelist():
+            if name != _SUMMARY and name.startswith(only and f"{only}/"):
+                table, _, size = name.split("/")
+                yield (
+                    table,
+                    pa.ipc.open_stream(_CODEC.decompress(self._file.read(name), int(size))).read_all(),
+                )
+
+
+@contextmanager
+def opened_run(path: Path, original: Path | None = None) -> Iterator[RunFile]:
+    """If it is a copy, an error names the `original`."""
     try:
         with zipfile.ZipFile(path) as file:
-            for name in file.namelist():
-                if take and name != _SUMMARY and only in ("", name.partition("/")[0]):
-                    table, _, size = name.split("/")
-                    take(table, pa.ipc.open_stream(_CODEC.decompress(file.read(name), int(size))).read_all())
-            return RunSummary(**json.loads(file.read(_SUMMARY)))
+            yield RunFile(file)
     except zipfile.BadZipFile:
-        raise InputError(f"{path}: this cached run is damaged; delete it, and start again") from None
+        raise InputError(
+            f"{original or path}: this cached run is damaged; delete it, and start again"
+        ) from None
+
+
+def read_run(path: Path, take: Callable[[str, pa.Table], None]) -> RunSummary:
+    """Hands `take` each chunk, with its table's name."""
+    with opened_run(path) as file:
+        for table, chunk in file.chunks():
+            take(table, chunk)
+        return file.summary

@@ -3,7 +3,9 @@
 import polars as pl
 
 from dcep.analysis.applications import Tables
+from dcep.analysis.metrics.absent import Sums, of_rows_in
 from dcep.analysis.metrics.queries import delay_sums, quotient
+from dcep.archive.schema import PROXIMITY_TABLES
 from dcep.core.units import SECOND
 
 _RUN, _NODE = ["run_id"], ["run_id", "proximity_id", "node"]
@@ -17,9 +19,23 @@ _STANDING_IN = (
 )
 
 
-def sums(tables: Tables, traffic: pl.LazyFrame) -> list[pl.LazyFrame]:
-    """Each has rows only for runs with proximity events."""
-    verdict, rows, hops, first_hop = pl.col("verdict"), pl.col("len"), pl.col("messages"), pl.col("first_hop")
+def sums(tables: Tables, traffic: pl.LazyFrame) -> list[Sums]:
+    hops, first_hop, kind = pl.col("messages"), pl.col("first_hop"), pl.col("kind")
+    broadcasts = (
+        traffic.filter(pl.col("query_id").is_null())
+        .group_by(_RUN)
+        .agg(
+            event_broadcasts=hops.filter(kind == "event").sum(),
+            relays=hops.filter(kind == "event", ~first_hop).sum(),
+            rounds=hops.filter(kind == "announcement", first_hop).sum(),
+        )
+    )
+    return [broadcasts, *_of_events(tables)]
+
+
+@of_rows_in(*PROXIMITY_TABLES)
+def _of_events(tables: Tables) -> list[Sums]:
+    verdict, rows, events = pl.col("verdict"), pl.col("len"), pl.col("events")
     delivered = tables("deliveries").group_by(*_RUN, "verdict", "delay_ns").len().cast({"len": pl.Int64})
     delivered = delivered.collect(engine="streaming").lazy()
     verdicts = {
@@ -28,11 +44,6 @@ def sums(tables: Tables, traffic: pl.LazyFrame) -> list[pl.LazyFrame]:
         "duplicate": "duplicates",
         "cached": "cached",
     }
-    event, announcement, events = (
-        pl.col("kind") == "event",
-        pl.col("kind") == "announcement",
-        pl.col("events"),
-    )
     return [
         tables("proximities").group_by(_RUN).len("proximities"),
         tables("publications").group_by(_RUN).agg(publications=pl.len(), sent_events=pl.col("sent").sum()),
@@ -46,13 +57,6 @@ def sums(tables: Tables, traffic: pl.LazyFrame) -> list[pl.LazyFrame]:
         ),
         delay_sums(delivered.filter(verdict == "true"), _RUN).rename(
             {name: f"proximity_{name}" for name in _STANDING_IN[4:]}
-        ),
-        traffic.filter(pl.col("query_id").is_null())
-        .group_by(_RUN)
-        .agg(
-            event_broadcasts=hops.filter(event).sum(),
-            relays=hops.filter(event, ~first_hop).sum(),
-            rounds=hops.filter(announcement, first_hop).sum(),
         ),
         tables("fates")
         .filter(pl.col("fate") != "repeated")
@@ -105,6 +109,8 @@ def _latencies(tables: Tables) -> pl.LazyFrame:
 
 def standing_in(sums: pl.DataFrame) -> pl.DataFrame:
     """In a run without queries, deliveries take the place of notifications."""
+    if not sums["proximities"].count():
+        return sums
     counts = ["publications", "sent_events", "event_broadcasts", "relays", "discoveries_ns"]
     counts += [f"proximity_{name}" for name in (*_STANDING_IN[:4], "deliveries", "cached")]
     has_some = pl.col("proximities").is_not_null()

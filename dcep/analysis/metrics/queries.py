@@ -4,6 +4,7 @@ import polars as pl
 
 from dcep.analysis.applications import Tables
 from dcep.analysis.measures import BOUNDS, COUNTS, DELAY_PARTS
+from dcep.analysis.metrics.absent import Sums, are_empty, of_rows_in
 from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.units import SECOND
 
@@ -23,6 +24,13 @@ def quotient(
 
 def operators(tables: Tables) -> pl.LazyFrame:
     """Each once, whatever its replicas or generations, with whether it `ran`: itself, or one in its place."""
+    ran = tables("hosts").select(_OPERATOR).unique()
+    if not are_empty(tables, "computations", "shares"):
+        ran = _running_or_served(tables).lazy()
+    return tables("operators").join(ran.with_columns(ran=True), on=_OPERATOR, how="left")
+
+
+def _running_or_served(tables: Tables) -> pl.DataFrame:
     hosts = tables("hosts").select(*_OPERATOR, generation=pl.col("replica") // REPLICAS_PER_GENERATION)
     reused = tables("computations").join(
         hosts,
@@ -35,7 +43,7 @@ def operators(tables: Tables) -> pl.LazyFrame:
     while waiting.height and (served := waiting.join(ran, left_on=serving, right_on=_OPERATOR)).height:
         ran = pl.concat([ran, served.select(_OPERATOR)]).unique()
         waiting = waiting.join(ran, on=_OPERATOR, how="anti")
-    return tables("operators").join(ran.lazy().with_columns(ran=True), on=_OPERATOR, how="left")
+    return ran
 
 
 def event_delays(tables: Tables) -> pl.LazyFrame:
@@ -54,7 +62,7 @@ def sums(
     discards: pl.LazyFrame,
     delays: pl.LazyFrame,
     operators: pl.LazyFrame,
-) -> list[pl.LazyFrame]:
+) -> list[Sums]:
     dropped, cause, parts = pl.col("len"), pl.col("cause"), pl.col(_PARTS)
     return [
         tables("expected").group_by(keys).len("expected"),
@@ -66,6 +74,7 @@ def sums(
             migration_doubled_events=dropped.filter(cause == "doubled").sum(),
         ),
         *_adaptation(tables, keys),
+        _usage(tables, keys),
         _notified(tables("notifications"), keys),
         delay_sums(delays.select(*keys, "delay_ns", len=1), keys),
         delays.group_by(keys).agg(pl.when(parts.count() > 0).then(parts.cast(pl.Int128).sum())),
@@ -95,8 +104,8 @@ def finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     )
 
 
-def _adaptation(tables: Tables, keys: list[str]) -> list[pl.LazyFrame]:
-    """A run has a usage, or a bound, only if each of its queries has."""
+@of_rows_in("plans", "migrations")
+def _adaptation(tables: Tables, keys: list[str]) -> list[Sums]:
     failure = pl.col("trigger") == "failure"
     return [
         tables("plans")
@@ -107,10 +116,13 @@ def _adaptation(tables: Tables, keys: list[str]) -> list[pl.LazyFrame]:
             recoveries=failure.sum(),
         ),
         _moves(tables).group_by(keys).agg(pl.col("downtime_ns").sum(), migrations=pl.len()),
-        tables("usage")
-        .group_by(keys)
-        .agg(pl.when(pl.col(name).null_count() == 0).then(pl.col(name).sum()) for name in _USAGES),
     ]
+
+
+def _usage(tables: Tables, keys: list[str]) -> pl.LazyFrame:
+    """A run has a usage, or a bound, only if each of its queries has."""
+    usages = pl.col(_USAGES)
+    return tables("usage").group_by(keys).agg(pl.when(usages.null_count() == 0).then(usages.sum()))
 
 
 def _moves(tables: Tables) -> pl.LazyFrame:

@@ -3,13 +3,15 @@
 import polars as pl
 
 from dcep.analysis.applications import Tables
+from dcep.analysis.metrics.absent import Sums, of_rows_in
 from dcep.analysis.metrics.queries import quotient
 from dcep.core.units import SECOND
 
 _RANGE, _REQUEST = ["run_id", "query_id", "range_id"], ["run_id", "query_id", "generation"]
 
 
-def sums(tables: Tables, keys: list[str]) -> pl.LazyFrame:
+@of_rows_in("ranges")
+def sums(tables: Tables, keys: list[str]) -> list[Sums]:
     true = tables("notifications").drop_nulls(["range_id", "expected_id"])
     own = (pl.col("serving_query_id") == pl.col("query_id")) & (
         pl.col("serving_generation") == pl.col("generation")
@@ -26,7 +28,7 @@ def sums(tables: Tables, keys: list[str]) -> pl.LazyFrame:
     first, caught_up = (
         (pl.col(name) - pl.col("time_ns")).filter(switch) for name in ("first_ns", "caught_up_ns")
     )
-    return ranges.group_by(keys).agg(
+    totals = ranges.group_by(keys).agg(
         ranges=pl.len().cast(pl.Int64),
         switched=switch.sum(),
         first_ns=first.cast(pl.Int128).sum(),
@@ -39,6 +41,7 @@ def sums(tables: Tables, keys: list[str]) -> pl.LazyFrame:
         prepared=pl.col("prepared").filter(switch).sum(),
         reused=pl.col("reused").sum(),
     )
+    return [totals]
 
 
 def finished(sums: pl.DataFrame) -> list[pl.Series]:

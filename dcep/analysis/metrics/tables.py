@@ -1,5 +1,7 @@
 """The tables `metrics` and `query_metrics`, and the metrics of traffic and of the nodes."""
 
+from functools import cache
+
 import polars as pl
 
 from dcep.analysis.applications import (
@@ -9,6 +11,7 @@ from dcep.analysis.applications import (
     RANGES,
     Applications,
     Tables,
+    has_application,
 )
 from dcep.analysis.measures import (
     COUNTS,
@@ -21,6 +24,7 @@ from dcep.analysis.measures import (
     TRAFFIC,
 )
 from dcep.analysis.metrics import proximity, queries, ranges
+from dcep.analysis.metrics.absent import Sums, of_rows_in
 from dcep.analysis.metrics.queries import quotient
 from dcep.archive.schema import traffic_of
 from dcep.core.units import SECOND
@@ -41,6 +45,9 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
     columns are from its rows alone, and all other columns are its first application's.
     """
     metrics, query_metrics = _measured(tables)
+    others = has_application(metrics).drop(CONTINUOUS)
+    if query_metrics.height <= 1 and not any(has.any() for has in others):  # so none has several
+        return {"metrics": metrics, "query_metrics": query_metrics}
     applications = Applications(tables)
     firsts = applications.mixed.unique(_RUN, keep="first")
     for name in applications.mixed[APPLICATION].unique(maintain_order=True):
@@ -78,9 +85,9 @@ def _measured(tables: Tables) -> tuple[pl.DataFrame, pl.DataFrame]:
     operators = queries.operators(tables)
     asked = tables("queries").select(*_QUERY, "selectivity_asked", inputs="readings")
 
-    def sums_by(keys: list[str]) -> list[pl.LazyFrame]:
+    def sums_by(keys: list[str]) -> list[Sums]:
         of_queries = queries.sums(tables, keys, discards, delays, operators)
-        return [*of_queries, ranges.sums(tables, keys), _overhead(traffic, keys)]
+        return [*of_queries, *ranges.sums(tables, keys), traffic.group_by(keys).agg(_overhead())]
 
     runs = tables("runs").select(_RUN).collect()
     of_runs = [
@@ -112,9 +119,12 @@ def _measured(tables: Tables) -> tuple[pl.DataFrame, pl.DataFrame]:
     return metrics, queries.finished(per_query, _QUERY).with_columns(ranges.finished(per_query))
 
 
-def _sums(rows: pl.DataFrame, keys: list[str], parts: list[pl.LazyFrame]) -> pl.DataFrame:
-    joined = rows.lazy()
-    for part in parts:
+def _sums(rows: pl.DataFrame, keys: list[str], parts: list[Sums]) -> pl.DataFrame:
+    nulls = [column for part in parts if isinstance(part, pl.DataFrame) for column in part.get_columns()]
+    joined = rows.hstack(
+        [each.new_from_index(0, rows.height) for each in nulls if each.name not in keys]
+    ).lazy()
+    for part in (part for part in parts if isinstance(part, pl.LazyFrame)):
         joined = joined.join(part, on=keys, how="left", maintain_order="left")
     counts = pl.selectors.by_name(COUNTS, require_all=False).exclude("air_bytes")  # a log may lack it
     joined = joined.with_columns(counts.fill_null(0).cast(pl.Int64))
@@ -122,9 +132,10 @@ def _sums(rows: pl.DataFrame, keys: list[str], parts: list[pl.LazyFrame]) -> pl.
     return joined.collect(engine="streaming" if rows["run_id"].n_unique() > 1 else "in-memory")
 
 
-def _overhead(traffic: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
+@cache
+def _overhead() -> tuple[pl.Expr, ...]:
     hops, resent = pl.col("messages"), pl.col("resent")
-    return traffic.group_by(keys).agg(
+    return (
         pl.col("messages", "bytes").sum().name.prefix("overhead_"),
         hops.filter(resent & pl.col("first_hop")).sum().alias("retransmissions"),
         *(pl.col("messages", "bytes").filter(kind=kind).sum().name.prefix(f"{kind}_") for kind in KINDS),
@@ -132,12 +143,17 @@ def _overhead(traffic: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     )
 
 
-def _resources(tables: Tables) -> list[pl.LazyFrame]:
-    """Energy, faults, and what the middleware did about them."""
-    parts, kind = pl.col(f"{part}_nj" for part in ENERGY_PARTS).cast(pl.Int128), pl.col("kind")
-    setup = pl.struct("generation", "carry")
+def _resources(tables: Tables) -> list[Sums]:
+    parts = pl.col(f"{part}_nj" for part in ENERGY_PARTS).cast(pl.Int128)
+    energy = tables("energy").group_by(_RUN).agg(parts.sum(), energy_nj=pl.sum_horizontal(parts).sum())
+    return [energy, *_faults(tables)]
+
+
+@of_rows_in("faults", "activations", "reconfigurations")
+def _faults(tables: Tables) -> list[Sums]:
+    """And what the middleware did about them."""
+    kind, setup = pl.col("kind"), pl.struct("generation", "carry")
     return [
-        tables("energy").group_by(_RUN).agg(parts.sum(), energy_nj=pl.sum_horizontal(parts).sum()),
         tables("faults")
         .group_by(_RUN)
         .agg(
