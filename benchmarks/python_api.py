@@ -2,8 +2,8 @@
 
     python benchmarks/python_api.py [RUNS] > docs/measurements/python_api.csv
 
-CPU time is that of all threads. Simulating is `simulate` with a writer that discards its rows. The two take turns,
-so that both meet the same machine. The first run is the start-up: imports, and loading the compiled kernel.
+CPU time is that of all threads. Simulating is `simulate` with a writer that discards its rows. The two take
+turns, so that both meet the same machine. A first run is the start-up: imports, and loading the kernel.
 """
 
 import json
@@ -17,6 +17,7 @@ from pathlib import Path
 import dcep
 
 DCEP = [sys.executable, "-m", "dcep"]
+TURN = 10  # runs. With fewer, one side may pay for collecting the other's garbage
 
 
 def measure(runs: int) -> dict[str, float]:
@@ -27,16 +28,18 @@ def measure(runs: int) -> dict[str, float]:
 
     api_s = simulation_s = 0.0
     results = []
-    for seed in range(1, runs + 1):
-        config = run_config({"seed": seed})
-        for through_api in (True, False) if seed % 2 else (False, True):
+    for first in range(1, runs + 1, TURN):
+        seeds = range(first, min(first + TURN, runs + 1))
+        configs = [run_config({"seed": seed}) for seed in seeds]
+        for through_api in (True, False) if first // TURN % 2 else (False, True):
             started = time.process_time()
             if through_api:
-                results.append(dcep.run({"seed": seed}))
-                assert results[-1].metrics["expected"] and not results[-1].cached
+                results += [dcep.run({"seed": seed}) for seed in seeds]
+                assert all(result.metrics["expected"] and not result.cached for result in results)
                 api_s += time.process_time() - started
             else:
-                simulate(config, lambda table, rows: None)
+                for config in configs:
+                    simulate(config, lambda table, rows: None)
                 simulation_s += time.process_time() - started
     started = time.process_time()
     assert all(dcep.run({"seed": seed}).cached for seed in range(1, runs + 1))

@@ -128,8 +128,10 @@ def _sums(rows: pl.DataFrame, keys: list[str], parts: list[Sums]) -> pl.DataFram
         joined = joined.join(part, on=keys, how="left", maintain_order="left")
     counts = pl.selectors.by_name(COUNTS, require_all=False).exclude("air_bytes")  # a log may lack it
     joined = joined.with_columns(counts.fill_null(0).cast(pl.Int64))
-    # What is left of a single run fits in memory, and streaming takes twice as long to set up.
-    return joined.collect(engine="streaming" if rows["run_id"].n_unique() > 1 else "in-memory")
+    if rows["run_id"].n_unique() > 1:
+        return joined.collect(engine="streaming")
+    # What is left of a single run fits in memory. To stream or to optimise it takes longer than to do it.
+    return joined.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none(projection_pushdown=True))
 
 
 @cache
