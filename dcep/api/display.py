@@ -49,7 +49,8 @@ def table(rows: Sequence[Sequence[str]], headed: bool = True) -> str:
         for index, row in enumerate(rows)
         for tag in ["th" if headed and not index else "td"]
     )
-    return f'<div style="overflow-x: auto; white-space: nowrap"><table><tr>{"</tr><tr>".join(lines)}</tr></table></div>'
+    style = "overflow-x: auto; white-space: nowrap"
+    return f'<div style="{style}"><table><tr>{"</tr><tr>".join(lines)}</tr></table></div>'
 
 
 def folded(summary: str, block: str) -> str:
