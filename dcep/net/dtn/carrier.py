@@ -114,7 +114,7 @@ class Carrier:
         self._offer_timed = False
 
     def originate(self, bundle: Bundle) -> None:
-        self._take(bundle, 0, self._router.tokens, self._node)
+        self._take(bundle, 0, self._router.tokens(), self._node)
         self._send_next()
 
     def expire(self, id: int) -> None:
@@ -171,7 +171,7 @@ class Carrier:
             case Greeting(note, answer):
                 if not answer:  # before the note is taken in, or the neighbour would be told its own news
                     self._greet(contact, answer=True)
-                self._router.meet(contact.neighbour, note, self._link.now)
+                self._router.meet(contact.neighbour, note)
                 self._ask_others(contact, set(contact.owed))  # it may have restarted, and offers them anew
                 contact.unoffered = set(self._store.copies)
                 self._offer_to(contact)
@@ -217,7 +217,7 @@ class Carrier:
 
     def _greet(self, contact: _Contact, answer: bool) -> None:
         contact.greeted_ns = now = self._link.now
-        self._post(contact, [Greeting(self._router.note(now), answer)])
+        self._post(contact, [Greeting(self._router.note(), answer)])
         if self._router.greet_every_ns and not answer:
             self._link.after(self._router.greet_every_ns, self._greet_again, contact, now)
 

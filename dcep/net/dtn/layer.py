@@ -1,24 +1,23 @@
 """The bundle layer: all nodes' carriers, which hand the radios one frame at a time and hear how it went."""
 
-import heapq
 from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from dcep.core.randomness import Stream
 from dcep.core.records import Kind
-from dcep.core.units import NEVER
 from dcep.errors import InputError
 from dcep.net.dtn.carrier import Carrier, Frame, Transfer, size_of
 from dcep.net.dtn.store import Bundle, Copy, Router, Store
 from dcep.net.network import NOBODY, STAY, Dtn, Records, Release
+from dcep.net.own import Clock
 from dcep.net.wifi.network import WifiNetwork
-from dcep.net.wifi.packets import ACKNOWLEDGED, FAILED, MET, NOTICE, RECEIVED, read_notice
+from dcep.net.wifi.packets import ACKNOWLEDGED, FAILED, MET, RECEIVED
+from dcep.net.wifi.upper import UpperLayer
 
 MAX_COPIES = 10_000_000  # that nodes hold or remember at once: about 2 GB
 
@@ -40,27 +39,23 @@ class Rules(NamedTuple):
     drop: str
     lifetime_ns: int
     offer_delay_ns: int
-    router: Callable[[int], Router]  # makes a node's
+    router: Callable[[int, Clock], Router]  # makes a node's
+    at_end: Callable[[], None]
 
 
-class BundleLayer(Dtn):
-    """At one instant, the radio's events come before the carriers' timers."""
-
+class BundleLayer(UpperLayer, Dtn):
     def __init__(
         self, radio: WifiNetwork[Any], discovery: Discovery, rules: Rules, nodes: int, seed: int
     ) -> None:
-        self.now = 0
+        super().__init__(radio)
         self.lifetime_ns, self.hold_ns = rules.lifetime_ns, discovery.hold_ns
         self.heard_until_ns, self.watch = discovery.heard_until_ns, discovery.watch_neighbour
         self.addressed: defaultdict[int, set[int]] = defaultdict(set)
         self._rules = rules
-        self._radio = radio
         self._randoms = [Stream(seed, "offers", node) for node in range(nodes)]
         self._carriers: list[Carrier | None] = [self._new_carrier(node) for node in range(nodes)]
         self._on_air: dict[int, Frame] = {}  # by sender
         self.is_sending: Callable[[int], bool] = self._on_air.__contains__
-        self._timers: list[tuple[int, int, Callable[..., None], tuple[Any, ...]]] = []
-        self._order = count()
         self._bundles: dict[int, Bundle] = {}
         self._deadlines: deque[tuple[int, Bundle]] = deque()
         self._expired: list[int] = []
@@ -69,7 +64,7 @@ class BundleLayer(Dtn):
 
     def _new_carrier(self, node: int) -> Carrier:
         store = Store(self._rules.buffer_bytes, self._rules.drop, partial(self._log_stay, node))
-        return Carrier(node, self, store, self._rules.router(node))
+        return Carrier(node, self, store, self._rules.router(node, self))
 
     def _log_stay(self, node: int, copy: Copy, cause: Release) -> None:
         self._stays.extend((copy.bundle.id, node, copy.stored_ns, self.now, cause))
@@ -96,9 +91,6 @@ class BundleLayer(Dtn):
         if self._deadlines:
             self.after(self._deadlines[0][0] - self.now, self._expire)
 
-    def after(self, delay_ns: int, action: Callable[..., None], *arguments: Any) -> None:
-        heapq.heappush(self._timers, (self.now + delay_ns, next(self._order), action, arguments))
-
     def offer_delay_ns(self, node: int) -> int:
         return self._rules.offer_delay_ns // 2 + self._randoms[node].below(self._rules.offer_delay_ns)
 
@@ -112,22 +104,7 @@ class BundleLayer(Dtn):
         else:
             self._radio.hand(NOBODY, node, neighbour, size_of(frame), Kind.SUMMARY, node, neighbour, 0)
 
-    def advance(self, until_ns: int) -> tuple[int, int]:
-        timers, advance = self._timers, self._radio.advance
-        while True:
-            due_ns = timers[0][0] if timers else NEVER
-            self.now, id = advance(due_ns if due_ns < until_ns else until_ns)
-            if id >= NOTICE:
-                if (id := self._on_notice(*read_notice(id))) != NOBODY:
-                    return self.now, id
-            elif id != NOBODY or self.now < due_ns or self._radio.log_due:
-                return self.now, id
-            else:
-                _, _, action, arguments = heapq.heappop(timers)
-                action(*arguments)
-
     def _on_notice(self, what: int, node: int, other: int) -> int:
-        """The id of the datagram that has reached its destination, or NOBODY."""
         if what == RECEIVED:
             return self._receive(node, other, self._on_air[node])
         carrier = self._carriers[node]
@@ -169,6 +146,7 @@ class BundleLayer(Dtn):
         self._radio.finish()
         for carrier in filter(None, self._carriers):
             carrier.stop(Release.STILL_HELD)
+        self._rules.at_end()
 
     def take_lost(self, failed: list[int]) -> list[int]:
         """A hop that fails leaves a bundle with its sender."""

@@ -30,11 +30,29 @@ class Bundle:
 
 @dataclass(slots=True, eq=False)
 class Copy:
+    """Of a bundle, on one node. Its protocol may read all of this but `bundle`, which all copies share."""
+
     bundle: Bundle
     stored_ns: int
     hops: int
     tokens: int  # the router's: how many copies this one stands for
     forwards: int = 0
+
+    @property
+    def id(self) -> int:
+        return self.bundle.id
+
+    @property
+    def origin(self) -> int:
+        return self.bundle.origin
+
+    @property
+    def destination(self) -> int:
+        return self.bundle.destination
+
+    @property
+    def size(self) -> int:
+        return self.bundle.size
 
 
 # The copy of the lowest rank is dropped; of equals, the oldest. A rank may only fall.
@@ -88,25 +106,17 @@ class Store:
         self.copies.clear()
 
 
-class Router:
-    """One node's routing policy. As it stands here, it gives every message to everyone.
+class Router(Protocol):
+    """One node's side of a `CarryingProtocol`, which describes these."""
 
-    Whatever it says, a node offers a neighbour the messages addressed to it.
-    """
+    greet_every_ns: int  # or 0
 
-    tokens = 1  # of a new message
-    greet_every_ns = 0  # during a long contact; 0 greets only at its start
+    def tokens(self) -> int: ...
 
-    def note(self, now_ns: int) -> Note:
-        """What it tells a neighbour in a greeting."""
-        return {}
+    def note(self) -> Note: ...
 
-    def meet(self, neighbour: int, note: Note, now_ns: int) -> None:
-        """The neighbour's greeting has come."""
+    def meet(self, neighbour: int, note: Note) -> None: ...
 
-    def worth_offering(self, ids: set[int], store: Store, neighbour: int) -> set[int]:
-        return ids
+    def worth_offering(self, ids: set[int], store: Store, neighbour: int) -> set[int]: ...
 
-    def split(self, tokens: int) -> tuple[int, int]:
-        """The tokens that stay, and those that go with a new copy. With none of those, no copy is made."""
-        return tokens, tokens
+    def split(self, tokens: int) -> tuple[int, int]: ...

@@ -1,23 +1,31 @@
-"""Networks that store, carry and forward. Each kind adds a router."""
+"""Networks that store, carry and forward. Each kind is a `CarryingProtocol`."""
 
 import heapq
-from abc import abstractmethod
-from typing import Annotated
+from collections.abc import Iterable
+from functools import partial
+from numbers import Integral, Real
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
+from dcep.core.parts import fault
 from dcep.core.settings import Integer, Number, Period, choices
 from dcep.core.units import nanoseconds
 from dcep.net.dtn.carrier import MAX_ENTRIES
-from dcep.net.dtn.store import DROP_RANKS, Note, Router, Store
+from dcep.net.dtn.store import DROP_RANKS, Copy, Note, Store
 from dcep.net.network import Network, Topology
 from dcep.net.networks.radio import OlsrPart, UnicastPart, WifiPart
+from dcep.net.own import Clock, OwnNode, Site
 
 Fraction = Annotated[Number, Field(ge=0, le=1)]
+LEAST_GREETING_S = 1
 
 
-class DelayTolerant(OlsrPart, UnicastPart, WifiPart):
-    """OLSR runs beneath it, and its HELLOs tell of contacts."""
+class CarryingProtocol(OlsrPart, UnicastPart, WifiPart):
+    """Decides who gets a copy of a message; as it stands here, everyone. OLSR's HELLOs tell of contacts.
+
+    One object serves all nodes, so whatever a node knows belongs in its `node.state`.
+    """
 
     buffer_bytes: Annotated[Integer, Field(ge=1)] = 5_000_000  # of messages, on each node
     lifetime_s: Period = 3600.0  # of a message; its origin sends it anew if it is unacknowledged by then
@@ -32,8 +40,34 @@ class DelayTolerant(OlsrPart, UnicastPart, WifiPart):
             raise ValueError(f"there is no drop policy {name!r}; {choices(name, DROP_RANKS)}")
         return name
 
-    @abstractmethod
-    def router(self, node: int) -> Router: ...
+    def start(self, node: OwnNode) -> None:
+        """At time 0, and with an empty state after each crash."""
+
+    def greet_every_s(self) -> float | None:
+        """During a long contact. None greets only at its start."""
+        return None
+
+    def note(self, node: OwnNode) -> Note:
+        """What it tells a neighbour in a greeting: a number for each of some whole numbers, such as nodes."""
+        return {}
+
+    def meet(self, node: OwnNode, neighbour: int, note: Note) -> None:
+        """The neighbour's greeting has come."""
+
+    def offer(self, node: OwnNode, neighbour: int, messages: list[Copy]) -> Iterable[Copy]:
+        """Those that the neighbour may have. It is asked at each greeting, and as new messages come.
+
+        Whatever it says, a node offers a neighbour the messages addressed to it.
+        """
+        return messages
+
+    def tokens(self) -> int:
+        """Of a new message: how many copies it stands for."""
+        return 1
+
+    def split(self, tokens: int) -> tuple[int, int]:
+        """The tokens that stay, and those that go with a new copy. With none of those, no copy is made."""
+        return tokens, tokens
 
     @property
     def carries(self) -> bool:
@@ -43,43 +77,94 @@ class DelayTolerant(OlsrPart, UnicastPart, WifiPart):
         from dcep.net.dtn.layer import BundleLayer, Rules  # imported late: Numba is slow to load
 
         network = self.radios(topology, seed, log_beacons, self.unicast(), *self.olsr())
-        times_ns = nanoseconds(self.lifetime_s), nanoseconds(self.offer_delay_s)
-        rules = Rules(self.buffer_bytes, self.drop, *times_ns, self.router)
+        times_ns, site = (
+            (nanoseconds(self.lifetime_s), nanoseconds(self.offer_delay_s)),
+            Site(self, topology, seed),
+        )
+        rules = Rules(
+            self.buffer_bytes, self.drop, *times_ns, partial(_Router, self, site), site.check_unshared
+        )
         network.dtn = BundleLayer(network, network.routing, rules, topology.links.nodes, seed)
         return network
 
 
-class Epidemic(DelayTolerant, kind="epidemic"):
+class _Router:
+    """Asks the protocol for one node, and checks its answers."""
+
+    def __init__(self, protocol: CarryingProtocol, site: Site, node: int, clock: Clock) -> None:
+        self._protocol, self._node = protocol, OwnNode(node, site, clock)
+        self._offers_all = type(protocol).offer is CarryingProtocol.offer
+        every_s = protocol.greet_every_s()
+        if every_s is not None and not (isinstance(every_s, Real) and every_s >= LEAST_GREETING_S):
+            raise self._wrong("greet_every_s", f"None, or {LEAST_GREETING_S} or more", every_s)
+        self.greet_every_ns = nanoseconds(every_s or 0)
+        protocol.start(self._node)
+
+    def _wrong(self, method: str, wanted: str, found: object) -> Exception:
+        return fault(self._protocol, method, f"expected {wanted} from {method}, found {found!r:.60}")
+
+    def tokens(self) -> int:
+        if not _is_count(tokens := self._protocol.tokens(), 1):
+            raise self._wrong("tokens", "a whole number above 0", tokens)
+        return tokens
+
+    def note(self) -> Note:
+        note = self._protocol.note(self._node)
+        if not (isinstance(note, dict) and _all_are(note, Integral) and _all_are(note.values(), Real)):
+            raise self._wrong("note", "a dict from whole numbers to numbers", note)
+        if len(note) > MAX_ENTRIES:
+            raise self._wrong("note", f"at most the {MAX_ENTRIES} entries that fit a frame", len(note))
+        return dict(note)
+
+    def meet(self, neighbour: int, note: Note) -> None:
+        self._protocol.meet(self._node, neighbour, note)
+
+    def worth_offering(self, ids: set[int], store: Store, neighbour: int) -> set[int]:
+        if self._offers_all or not ids:
+            return ids
+        answer = self._protocol.offer(self._node, neighbour, [*map(store.copies.__getitem__, sorted(ids))])
+        chosen = list(answer) if isinstance(answer, Iterable) else None
+        if chosen is None or not _all_are(chosen, Copy):
+            raise self._wrong("offer", "a list of the messages that it was given", answer)
+        return {copy.bundle.id for copy in chosen}
+
+    def split(self, tokens: int) -> tuple[int, int]:
+        match answer := self._protocol.split(tokens):
+            case (kept, given) if _is_count(kept, 1) and _is_count(given, 0):
+                return kept, given
+        raise self._wrong("split", "two whole numbers, the first above 0,", answer)
+
+
+def _all_are(values: Iterable[Any], kind: type) -> bool:
+    return all(issubclass(each, kind) for each in set(map(type, values)))
+
+
+def _is_count(value: Any, least: int) -> bool:
+    return bool((type(value) is int or isinstance(value, Integral)) and value >= least)
+
+
+class Epidemic(CarryingProtocol, kind="epidemic"):
     """Every node gets a copy of every message."""
 
-    def router(self, node: int) -> Router:
-        return Router()
 
-
-class SprayAndWait(DelayTolerant, kind="spray_and_wait"):
+class SprayAndWait(CarryingProtocol, kind="spray_and_wait"):
     """A message has a fixed number of copies, and the last ones wait for its destination."""
 
     copies: Annotated[Integer, Field(ge=1)] = 8  # with the origin's
     binary: bool = True  # a node hands over half of its copies; false has the origin hand out one at a time
 
-    def router(self, node: int) -> Router:
-        return _Sprayer(self.copies, self.binary)
+    def tokens(self) -> int:
+        return self.copies
 
-
-class _Sprayer(Router):
-    def __init__(self, copies: int, binary: bool) -> None:
-        self.tokens = copies
-        self._binary = binary
-
-    def worth_offering(self, ids: set[int], store: Store, neighbour: int) -> set[int]:
-        return {id for id in ids if store.copies[id].tokens > 1}
+    def offer(self, node: OwnNode, neighbour: int, messages: list[Copy]) -> list[Copy]:
+        return [message for message in messages if message.tokens > 1]
 
     def split(self, tokens: int) -> tuple[int, int]:
-        given = tokens // 2 if self._binary else min(1, tokens - 1)
+        given = tokens // 2 if self.binary else min(1, tokens - 1)
         return tokens - given, given
 
 
-class Prophet(DelayTolerant, kind="prophet"):
+class Prophet(CarryingProtocol, kind="prophet"):
     """PRoPHET: a node gets a copy if its past meetings make it likelier to reach the destination."""
 
     encounter: Fraction = 0.75  # a meeting takes the chance of reaching that node this far towards 1
@@ -87,38 +172,32 @@ class Prophet(DelayTolerant, kind="prophet"):
     ageing: Fraction = 0.98  # chances shrink by this factor in each unit_s
     unit_s: Annotated[Period, Field(ge=1)] = 30.0  # of ageing; neighbours exchange their chances this often
 
-    def router(self, node: int) -> Router:
-        return _Predictor(node, self)
+    def start(self, node: OwnNode) -> None:
+        node.state.chances, node.state.aged_ns = {}, 0
+        node.state.likelier = {}  # by neighbour: the destinations to which it is a better way
 
+    def greet_every_s(self) -> float:
+        return self.unit_s
 
-class _Predictor(Router):
-    def __init__(self, node: int, model: Prophet) -> None:
-        self.greet_every_ns = nanoseconds(model.unit_s)
-        self._node = node
-        self._model = model
-        self._chances: dict[int, float] = {}
-        self._aged_ns = 0
-        self._likelier: dict[int, set[int]] = {}  # by neighbour: the destinations to which it is a better way
+    def _aged(self, node: OwnNode) -> dict[int, float]:
+        state, now_ns = node.state, node.now_ns
+        factor = self.ageing ** ((now_ns - state.aged_ns) / nanoseconds(self.unit_s))
+        chances = {other: chance * factor for other, chance in state.chances.items()}
+        state.chances, state.aged_ns = chances, now_ns
+        return chances
 
-    def _age(self, now_ns: int) -> None:
-        factor = self._model.ageing ** ((now_ns - self._aged_ns) / self.greet_every_ns)
-        self._chances = {node: chance * factor for node, chance in self._chances.items()}
-        self._aged_ns = now_ns
+    def note(self, node: OwnNode) -> Note:
+        return dict(heapq.nlargest(MAX_ENTRIES, self._aged(node).items(), key=lambda entry: entry[1]))
 
-    def note(self, now_ns: int) -> Note:
-        self._age(now_ns)
-        return dict(heapq.nlargest(MAX_ENTRIES, self._chances.items(), key=lambda entry: entry[1]))
-
-    def meet(self, neighbour: int, note: Note, now_ns: int) -> None:
-        self._age(now_ns)
-        chances = self._chances
+    def meet(self, node: OwnNode, neighbour: int, note: Note) -> None:
+        chances = self._aged(node)
         direct = chances.get(neighbour, 0.0)
-        chances[neighbour] = direct = direct + (1 - direct) * self._model.encounter
-        for node, theirs in note.items():
-            if node != self._node:
-                chances[node] = max(chances.get(node, 0.0), direct * theirs * self._model.transitivity)
-        self._likelier[neighbour] = {node for node, theirs in note.items() if theirs > chances.get(node, 1.0)}
+        chances[neighbour] = direct = direct + (1 - direct) * self.encounter
+        for other, theirs in note.items():
+            if other != node.id:
+                chances[other] = max(chances.get(other, 0.0), direct * theirs * self.transitivity)
+        node.state.likelier[neighbour] = {to for to, theirs in note.items() if theirs > chances.get(to, 1.0)}
 
-    def worth_offering(self, ids: set[int], store: Store, neighbour: int) -> set[int]:
-        likelier = self._likelier.get(neighbour, ())
-        return {id for id in ids if store.copies[id].bundle.destination in likelier}
+    def offer(self, node: OwnNode, neighbour: int, messages: list[Copy]) -> list[Copy]:
+        likelier = node.state.likelier.get(neighbour, ())
+        return [message for message in messages if message.destination in likelier]

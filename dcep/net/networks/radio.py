@@ -82,6 +82,14 @@ class WifiPart(NetworkModel):
         }
         return WifiNetwork(topology, seed, options, dsss.PHY, dsss.error_rates, protocol, protocol_options)
 
+    def bare_radios(
+        self, topology: Topology, seed: int, log_beacons: bool, unicast: Mapping[str, float]
+    ) -> "WifiNetwork[OlsrRouting]":
+        """OLSR's kernel with OLSR never started, which saves compiling a second one."""
+        from dcep.net.olsr import OlsrRouting
+
+        return self.radios(topology, seed, log_beacons, unicast, OlsrRouting, {"active": False})
+
 
 class UnicastPart(NetworkModel):
     """Frames to one receiver, and their forwarding."""
@@ -131,11 +139,8 @@ class Radio(WifiPart, kind="radio"):
         return False
 
     def build(self, topology: Topology, seed: int, log_beacons: bool = False) -> Network:
-        from dcep.net.olsr import OlsrRouting
-
-        # OLSR's kernel with OLSR never started, which saves compiling a second one.
         unicast = {"data_kbps": round(1000 * self.broadcast_rate_mbps)}
-        return self.radios(topology, seed, log_beacons, unicast, OlsrRouting, {"active": False})
+        return self.bare_radios(topology, seed, log_beacons, unicast)
 
 
 class Olsr(OlsrPart, UnicastPart, WifiPart, kind="olsr"):

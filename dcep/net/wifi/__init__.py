@@ -10,4 +10,5 @@ Each module uses only those before it:
     channel, mac      who decodes a frame, and who may send one
     engine            forwarding, the event loop and the entry points
     network           the Python side: allocation, growth and the `Network` interface
+    upper             what a layer in Python builds on, to hear of single frames and to keep timers
 """

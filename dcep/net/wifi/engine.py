@@ -4,7 +4,7 @@ from dcep.net.network import NOBODY
 from dcep.net.wifi import events, mac, packets, routing
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.packets import announce, control_id, log_reception, new_packet, notify, retire
-from dcep.net.wifi.state import PAST, State
+from dcep.net.wifi.state import NONE, PAST, State
 
 LOG_DUE_ROWS = 1 << 16
 EVENTS_PER_CALL = 1024  # Python handles Ctrl-C only between calls
@@ -57,11 +57,12 @@ def _end_data(k: State, node: int) -> None:
     if packet.received_ns != PAST:  # a retry after a lost ACK, which the receiver knows by its number
         return
     packet.received_ns = k.run.now_ns
+    if packet.handed or k.options.delegated:
+        k.stations[node].sent_id = packet.message_id
+        notify(k, packets.RECEIVED, node, packet.receiver)
+        return
     if beacon:
         routing.receive_beacon(k, packet.receiver, node, packet.payload)
-        return
-    if packet.handed:
-        notify(k, packets.RECEIVED, node, packet.receiver)
         return
     if packet.receiver == packet.destination:
         announce(k, packet.message_id)
@@ -82,12 +83,15 @@ def _end_broadcast(k: State, node: int) -> None:
     mac.end_frame(k, node, NOBODY, 0)
     for i in range(station.audience):
         packet.received_ns = k.run.now_ns
-        if station.beaconing:
+        if station.beaconing and not k.options.delegated:
             routing.receive_beacon(k, k.audience[node, i], node, packet.payload)
         if k.options.log_beacons or not station.beaconing:
             log_reception(k, packet.message_id, k.audience[node, i])
     if station.audience > 0 and not station.beaconing:
         announce(k, packet.message_id)
+    elif station.audience > 0 and k.options.delegated:
+        station.sent_id = packet.message_id
+        notify(k, packets.RECEIVED, node, node)  # by its audience
     mac.dequeue(k, node, packets.UNHEARD)
     mac.end_exchange(k, node)
 
@@ -109,7 +113,9 @@ def _step(k: State) -> None:
         mac.send_ack(k, node)
     elif kind == events.ACK_TIMEOUT:
         unreachable = mac.miss_ack(k, node)
-        if unreachable != NOBODY:
+        if unreachable != NOBODY and k.options.delegated:
+            notify(k, packets.FAILED, node, unreachable)
+        elif unreachable != NOBODY:
             routing.link_failed(k, node, unreachable)
     else:
         routing.timer_expired(k, kind, node)
@@ -146,8 +152,12 @@ def send(
     sender: int,
     receiver: int,
     hop: int,
+    loss: int,
 ) -> int:
-    """Queues a packet, and gives 0 if it lacks a route. A message id of NOBODY takes a control packet's."""
+    """Queues a packet, and gives 0 if it lacks a route. A message id of NOBODY takes a control packet's.
+
+    With a `loss` other than NONE, it is only logged.
+    """
     shortage = _shortage(k)
     if shortage:
         return shortage
@@ -157,8 +167,12 @@ def send(
     if receiver == BY_ROUTE:
         return int(forward(k, index))
     packet = k.packets[index]
-    packet.sender, packet.receiver, packet.hop, packet.handed = sender, receiver, hop, receiver != NOBODY
-    mac.enqueue(k, sender, index)
+    packet.sender, packet.receiver, packet.hop = sender, receiver, hop
+    packet.handed = receiver != NOBODY and not k.options.delegated
+    if loss == NONE:
+        mac.enqueue(k, sender, index)
+    else:
+        retire(k, index, loss)
     return 1
 
 

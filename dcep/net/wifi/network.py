@@ -108,7 +108,7 @@ class WifiNetwork(Network, Generic[R]):
             raise ValueError(f"cannot send {size} bytes as message {message_id}")
         if self._finished:
             raise RuntimeError("the network has finished")
-        arguments = self._handle, message_id, origin, destination, size, tag, origin, BY_ROUTE, 0
+        arguments = self._handle, message_id, origin, destination, size, tag, origin, BY_ROUTE, 0, NONE
         while (routed := self._send(*arguments)) < 0:
             self.grow(routed)
         return bool(routed)
@@ -123,18 +123,22 @@ class WifiNetwork(Network, Generic[R]):
         sender: int,
         receiver: int,
         hop: int,
+        loss: int = NONE,
     ) -> None:
-        """Sends one hop, whatever the routes say. `advance` gives notices of how it goes."""
-        if not (0 <= sender < self._nodes and 0 <= receiver < self._nodes and size <= MAX_PAYLOAD_BYTES):
+        """Sends one hop, whatever the routes say. `advance` gives notices of how it goes.
+
+        A receiver of NOBODY broadcasts it. With an Outcome as its `loss`, it is only logged.
+        """
+        if not (0 <= sender < self._nodes and NOBODY <= receiver < self._nodes):
             raise ValueError(f"cannot hand {size} bytes from node {sender} to node {receiver}")
-        arguments = self._handle, message_id, origin, destination, size, tag, sender, receiver, hop
+        arguments = self._handle, message_id, origin, destination, size, tag, sender, receiver, hop, loss
         while (shortage := self._send(*arguments)) < 0:
             self.grow(shortage)
 
     def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
         if not (0 <= sender < self._nodes and size <= MAX_PAYLOAD_BYTES and message_id >= 0):
             raise ValueError(f"cannot broadcast {size} bytes from node {sender} as message {message_id}")
-        arguments = self._handle, message_id, origin, NOBODY, size, tag, sender, NOBODY, hop
+        arguments = self._handle, message_id, origin, NOBODY, size, tag, sender, NOBODY, hop, NONE
         while (shortage := self._send(*arguments)) < 0:
             self.grow(shortage)
 

@@ -8,7 +8,7 @@ from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.state import NONE, PAST, State
 
-# Of a frame to a neighbour, which its sender names; then of a HELLO that one node has heard from another.
+# Of a frame, by its sender and receiver; then of a HELLO that one node has heard from another.
 RECEIVED, ACKNOWLEDGED, FAILED, MET, HEARD_AGAIN = range(5)
 
 NOTICE = 1 << 62

@@ -38,6 +38,7 @@ class Options:
     edge_fading: float  # minus the logarithm of the chance to be heard at the edge of range
     path_loss_exponent: float
     log_beacons: bool
+    delegated: bool  # Python routes: it is told of each frame that arrives, and of each link that fails
 
 
 class Run:
@@ -122,6 +123,7 @@ class Station:
     tail: int
     queued: int
     ack_to: int  # whom it is about to acknowledge, or is acknowledging
+    sent_id: int  # of its last frame that ended
     heard_until_ns: int  # when the last frame that reaches it ends
     off: bool
     transmitting: bool
