@@ -5,13 +5,14 @@
     sockets       datagrams and broadcasts by port, run beside the `scheduler`
     networks      the kinds of `network=`, which put together what follows
     network       the interfaces of a network and of its routing
+    routed        routing protocols in plain Python, on top of the radios
     dtn           store, carry and forward, on top of the radios
-    olsr          a routing protocol
+    own           what the protocols of those two know of their own node
+    olsr          a compiled routing protocol
     wifi          the compiled channel, MAC and forwarding
 
-To add a routing protocol, write a package like `olsr` against `wifi/routing.py`, a kind like `Olsr` in a
-module of `networks`, and a file in config/network. tests/net/wifi/on_demand.py is a small example, and
-the fixture `interpreted` beside it runs a protocol without compiling. Policies that call `View.route`, as the
-default one does, need a `LinkStateRouting`.
-To add a DTN router, write a kind like `Epidemic` in `networks/dtn.py`.
+A new protocol is a `RoutingProtocol` or a `CarryingProtocol` in one file: see docs/own_routing.md.
+For OLSR's speed, write a package like `olsr` against `wifi/routing.py`, a kind like `Olsr` in a module of
+`networks`, and a file in config/network. tests/net/wifi/on_demand.py is a small example, and the fixture
+`interpreted` beside it runs a protocol without compiling.
 """

@@ -1,4 +1,5 @@
 from itertools import combinations
+from types import SimpleNamespace
 
 import pytest
 
@@ -30,13 +31,14 @@ def test_a_crowd_that_asks_at_once_gets_no_more_copies_than_there_are(copies):
 
 
 def test_prophets_chances():
-    router = Prophet(kind="prophet").router(0)
-    router.meet(1, {0: 0.9, 2: 0.8}, 0)
-    assert router.note(0) == pytest.approx({1: 0.75, 2: 0.75 * 0.8 * 0.25})
-    aged = 0.75 * 0.98**10
-    assert router.note(300 * SECOND)[1] == pytest.approx(aged)
-    router.meet(1, {}, 300 * SECOND)
-    assert router.note(300 * SECOND)[1] == pytest.approx(aged + (1 - aged) * 0.75)
+    prophet, node = Prophet(kind="prophet"), SimpleNamespace(id=0, now_ns=0, state=SimpleNamespace())
+    prophet.start(node)
+    prophet.meet(node, 1, {0: 0.9, 2: 0.8})
+    assert prophet.note(node) == pytest.approx({1: 0.75, 2: 0.75 * 0.8 * 0.25})
+    node.now_ns, aged = 300 * SECOND, 0.75 * 0.98**10
+    assert prophet.note(node)[1] == pytest.approx(aged)
+    prophet.meet(node, 1, {})
+    assert prophet.note(node)[1] == pytest.approx(aged + (1 - aged) * 0.75)
 
 
 def test_prophet_gives_a_copy_only_to_a_node_that_has_met_the_destination():
