@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Protocol
 
 from dcep.net.network import Release
@@ -38,21 +39,10 @@ class Copy:
     tokens: int  # the router's: how many copies this one stands for
     forwards: int = 0
 
-    @property
-    def id(self) -> int:
-        return self.bundle.id
-
-    @property
-    def origin(self) -> int:
-        return self.bundle.origin
-
-    @property
-    def destination(self) -> int:
-        return self.bundle.destination
-
-    @property
-    def size(self) -> int:
-        return self.bundle.size
+    id = property(attrgetter("bundle.id"))
+    origin = property(attrgetter("bundle.origin"))
+    destination = property(attrgetter("bundle.destination"))
+    size = property(attrgetter("bundle.size"))
 
 
 # The copy of the lowest rank is dropped; of equals, the oldest. A rank may only fall.

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable
 from functools import partial
 from numbers import Integral, Real
+from operator import itemgetter
 from typing import Annotated, Any
 
 from pydantic import Field, field_validator
@@ -55,7 +56,7 @@ class CarryingProtocol(OlsrPart, UnicastPart, WifiPart):
         """The neighbour's greeting has come."""
 
     def offer(self, node: OwnNode, neighbour: int, messages: list[Copy]) -> Iterable[Copy]:
-        """Those that the neighbour may have. It is asked at each greeting, and as new messages come.
+        """Those that the neighbour may have, in any order. It is asked at greetings, and of new messages.
 
         Whatever it says, a node offers a neighbour the messages addressed to it.
         """
@@ -109,7 +110,8 @@ class _Router:
         return tokens
 
     def note(self) -> Note:
-        note = self._protocol.note(self._node)
+        if (note := self._protocol.note(self._node)) == {}:
+            return {}
         if not (isinstance(note, dict) and _all_are(note, Integral) and _all_are(note.values(), Real)):
             raise self._wrong("note", "a dict from whole numbers to numbers", note)
         if len(note) > MAX_ENTRIES:
@@ -122,11 +124,13 @@ class _Router:
     def worth_offering(self, ids: set[int], store: Store, neighbour: int) -> set[int]:
         if self._offers_all or not ids:
             return ids
-        answer = self._protocol.offer(self._node, neighbour, [*map(store.copies.__getitem__, sorted(ids))])
-        chosen = list(answer) if isinstance(answer, Iterable) else None
-        if chosen is None or not _all_are(chosen, Copy):
-            raise self._wrong("offer", "a list of the messages that it was given", answer)
-        return {copy.bundle.id for copy in chosen}
+        answer = self._protocol.offer(self._node, neighbour, [*map(store.copies.__getitem__, ids)])
+        if type(answer) is not list and isinstance(answer, Iterable):
+            answer = list(answer)  # so that a generator's own errors are not taken for those below
+        try:
+            return {copy.bundle.id for copy in answer}
+        except (TypeError, AttributeError):
+            raise self._wrong("offer", "a list of the messages that it was given", answer) from None
 
     def split(self, tokens: int) -> tuple[int, int]:
         match answer := self._protocol.split(tokens):
@@ -140,7 +144,7 @@ def _all_are(values: Iterable[Any], kind: type) -> bool:
 
 
 def _is_count(value: Any, least: int) -> bool:
-    return bool((type(value) is int or isinstance(value, Integral)) and value >= least)
+    return (type(value) is int or isinstance(value, Integral)) and int(value) >= least
 
 
 class Epidemic(CarryingProtocol, kind="epidemic"):
@@ -187,15 +191,15 @@ class Prophet(CarryingProtocol, kind="prophet"):
         return chances
 
     def note(self, node: OwnNode) -> Note:
-        return dict(heapq.nlargest(MAX_ENTRIES, self._aged(node).items(), key=lambda entry: entry[1]))
+        return dict(heapq.nlargest(MAX_ENTRIES, self._aged(node).items(), key=itemgetter(1)))
 
     def meet(self, node: OwnNode, neighbour: int, note: Note) -> None:
         chances = self._aged(node)
         direct = chances.get(neighbour, 0.0)
         chances[neighbour] = direct = direct + (1 - direct) * self.encounter
         for other, theirs in note.items():
-            if other != node.id:
-                chances[other] = max(chances.get(other, 0.0), direct * theirs * self.transitivity)
+            if (through := direct * theirs * self.transitivity) > chances.get(other, -1) and other != node.id:
+                chances[other] = through
         node.state.likelier[neighbour] = {to for to, theirs in note.items() if theirs > chances.get(to, 1.0)}
 
     def offer(self, node: OwnNode, neighbour: int, messages: list[Copy]) -> list[Copy]:
