@@ -8,6 +8,7 @@ defaults:
   - workload: rounds
   - query: hs_lc  # after the workload, which `generated` overrides
   - mobile_query: null  # the query's range follows its consumer: see docs/mobile_queries.md
+  - application: null  # one of your own: see docs/own_application.md
   - adaptation: none  # when operators move, and how: see docs/adaptation.md
   - migration: freeze
   - transport: adaptive  # how messages get through: see docs/transport.md

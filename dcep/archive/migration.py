@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from dcep.archive.schema import FORMAT_VERSION, RUN_TABLES
+from dcep.archive.schema import FORMAT_VERSION, OWN_TABLES, RUN_TABLES
 
 Plain = dict[str, Any]
 
@@ -261,9 +261,11 @@ def changed_defaults(version: int) -> list[str]:
     return [key for earlier in range(version, FORMAT_VERSION) for key in _CHANGED_DEFAULTS[earlier]]
 
 
-def is_later_table(name: str, version: int) -> bool:
-    """Whether the log has gained it since."""
-    return name in RUN_TABLES and name not in _LOGGED.get(version, RUN_TABLES)
+def is_later_table(name: str, manifest: Plain) -> bool:
+    """Whether the log has gained it since that archive was written. Format 2 began without some."""
+    if name in OWN_TABLES:
+        return name not in manifest["tables"]
+    return name in RUN_TABLES and name not in _LOGGED.get(manifest["format_version"], RUN_TABLES)
 
 
 def had_point_verdicts(version: int) -> bool:

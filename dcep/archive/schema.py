@@ -289,8 +289,11 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "serving_query_id": _SMALL,
         "serving_generation": _SMALL,
     },
+    "applications": {"name": _TEXT, "start_ns": _TIME, "end_ns": _TIME},
+    "records": {"time_ns": _TIME, "node": _NODE, "name": _TEXT, "value": pl.Float64(), "fields": _TEXT},
 }
 
+OWN_TABLES = ("applications", "records")  # of a user's own application
 PROXIMITY_TABLES = (
     *("proximities", "subscriptions", "publications", "due", "deliveries", "fates", "refusals"),
     *("broadcasts", "visits", "discoveries", "memberships"),

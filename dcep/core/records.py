@@ -21,6 +21,7 @@ class Kind(IntEnum):
     ADAPTATION = 9
     MIGRATION = 10
     ANNOUNCEMENT = 11  # of a proximity
+    APPLICATION = 12  # a user's own
 
 
 # A datagram's tag is the sum of its kind, so many QUERY, and a COPY for each that was sent before.

@@ -1,7 +1,7 @@
-"""The config of a run: which applications it has, their keys, its phases and its id."""
+"""The config of a run: its keys, its phases and its id."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_serializer, model_validator
 
 import dcep.sim.rounds  # noqa: F401 (registers workload=rounds)
+from dcep.apps.base import Application
 from dcep.apps.proximity.topics import ProximityEvents
 from dcep.apps.ranges.settings import MobileQuery
 from dcep.apps.runtime.deployment import Parts
@@ -20,7 +21,6 @@ from dcep.core.parts import AnyKind, Component, blocks_in, sources_behind
 from dcep.core.settings import Integer, Seconds, SecondsOrInf, Settings
 from dcep.core.sources import Source
 from dcep.core.units import nanoseconds
-from dcep.errors import InputError
 from dcep.net.location import GpsSettings
 from dcep.net.networks.base import NetworkModel
 from dcep.placement.base import Policy
@@ -28,42 +28,12 @@ from dcep.scenario.faults import Faults
 from dcep.scenario.mobility.base import Roles, Scenario
 from dcep.scenario.workloads.base import Workload
 from dcep.scenario.workloads.proximity import FromProximity
+from dcep.sim.applications import APPLICATIONS, applications_of, keys_of
 from dcep.sim.generated import GeneratedQuery
 from dcep.sim.queries import Queries, Query
 from dcep.traces.text import file_digest
 
-CONTINUOUS, RANGES, PROXIMITY = "continuous queries", "range queries", "proximity events"
-
-_COMMON_KEYS = {"seed", "scenario", "network", "log", "faults", "resources"}
-_QUERY_KEYS = {"query", "workload", "buffer_s", "middleware", "transport", "processing", "data_store"}
-_KEYS = {
-    CONTINUOUS: {*_QUERY_KEYS, *Parts.model_fields, "placement", "queries", "linger_s", "proximity"},
-    RANGES: {*_QUERY_KEYS, "mobile_query"},
-    PROXIMITY: {"proximity"},
-}
-IF_SET = {"gps", "plug_ins"}  # any run may have them, and only then are they stored
 _UNUSED: Any = None  # the default of a key that every run of its application has
-
-
-def applications_of(plain: Mapping[str, Any]) -> list[str]:
-    """A run has continuous queries if it has nothing else, if proximity events feed them, or on request."""
-    if not isinstance(plain.get("continuous", False), bool):  # it decides which other keys are validated
-        raise InputError("continuous: expected true or false")
-    others = [name for name, key in ((RANGES, "mobile_query"), (PROXIMITY, "proximity")) if plain.get(key)]
-    workload = plain.get("workload")
-    fed = (
-        workload.get("kind") if isinstance(workload, dict) else getattr(workload, "kind", None)
-    ) == "proximity"
-    return [CONTINUOUS, *others] if not others or fed or plain.get("continuous") else others
-
-
-def keys_of(plain: Mapping[str, Any]) -> set[str]:
-    """Those that have a part in that run. No other is stored with it."""
-    applications = applications_of(plain)
-    keys = _COMMON_KEYS.union(filter(plain.get, IF_SET), *map(_KEYS.__getitem__, applications))
-    if RANGES in applications and plain.get("placement"):
-        keys |= {"placement", "objective"}
-    return keys if applications == applications_of({**plain, "continuous": False}) else keys | {"continuous"}
 
 
 class LogSettings(Settings):
@@ -121,7 +91,8 @@ class RunConfig(Parts):
     linger_s: Seconds | None = None  # ends a run so long after its readings and all its expected events
     mobile_query: MobileQuery | None = None
     proximity: ProximityEvents | None = None
-    continuous: bool = False  # whether `query` runs as a continuous query too, beside those two
+    application: AnyKind[Application] | None = None
+    continuous: bool = False  # whether `query` runs as a continuous query too, beside those three
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -177,10 +148,20 @@ class RunConfig(Parts):
 
     @property
     def length_s(self) -> float:
-        """Of its readings. Proximity events beside them have a length of their own."""
-        if self.proximity and (not self.workload or isinstance(self.workload, FromProximity)):
+        """Of its readings. An application beside them may have a length of its own."""
+        if self.proximity and isinstance(self.workload, FromProximity):
             return self.proximity.duration_s
-        return self.workload.length_s(self.demand)
+        return self.workload.length_s(self.demand) if self.workload else max(self.own_lengths_s.values())
+
+    @property
+    def own_lengths_s(self) -> dict[str, float]:
+        """By key."""
+        blocks = {entry.chosen_by: vars(self).get(entry.chosen_by) for entry in APPLICATIONS.values()}
+        return {
+            f"{key}.duration_s": each.duration_s
+            for key, each in blocks.items()
+            if hasattr(each, "duration_s")
+        }
 
     @property
     def readings_end_ns(self) -> int:
@@ -191,7 +172,7 @@ class RunConfig(Parts):
         """Set by the scenario and the workload, never by the policy, so that runs stay paired."""
         subscription = nanoseconds(self.scenario.warmup_s)
         readings = subscription + nanoseconds(self.scenario.subscription_s)
-        drain = readings + nanoseconds(max(self.length_s, self.proximity.duration_s if self.proximity else 0))
+        drain = readings + nanoseconds(max([self.length_s, *self.own_lengths_s.values()]))
         return Phases(subscription, readings, drain, drain + nanoseconds(self.scenario.drain_s))
 
     @property

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from contextlib import nullcontext
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, cast
 
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import streams
@@ -14,19 +15,15 @@ from dcep.core.units import MAX_SECONDS, SECOND
 from dcep.errors import InputError
 from dcep.scenario.mobility.base import Roles
 from dcep.scenario.workloads.proximity import FromProximity
-from dcep.sim.config import CONTINUOUS, PROXIMITY, RANGES, RunConfig
-from dcep.sim.continuous.driver import ContinuousDriver
+from dcep.sim.applications import APPLICATIONS, CONTINUOUS, played
+from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
-from dcep.sim.proximity.driver import ProximityDriver
-from dcep.sim.ranges.driver import RangeDriver
 from dcep.sim.recorder import totalling
 from dcep.sim.world import Driver, World
 
-DRIVERS: dict[str, type[Driver]] = {
-    CONTINUOUS: ContinuousDriver,
-    RANGES: RangeDriver,
-    PROXIMITY: ProximityDriver,
-}
+
+def _driver(application: str) -> type[Driver]:
+    return cast(type[Driver], resolve_name(APPLICATIONS[application].driver))
 
 
 def simulate(config: RunConfig, write: Write) -> Timings:
@@ -34,8 +31,7 @@ def simulate(config: RunConfig, write: Write) -> Timings:
     logging = nullcontext(write) if config.log.level == "full" else totalling(write)
     with among(suspects(config.sources())), logging as write_rows:
         world = World(config, write_rows)
-        fed = isinstance(config.workload, FromProximity)  # then the queries drive the events that they read
-        drivers = [DRIVERS[name](world) for name in config.applications if not (fed and name == PROXIMITY)]
+        drivers = [_driver(name)(world) for name in played(vars(config))]
         for driver in drivers:
             driver.start()
         world.stack.run(world.phases.horizon_ns)
@@ -72,7 +68,7 @@ def _checked(config: RunConfig) -> RunConfig:
     if config.query and not config.network.routes:
         raise InputError(f"network: {config.network.name} only broadcasts, and queries need routes; use olsr")
     for name in reversed(config.applications):
-        DRIVERS[name].check(config, roles)
+        _driver(name).check(config, roles)
     _check_setting(config, roles)
     plug_ins: dict[str, dict[str, str]] = {}
     for source in config.named_sources():
@@ -83,7 +79,8 @@ def _checked(config: RunConfig) -> RunConfig:
 def _check_setting(config: RunConfig, roles: Roles) -> None:
     phases, resources = config.phases, config.resources
     if config.duration_s > MAX_SECONDS:
-        key = "workload" if config.workload else "proximity.duration_s"
+        lengths_s = config.own_lengths_s | ({"workload": config.length_s} if config.workload else {})
+        key = max(reversed(lengths_s), key=lengths_s.__getitem__)
         raise InputError(f"{key}: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s")
     config.scenario.check(config.duration_s)
     config.network.check(roles.labels, config.duration_s)
@@ -108,6 +105,6 @@ def _check_setting(config: RunConfig, roles: Roles) -> None:
 def warnings(config: RunConfig) -> list[str]:
     reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
     read = streams(*config.trees) if reads else []
-    own = (warning for name in config.applications for warning in DRIVERS[name].warnings(config))
+    own = (warning for name in config.applications for warning in _driver(name).warnings(config))
     with among(suspects(config.sources())):
         return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]

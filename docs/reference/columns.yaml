@@ -20,7 +20,7 @@ sections:
   Runs and metrics:
     runs:
       about: >
-        A row per run. It also has a column for each overridden key, and `proximity` and `mobile_query` if any run has one.
+        A row per run. It also has a column for each overridden key, and `proximity`, `mobile_query` and `application` if any run has one.
         A group that does not apply to a run is null.
       columns:
         seed: the seed
@@ -44,6 +44,7 @@ sections:
         All others are the first application's.
         In a run of proximity events alone, deliveries stand in for notifications in `expected`, `true_positives`, `false_positives`, `duplicates`,
         `delivery_ratio`, `precision`, `delay_mean_s` and `delay_p95_s`.
+        In a run of [an own application](../own_application.md) alone, all are null but its traffic, the network's, `records` and the columns about nodes.
         For range queries, the times and the shares answered and prepared leave out each consumer's first range, which follows no switch.
       columns:
         expected: complex events that the reference evaluator finds
@@ -69,11 +70,11 @@ sections:
           [everything that the nodes sent](../network.md#bytes-on-the-air) until the run ended: every attempt with its headers, link-layer ACKs and routing traffic.
           Figures call it On the air. Null in an archive of format 1
         ? subscription_messages, unsubscription_messages, event_messages, marker_messages, reconfiguration_messages, placement_messages,
-          adaptation_messages, migration_messages, ack_messages, summary_messages, announcement_messages
+          adaptation_messages, migration_messages, ack_messages, summary_messages, announcement_messages, application_messages
         : >-
           `overhead_messages` by kind, resends included; they add up to it. Markers are watermarks. Events forwarded to a migrated operator count as events
         ? subscription_bytes, unsubscription_bytes, event_bytes, marker_bytes, reconfiguration_bytes, placement_bytes,
-          adaptation_bytes, migration_bytes, ack_bytes, summary_bytes, announcement_bytes
+          adaptation_bytes, migration_bytes, ack_bytes, summary_bytes, announcement_bytes, application_bytes
         : the same for `overhead_bytes`. A piggybacked acknowledgement counts with the message that carries it
         ? resent_subscription_messages, resent_unsubscription_messages, resent_event_messages, resent_marker_messages,
           resent_reconfiguration_messages, resent_placement_messages, resent_adaptation_messages, resent_migration_messages
@@ -129,6 +130,7 @@ sections:
         closed_share: the share of ranges whose closing watermark came in time
         prepared_share: the share of ranges that were requested ahead
         reused_share: the share of ranges that another request's computation answered
+        records: the rows that an own application logged; null without one
     query_metrics:
       about: A row per query, with those metrics that can be told apart by query.
       like: metrics
@@ -166,8 +168,8 @@ sections:
         message_id: one datagram from end to end. A resent copy has a new id. Beacons and summaries count down from -1
         kind: >-
           `subscription`, `unsubscription`, `event`, `marker` (a watermark), `reconfiguration`, [`placement`](../placement.md#protocols),
-          [`adaptation`, `migration`](../adaptation.md), `ack`, [`announcement`](../proximity.md#discovery), [`summary`](../carrying.md#a-contact) or `beacon` (a routing packet)
-        query_id: the query that it is charged to. Null for beacons, summaries, the messages of proximity events, and readings sent to a broker's history
+          [`adaptation`, `migration`](../adaptation.md), `ack`, [`announcement`](../proximity.md#discovery), [`application`](../own_application.md), [`summary`](../carrying.md#a-contact) or `beacon` (a routing packet)
+        query_id: the query that it is charged to. Null for beacons, summaries, the messages of proximity events and of an own application, and readings sent to a broker's history
         origin, destination: the ends of its path
         sender, receiver: the ends of this hop. The receiver is null for a broadcast, and where no next hop was chosen
         bytes: UDP payload
@@ -434,6 +436,19 @@ sections:
         generation: the request
         x_m, y_m, from_ns: the centre and start that it asked for
         serving_query_id, serving_generation: the request whose computation serves it
+
+  An own application:
+    applications:
+      about: A row per run that has [an own application](../own_application.md).
+      columns:
+        name: that of its file
+        start_ns, end_ns: when it starts and stops
+    records:
+      about: A row for each call of `node.log`.
+      columns:
+        time_ns: when
+        name, value: as given; the value may be null
+        fields: the keyword arguments as a JSON object; null if there were none
 
   Nodes:
     nodes:
