@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dcep.apps.runtime.protocols import packed
+from dcep.apps.runtime.packing import packed
 from dcep.core.movement import Point
 from dcep.core.randomness import Stream
 from dcep.core.records import NO_QUERY, Kind, tag

@@ -5,7 +5,7 @@ from typing import Any
 
 from dcep.apps.base import Application
 from dcep.apps.handle import ApplicationNode, Datagram, Setting
-from dcep.apps.runtime.protocols import packed
+from dcep.apps.runtime.packing import packed
 from dcep.core.parts import fault
 from dcep.net import stack
 from dcep.net.node import Node

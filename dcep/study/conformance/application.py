@@ -57,7 +57,7 @@ def check(name: str, overrides: Sequence[str]) -> str:
                 f"state in a global or a class?\nIn the table {table}, {difference}\n  {_command(case)}"
             )
     return (
-        f"{counted(len(runs), 'run')}, one with crashes, gave the same rows with each node's code kept apart, "
+        f"{counted(len(runs), 'run')}, one with crashes, gave the same rows with each node's code apart, "
         "and in another process and order"
     )
 

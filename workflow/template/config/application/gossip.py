@@ -1,4 +1,4 @@
-"""application=gossip: an application of your own. Its metric is config/metric/reach.py."""
+"""application=gossip: an application of your own. `dcep explain` sums up what it sent and logged."""
 
 from typing import Annotated
 
