@@ -156,12 +156,11 @@ class RunConfig(Parts):
     @property
     def own_lengths_s(self) -> dict[str, float]:
         """By key."""
-        blocks = {entry.chosen_by: vars(self).get(entry.chosen_by) for entry in APPLICATIONS.values()}
-        return {
-            f"{key}.duration_s": each.duration_s
-            for key, each in blocks.items()
-            if hasattr(each, "duration_s")
+        groups = (entry.chosen_by for entry in APPLICATIONS.values())
+        lengths_s = {
+            f"{group}.duration_s": getattr(vars(self).get(group), "duration_s", 0) for group in groups
         }
+        return {key: length_s for key, length_s in lengths_s.items() if length_s}
 
     @property
     def readings_end_ns(self) -> int:

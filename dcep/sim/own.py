@@ -6,7 +6,8 @@ from functools import partial
 from dcep.apps.handle import Setting
 from dcep.apps.hosting import Host, check_handlers
 from dcep.archive.runfile import Timings
-from dcep.core.units import nanoseconds
+from dcep.core.units import MAX_SECONDS, nanoseconds
+from dcep.errors import InputError
 from dcep.scenario.mobility.base import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.world import Driver, World
@@ -23,6 +24,11 @@ class OwnDriver(Driver):
     def check(config: RunConfig, roles: Roles) -> None:
         assert config.application
         check_handlers(config.application)
+        length_s = config.application.duration_s  # which a subclass may have declared anew, without bounds
+        if not (isinstance(length_s, int | float) and 0.001 <= length_s <= MAX_SECONDS):
+            raise InputError(
+                f"application.duration_s: expected 0.001 to {MAX_SECONDS:,} s, found {length_s!r}"
+            )
 
     @staticmethod
     def warnings(config: RunConfig) -> Iterator[str]:

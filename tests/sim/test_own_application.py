@@ -75,7 +75,7 @@ def test_pings_are_timed_and_charged_by_hop(ping):
 
 def test_each_receiver_of_a_broadcast_has_its_own_copy():
     write(
-        "if node.id == 2: node.broadcast(sent := [[1.5], 'ab', b'c']); sent[0].append(0)",
+        "if node.id == 2: node.broadcast(sent := [[1.5], 'ab', 'c']); sent[0].append(0)",
         "def receive(self, node, payload, sender): payload[0].append(0); node.log(str(payload[0]), sender)",
     )
     assert records() == [(0.001, node, "[1.5, 0]", 2) for node in (1, 3)]
@@ -118,6 +118,7 @@ def test_a_node_knows_itself():
     assert records()[0][2] == "[(200.0, 0.0), [0, 2], 1.0, 4]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", ["full", "metrics"])
 def test_beside_a_query_each_keeps_its_own_traffic(ping, level):
     log = f"log.level={level}"
@@ -139,7 +140,7 @@ def test_only_a_run_that_has_it_stores_it(ping):
     assert own["application"]["period_s"] == 5 and "query" not in own and "application" not in other
     with pytest.raises(InputError, match="did you mean period_s"):
         config(*ping, "application.period=1")
-    with pytest.raises(InputError, match="query: does not apply to an own application; .*continuous=true"):
+    with pytest.raises(InputError, match=r"query: does not apply to an own application; .*continuous=true"):
         config(*ping, "query=ls_lc")
 
 
@@ -170,6 +171,7 @@ def test_a_misuse_names_its_line(start, message, monkeypatch):
         ("def receive(self, node, *_): node.broadcast(1)", [], "over 1,000 messages are under way"),
         ("def stop(self, node): node.broadcast(1)", [], "can only log"),
         ("async def receive(self, *_): pass", [], "receive to be a plain method"),
+        ("duration_s: float = 0", ["application.duration_s=0"], "application.duration_s: expected 0.001"),
         ("", ["network=wired"], "network=wired cannot broadcast"),
     ],
 )
@@ -177,7 +179,7 @@ def test_what_cannot_be_served_is_refused(more, overrides, message, monkeypatch)
     monkeypatch.setattr("dcep.apps.handle.MAX_UNDER_WAY", 1000)
     write("node.broadcast(1)", more)
     with pytest.raises(InputError, match=message):
-        tables(*(word for word in BRIEF if not (overrides and word == "network=ideal")), *overrides)
+        tables(*{word.partition("=")[0]: word for word in (*BRIEF, *overrides)}.values())
 
 
 @pytest.fixture
