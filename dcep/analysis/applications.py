@@ -9,16 +9,23 @@ from functools import partial
 import polars as pl
 
 from dcep.archive.runlog import RunLog
-from dcep.archive.schema import MESSAGES, PROXIMITY_TABLES, RUN_TABLES
+from dcep.archive.schema import MESSAGES, OWN_TABLES, PROXIMITY_TABLES, RUN_TABLES
 
 Tables = Callable[[str], pl.LazyFrame]  # by name, with `run_id`
 
 APPLICATION = "application"
-CONTINUOUS, RANGES, PROXIMITY = "continuous", "ranges", "proximity"
+FIRST = "first_application"  # among a study's runs, where `application` is a config key
+CONTINUOUS, RANGES, PROXIMITY, OWN = "continuous", "ranges", "proximity", "own"
 # A run's own delivery and delay are those of the first of these that it has.
-TITLES = {CONTINUOUS: "Continuous queries", RANGES: "Range queries", PROXIMITY: "Proximity events"}
+TITLES = {
+    CONTINUOUS: "Continuous queries",
+    RANGES: "Range queries",
+    PROXIMITY: "Proximity events",
+    OWN: "Own application",
+}
 
-_WITNESSES = {CONTINUOUS: "placed_in_time", RANGES: "ranges", PROXIMITY: "publications"}  # null without it
+# The metrics that are null without it.
+_WITNESSES = {CONTINUOUS: "placed_in_time", RANGES: "ranges", PROXIMITY: "publications", OWN: "records"}
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _KIND, _QUERYLESS = pl.col("kind"), pl.col("query_id").is_null()
 _OF_CHANNELS = _KIND.is_in(["marker", "ack"])  # which proximity events do not have
@@ -38,15 +45,18 @@ def is_mixed(metrics: pl.DataFrame) -> pl.Series:
 
 def first_application(metrics: pl.DataFrame) -> pl.Series:
     first = pl.coalesce(pl.when(name).then(pl.lit(name)) for name in TITLES)
-    return has_application(metrics).select(first.alias(APPLICATION)).to_series()
+    return has_application(metrics).select(first.alias(FIRST)).to_series()
 
 
 class Applications:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self.queries = _queries(tables).collect()  # with the application of each
-        announcing = tables("proximities").select(*_RUN, pl.lit(PROXIMITY).alias(APPLICATION))
-        members = pl.concat([self.queries.drop("query_id"), announcing.unique().collect()]).unique()
+        others = pl.concat(
+            tables(table).select(*_RUN, pl.lit(name).alias(APPLICATION))
+            for name, table in ((PROXIMITY, "proximities"), (OWN, "applications"))
+        )
+        members = pl.concat([self.queries.drop("query_id"), others.unique().collect()]).unique()
         self.members = members.sort(pl.col(APPLICATION).cast(pl.Enum(list(TITLES))), *_RUN)
         self.mixed = self.members.filter(pl.col("run_id").is_duplicated())
 
@@ -72,10 +82,12 @@ class Applications:
         rows = self._tables(name).filter(chosen)
         if name in PROXIMITY_TABLES:
             return rows if application == PROXIMITY else rows.clear()
+        if name in OWN_TABLES:
+            return rows if application == OWN else rows.clear()
         if name in ("readings", "attributes"):
             first = _first_range_readings(self._tables, chosen & self._has(CONTINUOUS) & self._has(RANGES))
             of_ranges = (pl.col("reading_id") >= pl.col("first")).fill_null(~self._has(CONTINUOUS))
-            own = {CONTINUOUS: ~of_ranges, RANGES: of_ranges, PROXIMITY: pl.lit(False)}[application]
+            own = {CONTINUOUS: ~of_ranges, RANGES: of_ranges}.get(application, pl.lit(False))
             return rows.join(first, on=_RUN, how="left", maintain_order="left").filter(own).drop("first")
         if name == "contents":
             return _own_contents(rows, self._tables, partial(self._rows, application, chosen))
@@ -91,7 +103,8 @@ class Applications:
         """Of a message without a query: proximity events are broadcast, and readings go to a broker."""
         flooded = ~_OF_CHANNELS if table == "traffic" else pl.col("destination").is_null()
         sender = pl.when(flooded & self._has(PROXIMITY)).then(pl.lit(PROXIMITY)).otherwise(pl.lit(RANGES))
-        return pl.when(~_KIND.is_in(["beacon", "summary"])).then(sender)
+        own = pl.when(_KIND == "application").then(pl.lit(OWN))
+        return own.when(~_KIND.is_in(["beacon", "summary"])).then(sender)
 
 
 def _queries(tables: Tables) -> pl.LazyFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from dcep.analysis.applications import APPLICATION, is_mixed
+from dcep.analysis.applications import APPLICATION, FIRST, is_mixed
 from dcep.analysis.explanation.misses import missed
 from dcep.analysis.results import Results
 from dcep.analysis.tables import write_csv
@@ -55,7 +55,7 @@ class Losses:
 
         Each is a mean over the runs, so that they and the mean delivery ratio add up to 1.
         """
-        due = runs.filter(pl.col("expected") > 0).select("run_id", APPLICATION, "expected", "true_positives")
+        due = runs.filter(pl.col("expected") > 0).select("run_id", FIRST, "expected", "true_positives")
         shares = defaultdict[str, float](float)
         for id, application, expected, notified in due.iter_rows():
             own = [

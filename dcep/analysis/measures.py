@@ -19,7 +19,7 @@ RESENT_KINDS = (
     "adaptation",
     "migration",
 )
-KINDS = (*RESENT_KINDS, "ack", "summary", "announcement")
+KINDS = (*RESENT_KINDS, "ack", "summary", "announcement", "application")
 DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
 BOUNDS = ("static", "clairvoyant", "floor")
@@ -54,6 +54,7 @@ OF_RANGES = {
     "prepared_share": "Share of ranges prepared",
     "reused_share": "Share of ranges reused",
 }
+OF_OWN = {"records": "Records logged"}
 TIMED = ("raise_us", "deliver_us")  # of the machine, and so in timings.csv
 
 # Of hops. A run's are those of all its applications, and of the network's summaries.
@@ -151,6 +152,7 @@ _LABELS = {
     "deliver_us": "Time to deliver (µs)",
     **OF_PROXIMITIES,
     **OF_RANGES,
+    **OF_OWN,
 }
 _PLURALS = {"subscription": "Subscriptions", "unsubscription": "Unsubscriptions", "event": "Events"}
 _KIND_LABELS = _PLURALS | {"marker": "Markers", "placement": "Placement protocol"}

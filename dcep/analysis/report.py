@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis import shortfall
-from dcep.analysis.applications import APPLICATION, CONTINUOUS, PROXIMITY, RANGES, TITLES, is_mixed
+from dcep.analysis.applications import CONTINUOUS, FIRST, OWN, PROXIMITY, RANGES, TITLES, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import cases, judge, underdelivering, unjudged
 from dcep.analysis.diagnostics import STAYED, notes_on, reasons, stalls, stays
@@ -120,6 +120,7 @@ _MEASURES = {  # after delivery and the costs, by application
     CONTINUOUS: ("delay_mean_s", "retransmissions", "deployed", "duplicates"),
     PROXIMITY: ("cost_per_event", "delay_mean_s", "discovery_cost", "coverage"),
     RANGES: ("first_result_s", "answered_share", "precision", "recall", "retransmissions"),
+    OWN: ("application_bytes", "records"),
 }
 _RESENT = (
     "A resent copy counts once here, as it leaves its origin, and in the overhead on each of its hops. "
@@ -188,9 +189,10 @@ def _notes(results: Results) -> Iterator[str]:
 def _summary(results: Results, sweep: str) -> Table:
     runs, keys = results.runs(sweep), results.keys(sweep)
     costs = costs_in(runs, results.study.overhead)
-    application = next((name for name in TITLES if name in runs[APPLICATION]), CONTINUOUS)
+    application = next((name for name in TITLES if name in runs[FIRST]), CONTINUOUS)
     plugged = [name for name in plugged_in(results.measures) if name in runs and runs[name].count()]
-    measures = list(dict.fromkeys(["delivery_ratio", *costs, *plugged, *_MEASURES[application]]))
+    delivery = ["delivery_ratio"] * (application != OWN)
+    measures = list(dict.fromkeys([*delivery, *costs, *plugged, *_MEASURES[application]]))
     shorts = shortfall.in_any_panel(deliveries(runs, keys), keys[:-1])[:MAX_TABLE_ROWS]
     caption = "means over seeds, with 95 % intervals, and n where some had no value."
     caption += f" {_RESENT}" * ("retransmissions" in measures)

@@ -127,7 +127,7 @@ class RunSet:
         return own, names
 
     def _logged(self, name: str) -> pl.LazyFrame:
-        if is_later_table(name, self.archive.version):
+        if is_later_table(name, self.archive.manifest):
             raise Unmeasurable(f"this archive is older than the table {name}")
         if MESSAGES not in self.archive.manifest["tables"]:
             raise InputError(

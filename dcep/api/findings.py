@@ -9,7 +9,7 @@ import polars as pl
 from dcep.analysis import diagnostics
 from dcep.analysis.applications import TITLES, has_application
 from dcep.analysis.diagnostics import Logged
-from dcep.analysis.measures import COUNTS, OF_PROXIMITIES, OF_RANGES, SHARED, TRAFFIC
+from dcep.analysis.measures import COUNTS, MEASURES, OF_OWN, OF_PROXIMITIES, OF_RANGES, SHARED, TAKEN, TRAFFIC
 from dcep.analysis.metrics import application_metrics
 from dcep.analysis.oracles import MARK, oracles_in
 
@@ -47,7 +47,7 @@ def _warnings(
     if metrics["placed_in_time"] is False and not explained:
         yield "placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"
     for name, own in metrics.get(APPLICATIONS, {"": metrics}).items():
-        if not own["expected"]:
+        if own["expected"] == 0:
             alone = own["deployed"] is None
             why = (
                 "no event is due to any subscriber" if alone else "the query matches nothing in this workload"
@@ -64,9 +64,11 @@ def _listed(metrics: dict[str, Any]) -> list[list[str]]:
     """Without what the run had none of, which would push delivery and delay off the screen."""
 
     absent = {name for name in COUNTS if metrics[name] == 0 and name not in _ALWAYS}
-    for names in OF_PROXIMITIES, OF_RANGES:
+    for names in OF_PROXIMITIES, OF_RANGES, OF_OWN:
         if all(metrics[name] is None for name in names):
             absent.update(names)
+    if metrics["expected"] is None:  # an own application alone, to which few apply
+        absent.update(name for name in (*MEASURES, *TAKEN) if metrics.get(name) is None)
     return [[name, _shown(value)] for name, value in metrics.items() if name not in absent]
 
 

@@ -169,7 +169,7 @@ class Archive:
         """A table's, which are whole and have as many rows as the manifest says."""
         if name not in self._checked:
             shown = self.source / file_name(name)
-            if name in self.left_out or (self.left_out and is_later_table(name, self.version)):
+            if name in self.left_out or (self.left_out and is_later_table(name, self.manifest)):
                 raise InputError(f"{self.source}: was packed as a summary, without the table {name}")
             if name not in self.names:
                 raise InputError(f"{self.source}: has no table {name!r}; {choices(name, self.names)}")
@@ -183,7 +183,7 @@ class Archive:
 
     def table(self, name: str) -> pl.LazyFrame:
         """One that its format version did not have yet is empty."""
-        if is_later_table(name, self.version) and MESSAGES in self.names:
+        if is_later_table(name, self.manifest) and MESSAGES in self.names:
             return pl.LazyFrame(schema={"run_id": pl.String, **RUN_TABLES[name]})
         return _scan(self.files(name))
 

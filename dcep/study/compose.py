@@ -13,7 +13,8 @@ from dcep.core.parts import Component, block_class, built_in_kinds, part_class, 
 from dcep.core.settings import choices
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
-from dcep.sim.config import CONTINUOUS, IF_SET, PROXIMITY, RunConfig, applications_of, keys_of
+from dcep.sim.applications import CONTINUOUS, IF_SET, PROXIMITY, applications_of, keys_of
+from dcep.sim.config import RunConfig
 from dcep.sim.run import checked
 from dcep.study.options import (
     GROUPS,
@@ -123,7 +124,7 @@ def continuous_config(values: Mapping[str, Any]) -> RunConfig:
     """For what takes only continuous queries on a workload's own readings."""
     config = run_config(values)
     if config.applications != [CONTINUOUS]:
-        raise InputError("overrides: proximity events and mobile queries need `dcep run`")
+        raise InputError("overrides: proximity events, mobile queries and own applications need `dcep run`")
     return config
 
 
@@ -132,7 +133,8 @@ def _check_keys(keys: Iterable[str], plain: dict[str, Any], own: set[str]) -> No
     for key in keys:
         block = key.partition(".")[0]
         if block in OPTIONAL_GROUPS and not plain.get(block):
-            raise InputError(f"{key}: first choose an option, as in {block}={options(block)[-1]}")
+            example = ["NAME", *options(block)][-1]
+            raise InputError(f"{key}: first choose an option, as in {block}={example}")
         if block in RunConfig.model_fields and block not in own and block != "continuous":
             applications = applications_of(plain)
             fed = " or workload=proximity" * (applications == [PROXIMITY])

@@ -49,14 +49,14 @@ def without(row, *names):
     return {name: value for name, value in row.items() if name not in names}
 
 
-@pytest.mark.parametrize("name", TITLES)
+@pytest.mark.parametrize("name", ALONE)
 def test_each_has_the_metrics_that_it_has_alone(name):
     own, alone = metrics_of(run(*ALL), name), metrics(run(*ALONE[name]))
     assert without(own, *SHARED) == without(alone, *SHARED)
     assert 0 < own["true_positives"] < own["expected"] and all(own[each] is None for each in SHARED)
 
 
-@pytest.mark.parametrize("name", TITLES)
+@pytest.mark.parametrize("name", ALONE)
 def test_each_has_the_causes_that_it_has_alone(name):
     own, alone = (explain(log_of(run(*each), *WORLD, *each))[name] for each in (ALL, ALONE[name]))
     columns = "due_ns", "cause", "root_cause", "time_ns", "node"
@@ -65,7 +65,7 @@ def test_each_has_the_causes_that_it_has_alone(name):
 
 
 def test_the_runs_row_has_all_traffic_and_no_pooled_outcome():
-    whole, own = metrics(run(*ALL)), {name: metrics_of(run(*ALL), name) for name in TITLES}
+    whole, own = metrics(run(*ALL)), {name: metrics_of(run(*ALL), name) for name in ALONE}
     for column in *TRAFFIC, "readings":
         assert whole[column] == sum(each[column] for each in own.values())
     owners = dict.fromkeys(OF_RANGES, "ranges") | dict.fromkeys(OF_PROXIMITIES, "proximity")
@@ -82,14 +82,14 @@ def test_a_consumer_without_any_range_is_no_continuous_query(monkeypatch):
 
 def test_totals_of_hops_give_the_same_costs_or_none():
     at_sources = *ALL, "mobile_query.history=sources"
-    for name in TITLES:
+    for name in ALONE:
         assert metrics_of(run(*at_sources, "log.level=metrics"), name) == metrics_of(run(*at_sources), name)
     totalled = metrics(run(*ALL, "log.level=metrics"))
     assert totalled == metrics(run(*ALL)) | {"cost_per_event": None, "relays_per_consumer": None}
 
 
 def test_the_commands_show_each_application(dcep, tmp_path):
-    own = {name: metrics_of(run(*ALL), name) for name in TITLES}
+    own = {name: metrics_of(run(*ALL), name) for name in ALONE}
     done, out, err = dcep("run", *WORLD, *ALL, "--out", tmp_path)
     assert done and "--application" in err
     assert ["expected", *(str(each["expected"]) for each in own.values()), "–"] in map(
@@ -112,7 +112,8 @@ def test_a_report_has_each_applications_losses_and_figures(tmp_path):
     folder = analysed(tmp_path / "study", {"title": "All", "overrides": [*WORLD, *ALL]})
     shares = pl.read_csv(folder / "figures" / "losses_by_cause.csv").filter(by="cause")
     assert Archive(folder).rows("runs") == 1
-    for name, title in TITLES.items():
+    for name in sorted(TITLES.keys() - {"own"}):
+        title = TITLES[name]
         own = metrics_of(run(*ALL), name)
         lost = shares.filter(policy=f"centralized: {title.lower()}")["share"].sum()
         assert lost + own["delivery_ratio"] == pytest.approx(1)

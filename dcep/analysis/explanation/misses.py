@@ -9,6 +9,7 @@ import polars as pl
 
 from dcep.analysis.applications import (
     APPLICATION,
+    OWN,
     PROXIMITY,
     TITLES,
     Tables,
@@ -17,6 +18,7 @@ from dcep.analysis.applications import (
 from dcep.analysis.explanation.causes import CAUSES, loss_table, seconds
 from dcep.analysis.explanation.delays import PARTS
 from dcep.analysis.explanation.index import LogIndex
+from dcep.analysis.explanation.own import account_of
 from dcep.analysis.explanation.proximity import ProximityExplanation
 from dcep.analysis.explanation.queries import QueryExplanation
 from dcep.analysis.explanation.topology import Topology
@@ -36,13 +38,26 @@ class Explanation(NamedTuple):
     delays: pl.DataFrame
 
 
+class Account(Explanation):
+    """Of an own application, of which dcep expects nothing. Its tables are empty."""
+
+    lines: list[str]
+
+    @classmethod
+    def of(cls, log: RunLog) -> "Account":
+        none = loss_table([])
+        account = cls(none, none, none, pl.DataFrame(schema={"delay_ns": pl.Int64}))
+        account.lines = list(account_of(log))
+        return account
+
+
 def explain(log: RunLog) -> dict[str, Explanation]:
     """By application."""
     with _consistent(log), without_cycle_collection():
         return {
             name: Explanation(of.missed(), of.false_positives(), of.duplicates(), of.delays())
             for name, of in _explainers(log)
-        }
+        } | ({OWN: Account.of(log)} if log.table("applications").height else {})
 
 
 def missed(log: RunLog) -> pl.DataFrame:
@@ -61,7 +76,7 @@ def _explainers(log: RunLog) -> Iterator[tuple[str, QueryExplanation | Proximity
     applications = applications_of(log)
     topology = Topology(log)
     proximity = ProximityExplanation(log, topology)
-    for name in applications.members[APPLICATION].to_list() or [PROXIMITY]:
+    for name in (name for name in applications.members[APPLICATION].to_list() or [PROXIMITY] if name != OWN):
         own = _with_rows(log, applications.rows_of(name)) if applications.mixed.height else log
         yield name, proximity if name == PROXIMITY else QueryExplanation(LogIndex(own, topology, proximity))
 
@@ -105,6 +120,9 @@ def as_text(explanations: dict[str, Explanation], examples: int | None) -> str:
 
 
 def _lines(explanation: Explanation, examples: int | None) -> Iterator[str]:
+    if isinstance(explanation, Account):
+        yield from explanation.lines
+        return
     notified = explanation.delays.height
     yield f"{notified:,} of {notified + explanation.missed.height:,} expected events were notified."
     for name, title in _HEADINGS.items():

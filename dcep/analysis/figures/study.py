@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall, statistics, summaries
-from dcep.analysis.applications import APPLICATION, PROXIMITY, is_mixed
+from dcep.analysis.applications import FIRST, OWN, PROXIMITY, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import judge
 from dcep.analysis.drawing.gallery import Gallery, new_gallery
@@ -83,7 +83,7 @@ def add_sweep(gallery: Gallery, results: Results, name: str, taken: Collection[s
             f"Readings per expected complex event, which no placement changes. {summaries.INTERVALS}",
         )
     placements = runs["placement"].unique(maintain_order=True).to_list()
-    if len(placements) > 1 and not whole and results.application != PROXIMITY:
+    if len(placements) > 1 and not whole and results.application not in (PROXIMITY, OWN):
         reference = str(study.reference if study.reference in placements else placements[0])
         figures["paired"] = (
             summaries.paired(runs, keys, reference, costs, results.delays, known),
@@ -123,7 +123,7 @@ def _plots(runs: pl.DataFrame, costs: list[str], known: Measures) -> dict[str, P
     if costs[1:]:
         caption += " On the air is all that was sent, with headers, link-layer retries and routing traffic."
     overhead = {"overhead": Plot(costs, caption)}
-    if set(runs[APPLICATION]) == {PROXIMITY} or not runs["query"].count():
+    if set(runs[FIRST]) <= {PROXIMITY, OWN} or not runs["query"].count():
         return overhead
 
     total = (

@@ -7,6 +7,7 @@ import polars as pl
 from dcep.analysis.applications import (
     APPLICATION,
     CONTINUOUS,
+    OWN,
     PROXIMITY,
     RANGES,
     Applications,
@@ -17,6 +18,7 @@ from dcep.analysis.measures import (
     COUNTS,
     ENERGY_PARTS,
     KINDS,
+    OF_OWN,
     OF_PROXIMITIES,
     OF_RANGES,
     RESENT_KINDS,
@@ -26,12 +28,20 @@ from dcep.analysis.measures import (
 from dcep.analysis.metrics import proximity, queries, ranges
 from dcep.analysis.metrics.absent import Sums, of_rows_in
 from dcep.analysis.metrics.queries import quotient
-from dcep.archive.schema import traffic_of
+from dcep.archive.schema import OWN_TABLES, traffic_of
 from dcep.core.units import SECOND
 
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
 _JOULE = 10**9  # nanojoules
-_OWN = {CONTINUOUS: ("placement_s", "placed_in_time"), RANGES: OF_RANGES, PROXIMITY: OF_PROXIMITIES}
+_OWN = {
+    CONTINUOUS: ("placement_s", "placed_in_time"),
+    RANGES: OF_RANGES,
+    PROXIMITY: OF_PROXIMITIES,
+    OWN: OF_OWN,
+}
+_BESIDE_OWN = [
+    f"{kind}_{unit}" for kind in ("overhead", "application", "summary") for unit in ("messages", "bytes")
+]
 _OF_EVENT_HOPS = (
     *("overhead_messages", "overhead_bytes", "retransmissions", "cost_per_event", "relays_per_consumer"),
     *("event_messages", "event_bytes", "resent_event_messages"),
@@ -67,7 +77,7 @@ def _of_application(applications: Applications, name: str, only_mixed: bool = Fa
     metrics, _ = _measured(applications.rows_of(name, only_mixed))
     foreign = [*SHARED, *(column for other, own in _OWN.items() if other != name for column in own)]
     metrics = metrics.with_columns(pl.when(False).then(pl.col(foreign)))
-    if name == CONTINUOUS:
+    if name in (CONTINUOUS, OWN):
         return metrics
     known = ~pl.col("run_id").is_in(applications.inseparable().implode())
     return metrics.with_columns(pl.when(known).then(pl.col(_OF_EVENT_HOPS)))
@@ -102,6 +112,7 @@ def _measured(tables: Tables) -> tuple[pl.DataFrame, pl.DataFrame]:
         tables("phases").select(*_RUN, "horizon_ns"),
         tables("links").group_by(_RUN).agg(changes=(pl.col("up_ns") > 0).sum() + pl.col("down_ns").count()),
         *proximity.sums(tables, traffic),
+        *_records(tables),
     ]
     per_run = proximity.standing_in(_sums(runs, _RUN, [*of_runs, *sums_by(_RUN)]))
     listed = runs.join(asked.with_columns(readings="inputs").collect(), _RUN, maintain_order="left_right")
@@ -115,7 +126,14 @@ def _measured(tables: Tables) -> tuple[pl.DataFrame, pl.DataFrame]:
         quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
         quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
         *proximity.finished(per_run),
+        per_run["records"],
     )
+    own_alone = (
+        per_run["records"].is_not_null() & per_run["inputs"].is_null() & per_run["proximities"].is_null()
+    )
+    if own_alone.any():  # then even a count of 0 would say something untrue
+        foreign = pl.exclude(*_RUN, *_BESIDE_OWN, *OF_OWN, *SHARED)
+        metrics = metrics.with_columns(pl.when(~own_alone).then(foreign))
     return metrics, queries.finished(per_query, _QUERY).with_columns(ranges.finished(per_query))
 
 
@@ -143,6 +161,13 @@ def _overhead() -> tuple[pl.Expr, ...]:
         *(pl.col("messages", "bytes").filter(kind=kind).sum().name.prefix(f"{kind}_") for kind in KINDS),
         *(hops.filter(resent, kind=kind).sum().alias(f"resent_{kind}_messages") for kind in RESENT_KINDS),
     )
+
+
+@of_rows_in("applications")
+def _records(tables: Tables) -> list[Sums]:
+    """It has rows only for runs with an own application, which has one row of `applications`."""
+    rows = pl.concat(tables(name).select(_RUN) for name in OWN_TABLES)
+    return [rows.group_by(_RUN).agg(records=pl.len().cast(pl.Int64) - 1)]
 
 
 def _resources(tables: Tables) -> list[Sums]:

@@ -11,7 +11,8 @@ from dcep.placement.guard import check_policy_settings
 from dcep.scenario.mobility.base import Roles
 from dcep.scenario.workloads.base import check_readings
 from dcep.scenario.workloads.sensors import Sensors
-from dcep.sim.config import CONTINUOUS, RunConfig
+from dcep.sim.applications import CONTINUOUS
+from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
 
 MAX_FIXES = 2_000_000  # of all consumers, each of which may be a switch

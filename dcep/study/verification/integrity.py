@@ -68,7 +68,7 @@ class Tables:
     def check(self, logged: bool) -> Iterator[Finding]:
         archive, failed = self.archive, False
         usual = [*RUN_TABLES, *SUMMARY_TABLES] if logged else []
-        due = [name for name in usual if not is_later_table(name, archive.version)]
+        due = [name for name in usual if not is_later_table(name, archive.manifest)]
         lacking = [name for name in due if name not in archive.manifest["tables"]]
         for name in dict.fromkeys([*archive.names, "metrics", *lacking]):
             try:

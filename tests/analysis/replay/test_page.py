@@ -273,7 +273,8 @@ def test_each_application_has_its_score_and_its_misses(view, archive):
     folder = archive("mixed")
     page, lost = view(folder), misses(folder)
     (score,) = page.texts(".score")
-    for name, title in TITLES.items():
+    for name in sorted(TITLES.keys() - {"own"}):
+        title = TITLES[name]
         own = application_metrics(Archive(folder).table, name).row(0, named=True)
         assert f"{title.lower()} {own['true_positives']} of {own['expected']} detected" in score
         assert lost.filter(application=name).height == own["expected"] - own["true_positives"] > 0

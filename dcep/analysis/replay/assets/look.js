@@ -25,6 +25,7 @@ const KIND_COLOURS = new Map([
   ["ack", "#56b4e9"],
   ["marker", "#cc79a7"],
   ["announcement", "#999933"],
+  ["application", "#117733"],
   ["placement", "#882255"],
   ["adaptation", "#44aa99"],
   ["migration", "#3b3486"],
