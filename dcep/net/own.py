@@ -1,6 +1,5 @@
 """What the code of a routing protocol, connected or carried, may know of the node that it runs on."""
 
-from copy import deepcopy
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Protocol
@@ -26,7 +25,7 @@ class Site:
         self.topology = topology
         self._protocol, self._seed = protocol, seed
         self._streams: dict[int, Stream] = {}  # which outlast a crash, lest a restart repeat the draws
-        self._settings = deepcopy(self._held())
+        self._settings = self._held()
 
     def stream(self, node: int) -> Stream:
         return self._streams.setdefault(node, Stream(self._seed, "routing", node))
@@ -35,8 +34,11 @@ class Site:
     def has_positions(self) -> bool:
         return not np.isnan(self.topology.movement.corners[:, 1]).all()
 
-    def _held(self) -> object:
-        return dict(self._protocol), self._protocol.__pydantic_private__
+    def _held(self) -> str:
+        """As text, since not everything can be copied or compared."""
+        protocol, kind = self._protocol, type(self._protocol)
+        names = [*kind.model_fields, *sorted(kind.__class_vars__ - Component.__class_vars__)]
+        return repr([protocol.__pydantic_private__, *(getattr(protocol, name, None) for name in names)])
 
     def check_unshared(self) -> None:
         """All nodes run the one protocol object, so what it remembers would travel free."""

@@ -24,7 +24,8 @@ def project(tmp_path, monkeypatch):
 
 def write(member="pass", base="RoutingProtocol"):
     """`member` begins on line 5."""
-    text = f"import random\nfrom dcep import {base}\nclass Mine({base}):\n    {ROUTED}\n    {member}\n"
+    top = f"import random; from typing import ClassVar\nfrom dcep import {base}"
+    text = f"{top}\nclass Mine({base}):\n    {ROUTED}\n    {member}\n"
     Path("config/network/mine.py").write_text(text.replace(ROUTED, "pass") if "next_hop" in member else text)
 
 
@@ -92,9 +93,16 @@ def test_a_carriers_wrong_answer_names_its_line(member, message):
         tables(*QUICK, "network=mine")
 
 
-@pytest.mark.parametrize("base", ["RoutingProtocol", "CarryingProtocol"])
-def test_nodes_may_not_share_state_through_the_protocol(base):
-    write("_at: dict = {}\n    def start(self, node): self._at[node.id] = node.position", base)
+@pytest.mark.parametrize(
+    ("base", "name", "type"),
+    [
+        ("RoutingProtocol", "at", "dict"),
+        ("RoutingProtocol", "at", "ClassVar"),
+        ("CarryingProtocol", "_at", "dict"),
+    ],
+)
+def test_nodes_may_not_share_state_through_the_protocol(base, name, type):
+    write(f"{name}: {type} = {{}}\n    def start(self, node): self.{name}[node.id] = node.position", base)
     with pytest.raises(InputError, match=r"keep state in node.state \(config/network/mine.py:3\)"):
         tables(*QUICK, "network=mine")
 
