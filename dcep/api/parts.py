@@ -1,10 +1,12 @@
 """Parts that are passed as classes or instances. For one call, they are plug-ins like any other."""
 
 import inspect
+import os
 import pickle
 import random
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -95,13 +97,13 @@ class Passed:
             ) from error
 
     @contextmanager
-    def handed_on(self) -> Iterator[None]:
+    def handed_on(self, folder: Path | None = None) -> Iterator[dict[str, str]]:
         """To other processes too, which takes their source."""
         for name, why in self._lacking.items():
             file = f"config/{name.replace('=', '/')}.py"
             raise InputError(f"{name}: other processes need its source, but {why}. Or move it to {file}")
-        with self.offered(), handed_on():
-            yield
+        with self.offered(), handed_on(folder) as variables:
+            yield variables
 
     def uncovered(self, used: Iterable[Source]) -> Iterator[str]:
         """After a run: why the digests of those that it `used` may not stand for what they did."""
@@ -131,11 +133,13 @@ def conform(part: str | Part, *overrides: str, parts: Iterable[Part] = ()) -> st
     The name will do for a policy, or for the only plug-in of that name. `parts` are as for `dcep.run`.
     Raises AssertionError if it does not conform, or cannot be run.
     """
+    from unittest.mock import patch
+
     from dcep.study import conformance
 
     __tracebackhide__ = True  # from pytest
     passed = Passed(parts)
     name = part if isinstance(part, str) else passed.add(part, "parts")
-    with passed.handed_on():
+    with passed.handed_on() as variables, patch.dict(os.environ, variables):
         name = name if isinstance(part, str) else f"{part.GROUP}={name}"
         return conformance.conform(name, *as_overrides(settings_of(part)), *overrides)

@@ -58,12 +58,12 @@ def sweep(
     passed = Passed(parts)
     words = sweep_words(overrides, passed)
     request = own_request(name, words)
-    with passed.handed_on():
-        _through_the_workflow(["--quiet", "all", *sweep_arguments(name, words, cores or CORES, profile)])
+    with passed.handed_on(CACHE) as variables:  # there, as a cluster's nodes must see it
+        _through_the_workflow(sweep_arguments(name, words, cores or CORES, profile), variables)
     return Sweep(name, None if request.is_experiment else JobFiles(name).load("plan"))
 
 
-def _through_the_workflow(arguments: list[str]) -> None:
+def _through_the_workflow(arguments: list[str], variables: dict[str, str]) -> None:
     errors: list[str] = []
 
     def hear(line: str) -> None:
@@ -74,7 +74,7 @@ def _through_the_workflow(arguments: list[str]) -> None:
         elif not line.startswith("Using "):  # Snakemake's word on its profiles
             print(line, end="", file=sys.stderr, flush=True)
 
-    succeeded = run_snakemake(arguments, hear)
+    succeeded = run_snakemake(["--quiet", "all", *arguments], hear, **variables)
     if succeeded or (errors and failures.ARCHIVED in errors[-1]):
         warn([error.strip() for error in errors])
     elif errors:

@@ -25,7 +25,7 @@ from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from dcep.core.blame import Origins
-from dcep.core.files import identifier
+from dcep.core.files import identifier, scratch
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 
@@ -108,16 +108,14 @@ def offered(sources: Iterable[Source], alone: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def handed_on() -> Iterator[None]:
-    """The processes that are started meanwhile get what is offered here."""
-    with tempfile.NamedTemporaryFile(prefix="dcep-parts-") as file:
-        pickle.dump({key: source.as_data for key, source in _offer.get()[0].items()}, file)
-        file.flush()
-        os.environ[_HANDED_ON] = file.name
-        try:
-            yield
-        finally:
-            os.environ.pop(_HANDED_ON, None)
+def handed_on(folder: Path | None = None) -> Iterator[dict[str, str]]:
+    """The variables that give another process what is offered here, through a file in `folder`."""
+    if not (sources := {key: source.as_data for key, source in _offer.get()[0].items()}):
+        yield {}
+        return
+    with scratch(folder or Path(tempfile.gettempdir())) as file:
+        file.write_bytes(pickle.dumps(sources))
+        yield {_HANDED_ON: str(file.absolute())}
 
 
 def is_passed(group: str, kind: str) -> bool:

@@ -3,18 +3,20 @@
 import json
 import os
 import runpy
+import selectors
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from dcep.locations import SNAKEFILE
 
 # A container or a cluster job may have fewer than the machine.
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_GRACE_S = 5
+_GRACE_S = 5  # for jobs to end by themselves
+_LOOK_S = 0.2  # a signal may be taken by another thread, which wakes nobody
 
 
 def sweep_arguments(name: str, overrides: Sequence[str], cores: int, profile: str | None) -> list[str]:
@@ -33,7 +35,7 @@ def _yaml(value: object) -> str:
     return f" {json.dumps(value, ensure_ascii=False)} "
 
 
-def run_snakemake(arguments: Sequence[str], hear: Callable[[str], None]) -> bool:
+def run_snakemake(arguments: Sequence[str], hear: Callable[[str], None], **variables: str) -> bool:
     """Whether it succeeded. `hear` gets each line that it prints. However this ends, no job is left.
 
     A process of its own frees its locks, and a group of its own gets a Ctrl-C once, whoever was sent it.
@@ -43,12 +45,11 @@ def run_snakemake(arguments: Sequence[str], hear: Callable[[str], None]) -> bool
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        errors="replace",
-        env={name: value for name, value in os.environ.items() if name != "MPLBACKEND"},  # a notebook's
+        env=os.environ | {"MPLBACKEND": "agg"} | variables,  # a notebook sets one of its own
         start_new_session=True,
     ) as process:
         try:
-            for line in process.stdout or ():
+            for line in _lines(process):
                 hear(line)
             return process.wait() == 0
         finally:
@@ -56,7 +57,21 @@ def run_snakemake(arguments: Sequence[str], hear: Callable[[str], None]) -> bool
                 _stop(process)
 
 
-def _stop(process: "subprocess.Popen[str]") -> None:
+def _lines(process: subprocess.Popen[bytes]) -> Iterator[str]:
+    """A plain read would sit out a Ctrl-C: polars has the system resume it, and Python never gets to act."""
+    assert process.stdout
+    rest = b""
+    with selectors.DefaultSelector() as waiting:
+        waiting.register(process.stdout, selectors.EVENT_READ)
+        while True:
+            if waiting.select(_LOOK_S):
+                if not (more := os.read(process.stdout.fileno(), 2**16)):
+                    return
+                *whole, rest = (rest + more).split(b"\n")
+                yield from (line.decode(errors="replace") + "\n" for line in whole)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
     try:
         with suppress(ProcessLookupError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGINT)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from pydantic import PrivateAttr
 
 from dcep import InputError, Policy, host, run, sweep
 from dcep.api.cells.definitions import NoSource
@@ -47,6 +48,7 @@ def alone(part):
             ((1,), 2),
         ),
         ("import numpy as np\nW, n = np.arange(3.0), np.int32(2)", "W[n]", 2),
+        ("from polars import col", "col('a').meta.output_name()", "a"),
         ("import scipy.special", "scipy.special.comb(4, 2)", 6),
         ("def odd(n): return n and even(n - 1)\ndef even(n): return not n or odd(n - 1)", "even(4)", True),
         ("def f(x): return x + 1\ng, table = f, {'f': f, 'm': max}", "g(1), table['m'](1, 3)", (2, 3)),
@@ -178,6 +180,7 @@ def test_an_error_names_the_cell_and_line(cell, helper, error):
 
 class OnNode(Policy):
     node: int = 3
+    _notes: dict = PrivateAttr(default_factory=dict)
 
     def place(self, operators, view):
         return {each.id: host(view.source(each.stream) if each.stream else self.node) for each in operators}

@@ -6,6 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +101,7 @@ _STUBBORN = """rule:
 def test_no_job_outlives_an_interrupted_or_killed_caller(killed, monkeypatch):
     def hear(line):
         if line == "started\n":
-            raise KeyboardInterrupt
+            threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
 
     Path("Snakefile").write_text(_STUBBORN)
     os.mkfifo("alive")  # which ends once no process holds it
@@ -111,7 +113,10 @@ def test_no_job_outlives_an_interrupted_or_killed_caller(killed, monkeypatch):
             caller.send_signal(signal.SIGKILL)
     else:
         monkeypatch.setattr("dcep.study.launch._GRACE_S", 0.1)
+        signal.siginterrupt(signal.SIGINT, False)  # as polars leaves it
+        started = time.monotonic()
         with pytest.raises(KeyboardInterrupt):
             run_snakemake(["-c1"], hear)
+        assert time.monotonic() - started < 59  # so the job did not just end
     assert select.select([alive], [], [], 20)[0]
     os.close(alive)

@@ -52,7 +52,7 @@ def place(file: str, line: int) -> str:
 def cell_name(file: str) -> str | None:
     """As IPython's tracebacks have it, such as `Cell In[3]`."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    words = shell and shell.compile.format_code_name(file)
+    words = shell and hasattr(shell.compile, "format_code_name") and shell.compile.format_code_name(file)
     return " ".join(words) if words else None
 
 

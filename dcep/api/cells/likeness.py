@@ -12,7 +12,6 @@ from typing import Any
 from dcep.api.cells.definitions import closure_of, codes_in, in_text, of_code
 
 MEMOISED = _lru_cache_wrapper
-_SETTINGS = ("__pydantic_fields__", "__private_attributes__")
 _ABSENT = object()
 
 
@@ -87,7 +86,9 @@ def _members(owner: type) -> dict[str, Any]:
         for name, member in vars(owner).items()
         if name != "_abc_impl" and (not name.startswith("__") or isinstance(member, FunctionType))
     }
-    return members | {name: each for key in _SETTINGS for name, each in vars(owner).get(key, {}).items()}
+    private = vars(owner).get("__private_attributes__", {})
+    members |= {name: (each.default, each.default_factory) for name, each in private.items()}
+    return members | dict(vars(owner).get("__pydantic_fields__", {}))
 
 
 def _pieces(value: Any) -> list[Any]:
