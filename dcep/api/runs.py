@@ -143,7 +143,8 @@ class Result:
         return shlex.join(as_overrides(self._kept.plan.points[0]))
 
     def _main(self) -> dict[str, str]:
-        names = ("placement", *_MAIN, *(source.kind for source in self._kept.plan.metrics))
+        main = _MAIN[3:] if self.metrics["expected"] is None else _MAIN  # without a ground truth
+        names = ("placement", *main, *(source.kind for source in self._kept.plan.metrics))
         return {name: cell(self.metrics[name]) for name in names if name in self.metrics}
 
     def __repr__(self) -> str:
