@@ -1,13 +1,14 @@
 """A copy of one finished run that nothing can change: no other run, no edit, no change of folder."""
 
 import atexit
+import gc
 import io
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Collection
-from contextlib import redirect_stderr
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,10 +23,14 @@ from dcep.archive.runfile import RunFile
 from dcep.archive.schema import RUN_TABLES
 from dcep.core.files import atomic
 from dcep.study.assemble import assemble
+from dcep.study.cache import cached_run
 from dcep.study.metrics import summaries
 from dcep.study.plan import Plan
 
 MAX_HELD_BYTES = 2**23  # of a run's file. A larger one is streamed from an archive
+MAX_FRESH_ROWS = 500_000
+
+Chunks = dict[str, list[pl.DataFrame]]  # by table
 
 
 class KeptRun:
@@ -46,6 +51,21 @@ class KeptRun:
         kept.file.parent.mkdir()
         kept.file.write_bytes(content)
         return kept
+
+    def simulate(self) -> Chunks:
+        """Gives its rows, unless they are many. That spares unpacking them for its metrics."""
+        chunks: Chunks = {}
+        count = 0
+
+        def keep(table: str, rows: pl.DataFrame) -> None:
+            nonlocal count
+            chunks.setdefault(table, []).append(rows)
+            if (count := count + rows.height) > MAX_FRESH_ROWS:
+                chunks.clear()
+
+        with _dying_young():
+            cached_run(self.cache, self.run, keep)
+        return chunks
 
     def drop_classes(self) -> None:
         """From now on, their source stands for them."""
@@ -69,6 +89,17 @@ class KeptRun:
             assemble(self.plan, self.cache, folder)
 
 
+@contextmanager
+def _dying_young() -> Iterator[None]:
+    """Or a short run's objects grow old, and every few runs Python searches all of a notebook's for them."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and 100_000, 1, 1)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def copy_run(source: Path, target: Path) -> None:
     """A run's file is never changed, so a link will do."""
     with atomic(target) as partial:
@@ -88,7 +119,8 @@ class Held:
 
     names: Collection[str] = RUN_TABLES
 
-    def __init__(self, plan: Plan, file: RunFile) -> None:
+    def __init__(self, plan: Plan, file: RunFile, fresh: Chunks | None = None) -> None:
+        self._fresh = fresh or {}
         self._plan, self._file, (self._run,) = plan, file, plan.runs
         runs = {"run_id": [self._run.id], **plan.columns, "config": [self._run.config]}
         self._frames = {"runs": pl.DataFrame(runs)}
@@ -106,11 +138,14 @@ class Held:
         if name not in self._frames and not self.rows(name):
             return no_rows(name)
         if name not in self._frames:
-            rows = pl.DataFrame(pa.concat_tables(chunk for _, chunk in self._file.chunks(name)))
-            self._frames[name] = rows.insert_column(
-                0, self._frames["runs"]["run_id"].new_from_index(0, rows.height)
-            )
+            first, *others = self._fresh.get(name) or [self._unpacked(name)]
+            rows = pl.concat([first, *others], rechunk=True) if others else first
+            ids = self._frames["runs"]["run_id"].new_from_index(0, rows.height)
+            self._frames[name] = rows.clone().insert_column(0, ids)
         return self._frames[name].lazy()
 
     def summary(self, name: str) -> pl.DataFrame:
         return self._frames[name]
+
+    def _unpacked(self, name: str) -> pl.DataFrame:
+        return pl.DataFrame(pa.concat_tables(chunk for _, chunk in self._file.chunks(name)))

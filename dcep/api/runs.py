@@ -14,7 +14,7 @@ from dcep.analysis.tables import cell
 from dcep.api import display
 from dcep.api.display import Explanation, Page
 from dcep.api.findings import as_rows, findings
-from dcep.api.kept import Held, KeptRun, copy_run
+from dcep.api.kept import Chunks, Held, KeptRun, copy_run
 from dcep.api.parts import Part, Passed
 from dcep.api.values import Overrides, run_values
 from dcep.archive.runfile import opened_run
@@ -22,7 +22,6 @@ from dcep.archive.runlog import RunLog
 from dcep.archive.schema import RUN_TABLES
 from dcep.errors import InputError, warn
 from dcep.locations import CACHE
-from dcep.study.cache import cached_run
 from dcep.study.overrides import as_overrides
 from dcep.study.reading import logged_run
 from dcep.study.single import check_replaceable, plan_run
@@ -45,10 +44,13 @@ def run(
         if out is not None:
             check_replaceable(Path(out))
         warn(plan.warnings)
-        cached = kept.run.is_cached(CACHE)
-        copy_run(kept.run.file(CACHE), kept.file) if cached else cached_run(kept.cache, kept.run)
-        uncached = [] if cached else list(passed.uncovered(plan.sources)) or _store(kept)
-        result = Result(kept, cached)
+        if kept.run.is_cached(CACHE):
+            copy_run(kept.run.file(CACHE), kept.file)
+            result, uncached = Result(kept), []
+        else:
+            fresh = kept.simulate()
+            uncached = list(passed.uncovered(plan.sources)) or _store(kept)
+            result = Result(kept, fresh)
         if out is not None:
             kept.write(Path(out))
         if any(passed.uncovered(plan.metrics)):
@@ -79,12 +81,12 @@ class Result:
     cached: bool  # whether it was simulated before
     cpu_s: float  # that simulating it took, then or now
 
-    def __init__(self, kept: KeptRun, cached: bool) -> None:
-        self._kept, self.cached = kept, cached
+    def __init__(self, kept: KeptRun, fresh: Chunks | None = None) -> None:
+        self._kept, self.cached = kept, fresh is None
         self.run_id, self.config = kept.run.id, json.loads(kept.run.config)
         with opened_run(kept.file, kept.run.file(CACHE)) as file:
             self.digest, self.cpu_s = file.summary.digest, file.summary.cpu_s
-            log = Held(kept.plan, file) if kept.is_small else kept.archive
+            log = Held(kept.plan, file, fresh) if kept.is_small else kept.archive
             warnings = (
                 [*kept.plan.warnings, *log.measure()] if isinstance(log, Held) else log.manifest["warnings"]
             )

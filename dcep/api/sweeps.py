@@ -122,7 +122,7 @@ class Sweep:
             raise InputError(error)
         with chdir(self._project), offered(self._plan.sources):  # the cache may have been emptied
             copy_run(cached_run(CACHE, kept.run), kept.file)
-            return Result(kept, cached=True)
+            return Result(kept)
 
     def __fspath__(self) -> str:
         return str(self._archive().source)

@@ -41,7 +41,7 @@ class RunSummary(NamedTuple):
         return combined(sorted(self.digests.items()))
 
 
-def write_run(path: Path, produce: Callable[[Write], Timings | None]) -> None:
+def write_run(path: Path, produce: Callable[[Write], Timings | None], watch: Write | None = None) -> None:
     """Stores each chunk that `produce` hands over as it comes."""
     started = time.process_time()
     hashes = {table: hashlib.sha256() for table in RUN_TABLES}
@@ -56,6 +56,8 @@ def write_run(path: Path, produce: Callable[[Write], Timings | None]) -> None:
             data = plain.getvalue()
             file.writestr(f"{table}/{rows[table]}/{data.size}", _CODEC.compress(data, asbytes=True))
             rows[table] += frame.height
+            if watch:
+                watch(table, frame)
 
         timings = produce(write) or {}
         digests = {table: hashes[table].hexdigest() for table in rows}

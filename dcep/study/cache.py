@@ -20,6 +20,7 @@ from dcep.locations import CACHE, RESULTS
 from dcep.study.provenance import simulator_key
 
 if TYPE_CHECKING:
+    from dcep.archive.runfile import Write
     from dcep.sim.config import RunConfig
 
 
@@ -53,8 +54,8 @@ def new_runs(runs: Iterable[Run]) -> list[Run]:
     return [run for run in runs if not run.is_cached(CACHE)]
 
 
-def cached_run(cache: Path, run: Run) -> Path:
-    """The run's file, simulated now if need be."""
+def cached_run(cache: Path, run: Run, watch: "Write | None" = None) -> Path:
+    """The run's file, simulated now if need be. Then `watch` is shown its rows too."""
     if not run.is_cached(cache):
         # Here, so that the process that watches over a batch starts fast and stays small.
         from dcep.archive.runfile import write_run
@@ -65,7 +66,7 @@ def cached_run(cache: Path, run: Run) -> Path:
             raise OutdatedPlan(
                 "an input file or dcep itself changed while the sweep was running; start it again"
             )
-        write_run(run.file(cache), partial(simulate, config))
+        write_run(run.file(cache), partial(simulate, config), watch)
     return run.file(cache)
 
 

@@ -72,6 +72,10 @@ def test_a_result_outlives_its_folder_its_cache_and_its_process(dcep, project, m
 
 def test_a_large_run_is_streamed_to_the_same_metrics(monkeypatch):
     held = run(BRIEF)
+    assert run(BRIEF).metrics == held.metrics  # now unpacked from the cache
+    shutil.rmtree("results")
+    monkeypatch.setattr("dcep.api.kept.MAX_FRESH_ROWS", 100)
+    assert run(BRIEF).metrics == held.metrics
     monkeypatch.setattr("dcep.api.kept.MAX_HELD_BYTES", 0)
     assert run(BRIEF).metrics == held.metrics
 

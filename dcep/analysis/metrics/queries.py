@@ -18,7 +18,8 @@ def quotient(
     name: str, numerators: pl.Series, denominators: pl.Series | None = None, scale: int = 1
 ) -> pl.Series:
     """In Python, which rounds correctly: polars may multiply by a reciprocal. Null without data."""
-    pairs = zip(numerators, [1] * len(numerators) if denominators is None else denominators, strict=True)
+    below = [1] * len(numerators) if denominators is None else denominators.to_list()
+    pairs = zip(numerators.to_list(), below, strict=True)
     return pl.Series(name, [None if n is None or not d else n / (d * scale) for n, d in pairs], pl.Float64)
 
 
@@ -83,7 +84,7 @@ def sums(
 
 def finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     delivered = sums["true_positives"]
-    return sums.select(
+    columns: list[str | pl.Series] = [
         *keys,
         *COUNTS[:4],
         quotient("delivery_ratio", delivered, sums["expected"]),
@@ -101,7 +102,8 @@ def finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
             for name in BOUNDS
         ),
         quotient("precision", delivered, delivered + sums["false_positives"]),
-    )
+    ]
+    return pl.DataFrame([sums[each] if isinstance(each, str) else each for each in columns])
 
 
 @of_rows_in("plans", "migrations")

@@ -117,16 +117,18 @@ def _measured(tables: Tables) -> tuple[pl.DataFrame, pl.DataFrame]:
     per_run = proximity.standing_in(_sums(runs, _RUN, [*of_runs, *sums_by(_RUN)]))
     listed = runs.join(asked.with_columns(readings="inputs").collect(), _RUN, maintain_order="left_right")
     per_query = _sums(listed, _QUERY, sums_by(_QUERY))
-    metrics = queries.finished(per_run, _RUN).with_columns(
-        *ranges.finished(per_run),
-        quotient("placement_s", per_run["placement_ns"], scale=SECOND),
-        per_run["placed_in_time"],
-        quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
-        *(quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
-        quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
-        quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
-        *proximity.finished(per_run),
-        per_run["records"],
+    metrics = queries.finished(per_run, _RUN).hstack(
+        [
+            *ranges.finished(per_run),
+            quotient("placement_s", per_run["placement_ns"], scale=SECOND),
+            per_run["placed_in_time"],
+            quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
+            *(quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
+            quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
+            quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
+            *proximity.finished(per_run),
+            per_run["records"],
+        ]
     )
     own_alone = (
         per_run["records"].is_not_null() & per_run["inputs"].is_null() & per_run["proximities"].is_null()
@@ -134,7 +136,7 @@ def _measured(tables: Tables) -> tuple[pl.DataFrame, pl.DataFrame]:
     if own_alone.any():  # then even a count of 0 would say something untrue
         foreign = pl.exclude(*_RUN, *_BESIDE_OWN, *OF_OWN, *SHARED)
         metrics = metrics.with_columns(pl.when(~own_alone).then(foreign))
-    return metrics, queries.finished(per_query, _QUERY).with_columns(ranges.finished(per_query))
+    return metrics, queries.finished(per_query, _QUERY).hstack(ranges.finished(per_query))
 
 
 def _sums(rows: pl.DataFrame, keys: list[str], parts: list[Sums]) -> pl.DataFrame:
