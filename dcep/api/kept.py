@@ -17,7 +17,8 @@ from typing import Any, Self
 import polars as pl
 import pyarrow as pa
 
-from dcep.analysis.metrics.absent import no_rows
+from dcep.analysis.metrics.held import HeldTables, no_rows
+from dcep.analysis.metrics.tables import query_metrics
 from dcep.archive.reader import Archive
 from dcep.archive.runfile import RunFile
 from dcep.archive.schema import RUN_TABLES
@@ -114,7 +115,7 @@ def _remove(folder: Path, owner: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-class Held:
+class Held(HeldTables):
     """A run's tables in memory, as its archive would have them. Each is unpacked on request."""
 
     names: Collection[str] = RUN_TABLES
@@ -126,15 +127,20 @@ class Held:
         self._frames = {"runs": pl.DataFrame(runs)}
 
     def measure(self) -> list[str]:
-        """Adds the tables of metrics, and gives the warnings of their plug-ins."""
-        measured = summaries(self.table, self._plan.metrics)
+        """Adds the table `metrics`, and gives the warnings of its plug-ins."""
+        measured = summaries(self, self._plan.metrics)
         self._frames |= measured.tables
         return measured.warnings
 
     def rows(self, name: str) -> int:
         return self._file.summary.rows.get(name, 0)
 
+    def __call__(self, name: str) -> pl.LazyFrame:
+        return self.table(name)
+
     def table(self, name: str) -> pl.LazyFrame:
+        if name == "query_metrics" and name not in self._frames:
+            self._frames[name] = query_metrics(self)
         if name not in self._frames and not self.rows(name):
             return no_rows(name)
         if name not in self._frames:

@@ -90,15 +90,15 @@ class Result:
             warnings = (
                 [*kept.plan.warnings, *log.measure()] if isinstance(log, Held) else log.manifest["warnings"]
             )
-            self._measured = {name: log.summary(name) for name in ("metrics", "query_metrics")}
+            self._measured = log.summary("metrics")
             self.metrics, more = findings(log)
         self.warnings = [*warnings, *more]
 
     def table(self, name: str) -> pl.LazyFrame:
         """One of its archive's, such as "messages"."""
-        if name in self._measured:
-            return self._measured[name].lazy()
-        if name in RUN_TABLES and self._kept.is_small:
+        if name == "metrics":
+            return self._measured.lazy()
+        if name in (*RUN_TABLES, "query_metrics") and self._kept.is_small:
             with opened_run(self._kept.file) as file:
                 return Held(self._kept.plan, file).table(name).clone()
         with self._by_its_id():

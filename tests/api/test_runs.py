@@ -37,6 +37,7 @@ def write(name, text):
 )
 def test_a_result_is_what_the_command_gives(dcep, capsys, words):
     write("config/metric/rows.py", f"{ROWS}pl.len()")
+    write("config/metric/most.py", f"{ROWS}pl.col('expected').max()".replace("nodes", "query_metrics"))
     write("config/metric/broken.py", f"{ROWS}1 / 0")
     _, printed, warned = dcep("run", *words, "--json", "--out", "command")
     result, archive = run(words), Archive("command")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from dcep.analysis.applications import Tables
-from dcep.analysis.metrics.absent import Sums, of_rows_in
+from dcep.analysis.metrics.held import Sums, of_rows_in
 from dcep.analysis.metrics.queries import delay_sums, quotient
 from dcep.archive.schema import PROXIMITY_TABLES
 from dcep.core.units import SECOND

@@ -4,7 +4,7 @@ import polars as pl
 
 from dcep.analysis.applications import Tables
 from dcep.analysis.measures import BOUNDS, COUNTS, DELAY_PARTS
-from dcep.analysis.metrics.absent import Sums, are_empty, of_rows_in
+from dcep.analysis.metrics.held import Sums, are_empty, of_rows_in
 from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.units import SECOND
 

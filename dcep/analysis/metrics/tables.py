@@ -12,7 +12,6 @@ from dcep.analysis.applications import (
     RANGES,
     Applications,
     Tables,
-    has_application,
 )
 from dcep.analysis.measures import (
     COUNTS,
@@ -26,7 +25,7 @@ from dcep.analysis.measures import (
     TRAFFIC,
 )
 from dcep.analysis.metrics import proximity, queries, ranges
-from dcep.analysis.metrics.absent import Sums, of_rows_in
+from dcep.analysis.metrics.held import HeldTables, Sums, are_empty, of_rows_in
 from dcep.analysis.metrics.queries import quotient
 from dcep.archive.schema import OWN_TABLES, traffic_of
 from dcep.core.units import SECOND
@@ -54,10 +53,19 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
     Where a run has several applications, its traffic and its readings are those of all. Each one's own
     columns are from its rows alone, and all other columns are its first application's.
     """
-    metrics, query_metrics = _measured(tables)
-    others = has_application(metrics).drop(CONTINUOUS)
-    if query_metrics.height <= 1 and not any(has.any() for has in others):  # so none has several
-        return {"metrics": metrics, "query_metrics": query_metrics}
+    measured = _Measured(tables)
+    metrics = measured.by_run()
+    if not isinstance(tables, HeldTables):
+        return {"metrics": _as_first_applications(metrics, tables), "query_metrics": measured.by_query()}
+    has_one = tables.rows("queries") <= 1 and are_empty(tables, "proximities", "applications")
+    return {"metrics": metrics if has_one else _as_first_applications(metrics, tables)}
+
+
+def query_metrics(tables: Tables) -> pl.DataFrame:
+    return _Measured(tables).by_query()
+
+
+def _as_first_applications(metrics: pl.DataFrame, tables: Tables) -> pl.DataFrame:
     applications = Applications(tables)
     firsts = applications.mixed.unique(_RUN, keep="first")
     for name in applications.mixed[APPLICATION].unique(maintain_order=True):
@@ -65,7 +73,7 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
         first = own.join(firsts.filter(application=name), on=_RUN, how="semi")
         for columns in first.drop(*TRAFFIC, *SHARED, "readings"), own.select(*_RUN, *_OWN[name]):
             metrics = metrics.update(columns, on=_RUN, include_nulls=True)
-    return {"metrics": metrics, "query_metrics": query_metrics}
+    return metrics
 
 
 def application_metrics(tables: Tables, application: str) -> pl.DataFrame:
@@ -74,7 +82,7 @@ def application_metrics(tables: Tables, application: str) -> pl.DataFrame:
 
 
 def _of_application(applications: Applications, name: str, only_mixed: bool = False) -> pl.DataFrame:
-    metrics, _ = _measured(applications.rows_of(name, only_mixed))
+    metrics = _Measured(applications.rows_of(name, only_mixed)).by_run()
     foreign = [*SHARED, *(column for other, own in _OWN.items() if other != name for column in own)]
     metrics = metrics.with_columns(pl.when(False).then(pl.col(foreign)))
     if name in (CONTINUOUS, OWN):
@@ -83,60 +91,72 @@ def _of_application(applications: Applications, name: str, only_mixed: bool = Fa
     return metrics.with_columns(pl.when(known).then(pl.col(_OF_EVENT_HOPS)))
 
 
-def _measured(tables: Tables) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """By run and by query, of rows that are taken for one application's."""
-    # A run logs either its hops or their totals. Each large table is read once, and leaves little.
-    large = (
-        pl.concat([traffic_of(tables("messages"), "run_id"), tables("traffic")], how="diagonal"),
-        tables("discards").group_by(*_QUERY, "cause").len(),
-        queries.event_delays(tables),
-    )
-    traffic, discards, delays = (frame.collect(engine="streaming").lazy() for frame in large)
-    operators = queries.operators(tables)
-    asked = tables("queries").select(*_QUERY, "selectivity_asked", inputs="readings")
+class _Measured:
+    """Of rows that are taken for one application's."""
 
-    def sums_by(keys: list[str]) -> list[Sums]:
-        of_queries = queries.sums(tables, keys, discards, delays, operators)
-        return [*of_queries, *ranges.sums(tables, keys), traffic.group_by(keys).agg(_overhead())]
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        # A run logs either its hops or their totals. Each large table is read once, and leaves little.
+        large = (
+            pl.concat([traffic_of(tables("messages"), "run_id"), tables("traffic")], how="diagonal"),
+            tables("discards").group_by(*_QUERY, "cause").len(),
+            queries.event_delays(tables),
+        )
+        held = isinstance(tables, HeldTables)
+        small = (frame.collect(engine="in-memory" if held else "streaming").lazy() for frame in large)
+        self._traffic, self._discards, self._delays = small
+        self._operators = queries.operators(tables)
+        self._asked = tables("queries").select(*_QUERY, "selectivity_asked", inputs="readings")
+        self._runs = tables("runs").select(_RUN).collect()
 
-    runs = tables("runs").select(_RUN).collect()
-    of_runs = [
-        tables("readings").group_by(_RUN).len("readings"),
-        tables("beacons").group_by(_RUN).agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
-        tables("air").group_by(_RUN).agg(air_bytes=pl.col("bytes").sum()),
-        asked.group_by(_RUN).agg(
-            pl.col("inputs").sum(), pl.col("selectivity_asked").filter(query_id=0).first()
-        ),
-        queries.placement(tables),
-        *_resources(tables),
-        tables("phases").select(*_RUN, "horizon_ns"),
-        tables("links").group_by(_RUN).agg(changes=(pl.col("up_ns") > 0).sum() + pl.col("down_ns").count()),
-        *proximity.sums(tables, traffic),
-        *_records(tables),
-    ]
-    per_run = proximity.standing_in(_sums(runs, _RUN, [*of_runs, *sums_by(_RUN)]))
-    listed = runs.join(asked.with_columns(readings="inputs").collect(), _RUN, maintain_order="left_right")
-    per_query = _sums(listed, _QUERY, sums_by(_QUERY))
-    metrics = queries.finished(per_run, _RUN).hstack(
-        [
-            *ranges.finished(per_run),
-            quotient("placement_s", per_run["placement_ns"], scale=SECOND),
-            per_run["placed_in_time"],
-            quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
-            *(quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
-            quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
-            quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
-            *proximity.finished(per_run),
-            per_run["records"],
+    def _sums_by(self, keys: list[str]) -> list[Sums]:
+        of_queries = queries.sums(self._tables, keys, self._discards, self._delays, self._operators)
+        return [*of_queries, *ranges.sums(self._tables, keys), self._traffic.group_by(keys).agg(_overhead())]
+
+    def by_query(self) -> pl.DataFrame:
+        asked = self._asked.with_columns(readings="inputs").collect()
+        sums = _sums(self._runs.join(asked, _RUN, maintain_order="left_right"), _QUERY, self._sums_by(_QUERY))
+        return queries.finished(sums, _QUERY).hstack(ranges.finished(sums))
+
+    def by_run(self) -> pl.DataFrame:
+        tables = self._tables
+        of_runs = [
+            tables("readings").group_by(_RUN).len("readings"),
+            tables("beacons").group_by(_RUN).agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
+            tables("air").group_by(_RUN).agg(air_bytes=pl.col("bytes").sum()),
+            self._asked.group_by(_RUN).agg(
+                pl.col("inputs").sum(), pl.col("selectivity_asked").filter(query_id=0).first()
+            ),
+            queries.placement(tables),
+            *_resources(tables),
+            tables("phases").select(*_RUN, "horizon_ns"),
+            tables("links")
+            .group_by(_RUN)
+            .agg(changes=(pl.col("up_ns") > 0).sum() + pl.col("down_ns").count()),
+            *proximity.sums(tables, self._traffic),
+            *_records(tables),
         ]
-    )
-    own_alone = (
-        per_run["records"].is_not_null() & per_run["inputs"].is_null() & per_run["proximities"].is_null()
-    )
-    if own_alone.any():  # then even a count of 0 would say something untrue
-        foreign = pl.exclude(*_RUN, *_BESIDE_OWN, *OF_OWN, *SHARED)
-        metrics = metrics.with_columns(pl.when(~own_alone).then(foreign))
-    return metrics, queries.finished(per_query, _QUERY).hstack(ranges.finished(per_query))
+        per_run = proximity.standing_in(_sums(self._runs, _RUN, [*of_runs, *self._sums_by(_RUN)]))
+        metrics = queries.finished(per_run, _RUN).hstack(
+            [
+                *ranges.finished(per_run),
+                quotient("placement_s", per_run["placement_ns"], scale=SECOND),
+                per_run["placed_in_time"],
+                quotient("energy_j", per_run["energy_nj"], scale=_JOULE),
+                *(quotient(f"energy_{part}_j", per_run[f"{part}_nj"], scale=_JOULE) for part in ENERGY_PARTS),
+                quotient("network_lifetime_s", per_run["lifetime_ns"], scale=SECOND),
+                quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
+                *proximity.finished(per_run),
+                per_run["records"],
+            ]
+        )
+        own_alone = (
+            per_run["records"].is_not_null() & per_run["inputs"].is_null() & per_run["proximities"].is_null()
+        )
+        if own_alone.any():  # then even a count of 0 would say something untrue
+            foreign = pl.exclude(*_RUN, *_BESIDE_OWN, *OF_OWN, *SHARED)
+            metrics = metrics.with_columns(pl.when(~own_alone).then(foreign))
+        return metrics
 
 
 def _sums(rows: pl.DataFrame, keys: list[str], parts: list[Sums]) -> pl.DataFrame:

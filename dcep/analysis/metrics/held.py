@@ -1,5 +1,6 @@
-"""Spares the queries of tables without rows. For a single run, setting one up is all its cost."""
+"""One run in memory. Setting up a query is then all its cost, so those of empty tables are spared."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Concatenate, ParamSpec
@@ -16,15 +17,24 @@ Sums = (
 _Summing = Callable[Concatenate[Tables, P], list[Sums]]
 
 
+class HeldTables(ABC):
+    """The `Tables` of such a run. It gives `query_metrics` too, which are worked out only on request."""
+
+    @abstractmethod
+    def __call__(self, name: str) -> pl.LazyFrame: ...
+
+    @abstractmethod
+    def rows(self, name: str) -> int: ...
+
+
 @cache
 def no_rows(name: str) -> pl.LazyFrame:
-    """For `Tables` to give, where they know that a table is empty."""
     return pl.LazyFrame(schema={"run_id": pl.String, **RUN_TABLES[name]})
 
 
 def are_empty(tables: Tables, *names: str) -> bool:
     """As far as is known without reading."""
-    return all(tables(name) is no_rows(name) for name in names)
+    return isinstance(tables, HeldTables) and not any(map(tables.rows, names))
 
 
 def of_rows_in(*names: str) -> Callable[[_Summing[P]], _Summing[P]]:
