@@ -123,7 +123,7 @@ def _of_a_run(text: str, overrides: list[str]) -> "Sample":
         {"query" if _is_named(text) else "query.text": text} | one_value_each(overrides)
     )
     warn(warnings(config))
-    movement = config.scenario.movement(config.seed, config.duration_s)
+    movement = config.scenario.checked_movement(config.seed, config.duration_s)
     readings = run_readings(config, config.scenario.roles(config.seed), movement)
     origin = f"workload={config.workload.name}"
     return config.query.tree, readings, len(readings), config.workload.length_s(config.demand), origin

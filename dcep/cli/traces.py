@@ -51,7 +51,9 @@ def _load(
                 "overrides describe a scenario; give a sensor file, or one with --format, as FILE"
             )
         config = run_config(values)
-        movement = config.scenario.movement(config.seed, config.duration_s).window(0, config.duration_s)
+        movement = config.scenario.checked_movement(config.seed, config.duration_s).window(
+            0, config.duration_s
+        )
         warn(warnings(config))
         recording = Recording(movement, 0, config.duration_s, format=config.scenario.name)
         return recording, range_m or config.scenario.range_m

@@ -1,6 +1,7 @@
 """The triggers of adaptation, what they may know, and how all of them are damped."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Annotated, ClassVar, NamedTuple
@@ -53,9 +54,14 @@ class Adaptive(Adaptation):
         return None
 
 
-class Replanning(Adaptive):
+class Trigger(Adaptive):
+    """It has the policy asked again."""
+
     # the share of the cost that a new plan must save, unless it mends a broken constraint
     min_gain: Annotated[Number, Field(ge=0, lt=1)] = 0.1
+
+    @abstractmethod
+    def is_due(self, outlook: Outlook) -> bool: ...
 
     def is_worth(self, old_cost: float, new_cost: float) -> bool:
         return new_cost * (1 + 1e-9) < old_cost * (1 - self.min_gain)
@@ -65,7 +71,7 @@ class NoAdaptation(Adaptation, kind="none"):
     """Operators stay where they were first placed."""
 
 
-class Periodic(Replanning, kind="periodic"):
+class Periodic(Trigger, kind="periodic"):
     """The policy is asked again at fixed intervals."""
 
     period_s: Period = 60  # between two plans
@@ -74,7 +80,7 @@ class Periodic(Replanning, kind="periodic"):
         return outlook.since_plan_s >= self.period_s
 
 
-class Threshold(Replanning, kind="threshold"):
+class Threshold(Trigger, kind="threshold"):
     """The policy is asked again when the placement's cost has risen."""
 
     rise: Annotated[Number, Field(gt=0, le=1000)] = 0.2  # by this share, over its lowest since the last plan
@@ -86,7 +92,7 @@ class Threshold(Replanning, kind="threshold"):
         return cost is not None and lowest is not None and cost > lowest * (1 + self.rise)
 
 
-class Violation(Replanning, kind="violation"):
+class Violation(Trigger, kind="violation"):
     """The policy is asked again while a constraint is broken."""
 
     watches_routes = True

@@ -131,7 +131,7 @@ class RunConfig(Parts):
 
     def roles(self) -> Roles:
         """Proximity events become readings on the node that is named, or else on the source, or the sink."""
-        roles = self.scenario.roles(self.seed)
+        roles = self.scenario.checked_roles(self.seed)
         if not isinstance(self.workload, FromProximity) or self.query.text is None:
             return roles
         named = {

@@ -23,7 +23,7 @@ class World:
         scenario, seed = config.scenario, config.seed
         self.config, self.roles, self.recorder = config, config.roles(), Recorder(write)
         self.phases = phases = config.phases
-        self.movement = scenario.movement(seed, config.duration_s)
+        self.movement = scenario.checked_movement(seed, config.duration_s)
         topology = config.network.connect(self.movement, scenario.range_m, config.duration_s)
         faults = config.faults.schedule(
             self.roles, topology.links, seed, phases.readings_ns, phases.horizon_ns

@@ -17,7 +17,7 @@ from dcep.core.units import nanoseconds
 from dcep.placement.base import Unplaceable, replicate
 from dcep.placement.planning import Planner, Step
 from dcep.placement.problem import Problem
-from dcep.placement.triggers import Replanning
+from dcep.placement.triggers import Trigger
 
 
 class Coordinator(Agent):
@@ -99,7 +99,7 @@ class Coordinator(Agent):
             self.placer.give_up(outcome, self.tree, self.spec)
             log.refused(outcome)
             adaptation = self._deployment.parts.adaptation
-            if isinstance(outcome, Unplaceable) and isinstance(adaptation, Replanning):
+            if isinstance(outcome, Unplaceable) and isinstance(adaptation, Trigger):
                 # What is infeasible now need not stay so.
                 self._node.clock.daemon(nanoseconds(max(1, adaptation.hold_s)), self._node.when_up, retry)
 

@@ -7,6 +7,7 @@ from dcep.apps.continuous.migration import Migrator
 from dcep.apps.runtime.messages import Key
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator
+from dcep.core.parts import fault
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.placement.triggers import Adaptive
 
@@ -116,6 +117,8 @@ class Monitor(Agent):
             return
         watch.hops_to_children = [len(route) for route in routes]
         if before and (node := self._model.move(routes, before)) is not None:
+            if type(node) is not int or not 0 <= node < len(deployment.roles.labels):
+                raise fault(self._model, "move", f"chose {node!r:.60}, which is no node")
             if deployment.parts.constraints.limits:
                 query, key, address = self._migrator.status(hosted)[:3]
                 self._migrator.tell_coordinator(hosted.spec, MoveRequest(query, key, address, node))

@@ -1,22 +1,37 @@
-"""The papers' model: each message is acknowledged on its own, and resent on a fixed timer until then."""
+"""Transports that acknowledge and resend each message on its own. The papers' does so on a fixed timer."""
 
+from abc import abstractmethod
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from dcep.core.parts import fault
 from dcep.core.settings import Period, SecondsOrInf
 from dcep.net.scheduler import Action, Timer
 from dcep.net.transport.base import Deliver, Endpoint, Message, Seen, Segment, Transport, TransportModel
 
+SHORTEST_WAIT_NS = 1000
 
-class FixedTimer(TransportModel, kind="fixed_timer"):
+
+class Resending(TransportModel):
+    """Each message is acknowledged on its own, and resent until then."""
+
+    replaces = False
+
+    @abstractmethod
+    def wait_ns(self, message: Message, endpoint: Endpoint) -> int:
+        """From the copy that has just left until the next."""
+
+    def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport:
+        return _Resender(self, endpoint, deliver)
+
+
+class FixedTimer(Resending, kind="fixed_timer"):
     # For how long a query with buffer_s=inf may stand still until it is placed anew; null waits for ever.
     failure_s: Period | None = None
     history_s: SecondsOrInf = 0.0  # for how long a source keeps its readings, for a late subscription
 
-    replaces = False
-
-    def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport:
-        return _Resender(endpoint, deliver)
+    def wait_ns(self, message: Message, endpoint: Endpoint) -> int:
+        return endpoint.retry_delay_ns()
 
 
 @dataclass(slots=True)
@@ -28,8 +43,8 @@ class _Pending:
 
 
 class _Resender(Transport):
-    def __init__(self, endpoint: Endpoint, deliver: Deliver) -> None:
-        self._endpoint, self._clock = endpoint, endpoint.clock
+    def __init__(self, model: Resending, endpoint: Endpoint, deliver: Deliver) -> None:
+        self._model, self._endpoint, self._clock = model, endpoint, endpoint.clock
         self._deliver = deliver
         self._sequences: Counter[int] = Counter()
         self._pending: dict[tuple[int, int | None], _Pending] = {}  # by destination and sequence number
@@ -54,7 +69,11 @@ class _Resender(Transport):
         if message.carried:  # until this copy expires, another would only compete with it
             pending.timer = self._clock.after(endpoint.carries_ns, self._transmit, pending)
         else:
-            self._clock.after(endpoint.retry_delay_ns(), self._transmit, pending)
+            wait_ns = self._model.wait_ns(message, endpoint)
+            if not (isinstance(wait_ns, int) and wait_ns >= SHORTEST_WAIT_NS):
+                expected = f"an integer of nanoseconds, at least {SHORTEST_WAIT_NS}"
+                raise fault(self._model, "wait_ns", f"would wait for {wait_ns!r:.60}; expected {expected}")
+            self._clock.after(wait_ns, self._transmit, pending)
 
     def _strand(self, destination: int, waiting: list[_Pending]) -> None:
         """One timer watches for a route, so that a long partition costs no more than its messages."""

@@ -2,18 +2,20 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from dcep.core.movement import Movement, numbered
+from dcep.core.parts import fault, source_behind
 from dcep.core.randomness import Stream
 from dcep.core.settings import Number
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
 from dcep.scenario.links import links_in_range
-from dcep.scenario.mobility.base import Metres, NodeCount, Roles, Scenario
+from dcep.scenario.mobility.base import Metres, NodeCount, Roles, Scenario, flaw_of_track
 
 MAX_DRAWS = 100
 GREETING_S = 6  # three HELLOs, after which two nodes know each other as neighbours
@@ -31,7 +33,7 @@ def check_legs(legs: float) -> None:
         raise InputError(f"scenario: so many nodes, so fast, so long pass the limit of {MAX_LEGS:,} turns")
 
 
-class AreaScenario(Scenario):
+class MobilityModel(Scenario):
     nodes: NodeCount = 30  # with the sink and the sources
     speed: Annotated[Number, Field(ge=0, le=1000)] = 0.25  # m/s; 0 gives a static random layout
     width_m: Metres = 100  # of the area
@@ -106,8 +108,17 @@ class AreaScenario(Scenario):
             return Stream(seed, f"waypoints {draw}", name)
 
         pinned = [[(0.0, *point)] for point in self.pinned]
-        mobile = [self.wander(node, streams, duration_s) for node in range(len(pinned), self.nodes)]
-        return Movement.from_tracks(pinned + mobile)
+        # Cached, or a model that asks for a stream in a loop would draw the same number each time.
+        mobile = (self.wander(node, cache(streams), duration_s) for node in range(len(pinned), self.nodes))
+        return Movement.from_tracks([*pinned, *(self._checked(mobile) if source_behind(self) else mobile)])
+
+    def _checked(self, tracks: Iterable[Track]) -> Iterator[Track]:
+        legs = 0
+        for node, track in enumerate(tracks, start=len(self.pinned)):
+            if flaw := flaw_of_track(track):
+                raise fault(self, "wander", f"node {node} {flaw}")
+            check_legs(legs := legs + len(track))
+            yield list(track)  # which the plug-in may use again
 
     def anywhere(self, random: Stream) -> Point:
         return random.uniform(0, self.width_m), random.uniform(0, self.height_m)

@@ -4,15 +4,17 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
 from dcep.core.movement import Movement
-from dcep.core.parts import Component
+from dcep.core.parts import Component, fault, source_behind
 from dcep.core.settings import Integer, Number, Seconds
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
+from dcep.traces.base import MAX_MAGNITUDE
 from dcep.traces.contacts import Contacts
 
 Metres = Annotated[Number, Field(ge=0.001, le=1e9)]
@@ -56,6 +58,25 @@ class Scenario(Component, group="scenario"):
     @abstractmethod
     def movement(self, seed: int, duration_s: float) -> Movement | Contacts: ...
 
+    def checked_roles(self, seed: int) -> Roles:
+        roles = self.roles(seed)
+        if source_behind(self) and (flaw := _flaw_of_roles(roles)):
+            raise fault(self, "roles", flaw)
+        return roles
+
+    def checked_movement(self, seed: int, duration_s: float) -> Movement | Contacts:
+        movement = self.movement(seed, duration_s)
+        if source_behind(self):
+            if not isinstance(movement, Movement | Contacts):
+                raise fault(self, "movement", f"returned {movement!r:.60}; expected a Movement")
+            if tuple(movement.labels) != tuple(self.roles(seed).labels):
+                raise fault(self, "movement", "its nodes are not those of its roles")
+            tracks = map(movement.track, range(movement.nodes)) if isinstance(movement, Movement) else ()
+            for node, flaw in enumerate(map(flaw_of_track, tracks)):
+                if flaw:
+                    raise fault(self, "movement", f"node {node} {flaw}")
+        return movement
+
     @property
     def has_positions(self) -> bool:
         return True
@@ -65,3 +86,39 @@ class Scenario(Component, group="scenario"):
 
     def warnings(self, seed: int, streams: Sequence[str], readings_end_s: float) -> list[str]:
         return []
+
+
+def _flaw_of_roles(roles: object) -> str | None:
+    if not isinstance(roles, Roles):
+        return f"returned {roles!r:.60}; expected Roles"
+    labels = roles.labels
+    if not (2 <= len({each for each in labels if isinstance(each, str)}) == len(labels) <= MAX_NODES):
+        return f"expected 2 to {MAX_NODES:,} different labels, as text"
+    for node in (roles.sink, *roles.sources.values(), *roles.ferries):
+        if type(node) is not int or not 0 <= node < len(labels):
+            return f"there is no node {node!r:.60}; expected an integer from 0 to {len(labels) - 1}"
+    return None
+
+
+def flaw_of_track(track: Any) -> str | None:
+    """Of a plug-in's. The compiled search for link times would take any of these for movement."""
+    try:
+        corners = np.asarray(track, dtype=np.float64)
+    except (TypeError, ValueError):
+        corners = np.empty(0)
+    if corners.shape[1:] != (3,) or not len(corners):
+        return f"has the track {track!r:.60}; expected a list of (time_s, x_m, y_m)"
+    absent = np.isnan(corners[:, 1:]).all(axis=1)
+    real = np.abs(corners) <= MAX_MAGNITUDE
+    later = np.diff(corners[:, 0], prepend=corners[0, 0])
+    for wrong, why in (
+        (~real[:, 0] | ~(real[:, 1:].all(axis=1) | absent), "is no time and place"),
+        (later < 0, "is earlier than the one before it"),
+        (
+            (later > 0) & (absent != np.roll(absent, 1)),
+            "is no jump, but a node leaves and joins in an instant",
+        ),
+    ):
+        if wrong.any():
+            return f"has the corner {tuple(corners[wrong.argmax()].tolist())}, which {why}"
+    return None

@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from dcep.core.randomness import Stream
 from dcep.core.settings import Integer, Number, Period, Seconds, Settings
-from dcep.scenario.mobility.area import AreaScenario, Point, Streams, Track
+from dcep.scenario.mobility.area import MobilityModel, Point, Streams, Track
 from dcep.scenario.mobility.base import Metres
 
 
-class RandomWaypoint(AreaScenario, kind="random_waypoint"):
+class RandomWaypoint(MobilityModel, kind="random_waypoint"):
     """Random waypoint: straight to a uniformly random point, a pause, and again."""
 
     pause_s: Seconds = 0  # at each waypoint
@@ -49,7 +49,7 @@ class Stage(Settings):
     present: Annotated[Number, Field(ge=0, le=1)]  # the share of the mobile nodes; the others are absent
 
 
-class Stages(AreaScenario, kind="stages"):
+class Stages(MobilityModel, kind="stages"):
     """Random waypoint in stages, each with its own speed and number of nodes.
 
     The first stage counts from the first reading, and begins with the run. The last never ends.
@@ -90,7 +90,7 @@ class Stages(AreaScenario, kind="stages"):
         return track
 
 
-class RandomWalk(AreaScenario, kind="random_walk"):
+class RandomWalk(MobilityModel, kind="random_walk"):
     """Random walk: a uniformly random direction every step, reflected at the walls."""
 
     step_s: Period = 20  # between changes of direction
@@ -109,7 +109,7 @@ class RandomWalk(AreaScenario, kind="random_walk"):
         return track
 
 
-class RandomDirection(AreaScenario, kind="random_direction"):
+class RandomDirection(MobilityModel, kind="random_direction"):
     """Random direction: straight on to a wall, a pause, and off in a uniformly random inward direction."""
 
     pause_s: Seconds = 0  # at each wall
@@ -133,7 +133,7 @@ class RandomDirection(AreaScenario, kind="random_direction"):
         return track
 
 
-class GaussMarkov(AreaScenario, kind="gauss_markov"):
+class GaussMarkov(MobilityModel, kind="gauss_markov"):
     """Gauss-Markov: speed and direction drift around their means, each step keeping `memory` of the last."""
 
     step_s: Period = 5  # between changes of speed and direction
@@ -166,7 +166,7 @@ class GaussMarkov(AreaScenario, kind="gauss_markov"):
 Blocks = Annotated[Integer, Field(ge=1, le=10_000)]
 
 
-class Manhattan(AreaScenario, kind="manhattan"):
+class Manhattan(MobilityModel, kind="manhattan"):
     """Manhattan grid: along streets, going straight on at a crossing or turning to either side."""
 
     blocks_x: Blocks = 5  # across the width
@@ -204,7 +204,7 @@ class Manhattan(AreaScenario, kind="manhattan"):
         return track
 
 
-class ReferencePointGroup(AreaScenario, kind="reference_point_group"):
+class ReferencePointGroup(MobilityModel, kind="reference_point_group"):
     """Reference point group: a group's centre moves by random waypoint, and its members stray around it."""
 
     group_size: Annotated[Integer, Field(ge=1)] = 3  # nodes in a group

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from dcep.core.settings import Integer, Seconds, Settings
-from dcep.scenario.mobility.area import AreaScenario, Point, Streams, Track
+from dcep.scenario.mobility.area import MobilityModel, Point, Streams, Track
 from dcep.scenario.mobility.base import Metres, Roles
 
 
@@ -22,7 +22,7 @@ class Team(Settings):
     pause_s: Seconds  # at each point
 
 
-class DisasterArea(AreaScenario, kind="disaster_area"):
+class DisasterArea(MobilityModel, kind="disaster_area"):
     """A disaster area: teams work within a zone, or shuttle between zones, as stretcher bearers do."""
 
     zones: dict[str, Zone]  # by name
@@ -70,7 +70,7 @@ class DisasterArea(AreaScenario, kind="disaster_area"):
 MAX_STOPS = 1000
 
 
-class Ferries(AreaScenario, kind="ferries"):
+class Ferries(MobilityModel, kind="ferries"):
     """Partitions that stand still, and ferries that shuttle along them from the first to the last and back.
 
     Every node but the sink and the sources is a ferry.

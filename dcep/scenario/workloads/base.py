@@ -1,16 +1,19 @@
 """What every workload provides."""
 
+import math
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import count
-from typing import Annotated, ClassVar
+from numbers import Integral, Real
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from dcep.core.parts import Component
+from dcep.core.parts import Component, fault, source_behind
 from dcep.core.readings import ATTRIBUTE, LOCATION, Demand, Reading, Value
 from dcep.core.settings import Integer, Number, Text
+from dcep.core.units import nanoseconds
 from dcep.errors import InputError
 
 MAX_READINGS = 2_000_000
@@ -53,7 +56,8 @@ class Workload(Component, group="workload"):
         """About how many readings there are."""
 
     @abstractmethod
-    def samples(self, demand: Demand, seed: int) -> Iterable[Sample]: ...
+    def samples(self, demand: Demand, seed: int) -> Iterable[Sample]:
+        """Those of `demand.streams`, in any order."""
 
     def readings_hz(self, stream: str) -> float:
         """What a deployment would declare of a source, before any reading."""
@@ -96,4 +100,34 @@ class Workload(Component, group="workload"):
         return {stream: size for stream, size in sizes.items() if size}
 
     def readings(self, demand: Demand, seed: int, start_ns: int) -> list[Reading]:
-        return numbered_readings(self.samples(demand, seed), start_ns)
+        return numbered_readings(self.checked_samples(demand, seed), start_ns)
+
+    def checked_samples(self, demand: Demand, seed: int) -> Iterable[Sample]:
+        samples = self.samples(demand, seed)
+        return self._checked(samples, demand) if source_behind(self) else samples
+
+    def _checked(self, samples: Iterable[Any], demand: Demand) -> Iterator[Sample]:
+        """Copies of a plug-in's, in plain types. Streams that no query reads are left out."""
+        end_ns, read = nanoseconds(self.length_s(demand)), set(demand.streams)
+        for number, sample in enumerate(samples, start=1):
+            check_readings(number)
+            match sample:
+                case (Integral() as time_ns, str(stream), Mapping() as attributes):
+                    values = {key: _value(each) for key, each in attributes.items()}
+                case _:
+                    expected = "(time_ns, stream, attributes), as an integer, text and a dict"
+                    raise fault(self, "samples", f"gave {sample!r:.80}; expected {expected}")
+            if not 0 <= int(time_ns) <= end_ns:
+                raise fault(self, "samples", f"gave a reading at {time_ns} ns, and lasts from 0 to {end_ns}")
+            if None in values.values() or not values.keys() <= {*self.attribute_names(), *LOCATION}:
+                expected = f"finite numbers or text, under its attribute_names: {[*self.attribute_names()]}"
+                raise fault(self, "samples", f"gave the attributes {attributes!r:.80}; expected {expected}")
+            if stream in read:
+                yield int(time_ns), stream, values
+
+
+def _value(given: object) -> Any:
+    """None if it is none."""
+    if isinstance(given, str) or (isinstance(given, int) and abs(given) > 2**53):  # such as a tag's id
+        return given
+    return float(given) if isinstance(given, Real) and math.isfinite(given) else None

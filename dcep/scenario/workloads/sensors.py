@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -87,7 +88,8 @@ class Sensors(Workload):
     def samples(self, demand: Demand, seed: int) -> Iterator[Sample]:
         distributions = self._distributions()
         for stream in demand.streams:
-            times_ns = list(self.times_ns(self._period_s(stream), Stream(seed, "times", stream)))
+            times_ns = self.times_ns(self._period_s(stream), Stream(seed, "times", stream))
+            times_ns = list(islice(times_ns, MAX_READINGS + 1))  # a plug-in's may never end
             columns = [
                 map(distribution.at, self._quantiles(len(times_ns), Stream(seed, f"attribute {key}", stream)))
                 for key, distribution in distributions.items()

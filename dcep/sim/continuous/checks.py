@@ -11,7 +11,7 @@ from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.automatic import Automatic
 from dcep.placement.goals import operator_id
 from dcep.placement.guard import check_policy_settings
-from dcep.placement.triggers import Replanning, Violation
+from dcep.placement.triggers import Trigger, Violation
 from dcep.scenario.mobility.base import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
@@ -40,7 +40,7 @@ def warnings(config: RunConfig) -> Iterator[str]:
     yield from config.workload.warnings(config.demand)
     if isinstance(config.placement, Automatic) and not config.network.carries:
         yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
-    if config.objective.rates == "measured" and not isinstance(config.adaptation, Replanning):
+    if config.objective.rates == "measured" and not isinstance(config.adaptation, Trigger):
         yield f"objective.rates=measured changes no plan, as adaptation={config.adaptation.name} makes none"
     if isinstance(config.adaptation, Violation) and config.constraints.delay_s is None:
         yield "without constraints.delay_s, adaptation=violation only answers failed hosts"

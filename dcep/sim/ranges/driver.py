@@ -139,7 +139,9 @@ class RangeDriver(Driver):
         for sensor in self._sites:
             trajectory = self._movement.trajectory(sensor)
             seed = stream_seed(config.seed, "sensor", self._movement.labels[sensor])
-            for offset_ns, stream, attributes in config.workload.samples(QueryDemand([self._tree]), seed):
+            for offset_ns, stream, attributes in config.workload.checked_samples(
+                QueryDemand([self._tree]), seed
+            ):
                 x, y = trajectory.at((start_ns + offset_ns) / SECOND)
                 if not isnan(x):
                     located = {X: x, Y: y, RADIUS: config.workload.radius_m, **attributes}

@@ -1,0 +1,36 @@
+"""A workload must give about as many readings as it declares, since the limits of a run go by that."""
+
+from collections.abc import Sequence
+
+from dcep.core.parts import fault, guarded
+from dcep.errors import InputError
+from dcep.study.conformance._processes import Tables, check_repeatable, outcomes
+from dcep.study.conformance._runs import Case, log_of
+from dcep.study.overrides import one_value_each
+
+_QUERIES = ("A[value > 50]", "A & B within 5s", "(C & D) -> (E | F) within 5s")
+_FACTOR = 3  # by which chance may have it miss the declared number
+
+
+def check(name: str, overrides: Sequence[str]) -> str:
+    own = {"workload": name, "scenario": "lm_hd_chain", "network": "ideal"} | one_value_each(overrides)
+    queries = [{}] if own.keys() & {"query", "query.text"} else [{"query.text": text} for text in _QUERIES]
+    cases = [Case({"seed": seed} | query | own, exact=False) for query in queries for seed in (1, 2)]
+    logs = outcomes(_checked_log, cases, Case.command)
+    check_repeatable(_checked_log, cases, Case.command, logs)
+    return (
+        f"{sum(log['readings'].height for log in logs):,} readings were valid and about as many as declared; "
+        f"{len(cases)} runs gave the same rows in another process and order"
+    )
+
+
+def _checked_log(case: Case) -> Tables:
+    from dcep.study.compose import run_config
+
+    config, log = run_config(case.values), log_of(case)
+    with guarded(config.workload):
+        declared, found = config.workload.size(config.demand), log["readings"].height
+    if not found or not declared / _FACTOR <= found <= declared * _FACTOR:
+        flaw = fault(config.workload, "size", f"it declares {declared:,} readings, and gave {found:,}")
+        raise InputError(f"it breaks the invariant: {flaw}")
+    return {"readings": log["readings"]} | log
