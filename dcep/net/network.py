@@ -151,6 +151,8 @@ class Routing(ABC):
 class LinkStateRouting(Routing):
     """A protocol whose nodes know whole paths."""
 
+    routes_by_paths = True  # or else they are only for policies, and it may have a next hop without one
+
     @abstractmethod
     def path(self, node: int, destination: int) -> list[int] | None:
         """From the next hop to `destination`; [] to the node itself."""

@@ -87,7 +87,7 @@ class Routes:
 
     def known_path(self, destination: int) -> list[int] | None:
         """As much of the path as the protocol knows, which may be only the next hop."""
-        if self._link_state:
+        if self._link_state and self._link_state.routes_by_paths:
             return self._link_state.path(self._node, destination)
         return None if (hop := self.next_hop(destination)) is None else [hop]
 

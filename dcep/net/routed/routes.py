@@ -18,7 +18,7 @@ Fault = Callable[[str, str], InputError]  # of a method, and what is wrong with 
 class FirstHop:
     """Stands for a path of which the node knows the next hop, and perhaps the length.
 
-    That will do for transports and for a policy that only relays. Whoever reads on is refused, not misled.
+    That will do for a policy that only relays. Whoever reads on is refused, not misled.
     """
 
     def __init__(self, hop: int, hops: int | None, refuse: Callable[[], NoReturn]) -> None:
@@ -34,7 +34,7 @@ class FirstHop:
         return self._hops or self._refuse()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, FirstHop) and other._hop == self._hop
+        return False if other is None or other == [] else self._refuse()
 
     def _read_on(self, *_: object) -> NoReturn:
         self._refuse()
@@ -43,6 +43,8 @@ class FirstHop:
 
 
 class PythonRouting(LinkStateRouting):
+    routes_by_paths = False
+
     def __init__(self, protocol: Hooks, fault: Fault, clock: Clock) -> None:
         self.nodes: dict[int, RoutingNode] = {}  # those that are up
         self.links: dict[int, dict[int, Link]] = {}  # of those, by neighbour

@@ -37,6 +37,11 @@ def test_next_hops_will_do_for_the_default_policy(transport):
     assert own["hosts"]["node"].to_list() == olsr["hosts"]["node"].to_list()
 
 
+def test_transports_need_no_whole_route():
+    write("def route(self, node, to): return None")
+    assert metrics(tables(*QUICK, "network=mine", "placement=centralized"))["delivery_ratio"] == 1
+
+
 def test_whole_routes_are_the_protocols_own_or_shared_or_refused():
     write()
     with pytest.raises(InputError, match=r"^network=mine: .*share_routes=true.*mine.py:4\)$"):
