@@ -42,6 +42,7 @@ class Release(IntEnum):
     EVICTED = 2
     CRASHED = 3
     STILL_HELD = 4  # when the run ended
+    HANDED_OVER = 5  # with all its tokens
 
 
 class Airtime(NamedTuple):

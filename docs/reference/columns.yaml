@@ -213,7 +213,7 @@ sections:
       about: A row per copy of a message that a node stored under [DTN routing](../carrying.md).
       columns:
         time_ns, end_ns: its stay on the node
-        cause: "why that ended: `delivered`, `expired`, `evicted`, `crashed` or `still_held`"
+        cause: "why that ended: `delivered`, `expired`, `evicted`, `handed_over`, `crashed` or `still_held`"
     beacons:
       about: A row per node.
       columns:

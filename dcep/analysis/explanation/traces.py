@@ -227,6 +227,7 @@ class MessageTraces:
     @cached_property
     def _custodies(self) -> dict[int, list[Custody]]:
         stays = self._log.table("carried").join(self._contents, on="message_id")
+        stays = stays.filter(pl.col("cause") != "handed_over")  # its taker's stay tells what became of it
         return records_by(stays.sort("end_ns", "message_id", "time_ns", "node"), "original_id", Custody)
 
     def main_cause(self, trace: MessageTrace, destination: int, until_ns: int | None = None) -> Loss | None:

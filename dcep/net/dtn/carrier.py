@@ -189,6 +189,8 @@ class Carrier:
                 contact.requested.pop(copy.bundle.id, None)
                 if neighbour == copy.bundle.destination:
                     self._store.release(copy.bundle.id, Release.DELIVERED)
+                elif not frame.kept:
+                    self._store.release(copy.bundle.id, Release.HANDED_OVER)
                 else:
                     copy.tokens, copy.forwards = frame.kept, copy.forwards + 1
                     self._store.rank_again(copy)

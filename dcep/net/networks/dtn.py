@@ -67,7 +67,7 @@ class CarryingProtocol(OlsrPart, UnicastPart, WifiPart):
         return 1
 
     def split(self, tokens: int) -> tuple[int, int]:
-        """The tokens that stay, and those that go with a new copy. With none of those, no copy is made."""
+        """The tokens that stay, and those that go with a new copy. A copy with none is not kept, or made."""
         return tokens, tokens
 
     @property
@@ -134,9 +134,9 @@ class _Router:
 
     def split(self, tokens: int) -> tuple[int, int]:
         match answer := self._protocol.split(tokens):
-            case (kept, given) if _is_count(kept, 1) and _is_count(given, 0):
+            case (kept, given) if _is_count(kept, 0) and _is_count(given, 0):
                 return kept, given
-        raise self._wrong("split", "two whole numbers, the first above 0,", answer)
+        raise self._wrong("split", "two whole numbers of 0 or more", answer)
 
 
 def _all_are(values: Iterable[Any], kind: type) -> bool:

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from dcep.core.units import SECOND
-from dcep.net.networks.dtn import Prophet
+from dcep.net.networks.dtn import Epidemic, Prophet
 from tests.net.dtn.scenes import Scene
 
 
@@ -28,6 +28,14 @@ def test_a_crowd_that_asks_at_once_gets_no_more_copies_than_there_are(copies):
     scene = Scene(combinations(range(9), 2), "spray_and_wait", nodes=10, copies=copies)
     scene.carry(11, 0, 9)
     assert len(scene.finish(30).released("STILL_HELD")) == copies
+
+
+def test_first_contact_hands_over_its_only_copy(monkeypatch):
+    monkeypatch.setattr(Epidemic, "split", lambda _, tokens: (0, 1))
+    scene = Scene(one_after_another((0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)))
+    scene.carry(1, 0, 3)
+    assert scene.finish(200).transfers() == [(0, 0, 1), (0, 1, 2), (0, 2, 3)]
+    assert scene.released("HANDED_OVER") == [(0, 0), (0, 1)]
 
 
 def test_prophets_chances():
