@@ -30,11 +30,18 @@ nav:
   - Guides:
       - running.md
       - own_study.md
-      - own_policy.md
+      - python.md
       - traces.md
       - explaining.md
       - sharing.md
       - clusters.md
+  - Your own parts:
+      - extending.md
+      - own_policy.md
+      - own_routing.md
+      - own_operators.md
+      - own_application.md
+      - own_metric.md
   - Models:
       - models.md
       - queries.md

@@ -103,8 +103,9 @@ class Applications:
         """Of a message without a query: proximity events are broadcast, and readings go to a broker."""
         flooded = ~_OF_CHANNELS if table == "traffic" else pl.col("destination").is_null()
         sender = pl.when(flooded & self._has(PROXIMITY)).then(pl.lit(PROXIMITY)).otherwise(pl.lit(RANGES))
-        own = pl.when(_KIND == "application").then(pl.lit(OWN))
-        return own.when(~_KIND.is_in(["beacon", "summary"])).then(sender)
+        placer = pl.when(self._has(CONTINUOUS)).then(pl.lit(CONTINUOUS)).otherwise(pl.lit(RANGES))
+        known = pl.when(_KIND == "application").then(pl.lit(OWN)).when(_KIND == "placement").then(placer)
+        return known.when(~_KIND.is_in(["beacon", "summary"])).then(sender)
 
 
 def _queries(tables: Tables) -> pl.LazyFrame:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dcep.cep.operators import Tree
     from dcep.core.readings import Reading
     from dcep.traces.query_readings import QueryReadings
+    from dcep.traces.recorded_readings import RecordedReadings
 
     Sample = tuple[Tree, Iterable[Reading], int, float | None, str]  # with its size, seconds and origin
 
@@ -171,19 +172,19 @@ def _is_named(query: str) -> bool:
     return query in options("query")
 
 
-def _readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings":
+def _readings_of(file: Path, options: list[str], tree: "Tree") -> "QueryReadings | RecordedReadings":
     from dcep.cep.needs import QueryDemand
     from dcep.core.settings import validated
     from dcep.traces.base import READING_OPTIONS, ReadOptions
-    from dcep.traces.query_readings import QueryReadings
+    from dcep.traces.recorded_readings import readings_in
 
     given = {}
     if options:
         from dcep.study.overrides import one_value_each
 
         given = one_value_each(options)
-    for key in given.keys() - READING_OPTIONS:
-        raise InputError(f"{key}: unknown option; expected one of {', '.join(READING_OPTIONS)}")
-    readings = QueryReadings(file, validated(ReadOptions, given), QueryDemand([tree]))
+    for key in given.keys() - {*READING_OPTIONS, "format"}:
+        raise InputError(f"{key}: unknown option; expected one of format, {', '.join(READING_OPTIONS)}")
+    readings = readings_in(file, validated(ReadOptions, given), QueryDemand([tree]))
     warn(readings.warnings)
     return readings

@@ -13,8 +13,7 @@ from dcep.core.sources import Source
 from dcep.errors import InputError
 from dcep.placement.automatic import Automatic
 from dcep.sim.config import RunConfig
-from dcep.sim.run import checked
-from dcep.sim.run import warnings as warnings_of
+from dcep.sim.run import checked, warnings as warnings_of
 from dcep.study.cache import Run
 from dcep.study.compose import composed, resolved
 from dcep.study.grid import Grid, Point, check_exclusions

@@ -31,6 +31,7 @@ def _sources() -> dict[Path, Path]:
     """By their place in a project. Studies name traces by relative paths, which keeps archives portable."""
     return {
         Path("Snakefile"): TEMPLATE / "Snakefile",
+        Path("tutorial.ipynb"): TEMPLATE / "tutorial.ipynb",
         Path(".gitignore"): TEMPLATE / "gitignore",
         **{path.relative_to(TEMPLATE): path for path in sorted(TEMPLATE.glob("config/*/*.yaml"))},
         **{path.relative_to(TEMPLATE): path for path in sorted(TEMPLATE.glob("config/*/*.py"))},

@@ -153,7 +153,12 @@ def test_a_workload_may_give_the_same_dict_again():
     [
         ("levy", "streams(node)", "streams(f'{node} {duration_s}')", "is elsewhere in a run of 500 s"),
         ("levy", "track[-1][0] < duration_s", "track[-1][0] < duration_s / 2", "Does it stop early"),
-        ("levy", "return track", "return [(t, x, y + 100) for t, x, y in track]", "outside width_m x height_m"),
+        (
+            "levy",
+            "return track",
+            "return [(t, x, y + 100) for t, x, y in track]",
+            "outside width_m x height_m",
+        ),
         ("drifting", "self.duration_s * len(demand.streams)", "1", "declares 1 readings, and gave"),
     ],
 )

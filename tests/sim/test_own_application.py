@@ -75,7 +75,7 @@ def test_pings_are_timed_and_charged_by_hop(ping):
 
 def test_each_receiver_of_a_broadcast_has_its_own_copy():
     write(
-        "if node.id == 2: node.broadcast(sent := [[1.5], 'ab', 'c']); sent[0].append(0)",
+        "if node.id == 2: node.broadcast(sent := [[1.5], 'ab', b'c']); sent[0].append(0)",
         "def receive(self, node, payload, sender): payload[0].append(0); node.log(str(payload[0]), sender)",
     )
     assert records() == [(0.001, node, "[1.5, 0]", 2) for node in (1, 3)]

@@ -1,8 +1,7 @@
 import shlex
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from dcep.analysis.spec import Study, Sweep
 from dcep.errors import InputError

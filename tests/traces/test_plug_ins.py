@@ -106,6 +106,13 @@ def test_readings_reach_a_run_and_a_match():
     assert list(run.workload.samples(run.demand, 1)) == with_values and "piped" in run.plug_ins["format"]
 
 
+@pytest.mark.parametrize("options", [[], ["format=piped"]])
+def test_the_command_match_takes_a_plug_in(dcep, options):
+    write("return [('A', 1, 5), ('B', 2, 0), ('B', 9, 0)]", member="holds = 'readings'")
+    succeeded, out, _ = dcep("match", "A[value > 2] -> B within 3s", "walks.txt", *options)
+    assert succeeded and out.split()[3:] == ["1", "2", "0", "1"]
+
+
 @pytest.mark.parametrize(
     ("holds", "read", "message"),
     [

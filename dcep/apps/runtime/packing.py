@@ -18,9 +18,9 @@ def packed(value: Any) -> tuple[Any, int]:
     if kind is tuple or kind is list:
         copies, size = [], 0
         for item in value:
-            copy, bytes = packed(item)
+            copy, more = packed(item)
             copies.append(copy)
-            size += bytes
+            size += more
         return kind(copies), size
     if kind is dict:
         items, size = packed(list(value.items()))
@@ -31,6 +31,8 @@ def packed(value: Any) -> tuple[Any, int]:
         return value, 0
     if isinstance(value, str):
         return value, len(value.encode())
+    if isinstance(value, bytes):
+        return value, len(value)
     if isinstance(value, Operator):
         return value, operator_size(value)
     if isinstance(value, Number):

@@ -70,7 +70,8 @@ class Trace(Scenario, Replay, kind="trace"):
     def _whole(self) -> Movement | Contacts:
         content = self.recording().content
         if isinstance(content, Measurements):
-            raise InputError(f"scenario.trace: {self.trace} holds readings; give it as workload.trace")
+            wrong = f"scenario.trace: {self.trace} holds readings; give it as workload.trace"
+            raise InputError("\n".join([wrong, *self.rivals()]))
         return content
 
     @property

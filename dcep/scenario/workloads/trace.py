@@ -28,6 +28,7 @@ class SensorTrace(Workload, Replay, kind="trace"):
             raise InputError(
                 f"workload.trace: {self.trace} holds no sensor readings; is it a scenario.trace? "
                 "If its x and y are readings, give workload.format=sensor"
+                + "".join(f"\n{rival}" for rival in self.rivals())
             )
         return content
 

@@ -2,8 +2,7 @@ import gzip
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from dcep.errors import InputError
 from dcep.traces.formats.ns2 import read_ns2

@@ -5,8 +5,7 @@ import math
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from dcep.errors import InputError
 from dcep.traces.base import ReadOptions
