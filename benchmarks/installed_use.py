@@ -14,6 +14,11 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 SWEEP = (
     "sweep mine scenario=lm_hd_rwp scenario.nodes=25,35 query=hs_lc placement=centralized,heuristic seed=1,2"
 )
+OWN_SWEEP = [
+    *("sweep", "own", "--cores", "2", "scenario=lm_hd_rwp,levy", "network=olsr,greedy", "seed=1,2"),
+    *("placement=heuristic,halfway", "query.text=stddev(A.value, 10s) > 30 & C[value > 70] within 5s"),
+    *("workload=poisson", "workload.duration_s=60"),
+]
 PAPERS = [
     "study=distributed_placement",
     "seed=1,2",
@@ -56,6 +61,35 @@ def use(programs, folder):
     return projects
 
 
+def extend(programs, folder):
+    """A sweep with five parts of the project's own, its pack in a peer's project, and edits."""
+    dcep, author, peer = programs / "dcep", folder / "author", folder / "peer"
+
+    call(dcep, "init", author)
+    call(dcep, "init", peer)
+    for path in author.glob("config/*/*.py"):  # each leaves a mark where it is executed
+        path.write_text(f"{path.read_text()}\nopen('executed-{path.stem}', 'w').close()\n")
+    require("16 runs, 16 of them new" in call(dcep, *OWN_SWEEP, cwd=author), "own parts run on two cores")
+    require(any(author.glob("results/own/figures/metric_fairness*.png")), "the own metric is drawn")
+
+    call(dcep, "pack", "results/own", "--out", peer / "own.zip", cwd=author)
+    stranger = shutil.copytree(author, folder / "stranger", ignore=shutil.ignore_patterns("executed-*"))
+    for project in peer, stranger:
+        call(dcep, "verify", peer / "own.zip", "--rerun", "16", cwd=project)
+        require(not any(project.glob("executed-*")), f"without --trust, nothing is executed in {project.name}")
+    trusted = call(dcep, "verify", "own.zip", "--rerun", "16", "--trust", cwd=peer)
+    require(trusted.count("trusting") == len(list(peer.glob("executed-*"))) == 5, "--trust lists what it executes")
+    require(trusted.count("gives the same rows") == 16, "with it, all 16 reruns match")
+
+    for name, users in {"levy": 8, "greedy": 8, "halfway": 8, "stddev": 16, "fairness": 0, "backoff": 0}.items():
+        [path] = author.glob(f"config/*/{name}.py")
+        path.write_text(f"{path.read_text()}# edited\n")
+        before = set(author.glob("results/.cache/*/*.zip"))
+        call(dcep, *OWN_SWEEP, cwd=author)
+        new = set(author.glob("results/.cache/*/*.zip")) - before
+        require(len(new) == users, f"an edit of {name} simulates {users} runs again")
+
+
 def main(folder):
     call("git", "clone", CHECKOUT, folder / "clone")
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, folder / "clone")
@@ -64,6 +98,7 @@ def main(folder):
     for name, requirement in {"wheel": next(folder.glob("*.whl")), "git": f"git+{CHECKOUT.as_uri()}"}.items():
         print(f"From {name}:", flush=True)
         projects += use(install(folder / f"from {name}" / ".venv", requirement), folder / f"from {name}")
+    extend(folder / "from wheel" / ".venv" / "bin", folder)
     first, *others = (pl.read_parquet(project / "results/mine/metrics.parquet") for project in projects)
     require(first.height == 8 and all(map(first.equals, others)), "the four metrics tables are equal")
     require(all(digests(p, "mine") == digests(projects[0], "mine") for p in projects), "so are all digests")

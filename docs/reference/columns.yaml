@@ -290,7 +290,7 @@ sections:
       about: A row per operator.
       columns:
         parent_id: the operator that it feeds
-        kind: "`leaf`, `aggregate`, `and`, `or`, `then` or `overlap`"
+        kind: "`leaf`, `aggregate`, `and`, `or`, `then`, `overlap`, or the name of an own operator"
         stream: a leaf's stream
         text: its part of the query
     hosts:

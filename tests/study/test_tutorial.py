@@ -1,4 +1,4 @@
-"""docs/own_policy.md, done as a reader would."""
+"""docs/own_policy.md and the tutorial notebook, done as a reader would."""
 
 import re
 import shlex
@@ -6,7 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import os
+import nbformat
 import polars as pl
+from nbclient import NotebookClient
+from dcep.study.project import create_project
 import pytest
 
 from dcep.locations import ROOT
@@ -41,3 +45,19 @@ def test_every_step_works(tmp_path, monkeypatch, dcep):
     assert "conforms: 20 runs notified exactly" in printed["conform"] and "25 runs gave" in printed["conform"]
     assert "overhead_messages" in printed["compare"] and Path("results/duel/report.html").is_file()
     assert pl.read_parquet("results/duel/metrics.parquet")["true_positives"].min() > 0
+
+
+def test_the_notebook_goes_from_a_trace_to_a_verified_pack(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / ".ipython"))
+    create_project(Path())
+    notebook = NotebookClient(nbformat.read("tutorial.ipynb", as_version=4)).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert "error:" not in printed and "not cached" not in printed  # a failed `!` command stops no notebook
+    assert any("<iframe" in output.get("data", {}).get("text/html", "") for output in outputs)
+    assert "mean_speed_mps" in printed and "10 pairs of runs" in printed
+    assert "plug_ins/placement/calm.py" in printed and printed.count("gives the same rows") == 2
+    assert "no mismatch" in printed

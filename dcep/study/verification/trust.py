@@ -67,6 +67,8 @@ class Trust:
             return str(error)
         if not source:
             return "it is neither in the archive, nor in config/, nor installed"
+        if self._archive.version == 1 and source.is_loose:  # its digests were of the one file
+            source = source._replace(modules={source.main: source.modules[source.main]})
         if source.digest != wanted.digest:
             return f"{shown(source.files[0])} has the digest {source.digest}"
         return source
