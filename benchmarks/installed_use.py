@@ -76,12 +76,23 @@ def extend(programs, folder):
     stranger = shutil.copytree(author, folder / "stranger", ignore=shutil.ignore_patterns("executed-*"))
     for project in peer, stranger:
         call(dcep, "verify", peer / "own.zip", "--rerun", "16", cwd=project)
-        require(not any(project.glob("executed-*")), f"without --trust, nothing is executed in {project.name}")
+        require(
+            not any(project.glob("executed-*")), f"without --trust, nothing is executed in {project.name}"
+        )
     trusted = call(dcep, "verify", "own.zip", "--rerun", "16", "--trust", cwd=peer)
-    require(trusted.count("trusting") == len(list(peer.glob("executed-*"))) == 5, "--trust lists what it executes")
+    require(
+        trusted.count("trusting") == len(list(peer.glob("executed-*"))) == 5, "--trust lists what it executes"
+    )
     require(trusted.count("gives the same rows") == 16, "with it, all 16 reruns match")
 
-    for name, users in {"levy": 8, "greedy": 8, "halfway": 8, "stddev": 16, "fairness": 0, "backoff": 0}.items():
+    for name, users in {
+        "levy": 8,
+        "greedy": 8,
+        "halfway": 8,
+        "stddev": 16,
+        "fairness": 0,
+        "backoff": 0,
+    }.items():
         [path] = author.glob(f"config/*/{name}.py")
         path.write_text(f"{path.read_text()}# edited\n")
         before = set(author.glob("results/.cache/*/*.zip"))

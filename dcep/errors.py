@@ -9,6 +9,10 @@ MAX_WARNINGS = 20
 class InputError(Exception):
     """Bad input. The message names the file and line, or the key, and is shown without a traceback."""
 
+    def _render_traceback_(self) -> list[str]:
+        """In Jupyter too."""
+        return [f"InputError: {self}"]
+
 
 def first_warnings(warnings: Sequence[str]) -> list[str]:
     rest = [f"and {len(warnings) - MAX_WARNINGS:,} more"] if len(warnings) > MAX_WARNINGS else []

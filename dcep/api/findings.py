@@ -62,7 +62,6 @@ def as_rows(metrics: dict[str, Any]) -> list[list[str]]:
 
 def _listed(metrics: dict[str, Any]) -> list[list[str]]:
     """Without what the run had none of, which would push delivery and delay off the screen."""
-
     absent = {name for name in COUNTS if metrics[name] == 0 and name not in _ALWAYS}
     for names in OF_PROXIMITIES, OF_RANGES, OF_OWN:
         if all(metrics[name] is None for name in names):
@@ -74,16 +73,17 @@ def _listed(metrics: dict[str, Any]) -> list[list[str]]:
 
 def _side_by_side(metrics: dict[str, Any], applications: dict[str, dict[str, Any]]) -> list[list[str]]:
     """A column for each application, and one for what is the whole run's."""
-
     rows = [[name, _shown(metrics[name])] for name in ("placement", "run_id") if name in metrics]
     rows.append(["", *applications, "whole run"])
-    for name in list(next(iter(applications.values())))[1:]:
+    first = next(iter(applications.values()))
+    for name in list(first)[1:]:
         whole = metrics[name] if name in (*TRAFFIC, *SHARED, "readings") else None
         values = [*(own[name] for own in applications.values()), whole]
         nothing = (None, 0) if name in COUNTS and name not in _ALWAYS else (None,)
         if any(value not in nothing for value in values):
             rows.append([name, *("–" if value is None else _shown(value) for value in values)])
-    return rows
+    plugged_in = (name for name in metrics if name not in (*first, "placement", APPLICATIONS))
+    return rows + [[name, *"–" * len(applications), _shown(metrics[name])] for name in plugged_in]
 
 
 def _shown(value: Any) -> str:

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from dcep.api.cells.definitions import NoSource
-from dcep.api.cells.source import kind_of, stand_in, written_source
+from dcep.api.cells.source import stand_in, written_source
 from dcep.core.blame import ORIGINS, place_of
-from dcep.core.parts import Component
+from dcep.core.parts import Component, kind_of
 from dcep.core.sources import Source, handed_on, offered
 from dcep.errors import InputError
 from dcep.study.compose import notice_edits

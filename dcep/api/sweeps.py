@@ -16,12 +16,12 @@ from dcep.analysis.spec import same_value
 from dcep.analysis.tables import cell
 from dcep.analysis.wording import counted
 from dcep.api import display
-from dcep.api.cells.source import kind_of
 from dcep.api.kept import KeptRun, copy_run
 from dcep.api.parts import Part, Passed, class_of, is_part, settings_of
 from dcep.api.runs import Result
 from dcep.api.values import Overrides, plain, sweep_words
 from dcep.archive.reader import Archive
+from dcep.core.parts import kind_of
 from dcep.core.settings import choices
 from dcep.core.sources import offered
 from dcep.errors import InputError, first_warnings, warn

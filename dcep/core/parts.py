@@ -5,7 +5,8 @@ import importlib
 import inspect
 import json
 import pkgutil
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
@@ -39,6 +40,7 @@ class Component(Settings):
     GROUP: ClassVar[str] = ""
     KIND: ClassVar[str]
     MEMBERS: ClassVar[dict[str, type["Component"]]]  # the built-in ones of its family, by kind
+    BASES: ClassVar[str] = ""  # what a plug-in derives from, if not from the family itself
     FRAGMENT: ClassVar[str] = ""  # the YAML file of its group with the keys that options like it share
 
     def __init_subclass__(cls, kind: str = "", group: str = "", **others: Any) -> None:
@@ -64,9 +66,7 @@ class Component(Settings):
 
 C = TypeVar("C", bound=Component)
 
-_sources: dict[
-    tuple[type[Component], str], Source
-] = {}  # of every plug-in that was loaded, by class and kind
+_sources: dict[tuple[type[Component], str], Source] = {}  # of each loaded plug-in, by class and kind
 
 
 @cache
@@ -111,6 +111,12 @@ def part_class(family: type[C], kind: object, digest: object = None) -> type[C]:
     return found
 
 
+def kind_of(part: type[Component]) -> str:
+    """Of a class that is in no file: `NearestChild` is nearest_child, unless it says `kind="..."`."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", part.__name__)
+    return str(vars(part).get("KIND") or words.lower().strip("_"))
+
+
 def check_unchanged(source: Source, digest: object) -> None:
     if digest != source.digest:
         path = shown(source.files[0])
@@ -127,7 +133,7 @@ def _class_in(members: dict[str, Any], family: type[C], source: Source) -> type[
     concrete = [each for each in own if not inspect.isabstract(each)]
     if not own:
         wanted = f"{source.attribute} to be a" if source.attribute else "a"
-        base = f"dcep.{family.__name__}"
+        base = family.BASES or f"dcep.{family.__name__}"
         raise InputError(f"{shown(source.files[0])}:1: expected {wanted} class that derives from {base}")
     if not concrete:
         lacking = ", ".join(sorted(own[-1].__abstractmethods__))
@@ -218,7 +224,7 @@ def blocks_in(value: object) -> Iterator[Settings]:
             yield from blocks_in(inner)
 
 
-def sources_behind(parts: Iterator[Settings]) -> list[Source]:
+def sources_behind(parts: Iterable[Settings]) -> list[Source]:
     """Of the plug-ins among them, each once."""
     sources = (source_behind(each) for each in parts if isinstance(each, Component))
     return list({str(each): each for each in sources if each}.values())

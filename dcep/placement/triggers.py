@@ -25,6 +25,8 @@ class Outlook(NamedTuple):
 class Adaptation(Component, group="adaptation"):
     """When a query's operators are placed anew."""
 
+    BASES = "dcep.Trigger"
+
 
 class Adaptive(Adaptation):
     hold_s: Seconds = 20  # the least time between two plans, and between two moves of an operator

@@ -17,6 +17,7 @@ from dcep.cep.needs import QueryDemand
 from dcep.cep.patterns import Connective
 from dcep.cep.reference import Evaluator
 from dcep.cep.splitting import QueryText, compile_query
+from dcep.core.parts import sources_behind
 from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.core.settings import Integer, Number, Seconds
 from dcep.errors import InputError
@@ -60,7 +61,8 @@ class GeneratedQuery(Query):
             )
         shape = self.model_dump_json(exclude=set(Query.model_fields))
         inputs = [file_digest(path) for path in workload.input_files().values()]
-        key = repr((shape, workload.model_dump_json(), inputs, streams))
+        code = [each.digest for each in sources_behind([workload, *workload.named_parts()])]
+        key = repr((shape, workload.model_dump_json(), inputs, code, streams))
         if key not in _texts:
             _texts[key] = self._calibrated(self._pilots(workload, streams), streams)
         return self.model_copy(update={"text": _texts[key]})

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dcep.analysis.metrics.base import Metric
 from dcep.analysis.reading import means, read_table
 from dcep.analysis.selection import NOT_KEYS, Criteria, RunSet
 from dcep.analysis.spec import BASELINE
@@ -41,7 +42,7 @@ def read(
 
 def summarise(
     archive: str | PathLike[str],
-    metrics: Sequence[str] = (),
+    metrics: Sequence[str | Metric | type[Metric]] = (),
     *,
     where: Sequence[str] = (),
     sweep: str | None = None,

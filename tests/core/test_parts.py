@@ -209,3 +209,21 @@ def test_a_transport_that_never_resends_passes_on_perfect_links_and_fails_the_ro
 def test_the_command_suggests_a_name(dcep):
     assert "did you mean levy?" in dcep("conform", "levi")[2]
     assert "did you mean scenario?" in dcep("conform", "scenaro=levy")[2]
+
+
+@pytest.mark.slow
+def test_a_generated_query_follows_an_edit_of_its_workload():
+    overrides = "query=generated", "workload=drifting", "query.complexity=1"
+    before = config(*overrides).query.text
+    edit("drifting", '{"value": value}', '{"value": value + 1000}')
+    assert config(*overrides).query.text != before
+
+
+@pytest.mark.slow
+def test_a_policys_beacons_are_charged_to_its_queries_and_an_own_metric_is_shown_beside_them(dcep):
+    mixed = ["placement=steady", "network=ideal", "proximity=warning", "continuous=true", "workload.rounds=2"]
+    succeeded, out, err = dcep("run", *mixed, "scenario=lm_hd_rwp", "proximity.duration_s=10")
+    assert succeeded, err
+    rows = {name: cells for name, *cells in map(str.split, out.splitlines())}
+    queries, proximity, whole = rows["placement_messages"]
+    assert queries == whole != "0" and proximity == "0" and 0 < float(rows["fairness"][-1]) <= 1

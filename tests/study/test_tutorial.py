@@ -1,19 +1,19 @@
 """docs/own_policy.md and the tutorial notebook, done as a reader would."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
-import os
 import nbformat
 import polars as pl
-from nbclient import NotebookClient
-from dcep.study.project import create_project
 import pytest
+from nbclient import NotebookClient
 
 from dcep.locations import ROOT
+from dcep.study.project import create_project
 
 pytestmark = pytest.mark.slow
 

@@ -13,6 +13,7 @@ from dcep.analysis.metrics.base import Metric
 from dcep.archive.reader import MAX_LABEL, METRIC_NAME
 from dcep.core import parts
 from dcep.core.blame import own_code, place_of
+from dcep.core.parts import kind_of
 from dcep.errors import InputError
 
 
@@ -26,8 +27,7 @@ def instance_of(given: object, keys: Collection[str]) -> Metric:
         metric = given if isinstance(given, Metric) else own()
     except ValidationError:
         raise InputError(f"{own.__name__}: has a field without a valid default; pass an object") from None
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", own.__name__)
-    name = metric.name or vars(own).get("KIND") or words.lower().strip("_")
+    name = metric.name or kind_of(own)
     check_name(name, own.__name__, keys)
     check_declarations(metric := metric.model_copy(update={"kind": name}))
     return metric

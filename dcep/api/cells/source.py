@@ -1,7 +1,6 @@
 """The `Source` of a class."""
 
 import linecache
-import re
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,14 +8,8 @@ from pathlib import Path
 from dcep.api.cells.definitions import NoSource, cell_name, functions_in, is_library, place
 from dcep.api.cells.likeness import Likeness
 from dcep.api.cells.writing import Writer
-from dcep.core.parts import Component
+from dcep.core.parts import Component, kind_of
 from dcep.core.sources import Module, Source, imported
-
-
-def kind_of(part: type[Component]) -> str:
-    """`NearestChild` is nearest_child, unless it says `kind="..."`."""
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", part.__name__)
-    return str(vars(part).get("KIND") or words.lower().strip("_"))
 
 
 def written_source(part: type[Component]) -> Source:

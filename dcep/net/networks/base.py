@@ -13,6 +13,8 @@ from dcep.traces.contacts import Contacts
 class NetworkModel(Component, group="network"):
     """The settings of a kind of network."""
 
+    BASES = "dcep.RoutingProtocol or dcep.CarryingProtocol"
+
     def check(self, labels: Sequence[str], duration_s: float) -> None:
         """Raises InputError if it cannot join these nodes for this long."""
 

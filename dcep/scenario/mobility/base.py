@@ -50,6 +50,7 @@ class Scenario(Component, group="scenario"):
     subscription_s: Seconds = 60  # from the subscription to the first reading
     drain_s: Seconds = 600  # the longest that a run goes on after its readings
 
+    BASES = "dcep.MobilityModel or dcep.Scenario"
     FRAGMENT = "_phases"
 
     @abstractmethod
