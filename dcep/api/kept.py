@@ -1,14 +1,13 @@
 """A copy of one finished run that nothing can change: no other run, no edit, no change of folder."""
 
 import atexit
-import gc
 import io
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, redirect_stderr
+from collections.abc import Collection
+from contextlib import redirect_stderr
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +22,7 @@ from dcep.archive.reader import Archive
 from dcep.archive.runfile import RunFile
 from dcep.archive.schema import RUN_TABLES
 from dcep.core.files import atomic
+from dcep.core.garbage import dying_young
 from dcep.study.assemble import assemble
 from dcep.study.cache import cached_run
 from dcep.study.metrics import summaries
@@ -64,7 +64,7 @@ class KeptRun:
             if (count := count + rows.height) > MAX_FRESH_ROWS:
                 chunks.clear()
 
-        with _dying_young():
+        with dying_young():
             cached_run(self.cache, self.run, keep)
         return chunks
 
@@ -88,17 +88,6 @@ class KeptRun:
     def write(self, folder: Path) -> None:
         with redirect_stderr(io.StringIO()):  # its warnings are the result's own
             assemble(self.plan, self.cache, folder)
-
-
-@contextmanager
-def _dying_young() -> Iterator[None]:
-    """Or a short run's objects grow old, and every few runs Python searches all of a notebook's for them."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and 100_000, 1, 1)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def copy_run(source: Path, target: Path) -> None:
