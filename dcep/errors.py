@@ -14,6 +14,15 @@ class InputError(Exception):
         return [f"InputError: {self}"]
 
 
+class PartError(InputError):
+    """A part's code raised, answered wrongly or cannot be loaded. That fails only the runs that use it."""
+
+
+def is_of_a_part(error: BaseException | None) -> bool:
+    """Also if it was worded anew on its way, as with the key that names the part."""
+    return isinstance(error, PartError) or bool(error and is_of_a_part(error.__cause__ or error.__context__))
+
+
 def first_warnings(warnings: Sequence[str]) -> list[str]:
     rest = [f"and {len(warnings) - MAX_WARNINGS:,} more"] if len(warnings) > MAX_WARNINGS else []
     return [*warnings[:MAX_WARNINGS], *rest]

@@ -20,6 +20,7 @@ from dcep.api.values import Overrides, run_values
 from dcep.archive.runfile import opened_run
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import RUN_TABLES
+from dcep.core.sources import notice_inputs
 from dcep.errors import InputError, warn
 from dcep.locations import CACHE
 from dcep.study.overrides import as_overrides
@@ -40,7 +41,9 @@ def run(
     passed = Passed(parts)
     values = run_values(overrides, passed)
     with passed.offered():
-        kept = KeptRun(plan := plan_run(values))
+        if notice_inputs((plan := plan_run(values)).inputs):
+            plan = plan_run(values)
+        kept = KeptRun(plan)
         if out is not None:
             check_replaceable(Path(out))
         warn(plan.warnings)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-from dcep.errors import InputError
+from dcep.errors import InputError, PartError
 from dcep.locations import PACKAGE
 
 Suspects = Mapping[str, Collection[Path]]  # the files of each part, by GROUP=NAME and the main one first
@@ -39,7 +39,7 @@ def own_code(name: str, files: Collection[Path], *passing: type[Exception]) -> I
         raise
     except (Exception, SystemExit) as error:
         place = _innermost(error, files) or shown(next(iter(files)))
-        raise InputError(f"{name}: raised {_summary(error)} ({place})") from error
+        raise PartError(f"{name}: raised {_summary(error)} ({place})") from error
 
 
 @contextmanager
@@ -55,13 +55,13 @@ def among(suspects: Suspects) -> Iterator[None]:
             holders = [name for name, files in suspects.items() if file in files]
             if names := [name for name in holders if next(iter(suspects[name])) == file] or holders:
                 place = _innermost(error, [file])
-                raise InputError(f"{' or '.join(names)}: raised {_summary(error)} ({place})") from error
+                raise PartError(f"{' or '.join(names)}: raised {_summary(error)} ({place})") from error
         if not suspects or isinstance(error, OSError | MemoryError):
             raise
         listed = " or ".join(f"{name} ({shown(next(iter(files)))})" for name, files in suspects.items())
         file, line = [each for each in _lines(error) if each[0].is_relative_to(PACKAGE)][-1]
         place = f"{file.relative_to(PACKAGE.parent)}:{line}"
-        raise InputError(f"{listed}: perhaps over what it gave, {place} raised {_summary(error)}") from error
+        raise PartError(f"{listed}: perhaps over what it gave, {place} raised {_summary(error)}") from error
 
 
 def _lines(error: BaseException) -> list[tuple[Path, int]]:

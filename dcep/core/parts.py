@@ -24,7 +24,7 @@ from pydantic import (
 from dcep.core.blame import ORIGINS, Suspects, own_code, place_of, shown
 from dcep.core.settings import Settings, choices
 from dcep.core.sources import DIGEST, Source, imported, plug_in_kinds, source_of
-from dcep.errors import InputError
+from dcep.errors import InputError, PartError
 from dcep.locations import OWN_CONFIG
 
 
@@ -134,13 +134,13 @@ def _class_in(members: dict[str, Any], family: type[C], source: Source) -> type[
     if not own:
         wanted = f"{source.attribute} to be a" if source.attribute else "a"
         base = family.BASES or f"dcep.{family.__name__}"
-        raise InputError(f"{shown(source.files[0])}:1: expected {wanted} class that derives from {base}")
+        raise PartError(f"{shown(source.files[0])}:1: expected {wanted} class that derives from {base}")
     if not concrete:
         lacking = ", ".join(sorted(own[-1].__abstractmethods__))
-        raise InputError(f"{_place(own[-1], source)}: {own[-1].__name__} does not implement {lacking}")
+        raise PartError(f"{_place(own[-1], source)}: {own[-1].__name__} does not implement {lacking}")
     if len(concrete) > 1:
         names = ", ".join(each.__name__ for each in concrete)
-        raise InputError(f"{_place(concrete[1], source)}: expected one part in a file, found {names}")
+        raise PartError(f"{_place(concrete[1], source)}: expected one part in a file, found {names}")
     return concrete[0]
 
 
@@ -189,7 +189,7 @@ def _as_stored(part: C, source: Source) -> C:
             return stored
     except ValueError:
         pass
-    raise InputError(
+    raise PartError(
         f"{_place(type(part), source)}: expected settings that JSON can hold: "
         "finite numbers, text, booleans, None, lists and dicts"
     )
@@ -204,7 +204,7 @@ def fault(part: Component, method: str, what: str) -> InputError:
     """For a wrong answer of one of its methods."""
     source = source_behind(part)
     place = f" ({_place(type(part), source, method)})" if source else ""
-    return InputError(f"{part.GROUP}={part.name or part.kind}: {what}{place}")
+    return PartError(f"{part.GROUP}={part.name or part.kind}: {what}{place}")
 
 
 def guarded(part: Component, *passing: type[Exception]) -> AbstractContextManager[None]:

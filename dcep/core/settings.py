@@ -81,7 +81,8 @@ def validated(model: type[S], plain: Any) -> S:
         message = "is missing"
     else:
         message = f"{fault['msg'].replace('Input should be', 'expected', 1)}, found {fault['input']!r:.60}"
-    raise InputError(f"{key}: {message}" if key else message)
+    cause = fault["ctx"]["error"] if fault["type"] == "value_error" else None
+    raise InputError(f"{key}: {message}" if key else message) from cause
 
 
 def choices(wrong: str, known: Iterable[str]) -> str:

@@ -19,7 +19,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import spec_from_file_location
+from importlib.util import find_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -213,26 +213,40 @@ def _project_modules(main: Module) -> dict[str, Module]:
     found: dict[str, Module] = {}
     waiting = [main]
     while waiting:
-        for name in _imports(waiting.pop().code) - found.keys():
-            files = main.path.with_name(f"{name}.py"), Path(f"{name}.py"), Path(name, "__init__.py")
-            path = next((path for path in files if path.is_file() and path != main.path), None)
-            if path and not _is_a_library(name, path):
-                modules = _modules_at(name, path.parent if path.stem == "__init__" else path)
-                found |= modules
-                waiting += modules.values()
+        for name in sorted(_imports(waiting.pop().code) - found.keys()):
+            modules = _own_modules(name, main.path)
+            waiting += (modules[new] for new in modules.keys() - found.keys())
+            found |= modules
     return dict(sorted(found.items()))
+
+
+def _own_modules(name: str, main: Path) -> dict[str, Module]:
+    """A module or a whole package, with the plain folders that lead to it, as in `lib.geometry`."""
+    steps = name.split(".")
+    for place in main.parent, Path.cwd():
+        folders: dict[str, Module] = {}
+        for depth, step in enumerate(steps, start=1):
+            place, own = place / step, ".".join(steps[:depth])
+            files = place / "__init__.py", place.with_suffix(".py")
+            if path := next((path for path in files if path.is_file() and path != main), None):
+                if _is_a_library(steps[0], path):
+                    return {}
+                return folders | _modules_at(own, place if path == files[0] else path)
+            folders[own] = Module(files[0], b"")
+    return {}
 
 
 @lru_cache(maxsize=256)
 def _imports(code: bytes) -> frozenset[str]:
-    """The top-level packages that it names, but for dcep and Python's own."""
+    """What it names and may be a module, but for dcep's and Python's own."""
     try:
         nodes = list(ast.walk(ast.parse(code)))
     except (SyntaxError, ValueError, RecursionError):  # which importing it reports
         return frozenset()
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
-    return frozenset(map(_package, names)) - sys.stdlib_module_names - {"dcep"}
+    absolute = (node for node in nodes if isinstance(node, ast.ImportFrom) and not node.level)
+    names += [f"{node.module}.{alias.name}" for node in absolute for alias in node.names]
+    return frozenset(name for name in names if _package(name) not in {"dcep", *sys.stdlib_module_names})
 
 
 def _is_a_library(name: str, own: Path) -> bool:
@@ -241,12 +255,35 @@ def _is_a_library(name: str, own: Path) -> bool:
     return bool(spec and spec.origin and Path(spec.origin).resolve() != own.resolve())
 
 
+def is_library(module: str) -> bool:
+    """Whether every process gets the same from it, and nobody edits it between two runs."""
+    package = _package(module)
+    if package == "dcep" or package in sys.stdlib_module_names:
+        return True
+    spec = getattr(sys.modules[package], "__spec__", None) if package in sys.modules else find_spec(package)
+    places = [spec.origin, *(spec.submodule_search_locations or ())] if spec and package != "__main__" else []
+    return any({"site-packages", "dist-packages"} & {*Path(place).parts} for place in places if place)
+
+
+def uncovered_imports(source: Source) -> Iterator[str]:
+    """Warns of what a loaded plug-in found elsewhere, as through `sys.path` or an editable install."""
+    named = {_package(name) for module in source.modules.values() for name in _imports(module.code)}
+    for name in sorted(named - source.modules.keys()):
+        if not is_library(name) and (name in sys.modules or _installed(name)):
+            yield (
+                f"{source} imports {name}, which is in neither its digest nor a pack, so an edit there "
+                "leaves stale runs in the cache; move it beside the plug-in, or to the top of the project"
+            )
+
+
 def _package(module: str) -> str:
     return module.partition(".")[0]
 
 
 _modules: dict[str, Module] = {}  # that `_Importer` serves, by import name
 _loaded: dict[str, dict[str, Module]] = {}  # what each plug-in's top-level package was last executed with
+_defined: dict[str, dict[str, object]] = {}  # the public names of each module, just after that
+_inputs: dict[str, str] = {}  # the digest that each input file last had
 
 
 class _Importer(SourceFileLoader):
@@ -254,16 +291,40 @@ class _Importer(SourceFileLoader):
 
     @classmethod
     def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        module = _modules.get(name)
+        module = None if target else _modules.get(name)  # a reload wants the file as it is now
         return module and spec_from_file_location(name, module.path, loader=cls(name, str(module.path)))
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _defined[self.name] = {name: value for name, value in vars(module).items() if name[0] != "_"}
 
     def get_code(self, fullname: str) -> CodeType:
         return compile(_modules[fullname].code, self.path, "exec", dont_inherit=True)
 
 
+def notice_inputs(digests: dict[str, str]) -> bool:
+    """Whether one of these files has changed. Plug-ins then load anew, as they may hold its old content."""
+    if changed := any(_inputs.get(path, digest) != digest for path, digest in digests.items()):
+        _loaded.clear()
+    _inputs.update(digests)
+    return changed
+
+
+def _is_as_loaded(source: Source) -> bool:
+    """A notebook may import a helper too, and reload it or assign to its names."""
+    if _loaded.get(_package(source.main)) != source.modules or source.modules.items() - _modules.items():
+        return False
+    helpers = (source.modules.keys() - {source.main}) & sys.modules.keys() if source.is_loose else ()
+    return all(
+        vars(sys.modules[helper]).get(name) is value
+        for helper in helpers
+        for name, value in _defined.get(helper, {}).items()
+    )
+
+
 def imported(source: Source) -> ModuleType:
     """Its main module, which is executed anew only if any has changed."""
-    if _loaded.get(_package(source.main)) != source.modules or source.modules.items() - _modules.items():
+    if not _is_as_loaded(source):
         packages = set(map(_package, source.modules))
         for served in _modules, sys.modules:
             for stale in [name for name in served if _package(name) in packages]:

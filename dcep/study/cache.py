@@ -37,6 +37,7 @@ class Run(NamedTuple):
     id: str
     config: str  # JSON
     cache_key: str
+    error: str = ""  # of a plug-in that failed before the run had a config
 
     @classmethod
     def of(cls, config: "RunConfig", id: str, as_json: str | None = None) -> "Run":
@@ -56,6 +57,8 @@ def new_runs(runs: Iterable[Run]) -> list[Run]:
 
 def cached_run(cache: Path, run: Run, watch: "Write | None" = None) -> Path:
     """The run's file, simulated now if need be. Then `watch` is shown its rows too."""
+    if run.error:
+        raise InputError(run.error)
     if not run.is_cached(cache):
         # Here, so that the process that watches over a batch starts fast and stays small.
         from dcep.archive.runfile import write_run

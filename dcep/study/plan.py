@@ -5,12 +5,12 @@ import math
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from dcep.analysis.spec import ADAPTATION, BASELINE, Selection, Study, same_value
 from dcep.core.files import identifier
-from dcep.core.sources import Source
-from dcep.errors import InputError
+from dcep.core.sources import Source, uncovered_imports
+from dcep.errors import InputError, is_of_a_part
 from dcep.placement.automatic import Automatic
 from dcep.sim.config import RunConfig
 from dcep.sim.run import checked, warnings as warnings_of
@@ -62,6 +62,16 @@ class _Planned(NamedTuple):
     run: Run
     dump: dict[str, Any]  # of the config
 
+    def stand_in(self, point: Point, error: InputError) -> "_Planned":
+        """For a run of the same grid that has no config, and only needs its row among the failures."""
+        id = identifier([point, str(error)])
+        return self._replace(point=point, run=Run(id, "{}", id, str(error)))
+
+    def cell(self, key: str) -> Any:
+        """In the runs table, where lists and mappings are JSON."""
+        value = self.point[key] if self.run.error and key in self.point else value_at(self.dump, key)
+        return json.dumps(value, sort_keys=True) if isinstance(value, dict | list | tuple) else value
+
 
 def plan_study(study: Study, overrides: Sequence[str] = (), seeds: int | None = None) -> Plan:
     """`overrides` win over the study's own. `seeds` extends each sweep to so many, for a stopping rule."""
@@ -85,12 +95,17 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     for (sweep, variant), grid in grids.items():
         wanted = [each for claim in study.claims if claim.sweep == sweep for each in claim.selections()]
         known, applications = len(members), set()
-        for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings):
-            if variant == BASELINE or any(_may_match(point, selection) for selection in wanted):
-                own = replications.planned(pins.under(point))
-                _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
-                members[own.run.id, sweep, variant] = None
-                applications.add(" with ".join(own.config.applications))
+        points = (
+            point
+            for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings)
+            if variant == BASELINE or any(_may_match(point, selection) for selection in wanted)
+        )
+        for own in _each_planned(points, lambda point: replications.planned(pins.under(point))):
+            _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
+            members[own.run.id, sweep, variant] = None
+            applications.add(" with ".join(own.config.applications))
+            if own.run.error:
+                warnings[f"{own.run.error}. Its runs fail, and the others go on."] = None
         if len(applications) > 1:
             raise InputError(
                 f"overrides: one sweep cannot mix runs of {' and of '.join(sorted(applications))}"
@@ -102,11 +117,13 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         warnings |= {f"pins: no run has the key {key}": None for key in pins.unused()}
     configs = [each.config for each in planned.values()]
     keys = _listed_keys(study, grids.values(), configs)
-    rows = {id: {key: _cell(each.dump, key) for key in keys} for id, each in planned.items()}
+    rows = {id: {key: each.cell(key) for key in keys} for id, each in planned.items()}
     metrics, unreadable = metric_sources()
     warnings |= dict.fromkeys(unreadable)
     totalled = all(config.log.level == "metrics" for config in configs)
     check_usable([*study.metrics, *([until.metric] if until else ())], metrics, totalled)
+    sources = list({str(each): each for config in replications.configs for each in config.sources()}.values())
+    warnings |= dict.fromkeys(warning for each in sources + metrics for warning in uncovered_imports(each))
     plan = Plan(
         runs=[each.run for each in planned.values()],
         points=[each.point for each in planned.values()],
@@ -118,9 +135,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
             for name in study.sweeps
         },
         inputs={file.path: file.digest for config in configs for file in config.inputs()},
-        sources=list(
-            {str(each): each for config in replications.configs for each in config.sources()}.values()
-        ),
+        sources=sources,
         metrics=metrics,
         warnings=list(warnings | dict.fromkeys(text for config in configs for text in warnings_of(config))),
         until=until,
@@ -130,6 +145,22 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         _check_claims(study, plan)
         _check_benchmark(study, plan)
     return plan
+
+
+def _each_planned(points: Iterable[Point], plan: Callable[[Point], _Planned]) -> list[_Planned]:
+    """A plug-in that fails already here fails its own runs only, unless there are no others."""
+    found: list[_Planned | tuple[Point, InputError]] = []
+    for point in points:
+        try:
+            found.append(plan(point))
+        except InputError as error:
+            if not is_of_a_part(error):
+                raise
+            found.append((point, error))
+    sound = [each for each in found if isinstance(each, _Planned)]
+    if found and not sound:
+        raise cast(InputError, found[0][1])
+    return [each if isinstance(each, _Planned) else sound[0].stand_in(*each) for each in found]
 
 
 def _grids(study: Study, changes: Grid) -> dict[tuple[str, str], Grid]:
@@ -210,12 +241,6 @@ def _check_benchmark(study: Study, plan: Plan) -> None:
         raise InputError(f"benchmark.by: no sweep sets {study.benchmark.by!r}")
     if study.reference not in (None, *plan.columns["placement"]):
         raise InputError(f"reference: no run has the placement {study.reference!r}")
-
-
-def _cell(dump: dict[str, Any], key: str) -> Any:
-    """In the runs table, where lists and mappings are JSON."""
-    value = value_at(dump, key)
-    return json.dumps(value, sort_keys=True) if isinstance(value, dict | list | tuple) else value
 
 
 class _Replications:

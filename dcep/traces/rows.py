@@ -58,7 +58,7 @@ def checked_content(format: TraceFormat, file: TraceFile) -> Samples | Recording
             raise
         error = raised
     line = f":{file.line}" if file.line and rows.lazy else ""
-    raise InputError(f"{file.path}{line}: {error}") from None
+    raise type(error)(f"{file.path}{line}: {error}") from None
 
 
 class _Rows:

@@ -68,6 +68,17 @@ def alone(part):
             "f()",
             "a\n    b",
         ),
+        ("import re\nR = re.compile('a+', re.I)", "R.match('Aab')[0]", "Aa"),
+        (
+            "from typing import Literal\nH, O, L = dict[int, tuple[int, ...]], int | None, Literal['a']",
+            "str(H), str(O), L.__args__",
+            ("dict[int, tuple[int, ...]]", "int | None", ("a",)),
+        ),
+        (
+            "import pydantic, typing\nShare = typing.Annotated[float, pydantic.Field(ge=0, le=1)]",
+            "Share.__metadata__[0].metadata[1].le",
+            1,
+        ),
         ("from __future__ import annotations\ndef f(x: Unknown = 1): return x", "f()", 1),
     ],
 )

@@ -56,13 +56,22 @@ def test_a_default_is_read_anew_and_a_projects_fragment_holds_for_a_plug_in_too(
     assert (levy.alpha, levy.warmup_s, "".join(levy.sources_at)) == (1.25, 45, "ABCDEFG")
 
 
-@pytest.mark.parametrize("helper", ["helper.py", "config/placement/_helper.py", "helper/__init__.py"])
-def test_a_module_of_the_project_that_a_plug_in_imports_is_part_of_it(helper):
+@pytest.mark.parametrize(
+    ("helper", "module"),
+    [
+        ("helper.py", "helper"),
+        ("helper/__init__.py", "helper"),
+        ("lib/helper.py", "lib.helper"),
+        ("config/placement/_helper.py", "_helper"),
+        ("config/placement/_helper.py", "config.placement._helper"),
+        ("config/placement/_helper/__init__.py", "_helper"),
+    ],
+)
+def test_a_module_of_the_project_that_a_plug_in_imports_is_part_of_it(helper, module):
     def hosts(name):
         return set(tables(*QUICK, f"placement={name}")["hosts"]["node"])
 
     Path(helper).parent.mkdir(exist_ok=True)
-    module = "_helper" if "_helper" in helper else "helper"
     for name in "one", "two":
         text = source("return {each.id: host(NODE) for each in operators}", top=f"from {module} import NODE")
         Path(f"config/placement/{name}.py").write_text(text)

@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple, cast
@@ -54,16 +53,6 @@ def cell_name(file: str) -> str | None:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     words = shell and hasattr(shell.compile, "format_code_name") and shell.compile.format_code_name(file)
     return " ".join(words) if words else None
-
-
-def is_library(module: str) -> bool:
-    """Whether every process gets the same from it, and nobody edits it between two runs."""
-    package = module.partition(".")[0]
-    if package == "dcep" or package in sys.stdlib_module_names:
-        return True
-    spec = getattr(sys.modules[package], "__spec__", None) if package in sys.modules else find_spec(package)
-    places = [spec.origin, *(spec.submodule_search_locations or ())] if spec and package != "__main__" else []
-    return any({"site-packages", "dist-packages"} & {*Path(place).parts} for place in places if place)
 
 
 def functions_in(owner: type) -> Iterator[FunctionType]:

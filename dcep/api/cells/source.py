@@ -5,11 +5,11 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
-from dcep.api.cells.definitions import NoSource, cell_name, functions_in, is_library, place
+from dcep.api.cells.definitions import NoSource, cell_name, functions_in, place
 from dcep.api.cells.likeness import Likeness
 from dcep.api.cells.writing import Writer
 from dcep.core.parts import Component, kind_of
-from dcep.core.sources import Module, Source, imported
+from dcep.core.sources import Module, Source, imported, is_library
 
 
 def written_source(part: type[Component]) -> Source:

@@ -6,17 +6,23 @@ import ast
 import builtins
 import inspect
 import math
+import re
 import symtable
 import sys
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from enum import Enum
+from functools import reduce
+from operator import or_
 from pathlib import PurePath
-from types import FunctionType, ModuleType
-from typing import Any
+from types import FunctionType, ModuleType, UnionType
+from typing import Any, get_args, get_origin
 
 import numpy as np
+from pydantic import Field
 from pydantic._internal._model_construction import unpack_lenient_weakvaluedict
+from pydantic.fields import FieldInfo
 
 from dcep.api.cells.definitions import (
     Definition,
@@ -24,10 +30,10 @@ from dcep.api.cells.definitions import (
     closure_of,
     definition_of,
     functions_in,
-    is_library,
     place,
 )
 from dcep.api.cells.likeness import MEMOISED
+from dcep.core.sources import is_library
 
 MAX_ITEMS = 100_000  # in all its constants
 _REACHING_ANYTHING = ("eval", "exec", "globals", "__import__")
@@ -183,6 +189,20 @@ class Writer:
             return array if isinstance(value, np.ndarray) else f"{array}[()]"
         if isinstance(value, Enum):
             return f"{self._expression(kind, name)}({self._expression(value.value, name)})"
+        if isinstance(value, re.Pattern):
+            self._bind("re", re)
+            return f"re.compile({value.pattern!r}, {value.flags})"
+        if isinstance(value, FieldInfo):
+            records = (each for each in value.metadata if hasattr(each, "__dataclass_fields__"))
+            bounds = {key: bound for each in records for key, bound in asdict(each).items()}
+            return f"{self._by_name(Field)}(**{self._expression(bounds | value._attributes_set, name)})"
+        if origin := get_origin(value):  # a type alias
+            arguments = self._expression(get_args(value), name)
+            if origin is UnionType:
+                return f"{self._by_name(reduce)}({self._by_name(or_)}, {arguments})"
+            return f"{self._expression(origin, name)}[{arguments}]"
+        if value is Ellipsis:
+            return "..."
         return self._by_name(value) or self._by_repr(value, name)
 
     def _by_name(self, value: Any) -> str | None:
