@@ -12,6 +12,7 @@ import pytest
 import dcep as package
 from dcep.analysis.verdicts import VERDICTS, tally
 from dcep.core.settings import Settings
+from dcep.study.project import create_project
 from docs.tools import reference
 from tests.support import config
 
@@ -86,12 +87,13 @@ def test_the_keys_that_the_pages_name_exist():
     text = "".join(page.read_text() for page in PAGES if reference.FOLDER not in page.parents)
     named = set(re.findall(rf"(?<=[`' ])(?:{groups})\.[a-z_]+(?=[`=.])", text))
     files = {name for name in named if name.endswith((".py", ".md", ".txt", ".parquet"))}
-    assert len(named) > 30 and named - files - known <= {"placement.max_hops", "placement.source_digest"}
+    assert len(named) > 30 and named - files - known <= {"placement.max_hops", "scenario.alpha"}
 
 
 @pytest.mark.slow
-def test_the_runs_that_the_pages_show_are_valid(monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_the_runs_that_the_pages_show_are_valid(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    create_project(tmp_path)
     text = "".join(page.read_text() for page in PAGES).replace("\\\n", "")
     runs = [line.partition("--out")[0] for line in re.findall(r"^dcep run (.+=.+)", text, re.MULTILINE)]
     packaged = [run for run in runs if "nearest_child" not in run and "motes.csv" not in run]

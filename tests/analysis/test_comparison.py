@@ -44,7 +44,7 @@ def test_an_archive_equals_its_summary(mine, tmp_path, compared):
     moved = {
         (result["metric"], result["difference"]) for result in found["results"] if result["difference"] != 0
     }
-    unmeasured = ("selectivity_asked", "network_lifetime_s", *OF_PROXIMITIES, *OF_RANGES)
+    unmeasured = ("selectivity_asked", "network_lifetime_s", "records", *OF_PROXIMITIES, *OF_RANGES)
     assert moved == {(name, None) for name in unmeasured}
     assert [warning for warning in found["warnings"] if "oracle" not in warning] == []
 
