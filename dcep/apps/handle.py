@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dcep.apps.runtime.packing import packed
 from dcep.core.movement import Point
 from dcep.core.randomness import Stream
 from dcep.core.records import NO_QUERY, Kind, tag
 from dcep.core.settings import choices
-from dcep.core.units import MAX_SECONDS, SECOND, nanoseconds
+from dcep.core.units import SECOND
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.networks.base import NetworkModel
 from dcep.net.node import Node
+from dcep.net.own import timer_delay_ns
+from dcep.net.packing import packed
 from dcep.net.sockets import Label, Socket
 from dcep.scenario.mobility.base import Roles
 
@@ -161,12 +162,9 @@ class ApplicationNode:
     def after(self, delay_s: float, action: Callable[..., object], *arguments: Any) -> Timer:
         """Calls `action(*arguments)`, unless the timer is cancelled or the node crashes first."""
         self._check_open()
-        if not isinstance(delay_s, Real) or not 0 <= delay_s <= MAX_SECONDS:
-            raise ValueError(f"expected a delay from 0 to {MAX_SECONDS:,} s, found {delay_s!r:.60}")
-        if not callable(action):
-            raise TypeError(f"expected a function for the timer to call, found {action!r:.60}")
+        delay_ns = timer_delay_ns(delay_s, action)
         self._setting.spend("timers")
-        timer, clock, delay_ns = Timer(action, arguments), self._node.clock, nanoseconds(float(delay_s))
+        timer, clock = Timer(action, arguments), self._node.clock
         if not delay_ns:
             self._setting.stand_still(clock.now)
         if clock.now + delay_ns < self._setting.end_ns:

@@ -1,25 +1,13 @@
 """Runs a user's own application on one node, through its crashes."""
 
-import inspect
 from typing import Any
 
 from dcep.apps.base import Application
 from dcep.apps.handle import ApplicationNode, Datagram, Setting
-from dcep.apps.runtime.packing import packed
-from dcep.core.parts import fault
 from dcep.net import stack
 from dcep.net.node import Node
+from dcep.net.packing import packed
 from dcep.net.sockets import Socket
-
-_HANDLERS = "start", "receive", "crash", "restart", "stop"
-
-
-def check_handlers(application: Application) -> None:
-    """The body of a coroutine or a generator would never run, and nothing would say so."""
-    for name in _HANDLERS:
-        method = getattr(application, name)
-        if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
-            raise fault(application, name, f"expected {name} to be a plain method; wait with node.after")
 
 
 class Host(stack.Application):

@@ -85,7 +85,7 @@ class Arithmetic:
             if not operand.is_finite():
                 return operand
             operands.append(operand)
-        return (self.function.applied if self.function else _ARITHMETIC[self.sign])(*operands)
+        return self.function.applied(operands) if self.function else _ARITHMETIC[self.sign](*operands)
 
     def __str__(self) -> str:
         if self.function:

@@ -5,7 +5,7 @@ import operator
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
-from decimal import Context, Decimal
+from decimal import ROUND_05UP, Context, Decimal
 from functools import reduce
 from numbers import Integral, Real
 from typing import Any, ClassVar, Protocol, runtime_checkable
@@ -16,6 +16,8 @@ from dcep.core.parts import Component, fault
 
 # Decimal, so that 0.4 - 0.3 is 0.1 as it is on paper. The precision holds any sum of floats exactly.
 DECIMALS = Context(prec=700, traps=[])
+# An inexact quotient never ends in 0, so it compares with any float as the exact one would.
+_QUOTIENTS = Context(prec=38, rounding=ROUND_05UP, traps=[])
 NO_VALUE = Decimal("NaN")
 
 
@@ -56,9 +58,10 @@ class Function(Component, group="function"):
             raise fault(self, "compute", "expected a fixed number of arguments, without defaults")
         return [each.name for each in found]
 
-    def applied(self, *numbers: Decimal) -> Decimal:
+    def applied(self, numbers: Sequence[Decimal]) -> Decimal:
         answer = self.compute(*numbers) if self.exact else self.compute(*map(_plain, numbers))
-        return as_number(self, "compute", answer)
+        finite = type(answer) is Decimal and answer.is_finite()
+        return answer if finite else as_number(self, "compute", answer)  # type: ignore[return-value]
 
     def __hash__(self) -> int:
         return hash(self.kind)
@@ -127,8 +130,7 @@ class _Total:
 
 class _Mean(_Total):
     def result(self) -> Decimal:
-        """With so many digits that rounding carries it past no float."""
-        return DECIMALS.divide(self.total, self.count)
+        return _QUOTIENTS.divide(self.total, self.count)
 
 
 class _Extreme:
@@ -166,7 +168,7 @@ class Count(Sum, kind="count"):
 
 class Avg(Sum, kind="avg"):
     def compute(self, values: Sequence[Decimal]) -> Decimal:
-        return DECIMALS.divide(super().compute(values), len(values))
+        return _QUOTIENTS.divide(super().compute(values), len(values))
 
     def running(self) -> Running:
         return _Mean()

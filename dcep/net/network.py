@@ -1,6 +1,7 @@
 """What every network offers, and the records that it leaves."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from dcep.net.location import LocationSettings, Locator
 from dcep.scenario.links import Links
 
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
+LOSS_ROUNDS = 10  # of HELLOs, over which a link's loss is taken
 NOBODY = -1
 REROUTED = 1 << 61  # plus a node: what `advance` gives in place of an id, for `watch_routes`
 
@@ -89,6 +91,8 @@ class Topology:
     range_m: float
     gps: LocationSettings | None = None  # None is exact, and always up to date
     seed: int = 0  # of the fixes' times and errors
+    # That is left on a node, at the time of the layer that asks.
+    battery_share: Callable[[int, int], float] = field(default=lambda node, now_ns: 1.0, compare=False)
     _locators: dict[int, Locator] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def locator(self, node: int) -> Locator:
@@ -103,6 +107,18 @@ class Attachment(NamedTuple):
 
     content: Any
     heard_ns: int
+
+
+def hello_loss(first: int, last: int, heard: int, now_ns: int, interval_ns: int) -> float | None:
+    """The share missed of a neighbour's latest rounds. `heard` has a bit for each, the lowest for the `last`.
+
+    Each counts half an interval after it began. To count one sooner because it has come, or the `first`,
+    which cannot have been missed, would flatter.
+    """
+    due = (now_ns - interval_ns // 2) // interval_ns
+    rounds = range(max(first, due - LOSS_ROUNDS) + 1, due + 1)
+    missed = sum(each > last or not heard >> (last - each) & 1 for each in rounds)
+    return missed / len(rounds) if rounds else None
 
 
 class Routing(ABC):

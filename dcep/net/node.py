@@ -182,10 +182,13 @@ class Node:
         self._deferred = []
         return True
 
-    def energy_nj(self) -> list[int]:
-        """So far, as the table `energy` has it. A watt for a nanosecond is a nanojoule."""
+    def energy_nj(self, now_ns: int | None = None) -> list[int]:
+        """So far, as the table `energy` has it. A watt for a nanosecond is a nanojoule.
+
+        A routing protocol gives its own time, as the network runs ahead of the node's clock.
+        """
         power, airtime = self._resources, self._sockets.network.airtime(self.id)
-        up_ns = (0 if self.down else self.clock.now) - self._down_ns
+        up_ns = (0 if self.down else now_ns or self.clock.now) - self._down_ns
         return [
             round(airtime.sent_ns * power.sending_w),
             round(airtime.heard_ns * power.receiving_w),
@@ -194,6 +197,6 @@ class Node:
             round(up_ns * power.idle_w),
         ]
 
-    def battery_share(self) -> float:
+    def battery_share(self, now_ns: int | None = None) -> float:
         """That is left."""
-        return 1.0 if self.battery_j is None else 1 - sum(self.energy_nj()) / (self.battery_j * 1e9)
+        return 1.0 if self.battery_j is None else 1 - sum(self.energy_nj(now_ns)) / (self.battery_j * 1e9)

@@ -1,6 +1,9 @@
-"""What the code of a routing protocol, connected or carried, may know of the node that it runs on."""
+"""What a plug-in's code may know of the node that it runs on: above all, a routing protocol's."""
 
+from collections.abc import Callable
 from functools import cached_property
+from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
+from numbers import Real
 from types import SimpleNamespace
 from typing import Protocol
 
@@ -9,13 +12,43 @@ import numpy as np
 from dcep.core.movement import Point
 from dcep.core.parts import Component, fault
 from dcep.core.randomness import Stream
-from dcep.core.units import SECOND
+from dcep.core.units import MAX_SECONDS, SECOND, nanoseconds
 from dcep.net.location import Locator
 from dcep.net.network import Topology
+
+_SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 
 
 class Clock(Protocol):
     now: int
+
+
+def timer_delay_ns(delay_s: float, action: object) -> int:
+    """Checks a plug-in's timer as it is set, so that an error has that line."""
+    if not isinstance(delay_s, float | Real) or not 0 <= delay_s <= MAX_SECONDS:
+        raise ValueError(f"expected a delay from 0 to {MAX_SECONDS:,} s, found {delay_s!r:.60}")
+    if not callable(action):
+        raise TypeError(f"expected a function for the timer to call, found {action!r:.60}")
+    if (code := getattr(action, "__code__", None)) and code.co_flags & _SUSPENDS:  # its body would never run
+        raise TypeError(f"expected {code.co_name} to be a plain function, without async or yield")
+    return nanoseconds(float(delay_s))
+
+
+def watch_unshared(part: Component, instead: str) -> Callable[[], None]:
+    """All nodes run this one object, so what it remembers would travel free. Gives the check for the end."""
+    kind = type(part)
+    names = [*kind.model_fields, *sorted(kind.__class_vars__ - Component.__class_vars__)]
+
+    def held() -> str:
+        """As text, since not everything can be copied or compared."""
+        return repr([part.__pydantic_private__, *(getattr(part, name, None) for name in names)])
+
+    def check() -> None:
+        if held() != at_first:
+            raise fault(part, "", f"changed itself, which all nodes share; keep state in {instead}")
+
+    at_first = held()
+    return check
 
 
 class Site:
@@ -23,9 +56,9 @@ class Site:
 
     def __init__(self, protocol: Component, topology: Topology, seed: int) -> None:
         self.topology = topology
-        self._protocol, self._seed = protocol, seed
+        self._seed = seed
         self._streams: dict[int, Stream] = {}  # which outlast a crash, lest a restart repeat the draws
-        self._settings = self._held()
+        self.check_unshared = watch_unshared(protocol, "node.state")
 
     def stream(self, node: int) -> Stream:
         return self._streams.setdefault(node, Stream(self._seed, "routing", node))
@@ -33,17 +66,6 @@ class Site:
     @cached_property
     def has_positions(self) -> bool:
         return not np.isnan(self.topology.movement.corners[:, 1]).all()
-
-    def _held(self) -> str:
-        """As text, since not everything can be copied or compared."""
-        protocol, kind = self._protocol, type(self._protocol)
-        names = [*kind.model_fields, *sorted(kind.__class_vars__ - Component.__class_vars__)]
-        return repr([protocol.__pydantic_private__, *(getattr(protocol, name, None) for name in names)])
-
-    def check_unshared(self) -> None:
-        """All nodes run the one protocol object, so what it remembers would travel free."""
-        if self._held() != self._settings:
-            raise fault(self._protocol, "", "changed itself, which all nodes share; keep state in node.state")
 
 
 class OwnNode:
@@ -67,6 +89,11 @@ class OwnNode:
     @cached_property
     def random(self) -> Stream:
         return self._site.stream(self.id)
+
+    @property
+    def battery(self) -> float:
+        """The share that is left; 1 if it cannot run flat."""
+        return max(0.0, self._site.topology.battery_share(self.id, self._clock.now))
 
     @cached_property
     def _locator(self) -> Locator:

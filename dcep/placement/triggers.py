@@ -11,15 +11,17 @@ from pydantic import Field
 from dcep.core.parts import Component
 from dcep.core.settings import Integer, Number, Period, Seconds, SecondsOrInf
 from dcep.core.units import nanoseconds
+from dcep.placement.base import View
 
 
 class Outlook(NamedTuple):
-    """What the sink knows of its query, by its hosts' reports."""
+    """What the sink knows of its query, by its hosts' reports, and of itself."""
 
     since_plan_s: float
     cost: float | None = None  # None while a report is missing
     lowest_cost: float | None = None  # since the last plan
     breached: bool = False  # whether it breaks a constraint
+    view: View | None = None  # of the sink itself, as its policy has it; a run always gives one
 
 
 class Adaptation(Component, group="adaptation"):

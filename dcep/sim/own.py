@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from dcep.apps.handle import Setting
-from dcep.apps.hosting import Host, check_handlers
+from dcep.apps.hosting import Host
 from dcep.archive.runfile import Timings
 from dcep.core.units import MAX_SECONDS, nanoseconds
 from dcep.errors import InputError
@@ -23,7 +23,6 @@ class OwnDriver(Driver):
     @staticmethod
     def check(config: RunConfig, roles: Roles) -> None:
         assert config.application
-        check_handlers(config.application)
         length_s = config.application.duration_s  # which a subclass may have declared anew, without bounds
         if not (isinstance(length_s, int | float) and 0.001 <= length_s <= MAX_SECONDS):
             raise InputError(

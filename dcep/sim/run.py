@@ -18,6 +18,7 @@ from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.applications import APPLICATIONS, CONTINUOUS, played
 from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
+from dcep.sim.hooks import check_hooks, idle_methods
 from dcep.sim.recorder import totalling
 from dcep.sim.world import Driver, World
 
@@ -56,6 +57,7 @@ class _Planned(Settings):
 
 
 def _checked(config: RunConfig) -> RunConfig:
+    check_hooks(config)
     roles = config.roles()
     if (
         isinstance(config.query, GeneratedQuery)
@@ -107,4 +109,5 @@ def warnings(config: RunConfig) -> list[str]:
     read = streams(*config.trees) if reads else []
     own = (warning for name in config.applications for warning in _driver(name).warnings(config))
     with among(suspects(config.sources())):
-        return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]
+        of_scenario = config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND)
+        return [*idle_methods(config), *of_scenario, *own]

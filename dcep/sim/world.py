@@ -11,7 +11,9 @@ from dcep.apps.runtime.resident import settle
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import Tree, streams
 from dcep.core.units import nanoseconds
+from dcep.net.own import watch_unshared
 from dcep.net.stack import Stack
+from dcep.placement.automatic import policies_in
 from dcep.scenario.faults import without_outages
 from dcep.scenario.mobility.base import Roles
 from dcep.sim.config import RunConfig
@@ -28,19 +30,25 @@ class World:
         faults = config.faults.schedule(
             self.roles, topology.links, seed, phases.readings_ns, phases.horizon_ns
         )
-        self.topology = replace(
-            topology, links=without_outages(topology.links, faults), gps=config.gps, seed=seed
-        )
+        links = without_outages(topology.links, faults)
+        self.topology = replace(topology, links=links, gps=config.gps, seed=seed, battery_share=self._battery)
         self._network = config.network.build(self.topology, seed, config.log.beacons)
         self.stack = Stack(
             self._network, self.recorder, self.roles.labels, seed, config.resources, self.topology.locator
         )
+        # Only those with hooks, as any other may well keep a cache.
+        policies = policies_in(config.placement) if config.placement else []
+        self._checks = [watch_unshared(policy, "view.notes") for policy in policies if policy.__hooks__]
         for fault in faults:
             self.stack.suffer(fault)
         # Applications number their queries and readings on from one another's. Other events come after all.
         self.sinks: list[int] = []  # by query
         self.readings = 0
         self._event_ids: Iterator[int] | None = None
+
+    def _battery(self, node: int, now_ns: int) -> float:
+        """Routing starts at time 0, before there is a stack."""
+        return self.stack.nodes[node].battery_share(now_ns) if now_ns else 1.0
 
     def deployment(
         self, parts: Parts, trees: Sequence[Tree], readings: int, flows: Mapping[int, Flows], **others: Any
@@ -78,6 +86,8 @@ class World:
         ]
 
     def record(self) -> None:
+        for check in self._checks:
+            check()
         self.recorder.row("phases", *self.phases, self.stack.clock.now)
         self.recorder.network_totals(self._network)
         for node in self.stack.nodes:

@@ -193,7 +193,7 @@ class Deaf(AtSink):
     ("policy", "message"),
     [
         (beaconing(lambda view: [0] * 65), "returned 260 bytes; a beacon takes 256"),
-        (beaconing(lambda view: {1}), "no beacon can carry: .* not set"),
+        (beaconing(lambda view: range(3)), "no beacon can carry: .* not range"),
         (beaconing(lambda view: view.link_age_s(5)), r"there is no node 5"),
         (beaconing(refuse), "raised Unplaceable"),
         (ticking(refuse), "raised Unplaceable"),

@@ -148,7 +148,7 @@ def test_only_a_run_that_has_it_stores_it(ping):
     ("start", "message"),
     [
         ("node.send(5, 0)", "a node from 0 to 4, found 5"),
-        ("node.send(1, {1})", "not set"),
+        ("node.send(1, range(3))", "not range"),
         ("node.broadcast('abc', size=2)", "at least the payload's 3 bytes"),
         ("node.broadcast(None, size=3000)", "2,268 bytes"),
         ("node.after(-1, print)", "a delay from 0"),

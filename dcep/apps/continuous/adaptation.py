@@ -14,7 +14,9 @@ from dcep.apps.continuous.table import PlacementTable
 from dcep.apps.runtime.messages import SINK, QuerySpec
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.proposals import Layout, Outcome, PlanLog, Proposal, Rating, assess, propose
+from dcep.apps.runtime.view import NodeView
 from dcep.core.units import SECOND
+from dcep.placement.base import NoRoute
 from dcep.placement.planning import Step
 from dcep.placement.triggers import Adaptive, Outlook
 
@@ -23,7 +25,7 @@ class Adapter(Agent):
     def __init__(self, messenger: Messenger, coordinator: Coordinator, model: Adaptive) -> None:
         super().__init__(messenger)
         self._coordinator = coordinator
-        self._model = model
+        self._model = model.model_copy(deep=True)  # what it remembers is of this query alone
         self._far = len(self._deployment.roles.labels)  # the length of a route that is missing
         self._retiring: list[QuerySpec] = []  # generations that run on until the newest does
         self._measured_hz: dict[int | str, float] = {}
@@ -83,15 +85,24 @@ class Adapter(Agent):
             self._rating = table.rating(coordinator.problem, self._far)
         if self._planned_ns is None:
             self._planned_ns = now
-        outlook = Outlook((now - self._planned_ns) / SECOND)
+        since_plan_s, cost, breach = (now - self._planned_ns) / SECOND, None, None
         if self._rating:
             cost, breach = self._rating
             self._lowest_cost = cost if self._lowest_cost is None else min(cost, self._lowest_cost)
-            outlook = Outlook(outlook.since_plan_s, cost, self._lowest_cost, breach is not None)
-        held = outlook.since_plan_s < self._model.hold_s
-        if not held and self._model.has_begun(now, coordinator.spec.from_ns) and self._model.is_due(outlook):
+        spec = coordinator.spec
+        if since_plan_s < self._model.hold_s or not self._model.has_begun(now, spec.from_ns):
+            return
+        view = NodeView(self._node, spec.query, spec.policy, self._deployment.roles)
+        lowest = None if cost is None else self._lowest_cost
+        if self._is_due(Outlook(since_plan_s, cost, lowest, breach is not None, view)):
             self._planned_ns, problem = now, table.with_shared_pinned(coordinator.problem)
             self._plan(propose, coordinator.tree, problem, table.layout(problem))
+
+    def _is_due(self, outlook: Outlook) -> bool:
+        try:
+            return self._model.is_due(outlook)
+        except NoRoute:  # from its view
+            return False
 
     def _answer_request(self) -> None:
         """One at a time, or two operators could each take the last place on a node."""

@@ -8,10 +8,10 @@ from dcep.cep.operators import Operator
 from dcep.core.records import Kind, tag
 from dcep.core.units import NEVER
 from dcep.net.network import MAX_PAYLOAD_BYTES
+from dcep.net.packing import NUMBER_BYTES as NUMBER_BYTES
 from dcep.net.transport.base import Header
 from dcep.placement.base import Policy
 
-NUMBER_BYTES = 4  # also of an address or an id
 PIECE_BYTES = 1400
 SINK = -1  # in place of an operator: what the root feeds
 

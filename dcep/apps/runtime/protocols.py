@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from inspect import iscoroutine
+from inspect import iscoroutine, isgenerator
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from dcep.apps.runtime.messages import NUMBER_BYTES, Key, Payload, control
 from dcep.apps.runtime.messenger import Messenger
 from dcep.apps.runtime.packing import packed
 from dcep.apps.runtime.view import NodeView, operators_on
+from dcep.core.parts import fault
 from dcep.core.records import NO_QUERY, Kind
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.net.network import MAX_PAYLOAD_BYTES
@@ -214,6 +215,8 @@ class Caller:
 
         async def steps() -> Any:
             value = step(peer, *arguments)
+            if isgenerator(value):  # whose body has not run
+                raise fault(peer.policy, value.__name__, f"expected {value.__name__} to return, not yield")
             return await value if iscoroutine(value) else value
 
         self._resume(steps(), peer.policy, then, None)

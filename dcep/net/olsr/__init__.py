@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dcep.core.units import NEVER
-from dcep.net.network import NOBODY, Attachment, LinkStateRouting
+from dcep.net.network import NOBODY, Attachment, LinkStateRouting, hello_loss
 from dcep.net.olsr.state import OlsrState, message_at
 from dcep.net.olsr.topology import (
     FLUSH,
@@ -31,7 +31,6 @@ from dcep.net.wifi.events import set_timer
 from dcep.net.wifi.state import NONE, PAST
 
 GROW_COPIES, GROW_LINKS, GROW_MESSAGES, GROW_ENTRIES = range(1, 5)
-LOSS_ROUNDS = 10  # of HELLOs, over which a link's loss is taken
 
 
 @compiled
@@ -166,17 +165,11 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
         return self._now_ns - link[0] if link else None
 
     def link_loss(self, node: int, neighbour: int) -> float | None:
-        """Of the neighbour's HELLOs, each of which counts half an interval after its round began.
-
-        To count one sooner because it has come, or the first, which cannot have been missed, would flatter.
-        """
         link = self._of_neighbours(node, "first_round", "last_round", "rounds_heard").get(neighbour)
         if not link:
             return None
-        (first, last, heard), due = link, (self._now_ns - self._hello_ns // 2) // self._hello_ns
-        rounds = range(max(first, due - LOSS_ROUNDS) + 1, due + 1)
-        missed = sum(each > last or not heard >> (last - each) & 1 for each in rounds)
-        return missed / len(rounds) if rounds else None
+        first, last, heard = link
+        return hello_loss(first, last, heard, self._now_ns, self._hello_ns)
 
     def attachments(self, node: int) -> dict[int, Attachment]:
         links = sorted(self._of_neighbours(node, "attachment", "attachment_ns").items())

@@ -1,6 +1,6 @@
 """Routing protocols in plain Python, on the compiled radios. docs/own_routing.md describes them.
 
-contents   what a packet may hold, and its size
+contents   a packet's content, of which each receiver gets a copy
 node       one node, as its protocol sees it
 protocol   a protocol's keys and methods; `networks.routed` makes it a kind of network
 links      what HELLOs tell a node of its neighbours

@@ -18,7 +18,8 @@ from dcep.net.network import (
     Records,
 )
 from dcep.net.own import Site
-from dcep.net.routed.contents import NOTHING, NUMBER_BYTES, Sealed, sealed
+from dcep.net.packing import NUMBER_BYTES
+from dcep.net.routed.contents import NOTHING, Sealed, sealed
 from dcep.net.routed.links import Link
 from dcep.net.routed.node import CONTROL_HEADER_BYTES, MAX_CONTENT_BYTES, Packet, RoutingNode
 from dcep.net.routed.protocol import Hooks

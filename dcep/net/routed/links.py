@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from dcep.net.network import Attachment
+from dcep.net.network import LOSS_ROUNDS, Attachment, hello_loss
 
 HOLD_ROUNDS = 3  # of HELLOs, as under OLSR
-LOSS_ROUNDS = 10
 _KEPT = (1 << LOSS_ROUNDS + 2) - 1
 
 
@@ -31,8 +30,4 @@ class Link:
         self.last_round = round
 
     def loss(self, now_ns: int, interval_ns: int) -> float | None:
-        """Each HELLO counts half an interval after its round began. The first cannot have been missed."""
-        due = (now_ns - interval_ns // 2) // interval_ns
-        rounds, last = range(max(self.first_round, due - LOSS_ROUNDS) + 1, due + 1), self.last_round
-        missed = sum(each > last or not self.rounds_heard >> (last - each) & 1 for each in rounds)
-        return missed / len(rounds) if rounds else None
+        return hello_loss(self.first_round, self.last_round, self.rounds_heard, now_ns, interval_ns)

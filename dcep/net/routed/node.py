@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Protocol
 
-from dcep.core.units import SECOND, nanoseconds
+from dcep.core.units import SECOND
 from dcep.net.network import MAX_PAYLOAD_BYTES, NOBODY
-from dcep.net.own import Clock, OwnNode, Site
+from dcep.net.own import Clock, OwnNode, Site, timer_delay_ns
 from dcep.net.routed.contents import Sealed, sealed
 
 CONTROL_HEADER_BYTES = 4  # a control packet's type and length
@@ -57,12 +57,9 @@ class RoutingNode(OwnNode):
 
     def after(self, delay_s: float, action: Callable[..., object], *arguments: Any) -> None:
         """Calls `action(*arguments)` then."""
-        if not delay_s >= 0:
-            raise ValueError(f"expected a delay of 0 s or more, found {delay_s!r}")
-        if not callable(action):
-            raise TypeError(f"expected a function to call later, found {action!r:.60}")
+        delay_ns = timer_delay_ns(delay_s, action)
         self._count()
-        self._beneath.set_timer(self, int(nanoseconds(delay_s)), action, arguments)
+        self._beneath.set_timer(self, delay_ns, action, arguments)
 
     def broadcast(self, content: Any, size: int | None = None) -> None:
         """A control packet, once, to whoever hears it. `size` in bytes stands in for that of the content."""

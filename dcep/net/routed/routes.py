@@ -112,7 +112,7 @@ class PythonRouting(LinkStateRouting):
     def _refuse(self) -> NoReturn:
         raise self._fault(
             "next_hop",
-            "this placement or adaptation needs more of a route than its nodes know; "
+            "a policy, trigger or application needs more of a route than its nodes know; "
             "set network.share_routes=true, or give the protocol a method route(node, destination)",
         )
 

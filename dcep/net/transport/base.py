@@ -181,7 +181,7 @@ class Endpoint:
         self._random = node.random("resend")
         self._shortest_wait_ns = nanoseconds(settings.resend_s * (1 - settings.resend_jitter))
         self._jitter_ns = nanoseconds(2 * settings.resend_s * settings.resend_jitter)
-        self.transport = model.build(self, deliver)
+        self.transport = model.model_copy(deep=True).build(self, deliver)  # so nodes share no state
 
     def send(self, to: int, payload: Any, header: Header, carried: bool, then: Action | None = None) -> None:
         """Until it is acknowledged, which `then` follows."""

@@ -9,7 +9,7 @@ from dcep.core.settings import Period, SecondsOrInf
 from dcep.net.scheduler import Action, Timer
 from dcep.net.transport.base import Deliver, Endpoint, Message, Seen, Segment, Transport, TransportModel
 
-SHORTEST_WAIT_NS = 1000
+SHORTEST_WAIT_NS = 100_000  # what resend_s and its jitter allow; less is another unit, and would never end
 
 
 class Resending(TransportModel):

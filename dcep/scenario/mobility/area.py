@@ -143,6 +143,8 @@ class MobilityModel(Scenario):
 
     def bounce(self, track: Track, vx: float, vy: float, until_s: float) -> tuple[int, int]:
         """Moves on like a billiard ball. Gives the signs by which the walls have turned vx and vy."""
+        if not math.isfinite(sum(track[-1]) + vx + vy + until_s):  # it would never end
+            raise ValueError(f"expected finite numbers, found {track[-1]}, {vx}, {vy} and {until_s}")
         sign_x = sign_y = 1
         while True:
             time, x, y = track[-1]

@@ -74,12 +74,21 @@ class Workload(Component, group="workload"):
     def check(self, demand: Demand) -> None:
         """Raises InputError if it cannot give the queries what they read."""
         keys = self.attribute_names()
+        if source_behind(self):
+            self._check_declared(demand)
         for need in demand.needs:
             if need.key not in (*keys, *LOCATION):
                 raise InputError(
                     f"query: readings have no attribute {need.key!r}, only {', '.join(keys)}; add it as in "
                     f"workload=poisson 'workload.attributes={{{need.key}:{{among:[1,2,3]}}}}'"
                 )
+
+    def _check_declared(self, demand: Demand) -> None:
+        """A plug-in's, on which the run's phases and the policies' costs rest."""
+        rates = (("readings_hz", self.readings_hz(stream)) for stream in demand.streams)
+        for method, found in ("length_s", self.length_s(demand)), ("size", self.size(demand)), *rates:
+            if not (isinstance(found, Real) and 0 <= found < math.inf):
+                raise fault(self, method, f"expected 0 or more from {method}, found {found!r:.60}")
 
     def check_size(self, demand: Demand) -> None:
         check_readings(self.size(demand))
@@ -119,7 +128,7 @@ class Workload(Component, group="workload"):
                     raise fault(self, "samples", f"gave {sample!r:.80}; expected {expected}")
             if not 0 <= int(time_ns) <= end_ns:
                 raise fault(self, "samples", f"gave a reading at {time_ns} ns, and lasts from 0 to {end_ns}")
-            if None in values.values() or not values.keys() <= {*self.attribute_names(), *LOCATION}:
+            if None in values.values() or not values.keys() <= set(self.attribute_names()):
                 expected = f"finite numbers or text, under its attribute_names: {[*self.attribute_names()]}"
                 raise fault(self, "samples", f"gave the attributes {attributes!r:.80}; expected {expected}")
             if stream in read:

@@ -21,7 +21,7 @@ def check(name: str, overrides: Sequence[str]) -> str:
         return f"{name}({', '.join(map(str, arguments))})"
 
     def answers(calls: Sequence[list[Any]]) -> list[Any]:
-        return repeatable(function, lambda call: function.applied(*call), calls, written)
+        return repeatable(function, function.applied, calls, written)
 
     answers([in_turns(*values[at:]) for at in range(CALLS)])
     # A query has no more than two numbers for its arguments.
