@@ -68,7 +68,7 @@ def _check_query(config: RunConfig, settings: MobileQuery) -> None:
         raise InputError("mobile_query.text: needs continuous=true; or else give a query.text")
     if not isinstance(workload, Sensors):
         raise InputError(
-            "workload: mobile queries need periodic, poisson or bursty, which any sensor can read"
+            "workload: mobile queries need periodic, poisson or bursty, or your own that derives from Sensors"
         )
     if {"x", "y"} & set(workload.attributes):
         raise InputError("workload.attributes: a reading's x and y are its sensor's")
