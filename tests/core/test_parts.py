@@ -129,8 +129,8 @@ def test_the_waits_of_backoff_double_up_to_their_limit():
         ("drifting", '"value": value', '"valeu": value', r"attribute_names: \['value'\] .*drifting.py:20\)"),
         (
             "drifting",
-            "return self.duration_s\n",
-            "return None\n",
+            "    def size(",
+            "    def attribute_names(self): pass\n    def size(",
             r"drifting.py\): perhaps over what it gave",
         ),
         ("backoff", "return first_ns *", "return 0 *", r"would wait for 0; .*backoff.py:11\)"),
