@@ -1,8 +1,10 @@
 """One run: checks its config, and lets its applications play on one stack."""
 
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from pkgutil import resolve_name
+from traceback import walk_tb
 from typing import Any, cast
 
 from dcep.archive.runfile import Timings, Write
@@ -10,7 +12,7 @@ from dcep.cep.operators import streams
 from dcep.core.blame import among
 from dcep.core.parts import check_unchanged, suspects
 from dcep.core.settings import Settings, validated
-from dcep.core.sources import source_of
+from dcep.core.sources import Source, source_of
 from dcep.core.units import MAX_SECONDS, SECOND
 from dcep.errors import InputError
 from dcep.scenario.mobility.base import Roles
@@ -27,10 +29,25 @@ def _driver(application: str) -> type[Driver]:
     return cast(type[Driver], resolve_name(APPLICATIONS[application].driver))
 
 
+@contextmanager
+def _past_the_policy(sources: list[Source]) -> Iterator[None]:
+    """A policy's guard takes the blame for the plug-ins it calls, such as routing. This gives it back."""
+    try:
+        yield
+    except InputError as error:
+        others = {file for source in sources if source.group != "placement" for file in source.files[:1]}
+        if (cause := error.__cause__) and any(
+            Path(frame.f_code.co_filename) in others for frame, _ in walk_tb(cause.__traceback__)
+        ):
+            raise cause from None
+        raise
+
+
 def simulate(config: RunConfig, write: Write) -> Timings:
     """Hands `write` the rows of each table, in chunks."""
     logging = nullcontext(write) if config.log.level == "full" else totalling(write)
-    with among(suspects(config.sources())), logging as write_rows:
+    sources = config.sources()
+    with among(suspects(sources)), _past_the_policy(sources), logging as write_rows:
         world = World(config, write_rows)
         drivers = [_driver(name)(world) for name in played(vars(config))]
         for driver in drivers:

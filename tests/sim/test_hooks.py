@@ -40,6 +40,7 @@ def own(group, base, *members):
         (("network", "RoutingProtocol", "def start(self, node): yield", NEXT_HOP), "start to be a plain"),
         (("network", "RoutingProtocol", "def hello(self): pass", NEXT_HOP), r"expected hello\(self, node\)"),
         (("network", "RoutingProtocol", START, "async def later(self): pass", NEXT_HOP), "later to be a"),
+        (("network", "RoutingProtocol", "def next_hop(self, node, to): 1 / 0"), "raised ZeroDivisionError"),
         (("application", "Application", START, "def later(self): yield"), "later to be a plain function"),
         (
             ("placement", "Policy, ticks=True", "def tick(self, _): yield", "tick_s: int = 1", PLACE),
