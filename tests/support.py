@@ -9,6 +9,7 @@ from dcep.analysis.metrics import summary_tables
 from dcep.archive.schema import RUN_TABLES
 from dcep.core.readings import Reading, value_of
 from dcep.core.units import SECOND
+from dcep.sim.hooks import idle_methods
 from dcep.sim.run import simulate, warnings
 from dcep.study.compose import run_config
 from dcep.study.overrides import one_value_each
@@ -25,7 +26,8 @@ def config(*overrides):
 
 
 def warnings_of(*overrides):
-    return warnings(config(*overrides))
+    own = config(*overrides)
+    return [*idle_methods(own), *warnings(own)]
 
 
 def tables(*overrides):

@@ -14,7 +14,7 @@ from dcep.study.launch import CORES, sweep_arguments
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")]) -> None:
-    """Start a project of your own: a Snakefile, profiles, an example study and policy. Replaces no file."""
+    """Start a project of your own: a Snakefile, a notebook, and an example of each part. Replaces no file."""
     from dcep.study.project import create_project
 
     written, kept = create_project(folder)

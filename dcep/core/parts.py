@@ -54,6 +54,11 @@ class Component(Settings):
         if kind and cls.__module__.startswith("dcep."):  # no digest would cover any other's source
             cls.MEMBERS[kind] = cls
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self.model_config["frozen"] and not name.startswith("_"):  # pydantic would only count its errors
+            raise AttributeError(f"a part cannot set self.{name}: its settings are fixed, and runs share it")
+        super().__setattr__(name, value)
+
     @classmethod
     def option(cls) -> Self:
         """With its defaults."""

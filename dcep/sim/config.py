@@ -143,7 +143,7 @@ class RunConfig(Parts):
         """A checked config under another seed; None if that would have to be checked anew."""
         if type(seed) is not int or abs(seed) >= 2**63:
             return None
-        same_roles = self.scenario.roles(seed) == self.scenario.roles(self.seed)
+        same_roles = self.scenario.checked_roles(seed) == self.scenario.roles(self.seed)
         return self.model_copy(update={"seed": seed}) if same_roles else None
 
     @property

@@ -10,7 +10,7 @@ from typing import Any, cast
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import streams
 from dcep.core.blame import among
-from dcep.core.parts import check_unchanged, suspects
+from dcep.core.parts import check_unchanged, sources_behind, suspects
 from dcep.core.settings import Settings, validated
 from dcep.core.sources import Source, source_of
 from dcep.core.units import MAX_SECONDS, SECOND
@@ -20,7 +20,7 @@ from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.applications import APPLICATIONS, CONTINUOUS, played
 from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
-from dcep.sim.hooks import check_hooks, idle_methods
+from dcep.sim.hooks import check_hooks
 from dcep.sim.recorder import totalling
 from dcep.sim.world import Driver, World
 
@@ -125,6 +125,5 @@ def warnings(config: RunConfig) -> list[str]:
     reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
     read = streams(*config.trees) if reads else []
     own = (warning for name in config.applications for warning in _driver(name).warnings(config))
-    with among(suspects(config.sources())):
-        of_scenario = config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND)
-        return [*idle_methods(config), *of_scenario, *own]
+    with among(suspects(sources_behind([config.scenario, config.workload]))):
+        return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]

@@ -13,6 +13,7 @@ from dcep.core.sources import Source, uncovered_imports
 from dcep.errors import InputError, is_of_a_part
 from dcep.placement.automatic import Automatic
 from dcep.sim.config import RunConfig
+from dcep.sim.hooks import idle_methods
 from dcep.sim.run import checked, warnings as warnings_of
 from dcep.study.cache import Run
 from dcep.study.compose import composed, resolved
@@ -124,6 +125,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     check_usable([*study.metrics, *([until.metric] if until else ())], metrics, totalled)
     sources = list({str(each): each for config in replications.configs for each in config.sources()}.values())
     warnings |= dict.fromkeys(warning for each in sources + metrics for warning in uncovered_imports(each))
+    warnings |= dict.fromkeys(warning for config in replications.configs for warning in idle_methods(config))
     plan = Plan(
         runs=[each.run for each in planned.values()],
         points=[each.point for each in planned.values()],

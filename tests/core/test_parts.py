@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.locations import TEMPLATE
 from dcep.study.conformance import _runs, scenario, transport, workload
+from dcep.study.plan import plan_study
 from dcep.study.project import create_project
 from tests.placement.plug_ins import QUICK, source
 from tests.support import config, metrics, tables
@@ -133,6 +135,12 @@ def test_the_waits_of_backoff_double_up_to_their_limit():
             "    def attribute_names(self): pass\n    def size(",
             r"drifting.py\): perhaps over what it gave",
         ),
+        (
+            "levy",
+            "random = streams",
+            "self.seen = random = streams",
+            r"cannot set self.seen: .*levy.py:18\)$",
+        ),
         ("backoff", "return first_ns *", "return 0 *", r"would wait for 0; .*backoff.py:11\)"),
         (
             "impatient",
@@ -215,6 +223,22 @@ def test_a_transport_that_never_resends_passes_on_perfect_links_and_fails_the_ro
     assert breach(_runs.SETTINGS[0]) is None and "events were notified" in breach(transport._ROUGH[0])
 
 
+def test_a_transport_that_sends_for_free_does_not_conform():
+    [case] = _runs.query_cases({"transport": "once"}, [], _runs.SETTINGS[:1], _runs.QUERIES[:1])
+    for size, flaw in ("message.size", None), ("0", "an event of at least 64 bytes was charged 0"):
+        Path("config/transport/once.py").write_text(BEST_EFFORT.replace("message.size", size))
+        assert transport._undercharged(case, _runs.log_of(case)) == flaw
+
+
+def test_roles_that_fail_under_a_later_seed_fail_only_its_run():
+    roles = "    def roles(self, seed):\n        1 / (seed - 2)\n        return super().roles(seed)\n\n"
+    edit("levy", "    def wander", f"{roles}    def wander")
+    first, second = plan_study(Study(title="test"), ["scenario=levy", "seed=1,2"]).runs
+    assert (
+        not first.error and "ZeroDivisionError: division by zero (config/scenario/levy.py:18)" in second.error
+    )
+
+
 def test_the_command_suggests_a_name(dcep):
     assert "did you mean levy?" in dcep("conform", "levi")[2]
     assert "did you mean scenario?" in dcep("conform", "scenaro=levy")[2]
@@ -236,3 +260,9 @@ def test_a_policys_beacons_are_charged_to_its_queries_and_an_own_metric_is_shown
     rows = {name: cells for name, *cells in map(str.split, out.splitlines())}
     queries, proximity, whole = rows["placement_messages"]
     assert queries == whole != "0" and proximity == "0" and 0 < float(rows["fairness"][-1]) <= 1
+
+
+def test_a_plan_warns_once_of_a_method_that_is_never_called():
+    edit("backoff", "    def wait_ns", "    def recieve(self): pass\n\n    def wait_ns")
+    planned = plan_study(Study(title="test"), ["transport=backoff", "seed=1,2"])
+    assert sum("recieve" in warning for warning in planned.warnings) == 1

@@ -154,7 +154,7 @@ def test_only_a_run_that_has_it_stores_it(ping):
         ("node.after(-1, print)", "a delay from 0"),
         ("node.after(1, None)", "a function for the timer"),
         ("node.log('a', float('nan'))", "finite number"),
-        ("self.count = 2", "ValidationError"),
+        ("self.count = 2", "cannot set self.count"),
         ("node.after(0, self.start, node)", "time stands still"),
     ],
 )

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from dcep.core.movement import Movement
-from dcep.core.parts import Component, fault, source_behind
+from dcep.core.parts import Component, fault, guarded, source_behind
 from dcep.core.settings import Integer, Number, Seconds
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
@@ -60,8 +60,11 @@ class Scenario(Component, group="scenario"):
     def movement(self, seed: int, duration_s: float) -> Movement | Contacts: ...
 
     def checked_roles(self, seed: int) -> Roles:
-        roles = self.roles(seed)
-        if source_behind(self) and (flaw := _flaw_of_roles(roles)):
+        if not source_behind(self):
+            return self.roles(seed)
+        with guarded(self):
+            flaw = _flaw_of_roles(roles := self.roles(seed))
+        if flaw:
             raise fault(self, "roles", flaw)
         return roles
 

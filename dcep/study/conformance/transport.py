@@ -1,7 +1,11 @@
-"""A transport must get every message through, once, whatever the radio loses."""
+"""A transport must get every message through, once, whatever the radio loses, and pay for it."""
 
 from collections.abc import Sequence
 
+import polars as pl
+
+from dcep.study.compose import composed
+from dcep.study.conformance._processes import Tables
 from dcep.study.conformance._runs import SETTINGS, Case, check_runs, query_cases
 
 _CHAIN = {"scenario": "lm_hd_chain", "network": "olsr", "middleware.placement_patience_s": None}
@@ -12,4 +16,12 @@ _ROUGH = [
 
 
 def check(name: str, overrides: Sequence[str]) -> str:
-    return check_runs(query_cases({"transport": name}, overrides, [SETTINGS[0], *_ROUGH, SETTINGS[-1]]))
+    settings = [SETTINGS[0], *_ROUGH, SETTINGS[-1]]
+    return check_runs(query_cases({"transport": name}, overrides, settings), _undercharged)
+
+
+def _undercharged(case: Case, log: Tables) -> str | None:
+    least = composed(case.values)["middleware"]["event_bytes"]
+    for size in log["messages"].filter(pl.col("bytes") < least, kind="event")["bytes"]:
+        return f"an event of at least {least} bytes was charged {size}"
+    return None
