@@ -12,9 +12,10 @@ from dcep.cep.events import Event
 from dcep.cep.limits import Explosion
 from dcep.cep.matchers import matcher_for
 from dcep.cep.needs import needs
-from dcep.cep.operators import Operator, Role, Tree, atoms, blaming
+from dcep.cep.operators import Operator, Role, Tree, atoms, blaming, parts
 from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Evaluator
+from dcep.core.parts import sources_behind
 from dcep.core.randomness import Stream
 from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.errors import InputError
@@ -49,8 +50,13 @@ def steps_of(tree: Tree, span: int, period_ns: int) -> int:
     return max(2, span) + longest_ns // period_ns
 
 
-@lru_cache(maxsize=256)  # the trees of two versions of a plug-in are not equal
 def searched_round(tree: Tree, period_ns: int, rounds: int) -> Round:
+    return _searched(tree, period_ns, rounds, *(source.digest for source in sources_behind(parts(tree))))
+
+
+@lru_cache(maxsize=256)
+def _searched(tree: Tree, period_ns: int, rounds: int, *digests: str) -> Round:
+    """The trees are equal if only a constant of a notebook's class has changed, but not its `digests`."""
     for need in (need for need in needs(tree) if need.key != ATTRIBUTE):
         raise _refusal(f"cannot choose the {need.key!r} that would satisfy a query with plug-ins")
     if any(atom.count > MAX_COUNT for atom in atoms(tree)):

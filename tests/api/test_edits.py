@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dcep import InputError, run
+from dcep import Aggregate, InputError, run
 from dcep.analysis.spec import Study
 from dcep.study.cache import cached_run
 from dcep.study.plan import plan_study
@@ -92,3 +92,17 @@ def test_a_plug_in_that_fails_while_it_is_planned_fails_its_own_runs(group, text
         plan_study(study, [f"{key}='{failing}'"])
     with pytest.raises(InputError, match="nodes"):
         plan_study(study, [f"{key}='{sound}'", "scenario.nodes=25,-1"])
+
+
+def test_the_readings_of_rounds_follow_a_constant_of_a_passed_aggregate():
+    class Shifted(Aggregate):
+        def compute(self, values):
+            return max(values) - shift
+
+    overrides = {"query.text": "shifted(A.value, 3) > 5", "workload.rounds": 3, "network": "ideal"}
+    ids = set()
+    for shift in 0, 900:
+        result = run(overrides, parts=[Shifted])
+        assert result.metrics["expected"] == 3, shift
+        ids.add(result.run_id)
+    assert len(ids) == 2
