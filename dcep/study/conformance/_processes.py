@@ -33,12 +33,19 @@ def check_repeatable(
     """That the `earlier` outcomes come again, in reverse and under another hash seed."""
     again = _in_a_process(work, cases[::-1], shown, _HASH_SEEDS[1])[::-1]
     for case, first, second in zip(cases, earlier, again, strict=True):
-        for name in (name for name in first if not first[name].equals(second[name])):
-            difference = first_difference(first[name].lazy(), second[name].lazy(), "second", kept="first")
+        if difference := where_they_part(first, second, "first", "second"):
             raise InputError(
                 "it is not deterministic. Does it use unseeded random numbers, the clock, a set's order "
-                f"or state from an earlier run?\nIn the table {name}, {difference}\n  {shown(case)}"
+                f"or state from an earlier run?\n{difference}\n  {shown(case)}"
             )
+
+
+def where_they_part(first: Tables, second: Tables, one: str, other: str) -> str | None:
+    """`one` and `other` are what to call them."""
+    for name in (name for name in first if not first[name].equals(second[name])):
+        difference = first_difference(first[name].lazy(), second[name].lazy(), other, kept=one)
+        return f"In the table {name}, {difference}"
+    return None
 
 
 def _in_a_process(

@@ -8,6 +8,9 @@ import polars as pl
 from dcep.analysis.wording import counted
 from dcep.archive.schema import RUN_TABLES
 from dcep.errors import InputError
+from dcep.sim.config import RunConfig
+from dcep.sim.run import simulate
+from dcep.study.compose import run_config
 from dcep.study.conformance._processes import Tables, check_repeatable, outcomes
 from dcep.study.overrides import one_value_each, run_command
 
@@ -24,7 +27,7 @@ QUERIES = [
     "E -> !A[value > 80] -> D within 3s",
     "((A & F) | (B & E)) & (C[value > 20]{2} -> D) within 10s",
 ]
-_DECISIONS = ("hosts", "unplaced")  # the tables that show best where two runs part
+_DECISIONS = ("hosts", "unplaced")
 
 
 class Case(NamedTuple):
@@ -107,10 +110,11 @@ def _breach(log: Tables) -> str | None:
 
 
 def log_of(case: Case) -> Tables:
-    from dcep.sim.run import simulate
-    from dcep.study.compose import run_config
+    return logged(run_config(case.values), _DECISIONS)
 
-    names = dict.fromkeys([*_DECISIONS, *RUN_TABLES])
-    chunks = {name: [pl.DataFrame(schema=RUN_TABLES[name])] for name in names}
-    simulate(run_config(case.values), lambda name, chunk: chunks[name].append(chunk))
+
+def logged(config: RunConfig, first: Sequence[str]) -> Tables:
+    """A run's tables, with those `first` that show best where two runs part."""
+    chunks = {name: [pl.DataFrame(schema=RUN_TABLES[name])] for name in (*first, *RUN_TABLES)}
+    simulate(config, lambda name, chunk: chunks[name].append(chunk))
     return {name: pl.concat(frames) for name, frames in chunks.items()}

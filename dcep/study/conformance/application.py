@@ -7,17 +7,17 @@ attributes and default arguments. A run must give the same rows if each node has
 from collections.abc import Sequence
 from typing import Any
 
-import polars as pl
 from pydantic import PrivateAttr
 
-from dcep.analysis.wording import counted, first_difference
+from dcep.analysis.wording import counted
 from dcep.apps.base import Application
-from dcep.archive.schema import RUN_TABLES
 from dcep.core.blame import among
 from dcep.core.parts import built, source_behind, suspects
 from dcep.core.sources import offered
 from dcep.errors import InputError
-from dcep.study.conformance._processes import Tables, check_repeatable, outcomes
+from dcep.study.compose import run_config
+from dcep.study.conformance._processes import Tables, check_repeatable, outcomes, where_they_part
+from dcep.study.conformance._runs import logged
 from dcep.study.overrides import one_value_each, run_command
 
 Case = tuple[dict[str, Any], bool]  # the values by config key, and whether the nodes are kept apart
@@ -50,11 +50,10 @@ def check(name: str, overrides: Sequence[str]) -> str:
         )
     check_repeatable(log_of, cases[: len(runs)], _command, together)
     for case, first, second in zip(cases, together, apart, strict=False):
-        for table in (table for table in first if not first[table].equals(second[table])):
-            difference = first_difference(first[table].lazy(), second[table].lazy(), "apart", kept="together")
+        if difference := where_they_part(first, second, "together", "apart"):
             raise InputError(
                 "it breaks the invariant: its nodes share something that no message carried. Does it keep "
-                f"state in a global or a class?\nIn the table {table}, {difference}\n  {_command(case)}"
+                f"state in a global or a class?\n{difference}\n  {_command(case)}"
             )
     return (
         f"{counted(len(runs), 'run')}, one with crashes, gave the same rows with each node's code apart, "
@@ -87,17 +86,11 @@ def _command(case: Case) -> str:
 
 
 def log_of(case: Case) -> Tables:
-    from dcep.sim.run import simulate
-    from dcep.study.compose import run_config
-
     config = run_config(case[0])
     blamed = suspects(config.sources())
     if case[1] and (own := config.application):
         stand_in = _Apart(kind=own.kind, name=own.name, duration_s=own.duration_s)
         stand_in._stored = own
         config = config.model_copy(update={"application": stand_in})
-    names = dict.fromkeys(["records", *RUN_TABLES])  # which shows best where two runs part
-    chunks = {name: [pl.DataFrame(schema=RUN_TABLES[name])] for name in names}
     with among(blamed):
-        simulate(config, lambda name, chunk: chunks[name].append(chunk))
-    return {name: pl.concat(frames) for name, frames in chunks.items()}
+        return logged(config, ["records"])

@@ -8,6 +8,7 @@ from dcep.core.movement import Movement
 from dcep.core.parts import fault, guarded
 from dcep.errors import InputError
 from dcep.scenario.mobility.area import MobilityModel
+from dcep.study.compose import run_config
 from dcep.study.conformance._processes import Tables, check_repeatable, outcomes
 from dcep.study.conformance._runs import Case, log_of
 from dcep.study.overrides import one_value_each
@@ -29,8 +30,6 @@ def check(name: str, overrides: Sequence[str]) -> str:
 
 
 def _checked_log(case: Case) -> Tables:
-    from dcep.study.compose import run_config
-
     scenario = run_config(case.values).scenario
     with guarded(scenario):
         short, long = (scenario.checked_movement(case.values["seed"], each) for each in (_SHORT_S, _LONG_S))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dcep.core.parts import fault, guarded
 from dcep.errors import InputError
+from dcep.study.compose import run_config
 from dcep.study.conformance._processes import Tables, check_repeatable, outcomes
 from dcep.study.conformance._runs import Case, log_of
 from dcep.study.overrides import one_value_each
@@ -25,8 +26,6 @@ def check(name: str, overrides: Sequence[str]) -> str:
 
 
 def _checked_log(case: Case) -> Tables:
-    from dcep.study.compose import run_config
-
     config, log = run_config(case.values), log_of(case)
     with guarded(config.workload):
         declared, found = config.workload.size(config.demand), log["readings"].height
