@@ -34,7 +34,8 @@ from .placement.planning import Peer as Peer, Planner as Planner
 from .placement.problem import Problem as Problem
 from .placement.triggers import Outlook as Outlook, Trigger as Trigger
 from .scenario.mobility.area import MobilityModel as MobilityModel
-from .scenario.mobility.base import Roles as Roles, Scenario as Scenario
+from .scenario.mobility.base import Scenario as Scenario
+from .scenario.roles import Roles as Roles
 from .scenario.workloads.base import Workload as Workload
 from .scenario.workloads.sensors import Sensors as Sensors
 from .study.conformance import check_policy as check_policy

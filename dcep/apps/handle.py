@@ -21,7 +21,7 @@ from dcep.net.node import Node
 from dcep.net.own import timer_delay_ns
 from dcep.net.packing import packed
 from dcep.net.sockets import Label, Socket
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 
 # Of all nodes together. They turn an endless loop or a broadcast storm into an error.
 LIMITS = {"messages": 5_000_000, "timers": 20_000_000, "records": 20_000_000}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from dcep.core.readings import Reading
+from dcep.core.readings import Reading, Value
 
 Named = Mapping[str, tuple[Reading, ...]]
 
@@ -30,6 +30,8 @@ class Event:
     signature: str = ""  # of the operator that made it
     named: Named | None = None  # the readings that a `where` may ask about
     spent: Spent = Spent()  # noqa: RUF009
+    group: tuple[Value, ...] = ()  # of a match: its values of the attributes that its operator is grouped by
+    order: tuple[object, ...] = ()  # among simultaneous matches, where its operator has several instances
 
     @classmethod
     def of_reading(cls, reading: Reading) -> "Event":

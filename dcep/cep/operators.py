@@ -53,6 +53,7 @@ class Operator:
     level: int = 1  # that of a leaf; any other is one above its highest child
     signature: str = ""  # equal for equal subtrees, in any query
     stateless: bool = False  # whether nothing in its subtree remembers earlier readings
+    group: tuple[str, ...] = ()  # the attributes that it is grouped by, its parent's first
 
     @property
     def stream(self) -> str | None:

@@ -115,7 +115,7 @@ def query(
 
 
 def _of_a_run(text: str, overrides: list[str]) -> "Sample":
-    from dcep.sim.continuous.driver import run_readings
+    from dcep.sim.continuous.readings import run_readings
     from dcep.sim.run import warnings
     from dcep.study.compose import continuous_config
     from dcep.study.overrides import one_value_each
@@ -125,7 +125,7 @@ def _of_a_run(text: str, overrides: list[str]) -> "Sample":
     )
     warn(warnings(config))
     movement = config.scenario.checked_movement(config.seed, config.duration_s)
-    readings = run_readings(config, config.scenario.roles(config.seed), movement)
+    readings = run_readings(config, config.roles(), movement)
     origin = f"workload={config.workload.name}"
     return config.query.tree, readings, len(readings), config.workload.length_s(config.demand), origin
 

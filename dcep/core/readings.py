@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 Value = float | str
 
 ATTRIBUTE = "value"  # which every generated reading has
+PRODUCER = "producer"  # the label of the node that took a reading
 X, Y, RADIUS = LOCATION = "x", "y", "radius"
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -25,8 +26,9 @@ class Reading(NamedTuple):
     id: int
     time_ns: int
     stream: str
-    sequence: int  # counts the stream's readings from 0
+    sequence: int  # counts its producer's readings of the stream from 0
     attributes: Mapping[str, Value]
+    producer: int | None = None  # its node, where the stream has many
 
 
 class Need(NamedTuple):

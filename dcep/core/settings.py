@@ -36,6 +36,9 @@ SecondsOrInf = Annotated[
     PlainSerializer(lambda value: "inf" if value == float("inf") else value, when_used="json"),
 ]
 
+# A key that brings in a part of the model. Only the runs that have that part store it.
+IF_GIVEN = Field(exclude_if=lambda value: value in (None, {}))
+
 
 class Settings(BaseModel):
     """A validated, immutable block of config."""

@@ -126,6 +126,8 @@ class Routing(ABC):
 
     # Between a node's beacons, if they take attachments. If not, those are sent in messages of their own.
     beacon_interval_ns: int | None = None
+    # Whether it learns a route only when a node needs it. A datagram then waits in it for the search.
+    on_demand = False
 
     @abstractmethod
     def next_hop(self, node: int, destination: int) -> int:
@@ -142,6 +144,9 @@ class Routing(ABC):
     @abstractmethod
     def watch_routes(self, node: int) -> None:
         """Asks `advance` to say once when the node may have gained a route or a neighbour."""
+
+    def discover(self, node: int, destination: int) -> None:  # noqa: B027
+        """On demand: starts a search, unless the node has one or a route. Watchers hear of a find."""
 
     # Asking for what follows must change nothing in a run.
 

@@ -12,7 +12,7 @@ from dcep.core.settings import Number, Period, Settings, Text
 from dcep.core.units import MAX_SECONDS, NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.scenario.links import Links
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 
 MAX_FAULTS = 1_000_000
 

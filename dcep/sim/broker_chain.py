@@ -27,7 +27,7 @@ from dcep.net.networks.wired import Wired
 from dcep.net.stack import Stack
 from dcep.net.transport.fixed_timer import FixedTimer
 from dcep.placement.baselines import Centralized
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.base import MAX_READINGS
 from dcep.sim.config import Phases
 from dcep.sim.recorder import (

@@ -25,7 +25,8 @@ from dcep.net.location import GpsSettings
 from dcep.net.networks.base import NetworkModel
 from dcep.placement.base import Policy
 from dcep.scenario.faults import Faults
-from dcep.scenario.mobility.base import Roles, Scenario
+from dcep.scenario.mobility.base import Scenario
+from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.base import Workload
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.applications import APPLICATIONS, applications_of, keys_of
@@ -143,7 +144,7 @@ class RunConfig(Parts):
         """A checked config under another seed; None if that would have to be checked anew."""
         if type(seed) is not int or abs(seed) >= 2**63:
             return None
-        same_roles = self.scenario.checked_roles(seed) == self.scenario.roles(self.seed)
+        same_roles = self.scenario.checked_roles(seed) == self.scenario.checked_roles(self.seed)
         return self.model_copy(update={"seed": seed}) if same_roles else None
 
     @property

@@ -8,7 +8,7 @@ from dcep.apps.hosting import Host
 from dcep.archive.runfile import Timings
 from dcep.core.units import MAX_SECONDS, nanoseconds
 from dcep.errors import InputError
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.world import Driver, World
 

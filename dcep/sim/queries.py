@@ -11,7 +11,7 @@ from dcep.core.randomness import Stream
 from dcep.core.settings import Integer, Period, Seconds, Settings, Text
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 
 
 class Query(Settings):

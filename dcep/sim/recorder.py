@@ -150,7 +150,7 @@ def record_readings(
     recorder: Recorder, readings: Sequence[Reading], node_of: Callable[[Reading], int]
 ) -> None:
     for reading in readings:
-        id, time_ns, stream, sequence, attributes = reading
+        id, time_ns, stream, sequence, attributes, _ = reading
         value = attributes.get(ATTRIBUTE)
         plain = isinstance(value, float)
         recorder.row("readings", id, time_ns, node_of(reading), stream, sequence, value if plain else None)

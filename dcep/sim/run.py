@@ -15,7 +15,7 @@ from dcep.core.settings import Settings, validated
 from dcep.core.sources import Source, source_of
 from dcep.core.units import MAX_SECONDS, SECOND
 from dcep.errors import InputError
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.applications import APPLICATIONS, CONTINUOUS, played
 from dcep.sim.config import RunConfig
@@ -81,9 +81,7 @@ def _checked(config: RunConfig) -> RunConfig:
         and config.query.text is None
         and CONTINUOUS in config.applications
     ):
-        config = config.model_copy(
-            update={"query": config.query.written(config.workload, list(roles.sources))}
-        )
+        config = config.model_copy(update={"query": config.query.written(config.workload, roles.streams)})
     if config.query and not config.network.routes:
         raise InputError(f"network: {config.network.name} only broadcasts, and queries need routes; use olsr")
     for name in reversed(config.applications):

@@ -15,7 +15,7 @@ from dcep.net.own import watch_unshared
 from dcep.net.stack import Stack
 from dcep.placement.automatic import policies_in
 from dcep.scenario.faults import without_outages
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.recorder import Recorder, record_topology
 

@@ -109,7 +109,8 @@ class QueryReadings:
             for stream, rows in self._rows.items():
                 own = batch[rows[batch]]
                 fields = own.tolist(), self._time_ns[own].tolist(), repeat(stream), count(counts[stream])
-                readings += map(Reading._make, zip(*fields, self._attributes(stream, own), strict=False))
+                rest = self._attributes(stream, own), repeat(None)
+                readings += map(Reading._make, zip(*fields, *rest, strict=False))
                 counts[stream] += len(own)
             yield sorted(readings, key=attrgetter("time_ns"))
 

@@ -13,7 +13,7 @@ from dcep.core.units import NEVER, SECOND
 from dcep.errors import InputError
 from dcep.scenario.faults import Fault, Faults, without_outages
 from dcep.scenario.links import Links
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from tests.support import BRIEF, TRANSPORTS, config, metrics, tables
 
 pytestmark = pytest.mark.slow

@@ -156,7 +156,7 @@ def test_contacts_drive_the_radio(contacts):
         ("scenario.start_s=noon", "scenario.start_s: expected seconds or a time"),
         ("scenario.end_s=1000", "scenario.end_s: must come after"),
         ("scenario.end_s=5", "scenario.end_s: .* runs from"),
-        ("scenario.sink=8", "scenario.sink: .* has no node '8'; its 3 nodes run from 7 to 300"),
+        ("scenario.sink=8", "scenario.sink: there is no node '8'; the nodes run from 7 to 300"),
         ("scenario.nodes=4", "scenario.nodes: expected 2 to 3"),
         ("scenario.nodes=1", "scenario.nodes: expected greater"),
         ("scenario.sink_at=[1,2]", "sink or sink_at"),

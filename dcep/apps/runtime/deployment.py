@@ -37,7 +37,7 @@ from dcep.net.transport import adaptive
 from dcep.net.transport.base import ResendSettings, Size, TransportModel
 from dcep.placement.goals import Constraints, Objective
 from dcep.placement.triggers import Adaptation, Adaptive, NoAdaptation
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 
 Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
 

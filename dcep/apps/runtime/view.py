@@ -13,7 +13,7 @@ from dcep.net.network import Attachment
 from dcep.net.node import Node
 from dcep.placement.base import Heard, NoRoute, Policy
 from dcep.placement.guard import node_number
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 
 
 def operators_on(node: Node) -> list[Mapping[Key, object]]:

@@ -15,7 +15,8 @@ from dcep.core.settings import Number
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
 from dcep.scenario.links import links_in_range
-from dcep.scenario.mobility.base import Metres, NodeCount, Roles, Scenario, flaw_of_track
+from dcep.scenario.mobility.base import Metres, NodeCount, Scenario, flaw_of_track
+from dcep.scenario.roles import Roles
 
 MAX_DRAWS = 100
 GREETING_S = 6  # three HELLOs, after which two nodes know each other as neighbours

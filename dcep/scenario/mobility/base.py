@@ -2,18 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from string import ascii_uppercase
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from dcep.core.movement import Movement
 from dcep.core.parts import Component, fault, guarded, source_behind
-from dcep.core.settings import Integer, Number, Seconds
+from dcep.core.settings import IF_GIVEN, Integer, Number, Seconds, Text
 from dcep.core.units import MAX_NODES
-from dcep.errors import InputError
+from dcep.scenario.classes import NodeClass, with_added_nodes, with_classes
+from dcep.scenario.roles import Roles
 from dcep.traces.base import MAX_MAGNITUDE
 from dcep.traces.contacts import Contacts
 
@@ -21,37 +21,27 @@ Metres = Annotated[Number, Field(ge=0.001, le=1e9)]
 NodeCount = Annotated[Integer, Field(ge=2, le=MAX_NODES)]
 
 
-@dataclass(frozen=True)
-class Roles:
-    labels: tuple[str, ...]  # of all nodes
-    sink: int
-    sources: dict[str, int]  # by stream
-    ferries: tuple[int, ...] = ()
-    remote_areas: tuple[tuple[str, ...], ...] = ()  # the streams of each partition but the sink's
-
-    def node(self, label: str, key: str) -> int:
-        if label not in self.labels:
-            first, last = self.labels[0], self.labels[-1]
-            raise InputError(f"{key}: there is no node {label!r}; the nodes run from {first} to {last}")
-        return self.labels.index(label)
-
-    def matching(self, patterns: Sequence[str], key: str) -> list[int]:
-        """Ascending. Each is a label, or else a pattern such as bus*."""
-        nodes, found = {label: node for node, label in enumerate(self.labels)}, set()
-        for pattern in patterns:
-            labels = [pattern] if pattern in nodes else [each for each in nodes if fnmatchcase(each, pattern)]
-            found |= {nodes[label] for label in labels} or {self.node(pattern, key)}
-        return sorted(found)
-
-
 class Scenario(Component, group="scenario"):
     range_m: Metres = 20  # within which two nodes hear each other
     warmup_s: Seconds = 30  # of routing alone, before the subscription
     subscription_s: Seconds = 60  # from the subscription to the first reading
     drain_s: Seconds = 600  # the longest that a run goes on after its readings
+    sink: Annotated[Text | None, IF_GIVEN] = None  # a node's label, in place of the scenario's own sink
+    # likewise by stream, as {A:7}; a list of labels, a pattern such as car* or a class gives many producers
+    sources: Annotated[dict[str, Text | list[Text]] | None, IF_GIVEN] = None
+    classes: Annotated[dict[str, NodeClass], IF_GIVEN] = {}  # by name, as {vehicle:{nodes:"car*"}}
 
     BASES = "dcep.MobilityModel or dcep.Scenario"
     FRAGMENT = "_phases"
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _letter_a_list(cls, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        if len(value) > len(ascii_uppercase):
+            raise ValueError("a list names the streams A to Z; for more, use {STREAM: node}")
+        return dict(zip(ascii_uppercase, value, strict=False))
 
     @abstractmethod
     def roles(self, seed: int) -> Roles: ...
@@ -60,6 +50,11 @@ class Scenario(Component, group="scenario"):
     def movement(self, seed: int, duration_s: float) -> Movement | Contacts: ...
 
     def checked_roles(self, seed: int) -> Roles:
+        """With its classes, and the sink and sources that its keys name."""
+        roles = self._own_roles(seed)
+        return (with_classes(roles, self.classes) if self.classes else roles).recast(self.sink, self.sources)
+
+    def _own_roles(self, seed: int) -> Roles:
         if not source_behind(self):
             return self.roles(seed)
         with guarded(self):
@@ -79,7 +74,7 @@ class Scenario(Component, group="scenario"):
             for node, flaw in enumerate(map(flaw_of_track, tracks)):
                 if flaw:
                     raise fault(self, "movement", f"node {node} {flaw}")
-        return movement
+        return with_added_nodes(movement, self.classes)
 
     @property
     def has_positions(self) -> bool:

@@ -12,7 +12,8 @@ from dcep.core.settings import Integer, Number, Period
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.scenario.mobility.area import MAX_LEGS, Track, check_legs
-from dcep.scenario.mobility.base import Metres, NodeCount, Roles, Scenario
+from dcep.scenario.mobility.base import Metres, NodeCount, Scenario
+from dcep.scenario.roles import Roles
 
 
 class Chain(Scenario, kind="chain"):

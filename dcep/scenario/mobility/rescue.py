@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 
 from dcep.core.settings import Integer, Seconds, Settings
 from dcep.scenario.mobility.area import MobilityModel, Point, Streams, Track
-from dcep.scenario.mobility.base import Metres, Roles
+from dcep.scenario.mobility.base import Metres
+from dcep.scenario.roles import Roles
 
 
 class Zone(Settings):

@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from string import ascii_uppercase
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from dcep.core.movement import Floats, Movement
 from dcep.core.randomness import Stream
 from dcep.core.settings import Number, Period, Settings, Text
 from dcep.errors import InputError
-from dcep.scenario.mobility.base import Metres, NodeCount, Roles, Scenario
+from dcep.scenario.classes import Coordinate
+from dcep.scenario.mobility.base import Metres, NodeCount, Scenario
+from dcep.scenario.roles import Roles
 from dcep.traces.base import Measurements
 from dcep.traces.contacts import Contacts
 from dcep.traces.coordinates import project
 from dcep.traces.replay import Replay
 
 DEFAULT_STREAMS = "ABCDEF"
-
-Coordinate = Annotated[Number, Field(ge=-1e12, le=1e12)]
 
 
 class Place(Settings):
@@ -42,22 +41,14 @@ class Trace(Scenario, Replay, kind="trace"):
     # a list of labels, or how many to draw by the seed; null takes all
     nodes: NodeCount | list[Text] | None = None
     sink: Text | None = None  # a node's label
-    sources: dict[str, Text] | None = None  # [7,12] for streams A and B, or {A:7,B:12}
+    # [7,12] for streams A and B, or {A:7,B:12}; {A:[7,8]}, a pattern or a class gives many producers
+    sources: dict[str, Text | list[Text]] | None = None
     sink_at: Spot | None = None  # or add a node that stands at [x,y], or at {latitude:53.4,longitude:-2.9}
     sources_at: dict[str, Spot] | None = None  # or add nodes, as {A:[x,y],B:[x,y]}
     # how to choose the sink if none is given, and sources A to F if none is; random goes by the seed
     pick: Literal["longest_present", "random"] = "longest_present"
     # presence counts over this much of the run, so that all queries get the same roles; ties go by the rest
     pick_over_s: Period = 600.0
-
-    @field_validator("sources", mode="before")
-    @classmethod
-    def _letter_a_list(cls, value: Any) -> Any:
-        if not isinstance(value, list):
-            return value
-        if len(value) > len(ascii_uppercase):
-            raise ValueError("a list names the streams A to Z; for more, use {STREAM: node}")
-        return dict(zip(ascii_uppercase, value, strict=False))
 
     @model_validator(mode="after")
     def _each_role_once(self) -> Self:
@@ -108,14 +99,14 @@ class Trace(Scenario, Replay, kind="trace"):
         found = self.reader_warnings()
         if 0 < lasts_s < readings_end_s:
             found.append(f"{self.trace} ends {lasts_s:,.0f} s into the run, before the readings do")
-        chosen = self._participants(seed)
+        chosen, cast = self._participants(seed), self.checked_roles(seed)
         # From the subscription to the last reading, the query's own nodes should be there.
         start_s, length_s = self._window(readings_end_s)
         skipped_s = min(self.warmup_s * self.speed_factor, length_s)
         needed_s = length_s - skipped_s
         seconds = _presence_s(self._whole(), start_s + skipped_s, needed_s)
-        roles = {"the sink": chosen.roles.sink} | {
-            f"source {stream}": chosen.roles.sources[stream] for stream in streams
+        roles = {"the sink": cast.sink} | {
+            f"source {stream}": cast.sources[stream] for stream in streams if stream in cast.sources
         }
         for role, node in roles.items():
             share = seconds[chosen.nodes[node]] / needed_s if node < len(chosen.nodes) and needed_s > 1 else 1
@@ -152,17 +143,22 @@ class Trace(Scenario, Replay, kind="trace"):
         labels = self._whole().labels
         seconds = _presence_s(self._whole(), *self._window(self.pick_over_s))
         # Roles are keyed by stream, and the sink by None.
+        # Any other name, such as a class's, is looked up once the classes are known.
+        known, given = {label: node for node, label in enumerate(labels)}, dict(self.sources or {})
         named: dict[str | None, int] = {
-            s: self._find(f"sources.{s}", at) for s, at in (self.sources or {}).items()
+            role: known[at]
+            for role, at in [*given.items(), (None, self.sink)]
+            if isinstance(at, str) and at in known
+        }
+        listed = {
+            known[at] for each in given.values() if isinstance(each, list) for at in each if at in known
         }
         spots: dict[str | None, Spot] = dict(sorted((self.sources_at or {}).items()))
-        if self.sink is not None:
-            named[None] = self._find("sink", self.sink)
         if self.sink_at is not None:
             spots[None] = self.sink_at
-        nodes = self._subset(seed, set(named.values()), seconds)
+        nodes = self._subset(seed, {*named.values(), *listed}, seconds)
 
-        free = [node for node in nodes if node not in named.values()]
+        free = [node for node in nodes if node not in named.values() and node not in listed]
         if self.pick == "random":
             free = _shuffled(free, seed, "roles", seconds)
         else:
@@ -170,9 +166,9 @@ class Trace(Scenario, Replay, kind="trace"):
             overall = _presence_s(self._whole(), start_s, last_s - start_s)
             free.sort(key=lambda node: (-seconds[node], -overall[node]))
         if None not in named and None not in spots:
-            if not free:
+            if not free and self.sink is None:
                 raise InputError("scenario.sink: every node is a source; name the one that is also the sink")
-            named[None] = free.pop(0)
+            named[None] = free.pop(0) if self.sink is None else nodes[0]
         if self.sources is None and self.sources_at is None:
             named |= zip(DEFAULT_STREAMS, free, strict=False)
 

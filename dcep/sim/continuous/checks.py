@@ -12,7 +12,7 @@ from dcep.placement.automatic import Automatic
 from dcep.placement.goals import operator_id
 from dcep.placement.guard import check_policy_settings
 from dcep.placement.triggers import Trigger, Violation
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
 from dcep.sim.proximity.sources import check_sources
@@ -55,8 +55,8 @@ def _check_streams(config: RunConfig, roles: Roles) -> None:
         **{f"workload.{key}": own for key, own in config.workload.named_streams().items()},
     }
     for key, stream in ((key, stream) for key, own in named.items() for stream in own):
-        if stream not in roles.sources:
-            known = ", ".join(sorted(roles.sources)) or "none"
+        if stream not in roles.streams:
+            known = ", ".join(sorted(roles.streams)) or "none"
             raise InputError(f"{key}: no source produces stream {stream!r}; the scenario has {known}")
 
 

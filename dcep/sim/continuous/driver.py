@@ -1,6 +1,5 @@
 """Issues a run's continuous queries, reads their sources, and evaluates each query centrally."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -8,24 +7,22 @@ from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.runtime.messages import QuerySpec
 from dcep.archive.runfile import Timings
 from dcep.cep.events import Event
-from dcep.cep.needs import needs
 from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
-from dcep.core.movement import Movement
-from dcep.core.readings import LOCATION, RADIUS, Reading, X, Y
-from dcep.core.units import SECOND, nanoseconds
+from dcep.core.readings import Reading
+from dcep.core.units import nanoseconds
 from dcep.placement.automatic import Automatic
 from dcep.placement.triggers import Adaptive
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
 from dcep.sim.continuous import checks
+from dcep.sim.continuous.readings import run_readings
 from dcep.sim.continuous.usage import TrueFlows, record_usage
 from dcep.sim.proximity.sources import SourceAdapter
 from dcep.sim.queries import ScheduledQuery
 from dcep.sim.recorder import Notifications, record_expected, record_operators, record_readings
 from dcep.sim.world import Driver, World
-from dcep.traces.contacts import Contacts
 
 
 class ContinuousDriver(Driver):
@@ -128,22 +125,3 @@ def _ground_truth(
             known[key] = Reference(tree, own, flows.note), flows
         found.append(known[key])
     return [reference for reference, _ in found], [flows for _, flows in found]
-
-
-def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> list[Reading]:
-    """The workload's. Where a query asks for a location that they lack, it is their source's at the time."""
-    readings = config.workload.readings(config.demand, config.seed, config.phases.readings_ns)
-    located = {need.stream for need in needs(*config.trees) if need.key in LOCATION}
-    if not located:
-        return readings
-    lacking = set(LOCATION).difference(config.workload.attribute_names())
-
-    def locate(reading: Reading) -> Reading:
-        x = y = math.nan
-        if isinstance(movement, Movement):
-            x, y = movement.position(roles.sources[reading.stream], reading.time_ns / SECOND)
-        location = {X: x, Y: y, RADIUS: config.workload.radius_m}
-        known = {key: value for key, value in location.items() if key in lacking and not math.isnan(value)}
-        return reading._replace(attributes={**reading.attributes, **known})
-
-    return [locate(reading) if reading.stream in located else reading for reading in readings]

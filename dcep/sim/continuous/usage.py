@@ -17,7 +17,7 @@ from dcep.core.readings import Reading
 from dcep.core.units import SECOND
 from dcep.placement.base import MAX_REPLICAS
 from dcep.scenario.links import Links
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.queries import ScheduledQuery
 from dcep.sim.recorder import Recorder

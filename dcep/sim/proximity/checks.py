@@ -7,7 +7,7 @@ from dcep.apps.proximity.producer import announcement_bytes, event_bytes
 from dcep.apps.proximity.topics import Topic
 from dcep.errors import InputError
 from dcep.net.network import MAX_PAYLOAD_BYTES
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.proximity.schedule import consumers_of, producers_of
 

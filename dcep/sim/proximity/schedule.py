@@ -13,7 +13,7 @@ from dcep.core.shapes import Proximity
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.net.location import Locator
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.sim.config import Phases
 
 

@@ -8,7 +8,7 @@ from dcep.cep.operators import atoms, streams
 from dcep.errors import InputError
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.guard import check_policy_settings
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.base import check_readings
 from dcep.scenario.workloads.sensors import Sensors
 from dcep.sim.applications import CONTINUOUS

@@ -21,7 +21,7 @@ from dcep.core.units import SECOND
 from dcep.net.network import HOP, NOBODY, REROUTED, Airtime, LinkStateRouting, Network
 from dcep.net.stack import Stack
 from dcep.scenario.faults import Fault
-from dcep.scenario.mobility.base import Roles
+from dcep.scenario.roles import Roles
 from tests.support import config
 
 START = 1000 * SECOND
