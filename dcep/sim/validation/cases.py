@@ -5,19 +5,21 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, cast, get_args
 
 import polars as pl
 from pydantic import ConfigDict, Field
 
 from dcep.archive.reader import Archive
 from dcep.core.movement import Movement
+from dcep.core.parts import part_class
 from dcep.core.settings import Integer, Number, Period, Settings, validated
 from dcep.core.units import SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
 from dcep.net.network import MAX_PAYLOAD_BYTES, Topology
-from dcep.net.networks.radio import MAX_NODE_SECONDS, MAX_RADIO_NODES, Olsr
+from dcep.net.networks.base import NetworkModel
+from dcep.net.networks.radio import MAX_NODE_SECONDS, MAX_RADIO_NODES, WifiPart
 from dcep.traces.base import ReadOptions
 from dcep.traces.formats.ns2 import read_ns2, write_ns2
 from dcep.traces.tables.loading import load
@@ -27,6 +29,8 @@ from dcep.traces.text import numbered_lines
 COLUMNS = ("id", "time_s", "src", "dst", "bytes")
 MAX_DATAGRAMS = 10_000_000
 _WHOLE = ("id", "src", "dst", "bytes")
+
+Routing = Literal["olsr", "aodv"]
 
 
 class Datagram(NamedTuple):
@@ -47,6 +51,7 @@ class _Header(Settings):
     range_m: Annotated[Number, Field(gt=0, le=1e9)]
     duration_s: Period
     description: str = ""
+    routing: Routing = "olsr"
     network: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -56,7 +61,7 @@ class Case:
     description: str
     range_m: float
     duration_s: float
-    network: Olsr
+    network: WifiPart
     movement: Movement
     traffic: Sequence[Datagram]
 
@@ -68,7 +73,7 @@ class Case:
         return self.network.model_dump(exclude_defaults=True, exclude={"kind", "name"})
 
     def with_options(self, options: Mapping[str, Any]) -> "Case":
-        return replace(self, network=_changed(self.network, options))
+        return replace(self, network=read_network(self.network.kind, self.options() | dict(options)))
 
 
 def list_cases(root: Path = SHIPPED_CASES) -> list[Path]:
@@ -103,7 +108,7 @@ def read_json(path: Path) -> tuple[Any, list[str]]:
         raise InputError(f"{path}:1: nested too deeply, or a number is too long") from None
 
 
-def _read_header(path: Path) -> tuple[_Header, Olsr]:
+def _read_header(path: Path) -> tuple[_Header, WifiPart]:
     values, lines = read_json(path)
     if not isinstance(values, dict):
         raise InputError(f"{path}:1: expected an object with nodes, range_m and duration_s")
@@ -111,7 +116,7 @@ def _read_header(path: Path) -> tuple[_Header, Olsr]:
         header = validated(_Header, values)
         if header.nodes * header.duration_s > MAX_NODE_SECONDS:
             raise InputError(f"duration_s: nodes times seconds is over the limit of {MAX_NODE_SECONDS:,}")
-        return header, _changed(Olsr(kind="olsr"), header.network)
+        return header, read_network(header.routing, header.network)
     except InputError as error:
         key = str(error).partition(":")[0].removeprefix("network.")
         at_key = re.compile(rf'"{re.escape(key)}"\s*:')
@@ -119,11 +124,12 @@ def _read_header(path: Path) -> tuple[_Header, Olsr]:
         raise InputError(f"{path}:{line}: {error}") from None
 
 
-def _changed(network: Olsr, options: Mapping[str, Any]) -> Olsr:
-    if options.get("kind", "olsr") != "olsr":
-        raise InputError("network.kind: a case always runs on olsr")
+def read_network(routing: str, options: Mapping[str, Any]) -> WifiPart:
+    if options.get("kind", routing) != routing:
+        raise InputError(f"network.kind: this case always runs on {routing}; case.json has the key routing")
+    model = cast(type[WifiPart], part_class(NetworkModel, routing))
     try:
-        return validated(Olsr, network.model_dump() | dict(options))
+        return validated(model, model(kind=routing).model_dump() | dict(options))
     except InputError as error:
         raise InputError(f"network.{error}") from None
 
@@ -169,6 +175,7 @@ def write_case(case: Case, folder: Path) -> None:
         range_m=case.range_m,
         duration_s=case.duration_s,
         description=case.description,
+        routing=cast(Routing, case.network.kind),
         network=case.options(),
     )
     (folder / "case.json").write_text(header.model_dump_json(indent=1, exclude_defaults=True) + "\n")
@@ -192,8 +199,8 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
         raise InputError(f"{folder}: no run {run_id}")
     run = runs.row(0, named=True)
     config = archive.config(run)
-    if config["network"]["kind"] != "olsr":
-        raise InputError(f"{folder}: expected a run on network=olsr, found {run['network']}")
+    if config["network"]["kind"] not in get_args(Routing):
+        raise InputError(f"{folder}: expected a run on network=olsr or aodv, found {run['network']}")
 
     def table(name: str) -> pl.LazyFrame:
         return archive.table(name).filter(pl.col("run_id") == run["run_id"])
@@ -217,7 +224,7 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
         + " ".join(f"{key}={run[key]}" for key in ("scenario", "query", "placement", "seed")),
         range_m=config["scenario"]["range_m"],
         duration_s=table("phases").collect()["end_ns"].item() // SECOND + 1,
-        network=Olsr.model_validate(config["network"]),
+        network=read_network(config["network"]["kind"], config["network"]),
         movement=Movement.from_tracks([track.to_numpy() for track in tracks]),
         traffic=[Datagram(*row) for row in sent.collect().iter_rows()],
     )

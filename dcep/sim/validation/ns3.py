@@ -12,12 +12,13 @@ import numpy as np
 
 from dcep.core.files import write_text
 from dcep.errors import InputError
+from dcep.net.networks.radio import Olsr
 from dcep.sim.validation.cases import Case, read_case, write_case
 from dcep.sim.validation.results import FATES, Result, mean, rounded, summarise
 
 NS3_VERSION = "3.37"
 SOURCE = Path(__file__).with_name("ns3_replay.cc")
-_MODULES = ("olsr", "internet", "wifi", "mobility", "propagation", "network", "core")
+_MODULES = ("aodv", "olsr", "internet", "wifi", "mobility", "propagation", "network", "core")
 
 
 def build_ns3(folder: Path) -> Path:
@@ -40,12 +41,13 @@ def build_ns3(folder: Path) -> Path:
 
 def run_ns3(case: Case, run: int, program: Path) -> Result:
     """One run with ns-3's run number `run`, with the keys that `replay` gives."""
-    if case.network.link_feedback:
+    if isinstance(case.network, Olsr) and case.network.link_feedback:
         raise InputError("network.link_feedback: ns-3's OLSR has none, so it cannot run this case")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_case(case, folder)
         arguments = case.options() | {
+            "routing": case.network.kind,
             "movement": folder / "movement.ns2",
             "traffic": folder / "traffic.csv",
             "nodes": case.movement.nodes,

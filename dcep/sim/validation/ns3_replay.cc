@@ -1,5 +1,6 @@
-// Replays an ns-2 movement file and a list of UDP datagrams over 802.11b + OLSR (ns-3.37).
+// Replays an ns-2 movement file and a list of UDP datagrams over 802.11b, a or p, under OLSR or AODV (ns-3.37).
 // Writes one row per datagram to --out and a one-row summary to <out>.summary.csv.
+#include "ns3/aodv-module.h"
 #include "ns3/core-module.h"
 #include "ns3/internet-module.h"
 #include "ns3/mobility-module.h"
@@ -24,8 +25,10 @@ struct Datagram {
 
 constexpr uint16_t kPort = 9000;
 
-// The settings of dcep's `network=olsr`, at ns-3's own defaults.
-static double dataRate = 11, broadcastRate = 1, queueLifetime = 0.5, helloInterval = 2, tcInterval = 5;
+// The settings of dcep's `network` and `phy`, at ns-3's own defaults. A HELLO interval of 0 is the protocol's.
+static std::string routing = "olsr", standard = "80211b", channelKind = "disk";
+static double dataRate = 11, broadcastRate = 1, queueLifetime = 0.5, helloInterval = 0, tcInterval = 5;
+static double txPower = 20, referenceLoss = 46.68, nakagamiM = 0, noiseFigure = 7, sensitivity = -82;
 static double edgeLoss = 0, pathLossExponent = 3;
 static uint32_t queuePackets = 500, maxAttempts = 7, hopLimit = 64;
 
@@ -36,7 +39,7 @@ static std::vector<Ptr<Socket>> sockets;
 static std::map<Mac48Address, uint32_t> nodeOfMac;
 static std::vector<Datagram> datagrams;
 static std::unordered_map<uint64_t, Datagram*> byUid;  // a packet keeps its uid across hops
-static uint64_t olsrPackets, olsrBytes, hellos, tcsOriginated, tcsForwarded;
+static uint64_t aodvPackets, aodvBytes, olsrPackets, olsrBytes, hellos, tcsOriginated, tcsForwarded;
 static uint64_t dataTx, dataRetries, macFinalDrops, queueDrops, noRouteDrops;
 
 // A frame arrives at full power or not at all, with the chance that Rayleigh fading gives it.
@@ -52,7 +55,8 @@ class FadingLoss : public PropagationLossModel {
 };
 
 static StringValue Mode(double mbps) {
-    return StringValue("DsssRate" + (mbps == 5.5 ? "5_5" : std::to_string(int(mbps))) + "Mbps");
+    std::string rate = "Rate" + std::to_string(int(mbps)) + (mbps == int(mbps) ? "" : "_5") + "Mbps";
+    return StringValue(standard == "80211b" ? "Dsss" + rate : "Ofdm" + rate + (standard == "80211p" ? "BW10MHz" : ""));
 }
 
 static Datagram* Find(Ptr<const Packet> packet) {
@@ -87,11 +91,11 @@ static void Receive(Ptr<Socket> socket) {
     }
 }
 
-static void OnIpRx(uint32_t node, Ptr<const Packet> packet, Ptr<Ipv4>, uint32_t) {
+static void OnIpRx(uint32_t node, Ptr<const Packet> packet, Ptr<Ipv4>, uint32_t interface) {
     Datagram* d = Find(packet);
-    if (!d || d->hops) return;
+    if (!d || d->hops || interface == 0) return;  // AODV parks a packet without a route on the loopback
     d->holder = node;
-    // ns-3's OLSR silently discards a packet that comes back to its source.
+    // Both protocols silently discard a packet that comes back to its source.
     d->fate = node == d->src ? "loop_to_source" : "unknown";
 }
 
@@ -151,6 +155,18 @@ static void OnOlsrTx(const olsr::PacketHeader& header, const olsr::MessageList& 
     }
 }
 
+static void OnIpTx(Ptr<const Packet> sent, Ptr<Ipv4>, uint32_t interface) {
+    auto packet = sent->Copy();
+    Ipv4Header ip;
+    UdpHeader udp;
+    packet->RemoveHeader(ip);
+    if (interface == 0 || ip.GetProtocol() != UdpL4Protocol::PROT_NUMBER) return;
+    packet->RemoveHeader(udp);
+    if (udp.GetDestinationPort() != aodv::RoutingProtocol::AODV_PORT) return;
+    ++aodvPackets;
+    aodvBytes += packet->GetSize();
+}
+
 static void ReadTraffic(const std::string& path, uint32_t count, double duration) {
     std::ifstream in(path);
     std::string line;
@@ -165,43 +181,79 @@ static void ReadTraffic(const std::string& path, uint32_t count, double duration
     }
 }
 
+static Ptr<PropagationLossModel> Loss() {
+    if (channelKind == "disk") {
+        auto loss = CreateObjectWithAttributes<RangePropagationLossModel>("MaxRange", DoubleValue(range));
+        if (edgeLoss > 0) loss->SetNext(CreateObject<FadingLoss>());
+        return loss;
+    }
+    auto loss = CreateObjectWithAttributes<LogDistancePropagationLossModel>(
+        "Exponent", DoubleValue(pathLossExponent), "ReferenceLoss", DoubleValue(referenceLoss));
+    if (DoubleValue m(nakagamiM); nakagamiM > 0)
+        loss->SetNext(CreateObjectWithAttributes<NakagamiPropagationLossModel>("m0", m, "m1", m, "m2", m));
+    return loss;
+}
+
+static NetDeviceContainer InstallRadios() {
+    auto channel = CreateObject<YansWifiChannel>();
+    channel->SetPropagationLossModel(Loss());
+    channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
+    YansWifiPhyHelper phy;
+    phy.SetChannel(channel);
+    if (standard != "80211b") phy.SetErrorRateModel("ns3::NistErrorRateModel");
+    if (channelKind == "power") {
+        phy.Set("TxPowerStart", DoubleValue(txPower));
+        phy.Set("TxPowerEnd", DoubleValue(txPower));
+        phy.Set("RxNoiseFigure", DoubleValue(noiseFigure));
+        phy.Set("CcaSensitivity", DoubleValue(sensitivity));
+        phy.SetPreambleDetectionModel("ns3::ThresholdPreambleDetectionModel", "MinimumRssi", DoubleValue(sensitivity));
+    }
+    WifiMacHelper mac;
+    mac.SetType("ns3::AdhocWifiMac");  // also on 802.11p: the WAVE module's does not tell AODV of dropped frames
+    WifiHelper wifi;
+    bool b = standard == "80211b", a = standard == "80211a";
+    wifi.SetStandard(b ? WIFI_STANDARD_80211b : a ? WIFI_STANDARD_80211a : WIFI_STANDARD_80211p);
+    wifi.SetRemoteStationManager("ns3::ConstantRateWifiManager", "DataMode", Mode(dataRate), "ControlMode",
+                                 Mode(b ? 1 : a ? 6 : 3), "NonUnicastMode", Mode(broadcastRate));
+    wifi.DisableFlowControl();  // or a second queue, FQ-CoDel, would hold what the MAC's refuses
+    return wifi.Install(phy, mac, nodes);
+}
+
+// AODV learns of a broken link from the MAC only for neighbours whose ARP entry is alive or permanent.
+static void FillArpCaches(const NetDeviceContainer& devices) {
+    for (uint32_t i = 0; i < nodes.GetN(); ++i) {
+        auto cache = nodes.Get(i)->GetObject<Ipv4L3Protocol>()->GetInterface(1)->GetArpCache();
+        for (uint32_t j = 0; j < nodes.GetN(); ++j) {
+            if (i == j) continue;
+            auto entry = cache->Add(addresses.GetAddress(j));
+            entry->SetMacAddress(devices.Get(j)->GetAddress());
+            entry->MarkPermanent();
+        }
+    }
+}
+
 static void BuildNetwork(const std::string& movement, uint32_t count) {
     Config::SetDefault("ns3::WifiMacQueue::MaxSize", QueueSizeValue(QueueSize(PACKETS, queuePackets)));
     Config::SetDefault("ns3::WifiMacQueue::MaxDelay", TimeValue(Seconds(queueLifetime)));
     Config::SetDefault("ns3::WifiRemoteStationManager::MaxSsrc", UintegerValue(maxAttempts));
     Config::SetDefault("ns3::Ipv4L3Protocol::DefaultTtl", UintegerValue(hopLimit));
-    Config::SetDefault("ns3::olsr::RoutingProtocol::HelloInterval", TimeValue(Seconds(helloInterval)));
     Config::SetDefault("ns3::olsr::RoutingProtocol::TcInterval", TimeValue(Seconds(tcInterval)));
-    if (broadcastRate != 1)
-        Config::SetDefault("ns3::WifiRemoteStationManager::NonUnicastMode", Mode(broadcastRate));
+    if (helloInterval > 0)
+        Config::SetDefault("ns3::" + routing + "::RoutingProtocol::HelloInterval", TimeValue(Seconds(helloInterval)));
 
     nodes.Create(count);
     Ns2MobilityHelper(movement).Install();
     for (uint32_t i = 0; i < count; ++i)
         NS_ABORT_MSG_IF(!nodes.Get(i)->GetObject<MobilityModel>(), "no position for node " << i);
 
-    auto loss = CreateObjectWithAttributes<RangePropagationLossModel>("MaxRange", DoubleValue(range));
-    if (edgeLoss > 0) loss->SetNext(CreateObject<FadingLoss>());
-    auto channel = CreateObject<YansWifiChannel>();
-    channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
-    channel->SetPropagationLossModel(loss);
-    YansWifiPhyHelper phy;
-    phy.SetChannel(channel);
-    WifiMacHelper mac;
-    mac.SetType("ns3::AdhocWifiMac");
-    WifiHelper wifi;
-    wifi.SetStandard(WIFI_STANDARD_80211b);
-    wifi.SetRemoteStationManager("ns3::ConstantRateWifiManager", "DataMode", Mode(dataRate), "ControlMode",
-                                 Mode(1));
-    wifi.DisableFlowControl();  // or a second queue, FQ-CoDel, would hold what the MAC's refuses
-    NetDeviceContainer devices = wifi.Install(phy, mac, nodes);
-
+    NetDeviceContainer devices = InstallRadios();
     InternetStackHelper internet;
     internet.SetIpv6StackInstall(false);
-    internet.SetRoutingHelper(OlsrHelper());
+    if (routing == "olsr") internet.SetRoutingHelper(OlsrHelper());
+    else internet.SetRoutingHelper(AodvHelper());
     internet.Install(nodes);
     addresses = Ipv4AddressHelper("10.0.0.0", "255.255.0.0").Assign(devices);
-    NeighborCacheHelper().PopulateNeighborCache(addresses);
+    FillArpCaches(devices);
 
     for (uint32_t i = 0; i < count; ++i) {
         auto node = nodes.Get(i);
@@ -215,7 +267,8 @@ static void BuildNetwork(const std::string& movement, uint32_t count) {
         queue->TraceConnectWithoutContext("Enqueue", MakeBoundCallback(OnEnqueue, i));
         ip->TraceConnectWithoutContext("Rx", MakeBoundCallback(OnIpRx, i));
         ip->TraceConnectWithoutContext("Drop", MakeBoundCallback(OnIpDrop, i));
-        ip->GetRoutingProtocol()->TraceConnectWithoutContext("Tx", MakeCallback(OnOlsrTx));
+        if (routing == "olsr") ip->GetRoutingProtocol()->TraceConnectWithoutContext("Tx", MakeCallback(OnOlsrTx));
+        else ip->TraceConnectWithoutContext("Tx", MakeCallback(OnIpTx));
         sockets.push_back(Socket::CreateSocket(node, UdpSocketFactory::GetTypeId()));
         sockets[i]->Bind(InetSocketAddress(Ipv4Address::GetAny(), kPort));
         sockets[i]->SetIpRecvTtl(true);
@@ -235,16 +288,24 @@ int main(int argc, char** argv) {
     cmd.AddValue("duration", "simulated seconds", duration);
     cmd.AddValue("run", "RngRun", run);
     cmd.AddValue("out", "per-datagram CSV to write", out);
-    cmd.AddValue("data_rate_mbps", "1, 2, 5.5 or 11", dataRate);
-    cmd.AddValue("broadcast_rate_mbps", "1, 2, 5.5 or 11", broadcastRate);
+    cmd.AddValue("routing", "olsr or aodv", routing);
+    cmd.AddValue("standard", "80211b, 80211a or 80211p", standard);
+    cmd.AddValue("channel", "disk or power", channelKind);
+    cmd.AddValue("tx_power_dbm", "on the power channel", txPower);
+    cmd.AddValue("reference_loss_db", "at one metre", referenceLoss);
+    cmd.AddValue("nakagami_m", "fading; 0 is none", nakagamiM);
+    cmd.AddValue("noise_figure_db", "of a receiver", noiseFigure);
+    cmd.AddValue("sensitivity_dbm", "the least power at which a preamble is detected", sensitivity);
+    cmd.AddValue("data_rate_mbps", "one of the standard's", dataRate);
+    cmd.AddValue("broadcast_rate_mbps", "one of the standard's", broadcastRate);
     cmd.AddValue("queue_packets", "size of the MAC queue", queuePackets);
     cmd.AddValue("queue_lifetime_s", "longest wait in it", queueLifetime);
     cmd.AddValue("max_attempts", "transmissions of a data frame", maxAttempts);
     cmd.AddValue("hop_limit", "IP time to live", hopLimit);
-    cmd.AddValue("hello_interval_s", "OLSR HELLO interval", helloInterval);
+    cmd.AddValue("hello_interval_s", "HELLO interval", helloInterval);
     cmd.AddValue("tc_interval_s", "OLSR TC interval", tcInterval);
     cmd.AddValue("edge_loss", "chance that a frame fades out at the edge of range", edgeLoss);
-    cmd.AddValue("path_loss_exponent", "how steeply that chance falls towards the sender", pathLossExponent);
+    cmd.AddValue("path_loss_exponent", "of that chance, or of the power channel", pathLossExponent);
     cmd.Parse(argc, argv);
     NS_ABORT_MSG_IF(!count || range <= 0 || duration <= 0 || out.empty(), "see --help");
     std::ofstream rows(out), summary(out + ".summary.csv");
@@ -265,11 +326,11 @@ int main(int argc, char** argv) {
         if (d.hops) rows << d.id << ",1," << d.delay << ',' << d.hops << ',' << d.fate << '\n';
         else rows << d.id << ",0,,," << d.fate << '\n';
     }
-    summary << "nodes,duration_s,olsr_packets,olsr_bytes,hellos,tcs_originated,tcs_forwarded,data_mac_tx,"
-               "data_mac_retries,mac_final_drops,queue_drops,no_route_drops,events,wall_s,cpu_s\n"
+    summary << "nodes,duration_s,aodv_packets,aodv_bytes,olsr_packets,olsr_bytes,hellos,tcs_originated,tcs_forwarded,"
+               "data_mac_tx,data_mac_retries,mac_final_drops,queue_drops,no_route_drops,events,wall_s,cpu_s\n"
             << count << ',' << duration << ',';
-    for (uint64_t n : {olsrPackets, olsrBytes, hellos, tcsOriginated, tcsForwarded, dataTx, dataRetries,
-                       macFinalDrops, queueDrops, noRouteDrops, Simulator::GetEventCount()})
+    for (uint64_t n : {aodvPackets, aodvBytes, olsrPackets, olsrBytes, hellos, tcsOriginated, tcsForwarded, dataTx,
+                       dataRetries, macFinalDrops, queueDrops, noRouteDrops, Simulator::GetEventCount()})
         summary << n << ',';
     summary << wall.count() << ',' << double(std::clock() - loaded) / CLOCKS_PER_SEC << '\n';
     Simulator::Destroy();

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -10,11 +11,17 @@ from dcep.core.movement import Movement
 from dcep.core.units import SECOND, nanoseconds
 from dcep.net.network import NOBODY, Network, Outcome, Records
 from dcep.net.networks.ideal import Ideal
-from dcep.net.networks.radio import Olsr
-from dcep.sim.validation.cases import Case
+from dcep.sim.validation.cases import Case, read_network
 from dcep.sim.validation.results import FATES, Result, summarise
 
-_OLSR_TOTALS = "olsr_packets", "olsr_bytes", "hellos", "tcs_originated", "tcs_forwarded"
+if TYPE_CHECKING:
+    from dcep.net.wifi.network import WifiNetwork
+
+# By protocol. Those of the other one are 0.
+_ROUTING_TOTALS = {
+    "aodv": ("aodv_packets", "aodv_bytes"),
+    "olsr": ("olsr_packets", "olsr_bytes", "hellos", "tcs_originated", "tcs_forwarded"),
+}
 _LOSSES = {
     Outcome.NO_ROUTE: "no_route_relay",
     Outcome.OUT_OF_RANGE: "retry_out_of_range",
@@ -42,17 +49,17 @@ def _logs(case: Case, network: Network) -> Iterator[Records]:
 
 
 @cache
-def load_compiled_code() -> None:
+def load_compiled_code(routing: str = "olsr") -> None:
     """Start-up, which is kept out of a run's timing."""
-    model = Olsr.option()
+    model = read_network(routing, {})
     model.build(model.connect(Movement.from_tracks([[(0, 0, 0)], [(0, 1, 0)]]), 2.0, 1.0), seed=0)
 
 
 def replay(case: Case, seed: int) -> Result:
     """One run, with the keys of a run in `ns3.json`. Only `wall_s` and `cpu_s` differ between repeats."""
-    load_compiled_code()
+    load_compiled_code(case.network.kind)
     wall, cpu = time.perf_counter(), time.process_time()
-    network = case.network.build(case.topology(), seed)
+    network = cast("WifiNetwork[Any]", case.network.build(case.topology(), seed))
     sent_ns = np.array([datagram.time_ns for datagram in case.traffic], dtype=np.int64)
     fate, delay_s = np.full_like(sent_ns, FATES.index("unknown")), np.zeros(len(sent_ns))
     lengths = np.zeros_like(sent_ns)
@@ -71,7 +78,11 @@ def replay(case: Case, seed: int) -> Result:
         no_routes += int(no_route.sum())
     totals = network.totals()
     return summarise(case, fate, delay_s, lengths) | {
-        **{key: totals[key] for key in _OLSR_TOTALS},
+        **{
+            key: totals[key] if routing == case.network.kind else 0
+            for routing, keys in _ROUTING_TOTALS.items()
+            for key in keys
+        },
         "data_mac_tx": transmissions,
         "data_mac_retries": retries,
         "mac_final_drops": totals["mac_final_drops"],
