@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dcep.core.readings import Reading, Value
 
 Named = Mapping[str, tuple[Reading, ...]]
+GroupKey = tuple[Value, ...]
 
 
 class Spent(NamedTuple):
@@ -30,7 +31,7 @@ class Event:
     signature: str = ""  # of the operator that made it
     named: Named | None = None  # the readings that a `where` may ask about
     spent: Spent = Spent()  # noqa: RUF009
-    group: tuple[Value, ...] = ()  # of a match: its values of the attributes that its operator is grouped by
+    group: GroupKey = ()  # of a match: its values of the attributes that its operator is grouped by
     order: tuple[object, ...] = ()  # among simultaneous matches, where its operator has several instances
 
     @classmethod

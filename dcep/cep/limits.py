@@ -11,9 +11,14 @@ MAX_ARITHMETIC = 64
 MAX_COUNT = 1_000_000
 
 MAX_PARTIAL = 1_000_000
+MAX_GROUPS = 100_000  # that have state at one time
 MAX_MATCHES, MATCHES_PER_READING = 1_000_000, 10  # whichever is more
 MAX_INPUTS = 50_000_000  # of all its matches together
 MAX_TRIES, TRIES_PER_EVENT = 2_000_000, 500  # the two add up
+
+_ADVICE = (
+    "Give it a narrower window, as in `within 10s`, or a selection policy such as `select first consume`"
+)
 
 
 class Explosion(InputError):
@@ -50,8 +55,7 @@ class Budget:
         if self._inputs < 0:
             self.stop(f"puts more than {MAX_INPUTS:,} events into its matches")
 
-    def stop(self, what: str) -> NoReturn:
+    def stop(self, what: str, advice: str = _ADVICE) -> NoReturn:
         raise Explosion(
-            f"query: it explodes, and was stopped: the operator `{self._operator}` {what}. Give it a "
-            "narrower window, as in `within 10s`, or a selection policy such as `select first consume`"
+            f"query: it explodes, and was stopped: the operator `{self._operator}` {what}. {advice}"
         )

@@ -15,7 +15,7 @@ from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
 
 LEAF_KINDS = ("leaf", "aggregate")  # of the operators that read a stream
-KEYWORDS = ("as", "where", "within", "select", "consume", "reuse")  # that stand where an operator may
+KEYWORDS = ("as", "where", "within", "select", "consume", "reuse", "group by")  # where an operator may stand
 
 Part = Function | Aggregate | QueryOperator
 P = TypeVar("P", bound=Part)

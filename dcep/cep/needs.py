@@ -33,6 +33,7 @@ def _needs(operator: Operator, tree: Tree) -> Iterator[Need]:
     if isinstance(atom := operator.action, Atom):
         if atom.aggregate and atom.aggregate.key:
             yield Need(atom.stream, atom.aggregate.key, ordered=not atom.aggregate.function.counts)
+        yield from (Need(atom.stream, key) for key in operator.group)
         yield from (need._replace(stream=atom.stream) for _, need in _uses(atom.condition))
     for name, need in _uses(*operator.conditions):
         for leaf in (tree[id] for id in operator.subtree):

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from dcep.cep.conditions import Arithmetic, Condition, all_of, walk
 from dcep.cep.connectives import QueryOperator
+from dcep.cep.events import Event, GroupKey
 from dcep.cep.names import Part
 from dcep.cep.patterns import Atom, Connective, seconds_text
 from dcep.core.blame import among
 from dcep.core.parts import sources_behind, suspects
+from dcep.core.readings import Reading
 from dcep.core.units import NEVER
 
 
@@ -73,6 +75,26 @@ class Operator:
     def subtree(self) -> range:
         return range(self.id - self.size + 1, self.id + 1)
 
+    def group_of(self, input: Event) -> GroupKey | None:
+        """The group that an input belongs to. None for a reading that lacks one of the attributes."""
+        return self._group_in(input.reading) if input.reading else input.group[: len(self.group)]
+
+    def _group_in(self, reading: Reading) -> GroupKey | None:
+        key: GroupKey = ()
+        for attribute in self.group:
+            value = reading.attributes.get(attribute)
+            if value is None or value != value:  # NaN equals nothing
+                return None
+            key += (value,)
+        return key
+
+    def ignores(self, reading: Reading) -> bool:
+        """Whether a producer may keep that reading from this leaf, without changing any result."""
+        atom = self.action
+        return isinstance(atom, Atom) and (
+            atom.ignores(reading.attributes) or self._group_in(reading) is None
+        )
+
     def parts(self) -> Iterator[Part]:
         """Those that it has by name."""
         conditions = list(self.conditions)
@@ -98,6 +120,7 @@ class Operator:
             f"select {rules.selection}": rules.selection != default.selection,
             f"(+ select {rules.repetition})": repeats and rules.repetition != rules.selection,
             rules.consumption: rules.consumption != default.consumption,
+            f"group by {', '.join(self.group)}": self.group,
         }
         pattern = f" {self.action} ".join(steps) or str(self.action)
         return " ".join([pattern, *(clause for clause, shown in clauses.items() if shown)])

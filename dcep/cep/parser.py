@@ -72,6 +72,7 @@ _TERMINALS = {
     "SELECT": "'select'",
     "SELECTION": ", ".join(f"'{name}'" for name in SELECTIONS),
     "CONSUMPTION": ", ".join(f"'{name}'" for name in CONSUMPTIONS),
+    "GROUP_BY": "'group by'",
     "COMMA": "','",
     "LPAR": "'('",
     "RPAR": "')'",
@@ -152,6 +153,11 @@ class _Builder(Transformer[Token, Any]):
 
     def consumption(self, policy: Token) -> Clause:
         return policy, "consumption", policy.lower()
+
+    def group_by(self, keyword: Token, *keys: Token) -> Clause:
+        for again in (key for at, key in enumerate(keys) if key in keys[:at]):
+            raise Mistake(f"expected each attribute once, and here is {again} again", _at(again))
+        return keyword, "group", tuple(map(str, keys))
 
     def alternatives(self, *parts: Pattern) -> Chain:
         return Chain(Connective.OR, parts)

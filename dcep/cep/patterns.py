@@ -28,6 +28,13 @@ class Aggregation:
     comparator: str
     bound: float
 
+    def value_in(self, attributes: Scope) -> float | None:
+        """What a reading adds to the window, if anything."""
+        value = attributes.get(self.key) if self.key else 1
+        if value is not None and self.function.counts:
+            return 1
+        return None if isinstance(value, str) else value
+
 
 @dataclass(frozen=True)
 class Atom:
@@ -40,6 +47,12 @@ class Atom:
 
     def passes(self, attributes: Scope) -> bool:
         return self.condition is None or self.condition.holds(attributes)
+
+    def ignores(self, attributes: Scope) -> bool:
+        """Whether such a reading has no effect. One that fails the filter of a block has: it breaks it."""
+        if (over := self.aggregate) is None:
+            return self.count == 1 and not self.passes(attributes)
+        return over.value_in(attributes) is None or not self.passes(attributes)
 
     def __str__(self) -> str:
         text = self.stream if self.stream.isidentifier() else spelled(self.stream)
@@ -110,6 +123,7 @@ class Qualified:
     window_ns: int | None = None
     selection: str | None = None
     consumption: str | None = None
+    group: tuple[str, ...] = ()  # the attributes that it adds to those around it
 
 
 Pattern = Atom | Chain | Fold | Absent | Repeated | Labelled | Qualified

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
 
-from dcep.cep.events import DiscardCause, Event
+from dcep.cep.events import DiscardCause, Event, GroupKey
 from dcep.cep.matchers import matcher_for
 from dcep.cep.operators import Operator, Tree, blaming
 from dcep.core.garbage import without_cycle_collection
@@ -14,6 +14,7 @@ from dcep.core.readings import Reading
 CHUNK_READINGS = 2048
 
 Readings = tuple[int, ...]
+Moment = tuple[str, int, GroupKey | None]  # an operator's signature, a timestamp and a group
 Observe = Callable[[Operator, list[Event]], None]  # is shown each operator's matches
 
 
@@ -79,13 +80,17 @@ def _ignore(event: Event, cause: DiscardCause) -> None:
     pass
 
 
+def _moment(event: Event) -> Moment:
+    return event.signature, event.end_ns, event.group
+
+
 class Reference:
     """The complex events that a query yields, and which of them a notification reports."""
 
     def __init__(self, tree: Tree, readings: Sequence[Reading], observe: Observe | None = None) -> None:
-        # By the signature of a | and a timestamp: the alternatives that did not fire, and the one that did.
-        self._merged: dict[tuple[str, int], list[Event]] = {}
-        self._fired: dict[tuple[str, int], Event] = {}
+        # By the moment of a |: the alternatives that did not fire, and the one that did.
+        self._merged: dict[Moment, list[Event]] = {}
+        self._fired: dict[Moment, Event] = {}
         self.size = len(readings)
         self.events = list(Evaluator(tree, len(readings), self._note, observe).matches(readings))
         self.readings = [event.readings() for event in self.events]
@@ -93,12 +98,13 @@ class Reference:
         for index, ids in enumerate(self.readings):
             self._by_readings[ids].append(index)
         for event in self._with_alternatives(*self.events):
-            if (event.signature, event.end_ns) in self._merged:
-                self._fired[event.signature, event.end_ns] = event
+            if _moment(event) in self._merged:
+                self._fired[_moment(event)] = event
 
     def _note(self, operator: Operator, event: Event, cause: DiscardCause) -> None:
         if cause is DiscardCause.MERGED:
-            self._merged.setdefault((operator.signature, event.end_ns), []).append(event)
+            moment = operator.signature, event.end_ns, operator.group_of(event)
+            self._merged.setdefault(moment, []).append(event)
 
     def identify(self, notified: Event, readings: Readings) -> list[int]:
         """The indices of the expected events that `notified` could report: none for a false positive."""
@@ -112,7 +118,7 @@ class Reference:
         if event.reading:
             return (event.id,)
         readings = tuple(sorted({id for input in event.inputs for id in self._canonical(input)}))
-        key = event.signature, event.end_ns
+        key = _moment(event)
         if key in self._fired and any(other.readings() == readings for other in self._merged[key]):
             return self._fired[key].readings()
         return readings
@@ -127,4 +133,4 @@ class Reference:
         open_events = list(events) if self._merged else []
         while open_events:
             yield (event := open_events.pop())
-            open_events += [*event.inputs, *self._merged.get((event.signature, event.end_ns), ())]
+            open_events += [*event.inputs, *self._merged.get(_moment(event), ())]

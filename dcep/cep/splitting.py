@@ -41,6 +41,7 @@ class _Node:
     offers: dict[str, int] = field(default_factory=dict)  # the names that its events carry, with positions
     hides: dict[str, int] = field(default_factory=dict)  # those of negated events in it
     levels: int = 1
+    group: tuple[str, ...] = ()  # the attributes that it adds to its parent's
 
     def knows(self) -> dict[str, int]:
         return self.offers | self.hides
@@ -76,7 +77,7 @@ def _compiled(text: str) -> Tree:
     except Mistake as mistake:
         raise InputError(marked(text, mistake)) from None
     operators: list[Operator] = []
-    _flatten(root, frozenset(), operators)
+    _flatten(root, frozenset(), (), operators)
     return tuple(operators)
 
 
@@ -87,7 +88,8 @@ def _split(pattern: Pattern, rules: Rules) -> _Node:
         case Labelled():
             return _labelled(_split(pattern.pattern, rules), pattern)
         case Qualified():
-            return _conditioned(_split(pattern.pattern, _narrowed(rules, pattern)), pattern.condition)
+            node = _split(pattern.pattern, _narrowed(rules, pattern))
+            return _conditioned(replace(node, group=pattern.group + node.group), pattern.condition)
         case Absent():
             raise Mistake(NEGATION_HINT, pattern.at)
         case Repeated():
@@ -150,6 +152,8 @@ def _repetition(step: Pattern, rules: Rules) -> tuple[_Node, str]:
     assert isinstance(step, Qualified)
     if step.window_ns is not None or step.consumption:
         raise Mistake("a repeated step has the window and the consumption of its sequence", step.at)
+    if step.group:
+        raise Mistake("a repeated step has the groups of its sequence; group that, or what repeats", step.at)
     node, selection = _repetition(step.pattern, _narrowed(rules, step))
     return _conditioned(node, step.condition), selection
 
@@ -199,12 +203,15 @@ def _conditioned(root: _Node, condition: Condition | None) -> _Node:
     return root
 
 
-def _flatten(node: _Node, wanted: frozenset[str], operators: list[Operator]) -> Input:
+def _flatten(
+    node: _Node, wanted: frozenset[str], around: tuple[str, ...], operators: list[Operator]
+) -> Input:
     """Adds the node's subtree. Names that no operator above asks for are dropped."""
     first, asked = len(operators), wanted.union(*map(owners, node.conditions))
+    group = tuple(dict.fromkeys(around + node.group))
     inputs, children = [], []
     for child in node.children:
-        inputs.append(_flatten(child, asked, operators))
+        inputs.append(_flatten(child, asked, group, operators))
         children.append(len(operators) - 1)
     id = len(operators)
     for side, child_id in enumerate(children):
@@ -225,6 +232,7 @@ def _flatten(node: _Node, wanted: frozenset[str], operators: list[Operator]) -> 
         size=id - first + 1,
         level=node.levels,
         stateless=instant,
+        group=group,
     )
     # A window means nothing to an event without duration.
     essence = replace(operator, rules=Rules()) if instant else operator

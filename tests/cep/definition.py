@@ -17,15 +17,29 @@ class Match(NamedTuple):
     start: int
     end: int
     rows: frozenset
+    turn: tuple  # among simultaneous ones: the sides down to the reading that completed it, and its row
 
 
 def joined(*matches):
+    """The last one completes it."""
     rows = frozenset().union(*(match.rows for match in matches))
-    return Match(min(match.start for match in matches), max(match.end for match in matches), rows)
+    return Match(min(match.start for match in matches), matches[-1].end, rows, matches[-1].turn)
 
 
-def matches(part, rows, window=1e9, select="first", consume=True):
+def matches(part, rows, *rules):
     """`part` is one of random_queries.py, and `rows` are dicts in order of time."""
+    if not part.group:
+        return in_one_group(part, rows, *rules)
+    values = [[row.get(key) for key in part.group] for row in rows]
+    found = []
+    for at, value in enumerate(values):
+        if None not in value and value not in values[:at]:
+            own = [row if its == value else {"stream": None} for row, its in zip(rows, values, strict=True)]
+            found += in_one_group(part, own, *rules)
+    return sorted(found, key=lambda match: (match.end, match.turn))
+
+
+def in_one_group(part, rows, window=1e9, select="first", consume=True):
     window = min(window, 1e9 if part.window is None else part.window)
     select, consume = part.select or select, consume if part.consume is None else part.consume
     if not part.inputs:
@@ -33,7 +47,7 @@ def matches(part, rows, window=1e9, select="first", consume=True):
         return (aggregates if part.function else blocks)(part, own, window, consume)
     # Each is (its place in the order, its side, the match).
     inputs = [
-        (side, match)
+        (side, match._replace(turn=(side, *match.turn)))
         for side, input in enumerate(part.inputs)
         for match in matches(input, rows, window, select, consume)
     ]
@@ -55,7 +69,7 @@ def matches(part, rows, window=1e9, select="first", consume=True):
 
 
 def of_readings(own):
-    return Match(own[0][1]["time"], own[-1][1]["time"], frozenset(at for at, _ in own))
+    return Match(own[0][1]["time"], own[-1][1]["time"], frozenset(at for at, _ in own), (own[-1][0],))
 
 
 def blocks(part, own, window, consume):

@@ -40,11 +40,15 @@ class Part:
     inputs: list = field(default_factory=list)
     roles: tuple = ()
     where: list = field(default_factory=list)  # of (side, comparator, side)
+    group: tuple = ()
 
     def features(self):
         own = {self.function, self.sign, *self.roles, self.select, "where" * bool(self.where)}
         own |= {"reuse" * (self.consume is False), "block" * (self.count > 1 and not self.function)}
-        return own.union(*(input.features() for input in self.inputs)) - {"", None}
+        inner = set().union(*(input.features() for input in self.inputs))
+        if self.group:
+            own |= {"group", "nested" * ("group" in inner)}
+        return (own | inner) - {"", None}
 
 
 FEATURES = {
@@ -79,6 +83,15 @@ def random_query(chance, levels=3):
         part.select = chance.choice(["first", "last", "each"])
     if chance.random() < odds:
         part.consume = chance.random() < 0.5
+    return part
+
+
+def grouped(chance, part, odds=0.6):
+    """The same query, with some of its parts grouped by the attributes of `with_groups`."""
+    if chance.random() < odds:
+        part.group = chance.choice([("lane",), ("id",), ("lane",), ("id",), ("id", "lane"), ("lane", "id")])
+    for input in part.inputs:
+        grouped(chance, input, 0.3)
     return part
 
 
@@ -122,6 +135,7 @@ def text_of(part, numbers=None):
     words += [f"within {part.window}s"] * (part.window is not None)
     words += [f"select {part.select}"] * bool(part.select)
     words += ["consume" if part.consume else "reuse"] * (part.consume is not None)
+    words += [f"group by {', '.join(part.group)}"] * bool(part.group)
     return " ".join(words)
 
 
@@ -144,10 +158,18 @@ def random_rows(chance):
     ]
 
 
+def with_groups(chance, rows):
+    """Most get a lane, which is text or a number in either spelling."""
+    return [
+        row | {"lane": chance.choice([1, 1.0, 1, "bus"])} if chance.random() < 0.9 else row for row in rows
+    ]
+
+
 def readings_of(rows):
     counts, readings = Counter(), []
     for id, row in enumerate(rows):
-        attributes = {key: row[key] for key in ("id", "x", "y", "radius")} | {"value": row["value"] / 10}
+        attributes = {key: row[key] for key in ("id", "x", "y", "radius", "lane") if key in row}
+        attributes["value"] = row["value"] / 10
         readings.append(Reading(id, row["time"] * SECOND, row["stream"], counts[row["stream"]], attributes))
         counts[row["stream"]] += 1
     return readings

@@ -12,7 +12,15 @@ from dcep.core.units import SECOND
 from dcep.errors import InputError
 from dcep.locations import ROOT
 from tests.cep import definition
-from tests.cep.random_queries import FEATURES, random_query, random_rows, readings_of, text_of
+from tests.cep.random_queries import (
+    FEATURES,
+    grouped,
+    random_query,
+    random_rows,
+    readings_of,
+    text_of,
+    with_groups,
+)
 from tests.support import readings
 
 DOCS = (ROOT / "docs" / "queries.md").read_text(encoding="utf-8")
@@ -31,21 +39,24 @@ def test_the_examples_in_the_docs(query, given, expected):
 
 
 @pytest.mark.slow
-def test_against_the_definition(monkeypatch):
+@pytest.mark.parametrize("groups", [False, True])
+def test_against_the_definition(monkeypatch, groups):
     monkeypatch.setattr(reference, "CHUNK_READINGS", 7)
     tested = Counter()
     for seed in range(1500):
         chance = random.Random(seed)
         query, rows = random_query(chance), random_rows(chance)
+        if groups:
+            query, rows = grouped(chance, query), with_groups(chance, rows)
         try:
             expected = definition.matches(query, rows)
         except definition.TooMany:
             continue
         events = Reference(compile_query(text_of(query)), readings_of(rows)).events
         found = [(e.start_ns / SECOND, e.end_ns / SECOND, set(e.readings())) for e in events]
-        assert found == expected, (seed, text_of(query))
+        assert found == [match[:3] for match in expected], (seed, text_of(query))
         tested.update(query.features() if expected else ())
-    assert min(tested[feature] for feature in FEATURES) > 25
+    assert min(tested[feature] for feature in FEATURES | ({"group", "nested"} if groups else set())) > 25
 
 
 def test_a_simultaneous_alternative_stands_in_and_no_other_does():

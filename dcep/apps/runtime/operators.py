@@ -13,7 +13,6 @@ from dcep.cep.buffer import NO_PROGRESS, StreamElement, TupleBuffer
 from dcep.cep.events import DiscardCause, Event, Spent
 from dcep.cep.matchers import matcher_for
 from dcep.cep.matchers.base import Matcher
-from dcep.cep.matchers.joins import Joining
 from dcep.cep.operators import Role
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import Node
@@ -171,7 +170,7 @@ class HostedOperator:
         """
         if self.operator.inputs[side].role is Role.ABSENT:
             return 1.0
-        if isinstance(self._matcher, Joining):
+        if self._matcher.joins:
             used, fed = self._matches, self._fed[side]
         else:
             used, fed = self._matched_inputs, sum(self._fed)
@@ -193,12 +192,12 @@ class HostedOperator:
 
     def _bound_partial_matches(self, capacity: int) -> None:
         matcher = self._matcher
-        if isinstance(matcher, Joining) and matcher.partial_count() > capacity:
+        if matcher.joins and matcher.partial_count() > capacity:
             waiting = sorted(
                 (Job(self, *each) for each in matcher.partial()), key=lambda job: job.event.end_ns
             )
             victim = waiting[self._processor.victim(waiting)]
-            matcher.waiting[victim.side].remove(victim.event)
+            matcher.shed(victim.side, victim.event)
             self._discard(victim.event, DiscardCause.SHED_PARTIAL)
 
     def held(self) -> list[Event]:

@@ -1,6 +1,8 @@
 """What each kind of operator does with events that come in order of event time."""
 
+from dcep.cep.limits import Budget
 from dcep.cep.matchers.base import Discard, Matcher
+from dcep.cep.matchers.groups import Grouped
 from dcep.cep.matchers.joins import Either, Pair
 from dcep.cep.matchers.leaves import Aggregator, Block
 from dcep.cep.matchers.sequence import Sequence
@@ -14,4 +16,5 @@ _BY_KIND: dict[str, type[Matcher]] = {"leaf": Block, "aggregate": Aggregator, "t
 def matcher_for(operator: Operator, discard: Discard, readings: int) -> Matcher:
     """The number of `readings` in all only sets its limits."""
     steps = not isinstance(operator.action, Atom) and operator.action.has("step")
-    return _BY_KIND.get(operator.kind, Stepper if steps else Pair)(operator, discard, readings)
+    kind, budget = _BY_KIND.get(operator.kind, Stepper if steps else Pair), Budget(operator, readings)
+    return Grouped(operator, discard, budget, kind) if operator.group else kind(operator, discard, budget)

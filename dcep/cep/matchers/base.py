@@ -11,6 +11,7 @@ from dcep.cep.events import DiscardCause, Event, Named, named_in
 from dcep.cep.limits import Budget
 from dcep.cep.operators import Operator
 from dcep.cep.policies import CONSUMPTIONS, SELECTIONS, Match
+from dcep.core.units import NEVER
 
 _READING = attrgetter("reading")
 
@@ -18,11 +19,13 @@ Discard = Callable[[Event, DiscardCause], None]
 
 
 class Matcher(ABC):
-    def __init__(self, operator: Operator, discard: Discard, readings: int) -> None:
+    joins = False  # whether its events wait for partners; only those can be shed
+
+    def __init__(self, operator: Operator, discard: Discard, budget: Budget) -> None:
         self.operator = operator
         self.window_ns = operator.rules.window_ns
         self.discard = discard
-        self.budget = Budget(operator, readings)
+        self.budget = budget
         self.selection = SELECTIONS[operator.rules.selection]
         self.consumes = CONSUMPTIONS[operator.rules.consumption]
         self._passes_names = any(input.names for input in operator.inputs)
@@ -37,6 +40,18 @@ class Matcher(ABC):
 
     def expire(self, time_ns: int) -> None:  # noqa: B027
         """Frees what no event of this time or later can match."""
+
+    def due_ns(self) -> int:
+        """The first time at which some of its state is of no more use: an event, or else a memory."""
+        return NEVER
+
+    def is_blank(self, time_ns: int) -> bool:
+        """Whether a new matcher would do the same from that time on."""
+        return not self.partial_count() and not time_ns < self.due_ns() < NEVER
+
+    def shed(self, side: int, event: Event) -> None:
+        """Gives up one of its partial matches, if it `joins`."""
+        raise NotImplementedError
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         """The events that wait for the rest of a match, with their sides."""

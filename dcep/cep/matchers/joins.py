@@ -68,6 +68,7 @@ def _key(attributes: Sequence[tuple[Any, str]], *events: Event) -> Key:
 
 
 class Joining(Matcher):
+    joins = True
     waiting: list[Waiting]  # by side
 
     @property
@@ -86,6 +87,13 @@ class Joining(Matcher):
             while waiting.events and (oldest := next(iter(waiting.events))).start_ns < earliest_ns:
                 waiting.remove(oldest)
                 self.discard(oldest, DiscardCause.EXPIRED)
+
+    def due_ns(self) -> int:
+        starts_ns = [next(iter(waiting.events)).start_ns for waiting in self.waiting if waiting.events]
+        return min(starts_ns) + self.window_ns + 1 if starts_ns else NEVER
+
+    def shed(self, side: int, event: Event) -> None:
+        self.waiting[side].remove(event)
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((side, event) for side, waiting in enumerate(self.waiting) for event in waiting.events)
@@ -155,3 +163,6 @@ class Either(Matcher):
             return []
         self._newest_ns = max(self._newest_ns, event.end_ns)
         return [(event,)]
+
+    def due_ns(self) -> int:
+        return self._newest_ns + 1

@@ -10,17 +10,23 @@ from dcep.cep.functions import as_number, decimal
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.patterns import Atom
 from dcep.cep.policies import Match
+from dcep.core.readings import PRODUCER, Reading
 from dcep.core.units import NEVER
 
 
 class Block(Matcher):
-    """`A[filter]{n}`"""
+    """`A[filter]{n}`
+
+    A lost reading breaks a block, if it is sure to belong in it: a producer's sequence has a gap since its
+    last reading in the block. In a group, the gap may as well be another group's reading, unless the groups
+    are the producers of a stream that has many.
+    """
 
     def prepare(self) -> None:
         assert isinstance(self.operator.action, Atom)
         self._condition, self._count = self.operator.action.condition, self.operator.action.count
         self._waiting: deque[Event] = deque()
-        self._next_sequence = 0
+        self._latest: dict[int | None, Reading] = {}  # of those, by producer
 
     def feed(self, side: int, event: Event) -> list[Match]:
         reading, waiting = event.reading, self._waiting
@@ -28,24 +34,42 @@ class Block(Matcher):
         passes = self._condition is None or self._condition.holds(reading.attributes)
         if waiting:
             self.expire(event.end_ns)
-            while waiting and (not passes or reading.sequence != self._next_sequence):
-                self.discard(waiting.popleft(), DiscardCause.BLOCK_BROKEN)
+            if not passes or self._follows_a_loss(reading):
+                while waiting:
+                    self._pop(DiscardCause.BLOCK_BROKEN)
         if not passes:
             self.discard(event, DiscardCause.FILTERED)
             return []
         if self._count == 1:
             return [(event,)]
-        self._next_sequence = reading.sequence + 1
+        self._latest[reading.producer] = reading
         waiting.append(event)
         if len(waiting) < self._count:
             return []
         block = tuple(waiting)
         waiting.clear()
+        self._latest.clear()
         return [block]
+
+    def _follows_a_loss(self, reading: Reading) -> bool:
+        latest, group = self._latest.get(reading.producer), self.operator.group
+        if latest is None or reading.sequence == latest.sequence + 1:
+            return False
+        return not group or (group == (PRODUCER,) and reading.producer is not None)
+
+    def _pop(self, cause: DiscardCause) -> None:
+        event = self._waiting.popleft()
+        assert event.reading
+        if self._latest.get(event.reading.producer) is event.reading:
+            del self._latest[event.reading.producer]
+        self.discard(event, cause)
 
     def expire(self, time_ns: int) -> None:
         while self._waiting and time_ns - self._waiting[0].start_ns > self.window_ns:
-            self.discard(self._waiting.popleft(), DiscardCause.EXPIRED)
+            self._pop(DiscardCause.EXPIRED)
+
+    def due_ns(self) -> int:
+        return self._waiting[0].start_ns + self.window_ns + 1 if self._waiting else NEVER
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((0, event) for event in self._waiting)
@@ -62,7 +86,7 @@ class Aggregator(Matcher):
         assert isinstance(atom, Atom) and atom.aggregate
         self._atom, self._over = atom, atom.aggregate
         self._bound, self._compare = decimal(self._over.bound), COMPARATORS[self._over.comparator]
-        self._exact, self._counts = self._over.function.exact, self._over.function.counts
+        self._exact = self._over.function.exact
         self._window: deque[tuple[Event, Decimal | float]] = deque()
         self._running = self._over.function.running()
         self._spent_ns = -NEVER  # the time of the last reading that was used up
@@ -71,10 +95,8 @@ class Aggregator(Matcher):
         assert event.reading
         attributes, over, window = event.reading.attributes, self._over, self._window
         self.expire(event.end_ns)
-        value = attributes.get(over.key) if over.key else 1
-        if self._counts and value is not None:
-            value = 1
-        if value is None or isinstance(value, str) or not self._atom.passes(attributes):
+        value = over.value_in(attributes)
+        if value is None or not self._atom.passes(attributes):
             self.discard(event, DiscardCause.FILTERED)
             return []
         number = decimal(value) if self._exact else value
@@ -114,6 +136,11 @@ class Aggregator(Matcher):
         span_ns = self._over.span_ns
         while span_ns is not None and self._window and time_ns - self._window[0][0].end_ns > span_ns:
             self._pop()
+
+    def due_ns(self) -> int:
+        if self._over.span_ns is None:
+            return NEVER
+        return (self._window[0][0].end_ns if self._window else self._spent_ns) + self._over.span_ns + 1
 
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((0, event) for event, _ in self._window)
