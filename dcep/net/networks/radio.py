@@ -5,7 +5,7 @@ A kind is put together from parts, each with its own keys: the radio, unicast, a
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
@@ -37,6 +37,8 @@ Interval = Annotated[Number, Field(ge=0.05, le=1000)]  # a hold time must fit OL
 class WifiPart(NetworkModel):
     """802.11b's channel and MAC. The range is `scenario.range_m`."""
 
+    MAX_NODES: ClassVar[int] = MAX_RADIO_NODES
+
     broadcast_rate_mbps: Rate = 1.0  # of routing's beacons, and of proximity events: 1, 2, 5.5 or 11
     # Per node; a packet that finds the queue full is dropped.
     queue_packets: Annotated[Integer, Field(ge=1, le=1_000_000)] = 500
@@ -51,9 +53,9 @@ class WifiPart(NetworkModel):
         return self.edge_loss > 0
 
     def check(self, labels: Sequence[str], duration_s: float) -> None:
-        if len(labels) > MAX_RADIO_NODES:
+        if len(labels) > self.MAX_NODES:
             raise InputError(
-                f"scenario.nodes: network={self.kind} takes at most {MAX_RADIO_NODES:,}, not {len(labels):,}"
+                f"scenario.nodes: network={self.kind} takes at most {self.MAX_NODES:,}, not {len(labels):,}"
             )
         super().check(labels, duration_s)
 

@@ -65,6 +65,7 @@ def _end_data(k: State, node: int) -> None:
         routing.receive_beacon(k, packet.receiver, node, packet.payload)
         return
     if packet.receiver == packet.destination:
+        routing.datagram_arrived(k, packet.receiver, packet.origin)
         announce(k, packet.message_id)
         return
     index = new_packet(k, packet.message_id, packet.origin, packet.destination, packet.size, packet.tag)

@@ -15,6 +15,7 @@ from dcep.net.wifi.packets import (
     is_beacon,
     retire,
 )
+from dcep.net.wifi.routing import frame_expired
 from dcep.net.wifi.state import NONE, State, Station
 
 ACK_BYTES = 14
@@ -110,7 +111,7 @@ def _drop_expired(k: State, node: int) -> None:
     station = k.stations[node]
     while station.queued > station.exchanging:
         index = k.packets[station.head].next if station.exchanging else station.head
-        if k.run.now_ns < k.packets[index].time_ns + k.options.queue_lifetime_ns:
+        if k.run.now_ns < k.packets[index].queued_ns + k.options.queue_lifetime_ns:
             break
         if station.exchanging:
             k.packets[station.head].next = k.packets[index].next
@@ -119,6 +120,7 @@ def _drop_expired(k: State, node: int) -> None:
         if index == station.tail:
             station.tail = station.head
         station.queued -= 1
+        frame_expired(k, node, k.packets[index].receiver)
         _drop(k, index, QUEUE_EXPIRED)
 
 
@@ -134,6 +136,7 @@ def enqueue(k: State, node: int, index: int) -> None:
     else:
         k.packets[station.tail].next = index
     station.tail = index
+    k.packets[index].queued_ns = k.run.now_ns
     station.queued += 1
     if station.exchanging or station.access_ns != NEVER:
         return

@@ -34,6 +34,11 @@ def route_packet(k: State, index: int) -> int:
 
 
 @hook
+def datagram_arrived(k: State, node: int, origin: int) -> None:
+    """At its destination."""
+
+
+@hook
 def receive_beacon(k: State, node: int, sender: int, payload: int) -> None:
     """The node has decoded one of the protocol's packets."""
 
@@ -46,6 +51,11 @@ def release_beacon(k: State, payload: int) -> None:
 @hook
 def link_failed(k: State, node: int, neighbour: int) -> None:
     """A frame to the neighbour has run out of attempts."""
+
+
+@hook
+def frame_expired(k: State, node: int, receiver: int) -> None:
+    """One has waited too long in the node's queue. The MAC is at work on that, so nothing may be queued."""
 
 
 @hook

@@ -85,6 +85,7 @@ class Packet:
     """One hop of a datagram or beacon, from entering a queue until the sender is done with it."""
 
     time_ns: int
+    queued_ns: int  # later, if routing has held it
     received_ns: int  # PAST until then
     message_id: int
     tag: int
