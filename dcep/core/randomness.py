@@ -5,6 +5,7 @@ import math
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 _STANDARD_NORMAL = NormalDist()
 
@@ -23,6 +24,10 @@ class Stream:
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         return low + (high - low) * (int(self._bits.random_raw()) >> 11) * 2.0**-53
+
+    def uniforms(self, count: int) -> NDArray[np.float64]:
+        """What so many calls of `uniform` give."""
+        return np.asarray((self._bits.random_raw(count) >> 11) * 2.0**-53)
 
     def normal(self) -> float:
         return _STANDARD_NORMAL.inv_cdf(self.uniform() or 0.5)

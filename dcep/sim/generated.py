@@ -21,7 +21,7 @@ from dcep.core.parts import sources_behind
 from dcep.core.readings import ATTRIBUTE, Reading
 from dcep.core.settings import Integer, Number, Seconds
 from dcep.errors import InputError
-from dcep.scenario.workloads.base import Workload
+from dcep.scenario.workloads.base import Workload, check_readings
 from dcep.sim.queries import Query
 from dcep.traces.text import file_digest
 
@@ -70,7 +70,7 @@ class GeneratedQuery(Query):
     def _pilots(self, workload: Workload, streams: list[str]) -> list[list[Reading]]:
         demand = QueryDemand([compile_query(f"{spelled(stream)}[{ATTRIBUTE} > 0]") for stream in streams])
         workload.check(demand)
-        workload.check_size(demand)
+        check_readings(workload.size(demand))
         pilots, wanted = [], min(PILOT_MATCHES * max(1, self.selectivity), PILOT_READINGS)
         for seed in islice(count(-1, -1), MAX_PILOTS):
             pilots.append(workload.readings(demand, seed, 0)[:PILOT_READINGS])

@@ -1,7 +1,7 @@
 """Turns what the models emit into rows of the archive's tables, a bounded number at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum
 from typing import Any
@@ -15,7 +15,7 @@ from dcep.archive.schema import MESSAGES, RUN_TABLES, traffic_of
 from dcep.cep.events import Event
 from dcep.cep.operators import Tree
 from dcep.cep.reference import Reference
-from dcep.core.readings import ATTRIBUTE, Reading
+from dcep.core.readings import ATTRIBUTE, Reading, Row
 from dcep.core.records import COPY, NO_QUERY, QUERY, Kind
 from dcep.core.units import NEVER, SECOND
 from dcep.net.network import NOBODY, Network, Outcome, Records, Release, Topology
@@ -76,9 +76,7 @@ class Recorder:
 
     def columns(self, table: str, **columns: Sequence[Any] | Records | pl.Series) -> None:
         if len(next(iter(columns.values()))):
-            self._write(
-                table, pl.DataFrame([_series(n, columns[n], t) for n, t in RUN_TABLES[table].items()])
-            )
+            self._write(table, _frame(table, (columns[name] for name in RUN_TABLES[table])))
 
     def flush(self) -> None:
         for table in list(self._rows):
@@ -88,6 +86,11 @@ class Recorder:
         self.columns(
             table, **dict(zip(RUN_TABLES[table], zip(*self._rows.pop(table), strict=True), strict=True))
         )
+
+
+def _frame(table: str, columns: Iterable[Any]) -> pl.DataFrame:
+    schema = RUN_TABLES[table].items()
+    return pl.DataFrame([_series(n, column, t) for (n, t), column in zip(schema, columns, strict=True)])
 
 
 def _series(name: str, values: Any, dtype: pl.DataType) -> pl.Series:
@@ -149,15 +152,54 @@ def record_topology(recorder: Recorder, topology: Topology, sinks: Sequence[int]
 def record_readings(
     recorder: Recorder, readings: Sequence[Reading], node_of: Callable[[Reading], int]
 ) -> None:
-    for reading in readings:
-        id, time_ns, stream, sequence, attributes, _ = reading
-        value = attributes.get(ATTRIBUTE)
-        plain = isinstance(value, float)
-        recorder.row("readings", id, time_ns, node_of(reading), stream, sequence, value if plain else None)
-        for name, value in attributes.items():
-            if name != ATTRIBUTE or not plain:
-                number_or_text = (value, None) if isinstance(value, float) else (None, str(value))
-                recorder.row("attributes", id, name, *number_or_text)
+    """`node_of` gives the node of one that names no producer."""
+    for start in range(0, len(readings), CHUNK_ROWS):
+        chunk = readings[start : start + CHUNK_ROWS]
+        ids, times_ns, streams, sequences, attributes, _ = zip(*chunk, strict=True)
+        values = (each.get(ATTRIBUTE) for each in attributes)
+        recorder.columns(
+            "readings",
+            reading_id=ids,
+            time_ns=times_ns,
+            node=[node_of(each) if each.producer is None else each.producer for each in chunk],
+            stream=streams,
+            sequence=sequences,
+            value=[value if isinstance(value, float) else None for value in values],
+        )
+        if parts := [*_attributes_of_dicts(chunk), *_attributes_of_rows(chunk)]:
+            recorder.columns(
+                "attributes", **pl.concat(parts).sort("reading_id", maintain_order=True).to_dict()
+            )
+
+
+def _attributes_of_dicts(readings: Sequence[Reading]) -> Iterator[pl.DataFrame]:
+    rows = [
+        (reading.id, name, *((value, None) if isinstance(value, float) else (None, str(value))))
+        for reading in readings
+        if type(reading.attributes) is not Row
+        for name, value in reading.attributes.items()
+        if name != ATTRIBUTE or not isinstance(value, float)
+    ]
+    if rows:
+        yield _frame("attributes", zip(*rows, strict=True))
+
+
+def _attributes_of_rows(readings: Sequence[Reading]) -> Iterator[pl.DataFrame]:
+    """The same a column at a time, as there are millions. A run's rows are of one table."""
+    rows = {each.id: each.attributes for each in readings if type(each.attributes) is Row}
+    if not rows:
+        return
+    ids, at = np.array(list(rows)), np.array([row.at for row in rows.values()])
+    for name, column in next(iter(rows.values())).columns.items():
+        values, texts = column[at], pl.repeat(None, len(at), dtype=pl.String, eager=True)
+        if values.dtype == object:
+            texts = pl.Series(
+                [None if isinstance(each, float) else str(each) for each in values], dtype=pl.String
+            )
+            values = np.where(texts.is_null().to_numpy(), values, np.nan).astype(float)
+        numbers = pl.Series(values, nan_to_null=True)
+        kept = texts.is_not_null() | (numbers.is_not_null() & (name != ATTRIBUTE))
+        yield _frame("attributes", [ids, pl.repeat(name, len(at), eager=True), numbers, texts]).filter(kept)
 
 
 def record_operators(recorder: Recorder, query: int, tree: Tree) -> None:

@@ -8,23 +8,25 @@ What satisfies a plug-in cannot be read off the query, so round_search.py lays o
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
-from dcep.cep.conditions import Attribute, Comparison, Constant, all_of, walk
+from dcep.cep.conditions import Attribute, Comparison, Constant, all_of, attributes_in, conjuncts, walk
 from dcep.cep.needs import QueryDemand
 from dcep.cep.operators import Tree, atoms, has_plug_ins
 from dcep.cep.patterns import Atom, Connective
 from dcep.core.randomness import Stream
-from dcep.core.readings import ATTRIBUTE, Demand
+from dcep.core.readings import ATTRIBUTE, PRODUCER, Demand
 from dcep.core.settings import Integer, Period
 from dcep.core.units import nanoseconds
-from dcep.scenario.workloads.base import Sample, Workload
+from dcep.scenario.producers import Producers, Series
+from dcep.scenario.workloads.base import Sample, Workload, series_of
 from dcep.sim.round_search import Round, present, searched_round, steps_of
 
 MARGIN = 10.0  # how far values stray beyond a filter's outermost bounds
@@ -46,6 +48,34 @@ class Rounds(Workload, kind="rounds"):
 
     def size(self, demand: Demand) -> int:
         return self.rounds * sum(map(self._readings, _trees(demand)))
+
+    def size_with(self, demand: Demand, present: Mapping[str, float]) -> int:
+        return self.size(demand)
+
+    def series_by_producer(self, demand: Demand, seed: int, producers: Producers) -> Iterator[Series]:
+        """A round goes to one producer, so that what a query asks of each producer is met as well.
+
+        Those that are there for the most of the round take turns.
+        """
+        round_ns = sum(map(self._steps, _trees(demand))) * nanoseconds(self.period_s)
+        for stream, own in producers.items():
+            spans = [(at, *span) for at, each in enumerate(own) for span in each.spans]
+            owners, starts_ns, ends_ns = np.array(spans, np.int64).reshape(-1, 3).T
+            samples, dealt = sorted(self.samples_of([stream], demand, seed), key=_time), defaultdict(list)
+            for turn, round in groupby(samples, key=lambda sample: _time(sample) // round_ns):
+                last_ns = (turn + 1) * round_ns - nanoseconds(self.period_s)
+                stays_ns, until_ns = np.minimum(ends_ns, last_ns + 1), 0
+                for sample in round:
+                    if _time(sample) >= until_ns:
+                        there = np.flatnonzero((starts_ns <= _time(sample)) & (_time(sample) < ends_ns))
+                        if not len(there):
+                            continue
+                        shares_ns = stays_ns[there] - np.maximum(starts_ns[there], turn * round_ns)
+                        best = there[shares_ns == shares_ns.max()]
+                        taker = best[turn % len(best)]
+                        until_ns = ends_ns[taker]
+                    dealt[owners[taker]].append(sample)
+            yield from (series_of(stream, own[at], taken) for at, taken in dealt.items())
 
     def samples(self, demand: Demand, seed: int) -> Iterator[Sample]:
         plans: dict[str, list[tuple[int, Values]]] = defaultdict(list)
@@ -77,6 +107,10 @@ class Rounds(Workload, kind="rounds"):
 
     def _searched(self, tree: Tree) -> Round:
         return searched_round(tree, nanoseconds(self.period_s), self.rounds)
+
+
+def _time(sample: Sample) -> int:
+    return sample[0]
 
 
 def _trees(demand: Demand) -> Sequence[Tree]:
@@ -132,12 +166,20 @@ def _plan(tree: Tree) -> Iterator[tuple[str, int, Values]]:
             yield stream, 1, values
 
 
+def _of_any_producer(atom: Atom) -> Atom:
+    """Without its tests of who took a reading, which no value could pass."""
+    tests = conjuncts(atom.condition) if atom.condition else []
+    kept = [test for test in tests if all(each.key != PRODUCER for each in attributes_in(test))]
+    return atom if kept == tests else replace(atom, condition=all_of(*kept))
+
+
 @lru_cache(maxsize=256)
 def _range(leaves: tuple[Atom, ...], passing: bool) -> Values | None:
     """Values that pass as many of the filters as any do; or that fail them all, if there are any.
 
     Between two neighbouring bounds all values fare alike, so those stretches and the bounds are all to try.
     """
+    leaves = tuple(map(_of_any_producer, leaves))
     constants = (node for atom in leaves if atom.condition for node in walk(atom.condition))
     numbers = {each.value for each in constants if isinstance(each, Constant)}
     bounds = sorted(float(number) for number in numbers if not isinstance(number, str)) or [MARGIN]

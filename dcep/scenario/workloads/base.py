@@ -3,18 +3,21 @@
 import math
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from numbers import Integral, Real
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from dcep.core.parts import Component, fault, source_behind
-from dcep.core.readings import ATTRIBUTE, LOCATION, Demand, Reading, Value
+from dcep.core.randomness import stream_seed
+from dcep.core.readings import ATTRIBUTE, LOCATION, PRODUCER, Demand, Reading, Value
 from dcep.core.settings import Integer, Number, Text
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
+from dcep.scenario.producers import Producer, Producers, Series
 
 MAX_READINGS = 2_000_000
 
@@ -35,6 +38,12 @@ def numbered_readings(samples: Iterable[Sample], start_ns: int = 0) -> list[Read
         Reading(id, start_ns + offset_ns, stream, next(sequences[stream]), attributes)
         for id, (offset_ns, stream, attributes) in enumerate(sorted(samples, key=lambda sample: sample[:2]))
     ]
+
+
+def series_of(stream: str, producer: Producer, samples: Sequence[Sample]) -> Series:
+    keys = dict.fromkeys(key for _, _, attributes in samples for key in attributes)
+    columns = {key: np.array([each.get(key, math.nan) for _, _, each in samples], object) for key in keys}
+    return Series(stream, producer, np.array([sample[0] for sample in samples], np.int64), columns)
 
 
 class Workload(Component, group="workload"):
@@ -60,7 +69,7 @@ class Workload(Component, group="workload"):
         """Those of `demand.streams`, in any order."""
 
     def readings_hz(self, stream: str) -> float:
-        """What a deployment would declare of a source, before any reading."""
+        """What a deployment would declare of a source or of each producer, before any reading."""
         return 1.0
 
     def attribute_names(self) -> Collection[str]:
@@ -77,7 +86,7 @@ class Workload(Component, group="workload"):
         if source_behind(self):
             self._check_declared(demand)
         for need in demand.needs:
-            if need.key not in (*keys, *LOCATION):
+            if need.key not in (*keys, *LOCATION, PRODUCER):
                 raise InputError(
                     f"query: readings have no attribute {need.key!r}, only {', '.join(keys)}; add it as in "
                     f"workload=poisson 'workload.attributes={{{need.key}:{{among:[1,2,3]}}}}'"
@@ -90,8 +99,17 @@ class Workload(Component, group="workload"):
             if not (isinstance(found, Real) and 0 <= found < math.inf):
                 raise fault(self, method, f"expected 0 or more from {method}, found {found!r:.60}")
 
-    def check_size(self, demand: Demand) -> None:
-        check_readings(self.size(demand))
+    def check_producers(self, stream: str, labels: Sequence[str]) -> None:
+        """Raises InputError if it cannot have those nodes take the stream's readings."""
+        if PRODUCER in self.attribute_names():
+            raise InputError(
+                f"workload: {stream} has many producers, so `producer` is their label; rename yours"
+            )
+
+    def size_with(self, demand: Demand, present: Mapping[str, float]) -> int:
+        """Its size if some streams have many producers, of which so many are `present` on average."""
+        sources = sum(present.get(stream, 1) for stream in demand.streams)
+        return math.ceil(self.size(demand) * (sources / len(demand.streams)))
 
     def check_payloads(self, demand: Demand, room_bytes: int) -> None:
         if max(self.payloads(demand.streams).values(), default=0) > room_bytes:
@@ -110,6 +128,17 @@ class Workload(Component, group="workload"):
 
     def readings(self, demand: Demand, seed: int, start_ns: int) -> list[Reading]:
         return numbered_readings(self.checked_samples(demand, seed), start_ns)
+
+    def samples_of(self, streams: Collection[str], demand: Demand, seed: int) -> Iterable[Sample]:
+        """Of those streams that have one source."""
+        return (sample for sample in self.checked_samples(demand, seed) if sample[1] in streams)
+
+    def series_by_producer(self, demand: Demand, seed: int, producers: Producers) -> Iterator[Series]:
+        """Of those that have many. Each producer reads as a source would, by a seed of its own."""
+        for stream, own in producers.items():
+            for producer in (each for each in own if each.spans):
+                samples = self.samples_of([stream], demand, stream_seed(seed, "producer", producer.label))
+                yield series_of(stream, producer, list(samples))
 
     def checked_samples(self, demand: Demand, seed: int) -> Iterable[Sample]:
         samples = self.samples(demand, seed)

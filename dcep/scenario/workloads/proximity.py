@@ -1,9 +1,10 @@
 """Each stream is the proximity events that its source is delivered. The run supplies them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from dcep.core.readings import LOCATION, Demand
 from dcep.core.settings import Period, Text
+from dcep.errors import InputError
 from dcep.scenario.workloads.base import Sample, Workload
 
 
@@ -24,6 +25,11 @@ class FromProximity(Workload, kind="proximity"):
 
     def check(self, demand: Demand) -> None:
         """Their attributes are the event types', which the run checks."""
+
+    def check_producers(self, stream: str, labels: Sequence[str]) -> None:
+        raise InputError(
+            f"scenario.sources.{stream}: with workload=proximity, one node subscribes for a stream; name it"
+        )
 
     def length_s(self, demand: Demand) -> float:
         return 0  # it has no readings of its own

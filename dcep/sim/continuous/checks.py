@@ -15,6 +15,7 @@ from dcep.placement.triggers import Trigger, Violation
 from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
+from dcep.sim.continuous.readings import check_workload, workload_warnings
 from dcep.sim.proximity.sources import check_sources
 from dcep.sim.queries import ScheduledQuery
 
@@ -26,7 +27,7 @@ def scheduled(config: RunConfig, roles: Roles) -> list[ScheduledQuery]:
 
 def check(config: RunConfig, roles: Roles) -> None:
     _check_streams(config, roles)
-    _check_workload(config)
+    _check_workload(config, roles)
     _check_queries(config, roles)
     _check_goals(config, roles)
     check_policy_settings(config.placement, roles.labels, roles.sources)
@@ -37,7 +38,7 @@ def warnings(config: RunConfig) -> Iterator[str]:
     if isinstance(config.workload, FromProximity):
         for stream in sorted(config.workload.nodes.keys() - streams(*config.trees)):
             yield f"workload.nodes: no query reads the stream {stream!r}"
-    yield from config.workload.warnings(config.demand)
+    yield from workload_warnings(config)
     if isinstance(config.placement, Automatic) and not config.network.carries:
         yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
     if config.objective.rates == "measured" and not isinstance(config.adaptation, Trigger):
@@ -60,14 +61,13 @@ def _check_streams(config: RunConfig, roles: Roles) -> None:
             raise InputError(f"{key}: no source produces stream {stream!r}; the scenario has {known}")
 
 
-def _check_workload(config: RunConfig) -> None:
+def _check_workload(config: RunConfig, roles: Roles) -> None:
     workload, trees = config.workload, config.trees
     if isinstance(workload, FromProximity):
         if not config.proximity:
             raise InputError("proximity: workload=proximity needs some events, as in proximity=warning")
         check_sources(config.proximity, workload, trees)
-    workload.check(config.demand)
-    workload.check_size(config.demand)
+    check_workload(config, roles)
     workload.check_payloads(config.demand, MAX_PAYLOAD_BYTES - config.middleware.event_bytes)
     if not config.scenario.has_positions and any(
         need.key in (X, Y) and need.key not in workload.attribute_names() for need in needs(*trees)

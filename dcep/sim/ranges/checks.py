@@ -20,7 +20,7 @@ MAX_FIXES = 2_000_000  # of all consumers, each of which may be a switch
 
 def sensors_of(settings: MobileQuery, roles: Roles) -> list[int]:
     if settings.sensors is None:
-        return sorted(set(roles.sources.values()))
+        return sorted({node for stream in roles.streams for node in roles.producers_of(stream)})
     return roles.matching(settings.sensors, "mobile_query.sensors")
 
 

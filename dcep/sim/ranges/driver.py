@@ -21,7 +21,7 @@ from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
 from dcep.core.movement import Movement, Point
 from dcep.core.randomness import stream_seed
-from dcep.core.readings import RADIUS, Reading, X, Y
+from dcep.core.readings import PRODUCER, RADIUS, Reading, X, Y, values_of
 from dcep.core.records import NO_QUERY
 from dcep.core.units import SECOND, nanoseconds
 from dcep.net.location import Locator
@@ -136,15 +136,16 @@ class RangeDriver(Driver):
     def _read(self) -> tuple[list[Reading], dict[int, int]]:
         """With the sensor of each, by id. Every sensor reads every stream, while it is there."""
         config, start_ns, samples = self._world.config, self._world.phases.readings_ns, []
+        demand, names = QueryDemand([self._tree]), values_of(self._movement.labels)
+        asked = any(need.key == PRODUCER for need in demand.needs)
         for sensor in self._sites:
             trajectory = self._movement.trajectory(sensor)
+            named = {PRODUCER: names[sensor]} if asked else {}
             seed = stream_seed(config.seed, "sensor", self._movement.labels[sensor])
-            for offset_ns, stream, attributes in config.workload.checked_samples(
-                QueryDemand([self._tree]), seed
-            ):
+            for offset_ns, stream, attributes in config.workload.checked_samples(demand, seed):
                 x, y = trajectory.at((start_ns + offset_ns) / SECOND)
                 if not isnan(x):
-                    located = {X: x, Y: y, RADIUS: config.workload.radius_m, **attributes}
+                    located = {X: x, Y: y, RADIUS: config.workload.radius_m, **named, **attributes}
                     samples.append((start_ns + offset_ns, stream, sensor, located))
         samples.sort(key=lambda sample: sample[:3])
         counts, readings, readers = Counter[tuple[int, str]](), [], {}

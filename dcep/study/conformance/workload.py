@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dcep.core.parts import fault, guarded
 from dcep.errors import InputError
+from dcep.sim.continuous.readings import expected_size
 from dcep.study.compose import run_config
 from dcep.study.conformance._processes import Tables, check_repeatable, outcomes
 from dcep.study.conformance._runs import Case, log_of
@@ -27,8 +28,9 @@ def check(name: str, overrides: Sequence[str]) -> str:
 
 def _checked_log(case: Case) -> Tables:
     config, log = run_config(case.values), log_of(case)
+    movement = config.scenario.checked_movement(config.seed, config.duration_s)
     with guarded(config.workload):
-        declared, found = config.workload.size(config.demand), log["readings"].height
+        declared, found = expected_size(config, config.roles(), movement), log["readings"].height
     if not found or not declared / _FACTOR <= found <= declared * _FACTOR:
         flaw = fault(config.workload, "size", f"it declares {declared:,} readings, and gave {found:,}")
         raise InputError(f"it breaks the invariant: {flaw}")

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dcep.core.movement import Floats
+from dcep.core.readings import PRODUCER
 from dcep.traces import text
 from dcep.traces.base import (
     READING_OPTIONS,
@@ -44,6 +45,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
     )
     if node is None:
         node, quantity = quantity, None
+    if node is None and "node" not in table.given:
+        node = table.take("node", _producer_column(table))
     blank_placeholders(table, [*table.spare(), *table.given.get("value", ())])
     texts = {} if node is None else _texts(table)
     values = {} if quantity is None and _has_bare_events(table, node) else _values(table, texts)
@@ -103,6 +106,12 @@ def number_column(table: Table, timed: bool) -> int | None:
         return (values % 1 == 0).all() and (not timed or 2 * (values.diff() == 1).sum() >= len(values))
 
     return table.take("number", list(filter(counts, table.candidates("number"))))
+
+
+def _producer_column(table: Table) -> list[int]:
+    """It names the sensors if no other column does. But among a wide table's, it is one more sensor."""
+    named = [index for index in table.spare() if table.columns[index].name == PRODUCER]
+    return [index for index in named[:1] if table.candidates("value") or not holds_numbers(table[index])]
 
 
 def _has_bare_events(table: Table, node: int | None) -> bool:
