@@ -6,5 +6,6 @@ def compile_kernel() -> None:
     from dcep.placement.solvers.bounds import load_bounds
     from dcep.sim.validation.replay import load_compiled_code
 
-    load_compiled_code()
+    load_compiled_code("olsr")
+    load_compiled_code("aodv")
     load_bounds()
