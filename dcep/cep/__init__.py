@@ -8,6 +8,8 @@ limits      stops a query that explodes                           generation  wr
 functions   the families of functions and of aggregates           names       from a word to its part
 connectives the family of operators that combine patterns
 
+A matcher knows nothing of `group by`: matchers/groups.py gives each group one of its own.
+
 A new function, aggregate or operator is a class of its family, as docs/own_operators.md shows. A built-in
 one stands in the family's module, with `kind="..."`. The grammar takes any name, and nodes and the ground
 truth both run the part as it is.

@@ -134,21 +134,21 @@ class _Mean(_Total):
 
 
 class _Extreme:
-    def __init__(self, outdoes: Callable[[Decimal, Decimal], bool]) -> None:
+    def __init__(self, outdoes: Callable[[float, float], bool]) -> None:
         self._outdoes = outdoes
-        self._leaders: deque[Decimal] = deque()  # no later value in the window outdoes them
+        self._leaders: deque[float] = deque()  # no later value in the window outdoes them
 
-    def add(self, value: Decimal) -> None:
+    def add(self, value: float) -> None:
         leaders = self._leaders
         while leaders and self._outdoes(value, leaders[-1]):
             leaders.pop()
         leaders.append(value)
 
-    def remove(self, value: Decimal) -> None:
+    def remove(self, value: float) -> None:
         if self._leaders[0] == value:
             self._leaders.popleft()
 
-    def result(self) -> Decimal:
+    def result(self) -> float:
         return self._leaders[0]
 
 
@@ -175,9 +175,7 @@ class Avg(Sum, kind="avg"):
 
 
 class Min(Aggregate, kind="min"):
-    exact = True
-
-    def compute(self, values: Sequence[Decimal]) -> Decimal:
+    def compute(self, values: Sequence[float]) -> float:
         return min(values)
 
     def running(self) -> Running:
@@ -185,9 +183,7 @@ class Min(Aggregate, kind="min"):
 
 
 class Max(Aggregate, kind="max"):
-    exact = True
-
-    def compute(self, values: Sequence[Decimal]) -> Decimal:
+    def compute(self, values: Sequence[float]) -> float:
         return max(values)
 
     def running(self) -> Running:

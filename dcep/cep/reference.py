@@ -8,6 +8,7 @@ from itertools import chain, repeat
 from dcep.cep.events import DiscardCause, Event, GroupKey
 from dcep.cep.matchers import matcher_for
 from dcep.cep.operators import Operator, Tree, blaming
+from dcep.cep.policies import Match
 from dcep.core.garbage import without_cycle_collection
 from dcep.core.readings import Reading
 
@@ -33,6 +34,12 @@ class Evaluator:
             matcher_for(operator, partial(discard, operator) if discard else _ignore, readings)
             for operator in tree
         ]
+        # Leaves that differ only in their names find the same, so the first does it for all.
+        first: dict[object, int] = {}
+        self._twins = [
+            first.setdefault((each.action, each.rules, each.group), each.id) if each.stream else each.id
+            for each in tree
+        ]
         self.counts = [0] * len(tree)  # of each operator's matches so far
 
     def matches(self, readings: Iterable[Reading]) -> Iterator[Event]:
@@ -53,17 +60,18 @@ class Evaluator:
 
     def _evaluate(self, by_stream: defaultdict[str, list[Event]]) -> list[Event]:
         outputs: dict[int, list[Event]] = {}
+        found: dict[int, list[Match]] = {}
         with without_cycle_collection(), blaming(self._tree):
-            for matcher in self._matchers:
+            for matcher, twin in zip(self._matchers, self._twins, strict=True):
                 operator, feed, derive = matcher.operator, matcher.feed, matcher.derive
                 inputs = (
                     zip(repeat(0), by_stream[operator.stream])
                     if operator.stream
                     else _merged(map(outputs.pop, operator.children))
                 )
-                outputs[operator.id] = [
-                    derive(-1, match) for side, event in inputs for match in feed(side, event)
-                ]
+                if twin == operator.id:
+                    found[twin] = [match for side, event in inputs for match in feed(side, event)]
+                outputs[operator.id] = [derive(-1, match) for match in found[twin]]
                 self.counts[operator.id] += len(outputs[operator.id])
                 if self._observe:
                     self._observe(operator, outputs[operator.id])

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     Sample = tuple[Tree, Iterable[Reading], int, float | None, str]  # with its size, seconds and origin
 
-Match = tuple[float, float, tuple[int, ...]]
+Match = tuple[float, float, tuple[float | str, ...], tuple[int, ...]]  # its span, group and rows
 
 
 def match(
@@ -31,7 +31,7 @@ def match(
         typer.Argument(metavar="[OPTION=VALUE ...]", help="What the file leaves open, such as time_unit=ms."),
     ] = None,
     as_json: Annotated[
-        bool, typer.Option("--json", help="Print a list of {start_s, end_s, readings}.")
+        bool, typer.Option("--json", help="Print a list of {start_s, end_s, readings}, with any group.")
     ] = False,
 ) -> None:
     """Find a query's matches in a file of readings, with the reference evaluator."""
@@ -43,27 +43,38 @@ def match(
     # All are found before any is printed, so that a query that is stopped leaves nothing that looks whole.
     with without_cycle_collection():
         matches = [
-            (readings.seconds(event.start_ns), readings.seconds(event.end_ns), event.readings())
+            (readings.seconds(event.start_ns), readings.seconds(event.end_ns), event.group, event.readings())
             for event in Evaluator(tree, readings.size).matches(readings)
         ]
-    sys.stdout.writelines(_json_lines(matches) if as_json else _table_lines(matches))
+    sys.stdout.writelines((_json_lines if as_json else _table_lines)(matches, tree[-1].group))
     print(f"readings: {readings.size:,}, matches: {len(matches):,}", file=sys.stderr)
 
 
-def _json_lines(matches: list[Match]) -> Iterable[str]:
+def _json_lines(matches: list[Match], keys: tuple[str, ...]) -> Iterable[str]:
     yield "["
-    for index, (start_s, end_s, rows) in enumerate(matches):
+    for index, (start_s, end_s, values, rows) in enumerate(matches):
         yield ",\n" if index else "\n"
-        yield " " + json.dumps({"start_s": start_s, "end_s": end_s, "readings": rows})
+        group = {"group": dict(zip(keys, values, strict=True))} if keys else {}
+        yield " " + json.dumps({"start_s": start_s, "end_s": end_s, **group, "readings": rows})
     yield "\n]\n" if matches else "]\n"
 
 
-def _table_lines(matches: list[Match]) -> Iterable[str]:
-    times = [(f"{start_s:.16g}", f"{end_s:.16g}") for start_s, end_s, _ in matches]
+def _table_lines(matches: list[Match], keys: tuple[str, ...]) -> Iterable[str]:
+    times = [(f"{start_s:.16g}", f"{end_s:.16g}") for start_s, end_s, _, _ in matches]
     width = max(len(text) for pair in [("start_s",), *times] for text in pair)
-    yield f"{'start_s':>{width}}  {'end_s':>{width}}  readings\n"
-    for (start, end), (_, _, rows) in zip(times, matches, strict=True):
-        yield f"{start:>{width}}  {end:>{width}}  {' '.join(map(str, rows))}\n"
+    cells = {values: tuple(map(_cell, values)) for values in {keys, *(match[2] for match in matches)}}
+    widths = [max(map(len, column)) for column in zip(*cells.values(), strict=True)]
+    groups = {
+        values: "".join(f"{cell:<{room}}  " for cell, room in zip(own, widths, strict=True))
+        for values, own in cells.items()
+    }
+    yield f"{'start_s':>{width}}  {'end_s':>{width}}  {groups[keys]}readings\n"
+    for (start, end), (_, _, values, rows) in zip(times, matches, strict=True):
+        yield f"{start:>{width}}  {end:>{width}}  {groups[values]}{' '.join(map(str, rows))}\n"
+
+
+def _cell(value: float | str) -> str:
+    return value if isinstance(value, str) else repr(value + 0).removesuffix(".0")
 
 
 def query(

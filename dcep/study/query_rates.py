@@ -13,10 +13,10 @@ from dcep.core.units import SECOND, nanoseconds
 from dcep.scenario.workloads.base import numbered_readings
 
 SAMPLE_READINGS = 30_000
-IDS = 10  # how many values an attribute has that is only tested for equality
+IDS = 10  # how many values an attribute has that is only tested for equality, or grouped by
 ASSUMED = (
     f"Poisson sources whose attributes are uniform: from 0 to 100, or one of {IDS} values if they are only "
-    "tested for equality; locations lie in 100 x 60 m, with a radius of 20 m"
+    "tested for equality or grouped by; locations lie in 100 x 60 m, with a radius of 20 m"
 )
 _RANGES = {X: (0, 100), Y: (0, 60), RADIUS: (20, 20)}
 
@@ -64,19 +64,19 @@ def assumed_readings(tree: Tree, rates: Mapping[str, float]) -> tuple[list[Readi
     duration_s, uses = SAMPLE_READINGS / sum(rates.values()), defaultdict(list)
     for need in needs(tree):
         uses[need.key].append(need)
-    samples = []
+    samples, grouping = [], {key for operator in tree for key in operator.group}
     for stream, rate in rates.items():
         random, time_s = Stream(0, "assumed", stream), 0.0
         while (time_s := time_s + random.exponential(1 / rate)) < duration_s:
-            samples.append(
-                (nanoseconds(time_s), stream, {key: _drawn(own, random) for key, own in uses.items()})
-            )
+            attributes = {key: _drawn(own, random, key in grouping) for key, own in uses.items()}
+            samples.append((nanoseconds(time_s), stream, attributes))
     return numbered_readings(samples), duration_s
 
 
-def _drawn(uses: list[Need], random: Stream) -> Value:
+def _drawn(uses: list[Need], random: Stream, groups: bool) -> Value:
     if uses[0].key in _RANGES or any(use.ordered for use in uses):
-        return random.uniform(*_RANGES.get(uses[0].key, (0, 100)))
+        number = random.uniform(*_RANGES.get(uses[0].key, (0, 100)))
+        return number // 1 if groups else number  # or else each reading would be a group
     constants = list(dict.fromkeys(use.constant for use in uses if use.constant is not None))
     index = random.below(max(IDS, len(constants)))
     return constants[index] if index < len(constants) else f"other {index}"

@@ -3,17 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
-from itertools import product
+from itertools import islice, product
 from operator import attrgetter
 
-from dcep.cep.conditions import Condition, owners
+from dcep.cep.conditions import Condition, Scope, attributes_in
 from dcep.cep.events import DiscardCause, Event, Named, named_in
 from dcep.cep.limits import Budget
 from dcep.cep.operators import Operator
 from dcep.cep.policies import CONSUMPTIONS, SELECTIONS, Match
+from dcep.core.readings import Reading
 from dcep.core.units import NEVER
 
 _READING = attrgetter("reading")
+_READINGS_PER_TRY = 32  # to look through them is quicker than to test them
 
 Discard = Callable[[Event, DiscardCause], None]
 
@@ -81,7 +83,7 @@ class Test:
     """Conditions of `where`. Each must hold for every combination of the readings that it names."""
 
     def __init__(self, conditions: Iterable[Condition], budget: Budget) -> None:
-        self._parts = [(condition, sorted(owners(condition))) for condition in conditions]
+        self._parts = [(condition, _keys_by_name(condition)) for condition in conditions]
         self._budget = budget
 
     def __call__(self, *events: Event) -> bool:
@@ -89,15 +91,29 @@ class Test:
             return True
         named = named_in(*events)
         scope = {name: readings[0].attributes for name, readings in named.items() if len(readings) == 1}
-        for condition, names in self._parts:
+        for condition, keys in self._parts:
             if not all(
-                map(condition.holds, [scope] if len(scope) == len(named) else self._scopes(named, names))
+                map(condition.holds, [scope] if len(scope) == len(named) else self._scopes(named, keys))
             ):
                 return False
         return True
 
-    def _scopes(self, named: Named, names: list[str]) -> Iterator[dict[str, object]]:
-        names = [name for name in names if name in named]  # an alternative of | may lack one
-        for readings in product(*map(named.__getitem__, names)):
-            yield {name: reading.attributes for name, reading in zip(names, readings, strict=True)}
+    def _scopes(self, named: Named, keys: dict[str, list[str]]) -> Iterator[Scope]:
+        names = [name for name in keys if name in named]  # an alternative of | may lack one
+        yield {name: named[name][0].attributes for name in names}  # at which most tests that fail do
+        self._budget.try_many(1 + sum(len(named[name]) for name in names) // _READINGS_PER_TRY)
+        for attributes in islice(product(*(_distinct(named[name], keys[name]) for name in names)), 1, None):
+            yield dict(zip(names, attributes, strict=True))
             self._budget.try_one()
+
+
+def _keys_by_name(condition: Condition) -> dict[str, list[str]]:
+    keys: dict[str, list[str]] = {}
+    for attribute in attributes_in(condition):
+        keys.setdefault(str(attribute.owner), []).append(attribute.key)
+    return keys
+
+
+def _distinct(readings: Iterable[Reading], keys: list[str]) -> Iterable[Scope]:
+    """One for all that agree in those attributes, as a group's readings do in theirs."""
+    return {tuple(map(each.attributes.get, keys)): each.attributes for each in readings}.values()

@@ -44,7 +44,8 @@ class Grouped(Matcher):
             matcher.discard = discard
 
     def feed(self, side: int, event: Event) -> list[Match]:
-        self.expire(event.end_ns)
+        if self._alarms and self._alarms[0][0] <= event.end_ns:
+            self.expire(event.end_ns)
         if (key := self.operator.group_of(event)) is None:
             self.discard(event, DiscardCause.FILTERED)
             return []
@@ -104,7 +105,7 @@ class Grouped(Matcher):
                 self._settle(group, time_ns)
 
     def shed(self, side: int, event: Event) -> None:
-        group = self._groups[event.group[: len(self.operator.group)]]
+        group = self._groups[self.operator.group_of(event) or ()]
         group.matcher.shed(side, event)
         self._settle(group, event.end_ns)
 

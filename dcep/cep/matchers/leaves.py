@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal
+from math import isfinite
 
 from dcep.cep.conditions import COMPARATORS
 from dcep.cep.events import DiscardCause, Event
@@ -94,9 +95,10 @@ class Aggregator(Matcher):
     def feed(self, side: int, event: Event) -> list[Match]:
         assert event.reading
         attributes, over, window = event.reading.attributes, self._over, self._window
-        self.expire(event.end_ns)
-        value = over.value_in(attributes)
-        if value is None or not self._atom.passes(attributes):
+        if window and over.span_ns is not None and event.end_ns - window[0][0].end_ns > over.span_ns:
+            self.expire(event.end_ns)
+        value, condition = over.value_in(attributes), self._atom.condition
+        if value is None or not (condition is None or condition.holds(attributes)):
             self.discard(event, DiscardCause.FILTERED)
             return []
         number = decimal(value) if self._exact else value
@@ -119,11 +121,16 @@ class Aggregator(Matcher):
         return [match]
 
     def _holds(self) -> bool:
-        function = self._over.function
+        over = self._over
         if self._running is None:
-            result = as_number(function, "compute", function.compute([value for _, value in self._window]))
+            method, answer = "compute", over.function.compute([value for _, value in self._window])
         else:
-            result = as_number(function, "running", self._running.result())
+            method, answer = "running", self._running.result()
+        if type(answer) is float and type(over.bound) is float and isfinite(answer):
+            return self._compare(
+                answer, over.bound
+            )  # floats are in the order of the decimals that spell them
+        result = as_number(over.function, method, answer)
         return result.is_finite() and self._compare(result, self._bound)
 
     def _pop(self) -> None:
