@@ -18,8 +18,8 @@ from dcep.cep.patterns import Connective
 from dcep.cep.reference import Evaluator
 from dcep.cep.splitting import QueryText, compile_query
 from dcep.core.parts import sources_behind
-from dcep.core.readings import ATTRIBUTE, Reading
-from dcep.core.settings import Integer, Number, Seconds
+from dcep.core.readings import ATTRIBUTE, LOCATION, PRODUCER, Reading
+from dcep.core.settings import IF_GIVEN, Integer, Number, Seconds
 from dcep.errors import InputError
 from dcep.scenario.workloads.base import Workload, check_readings
 from dcep.sim.queries import Query
@@ -42,6 +42,8 @@ class GeneratedQuery(Query):
     within_s: Seconds
     select: Annotated[str, Field(pattern=r"^\w+$")]
     consumption: Annotated[str, Field(pattern=r"^\w+$")]
+    # attributes of the workload's readings, as [lane]
+    group_by: Annotated[list[Annotated[str, Field(pattern=r"^[^\W\d]\w*$")]] | None, IF_GIVEN] = None
 
     @model_validator(mode="after")
     def _small_enough(self) -> Self:
@@ -59,6 +61,13 @@ class GeneratedQuery(Query):
             raise InputError(
                 f"workload: {workload.name} follows the query; query=generated needs one such as poisson"
             )
+        for attribute in self.group_by or ():
+            if attribute not in (known := workload.attribute_names()):
+                why = "its filters are set without a scenario; " * (attribute in (PRODUCER, *LOCATION))
+                raise InputError(
+                    f"query.group_by: {why}expected an attribute of the workload ({', '.join(known)}), found "
+                    f"{attribute!r}. Add one as in 'workload.attributes={{lane:{{among:[1,2,3]}}}}'"
+                )
         shape = self.model_dump_json(exclude=set(Query.model_fields))
         inputs = [file_digest(path) for path in workload.input_files().values()]
         code = [each.digest for each in sources_behind([workload, *workload.named_parts()])]
@@ -68,7 +77,8 @@ class GeneratedQuery(Query):
         return self.model_copy(update={"text": _texts[key]})
 
     def _pilots(self, workload: Workload, streams: list[str]) -> list[list[Reading]]:
-        demand = QueryDemand([compile_query(f"{spelled(stream)}[{ATTRIBUTE} > 0]") for stream in streams])
+        leaves = (f"{spelled(stream)}[{ATTRIBUTE} > 0]{self._grouping}" for stream in streams)
+        demand = QueryDemand(list(map(compile_query, leaves)))
         workload.check(demand)
         check_readings(workload.size(demand))
         pilots, wanted = [], min(PILOT_MATCHES * max(1, self.selectivity), PILOT_READINGS)
@@ -108,7 +118,13 @@ class GeneratedQuery(Query):
         names = islice(cycle(self.operators), self.complexity - 1)
         levels = [getattr(Connective, name.upper()) for name in names]
         pattern = generated_pattern(levels[::-1], self.fan_in, ATTRIBUTE, values, share)
-        return f"{pattern} within {self.within_s:.15g}s select {self.select} {self.consumption}"
+        return (
+            f"{pattern} within {self.within_s:.15g}s select {self.select} {self.consumption}{self._grouping}"
+        )
+
+    @property
+    def _grouping(self) -> str:
+        return f" group by {', '.join(dict.fromkeys(self.group_by))}" if self.group_by else ""
 
 
 def _selectivity(text: str, pilots: list[list[Reading]]) -> float:

@@ -4,6 +4,8 @@ The values are then the same in every round and under every seed, as others migh
 """
 
 import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
@@ -17,7 +19,7 @@ from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Evaluator
 from dcep.core.parts import sources_behind
 from dcep.core.randomness import Stream
-from dcep.core.readings import ATTRIBUTE, Reading
+from dcep.core.readings import ATTRIBUTE, PRODUCER, Reading
 from dcep.errors import InputError
 from dcep.scenario.workloads.base import numbered_readings
 
@@ -50,7 +52,33 @@ def steps_of(tree: Tree, span: int, period_ns: int) -> int:
     return max(2, span) + longest_ns // period_ns
 
 
+def check_groups(tree: Tree, producers_of: Callable[[str], Iterable[int]]) -> None:
+    """Raises InputError unless the readings of a round are sure to meet in one group."""
+
+    def streams_of(operator: Operator) -> Iterator[str]:
+        if operator.stream:
+            yield operator.stream
+        for child in present(operator):
+            yield from streams_of(tree[child])
+
+    for operator in (each for each in tree if not each.stateless and each.action is not Connective.OR):
+        for key in operator.group:
+            if key != PRODUCER:
+                raise _refusal(f"cannot keep a round's readings in one group of {key!r}")
+            first, *others = streams_of(operator)
+            for other in (each for each in others if set(producers_of(each)) != set(producers_of(first))):
+                raise InputError(
+                    f"query: it groups {first} and {other} by producer, so workload=rounds needs the same "
+                    "producers for both; give them in scenario.sources"
+                )
+
+
 def searched_round(tree: Tree, period_ns: int, rounds: int) -> Round:
+    """A round has one producer, so its values are searched for as if no part grouped by that."""
+    tree = tuple(
+        replace(each, group=tuple(key for key in each.group if key != PRODUCER)) if each.group else each
+        for each in tree
+    )
     return _searched(tree, period_ns, rounds, *(source.digest for source in sources_behind(parts(tree))))
 
 

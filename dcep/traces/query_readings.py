@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dcep.core.readings import ATTRIBUTE, RADIUS, Demand, Need, Reading, Value, X, Y, value_of
+from dcep.core.readings import ATTRIBUTE, PRODUCER, RADIUS, Demand, Need, Reading, Value, X, Y, value_of
 from dcep.core.units import SECOND
 from dcep.errors import InputError
 from dcep.traces.base import ReadOptions, offsets_s
@@ -87,6 +87,8 @@ class QueryReadings:
                     lacking = self._cells[stream][key].is_null() & pl.Series(self._rows[stream])
                     table.warn(lacking, f"readings of {stream} have no {key}")
                     _warn_of_look_alikes(table, self._cells[stream][key], own)
+                    if key == PRODUCER:
+                        _warn_of_equal_labels(table, index, self._rows[stream])
 
     def _read_wide(self, own_streams: Sequence[str], wanted: Sequence[Need]) -> None:
         table = self._table
@@ -135,6 +137,15 @@ def _look_alikes(word: str, others: Iterable[str]) -> list[str]:
 
     plain = folded(word)
     return [other for other in others if other != word and folded(other) == plain]
+
+
+def _warn_of_equal_labels(table: Table, index: int, rows: NDArray[np.bool_]) -> None:
+    """SUMO calls vehicles 1.1 and 1.10, which are one number."""
+    first: dict[Value, str] = {}
+    for label in words(table, index).filter(rows).drop_nulls().unique().sort():
+        if (other := first.setdefault(value_of(label), label)) != label:
+            table.warnings.append(f"the producers {other} and {label} are one number, and so count as one")
+            return
 
 
 def _warn_of_look_alikes(table: Table, cells: pl.Series, uses: list[Need]) -> None:

@@ -154,3 +154,27 @@ def test_the_tree_is_drawn_with_a_file_s_rates(tmp_path):
 @pytest.mark.parametrize("name", ["hs_lc", "query=hs_lc"])
 def test_a_named_query_is_estimated_on_its_run_s_readings(name):
     assert json.loads(dcep("query", name, "--json").stdout)["selectivity"] == 40
+
+
+def test_the_group_of_each_match_is_shown(match):
+    table = "time,stream,producer,lane\n1,V,car1,1\n2,V,bus,1\n3,V,car1,1.0\n4,V,bus,\n5,V,bus,1\n"
+    query = "V{2} group by producer, lane"
+    assert match(query, table).stdout.splitlines() == [
+        "start_s    end_s  producer  lane  readings",
+        "      1        3  car1      1     0 2",
+        "      2        5  bus       1     1 4",
+    ]
+    assert json.loads(match(query, table, "--json").stdout)[0]["group"] == {"producer": "car1", "lane": 1}
+
+
+def test_producers_that_spell_one_number_get_a_warning(match):
+    done = match("V{2} group by producer", "time,stream,producer\n1,V,1.1\n2,V,1.10\n")
+    assert "1.1 and 1.10 are one number" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("leaf", ["A", "A[id < 10]"])
+def test_assumed_sources_have_a_few_groups(leaf):
+    (root,) = json.loads(dcep("query", f"{leaf}{{2}} group by id", "--json").stdout)["operators"]
+    assert root["text"].endswith("group by id")
+    assert root["out_per_s"] == pytest.approx(0.5 if leaf == "A" else 0.05, rel=0.1)
