@@ -26,7 +26,9 @@ from .placement.base import (
     Policy as Policy,
     Unplaceable as Unplaceable,
     View as View,
+    by_group as by_group,
     host as host,
+    on_producers as on_producers,
     relay as relay,
     replicate as replicate,
 )

@@ -156,6 +156,21 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "serving_query_id": _SMALL,
         "serving_operator_id": _SMALL,
     },
+    "spreads": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "generation": _SMALL,
+        "attribute": _TEXT,
+    },
+    "silences": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "node": _NODE,
+        "producer": _NODE,
+        "progress_ns": _TIME,
+    },
     "feeds": {"time_ns": _TIME, "query_id": _SMALL, "operator_id": _SMALL, "node": _NODE},
     "events": {
         "event_id": _ID,

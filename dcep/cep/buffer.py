@@ -3,7 +3,7 @@
 import heapq
 from collections import deque
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dcep.cep.events import Event
 from dcep.core.units import NEVER
@@ -19,7 +19,7 @@ class StreamElement(NamedTuple):
     sequence: int  # counts the channel's elements from 0
     event: Event | None
     progress_ns: int  # no later element holds an event of this time or earlier
-    rank: int = 0  # among the producer's simultaneous events; kept only where producers must be compared
+    rank: Any = 0  # among the producer's simultaneous events; kept only where producers must be compared
     numbered: bool = True  # or else a watermark that may be lost: it has the next element's sequence number
 
     @property
@@ -100,7 +100,7 @@ class Held(NamedTuple):
 
     end_ns: int
     side: int
-    rank: int
+    rank: Any
     sequence: int
     event: Event
     arrived_ns: int

@@ -1,13 +1,16 @@
 """What a policy may know, and what it answers."""
 
+import zlib
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from dcep.cep.operators import Operator
 from dcep.core.movement import Point
 from dcep.core.parts import Component
 from dcep.core.randomness import Stream
+from dcep.core.readings import PRODUCER, Value
 
 MAX_REPLICAS = 1000
 
@@ -85,7 +88,20 @@ class View(Protocol):
     def notes(self) -> dict[Any, Any]:
         """The policy's own on this node, for all queries."""
 
-    def source(self, stream: str) -> int: ...
+    def source(self, stream: str) -> int:
+        """Of a stream with many producers, it is their directory: the scenario's sink."""
+
+    def sources(self, stream: str) -> Sequence[int]:
+        """Where its readings come from: its producers, present or not. Past 16 of them, only `source`."""
+
+    def members(self, node_class: str) -> Sequence[int]:
+        """Ascending. Raises InputError if there are none."""
+
+    def site(self, node: int) -> Point | None:
+        """Where a node of a class stands, if it has a position and never moves."""
+
+    def places(self, attribute: str) -> Mapping[Value, Point]:
+        """The deployment's map of where an attribute's values lie, as road segments do. It may be empty."""
 
     def named(self, label: str) -> int: ...
 
@@ -110,10 +126,27 @@ class View(Protocol):
         """The nodes that it has a route to, with itself, ascending."""
 
 
+@dataclass(frozen=True)
+class Groups:
+    """Which host each group of an operator has."""
+
+    attribute: str
+    hosts: Mapping[Value, int] = field(hash=False)
+    others: tuple[int, ...]  # among which any other value is dealt, by its hash
+
+    def host_of(self, value: Value) -> int:
+        if value in self.hosts:
+            return self.hosts[value]
+        text = value if isinstance(value, str) else repr(value + 0.0)  # so that equal numbers hash alike
+        return self.others[zlib.crc32(text.encode(errors="replace")) % len(self.others)]
+
+
 class Decision(NamedTuple):
     node: int
     final: bool
     replicas: tuple[int, ...] = ()  # further hosts
+    groups: Groups | None = None  # if each host has only some of the groups
+    on_producers: bool = False  # if it can run there, and else on `node`
 
     @property
     def nodes(self) -> tuple[int, ...]:
@@ -133,6 +166,27 @@ def replicate(nodes: Sequence[int]) -> Decision:
     return Decision(first, True, tuple(others))
 
 
+def by_group(attribute: str, nodes: Sequence[int], hosts: Mapping[Value, int] | None = None) -> Decision:
+    """Each group runs on its own: where `hosts` has its value of the attribute, or else on one of `nodes`.
+
+    The operator must be grouped by that attribute, and its policy must say that it `spreads`.
+    """
+    if not nodes:
+        raise ValueError("by_group needs at least one node")
+    groups = Groups(attribute, dict(hosts or {}), tuple(nodes))
+    return replicate([*nodes, *groups.hosts.values()])._replace(groups=groups)
+
+
+def on_producers(otherwise: int) -> Decision:
+    """An operator that is grouped by producer runs on each, if all below it do. Any other, on `otherwise`."""
+    return Decision(otherwise, True, on_producers=True)
+
+
+def at_source(leaf: Operator, node: int) -> Decision:
+    """On `node`, which stands for its source, unless each producer can run its own group."""
+    return on_producers(node) if PRODUCER in leaf.group else host(node)
+
+
 def relay(node: int) -> Decision:
     """`node` decides next. An operator that is relayed takes its whole subtree along."""
     return Decision(node, final=False)
@@ -146,6 +200,7 @@ class Policy(Component, group="placement"):
     """
 
     replicates: ClassVar[bool] = False
+    spreads: ClassVar[bool] = False  # whether it answers `by_group`, which no plan or migration can express
     oracle: ClassVar[bool] = False  # whether it peeks at the truth
     __hooks__: ClassVar[frozenset[str]] = frozenset()
 

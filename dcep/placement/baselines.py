@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dcep.cep.operators import Operator
-from dcep.placement.base import Decision, NoRoute, Policy, View, host
+from dcep.placement.base import Decision, NoRoute, Policy, View, at_source, host
 
 
 class Centralized(Policy, kind="centralized"):
@@ -23,7 +23,10 @@ class ProducerConsumer(Policy, kind="producer_consumer"):
     """Each leaf on its source, and every other operator on the sink."""
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
-        return {each.id: host(view.source(each.stream) if each.stream else view.node) for each in operators}
+        return {
+            each.id: at_source(each, view.source(each.stream)) if each.stream else host(view.node)
+            for each in operators
+        }
 
 
 class Random(Policy, kind="random"):
@@ -34,6 +37,8 @@ class Random(Policy, kind="random"):
         if len(nodes) == 1 and len(operators) > 1:
             raise NoRoute
         return {
-            each.id: host(view.source(each.stream) if each.stream else nodes[view.random.below(len(nodes))])
+            each.id: at_source(each, view.source(each.stream))
+            if each.stream
+            else host(nodes[view.random.below(len(nodes))])
             for each in operators
         }

@@ -69,6 +69,13 @@ def checked_decisions(
             raise blame(policy, f"relayed operator {operator.id} from node {decider} to itself; use host")
         if any(checked[child] != checked[operator.id] for child in operator.children):
             raise blame(policy, f"relayed operator {operator.id} without its subtree")
+    for operator in operators:
+        if not (groups := checked[operator.id].groups):
+            continue
+        if groups.attribute not in operator.group:
+            raise blame(policy, f"spread operator {operator.id} by {groups.attribute!r:.40}, not its group")
+        if any(checked[id].replicas and not checked[id].groups for id in operator.children):
+            raise blame(policy, f"spread operator {operator.id}, whose input has replicas")
     return checked
 
 
@@ -77,8 +84,10 @@ def _checked_decision(policy: Policy, decision: object, id: int, nodes: int) -> 
         expected = "host(node), relay(node) or replicate(nodes)"
         raise blame(policy, f"returned {decision!r:.60} for operator {id}; expected {expected}")
     first, *others = dict.fromkeys(checked_node(policy, node, nodes) for node in decision.nodes)
-    if others and not policy.replicates:
+    if decision.groups and not policy.spreads:
+        raise blame(policy, f"spread operator {id}, but its class does not say `spreads = True`")
+    if others and not policy.replicates and not decision.groups:
         raise blame(policy, f"made replicas of operator {id}, but its class does not say `replicates = True`")
     if others and not decision.final:
         raise blame(policy, f"relayed operator {id} to several nodes")
-    return Decision(first, bool(decision.final), tuple(others))
+    return Decision(first, bool(decision.final), tuple(others), decision.groups, bool(decision.on_producers))

@@ -6,7 +6,17 @@ from typing import Literal
 from dcep.cep.operators import Operator
 from dcep.core.settings import Text, choices
 from dcep.errors import InputError
-from dcep.placement.base import Decision, NoRoute, Policy, Unplaceable, View, host, relay, replicate
+from dcep.placement.base import (
+    Decision,
+    NoRoute,
+    Policy,
+    Unplaceable,
+    View,
+    at_source,
+    host,
+    relay,
+    replicate,
+)
 from dcep.placement.route_based import TopologyTree
 
 
@@ -23,7 +33,9 @@ class OneHopNeighbors(Policy, kind="one_hop_neighbors"):
         if not neighbours and len(operators) > 1:
             raise NoRoute
         return {
-            operator.id: host(view.source(operator.stream)) if operator.stream else replicate(neighbours)
+            operator.id: at_source(operator, view.source(operator.stream))
+            if operator.stream
+            else replicate(neighbours)
             for operator in operators
         }
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dcep.cep.operators import Operator
-from dcep.placement.base import Decision, Policy, View, host, relay
+from dcep.placement.base import Decision, Policy, View, at_source, host, relay
 
 
 class Heuristic(Policy, kind="heuristic"):
@@ -17,8 +17,9 @@ class Heuristic(Policy, kind="heuristic"):
         decisions: dict[int, Decision] = {}
         for operator in operators:
             if operator.stream:
-                route = view.route(view.source(operator.stream))
-                decisions[operator.id] = relay(route[0]) if route else host(view.node)
+                firsts = {tuple(view.route(source)[:1]) for source in view.sources(operator.stream)}
+                first = firsts.pop() if len(firsts) == 1 else ()
+                decisions[operator.id] = relay(first[0]) if first else at_source(operator, view.node)
             else:
                 ways = {decisions[child] for child in operator.children}
                 decisions[operator.id] = ways.pop() if len(ways) == 1 else host(view.node)
@@ -33,14 +34,22 @@ class TopologyTree(Policy, kind="topology_tree"):
     """
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
-        hosts: dict[int, int] = {}
+        decisions: dict[int, Decision] = {}
         for operator in operators:
-            if operator.stream:
-                hosts[operator.id] = view.source(operator.stream)
-                continue
-            hosts[operator.id] = view.node
-            for hops in zip(*(view.route(hosts[child]) for child in operator.children), strict=False):
-                if len(set(hops)) > 1:
-                    break
-                hosts[operator.id] = hops[0]
-        return {id: host(node) for id, node in hosts.items()}
+            if not operator.stream:
+                inputs = [decisions[child].node for child in operator.children]
+                decisions[operator.id] = host(_last_shared(inputs, view))
+            elif len(sources := view.sources(operator.stream)) == 1:
+                decisions[operator.id] = at_source(operator, sources[0])
+            else:
+                decisions[operator.id] = at_source(operator, _last_shared(sources, view))
+        return decisions
+
+
+def _last_shared(destinations: Sequence[int], view: View) -> int:
+    last = view.node
+    for hops in zip(*map(view.route, destinations), strict=False):
+        if len(set(hops)) > 1:
+            break
+        last = hops[0]
+    return last

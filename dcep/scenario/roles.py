@@ -7,8 +7,12 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from dcep.core.movement import Point
+from dcep.core.readings import Value
 from dcep.core.settings import Text, choices
 from dcep.errors import InputError
+
+MAX_PLANNED_PRODUCERS = 16  # a plan reckons with each; more are all over the network
 
 Names = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
@@ -22,6 +26,9 @@ class Roles:
     remote_areas: tuple[tuple[str, ...], ...] = ()  # the streams of each partition but the sink's
     producers: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of the other streams, ascending
     classes: dict[str, tuple[int, ...]] = field(default_factory=dict)  # the nodes of each that has any
+    # The deployment's map: of the classes' nodes that stand still, and of attributes' values.
+    sites: Mapping[int, Point] = field(default_factory=dict)
+    places: Mapping[str, Mapping[Value, Point]] = field(default_factory=dict)
 
     @property
     def streams(self) -> list[str]:
@@ -29,6 +36,17 @@ class Roles:
 
     def producers_of(self, stream: str) -> tuple[int, ...]:
         return self.producers.get(stream) or (self.sources[stream],)
+
+    def streams_of(self, node: int) -> list[str]:
+        return [stream for stream in self.streams if node in self.producers_of(stream)]
+
+    def contact(self, stream: str) -> int:
+        """Where a subscription to it goes: to its source, or to the directory of its producers."""
+        return self.sink if stream in self.producers else self.sources[stream]
+
+    def planned_sources(self, stream: str) -> tuple[int, ...]:
+        producers = self.producers_of(stream)
+        return producers if len(producers) <= MAX_PLANNED_PRODUCERS else (self.sink,)
 
     def node(self, label: str, key: str) -> int:
         if label not in self.labels:

@@ -37,6 +37,7 @@ class Recorder:
 
     def __init__(self, write: Write) -> None:
         self.hosts: list[tuple[int, ...]] = []  # all rows of that table
+        self.spread: set[int] = set()  # the queries in the table `spreads`
         self._write = write
         self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
@@ -68,6 +69,8 @@ class Recorder:
         rows.append(values)
         if table == "hosts":
             self.hosts.append(values)
+        elif table == "spreads":
+            self.spread.add(values[1])
         if len(rows) >= CHUNK_ROWS:
             self._flush(table)
 

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from traceback import walk_tb
 from typing import Any, cast
 
+from dcep.apps.runtime.deployment import PRODUCER_PATIENCE_S
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import streams
 from dcep.core.blame import among
@@ -87,6 +88,10 @@ def _checked(config: RunConfig) -> RunConfig:
     for name in reversed(config.applications):
         _driver(name).check(config, roles)
     _check_setting(config, roles)
+    if roles.producers and CONTINUOUS in config.applications and not config.middleware.producer_patience_s:
+        patience_s = max(PRODUCER_PATIENCE_S, config.scenario.drain_s / 2 * config.network.carries)
+        middleware = config.middleware.model_copy(update={"producer_patience_s": patience_s})
+        config = config.model_copy(update={"middleware": middleware})  # so that the run stores it
     plug_ins: dict[str, dict[str, str]] = {}
     for source in config.named_sources():
         plug_ins.setdefault(source.group, {})[source.kind] = source.digest

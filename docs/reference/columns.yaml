@@ -314,6 +314,22 @@ sections:
       columns:
         time_ns: when
         node: the source
+    spreads:
+      about: >-
+        A row per operator whose groups were placed on their own. Its rows in `hosts` are then of its
+        instances, and not of replicas.
+      columns:
+        time_ns: when that was decided
+        generation: how often its query had been placed anew
+        attribute: by which its groups were dealt to hosts; null where each producer runs its own
+    silences:
+      about: A row each time that an input stopped waiting for one of its many producers.
+      columns:
+        time_ns: when
+        operator_id: whose input it is, or the first of several leaves that share it; null for the sink's
+        node: that tracks the producers' progress
+        producer: the node that was silent
+        progress_ns: the event time up to which it had reported
     shares:
       about: A row per operator for which an equal one serves.
       columns:

@@ -130,7 +130,7 @@ class Coordinator(Agent):
             for node in hosts:
                 self.withdraw(self.spec.output(operator), node)
             if operator.stream:
-                self.withdraw(self.spec.port(operator.id), self._deployment.roles.sources[operator.stream])
+                self.withdraw(self.spec.port(operator.id), self._deployment.roles.contact(operator.stream))
 
     def log(self, trigger: str) -> PlanLog:
         """For a round that begins now."""

@@ -27,10 +27,12 @@ class Watchdog(Agent):
         super().__init__(messenger)
         self._results = results
         self._recover = recover
-        self._sources = sorted({self._deployment.roles.sources[stream] for stream in streams(tree)})
+        self._sources = sorted(set(map(self._deployment.roles.contact, streams(tree))))
         self._look_ns = self._deployment.failure_ns // LOOKS_PER_FAILURE
         watermarks_ns = (tree[-1].level + 1) * self._deployment.watermark_ns
         self._patience_ns = self._deployment.failure_ns + watermarks_ns
+        if not self._deployment.roles.producers.keys().isdisjoint(streams(tree)):  # for which it may wait
+            self._patience_ns += self._deployment.patience_ns + self._deployment.heartbeat_ns
         self._seen = results.complete_ns, results.generation
         self._still_ns = self._connected_ns = 0  # since that; in all, and with routes to all sources
         self._gone_ns: dict[int, int] = {}  # by node: for how long there has been no route to it

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from dcep.apps.continuous.activation import Activator
+from dcep.apps.continuous.exchange import Exchanges
 from dcep.apps.continuous.messages import FeedRequest, Unsubscription, feed_requests
 from dcep.apps.continuous.pending import PendingStore
 from dcep.apps.continuous.recovery import Recovery
-from dcep.apps.runtime.channels import OutputChannel, Outputs, Position
-from dcep.apps.runtime.messages import Assignment, Hosts, Key, Port, QuerySpec, Replica
+from dcep.apps.runtime.channels import OutputChannel, Outputs, Position, Send
+from dcep.apps.runtime.messages import Assignment, Exchange, Hosts, Key, Port, QuerySpec, Replica
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator, State
 from dcep.apps.runtime.sources import Source
@@ -18,8 +19,9 @@ from dcep.cep.operators import Operator
 
 
 class Host(Agent):
-    def __init__(self, messenger: Messenger, channel: Callable[[int], OutputChannel]) -> None:
+    def __init__(self, messenger: Messenger, channel: Callable[[int], OutputChannel], deliver: Send) -> None:
         super().__init__(messenger)
+        self.exchanges = Exchanges(messenger, deliver, self.is_live)
         self.subscriptions = Subscriptions(messenger)
         self._channel = channel
         self._shareable: dict[tuple[str, int | None], HostedOperator] = {}
@@ -31,7 +33,7 @@ class Host(Agent):
         self.pending = PendingStore(messenger)
         self.activator = Activator(messenger, self.operators, self.pending)
         self.recovery = Recovery(messenger, self.operators)
-        own = (stream for stream, node in self._deployment.roles.sources.items() if node == self._node.id)
+        own = self._deployment.roles.streams_of(self._node.id)
         self.sources = {stream: Source(self._node, Outputs(channel), self._deployment) for stream in own}
         messenger.on(FeedRequest, self.feed)
 
@@ -45,7 +47,10 @@ class Host(Agent):
             operator = assignment.operator
             if operator.id in needless:
                 continue
-            shares = spec.shares and len(assignment.hosts) < 2  # a replica is its own query's alone
+            # A replica is its own query's alone, as is a part of the groups.
+            shares = (
+                spec.shares and len(assignment.hosts) < 2 and not (assignment.spread or assignment.outlets)
+            )
             if hosted := self._equal_to(operator, spec) if shares else None:
                 needless.update(operator.subtree)
                 self._share(hosted, assignment, spec)
@@ -58,13 +63,17 @@ class Host(Agent):
             replica = None if assignment.alone else Replica(assignment.replica, len(assignment.hosts))
             for parent_host in assignment.parent_hosts:
                 hosted.outputs.attach(parent_host, [port], spec, replica)
+            for exchange in assignment.outlets:
+                hosted.outputs.attach(exchange.hosts[0], [port], spec, outlet=self.exchanges.outlet(exchange))
             for side, element in self.pending.take_all(spec.key(operator.id)):
                 self.activator.deliver(hosted, side, element)
             self.subscriptions.ends(port, partial(self._detach, hosted, port))
             if spec.adapts and hosted.key in self.operators:
                 own = hosted.key == spec.key(operator.id)
                 self.when_installed(hosted) if own else self.when_lent(hosted, assignment, spec)
-        leaves = (each.operator for each in assignments if each.operator.id not in needless)
+        leaves = (
+            each.operator for each in assignments if each.operator.id not in needless and not each.gathers
+        )
         for request in [] if spec.pushed else feed_requests(leaves, spec):
             if request.stream in self.sources:
                 self.feed(request, self._node.id)
@@ -141,9 +150,22 @@ class Host(Agent):
         self._messenger.adopt(request.query, request.spec.mode)
         if self.is_retired(request.spec):
             return
-        source = self.sources[request.stream]
-        source.feed(consumer, request.ports, request.spec)
-        for port in request.ports:
+        self._feed(request.stream, consumer, request.ports, request.spec)
+
+    def feed_exchange(self, stream: str, exchange: Exchange) -> None:
+        self._feed(stream, exchange.hosts[0], exchange.ports, exchange.spec, self.exchanges.outlet(exchange))
+
+    def _feed(
+        self,
+        stream: str,
+        to: int,
+        ports: Sequence[Port],
+        spec: QuerySpec,
+        outlet: OutputChannel | None = None,
+    ) -> None:
+        source = self.sources[stream]
+        source.feed(to, ports, spec, outlet)
+        for port in ports:
             self._node.log.row("feeds", self._node.clock.now, port.query, port.operator, self._node.id)
             self.subscriptions.ends(port, partial(source.outputs.detach, port))
 
@@ -159,6 +181,11 @@ class Host(Agent):
         """One that shares is fed until it is withdrawn, as other queries may depend on it."""
         return spec.generation < self._generations.get(spec.query, 0) and not spec.shares
 
+    def is_live(self, exchange: Exchange) -> bool:
+        """As far as this node knows."""
+        withdrawn = self.subscriptions.withdrawn
+        return not self.is_retired(exchange.spec) and not withdrawn.issuperset(exchange.ports)
+
     def _detach(self, hosted: HostedOperator, port: Port) -> None:
         """An operator that feeds nobody is removed, and unsubscribes from its own inputs."""
         hosted.outputs.detach(port)
@@ -170,8 +197,8 @@ class Host(Agent):
         self.stop_lending(hosted)
         self._give_up(hosted.key)
         self._node.log.row("removals", *hosted.whereabouts())
-        inputs_at = hosted.assignment.children_at or ((self._node.id,),) * len(operator.children)
-        if operator.stream:
+        inputs_at = hosted.assignment.children_at or ((self._node.id,),) * len(operator.inputs)
+        if operator.stream and not hosted.assignment.gathers and operator.stream not in self.sources:
             inputs_at = ((self._deployment.roles.sources[operator.stream],),)
         self._withdraw_inputs(operator, spec, inputs_at)
 
@@ -203,12 +230,12 @@ class Subscriptions(Agent):
         super().__init__(messenger)
         self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent operators
         self._undo: defaultdict[Port, list[Callable[[], None]]] = defaultdict(list)
-        self._withdrawn: set[Port] = set()
+        self.withdrawn: set[Port] = set()
         messenger.on(Unsubscription, lambda message, origin: self.withdraw(message.port, self._node.id))
 
     def ends(self, port: Port, undo: Callable[[], None]) -> None:
         """The port is fed from here, until `undo`."""
-        if port in self._withdrawn:
+        if port in self.withdrawn:
             undo()
         else:
             self._undo[port].append(undo)
@@ -222,6 +249,6 @@ class Subscriptions(Agent):
         if at != self._node.id:
             self._messenger.send(at, Unsubscription(port.query, port))
             return
-        self._withdrawn.add(port)
+        self.withdrawn.add(port)
         for undo in self._undo.pop(port, ()):
             undo()

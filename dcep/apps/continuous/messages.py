@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from dcep.apps.continuous.wiring import Opening
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import (
     NUMBER_BYTES,
     SINK,
     Assignment,
+    Exchange,
     Hosts,
     Key,
     Mode,
@@ -17,9 +19,10 @@ from dcep.apps.runtime.messages import (
     QuerySpec,
     control,
     operator_size,
+    piece_sizes,
 )
 from dcep.cep.operators import Operator
-from dcep.core.records import Kind
+from dcep.core.records import NO_QUERY, Kind
 from dcep.net.transport.base import Header
 from dcep.placement.automatic import Observation
 
@@ -48,7 +51,8 @@ class Subscription(NamedTuple):
 
     def header(self, deployment: Deployment) -> Header:
         operator, replicas = self.assignment.operator, max(0, len(self.assignment.parent_hosts) - 1)
-        size = operator_size(operator) + NUMBER_BYTES * replicas
+        outlets = sum(exchange.size for exchange in self.assignment.outlets)
+        size = operator_size(operator) + NUMBER_BYTES * replicas + outlets
         return _long(deployment, Kind.SUBSCRIPTION, self.query, operator.id, size)
 
 
@@ -72,6 +76,59 @@ def feed_requests(operators: Iterable[Operator], spec: QuerySpec) -> list[FeedRe
         if operator.stream:
             ports[operator.stream].append(spec.port(operator.id))
     return [FeedRequest(spec.query, stream, tuple(ports[stream]), spec) for stream in sorted(ports)]
+
+
+class Join(NamedTuple):
+    """Tells the directory of a producer that has come."""
+
+    stream: str
+    query: int = NO_QUERY
+
+    def header(self, deployment: Deployment) -> Header:
+        return _long(deployment, Kind.SUBSCRIPTION, self.query, None, len(self.stream.encode()))
+
+
+class Rest(NamedTuple):
+    """What did not fit into the datagram before it."""
+
+    query: int
+    size: int
+
+    def header(self, deployment: Deployment) -> Header:
+        return control(Kind.SUBSCRIPTION, self.query, self.size)
+
+
+class ExchangeRequest(NamedTuple):
+    """Asks a source, or a directory and then its producers, to send into exchanges."""
+
+    query: int
+    opening: Opening
+    spec: QuerySpec
+
+    @property
+    def ports(self) -> tuple[Port, ...]:
+        return self.opening.exchanges[0].ports
+
+    def _sizes(self, deployment: Deployment) -> list[int]:
+        _, exchanges, operators = self.opening
+        texts = sum(map(operator_size, operators or exchanges[0].leaves))
+        return piece_sizes(deployment.settings.subscription_bytes + texts + sum(e.size for e in exchanges))
+
+    def header(self, deployment: Deployment) -> Header:
+        _, exchanges, operators = self.opening
+        operator = operators[-1] if operators else exchanges[0].leaves[0]
+        return control(Kind.SUBSCRIPTION, self.query, self._sizes(deployment)[0], operator.id)
+
+    def rest(self, deployment: Deployment) -> list[Rest]:
+        return [Rest(self.query, size) for size in self._sizes(deployment)[1:]]
+
+
+class TrackRequest(NamedTuple):
+    query: int
+    exchange: Exchange
+
+    def header(self, deployment: Deployment) -> Header:
+        return _short(deployment, Kind.SUBSCRIPTION, self.query, None)
 
 
 class Unsubscription(NamedTuple):
@@ -169,7 +226,7 @@ class Status(NamedTuple):
     hops: tuple[tuple[int, int | None], ...] = ()  # by node: to its parent, and to a leaf's source
     rates_hz: tuple[float, ...] = ()  # of the events that it takes, and that it makes
     awaits: Hosts = ()  # as it leaves: its destination, and the nodes from which that fetches
-    lent: bool = False  # whether it serves another query too, and so stays
+    lent: bool = False  # whether it stays, as it serves another query too, or many producers feed it
     borrowed: bool = False  # whether another query's operator serves for it and all below it
 
     def header(self, deployment: Deployment) -> Header:

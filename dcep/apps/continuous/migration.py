@@ -54,7 +54,7 @@ class Migrator(Agent):
     def status(self, hosted: HostedOperator) -> Status:
         address = Address(self._ties[hosted.key].epoch, self._node.id)
         return Status(
-            hosted.spec.query, hosted.key, address, hosted.assignment.replica, lent=_is_lent(hosted)
+            hosted.spec.query, hosted.key, address, hosted.assignment.replica, lent=_is_bound(hosted)
         )
 
     def tell_coordinator(
@@ -66,7 +66,7 @@ class Migrator(Agent):
     def may_move(self, hosted: HostedOperator) -> bool:
         """Replicas and their neighbours never announce themselves, and so never move."""
         knows_all = len(self._ties[hosted.key].addresses) > len(hosted.operator.children)
-        return knows_all and _is_single(hosted.assignment) and not _is_lent(hosted)
+        return knows_all and _is_single(hosted.assignment) and not _is_bound(hosted)
 
     def settle(self, hosted: HostedOperator, ties: Ties | None = None) -> None:
         """Takes an operator on, and tells those of its neighbours that it knows."""
@@ -253,5 +253,8 @@ def _is_single(assignment: Assignment) -> bool:
     return assignment.alone and len(assignment.parent_hosts) == 1
 
 
-def _is_lent(hosted: HostedOperator) -> bool:
-    return any(port != hosted.spec.output(hosted.operator) for port in hosted.outputs.ports())
+def _is_bound(hosted: HostedOperator) -> bool:
+    """To its host, by many producers or by another query."""
+    return hosted.assignment.gathers or any(
+        port != hosted.spec.output(hosted.operator) for port in hosted.outputs.ports()
+    )

@@ -96,7 +96,7 @@ class Monitor(Agent):
         if hosted.spec.shares:  # a child that is borrowed does not report
             nodes += tuple(address.node for side, address in addresses.items() if side != PARENT)
         if stream:
-            nodes += (self._deployment.roles.sources[stream],)
+            nodes += self._deployment.roles.planned_sources(stream)
         return tuple((node, self._node.routes.hops(node)) for node in nodes)
 
     def _decide(self, watch: _Watch) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from dcep.apps.continuous.coordinator import Coordinator
+from dcep.apps.continuous.directory import Directory
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.merging import Merger
 from dcep.apps.continuous.messages import MoveRequest, Order, Refusal, Report, Status, feed_requests
@@ -34,8 +35,9 @@ class QueryNode(Application):
         self._deployment = deployment
         self._messenger = messenger = Messenger(node, socket, deployment)
         self.receive = messenger.endpoint.receive  # type: ignore[assignment]
-        self.host = Host(messenger, self._channel)
-        self._placer = Placer(messenger, self.host)
+        self.host = Host(messenger, self._channel, self._deliver)
+        self.directory = Directory(messenger, self.host)
+        self._placer = Placer(messenger, self.host, self.directory)
         self._follower = Follower(messenger, self.host)
         self._caller = Caller(messenger, self.host.operators)
         self._queries: dict[int, Query] = {}  # whose sink it is
@@ -179,8 +181,11 @@ class ContinuousQueries:
         for node, own in assignments.items():
             self._nodes[node].host.install(own, spec, node == sink)
 
-    def source(self, stream: str) -> Source:
-        return self._nodes[self._sources[stream]].host.sources[stream]
+    def source(self, stream: str, producer: int | None = None) -> Source:
+        return self._nodes[self._sources[stream] if producer is None else producer].host.sources[stream]
+
+    def join(self, producer: int, stream: str, time_ns: int) -> None:
+        self._stack.nodes[producer].after(time_ns, self._nodes[producer].directory.join, stream)
 
     def close(self) -> None:
         generations = {

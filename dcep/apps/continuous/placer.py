@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from dcep.apps.continuous.directory import Directory
 from dcep.apps.continuous.host import Host
-from dcep.apps.continuous.messages import Subscription
+from dcep.apps.continuous.messages import ExchangeRequest, Subscription
+from dcep.apps.continuous.wiring import Wiring, settled
 from dcep.apps.runtime.messages import Assignment, Hosts, QuerySpec
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.proposals import PlanLog
 from dcep.apps.runtime.view import NodeView
 from dcep.cep.operators import Operator, Tree
 from dcep.core.units import NEVER, nanoseconds
-from dcep.placement.base import Decision, NoRoute, Unplaceable, host, replicate
+from dcep.placement.base import Decision, NoRoute, Unplaceable, by_group, host, replicate
 from dcep.placement.guard import checked_decisions, guarded
 
 NO_ROUTE = "a route that it needs did not appear in time"
@@ -30,13 +32,13 @@ class _Task(NamedTuple):
 
 
 class Placer(Agent):
-    def __init__(self, messenger: Messenger, host: Host) -> None:
+    def __init__(self, messenger: Messenger, host: Host, directory: Directory) -> None:
         super().__init__(messenger)
         # By query and generation, then by operator: the hosts that it chose for its own queries.
         self.sent_to: defaultdict[tuple[int, int], dict[int, Hosts]] = defaultdict(dict)
         self.refused: set[int] = set()  # queries that it gave up, and has not placed since
         self.subscriptions = host.subscriptions
-        self._host = host
+        self._host, self._directory = host, directory
         self._bundles: defaultdict[tuple[int, int], list[Subscription]] = defaultdict(list)
         self._bundles_sent = 0
         self._relayed: set[tuple[int, int, int]] = set()
@@ -117,41 +119,69 @@ class Placer(Agent):
             self._node.log.row("unplaced", now, spec.query, operator.id, self._node.id, reason)
 
     def _within_reach(self, decision: Decision) -> Decision:
-        nodes = list(filter(self._node.routes.reaches, decision.nodes))
-        return replicate(nodes or [self._node.id]) if decision.final else decision
+        if not decision.final:
+            return decision
+        nodes = list(filter(self._node.routes.reaches, decision.nodes)) or [self._node.id]
+        if groups := decision.groups:
+            return by_group(
+                groups.attribute, nodes, {key: at for key, at in groups.hosts.items() if at in nodes}
+            )
+        return replicate(nodes)._replace(on_producers=decision.on_producers)
 
     def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
         operators, spec, parent_hosts, _, at_sink = task
-        self.refused.discard(spec.query)
         for operator in reversed(operators):
             if spec.shuns and operator.id not in dict(spec.pins):
                 decisions[operator.id] = self._within_reach(decisions[operator.id])
-            parent = None if operator.parent is None else decisions.get(operator.parent)
-            if parent and self._deployment.parts.splitting.stays_with_parent(operator):
-                decisions[operator.id] = parent
-            if parent and parent.final:
-                parent_hosts[operator.id] = parent.nodes
+            if operator.parent in decisions and self._deployment.parts.splitting.stays_with_parent(operator):
+                decisions[operator.id] = decisions[operator.parent]
+        self.refused.discard(spec.query)
+        decisions = settled(operators, decisions, spec, self._deployment.roles)
+        for operator in operators:
+            if operator.parent in decisions and decisions[operator.parent].final:
+                parent_hosts[operator.id] = decisions[operator.parent].nodes
         if at_sink or spec.coordinator == self._node.id:
             self.sent_to[spec.query, spec.generation] |= {
                 id: to.nodes for id, to in decisions.items() if to.final
             }
+        wiring = Wiring(operators, decisions, parent_hosts, spec, self._deployment.roles, self._node.id)
         staying = [operator for operator in operators if decisions[operator.id] == host(self._node.id)]
         needless = self._host.install(
-            [Assignment(each, parent_hosts[each.id]) for each in staying], spec, at_sink
+            [wiring.wired(Assignment(each, parent_hosts[each.id])) for each in staying], spec, at_sink
         )
         for operator in operators:
             if operator.id in needless:
                 self._host.decline(operator, spec)
-        settled = needless.union(operator.id for operator in staying)
-        self._send([each for each in operators if each.id not in settled], task, decisions)
+        if needless:
+            needed = [each for each in operators if each.id not in needless]
+            wiring = Wiring(needed, decisions, parent_hosts, spec, self._deployment.roles, self._node.id)
+        done = needless.union(operator.id for operator in staying)
+        leaving = [each for each in operators if each.id not in done and not decisions[each.id].on_producers]
+        self._send(leaving, task, decisions, wiring)
+        self._open(wiring, spec)
+        for operator in (each for each in operators if each.id not in needless):
+            if (decision := decisions[operator.id]).groups or decision.on_producers:
+                what = spec.query, operator.id, spec.generation, decision.groups and decision.groups.attribute
+                self._node.log.row("spreads", self._node.clock.now, *what)
 
-    def _send(self, operators: Sequence[Operator], task: _Task, decisions: dict[int, Decision]) -> None:
+    def _open(self, wiring: Wiring, spec: QuerySpec) -> None:
+        for exchange in wiring.exchanges():
+            for port in exchange.ports if exchange.tracker != self._node.id else ():
+                self.subscriptions.went(port, exchange.tracker)
+        for opening in wiring.openings:
+            self._directory.open(ExchangeRequest(spec.query, opening, spec))
+
+    def _send(
+        self, operators: Sequence[Operator], task: _Task, decisions: dict[int, Decision], wiring: Wiring
+    ) -> None:
         """A message per operator and replica, as in the thesis; those for one relay form a bundle."""
         spec, sizes = task.spec, Counter(decisions[operator.id] for operator in operators)
         self._bundles_sent += 1
         bundle = (self._node.id, self._bundles_sent)
-        joined = {
-            each.id for each in task.operators if self._deployment.parts.splitting.stays_with_parent(each)
+        joined = wiring.joined | {
+            each.id
+            for each in task.operators
+            if self._deployment.parts.splitting.stays_with_parent(each) and not wiring.is_exchanged(each.id)
         }
         for operator in operators:
             decision = decisions[operator.id]
@@ -167,6 +197,7 @@ class Placer(Agent):
                     alone=private or not decision.replicas,
                     hosts=decision.nodes,
                 )
+                assignment = wiring.wired(assignment)
                 if node == self._node.id:
                     self._host.install([assignment], spec)
                     continue

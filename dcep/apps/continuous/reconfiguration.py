@@ -58,8 +58,8 @@ class Reconfigurer(Agent):
         self._coordinator = coordinator
         self._model = model
         self._follower = follower
-        sources = self._deployment.roles.sources
-        self._sources = frozenset(sources[stream] for stream in streams(coordinator.tree))
+        planned = map(self._deployment.roles.planned_sources, streams(coordinator.tree))
+        self._sources = frozenset(node for nodes in planned for node in nodes)
         self._node.clock.daemon(SETTLING_NS, self._tick)
 
     def start(self) -> None:

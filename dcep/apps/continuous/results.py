@@ -71,6 +71,8 @@ class Results(Agent):
         event = element.event
         if not event or event.start_ns < self._spec.from_ns:  # it is for a query that shares
             return None
+        if event.group:  # no instance can rank its events among those of the other groups
+            element = element._replace(rank=event.group)
         if self._reconfigured and (
             event.end_ns <= self._floors_ns[generation]
             or self._finders.setdefault(element.identity(), generation) != generation

@@ -72,8 +72,8 @@ class Query(Agent):
 
     def _has_nowhere_else(self) -> bool:
         """Whether it depends on no node but the sink and its sources, as far as the sink knows."""
-        hosts, sources, sink = self._coordinator.sent_to, self._deployment.roles.sources, self._node.id
+        hosts, roles, sink = self._coordinator.sent_to, self._deployment.roles, self._node.id
         return all(
-            hosts.get(each.id) in ((sink,), (sources[each.stream] if each.stream else sink,))
+            hosts.get(each.id) in ((sink,), (roles.contact(each.stream) if each.stream else sink,))
             for each in self._coordinator.tree
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from dcep.apps.runtime.deployment import LOOKS_PER_FAILURE, Deployment
+from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import SINK, Delivery, Lane, Port, QuerySpec, Replica, Tap
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import Event
@@ -37,13 +37,11 @@ class OutputChannel:
         self.from_ns = NEVER
         self._clock = node.clock
         self._send = send
-        self._sends_watermarks = deployment.sends_watermarks
+        self._awaits_progress = deployment.awaits_progress
         self._numbers_watermarks = not deployment.parts.transport.replaces
         self._interval_ns = self._watermark_ns = 0 if local else deployment.watermark_ns
-        self._watched = deployment.failure_ns < NEVER  # by its sink, which needs only a sign of life
-        self._heartbeat_ns = (
-            0 if local else max(self._watermark_ns, 2 * deployment.failure_ns // LOOKS_PER_FAILURE)
-        )
+        self._watched = deployment.failure_ns < NEVER  # by its sink
+        self._heartbeat_ns = 0 if local else deployment.heartbeat_ns
         self._starts_ns: dict[Port, int] = {}
         self._awaited = False
         self._sequence = 0
@@ -87,9 +85,8 @@ class OutputChannel:
 
     def _set_taps(self, taps: tuple[Tap, ...]) -> None:
         self.taps, self.from_ns = taps, min(self._starts_ns.values(), default=NEVER)
-        # A buffer of 0 does not wait for progress, and the sink only watches it.
         feeds_operator = any(tap.port.operator != SINK for tap in taps)
-        self._awaited = self._sends_watermarks and (feeds_operator or (self._watched and bool(taps)))
+        self._awaited = bool(taps) and self._awaits_progress(feeds_operator)
         self._interval_ns = self._watermark_ns if feeds_operator else self._heartbeat_ns
 
     def publish(self, events: Sequence[Event], progress_ns: int) -> None:
@@ -158,9 +155,11 @@ class Outputs:
         replica: Replica | None = None,
         backlog: Sequence[Event] = (),
         position: Position = Position(),  # noqa: B008
+        outlet: OutputChannel | None = None,
     ) -> None:
-        channel = self._open_to(node)
-        key = node, None if spec.shares and not backlog and not channel.has_lanes(spec) else ports[0]
+        """An exchange brings its own channel, and its first host stands for all."""
+        channel = outlet or self._open_to(node)
+        key = node, None if spec.shares and not (backlog or outlet or channel.has_lanes(spec)) else ports[0]
         channel = self._channels.setdefault(key, channel)
         for port in ports:
             self._keys.setdefault(port, []).append(key)

@@ -30,7 +30,17 @@ from dcep.cep.names import LEAF_KINDS
 from dcep.cep.policies import SHEDDINGS
 from dcep.core.parts import AnyKind, kinds, named
 from dcep.core.randomness import Stream
-from dcep.core.settings import Capacity, Number, Period, Seconds, Settings, Text, choices
+from dcep.core.settings import (
+    IF_GIVEN,
+    Capacity,
+    Number,
+    Period,
+    Seconds,
+    SecondsOrInf,
+    Settings,
+    Text,
+    choices,
+)
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import ResourceSettings
 from dcep.net.transport import adaptive
@@ -38,6 +48,8 @@ from dcep.net.transport.base import ResendSettings, Size, TransportModel
 from dcep.placement.goals import Constraints, Objective
 from dcep.placement.triggers import Adaptation, Adaptive, NoAdaptation
 from dcep.scenario.roles import Roles
+
+PRODUCER_PATIENCE_S = 30.0
 
 Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
 
@@ -51,6 +63,9 @@ class MiddlewareSettings(ResendSettings):
     without_route: Literal["stay", "give_up"] = "stay"  # after that, operators stay on the node they reached
     planning_s: Period = 30.0  # the longest that a policy's protocol runs
     answer_s: Period = 3.0  # the longest that it waits for another node
+    # The longest that a stream of many waits for a producer that is silent, or has not come yet. Null is 30,
+    # or half of scenario.drain_s where messages are carried.
+    producer_patience_s: Annotated[SecondsOrInf | None, Field(gt=0), IF_GIVEN] = None
 
 
 class ProcessingSettings(Settings):
@@ -124,7 +139,8 @@ class Flow(NamedTuple):
     bytes_hz: float
 
 
-Flows = Mapping[int | str, Flow]  # by operator, and by stream
+FlowKey = int | str | tuple[int, int]  # an operator, a stream, or a leaf and one of its many producers
+Flows = Mapping[FlowKey, Flow]
 
 
 class Truth(NamedTuple):
@@ -154,6 +170,7 @@ class Deployment:
     readings_hz: Callable[[str], float] = lambda stream: 1.0  # of a stream, as it is declared
     truth: Truth | None = None  # only if the policy is an oracle
     broadcasts: bool = True  # whether the network can
+    readings_end_ns: int = NEVER  # when its sensors stop
 
     @cached_property
     def settings(self) -> MiddlewareSettings:
@@ -172,6 +189,20 @@ class Deployment:
         failure_s, adaptation = self.parts.transport.failure_s, self.parts.adaptation
         trusts = isinstance(adaptation, Adaptive) and adaptation.failure_s is None
         return NEVER if failure_s is None or trusts or self.buffer_ns < NEVER else nanoseconds(failure_s)
+
+    @cached_property
+    def heartbeat_ns(self) -> int:
+        """Between watermarks to a sink, which needs only a sign of life."""
+        return max(self.watermark_ns, 2 * self.failure_ns // LOOKS_PER_FAILURE)
+
+    def awaits_progress(self, to_operator: bool) -> bool:
+        """A buffer of 0 does not wait for it, and a sink only watches it."""
+        return self.sends_watermarks and (to_operator or self.failure_ns < NEVER)
+
+    @cached_property
+    def patience_ns(self) -> int:
+        """With a producer that is silent."""
+        return nanoseconds(self.settings.producer_patience_s or PRODUCER_PATIENCE_S)
 
     @cached_property
     def history_ns(self) -> int:

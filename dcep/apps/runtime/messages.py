@@ -1,22 +1,25 @@
 """What all queries have: a spec, ports, and the messages that feed those. A payload gives its own header."""
 
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 from dcep.apps.runtime.deployment import Deployment
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
+from dcep.cep.events import Event
 from dcep.cep.operators import Operator
 from dcep.core.records import Kind, tag
 from dcep.core.units import NEVER
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.packing import NUMBER_BYTES as NUMBER_BYTES
 from dcep.net.transport.base import Header
-from dcep.placement.base import Policy
+from dcep.placement.base import Groups, Policy
 
 PIECE_BYTES = 1400
 SINK = -1  # in place of an operator: what the root feeds
 
 Key = tuple[int, int, int]  # a query, one of its operators, and a generation; so `port[:3]` is one
 Hosts = tuple[int, ...]  # of an operator's replicas
+Counts = tuple[tuple[int, int], ...]  # nodes, each with a number of events
 Lane = tuple[int, ...]  # of an instance: how many elements each earlier one had sent when it was copied
 
 
@@ -86,6 +89,35 @@ class QuerySpec(NamedTuple):
         return self.port(SINK if operator.parent is None else operator.parent, operator.side)
 
 
+@dataclass(frozen=True, eq=False)
+class Exchange:
+    """Feeds ports from many senders, or on many hosts. In a message it stands for its number."""
+
+    spec: QuerySpec
+    ports: tuple[Port, ...]
+    hosts: Hosts
+    tracker: int
+    senders: int  # how many there may be
+    stream: str | None = None  # if they are its producers
+    leaves: tuple[Operator, ...] = ()  # that have those ports, if it carries readings
+    groups: Groups | None = None  # unless it has one host
+    depth: int = 0  # of their attribute in an event's group
+
+    def to(self, hosts: Hosts, tracker: int, groups: Groups | None = None, depth: int = 0) -> "Exchange":
+        return replace(self, hosts=hosts, tracker=tracker, groups=groups, depth=depth)
+
+    def host_of(self, event: Event) -> int:
+        if not (groups := self.groups):
+            return self.hosts[0]
+        reading = event.reading
+        return groups.host_of(reading.attributes[groups.attribute] if reading else event.group[self.depth])
+
+    @property
+    def size(self) -> int:
+        """Of its description: its hosts, and a value and a host for each group that has its own."""
+        return NUMBER_BYTES * (len(self.hosts) + 2 * len(self.groups.hosts if self.groups else ()))
+
+
 class Assignment(NamedTuple):
     operator: Operator
     parent_hosts: Hosts  # empty while its parent travels with it
@@ -93,6 +125,9 @@ class Assignment(NamedTuple):
     replica: int = 0
     alone: bool = True  # whether no other replica feeds the same parents
     hosts: Hosts = ()  # of all its replicas
+    outlets: tuple[Exchange, ...] = ()  # in place of `parent_hosts`
+    gathers: bool = False  # whether an exchange feeds this leaf
+    spread: bool = False  # whether other hosts have other groups of it
 
 
 class Tap(NamedTuple):
@@ -147,6 +182,52 @@ class Delivery(NamedTuple):
                 element=StreamElement(self.element.sequence, None, NO_PROGRESS, numbered=False)
             )
         return self._replace(element=self.element._replace(event=None))
+
+
+class Tally(NamedTuple):
+    """From a sender of an exchange: an event for some ports, or its progress for the tracker, or both."""
+
+    exchange: Exchange
+    ports: tuple[Port, ...]
+    element: StreamElement  # its sequence number counts the events to this host
+    counts: Counts | None  # with its progress: all that it has sent, by host
+
+    @property
+    def query(self) -> int:
+        return self.exchange.spec.query
+
+    def header(self, deployment: Deployment) -> Header:
+        exchange, ports, (_, event, progress_ns, _, _), counts = self
+        size = deployment.size_of(event) if event else deployment.settings.marker_bytes
+        size += 2 * NUMBER_BYTES * len(counts) if counts and exchange.groups else 0
+        about = event.id if event else None, None if counts is None else progress_ns, None
+        own = tag(Kind.EVENT if event else Kind.MARKER, self.query), min(size, MAX_PAYLOAD_BYTES), about
+        if counts is None:
+            return Header(*own)
+        ticks = exchange.ports[0].operator != SINK and progress_ns < NEVER
+        return Header(*own, (exchange, Tally), not ports, deployment.watermark_ns if ticks else None)
+
+    def emptied(self) -> "Tally":
+        return self._replace(element=self.element._replace(event=None))
+
+
+class Watermark(NamedTuple):
+    """From an exchange's tracker to a host. It holds once so many events have come there from each sender."""
+
+    exchange: Exchange
+    element: StreamElement
+    counts: Counts  # those that have changed
+
+    @property
+    def query(self) -> int:
+        return self.exchange.spec.query
+
+    def header(self, deployment: Deployment) -> Header:
+        size, progress_ns = deployment.settings.marker_bytes, self.element.progress_ns
+        size = min(size + 2 * NUMBER_BYTES * len(self.counts), MAX_PAYLOAD_BYTES)
+        own = tag(Kind.MARKER, self.query), size, (None, progress_ns, None)
+        next_ns = deployment.watermark_ns if progress_ns < NEVER else None
+        return Header(*own, (self.exchange, Watermark), not self.counts, next_ns)
 
 
 class Piece(NamedTuple):

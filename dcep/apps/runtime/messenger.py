@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from dcep.apps.runtime.deployment import Deployment
-from dcep.apps.runtime.messages import Delivery, Mode, Payload, Piece
+from dcep.apps.runtime.messages import Delivery, Mode, Payload, Piece, Tally
 from dcep.cep.events import DiscardCause
 from dcep.net.network import NOBODY
 from dcep.net.node import Node
@@ -36,7 +36,7 @@ class Messenger:
     def _arrive(self, segment: Segment, new: bool) -> None:
         if new:
             self._handlers[type(segment.payload)](segment.payload, segment.origin)
-        elif isinstance(segment.payload, Delivery):
+        elif isinstance(segment.payload, Delivery | Tally):
             self._discard(segment.payload, DiscardCause.DUPLICATE)
 
     def carried(self, query: int) -> bool:
@@ -87,11 +87,11 @@ class Messenger:
             payload = message.payload
             if isinstance(payload, Piece):
                 message.payload = payload._replace(intact=False)
-            elif isinstance(payload, Delivery) and payload.element.event:
+            elif isinstance(payload, Delivery | Tally) and payload.element.event:
                 self._discard(payload, DiscardCause.CRASHED)
                 self.endpoint.replace(message, emptied := payload.emptied(), emptied.header(self.deployment))
 
-    def _discard(self, delivery: Delivery, cause: DiscardCause) -> None:
+    def _discard(self, delivery: Delivery | Tally, cause: DiscardCause) -> None:
         if event := delivery.element.event:
             node = self.node
             node.log.row("discards", node.clock.now, node.id, delivery.query, None, event.id, cause)

@@ -152,6 +152,8 @@ class HostedOperator:
             self._matched_inputs += len(match)
             new = self._matcher.derive(next(deployment.event_ids), match)
             new.spent = spent
+            if self.assignment.spread:  # as one instance with all groups would have made them
+                new.order = side, event.order or (event.id,), new.id
             derived.append(new)
             place = new.id, now, self._node.id, self.spec.query, self.operator.id, self._replica
             inputs = [input.id for input in match]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from dcep.apps.runtime.deployment import Deployment, Flow, Flows
+from dcep.apps.runtime.deployment import Deployment, Flow, FlowKey, Flows
 from dcep.apps.runtime.messages import QuerySpec
 from dcep.cep.operators import Operator, Tree, streams
 from dcep.cep.patterns import Atom
@@ -59,7 +59,7 @@ class ProblemBuilder:
     def _flows(self, measured_hz: Mapping[int | str, float]) -> Flows:
         if self._truth is not None:
             return self._truth
-        deployment, declared, flows = self._deployment, self._objective.declared_hz, dict[int | str, Flow]()
+        deployment, declared, flows = self._deployment, self._objective.declared_hz, dict[FlowKey, Flow]()
 
         def note(key: int | str, default_hz: float, own_streams: list[str]) -> None:
             events_hz = measured_hz.get(key, declared.get(str(key), default_hz))
@@ -67,7 +67,8 @@ class ProblemBuilder:
             flows[key] = Flow(events_hz, events_hz * (deployment.settings.event_bytes + payload))
 
         for stream in self._streams[-1]:
-            note(stream, deployment.readings_hz(stream), [stream])
+            producers = len(deployment.roles.producers.get(stream, [stream]))
+            note(stream, producers * deployment.readings_hz(stream), [stream])
         for operator in self._tree:
             note(
                 operator.id, _taken_hz(operator, flows) * self._passing(operator), self._streams[operator.id]
@@ -110,12 +111,34 @@ class ProblemBuilder:
             + weights.energy * self._radio_w(flow) / totals.energy
         ) or LEAST_HOP_COST * least
 
+    def _filtered(self, leaf: Operator, stream: str, flows: Flows) -> list[tuple[int, Flow, float]]:
+        """What each of many producers sends to a leaf, and its share of the ways. Oracles know all."""
+        roles, atom = self._deployment.roles, leaf.action
+        assert isinstance(atom, Atom)
+        if self._truth is not None:
+            sent = {node: flows[key] for node in roles.producers[stream] if (key := (leaf.id, node)) in flows}
+        else:
+            nodes = roles.planned_sources(stream)
+            part = (
+                min(1, self._objective.passing)
+                if atom.condition and (atom.aggregate or atom.count == 1)
+                else 1
+            ) / len(nodes)
+            sent = dict.fromkeys(nodes, Flow(flows[stream].events_hz * part, flows[stream].bytes_hz * part))
+        sent = sent or {roles.contact(stream): Flow(0, 0)}
+        return [(node, flow, self._shares[leaf.id] / len(sent)) for node, flow in sent.items()]
+
     def _add(self, top: Operator, flows: Flows, parts: list[Part]) -> int:
         """The part whose topmost operator that is, after its inputs. Gives its id."""
         weights, totals = self._objective, self._totals
         members, inputs, busy_s = [top], [], {top.id: self._cost_s[top.id]}
         for operator in members:
-            if stream := operator.stream:
+            if (stream := operator.stream) and stream not in self._sources:
+                for node, flow, share in self._filtered(operator, stream, flows):
+                    inputs.append(len(parts))
+                    name = f"{stream} {operator.id} {node}"  # no other leaf has just these readings
+                    parts.append(Part(len(parts), (), None, self._hop_cost(flow, share), node, (), name))
+            elif stream:
                 hop_cost = self._hop_cost(flows[stream], self._shares[operator.id])
                 inputs.append(len(parts))
                 parts.append(Part(len(parts), (), None, hop_cost, self._sources[stream], (), stream))

@@ -3,14 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
-from dcep.apps.runtime.channels import Outputs
+from dcep.apps.runtime.channels import OutputChannel, Outputs
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Port, QuerySpec
 from dcep.cep.events import DiscardCause, Event
 from dcep.core.readings import Reading
 from dcep.core.units import NEVER
 from dcep.net.node import Node
+from dcep.scenario.producers import Span
+
+_time_of = attrgetter("time_ns")
 
 
 class Source:
@@ -23,7 +27,9 @@ class Source:
         self._unsent: dict[int, Event] = {}  # of those, by id; a late subscription may still ask for them
         self.outputs = outputs
 
-    def feed(self, consumer: int, ports: Sequence[Port], spec: QuerySpec) -> None:
+    def feed(
+        self, consumer: int, ports: Sequence[Port], spec: QuerySpec, outlet: OutputChannel | None = None
+    ) -> None:
         """A subscription that comes late, or a query that is placed anew, gets the readings it missed."""
         deployment, from_ns = self._deployment, spec.from_ns
         if not spec.generation:
@@ -31,7 +37,7 @@ class Source:
         backlog = self._kept[bisect_left(self._kept, from_ns, key=lambda event: event.end_ns) :]
         for event in backlog:
             self._unsent.pop(event.id, None)
-        self.outputs.attach(consumer, ports, spec, backlog=backlog)
+        self.outputs.attach(consumer, ports, spec, backlog=backlog, outlet=outlet)
 
     def forget(self) -> None:
         self._kept.clear()
@@ -40,14 +46,24 @@ class Source:
         for event in self._unsent.values():
             self._discard(event, DiscardCause.NOT_SUBSCRIBED)
 
-    def run(self, readings: Sequence[Reading], start_ns: int, end_ns: int) -> Iterator[int]:
-        """A process that reads from `start_ns` to `end_ns`. While it is silent, its clock is its progress."""
-        yield start_ns
-        for time_ns, simultaneous in groupby(readings, key=lambda reading: reading.time_ns):
-            yield from self._idle_until(time_ns)
-            self.publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
-        yield from self._idle_until(end_ns)
-        self.end()
+    def run(
+        self, readings: Sequence[Reading], start_ns: int, end_ns: int, present: Sequence[Span] = ((0, NEVER),)
+    ) -> Iterator[int]:
+        """A process that reads from `start_ns` to `end_ns`. While it is silent, its clock is its progress.
+
+        A producer that leaves has no word of farewell.
+        """
+        first = 0
+        for came_ns, left_ns in (span for span in present if span[0] <= end_ns and start_ns < span[1]):
+            yield max(start_ns, came_ns) - self._node.clock.now
+            last = bisect_left(readings, left_ns, key=_time_of)
+            for time_ns, simultaneous in groupby(readings[first:last], key=_time_of):
+                yield from self._idle_until(time_ns)
+                self.publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
+            first = last
+            yield from self._idle_until(min(end_ns, left_ns))
+            if end_ns < left_ns:
+                self.end()
 
     def end(self) -> None:
         self._node.when_up(self.publish, [], NEVER)

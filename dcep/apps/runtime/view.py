@@ -1,13 +1,15 @@
 """All that a policy gets to see of a node."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from dcep.apps.runtime.messages import Key
 from dcep.apps.runtime.packing import packed
 from dcep.core.movement import Point
 from dcep.core.randomness import Stream
+from dcep.core.readings import Value
 from dcep.core.units import SECOND
 from dcep.net.network import Attachment
 from dcep.net.node import Node
@@ -92,7 +94,19 @@ class NodeView:
         return self._node.shared(("notes", key_of(self.policy)), dict)
 
     def source(self, stream: str) -> int:
-        return self._sources[stream]
+        return self._sources[stream] if stream in self._sources else self._roles.contact(stream)
+
+    def sources(self, stream: str) -> Sequence[int]:
+        return (self._sources[stream],) if stream in self._sources else self._roles.planned_sources(stream)
+
+    def members(self, node_class: str) -> Sequence[int]:
+        return self._roles.members(node_class, "placement")
+
+    def site(self, node: int) -> Point | None:
+        return self._roles.sites.get(node_number(node, self.nodes))
+
+    def places(self, attribute: str) -> Mapping[Value, Point]:
+        return MappingProxyType(self._roles.places.get(attribute, {}))
 
     def neighbours(self) -> list[int]:
         return self._node.routes.neighbours()

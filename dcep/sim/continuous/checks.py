@@ -8,10 +8,11 @@ from dcep.cep.operators import streams
 from dcep.core.readings import X, Y
 from dcep.errors import InputError
 from dcep.net.network import MAX_PAYLOAD_BYTES
-from dcep.placement.automatic import Automatic
+from dcep.placement.automatic import Automatic, policies_in
 from dcep.placement.goals import operator_id
 from dcep.placement.guard import check_policy_settings
-from dcep.placement.triggers import Trigger, Violation
+from dcep.placement.tiers import ByClass
+from dcep.placement.triggers import Adaptive, Trigger, Violation
 from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
@@ -30,7 +31,8 @@ def check(config: RunConfig, roles: Roles) -> None:
     _check_workload(config, roles)
     _check_queries(config, roles)
     _check_goals(config, roles)
-    check_policy_settings(config.placement, roles.labels, roles.sources)
+    check_policy_settings(config.placement, roles.labels, roles.streams)
+    _check_spreading(config, roles)
     config.cep.check(config.buffer_s)
 
 
@@ -88,9 +90,31 @@ def _check_queries(config: RunConfig, roles: Roles) -> None:
     scheduled(config, roles)
 
 
+def _check_spreading(config: RunConfig, roles: Roles) -> None:
+    many = roles.producers.keys() & streams(*config.trees)
+    if many and config.placement.sources_push:
+        raise InputError(
+            f"placement: the producers of {min(many)} come and go, so they must be subscribed to"
+        )
+    if config.middleware.producer_patience_s is not None and not roles.producers:
+        raise InputError("middleware.producer_patience_s: no stream has many producers; see scenario.sources")
+    for policy in policies_in(config.placement):
+        several = True
+        if isinstance(policy, ByClass):
+            nodes = roles.members(policy.node_class, "placement.node_class") if policy.node_class else ()
+            several = len(nodes) > 1 or policy.on_producers
+        if policy.spreads and several and any(operator.group for tree in config.trees for operator in tree):
+            for key in ["adaptation"] * isinstance(config.adaptation, Adaptive) + [
+                "constraints"
+            ] * config.constraints.any:
+                raise InputError(
+                    f"{key}: needs each operator on one host, and placement={policy.name} spreads its groups"
+                )
+
+
 def _check_goals(config: RunConfig, roles: Roles) -> None:
     tree, constraints = config.query.tree, config.constraints
-    config.objective.check(tree, roles.sources)
+    config.objective.check(tree, roles.streams)
     for label in constraints.capacities:
         roles.node(label, "constraints.capacities")
     for text, label in constraints.pinned.items():

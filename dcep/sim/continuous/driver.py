@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.runtime.messages import QuerySpec
@@ -9,10 +10,12 @@ from dcep.archive.runfile import Timings
 from dcep.cep.events import Event
 from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
+from dcep.core.movement import Movement, Point
 from dcep.core.readings import Reading
 from dcep.core.units import nanoseconds
 from dcep.placement.automatic import Automatic
 from dcep.placement.triggers import Adaptive
+from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
@@ -23,6 +26,7 @@ from dcep.sim.proximity.sources import SourceAdapter
 from dcep.sim.queries import ScheduledQuery
 from dcep.sim.recorder import Notifications, record_expected, record_operators, record_readings
 from dcep.sim.world import Driver, World
+from dcep.traces.contacts import Contacts
 
 
 class ContinuousDriver(Driver):
@@ -34,6 +38,7 @@ class ContinuousDriver(Driver):
             SourceAdapter(world, config.workload) if isinstance(config.workload, FromProximity) else None
         )
         self._readings = self._fed.due if self._fed else run_readings(config, world.roles, world.movement)
+        world.roles = replace(world.roles, sites=_sites(world.roles, world.movement))
         self._count = self._fed.ids if self._fed else len(self._readings)
         self._queries = checks.scheduled(config, world.roles)
         self._references, self._flows = _ground_truth(config, self._queries, self._readings)
@@ -52,6 +57,7 @@ class ContinuousDriver(Driver):
             {id: each.flows(config.length_s or 1) for id, each in enumerate(self._flows) if peeks},
             sends_watermarks=config.cep.needs_watermarks(nanoseconds(config.buffer_s)),
             keeps_readings=isinstance(config.adaptation, Adaptive) or isinstance(config.placement, Automatic),
+            readings_end_ns=config.readings_end_ns,
         )
         self._application = application = ContinuousQueries(world.stack, deployment, self._notify)
         self._linger()
@@ -61,11 +67,29 @@ class ContinuousDriver(Driver):
         if self._fed:
             self._fed.start(application)
             return
-        by_stream, span_ns = defaultdict(list), (config.phases.readings_ns, config.readings_end_ns)
+        self._start_sources()
+
+    def _start_sources(self) -> None:
+        world, config, application = self._world, self._world.config, self._application
+        taken, span_ns = defaultdict(list), (config.phases.readings_ns, config.readings_end_ns)
         for reading in self._readings:
-            by_stream[reading.stream].append(reading)
+            taken[reading.stream, reading.producer].append(reading)
         for stream in streams(*config.trees):
-            world.stack.clock.process(application.source(stream).run(by_stream[stream], *span_ns))
+            if stream not in world.roles.producers:
+                world.stack.clock.process(application.source(stream).run(taken[stream, None], *span_ns))
+            for node in world.roles.producers.get(stream, ()):
+                spans = present(world.movement, node)
+                came_ns = next(
+                    (came for came, left in spans if came <= span_ns[1] and span_ns[0] < left), None
+                )
+                if came_ns is None:
+                    continue
+                # Those that are there early join in the second half of the warm-up, and not all at once.
+                half_ns = world.phases.subscription_ns // 2
+                early_ns = half_ns + world.stack.nodes[node].random("joining").below(half_ns + 1)
+                application.join(node, stream, max(came_ns, early_ns))
+                source = application.source(stream, node)
+                world.stack.clock.process(source.run(taken[stream, node], *span_ns, spans))
 
     def _notify(self, time_ns: int, query: int, event: Event) -> None:
         if self._notifications[query].note(time_ns, event):
@@ -93,6 +117,14 @@ class ContinuousDriver(Driver):
             record_expected(recorder, each.id, reference)
         record_usage(recorder, world.config, world.roles, world.topology.links, self._queries, self._flows)
         return timings
+
+
+def _sites(roles: Roles, movement: Movement | Contacts) -> dict[int, Point]:
+    """Of the classes' nodes that stand still."""
+    if isinstance(movement, Contacts):
+        return {}
+    tracks = {node: movement.track(node)[:, 1:] for nodes in roles.classes.values() for node in nodes}
+    return {node: tuple(track[0].tolist()) for node, track in tracks.items() if (track == track[0]).all()}
 
 
 def _spec(config: RunConfig, scheduled: ScheduledQuery, roles: Roles) -> QuerySpec:

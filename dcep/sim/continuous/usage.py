@@ -4,12 +4,13 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.apps.runtime.deployment import Flow, Flows, event_size
+from dcep.apps.runtime.deployment import Flow, FlowKey, Flows, event_size
 from dcep.apps.runtime.messages import operator_size
 from dcep.cep.events import Event
 from dcep.cep.operators import Operator, Tree, streams
@@ -37,13 +38,38 @@ class TrueFlows:
     def __init__(
         self, tree: Tree, readings: Sequence[Reading], event_bytes: int, payloads: Mapping[str, int]
     ) -> None:
-        keys: list[int | str] = [*range(len(tree)), *streams(tree)]
-        self._times_ns = {key: array("q") for key in keys}
-        self._sizes = {key: array("h") for key in keys}
+        keys: list[FlowKey] = [*range(len(tree)), *streams(tree)]
+        self._times_ns = defaultdict(partial(array, "q"), {key: array("q") for key in keys})
+        self._sizes = defaultdict(partial(array, "h"), {key: array("h") for key in keys})
         self._event_bytes, self._payloads = event_bytes, payloads
         for reading in readings:
             self._times_ns[reading.stream].append(reading.time_ns)
             self._sizes[reading.stream].append(event_bytes + payloads.get(reading.stream, 0))
+        pooled = [reading for reading in readings if reading.producer is not None]
+        for leaf in (operator for operator in tree if operator.stream):
+            for reading in filterfalse(leaf.ignores, (each for each in pooled if each.stream == leaf.stream)):
+                key = leaf.id, reading.producer or 0
+                self._times_ns[key].append(reading.time_ns)
+                self._sizes[key].append(event_bytes + payloads.get(reading.stream, 0))
+
+    def senders(self, leaf: Operator, roles: Roles) -> dict[int, FlowKey]:
+        """The nodes that send it readings, each with the key of those."""
+        assert leaf.stream
+        if leaf.stream in roles.sources:
+            return {roles.sources[leaf.stream]: leaf.stream}
+        return {
+            node: (leaf.id, node) for node in roles.producers[leaf.stream] if (leaf.id, node) in self._sizes
+        }
+
+    def reached(
+        self, tree: Tree, roles: Roles, cut_off: NDArray[np.bool_], start_ns: int, step_ns: int
+    ) -> NDArray[np.bool_]:
+        """By step, whether no source is cut off. One of many producers counts only while it sends."""
+        found = np.ones(len(cut_off), np.bool_)
+        for node, key in (each for leaf in tree if leaf.stream for each in self.senders(leaf, roles).items()):
+            counts = isinstance(key, str) or self.bytes_by_step(start_ns, step_ns, found, key) > 0
+            found &= ~(cut_off[:, node] & counts)
+        return found
 
     def note(self, operator: Operator, events: list[Event]) -> None:
         self._times_ns[operator.id].extend([event.end_ns for event in events])
@@ -53,7 +79,7 @@ class TrueFlows:
         return {key: Flow(len(sizes) / length_s, sum(sizes) / length_s) for key, sizes in self._sizes.items()}
 
     def bytes_by_step(
-        self, start_ns: int, step_ns: int, counted: NDArray[np.bool_], key: int | str
+        self, start_ns: int, step_ns: int, counted: NDArray[np.bool_], key: FlowKey
     ) -> NDArray[np.int64]:
         indices = (np.frombuffer(self._times_ns[key], np.int64) - start_ns) // step_ns
         return (
@@ -87,16 +113,16 @@ def record_usage(
     known = {}
     for query, own in zip(queries, flows, strict=True):
         if (key := (id(own), query.sink)) not in known:
-            sources = [roles.sources[each.stream] for each in query.query.tree if each.stream]
-            connected = cut_off[:, query.sink, sources].sum(axis=1) == 0
+            connected = own.reached(query.query.tree, roles, cut_off[:, query.sink], start_ns, step_ns)
             demand = _demand(
-                config, roles, query, partial(own.bytes_by_step, start_ns, step_ns, connected), hops
+                config, roles, query, own, partial(own.bytes_by_step, start_ns, step_ns, connected), hops
             )
             known[key] = demand, int(connected.sum()), least_usages(demand, hops) if connected.any() else None
         demand, connected_steps, bounds = known[key]
         tracks = _tracks(tenures[query.id], len(demand.parents), times_ns)
         joined = [config.splitting.stays_with_parent(operator) for operator in query.query.tree]
-        usage = _usage(demand, hops, tracks, joined) if bounds and all(tracks) else None
+        whole = query.id not in recorder.spread  # the model has one host for all of an operator's groups
+        usage = _usage(demand, hops, tracks, joined) if bounds and all(tracks) and whole else None
         recorder.row("usage", query.id, step_ns, steps, connected_steps, usage, *(bounds or [None] * 3))
 
 
@@ -114,7 +140,8 @@ def _demand(
     config: RunConfig,
     roles: Roles,
     query: ScheduledQuery,
-    sent: Callable[[int | str], "Integers"],
+    flows: TrueFlows,
+    sent: Callable[[FlowKey], "Integers"],
     hops: "Distances",
 ) -> "Demand":
     """Leaves on the sink share their stream's journey in equal parts."""
@@ -124,8 +151,9 @@ def _demand(
     leaves, earlier = Counter(operator.stream for operator in tree), Counter[str]()
     own = np.zeros((len(tree), *hops.shape[:2]), np.int64)
     for operator in tree:
-        if operator.stream:
-            own[operator.id] = sent(operator.stream)[:, None] * hops[:, roles.sources[operator.stream]]
+        for node, key in flows.senders(operator, roles).items() if operator.stream else ():
+            own[operator.id] += sent(key)[:, None] * hops[:, node]
+        if operator.stream in roles.sources:
             at_sink = own[operator.id, :, query.sink]
             # Rounded so that the parts add up exactly.
             at_sink[:] = (at_sink + earlier[operator.stream]) // leaves[operator.stream]

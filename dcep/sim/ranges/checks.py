@@ -53,8 +53,9 @@ def check(config: RunConfig, roles: Roles) -> None:
     if config.linger_s is not None:
         raise InputError("linger_s: what a range should yield is known only once the run is over")
     if policy := config.placement:
-        if policy.replicates:
-            raise InputError(f"placement: {policy.kind} makes replicas, which range queries do not have")
+        if policy.replicates or policy.spreads:
+            what = "makes replicas" if policy.replicates else "spreads groups"
+            raise InputError(f"placement: {policy.name} {what}, which range queries do not have")
         check_policy_settings(policy, roles.labels, streams(config.range_tree))
         if CONTINUOUS not in config.applications:
             config.objective.check(config.range_tree, streams(config.range_tree))

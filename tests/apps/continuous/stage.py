@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections import defaultdict, namedtuple
+from dataclasses import replace
 from functools import cache
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from dcep.cep.operators import streams
 from dcep.cep.splitting import compile_query
 from dcep.core.movement import numbered
 from dcep.core.records import COPY, QUERY, Kind
-from dcep.core.units import SECOND
+from dcep.core.units import NEVER, SECOND
 from dcep.net.network import HOP, NOBODY, REROUTED, Airtime, LinkStateRouting, Network
 from dcep.net.stack import Stack
 from dcep.scenario.faults import Fault
@@ -185,6 +186,9 @@ def play(
     overrides=(),
     faults=(),
     adaptation=None,
+    present=None,
+    policy=None,
+    patience_s=None,
     **processing,
 ):
     """`placement` is a policy's name, or gives a host for each operator that it is called with."""
@@ -192,6 +196,11 @@ def play(
     run = _config(f"placement={placement if isinstance(placement, str) else 'heuristic'}", *overrides)
     changes = {"processing": ProcessingSettings(**processing), "adaptation": adaptation or run.adaptation}
     roles = Roles(numbered(NODES), 0, sources or {"A": 3, "B": 4, "C": 2}, (5, 6, 9), (("B",), ("C",)))
+    many = {stream: nodes for stream, nodes in roles.sources.items() if isinstance(nodes, tuple)}
+    roles = replace(
+        roles, sources={s: at for s, at in roles.sources.items() if s not in many}, producers=many
+    )
+    changes["middleware"] = run.middleware.model_copy(update={"producer_patience_s": patience_s})
     stack = Stack(network, notes, roles.labels, 1, run.resources)
     deployment = Deployment(
         run.model_copy(update=changes),
@@ -202,6 +211,7 @@ def play(
         len(readings),
         count(len(readings)),
         keeps_readings=placement == "automatic" or bool(adaptation),
+        readings_end_ns=start_ns + readings[-1].time_ns + SECOND,
     )
     application = ContinuousQueries(stack, deployment, notes.notify)
 
@@ -213,7 +223,11 @@ def play(
     trees = [compile_query(query.text) for query in queries]
     for id, (query, tree) in enumerate(zip(queries, trees, strict=True)):
         spec = QuerySpec(
-            id, run.placement, clock(query.start_s), share, run.placement.sources_push and not query.start_s
+            id,
+            policy or run.placement,
+            clock(query.start_s),
+            share,
+            run.placement.sources_push and not query.start_s,
         )
         spec = spec._replace(coordinator=query.sink if adaptation else None)
         if isinstance(placement, str):
@@ -221,9 +235,15 @@ def play(
         else:
             application.deploy(tree, spec, [placement(operator) for operator in tree], query.sink)
     shifted = [reading._replace(time_ns=reading.time_ns + start_ns) for reading in readings]
+    end_ns, present = shifted[-1].time_ns + SECOND, present or {}
     for stream in streams(*trees):
         own = [each for each in shifted if each.stream == stream]
-        stack.clock.process(application.source(stream).run(own, start_ns, shifted[-1].time_ns + SECOND))
+        for node in roles.producers.get(stream, [None]):
+            spans = [(clock(at_s), clock(until_s)) for at_s, until_s in present.get(node, ())] or [(0, NEVER)]
+            taken = [each for each in own if each.producer == node]
+            stack.clock.process(application.source(stream, node).run(taken, start_ns, end_ns, spans))
+            if node is not None:
+                application.join(node, stream, spans[0][0])
     stack.run(start_ns + 400 * SECOND if adaptation else shifted[-1].time_ns + 1500 * SECOND)
     application.close()
     return notes

@@ -1,0 +1,78 @@
+"""Who produces a stream of many. Each producer joins the scenario's sink, which passes subscriptions on."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from dcep.apps.continuous.host import Host
+from dcep.apps.continuous.messages import ExchangeRequest, Join, Rest, TrackRequest
+from dcep.apps.runtime.messages import SINK, Assignment
+from dcep.apps.runtime.messenger import Agent, Messenger
+
+
+class Directory(Agent):
+    def __init__(self, messenger: Messenger, host: Host) -> None:
+        super().__init__(messenger)
+        self._host = host
+        self._members: defaultdict[str, list[int]] = defaultdict(list)  # by stream
+        self._requests: defaultdict[str, list[ExchangeRequest]] = defaultdict(list)
+        messenger.on(Join, self._admit)
+        messenger.on(ExchangeRequest, self._hear)
+        messenger.on(TrackRequest, self._track)
+        messenger.on(Rest, lambda rest, origin: None)
+
+    def join(self, stream: str) -> None:
+        """This node has come, and produces it."""
+        self._messenger.post(self._deployment.roles.sink, Join(stream))
+
+    def open(self, request: ExchangeRequest) -> None:
+        """On the node that has placed its consumers."""
+        deployment, stream = self._deployment, request.opening.stream
+        awaited = deployment.awaits_progress(request.ports[0].operator != SINK)
+        for exchange in request.opening.exchanges:
+            # Its progress must go on even if no producer ever turns up.
+            if stream in deployment.roles.producers and awaited:
+                self._messenger.post(exchange.tracker, TrackRequest(request.query, exchange))
+        self._ask(deployment.roles.contact(stream), request, self._hear)
+
+    def _track(self, request: TrackRequest, origin: int) -> None:
+        self._host.exchanges.tracker(request.exchange)
+
+    def _ask(self, node: int, request: ExchangeRequest, here: Callable[[ExchangeRequest, int], None]) -> None:
+        if node == self._node.id:
+            here(request, node)
+            return
+        self._messenger.send(node, request)
+        for rest in request.rest(self._deployment):
+            self._messenger.send(node, rest)
+        for port in request.ports:
+            self._host.subscriptions.went(port, node)
+
+    def _hear(self, request: ExchangeRequest, origin: int) -> None:
+        stream = request.opening.stream
+        self._messenger.adopt(request.query, request.spec.mode)
+        if self._node.id != self._deployment.roles.sink or stream in self._deployment.roles.sources:
+            self._serve(request, origin)
+            return
+        self._requests[stream].append(request)
+        for member in self._members[stream]:
+            self._pass_on(request, member)
+
+    def _admit(self, join: Join, member: int) -> None:
+        self._members[join.stream].append(member)
+        for request in self._requests[join.stream]:
+            self._pass_on(request, member)
+
+    def _pass_on(self, request: ExchangeRequest, member: int) -> None:
+        if self._host.is_live(request.opening.exchanges[0]):
+            self._ask(member, request, self._serve)
+
+    def _serve(self, request: ExchangeRequest, origin: int) -> None:
+        (stream, exchanges, operators), here = request.opening, (self._node.id,)
+        if self._host.is_retired(request.spec):
+            return
+        if not operators:
+            for exchange in exchanges:
+                self._host.feed_exchange(stream, exchange)
+            return
+        *lower, top = (Assignment(operator, here, spread=True) for operator in operators)
+        self._host.install([*lower, top._replace(parent_hosts=(), outlets=exchanges)], request.spec)

@@ -1,0 +1,274 @@
+"""Exchanges: inputs that have many senders, or whose groups run on several hosts.
+
+An event goes straight to the host of its group. Watermarks from each sender to each host would be too many,
+so senders tell one node, the tracker, of their progress and of how many events they have sent where. It
+tells each host of the slowest one's progress, which counts there once those events have come.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from dcep.apps.runtime.channels import OutputChannel
+from dcep.apps.runtime.messages import SINK, Counts, Delivery, Exchange, Port, Tally, Tap, Watermark
+from dcep.apps.runtime.messenger import Agent, Messenger
+from dcep.cep.buffer import NO_PROGRESS, Channel, StreamElement
+from dcep.cep.events import DiscardCause, Event
+from dcep.core.units import NEVER, nanoseconds
+from dcep.net.scheduler import Timer
+from dcep.net.transport.base import Seen
+
+Post = Callable[[int, Tally | Watermark], None]
+
+
+class Outlet(OutputChannel):
+    """A sender's end. Where it sends readings, it applies the leaves' filters first."""
+
+    def __init__(self, messenger: Messenger, exchange: Exchange, post: Post) -> None:
+        node, deployment = messenger.node, messenger.deployment
+        super().__init__(node, deployment, lambda delivery: None, exchange.tracker == node.id)
+        self._node, self._exchange, self._post_to = node, exchange, post
+        self._counts: dict[int, int] = {}  # by host
+        self._leaves = {leaf.id: leaf for leaf in exchange.leaves}
+        processing = deployment.parts.processing
+        speed = processing.speed(deployment.roles.labels, deployment.seed, node.id)
+        self._filter_ns = nanoseconds(processing.cost_s("leaf") / speed)
+
+    def _post(self, event: Event | None, progress_ns: int) -> None:
+        exchange, counts = self._exchange, self._counts
+        host, ports = exchange.tracker, self._takers(event) if event else ()
+        if event:
+            if not ports:
+                return
+            host = exchange.host_of(event)
+            counts[host] = counts.get(host, 0) + 1
+        tells = self._awaited and host == exchange.tracker
+        if tells:
+            self._told_ns, self._quiet_until_ns = progress_ns, self._clock.now + self._interval_ns
+        element = StreamElement(counts.get(host, 0) - 1, event, progress_ns if tells else NO_PROGRESS)
+        self._post_to(host, Tally(exchange, ports, element, tuple(counts.items()) if tells else None))
+
+    def _takers(self, event: Event) -> tuple[Port, ...]:
+        if not event.reading:
+            return tuple(tap.port for tap in self.taps)
+        node, takers = self._node, []
+        for port, _ in self.taps:
+            node.processing_ns += self._filter_ns
+            if self._leaves[port.operator].ignores(event.reading):
+                what = port.query, port.operator, event.id, DiscardCause.FILTERED
+                node.log.row("discards", self._clock.now, node.id, *what)
+            else:
+                takers.append(port)
+        return tuple(takers)
+
+
+class Tracker(Agent):
+    """It waits for a sender that it has never heard, or that falls silent, until its patience ends."""
+
+    def __init__(
+        self, messenger: Messenger, exchange: Exchange, post: Post, live: Callable[[], bool]
+    ) -> None:
+        super().__init__(messenger)
+        self._exchange, self._post, self._is_live = exchange, post, live
+        self._clock = clock = self._node.clock
+        self._patience_ns = _patience_ns(messenger, exchange)
+        self._progress_ns = self._told_ns = NO_PROGRESS
+        self._of: dict[int, int] = {}  # by sender: its progress
+        self._heard_ns: dict[int, int] = {}
+        self._slowest: list[tuple[int, int]] = []  # a heap of those, with outdated entries
+        self._listening_ns = clock.now  # since when
+        self._unheard_ns = NO_PROGRESS  # the progress that it grants to those whom it has never heard
+        self._counts: defaultdict[int, dict[int, int]] = defaultdict(dict)  # by host and sender
+        self._untold: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        self._sequences = dict.fromkeys(exchange.hosts, 0)
+        self._timer: Timer | None = None
+        self._wait(max(0, exchange.spec.from_ns - clock.now))
+
+    def _wait(self, more_ns: int = 0) -> None:
+        if self._patience_ns < NEVER or self._exchange.hosts != (self._node.id,):
+            self._timer = self._clock.after(more_ns + self._deployment.watermark_ns, self._tick)
+
+    def hear(self, sender: int, progress_ns: int, counts: Counts) -> None:
+        for host, count in counts:
+            if count > self._counts[host].get(sender, 0):
+                self._counts[host][sender] = self._untold[host][sender] = count
+        self._heard_ns[sender] = self._clock.now
+        if progress_ns > self._of.get(sender, NO_PROGRESS):
+            self._of[sender] = progress_ns
+            heapq.heappush(self._slowest, (progress_ns, sender))
+            self._advance()
+
+    def _tick(self) -> None:
+        if not self._is_live() or self._progress_ns == NEVER:
+            return
+        now = self._clock.now
+        self._wait()
+        if self._node.down:
+            self._listening_ns = now
+            return
+        if (since_ns := now - self._patience_ns) >= self._listening_ns:
+            self._unheard_ns = NEVER if since_ns >= self._deployment.readings_end_ns else since_ns
+            while (slowest := self._first()) and max(slowest[0], self._heard_ns[slowest[1]]) <= since_ns:
+                heapq.heappop(self._slowest)
+                port = self._exchange.ports[0]
+                operator = None if port.operator == SINK else port.operator
+                self._node.log.row("silences", now, port.query, operator, self._node.id, *slowest[::-1])
+        self._advance()
+        self._tell(self._exchange.hosts)
+
+    def _first(self) -> tuple[int, int] | None:
+        heap = self._slowest
+        while heap and heap[0][0] < self._of[heap[0][1]]:
+            heapq.heappop(heap)
+        return heap[0] if heap else None
+
+    def _advance(self) -> None:
+        first = self._first()
+        progress_ns = first[0] if first else self._unheard_ns
+        if len(self._of) < self._exchange.senders:
+            progress_ns = min(progress_ns, self._unheard_ns)
+        if progress_ns <= self._progress_ns or not self._is_live():
+            return
+        self._progress_ns = progress_ns
+        if self._node.id in self._sequences:
+            self._tell_host(self._node.id)
+        if progress_ns == NEVER:
+            self._tell(self._exchange.hosts)
+            if self._timer:
+                self._clock.stop_awaiting(self._timer)
+
+    def _tell(self, hosts: Sequence[int]) -> None:
+        if self._told_ns < self._progress_ns:
+            self._told_ns = self._progress_ns
+            for host in hosts:
+                if host != self._node.id:
+                    self._tell_host(host)
+
+    def _tell_host(self, host: int) -> None:
+        counts = tuple(self._untold.pop(host, {}).items())
+        element = StreamElement(self._sequences[host], None, self._progress_ns, numbered=bool(counts))
+        self._sequences[host] += element.numbered
+        self._post(host, Watermark(self._exchange, element, counts))
+
+
+@dataclass(eq=False)
+class _Promise:
+    """A watermark that waits for the events that it counts."""
+
+    element: StreamElement
+    missing: int = 0  # of its senders
+    timer: Timer | None = None
+
+
+class Inlet(Agent):
+    """A host's end. It makes one channel for each port."""
+
+    def __init__(self, messenger: Messenger, exchange: Exchange, deliver: Callable[[Delivery], None]) -> None:
+        super().__init__(messenger)
+        self._deliver = deliver
+        self._patience_ns = _patience_ns(messenger, exchange)
+        self._sequences = dict.fromkeys(exchange.ports, 0)
+        self._seen: defaultdict[int, Seen] = defaultdict(Seen)  # by sender
+        self._waiting: dict[int, list[tuple[int, _Promise]]] = {}  # by sender, each with a count
+        self._watermarks = Channel()
+
+    def take(self, sender: int, ports: Sequence[Port], element: StreamElement) -> None:
+        event, seen = element.event, self._seen[sender]
+        for port in ports if event else ():
+            assert event
+            # Senders cannot number simultaneous events among each other, so those carry their order.
+            rank = 0 if port.operator == SINK else event.order or (event.id,)
+            own = StreamElement(self._sequences[port], event, NO_PROGRESS, rank)
+            self._sequences[port] += 1
+            self._deliver(Delivery((Tap(port, 0),), own, False))
+        seen.add(element.sequence)
+        for count, promise in self._waiting.pop(sender, ()):
+            if count > seen.below:
+                self._waiting.setdefault(sender, []).append((count, promise))
+            elif promise.missing:
+                promise.missing -= 1
+                if not promise.missing:
+                    self._keep(promise)
+
+    def hear(self, watermark: Watermark) -> None:
+        promise = _Promise(watermark.element)
+        for sender, count in watermark.counts:
+            if count > self._seen[sender].below:
+                promise.missing += 1
+                self._waiting.setdefault(sender, []).append((count, promise))
+        if not promise.missing:
+            self._keep(promise)
+        elif self._patience_ns < NEVER:  # the sender may have left with its last events
+            promise.timer = self._node.clock.after(self._patience_ns, self._lose_patience, promise)
+
+    def _lose_patience(self, promise: _Promise) -> None:
+        if promise.missing and self._node.down:
+            promise.timer = self._node.clock.after(self._patience_ns, self._lose_patience, promise)
+        elif promise.missing:
+            promise.missing = 0
+            self._keep(promise)
+
+    def _keep(self, promise: _Promise) -> None:
+        if promise.timer:
+            self._node.clock.stop_awaiting(promise.timer)
+        before_ns = self._watermarks.progress_ns
+        self._watermarks.note(promise.element)
+        if (progress_ns := self._watermarks.progress_ns) > before_ns:
+            for port, sequence in self._sequences.items():
+                element = StreamElement(sequence, None, progress_ns, numbered=False)
+                self._deliver(Delivery((Tap(port, 0),), element, True))
+
+
+def _patience_ns(messenger: Messenger, exchange: Exchange) -> int:
+    """Only producers come and go. Those that feed a sink tell of their progress less often."""
+    deployment = messenger.deployment
+    if exchange.stream not in deployment.roles.producers:
+        return NEVER
+    slower_ns = deployment.heartbeat_ns if exchange.ports[0].operator == SINK else 0
+    return min(NEVER, deployment.patience_ns + slower_ns)
+
+
+class Exchanges(Agent):
+    """The ends and trackers that one node has."""
+
+    def __init__(
+        self, messenger: Messenger, deliver: Callable[[Delivery], None], live: Callable[[Exchange], bool]
+    ) -> None:
+        super().__init__(messenger)
+        self._deliver, self._is_live = deliver, live
+        self._inlets: dict[Exchange, Inlet] = {}
+        self._trackers: dict[Exchange, Tracker] = {}
+        messenger.on(Tally, self._receive)
+        messenger.on(Watermark, self._receive)
+
+    def outlet(self, exchange: Exchange) -> Outlet:
+        return Outlet(self._messenger, exchange, self._post)
+
+    def tracker(self, exchange: Exchange) -> Tracker:
+        if exchange not in self._trackers:
+            live = partial(self._is_live, exchange)
+            self._trackers[exchange] = Tracker(self._messenger, exchange, self._post, live)
+        return self._trackers[exchange]
+
+    def _inlet(self, exchange: Exchange) -> Inlet:
+        if exchange not in self._inlets:
+            self._inlets[exchange] = Inlet(self._messenger, exchange, self._deliver)
+        return self._inlets[exchange]
+
+    def _post(self, to: int, message: Tally | Watermark) -> None:
+        if to == self._node.id:
+            self._receive(message, to)
+        else:
+            self._messenger.send(to, message)
+
+    def _receive(self, message: Tally | Watermark, sender: int) -> None:
+        if isinstance(message, Watermark):
+            self._inlet(message.exchange).hear(message)
+            return
+        exchange, ports, element, counts = message
+        if ports:
+            self._inlet(exchange).take(sender, ports, element)
+        if counts is not None:
+            self.tracker(exchange).hear(sender, element.progress_ns, counts)
