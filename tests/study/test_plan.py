@@ -91,10 +91,15 @@ def test_interpolation():
     ] == [5, 6]
 
 
+BY_CLASS = "cloud", "edge", "roadside", "vehicles"
 NEEDS = {
     "radio": ["proximity=warning"],
     "proximity": ["proximity=warning", "query.text=warning"],
     "light": ["scenario=crossing"],
+    **dict.fromkeys(
+        ["cloud", "edge", "roadside"],
+        ("scenario.classes={cloud:{count:1},edge_server:{count:1},roadside_unit:{at:[[9,9]]}}",),
+    ),
 }
 
 
@@ -176,7 +181,7 @@ def test_the_benchmark_covers_all_policies_classes_densities_and_queries():
     for name in "lm_hd", "hm_hd", "hm_ld":
         axes = (Grid.parse(study.overrides) | Grid.parse(study.sweeps[name].overrides)).axes
         assert name in study.benchmark.sweeps and axes["scenario"][0].startswith(name)
-        assert set(axes["placement"]) == set(options("placement")) - {"automatic"}
+        assert set(axes["placement"]) == set(options("placement")) - {"automatic", *BY_CLASS}
         sizes = {
             key: len(set(axes[key])) for key in ("placement", "scenario.nodes", "query", "adaptation", "seed")
         }
