@@ -2,8 +2,9 @@
 defaults:
   - _self_
   - network: olsr
+  - phy: null  # the radios' standard and channel; null is 802.11b on a unit disk: see docs/network.md
   - proximity: null  # events that are tied to places: see docs/proximity.md
-  - scenario: lm_hd_rwp  # after those two, which some scenarios override
+  - scenario: lm_hd_rwp  # after those three, which some scenarios override
   - placement: heuristic
   - workload: rounds
   - query: hs_lc  # after the workload, which `generated` overrides

@@ -162,6 +162,7 @@ def replay(
 
     options = dict(map(_setting, overrides or []))
     case = read_case(folder).with_options(options)
+    warn(case.warnings())
 
     # Only now: bad input need not wait for Numba.
     from dcep.sim.validation.replay import replay

@@ -1,7 +1,8 @@
 """What every network offers, and the records that it leaves."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from dcep.core.movement import Movement
 from dcep.net.location import LocationSettings, Locator
+from dcep.net.phy import DEFAULT_PHY, Phy
+from dcep.scenario.faults import Fault
 from dcep.scenario.links import Links
 
 MAX_PAYLOAD_BYTES = 2268  # the most that fits one 802.11 frame; nothing is fragmented
@@ -89,6 +92,10 @@ class Topology:
     links: Links
     movement: Movement
     range_m: float
+    # A channel by received power needs these two for the signals that pass beyond `links`.
+    duration_s: float = math.inf
+    faults: Sequence[Fault] = ()
+    phy: Phy = DEFAULT_PHY
     gps: LocationSettings | None = None  # None is exact, and always up to date
     seed: int = 0  # of the fixes' times and errors
     # That is left on a node, at the time of the layer that asks.

@@ -23,6 +23,7 @@ from dcep.core.sources import Source
 from dcep.core.units import nanoseconds
 from dcep.net.location import GpsSettings
 from dcep.net.networks.base import NetworkModel
+from dcep.net.phy import Phy
 from dcep.placement.base import Policy
 from dcep.scenario.faults import Faults
 from dcep.scenario.mobility.base import Scenario
@@ -78,6 +79,7 @@ class RunConfig(Parts):
     seed: Annotated[Integer, Field(ge=-(2**63), lt=2**63)] = 1  # of all random streams
     scenario: AnyKind[Scenario]
     network: AnyKind[NetworkModel]
+    phy: AnyKind[Phy] | None = None
     faults: Faults = Faults()
     log: LogSettings = LogSettings()
     gps: GpsSettings | None = None  # what nodes know of their own positions; null is exactly and at once

@@ -106,6 +106,7 @@ def _check_setting(config: RunConfig, roles: Roles) -> None:
         raise InputError(f"{key}: with the scenario's phases, a run may last at most {MAX_SECONDS:,} s")
     config.scenario.check(config.duration_s)
     config.network.check(roles.labels, config.duration_s)
+    _check_phy(config)
     if config.network.needs_positions and not config.scenario.has_positions:
         raise InputError("network: loss by distance needs positions, which a contact trace does not have")
     config.faults.check(roles, phases.readings_ns, phases.horizon_ns)
@@ -122,6 +123,17 @@ def _check_setting(config: RunConfig, roles: Roles) -> None:
             raise InputError("resources: memory bounds only the operators of continuous queries")
         if any(fault.kind == "scarcity" for fault in config.faults.scripted):
             raise InputError("faults.scripted: scarcity befalls only the operators of continuous queries")
+
+
+def _check_phy(config: RunConfig) -> None:
+    phy, scenario = config.phy, config.scenario
+    config.network.check_phy(phy)
+    if phy and phy.power and not scenario.has_positions:
+        raise InputError("phy.channel: power needs positions, which a contact trace does not have; use disk")
+    if phy and phy.range_m not in (None, scenario.range_m):
+        raise InputError(
+            f"scenario.range_m: phy.tx_power_dbm sets it, to {phy.range_m} m; give one of the two"
+        )
 
 
 def warnings(config: RunConfig) -> list[str]:

@@ -31,6 +31,7 @@ class World:
             self.roles, topology.links, seed, phases.readings_ns, phases.horizon_ns
         )
         links = without_outages(topology.links, faults)
+        topology = replace(topology, phy=config.phy or topology.phy, faults=faults)
         self.topology = replace(topology, links=links, gps=config.gps, seed=seed, battery_share=self._battery)
         self._network = config.network.build(self.topology, seed, config.log.beacons)
         self.stack = Stack(

@@ -9,10 +9,11 @@ from typing import Any, cast
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from dcep.core.parts import Component, block_class, built_in_kinds, part_class, with_defaults
-from dcep.core.settings import choices
+from dcep.core.parts import AnyKind, Component, block_class, built_in_kinds, part_class, with_defaults
+from dcep.core.settings import Settings, choices, validated
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
+from dcep.net.phy import DEFAULT_PHY, Phy
 from dcep.sim.applications import CONTINUOUS, IF_SET, PROXIMITY, applications_of, keys_of
 from dcep.sim.config import RunConfig
 from dcep.sim.run import checked
@@ -105,9 +106,27 @@ def composed(values: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in values.items():
         if key not in GROUPS:
             assign(plain, key, value)
+    if plain.get("phy"):
+        _follow_phy(plain, values)
     if isinstance(plain["query"], dict) and plain["query"].get("text") != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
     return {key: value for key, value in plain.items() if key in own or key not in RunConfig.model_fields}
+
+
+class _ChosenPhy(Settings):
+    phy: AnyKind[Phy]
+
+
+def _follow_phy(plain: dict[str, Any], values: Mapping[str, Any]) -> None:
+    """Rates that were not given are the standard's own, and a transmit power sets the range."""
+    phy, network = validated(_ChosenPhy, {"phy": resolved(plain)["phy"]}).phy, plain["network"]
+    in_file = _fragment(Path.cwd(), "network", network["name"])
+    for key, mbps in phy.default_rates().items():
+        given = f"network.{key}" in values or key in in_file
+        if not given and network.get(key) == DEFAULT_PHY.default_rates()[key]:
+            assign(plain, f"network.{key}", mbps)
+    if phy.range_m and "scenario.range_m" not in values:
+        assign(plain, "scenario.range_m", phy.range_m)
 
 
 def resolved(plain: dict[str, Any]) -> dict[str, Any]:

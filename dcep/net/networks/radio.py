@@ -7,13 +7,14 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from dcep.core.settings import Integer, Number, Period
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
 from dcep.net.network import Network, Topology
 from dcep.net.networks.base import NetworkModel
+from dcep.net.phy import DEFAULT_PHY, Phy
 
 if TYPE_CHECKING:  # the kernel is imported late, because Numba is slow to load
     from dcep.net.olsr import OlsrRouting
@@ -24,22 +25,16 @@ MAX_NODE_SECONDS = 100_000_000
 HOLD_INTERVALS = 3  # what a message says is believed for this many of its intervals
 
 
-def _dsss_rate(mbps: float) -> float:
-    if mbps not in (1, 2, 5.5, 11):
-        raise ValueError("expected one of 802.11b's rates: 1, 2, 5.5 or 11")
-    return mbps
-
-
-Rate = Annotated[Number, AfterValidator(_dsss_rate)]
 Interval = Annotated[Number, Field(ge=0.05, le=1000)]  # a hold time must fit OLSR's one-byte field
 
 
 class WifiPart(NetworkModel):
-    """802.11b's channel and MAC. The range is `scenario.range_m`."""
+    """802.11's MAC, on the standard and channel of `phy`. The range is `scenario.range_m`."""
 
     MAX_NODES: ClassVar[int] = MAX_RADIO_NODES
 
-    broadcast_rate_mbps: Rate = 1.0  # of routing's beacons, and of proximity events: 1, 2, 5.5 or 11
+    # Of routing's beacons, and of proximity events: 1, 2, 5.5 or 11. A `phy` has its own rates and default.
+    broadcast_rate_mbps: Number = 1.0
     # Per node; a packet that finds the queue full is dropped.
     queue_packets: Annotated[Integer, Field(ge=1, le=1_000_000)] = 500
     queue_lifetime_s: Period = 0.5  # a packet that has waited this long is dropped
@@ -59,6 +54,15 @@ class WifiPart(NetworkModel):
             )
         super().check(labels, duration_s)
 
+    def check_phy(self, phy: Phy | None) -> None:
+        phy = phy or DEFAULT_PHY
+        for key in phy.default_rates():
+            if key in vars(self):
+                phy.check_rate(f"network.{key}", vars(self)[key])
+        for key, own in ("edge_loss", "nakagami_m"), ("path_loss_exponent", "path_loss_exponent"):
+            if phy.power and vars(self)[key] != WifiPart.model_fields[key].default:
+                raise InputError(f"network.{key}: is for the disk; the channel by power has phy.{own}")
+
     def radios(
         self,
         topology: Topology,
@@ -68,21 +72,23 @@ class WifiPart(NetworkModel):
         protocol: "type[R]",
         protocol_options: Mapping[str, float],
     ) -> "WifiNetwork[R]":
-        from dcep.net.wifi import dsss
         from dcep.net.wifi.network import WifiNetwork
 
+        self.check_phy(topology.phy)
         options = {
             "nodes": topology.links.nodes,
             "broadcast_kbps": round(1000 * self.broadcast_rate_mbps),
+            "ack_kbps": round(1000 * topology.phy.ack_rate(unicast["data_kbps"] / 1000)),
             "queue_packets": self.queue_packets,
             "queue_lifetime_ns": nanoseconds(self.queue_lifetime_s),
             "range_m": topology.range_m,
             "edge_fading": -math.log1p(-self.edge_loss),
             "path_loss_exponent": self.path_loss_exponent,
+            "by_power": topology.phy.power is not None,
             "log_beacons": log_beacons,
             **unicast,
         }
-        return WifiNetwork(topology, seed, options, dsss.PHY, dsss.error_rates, protocol, protocol_options)
+        return WifiNetwork(topology, seed, options, protocol, protocol_options)
 
     def bare_radios(
         self, topology: Topology, seed: int, log_beacons: bool, unicast: Mapping[str, float]
@@ -96,7 +102,8 @@ class WifiPart(NetworkModel):
 class UnicastPart(NetworkModel):
     """Frames to one receiver, and their forwarding."""
 
-    data_rate_mbps: Rate = 11.0  # of data frames and their ACKs: 1, 2, 5.5 or 11
+    # Of data frames: 1, 2, 5.5 or 11. A `phy` has its own rates and default.
+    data_rate_mbps: Number = 11.0
     max_attempts: Annotated[Integer, Field(ge=1, le=100)] = 7  # at a data frame, the first included
     hop_limit: Annotated[Integer, Field(ge=1, le=255)] = 64  # IP's time to live
 

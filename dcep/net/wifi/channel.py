@@ -1,4 +1,4 @@
-"""Who hears a frame, and who decodes it.
+"""Who hears a frame on the unit disk, and who decodes it; and what `power` shares with that.
 
 A frame reaches the nodes that are in range when it starts, at once and all equally strong. A node locks
 on to it only if nothing else is on the air there while it detects the preamble. Later overlap damages
@@ -43,16 +43,7 @@ def _update_links(k: State) -> None:
 
 
 @compiled
-def within_range(k: State, node: int, other: int) -> bool:
-    _update_links(k)
-    found = False
-    for i in range(k.stations[node].in_range):
-        found |= k.in_range[node, i] == other
-    return found
-
-
-@compiled
-def _position(k: State, node: int) -> tuple[float, float]:
+def position(k: State, node: int) -> tuple[float, float]:
     station, time_s = k.stations[node], k.run.now_ns / 1e9
     while station.corner < station.last_corner and k.corners[station.corner + 1].time_s <= time_s:
         station.corner += 1
@@ -65,9 +56,21 @@ def _position(k: State, node: int) -> tuple[float, float]:
 
 
 @compiled
+def within_range(k: State, node: int, other: int) -> bool:
+    _update_links(k)
+    found = False
+    for i in range(k.stations[node].in_range):
+        found |= k.in_range[node, i] == other
+    if not (found and k.options.by_power):
+        return found
+    (x, y), (other_x, other_y) = position(k, node), position(k, other)
+    return ((x - other_x) ** 2 + (y - other_y) ** 2) * k.levels.per_square_metre <= 1
+
+
+@compiled
 def _fades(k: State, sender: int, node: int) -> bool:
     """Rayleigh fading: the power is exponentially distributed, about a mean that falls with distance."""
-    (x, y), (other_x, other_y) = _position(k, sender), _position(k, node)
+    (x, y), (other_x, other_y) = position(k, sender), position(k, node)
     reach = min(math.hypot(x - other_x, y - other_y) / k.options.range_m, 1.0)
     return uniform(k, node, FADING) >= math.exp(-k.options.edge_fading * reach**k.options.path_loss_exponent)
 
@@ -77,19 +80,30 @@ def _add_damage(k: State, station: Station) -> None:
     """Accounts for the interference to the locked frame so far. Call it before `signals` changes."""
     if k.run.now_ns > station.damage_ns:
         interferers = min(station.signals, k.error_rates.shape[1]) - 1
-        rate = k.error_rates[int(k.stations[station.locked_to].broadcasting), interferers]
+        rate = k.error_rates[k.stations[station.locked_to].rate, interferers]
         station.damage += rate * (k.run.now_ns - station.damage_ns)
         station.damage_ns = k.run.now_ns
 
 
 @compiled
-def begin_signal(k: State, sender: int) -> None:
-    """Puts a frame on the air, and fixes its audience."""
+def survives(k: State, node: int) -> bool:
+    damage = k.stations[node].damage
+    return damage == 0 or uniform(k, node, INTERFERENCE) < math.exp(-damage)
+
+
+@compiled
+def begin_frame(k: State, sender: int) -> None:
     _update_links(k)
     source = k.stations[sender]
     source.transmitting = True
     source.locked_to = NOBODY
     source.audience = 0
+
+
+@compiled
+def begin_signal(k: State, sender: int) -> None:
+    """Fixes a frame's audience."""
+    source = k.stations[sender]
     for i in range(source.in_range):
         node = k.in_range[sender, i]
         if k.stations[node].off or (k.options.edge_fading > 0 and _fades(k, sender, node)):
@@ -119,4 +133,4 @@ def end_signal(k: State, sender: int, node: int) -> tuple[bool, bool]:
     if station.locked_to != sender:
         return False, False
     station.locked_to = NOBODY
-    return True, station.damage == 0 or uniform(k, node, INTERFERENCE) < math.exp(-station.damage)
+    return True, survives(k, node)

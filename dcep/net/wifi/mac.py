@@ -2,8 +2,9 @@
 
 from dcep.core.units import NEVER
 from dcep.net.network import NOBODY
-from dcep.net.wifi.channel import airtime_ns, begin_signal, end_signal, within_range
+from dcep.net.wifi.channel import airtime_ns, begin_frame, begin_signal, end_signal, position, within_range
 from dcep.net.wifi.compiler import compiled
+from dcep.net.wifi.curves import ACK, BROADCAST, DATA
 from dcep.net.wifi.events import ACCESS, ACK_START, ACK_TIMEOUT, BACKOFF, FRAME_END, set_timer, uniform
 from dcep.net.wifi.packets import (
     OUT_OF_RANGE,
@@ -15,6 +16,7 @@ from dcep.net.wifi.packets import (
     is_beacon,
     retire,
 )
+from dcep.net.wifi.power import begin_power, end_power, received_power
 from dcep.net.wifi.routing import frame_expired
 from dcep.net.wifi.state import NONE, State, Station
 
@@ -76,17 +78,45 @@ def _listen(k: State, node: int, use: int, end_ns: int) -> None:
 
 
 @compiled
+def _spread_on_disk(k: State, sender: int, use: int, end_ns: int) -> None:
+    begin_signal(k, sender)
+    for i in range(k.stations[sender].audience):
+        _sense_carrier(k, k.audience[sender, i], k.run.now_ns + k.phy.detection_ns, end_ns)
+        _listen(k, k.audience[sender, i], use, end_ns)
+
+
+@compiled
+def _spread_by_power(k: State, sender: int, use: int, end_ns: int) -> None:
+    """The audience is those at whom the frame reaches the sensitivity."""
+    source = k.stations[sender]
+    x, y = position(k, sender)
+    for i in range(source.in_range):
+        node = k.in_range[sender, i]
+        power = received_power(k, node, x, y)
+        if power < k.levels.floor or k.stations[node].off:
+            continue
+        busy_ns = begin_power(k, sender, node, power, end_ns)
+        if busy_ns:
+            _sense_carrier(k, node, k.run.now_ns + k.phy.detection_ns, busy_ns)
+        if power >= 1:
+            k.audience[sender, source.audience] = node
+            source.audience += 1
+            _listen(k, node, use, end_ns)
+
+
+@compiled
 def _transmit(k: State, node: int, size: int, kbps: int) -> None:
     k.air_totals[node].frames += 1
     k.air_totals[node].bytes += size
     duration_ns = airtime_ns(k, size, kbps)
     now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].beaconing)
-    begin_signal(k, node)
+    begin_frame(k, node)
     _sense_carrier(k, node, now_ns, end_ns)
     k.airtimes[node, use].sent_ns += duration_ns
-    for i in range(k.stations[node].audience):
-        _sense_carrier(k, k.audience[node, i], now_ns + k.phy.detection_ns, end_ns)
-        _listen(k, k.audience[node, i], use, end_ns)
+    if k.options.by_power:
+        _spread_by_power(k, node, use, end_ns)
+    else:
+        _spread_on_disk(k, node, use, end_ns)
     set_timer(k, FRAME_END, node, end_ns)
 
 
@@ -169,6 +199,7 @@ def access_medium(k: State, node: int) -> None:
     if station.beaconing:
         k.beacon_totals[node].messages += 1
         k.beacon_totals[node].bytes += packet.size
+    station.rate = BROADCAST if station.broadcasting else DATA
     kbps = k.options.broadcast_kbps if station.broadcasting else k.options.data_kbps
     _transmit(k, node, packet.size + HEADER_BYTES, kbps)
 
@@ -176,7 +207,8 @@ def access_medium(k: State, node: int) -> None:
 @compiled
 def send_ack(k: State, node: int) -> None:
     k.stations[node].broadcasting = k.stations[node].beaconing = False
-    _transmit(k, node, ACK_BYTES, k.options.data_kbps)
+    k.stations[node].rate = ACK
+    _transmit(k, node, ACK_BYTES, k.options.ack_kbps)
 
 
 @compiled
@@ -190,7 +222,7 @@ def end_frame(k: State, sender: int, addressee: int, reserved_ns: int) -> bool:
     decoders = 0
     for i in range(source.audience):
         node = k.audience[sender, i]
-        locked, decoded = end_signal(k, sender, node)
+        locked, decoded = end_power(k, sender, node) if k.options.by_power else end_signal(k, sender, node)
         if not locked:
             continue
         station = k.stations[node]
@@ -212,7 +244,7 @@ def end_frame(k: State, sender: int, addressee: int, reserved_ns: int) -> bool:
 def end_data(k: State, node: int) -> bool:
     """Ends a unicast frame, and gives whether its receiver decoded it."""
     receiver = k.packets[k.stations[node].head].receiver
-    if end_frame(k, node, receiver, k.phy.sifs_ns + airtime_ns(k, ACK_BYTES, k.options.data_kbps)):
+    if end_frame(k, node, receiver, k.phy.sifs_ns + airtime_ns(k, ACK_BYTES, k.options.ack_kbps)):
         k.stations[receiver].ack_to = node
         set_timer(k, ACK_START, receiver, k.run.now_ns + k.phy.sifs_ns)
         return True
@@ -229,7 +261,7 @@ def end_ack(k: State, node: int) -> None:
         dequeue(k, waiting, NONE)
         end_exchange(k, waiting)
     else:
-        left_ns = _ack_timeout_ns(k) - k.phy.sifs_ns - airtime_ns(k, ACK_BYTES, k.options.data_kbps)
+        left_ns = _ack_timeout_ns(k) - k.phy.sifs_ns - airtime_ns(k, ACK_BYTES, k.options.ack_kbps)
         set_timer(k, ACK_TIMEOUT, waiting, k.run.now_ns + max(left_ns, 0))
 
 

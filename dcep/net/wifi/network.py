@@ -1,6 +1,6 @@
 """The kernel as a `Network`. Compiled code checks no index, so everything is checked here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -12,8 +12,9 @@ from dcep.net.network import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Record
 from dcep.net.wifi import engine, events
 from dcep.net.wifi.compiler import Array, Shapes, Tables, dtype_of, entry_point
 from dcep.net.wifi.engine import BY_ROUTE, LOG_DUE_ROWS, PAUSED
+from dcep.net.wifi.medium import medium_tables, signal_links
 from dcep.net.wifi.routing import WifiRouting
-from dcep.net.wifi.state import NONE, LinkChange, Phy
+from dcep.net.wifi.state import NONE, LinkChange
 from dcep.scenario.links import Links
 
 R = TypeVar("R", bound=WifiRouting)
@@ -22,7 +23,7 @@ _DOUBLED = {engine.GROW_LOG: "log", engine.GROW_RECEPTIONS: "receptions", engine
 
 
 class WifiNetwork(Network, Generic[R]):
-    """`options` holds the fields of `state.Options`. `phy` and `error_rates` are as in `dsss`."""
+    """`options` holds the fields of `state.Options`."""
 
     routing: R
 
@@ -31,8 +32,6 @@ class WifiNetwork(Network, Generic[R]):
         topology: Topology,
         seed: int,
         options: Mapping[str, float],
-        phy: Phy,
-        error_rates: Callable[[float], Sequence[float]],
         protocol: type[R],
         protocol_options: Mapping[str, float],
     ) -> None:
@@ -41,8 +40,8 @@ class WifiNetwork(Network, Generic[R]):
             raise ValueError("movement and links must be of the same nodes, and at least one")
         if not ((links.a >= 0) & (links.a < links.b) & (links.b < self._nodes)).all():
             raise ValueError("a link must join two different nodes of the network")
-        changes, timer_kinds = _link_changes(links), events.ROUTING + protocol.TIMER_KINDS
-        rates = np.array([error_rates(options[f"{use}_kbps"] / 1000) for use in ("data", "broadcast")])
+        changes, timer_kinds = _link_changes(signal_links(topology)), events.ROUTING + protocol.TIMER_KINDS
+        medium = medium_tables(topology, options["data_kbps"] / 1000, options["broadcast_kbps"] / 1000)
         nodes, degree = self._nodes, max(_highest_degree(changes), 1)
         shapes: Shapes = {
             **dict.fromkeys(["stations", "arrivals", "beacon_totals", "air_totals"], nodes),
@@ -54,14 +53,16 @@ class WifiNetwork(Network, Generic[R]):
             "streams": (nodes, len(events.PURPOSES)),
             "changes": len(changes),
             "corners": len(topology.movement.corners),
-            "error_rates": rates.shape,
+            "signals": (nodes, degree if options["by_power"] else 0),
+            **{name: medium[name].shape if name in medium else (0, 0) for name in ("error_rates", "curves")},
         }
         try:
             self.tables = tables = Tables(protocol.STATE, shapes | protocol.shapes(nodes, degree))
         except MemoryError:
             raise InputError(f"not enough memory for the routing tables of {nodes:,} nodes") from None
         tables.write("options", options)
-        tables["phy"][0], tables["error_rates"][:], tables["changes"][:] = phy, rates, changes
+        for name, table in (medium | {"changes": changes}).items():
+            tables[name][:] = table
         self.routing = protocol(tables, protocol_options)
         self._start(topology, seed)
 

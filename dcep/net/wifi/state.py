@@ -11,14 +11,15 @@ PAST = -1  # a deadline that has always passed
 Bits = Annotated[Any, "u8"]
 
 
-class Phy(NamedTuple):
-    """The timing of one of 802.11's physical layers."""
+class Timing(NamedTuple):
+    """Of one of 802.11's physical layers."""
 
     slot_ns: int
     sifs_ns: int
     difs_ns: int
     eifs_extra_ns: int  # beyond DIFS: room for an ACK at the lowest rate
     preamble_ns: int  # with the PLCP header
+    header_ns: int
     detection_ns: int  # until a node notices that a frame has begun
     symbol_ns: int  # a payload lasts a whole number of these
     extra_bits: int  # that the physical layer adds to a payload
@@ -30,6 +31,7 @@ class Options:
     nodes: int
     data_kbps: int
     broadcast_kbps: int
+    ack_kbps: int
     queue_packets: int
     queue_lifetime_ns: int
     max_attempts: int
@@ -37,8 +39,19 @@ class Options:
     range_m: float
     edge_fading: float  # minus the logarithm of the chance to be heard at the edge of range
     path_loss_exponent: float
+    by_power: bool  # or else on the unit disk
     log_beacons: bool
     delegated: bool  # Python routes: it is told of each frame that arrives, and of each link that fails
+
+
+class Levels:
+    """Of the channel by received power, as in `phy.Power`."""
+
+    noise: float
+    carrier: float
+    floor: float
+    per_square_metre: float  # one over the square of the range
+    fading: bool
 
 
 class Run:
@@ -81,6 +94,11 @@ class Corner:
     y: float
 
 
+class Signal:
+    end_ns: int
+    power: float
+
+
 class Packet:
     """One hop of a datagram or beacon, from entering a queue until the sender is done with it."""
 
@@ -109,8 +127,10 @@ class Station:
     corner: int  # the last one that it has passed
     last_corner: int
     signals: int  # frames of others that reach it now
+    power: float  # of them all
     locked_to: int  # the sender whose frame it is decoding
     locked_ns: int
+    locked_power: float
     damage: float  # minus the logarithm of that frame's chance to survive
     damage_ns: int  # how far that is accounted for
     busy_ns: int  # when carrier and NAV end
@@ -124,6 +144,7 @@ class Station:
     tail: int
     queued: int
     ack_to: int  # whom it is about to acknowledge, or is acknowledging
+    rate: int  # of the frame that it sends: `curves.DATA`, BROADCAST or ACK
     sent_id: int  # of its last frame that ended
     heard_until_ns: int  # when the last frame that reaches it ends
     off: bool
@@ -142,7 +163,8 @@ class State:
     """The handle that every kernel function takes. A routing protocol adds its own tables in a subclass."""
 
     options: Options
-    phy: Phy
+    phy: Timing
+    levels: Levels
     run: Run
     totals: Totals
     heap: Table[Timer]
@@ -151,10 +173,12 @@ class State:
 
     changes: Table[LinkChange]
     corners: Table[Corner]
-    error_rates: Grid[float]  # [is it a broadcast, interferers]: damage per nanosecond
+    error_rates: Grid[float]  # [rate, interferers]: damage per nanosecond, on the disk
+    curves: Grid[float]
+    signals: Grid[Signal]  # [node], on the channel by received power
     stations: Table[Station]
     airtimes: Grid[Airtime]  # [node, is it of beacons]
-    in_range: Grid[int]  # brought up to date lazily: ask `channel.within_range`
+    in_range: Grid[int]  # whom its signals reach; brought up to date lazily: ask `channel.within_range`
     audience: Grid[int]  # whom a node's frame reaches; once it has ended, who decoded it
     packets: Table[Packet]
 

@@ -1,6 +1,7 @@
 """A case is a folder with `case.json`, `movement.ns2` and `traffic.csv`."""
 
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +13,15 @@ from pydantic import ConfigDict, Field
 
 from dcep.archive.reader import Archive
 from dcep.core.movement import Movement
-from dcep.core.parts import part_class
-from dcep.core.settings import Integer, Number, Period, Settings, validated
+from dcep.core.parts import built, part_class
+from dcep.core.settings import Integer, Number, Period, Settings, choices, validated
 from dcep.core.units import SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
 from dcep.net.network import MAX_PAYLOAD_BYTES, Topology
 from dcep.net.networks.base import NetworkModel
 from dcep.net.networks.radio import MAX_NODE_SECONDS, MAX_RADIO_NODES, WifiPart
+from dcep.net.phy import DEFAULT_PHY, Phy
 from dcep.traces.base import ReadOptions
 from dcep.traces.formats.ns2 import read_ns2, write_ns2
 from dcep.traces.tables.loading import load
@@ -52,6 +54,7 @@ class _Header(Settings):
     duration_s: Period
     description: str = ""
     routing: Routing = "olsr"
+    radio: dict[str, Any] | None = None
     network: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -64,16 +67,31 @@ class Case:
     network: WifiPart
     movement: Movement
     traffic: Sequence[Datagram]
+    phy: Phy = DEFAULT_PHY
 
     def topology(self) -> Topology:
-        return self.network.connect(self.movement, self.range_m, self.duration_s)
+        """As in ns-3, a transmit power decides the range, whatever `range_m` says."""
+        range_m = self.phy.range_m or self.range_m
+        return replace(self.network.connect(self.movement, range_m, self.duration_s), phy=self.phy)
+
+    def radio(self) -> dict[str, Any] | None:
+        """As `case.json` has it, less the rates."""
+        settings = self.phy.model_dump(exclude_none=True, exclude={"kind", "name"})
+        return {"standard": self.phy.kind, **settings} if settings else None
+
+    def warnings(self) -> list[str]:
+        if not self.phy.range_m or math.isclose(self.phy.range_m, self.range_m, rel_tol=0.01):
+            return []
+        return [f"{self.name}: range_m is not used, as radio.tx_power_dbm gives {self.phy.range_m:g} m"]
 
     def options(self) -> dict[str, Any]:
         """The network's settings that are not at their defaults."""
         return self.network.model_dump(exclude_defaults=True, exclude={"kind", "name"})
 
     def with_options(self, options: Mapping[str, Any]) -> "Case":
-        return replace(self, network=read_network(self.network.kind, self.options() | dict(options)))
+        return replace(
+            self, network=read_network(self.network.kind, self.options() | dict(options), self.phy)
+        )
 
 
 def list_cases(root: Path = SHIPPED_CASES) -> list[Path]:
@@ -83,7 +101,7 @@ def list_cases(root: Path = SHIPPED_CASES) -> list[Path]:
 def read_case(folder: Path) -> Case:
     if not folder.is_dir():
         raise InputError(f"{folder}: expected a folder with case.json, movement.ns2 and traffic.csv")
-    header, network = _read_header(folder / "case.json")
+    header, network, phy = _read_header(folder / "case.json")
     movement = read_ns2(folder / "movement.ns2")
     if movement.labels != tuple(map(str, range(header.nodes))):
         odd = min(set(map(int, movement.labels)) ^ set(range(header.nodes)))
@@ -94,7 +112,7 @@ def read_case(folder: Path) -> Case:
         )
     traffic = _read_traffic(folder / "traffic.csv", header.nodes, nanoseconds(header.duration_s))
     name = folder.resolve().name
-    return Case(name, header.description, header.range_m, header.duration_s, network, movement, traffic)
+    return Case(name, header.description, header.range_m, header.duration_s, network, movement, traffic, phy)
 
 
 def read_json(path: Path) -> tuple[Any, list[str]]:
@@ -108,7 +126,7 @@ def read_json(path: Path) -> tuple[Any, list[str]]:
         raise InputError(f"{path}:1: nested too deeply, or a number is too long") from None
 
 
-def _read_header(path: Path) -> tuple[_Header, WifiPart]:
+def _read_header(path: Path) -> tuple[_Header, WifiPart, Phy]:
     values, lines = read_json(path)
     if not isinstance(values, dict):
         raise InputError(f"{path}:1: expected an object with nodes, range_m and duration_s")
@@ -116,22 +134,42 @@ def _read_header(path: Path) -> tuple[_Header, WifiPart]:
         header = validated(_Header, values)
         if header.nodes * header.duration_s > MAX_NODE_SECONDS:
             raise InputError(f"duration_s: nodes times seconds is over the limit of {MAX_NODE_SECONDS:,}")
-        return header, read_network(header.routing, header.network)
+        phy, rates = (DEFAULT_PHY, {}) if header.radio is None else _read_radio(header.radio)
+        if twice := sorted(rates.keys() & header.network.keys()):
+            raise InputError(f"network.{twice[0]}: radio has it too")
+        return header, read_network(header.routing, rates | header.network, phy), phy
     except InputError as error:
-        key = str(error).partition(":")[0].removeprefix("network.")
+        key = str(error).partition(":")[0].rpartition(".")[2]
         at_key = re.compile(rf'"{re.escape(key)}"\s*:')
         line = next((number for number, text in enumerate(lines, 1) if at_key.search(text)), 1)
         raise InputError(f"{path}:{line}: {error}") from None
 
 
-def read_network(routing: str, options: Mapping[str, Any]) -> WifiPart:
+def _read_radio(radio: dict[str, Any]) -> tuple[Phy, dict[str, Any]]:
+    """The keys of `phy`, beside `standard` and the network's rates. The channel defaults to power."""
+    settings = {"channel": "power"} | radio
+    if (standard := str(settings.pop("standard", DEFAULT_PHY.kind))) not in Phy.MEMBERS:
+        raise InputError(f"radio.standard: {choices(standard, Phy.MEMBERS)}")
+    model = cast(type[Phy], Phy.MEMBERS[standard])
+    rates = {key: settings.pop(key) for key in model.default_rates() if key in settings}
+    try:
+        return validated(
+            model, dict.fromkeys(model.model_fields) | settings | {"kind": standard, "name": standard}
+        ), rates
+    except InputError as error:
+        raise InputError(f"radio{'.' if re.match('[a-z_]+:', str(error)) else ': '}{error}") from None
+
+
+def read_network(routing: str, options: Mapping[str, Any], phy: Phy) -> WifiPart:
     if options.get("kind", routing) != routing:
         raise InputError(f"network.kind: this case always runs on {routing}; case.json has the key routing")
     model = cast(type[WifiPart], part_class(NetworkModel, routing))
     try:
-        return validated(model, model(kind=routing).model_dump() | dict(options))
+        network = validated(model, model(kind=routing).model_dump() | phy.default_rates() | dict(options))
     except InputError as error:
         raise InputError(f"network.{error}") from None
+    network.check_phy(phy)
+    return network
 
 
 def _read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
@@ -176,6 +214,7 @@ def write_case(case: Case, folder: Path) -> None:
         duration_s=case.duration_s,
         description=case.description,
         routing=cast(Routing, case.network.kind),
+        radio=case.radio(),
         network=case.options(),
     )
     (folder / "case.json").write_text(header.model_dump_json(indent=1, exclude_defaults=True) + "\n")
@@ -218,13 +257,15 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
         onward = hops.filter(~pl.col("outcome").is_in(["loop", "ttl_expired"]))
         onward = onward.sort("time_ns", maintain_order=True)  # a node's hops end in the order of its queue
         sent = onward.select("time_ns", "sender", pl.coalesce("receiver", "destination"), "bytes")
+    phy = built(Phy, config["phy"]) if config.get("phy") else DEFAULT_PHY
     return Case(
         name=folder.resolve().name.removesuffix(".zip"),
         description="A CEP run: "
         + " ".join(f"{key}={run[key]}" for key in ("scenario", "query", "placement", "seed")),
         range_m=config["scenario"]["range_m"],
         duration_s=table("phases").collect()["end_ns"].item() // SECOND + 1,
-        network=read_network(config["network"]["kind"], config["network"]),
+        network=read_network(config["network"]["kind"], config["network"], phy),
         movement=Movement.from_tracks([track.to_numpy() for track in tracks]),
         traffic=[Datagram(*row) for row in sent.collect().iter_rows()],
+        phy=phy,
     )

@@ -3,10 +3,12 @@
 import csv
 import hashlib
 import json
+import math
 import os
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -46,16 +48,20 @@ def run_ns3(case: Case, run: int, program: Path) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_case(case, folder)
-        arguments = case.options() | {
-            "routing": case.network.kind,
-            "movement": folder / "movement.ns2",
-            "traffic": folder / "traffic.csv",
-            "nodes": case.movement.nodes,
-            "range": case.range_m,
-            "duration": case.duration_s,
-            "run": run,
-            "out": folder / "out",
-        }
+        arguments = (
+            case.options()
+            | _radio(case)
+            | {
+                "routing": case.network.kind,
+                "movement": folder / "movement.ns2",
+                "traffic": folder / "traffic.csv",
+                "nodes": case.movement.nodes,
+                "range": case.phy.range_m or case.range_m,
+                "duration": case.duration_s,
+                "run": run,
+                "out": folder / "out",
+            }
+        )
         _call(
             [str(program), *(f"--{key}={value}" for key, value in arguments.items())],
             f"ns-3 failed on {case.name}",
@@ -68,6 +74,15 @@ def run_ns3(case: Case, run: int, program: Path) -> Result:
     delay_s, hops = (np.array([float(row[key] or 0) for row in rows]) for key in ("delay_s", "hops"))
     del totals["nodes"], totals["duration_s"]
     return summarise(case, fate, delay_s, hops) | {key: json.loads(value) for key, value in totals.items()}
+
+
+def _radio(case: Case) -> dict[str, Any]:
+    """The program needs a transmit power, also where that follows from the range."""
+    radio = case.radio() or {}
+    if (power := case.phy.power) and "tx_power_dbm" not in radio:
+        loss_db = 10 * power.exponent * math.log10(case.range_m)
+        radio |= {"reference_loss_db": 0, "tx_power_dbm": radio["sensitivity_dbm"] + loss_db}
+    return radio
 
 
 def record_ns3(folder: Path, runs: int, program: Path) -> None:

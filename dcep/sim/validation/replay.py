@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -11,6 +12,7 @@ from dcep.core.movement import Movement
 from dcep.core.units import SECOND, nanoseconds
 from dcep.net.network import NOBODY, Network, Outcome, Records
 from dcep.net.networks.ideal import Ideal
+from dcep.net.phy import DEFAULT_PHY, Phy
 from dcep.sim.validation.cases import Case, read_network
 from dcep.sim.validation.results import FATES, Result, summarise
 
@@ -49,15 +51,16 @@ def _logs(case: Case, network: Network) -> Iterator[Records]:
 
 
 @cache
-def load_compiled_code(routing: str = "olsr") -> None:
+def load_compiled_code(routing: str = "olsr", phy: Phy = DEFAULT_PHY) -> None:
     """Start-up, which is kept out of a run's timing."""
-    model = read_network(routing, {})
-    model.build(model.connect(Movement.from_tracks([[(0, 0, 0)], [(0, 1, 0)]]), 2.0, 1.0), seed=0)
+    model = read_network(routing, {}, phy)
+    pair = model.connect(Movement.from_tracks([[(0, 0, 0)], [(0, 1, 0)]]), 2.0, 1.0)
+    model.build(replace(pair, phy=phy), seed=0)
 
 
 def replay(case: Case, seed: int) -> Result:
     """One run, with the keys of a run in `ns3.json`. Only `wall_s` and `cpu_s` differ between repeats."""
-    load_compiled_code(case.network.kind)
+    load_compiled_code(case.network.kind, case.phy)
     wall, cpu = time.perf_counter(), time.process_time()
     network = cast("WifiNetwork[Any]", case.network.build(case.topology(), seed))
     sent_ns = np.array([datagram.time_ns for datagram in case.traffic], dtype=np.int64)

@@ -111,7 +111,6 @@ def test_validating_settings_does_not_import_numba():
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("data_rate_mbps", 54),
         ("broadcast_rate_mbps", True),
         ("queue_packets", 0),
         ("queue_lifetime_s", 0),

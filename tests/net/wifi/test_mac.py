@@ -7,7 +7,8 @@ import pytest
 
 from dcep.core.units import NEVER
 from dcep.net.network import Outcome
-from dcep.net.wifi.dsss import error_rates
+from dcep.net.phy import Dot11b
+from dcep.net.wifi.medium import error_rates
 from tests.net.wifi.scenes import QUIET, US, Scene, chain
 
 TRIANGLE = [(0, 1), (1, 2), (0, 2)]
@@ -160,10 +161,10 @@ def test_finishing_records_what_is_under_way():
 
 
 def test_one_interferer_spares_a_slow_frame_and_destroys_a_fast_one():
-    survival = {mbps: math.exp(-error_rates(mbps)[1] * 200 * US) for mbps in (1, 2, 5.5, 11)}
+    survival = {mbps: math.exp(-error_rates(Dot11b, mbps)[1] * 200 * US) for mbps in (1, 2, 5.5, 11)}
     assert survival[1] > 0.9999 > survival[2] > 0.9 > survival[5.5] > survival[11]
     assert survival[11] < 1e-20
-    assert all(sorted(error_rates(mbps)) == list(error_rates(mbps)) for mbps in survival)
+    assert all(sorted(error_rates(Dot11b, mbps)) == list(error_rates(Dot11b, mbps)) for mbps in survival)
 
 
 @pytest.mark.parametrize(
