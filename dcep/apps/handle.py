@@ -20,6 +20,7 @@ from dcep.net.networks.base import NetworkModel
 from dcep.net.node import Node
 from dcep.net.own import timer_delay_ns
 from dcep.net.packing import packed
+from dcep.net.routes import Unanswered
 from dcep.net.sockets import Label, Socket
 from dcep.scenario.roles import Roles
 
@@ -156,8 +157,11 @@ class ApplicationNode:
         return list(self._node.routes.neighbours())
 
     def hops(self, destination: int) -> int | None:
-        """None if it knows no route."""
-        return self._node.routes.hops(self._address(destination))
+        """None if it knows no route. Where that must be found out, asking begins it: ask again later."""
+        try:
+            return self._node.routes.hops(self._address(destination))
+        except Unanswered:
+            return None
 
     def after(self, delay_s: float, action: Callable[..., object], *arguments: Any) -> Timer:
         """Calls `action(*arguments)`, unless the timer is cancelled or the node crashes first."""

@@ -135,6 +135,7 @@ class Routing(ABC):
     beacon_interval_ns: int | None = None
     # Whether it learns a route only when a node needs it. A datagram then waits in it for the search.
     on_demand = False
+    knows_hops, knows_paths = True, False  # what it does not know, the node traces
 
     @abstractmethod
     def next_hop(self, node: int, destination: int) -> int:
@@ -155,7 +156,14 @@ class Routing(ABC):
     def discover(self, node: int, destination: int) -> None:  # noqa: B027
         """On demand: starts a search, unless the node has one or a route. Watchers hear of a find."""
 
+    def use(self, node: int, destination: int) -> None:  # noqa: B027
+        """On demand: keeps the route alive, as forwarding a datagram on it would."""
+
     # Asking for what follows must change nothing in a run.
+
+    def is_searching(self, node: int, destination: int) -> bool:
+        """On demand: watchers hear when that ends."""
+        return False
 
     def link_age_ns(self, node: int, neighbour: int) -> int | None:
         """For how long the node has heard it without a break. None if it is no neighbour, or unknown."""
@@ -180,6 +188,7 @@ class Routing(ABC):
 class LinkStateRouting(Routing):
     """A protocol whose nodes know whole paths."""
 
+    knows_paths = True
     routes_by_paths = True  # or else they are only for policies, and it may have a next hop without one
 
     @abstractmethod

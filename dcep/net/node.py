@@ -9,10 +9,9 @@ from dcep.core.movement import Point
 from dcep.core.randomness import Stream
 from dcep.core.records import Log
 from dcep.core.settings import Integer, Number, Period, Settings, Text
-from dcep.errors import InputError
+from dcep.net.discovery.routes import routes_of
 from dcep.net.location import Locator
-from dcep.net.network import NOBODY, Attachment, LinkStateRouting
-from dcep.net.scheduler import Action, Scheduler
+from dcep.net.scheduler import Scheduler
 from dcep.net.sockets import Sockets
 
 T = TypeVar("T")
@@ -41,68 +40,6 @@ class ResourceSettings(Settings):
         return self.sending_w + self.receiving_w + self.processing_w + self.idle_w
 
 
-class Routes:
-    """What a node's routing protocol believes."""
-
-    def __init__(self, node: int, sockets: Sockets) -> None:
-        dtn = sockets.network.dtn
-        self.carries_ns = dtn.lifetime_ns if dtn else 0  # for how long a carried datagram lives
-        self._node = node
-        self._routing = routing = sockets.network.routing
-        self._link_state = routing if isinstance(routing, LinkStateRouting) else None
-        self._watchers = sockets.watchers
-        self.beacon_interval_ns = routing.beacon_interval_ns
-
-    def next_hop(self, destination: int) -> int | None:
-        """None to the node itself, too."""
-        hop = self._routing.next_hop(self._node, destination)
-        return None if hop in (NOBODY, self._node) else hop
-
-    def reaches(self, destination: int) -> bool:
-        return self.next_hop(destination) is not None or destination == self._node
-
-    def hops(self, destination: int) -> int | None:
-        return self._routing.hops(self._node, destination)
-
-    def neighbours(self) -> list[int]:
-        return self._routing.neighbours(self._node)
-
-    def link_age_ns(self, neighbour: int) -> int | None:
-        return self._routing.link_age_ns(self._node, neighbour)
-
-    def link_loss(self, neighbour: int) -> float | None:
-        return self._routing.link_loss(self._node, neighbour)
-
-    def attach(self, content: Any, size: int) -> None:
-        self._routing.attach(self._node, content, size)
-
-    def attachments(self) -> dict[int, Attachment]:
-        return self._routing.attachments(self._node)
-
-    def path(self, destination: int) -> list[int] | None:
-        """From the next hop to the destination; [] to the node itself."""
-        if not self._link_state:
-            raise InputError("network: this placement or adaptation needs whole paths, so a LinkStateRouting")
-        return self._link_state.path(self._node, destination)
-
-    def known_path(self, destination: int) -> list[int] | None:
-        """As much of the path as the protocol knows, which may be only the next hop."""
-        if self._link_state and self._link_state.routes_by_paths:
-            return self._link_state.path(self._node, destination)
-        return None if (hop := self.next_hop(destination)) is None else [hop]
-
-    def watch(self, action: Action) -> None:
-        """Calls it once, when the node may have gained a route."""
-        self._watchers.setdefault(self._node, {})[action] = None
-        self._routing.watch_routes(self._node)
-
-    def unwatch(self, action: Action) -> None:
-        if self._node in self._watchers:
-            self._watchers[self._node].pop(action, None)
-            if not self._watchers[self._node]:
-                del self._watchers[self._node]
-
-
 class Node:
     def __init__(
         self,
@@ -116,7 +53,7 @@ class Node:
         locator: Callable[[int], Locator] | None,
     ) -> None:
         self.id, self.label, self.clock, self.log = id, label, clock, log
-        self.routes = Routes(id, sockets)
+        self.routes = routes_of(id, sockets, self.when_up, lambda: self.random("scouts"))
         self.battery_j = resources.batteries.get(label, resources.battery_j)
         self.memory_bytes = resources.memories.get(label, resources.memory_bytes)
         self.processing_ns = 0
@@ -167,6 +104,7 @@ class Node:
         self.down = True
         self._down_ns -= self.clock.now
         self._sockets.top.switch(self.id, on=False)
+        self.routes.switch(on=False)
         return True
 
     def recover(self) -> bool:
@@ -177,6 +115,7 @@ class Node:
         self.down = False
         self._down_ns += self.clock.now
         self._sockets.top.switch(self.id, on=True)
+        self.routes.switch(on=True)
         for call in self._deferred:
             self.after(0, *call)
         self._deferred = []

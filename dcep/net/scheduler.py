@@ -19,6 +19,7 @@ class Scheduler:
         self.now = 0  # the network moves it on between SimPy's events
         self.awaited = 0
         self.horizon_ns = NEVER
+        self.when_over: dict[Action, None] = {}  # called as the run ends
         self.next_ns: Callable[[], Any] = self._env.peek  # infinite if there is no timer
         self.step = self._env.step
 

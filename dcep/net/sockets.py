@@ -74,19 +74,33 @@ class Sockets:
         self.relayed: dict[int, Label] = {}  # datagrams that are logged as a hop of another
         self.watchers: dict[int, dict[Action, None]] = {}  # of routes, by node
         self.unfinished = 0  # tasks for whose sake the run goes on while a node waits for a route
-        self._clock = clock
-        self._log = log
+        self.scouts: dict[int, Receiver] = {}  # the port on which nodes find out about routes
+        self.clock, self.log = clock, log
+
+    def watch(self, node: int, action: Action) -> None:
+        self.watchers.setdefault(node, {})[action] = None
+        self.network.routing.watch_routes(node)
+
+    def wake(self, node: int) -> None:
+        for action in self.watchers.pop(node, ()):
+            action()
 
     def run(self) -> None:
         """Until no node has anything left to do, or to the horizon."""
-        clock, network, advance = self._clock, self.network, self.top.advance
+        try:
+            self._run()
+        finally:
+            for action in list(self.clock.when_over):
+                action()
+
+    def _run(self) -> None:
+        clock, network, advance = self.clock, self.network, self.top.advance
         with without_cycle_collection():
             while clock.awaited > 0 or (self.watchers and self.unfinished):
                 due_ns, horizon_ns = clock.next_ns(), clock.horizon_ns
                 clock.now, id = advance(due_ns if due_ns < horizon_ns else horizon_ns)
                 if id >= REROUTED:
-                    for action in self.watchers.pop(id - REROUTED, ()):
-                        action()
+                    self.wake(id - REROUTED)
                 elif id != NOBODY:
                     port, content, address, broadcast = self.under_way.pop(id)
                     for node in network.audience(id, address) if broadcast else (address,):
@@ -107,9 +121,9 @@ class Sockets:
             self.under_way.pop(id, None)
         if self.relayed:
             self._relabel(hops)
-        self._log.hops(hops, self.network.take_receptions())
+        self.log.hops(hops, self.network.take_receptions())
         if dtn:
-            self._log.stays(dtn.take_stays())
+            self.log.stays(dtn.take_stays())
 
     def _relabel(self, hops: Records) -> None:
         """What a relay sends anew is logged as the next hop of the same message."""

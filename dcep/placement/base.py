@@ -116,6 +116,13 @@ class View(Protocol):
     def beacons(self) -> dict[int, Heard]:
         """By neighbour, the latest value of the policy's `beacon` that has come from there."""
 
+    @property
+    def on_demand(self) -> bool:
+        """Whether routes are searched for. What follows then costs messages, and time passes in it."""
+
+    def next_hop(self, destination: int) -> int:
+        """On the way there; to the node itself, that node. Raises NoRoute."""
+
     def route(self, destination: int) -> list[int]:
         """The believed path from the next hop to `destination`; [] to the node itself. Raises NoRoute."""
 

@@ -36,7 +36,7 @@ class BellmanFord(Planner, kind="bellman_ford"):
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
         sources = sorted({plan[part.id] for part in problem.parts if part.stream})
         for source in sources:
-            peer.route(source)  # without one, an exchange would be in vain
+            peer.next_hop(source)  # without one, an exchange would be in vain
         if not all(any(problem.fits(part, node) for node in range(peer.nodes)) for part in problem.parts):
             raise Unplaceable("no plan meets the constraints")
         round = peer.memory["round"] = peer.memory.get("round", 0) + 1

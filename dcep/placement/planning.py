@@ -65,13 +65,20 @@ async def measured(peer: Peer, pairs: Iterable[tuple[int, int]]) -> Hops:
     """Asks the second node of each pair for its distance to the first. No answer counts as very far."""
     wanted = sorted((other, node) for other, node in pairs if other != node)
     asked = dict.fromkeys(node for _, node in wanted)
-    answers = await peer.ask(asked, _distances, sorted({other for other, _ in wanted}))
+    if peer.on_demand:  # a distance takes a search, so each node is told which of them matter
+        answers = await peer.ask(asked, _own_distances, sorted(set(wanted)))
+    else:
+        answers = await peer.ask(asked, _distances, sorted({other for other, _ in wanted}))
     known = {(other, node): hops for node, each in answers.items() for other, hops in each.items()}
     return lambda a, b: 0 if a == b else known.get((a, b), known.get((b, a), peer.nodes))
 
 
 def _distances(peer: Peer, others: list[int]) -> dict[int, int]:
     return {other: hops for other in others if (hops := hops_if_known(peer, other)) is not None}
+
+
+def _own_distances(peer: Peer, pairs: list[tuple[int, int]]) -> dict[int, int]:
+    return _distances(peer, [other for other, node in pairs if node == peer.node])
 
 
 def hops_if_known(view: View, node: int) -> int | None:

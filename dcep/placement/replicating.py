@@ -108,7 +108,7 @@ class RemoteAreas(Policy, kind="remote_areas"):
                 sources = [view.source(each) for each in area]
                 return HERE if view.node in sources else sources[0]
         try:
-            view.route(view.source(stream))
+            view.next_hop(view.source(stream))
         except NoRoute:
             return view.source(stream)
         return HERE

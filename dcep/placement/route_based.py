@@ -17,9 +17,9 @@ class Heuristic(Policy, kind="heuristic"):
         decisions: dict[int, Decision] = {}
         for operator in operators:
             if operator.stream:
-                firsts = {tuple(view.route(source)[:1]) for source in view.sources(operator.stream)}
-                first = firsts.pop() if len(firsts) == 1 else ()
-                decisions[operator.id] = relay(first[0]) if first else at_source(operator, view.node)
+                hops = set(map(view.next_hop, view.sources(operator.stream)))
+                hop = hops.pop() if len(hops) == 1 else view.node
+                decisions[operator.id] = at_source(operator, hop) if hop == view.node else relay(hop)
             else:
                 ways = {decisions[child] for child in operator.children}
                 decisions[operator.id] = ways.pop() if len(ways) == 1 else host(view.node)

@@ -16,6 +16,7 @@ from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.proposals import Layout, Outcome, PlanLog, Proposal, Rating, assess, propose
 from dcep.apps.runtime.view import NodeView
 from dcep.core.units import SECOND
+from dcep.net.routes import Unanswered
 from dcep.placement.base import NoRoute
 from dcep.placement.planning import Step
 from dcep.placement.triggers import Adaptive, Outlook
@@ -101,7 +102,7 @@ class Adapter(Agent):
     def _is_due(self, outlook: Outlook) -> bool:
         try:
             return self._model.is_due(outlook)
-        except NoRoute:  # from its view
+        except (NoRoute, Unanswered):  # from its view
             return False
 
     def _answer_request(self) -> None:

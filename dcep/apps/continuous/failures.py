@@ -4,6 +4,7 @@ It does not know where the operators run. But a dead host loses its route, which
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import filterfalse
 
 from dcep.apps.continuous.results import Results
@@ -14,6 +15,7 @@ from dcep.apps.runtime.proposals import Layout, plans_of
 from dcep.cep.operators import Tree, streams
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import Node
+from dcep.net.routes import Unanswered
 from dcep.net.scheduler import Timer
 from dcep.placement.problem import Part, Problem
 
@@ -52,14 +54,21 @@ class Watchdog(Agent):
         if not self._timer or self._results.complete_ns == NEVER:
             return
         self._timer = self._node.clock.after(self._look_ns, self._look)
-        gone = filterfalse(self._node.routes.reaches, range(len(self._deployment.roles.labels)))
-        self._gone_ns = {node: self._gone_ns.get(node, 0) + self._look_ns for node in gone}
+        self._gone_ns = {node: self._gone_ns.get(node, 0) + self._look_ns for node in self._gone()}
         seen = self._results.complete_ns, self._results.generation
         if seen != self._seen or self._node.down:
             self._seen, self._still_ns, self._connected_ns = seen, 0, 0
         elif self._is_overdue():
             self._patience_ns *= 2  # lest a query that is only slow never get to its end
             self._recover()
+
+    def _gone(self) -> set[int]:
+        """On demand it takes a roll call to know, which is worth its cost only once something is amiss."""
+        routes, nodes = self._node.routes, len(self._deployment.roles.labels)
+        if not routes.on_demand or self._still_ns >= self._patience_ns // 2:
+            with suppress(Unanswered):
+                return set(range(nodes)).difference(routes.reachable(nodes))
+        return set()
 
     def _is_overdue(self) -> bool:
         """No placement helps while a source is out of reach, unless messages are carried and these expire."""

@@ -1,5 +1,6 @@
 """What the host of an adapting query's operators does: it watches their routes and rates, and reports."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from dcep.apps.continuous.messages import PARENT, MoveRequest, Status
@@ -9,6 +10,7 @@ from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.operators import HostedOperator
 from dcep.core.parts import fault
 from dcep.core.units import NEVER, SECOND, nanoseconds
+from dcep.net.routes import Unanswered
 from dcep.placement.triggers import Adaptive
 
 LOOK_NS = 2 * SECOND
@@ -97,7 +99,11 @@ class Monitor(Agent):
             nodes += tuple(address.node for side, address in addresses.items() if side != PARENT)
         if stream:
             nodes += self._deployment.roles.planned_sources(stream)
-        return tuple((node, self._node.routes.hops(node)) for node in nodes)
+        known = []
+        for node in nodes:
+            with suppress(Unanswered):  # which is no missing route
+                known.append((node, self._node.routes.hops(node)))
+        return tuple(known)
 
     def _decide(self, watch: _Watch) -> None:
         hosted, deployment = watch.hosted, self._deployment
@@ -108,9 +114,12 @@ class Monitor(Agent):
             hosted.operator
         ):
             return
-        found = [self._node.routes.path(ties.addresses[side].node) for side in sides]
-        routes = [route for route in found if route is not None]
-        if len(routes) < len(found):
+        routes = []
+        for side in sides:
+            with suppress(Unanswered):
+                if (route := self._node.routes.path(ties.addresses[side].node)) is not None:
+                    routes.append(route)
+        if len(routes) < len(sides):
             return
         before = watch.hops_to_children
         if before and ties.epoch and self._node.clock.now - ties.arrived_ns < nanoseconds(self._model.hold_s):

@@ -76,14 +76,22 @@ class Placer(Agent):
             self._node.after(self._messenger.endpoint.retry_delay_ns(), self._decide, task)
 
     def _decide(self, task: _Task) -> None:
-        operators, spec, _, since_ns, _ = task
-        if self._host.is_retired(spec):
-            return
-        view = NodeView(self._node, spec.query, spec.policy, self._deployment.roles)
+        if not self._host.is_retired(task.spec):
+            self._node.routes.patiently(partial(self._ask_policy, task), partial(self._conclude, task))
+
+    def _ask_policy(self, task: _Task) -> object:
+        view = NodeView(self._node, task.spec.query, task.spec.policy, self._deployment.roles)
         try:
-            with guarded(spec.policy):
-                answer = spec.policy.place(list(operators), view)
+            with guarded(task.spec.policy):
+                return task.spec.policy.place(list(task.operators), view)
         except (NoRoute, Unplaceable) as refusal:
+            return refusal
+
+    def _conclude(self, task: _Task, answer: object) -> None:
+        operators, spec, _, since_ns, _ = task
+        if self._host.is_retired(spec):  # while the policy waited for a search
+            return
+        if isinstance(refusal := answer, NoRoute | Unplaceable):
             if self.retries(refusal, since_ns, partial(self._decide, task)):
                 return
             if isinstance(refusal, NoRoute) and refusal.otherwise:
@@ -94,7 +102,8 @@ class Placer(Agent):
             else:
                 self.give_up(refusal, operators, spec)
                 return
-        self._carry_out(task, checked_decisions(spec.policy, answer, operators, view.nodes, self._node.id))
+        nodes = len(self._deployment.roles.labels)
+        self._carry_out(task, checked_decisions(spec.policy, answer, operators, nodes, self._node.id))
 
     def retries(self, refusal: NoRoute | Unplaceable, since_ns: int, retry: Callable[[], None]) -> bool:
         """Whether there is time left to wait for a route. If so, it retries when one may have appeared."""

@@ -100,13 +100,14 @@ class NodePeer(NodeView):
     async def ask(
         self, nodes: Iterable[int], step: Step, *arguments: Any, wait_s: float | None = None
     ) -> dict[int, Any]:
-        call, nodes = self._call(step, arguments, wait_s, awaited=True), self._checked(nodes)
+        nodes = self._checked(nodes)
+        call = self._call(step, arguments, nodes, wait_s, awaited=True)
         return await self._answers(call, nodes) if nodes else {}
 
     async def ask_neighbours(
         self, step: Step, *arguments: Any, wait_s: float | None = None
     ) -> dict[int, Any]:
-        call = self._to_all(self._call(step, arguments, wait_s, awaited=True))
+        call = self._to_all(self._call(step, arguments, set(), wait_s, awaited=True))
         return await self._answers(call, set(self.neighbours()))
 
     async def _answers(self, call: Call, nodes: set[int]) -> dict[int, Any]:
@@ -119,10 +120,11 @@ class NodePeer(NodeView):
 
     def tell(self, nodes: Iterable[int], step: Step, *arguments: Any) -> None:
         if nodes := self._checked(nodes):
-            self._caller.ask(self._call(step, arguments, None, awaited=False), nodes, lambda answers: None)
+            call = self._call(step, arguments, nodes, None, awaited=False)
+            self._caller.ask(call, nodes, lambda answers: None)
 
     def broadcast(self, step: Step, *arguments: Any) -> None:
-        self._caller.broadcast(self._to_all(self._call(step, arguments, None, awaited=False)))
+        self._caller.broadcast(self._to_all(self._call(step, arguments, set(), None, awaited=False)))
 
     def _to_all(self, call: Call) -> Call:
         if call.size > MAX_PAYLOAD_BYTES:
@@ -141,6 +143,9 @@ class NodePeer(NodeView):
             raise PermissionError("only a policy that says `oracle = True` may see the true topology")
         return truth.neighbours()
 
+    def patiently(self, work: Callable[[], Any], then: Then) -> None:
+        self._node.routes.patiently(work, then, self._until_ns, self._query != NO_QUERY)
+
     def prolong(self) -> None:
         """For what the coordinator asks once the policy's time is up."""
         self._until_ns = NEVER
@@ -148,9 +153,12 @@ class NodePeer(NodeView):
     def _checked(self, nodes: Iterable[int]) -> set[int]:
         return {node_number(node, self.nodes) for node in nodes}
 
-    def _call(self, step: Step, arguments: tuple[Any, ...], wait_s: float | None, awaited: bool) -> Call:
+    def _call(
+        self, step: Step, arguments: tuple[Any, ...], nodes: set[int], wait_s: float | None, awaited: bool
+    ) -> Call:
         settings = self._caller.deployment.settings
         until_ns = self._clock.now + nanoseconds(settings.answer_s if wait_s is None else wait_s)
+        until_ns += self._node.routes.search_ns(nodes)
         if awaited:
             until_ns = min(until_ns, self._until_ns)
         arguments, size = packed(arguments)
@@ -159,6 +167,20 @@ class NodePeer(NodeView):
         return Call(
             self._query, number, settings.ack_bytes + size, self._scope, step, arguments, until_ns, awaited
         )
+
+
+def _advance(steps: Coroutine[Any, Any, Any], policy: Policy, value: Any) -> Any:
+    """Gives what they await next, or else their value or refusal."""
+    with guarded(policy):
+        try:
+            wait = steps.send(value)
+        except StopIteration as stop:
+            return stop.value
+        except (NoRoute, Unplaceable) as refusal:
+            return refusal
+        if not isinstance(wait, _Wait):
+            raise TypeError("a step may await only the peer's ask, ask_neighbours and sleep")
+        return wait
 
 
 class Caller:
@@ -219,23 +241,16 @@ class Caller:
                 raise fault(peer.policy, value.__name__, f"expected {value.__name__} to return, not yield")
             return await value if iscoroutine(value) else value
 
-        self._resume(steps(), peer.policy, then, None)
+        self._resume(steps(), peer, then, None)
 
-    def _resume(self, steps: Coroutine[Any, Any, Any], policy: Policy, then: Then, value: Any) -> None:
-        with guarded(policy):
-            try:
-                wait = steps.send(value)
-            except StopIteration as stop:
-                wait, value = None, stop.value
-            except (NoRoute, Unplaceable) as refusal:
-                wait, value = None, refusal
+    def _resume(self, steps: Coroutine[Any, Any, Any], peer: NodePeer, then: Then, value: Any) -> None:
+        def go_on(outcome: Any) -> None:
+            if isinstance(outcome, _Wait):
+                outcome.begin(partial(self.node.when_up, self._resume, steps, peer, then))
             else:
-                if not isinstance(wait, _Wait):
-                    raise TypeError("a step may await only the peer's ask, ask_neighbours and sleep")
-        if wait:
-            wait.begin(partial(self.node.when_up, self._resume, steps, policy, then))
-        else:
-            then(value)
+                then(outcome)
+
+        peer.patiently(partial(_advance, steps, peer.policy, value), go_on)
 
     def ask(self, call: Call, nodes: set[int], then: Then) -> None:
         self._asking[call.number] = asking = _Asking(call, nodes, then)

@@ -16,6 +16,7 @@ from dcep.core.records import NO_QUERY, Kind
 from dcep.core.units import SECOND
 from dcep.net.network import Attachment
 from dcep.net.node import Node
+from dcep.net.routes import Unanswered
 from dcep.net.sockets import Socket
 from dcep.net.stack import Application, Stack
 from dcep.net.transport.base import Header
@@ -75,7 +76,7 @@ class Resident(Application):
     def _value(self, policy: Any) -> tuple[Any, int] | None:
         """A copy with its size. Even an empty one says something, and so takes a byte."""
         value = None
-        with guarded(policy), suppress(NoRoute):
+        with guarded(policy), suppress(NoRoute, Unanswered):
             value = policy.beacon(NodeView(self._node, NO_QUERY, policy, self._roles))
         if value is None:
             return None

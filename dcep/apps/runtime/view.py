@@ -52,6 +52,7 @@ class NodeView:
     ) -> None:
         self.node, self.nodes, self.policy = node.id, len(roles.labels), policy
         self.ferries, self.remote_areas = roles.ferries, roles.remote_areas
+        self.on_demand = node.routes.on_demand
         self._sources = sources or roles.sources
         self._node = node
         self._query = query
@@ -132,6 +133,11 @@ class NodeView:
     def named(self, label: str) -> int:
         return self._roles.node(label, "placement")
 
+    def next_hop(self, destination: int) -> int:
+        if (hop := self._node.routes.first_hop(node_number(destination, self.nodes))) is None:
+            raise NoRoute
+        return hop
+
     def route(self, destination: int) -> list[int]:
         if (path := self._node.routes.path(node_number(destination, self.nodes))) is None:
             raise NoRoute
@@ -143,4 +149,4 @@ class NodeView:
         return hops
 
     def reachable(self) -> list[int]:
-        return list(filter(self._node.routes.reaches, range(self.nodes)))
+        return self._node.routes.reachable(self.nodes)

@@ -123,6 +123,11 @@ def _ask_slot(k: AodvState, node: int, destination: int) -> int:
     return table.slot_of(k, node, destination)
 
 
+def _use(k: AodvState, node: int, destination: int) -> int:
+    table.keep_active(k, node, destination)
+    return 0
+
+
 class AodvRouting(routing.WifiRouting):
     """`options` holds the fields of `state.Options`.
 
@@ -143,8 +148,8 @@ class AodvRouting(routing.WifiRouting):
         for pool, head in _POOLS.items():
             tables["usage"][head] = NONE
             tables.free(pool, tables["usage"][head])
-        self._restart, self._discover, self._slot = (
-            entry_point(function, AodvState) for function in (_restart, _discover, _ask_slot)
+        self._restart, self._discover, self._slot, self._use = (
+            entry_point(function, AodvState) for function in (_restart, _discover, _ask_slot, _use)
         )
         self._watching, self._now_ns = tables["routers"]["watching"], tables["run"]["now_ns"]
         self._hello_ns = int(options["hello_interval_ns"])
@@ -191,6 +196,16 @@ class AodvRouting(routing.WifiRouting):
         if self.next_hop(node, destination) == NOBODY and node != destination:
             while shortage := self._discover(self.tables.address, node, destination):
                 self.grow(shortage)
+
+    def is_searching(self, node: int, destination: int) -> bool:
+        """Also while its first request waits for the rate limit."""
+        messages, index = self.tables["messages"], self.tables["routers"]["wanted"][node]
+        while index != NONE and messages["destination"][index] != destination:
+            index = messages["next"][index]
+        return bool(index != NONE or self._route(node, destination)["state"] == state.SEARCHING)
+
+    def use(self, node: int, destination: int) -> None:
+        self._use(self.tables.address, node, destination)
 
     def watch_routes(self, node: int) -> None:
         self._watching[node] = True

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
-from typing import Any, NoReturn, cast
+from typing import Any
 
 from dcep.core.units import nanoseconds
 from dcep.errors import InputError
@@ -15,33 +15,6 @@ from dcep.net.routed.protocol import Hooks
 Fault = Callable[[str, str], InputError]  # of a method, and what is wrong with its answer
 
 
-class FirstHop:
-    """Stands for a path of which the node knows the next hop, and perhaps the length.
-
-    That will do for a policy that only relays. Whoever reads on is refused, not misled.
-    """
-
-    def __init__(self, hop: int, hops: int | None, refuse: Callable[[], NoReturn]) -> None:
-        self._hop, self._hops, self._refuse = hop, hops, refuse
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __getitem__(self, index: object) -> int:
-        return self._hop if index == 0 else self._refuse()
-
-    def __len__(self) -> int:
-        return self._hops or self._refuse()
-
-    def __eq__(self, other: object) -> bool:
-        return False if other is None or other == [] else self._refuse()
-
-    def _read_on(self, *_: object) -> NoReturn:
-        self._refuse()
-
-    __iter__ = __reversed__ = __add__ = __radd__ = __lt__ = __gt__ = __hash__ = index = copy = _read_on
-
-
 class PythonRouting(LinkStateRouting):
     routes_by_paths = False
 
@@ -52,8 +25,8 @@ class PythonRouting(LinkStateRouting):
         self.watching: set[int] = set()
         self.beacon_interval_ns = nanoseconds(protocol.hello_interval_s or 0) or None
         self._protocol, self._fault, self._clock = protocol, fault, clock
-        self._knows_paths = protocol.share_routes or protocol.defines("route")
-        self._knows_hops = protocol.defines("hops")
+        self.knows_paths = protocol.share_routes or protocol.defines("route")
+        self.knows_hops = self.knows_paths or protocol.defines("hops")
 
     def checked_hop(self, hop: Any, node: RoutingNode, method: str) -> int:
         if hop is None:
@@ -81,10 +54,7 @@ class PythonRouting(LinkStateRouting):
             link = self.link(node, hop)
             rest = link.paths.get(destination) if link else None
             return [hop, *rest] if rest and node not in rest else None
-        if self._knows_paths:
-            return self._own_path(self.nodes[node], hop, destination)
-        hops = self._own_hops(self.nodes[node], destination) if self._knows_hops else None
-        return cast(list[int], FirstHop(hop, hops, self._refuse))
+        return self._own_path(self.nodes[node], hop, destination)
 
     def _own_path(self, node: RoutingNode, hop: int, destination: int) -> list[int] | None:
         if (path := self._protocol.route(node, destination)) is None:
@@ -96,10 +66,8 @@ class PythonRouting(LinkStateRouting):
         return list(map(int, path))
 
     def hops(self, node: int, destination: int) -> int | None:
-        if self._knows_paths or node == destination:
+        if self.knows_paths or node == destination:
             return super().hops(node, destination)
-        if not self._knows_hops:
-            self._refuse()
         routed = self.next_hop(node, destination) != NOBODY
         return self._own_hops(self.nodes[node], destination) if routed else None
 
@@ -108,13 +76,6 @@ class PythonRouting(LinkStateRouting):
         if hops is not None and not (isinstance(hops, Integral) and hops >= 1):
             raise self._fault("hops", f"on node {node.id}, expected None, or 1 or more; found {hops!r:.60}")
         return None if hops is None else int(hops)
-
-    def _refuse(self) -> NoReturn:
-        raise self._fault(
-            "next_hop",
-            "a policy, trigger or application needs more of a route than its nodes know; "
-            "set network.share_routes=true, or give the protocol a method route(node, destination)",
-        )
 
     def neighbours(self, node: int) -> list[int]:
         if (own := self.nodes.get(node)) is None:

@@ -252,10 +252,12 @@ class Connection:
     def _find_route(self) -> bool:
         self._path = [] if self._rules.stored else self._lower.known_path(self.peer)
         if self._path is None:
-            self._ack_ns = NEVER  # the peer will ask again
             self._clear_alarm()
             self.when_stuck(self)
-            self._stranded = bool(self._queue or self._flight)
+            wanted = self._queue or self._flight or self._ack_ns < NEVER
+            if not (wanted and self._endpoint.routes.seek(self.peer)):
+                self._ack_ns = NEVER  # the peer will ask again
+            self._stranded = bool(self._queue or self._flight or self._ack_ns < NEVER)
             wait = self._endpoint.routes.watch if self._stranded else self._endpoint.routes.unwatch
             wait(self._routes_changed)
         return self._path is not None

@@ -32,7 +32,10 @@ class Adaptive(TransportModel, kind="adaptive"):
         return Rules(True, True, least_ns, endpoint.carries_ns, nanoseconds(self.ack_delay_s), self.window)
 
     def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport:
-        return _Retraced(endpoint, deliver, self.routed(endpoint), self.carried(endpoint))
+        rules = self.routed(endpoint), self.carried(endpoint)
+        if endpoint.routes.on_demand:  # a route is fresh and leads both ways, and routing must see it used
+            return Connections(endpoint, endpoint, deliver, *rules)
+        return _Retraced(endpoint, deliver, *rules)
 
 
 class Connections(Transport):
@@ -87,6 +90,7 @@ class Connections(Transport):
                     self._clock.stop_awaiting(timer)
                 action()
 
+        until_ns = min(until_ns, self._clock.now + endpoint.routes.fresh_ns)
         timer = self._clock.after(until_ns - self._clock.now, wake) if until_ns < NEVER else None
         endpoint.routes.watch(wake)
 

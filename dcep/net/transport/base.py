@@ -190,7 +190,10 @@ class Endpoint:
         )
 
     def send_once(self, to: int, payload: Any, header: Header, carried: bool, copies: int = 0) -> bool:
-        """False if there is no route."""
+        """False if there is no route. Only a first copy waits in routing for a search."""
+        routes = self.routes
+        if routes.on_demand and routes.next_hop(to) is None and (not routes.seek(to) or copies):
+            return False
         label = Label(self._socket.new_id(), header.tag, copies, self.node, to)
         self._row("contents", label.id, label.id, *header.about, None)
         return self.transmit(Segment(self.node, to, label, carried, payload, reliable=False), header.size)

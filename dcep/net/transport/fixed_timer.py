@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 from dcep.core.parts import fault
 from dcep.core.settings import Period, SecondsOrInf
@@ -61,7 +62,12 @@ class _Resender(Transport):
         endpoint, message = self._endpoint, pending.message
         if pending.settled or endpoint.down:
             return
-        address = endpoint.node, message.destination, endpoint.label(message), message.carried
+        if endpoint.routes.on_demand and endpoint.routes.next_hop(message.destination) is None:
+            self._strand(message.destination, [pending])  # its copies would fill the buffer of routing
+            return
+        address = endpoint.node, message.destination, (label := endpoint.label(message)), message.carried
+        if self._was_held(message):
+            endpoint.waited(label, message.queued_ns, True, True)
         if not endpoint.transmit(Segment(*address, message.payload, pending.sequence), message.size):
             self._strand(message.destination, [pending])
             return
@@ -75,17 +81,26 @@ class _Resender(Transport):
                 raise fault(self._model, "wait_ns", f"would wait for {wait_ns!r:.60}; expected {expected}")
             self._clock.after(wait_ns, self._transmit, pending)
 
+    def _was_held(self, message: Message) -> bool:
+        """Other routing logs a copy for which it has no route."""
+        return self._endpoint.routes.on_demand and not message.copies and message.queued_ns < self._clock.now
+
     def _strand(self, destination: int, waiting: list[_Pending]) -> None:
         """One timer watches for a route, so that a long partition costs no more than its messages."""
+        routes = self._endpoint.routes
+        routes.seek(destination)
         if destination in self._stranded:
             self._stranded[destination] += waiting
+            return
+        self._stranded[destination] = waiting
+        if routes.on_demand:
+            routes.watch(partial(self._look_for_route, destination))
         else:
-            self._stranded[destination] = waiting
             self._clock.after(self._endpoint.retry_delay_ns(), self._look_for_route, destination)
 
     def _look_for_route(self, destination: int) -> None:
         waiting = self._stranded.pop(destination)
-        if self._endpoint.routes.reaches(destination):
+        if self._endpoint.routes.next_hop(destination) is not None:
             for pending in sorted(waiting, key=lambda pending: pending.sequence):
                 self._transmit(pending)
         elif not all(pending.settled for pending in waiting):
@@ -135,3 +150,7 @@ class _Resender(Transport):
     def when_routes_change(self, action: Action, until_ns: int) -> None:
         """It polls."""
         self._clock.after(self._endpoint.retry_delay_ns(), action)
+
+    def close(self) -> None:
+        for message in filter(self._was_held, self.unsettled()):
+            self._endpoint.waited(self._endpoint.label(message), message.queued_ns, False, True)

@@ -64,7 +64,11 @@ class _Hops:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self.transmit = endpoint.transmit
+
+    def transmit(self, segment: Segment, size: int, message: Message | None = None) -> bool:
+        if message:
+            self._endpoint.routes.use(message.payload.segment.destination)
+        return self._endpoint.transmit(segment, size)
 
     def known_path(self, destination: int) -> list[int] | None:
         return [destination] if self._endpoint.routes.next_hop(destination) == destination else None
@@ -149,6 +153,7 @@ class _Custody:
     def _forward(self, message: Message) -> None:
         if (next_hop := self._next_hop(message)) is None:
             self._parked[message] = None
+            self._endpoint.routes.seek(message.payload.segment.destination)
             self._endpoint.routes.watch(self._unpark)
         else:
             message.destination = next_hop
@@ -163,6 +168,8 @@ class _Custody:
                 self._endpoint.waited(self._hops.label(message), message.queued_ns, True, True)
             message.queued_ns = self._clock.now
             self._forward(message)
+        for destination in sorted(destinations - routed):
+            self._endpoint.routes.seek(destination)
         if self._parked:
             self._endpoint.routes.watch(self._unpark)
 

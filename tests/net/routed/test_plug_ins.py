@@ -42,11 +42,10 @@ def test_transports_need_no_whole_route():
     assert metrics(tables(*QUICK, "network=mine", "placement=centralized"))["delivery_ratio"] == 1
 
 
-def test_whole_routes_are_the_protocols_own_or_shared_or_refused():
+def test_whole_routes_are_the_protocols_own_or_shared_or_traced():
     write()
-    with pytest.raises(InputError, match=r"^network=mine: .*share_routes=true.*mine.py:4\)$"):
-        tables(*QUICK, "network=mine", "placement=halfway")
-    networks = ["network=ideal"], ["network=greedy"], ["network=mine", "network.share_routes=true"]
+    mine = ["network=mine"]
+    networks = ["network=ideal"], ["network=greedy"], mine, [*mine, "network.share_routes=true"]
     truth, *others = (tables(*QUICK, *each, "placement=halfway")["hosts"] for each in networks)
     for hosts in others:
         assert sorted(hosts["operator_id", "node"].rows()) == sorted(truth["operator_id", "node"].rows())
@@ -77,7 +76,7 @@ def test_whole_routes_are_the_protocols_own_or_shared_or_refused():
 def test_a_wrong_answer_names_its_line(member, message):
     write(member)
     with pytest.raises(InputError, match=rf"^network=mine: .*{message}.*\(config/network/mine.py:5\)$"):
-        tables(*QUICK, "network=mine")
+        tables(*QUICK, "network=mine", "adaptation=threshold")
 
 
 @pytest.mark.parametrize(

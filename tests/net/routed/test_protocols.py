@@ -8,7 +8,6 @@ import pytest
 from dcep import RoutingProtocol
 from dcep.core.movement import Movement
 from dcep.core.units import NEVER, SECOND
-from dcep.errors import InputError
 from dcep.net.location import LocationSettings
 from dcep.net.network import NOBODY, REROUTED, Outcome, Topology
 from dcep.scenario.links import links_in_range
@@ -204,16 +203,11 @@ def test_a_search_on_demand_wakes_whoever_waits():
     assert scene.network.beacon_totals()["messages"].tolist() == [1, 2, 2, 1]
 
 
-def test_only_the_next_hop_of_a_path_can_be_read():
+def test_a_protocol_may_know_the_length_of_a_path_and_no_more():
     routing = Scene(chain(4), model=Silent).network.routing
-    path = routing.path(0, 3)
-    assert path and path[0] == 1 and path != [] and routing.path(0, 1) == [1]
-    reads = len, list, max, lambda p: p[-1], lambda p: p[:2], lambda p: 3 in p, lambda p: routing.hops(0, 3)
-    for read in reads:
-        with pytest.raises(InputError, match=r"needs more of a route .* network.share_routes=true"):
-            read(path)
+    assert not routing.knows_hops and not routing.knows_paths
     routing = Scene(chain(4), model=having(hops=lambda _, node, to: abs(to - node.id))).network.routing
-    assert len(routing.path(0, 3)) == routing.hops(0, 3) == 3
+    assert routing.knows_hops and routing.hops(0, 3) == 3 and not routing.knows_paths
 
 
 def test_shared_routes_take_time_and_bytes():

@@ -5,7 +5,7 @@ import random
 from itertools import count
 from typing import NamedTuple
 
-from dcep.core.units import SECOND
+from dcep.core.units import NEVER, SECOND
 from dcep.net.sockets import Label
 from dcep.net.transport.adaptive import Adaptive
 from dcep.net.transport.base import Message, Segment
@@ -69,9 +69,10 @@ class Line:
 
 
 class Node:
-    """A transport's endpoint. Like an on-demand protocol, it knows only the next hop of a route."""
+    """A transport's endpoint. It knows only the next hop of a route."""
 
     resend_ns, ack_bytes, carries_ns = SECOND, 20, 3600 * SECOND
+    on_demand, fresh_ns = False, NEVER
 
     def __init__(self, line, node, model):
         self.line, self.node, self.down = line, node, False
@@ -101,6 +102,12 @@ class Node:
 
     def retry_delay_ns(self):
         return self.resend_ns
+
+    def seek(self, destination):
+        return False
+
+    def use(self, destination):
+        pass
 
     def watch(self, action):
         self._waiting[action] = None

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from dcep.core.units import SECOND
-from dcep.errors import InputError
 from dcep.net.network import NOBODY, Outcome
-from dcep.net.node import Routes
+from dcep.net.routes import Routes
 from dcep.net.wifi import network, routing
 from dcep.net.wifi.compiler import Tables
 from tests.net.wifi.on_demand import OnDemand, OnDemandState
@@ -84,10 +83,8 @@ def test_it_hears_of_link_failures_and_of_switching_off():
     assert routes.neighbours(0) == routes.neighbours(1) == []
 
 
-def test_a_node_knows_the_next_hop_and_no_whole_path():
+def test_a_node_knows_the_next_hop():
     scene = Scene(chain(3), model=OnDemand)
     scene.send(0, 0, 2)
     routes = Routes(0, SimpleNamespace(network=scene.run(SECOND).network, watchers={}))
     assert (routes.next_hop(2), routes.known_path(2), routes.reaches(2)) == (1, [1], True)
-    with pytest.raises(InputError, match="whole paths"):
-        routes.path(2)
