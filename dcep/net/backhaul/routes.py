@@ -1,0 +1,219 @@
+"""The way that a datagram takes from each node, by what that node knows.
+
+Wired nodes know which wires are live, as under `network=wired`. Every node is deployed with the map of the
+wires, and with each address's interfaces. All else is in the tables here, which `roaming` fills.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dcep.core.records import CELLULAR, RADIO, WIRED
+from dcep.core.units import NEVER
+from dcep.net.backhaul.settings import Layout
+from dcep.net.network import NOBODY, Attachment, LinkStateRouting, Routing
+from dcep.net.networks.ideal import ShortestPaths
+from dcep.scenario.links import Links
+
+# A kind of link, the node to which that takes a datagram, and the unit to which it is then bound.
+Way = tuple[int, int, int]
+NO_WAY = NOBODY, NOBODY, NOBODY
+
+
+class Binding(NamedTuple):
+    """Where a wired node believes a roaming one to be."""
+
+    unit: int
+    hops: int  # by radio, from there
+    stamp_ns: int  # when the node asked for it
+    until_ns: int
+
+
+class Refusal(NamedTuple):
+    """A wired node has said that it has no way to a destination."""
+
+    by: int
+    until_ns: int
+
+
+@dataclass(slots=True)
+class Visit:
+    """A node's attachment to a roadside unit."""
+
+    unit: int
+    hops: int
+    advert_ns: int  # when the unit sent the latest that was heard
+    accepted_ns: int
+    row: list[int]  # of the log
+
+
+class BackhaulRouting(Routing):
+    def __init__(self, radio: Routing, layout: Layout, now: Callable[[], int]) -> None:
+        nodes, always = range(len(layout.radio)), [(*edge[:2], 0, NEVER) for edge in layout.edges]
+        self.radio, self.layout, self._now = radio, layout, now
+        self.beacon_interval_ns, self.on_demand = radio.beacon_interval_ns, radio.on_demand
+        self.wires = ShortestPaths(layout.wires, now)
+        self.map = ShortestPaths(Links.from_contacts(len(nodes), always), now)
+        self.off = self.wires.off
+        self.covered = [False] * len(nodes)  # whether the cellular link is up, which both its ends know
+        self.visits: dict[int, Visit] = {}
+        self.bindings: list[dict[int, Binding]] = [{} for _ in nodes]
+        self.refusals: list[dict[int, Refusal]] = [{} for _ in nodes]
+        self.watching: set[int] = set()
+
+    def way(self, node: int, destination: int) -> Way:
+        layout = self.layout
+        if node in self.off:
+            return NO_WAY
+        if layout.wired[node]:
+            if layout.wired[destination]:
+                if (hop := self.wires.next_hop(node, destination)) != NOBODY:
+                    return WIRED, hop, NOBODY
+            elif binding := self.binding(node, destination):
+                if binding.unit == node:
+                    if self.may_send(node, destination):
+                        return RADIO, destination, NOBODY
+                elif (hop := self.wires.next_hop(node, binding.unit)) != NOBODY:
+                    return WIRED, hop, binding.unit
+        radios = layout.radio[node] and layout.radio[destination]
+        hop = self.radio.next_hop(node, destination) if radios else NOBODY
+        if hop == destination or (hop != NOBODY and self._is_near(node, destination)):
+            return RADIO, destination, NOBODY
+        if way := self._way_in(node, destination):
+            return way
+        if hop != NOBODY or (radios and self.on_demand and not layout.wired[destination]):
+            return RADIO, destination, NOBODY
+        return NO_WAY
+
+    def _is_near(self, node: int, destination: int) -> bool:
+        reach = min(self.layout.reach[node], self.layout.reach[destination])
+        return reach > 1 and (self.radio.hops(node, destination) or NEVER) <= reach
+
+    def _way_in(self, node: int, destination: int) -> Way | None:
+        """Towards the gateway, which is told where everyone is."""
+        layout, gateway = self.layout, self.layout.gateway
+        if node == gateway:
+            return (CELLULAR, destination, NOBODY) if self.covered[destination] else None
+        refusal = self.refusals[node].get(destination)
+        if refusal and self._now() < refusal.until_ns:
+            return (CELLULAR, gateway, NOBODY) if self.covered[node] and refusal.by != gateway else None
+        if layout.wired[node]:
+            if (hop := self.wires.next_hop(node, gateway)) != NOBODY:
+                roams = layout.cellular[destination] or not layout.wired[destination]
+                return (WIRED, hop, NOBODY) if roams else None
+        elif (visit := self.visits.get(node)) and (
+            self.radio.next_hop(node, visit.unit) != NOBODY or (self.on_demand and not self.covered[node])
+        ):
+            return RADIO, visit.unit, NOBODY
+        return (CELLULAR, gateway, NOBODY) if self.covered[node] else None
+
+    def binding(self, node: int, roamer: int) -> Binding | None:
+        binding = self.bindings[node].get(roamer)
+        return binding if binding and self._now() < binding.until_ns else None
+
+    def may_send(self, node: int, other: int) -> bool:
+        """Whether the radio would take a datagram."""
+        return self.on_demand or self.radio.next_hop(node, other) != NOBODY
+
+    def next_hop(self, node: int, destination: int) -> int:
+        if node == destination:
+            return node
+        link, hop, _ = self.way(node, destination)
+        if link == RADIO:
+            hop = self.radio.next_hop(node, hop)
+            if hop != NOBODY and self.layout.wired[node] and self.layout.wired[hop]:
+                return self.way(node, hop)[1]  # a next hop is reached directly, and a unit by its wires
+        return hop
+
+    def _beyond(self, node: int, destination: int, way: Way) -> tuple[list[int], Way]:
+        """The wired nodes that it expects after the way's end; and the last leg's link, and its hops."""
+        layout, (link, end, unit) = self.layout, way
+        if end == destination:
+            return [], (RADIO, 0, NOBODY)
+        if unit != NOBODY:
+            return self.wires.path(end, unit) or [], (RADIO, self.bindings[node][destination].hops, unit)
+        wires = self.wires if link == WIRED else self.map
+        if layout.wired[destination] and (path := wires.path(end, destination)) is not None:
+            return path, (RADIO, 0, NOBODY)
+        # Only the gateway is sure to know where it is, so the node reckons with one hop from there.
+        last = CELLULAR if layout.cellular[destination] else RADIO
+        return wires.path(end, layout.gateway) or [], (last, 1, NOBODY)
+
+    def hops_by_link(self, node: int, destination: int) -> list[int] | None:
+        counts = [0, 0, 0]
+        if node == destination:
+            return counts
+        link, end, _ = way = self.way(node, destination)
+        first = self.radio.hops(node, end) if link == RADIO else 1
+        if link == NOBODY or first is None:
+            return None
+        wired, (last, hops, _) = self._beyond(node, destination, way)
+        counts[link] += first
+        counts[WIRED] += len(wired)
+        counts[last] += hops
+        return counts
+
+    def hops(self, node: int, destination: int) -> int | None:
+        counts = self.hops_by_link(node, destination)
+        return None if counts is None else sum(counts)
+
+    def neighbours(self, node: int) -> list[int]:
+        heard = self.radio.neighbours(node) if self.layout.radio[node] else []
+        if self.layout.wired[node]:
+            heard = [other for other in heard if self.way(node, other)[:2] == (RADIO, other)]
+        return sorted({*heard, *self.line_neighbours(node)})
+
+    def line_neighbours(self, node: int) -> list[int]:
+        gateway = self.layout.gateway
+        others = range(len(self.covered)) if node == gateway else [gateway] * self.covered[node]
+        by_cell = [o for o in others if o != node and self.way(node, o)[:2] == (CELLULAR, o)]
+        return sorted([*self.wires.neighbours(node), *by_cell])
+
+    def watch_routes(self, node: int) -> None:
+        self.watching.add(node)
+        if self.layout.radio[node]:
+            self.radio.watch_routes(node)
+
+    def discover(self, node: int, destination: int) -> None:
+        link, end, _ = self.way(node, destination) if node != destination else NO_WAY
+        if link == RADIO:
+            self.radio.discover(node, end)
+
+    def link_age_ns(self, node: int, neighbour: int) -> int | None:
+        return self._watcher_of(node, neighbour).link_age_ns(node, neighbour)
+
+    def link_loss(self, node: int, neighbour: int) -> float | None:
+        return self._watcher_of(node, neighbour).link_loss(node, neighbour)
+
+    def _watcher_of(self, node: int, neighbour: int) -> Routing:
+        """Neither knows of a cellular link."""
+        by_radio = self.layout.radio[node] and neighbour not in self.wires.neighbours(node)
+        return self.radio if by_radio else self.wires
+
+    def attachments(self, node: int) -> dict[int, Attachment]:
+        return self.radio.attachments(node) if self.layout.radio[node] else {}
+
+    def attach(self, node: int, content: Any, size: int) -> None:
+        if self.layout.radio[node]:
+            self.radio.attach(node, content, size)
+
+
+class BackhaulPaths(BackhaulRouting, LinkStateRouting):
+    """Over radios that know paths. A path leaves out the relays beyond the far roadside unit."""
+
+    radio: LinkStateRouting
+
+    def __init__(self, radio: LinkStateRouting, layout: Layout, now: Callable[[], int]) -> None:
+        super().__init__(radio, layout, now)
+        self.routes_by_paths = radio.routes_by_paths
+
+    def path(self, node: int, destination: int) -> list[int] | None:
+        if node == destination:
+            return []
+        link, end, _ = way = self.way(node, destination)
+        first = self.radio.path(node, end) if link == RADIO else [end]
+        if link == NOBODY or first is None:
+            return None
+        wired, (_, hops, _) = self._beyond(node, destination, way)
+        path = [*first, *wired, *[destination] * bool(hops)]
+        return path[: path.index(destination) + 1]
