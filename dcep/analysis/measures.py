@@ -24,9 +24,16 @@ DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
 BOUNDS = ("static", "clairvoyant", "floor")
 AIR = "air_bytes"
+# Null in a run without a backhaul.
+OF_BACKHAUL = {
+    "radio_bytes": "By radio (bytes)",
+    "wired_bytes": "By wire (bytes)",
+    "cellular_bytes": "Cellular (bytes)",
+    "handovers": "Handovers",
+}
 
-# By table: the columns that an archive of format 1 lacks.
-SINCE_FORMAT_2 = {"metrics": ("deployed", "air_bytes"), "query_metrics": ("deployed",)}
+# By table: the columns that an archive of format 1 lacks. Format 2 began without a backhaul's.
+SINCE_FORMAT_2 = {"metrics": ("deployed", "air_bytes", *OF_BACKHAUL), "query_metrics": ("deployed",)}
 
 # An application's own metrics, with their labels. They are null in a run without it.
 OF_PROXIMITIES = {
@@ -65,7 +72,7 @@ TRAFFIC = (
 )
 # Of the nodes and the network, and so of no application.
 SHARED = (
-    *(AIR, "beacon_messages", "beacon_bytes", "link_change_interval_s"),
+    *(AIR, "beacon_messages", "beacon_bytes", "link_change_interval_s", *OF_BACKHAUL),
     *("crashes", "flat_nodes", "network_lifetime_s", "energy_j"),
     *(f"energy_{part}_j" for part in ENERGY_PARTS),
 )
@@ -153,6 +160,7 @@ _LABELS = {
     **OF_PROXIMITIES,
     **OF_RANGES,
     **OF_OWN,
+    **OF_BACKHAUL,
 }
 _PLURALS = {"subscription": "Subscriptions", "unsubscription": "Unsubscriptions", "event": "Events"}
 _KIND_LABELS = _PLURALS | {"marker": "Markers", "placement": "Placement protocol"}

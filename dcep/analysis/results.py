@@ -16,7 +16,16 @@ from dcep.analysis.applications import (
     has_application,
     is_mixed,
 )
-from dcep.analysis.measures import AIR, COUNTS, SHARED, SINCE_FORMAT_2, TIMED, measures_of, plugged_in
+from dcep.analysis.measures import (
+    AIR,
+    COUNTS,
+    OF_BACKHAUL,
+    SHARED,
+    SINCE_FORMAT_2,
+    TIMED,
+    measures_of,
+    plugged_in,
+)
 from dcep.analysis.metrics import application_metrics, event_delays
 from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracles_in
@@ -185,7 +194,7 @@ def lacking(table: str, columns: Collection[str]) -> list[str]:
 def completed(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
     """With nulls for what is `lacking`."""
     return rows.with_columns(
-        pl.lit(None, pl.Int64 if name in COUNTS else pl.Float64).alias(name)
+        pl.lit(None, pl.Int64 if name in (*COUNTS, *OF_BACKHAUL) else pl.Float64).alias(name)
         for name in lacking(table, rows.collect_schema().names())
     )
 

@@ -9,7 +9,17 @@ import polars as pl
 from dcep.analysis import diagnostics
 from dcep.analysis.applications import TITLES, has_application
 from dcep.analysis.diagnostics import Logged
-from dcep.analysis.measures import COUNTS, MEASURES, OF_OWN, OF_PROXIMITIES, OF_RANGES, SHARED, TAKEN, TRAFFIC
+from dcep.analysis.measures import (
+    COUNTS,
+    MEASURES,
+    OF_BACKHAUL,
+    OF_OWN,
+    OF_PROXIMITIES,
+    OF_RANGES,
+    SHARED,
+    TAKEN,
+    TRAFFIC,
+)
 from dcep.analysis.metrics import application_metrics
 from dcep.analysis.oracles import MARK, oracles_in
 
@@ -63,7 +73,7 @@ def as_rows(metrics: dict[str, Any]) -> list[list[str]]:
 def _listed(metrics: dict[str, Any]) -> list[list[str]]:
     """Without what the run had none of, which would push delivery and delay off the screen."""
     absent = {name for name in COUNTS if metrics[name] == 0 and name not in _ALWAYS}
-    for names in OF_PROXIMITIES, OF_RANGES, OF_OWN:
+    for names in OF_PROXIMITIES, OF_RANGES, OF_OWN, OF_BACKHAUL:
         if all(metrics[name] is None for name in names):
             absent.update(names)
     if metrics["expected"] is None:  # an own application alone, to which few apply

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from dcep.archive.schema import FORMAT_VERSION, OWN_TABLES, RUN_TABLES
+from dcep.archive.schema import FORMAT_VERSION, INFRASTRUCTURE_TABLES, OWN_TABLES, RUN_TABLES
 
 Plain = dict[str, Any]
 
@@ -263,7 +263,7 @@ def changed_defaults(version: int) -> list[str]:
 
 def is_later_table(name: str, manifest: Plain) -> bool:
     """Whether the log has gained it since that archive was written. Format 2 began without some."""
-    if name in (*OWN_TABLES, "spreads", "silences"):
+    if name in (*OWN_TABLES, "spreads", "silences", *INFRASTRUCTURE_TABLES):
         return name not in manifest["tables"]
     return name in RUN_TABLES and name not in _LOGGED.get(manifest["format_version"], RUN_TABLES)
 

@@ -24,6 +24,9 @@ class Kind(IntEnum):
     APPLICATION = 12  # a user's own
 
 
+LINKS = "radio", "wired", "cellular"  # the kinds of link
+RADIO, WIRED, CELLULAR = range(len(LINKS))
+
 # A datagram's tag is the sum of its kind, so many QUERY, and a COPY for each that was sent before.
 QUERY, COPY = 2**8, 2**28
 NO_QUERY = COPY // QUERY - 1

@@ -165,6 +165,14 @@ class Routing(ABC):
         """On demand: watchers hear when that ends."""
         return False
 
+    def line_hops(self, node: int, destination: int) -> tuple[int, int]:
+        """How many of its `hops` are over a backhaul's wires, and over cellular links."""
+        return 0, 0
+
+    def line_neighbours(self, node: int) -> list[int]:
+        """Those of its neighbours that a backhaul joins it to, and so no broadcast reaches."""
+        return []
+
     def link_age_ns(self, node: int, neighbour: int) -> int | None:
         """For how long the node has heard it without a break. None if it is no neighbour, or unknown."""
         return None

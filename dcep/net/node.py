@@ -8,21 +8,20 @@ from pydantic import Field
 from dcep.core.movement import Point
 from dcep.core.randomness import Stream
 from dcep.core.records import Log
-from dcep.core.settings import Integer, Number, Period, Settings, Text
+from dcep.core.settings import Number, Period, Settings, Text
 from dcep.net.discovery.routes import routes_of
 from dcep.net.location import Locator
 from dcep.net.scheduler import Scheduler
 from dcep.net.sockets import Sockets
+from dcep.scenario.classes import Joules, Memory
 
 T = TypeVar("T")
-Joules = Annotated[Number, Field(ge=1e-6, le=1e9)] | None
 Watts = Annotated[Number, Field(ge=0, le=100)]
-Memory = Annotated[Integer, Field(ge=1, le=10**15)] | None
 
 
 class ResourceSettings(Settings):
     battery_j: Joules = None  # of each node; null never runs flat
-    batteries: dict[Text, Joules] = {}  # in its place, by label, as {0:null,7:20}
+    batteries: dict[Text, Joules] = {}  # in its place, by label, class or pattern, as {0:null,7:20}
     sending_w: Watts = 1.14  # while the node sends a frame
     receiving_w: Watts = 0.939  # while one reaches it, whomever it is for
     processing_w: Watts = 1.0  # while its processor works, which needs processing.event_s
@@ -64,7 +63,8 @@ class Node:
         self._resources = resources
         self._shared: dict[object, Any] = {}
         self._failures = 0  # crashes may overlap
-        self._down_ns = 0  # less the time now, while it is down
+        self._silences = 0  # and so may a crash and an absence
+        self._down_ns = 0  # less the time now, while it is silent
         self._deferred: list[tuple[Any, ...]] = []
 
     @property
@@ -96,15 +96,21 @@ class Node:
         """A timer that a crash holds up."""
         self.clock.after(delay_ns, self.when_up, action, *arguments)
 
+    def silence(self, begins: bool) -> None:
+        """While it is down or absent, its interfaces are off and it uses no idle power."""
+        self._silences += 1 if begins else -1
+        if self._silences == begins:
+            self._down_ns += -self.clock.now if begins else self.clock.now
+            self._sockets.top.switch(self.id, on=not begins)
+            self.routes.switch(on=not begins)
+
     def fail(self) -> bool:
         """Whether it was up."""
         self._failures += 1
         if self.down:
             return False
         self.down = True
-        self._down_ns -= self.clock.now
-        self._sockets.top.switch(self.id, on=False)
-        self.routes.switch(on=False)
+        self.silence(True)
         return True
 
     def recover(self) -> bool:
@@ -113,9 +119,7 @@ class Node:
         if self._failures:
             return False
         self.down = False
-        self._down_ns += self.clock.now
-        self._sockets.top.switch(self.id, on=True)
-        self.routes.switch(on=True)
+        self.silence(False)
         for call in self._deferred:
             self.after(0, *call)
         self._deferred = []
@@ -127,7 +131,7 @@ class Node:
         A routing protocol gives its own time, as the network runs ahead of the node's clock.
         """
         power, airtime = self._resources, self._sockets.network.airtime(self.id)
-        up_ns = (0 if self.down else now_ns or self.clock.now) - self._down_ns
+        up_ns = (0 if self._silences else now_ns or self.clock.now) - self._down_ns
         return [
             round(airtime.sent_ns * power.sending_w),
             round(airtime.heard_ns * power.receiving_w),

@@ -47,6 +47,9 @@ class Routes:
     def neighbours(self) -> list[int]:
         return self._routing.neighbours(self._node)
 
+    def line_neighbours(self) -> list[int]:
+        return self._routing.line_neighbours(self._node)
+
     def link_age_ns(self, neighbour: int) -> int | None:
         return self._routing.link_age_ns(self._node, neighbour)
 
@@ -81,6 +84,13 @@ class Routes:
 
     def hops(self, destination: int) -> int | None:
         return self._routing.hops(self._node, destination)
+
+    def hops_by_link(self, destination: int) -> tuple[int, int, int] | None:
+        """By radio, by wire and by cellular link."""
+        if (hops := self.hops(destination)) is None:
+            return None
+        wired, cellular = self._routing.line_hops(self._node, destination)
+        return max(hops - wired - cellular, 0), wired, cellular
 
     def path(self, destination: int) -> list[int] | None:
         """From the next hop to the destination; [] to the node itself."""

@@ -41,7 +41,7 @@ class Objective(Settings):
 class Constraints(Settings):
     pinned: dict[Text, Text] = {}  # nodes' labels by the number of an operator of `query`, as {2:7}
     capacity: Capacity = None  # the most operators of one query on a node
-    capacities: dict[Text, Capacity] = {}  # in its place, by label, as {0:0,7:null}
+    capacities: dict[Text, Capacity] = {}  # in its place, by label, class or pattern, as {0:0,7:null}
     # the longest way from a source to the sink, by objective.hop_s and processing
     delay_s: Delay | None = None
 

@@ -87,17 +87,15 @@ Classes = Annotated[dict[str, NodeClass], AfterValidator(_with_interfaces)]
 
 def with_classes(roles: Roles, classes: Mapping[str, NodeClass]) -> Roles:
     """Added nodes follow the scenario's own. Classes go by name, as a stored config keeps no order."""
-    labels, of, placeless = dict.fromkeys(roles.labels), dict[int, str](), set[int]()
+    labels, of = dict.fromkeys(roles.labels), dict[int, str]()
     for name, each in sorted(classes.items()):
         key = f"scenario.classes.{name}"
         for node in roles.matching(each.nodes, f"{key}.nodes"):
             if of.setdefault(node, name) != name:
                 raise InputError(f"{key}.nodes: node {roles.labels[node]} is of the class {of[node]} already")
-        for label, spot in each.added(name).items():
+        for label in each.added(name):
             if label in labels:
                 raise InputError(f"{key}: would add the node {label}, which there is already")
-            if spot is None:
-                placeless.add(len(labels))
             of[len(labels)], labels[label] = name, None
         if len(labels) > MAX_NODES:
             raise InputError(f"{key}: a run may have at most {MAX_NODES:,} nodes")
@@ -107,7 +105,6 @@ def with_classes(roles: Roles, classes: Mapping[str, NodeClass]) -> Roles:
         labels=tuple(labels),
         classes={name: own for name, own in members.items() if own},
         interfaces={node: tuple(classes[name].interfaces or ()) for node, name in sorted(of.items())},
-        placeless=frozenset(placeless),
     )
 
 

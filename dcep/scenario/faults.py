@@ -27,7 +27,7 @@ class Fault(NamedTuple):
 
 class Scripted(Settings):
     kind: Literal["crash", "outage", "scarcity"]  # a scarcity takes all of the node's memory
-    node: Text  # its label
+    node: Text  # its label; or a class or a pattern, for each such node
     other: Text | None = None  # an outage's other end; null cuts all of the node's links
     at_s: Annotated[Number, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]  # from the first reading; may be negative
     for_s: Period | None = None  # null is for ever
@@ -48,24 +48,33 @@ class Faults(Settings):
     scripted: Annotated[list[Scripted], Field(max_length=10_000)] = []
     crash_every_s: Period | None = None  # the mean time that a node is up between drawn crashes
     crash_for_s: Period | None = 60.0  # the length of a drawn crash; null never restarts
-    # relays are all but the sink and the sources
-    crashing: Literal["relays", "all_but_sink", "all"] = "relays"
+    # or a list of labels, classes and patterns; relays have a radio, and are neither the sink nor a source
+    crashing: Literal["relays", "all_but_sink", "all"] | list[Text] = "relays"
     outage_every_s: Period | None = None  # the mean time that a pair's link works between drawn outages
     outage_for_s: Period | None = 10.0  # the length of a drawn outage; null never ends
 
     def check(self, roles: Roles, readings_ns: int, horizon_ns: int) -> None:
+        count = 0
         for at, fault in enumerate(self.scripted):
             key = f"faults.scripted.{at}"
-            roles.node(fault.node, f"{key}.node")
-            if fault.other is not None:
-                roles.node(fault.other, f"{key}.other")
+            count += len(_subjects(fault, roles, key))
+            if count > MAX_FAULTS:
+                raise InputError(f"{key}: a run may have about {MAX_FAULTS:,} faults of a kind")
             if not 0 <= readings_ns + nanoseconds(fault.at_s) < horizon_ns:
                 first_s, last_s = -readings_ns / SECOND, (horizon_ns - readings_ns) / SECOND
                 raise InputError(
                     f"{key}.at_s: counted from its first reading, the run is from {first_s:g} to {last_s:g} s"
                 )
         length_s = (horizon_ns - readings_ns) / SECOND
-        _check_count("crash", len(roles.labels), length_s, self.crash_every_s, self.crash_for_s)
+        _check_count("crash", len(self._crashing(roles)), length_s, self.crash_every_s, self.crash_for_s)
+
+    def _crashing(self, roles: Roles) -> list[int]:
+        if isinstance(self.crashing, list):
+            return roles.matching(self.crashing, "faults.crashing")
+        if self.crashing == "relays":
+            sources = (node for stream in roles.streams for node in roles.producers_of(stream))
+            return sorted(set(roles.having("radio")) - {roles.sink, *sources})
+        return [node for node in range(len(roles.labels)) if self.crashing == "all" or node != roles.sink]
 
     def schedule(
         self, roles: Roles, links: Links, seed: int, readings_ns: int, horizon_ns: int
@@ -75,15 +84,11 @@ class Faults(Settings):
         for fault in self.scripted:
             time_ns = readings_ns + nanoseconds(fault.at_s)
             end_ns = None if fault.for_s is None else time_ns + nanoseconds(fault.for_s)
-            other = None if fault.other is None else roles.node(fault.other, "faults")
-            faults.append(Fault(time_ns, end_ns, fault.kind, roles.node(fault.node, "faults"), other))
+            faults += [
+                Fault(time_ns, end_ns, fault.kind, *ends) for ends in _subjects(fault, roles, "faults")
+            ]
         if self.crash_every_s:
-            spared = {
-                "relays": {roles.sink, *roles.sources.values()},
-                "all_but_sink": {roles.sink},
-                "all": set(),
-            }
-            for node in sorted(set(range(links.nodes)) - spared[self.crashing]):
+            for node in self._crashing(roles):
                 random = Stream(seed, "crashes", node)
                 spans = _drawn(random, self.crash_every_s, self.crash_for_s, readings_ns, horizon_ns)
                 faults += [Fault(*span, "crash", node, None) for span in spans]
@@ -96,6 +101,15 @@ class Faults(Settings):
                 spans = _drawn(random, self.outage_every_s, self.outage_for_s, readings_ns, horizon_ns)
                 faults += [Fault(*span, "outage", a, b) for span in spans]
         return sorted(faults, key=lambda fault: fault.time_ns)
+
+
+def _subjects(fault: Scripted, roles: Roles, key: str) -> list[tuple[int, int | None]]:
+    """Each node that it befalls, with an outage's other end."""
+    nodes = roles.matching([fault.node], f"{key}.node")
+    others = [None] if fault.other is None else roles.matching([fault.other], f"{key}.other")
+    if len(nodes) * len(others) > MAX_FAULTS:
+        raise InputError(f"{key}: a run may have about {MAX_FAULTS:,} faults of a kind")
+    return [(node, other) for node in nodes for other in others if node != other]
 
 
 def _check_count(
@@ -125,9 +139,7 @@ def without_outages(links: Links, faults: Sequence[Fault]) -> Links:
     if not outages:
         return links
     contacts = defaultdict(list)
-    for a, b, *span in zip(
-        *(column.tolist() for column in (links.a, links.b, links.up_ns, links.down_ns)), strict=True
-    ):
+    for a, b, *span in links.rows():
         contacts[a, b].append(span)
     rows = []
     for (a, b), spans in contacts.items():

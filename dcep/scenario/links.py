@@ -1,6 +1,7 @@
 """When each pair of nodes can hear each other."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,9 @@ class Links:
         pair = rows[:, :2].min(axis=1) * nodes + rows[:, :2].max(axis=1)
         pair, up_ns, down_ns = merged(pair, rows[:, 2], rows[:, 3])
         return cls(nodes, (pair // nodes).astype(np.int32), (pair % nodes).astype(np.int32), up_ns, down_ns)
+
+    def rows(self) -> Iterator[tuple[int, int, int, int]]:
+        return zip(self.a.tolist(), self.b.tolist(), self.up_ns.tolist(), self.down_ns.tolist(), strict=True)
 
     def live(self, time_ns: int) -> NDArray[np.bool_]:
         return (self.up_ns <= time_ns) & (time_ns < self.down_ns)

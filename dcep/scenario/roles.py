@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator
 
@@ -14,6 +14,7 @@ from dcep.errors import InputError
 
 MAX_PLANNED_PRODUCERS = 16  # a plan reckons with each; more are all over the network
 
+T = TypeVar("T")
 Names = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
 
@@ -29,6 +30,7 @@ class Roles:
     # The deployment's map: of the classes' nodes that stand still, and of attributes' values.
     sites: Mapping[int, Point] = field(default_factory=dict)
     places: Mapping[str, Mapping[Value, Point]] = field(default_factory=dict)
+    interfaces: dict[int, tuple[str, ...]] = field(default_factory=dict)  # any other node has only a radio
 
     @property
     def streams(self) -> list[str]:
@@ -48,11 +50,28 @@ class Roles:
         producers = self.producers_of(stream)
         return producers if len(producers) <= MAX_PLANNED_PRODUCERS else (self.sink,)
 
-    def node(self, label: str, key: str) -> int:
-        if label not in self.labels:
-            first, last = self.labels[0], self.labels[-1]
-            raise InputError(f"{key}: there is no node {label!r}; the nodes run from {first} to {last}")
-        return self.labels.index(label)
+    def has(self, node: int, interface: str) -> bool:
+        return interface in self.interfaces.get(node, ("radio",))
+
+    def having(self, interface: str) -> list[int]:
+        return [node for node in range(len(self.labels)) if self.has(node, interface)]
+
+    def node(self, name: str, key: str) -> int:
+        """By its label, or by a class or a pattern that has no other."""
+        if name in self.labels:
+            return self.labels.index(name)
+        first, *others = self.matching([name], key)
+        if others:
+            ends = f"{self.labels[first]} to {self.labels[others[-1]]}"
+            raise InputError(f"{key}: {name!r} names {len(others) + 1} nodes, {ends}; choose one of them")
+        return first
+
+    def by_label(self, values: Mapping[str, T], key: str) -> dict[str, T]:
+        """From values by name. A label wins over a pattern, and that over a class."""
+        labels = set(self.labels)
+        names = sorted(values.keys() - labels, key=lambda name: (name not in self.classes, name))
+        spread = {self.labels[node]: values[name] for name in names for node in self.matching([name], key)}
+        return spread | {name: value for name, value in values.items() if name in labels}
 
     def members(self, name: str, key: str) -> tuple[int, ...]:
         if name not in self.classes:
@@ -66,11 +85,11 @@ class Roles:
         for name in names:
             own = [nodes[name]] if name in nodes else self.classes.get(name)
             own = own or [node for label, node in nodes.items() if fnmatchcase(label, name)]
-            try:
-                found.update(own or [self.node(name, key)])
-            except InputError as error:
+            if not own:
+                known = f"the nodes run from {self.labels[0]} to {self.labels[-1]}"
                 classes = f", and their classes are {', '.join(self.classes)}" if self.classes else ""
-                raise InputError(f"{error}{classes}") from None
+                raise InputError(f"{key}: there is no node {name!r}; {known}{classes}")
+            found.update(own)
         return sorted(found)
 
     def recast(self, sink: str | None, sources: Mapping[str, str | list[str]] | None) -> "Roles":
@@ -88,9 +107,7 @@ class Roles:
             else:
                 single.pop(stream, None)
                 many[stream] = tuple(nodes)
-        first, *others = [self.sink] if sink is None else self.matching([sink], "scenario.sink")
-        if others:
-            raise InputError(f"scenario.sink: {sink!r} names {len(others) + 1} nodes; choose one of them")
+        first = self.sink if sink is None else self.node(sink, "scenario.sink")
         # The scenario's partitions say nothing of a source that is elsewhere.
         kept = [[s for s in area if single.get(s) == self.sources.get(s)] for area in self.remote_areas]
         areas = tuple(tuple(area) for area in kept if area)

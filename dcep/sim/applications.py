@@ -17,7 +17,7 @@ CONTINUOUS, RANGES, PROXIMITY = "continuous queries", "range queries", "proximit
 
 _COMMON_KEYS = {"seed", "scenario", "network", "log", "faults", "resources"}
 _QUERY_KEYS = {"query", "workload", "buffer_s", "middleware", "transport", "processing", "data_store"}
-IF_SET = {"phy", "gps", "plug_ins"}  # any run may have them, and only then are they stored
+IF_SET = {"phy", "gps", "backhaul", "plug_ins"}  # any run may have them, and only then are they stored
 
 # By title, in the order in which they start.
 APPLICATIONS = {

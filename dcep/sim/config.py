@@ -21,6 +21,7 @@ from dcep.core.parts import AnyKind, Component, blocks_in, sources_behind
 from dcep.core.settings import Integer, Seconds, SecondsOrInf, Settings
 from dcep.core.sources import Source
 from dcep.core.units import nanoseconds
+from dcep.net.backhaul.settings import Backhaul
 from dcep.net.location import GpsSettings
 from dcep.net.networks.base import NetworkModel
 from dcep.net.phy import Phy
@@ -83,6 +84,7 @@ class RunConfig(Parts):
     faults: Faults = Faults()
     log: LogSettings = LogSettings()
     gps: GpsSettings | None = None  # what nodes know of their own positions; null is exactly and at once
+    backhaul: Backhaul | None = None  # wires and cellular links; filled in if a class has a wired interface
     # filled in by dcep: the source digest of each plug-in that a query or a file names, by group and kind
     plug_ins: dict[str, dict[str, str]] = {}
 
@@ -198,8 +200,12 @@ class RunConfig(Parts):
         """Of all its plug-ins."""
         return [*sources_behind(blocks_in(self)), *(self.named_sources() if self.plug_ins else ())]
 
+    def readers(self) -> dict[str, Component | Backhaul]:
+        """The blocks that may name input files."""
+        return {**self.components(), **({"backhaul": self.backhaul} if self.backhaul else {})}
+
     def inputs(self) -> Iterator[InputFile]:
-        for group, part in self.components().items():
+        for group, part in self.readers().items():
             for key, path in part.input_files().items():
                 yield InputFile(group, key, getattr(part, key), file_digest(path))
 

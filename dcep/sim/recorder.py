@@ -16,9 +16,11 @@ from dcep.cep.events import Event
 from dcep.cep.operators import Tree
 from dcep.cep.reference import Reference
 from dcep.core.readings import ATTRIBUTE, Reading, Row
-from dcep.core.records import COPY, NO_QUERY, QUERY, Kind
+from dcep.core.records import COPY, LINKS, NO_QUERY, QUERY, Kind
 from dcep.core.units import NEVER, SECOND
+from dcep.net.backhaul.layer import BackhaulNetwork
 from dcep.net.network import NOBODY, Network, Outcome, Records, Release, Topology
+from dcep.scenario.roles import Roles
 
 CHUNK_ROWS = 16_384
 
@@ -54,6 +56,9 @@ class Recorder:
             outcome=_names(Outcome, hops["outcome"]),
         )
         self.array("receptions", receptions)
+        if "link" in (hops.dtype.names or ()):
+            sent = hops[(hops["link"] != NOBODY) & (hops["outcome"] != Outcome.NO_ROUTE)]
+            self.array("hop_links", sent, link=pl.Series(LINKS).gather(sent["link"]))
 
     def stays(self, stays: Records) -> None:
         for start in range(0, len(stays), CHUNK_ROWS):
@@ -152,6 +157,22 @@ def record_topology(recorder: Recorder, topology: Topology, sinks: Sequence[int]
     recorder.columns("links", a=links.a, b=links.b, up_ns=links.up_ns, down_ns=nullable(links.down_ns, NEVER))
 
 
+def record_classes(recorder: Recorder, roles: Roles) -> None:
+    for node, name in sorted((node, name) for name, nodes in roles.classes.items() for node in nodes):
+        recorder.row("classes", node, name, *(roles.has(node, link) for link in LINKS))
+
+
+def record_backhaul(recorder: Recorder, network: BackhaulNetwork) -> None:
+    layout = network.routing.layout
+    for link, links in ("wired", layout.wires), ("cellular", layout.coverage):
+        for a, b, up_ns, down_ns in links.rows():
+            recorder.row("backhaul_links", a, b, link, up_ns, None if down_ns == NEVER else down_ns)
+    for *visit, end_ns in network.roaming.log:
+        recorder.row("attachments", *visit, None if end_ns == NEVER else end_ns)
+    for link, (data, signals) in zip(LINKS, network.log.totals.tolist(), strict=True):
+        recorder.row("link_traffic", link, *data, *signals)
+
+
 def record_readings(
     recorder: Recorder, readings: Sequence[Reading], node_of: Callable[[Reading], int]
 ) -> None:
@@ -230,7 +251,7 @@ def totalling(write: Write) -> Iterator[Write]:
     def write_totals(table: str, rows: pl.DataFrame) -> None:
         if table == MESSAGES:
             parts.append(traffic_of(rows.lazy()).collect())
-        elif table not in ("contents", "waits", "carried", "receptions"):
+        elif table not in ("contents", "waits", "carried", "receptions", "hop_links"):
             write(table, rows)
 
     yield write_totals

@@ -1,7 +1,8 @@
 """One run: checks its config, and lets its applications play on one stack."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
 from traceback import walk_tb
@@ -22,6 +23,7 @@ from dcep.sim.applications import APPLICATIONS, CONTINUOUS, played
 from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
 from dcep.sim.hooks import check_hooks
+from dcep.sim.infrastructure import equipped, idle_interfaces, with_backhaul
 from dcep.sim.recorder import totalling
 from dcep.sim.world import Driver, World
 
@@ -85,9 +87,11 @@ def _checked(config: RunConfig) -> RunConfig:
         config = config.model_copy(update={"query": config.query.written(config.workload, roles.streams)})
     if config.query and not config.network.routes:
         raise InputError(f"network: {config.network.name} only broadcasts, and queries need routes; use olsr")
+    config = with_backhaul(config, roles)
+    by_label = equipped(config, roles)
     for name in reversed(config.applications):
-        _driver(name).check(config, roles)
-    _check_setting(config, roles)
+        _driver(name).check(by_label, roles)
+    _check_setting(by_label, roles)
     if roles.producers and CONTINUOUS in config.applications and not config.middleware.producer_patience_s:
         patience_s = max(PRODUCER_PATIENCE_S, config.scenario.drain_s / 2 * config.network.carries)
         middleware = config.middleware.model_copy(update={"producer_patience_s": patience_s})
@@ -110,14 +114,6 @@ def _check_setting(config: RunConfig, roles: Roles) -> None:
     if config.network.needs_positions and not config.scenario.has_positions:
         raise InputError("network: loss by distance needs positions, which a contact trace does not have")
     config.faults.check(roles, phases.readings_ns, phases.horizon_ns)
-    named: dict[str, Iterable[str]] = {
-        "resources.batteries": resources.batteries,
-        "resources.memories": resources.memories,
-        "processing.speeds": config.processing.speeds,
-    }
-    for key, labels in named.items():
-        for label in labels:
-            roles.node(label, key)
     if CONTINUOUS not in config.applications:
         if resources.memory_bytes or resources.memories:
             raise InputError("resources: memory bounds only the operators of continuous queries")
@@ -140,5 +136,6 @@ def warnings(config: RunConfig) -> list[str]:
     reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
     read = streams(*config.trees) if reads else []
     own = (warning for name in config.applications for warning in _driver(name).warnings(config))
+    own = chain(own, idle_interfaces(config))
     with among(suspects(sources_behind([config.scenario, config.workload]))):
         return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]

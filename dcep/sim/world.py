@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from functools import partial
+from itertools import chain, count
 from typing import Any
 
 from dcep.apps.runtime.deployment import Deployment, Flows, Parts, Truth
@@ -11,32 +12,48 @@ from dcep.apps.runtime.resident import settle
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import Tree, streams
 from dcep.core.units import nanoseconds
+from dcep.net.backhaul.layer import BackhaulNetwork
+from dcep.net.backhaul.settings import Layout
 from dcep.net.own import watch_unshared
 from dcep.net.stack import Stack
 from dcep.placement.automatic import policies_in
 from dcep.scenario.faults import without_outages
+from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
-from dcep.sim.recorder import Recorder, record_topology
+from dcep.sim.infrastructure import equipped, of_radios, with_all_positions
+from dcep.sim.recorder import Recorder, record_backhaul, record_classes, record_topology
 
 
 class World:
     def __init__(self, config: RunConfig, write: Write) -> None:
-        scenario, seed = config.scenario, config.seed
-        self.config, self.roles, self.recorder = config, config.roles(), Recorder(write)
+        scenario, seed, roles = config.scenario, config.seed, config.roles()
+        self.config, self.roles, self.recorder = equipped(config, roles), roles, Recorder(write)
         self.phases = phases = config.phases
         self.movement = scenario.checked_movement(seed, config.duration_s)
-        topology = config.network.connect(self.movement, scenario.range_m, config.duration_s)
+        topology = config.network.connect(
+            of_radios(self.movement, roles), scenario.range_m, config.duration_s
+        )
         faults = config.faults.schedule(
             self.roles, topology.links, seed, phases.readings_ns, phases.horizon_ns
         )
         links = without_outages(topology.links, faults)
         topology = replace(topology, phy=config.phy or topology.phy, faults=faults)
-        self.topology = replace(topology, links=links, gps=config.gps, seed=seed, battery_share=self._battery)
-        self._network = config.network.build(self.topology, seed, config.log.beacons)
+        radios = replace(topology, links=links, gps=config.gps, seed=seed, battery_share=self._battery)
+        self.topology = with_all_positions(radios, self.movement)
+        self._network = config.network.build(radios, seed, config.log.beacons)
+        self.layout: Layout | None = None
+        if backhaul := config.backhaul:
+            layout = backhaul.layout(roles, self.topology.movement, scenario.in_metres, config.duration_s)
+            self.layout = layout = layout.cut(partial(without_outages, faults=faults))
+            self._network = BackhaulNetwork(
+                self._network, backhaul, layout, self.topology, config.log.beacons
+            )
         self.stack = Stack(
-            self._network, self.recorder, self.roles.labels, seed, config.resources, self.topology.locator
+            self._network, self.recorder, roles.labels, seed, self.config.resources, self.topology.locator
         )
+        if roles.classes or roles.producers:
+            self._silence_the_absent()
         # Only those with hooks, as any other may well keep a cache.
         policies = policies_in(config.placement) if config.placement else []
         self._checks = [watch_unshared(policy, "view.notes") for policy in policies if policy.__hooks__]
@@ -46,6 +63,16 @@ class World:
         self.sinks: list[int] = []  # by query
         self.readings = 0
         self._event_ids: Iterator[int] | None = None
+
+    def _silence_the_absent(self) -> None:
+        for node in self.stack.nodes:
+            # Presence begins at the even ones, and ends at the odd ones.
+            changes_ns = list(chain.from_iterable(present(self.movement, node.id)))
+            if changes_ns[:1] != [0]:
+                node.silence(True)
+            for number, time_ns in enumerate(changes_ns):
+                if 0 < time_ns <= self.phases.horizon_ns:
+                    self.stack.clock.daemon(time_ns, node.silence, number % 2 == 1)
 
     def _battery(self, node: int, now_ns: int) -> float:
         """Routing starts at time 0, before there is a stack."""
@@ -94,6 +121,9 @@ class World:
         for node in self.stack.nodes:
             self.recorder.row("energy", node.id, *node.energy_nj())
         record_topology(self.recorder, self.topology, self.sinks)
+        record_classes(self.recorder, self.roles)
+        if isinstance(self._network, BackhaulNetwork):
+            record_backhaul(self.recorder, self._network)
 
 
 class Driver(ABC):

@@ -66,6 +66,8 @@ sections:
           what the middleware hands to the network, once per hop: the rows of `messages` with `attempts > 0`, except beacons.
           Figures call it Overhead, unless a study names another `overhead`
         overhead_bytes: their UDP payload, without headers
+        radio_bytes, wired_bytes, cellular_bytes: "`overhead_bytes` [by kind of link](../infrastructure.md#bytes-by-kind-of-link). Null without a backhaul"
+        handovers: how often a node attached to another roadside unit than its last. Null without a backhaul
         air_bytes: >-
           [everything that the nodes sent](../network.md#bytes-on-the-air) until the run ended: every attempt with its headers, link-layer ACKs and routing traffic.
           Figures call it On the air. Null in an archive of format 1
@@ -482,6 +484,34 @@ sections:
       columns:
         a, b: the two nodes
         up_ns, down_ns: its start and end; the end is null if it outlasts the horizon
+    classes:
+      about: A row per node that has [a class](../infrastructure.md). Any other has only a radio.
+      columns:
+        class: its name
+        radio, wired, cellular: whether the node has that interface
+    backhaul_links:
+      about: A row per wire, and per spell of a node's cellular link to the gateway, with outages cut out. `links` has only the radios'.
+      columns:
+        a, b: the two nodes
+        link: "`wired` or `cellular`"
+        up_ns, down_ns: its start and end; the end is null if it outlasts the horizon
+    attachments:
+      about: A row per attachment of a node to a roadside unit, as that node saw it.
+      columns:
+        unit: the roadside unit
+        hops: by radio to it, at the start
+        time_ns, end_ns: when the unit's answer came, and when the node left; null if it never did
+    hop_links:
+      about: With a backhaul, a row per row of `messages` that had a route. Join them by all other columns. Empty with `log.level=metrics`.
+      columns:
+        message_id, hop, time_ns, sender: as in `messages`
+        link: "`radio`, `wired` or `cellular`"
+    link_traffic:
+      about: With a backhaul, a row per kind of link, at both log levels.
+      columns:
+        link: "`radio`, `wired` or `cellular`"
+        messages, bytes: its part of `overhead_messages` and `overhead_bytes`
+        signal_messages, signal_bytes: the backhaul's signalling on it, which is part of `beacon_messages` and `beacon_bytes`
     faults:
       about: A row per fault that began before the run ended.
       columns:

@@ -17,6 +17,7 @@ from dcep.analysis.measures import (
     COUNTS,
     ENERGY_PARTS,
     KINDS,
+    OF_BACKHAUL,
     OF_OWN,
     OF_PROXIMITIES,
     OF_RANGES,
@@ -28,6 +29,7 @@ from dcep.analysis.metrics import proximity, queries, ranges
 from dcep.analysis.metrics.held import HeldTables, Sums, are_empty, of_rows_in
 from dcep.analysis.metrics.queries import quotient
 from dcep.archive.schema import OWN_TABLES, traffic_of
+from dcep.core.records import LINKS
 from dcep.core.units import SECOND
 
 _RUN, _QUERY = ["run_id"], ["run_id", "query_id"]
@@ -135,6 +137,7 @@ class _Measured:
             .agg(changes=(pl.col("up_ns") > 0).sum() + pl.col("down_ns").count()),
             *proximity.sums(tables, self._traffic),
             *_records(tables),
+            *_backhaul(tables),
         ]
         per_run = proximity.standing_in(_sums(self._runs, _RUN, [*of_runs, *self._sums_by(_RUN)]))
         metrics = queries.finished(per_run, _RUN).hstack(
@@ -148,6 +151,7 @@ class _Measured:
                 quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
                 *proximity.finished(per_run),
                 per_run["records"],
+                *per_run.select(*OF_BACKHAUL),
             ]
         )
         own_alone = (
@@ -190,6 +194,18 @@ def _records(tables: Tables) -> list[Sums]:
     """It has rows only for runs with an own application, which has one row of `applications`."""
     rows = pl.concat(tables(name).select(_RUN) for name in OWN_TABLES)
     return [rows.group_by(_RUN).agg(records=pl.len().cast(pl.Int64) - 1)]
+
+
+@of_rows_in("link_traffic")
+def _backhaul(tables: Tables) -> list[Sums]:
+    """A handover is an attachment to another unit than the node's last, however long ago that was."""
+    sent = [pl.col("bytes").filter(link=link).sum().alias(f"{link}_bytes") for link in LINKS]
+    moves = (
+        tables("attachments").group_by(*_RUN, "node").agg(pl.col("unit").sort_by("time_ns").rle_id().max())
+    )
+    handovers = moves.group_by(_RUN).agg(handovers=pl.col("unit").cast(pl.Int64).sum())
+    runs = tables("link_traffic").group_by(_RUN).agg(sent).join(handovers, on=_RUN, how="left")
+    return [runs.with_columns(pl.col("handovers").fill_null(0))]
 
 
 def _resources(tables: Tables) -> list[Sums]:

@@ -47,11 +47,10 @@ from dcep.net.transport import adaptive
 from dcep.net.transport.base import ResendSettings, Size, TransportModel
 from dcep.placement.goals import Constraints, Objective
 from dcep.placement.triggers import Adaptation, Adaptive, NoAdaptation
+from dcep.scenario.classes import Speed
 from dcep.scenario.roles import Roles
 
 PRODUCER_PATIENCE_S = 30.0
-
-Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
 
 
 class MiddlewareSettings(ResendSettings):
@@ -73,7 +72,7 @@ class ProcessingSettings(Settings):
     # as {leaf:0.001,then:0.02}; also aggregate, and, or, overlap, and the name of your own operator
     event_s_by_kind: dict[str, Seconds] = {}
     speed_spread: Annotated[Number, Field(ge=1, le=1000)] = 1  # speeds are log-uniform, 1/spread to spread
-    speeds: dict[Text, Speed] = {}  # or given by label, as {0:10}
+    speeds: dict[Text, Speed] = {}  # or given by label, class or pattern, as {0:10}
     queue_events: Capacity = None  # the most that wait for a node's processor; null is no bound
     buffer_events: Capacity = None  # the most in an operator's tuple buffer
     partial_events: Capacity = None  # the most that wait in an operator for a partner

@@ -62,9 +62,10 @@ class Messenger:
     def broadcast(self, payload: Payload) -> None:
         """Once, to whoever hears it. Cables have no common medium, so each gets a copy."""
         node, header = self.node, payload.header(self.deployment)
-        if not self.deployment.broadcasts:
-            for neighbour in node.routes.neighbours():
-                self.send_once(neighbour, payload)
+        shares_medium = self.deployment.broadcasts and self.deployment.roles.has(node.id, "radio")
+        for neighbour in node.routes.line_neighbours() if shares_medium else node.routes.neighbours():
+            self.send_once(neighbour, payload)
+        if not shares_medium:
             return
         label = Label(NOBODY, header.tag, 0, node.id, NOBODY)
         segment = Segment(node.id, NOBODY, label, False, payload, reliable=False)

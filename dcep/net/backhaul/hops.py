@@ -1,4 +1,4 @@
-"""The log of a backhaul. The radios number each leg's hops from 0, under an id of its own; this joins them."""
+"""The log of a backhaul. The radios number each leg's hops from 0, under its own id; this joins them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -200,10 +200,9 @@ class BackhaulNetwork(Network):
         if receiver in self.routing.off:
             self._note(datagram, queued, sender, receiver, 1, Outcome.RECEIVER_DOWN, link)
             return None
-        if link == CELLULAR and self._loss:
-            if self._losses(f"{sender} {receiver}").uniform() < self._loss:
-                self._note(datagram, queued, sender, receiver, 1, Outcome.RETRY_LIMIT, link)
-                return None
+        if link == CELLULAR and self._loss and self._losses(f"{sender} {receiver}").uniform() < self._loss:
+            self._note(datagram, queued, sender, receiver, 1, Outcome.RETRY_LIMIT, link)
+            return None
         self._heard_ns[receiver] += finish - start
         self._note(datagram, queued, sender, receiver, 1, _DELIVERED, link)
         datagram.hops += 1
@@ -230,13 +229,12 @@ class BackhaulNetwork(Network):
         return None
 
     def _note(
-        self, d: Datagram, queued: int, sender: int, receiver: int, attempts: int, outcome: int, link: int
+        self, d: Datagram, queued: int, sender: int, receiver: int, tries: int, outcome: int, link: int
     ) -> None:
-        self.log.datagrams.append(d)
-        self.log.rows.append(
-            (queued, self.now, d.id, d.tag, d.origin, d.destination, sender, receiver, d.size, d.hops)
-            + (attempts, outcome, link)
-        )
+        log, now = self.log, self.now
+        id, tag, origin, to, size, hop = d.id, d.tag, d.origin, d.destination, d.size, d.hops
+        log.rows.append((queued, now, id, tag, origin, to, sender, receiver, size, hop, tries, outcome, link))
+        log.datagrams.append(d)
 
     def broadcast(self, message_id: int, origin: int, sender: int, size: int, tag: int, hop: int) -> None:
         """Only radios have a common medium."""
@@ -294,5 +292,7 @@ def _lines(settings: Backhaul, layout: Layout) -> list[list[dict[int, Line]]]:
     cell, gateway = settings.cellular, layout.gateway
     for node in np.flatnonzero(layout.cellular).tolist():
         for sender, receiver, mbps in (node, gateway, cell.up_mbps), (gateway, node, cell.down_mbps):
-            lines[sender][CELLULAR][receiver] = Line(mbps, cell.delay_s, cell.queue_packets, ideal.HEADER_BYTES)
+            lines[sender][CELLULAR][receiver] = Line(
+                mbps, cell.delay_s, cell.queue_packets, ideal.HEADER_BYTES
+            )
     return lines

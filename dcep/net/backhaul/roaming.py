@@ -104,9 +104,8 @@ class Roaming:
     def _relay(self, node: int, advert: Advert) -> None:
         """Only its nearest unit's, so that a round takes about one frame from each node."""
         last = self._relayed.get(node)
-        if (
-            last is None
-            or (advert.sent_ns, -advert.hops) > (last.sent_ns, -last.hops)
+        if last is None or (
+            (advert.sent_ns, -advert.hops) > (last.sent_ns, -last.hops)
             and (advert.unit == last.unit or advert.hops < last.hops or self._is_overdue(last.sent_ns))
         ):
             self._relayed[node] = advert
@@ -143,7 +142,7 @@ class Roaming:
             self._bound.add(node)
             self._network.signal(RADIO, node, advert.unit, self._admit, node, advert, self._network.now)
             if node not in self._routing.visits:  # the unit may take it, and its answer be lost
-                self._network.after(self._interval_ns, self._release, node)
+                self._network.after(self._interval_ns // 2, self._release, node)
 
     def _admit(self, unit: int, node: int, advert: Advert, stamp_ns: int) -> None:
         if self._routing.may_send(unit, node):

@@ -52,6 +52,7 @@ class BackhaulRouting(Routing):
         nodes, always = range(len(layout.radio)), [(*edge[:2], 0, NEVER) for edge in layout.edges]
         self.radio, self.layout, self._now = radio, layout, now
         self.beacon_interval_ns, self.on_demand = radio.beacon_interval_ns, radio.on_demand
+        self.knows_hops, self.knows_paths = radio.knows_hops, radio.knows_paths
         self.wires = ShortestPaths(layout.wires, now)
         self.map = ShortestPaths(Links.from_contacts(len(nodes), always), now)
         self.off = self.wires.off
@@ -63,7 +64,7 @@ class BackhaulRouting(Routing):
 
     def way(self, node: int, destination: int) -> Way:
         layout = self.layout
-        if node in self.off:
+        if node in self.off or node == destination:
             return NO_WAY
         if layout.wired[node]:
             if layout.wired[destination]:
@@ -86,8 +87,9 @@ class BackhaulRouting(Routing):
         return NO_WAY
 
     def _is_near(self, node: int, destination: int) -> bool:
+        """Of one to which the radio has a route. If that does not know its length, any will do."""
         reach = min(self.layout.reach[node], self.layout.reach[destination])
-        return reach > 1 and (self.radio.hops(node, destination) or NEVER) <= reach
+        return reach > 1 and (self.radio.hops(node, destination) or 0) <= reach
 
     def _way_in(self, node: int, destination: int) -> Way | None:
         """Towards the gateway, which is told where everyone is."""
@@ -125,37 +127,33 @@ class BackhaulRouting(Routing):
                 return self.way(node, hop)[1]  # a next hop is reached directly, and a unit by its wires
         return hop
 
-    def _beyond(self, node: int, destination: int, way: Way) -> tuple[list[int], Way]:
-        """The wired nodes that it expects after the way's end; and the last leg's link, and its hops."""
+    def _beyond(self, node: int, destination: int, way: Way) -> tuple[list[int], int, int]:
+        """The wired nodes that it expects after the way's end; then the last leg's link, and its hops."""
         layout, (link, end, unit) = self.layout, way
-        if end == destination:
-            return [], (RADIO, 0, NOBODY)
+        if end in (destination, NOBODY):
+            return [], RADIO, 0
         if unit != NOBODY:
-            return self.wires.path(end, unit) or [], (RADIO, self.bindings[node][destination].hops, unit)
+            return self.wires.path(end, unit) or [], RADIO, self.bindings[node][destination].hops
         wires = self.wires if link == WIRED else self.map
         if layout.wired[destination] and (path := wires.path(end, destination)) is not None:
-            return path, (RADIO, 0, NOBODY)
+            return path, RADIO, 0
         # Only the gateway is sure to know where it is, so the node reckons with one hop from there.
-        last = CELLULAR if layout.cellular[destination] else RADIO
-        return wires.path(end, layout.gateway) or [], (last, 1, NOBODY)
+        return wires.path(end, layout.gateway) or [], CELLULAR if layout.cellular[destination] else RADIO, 1
 
-    def hops_by_link(self, node: int, destination: int) -> list[int] | None:
-        counts = [0, 0, 0]
+    def hops(self, node: int, destination: int) -> int | None:
         if node == destination:
-            return counts
+            return 0
         link, end, _ = way = self.way(node, destination)
         first = self.radio.hops(node, end) if link == RADIO else 1
         if link == NOBODY or first is None:
             return None
-        wired, (last, hops, _) = self._beyond(node, destination, way)
-        counts[link] += first
-        counts[WIRED] += len(wired)
-        counts[last] += hops
-        return counts
+        wired, _, last_hops = self._beyond(node, destination, way)
+        return first + len(wired) + last_hops
 
-    def hops(self, node: int, destination: int) -> int | None:
-        counts = self.hops_by_link(node, destination)
-        return None if counts is None else sum(counts)
+    def line_hops(self, node: int, destination: int) -> tuple[int, int]:
+        link, _, _ = way = self.way(node, destination)
+        wired, last, _ = self._beyond(node, destination, way)
+        return (link == WIRED) + len(wired), (link == CELLULAR) + (last == CELLULAR)
 
     def neighbours(self, node: int) -> list[int]:
         heard = self.radio.neighbours(node) if self.layout.radio[node] else []
@@ -174,10 +172,21 @@ class BackhaulRouting(Routing):
         if self.layout.radio[node]:
             self.radio.watch_routes(node)
 
+    def _by_radio(self, node: int, destination: int) -> int | None:
+        """The only node that the radios are ever asked about, on the way to that destination."""
+        link, end, _ = self.way(node, destination)
+        return end if link == RADIO else None
+
     def discover(self, node: int, destination: int) -> None:
-        link, end, _ = self.way(node, destination) if node != destination else NO_WAY
-        if link == RADIO:
+        if (end := self._by_radio(node, destination)) is not None:
             self.radio.discover(node, end)
+
+    def use(self, node: int, destination: int) -> None:
+        if self.on_demand and (end := self._by_radio(node, destination)) is not None:
+            self.radio.use(node, end)
+
+    def is_searching(self, node: int, destination: int) -> bool:
+        return (end := self._by_radio(node, destination)) is not None and self.radio.is_searching(node, end)
 
     def link_age_ns(self, node: int, neighbour: int) -> int | None:
         return self._watcher_of(node, neighbour).link_age_ns(node, neighbour)
@@ -214,6 +223,6 @@ class BackhaulPaths(BackhaulRouting, LinkStateRouting):
         first = self.radio.path(node, end) if link == RADIO else [end]
         if link == NOBODY or first is None:
             return None
-        wired, (_, hops, _) = self._beyond(node, destination, way)
+        wired, _, hops = self._beyond(node, destination, way)
         path = [*first, *wired, *[destination] * bool(hops)]
         return path[: path.index(destination) + 1]

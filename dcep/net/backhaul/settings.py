@@ -15,6 +15,7 @@ from dcep.core.units import NEVER
 from dcep.errors import InputError
 from dcep.scenario.classes import CLOUD, Locate, Spot
 from dcep.scenario.links import Links, links_in_range
+from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
 from dcep.traces.edges import DELAY_S, RATE_MBPS, Edge, read_edges
 
@@ -96,14 +97,16 @@ class Backhaul(Settings):
 
     def layout(self, roles: Roles, movement: Movement, locate: Locate, duration_s: float) -> Layout:
         nodes, gateway, edges = range(movement.nodes), self._gateway(roles), self._edges(roles, movement)
-        radio, wired, cellular = ([roles.has(n, kind) for n in nodes] for kind in ("radio", "wired", "cellular"))
+        radio, wired, cellular = (
+            [roles.has(n, kind) for n in nodes] for kind in ("radio", "wired", "cellular")
+        )
         cellular[gateway] = False
         cells = self._cells(locate)
         spans = [
             (node, gateway, *span)
             for node in nodes
             if cellular[node]
-            for span in _covered(movement.track(node), None if node in roles.placeless else cells, duration_s)
+            for span in _covered(movement, node, cells, duration_s)
         ]
         reach = [1 if wired[n] else self.attach_hops or (1 if cellular[n] else FAR_HOPS) for n in nodes]
         links = _always(edges, len(nodes)), Links.from_contacts(len(nodes), spans)
@@ -172,9 +175,10 @@ def _always(edges: Sequence[Edge], nodes: int) -> Links:
 
 
 def _covered(
-    track: np.ndarray, cells: Sequence[tuple[Point, float]] | None, duration_s: float
+    movement: Movement, node: int, cells: Sequence[tuple[Point, float]] | None, duration_s: float
 ) -> list[tuple[int, int]]:
-    if cells is None:
-        return [(0, NEVER)]
+    track = movement.track(node)
+    if cells is None or np.isnan(track[:, 1]).all():
+        return present(movement, node)
     within = (links_in_range(Movement.from_tracks([track, [(0, *at)]]), m, duration_s) for at, m in cells)
     return [span for each in within for span in zip(each.up_ns.tolist(), each.down_ns.tolist(), strict=True)]

@@ -29,7 +29,7 @@ from dcep.net.networks.base import NetworkModel
 from dcep.scenario.links import Links
 
 HEADER_BYTES = 28  # UDP and IPv4: there is no link layer
-_LOG_ROWS = 65_536
+LOG_ROWS = 65_536
 _DELIVERED = int(Outcome.DELIVERED)
 
 Datagram = tuple[int, int, int, int, int]  # message id, tag, origin, destination, size
@@ -231,7 +231,7 @@ class ForwardingNetwork(Network):
             if receiver == datagram[3]:
                 return self._now, datagram[0]
             self._forward(datagram, receiver, hop + 1)
-            if len(self._hops) >= _LOG_ROWS:
+            if len(self._hops) >= LOG_ROWS:
                 return self._now, NOBODY
         self._now = until_ns
         return until_ns, NOBODY
@@ -273,7 +273,7 @@ class ForwardingNetwork(Network):
 
     @property
     def log_due(self) -> bool:
-        return len(self._hops) >= _LOG_ROWS or len(self._receivers) >= _LOG_ROWS
+        return len(self._hops) >= LOG_ROWS or len(self._receivers) >= LOG_ROWS
 
     def take_receptions(self) -> Records:
         times_ns, ids, counts = np.array(self._heard).reshape(-1, 3).T

@@ -80,41 +80,47 @@ class Wired(NetworkModel, kind="wired"):
     def build(self, topology: Topology, seed: int, log_beacons: bool = False) -> Network:
         lines = {}
         for a, b, rate_mbps, delay_s in self._edges(topology.movement.labels):
-            delay_ns = nanoseconds(self.delay_s if delay_s is None else delay_s)
+            own = rate_mbps or self.rate_mbps, self.delay_s if delay_s is None else delay_s
             for direction in (a, b), (b, a):
-                lines[direction] = _Line(rate_mbps or self.rate_mbps, delay_ns)
-        return WiredNetwork(topology.links, lines, self.queue_packets)
+                lines[direction] = Line(*own, self.queue_packets, HEADER_BYTES)
+        return WiredNetwork(topology.links, lines)
 
 
-class _Line:
-    """One direction of a link."""
+class Line:
+    """One direction of a link, with its drop-tail queue."""
 
-    def __init__(self, rate_mbps: float, delay_ns: int) -> None:
-        self.byte_ns = 8000 / rate_mbps
-        self.delay_ns = delay_ns
+    def __init__(self, rate_mbps: float, delay_s: float, queue_packets: int, header_bytes: int) -> None:
+        self.delay_ns = nanoseconds(delay_s)
         self.finishes: deque[int] = deque()  # when the packet on the wire, and each waiting one, is sent
+        self._byte_ns, self._queue_packets, self._header_bytes = 8000 / rate_mbps, queue_packets, header_bytes
 
+    def busy_ns(self, size: int) -> int:
+        return math.ceil((size + self._header_bytes) * self._byte_ns)
 
-class WiredNetwork(ForwardingNetwork):
-    def __init__(self, links: Links, lines: dict[tuple[int, int], _Line], queue_packets: int) -> None:
-        super().__init__(links, HEADER_BYTES)
-        self._lines = lines
-        self._queue_packets = queue_packets
-
-    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
-        line = self._lines[sender, receiver]
-        finishes = line.finishes
-        while finishes and finishes[0] <= self._now:
+    def take(self, now_ns: int, size: int) -> tuple[int, int] | None:
+        """When it will begin and end to send a datagram; None if the queue is full."""
+        finishes = self.finishes
+        while finishes and finishes[0] <= now_ns:
             finishes.popleft()
         if len(finishes) > self._queue_packets:
             return None
-        start = finishes[-1] if finishes else self._now
-        finish = start + self._busy_ns(sender, receiver, size)
-        finishes.append(finish)
-        return start, finish + line.delay_ns
+        start = finishes[-1] if finishes else now_ns
+        finishes.append(start + self.busy_ns(size))
+        return start, finishes[-1]
+
+
+class WiredNetwork(ForwardingNetwork):
+    def __init__(self, links: Links, lines: dict[tuple[int, int], Line]) -> None:
+        super().__init__(links, HEADER_BYTES)
+        self._lines = lines
+
+    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
+        line = self._lines[sender, receiver]
+        times = line.take(self._now, size)
+        return times and (times[0], times[1] + line.delay_ns)
 
     def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
-        return math.ceil((size + HEADER_BYTES) * self._lines[sender, receiver].byte_ns)
+        return self._lines[sender, receiver].busy_ns(size)
 
     def switch(self, node: int, on: bool) -> None:
         for neighbour in self.routing.neighbours(node):

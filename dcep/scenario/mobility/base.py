@@ -8,14 +8,16 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from dcep.core.movement import Movement
+from dcep.core.movement import Movement, Point
 from dcep.core.parts import Component, fault, guarded, source_behind
 from dcep.core.settings import IF_GIVEN, Integer, Number, Seconds, Text
 from dcep.core.units import MAX_NODES
-from dcep.scenario.classes import NodeClass, with_added_nodes, with_classes
+from dcep.errors import InputError
+from dcep.scenario.classes import Classes, Place, Spot, added_points, with_added_nodes, with_classes
 from dcep.scenario.roles import Roles
 from dcep.traces.base import MAX_MAGNITUDE
 from dcep.traces.contacts import Contacts
+from dcep.traces.coordinates import project
 
 Metres = Annotated[Number, Field(ge=0.001, le=1e9)]
 NodeCount = Annotated[Integer, Field(ge=2, le=MAX_NODES)]
@@ -29,7 +31,7 @@ class Scenario(Component, group="scenario"):
     sink: Annotated[Text | None, IF_GIVEN] = None  # a node's label, in place of the scenario's own sink
     # likewise by stream, as {A:7}; a list of labels, a pattern such as car* or a class gives many producers
     sources: Annotated[dict[str, Text | list[Text]] | None, IF_GIVEN] = None
-    classes: Annotated[dict[str, NodeClass], IF_GIVEN] = {}  # by name, as {vehicle:{nodes:"car*"}}
+    classes: Annotated[Classes, IF_GIVEN] = {}  # by name, as {vehicle:{nodes:"car*"}}
 
     BASES = "dcep.MobilityModel or dcep.Scenario"
     FRAGMENT = "_phases"
@@ -74,7 +76,24 @@ class Scenario(Component, group="scenario"):
             for node, flaw in enumerate(map(flaw_of_track, tracks)):
                 if flaw:
                     raise fault(self, "movement", f"node {node} {flaw}")
-        return with_added_nodes(movement, self.classes)
+        return with_added_nodes(movement, added_points(self.classes, self.in_metres))
+
+    @property
+    def _origin_degrees(self) -> tuple[float, float] | None:
+        """The latitude and longitude of [0,0], if its positions were given in degrees."""
+        return None
+
+    def in_metres(self, spot: Spot, key: str) -> Point:
+        origin = self._origin_degrees
+        if not self.has_positions:
+            raise InputError(f"{key}: a contact trace has no positions, so no point can be given")
+        if isinstance(spot, Place) != (origin is not None):
+            form = "{latitude:..,longitude:..}" if origin else "[x,y]"
+            raise InputError(f"{key}: this scenario takes points as {form}")
+        if not isinstance(spot, Place) or origin is None:
+            return tuple(spot)  # type: ignore[return-value]
+        x, y = project(np.array([spot.latitude]), np.array([spot.longitude]), origin)
+        return float(x[0]), float(y[0])
 
     @property
     def has_positions(self) -> bool:

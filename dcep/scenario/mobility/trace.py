@@ -2,32 +2,22 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
-import numpy as np
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from dcep.core.movement import Floats, Movement
 from dcep.core.randomness import Stream
-from dcep.core.settings import Number, Period, Settings, Text
+from dcep.core.settings import Period, Text
 from dcep.errors import InputError
-from dcep.scenario.classes import Coordinate
+from dcep.scenario.classes import Spot
 from dcep.scenario.mobility.base import Metres, NodeCount, Scenario
 from dcep.scenario.roles import Roles
 from dcep.traces.base import Measurements
 from dcep.traces.contacts import Contacts
-from dcep.traces.coordinates import project
 from dcep.traces.replay import Replay
 
 DEFAULT_STREAMS = "ABCDEF"
-
-
-class Place(Settings):
-    latitude: Annotated[Number, Field(ge=-90, le=90)]  # in degrees
-    longitude: Annotated[Number, Field(ge=-180, le=180)]  # in degrees
-
-
-Spot = tuple[Coordinate, Coordinate] | Place
 
 
 class _Participants(NamedTuple):
@@ -125,19 +115,9 @@ class Trace(Scenario, Replay, kind="trace"):
             known = f"its {len(labels)} nodes run from {labels[0]} to {labels[-1]}"
             raise InputError(f"scenario.{key}: {self.trace} has no node {label!r}; {known}") from None
 
-    def _point(self, spot: Spot) -> tuple[float, float]:
-        origin = self.recording().origin
-        if not self.has_positions:
-            raise InputError(
-                f"scenario: {self.trace} has no positions, so sink_at and sources_at cannot be used"
-            )
-        if isinstance(spot, Place) != (origin is not None):
-            form = "{latitude:..,longitude:..}" if origin else "[x,y]"
-            raise InputError(f"scenario: for {self.trace}, sink_at and sources_at take points as {form}")
-        if not isinstance(spot, Place) or origin is None:
-            return tuple(spot)  # type: ignore[return-value]
-        x, y = project(np.array([spot.latitude]), np.array([spot.longitude]), origin)
-        return float(x[0]), float(y[0])
+    @property
+    def _origin_degrees(self) -> tuple[float, float] | None:
+        return self.recording().origin
 
     def _participants(self, seed: int) -> _Participants:
         labels = self._whole().labels
@@ -177,7 +157,8 @@ class Trace(Scenario, Replay, kind="trace"):
         added = ["(sink)" if role is None else f"(source {role})" for role in spots]
         sources = {role: node for role, node in at.items() if role is not None}
         roles = Roles((*(labels[node] for node in nodes), *added), at[None], sources)
-        return _Participants(nodes, [self._point(spot) for spot in spots.values()], roles)
+        keys = ["scenario.sink_at" if role is None else "scenario.sources_at" for role in spots]
+        return _Participants(nodes, list(map(self.in_metres, spots.values(), keys)), roles)
 
     def _subset(self, seed: int, named: set[int], seconds: Floats) -> list[int]:
         """Nodes with a role are always in. For one seed, a larger count adds to a smaller one."""

@@ -26,6 +26,7 @@ from dcep.core.files import identifier
 from dcep.core.parts import Component, part_class
 from dcep.core.settings import Settings, validated
 from dcep.errors import InputError
+from dcep.net.backhaul.settings import Backhaul
 from dcep.sim.broker_chain import BrokerChain, simulate_chain
 from dcep.sim.config import RunConfig
 from dcep.sim.run import checked, simulate
@@ -95,11 +96,11 @@ class Sweep(Reproducer):
     def _input_paths(self, plain: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
         """A plug-in is not asked: its inputs are those of its settings that the manifest lists."""
         if not any(plug_ins_of(plain)):
-            for group, part in validated(RunConfig, plain).components().items():
+            for group, part in validated(RunConfig, plain).readers().items():
                 yield from _input_paths(group, part)
             return
-        for group in filter(plain.get, PLUGGABLE):
-            if any(plug_ins_in(group, plain[group])):
+        for group in filter(plain.get, (*PLUGGABLE, "backhaul")):
+            if group in PLUGGABLE and any(plug_ins_in(group, plain[group])):
                 paths = {key: path for key, path in plain[group].items() if key not in ("kind", "name")}
                 yield from (
                     (group, key, path) for key, path in paths.items() if path in [*self._inputs.digests]
@@ -136,7 +137,7 @@ def _block(group: str) -> type[Settings]:
     return create_model(group, __base__=Settings, **{group: field})
 
 
-def _input_paths(group: str, part: Component) -> Iterator[tuple[str, str, str]]:
+def _input_paths(group: str, part: Component | Backhaul) -> Iterator[tuple[str, str, str]]:
     # input_files() expands ~name, and fails if this machine has no such user.
     homes = {key: f"./{value}" for key, value in part if isinstance(value, str) and value[:1] == "~"}
     return ((group, key, getattr(part, key)) for key in part.model_copy(update=homes).input_files())
