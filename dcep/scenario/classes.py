@@ -67,7 +67,7 @@ class NodeClass(Settings):
 
     def added(self, name: str) -> dict[str, Spot | None]:
         """By label: rsu0 and rsu1, or rsu if it is the only one."""
-        spots, stem = self.at or [None] * self.count, _LABELS.get(name, name)
+        spots, stem = [*self.at, *[None] * self.count], _LABELS.get(name, name)
         return {f"{stem}{number if len(spots) > 1 else ''}": spot for number, spot in enumerate(spots)}
 
 

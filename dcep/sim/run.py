@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
 from traceback import walk_tb
@@ -136,6 +135,6 @@ def warnings(config: RunConfig) -> list[str]:
     reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
     read = streams(*config.trees) if reads else []
     own = (warning for name in config.applications for warning in _driver(name).warnings(config))
-    own = chain(own, idle_interfaces(config))
     with among(suspects(sources_behind([config.scenario, config.workload]))):
-        return [*config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND), *own]
+        of_scenario = config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND)
+        return [*of_scenario, *idle_interfaces(config), *own]
