@@ -227,7 +227,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
     "nodes": {"node": _NODE, "label": _TEXT, "sink": pl.Boolean()},
     "trajectories": {"node": _NODE, "time_ns": _TIME, "x_m": pl.Float64(), "y_m": pl.Float64()},
     "links": {"a": _NODE, "b": _NODE, "up_ns": _TIME, "down_ns": _TIME},
-    "classes": {"node": _NODE, "class": _TEXT, **dict.fromkeys(("radio", "wired", "cellular"), pl.Boolean())},
+    "classes": {"node": _NODE, "name": _TEXT, **dict.fromkeys(("radio", "wired", "cellular"), pl.Boolean())},
     "backhaul_links": {"a": _NODE, "b": _NODE, "link": _TEXT, "up_ns": _TIME, "down_ns": _TIME},
     "attachments": {"node": _NODE, "unit": _NODE, "hops": _SMALL, "time_ns": _TIME, "end_ns": _TIME},
     "hop_links": {"message_id": _ID, "hop": _SMALL, "time_ns": _TIME, "sender": _NODE, "link": _TEXT},

@@ -487,7 +487,7 @@ sections:
     classes:
       about: A row per node that has [a class](../infrastructure.md). Any other has only a radio.
       columns:
-        class: its name
+        name: of its class
         radio, wired, cellular: whether the node has that interface
     backhaul_links:
       about: A row per wire, and per spell of a node's cellular link to the gateway, with outages cut out. `links` has only the radios'.
