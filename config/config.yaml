@@ -4,10 +4,10 @@ defaults:
   - network: olsr
   - phy: null  # the radios' standard and channel; null is 802.11b on a unit disk: see docs/network.md
   - proximity: null  # events that are tied to places: see docs/proximity.md
-  - scenario: lm_hd_rwp  # after those three, which some scenarios override
-  - placement: heuristic
   - workload: rounds
   - query: hs_lc  # after the workload, which `generated` overrides
+  - scenario: lm_hd_rwp  # after all those, which some scenarios override
+  - placement: heuristic
   - mobile_query: null  # the query's range follows its consumer: see docs/mobile_queries.md
   - application: null  # one of your own: see docs/own_application.md
   - adaptation: none  # when operators move, and how: see docs/adaptation.md

@@ -4,12 +4,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Point = tuple[float, float]
+
+NO_ROAD = -1
 
 
 @lru_cache(maxsize=16)
@@ -42,6 +45,22 @@ class Trajectory:
         before, after = max(reached - 1, 0), min(reached, len(times_s) - 1)
         seconds = times_s[after] - times_s[before] or 1.0  # at rest, before its corners and after them
         return (xs[after] - xs[before]) / seconds, (ys[after] - ys[before]) / seconds
+
+
+class Odometry(NamedTuple):
+    """What a file says beside each position. NaN where it says nothing."""
+
+    speed: Floats  # m/s
+    heading: Floats  # degrees clockwise from north
+    road: NDArray[np.int32]  # indexes `roads`; NO_ROAD also in a junction
+    roads: tuple[str, ...] = ()
+
+    @classmethod
+    def unknown(cls, count: int, roads: tuple[str, ...] = ()) -> "Odometry":
+        return cls(np.full(count, np.nan), np.full(count, np.nan), np.full(count, NO_ROAD, np.int32), roads)
+
+    def at(self, rows: NDArray[np.intp]) -> "Odometry":
+        return Odometry(self.speed[rows], self.heading[rows], self.road[rows], self.roads)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dcep.core.movement import Floats, Movement
 from dcep.core.units import NEVER, SECOND, nanoseconds
+from dcep.scenario.mobility.base import Scenario
 from dcep.traces.contacts import Contacts
 
 Times = NDArray[np.int64]
@@ -39,15 +40,18 @@ class Producer:
     node: int
     label: str
     spans: list[Span]  # in which it is there
+    scenario: Scenario
     movement: Movement | Contacts
     start_ns: int  # of the readings, in the run
 
     @classmethod
-    def of(cls, movement: Movement | Contacts, node: int, start_ns: int, end_ns: int) -> "Producer":
+    def of(
+        cls, scenario: Scenario, movement: Movement | Contacts, node: int, start_ns: int, end_ns: int
+    ) -> "Producer":
         """For readings up to and at `end_ns`."""
         spans = [(max(start, start_ns), min(end, end_ns + 1)) for start, end in present(movement, node)]
         own = [(start - start_ns, end - start_ns) for start, end in spans if start < end]
-        return cls(node, movement.labels[node], own, movement, start_ns)
+        return cls(node, movement.labels[node], own, scenario, movement, start_ns)
 
     def spans_before(self, end_ns: int) -> list[Span]:
         return [(start, min(end, end_ns)) for start, end in self.spans if start < end_ns]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
-from dcep.core.movement import Floats, Movement
+from dcep.core.movement import Floats, Movement, Odometry
 from dcep.core.parts import Component
 from dcep.core.settings import Number, SecondsOrInf, Settings, Text
 from dcep.traces.contacts import Contacts
@@ -89,6 +89,7 @@ class Recording:
     origin: tuple[float, float] | None = None  # the latitude and longitude at (0, 0), if it was projected
     path_m: dict[str, float] | None = None  # by label, where the format's rule is not the length of the track
     format: str = ""  # filled in by `read_trace`
+    odometry: Odometry | None = None  # at each corner of the movement
 
 
 class Samples(NamedTuple):
@@ -105,6 +106,7 @@ class Samples(NamedTuple):
     warnings: Sequence[str] = ()
     lone_nodes_stay: bool = False  # a node with one sample is a fixed station, there throughout
     waypoints: bool = False  # they are the corners of a path, so a long leg is meant, and no gap
+    odometry: Odometry | None = None  # of each sample; only a built-in reader's is kept
 
 
 @dataclass(frozen=True, eq=False)

@@ -239,5 +239,5 @@ def _checked_samples(given: Samples) -> Samples:
             _number(float(values[index]), f"{name} at index {index}", bound)
     warnings = [given.warnings] if isinstance(given.warnings, str) else list(map(str, given.warnings))
     return given._replace(
-        labels=labels, node=node, time_s=time_s, x=x, y=y, segment=segment, warnings=warnings
+        labels=labels, node=node, time_s=time_s, x=x, y=y, segment=segment, warnings=warnings, odometry=None
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.core.movement import Floats, Movement
+from dcep.core.movement import Floats, Movement, Odometry
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.traces.base import ReadOptions, Recording, Samples, counted, natural_order
@@ -85,8 +85,14 @@ def recording_of(path: Path, samples: Samples, options: ReadOptions) -> Recordin
         for target, values in zip(movement.corners.T, (time_s[part], x, y), strict=True):
             target[places] = values
 
-    notes = (*samples.warnings, *counted(counts))
-    return Recording(movement, start_s, end_s, notes, origin, dict(zip(labels, path_m.tolist(), strict=True)))
+    odometry = None
+    if given := samples.odometry:
+        own, places = given if order is None else given.at(order), place(np.arange(len(node)))
+        odometry = Odometry.unknown(len(movement.corners), given.roads)
+        odometry.speed[places], odometry.heading[places], odometry.road[places] = own[:3]
+
+    notes, paths_m = (*samples.warnings, *counted(counts)), dict(zip(labels, path_m.tolist(), strict=True))
+    return Recording(movement, start_s, end_s, notes, origin, paths_m, odometry=odometry)
 
 
 def _by_node_and_time(samples: Samples) -> _Sorted:

@@ -13,7 +13,14 @@ from dcep.traces.formats.ns2 import read_ns2, write_ns2
 from tests.support import BRIEF, config, metrics, tables
 
 SAME_MODELS = ("hm_ld_avalanche", "hm_hd_ruins", "hm_hd_avalanche", "lm_ld", "road_grid")
-OTHERS = ("trace", "sumo_grid", "lm_hd_chain", "crossing", *(f"layout_{letter}" for letter in "abcde"))
+OTHERS = (
+    "trace",
+    "sumo_grid",
+    "vehicular",
+    "lm_hd_chain",
+    "crossing",
+    *(f"layout_{letter}" for letter in "abcde"),
+)
 MODELS = [option for option in options("scenario") if option not in (*OTHERS, *SAME_MODELS)]
 PINNED = 7
 HUGE = ("scenario.width_m=1e7", "scenario.height_m=1e7")  # so that no wall interferes

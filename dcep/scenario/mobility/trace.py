@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
+import numpy as np
 from pydantic import model_validator
 
-from dcep.core.movement import Floats, Movement
+from dcep.core.movement import Floats, Movement, Odometry
 from dcep.core.randomness import Stream
-from dcep.core.settings import Period, Text
+from dcep.core.settings import IF_GIVEN, Period, Text
 from dcep.errors import InputError
 from dcep.scenario.classes import Spot
 from dcep.scenario.mobility.base import Metres, NodeCount, Scenario
@@ -30,6 +31,8 @@ class Trace(Scenario, Replay, kind="trace"):
     range_m: Metres = 250  # ns-2's default; a contact trace needs none
     # a list of labels, or how many to draw by the seed; null takes all
     nodes: NodeCount | list[Text] | None = None
+    # or draw so many that on average this many are there at a time, where nodes come and go
+    nodes_at_once: Annotated[NodeCount | None, IF_GIVEN] = None
     sink: Text | None = None  # a node's label
     # [7,12] for streams A and B, or {A:7,B:12}; {A:[7,8]}, a pattern or a class gives many producers
     sources: dict[str, Text | list[Text]] | None = None
@@ -44,6 +47,8 @@ class Trace(Scenario, Replay, kind="trace"):
     def _each_role_once(self) -> Self:
         if self.sink is not None and self.sink_at is not None:
             raise ValueError("give sink or sink_at, not both")
+        if self.nodes is not None and self.nodes_at_once is not None:
+            raise ValueError("give nodes or nodes_at_once, not both")
         for stream in sorted(set(self.sources or ()) & set(self.sources_at or ())):
             raise ValueError(f"stream {stream} is in both sources and sources_at")
         return self
@@ -83,6 +88,27 @@ class Trace(Scenario, Replay, kind="trace"):
             [*tracks, *([(0, *point)] for point in chosen.points)], chosen.roles.labels
         )
 
+    def played(self, label: str) -> tuple[Floats, Odometry | None] | None:
+        """A node's corners in the run's time, also those before it, with what the file says at each.
+
+        None if the file lacks it. Where the replay cuts its motion short, it jumps to rest without braking.
+        """
+        whole, odometry = self._whole(), self.recording().odometry
+        if not isinstance(whole, Movement) or (node := _by_label(whole).get(label)) is None:
+            return None
+        rows, corners = np.arange(*whole.offsets[node : node + 2]), whole.track(node)
+        last_s = min(np.inf if self.end_s is None else self.end_s, corners[-1, 0] if odometry else np.inf)
+        rests = last_s <= corners[-1, 0] and not np.isnan(whole.trajectory(node).at(last_s)[0])
+        if rests:
+            kept, place = max(1, int(np.sum(corners[:, 0] <= last_s))), whole.position(node, last_s)
+            ending = [(last_s, *place), (last_s, np.nan, np.nan), (last_s, *place)]
+            corners = np.vstack([corners[:kept].clip(max=(last_s, np.inf, np.inf)), ending])
+            rows = rows[np.arange(kept + 3).clip(max=kept - 1)]
+        if odometry:
+            odometry = odometry.at(rows)._replace(speed=odometry.speed[rows] * self.speed_factor)
+            odometry.speed[-1] *= not rests
+        return (corners - (self._span()[0], 0, 0)) / (self.speed_factor, 1, 1), odometry
+
     def warnings(self, seed: int, streams: Sequence[str], readings_end_s: float) -> list[str]:
         start_s, last_s = self._span()
         lasts_s = (last_s - start_s) / self.speed_factor
@@ -95,6 +121,12 @@ class Trace(Scenario, Replay, kind="trace"):
         skipped_s = min(self.warmup_s * self.speed_factor, length_s)
         needed_s = length_s - skipped_s
         seconds = _presence_s(self._whole(), start_s + skipped_s, needed_s)
+        if isinstance(self.nodes, int) and cast.producers and self.has_positions and needed_s > 1:
+            at_once = seconds[chosen.nodes].sum() / needed_s
+            if at_once < 0.9 * self.nodes:
+                found.append(
+                    f"of scenario.nodes={self.nodes}, {at_once:.0f} are there at a time; see nodes_at_once"
+                )
         roles = {"the sink": cast.sink} | {
             f"source {stream}": cast.sources[stream] for stream in streams if stream in cast.sources
         }
@@ -163,6 +195,8 @@ class Trace(Scenario, Replay, kind="trace"):
     def _subset(self, seed: int, named: set[int], seconds: Floats) -> list[int]:
         """Nodes with a role are always in. For one seed, a larger count adds to a smaller one."""
         every = range(len(seconds))
+        if self.nodes_at_once is not None:
+            return self._so_many_at_once(self.nodes_at_once, seed, named, seconds)
         if self.nodes is None:
             return list(every)
         if isinstance(self.nodes, list):
@@ -173,6 +207,24 @@ class Trace(Scenario, Replay, kind="trace"):
             )
         others = _shuffled([node for node in every if node not in named], seed, "subset", seconds)
         return sorted([*named, *others[: self.nodes - len(named)]])
+
+    def _so_many_at_once(self, wanted: int, seed: int, named: set[int], seconds: Floats) -> list[int]:
+        """The same draw, up to the count whose mean presence is nearest, over `pick_over_s` or the file."""
+        if not self.has_positions:
+            raise InputError("scenario.nodes_at_once: on a contact trace all are always there; give nodes")
+        start_s, length_s = self._window(self.pick_over_s)
+        length_s = min(length_s, self._span()[1] - start_s) or length_s
+        others = [node for node in range(len(seconds)) if node not in named]
+        drawn = [*sorted(named), *_shuffled(others, seed, "subset", seconds)]
+        at_once = _presence_s(self._whole(), start_s, length_s)[drawn].cumsum() / length_s
+        if wanted > round(at_once[-1]):
+            raise InputError(f"scenario.nodes_at_once: {self.trace} has {round(at_once[-1])} at a time")
+        return sorted(drawn[: max(2, len(named), int(abs(at_once - wanted).argmin()) + 1)])
+
+
+@lru_cache(maxsize=4)
+def _by_label(whole: Movement) -> dict[str, int]:
+    return {label: node for node, label in enumerate(whole.labels)}
 
 
 def _shuffled(nodes: list[int], seed: int, purpose: str, seconds: Floats) -> list[int]:

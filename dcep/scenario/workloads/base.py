@@ -55,6 +55,7 @@ class Workload(Component, group="workload"):
     FRAGMENT = "_readings"
 
     follows_query: ClassVar[bool] = False  # whether a query's filters and operators shape its readings
+    follows_motion: ClassVar[bool] = False  # whether they tell how their producer moves, even a single source
 
     @abstractmethod
     def length_s(self, demand: Demand) -> float:

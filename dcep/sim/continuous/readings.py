@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dcep.core.movement import Movement
+from dcep.core.movement import Movement, Point
 from dcep.core.readings import LOCATION, PRODUCER, RADIUS, Reading, Row, Value, X, Y, values_of
 from dcep.core.units import SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.scenario.producers import Producer, Producers, Series
 from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.base import MAX_READINGS, Sample, check_readings
+from dcep.scenario.workloads.telemetry import Telemetry
 from dcep.scenario.workloads.trace import SensorTrace
 from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
@@ -43,12 +44,14 @@ def run_readings(config: RunConfig, roles: Roles, movement: Movement | Contacts)
 
 
 def _producers(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> Producers:
-    """Of the queries' streams that have many."""
+    """Of the queries' streams whose readings the workload makes node by node."""
     span_ns = config.phases.readings_ns, config.readings_end_ns
     return {
-        stream: [Producer.of(movement, node, *span_ns) for node in roles.producers[stream]]
+        stream: [
+            Producer.of(config.scenario, movement, node, *span_ns) for node in roles.producers_of(stream)
+        ]
         for stream in config.demand.streams
-        if stream in roles.producers
+        if stream in roles.producers or config.workload.follows_motion
     }
 
 
@@ -85,13 +88,15 @@ def _of_producers(
     config: RunConfig, roles: Roles, producers: Producers, names: Sequence[Value]
 ) -> Iterator[_Taken]:
     """In order. Their attributes are rows of one table."""
-    found, size, located = [], 0, _asked(config, LOCATION)
+    found, size = [], 0
+    located, named = _asked(config, LOCATION), _asked(config, [PRODUCER]).union(roles.producers)
     for each in config.workload.series_by_producer(config.demand, config.seed, producers):
         there = each.producer.is_there(each.times_ns)
         times_ns = each.times_ns[there]
         check_readings(size := size + len(times_ns))
         columns = {key: column[there] for key, column in each.columns.items()}
-        columns[PRODUCER] = np.array([names[each.producer.node]], object).repeat(len(times_ns))
+        if each.stream in named:
+            columns[PRODUCER] = np.array([names[each.producer.node]], object).repeat(len(times_ns))
         for key, column in zip((X, Y), each.producer.positions(times_ns), strict=True):
             columns.setdefault(key, column)
         if each.stream in located:
@@ -105,7 +110,8 @@ def _of_producers(
     keys = dict.fromkeys(key for each in found for key in each.columns)
     table = {key: _column(found, key)[order] for key in keys}
     owners = np.repeat(np.arange(len(found)), [len(each.times_ns) for each in found])[order]
-    streams, nodes = [each.stream for each in found], [each.producer.node for each in found]
+    streams = [each.stream for each in found]
+    nodes = [each.producer.node if each.stream in roles.producers else None for each in found]
     found.clear()
     for at, (time_ns, owner) in enumerate(zip(times_ns[order].data, owners.data, strict=True)):
         yield time_ns, streams[owner], Row(table, at), nodes[owner]
@@ -115,6 +121,13 @@ def _column(found: Sequence[Series], key: str) -> NDArray[Any]:
     return np.concatenate(
         [each.columns[key] if key in each.columns else np.full(len(each.times_ns), np.nan) for each in found]
     )
+
+
+def places(config: RunConfig, movement: Movement | Contacts) -> Mapping[str, dict[Value, Point]]:
+    """By attribute, where each of its values lies: the road map that a deployment would have."""
+    if isinstance(config.workload, Telemetry) and isinstance(movement, Movement):
+        return config.workload.places(config.scenario, movement)
+    return {}
 
 
 def expected_size(config: RunConfig, roles: Roles, movement: Movement | Contacts) -> int:
@@ -132,6 +145,8 @@ def check_workload(config: RunConfig, roles: Roles) -> None:
     workload, demand = config.workload, config.demand
     many = {stream: roles.producers[stream] for stream in demand.streams if stream in roles.producers}
     workload.check(demand)
+    if workload.follows_motion and not config.scenario.has_positions:
+        raise InputError(f"workload: {workload.name} needs positions, which a contact trace does not have")
     for stream, nodes in many.items():
         if isinstance(config.query, GeneratedQuery):
             raise InputError(f"query: a generated query is made for one source a stream; {stream} has many")

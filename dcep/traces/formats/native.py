@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from dcep.core.files import atomic
-from dcep.core.movement import Floats, Movement
+from dcep.core.movement import NO_ROAD, Floats, Movement, Odometry
 from dcep.core.settings import Number, Settings, validated
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
@@ -42,6 +42,9 @@ def write_native(recording: Recording, path: Path) -> None:
     if isinstance(content, Movement):
         columns = {"node": labels.gather(np.repeat(np.arange(content.nodes), np.diff(content.offsets)))}
         numbers = dict(zip(("time_s", "x_m", "y_m"), content.corners.T, strict=True))
+        if odometry := recording.odometry:
+            columns["road"] = pl.Series([*odometry.roads, None], dtype=pl.String).gather(odometry.road)
+            numbers |= {"speed_mps": odometry.speed, "heading_deg": odometry.heading}
     elif isinstance(content, Contacts):
         columns = {"a": labels.gather(content.a), "b": labels.gather(content.b)}
         numbers = {"start_s": content.start_s, "end_s": content.end_s}
@@ -52,7 +55,7 @@ def write_native(recording: Recording, path: Path) -> None:
         numbers = {"time_s": content.time_s} | {
             _ATTRIBUTE + name: values for name, values in content.attributes.items()
         }
-    header = {key: value for key, value in vars(recording).items() if key != "content"}
+    header = {key: value for key, value in vars(recording).items() if key not in ("content", "odometry")}
     header |= {"version": 1, "kind": type(content).__name__, "labels": content.labels}
     with atomic(path) as partial:
         pl.DataFrame(columns | numbers, nan_to_null=True).write_parquet(
@@ -68,12 +71,22 @@ def read_native(path: Path) -> Recording:
             table = pl.scan_parquet(file)
             if table.select(pl.len()).collect().item() * 8 * len(table.collect_schema()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
-            content = _content(header, table.collect())
+            rows = table.collect()
+            content, odometry = _content(header, rows), _odometry(rows) if "road" in rows.columns else None
     except (InputError, ValueError, KeyError, *_UNREADABLE) as error:
         raise InputError(
             f"{path}: not a trace as dcep writes it: {str(error).splitlines()[0][:200]}"
         ) from None
-    return Recording(content, **header.model_dump(exclude={"version", "kind", "labels"}))
+    return Recording(content, **header.model_dump(exclude={"version", "kind", "labels"}), odometry=odometry)
+
+
+def _odometry(table: pl.DataFrame) -> Odometry:
+    names = table["road"].cast(pl.String)
+    roads = tuple(sorted(names.drop_nulls().unique()))
+    road = names.cast(pl.Enum(roads)).to_physical().cast(pl.Int32).fill_null(NO_ROAD).to_numpy()
+    speed, heading = (table[name].cast(pl.Float64).to_numpy() for name in ("speed_mps", "heading_deg"))
+    _require(~np.isinf([speed, heading]), "a speed or heading is out of range")
+    return Odometry(speed, heading, road, roads)
 
 
 def _content(header: _Header, table: pl.DataFrame) -> Movement | Contacts | Measurements:

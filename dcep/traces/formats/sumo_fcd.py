@@ -12,6 +12,7 @@ from dcep.errors import InputError
 from dcep.traces.base import Head, ReadOptions, Samples, TraceFile, TraceFormat, counted
 from dcep.traces.formats._xml import Attributes, XmlReader, attribute, check_degrees, number, root_of
 from dcep.traces.gaps import cut_at_teleports
+from dcep.traces.tables.sumo import odometry_of
 
 _TRUE = "(?:true|t|yes|on|1|x)"  # as SUMO reads its options
 _GEO_FLAG = re.compile(rf"""fcd-output\.geo\s+value\s*=\s*["']{_TRUE}["']""", re.IGNORECASE)
@@ -27,7 +28,8 @@ class _Reader(XmlReader):
         self.coordinates = options.coordinates
         self.nodes: dict[tuple[str, str], int] = {}  # a vehicle and a person may share an id
         self.time_s = 0.0
-        self.timesteps_s, self.speeds = array("d"), array("f")
+        self.timesteps_s, self.speeds, self.angles, self.lane = array("d"), array("d"), array("d"), array("i")
+        self.lanes: dict[str, int] = {}
         self.others = 0
         self.parser.CommentHandler = self._comment
 
@@ -50,6 +52,12 @@ class _Reader(XmlReader):
                 self.speeds.append(float(attributes["speed"]))
             except (KeyError, ValueError):
                 self.speeds.append(_speed(attributes))
+            try:
+                self.angles.append(float(attributes.get("angle", math.nan)))
+            except ValueError:
+                self.angles.append(math.nan)
+            lane = attributes.get("lane") or attributes.get("edge", "") + "_"  # as a person has it
+            self.lane.append(self.lanes.setdefault(lane, len(self.lanes)))
         elif name == "timestep":
             self.time_s = _seconds(attributes)
             self.timesteps_s.append(self.time_s)
@@ -106,8 +114,9 @@ def _samples(path: Path, options: ReadOptions) -> Samples:
         "records of containers, or of other things than vehicles and persons, were skipped": reader.others,
         "persons have a vehicle's id, and are labelled 'person ID'": len(namesakes),
     }
-    samples = samples._replace(warnings=counted(counts))
-    return cut_at_teleports(samples, np.asarray(reader.timesteps_s), np.asarray(reader.speeds), options)
+    odometry = odometry_of(np.asarray(reader.speeds), np.asarray(reader.angles), reader.lane, [*reader.lanes])
+    samples = samples._replace(warnings=counted(counts), odometry=odometry)
+    return cut_at_teleports(samples, np.asarray(reader.timesteps_s), odometry.speed, options)
 
 
 class SumoFcd(TraceFormat, kind="sumo-fcd"):

@@ -2,10 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
+from dcep.core.movement import NO_ROAD, Floats, Odometry
 from dcep.traces.base import Samples
 from dcep.traces.gaps import cut_at_teleports
 from dcep.traces.tables.numbers import rough
@@ -68,11 +71,30 @@ def as_sumo_has_it(table: Table, samples: Samples) -> Samples:
     flattened = any(re.search("^_time$|timestep[^a-z]*time$", title) for title in titles)
     if not flattened and not titles >= {"speed", "pos", "lane"}:
         return samples
-    speeds = [
-        rough(table[i]) for i in table.spare() if re.fullmatch(f"(({MOVER})_)?speed", table.columns[i].name)
-    ]
-    speed = speeds[0].to_numpy() if len(speeds) == 1 else np.full(len(samples.node), np.nan)
-    return cut_at_teleports(samples._replace(lone_nodes_stay=False), samples.time_s, speed, table.options)
+
+    def only(name: str) -> pl.Series:
+        found = [
+            table[i] for i in table.spare() if re.fullmatch(f"(({MOVER})_)?{name}", table.columns[i].name)
+        ]
+        return (
+            found[0] if len(found) == 1 else pl.repeat(None, len(samples.node), dtype=pl.String, eager=True)
+        )
+
+    speed, angle = (rough(only(name)).to_numpy() for name in ("speed", "angle"))
+    lanes, lane = np.unique(only("lane").cast(pl.String).fill_null("").to_numpy(), return_inverse=True)
+    samples = samples._replace(
+        lone_nodes_stay=False, odometry=odometry_of(speed, angle, lane, lanes.tolist())
+    )
+    return cut_at_teleports(samples, samples.time_s, speed, table.options)
+
+
+def odometry_of(speed: Floats, angle: Floats, lane: ArrayLike, lanes: Sequence[str]) -> Odometry:
+    """`lane` indexes `lanes`. One is called EDGE_NUMBER, and begins with a colon inside a junction."""
+    edges = ["" if name.startswith(":") else name.rpartition("_")[0] for name in lanes]
+    roads = {edge: road for road, edge in enumerate(sorted(set(edges) - {""}))}
+    road = np.array([roads.get(edge, NO_ROAD) for edge in edges], np.int32)[np.asarray(lane)]
+    speed, angle = (np.where(np.isfinite(each), each, np.nan) for each in (speed, angle))
+    return Odometry(speed, angle, road, tuple(roads))
 
 
 def _rows(

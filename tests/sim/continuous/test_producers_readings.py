@@ -20,6 +20,15 @@ from tests.support import config, warnings_of
 
 NAN = float("nan")
 STAYS = {"car1": (0, 100), "car2": (20, 60), "car3": (50, 100), "sink": (0, 100)}
+TENS = """
+from dcep import Stream, Workload
+
+class Tens(Workload):
+    def length_s(self, demand): return 100
+    def size(self, demand): return 10
+    def samples(self, demand, seed):
+        return [(at * 10**10, "A", {"value": Stream(seed, "level").uniform()}) for at in range(10)]
+"""
 
 
 def cars(tmp_path, stays=STAYS, sources="{A:'car*'}"):
@@ -125,6 +134,15 @@ def test_a_sensor_file_says_who_took_each_reading(tmp_path, header):
     assert any("1 of the producers of A have no readings" in each for each in warnings_of(*own))
     with pytest.raises(InputError, match="has readings of none"):
         config(*own, "scenario.sources={A:[car3]}")
+
+
+def test_a_plug_in_gives_each_producer_its_own(tmp_path, monkeypatch):
+    (tmp_path / "config/workload").mkdir(parents=True)
+    (tmp_path / "config/workload/tens.py").write_text(TENS)
+    monkeypatch.chdir(tmp_path)
+    found = by_producer(taken(*cars(tmp_path), "workload=tens", "query.text=A"))
+    assert [each.time_ns // SECOND for each in found["car2"]] == [20, 30, 40, 50]
+    assert len({each.attributes["value"] for own in found.values() for each in own}) == 3
 
 
 def test_the_limit_counts_only_those_that_are_there(tmp_path):
