@@ -162,6 +162,16 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "operator_id": _SMALL,
         "generation": _SMALL,
         "attribute": _TEXT,
+        "instances": _SMALL,
+    },
+    "holdups": {
+        "time_ns": _TIME,
+        "end_ns": _TIME,
+        "query_id": _SMALL,
+        "operator_id": _SMALL,
+        "node": _NODE,
+        "producer": _NODE,
+        "progress_ns": _TIME,
     },
     "silences": {
         "time_ns": _TIME,

@@ -324,6 +324,18 @@ sections:
         time_ns: when that was decided
         generation: how often its query had been placed anew
         attribute: by which its groups were dealt to hosts; null where each producer runs its own
+        instances: how many hosts that were; null likewise
+    holdups:
+      about: >-
+        A row for each time in which an input of many producers waited for one of them, and fell more than two
+        `middleware.marker_interval_s` behind.
+      columns:
+        time_ns: when it began to wait for that one
+        end_ns: when it went on, or began to wait for another; null if it still waited when the run ended
+        operator_id: whose input it is
+        node: that tracks the producers' progress
+        producer: the slowest, or one that had never reported
+        progress_ns: the event time after which events had to wait
     silences:
       about: A row each time that an input stopped waiting for one of its many producers.
       columns:

@@ -22,6 +22,8 @@ from dcep.net.transport.base import Seen
 
 Post = Callable[[int, Tally | Watermark], None]
 
+USUAL_LAG = 2  # marker intervals: progress that is no older than this has held nothing up
+
 
 class Outlet(OutputChannel):
     """A sender's end. Where it sends readings, it applies the leaves' filters first."""
@@ -84,6 +86,9 @@ class Tracker(Agent):
         self._untold: defaultdict[int, dict[int, int]] = defaultdict(dict)
         self._sequences = dict.fromkeys(exchange.hosts, 0)
         self._timer: Timer | None = None
+        # For the log alone: the producers of whom it may not have heard, and whom it awaits since when.
+        self._unheard = list(self._deployment.roles.producers.get(exchange.stream or "", ()))
+        self._awaited, self._awaited_ns = self._unheard[-1] if self._unheard else None, clock.now
         self._wait(max(0, exchange.spec.from_ns - clock.now))
 
     def _wait(self, more_ns: int = 0) -> None:
@@ -127,8 +132,14 @@ class Tracker(Agent):
     def _advance(self) -> None:
         first = self._first()
         progress_ns = first[0] if first else self._unheard_ns
-        if len(self._of) < self._exchange.senders:
-            progress_ns = min(progress_ns, self._unheard_ns)
+        awaited = first[1] if first else self._awaited
+        if len(self._of) < self._exchange.senders and self._unheard_ns <= progress_ns:
+            progress_ns = self._unheard_ns
+            while self._unheard and (awaited := self._unheard[-1]) in self._of:
+                self._unheard.pop()
+        if self._awaited is not None and (progress_ns > self._progress_ns or awaited != self._awaited):
+            self.log_holdup(self._clock.now)
+            self._awaited, self._awaited_ns = awaited, self._clock.now
         if progress_ns <= self._progress_ns or not self._is_live():
             return
         self._progress_ns = progress_ns
@@ -138,6 +149,15 @@ class Tracker(Agent):
             self._tell(self._exchange.hosts)
             if self._timer:
                 self._clock.stop_awaiting(self._timer)
+
+    def log_holdup(self, end_ns: int | None) -> None:
+        """Of the producer that it has been waiting for, if that has kept operators waiting."""
+        now, progress_ns = self._clock.now, max(self._progress_ns, self._exchange.spec.from_ns - 1)
+        late = now - progress_ns > USUAL_LAG * self._deployment.watermark_ns
+        if late and self._awaited is not None and end_ns != self._awaited_ns and self._is_live():
+            for port in (each for each in self._exchange.ports if each.operator != SINK):
+                what = port.query, port.operator, self._node.id, self._awaited, progress_ns
+                self._node.log.row("holdups", self._awaited_ns, end_ns, *what)
 
     def _tell(self, hosts: Sequence[int]) -> None:
         if self._told_ns < self._progress_ns:
@@ -251,6 +271,10 @@ class Exchanges(Agent):
             live = partial(self._is_live, exchange)
             self._trackers[exchange] = Tracker(self._messenger, exchange, self._post, live)
         return self._trackers[exchange]
+
+    def close(self) -> None:
+        for tracker in self._trackers.values():
+            tracker.log_holdup(None)
 
     def _inlet(self, exchange: Exchange) -> Inlet:
         if exchange not in self._inlets:

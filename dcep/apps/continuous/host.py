@@ -210,6 +210,7 @@ class Host(Agent):
         """Accounts for the events that are still here when the run ends."""
         for source in self.sources.values():
             source.close()
+        self.exchanges.close()
         for key in sorted(self.operators):
             self.operators[key].close()
         for key in self.pending.waiting_for():

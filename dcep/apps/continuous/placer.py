@@ -170,7 +170,8 @@ class Placer(Agent):
         self._open(wiring, spec)
         for operator in (each for each in operators if each.id not in needless):
             if (decision := decisions[operator.id]).groups or decision.on_producers:
-                what = spec.query, operator.id, spec.generation, decision.groups and decision.groups.attribute
+                how = (decision.groups.attribute, len(decision.nodes)) if decision.groups else (None, None)
+                what = spec.query, operator.id, spec.generation, *how
                 self._node.log.row("spreads", self._node.clock.now, *what)
 
     def _open(self, wiring: Wiring, spec: QuerySpec) -> None:

@@ -204,6 +204,12 @@ def test_a_producer_that_has_left_holds_the_stream_up_once():
         0,
     ]  # last heard just after 4 s, and given up at 15 s
     assert [(each.producer, each.progress_ns - START) for each in notes.of("silences")] == [(4, 4 * SECOND)]
+    (holdup,) = notes.of("holdups")
+    assert (holdup.producer, holdup.progress_ns - START, holdup.end_ns - START) == (
+        4,
+        4 * SECOND,
+        15 * SECOND,
+    )
 
 
 def test_a_producer_that_is_yet_to_come_is_waited_for():
@@ -211,6 +217,8 @@ def test_a_producer_that_is_yet_to_come_is_waited_for():
     more = {"sources": {"A": (3, 4)}, "present": {4: [(30, 100)]}, "patience_s": 10}
     notes = play(prompt(), "count(A[value > 0], 0s) >= 1", readings, "centralized", NEVER, **more)
     assert delays_s(notes, readings) == [10, 0, 0]
+    assert {each.producer for each in notes.of("holdups")} == {4}
+    assert round((notes.of("holdups")[-1].end_ns - START) / SECOND) == 30
 
 
 @pytest.mark.parametrize(("text", "events"), [("A[value > 5] -> A[value > 5]", 2), ("A[value > 5]{2}", 4)])
