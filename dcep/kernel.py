@@ -2,7 +2,7 @@
 
 
 def compile_kernel() -> None:
-    """Fills Numba's cache, or loads from it."""
+    """Fills Numba's cache for every network, or loads from it. A run compiles only what it needs."""
     from dcep.placement.solvers.bounds import load_bounds
     from dcep.sim.validation.replay import load_compiled_code
 

@@ -8,11 +8,11 @@
     routed        routing protocols in plain Python, on top of the radios
     dtn           store, carry and forward, on top of the radios
     own           what the protocols of those two know of their own node
-    olsr          a compiled routing protocol
+    olsr, aodv    compiled routing protocols
     wifi          the compiled channel, MAC and forwarding
 
 A new protocol is a `RoutingProtocol` or a `CarryingProtocol` in one file: see docs/own_routing.md.
 For OLSR's speed, write a package like `olsr` against `wifi/routing.py`, a kind like `Olsr` in a module of
-`networks`, and a file in config/network. tests/net/wifi/on_demand.py is a small example, and the fixture
-`interpreted` beside it runs a protocol without compiling.
+`networks`, and a file in config/network. `aodv` is an example that holds packets. The fixture in
+tests/net/wifi/interpreted.py runs a protocol without compiling.
 """

@@ -24,7 +24,7 @@ from dcep.study.plan import Plan, current_stage, plan_study
 
 SAMPLE_RUNS = 64
 SAMPLE_S = 8  # no further run is awaited after this
-TIMEOUT_S = 90  # for one run, which may have to compile the simulator first
+TIMEOUT_S = 150  # for one run, which may have to compile the simulator first
 
 
 def estimate_cost(name: str, overrides: Sequence[str], cores: int) -> Iterator[str]:

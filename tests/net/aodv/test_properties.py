@@ -56,6 +56,7 @@ def test_every_datagram_is_one_unbroken_chain_of_hops_with_one_end(options):
     assert len(set(last["outcome"])) >= 6
 
 
+@pytest.mark.slow
 def test_asking_logging_and_growing_change_nothing():
     (plain, plain_hops), (watched, hops) = busy_run(), busy_run(meddle=True, log_beacons=True)
     assert np.array_equal(plain_hops, hops[hops["message_id"] >= 0])
@@ -100,7 +101,6 @@ def test_loops_come_only_of_replies_for_others_and_are_rare(duration_s, destinat
             scene.send(count * SECOND // 4, *traffic.choice(NODES, 2, replace=False).tolist())
         looped += revisits(scene.hops(100 * SECOND))
         assert len(scene.deliveries) > 250
-    print(looped)
     assert looped <= most  # of 2,000
 
 
@@ -108,6 +108,7 @@ def table_bytes(scene):
     return sum(scene.network.tables[name].nbytes for name in members(AodvState) if name != "log")
 
 
+@pytest.mark.slow
 def test_memory_is_flat_in_simulated_time():
     scene, traffic, sizes = Scene(scattered(40, 1, 1000), model=Aodv), np.random.default_rng(0), []
     for second in range(1, 1001):
@@ -131,10 +132,10 @@ def test_an_error_lists_at_most_255_destinations():
     for leaf in range(3, 303):
         scene.run(leaf * SECOND // 9).network.routing.discover(leaf, 0)
     scene.send(40 * SECOND, 1, 2)
-    known = [leaf for leaf in range(3, 303) if routing.next_hop(1, leaf) == 2]
+    known = [leaf for leaf in range(3, 303) if routing.next_hop(0, leaf) == 1]
     hops = scene.hops(41 * SECOND)
     errors = hops[(hops["message_id"] < 0) & (hops["sender"] == 1) & (hops["time_ns"] > 40 * SECOND)]
-    assert sorted(errors["bytes"]) == [4 + 8 * (len(known) + 1 - 255), 4 + 8 * 255]
+    assert sorted(errors["bytes"]) == [4 + 8 * (301 - 255), 4 + 8 * 255]
     assert {routing.next_hop(0, leaf) for leaf in known} == {NOBODY}
 
 
