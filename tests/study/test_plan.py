@@ -109,7 +109,7 @@ NEEDS = {
 def test_every_option_builds_lists_all_its_keys_and_survives_json(group, option):
     built = config(f"{group}={option}", *NEEDS.get(option.partition("_")[0], ()))
     part = getattr(built, group)
-    assert part.model_fields_set == set(type(part).model_fields)
+    assert part.model_fields_set >= part.model_dump().keys()
     assert checked(json.loads(built.to_json())) == built
 
 

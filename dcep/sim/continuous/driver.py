@@ -20,7 +20,7 @@ from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
 from dcep.sim.continuous import checks
-from dcep.sim.continuous.readings import run_readings
+from dcep.sim.continuous.readings import places, run_readings
 from dcep.sim.continuous.usage import TrueFlows, record_usage
 from dcep.sim.proximity.sources import SourceAdapter
 from dcep.sim.queries import ScheduledQuery
@@ -38,7 +38,9 @@ class ContinuousDriver(Driver):
             SourceAdapter(world, config.workload) if isinstance(config.workload, FromProximity) else None
         )
         self._readings = self._fed.due if self._fed else run_readings(config, world.roles, world.movement)
-        world.roles = replace(world.roles, sites=_sites(world.roles, world.movement))
+        world.roles = replace(
+            world.roles, sites=_sites(world.roles, world.movement), places=places(config, world.movement)
+        )
         self._count = self._fed.ids if self._fed else len(self._readings)
         self._queries = checks.scheduled(config, world.roles)
         self._references, self._flows = _ground_truth(config, self._queries, self._readings)

@@ -21,6 +21,8 @@ from dcep.scenario.workloads.telemetry import Telemetry
 from dcep.scenario.workloads.trace import SensorTrace
 from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
+from dcep.sim.round_search import check_groups
+from dcep.sim.rounds import Rounds
 from dcep.traces.contacts import Contacts
 
 _Taken = tuple[int, str, Mapping[str, Value], int | None]  # a sample in the run's time, with its producer
@@ -145,6 +147,8 @@ def check_workload(config: RunConfig, roles: Roles) -> None:
     workload, demand = config.workload, config.demand
     many = {stream: roles.producers[stream] for stream in demand.streams if stream in roles.producers}
     workload.check(demand)
+    for tree in config.trees if isinstance(workload, Rounds) else ():
+        check_groups(tree, roles.producers_of)
     if workload.follows_motion and not config.scenario.has_positions:
         raise InputError(f"workload: {workload.name} needs positions, which a contact trace does not have")
     for stream, nodes in many.items():
