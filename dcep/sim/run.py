@@ -92,7 +92,8 @@ def _checked(config: RunConfig) -> RunConfig:
         _driver(name).check(by_label, roles)
     _check_setting(by_label, roles)
     if roles.producers and CONTINUOUS in config.applications and not config.middleware.producer_patience_s:
-        patience_s = max(PRODUCER_PATIENCE_S, config.scenario.drain_s / 2 * config.network.carries)
+        half_s = max(config.scenario.drain_s / 2, config.middleware.marker_interval_s)
+        patience_s = half_s if config.network.carries else min(half_s, PRODUCER_PATIENCE_S)
         middleware = config.middleware.model_copy(update={"producer_patience_s": patience_s})
         config = config.model_copy(update={"middleware": middleware})  # so that the run stores it
     plug_ins: dict[str, dict[str, str]] = {}

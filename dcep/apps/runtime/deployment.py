@@ -62,8 +62,8 @@ class MiddlewareSettings(ResendSettings):
     without_route: Literal["stay", "give_up"] = "stay"  # after that, operators stay on the node they reached
     planning_s: Period = 30.0  # the longest that a policy's protocol runs
     answer_s: Period = 3.0  # the longest that it waits for another node
-    # The longest that a stream of many waits for a producer that is silent, or has not come yet. Null is 30,
-    # or half of scenario.drain_s where messages are carried.
+    # The longest that a stream of many waits for a producer that is silent, or has not come yet. Null is half
+    # of scenario.drain_s, but at most 30 unless messages are carried.
     producer_patience_s: Annotated[SecondsOrInf | None, Field(gt=0), IF_GIVEN] = None
 
 

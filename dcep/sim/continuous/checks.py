@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from math import inf
 
 from dcep.cep.needs import needs, surprises
 from dcep.cep.operators import streams
@@ -47,6 +48,8 @@ def warnings(config: RunConfig) -> Iterator[str]:
         yield f"objective.rates=measured changes no plan, as adaptation={config.adaptation.name} makes none"
     if isinstance(config.adaptation, Violation) and config.constraints.delay_s is None:
         yield "without constraints.delay_s, adaptation=violation only answers failed hosts"
+    if config.scenario.drain_s <= (config.middleware.producer_patience_s or -1) < inf:
+        yield "middleware.producer_patience_s outlasts scenario.drain_s, so the last results may never come"
     for tree in config.trees:
         yield from surprises(tree)
 
