@@ -26,7 +26,7 @@ def hosts(run):
     return run["hosts"].sort("operator_id")["node"].to_list()
 
 
-@pytest.mark.parametrize("network", ["ideal", "olsr"])
+@pytest.mark.parametrize("network", ["ideal", "olsr", "aodv"])
 @pytest.mark.parametrize("placement", ["topology_tree", "heuristic"])
 def test_an_operator_runs_where_its_children_part(tree_network, placement, network):
     run = tables(*tree_network, f"network={network}", f"placement={placement}", "query.text=A & B -> C")

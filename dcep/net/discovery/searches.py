@@ -36,9 +36,12 @@ class Searches:
         absence, now = self.missing.get(destination), self._clock.now
         rests = absence is not None and now < absence.again_ns
         if destination not in self._running and not rests and not self._has_route(destination):
-            self._running[destination] = _Search(now, [])
-            self._sockets.watch(self._node, self._review)
             self._routing.discover(self._node, destination)
+            if self._routing.is_searching(self._node, destination):
+                self._running[destination] = _Search(now, [])
+                self._sockets.watch(self._node, self._review)
+            else:  # no search could help, as from a node that has only wires
+                self.miss(destination)
         if then and destination in self._running:
             self._running[destination].waiting.append(then)
         elif then:
@@ -54,7 +57,7 @@ class Searches:
             self._clock.daemon(SHORTEST_REST_NS, self._sockets.wake, self._node)
 
     def miss(self, destination: int) -> None:
-        """It did not answer in another way, which is no reason to put a search off."""
+        """Other than by a search, so that none is put off."""
         self.missing.setdefault(destination, _Absence(self._clock.now, self._clock.now))
 
     def _review(self) -> None:

@@ -113,6 +113,7 @@ class _Custody:
     def receive(self, hop: Segment) -> None:
         if self._connection(hop.origin).receive(hop):
             charge: _Charge = hop.payload
+            self._endpoint.routes.use(charge.segment.origin)  # for what will answer it
             if charge.segment.destination == self._endpoint.node:
                 self._arrive(charge.segment)
             else:

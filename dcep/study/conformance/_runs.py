@@ -42,6 +42,7 @@ SETTINGS = [
     *(Case(each | {"network": network}, True) for each in STATIC for network in ("ideal", "olsr")),
     Case(MOVING, False),
 ]
+SEARCHED = Case(STATIC[-1] | {"network": "aodv"}, True)  # where a node knows nothing until it asks
 
 
 def query_cases(
