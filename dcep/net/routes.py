@@ -75,6 +75,9 @@ class Routes:
         """Never unanswered: a node counts as in reach until it has been looked for."""
         return self.next_hop(destination) is not None or destination == self._node
 
+    def finds(self, destination: int) -> bool:
+        return self.reaches(destination)
+
     def reachable(self, nodes: int) -> list[int]:
         return list(filter(self.reaches, range(nodes)))
 

@@ -6,6 +6,7 @@ The middleware estimates the class while the query runs, and asks that class's p
 import math
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import Annotated, NamedTuple
 
 from pydantic import Field, field_validator
@@ -75,6 +76,9 @@ def policies_in(policy: Policy) -> list[Policy]:
 
 
 SAMPLE_NS = 2 * SECOND
+# AODV drops a neighbour after 2 s of silence, which its own floods can cause. One that was in any of so many
+# samples still counts, and so is held for 6 s, as OLSR holds it.
+ON_DEMAND_SAMPLES = 3
 REPORT_WINDOWS = 3  # a report counts for this long, as it may have been carried
 
 
@@ -92,15 +96,17 @@ class Observation(NamedTuple):
 
 
 class Neighbourhood:
-    def __init__(self, window_ns: int) -> None:
+    def __init__(self, window_ns: int, on_demand: bool = False) -> None:
         self._window_ns = window_ns
+        self._recent: deque[Iterable[int]] = deque(maxlen=ON_DEMAND_SAMPLES if on_demand else 1)
         self._since_ns: dict[int, int | None] = {}  # by neighbour; None for one that was there from the start
         self._ended: deque[tuple[int, int | None, int]] = deque()  # neighbour, since and until
         self._sampled = False
 
     def sample(self, now_ns: int, neighbours: Iterable[int]) -> None:
-        before = self._since_ns
-        self._since_ns = {node: before.pop(node, now_ns if self._sampled else None) for node in neighbours}
+        self._recent.append(neighbours)
+        before, present = self._since_ns, dict.fromkeys(chain(*self._recent))
+        self._since_ns = {node: before.pop(node, now_ns if self._sampled else None) for node in present}
         self._sampled = True
         self._ended.extend((node, since_ns, now_ns) for node, since_ns in before.items())
         while self._ended and self._ended[0][2] <= now_ns - self._window_ns:
@@ -139,10 +145,10 @@ class Estimator:
     A trait changes only past a margin, and a class only after it has held for a while.
     """
 
-    def __init__(self, model: Automatic) -> None:
+    def __init__(self, model: Automatic, on_demand: bool = False) -> None:
         self._model = model
         self._window_ns = nanoseconds(model.window_s)
-        self._own = Neighbourhood(self._window_ns)
+        self._own = Neighbourhood(self._window_ns, on_demand)
         self._reports: dict[int, Observation] = {}
         self._samples: deque[tuple[int, bool]] = deque()
         self._connected_samples = 0
@@ -150,8 +156,11 @@ class Estimator:
         self._class = self._candidate = ""
         self._candidate_ns = NEVER
 
-    def sample(self, now_ns: int, neighbours: Iterable[int], reaches_all_sources: bool) -> None:
+    def sample(self, now_ns: int, neighbours: Iterable[int], reaches_all_sources: bool | None) -> None:
+        """None is while the sink first searches for them."""
         self._own.sample(now_ns, neighbours)
+        if reaches_all_sources is None:
+            return
         self._samples.append((now_ns, reaches_all_sources))
         self._connected_samples += reaches_all_sources
         while self._samples[0][0] <= now_ns - self._window_ns:

@@ -21,6 +21,7 @@ _RECENT_NS = 20 * SECOND  # a lost probe stalls a window for this long, at the d
 
 _FAILURES = {
     "no_route": (Cause.NO_ROUTE, "{sender} had no route to {destination}."),
+    "search": (Cause.NO_ROUTE, "{sender} kept it back while it searched for a route to {destination}."),
     "window": (
         Cause.QUEUE_FULL,
         "{sender} kept it back until earlier messages to {destination} were acknowledged.",
@@ -217,11 +218,13 @@ class MessageTraces:
             ahead.sort("lost_ns"), left_on="until_ns", right_on="lost_ns", by=by, check_sortedness=False
         )
         blamed = (pl.col("cause") == "window") & (pl.col("lost_ns") >= pl.col("time_ns") - _RECENT_NS)
+        searches = self._log.config.get("network", {}).get("kind") == "aodv"
+        cause = pl.col("cause").replace({"no_route": "search"} if searches else {})
         return waits.with_columns(
             end_ns="time_ns",
             sender=pl.when(blamed).then("sender").otherwise("node"),
             receiver=pl.when(blamed).then("receiver"),
-            outcome=pl.when(blamed).then("outcome").otherwise("cause"),
+            outcome=pl.when(blamed).then("outcome").otherwise(cause),
         )
 
     @cached_property
@@ -250,7 +253,7 @@ class MessageTraces:
         blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
         for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
             obstacle = topology.obstacle(trace.origin, destination, (start_ns + end_ns) // 2)
-            if not obstacle and hop.outcome == "no_route":  # a node may have been down, and restarted since
+            if not obstacle and hop.outcome in ("no_route", "search"):  # a node may have restarted since
                 then = topology.obstacle(trace.origin, destination, start_ns)
                 obstacle = then if then and then.root.cause is Cause.NODE_DOWN else None
             cause = obstacle.cause if obstacle else hop.fault()[0]

@@ -11,6 +11,7 @@ from dcep.apps.runtime.messages import SINK, Mode
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.cep.operators import streams
 from dcep.core.units import SECOND, nanoseconds
+from dcep.net.routes import Unanswered
 from dcep.placement.automatic import SAMPLE_NS, Automatic, Estimator, Neighbourhood
 
 SETTLING_NS = 20 * SECOND  # before this, missing routes say only that OLSR has just started
@@ -34,7 +35,8 @@ class Follower(Agent):
         for node in sorted((self._host.subscriptions.informed[query] | also) - {self._node.id}):
             self._messenger.send(node, switch)
         if not known and self._host.sources and switch.sink != self._node.id:
-            self._observe(query, Neighbourhood(switch.window_ns), self._node.clock.now + switch.report_ns)
+            neighbourhood = Neighbourhood(switch.window_ns, self._node.routes.on_demand)
+            self._observe(query, neighbourhood, self._node.clock.now + switch.report_ns)
 
     def _observe(self, query: int, neighbourhood: Neighbourhood, report_ns: int) -> None:
         """A source reports on its neighbours."""
@@ -54,7 +56,7 @@ class Reconfigurer(Agent):
         self, messenger: Messenger, coordinator: Coordinator, model: Automatic, follower: Follower
     ) -> None:
         super().__init__(messenger)
-        self.estimator = Estimator(model)
+        self.estimator = Estimator(model, self._node.routes.on_demand)
         self._coordinator = coordinator
         self._model = model
         self._follower = follower
@@ -63,24 +65,36 @@ class Reconfigurer(Agent):
         self._node.clock.daemon(SETTLING_NS, self._tick)
 
     def start(self) -> None:
-        self._sample()
-        self._configure(self.estimator.first_class(self._node.clock.now))
+        self._node.routes.patiently(self._reaches_all, self._begin)
+
+    def _begin(self, reaches_all: bool | None) -> None:
+        if not self._coordinator.results.closed:
+            self._sample(reaches_all)
+            self._configure(self.estimator.first_class(self._node.clock.now))
 
     def stop(self) -> None:
         if mode := self._coordinator.spec.mode:
             self._announce(mode.carry, sink=None)
 
-    def _sample(self) -> None:
-        routes = self._node.routes
-        self.estimator.sample(
-            self._node.clock.now, routes.neighbours(), all(map(routes.reaches, self._sources))
-        )
+    def _reaches_all(self) -> bool | None:
+        """Of the sources. None while it has yet to find out about one, and none is known to be missing."""
+        reaches: bool | None = True
+        for source in sorted(self._sources):
+            try:
+                if not self._node.routes.finds(source):
+                    return False
+            except Unanswered:
+                reaches = None
+        return reaches
+
+    def _sample(self, reaches_all: bool | None) -> None:
+        self.estimator.sample(self._node.clock.now, self._node.routes.neighbours(), reaches_all)
 
     def _tick(self) -> None:
         if self._coordinator.results.closed:
             return
         if not self._node.down:
-            self._sample()
+            self._sample(self._reaches_all())
             if self._coordinator.spec.mode and (name := self.estimator.new_class(self._node.clock.now)):
                 self._configure(name)
         self._node.clock.daemon(SAMPLE_NS, self._tick)

@@ -157,6 +157,9 @@ class OnDemandRoutes(TracedRoutes):
     def hops(self, destination: int) -> int | None:
         return way.hops if (way := self._way(destination)) else None
 
+    def finds(self, destination: int) -> bool:
+        return self._way(destination) is not None
+
     def reaches(self, destination: int) -> bool:
         with suppress(Unanswered):
             self._way(destination)

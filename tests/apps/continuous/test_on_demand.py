@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import polars as pl
 import pytest
 
 from dcep.core.units import NEVER, SECOND
@@ -108,3 +109,11 @@ def test_the_policies_of_release_1_need_no_change(example, tmp_path, monkeypatch
     (folder / "mine.py").write_text(text)
     run = tables(*CHAIN, "network=aodv", "placement=mine", *settings)
     assert run["hosts"].sort("operator_id")["node"].to_list() == hosts
+
+
+@pytest.mark.parametrize(("scenario", "name"), [("scenario.speed=0", "lm_hd"), ("scenario=lm_ld", "lm_ld")])
+def test_neither_floods_nor_ignorance_mislead_the_estimate_of_the_class(scenario, name):
+    run = tables("network=aodv", "placement=automatic", scenario, "workload.period_s=5", "workload.rounds=10")
+    assert [row[2] for row in run["reconfigurations"].filter(pl.col("time_ns") < 400 * SECOND).rows()] == [
+        name
+    ]
