@@ -119,7 +119,7 @@ class Attribution:
 
     def _untraced(self, point: DropPoint) -> Loss:
         graph, item = self._graph, point.item
-        if not item.inputs and item.time_ns < self._index.fed_ns(graph.keys[point.operator]):
+        if not item.inputs and item.time_ns < self._index.fed_ns(graph.keys[point.operator], item.node):
             return self._discarded(point._replace(discard="not_subscribed"))
         if loss := self._unlogged(point):
             return loss

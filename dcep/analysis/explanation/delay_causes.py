@@ -7,11 +7,12 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from dcep.analysis.explanation.causes import Loss
-from dcep.analysis.explanation.delays import PARTS
+from dcep.analysis.explanation.causes import Cause, Loss
+from dcep.analysis.explanation.delays import PARTS, longest_wait
 from dcep.analysis.explanation.drops import DropPoint
 from dcep.analysis.explanation.graphs import OperatorGraph
 from dcep.analysis.explanation.index import LogIndex
+from dcep.analysis.explanation.lineage import Item
 from dcep.analysis.explanation.traces import MessageTrace
 
 _arrival, _beginning = attrgetter("until_ns"), attrgetter("sent_ns", "id")
@@ -19,7 +20,7 @@ _arrival, _beginning = attrgetter("until_ns"), attrgetter("sent_ns", "id")
 
 class Age(NamedTuple):
     parts_ns: Counter[str]
-    behind: Loss | None  # of its slowest message, if the longest part was the network's
+    behind: Loss | None  # of the longest part, if that was the network's or a producer's
     message_id: int | None  # the last on its way
 
 
@@ -29,6 +30,7 @@ class DelayCauses:
         self._topology = index.topology
         self._traces = index.traces
         self._graph = graph
+        self._producers = index.producers
         self._gap = cache(self._find_gap)
         self._subscriptions = cache(self._find_subscriptions)
 
@@ -37,13 +39,38 @@ class DelayCauses:
         parts_ns = Counter({part: sum(getattr(leg.step, part) for leg in legs) for part in PARTS})
         traces = [trace for leg in legs for trace in leg.traces]
         message_id = max(traces, key=_arrival).arrived_id if traces else None
-        if not traces or parts_ns.most_common(1)[0][0] not in ("resending_ns", "transit_ns"):
+        part, part_ns = parts_ns.most_common(1)[0]
+        if part == "buffering_ns" and (wait := longest_wait(legs)) and 2 * wait.duration_ns > part_ns:
+            return Age(parts_ns, self._producers.cause_of(wait.last), message_id)
+        if (
+            part == "stored_ns"
+            and 2 * legs[0].step.stored_ns > part_ns
+            and (loss := self._fed_late(point.item))
+        ):
+            return Age(parts_ns, loss, message_id)
+        if not traces or part not in ("resending_ns", "transit_ns"):
             return Age(parts_ns, None, message_id)
         slowest = max(traces, key=lambda each: _arrival(each) - each.sent_ns)
-        return Age(parts_ns, self._traces.main_cause(slowest, slowest.destination or 0), message_id)
+        return Age(parts_ns, self._producers.held_up(slowest, slowest.destination or 0), message_id)
+
+    def _is_of_many(self, item: Item) -> bool:
+        return self._index.lineage.streams.get(item.id) in self._producers.streams
+
+    def _fed_late(self, item: Item) -> Loss | None:
+        """If one of many producers kept its last reading for a subscription."""
+        reading, queries = self._index.lineage.last_reading(item), self._graph.queries
+        fed_ns = self._producers.fed_ns(reading.node, queries)
+        if not self._is_of_many(reading) or fed_ns <= reading.time_ns:
+            return None
+        detail = f"The subscription reached {self._topology.name(reading.node)} only then."
+        behind = self._producers.unsubscribed(reading.node, queries, reading.time_ns)
+        return Loss(Cause.NOT_SUBSCRIBED, fed_ns, reading.node, detail, behind=behind)
 
     def blockage(self, point: DropPoint) -> Loss | None:
         """A buffer waits for a message that never arrives, or for a node that is down and sends none."""
+        below = self._graph.keys_below(point.operator)
+        if wait := self._producers.wait(below, point.item.end_ns, point.time_ns - 1, point.time_ns):
+            return self._producers.cause_of(wait.last)
         trace = self._gap(point.operator) or self.lost_subscription(point.time_ns)
         silence = self._silence(point)
         if trace and trace.sent_ns <= (silence or point).time_ns:
@@ -54,7 +81,7 @@ class DelayCauses:
         """The first message for its subtree that never arrived. Other operators may have the same hosts."""
         graph, below = self._graph, self._graph.subtree(operator)
         queries = {None, *(query for id in below for query, _ in graph.keys[id])}
-        hosts = {node for id in below for node in graph.hosts[id]}
+        hosts = {node for id in below if not graph.is_on_producers(id) for node in graph.hosts[id]}
         senders = hosts | {node for id in below for node in self._sources(id)}
         own = (
             each
@@ -72,15 +99,20 @@ class DelayCauses:
         return lineage.lost_by_sender_ns(lineage.items[trace.event_id], trace.origin, trace.sent_ns)
 
     def _sources(self, operator: int) -> set[int]:
+        """Not those of a stream with many, whose holdups are logged."""
         stream = self._graph.tree[operator].stream
-        return self._index.lineage.sources.get(stream, set()) if stream else set()
+        single = stream and stream not in self._producers.streams
+        return self._index.lineage.sources.get(stream or "", set()) if single else set()
 
     def _silence(self, point: DropPoint) -> Loss | None:
         """Of the nodes below its other inputs that were down then, the first to go."""
         graph, nodes = self._graph, set[int]()
         for child in graph.tree[point.operator].children:
             for id in () if graph.made(point.item, child) else graph.subtree(child):
-                nodes.add(graph.host(id, point.time_ns))
+                if id not in graph.spreads:
+                    nodes.add(graph.host(id, point.time_ns))
+                elif not graph.is_on_producers(id):  # its parent waits for every instance
+                    nodes.update(graph.hosts[id])
                 if graph.range_id is None:  # a range's sources come and go
                     nodes |= self._sources(id)
         outages = (self._topology.outage(node, point.time_ns) for node in sorted(nodes))
@@ -88,6 +120,8 @@ class DelayCauses:
 
     def subscription(self, point: DropPoint) -> Loss | None:
         """Why a source was not sending yet."""
+        if self._is_of_many(point.item):
+            return self._producers.unsubscribed(point.item.node, self._graph.queries, point.time_ns)
         for destination in point.item.node, None:
             trace = self.lost_subscription(point.time_ns, destination)
             if trace and (loss := self.of_message(trace, point.item.node)):
@@ -102,8 +136,12 @@ class DelayCauses:
 
     def _find_subscriptions(self, destination: int | None) -> tuple[list[int], list[MessageTrace]]:
         """When each was sent, and which of those sent by then was the last to arrive."""
-        queries = {query for keys in self._graph.keys.values() for query, _ in keys}
-        sent = (each for id in queries for each in self._traces.sent(id, until_ns=self._graph.life_ns[1]))
+        graph = self._graph
+        sent = (each for id in graph.queries for each in self._traces.sent(id, until_ns=graph.life_ns[1]))
+        if destination is None:  # nobody waits for ever for one of many producers
+            hosts = (node for id in graph.tree if not graph.is_on_producers(id) for node in graph.hosts[id])
+            passed = self._producers.nodes.difference(hosts)
+            sent = (each for each in sent if each.destination not in passed)
         asking = (
             each for each in sent if each.kind == "subscription" and destination in (None, each.destination)
         )
@@ -113,6 +151,6 @@ class DelayCauses:
     def of_message(self, trace: MessageTrace, presumed: int) -> Loss | None:
         """A message that never left its origin has no logged kind or destination."""
         destination = presumed if trace.destination is None else trace.destination
-        loss = self._traces.main_cause(trace, destination)
+        loss = self._producers.held_up(trace, destination)
         kind = f" of the kind {trace.kind}" if trace.kind else ""
         return loss and loss._replace(detail=f"A message{kind} was held up. {loss.detail}")

@@ -1,8 +1,12 @@
 """Splits a delay along its critical path, which leads through the input that completed each event."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+import polars as pl
+
 from dcep.analysis.explanation.lineage import Item, Lineage
+from dcep.analysis.explanation.producers import Wait
 from dcep.analysis.explanation.traces import MessageTrace, MessageTraces
 
 PARTS = {
@@ -12,6 +16,11 @@ PARTS = {
     "buffering_ns": "in buffers",
     "queueing_ns": "queueing for processors",
     "processing_ns": "being processed",
+}
+# Where a stream has many producers: how much of `buffering_ns` was spent waiting for them, and for whom.
+WAITS: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(("awaiting_ns", "producer"), pl.Int64),
+    **dict.fromkeys(("cause", "root_cause", "detail"), pl.String),
 }
 
 
@@ -33,10 +42,21 @@ class Step(NamedTuple):
 class Leg(NamedTuple):
     step: Step
     traces: list[MessageTrace]
+    wait: Wait | None = None  # in the buffer at its end
+
+
+def longest_wait(legs: list[Leg]) -> Wait | None:
+    """With the time of all."""
+    waits = [leg.wait for leg in legs if leg.wait]
+    return Wait(sum(each.duration_ns for each in waits), max(waits).last) if waits else None
 
 
 class CriticalPaths:
-    def __init__(self, lineage: Lineage, traces: MessageTraces) -> None:
+    def __init__(
+        self, lineage: Lineage, traces: MessageTraces, wait: Callable[[Item], Wait | None] | None
+    ) -> None:
+        """`wait` is None if no stream ever waited for a producer."""
+        self._wait = wait
         self._lineage = lineage
         self._traces = traces
 
@@ -49,7 +69,8 @@ class CriticalPaths:
                 item.started_ns - item.released_ns,
                 item.time_ns - item.started_ns,
             )
-            legs.append(self._leg(inputs[0], item.node, item.arrived_ns, item.operator_id, inside_ns))
+            leg = self._leg(inputs[0], item.node, item.arrived_ns, item.operator_id, inside_ns)
+            legs.append(leg._replace(wait=self._wait(item)) if self._wait else leg)
             item = inputs[0]
         return legs[::-1]
 

@@ -10,10 +10,10 @@ from dcep.analysis.explanation.causes import Cause, Loss
 from dcep.analysis.explanation.drops import DropPoint, DropPoints, Reach
 from dcep.analysis.explanation.graphs import APPLICATION, OperatorGraph
 from dcep.analysis.explanation.index import LogIndex
-from dcep.analysis.explanation.lineage import Item, Lineage, grouped
+from dcep.analysis.explanation.lineage import Group, Item, Lineage, grouped
 from dcep.core.units import NEVER
 
-Divergence = tuple[int, Callable[[], Loss]]  # in event time; few are ever put into words
+Divergence = tuple[int, Callable[[], Loss], Item | None]  # in event time; few are ever put into words
 
 
 def equal_events(
@@ -35,17 +35,19 @@ class InputDivergence:
         self._outputs = cache(self._find_outputs)
         self._at = cache(lambda operator: list(self._find_at(operator)))
 
-    def last(self, operator: int, end_ns: int) -> Loss | None:
-        """At or below the operator, up to that event time."""
+    def last(self, operator: int, end_ns: int, item: Item) -> Loss | None:
+        """At or below the operator, up to that event time, in the group that the item has there."""
         if operator == APPLICATION:
             operator = self._graph.tree[APPLICATION].children[0]
-        divergences = self._below(operator)
+        by_group = self._below(operator)
+        group = self._index.lineage.group(item, self._graph.tree[operator].group)
+        divergences = by_group.get(group) or list(self._new_placements())
         if count := bisect_right(divergences, end_ns, key=itemgetter(0)):
             return divergences[count - 1][1]()
         if divergences and divergences[0][0] == end_ns + 1:  # it fell between two events of that time
             return divergences[0][1]()
         # A placement takes over from a time before its first operator has a host.
-        return next((make() for _, make in self._new_placements()), None)
+        return next((make() for _, make, _ in self._new_placements()), None)
 
     def before_false(self, event: Item) -> Loss | None:
         """Of a notified event. A | at the top passes on one alternative, whatever became of the others."""
@@ -57,17 +59,21 @@ class InputDivergence:
             if child is None:
                 break
             operator = graph.tree[child]
-        return self.last(operator.id, end_ns) or self.last(APPLICATION, end_ns)
+        return self.last(operator.id, end_ns, event) or self.last(APPLICATION, end_ns, event)
 
-    def _find_below(self, operator: int) -> list[Divergence]:
-        divergences = [divergence for id in self._graph.subtree(operator) for divergence in self._at(id)]
-        return sorted([*divergences, *self._new_placements()], key=itemgetter(0))
+    def _find_below(self, operator: int) -> dict[Group, list[Divergence]]:
+        group = partial(self._index.lineage.group, attributes=self._graph.tree[operator].group)
+        divergences = (divergence for id in self._graph.subtree(operator) for divergence in self._at(id))
+        return {
+            key: sorted([*own, *self._new_placements()], key=itemgetter(0))
+            for key, own in grouped(divergences, lambda each: group(each[2]) if each[2] else ()).items()
+        }
 
     def _new_placements(self) -> Iterator[Divergence]:
         graph = self._graph
         detail = "The query was placed anew, and its operators began without their state."
         for time_ns in self._index.placed_anew_ns(graph.query) if graph.range_id is None else ():
-            yield time_ns, partial(Loss, Cause.PLACED_ANEW, time_ns, graph.sink, detail)
+            yield time_ns, partial(Loss, Cause.PLACED_ANEW, time_ns, graph.sink, detail), None
 
     def _events_of(self, operator: int) -> list[Item]:
         graph, made = self._graph, self._index.lineage.made
@@ -87,20 +93,21 @@ class InputDivergence:
             inputs = equal_events(index.lineage, events).values()
         for copies in inputs:
             item = copies[0]
-            if operator.stream and operator.rejects(index.lineage.values[item.id]):
+            if operator.stream and operator.rejects(item, index.lineage):
                 continue  # it changes nothing whether it came
             points = self._points.of(copies, id)
             if operator.stream and graph.wanted and not index.graphs.holds(graph.wanted, item):
                 text = "{item} lies outside the range, and inside the nearby one that was computed instead."
-                yield item.end_ns, partial(attribution.at, points[-1], Cause.OTHER_RANGE, text)
+                yield item.end_ns, partial(attribution.at, points[-1], Cause.OTHER_RANGE, text), item
                 continue
             for point in points:
                 if point.reach <= Reach.WAITING:
-                    yield self._felt_ns(point), partial(attribution.of, point)
+                    yield self._felt_ns(point), partial(attribution.of, point), item
             if len(copies) > 1 and (twice := self._taken_twice(copies, id)):
                 yield (
                     item.end_ns,
                     partial(attribution.at, twice, Cause.REPLICAS, "{place} took {item} from two replicas."),
+                    item,
                 )
         yield from self._disorder(id)
 
@@ -130,12 +137,13 @@ class InputDivergence:
 
     def _disorder(self, operator: int) -> Iterator[Divergence]:
         """A | drops nothing as late."""
-        newest_ns: dict[int, int] = {}  # by replica
+        newest_ns: dict[tuple[int, int | None], int] = {}  # by replica or instance
         for event in self._events_of(operator) if self._graph.tree[operator].kind == "or" else ():
-            if event.end_ns < newest_ns.setdefault(event.replica, -NEVER):
-                yield event.end_ns, partial(self.late_alternative, event)
+            key = event.replica, event.node if operator in self._graph.spreads else None
+            if event.end_ns < newest_ns.setdefault(key, -NEVER):
+                yield event.end_ns, partial(self.late_alternative, event), event
             else:
-                newest_ns[event.replica] = event.end_ns
+                newest_ns[key] = event.end_ns
 
     def late_alternative(self, event: Item) -> Loss:
         late = self._index.lineage.inputs(event)[-1]

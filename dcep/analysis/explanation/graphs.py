@@ -20,7 +20,10 @@ from dcep.core.units import NEVER
 APPLICATION = -1  # in place of an operator, above the root
 _event_time = attrgetter("end_ns")
 _ROUNDING_M = 1e-9
-_THRESHOLD = re.compile(r"\w+\[value ([<>]=?) (-?\d+(?:\.\d+)?)\]")
+# Of a leaf or an aggregate. What fails the filter of a block is not without effect.
+_FILTER = re.compile(r"(?:\w+\()?\w+\[([^]()\"']*)\](?!\{)")
+_THRESHOLD = re.compile(r"(\w+) ([<>]=?) (-?\d+(?:\.\d+)?)")
+_GROUP = re.compile(r" group by (\w+(?:, \w+)*)$")
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge}
 
 
@@ -36,12 +39,24 @@ class Operator:
     streams: list[str] = field(default_factory=list)  # of the leaves in its subtree that are not negated
     text: str = ""
 
-    def rejects(self, value: float | None) -> bool:
-        """Whether a leaf is known to filter out such a reading. Only a plain threshold is understood."""
-        threshold = _THRESHOLD.match(self.text) if self.kind == "leaf" else None
-        if not threshold or value is None:
-            return False
-        return not _COMPARISONS[threshold[1]](value, float(threshold[2]))
+    @cached_property
+    def group(self) -> tuple[str, ...]:
+        """The attributes that it is grouped by."""
+        return tuple(found[1].split(", ")) if (found := _GROUP.search(self.text)) else ()
+
+    @cached_property
+    def _thresholds(self) -> list[re.Match[str]]:
+        found = _FILTER.match(self.text)
+        terms = found[1].split(" and ") if found and " or " not in found[1] else []
+        return list(filter(None, map(_THRESHOLD.fullmatch, terms)))
+
+    def rejects(self, reading: Item, lineage: Lineage) -> bool:
+        """Whether a leaf is known to filter it out. Only thresholds, and `and`, are understood."""
+        for name, sign, bound in (each.groups() for each in self._thresholds):
+            value = lineage.attribute(name).get(reading.id)
+            if isinstance(value, float) and not _COMPARISONS[sign](value, float(bound)):
+                return True
+        return False
 
     def __str__(self) -> str:
         return "the application" if self.id == APPLICATION else f"operator {self.id}"
@@ -94,10 +109,21 @@ class OperatorGraph:
     switch_ns: int = 0
     answered_ns: int = NEVER  # when the coordinator took up the request
     life_ns: tuple[int, int] = (-NEVER, NEVER)  # of its operators
+    # By operator whose hosts have instances, and no replicas: the attribute that deals its groups, or None
+    # where each producer has its own.
+    spreads: dict[int, str | None] = field(default_factory=dict)
+
+    @cached_property
+    def queries(self) -> list[int]:
+        """Itself, and those whose operators served it."""
+        return sorted({query for keys in self.keys.values() for query, _ in keys})
 
     def made(self, event: Item, operator: int) -> bool:
         mine = (event.query_id, event.operator_id) in self.keys[operator]
         return mine and self.generation in (None, event.generation)
+
+    def is_on_producers(self, operator: int) -> bool:
+        return self.spreads.get(operator, "") is None
 
     def host(self, operator: int, time_ns: int) -> int:
         """The newest by then."""
@@ -109,6 +135,10 @@ class OperatorGraph:
         for id in ids:
             ids += self.tree[id].children
         return ids
+
+    def keys_below(self, operator: int) -> list[Key]:
+        """And its own."""
+        return [key for id in self.subtree(operator) for key in sorted(self.keys[id])]
 
 
 class OperatorGraphs:
@@ -124,6 +154,9 @@ class OperatorGraphs:
             self._hosts[query, id].append((replica // REPLICAS_PER_GENERATION, node, time_ns))
         for time_ns, _, query, id, replica, _, node, *_ in log.table("migrations").iter_rows():
             self._hosts[query, id].append((replica // REPLICAS_PER_GENERATION, node, time_ns))
+        self._spreads: dict[int, dict[int, str | None]] = {}
+        for _, query, id, _, attribute, _ in log.table("spreads").iter_rows():
+            self._spreads.setdefault(query, {})[id] = attribute
         self._serving = defaultdict(list)
         for _, query, id, _, *serving in log.table("shares").iter_rows():
             self._serving[query, id].append(tuple(serving))
@@ -135,7 +168,10 @@ class OperatorGraphs:
         keys = {id: set(self._with_serving((query, id))) for id in tree}
         hosts = self._hosts_of(keys, None) | {APPLICATION: {row["sink"]: 0}}
         until_ns = NEVER if row["end_ns"] is None else row["end_ns"]
-        return OperatorGraph(query, row["sink"], tree, keys, hosts, row["start_ns"], until_ns)
+        spreads = self._spreads.get(query, {})
+        return OperatorGraph(
+            query, row["sink"], tree, keys, hosts, row["start_ns"], until_ns, spreads=spreads
+        )
 
     def _with_serving(self, key: Key) -> list[Key]:
         keys = [key]

@@ -1,7 +1,7 @@
 """A run's log, indexed for following events. Each part is built when it is first asked for."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from dcep.analysis.explanation.causes import Loss
 from dcep.analysis.explanation.delays import CriticalPaths
 from dcep.analysis.explanation.graphs import OperatorGraphs
 from dcep.analysis.explanation.lineage import Item, Key, Lineage
+from dcep.analysis.explanation.producers import Producers, Wait
 from dcep.analysis.explanation.proximity import ProximityExplanation
 from dcep.analysis.explanation.topology import Topology
 from dcep.analysis.explanation.traces import MessageTraces
@@ -24,6 +25,8 @@ class LogIndex:
         self.topology = topology
         self.traces = MessageTraces(log, self.topology)
         self.proximity = proximity
+        self.producers = Producers(log, topology, self.traces)
+        self._below = cache(self._find_below)
 
     @cached_property
     def lineage(self) -> Lineage:
@@ -35,17 +38,25 @@ class LogIndex:
 
     @cached_property
     def paths(self) -> CriticalPaths:
-        return CriticalPaths(self.lineage, self.traces)
+        return CriticalPaths(
+            self.lineage, self.traces, self.wait if self.log.table("holdups").height else None
+        )
+
+    def wait(self, event: Item) -> Wait | None:
+        """For producers, while the input that completed it was in the buffer."""
+        below = self._below(event.query_id, event.operator_id)
+        return self.producers.wait(below, event.end_ns, event.arrived_ns, event.released_ns)
+
+    def _find_below(self, query: int, operator: int) -> list[Key]:
+        return self.graphs.of(query, None).keys_below(operator)
 
     @cached_property
-    def _feeds_ns(self) -> dict[Key, int]:
-        return {
-            (query, id): time_ns for time_ns, query, id, _ in self.log.table("feeds").reverse().iter_rows()
-        }
+    def _feeds_ns(self) -> dict[tuple[int, ...], int]:
+        return {tuple(feed): time_ns for time_ns, *feed in self.log.table("feeds").reverse().iter_rows()}
 
-    def fed_ns(self, keys: Iterable[Key]) -> int:
-        """When a source began to send to any of these leaves."""
-        return min(self._feeds_ns.get(key, NEVER) for key in keys)
+    def fed_ns(self, keys: Iterable[Key], source: int) -> int:
+        """When it began to send to any of these leaves."""
+        return min(self._feeds_ns.get((*key, source), NEVER) for key in keys)
 
     @cached_property
     def _generations_ns(self) -> dict[int, list[int]]:

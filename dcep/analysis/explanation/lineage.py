@@ -6,10 +6,14 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+import polars as pl
+
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import REPLICAS_PER_GENERATION
+from dcep.core.readings import ATTRIBUTE
 
 Key = tuple[int, int]  # a query and one of its operators
+Group = tuple[float | str | None, ...]  # the values of some attributes
 T = TypeVar("T")
 K = TypeVar("K")
 
@@ -19,6 +23,28 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def streams_of_many(log: RunLog) -> list[str]:
+    """Only a node's label names a single source. To range queries, each producer is just a sensor."""
+    sources = log.config.get("scenario", {}).get("sources")
+    if not isinstance(sources, dict) or log.table("ranges").height:
+        return []
+    labels = log.table("nodes")["label"].to_list()
+    return [stream for stream, names in sources.items() if names not in labels]
+
+
+def _idle_readings(log: RunLog) -> pl.Series:
+    """Those that their producer kept from every leaf. Most are, and they have a part in nothing."""
+    if not (streams := streams_of_many(log)):
+        return pl.Series(dtype=pl.Int64)
+    readings = log.table("readings").lazy().filter(pl.col("stream").is_in(streams))
+    blocks = pl.col("text").str.contains(r"\{\d+\}").any().over("stream")  # which are sent what fails
+    leaves = log.table("operators").lazy().filter(~blocks).group_by("stream").len()
+    kept = log.table("discards").lazy().filter(cause="filtered")
+    kept = kept.unique(["event_id", "query_id", "operator_id"]).group_by("node", reading_id="event_id").len()
+    idle = readings.join(leaves, "stream").join(kept, ["reading_id", "node", "len"], "semi")
+    return idle.select("reading_id").collect().to_series()
 
 
 class Item(NamedTuple):
@@ -58,17 +84,45 @@ class Lineage:
     def __init__(self, log: RunLog) -> None:
         self._log = log
         self.streams: dict[int, str] = {}  # by reading
-        self.values: dict[int, float | None] = {}  # likewise
         self.sources: dict[str, set[int]] = {}  # by stream
         self.items: dict[int, Item] = {}
-        for id, at_ns, node, stream, _, value in log.table("readings").iter_rows():
+        self._idle = _idle_readings(log)
+        self._attributes: dict[str, dict[int, float | str]] = {}
+        for id, at_ns, node, stream, *_ in self._busy("readings", "reading_id").iter_rows():
             self.items[id] = Item(id, at_ns, node, None, None, 0, at_ns, at_ns, [], at_ns, at_ns, at_ns)
-            self.streams[id], self.values[id] = stream, value
+            self.streams[id] = stream
             self.sources.setdefault(stream, set()).add(node)
         self._events = list(map(Item._make, log.table("events").iter_rows()))
         self.items.update((event.id, event) for event in self._events)
         self._readings: dict[int, frozenset[int]] = {}
         self._completed: dict[int, dict[int, list[Item]]] = {}
+
+    def _busy(self, table: str, id: str) -> pl.DataFrame:
+        rows = self._log.table(table)
+        return rows.filter(~pl.col(id).is_in(self._idle.implode())) if len(self._idle) else rows
+
+    def attribute(self, name: str) -> dict[int, float | str]:
+        """By reading, of those that have it."""
+        if name not in self._attributes:
+            found = self._attributes[name] = {}
+            if name == ATTRIBUTE:
+                found |= self._busy("readings", "reading_id").select("reading_id", name).drop_nulls().rows()
+            rows = self._log.table("attributes").filter(
+                ~pl.col("reading_id").is_in(self._idle.implode()), name=name
+            )
+            found |= ((id, text if value is None else value) for id, _, value, text in rows.iter_rows())
+        return self._attributes[name]
+
+    def last_reading(self, item: Item) -> Item:
+        """The one that completed it."""
+        while item.inputs:
+            item = self.inputs(item)[-1]
+        return item
+
+    def group(self, item: Item, attributes: tuple[str, ...]) -> Group:
+        """At an operator that is grouped by these, and that it is made by or for."""
+        reading = self.last_reading(item) if attributes else item
+        return tuple(self.attribute(name).get(reading.id) for name in attributes)
 
     @cached_property
     def made(self) -> dict[tuple[int | None, int | None], list[Item]]:
@@ -85,7 +139,9 @@ class Lineage:
 
     @cached_property
     def discards(self) -> dict[int, list[Discard]]:
-        return grouped(map(Discard._make, self._log.table("discards").iter_rows()), attrgetter("event_id"))
+        return grouped(
+            map(Discard._make, self._busy("discards", "event_id").iter_rows()), attrgetter("event_id")
+        )
 
     def lost_by_sender_ns(
         self, item: Item, node: int, since_ns: int, queries: Container[int | None] | None = None

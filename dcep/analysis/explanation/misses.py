@@ -133,7 +133,7 @@ def _lines(explanation: Explanation, examples: int | None) -> Iterator[str]:
             yield from _of_one_cause(own, examples)
     if notified:
         yield ""
-        yield from _delays(explanation.delays)
+        yield from _delays(explanation.delays, examples)
 
 
 def _of_one_cause(rows: pl.DataFrame, examples: int | None) -> Iterator[str]:
@@ -143,15 +143,34 @@ def _of_one_cause(rows: pl.DataFrame, examples: int | None) -> Iterator[str]:
     yield f"{rows.height:>8,}  {cause}: {CAUSES[cause]}" + f" (set off by: {', '.join(behind)})" * bool(roots)
     for row in rows.slice(0, examples).iter_rows(named=True):
         keys = (f"{key.removesuffix('_id')} {row[key]}" for key in rows.columns[:2])
-        detail = "".join(
-            each if each.isprintable() else "?" for each in row["detail"]
-        )  # labels come from traces
-        yield f"{'':10}- {', '.join(keys)}, at {seconds(row['time_ns'])}: {detail}"
+        yield f"{'':10}- {', '.join(keys)}, at {seconds(row['time_ns'])}: {_printable(row['detail'])}"
 
 
-def _delays(delays: pl.DataFrame) -> Iterator[str]:
+def _printable(detail: str) -> str:
+    """Labels come from traces."""
+    return "".join(each if each.isprintable() else "?" for each in detail)
+
+
+def _delays(delays: pl.DataFrame, examples: int | None) -> Iterator[str]:
+    def share(part_ns: int) -> str:
+        return f"{part_ns / delays.height / SECOND:>14.6f} s  {100 * part_ns / whole_ns:5.1f} %"
+
     whole_ns = sum(delays["delay_ns"])
     yield f"Mean delay along the critical path: {whole_ns / delays.height / SECOND:.6g} s"
     for part, words in PARTS.items():
         if part in delays and (part_ns := sum(delays[part])):
-            yield f"{part_ns / delays.height / SECOND:>14.6f} s  {100 * part_ns / whole_ns:5.1f} %  {words}"
+            yield f"{share(part_ns)}  {words}"
+    waits = delays.drop_nulls("cause").partition_by("cause") if "awaiting_ns" in delays else []
+    if waits:
+        yield "Of the time in buffers, waiting for producers:"
+    for own in sorted(waits, key=lambda rows: -sum(rows["awaiting_ns"])):
+        cause = own.item(0, "cause")
+        yield f"{share(sum(own['awaiting_ns']))}  {cause}: {CAUSES[cause]}"
+        longest = own.sort("awaiting_ns", descending=True, maintain_order=True)
+        for row in longest.unique("producer", keep="first", maintain_order=True)[:examples].iter_rows(
+            named=True
+        ):
+            event = (
+                f"query {row['query_id']}, expected {row['expected_id']}, for {seconds(row['awaiting_ns'])}"
+            )
+            yield f"{'':10}- {event}: {_printable(row['detail'])}"

@@ -11,12 +11,14 @@ import polars as pl
 
 from dcep.analysis.explanation.attribution import Attribution
 from dcep.analysis.explanation.causes import Cause, Loss, loss_table
-from dcep.analysis.explanation.delays import PARTS, Step
+from dcep.analysis.explanation.delays import PARTS, WAITS, Step, longest_wait
 from dcep.analysis.explanation.divergence import InputDivergence, equal_events
 from dcep.analysis.explanation.drops import DropPoint, DropPoints, Reach
+from dcep.analysis.explanation.exchanges import ExchangeAttribution, ExchangeDrops
 from dcep.analysis.explanation.graphs import APPLICATION, Operator, OperatorGraph
 from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.lineage import Item
+from dcep.analysis.explanation.producers import Wait
 from dcep.analysis.explanation.ranges import RangeAttribution
 from dcep.core.units import NEVER
 
@@ -37,6 +39,16 @@ class _DeadEnd(NamedTuple):
     points: list[DropPoint]
 
 
+def _tracing(
+    index: LogIndex, graph: OperatorGraph, notified_ns: dict[int, int]
+) -> tuple[DropPoints, Attribution]:
+    if graph.spreads or index.producers.streams:
+        exchanged = ExchangeDrops(index, graph, notified_ns)
+        return exchanged, ExchangeAttribution(index, graph, exchanged)
+    points = DropPoints(graph, index.lineage, index.traces, notified_ns)
+    return points, (Attribution if graph.range_id is None else RangeAttribution)(index, graph)
+
+
 class MissTracer:
     def __init__(
         self, index: LogIndex, graph: OperatorGraph, expected: Sequence[Expected], notified_ns: dict[int, int]
@@ -45,8 +57,7 @@ class MissTracer:
         self._graph = graph
         self._expected = expected
         self._notified_ns = notified_ns
-        self._points = DropPoints(graph, index.lineage, index.traces, notified_ns)
-        self._attribution = (Attribution if graph.range_id is None else RangeAttribution)(index, graph)
+        self._points, self._attribution = _tracing(index, graph, notified_ns)
         self.divergence = InputDivergence(index, graph, self._points, self._attribution)
         self._leaves = Counter(graph.tree[APPLICATION].streams)
         self._operators_over = cache(self._find_operators_over)
@@ -77,19 +88,19 @@ class MissTracer:
     def _divergence(self, point: DropPoint) -> Loss | None:
         """What made its match a wrong one, if it is."""
         assert point.match
-        return (
-            self.divergence.last(point.operator, point.match.end_ns) if self.is_wrong(point.match) else None
-        )
+        wrong = self.is_wrong(point.match)
+        return self.divergence.last(point.operator, point.match.end_ns, point.item) if wrong else None
 
     def _knock_on(self, expected: Expected, points: list[DropPoint]) -> Loss:
         """Nothing of its own was lost, yet its operators did not find it."""
         for point in sorted(points, key=lambda point: (point.discard == "filtered", point.order)):
-            if behind := self.divergence.last(point.operator, expected.end_ns):
+            if behind := self.divergence.last(point.operator, expected.end_ns, point.item):
                 text = (
                     f"{{item}} came to {{place}}, and found no match ({point.discard or 'used otherwise'})."
                 )
                 return self._attribution.at(point, Cause.KNOCK_ON, text, behind)
-        if behind := self.divergence.last(APPLICATION, expected.end_ns):
+        reading = self._lineage.items[max(expected.readings)]
+        if behind := self.divergence.last(APPLICATION, expected.end_ns, reading):
             return Loss(
                 Cause.KNOCK_ON, expected.end_ns, self._graph.sink, "Its match was not made.", behind=behind
             )
@@ -288,24 +299,38 @@ class QueryExplanation:
             if below[0].operator_id != below[1].operator_id:
                 return divergences.late_alternative(max(one, other, key=attrgetter("time_ns", "id")))
             one, other = below
-        divergence = divergences.last(APPLICATION, lineage.items[again.event_id].end_ns)
+        event = lineage.items[again.event_id]
+        divergence = divergences.last(APPLICATION, event.end_ns, event)
         return divergence or Loss(Cause.UNKNOWN, other.time_ns, other.node, "The log shows no reason for it.")
 
     def delays(self) -> pl.DataFrame:
-        index, rows = self._index, []
+        index, rows, waits = self._index, [], []
         sinks = dict(self._log.table("queries").select("query_id", "sink").iter_rows())
 
         @cache  # queries that share notify the same events
-        def steps_to(event_id: int, sink: int, time_ns: int) -> list[Step]:
-            return [leg.step for leg in index.paths.to(index.lineage.items[event_id], sink, time_ns)]
+        def steps_to(event_id: int, sink: int, time_ns: int) -> tuple[list[Step], Wait | None]:
+            legs = index.paths.to(index.lineage.items[event_id], sink, time_ns)
+            return [leg.step for leg in legs], longest_wait(legs)
 
         for key, each in sorted(self._firsts.items()):
-            rows += [key + step for step in steps_to(each.event_id, sinks[each.query_id], each.time_ns)]
+            path, wait = steps_to(each.event_id, sinks[each.query_id], each.time_ns)
+            rows += [key + step for step in path]
+            waits.append(wait)
         steps = pl.DataFrame(
             rows, dict.fromkeys(("query_id", "expected_id", *Step._fields), pl.Int64), orient="row"
         )
-        return steps.group_by("query_id", "expected_id", maintain_order=True).agg(
+        delays = steps.group_by("query_id", "expected_id", maintain_order=True).agg(
             pl.sum_horizontal(*PARTS).sum().alias("delay_ns"),
             pl.col("hops", *PARTS).sum(),
             path=pl.struct(Step._fields),
         )
+        if not index.producers.streams:
+            return delays
+        return delays.hstack(pl.DataFrame(list(map(self._awaiting, waits)), WAITS, orient="row"))
+
+    def _awaiting(self, wait: Wait | None) -> tuple[int | str | None, ...]:
+        """The columns of WAITS."""
+        if not wait:
+            return 0, None, None, None, None
+        cause, root, *_, detail = self._index.producers.cause_of(wait.last).columns()
+        return wait.duration_ns, wait.last.producer, cause, root, detail

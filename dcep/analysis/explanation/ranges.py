@@ -21,7 +21,6 @@ class RangeAttribution(Attribution):
     def __init__(self, index: LogIndex, graph: OperatorGraph) -> None:
         super().__init__(index, graph)
         self._settings = index.log.config["mobile_query"]
-        self._queries = sorted({query for keys in graph.keys.values() for query, _ in keys})  # and one reused
         self._longest: dict[tuple[int, int], Loss | None] = {}
 
     def of(self, point: DropPoint) -> Loss:
@@ -162,11 +161,11 @@ class RangeAttribution(Attribution):
         """Lost in a crash before its first hop. A reading may have waited there for another range."""
         item, lineage = point.item, self._index.lineage
         if item.inputs:
-            lost_ns = lineage.lost_by_sender_ns(item, node, 0, self._queries)
+            lost_ns = lineage.lost_by_sender_ns(item, node, 0, self._graph.queries)
         elif self._settings["history"] == "brokers" and node == item.node and not self._store_of(point)[1]:
             lost_ns = lineage.lost_by_sender_ns(item, node, 0)
         else:
-            lost_ns = lineage.lost_by_sender_ns(item, node, self._asked_ns(point, node), self._queries)
+            lost_ns = lineage.lost_by_sender_ns(item, node, self._asked_ns(point, node), self._graph.queries)
         return (
             self._discarded(point._replace(time_ns=lost_ns, node=node, discard="crashed"))
             if lost_ns
@@ -207,7 +206,7 @@ class RangeAttribution(Attribution):
             for span in topology.downtimes(node, from_ns, until_ns):
                 yield *span, partial(topology.outage, node, span[0])
         begun_ns = min(graph.switch_ns, graph.answered_ns)
-        messages = [each for query in self._queries for each in traces.sent(query, begun_ns, until_ns)]
+        messages = [each for query in self._graph.queries for each in traces.sent(query, begun_ns, until_ns)]
         messages += (each for each in traces.sent(None, graph.from_ns, until_ns) if each.origin in nodes)
         for each in messages:
             end_ns = self._delay_causes.emptied_ns(each) or each.until_ns

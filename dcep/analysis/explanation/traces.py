@@ -233,6 +233,13 @@ class MessageTraces:
         stays = stays.filter(pl.col("cause") != "handed_over")  # its taker's stay tells what became of it
         return records_by(stays.sort("end_ns", "message_id", "time_ns", "node"), "original_id", Custody)
 
+    def stayed_with_origin(self, trace: MessageTrace) -> bool:
+        """Or else another node took it over, and needed its origin no more."""
+        if trace.id in self._custodies:
+            return all(stay.node == trace.origin for stay in self._custodies[trace.id])
+        failures = self._failures.get(trace.id, ()) if self._transport == "hop_by_hop" else ()
+        return not failures or failures[-1].sender == trace.origin
+
     def main_cause(self, trace: MessageTrace, destination: int, until_ns: int | None = None) -> Loss | None:
         """What cost it the most time, until then. One that never arrived has one by the run's end."""
         if (key := (trace.id, until_ns)) not in self._causes:
