@@ -71,7 +71,11 @@ class BundleLayer(UpperLayer, Dtn):
 
     def carry(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> None:
         carrier = self._carriers[origin]
-        assert carrier and origin != destination
+        assert origin != destination
+        if not carrier:  # the node is absent, and keeps nothing
+            self._stays.extend((message_id, origin, self.now, self.now, Release.CRASHED))
+            self._expired.append(message_id)
+            return
         self._bundles[message_id] = bundle = Bundle(message_id, origin, destination, size, tag, [])
         self.addressed[destination].add(message_id)
         if not self._deadlines:

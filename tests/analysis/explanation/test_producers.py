@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 # All hear each other, but for the two units.
 PLACES = {"sink": (0, 0), "east": (200, 0), "west": (-200, 0), "ann": (0, 10), "bob": (0, 20), "cat": (0, 30)}
-SINK, EAST, WEST, ANN, BOB, CAT = range(6)
+ANN, BOB, CAT, EAST, SINK, WEST = range(6)
 PAIRS = "A[value > 0] -> A[value > 0] within 9s"
 UNITS = "scenario.classes={unit:{nodes:[east,west]}}", "placement=roadside", "placement.node_class=unit"
 # A group of each unit.
@@ -154,7 +154,7 @@ def test_a_loss_in_another_group_is_not_blamed_for_a_wrong_match(run, placement)
 
 def test_a_lost_message_is_nothing_to_a_leaf_that_filters_the_reading_out(run):
     """Bob's reading was only for the second leaf, and is lost later than cat's, which the first one needed."""
-    query = "avg(A[value < 5].value, 9s) > 2 | count(A[not value < 5], 1s) >= 9"
+    query = "avg(A[value < 5].value, 9s) > 2 | count(A[value != 3 and value != 1], 1s) >= 9"
     faults = [crash("cat", 0.5, 1), cut("bob", 1.5)]
     false = run(query, "cat@1=1 bob@2=7 ann@3=3 ann@30=0", faults=faults).false_positives
     assert only(false, "node_down")[0] == CAT
