@@ -148,7 +148,8 @@ class Producers:
             steps += [("The subscription to its directory", each) for each in asking.get(directory, ())]
         for what, trace in sorted(steps, key=lambda step: max(step[1].sent_ns, time_ns) - step[1].until_ns):
             to = directory if trace.destination is None else trace.destination
-            if trace.until_ns > time_ns and (loss := self.held_up(trace, to)):
+            loss = self.held_up(trace, to) if trace.until_ns > time_ns else None
+            if loss and loss.time_ns >= trace.sent_ns:  # or else it was sent only after the producer had left
                 fate = "never arrived" if trace.arrived_ns is None else "was held up"
                 return loss._replace(detail=f"{what} {fate}. {loss.detail}")
         return self._topology.obstacle(directory, producer, time_ns)

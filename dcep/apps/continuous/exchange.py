@@ -198,6 +198,11 @@ class Inlet(Agent):
         event, seen = element.event, self._seen[sender]
         for port in ports if event else ():
             assert event
+            if event.end_ns <= self._watermarks.progress_ns and self._is_impatient(port):
+                # Its sender was given up. What it would have matched may have expired, so it would mislead.
+                what = port.query, port.operator, event.id, DiscardCause.LATE
+                self._node.log.row("discards", self._node.clock.now, self._node.id, *what)
+                continue
             # Senders cannot number simultaneous events among each other, so those carry their order.
             rank = 0 if port.operator == SINK else event.order or (event.id,)
             own = StreamElement(self._sequences[port], event, NO_PROGRESS, rank)
@@ -211,6 +216,9 @@ class Inlet(Agent):
                 promise.missing -= 1
                 if not promise.missing:
                     self._keep(promise)
+
+    def _is_impatient(self, port: Port) -> bool:
+        return self._patience_ns < NEVER and port.operator != SINK
 
     def hear(self, watermark: Watermark) -> None:
         promise = _Promise(watermark.element)

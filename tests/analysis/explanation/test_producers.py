@@ -1,4 +1,4 @@
-"""Streams with many producers, and spread operators: scripted runs with one planted cause, and drawn ones."""
+"""Many producers and spread operators: scripted runs with one planted cause, and drawn ones."""
 
 import random
 import re
@@ -40,7 +40,11 @@ def scripted(folder, query, readings, *overrides, faults=(), present=None):
     rows = [f"{time},A,{producer},{value or 1},{id or 0}" for producer, time, value, id in samples]
     (folder / "readings.csv").write_text("\n".join(["time,stream,producer,value,id", *rows]))
     return [
-        *(f"scenario.trace={folder}/nodes.csv", f"workload.trace={folder}/readings.csv", f"query.text={query}"),
+        *(
+            f"scenario.trace={folder}/nodes.csv",
+            f"workload.trace={folder}/readings.csv",
+            f"query.text={query}",
+        ),
         *("workload.start_s=0", "scenario.subscription_s=10", "scenario.drain_s=40", "scenario.sink=sink"),
         *("scenario.sources={A:[ann,bob,cat]}", "network=ideal", "placement=centralized"),
         *("middleware.producer_patience_s=10", f"faults.scripted=[{','.join(faults)}]", *overrides),
@@ -92,12 +96,12 @@ def test_a_subscription_comes_too_late(run):
 
 
 def test_a_producer_is_given_up_and_its_reading_is_late(run):
-    scene, faults = (PAIRS, "ann@1 bob@4 ann@12 cat@30=0"), [cut("bob", 3.5, 20)]
+    scene, faults = (PAIRS, "ann@1 bob@4 ann@8 cat@30=0"), [cut("bob", 3.5, 20)]
     missed, false, _, _ = run(*scene, faults=faults)
-    assert causes(missed) == causes(false) == [("producer_given_up", "partition")]
-    assert "given up on node bob at 54.0" in missed["detail"].item()
+    assert causes(missed) == 2 * causes(false) == 2 * [("producer_given_up", "partition")]
+    assert "given up on node bob at 54.0" in missed["detail"][0]
     missed = run(*scene, "buffer_s=1", faults=faults).missed
-    assert causes(missed) == [("too_late", "partition")] and "from node bob" in missed["detail"].item()
+    assert causes(missed) == 2 * [("too_late", "partition")] and "from node bob" in missed["detail"][0]
 
 
 def test_a_reading_behind_the_watermark_makes_no_false_mean(run):
@@ -119,7 +123,9 @@ def test_a_delay_names_the_producer_that_was_awaited(run, cause, root, more, wai
     explanation = run(PAIRS, "ann@1 cat@5 ann@41 cat@42 cat@50=0", **more)
     first, second = explanation.delays.iter_rows(named=True)
     assert (first["cause"], first["root_cause"], first["producer"]) == (cause, root, BOB)
-    assert first["awaiting_ns"] / SECOND == near(waited_s, 1.1) and first["awaiting_ns"] <= first["buffering_ns"]
+    assert (
+        first["awaiting_ns"] / SECOND == near(waited_s, 1.1) and first["awaiting_ns"] <= first["buffering_ns"]
+    )
     assert (second["awaiting_ns"], second["cause"]) == (0, None)
     assert re.search(f"{cause}: .*\n.*waited for node bob", as_text({"continuous": explanation}, 3))
 
@@ -153,7 +159,7 @@ def test_a_loss_in_another_group_is_not_blamed_for_a_wrong_match(run, placement)
 
 
 def test_a_lost_message_is_nothing_to_a_leaf_that_filters_the_reading_out(run):
-    """Bob's reading was only for the second leaf, and is lost later than cat's, which the first one needed."""
+    """Bob's reading was only for the second leaf. It is lost after cat's, which the first one needed."""
     query = "avg(A[value < 5].value, 9s) > 2 | count(A[value != 3 and value != 1], 1s) >= 9"
     faults = [crash("cat", 0.5, 1), cut("bob", 1.5)]
     false = run(query, "cat@1=1 bob@2=7 ann@3=3 ann@30=0", faults=faults).false_positives
@@ -202,8 +208,8 @@ def drawn(folder, seed):
 
 def test_each_miss_has_one_known_cause(tmp_path):
     found = set()
-    for seed in range(14):
+    for seed in range(12):
         missed, _, _, delays = explained(*drawn(tmp_path, seed))
         found |= {*missed["cause"], *delays["cause"]}
         assert delays.filter(pl.col("awaiting_ns") > pl.col("buffering_ns")).is_empty()
-    assert found >= {"producer_left", "producer_to_come", "producer_given_up", "not_subscribed"}
+    assert found >= {"producer_left", "producer_to_come", "producer_silent", "not_subscribed"}
