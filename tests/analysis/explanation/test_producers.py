@@ -6,8 +6,7 @@ import re
 import polars as pl
 import pytest
 
-from dcep.analysis.explanation.misses import as_text
-from dcep.analysis.explanation.misses import missed as misses_in
+from dcep.analysis.explanation.misses import as_text, missed as misses_in
 from dcep.core.units import SECOND
 from dcep.placement.base import by_group
 from tests.analysis.explanation.logs import explained, log_of
