@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.messages import ExchangeRequest, Join, Rest, TrackRequest
-from dcep.apps.runtime.messages import SINK, Assignment
+from dcep.apps.runtime.messages import SINK, Assignment, Exchange
 from dcep.apps.runtime.messenger import Agent, Messenger
+from dcep.cep.operators import streams
 
 
 class Directory(Agent):
@@ -74,5 +75,13 @@ class Directory(Agent):
             for exchange in exchanges:
                 self._host.feed_exchange(stream, exchange)
             return
-        *lower, top = (Assignment(operator, here, spread=True) for operator in operators)
-        self._host.install([*lower, top._replace(parent_hosts=(), outlets=exchanges)], request.spec)
+        spec, assignments = request.spec, []
+        for operator in operators:
+            top = spec.output(operator) in request.ports
+            ends = Assignment(operator, (), outlets=exchanges) if top else Assignment(operator, here)
+            assignments.append(ends._replace(gathers=bool(operator.stream), spread=True))
+        self._host.install(assignments, spec)
+        for stream in streams(operators):  # filtered on the way, as for any other host
+            leaves = tuple(operator for operator in operators if operator.stream == stream)
+            ports = tuple(spec.port(leaf.id) for leaf in leaves)
+            self._host.feed_exchange(stream, Exchange(spec, ports, here, self._node.id, 1, leaves=leaves))

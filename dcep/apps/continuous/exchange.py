@@ -11,59 +11,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from dcep.apps.continuous.outlets import Branch, Outlet, Post
 from dcep.apps.runtime.channels import OutputChannel
 from dcep.apps.runtime.messages import SINK, Counts, Delivery, Exchange, Port, Tally, Tap, Watermark
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.cep.buffer import NO_PROGRESS, Channel, StreamElement
-from dcep.cep.events import DiscardCause, Event
-from dcep.core.units import NEVER, nanoseconds
+from dcep.core.units import NEVER
 from dcep.net.scheduler import Timer
 from dcep.net.transport.base import Seen
 
-Post = Callable[[int, Tally | Watermark], None]
-
 USUAL_LAG = 2  # marker intervals: progress that is no older than this has held nothing up
-
-
-class Outlet(OutputChannel):
-    """A sender's end. Where it sends readings, it applies the leaves' filters first."""
-
-    def __init__(self, messenger: Messenger, exchange: Exchange, post: Post) -> None:
-        node, deployment = messenger.node, messenger.deployment
-        super().__init__(node, deployment, lambda delivery: None, exchange.tracker == node.id)
-        self._node, self._exchange, self._post_to = node, exchange, post
-        self._counts: dict[int, int] = {}  # by host
-        self._leaves = {leaf.id: leaf for leaf in exchange.leaves}
-        processing = deployment.parts.processing
-        speed = processing.speed(deployment.roles.labels, deployment.seed, node.id)
-        self._filter_ns = nanoseconds(processing.cost_s("leaf") / speed)
-
-    def _post(self, event: Event | None, progress_ns: int) -> None:
-        exchange, counts = self._exchange, self._counts
-        host, ports = exchange.tracker, self._takers(event) if event else ()
-        if event:
-            if not ports:
-                return
-            host = exchange.host_of(event)
-            counts[host] = counts.get(host, 0) + 1
-        tells = self._awaited and host == exchange.tracker
-        if tells:
-            self._told_ns, self._quiet_until_ns = progress_ns, self._clock.now + self._interval_ns
-        element = StreamElement(counts.get(host, 0) - 1, event, progress_ns if tells else NO_PROGRESS)
-        self._post_to(host, Tally(exchange, ports, element, tuple(counts.items()) if tells else None))
-
-    def _takers(self, event: Event) -> tuple[Port, ...]:
-        if not event.reading:
-            return tuple(tap.port for tap in self.taps)
-        node, takers = self._node, []
-        for port, _ in self.taps:
-            node.processing_ns += self._filter_ns
-            if self._leaves[port.operator].ignores(event.reading):
-                what = port.query, port.operator, event.id, DiscardCause.FILTERED
-                node.log.row("discards", self._clock.now, node.id, *what)
-            else:
-                takers.append(port)
-        return tuple(takers)
 
 
 class Tracker(Agent):
@@ -266,13 +223,20 @@ class Exchanges(Agent):
     ) -> None:
         super().__init__(messenger)
         self._deliver, self._is_live = deliver, live
+        self._outlets: dict[Exchange, Outlet] = {}
         self._inlets: dict[Exchange, Inlet] = {}
         self._trackers: dict[Exchange, Tracker] = {}
         messenger.on(Tally, self._receive)
         messenger.on(Watermark, self._receive)
 
-    def outlet(self, exchange: Exchange) -> Outlet:
-        return Outlet(self._messenger, exchange, self._post)
+    def outlet(self, exchange: Exchange) -> OutputChannel:
+        """For a source, or for one of the operators here that send into it."""
+        if exchange.leaves or len(exchange.ports) == 1:
+            return Outlet(self._messenger, exchange, self._post)
+        if exchange not in self._outlets:
+            self._outlets[exchange] = Outlet(self._messenger, exchange, self._post)
+            self._outlets[exchange].add_branches()
+        return Branch(self._messenger, self._outlets[exchange])
 
     def tracker(self, exchange: Exchange) -> Tracker:
         if exchange not in self._trackers:

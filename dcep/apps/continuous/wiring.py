@@ -56,6 +56,7 @@ class Wiring:
         self._decisions, self._parent_hosts, self._spec, self._node = decisions, parent_hosts, spec, node
         self._by_id = {operator.id: operator for operator in operators}
         leaves: defaultdict[tuple[str, Decision], list[Operator]] = defaultdict(list)
+        tops: defaultdict[tuple[str | None, object], list[Operator]] = defaultdict(list)  # on producers
         for operator in (each for each in operators if decisions[each.id].final):
             own, parent = (
                 decisions[operator.id],
@@ -63,11 +64,9 @@ class Wiring:
             )
             if own.on_producers:
                 if not (parent and parent.on_producers):
-                    subtree = tuple(map(self._by_id.__getitem__, operator.subtree))
-                    stream = subtree[0].stream
-                    assert stream
-                    outlets = self._to_parent(operator, len(roles.producers[stream]), stream)
-                    self.openings.append(Opening(stream, outlets, subtree))
+                    tops[self._by_id[operator.subtree[0]].stream, self._destination(operator)].append(
+                        operator
+                    )
                 continue
             if operator.stream and (own.groups or operator.stream in roles.producers):
                 leaves[operator.stream, own].append(operator)
@@ -75,14 +74,28 @@ class Wiring:
             if own.groups and own == parent:
                 self.joined.add(operator.id)
             elif own.groups or (parent and parent.groups):
-                self._outlets[operator.id] = self._to_parent(operator, len(own.nodes))
+                self._outlets[operator.id] = self._to_parents([operator], len(own.nodes))
         for (stream, decision), alike in leaves.items():  # they share their readings' journey
             ports = tuple(spec.port(leaf.id) for leaf in alike)
             shape = Exchange(spec, ports, (), node, len(roles.producers_of(stream)), stream, tuple(alike))
             self.openings.append(Opening(stream, self._to(decision, alike[0], shape)))
+        for (first_stream, _), alike in tops.items():  # they share their watermarks
+            assert first_stream
+            outlets = self._to_parents(alike, len(roles.producers[first_stream]), first_stream)
+            subtrees = tuple(self._by_id[id] for top in alike for id in top.subtree)
+            self.openings.append(Opening(first_stream, outlets, subtrees))
 
-    def _to_parent(self, operator: Operator, senders: int, stream: str | None = None) -> tuple[Exchange, ...]:
-        shape = Exchange(self._spec, (self._spec.output(operator),), (), self._node, senders, stream)
+    def _destination(self, operator: Operator) -> object:
+        """Equal for operators whose results go the same ways."""
+        if operator.parent in self._by_id:
+            return self._decisions[operator.parent], self._by_id[operator.parent].group
+        return self._parent_hosts[operator.id]
+
+    def _to_parents(
+        self, alike: Sequence[Operator], senders: int, stream: str | None = None
+    ) -> tuple[Exchange, ...]:
+        operator, ports = alike[0], tuple(map(self._spec.output, alike))
+        shape = Exchange(self._spec, ports, (), self._node, senders, stream)
         if operator.parent in self._by_id:
             return self._to(self._decisions[operator.parent], self._by_id[operator.parent], shape)
         return tuple(shape.to((node,), node) for node in self._parent_hosts[operator.id])

@@ -234,3 +234,13 @@ def test_a_query_that_only_filters_waits_for_nobody():
         prompt(), "A[value > 5]", readings, "centralized", NEVER, {"A": (3, 4)}, present={4: [(50, 60)]}
     )
     assert delays_s(notes, readings) == [0]
+
+
+def test_operators_on_a_producer_share_its_watermarks_and_send_only_their_matches():
+    text = "(A{2} group by producer) -> (A{3} group by producer)"
+    readings = [each._replace(sequence=each.id // 2) for each in of(*((t, 3 + t % 2, 1) for t in range(12)))]
+    network = prompt()
+    notes = play(network, text, readings, "producer_consumer", NEVER, {"A": (3, 4)})
+    sent = Counter(kind for _, kind, _ in network.sent)
+    assert notified(notes) == expected(text, readings) != []
+    assert sent[Kind.EVENT] == 2 * (3 + 2) and sent[Kind.MARKER] <= 2 * 14  # one a second, and the last

@@ -1,0 +1,84 @@
+"""The sending ends of exchanges."""
+
+from collections.abc import Callable, Sequence
+
+from dcep.apps.runtime.channels import OutputChannel, Position
+from dcep.apps.runtime.messages import Exchange, Port, Tally, Watermark
+from dcep.apps.runtime.messenger import Messenger
+from dcep.cep.buffer import NO_PROGRESS, StreamElement
+from dcep.cep.events import DiscardCause, Event
+from dcep.core.units import nanoseconds
+
+Post = Callable[[int, Tally | Watermark], None]
+
+LOCAL_MARKS = 4  # to its own node in an interval; a watermark for each reading would be most of the work
+
+
+class Outlet(OutputChannel):
+    """Where it sends readings, it applies the leaves' filters first."""
+
+    def __init__(self, messenger: Messenger, exchange: Exchange, post: Post) -> None:
+        node, deployment = messenger.node, messenger.deployment
+        super().__init__(node, deployment, lambda delivery: None, local=False)
+        if exchange.tracker == node.id:
+            self._watermark_ns //= LOCAL_MARKS
+        self._node, self._exchange, self._post_to = node, exchange, post
+        self._counts: dict[int, int] = {}  # by host
+        self._leaves = {leaf.id: leaf for leaf in exchange.leaves}
+        self._branches: dict[Port, int] = {}  # their progress
+        self._ports = exchange.ports  # for which the matches are that it is publishing
+        speed = deployment.parts.processing.speed(deployment.roles.labels, deployment.seed, node.id)
+        self._filter_ns = nanoseconds(deployment.parts.processing.cost_s("leaf") / speed)
+
+    def add_branches(self) -> None:
+        self._branches = dict.fromkeys(self._exchange.ports, NO_PROGRESS)
+        self.attach(self._exchange.ports, self._exchange.spec, None, Position())
+
+    def publish_branch(self, port: Port, events: Sequence[Event], progress_ns: int) -> None:
+        self._branches[port], self._ports = progress_ns, (port,)
+        self.publish(events, min(self._branches.values()))
+
+    def drop_branch(self, port: Port) -> None:
+        del self._branches[port]
+        self.detach(port)
+
+    def _post(self, event: Event | None, progress_ns: int) -> None:
+        exchange, counts, host = self._exchange, self._counts, self._exchange.tracker
+        ports: tuple[Port, ...] = ()
+        if event:
+            if not (ports := self._takers(event) if self._leaves else self._ports):
+                return
+            host = exchange.host_of(event)
+            counts[host] = counts.get(host, 0) + 1
+        tells = self._awaited and host == exchange.tracker
+        if tells:
+            self._told_ns, self._quiet_until_ns = progress_ns, self._clock.now + self._interval_ns
+        element = StreamElement(counts.get(host, 0) - 1, event, progress_ns if tells else NO_PROGRESS)
+        self._post_to(host, Tally(exchange, ports, element, tuple(counts.items()) if tells else None))
+
+    def _takers(self, event: Event) -> tuple[Port, ...]:
+        assert event.reading
+        node, takers = self._node, []
+        for port, _ in self.taps:
+            node.processing_ns += self._filter_ns
+            if self._leaves[port.operator].ignores(event.reading):
+                what = port.query, port.operator, event.id, DiscardCause.FILTERED
+                node.log.row("discards", self._clock.now, node.id, *what)
+            else:
+                takers.append(port)
+        return tuple(takers)
+
+
+class Branch(OutputChannel):
+    """One of several operators' way into an outlet, so that one watermark serves them all."""
+
+    def __init__(self, messenger: Messenger, outlet: Outlet) -> None:
+        super().__init__(messenger.node, messenger.deployment, lambda delivery: None, local=True)
+        self._outlet = outlet
+
+    def publish(self, events: Sequence[Event], progress_ns: int) -> None:
+        self._outlet.publish_branch(self.taps[0].port, events, progress_ns)
+
+    def detach(self, port: Port) -> None:
+        super().detach(port)
+        self._outlet.drop_branch(port)
