@@ -129,6 +129,9 @@ class View(Protocol):
     def hops(self, destination: int) -> int:
         """The length of that route."""
 
+    def hops_by_link(self, destination: int) -> tuple[int, int, int]:
+        """Its `hops` by radio, by a backhaul's wires, and by cellular links."""
+
     def reachable(self) -> list[int]:
         """The nodes that it has a route to, with itself, ascending."""
 

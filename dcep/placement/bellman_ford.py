@@ -68,12 +68,12 @@ class BellmanFord(Planner, kind="bellman_ford"):
         table: _Table = peer.memory["table"]
         if table.round > round:
             return
-        changed = False
+        changed, price = False, _price(peer, problem, sender) if entries else 1
         for part in problem.parts:
             if part.id in entries:
                 cost, maker = entries[part.id]
                 table.theirs[sender, part.id] = min(cost, table.theirs.get((sender, part.id), math.inf))
-                changed |= table.offer(part.id, cost + part.hop_cost, maker)
+                changed |= table.offer(part.id, cost + price * part.hop_cost, maker)
             if table.makeable[part.id] and all(input in table.entries for input in part.inputs):
                 inputs = sum(table.entries[input][0] for input in part.inputs)
                 changed |= table.offer(part.id, inputs + part.work_cost / problem.speed(peer.node), peer.node)
@@ -86,13 +86,20 @@ class BellmanFord(Planner, kind="bellman_ford"):
         await peer.sleep(self.gather_s * peer.random.uniform(0.5, 1.5))
         table.has_news = False
         for neighbour in peer.neighbours():
-            news = {}
+            news, price = {}, _price(peer, problem, neighbour)
             for part in problem.parts[:-1]:
-                there = table.entries.get(part.id, (math.inf,))[0] + part.hop_cost
+                there = table.entries.get(part.id, (math.inf,))[0] + price * part.hop_cost
                 if there * ROUNDING < table.theirs.get((neighbour, part.id), math.inf):
                     table.theirs[neighbour, part.id], news[part.id] = there, table.entries[part.id]
             if news:
                 peer.tell([neighbour], self._hear, problem, table.round, peer.node, news)
+
+
+def _price(peer: Peer, problem: Problem, neighbour: int) -> float:
+    """Of the hop to it. One that routing has lost was by radio."""
+    if not problem.prices:
+        return 1
+    return peer.distance(neighbour) if neighbour in peer.neighbours() else problem.prices[0]
 
 
 def _makers(peer: Peer, parts: list[int]) -> list[int]:

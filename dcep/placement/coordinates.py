@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from dcep.core.settings import Integer, Period
-from dcep.placement.planning import Peer, Planner, await_routes, hops_if_known, measured
+from dcep.placement.planning import Peer, Planner, await_routes, distance_if_known, hops_if_known, measured
 from dcep.placement.problem import ROUNDING, Hops, Part, Plan, Problem, moved
 
 KEPT_SAMPLES = 8
@@ -56,7 +56,7 @@ class InCoordinates(Planner):
         """Every other probe is to a neighbour, and the rest to any node."""
         memory, random = peer.memory, peer.random
         if "point" not in memory:
-            memory["point"] = complex(peer.hops(sink), random.uniform(-1, 1))
+            memory["point"] = complex(peer.distance(sink), random.uniform(-1, 1))
             memory["samples"] = deque(maxlen=KEPT_SAMPLES)
         await peer.sleep(random.uniform(0, self.probe_s))
         for number in range(probes):
@@ -102,7 +102,7 @@ class InCoordinates(Planner):
 def _sample(peer: Peer, other: int, its_point: complex) -> complex | None:
     """Both ends of a probe learn from it. Gives this node's new point, if it has one."""
     memory = peer.memory
-    if "point" in memory and (hops := hops_if_known(peer, other)):
+    if "point" in memory and other != peer.node and (hops := distance_if_known(peer, other)) is not None:
         memory["samples"].append((its_point, hops))
         for point, distance in memory["samples"]:
             length, angle = cmath.polar(memory["point"] - point)

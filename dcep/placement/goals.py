@@ -1,17 +1,30 @@
 """What a placement should minimise, and what it must respect. docs/placement.md defines the terms."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from operator import mul
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from dcep.cep.operators import Tree
-from dcep.core.settings import Capacity, Number, Period, Settings, Text
+from dcep.core.settings import IF_GIVEN, Capacity, Number, Period, Settings, Text
 from dcep.errors import InputError
 
 Weight = Annotated[Number, Field(ge=0, le=1e6)]
 Rate = Annotated[Number, Field(ge=0, le=1e9)]
 Delay = Annotated[Number, Field(gt=0, le=1e6)]
+
+
+class Prices(Settings):
+    """For how many hops a plan counts one over each kind of link."""
+
+    radio: Weight = 1.0
+    wired: Weight = 1.0
+    cellular: Weight = 1.0
+
+    @property
+    def by_link(self) -> tuple[float, float, float]:
+        return self.radio, self.wired, self.cellular
 
 
 class Objective(Settings):
@@ -25,12 +38,21 @@ class Objective(Settings):
     passing: Annotated[Number, Field(gt=0, le=1000)] = 0.5
     declared_hz: dict[Text, Rate] = {}  # events a second instead, by stream or operator, as {A:10,2:0.1}
     window_s: Annotated[Period, Field(ge=1)] = 30.0  # over which rates are measured
+    prices: Annotated[Prices | None, IF_GIVEN] = None  # across a backhaul, as {wired:0.1,cellular:10}
 
     @model_validator(mode="after")
     def _aims_at_something(self) -> Self:
         if not self.usage + self.delay + self.energy + self.load:
             raise ValueError("one of usage, delay, energy and load needs a weight above 0")
         return self
+
+    def distance(self, hops_by_link: Sequence[int]) -> float:
+        """A route's hops, each at its price."""
+        return sum(map(mul, hops_by_link, self.prices.by_link) if self.prices else hops_by_link)
+
+    def far(self, nodes: int) -> float:
+        """The distance of a route that is missing: more than any other's."""
+        return nodes * max(1, *self.prices.by_link) if self.prices else nodes
 
     def check(self, tree: Tree, streams: Collection[str]) -> None:
         for key in self.declared_hz:

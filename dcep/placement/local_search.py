@@ -51,7 +51,7 @@ async def descend(
 
 def cost_here(peer: Peer, problem: Problem, plan: Plan, part: int) -> float:
     """By this node's own routes."""
-    return problem.local_cost(problem.parts[part], plan, peer.node, peer.hops)
+    return problem.local_cost(problem.parts[part], plan, peer.node, peer.distance)
 
 
 Best = tuple[float, int]  # a cost and its node
@@ -70,12 +70,16 @@ class Fermat(Planner, kind="fermat"):
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
         return await descend(problem, plan, peer, self._median)
 
+    def _is_bounded(self, problem: Problem) -> bool:
+        """Its bounds hold only where all hops cost the same."""
+        return self.bounded and not problem.prices
+
     async def _median(self, peer: Peer, problem: Problem, plan: Plan, part: int) -> int:
         anchors = problem.anchors(problem.parts[part], plan)
         heaviest = max(anchors, key=anchors.__getitem__)
         only_distance_counts = not problem.hosting_cost(plan) and problem.capacity(heaviest) is None
         if (
-            self.bounded
+            self._is_bounded(problem)
             and only_distance_counts
             and 2 * anchors[heaviest] * ROUNDING >= sum(anchors.values())
         ):
@@ -103,7 +107,7 @@ class Fermat(Planner, kind="fermat"):
         if (own := cost_here(peer, problem, plan, part)) * ROUNDING < best[0]:
             best = own, peer.node
         if (
-            self.bounded
+            self._is_bounded(problem)
             and _least_beyond(peer, problem.anchors(problem.parts[part], plan)) * ROUNDING >= best[0]
         ):
             return best

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, NoRoute, Policy, View
-from dcep.placement.problem import Hops, Plan, Problem
+from dcep.placement.problem import Hops, Plan, Problem, Ways
 
 Step = Callable[..., Any]  # called with the peer that it runs on; a function or a coroutine
 
@@ -40,6 +40,16 @@ class Peer(View, Protocol):
 
     def sleep(self, seconds: float) -> Awaitable[None]: ...
 
+    def distance(self, destination: int) -> float:
+        """Its `hops`, each at its price in the objective."""
+
+    @property
+    def far(self) -> float:
+        """More than any distance."""
+
+    def true_ways(self) -> Ways | None:
+        """Of every pair, now, if there is a backhaul. Only an oracle may ask."""
+
     def true_neighbours(self) -> list[list[int]]:
         """Of every node, now. Only an oracle may ask."""
 
@@ -70,15 +80,22 @@ async def measured(peer: Peer, pairs: Iterable[tuple[int, int]]) -> Hops:
     else:
         answers = await peer.ask(asked, _distances, sorted({other for other, _ in wanted}))
     known = {(other, node): hops for node, each in answers.items() for other, hops in each.items()}
-    return lambda a, b: 0 if a == b else known.get((a, b), known.get((b, a), peer.nodes))
+    return lambda a, b: 0 if a == b else known.get((a, b), known.get((b, a), peer.far))
 
 
-def _distances(peer: Peer, others: list[int]) -> dict[int, int]:
-    return {other: hops for other in others if (hops := hops_if_known(peer, other)) is not None}
+def _distances(peer: Peer, others: list[int]) -> dict[int, float]:
+    return {other: hops for other in others if (hops := distance_if_known(peer, other)) is not None}
 
 
-def _own_distances(peer: Peer, pairs: list[tuple[int, int]]) -> dict[int, int]:
+def _own_distances(peer: Peer, pairs: list[tuple[int, int]]) -> dict[int, float]:
     return _distances(peer, [other for other, node in pairs if node == peer.node])
+
+
+def distance_if_known(peer: Peer, node: int) -> float | None:
+    try:
+        return peer.distance(node)
+    except NoRoute:
+        return None
 
 
 def hops_if_known(view: View, node: int) -> int | None:

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 EXCESS_COST = 1e6  # of an operator beyond a node's capacity: more than any detour
 ROUNDING = 1 + 1e-9
 
 Plan = list[int]  # a node for each part
-Hops = Callable[[int, int], float]
+Hops = Callable[[int, int], float]  # each at its price, if there are prices
+Ways = NDArray[np.int16]  # hops by kind of link and two nodes; they add up to -1 where there is no way
 
 
 class Part(NamedTuple):
@@ -35,6 +39,7 @@ class Problem:
     bound_s: float | None = None
     capacity: Callable[[int], int | None] = lambda node: None
     speed: Callable[[int], float] = lambda node: 1.0
+    prices: tuple[float, float, float] | None = None  # of a hop by radio, by wire and by cellular link
 
     @property
     def sink(self) -> int:

@@ -16,6 +16,8 @@ from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.traces.contacts import Contacts
 
+MAX_ORACLE_NODES = 2_000  # it is shown a table of all pairs
+
 # A block's key by label, and the key of a class that it overrides.
 _EQUIPMENT = (
     ("resources", "batteries", "battery_j"),
@@ -50,6 +52,10 @@ def with_backhaul(config: RunConfig, roles: Roles) -> RunConfig:
         hint = "add one, as in 'scenario.classes.cloud={count:1}'"
         if config.backhaul:
             raise InputError(f"backhaul: no node has a wired interface; {hint}")
+        if config.objective.prices:
+            raise InputError(
+                f"objective.prices: are for a backhaul, and no node has a wired interface; {hint}"
+            )
         for name in (name for name, nodes in roles.classes.items() if not roles.has(nodes[0], "radio")):
             raise InputError(f"scenario.classes.{name}: a cellular link must end at a wired node; {hint}")
         return config
@@ -58,6 +64,10 @@ def with_backhaul(config: RunConfig, roles: Roles) -> RunConfig:
             f"network: the class {wired[0]} is wired, and {network.name} takes no backhaul; "
             "use olsr, aodv, ideal or a RoutingProtocol, or give each class interfaces=[radio]"
         )
+    if config.objective.prices and config.constraints.delay_s:
+        raise InputError("objective.prices: constraints.delay_s counts all hops alike; give one of the two")
+    if config.placement and config.placement.oracle and len(roles.labels) > MAX_ORACLE_NODES:
+        raise InputError(f"placement: across a backhaul, an oracle takes at most {MAX_ORACLE_NODES:,} nodes")
     backhaul = config.backhaul or Backhaul()
     backhaul.check(roles, scenario.in_metres)
     return config.model_copy(update={"backhaul": backhaul})

@@ -13,7 +13,7 @@ from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import Tree, streams
 from dcep.core.units import nanoseconds
 from dcep.net.backhaul.layer import BackhaulNetwork
-from dcep.net.backhaul.settings import Layout
+from dcep.net.backhaul.truth import Hops
 from dcep.net.own import watch_unshared
 from dcep.net.stack import Stack
 from dcep.placement.automatic import policies_in
@@ -23,6 +23,7 @@ from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.infrastructure import equipped, of_radios, with_all_positions
 from dcep.sim.recorder import Recorder, record_backhaul, record_classes, record_topology
+from dcep.sim.truth import TrueTopology
 
 
 class World:
@@ -42,13 +43,14 @@ class World:
         radios = replace(topology, links=links, gps=config.gps, seed=seed, battery_share=self._battery)
         self.topology = with_all_positions(radios, self.movement)
         self._network = config.network.build(radios, seed, config.log.beacons)
-        self.layout: Layout | None = None
+        layout = None
         if backhaul := config.backhaul:
             layout = backhaul.layout(roles, self.topology.movement, scenario.in_metres, config.duration_s)
-            self.layout = layout = layout.cut(partial(without_outages, faults=faults))
+            layout = layout.cut(partial(without_outages, faults=faults))
             self._network = BackhaulNetwork(
                 self._network, backhaul, layout, self.topology, config.log.beacons
             )
+        self.truth = TrueTopology(self.topology, layout)
         self.stack = Stack(
             self._network, self.recorder, roles.labels, seed, self.config.resources, self.topology.locator
         )
@@ -96,7 +98,7 @@ class World:
             event_ids=self._event_ids,
             payload_bytes=config.workload.payloads(streams(*trees)),
             readings_hz=config.workload.readings_hz,
-            truth=Truth(self._true_neighbours, flows)
+            truth=Truth(self._true_neighbours, flows, self._true_ways)
             if config.placement and config.placement.oracle
             else None,
             broadcasts=config.network.broadcasts,
@@ -107,11 +109,13 @@ class World:
         return deployment
 
     def _true_neighbours(self) -> list[list[int]]:
-        nodes = self.stack.nodes
-        return [
-            [] if node.down else [other for other in others if not nodes[other].down]
-            for node, others in zip(nodes, self.topology.links.neighbours(self.stack.clock.now), strict=True)
-        ]
+        return self.truth.neighbours(self.stack.clock.now, self._down())
+
+    def _true_ways(self) -> Hops | None:
+        return self.truth.ways(self.stack.clock.now, self._down()) if self.truth.backhaul else None
+
+    def _down(self) -> list[int]:
+        return [node.id for node in self.stack.nodes if node.down]
 
     def record(self) -> None:
         for check in self._checks:

@@ -27,7 +27,7 @@ class Adapter(Agent):
         super().__init__(messenger)
         self._coordinator = coordinator
         self._model = model.model_copy(deep=True)  # what it remembers is of this query alone
-        self._far = len(self._deployment.roles.labels)  # the length of a route that is missing
+        self._far = self._deployment.parts.objective.far(len(self._deployment.roles.labels))
         self._retiring: list[QuerySpec] = []  # generations that run on until the newest does
         self._measured_hz: dict[int | str, float] = {}
         self._suspicion = Suspicion(self._node, model.failure_s)

@@ -223,7 +223,7 @@ class Status(NamedTuple):
     key: Key
     address: Address
     replica: int
-    hops: tuple[tuple[int, int | None], ...] = ()  # by node: to its parent, and to a leaf's source
+    hops: tuple[tuple[int, float | None], ...] = ()  # by node: to its parent, and to a leaf's source
     rates_hz: tuple[float, ...] = ()  # of the events that it takes, and that it makes
     awaits: Hosts = ()  # as it leaves: its destination, and the nodes from which that fetches
     lent: bool = False  # whether it stays, as it serves another query too, or many producers feed it

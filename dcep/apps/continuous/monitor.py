@@ -91,7 +91,7 @@ class Monitor(Agent):
         watch.reported, watch.quiet_until_ns = status, NEVER
         self._migrator.tell_coordinator(hosted.spec, status, acknowledged)
 
-    def _hops(self, hosted: HostedOperator) -> tuple[tuple[int, int | None], ...]:
+    def _hops(self, hosted: HostedOperator) -> tuple[tuple[int, float | None], ...]:
         parents, stream = hosted.assignment.parent_hosts, hosted.operator.stream
         addresses = self._migrator.ties(hosted).addresses
         nodes = parents if len(parents) > 1 else (addresses[PARENT].node,)
@@ -102,7 +102,8 @@ class Monitor(Agent):
         known = []
         for node in nodes:
             with suppress(Unanswered):  # which is no missing route
-                known.append((node, self._node.routes.hops(node)))
+                hops = self._node.routes.hops_by_link(node)
+                known.append((node, hops and self._deployment.parts.objective.distance(hops)))
         return tuple(known)
 
     def _decide(self, watch: _Watch) -> None:

@@ -70,18 +70,21 @@ class PlacementTable:
                 parts[part.id] = part._replace(pin=statuses[0].address.node, operators=own)
         return problem if parts == list(problem.parts) else replace(problem, parts=tuple(parts))
 
-    def rating(self, problem: Problem, far: int) -> Rating | None:
+    def rating(self, problem: Problem, far: float) -> Rating | None:
         """By the hosts' reports; None while one is missing. A route that is missing counts as `far`."""
         pinned = self.with_shared_pinned(problem)
-        layout, known = self.layout(pinned), dict[frozenset[int], int | None]()
+        layout, known = self.layout(pinned), dict[frozenset[int], float]()
         for part in pinned.parts if pinned is not problem else ():  # nobody reports on another query's edges
             if part.parent is not None and part.pin is not None and pinned.parts[part.parent].pin is not None:
                 known[frozenset((*layout[part.id], *layout[part.parent]))] = 1
         for status in (status for statuses in self.statuses for status in statuses.values()):
-            known |= {frozenset((status.address.node, other)): hops for other, hops in status.hops}
+            known |= {
+                frozenset((status.address.node, other)): far if hops is None else hops
+                for other, hops in status.hops
+            }
         if any(a != b and frozenset((a, b)) not in known for a, b in edges_of(pinned, layout)):
             return None
-        return rating(pinned, layout, lambda a, b: 0 if a == b else known[frozenset((a, b))] or far)
+        return rating(pinned, layout, lambda a, b: 0 if a == b else known[frozenset((a, b))])
 
 
 def _age(status: Status) -> tuple[bool, int, bool]:

@@ -46,6 +46,7 @@ from dcep.net.node import ResourceSettings
 from dcep.net.transport import adaptive
 from dcep.net.transport.base import ResendSettings, Size, TransportModel
 from dcep.placement.goals import Constraints, Objective
+from dcep.placement.problem import Ways
 from dcep.placement.triggers import Adaptation, Adaptive, NoAdaptation
 from dcep.scenario.classes import Speed
 from dcep.scenario.roles import Roles
@@ -147,6 +148,7 @@ class Truth(NamedTuple):
 
     neighbours: Callable[[], list[list[int]]]  # of every node, now
     flows: Mapping[int, Flows]  # by query
+    ways: Callable[[], Ways | None] = lambda: None  # now, if there is a backhaul
 
 
 def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:

@@ -54,6 +54,7 @@ class ProblemBuilder:
             settings.constraints.delay_s,
             lambda node: settings.constraints.capacity_of(labels[node]),
             cache(lambda node: settings.processing.speed(labels, self._deployment.seed, node)),
+            self._objective.prices.by_link if self._objective.prices else None,
         )
 
     def _flows(self, measured_hz: Mapping[int | str, float]) -> Flows:

@@ -82,7 +82,7 @@ async def assess(peer: NodePeer, problem: Problem, layout: Layout, present: Layo
     peer.prolong()
     edges = edges_of(problem, layout, *filter(None, [present]))
     hops = await measured(peer, edges)
-    if present is None and any(hops(*edge) >= peer.nodes for edge in edges):
+    if present is None and any(hops(*edge) >= peer.far for edge in edges):
         raise NoRoute
     old = rating(problem, present, hops) if present else None
     return Proposal(layout, rating(problem, layout, hops), old)

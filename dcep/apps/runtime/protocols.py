@@ -8,7 +8,7 @@ from inspect import iscoroutine, isgenerator
 from itertools import count
 from typing import Any, NamedTuple
 
-from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.deployment import Deployment, Truth
 from dcep.apps.runtime.messages import NUMBER_BYTES, Key, Payload, control
 from dcep.apps.runtime.messenger import Messenger
 from dcep.apps.runtime.packing import packed
@@ -22,6 +22,7 @@ from dcep.net.transport.base import Header
 from dcep.placement.base import NoRoute, Policy, Unplaceable
 from dcep.placement.guard import guarded, node_number
 from dcep.placement.planning import Step
+from dcep.placement.problem import Ways
 
 MARGIN_NS = SECOND // 50  # by which a step gives up before its caller does, so that it can still answer
 MAX_CALLS_AT_ONCE = 100_000  # on a node, while no time passes: more is a protocol that never ends
@@ -138,10 +139,24 @@ class NodePeer(NodeView):
         delay_ns = max(1, nanoseconds(seconds))
         await _Wait(lambda then: self._caller.after(self._query, delay_ns, then, None))
 
+    def distance(self, destination: int) -> float:
+        return self._caller.deployment.parts.objective.distance(self.hops_by_link(destination))
+
+    @property
+    def far(self) -> float:
+        return self._caller.deployment.parts.objective.far(self.nodes)
+
     def true_neighbours(self) -> list[list[int]]:
+        return self._truth.neighbours()
+
+    def true_ways(self) -> Ways | None:
+        return self._truth.ways()
+
+    @property
+    def _truth(self) -> Truth:
         if not (truth := self._caller.deployment.truth):
             raise PermissionError("only a policy that says `oracle = True` may see the true topology")
-        return truth.neighbours()
+        return truth
 
     def patiently(self, work: Callable[[], Any], then: Then) -> None:
         self._node.routes.patiently(work, then, self._until_ns, self._query != NO_QUERY)

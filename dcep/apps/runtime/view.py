@@ -148,5 +148,10 @@ class NodeView:
             raise NoRoute
         return hops
 
+    def hops_by_link(self, destination: int) -> tuple[int, int, int]:
+        if (hops := self._node.routes.hops_by_link(node_number(destination, self.nodes))) is None:
+            raise NoRoute
+        return hops
+
     def reachable(self) -> list[int]:
         return self._node.routes.reachable(self.nodes)

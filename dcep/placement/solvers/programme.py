@@ -18,12 +18,24 @@ _INFEASIBLE = 2
 
 
 def solved(problem: Problem, graph: Sequence[Sequence[int]], hops: Hops) -> Plan:
-    parts, nodes = problem.parts, len(graph)
-    if any(part.pin is not None and hops(problem.sink, part.pin) >= nodes for part in parts):
+    nodes = len(graph)
+    if any(part.pin is not None and hops(problem.sink, part.pin) >= nodes for part in problem.parts):
         raise NoRoute
-    arcs = np.array([(node, other) for node, others in enumerate(graph) for other in others], int).reshape(
-        -1, 2
-    )
+    arcs = np.array([(node, other) for node, others in enumerate(graph) for other in others], int)
+    return _solved(problem, nodes, arcs.reshape(-1, 2), None)
+
+
+def solved_across(problem: Problem, distances: np.ndarray, joined: np.ndarray) -> Plan:
+    """Each pair that has a route is a link, and a flow takes only one."""
+    if any(part.pin is not None and not joined[part.pin, problem.sink] for part in problem.parts):
+        raise NoRoute
+    pairs = joined & ~np.eye(len(joined), dtype=bool)
+    return _solved(problem, len(joined), np.argwhere(pairs), distances[pairs])
+
+
+def _solved(problem: Problem, nodes: int, arcs: np.ndarray, routes: np.ndarray | None) -> Plan:
+    """`routes` has the lengths of arcs that stand for whole routes."""
+    parts, lengths = problem.parts, np.ones(len(arcs)) if routes is None else routes
     if len(parts) * (nodes + len(arcs)) > MAX_VARIABLES:
         raise Unplaceable(f"under constraints or load, optimal takes at most {MAX_VARIABLES:,} variables")
     slowness = np.array([1 / problem.speed(node) for node in range(nodes)])
@@ -31,7 +43,7 @@ def solved(problem: Problem, graph: Sequence[Sequence[int]], hops: Hops) -> Plan
     costs = np.concatenate(
         [
             np.outer([part.work_cost for part in parts], slowness).ravel(),
-            np.repeat([part.hop_cost for part in parts], len(arcs)),
+            np.outer([part.hop_cost for part in parts], lengths).ravel(),
             [1],  # the busiest node's load
         ]
     )
@@ -41,7 +53,7 @@ def solved(problem: Problem, graph: Sequence[Sequence[int]], hops: Hops) -> Plan
         costs * 1e3,  # lest the solver's tolerance swallow what only breaks ties
         integrality=np.arange(len(costs)) < choices,
         bounds=Bounds(0, upper),
-        constraints=list(_constraints(problem, arcs, slowness)),
+        constraints=list(_constraints(problem, arcs, lengths, slowness, relays=routes is None)),
         options={"node_limit": MAX_BRANCHES, "mip_rel_gap": 1e-7},
     )
     if result.status == _INFEASIBLE:
@@ -51,7 +63,9 @@ def solved(problem: Problem, graph: Sequence[Sequence[int]], hops: Hops) -> Plan
     return list(result.x[:choices].reshape(len(parts), nodes).argmax(axis=1).tolist())
 
 
-def _constraints(problem: Problem, arcs: np.ndarray, slowness: np.ndarray) -> Iterator[LinearConstraint]:
+def _constraints(
+    problem: Problem, arcs: np.ndarray, lengths: np.ndarray, slowness: np.ndarray, relays: bool
+) -> Iterator[LinearConstraint]:
     parts, nodes = problem.parts, len(slowness)
     each_node, each_part = sparse.eye_array(nodes).tocsr(), sparse.eye_array(len(parts)).tocsr()
 
@@ -66,6 +80,9 @@ def _constraints(problem: Problem, arcs: np.ndarray, slowness: np.ndarray) -> It
     to_parent = each_part[[part.parent for part in parts[:-1]]] - senders
     outflow = (each_node[arcs[:, 0]] - each_node[arcs[:, 1]]).T
     yield LinearConstraint(rows(sparse.kron(to_parent, each_node), sparse.kron(senders, outflow)), 0, 0)
+    if not relays:  # a flow leaves only its part's node
+        leaving = sparse.kron(senders, each_node[arcs[:, 0]].T)
+        yield LinearConstraint(rows(-sparse.kron(senders, each_node), leaving), ub=0)
 
     capacities = [np.inf if (limit := problem.capacity(node)) is None else limit for node in range(nodes)]
     yield LinearConstraint(rows(sparse.kron([[len(p.operators) for p in parts]], each_node)), ub=capacities)
@@ -79,5 +96,5 @@ def _constraints(problem: Problem, arcs: np.ndarray, slowness: np.ndarray) -> It
             on_way[part.id] += on_way[part.parent]
         ways = on_way[[part.id for part in parts if not part.inputs]]
         busy = sparse.kron(ways * [part.busy_s / problem.hop_s for part in parts], [slowness])
-        travel = sparse.kron(ways, np.ones((1, len(arcs))))
+        travel = sparse.kron(ways, lengths[None])
         yield LinearConstraint(rows(busy, travel), ub=problem.bound_s * ROUNDING / problem.hop_s)

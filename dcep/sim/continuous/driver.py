@@ -117,7 +117,7 @@ class ContinuousDriver(Driver):
             )
             record_operators(recorder, each.id, query.tree)
             record_expected(recorder, each.id, reference)
-        record_usage(recorder, world.config, world.roles, world.topology.links, self._queries, self._flows)
+        record_usage(recorder, world.config, world.roles, world.truth, self._queries, self._flows)
         return timings
 
 

@@ -17,11 +17,11 @@ from dcep.cep.operators import Operator, Tree, streams
 from dcep.core.readings import Reading
 from dcep.core.units import SECOND
 from dcep.placement.base import MAX_REPLICAS
-from dcep.scenario.links import Links
 from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.queries import ScheduledQuery
 from dcep.sim.recorder import Recorder
+from dcep.sim.truth import TrueTopology
 
 if TYPE_CHECKING:
     from dcep.placement.solvers.bounds import Demand, Distances, Integers
@@ -92,7 +92,7 @@ def record_usage(
     recorder: Recorder,
     config: RunConfig,
     roles: Roles,
-    links: Links,
+    truth: TrueTopology,
     queries: Sequence[ScheduledQuery],
     flows: Sequence[TrueFlows],
 ) -> None:
@@ -100,13 +100,13 @@ def record_usage(
 
     start_ns, span_ns = config.phases.readings_ns, config.readings_end_ns - config.phases.readings_ns + 1
     different = {(id(each), query.sink): query for query, each in zip(queries, flows, strict=True)}
-    work = links.nodes**2 * (5 + sum(len(each.query.tree) for each in different.values()))
+    work = len(roles.labels) ** 2 * (5 + sum(len(each.query.tree) for each in different.values()))
     steps = min(MAX_STEPS, MAX_WORK // work, -(-span_ns // SECOND))
     if not steps:
         return
     step_ns = -(-span_ns // steps)
     times_ns = start_ns + step_ns // 2 + step_ns * np.arange(steps)
-    hops, cut_off = _distances(links, times_ns)
+    hops, cut_off = _distances(truth, times_ns)
     tenures = defaultdict(list)
     for time_ns, query_id, *place in recorder.hosts:
         tenures[query_id].append((time_ns, *place))
@@ -126,12 +126,9 @@ def record_usage(
         recorder.row("usage", query.id, step_ns, steps, connected_steps, usage, *(bounds or [None] * 3))
 
 
-def _distances(links: Links, times_ns: "Integers") -> tuple["Distances", np.ndarray]:
+def _distances(truth: TrueTopology, times_ns: "Integers") -> tuple["Distances", np.ndarray]:
     """Nodes that are cut off from each other count one hop more than any others at the time."""
-    from dcep.placement.solvers.bounds import distances
-
-    live = np.array([links.live(time_ns) for time_ns in times_ns])
-    hops = distances(links.nodes, links.a.astype(np.int64), links.b.astype(np.int64), live)
+    hops = truth.hops(times_ns.tolist())
     cut_off = hops < 0
     return np.where(cut_off, hops.max(axis=(1, 2), keepdims=True) + 1, hops).astype(np.int16), cut_off
 
