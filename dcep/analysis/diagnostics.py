@@ -47,7 +47,9 @@ def reasons(archive: Logged, runs: pl.DataFrame) -> Counter[str]:
         links, readings, queries, unplaced = (
             frame.collect().partition_by("run_id", as_dict=True, include_key=False)
             for frame in (
-                archive.table("links").filter(mine).fill_null(NEVER),
+                pl.concat(map(archive.table, ("links", "backhaul_links")), how="diagonal")
+                .filter(mine)
+                .fill_null(NEVER),
                 own("readings").filter(mine).group_by("run_id", "node").agg(pl.col("time_ns").min()),
                 archive.table("queries").filter(mine, query_id=0).select("run_id", "sink"),
                 archive.table("unplaced").filter(mine).select("run_id", "reason"),

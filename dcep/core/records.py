@@ -26,6 +26,7 @@ class Kind(IntEnum):
 
 LINKS = "radio", "wired", "cellular"  # the kinds of link
 RADIO, WIRED, CELLULAR = range(len(LINKS))
+FAR_HOPS = 16  # by default, the most from a node without a cellular interface to its roadside unit
 
 # A datagram's tag is the sum of its kind, so many QUERY, and a COPY for each that was sent before.
 QUERY, COPY = 2**8, 2**28

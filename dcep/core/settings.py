@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -77,7 +77,8 @@ def validated(model: type[S], plain: Any) -> S:
             "name",
         }
         known = [*(siblings or ()), *(other["loc"][-1] for other in faults if other["type"] == "missing")]
-        message = f"unknown key; {choices(str(fault['loc'][-1]), (str(k) for k in known if k not in wrong))}"
+        known += _keys_at(model, path[:-1])
+        message = f"unknown key; {choices(str(fault['loc'][-1]), {str(k) for k in known if k not in wrong})}"
     elif fault["type"] == "value_error":
         message = str(fault["ctx"]["error"])
     elif fault["type"] == "missing":
@@ -86,6 +87,17 @@ def validated(model: type[S], plain: Any) -> S:
         message = f"{fault['msg'].replace('Input should be', 'expected', 1)}, found {fault['input']!r:.60}"
     cause = fault["ctx"]["error"] if fault["type"] == "value_error" else None
     raise InputError(f"{key}: {message}" if key else message) from cause
+
+
+def _keys_at(annotation: Any, path: list[int | str]) -> list[str]:
+    """Of the block there. One that is null by default, or one of many, has not been filled with them."""
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        fields = annotation.model_fields
+        if not path:
+            return [] if "kind" in fields or "seed" in fields else list(fields)
+        return _keys_at(fields[path[0]].annotation, path[1:]) if path[0] in fields else []
+    inner = path[1:] if get_origin(annotation) in (dict, list) else path
+    return [key for each in get_args(annotation) for key in _keys_at(each, inner)]
 
 
 def choices(wrong: str, known: Iterable[str]) -> str:

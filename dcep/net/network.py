@@ -169,6 +169,10 @@ class Routing(ABC):
         """How many of its `hops` are over a backhaul's wires, and over cellular links."""
         return 0, 0
 
+    def is_guess(self, node: int, destination: int) -> bool:
+        """Whether it has only a default route, and so no sign that the destination is there."""
+        return False
+
     def line_neighbours(self, node: int) -> list[int]:
         """Those of its neighbours that a backhaul joins it to, and so no broadcast reaches."""
         return []

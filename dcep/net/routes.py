@@ -47,6 +47,9 @@ class Routes:
     def neighbours(self) -> list[int]:
         return self._routing.neighbours(self._node)
 
+    def is_guess(self, destination: int) -> bool:
+        return self._routing.is_guess(self._node, destination)
+
     def line_neighbours(self) -> list[int]:
         return self._routing.line_neighbours(self._node)
 

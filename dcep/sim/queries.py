@@ -1,6 +1,6 @@
 """The queries of a run, as its config gives them: who asks each, and when."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -67,7 +67,7 @@ class Queries(Settings):
         self, own: Query, roles: Roles, seed: int, first_ns: int, lead_s: float
     ) -> "list[ScheduledQuery]":
         """All of a run's queries, by id: its own, its copies, and the others."""
-        sinks = [own.sink, *_drawn_sinks(sink_of(own, roles), roles.labels, self.sinks - 1, seed)]
+        sinks = [own.sink, *_drawn_sinks(sink_of(own, roles), roles, self.sinks - 1, seed)]
         copies = []
         for number in range(1, self.copies + 1):
             start_s = own.start_s + number * self.gap_s
@@ -83,14 +83,17 @@ class Queries(Settings):
         return found
 
 
-def _drawn_sinks(taken: int, labels: Sequence[str], count: int, seed: int) -> list[str]:
-    """Asking for more only adds to them."""
-    if count >= len(labels):
-        raise InputError(f"queries.sinks: the scenario has only {len(labels)} nodes")
+def _drawn_sinks(taken: int, roles: Roles, count: int, seed: int) -> list[str]:
+    """Among the nodes that are not wired. Asking for more only adds to them."""
     if not count:
         return []
+    free = [
+        label for node, label in enumerate(roles.labels) if node != taken and not roles.has(node, "wired")
+    ]
+    if count > len(free):
+        others = " that may be a sink" * bool(roles.having("wired"))
+        raise InputError(f"queries.sinks: the scenario has only {len(free) + 1} nodes{others}")
     random = Stream(seed, "sinks")
-    free = [label for node, label in enumerate(labels) if node != taken]
     return [free.pop(random.below(len(free))) for _ in range(count)]
 
 

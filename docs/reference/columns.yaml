@@ -182,9 +182,9 @@ sections:
           `delivered`: it reached its receiver, even if no ACK came back; a broadcast reached someone.<br>
           `no_route`, `loop` (back at its origin), `ttl_expired`: the hop never began, and has no receiver and no attempt.<br>
           `out_of_range`: it used up its attempts, and the next hop had moved away.<br>
-          `retry_limit`: the same with the next hop in range, so by collisions or fading.<br>
+          `retry_limit`: the same with the next hop in range, so by collisions or fading; or a cellular link lost it.<br>
           `queue_full`, `queue_expired`: the queue dropped it. Expiry is noticed when the queue is next used.<br>
-          `sender_down`, `receiver_down`: it was queued on a node that crashed, or used up its attempts on one.<br>
+          `sender_down`, `receiver_down`: it was queued on a node that crashed or left, or used up its attempts on one.<br>
           `unheard`: nobody decoded the broadcast.<br>
           `in_flight`: it was queued or on the air when the run ended
     contents:

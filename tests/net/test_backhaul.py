@@ -1,6 +1,9 @@
 """The backhaul on ideal radios, whose hops take 1 ms, so that every time can be worked out."""
 
+import random
+from dataclasses import replace
 from functools import partial
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -16,6 +19,7 @@ from dcep.scenario.classes import INTERFACES
 from dcep.scenario.faults import Fault, without_outages
 from dcep.scenario.roles import Roles
 from dcep.sim.infrastructure import of_radios
+from dcep.sim.truth import TrueTopology
 
 MS = SECOND // 1000
 NOWHERE = [(0, np.nan, np.nan)]
@@ -41,6 +45,7 @@ class Net:
         faults = [Fault(s * SECOND, None, "outage", self.id(a), self.id(b)) for s, a, b in outages]
         self.layout = backhaul.layout(roles, movement, lambda spot, key: spot, 1000)
         self.layout = self.layout.cut(partial(without_outages, faults=faults))
+        self.truth = TrueTopology(replace(topology, movement=movement), self.layout)
         self.network = BackhaulNetwork(Ideal().build(topology, 1), backhaul, self.layout, topology, True)
         self.routing, self.arrivals, self.told, self.sent = self.network.routing, {}, [], 0
 
@@ -212,3 +217,28 @@ def test_units_are_wired_to_their_nearest_server_or_share_them_out():
         found = wires(units | dict(zip(["edge0", "edge1"], places, strict=True)) | {"cloud": NOWHERE})
         below = {f"{unit}-edge{server}": 0.002 for unit, server in zip(units, servers, strict=True)}
         assert found == below | {"edge0-cloud": 0.02, "edge1-cloud": 0.02}
+
+
+@pytest.mark.slow
+def test_the_oracles_ways_are_those_that_datagrams_take():
+    seen = set()
+    for seed in range(12):
+        chance = random.Random(seed)
+        names = [f"{kind}{number}" for kind in ("car", "sensor", "rsu") for number in range(3)]
+        tracks = {name: [(0, chance.uniform(0, 600), chance.uniform(0, 60))] for name in names}
+        coverage = [{"at": (0, 0), "radius_m": 450}]
+        prefer, hops = chance.choice(["radio", "cellular"]), chance.choice([None, 2])
+        net = Net(
+            tracks | {"edge0": NOWHERE, "edge1": NOWHERE, "cloud": NOWHERE},
+            cellular={"coverage": coverage},
+            prefer=prefer,
+            attach_hops=hops,
+        ).until(6)
+        ways = net.truth.ways(net.network.now)
+        for ends in chance.sample(list(permutations(net.labels, 2)), 30):
+            trip = net.trip(*ends)
+            trip = trip if trip.endswith("delivered") else net.trip(*ends)  # after a refusal
+            taken = [trip.count(link) for link in LINKS] if trip.endswith("delivered") else [-1, 0, 0]
+            assert ways[:, net.id(ends[0]), net.id(ends[1])].tolist() == taken, (seed, ends, trip)
+            seen.add(tuple(np.sign(taken)))
+    assert len(seen) >= 7

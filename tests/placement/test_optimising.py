@@ -3,11 +3,12 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from dcep.placement.base import Unplaceable
 from dcep.placement.coordinates import Entry, Mopa, Relaxation, hastened
-from dcep.placement.optimal import best_plan
+from dcep.placement.optimal import best_plan, best_plan_across
 from dcep.placement.problem import Part, Problem
 from tests.placement.problems import (
     all_plans,
@@ -53,6 +54,25 @@ def test_optimal_equals_enumeration_under_constraints_and_load():
                 best_plan(problem, graph_of(edges, nodes))
         outcomes["none" if not feasible else "bound" if min(feasible) > min(costs.values()) else "free"] += 1
     assert min(outcomes[each] for each in ("none", "bound", "free")) > 15
+
+
+@pytest.mark.slow
+def test_optimal_equals_enumeration_across_a_backhaul_with_prices():
+    """The ways are drawn, so a detour by a third node is often cheaper than the route."""
+    for seed in range(60):
+        chance, nodes = random.Random(seed), 3 + seed % 4
+        ways = np.triu(np.random.default_rng(seed).integers(0, 3, (3, nodes, nodes), np.int16), 1)
+        ways += ways.transpose(0, 2, 1)
+        prices = tuple(chance.choice([0, 0.1, 1, 10]) for _ in range(3))
+        limits = {"capacity": lambda node: 1, "load": 3} if seed % 3 == 0 else {}
+        problem = random_problem(chance, nodes, chance.randint(1, 3), prices=prices, **limits)
+
+        def hops(a, b, prices=prices, ways=ways):
+            return sum(price * ways[link, a, b] for link, price in enumerate(prices))
+
+        feasible = (plan for plan in all_plans(problem, nodes) if is_feasible(problem, plan, hops))
+        least = min(cost(problem, plan, hops) for plan in feasible)
+        assert cost(problem, best_plan_across(problem, ways), hops) == pytest.approx(least), seed
 
 
 def test_optimal_keeps_an_operator_with_its_inputs_across_a_partition():

@@ -21,6 +21,7 @@ class Cause(StrEnum):
     NO_ROUTE = "no_route", "no route"
     MOVED_AWAY = "next_hop_moved_away", "the next hop had moved away"
     COLLISIONS = "collisions", "collisions"
+    CELLULAR = "cellular_loss", "lost on a cellular link"
     QUEUE_FULL = "queue_full", "a full queue"
     NODE_DOWN = "node_down", "a node was down"
     UNLOGGED = "lost_in_network", "lost in the network"

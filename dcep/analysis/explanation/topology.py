@@ -3,14 +3,26 @@
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache, cached_property, lru_cache
+from operator import itemgetter
 
 import polars as pl
 
 from dcep.analysis.explanation.causes import Cause, Loss
 from dcep.archive.runlog import RunLog
+from dcep.core.records import FAR_HOPS
 from dcep.core.units import NEVER
 
 BLOCK_CHANGES = 256  # the links that exist during so many changes are looked up together
+
+Graph = dict[int, list[int]]  # neighbours, by node
+
+
+def _reached(around: Graph, starts: set[int], hops: int = NEVER, goal: int | None = None) -> set[int]:
+    reached, frontier = set(starts), starts
+    while frontier and hops and goal not in reached:
+        frontier = {other for node in frontier for other in around.get(node, ())} - reached
+        reached, hops = reached | frontier, hops - 1
+    return reached
 
 
 class Topology:
@@ -49,22 +61,24 @@ class Topology:
 
     @cached_property
     def _links(self) -> pl.DataFrame:
-        return self._log.table("links").fill_null(NEVER)
+        radios = self._log.table("links").with_columns(by_radio=True)
+        lines = self._log.table("backhaul_links").drop("link").with_columns(by_radio=False)
+        return pl.concat([radios, lines]).fill_null(NEVER)
 
     @cached_property
     def _changes_ns(self) -> list[int]:
         faults = (time_ns for spans in self._downtimes.values() for span in spans for time_ns in span)
         return sorted({-NEVER, *self._links["up_ns"].to_list(), *self._links["down_ns"].to_list(), *faults})
 
-    def _links_in_block(self, block: int) -> list[tuple[int, int, int, int]]:
+    def _links_in_block(self, block: int) -> list[tuple[int, int, int, int, bool]]:
         times_ns = self._changes_ns[block * BLOCK_CHANGES : (block + 1) * BLOCK_CHANGES]
         return self._links.filter(pl.col("up_ns") <= times_ns[-1], pl.col("down_ns") > times_ns[0]).rows()
 
-    def _neighbours_after(self, change: int, all_up: bool = False) -> dict[int, list[int]]:
+    def _neighbours_after(self, change: int, all_up: bool = False, by_radio: bool = True) -> Graph:
         time_ns, around = self._changes_ns[change], defaultdict(list)
         down = {node for node in self._downtimes if not all_up and self.is_down(node, time_ns)}
-        for a, b, up_ns, down_ns in self._block(change // BLOCK_CHANGES):
-            if up_ns <= time_ns < down_ns and a not in down and b not in down:
+        for a, b, up_ns, down_ns, is_radio in self._block(change // BLOCK_CHANGES):
+            if up_ns <= time_ns < down_ns and is_radio == by_radio and a not in down and b not in down:
                 around[a].append(b)
                 around[b].append(a)
         return around
@@ -80,6 +94,25 @@ class Topology:
     def is_down(self, node: int, time_ns: int) -> bool:
         return self._down_since_ns(node, time_ns) is not None
 
+    @cached_property
+    def _corners(self) -> dict[int, list[tuple[int, bool]]]:
+        """By node that comes or goes: when, and whether it is absent from then on."""
+        absent = pl.col("x_m").is_null()
+        corners = self._log.table("trajectories").filter((absent.n_unique() > 1).over("node"))
+        changes = corners.filter((absent != absent.shift()).over("node").fill_null(True))
+        by_node = changes.select("node", "time_ns", absent).rows_by_key("node")
+        return dict(by_node)
+
+    def is_absent(self, node: int, time_ns: int) -> bool:
+        corners = self._corners.get(node, [(0, False)])
+        return corners[max(bisect_right(corners, time_ns, key=itemgetter(0)) - 1, 0)][1]
+
+    def has_left(self, node: int, time_ns: int) -> bool:
+        """Of one whose interfaces were off: whether that was no crash."""
+        return node not in self._downtimes or (
+            self.is_absent(node, time_ns) and not self.is_down(node, time_ns)
+        )
+
     def outage(self, node: int, time_ns: int) -> Loss | None:
         """Of a node that is down then."""
         if (since_ns := self._down_since_ns(node, time_ns)) is None:
@@ -91,17 +124,49 @@ class Topology:
         return [span for span in self._downtimes.get(node, ()) if span[0] <= until_ns and from_ns < span[1]]
 
     def neighbours(self, node: int, time_ns: int) -> list[int]:
-        return self._around(self._change(time_ns)).get(node, [])
+        return self._around(self._change(time_ns), False).get(node, [])
 
     def apart(self, a: int, b: int, time_ns: int) -> bool:
         key = self._change(time_ns), a, b
         if key not in self._partitions:
-            around, reached, frontier = self._around(key[0]), {a}, {a}
-            while frontier and b not in reached:
-                frontier = {other for node in frontier for other in around.get(node, ())} - reached
-                reached |= frontier
-            self._partitions[key] = b not in reached
+            self._partitions[key] = not self._joined(*key)
         return self._partitions[key]
+
+    def _joined(self, change: int, a: int, b: int, all_up: bool = False) -> bool:
+        """By radio alone, or else through a backhaul, to which no node relays another's but by radio."""
+        radios = self._around(change, all_up)
+        if b in _reached(radios, {a}, goal=b):
+            return True
+        if not self._log.config.get("backhaul"):
+            return False
+        lines = self._around(change, all_up, by_radio=False)
+        near, far = ({node, *self._wired & _reached(radios, {node}, self._reach(node))} for node in (a, b))
+        return not _reached(lines, near).isdisjoint(far)
+
+    @cached_property
+    def _classes(self) -> pl.DataFrame:
+        return self._log.table("classes")
+
+    @cached_property
+    def _wired(self) -> set[int]:
+        return set(self._classes.filter("wired")["node"])
+
+    @cached_property
+    def _cellular(self) -> set[int]:
+        return set(self._classes.filter("cellular")["node"])
+
+    def _reach(self, node: int) -> int:
+        """The most radio hops to its roadside unit."""
+        most: int | None = self._log.config["backhaul"]["attach_hops"]
+        return 0 if node in self._wired else most or (1 if node in self._cellular else FAR_HOPS)
+
+    def is_cellular(self, a: int, b: int, time_ns: int) -> bool:
+        """Whether a hop between the two was."""
+        return (min(a, b), max(a, b)) in self._cells and b not in self.neighbours(a, time_ns)
+
+    @cached_property
+    def _cells(self) -> set[tuple[int, int]]:
+        return set(self._log.table("backhaul_links").filter(link="cellular").select("a", "b").rows())
 
     def obstacle(self, origin: int, destination: int, time_ns: int) -> Loss | None:
         """What no routing could have overcome at that time."""
@@ -111,17 +176,25 @@ class Topology:
             if self.is_down(node, time_ns):
                 return Loss(Cause.NODE_DOWN, time_ns, node, f"{self.name(node, True)} was down.")
         detail = f"No path led from {self.name(origin)} to {self.name(destination)}."
+        for node in (origin, destination) if self._classes.height else ():
+            detail += f" {self.name(node, True)} was absent." * self.is_absent(node, time_ns)
         relay = self._missing_relay(self._change(time_ns), origin, destination) if self._downtimes else None
         behind = None if relay is None else self.outage(relay, time_ns)
         return Loss(Cause.PARTITION, time_ns, origin, detail, destination, behind=behind)
 
     def _find_missing_relay(self, change: int, origin: int, destination: int) -> int | None:
         """The first node that is down on a shortest path, if there would be one with all nodes up."""
-        time_ns, around = self._changes_ns[change], self._around(change, True)
+        if not self._joined(change, origin, destination, all_up=True):
+            return None
+        time_ns, graphs = (
+            self._changes_ns[change],
+            [self._around(change, True, each) for each in (True, False)],
+        )
         first_down: dict[int, int | None] = {origin: None}  # on the way to each node
         for node in (reached := [origin]):
             blame = node if first_down[node] is None and self.is_down(node, time_ns) else first_down[node]
-            new = dict.fromkeys((each for each in around.get(node, ()) if each not in first_down), blame)
+            around = (each for graph in graphs for each in graph.get(node, ()))
+            new = dict.fromkeys((each for each in around if each not in first_down), blame)
             first_down |= new
             reached += new
         return first_down.get(destination)

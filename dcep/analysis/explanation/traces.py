@@ -39,6 +39,10 @@ _FAILURES = {
     "receiver_down": (Cause.NODE_DOWN, "{sender} sent it to {receiver}, which was down."),
     "in_flight": (Cause.UNDER_WAY, "{sender} was still sending it when the run ended."),
 }
+_LEFT = {
+    "sender_down": "{sender} left the scenario with it.",
+    "receiver_down": "{sender} sent it to {receiver}, which had left the scenario.",
+}
 
 
 class MessageTrace(NamedTuple):
@@ -314,6 +318,11 @@ class MessageTraces:
 def failure(hop: Hop, destination: int, topology: Topology) -> Loss:
     cause, text = hop.fault()
     other = destination if hop.receiver is None else hop.receiver
+    off = {"sender_down": hop.sender, "receiver_down": other}.get(hop.outcome)
+    if off is not None and topology.has_left(off, hop.end_ns):
+        cause, text = Cause.MOVED_AWAY, _LEFT[hop.outcome]
+    elif hop.outcome == "retry_limit" and topology.is_cellular(hop.sender, other, hop.end_ns):
+        cause, text = Cause.CELLULAR, "The cellular link from {sender} to {receiver} lost it."
     names = {"sender": hop.sender, "receiver": other, "destination": destination}
     detail = text.format_map({role: topology.name(node) for role, node in names.items()})
     return Loss(cause, hop.end_ns, hop.sender, detail[0].upper() + detail[1:], other, hop.message_id)

@@ -20,8 +20,20 @@ from dcep.analysis.replay.world import graph_layout
 from dcep.archive.runlog import RunLog
 from dcep.errors import InputError
 
-_NODES = ("node", "a", "b", "sender", "receiver", "origin", "destination", "sink", "producer", "other")
-_NEEDED = ("time_ns", "up_ns", "a", "b", "node", "sender", "producer", "kind")
+_NODES = (
+    "node",
+    "a",
+    "b",
+    "sender",
+    "receiver",
+    "origin",
+    "destination",
+    "sink",
+    "producer",
+    "other",
+    "unit",
+)
+_NEEDED = ("time_ns", "up_ns", "a", "b", "node", "sender", "producer", "kind", "unit")
 # Columns that are needed in this table only, or in all but this one.
 _EXCEPTIONS = {("receptions", "receiver"), ("carried", "kind"), ("misses", "time_ns"), ("misses", "node")}
 
@@ -115,9 +127,12 @@ def _run(log: RunLog, clock_ns: int, share: float, limits: Limits, notes: list[s
     positioned = world.has_positions(corners)
     tables: dict[str, pl.DataFrame] = {"nodes": world.nodes(log), "phases": phases.drop("end_ns")}
     if positioned:
-        tables["corners"] = world.thinned(corners, limits.corners, notes)
+        tables["corners"] = world.with_servers_placed(log, world.thinned(corners, limits.corners, notes))
+        located = pl.col("node").is_in(corners.drop_nulls()["node"].implode())
+        tables["nodes"] = tables["nodes"].with_columns(located=located)
     else:
-        tables["corners"] = graph_layout(nodes, log.table("links"), phases["horizon_ns"].item())
+        links = pl.concat([log.table("links"), log.table("backhaul_links").filter(link="wired").drop("link")])
+        tables["corners"] = graph_layout(nodes, links, phases["horizon_ns"].item())
     tables |= world.surroundings(log, end_ns, limits, notes)
     tables |= operators(log, limits, notes)
     tables |= outcomes(log, limits, notes)
@@ -154,7 +169,7 @@ def packed(data: Any) -> str:
 # They share one scope, in this order.
 SCRIPTS = (
     *("dom", "spans", "data", "scene", "look", "pen", "camera"),
-    *("traffic", "map", "tree", "timeline", "misses", "panel", "legend", "controls", "main"),
+    *("traffic", "backhaul", "map", "tree", "timeline", "misses", "panel", "legend", "controls", "main"),
 )
 _NOTHING_ELSE = "default-src 'none'; base-uri 'none'; form-action 'none'"
 

@@ -52,6 +52,11 @@ def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]
             f"About {100 * share:.2g}% of the messages are shown ({hops.height:,} of {logged:,} hops), each "
             "whole, with those that the misses point to. Totals and the timeline's traffic count all."
         )
+    keys, links = (
+        ["message_id", "hop", "time_ns", "sender"],
+        log.scan("hop_links").filter(chosen, link="cellular"),
+    )
+    hops = hops.join(links.collect(engine="streaming").unique(), keys, "left", maintain_order="left")
     about = hops.unique("message_id", keep="first").select("message_id", "kind", "query_id", "sender")
     return {
         "hops": _with_steps(hops).select(
@@ -59,6 +64,7 @@ def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]
             broadcast=pl.col("destination").is_null() & pl.col("receiver").is_null(),
             sent=pl.col("attempts") > 0,
             lost=_LOST,
+            cellular=pl.col("link").is_not_null(),
         ),
         "receptions": receptions.join(about, "message_id", maintain_order="left").with_columns(end_ns=_TIME),
         "carried": carried.join(

@@ -17,6 +17,7 @@ def nodes(log: RunLog) -> pl.DataFrame:
     return (
         log.table("nodes")
         .join(streams.group_by("node").agg(streams=pl.col("stream").str.join(" ")), "node", "left")
+        .join(log.table("classes").select("node", "radio", "wired", node_class="name"), "node", "left")
         .with_columns(
             sink=node.is_in(log.table("queries")["sink"].implode()),
             producer=node.is_in(log.table("proximities")["producer"].implode()),
@@ -25,9 +26,10 @@ def nodes(log: RunLog) -> pl.DataFrame:
     )
 
 
-def links_until(log: RunLog, end_ns: int) -> pl.DataFrame:
+def links_until(log: RunLog, end_ns: int, wires: bool = False) -> pl.DataFrame:
     down = pl.col("down_ns")
-    links = log.table("links").filter(pl.col("up_ns") <= end_ns)
+    links = log.table("backhaul_links").filter(link="wired") if wires else log.table("links")
+    links = links.filter(pl.col("up_ns") <= end_ns)
     return links.select("a", "b", time_ns="up_ns", end_ns=pl.when(down <= end_ns).then(down))
 
 
@@ -36,6 +38,8 @@ def surroundings(log: RunLog, end_ns: int, limits: Limits, notes: list[str]) -> 
     faults = log.table("faults").filter(pl.col("other").is_null())  # a pair's outage is cut out of its links
     spans = {
         "links": links_until(log, end_ns),
+        "wires": links_until(log, end_ns, wires=True),
+        "attachments": log.table("attachments").drop("hops"),
         "faults": faults.drop("other"),
         "proximities": log.table("proximities").drop("proximity_id", "group_id"),
         "ranges": ranges,
@@ -54,6 +58,30 @@ def corners_until(log: RunLog, end_ns: int) -> pl.DataFrame:
 
 def has_positions(corners: pl.DataFrame) -> bool:
     return corners["x_m"].null_count() < corners.height
+
+
+TIER_GAP = 0.12  # of the map's longer side
+
+
+def with_servers_placed(log: RunLog, corners: pl.DataFrame) -> pl.DataFrame:
+    """Nodes that never have a position are drawn north of the map: servers in one row, clouds above."""
+    classes, placed = log.table("classes"), corners.drop_nulls()
+    placeless = classes.filter(~pl.col("radio")).join(placed, "node", "anti")
+    placeless = placeless.join(corners.filter(pl.len().over("node") == 1), "node", "semi").sort("node")
+    if placeless.is_empty():
+        return corners
+    (west, south), (east, north) = (
+        bound(placed.select("x_m", "y_m")).row(0) for bound in (pl.DataFrame.min, pl.DataFrame.max)
+    )
+    side, is_cloud = max(east - west, north - south) or 1, pl.col("name") == "cloud"
+    across = (pl.int_range(pl.len()) + 0.5) / pl.len() - 0.5
+    places = placeless.select(
+        "node",
+        time_ns=pl.lit(0, pl.Int64),
+        x_m=(west + east) / 2 + side * across.over(is_cloud),
+        y_m=north + side * TIER_GAP * is_cloud.rank("dense"),
+    )
+    return pl.concat([corners.join(places, "node", "anti", maintain_order="left"), places])
 
 
 def thinned(corners: pl.DataFrame, limit: int, notes: list[str]) -> pl.DataFrame:

@@ -154,4 +154,7 @@ class NodeView:
         return hops
 
     def reachable(self) -> list[int]:
-        return self._node.routes.reachable(self.nodes)
+        routes, sources = self._node.routes, self._sources.values()
+        nodes = routes.reachable(self.nodes)
+        # A default route leads to any address, also that of a vehicle which has left. A roll call does not.
+        return nodes if self.on_demand else [n for n in nodes if n in sources or not routes.is_guess(n)]

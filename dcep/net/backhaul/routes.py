@@ -155,6 +155,12 @@ class BackhaulRouting(Routing):
         wired, last, _ = self._beyond(node, destination, way)
         return (link == WIRED) + len(wired), (link == CELLULAR) + (last == CELLULAR)
 
+    def is_guess(self, node: int, destination: int) -> bool:
+        layout, (_, end, unit) = self.layout, self.way(node, destination)
+        if layout.wired[destination] or destination in (node, end) or unit != NOBODY:
+            return False
+        return not layout.radio[node] or self.radio.next_hop(node, destination) == NOBODY
+
     def neighbours(self, node: int) -> list[int]:
         heard = self.radio.neighbours(node) if self.layout.radio[node] else []
         if self.layout.wired[node]:

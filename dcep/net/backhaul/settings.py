@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from dcep.core.movement import Movement, Point
+from dcep.core.records import FAR_HOPS
 from dcep.core.settings import Integer, Number, Settings, Text
 from dcep.core.units import NEVER
 from dcep.errors import InputError
@@ -18,8 +19,6 @@ from dcep.scenario.links import Links, links_in_range
 from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
 from dcep.traces.edges import DELAY_S, RATE_MBPS, Edge, read_edges
-
-FAR_HOPS = 16
 
 Rate = Annotated[Number, Field(ge=RATE_MBPS[0], le=RATE_MBPS[1])]
 Delay = Annotated[Number, Field(ge=DELAY_S[0], le=DELAY_S[1])]

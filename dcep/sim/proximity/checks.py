@@ -24,8 +24,7 @@ def check(config: RunConfig, roles: Roles) -> None:
         raise InputError("proximity: proximities need positions, which a contact trace does not have")
     if not config.network.broadcasts:
         raise InputError(f"network: proximity events are broadcast, which {config.network.name} cannot do")
-    for label in settings.discovery_ranges:
-        roles.node(label, "proximity.discovery_ranges")
+    roles.by_label(settings.discovery_ranges, "proximity.discovery_ranges")
     events, offers, subscriptions = 0.0, 0, 0
     for key, topic in settings.topics().items():
         if topic.start_s >= settings.duration_s:

@@ -56,8 +56,9 @@ class ProximityDriver(Driver):
             )
 
         self._services = services = world.stack.install(service)
+        ranges_m = world.roles.by_label(settings.discovery_ranges, "proximity.discovery_ranges")
         for id, label in enumerate(world.roles.labels):
-            services[id].discover_within(settings.discovery_ranges.get(label, settings.discovery_range_m))
+            services[id].discover_within(ranges_m.get(label, settings.discovery_range_m))
         for id, each in enumerate(self.schedule.subscriptions):
             own = handler(each.stream) if handler and each.stream else None
             clock.after(each.time_ns, self._subscribe, id, services[each.node], each, own)

@@ -56,7 +56,7 @@ def producers_of(topic: Topic, roles: Roles, key: str) -> list[int]:
 
 def consumers_of(topic: Topic, roles: Roles, key: str) -> list[int]:
     if topic.consumers is None:
-        return sorted(set(range(len(roles.labels))).difference(producers_of(topic, roles, key)))
+        return sorted(set(roles.having("radio")).difference(producers_of(topic, roles, key)))
     return roles.matching(topic.consumers, f"{key}.consumers")
 
 

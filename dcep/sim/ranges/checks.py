@@ -25,10 +25,12 @@ def sensors_of(settings: MobileQuery, roles: Roles) -> list[int]:
 
 
 def candidates_of(settings: MobileQuery, roles: Roles) -> list[int]:
-    """For consumers: those that are named, or else all nodes that have no role in the scenario."""
+    """For consumers: those that are named, or else all that have no role in the scenario and no wire."""
     if isinstance(settings.consumers, list):
         return roles.matching(settings.consumers, "mobile_query.consumers")
-    return sorted(set(range(len(roles.labels))) - {roles.sink, *roles.sources.values()})
+    return sorted(
+        set(range(len(roles.labels))) - {roles.sink, *roles.sources.values(), *roles.having("wired")}
+    )
 
 
 def check(config: RunConfig, roles: Roles) -> None:
@@ -39,8 +41,7 @@ def check(config: RunConfig, roles: Roles) -> None:
     _check_query(config, settings)
     sensors, candidates = sensors_of(settings, roles), candidates_of(settings, roles)
     consumers = len(candidates) if isinstance(settings.consumers, list) else settings.consumers
-    for label in settings.brokers if isinstance(settings.brokers, list) else ():
-        roles.node(label, "mobile_query.brokers")
+    roles.matching(settings.brokers if isinstance(settings.brokers, list) else (), "mobile_query.brokers")
     if not sensors:
         raise InputError("mobile_query.sensors: the scenario has no sources; name some nodes")
     if consumers > (most := min(len(candidates), MAX_CONSUMERS)):

@@ -117,7 +117,7 @@ class RangeDriver(Driver):
         """Given a count, the sink and the fixed sensors that are nearest to it at the first reading."""
         roles, wanted = self._world.roles, self._settings.brokers
         if isinstance(wanted, list):
-            return [roles.labels.index(label) for label in wanted]
+            return [node for name in wanted for node in roles.matching([name], "mobile_query.brokers")]
         sink_at = self._movement.trajectory(roles.sink).at(self._world.phases.readings_ns / SECOND)
         distances_m = {
             node: dist(at, sink_at) for node, at in self._sites.items() if at and node != roles.sink

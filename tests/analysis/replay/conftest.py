@@ -24,6 +24,9 @@ RUNS = {
         faults.scripted=[{kind:crash,node:13,at_s:4,for_s:25},{kind:crash,node:20,at_s:4,for_s:25}]""",
     "contacts": """scenario=trace scenario.trace={contacts} network=epidemic query=ls_lc placement=centralized
         scenario.sink=ann scenario.sources=[cat,dan] scenario.drain_s=30 workload.rounds=5""",
+    "backhaul": """network=ideal query=ls_lc workload.rounds=2 scenario.sink=cloud
+        scenario.classes.vehicle.nodes=[1,3] scenario.classes.roadside_unit.at=[[10,10],[50,50]]
+        scenario.classes.edge_server.count=1 scenario.classes.cloud.count=1""",
     "many": "network=ideal query=ls_lc queries.copies=20 queries.sinks=3 workload.rounds=5",
     "nothing": "network=ideal query.text=A[value>1000] workload=poisson workload.duration_s=5",
 }

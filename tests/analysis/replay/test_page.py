@@ -280,3 +280,18 @@ def test_each_application_has_its_score_and_its_misses(view, archive):
         assert lost.filter(application=name).height == own["expected"] - own["true_positives"] > 0
     assert len(page.texts(".list option")) == lost.height
     assert page.texts("#query option") == ["0", "1 (range)", "2 (range)"]
+
+
+def test_a_backhaul_is_drawn_with_its_servers_north_of_the_map(view, archive):
+    folder = archive("backhaul")
+    page, labels = view(folder), table(folder, "nodes")["label"].to_list()
+    page.seek(95)
+    drawn, attached = page.map(), during(table(folder, "attachments"), 95)
+    at = {mark["text"]: mark["at"] for mark in drawn.texts}
+    assert at["cloud"][1] < at["edge"][1] < min(at[label][1] for label in labels[:-4] if label in at)
+    wires = [("cloud", "edge"), ("edge", "rsu0"), ("edge", "rsu1")]
+    ends = [[(x, y - 20) for x, y in map(at.get, wire)] for wire in wires]  # a label is below its node
+    assert same_points(drawn.lines(stroke="#6b7787", width=2.5), ends)
+    assert len(drawn.lines(stroke="#7b4fb3")) == attached.height > 0
+    legend = page.texts("#legend li")
+    assert {"roadside unit", "server", "cloud", "wired link", "attachment", "cellular hop"} <= set(legend)

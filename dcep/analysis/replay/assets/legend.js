@@ -17,6 +17,11 @@ function buildLegend(runs) {
   const bar = (fill) => (pen) => pen.box(6, 5, 10, 10, { fill });
   const entries = [
     ...["sink", "source", "producer"].map(role),
+    ...Object.entries(STATIONS).map(([name, draw]) => [
+      name,
+      any("nodes", (node) => stationOf(node) === name),
+      (pen) => draw(pen, centre, 0.55),
+    ]),
     ["operator", any("stays"), glyph("chip", "1")],
     [
       "inactive or moving",
@@ -34,11 +39,14 @@ function buildLegend(runs) {
       (pen) => pen.line(left, right, { stroke: COLOURS.operator, width: 2, dash: [6, 4] }),
     ],
     ["link", true, (pen) => pen.line(left, right, { stroke: COLOURS.link, width: 1.5 })],
+    ["wired link", any("wires"), (pen) => pen.line(left, right, LINES.wire)],
+    ["attachment", any("attachments"), (pen) => pen.line(left, right, LINES.attachment)],
     [
       "hop",
       any("hops", (hop) => !hop.broadcast),
       (pen) => [GLYPHS.hop(pen, left, right, blue), GLYPHS.dot(pen, centre, blue)],
     ],
+    ["cellular hop", any("hops", (hop) => hop.cellular), (pen) => GLYPHS.hop(pen, left, right, blue, 1, true)],
     ["lost hop", any("hops", (hop) => hop.lost), glyph("loss")],
     ["broadcast", any("hops", (hop) => hop.broadcast), glyph("broadcast", 7, blue)],
     ["carried copies", any("carried"), glyph("carried")],

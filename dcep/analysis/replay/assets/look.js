@@ -16,6 +16,10 @@ const COLOURS = {
   area: "#0f8b9e",
   operator: "#3b3486",
   carried: "#8c6d31",
+  wire: "#6b7787",
+  station: "#e8ecf1",
+  unit: "#7b4fb3",
+  unitFill: "#e9def7",
 };
 
 const KIND_COLOURS = new Map([

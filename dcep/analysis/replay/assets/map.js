@@ -75,8 +75,11 @@ function nodesInView(pen, run, points) {
 }
 
 function drawNodes(pen, nodes, scene, points) {
-  for (const node of nodes.toReversed())
-    GLYPHS[scene.down.has(node.node) ? "down" : roleOf(node)](pen, points[node.node]);
+  for (const node of nodes.filter(stationOf)) STATIONS[stationOf(node)](pen, points[node.node], 1);
+  for (const node of nodes.toReversed()) {
+    const sign = scene.down.has(node.node) ? "down" : roleOf(node);
+    if (sign !== "relay" || !stationOf(node)) GLYPHS[sign](pen, points[node.node]);
+  }
   for (const fault of scene.faults)
     if (!isDown(fault) && points[fault.node]) GLYPHS.impaired(pen, points[fault.node]);
 }
@@ -84,14 +87,16 @@ function drawNodes(pen, nodes, scene, points) {
 /** A label that would cover an earlier one is left out. */
 function drawLabels(pen, nodes, points) {
   const taken = [];
-  const few = [nodes, nodes.filter((node) => roleOf(node) !== "relay")].find(
-    (some) => some.length <= MAX_LABELLED,
-  );
+  const hasPart = (node) => roleOf(node) !== "relay" || stationOf(node) !== null;
+  const stations = nodes.filter(stationOf);
+  const all = [...stations, ...nodes.filter((node) => !stationOf(node))];
+  const few = [all, all.filter(hasPart), stations].find((some) => some.length <= MAX_LABELLED);
   for (const node of few ?? []) {
-    const bold = roleOf(node) !== "relay";
+    const bold = hasPart(node);
+    const below = stationOf(node) ? 20 : bold ? 16 : 13;
     const text =
       shortened(String(node.label), 14) + (node.streams === null ? "" : ` · ${shortened(node.streams, 9)}`);
-    const [x, y, half] = [points[node.node][0], points[node.node][1] + (bold ? 16 : 13), 3.3 * text.length + 2];
+    const [x, y, half] = [points[node.node][0], points[node.node][1] + below, 3.3 * text.length + 2];
     if (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 11))
       continue;
     taken.push({ x, y, half });
@@ -180,7 +185,9 @@ function drawMap(pen, run, scene, camera, state) {
   const scale = camera.scale(pen.begin());
   const points = scene.places.map((place) => place && project(place));
   drawAreas(pen, scene, project, scale, state.query);
-  const crowded = [drawLinks(pen, scene, points), drawTraffic(pen, scene, points)].includes(true);
+  const manyLinks = drawLinks(pen, scene, points);
+  drawBackhaul(pen, scene, points);
+  const crowded = drawTraffic(pen, scene, points) || manyLinks;
   drawTrail(pen, scene, points);
   drawMigrations(pen, scene, points);
   drawDetections(pen, scene, points);

@@ -70,7 +70,7 @@ class Panel {
     return this.run.nodes.filter((node) => off(node) < POINTING_PX).sort((a, b) => off(a) - off(b))[0];
   }
 
-  described({ node, sink, producer, streams }) {
+  described({ node, sink, producer, streams, node_class, located }) {
     const { run, scene } = this;
     const here = (rows) => rows.filter((row) => row.node === node);
     const stays = here(scene.stays);
@@ -78,10 +78,12 @@ class Panel {
       run.queries.length > 1 ? `${stay.operator_id} of query ${stay.query_id}` : stay.operator_id;
     return [
       `Node ${run.labelOf(node)}`,
-      run.positioned && `at ${scene.places[node].map((metres) => metres.toFixed(1)).join(", ")} m`,
+      node_class && `class: ${node_class}`,
+      located && `at ${scene.places[node].map((metres) => metres.toFixed(1)).join(", ")} m`,
       sink && "sink",
       producer && "producer",
       streams !== null && `source of ${streams}`,
+      ...here(scene.attachments).map(({ unit }) => `attached to ${run.labelOf(unit)}`),
       stays.length && shortened(`operators: ${stays.map(named).join(", ")}`, 200),
       here(scene.carried).length && `carried copies: ${here(scene.carried).length}`,
       ...here(scene.faults).map((fault) => FAULT_WORDS.get(fault.kind) ?? fault.kind),

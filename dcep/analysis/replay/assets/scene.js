@@ -29,6 +29,7 @@ function sceneOf(run, state) {
   const faults = run.faults.at(time);
   const down = new Set(faults.filter(isDown).map((fault) => fault.node));
   const paused = new Set(run.pauses.at(time).map(instanceOf));
+  const live = (links) => links.at(time).filter(({ a, b }) => !down.has(a) && !down.has(b));
   const chosen = (rows) => rows.filter((row) => ofChosenQuery(state, row));
   return {
     time,
@@ -39,7 +40,9 @@ function sceneOf(run, state) {
     places,
     faults,
     down,
-    links: run.links.at(time).filter(({ a, b }) => !down.has(a) && !down.has(b)),
+    links: live(run.links),
+    wires: live(run.wires),
+    attachments: run.attachments.at(time),
     stays: run.stays
       .at(time)
       .map((stay) => ({ ...stay, active: !paused.has(instanceOf(stay)) && !down.has(stay.node) })),

@@ -12,8 +12,9 @@ function freshest(rows, keyOf) {
 }
 
 const GLYPHS = {
-  hop(pen, from, to, colour, alpha = 1) {
-    pen.line(from, to, { stroke: colour, width: 1.8, alpha: 0.75 * alpha });
+  hop(pen, from, to, colour, alpha = 1, cellular = false) {
+    const line = cellular ? { width: 1, dash: [7, 5] } : { width: 1.8 };
+    pen.line(from, to, { stroke: colour, alpha: 0.75 * alpha, ...line });
   },
   dot(pen, at, colour) {
     pen.circle(at, 3, { fill: colour });
@@ -58,7 +59,7 @@ function drawTraffic(pen, { time, linger, hops, receptions }, points) {
     (hop) => way(hop) * 2 + hop.lost,
     (hop) => {
       const [from, to] = ends(hop);
-      GLYPHS.hop(pen, from, between(from, to, reach(hop)), kindColour(hop.kind), fading(hop));
+      GLYPHS.hop(pen, from, between(from, to, reach(hop)), kindColour(hop.kind), fading(hop), hop.cellular);
     },
   );
   const moving = flying.filter((hop) => along(hop) >= 0 && along(hop) < 1);
