@@ -235,7 +235,14 @@ def test_the_oracles_ways_are_those_that_datagrams_take():
             attach_hops=hops,
         ).until(6)
         ways = net.truth.ways(net.network.now)
-        for ends in chance.sample(list(permutations(net.labels, 2)), 30):
+        # Between two units that are as many hops away, the first advert may decide.
+        away = [
+            sorted(net.routing.radio.hops(node, u) or 99 + u for u in net.layout.units) for node in range(12)
+        ]
+        decided = [
+            label for label, (first, second, _) in zip(net.labels, away, strict=True) if first < second
+        ]
+        for ends in chance.sample(list(permutations(decided, 2)), 30):
             trip = net.trip(*ends)
             trip = trip if trip.endswith("delivered") else net.trip(*ends)  # after a refusal
             taken = [trip.count(link) for link in LINKS] if trip.endswith("delivered") else [-1, 0, 0]

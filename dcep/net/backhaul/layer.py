@@ -1,7 +1,6 @@
 """One network of radios, wires and cellular links. What stays on the radios passes through untouched."""
 
 import heapq
-from collections import deque
 from collections.abc import Callable
 from functools import cache
 from itertools import count
@@ -52,7 +51,6 @@ class BackhaulNetwork(Network):
         self._lines = _lines(settings, layout)
         self._timers: list[tuple[int, int, Callable[..., int | None], tuple[Any, ...]]] = []
         self._order, self._ids = count(), count(FIRST_LEG)
-        self._rerouted: deque[int] = deque()  # the watchers that are still to be told
         self._sent_ns, self._heard_ns, self._off_ns = [0] * nodes, [0] * nodes, [-1] * nodes
         self._covered_until_ns = [0] * nodes
         self._losses = cache(lambda node: Stream(topology.seed, "cellular loss", node))
@@ -77,7 +75,7 @@ class BackhaulNetwork(Network):
         heapq.heappush(self._timers, (self.now + delay_ns, next(self._order), action, arguments))
 
     def advance(self, until_ns: int) -> tuple[int, int]:
-        timers, radio, rerouted = self._timers, self._radio, self._rerouted
+        timers, radio, rerouted = self._timers, self._radio, self.routing.rerouted
         while not rerouted:
             due_ns = timers[0][0] if timers else NEVER
             self.now, id = radio.advance(due_ns if due_ns < until_ns else until_ns)
@@ -92,14 +90,9 @@ class BackhaulNetwork(Network):
                 return self.now, given
         return self.now, REROUTED + rerouted.popleft()
 
-    def wake(self, node: int) -> None:
-        if node in self.routing.watching:
-            self.routing.watching.remove(node)
-            self._rerouted.append(node)
-
     def _wake_all(self) -> None:
         for node in sorted(self.routing.watching):
-            self.wake(node)
+            self.routing.wake(node)
 
     # Links that come and go.
 
@@ -112,8 +105,8 @@ class BackhaulNetwork(Network):
         was = routing.covered[node]
         routing.covered[node] = self.now < self._covered_until_ns[node] and not routing.off & {node, gateway}
         if routing.covered[node] != was:
-            self.wake(node)
-            self.wake(gateway)
+            routing.wake(node)
+            routing.wake(gateway)
             if not was:
                 self.roaming.cover(node)
 

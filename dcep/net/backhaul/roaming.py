@@ -36,9 +36,6 @@ class Carrier(Protocol):
     def signal(self, link: int, node: int, to: int, handler: Handler, *content: Any) -> None:
         """To NOBODY is a broadcast; over NOBODY, it takes the node's route."""
 
-    def wake(self, node: int) -> None:
-        """It may have gained a route."""
-
 
 class Advert(NamedTuple):
     unit: int
@@ -161,7 +158,7 @@ class Roaming:
         self.log.append([node, advert.unit, advert.hops, now, NEVER])
         visits[node] = visit = Visit(advert.unit, advert.hops, advert.sent_ns, now, self.log[-1])
         self._places[node] = advert.position
-        self._network.wake(node)
+        self._routing.wake(node)
         self._watch(node, visit)
 
     def _watch(self, node: int, visit: Visit) -> None:
@@ -208,7 +205,7 @@ class Roaming:
         until_ns = self._network.now + EXPIRED * self._interval_ns
         routing.bindings[node][roamer] = binding._replace(until_ns=until_ns)
         if not old or old.unit != binding.unit:
-            self._network.wake(node)
+            self._routing.wake(node)
         if old and old.unit not in (binding.unit, revoked):
             self._revoke(node, roamer, binding.stamp_ns, revoked := old.unit)
         if node != gateway:
@@ -224,7 +221,7 @@ class Roaming:
     def _revoke(self, node: int, roamer: int, stamp_ns: int, unit: int) -> None:
         if (binding := self._routing.binding(node, roamer)) and binding.stamp_ns < stamp_ns:
             del self._routing.bindings[node][roamer]
-            self._network.wake(node)
+            self._routing.wake(node)
         if (hop := self._routing.wires.next_hop(node, unit)) not in (node, NOBODY):
             self._network.signal(WIRED, node, hop, self._revoke, roamer, stamp_ns, unit)
 
@@ -238,4 +235,4 @@ class Roaming:
     def _refused(self, node: int, by: int, destination: int) -> None:
         hold_ns = RENEWED * self._interval_ns
         self._routing.refusals[node][destination] = Refusal(by, self._network.now + hold_ns)
-        self._network.after(hold_ns, self._network.wake, node)
+        self._network.after(hold_ns, self._routing.wake, node)

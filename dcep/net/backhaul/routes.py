@@ -4,6 +4,7 @@ Wired nodes know which wires are live, as under `network=wired`. Every node is d
 wires, and with each address's interfaces. All else is in the tables here, which `roaming` fills.
 """
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -61,6 +62,7 @@ class BackhaulRouting(Routing):
         self.bindings: list[dict[int, Binding]] = [{} for _ in nodes]
         self.refusals: list[dict[int, Refusal]] = [{} for _ in nodes]
         self.watching: set[int] = set()
+        self.rerouted: deque[int] = deque()  # the watchers that are still to be told
 
     def way(self, node: int, destination: int) -> Way:
         layout = self.layout
@@ -72,7 +74,7 @@ class BackhaulRouting(Routing):
                     return WIRED, hop, NOBODY
             elif binding := self.binding(node, destination):
                 if binding.unit == node:
-                    if self.may_send(node, destination):
+                    if self.may_send(node, destination, searches=binding.hops > 1):
                         return RADIO, destination, NOBODY
                 elif (hop := self.wires.next_hop(node, binding.unit)) != NOBODY:
                     return WIRED, hop, binding.unit
@@ -103,8 +105,8 @@ class BackhaulRouting(Routing):
             if (hop := self.wires.next_hop(node, gateway)) != NOBODY:
                 roams = layout.cellular[destination] or not layout.wired[destination]
                 return (WIRED, hop, NOBODY) if roams else None
-        elif (visit := self.visits.get(node)) and (
-            self.radio.next_hop(node, visit.unit) != NOBODY or (self.on_demand and not self.covered[node])
+        elif (visit := self.visits.get(node)) and self.may_send(
+            node, visit.unit, visit.hops > 1 and not self.covered[node]
         ):
             return RADIO, visit.unit, NOBODY
         return (CELLULAR, gateway, NOBODY) if self.covered[node] else None
@@ -113,9 +115,9 @@ class BackhaulRouting(Routing):
         binding = self.bindings[node].get(roamer)
         return binding if binding and self._now() < binding.until_ns else None
 
-    def may_send(self, node: int, other: int) -> bool:
-        """Whether the radio would take a datagram."""
-        return self.on_demand or self.radio.next_hop(node, other) != NOBODY
+    def may_send(self, node: int, other: int, searches: bool = True) -> bool:
+        """Whether the radio would take a datagram. A neighbour that is gone is not worth a flood."""
+        return (searches and self.on_demand) or self.radio.next_hop(node, other) != NOBODY
 
     def next_hop(self, node: int, destination: int) -> int:
         if node == destination:
@@ -178,6 +180,12 @@ class BackhaulRouting(Routing):
         if self.layout.radio[node]:
             self.radio.watch_routes(node)
 
+    def wake(self, node: int) -> None:
+        """It may have gained a route."""
+        if node in self.watching:
+            self.watching.remove(node)
+            self.rerouted.append(node)
+
     def _by_radio(self, node: int, destination: int) -> int | None:
         """The only node that the radios are ever asked about, on the way to that destination."""
         link, end, _ = self.way(node, destination)
@@ -186,6 +194,8 @@ class BackhaulRouting(Routing):
     def discover(self, node: int, destination: int) -> None:
         if (end := self._by_radio(node, destination)) is not None:
             self.radio.discover(node, end)
+        else:  # there is nothing to search for, so the search is over
+            self.wake(node)
 
     def use(self, node: int, destination: int) -> None:
         if self.on_demand and (end := self._by_radio(node, destination)) is not None:

@@ -284,11 +284,11 @@ def test_each_application_has_its_score_and_its_misses(view, archive):
 
 def test_a_backhaul_is_drawn_with_its_servers_north_of_the_map(view, archive):
     folder = archive("backhaul")
-    page, labels = view(folder), table(folder, "nodes")["label"].to_list()
+    page = view(folder)
     page.seek(95)
     drawn, attached = page.map(), during(table(folder, "attachments"), 95)
     at = {mark["text"]: mark["at"] for mark in drawn.texts}
-    assert at["cloud"][1] < at["edge"][1] < min(at[label][1] for label in labels[:-4] if label in at)
+    assert at["cloud"][1] < at["edge"][1] - 20 < min(y for _, y in drawn.centres(fill=RELAY))
     wires = [("cloud", "edge"), ("edge", "rsu0"), ("edge", "rsu1")]
     ends = [[(x, y - 20) for x, y in map(at.get, wire)] for wire in wires]  # a label is below its node
     assert same_points(drawn.lines(stroke="#6b7787", width=2.5), ends)
