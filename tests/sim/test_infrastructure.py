@@ -8,7 +8,7 @@ import pytest
 from dcep.core.units import SECOND
 from dcep.errors import InputError
 from dcep.sim.infrastructure import equipped
-from tests.support import TRANSPORTS, config, metrics, tables, warnings_of
+from tests.support import PLACEMENTS, TRANSPORTS, config, metrics, tables, warnings_of
 
 CLASSES = "vehicle:{nodes:'car*'},roadside_unit:{at:[[0,0],[1000,0]]},edge_server:{count:1},cloud:{count:1}"
 SHORT = "scenario.warmup_s=10", "scenario.subscription_s=20", "workload.rounds=4", "workload.period_s=10"
@@ -94,7 +94,7 @@ def test_wires_from_a_file_and_bytes_by_kind_of_link(street, tmp_path):
         f"backhaul.edges={file}",
         "placement=centralized",
     )
-    with pytest.raises(InputError, match="no wires of .* lead from edge to the gateway, cloud"):
+    with pytest.raises(InputError, match=r"no wires of .* lead from edge to the gateway, cloud"):
         config(*drive)
     file.write_text(f"{file.read_text()}edge,cloud,\n")
     run = tables(*drive)
@@ -162,7 +162,7 @@ def test_the_invariant_holds_across_a_backhaul(street, network):
         cars = [drive(chance) for _ in range(4)]
         run = tables(
             *street(*cars, network=network, sink=chance.choice(["cloud", "edge", "rsu1", "car2"])),
-            f"placement={chance.choice(['centralized', 'heuristic', 'random', 'producer_consumer', 'optimal'])}",
+            f"placement={chance.choice([*PLACEMENTS, 'random', 'producer_consumer', 'optimal'])}",
             *(f"transport={TRANSPORTS[seed % 3]}", f"seed={seed}", "log.beacons=true"),
             *(
                 f"backhaul.prefer={chance.choice(['radio', 'cellular'])}",
