@@ -8,8 +8,7 @@ from dcep.sim.validation.cases import list_cases, read_case
 from dcep.sim.validation.replay import connectivity, replay
 from dcep.sim.validation.results import mean, recorded_runs
 
-RELATIVE = ("delay_p90_s", "olsr_bytes", "data_mac_tx")
-HEADER = "| Case | Path, % | ns-3, % | dcep, % | Error | Per source | Delay p90 | OLSR bytes | Frames |"
+HEADER = "| Case | Path, % | ns-3, % | dcep, % | Error | Per source | Delay p90 | Routing bytes | Frames |"
 
 
 def variance_of_mean(runs):
@@ -26,6 +25,7 @@ def row(folder, seeds):
     by_source = [
         abs(ours["delivery_by_source"][node] - ratio) for node, ratio in theirs["delivery_by_source"].items()
     ]
+    relative = "delay_p90_s", f"{case.network.kind}_bytes", "data_mac_tx"
     cells = [
         case.name,
         *(
@@ -34,7 +34,7 @@ def row(folder, seeds):
         ),
         f"{100 * error:+.1f} ± {100 * noise:.1f}",
         f"{100 * statistics.mean(by_source):.1f}",
-        *(f"{ours[key] / theirs[key] - 1:+.1%}" if ours[key] and theirs[key] else "" for key in RELATIVE),
+        *(f"{ours[key] / theirs[key] - 1:+.1%}" if ours[key] and theirs[key] else "" for key in relative),
     ]
     return f"| {' | '.join(cells)} |"
 

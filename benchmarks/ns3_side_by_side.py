@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import polars as pl
@@ -95,9 +96,15 @@ def main():
             for overrides in CEP_RUNS:
                 compare_cep_run(overrides, archive, program)
         if arguments.only != "cep":
-            ratios = [compare_replay(folder, program) for folder in arguments.folders or list_cases()]
-            means = [statistics.geometric_mean(column) for column in zip(*ratios, strict=True)]
-            print("\nGeometric means of the replays' ratios: {:.0f} and {:.0f}".format(*means))
+            ratios = defaultdict(list)
+            for folder in arguments.folders or list_cases():
+                case, own = read_case(folder), compare_replay(folder, program)
+                for family in "all", f"{case.network.kind} on {case.phy.channel or 'disk'}":
+                    ratios[family].append(own)
+            print("\nGeometric means of the replays' ratios:")
+            for family, rows in ratios.items():
+                alone, in_all = (statistics.geometric_mean(column) for column in zip(*rows, strict=True))
+                print(f"{family}, {len(rows)} cases: {alone:.0f} and {in_all:.0f}")
         loading = "from dcep.sim.validation.replay import load_compiled_code; load_compiled_code()"
         ours_s, theirs_s = process_cpu_s(sys.executable, "-c", loading), process_cpu_s(program, "--help")
         print(f"Start-up: dcep {ours_s:.2f} s, ns-3 {theirs_s:.2f} s")

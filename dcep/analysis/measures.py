@@ -110,7 +110,7 @@ LARGEST = 1e100  # that a metric's value may be
 TAKEN = (
     *("run_id", "query_id", "config", "digest", "oracle", "sweep", "variant", "application", "applications"),
     *("placed_in_time", "selectivity_asked", "outlived_s", "deterministic", "cpu_s", "seeds", "all"),
-    *("common_delay_mean_s", "delay_p90_s", "olsr_bytes"),
+    *("common_delay_mean_s", "delay_p90_s", "olsr_bytes", "aodv_bytes"),
     *("overhead_ratio", "delivery_difference", "delay_difference_s", "common_delay_difference_s"),
 )
 

@@ -35,7 +35,7 @@ FlatConfigs = dict[str, FlatConfig]  # by run id
 Criteria = Sequence[tuple[str, Sequence[Any]]]  # keys, each with the values that it may have
 Values = dict[str, dict[str, Any]]  # by column and run id; None where there was nothing to measure
 
-# Shown unless others are asked for, as far as an archive has them. The last two are the ns-3 study's.
+# Shown unless others are asked for, as far as an archive has them. The last three are the ns-3 study's.
 MAIN_METRICS = (
     "delivery_ratio",
     "delay_mean_s",
@@ -44,6 +44,7 @@ MAIN_METRICS = (
     "air_bytes",
     "delay_p90_s",
     "olsr_bytes",
+    "aodv_bytes",
 )
 NOT_KEYS = ("run_id", "oracle", "config", "digest")
 MAX_NESTING = 32

@@ -211,6 +211,15 @@ def _per_query(entry: Any) -> Iterator[Any]:
         yield shared | {"query": query} | ({"published": queries[query]} if isinstance(queries, dict) else {})
 
 
+class CaseFamily(Settings):
+    """Cases that are judged and drawn apart from the others."""
+
+    title: str
+    cases: list[str]
+    mean_delivery: Number
+    routing_bytes_percent: Number
+
+
 class Agreement(Settings):
     """How close to ns-3 is close enough. Cases are chosen by shell patterns."""
 
@@ -222,6 +231,7 @@ class Agreement(Settings):
     mean_source_delivery: Number
     delay_p90_percent: Number
     olsr_bytes_percent: Number
+    families: dict[Annotated[str, Field(pattern=r"^\w+$")], CaseFamily] = {}  # by a name for their figures
 
 
 class TimingClaim(Settings):

@@ -87,8 +87,9 @@ def write(
     payload=200,
     starts=None,
     traffic=None,
-    network=None,
+    **stack,
 ):
+    """`stack` has the keys routing, radio and network of case.json."""
     legs = []
     if starts is None:
         starts, legs = scattered(seed, nodes, area, speed, duration)
@@ -99,11 +100,9 @@ def write(
     if traffic is None:
         traffic = flows(seed, [(source, 0) for source in SOURCES], rate, duration, payload)
         case |= {"rate_per_source": rate, "payload_bytes": payload}
-    if network:
-        case["network"] = network
     folder = Path(__file__).parent / name
     folder.mkdir(exist_ok=True)
-    (folder / "case.json").write_text(json.dumps(case, indent=1) + "\n")
+    (folder / "case.json").write_text(json.dumps(case | stack, indent=1) + "\n")
     with (folder / "movement.ns2").open("w") as out:
         for node, (x, y) in enumerate(starts):
             for axis, value in zip("XYZ", (x, y, 0), strict=True):
@@ -254,7 +253,96 @@ def options():
         )
 
 
+def radio(standard, mbps, tx_dbm, exponent, nakagami_m=0):
+    """The arguments of `write` for a channel by received power."""
+    loss_db = {"b": 40.05, "a": 46.68, "p": 47.86}[standard]
+    keys = {"standard": f"80211{standard}", "data_rate_mbps": mbps, "tx_power_dbm": tx_dbm}
+    keys |= {"path_loss_exponent": exponent, "reference_loss_db": loss_db, "nakagami_m": nakagami_m}
+    return {"range_m": round(10 ** ((tx_dbm - loss_db + 82) / 10 / exponent), 1), "radio": keys}
+
+
+def by_power():
+    far = [(4, 0), (4, 1), (4, 2), (3, 2), (2, 2), (2, 1)]
+    write(
+        "a_olsr_48mbps",
+        "802.11a at 48 Mb/s, which fails on links that HELLOs still cross",
+        41,
+        20,
+        (110, 60),
+        speed=1,
+        duration=100,
+        rate=2,
+        **radio("a", 48, 20, 3),
+    )
+    write(
+        "a_olsr_load_hidden",
+        "802.11a at 18 Mb/s: two opposed flows on a chain of hidden senders",
+        42,
+        duration=55,
+        starts=lattice(7, 1, 28, []),
+        traffic=flows(42, [(0, 6), (6, 0)], 180, 55, 1000),
+        **radio("a", 18, 16, 3.5),
+    )
+    write(
+        "p_olsr_load_3mbps",
+        "802.11p at 3 Mb/s: a static 5 x 3 grid near saturation",
+        43,
+        duration=60,
+        rate=20,
+        payload=500,
+        starts=lattice(5, 3, 100, far),
+        **radio("p", 3, 23, 2.7),
+    )
+    write(
+        "p_olsr_fading_deep",
+        "802.11p at 12 Mb/s, in fading deeper than Rayleigh's",
+        44,
+        20,
+        (1200, 500),
+        speed=20,
+        duration=100,
+        rate=2,
+        payload=600,
+        **radio("p", 12, 17, 2, 0.6),
+    )
+    write(
+        "p_aodv_fading",
+        "802.11p at 4.5 Mb/s under AODV, in Rayleigh fading",
+        45,
+        20,
+        (700, 300),
+        speed=15,
+        duration=100,
+        rate=2,
+        routing="aodv",
+        **radio("p", 4.5, 20, 2.4, 1),
+    )
+    write(
+        "a_aodv_any",
+        "802.11a at 24 Mb/s under AODV, in light fading, any node to any",
+        46,
+        20,
+        (260, 140),
+        speed=3,
+        duration=80,
+        traffic=any_to_any(46, 20, 15, 80),
+        routing="aodv",
+        **radio("a", 24, 18, 2.7, 4),
+    )
+    write(
+        "b_olsr_load_fading",
+        "802.11b by received power, in fading: a static 5 x 3 grid near saturation",
+        47,
+        duration=60,
+        rate=20,
+        payload=1000,
+        starts=lattice(5, 3, 50, far),
+        **radio("b", 11, 15, 3, 2),
+    )
+
+
 if __name__ == "__main__":
     to_one_sink()
     other_shapes()
     options()
+    by_power()

@@ -26,18 +26,20 @@ from dcep.archive.schema import CLAIMS, STUDY
 
 OURS, THEIRS = "dcep", "ns-3"
 
-_SECTION = "dcep beside ns-3"
+_SECTION = "OLSR on the unit disk"
 _LOOKS = {OURS: look(3), THEIRS: look(6)}
 _INTERVALS = "Means over runs, with 95 % intervals."
+_DELAYS = {f"delay_p{percent}_s": f"Delay, {percent}th percentile (s)" for percent in (50, 90, 99)}
+_ROUTING = {
+    "olsr_bytes": "OLSR bytes",
+    "olsr_packets": "OLSR packets",
+    "tcs_forwarded": "TC messages forwarded",
+    "aodv_bytes": "AODV bytes",
+    "aodv_packets": "AODV packets",
+}
 
 
-def _write_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame) -> None:
-    delays = {f"delay_p{percent}_s": f"Delay, {percent}th percentile (s)" for percent in (50, 90, 99)}
-    routing = {
-        "olsr_bytes": "OLSR bytes",
-        "olsr_packets": "OLSR packets",
-        "tcs_forwarded": "TC messages forwarded",
-    }
+def _write_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> None:
     losses = {
         name: name.removeprefix("lost_").replace("_", " ").capitalize().replace("Ttl", "TTL")
         for name in runs.columns
@@ -45,17 +47,25 @@ def _write_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame) -> N
     }
     lost = "Datagrams lost in a run, by cause: a point per case. The axes are linear up to 1."
     by_source = _means(sources, {"delivery_ratio": "Delivery ratio of a source"}, "node")
-    delivery = _means(runs, {"delivery_ratio": "Delivery ratio"})
+    groups = {"": (_SECTION, _in_no_family(runs, targets))} | {
+        f"_{name}": (family.title, _among(runs, family.cases)) for name, family in targets.families.items()
+    }
     with new_gallery(folder) as gallery:
-        for name, data, draw, log, caption in (
-            ("delivery", delivery, _by_case, False, f"Datagrams delivered. {_INTERVALS}"),
-            ("delivery_by_source", by_source, _scatter, False, "A point per source and case."),
-            ("delay", _means(runs, delays), _by_case, True, f"Of delivered datagrams. {_INTERVALS}"),
-            ("losses", _means(runs, losses), _scatter, True, lost),
-            ("routing", _means(runs, routing), _by_case, True, f"Routing traffic in a run. {_INTERVALS}"),
+        for name, data, log, caption in (
+            ("delivery_by_source", by_source, False, "A point per source and case."),
+            ("losses", _means(runs, losses), True, lost),
         ):
             if data.height:
-                gallery.add(name, draw(data, log), data, _SECTION, caption)
+                gallery.add(name, _scatter(data, log), data, "All cases", caption)
+        for suffix, (section, own) in groups.items():
+            sent = {name: label for name, label in _ROUTING.items() if name in own and own[name].sum()}
+            for name, labels, log, caption in (
+                ("delivery", {"delivery_ratio": "Delivery ratio"}, False, "Datagrams delivered."),
+                ("delay", _DELAYS, True, "Of delivered datagrams."),
+                ("routing", sent, True, "Routing traffic in a run."),
+            ):
+                if (data := _means(own, labels)).height:
+                    gallery.add(name + suffix, _by_case(data, log), data, section, f"{caption} {_INTERVALS}")
 
 
 def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFrame:
@@ -110,10 +120,13 @@ def _matches(case: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(case, pattern) for pattern in patterns)
 
 
-def _without(rows: pl.DataFrame, patterns: list[str]) -> pl.DataFrame:
-    return rows.filter(
-        pl.col("case").is_in([case for case in set(rows["case"]) if not _matches(case, patterns)])
-    )
+def _among(rows: pl.DataFrame, patterns: list[str], matching: bool = True) -> pl.DataFrame:
+    cases = [case for case in set(rows["case"]) if _matches(case, patterns) == matching]
+    return rows.filter(pl.col("case").is_in(cases))
+
+
+def _in_no_family(rows: pl.DataFrame, targets: Agreement) -> pl.DataFrame:
+    return _among(rows, [case for family in targets.families.values() for case in family.cases], False)
 
 
 def _error(rows: pl.DataFrame, column: str, error: pl.Expr, *keys: str) -> Cell:
@@ -131,14 +144,19 @@ def _claims(runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> It
     gap = (pl.col(OURS) - pl.col(THEIRS)).abs()
     in_points = "mean error in points", 100 * gap.mean()
     in_percent = "worst error in per cent", 100 * (gap / pl.col(THEIRS)).fill_nan(0).max()
-    unloaded = _without(runs, targets.loaded)
-    timed = _without(unloaded, targets.few_deliveries)
+    others, sources = _in_no_family(runs, targets), _in_no_family(sources, targets)
+    unloaded = _among(others, targets.loaded, False)
+    timed = _among(unloaded, targets.few_deliveries, False)
     overall = {
         "Delivery ratio, unloaded cases": (targets.mean_delivery, unloaded, "delivery_ratio", []),
         "Delivery by source": (targets.mean_source_delivery, sources, "delivery_ratio", ["node"]),
         "90th percentile delay, unloaded cases": (targets.delay_p90_percent, timed, "delay_p90_s", []),
-        "OLSR bytes": (targets.olsr_bytes_percent, runs, "olsr_bytes", []),
+        "OLSR bytes": (targets.olsr_bytes_percent, others, "olsr_bytes", []),
     }
+    for family in targets.families.values():
+        own = _among(runs, family.cases)
+        overall[f"Delivery ratio, {family.title}"] = family.mean_delivery, own, "delivery_ratio", []
+        overall[f"Routing bytes, {family.title}"] = family.routing_bytes_percent, own, "routing_bytes", []
     for text, (tolerance, rows, column, keys) in overall.items():
         what, error = in_points if column == "delivery_ratio" else in_percent
         if rows.height:
@@ -155,7 +173,7 @@ def _claims(runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> It
 
 
 def _table(runs: pl.DataFrame) -> Table:
-    columns = ["delivery_ratio", "delay_p50_s", "delay_p90_s", "delay_p99_s", "olsr_bytes", "data_mac_tx"]
+    columns = ["delivery_ratio", "delay_p50_s", "delay_p90_s", "delay_p99_s", "routing_bytes", "data_mac_tx"]
     means = runs.group_by("case", "simulator").agg(pl.len().alias("runs"), pl.col(columns).mean())
     return Table("Numbers", "Means over runs.", means.columns, means.sort("case", "simulator").rows())
 
@@ -165,9 +183,11 @@ def review(folder: Path) -> None:
     study = archive.json(STUDY)
     keys = archive.table("runs").collect()
     runs, sources = (keys.join(archive.table(name).collect(), on="run_id") for name in ("metrics", "sources"))
-    claims = judged(_claims(runs, sources, Agreement(**study["targets"])))
+    runs = runs.with_columns(routing_bytes=pl.sum_horizontal(pl.col("^(olsr|aodv)_bytes$")))
+    targets = Agreement(**study["targets"])
+    claims = judged(_claims(runs, sources, targets))
     write_csv(folder / CLAIMS, claims)
-    _write_figures(folder, runs, sources)
+    _write_figures(folder, runs, sources, targets)
     origin = "recorded earlier" if keys["recorded"].any() else "run for this study"
     notes = [f"The published values are ns-3's, {origin}. As means of a few runs, they have noise too."]
     write_page(folder, study, claims, [_table(runs)], facts_of(archive, inputs=False), notes)

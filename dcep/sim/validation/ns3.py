@@ -14,7 +14,6 @@ import numpy as np
 
 from dcep.core.files import write_text
 from dcep.errors import InputError
-from dcep.net.networks.radio import Olsr
 from dcep.sim.validation.cases import Case, read_case, write_case
 from dcep.sim.validation.results import FATES, Result, mean, rounded, summarise
 
@@ -43,8 +42,8 @@ def build_ns3(folder: Path) -> Path:
 
 def run_ns3(case: Case, run: int, program: Path) -> Result:
     """One run with ns-3's run number `run`, with the keys that `replay` gives."""
-    if isinstance(case.network, Olsr) and case.network.link_feedback:
-        raise InputError("network.link_feedback: ns-3's OLSR has none, so it cannot run this case")
+    if lacking := [key for key in case.options() if f'AddValue("{key}"' not in SOURCE.read_text()]:
+        raise InputError(f"network.{lacking[0]}: our ns-3 program lacks it, so it cannot run this case")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_case(case, folder)
