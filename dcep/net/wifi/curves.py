@@ -14,9 +14,9 @@ DATA, BROADCAST, ACK, HEADER, MEAN_POWER, FADE_DOWN, FADE_UP = range(7)
 
 _OCTAVES, _STEP_BITS = 32, 47  # on each side of 1; and the bits of a mantissa that lie between two points
 _LEAST, _MOST = (1023 - _OCTAVES) << 52, (1023 + _OCTAVES) << 52
-_UNSIGNED = (1 << 63) - 1
+_UNSIGNED, _PER_STEP = (1 << 63) - 1, 2.0**-_STEP_BITS
 
-POINTS = np.arange(_LEAST, _MOST + 1, 1 << _STEP_BITS, dtype=np.int64).view(np.float64)
+POINTS = (np.arange(_LEAST >> _STEP_BITS, (_MOST >> _STEP_BITS) + 1) << _STEP_BITS).view(np.float64)
 
 
 @compiled
@@ -25,4 +25,4 @@ def curve(k: State, row: int, x: float) -> float:
     bits = min(max(int(np.float64(x).view(np.int64)) & _UNSIGNED, _LEAST), _MOST - 1) - _LEAST
     place = bits >> _STEP_BITS
     low, high = k.curves[row, place], k.curves[row, place + 1]
-    return low + (high - low) * ((bits - (place << _STEP_BITS)) * 2.0**-_STEP_BITS)
+    return low + (high - low) * ((bits - (place << _STEP_BITS)) * _PER_STEP)

@@ -16,7 +16,7 @@ from dcep.net.wifi.packets import (
     is_beacon,
     retire,
 )
-from dcep.net.wifi.power import begin_power, end_power, received_power
+from dcep.net.wifi.power import begin_power, end_power, lies_low, received_power
 from dcep.net.wifi.routing import frame_expired
 from dcep.net.wifi.state import NONE, State, Station
 
@@ -93,7 +93,7 @@ def _spread_by_power(k: State, sender: int, use: int, end_ns: int) -> None:
     for i in range(source.in_range):
         node = k.in_range[sender, i]
         power = received_power(k, node, x, y)
-        if power < k.levels.floor or k.stations[node].off:
+        if power < k.levels.floor or k.stations[node].off or lies_low(k, node, power, end_ns):
             continue
         busy_ns = begin_power(k, sender, node, power, end_ns)
         if busy_ns:

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from dcep.core.movement import Floats
+from dcep.core.movement import Floats, Movement
 from dcep.net.network import Topology
 from dcep.net.phy import Dot11b, Phy, Power
 from dcep.net.wifi import dsss, ofdm
@@ -17,6 +17,7 @@ from dcep.scenario.faults import without_outages
 from dcep.scenario.links import Links, links_in_range
 
 MAX_INTERFERERS = 15  # on the disk, more are counted as this many; nothing survives them
+STRAIGHT_S = 10
 MAX_POWER = 1e10  # 100 dB above the sensitivity; in a sum, more would drown weak signals in rounding
 
 
@@ -80,10 +81,24 @@ def medium_tables(topology: Topology, data_mbps: float, broadcast_mbps: float) -
     return timing | {"levels": _levels(power, topology.range_m), "curves": np.array(curves)}
 
 
+def _straightened(movement: Movement) -> tuple[Movement, float]:
+    """With a corner every few seconds and all its jumps; and how many metres that is off at most."""
+    corners = movement.corners
+    jumps = (np.diff(corners[:, 0]) == 0) | np.isnan(np.diff(corners[:, 1]))
+    keep = np.append(True, jumps | (np.diff(corners[:, 0] // STRAIGHT_S) != 0)) | np.append(jumps, True)
+    keep[movement.offsets[:-1]] = keep[movement.offsets[1:] - 1] = True
+    kept, dropped, place = corners[keep], corners[~keep], np.cumsum(keep)
+    before, after = kept[place[~keep] - 1], kept[place[~keep]]
+    done = (dropped[:, :1] - before[:, :1]) / (after[:, :1] - before[:, :1])
+    off_m = np.abs(before + (after - before) * done - dropped)[:, 1:].sum(axis=1).max(initial=0)
+    return Movement(movement.labels, np.append(0, place)[movement.offsets], kept), float(off_m)
+
+
 def signal_links(topology: Topology) -> Links:
-    """Between whom signals pass, however weak."""
+    """Between whom signals may pass, however weak. By power they are many, and need not be exact."""
     if not (power := topology.phy.power):
         return topology.links
-    reach_m = topology.range_m * round(power.floor ** (-1 / power.exponent), 6)
-    duration_s = min(topology.duration_s, max(topology.movement.last_s, 0) + 1)
-    return without_outages(links_in_range(topology.movement, reach_m, duration_s), topology.faults)
+    movement, off_m = _straightened(topology.movement)
+    reach_m = topology.range_m * round(power.floor ** (-1 / power.exponent), 6) + 2 * off_m
+    duration_s = min(topology.duration_s, max(movement.last_s, 0) + 1)
+    return without_outages(links_in_range(movement, reach_m, duration_s), topology.faults)

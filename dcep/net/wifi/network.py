@@ -44,7 +44,7 @@ class WifiNetwork(Network, Generic[R]):
         medium = medium_tables(topology, options["data_kbps"] / 1000, options["broadcast_kbps"] / 1000)
         nodes, degree = self._nodes, max(_highest_degree(changes), 1)
         shapes: Shapes = {
-            **dict.fromkeys(["stations", "arrivals", "beacon_totals", "air_totals"], nodes),
+            **dict.fromkeys(["stations", "legs", "arrivals", "beacon_totals", "air_totals"], nodes),
             **dict.fromkeys(["in_range", "audience"], (nodes, degree)),
             **dict.fromkeys(["packets", "log", "receptions"], 1024),
             "airtimes": (nodes, 2),
@@ -53,7 +53,7 @@ class WifiNetwork(Network, Generic[R]):
             "streams": (nodes, len(events.PURPOSES)),
             "changes": len(changes),
             "corners": len(topology.movement.corners),
-            "signals": (nodes, degree if options["by_power"] else 0),
+            "signals": (degree if options["by_power"] else 0, nodes),
             **{name: medium[name].shape if name in medium else (0, 0) for name in ("error_rates", "curves")},
         }
         try:

@@ -94,6 +94,17 @@ class Corner:
     y: float
 
 
+class Leg:
+    """A node's motion from `time_ns` on, which is quicker to ask than its corners."""
+
+    time_ns: int
+    end_ns: int
+    x: float
+    y: float
+    x_per_ns: float
+    y_per_ns: float
+
+
 class Signal:
     end_ns: int
     power: float
@@ -175,7 +186,8 @@ class State:
     corners: Table[Corner]
     error_rates: Grid[float]  # [rate, interferers]: damage per nanosecond, on the disk
     curves: Grid[float]
-    signals: Grid[Signal]  # [node], on the channel by received power
+    signals: Grid[Signal]  # [place, node], on the channel by received power
+    legs: Table[Leg]
     stations: Table[Station]
     airtimes: Grid[Airtime]  # [node, is it of beacons]
     in_range: Grid[int]  # whom its signals reach; brought up to date lazily: ask `channel.within_range`

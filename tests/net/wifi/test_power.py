@@ -164,3 +164,17 @@ def test_a_loss_is_blamed_on_movement_only_beyond_the_range(x, outcome):
     scene = Scene(topology, data_rate_mbps=54, broadcast_rate_mbps=6)
     scene.send(QUIET, 0, 1)
     assert scene.hops()["outcome"].tolist() == [outcome]
+
+
+def test_frames_follow_winding_tracks_as_the_exact_links_do():
+    """At an exponent of 10, signals pass little beyond the range."""
+    random = np.random.default_rng(1)
+    times = np.sort(random.uniform(0, 60, (8, 100)))
+    tracks = [np.column_stack([own, random.uniform(0, 400, (100, 2))]).tolist() for own in times]
+    topology = line(Dot11a(path_loss_exponent=10), *tracks)
+    frames = [(i * 61 * MS, i % 8) for i in range(1000)]
+    expected = [set(topology.links.neighbours(time_ns + 34 * US)[node]) for time_ns, node in frames]
+    heard = broadcasts(topology, frames)[0]
+    assert sum(map(len, expected)) > 1000
+    assert all(own <= got for own, got in zip(expected, heard, strict=True))
+    assert sum(map(len, heard)) <= sum(map(len, expected)) + 2  # a curve is a little above its formula
