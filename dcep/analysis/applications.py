@@ -72,7 +72,9 @@ class Applications:
 
     def inseparable(self) -> pl.Series:
         """The runs whose totals of hops do not tell proximity events from readings that go to brokers."""
-        totals = self._tables("traffic").filter(_QUERYLESS, _OF_CHANNELS, self._has(PROXIMITY))
+        totals = self._tables("traffic").filter(
+            _QUERYLESS, _OF_CHANNELS, self._has(PROXIMITY), self._has(RANGES)
+        )
         return totals.select(_RUN).unique().collect().to_series()
 
     def _has(self, application: str) -> pl.Expr:
@@ -105,6 +107,9 @@ class Applications:
         sender = pl.when(flooded & self._has(PROXIMITY)).then(pl.lit(PROXIMITY)).otherwise(pl.lit(RANGES))
         placer = pl.when(self._has(CONTINUOUS)).then(pl.lit(CONTINUOUS)).otherwise(pl.lit(RANGES))
         known = pl.when(_KIND == "application").then(pl.lit(OWN)).when(_KIND == "placement").then(placer)
+        # Producers join their directory before any query.
+        joins = (_KIND == "subscription") | ((_KIND == "ack") & ~self._has(RANGES))
+        known = known.when(joins & self._has(CONTINUOUS)).then(pl.lit(CONTINUOUS))
         return known.when(~_KIND.is_in(["beacon", "summary"])).then(sender)
 
 

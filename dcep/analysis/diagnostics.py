@@ -50,7 +50,10 @@ def reasons(archive: Logged, runs: pl.DataFrame) -> Counter[str]:
                 pl.concat(map(archive.table, ("links", "backhaul_links")), how="diagonal")
                 .filter(mine)
                 .fill_null(NEVER),
-                own("readings").filter(mine).group_by("run_id", "node").agg(pl.col("time_ns").min()),
+                own("readings")
+                .filter(mine)
+                .group_by("run_id", "stream", "node")
+                .agg(pl.col("time_ns").min()),
                 archive.table("queries").filter(mine, query_id=0).select("run_id", "sink"),
                 archive.table("unplaced").filter(mine).select("run_id", "reason"),
             )
@@ -58,7 +61,8 @@ def reasons(archive: Logged, runs: pl.DataFrame) -> Counter[str]:
         for run_id, summaries, placement_s in batch.iter_rows():
             key = (run_id,)
             contacts = links[key].select("a", "b", "up_ns", "down_ns").rows() if key in links else []
-            cut_off = list(_cut_off(contacts, dict(readings[key].rows()), queries[key].item(), summaries > 0))
+            streams = [dict(own) for own in readings[key].rows_by_key("stream").values()]
+            cut_off = list(_cut_off(contacts, streams, queries[key].item(), summaries > 0))
             counts.update(cut_off)
             if key in unplaced:
                 counts[f"placement was given up, as {unplaced[key].item(0, 0)}"] += 1
@@ -67,12 +71,15 @@ def reasons(archive: Logged, runs: pl.DataFrame) -> Counter[str]:
     return counts
 
 
-def _cut_off(contacts: list[Contact], first_ns: dict[int, int], sink: int, carried: bool) -> Iterator[str]:
-    """`first_ns` is the time of each source's first reading."""
+def _cut_off(
+    contacts: list[Contact], streams: list[dict[int, int]], sink: int, carried: bool
+) -> Iterator[str]:
+    """Each stream has the time of its sources' first readings. It is cut off only if all of them are."""
     latest_ns = _latest_departures(contacts, sink)
-    if any(latest_ns.get(source, 0) <= time_ns for source, time_ns in first_ns.items()):
+    from_ns = min(time_ns for first_ns in streams for time_ns in first_ns.values())
+    if any(all(latest_ns.get(node, 0) <= at_ns for node, at_ns in own.items()) for own in streams):
         yield NEVER_CONNECTED
-    elif not carried and _never_joined(contacts, set(first_ns), sink, min(first_ns.values())):
+    elif not carried and _never_joined(contacts, list(map(set, streams)), sink, from_ns):
         yield NEVER_AT_ONCE
 
 
@@ -94,8 +101,8 @@ def _latest_departures(contacts: list[Contact], sink: int) -> dict[int, int]:
     return latest_ns
 
 
-def _never_joined(contacts: list[Contact], sources: set[int], sink: int, from_ns: int) -> bool:
-    """Whether a source is at no instant in the sink's partition."""
+def _never_joined(contacts: list[Contact], streams: list[set[int]], sink: int, from_ns: int) -> bool:
+    """Whether some stream has at no instant a source in the sink's partition."""
     changes = sorted(
         (max(time_ns, from_ns), up, a, b)
         for a, b, up_ns, down_ns in contacts
@@ -103,7 +110,7 @@ def _never_joined(contacts: list[Contact], sources: set[int], sink: int, from_ns
         for time_ns, up in ((up_ns, True), (down_ns, False))
     )
     neighbours: defaultdict[int, set[int]] = defaultdict(set)
-    partition, apart = {sink}, sources - {sink}
+    partition, apart = {sink}, [sources for sources in streams if sink not in sources]
     for _, up, a, b in changes:
         neighbours[a] ^= {b}
         neighbours[b] ^= {a}
@@ -114,7 +121,7 @@ def _never_joined(contacts: list[Contact], sources: set[int], sink: int, from_ns
         while frontier:
             frontier = {other for node in frontier for other in neighbours[node]} - partition
             partition |= frontier
-        if not (apart := apart - partition):
+        if not (apart := list(filter(partition.isdisjoint, apart))):
             return False
     return bool(apart)
 
@@ -130,15 +137,24 @@ def stalls(archive: Logged, runs: pl.DataFrame) -> dict[str, str]:
         return {}
     rows = archive.table("stalls").filter(pl.col("run_id").is_in(runs["run_id"].implode()))
     texts = archive.table("operators").select(*_OPERATOR, "text")
-    held = rows.unique([*_OPERATOR, "replica"]).group_by("run_id").agg(held=pl.col("events").sum())
+    held = rows.unique([*_OPERATOR, "replica", "node"]).group_by("run_id").agg(held=pl.col("events").sum())
+    awaited = (
+        archive.table("holdups")
+        .filter(pl.col("end_ns").is_null())
+        .join(archive.table("nodes").select("run_id", "label", producer="node"), ["run_id", "producer"])
+        .sort("progress_ns", "producer")
+        .unique(_OPERATOR, keep="first")
+        .select(*_OPERATOR, "label")
+    )
     first = (
-        rows.sort("progress_ns", *_OPERATOR, "replica", "input_id")
+        rows.sort("progress_ns", *_OPERATOR, "replica", "node", "input_id")
         .unique("run_id", keep="first")
         .join(held, "run_id")
         .join(texts, _OPERATOR)
         .join(texts.rename({"operator_id": "input_id"}), [*_OPERATOR[:2], "input_id"], "left")
+        .join(awaited, _OPERATOR, "left")
         .sort("run_id")
-        .select("run_id", "held", "operator_id", "text", "input_id", "text_right", "progress_ns")
+        .select("run_id", "held", "operator_id", "text", "input_id", "text_right", "progress_ns", "label")
     )
     return {run_id: _worded(*rest) for run_id, *rest in first.collect().iter_rows()}
 
@@ -152,9 +168,16 @@ def stays(archive: Logged, runs: pl.DataFrame) -> dict[str, int]:
 
 
 def _worded(
-    held: int, id: int, text: str, input: int | None, silent: str | None, progress_ns: int | None
+    held: int,
+    id: int,
+    text: str,
+    input: int | None,
+    silent: str | None,
+    progress_ns: int | None,
+    producer: str | None,
 ) -> str:
     what = "its source" if silent is None else f"its input #{input}, `{silent}`"
+    what = what if producer is None else f"the producer {producer}"
     since = "never spoke" if progress_ns is None else f"is silent from {progress_ns / SECOND:.1f} s on"
     return f"{held:,} event{'s' * (held > 1)} still held: #{id}, `{text}`, waits for {what}, which {since}"
 

@@ -102,7 +102,9 @@ sections:
           and the usage is null if it never gets one. On a static network without loss it equals `event_bytes`, less piggybacked acknowledgements
         static_bytes, clairvoyant_bytes, floor_bytes: the three bounds on that usage
         static_gap, clairvoyant_gap, floor_gap: the usage over each bound, minus 1
-        placement_s: from the subscription until every operator has a host and every leaf is fed. With several queries, the slowest
+        placement_s: >-
+          from the subscription until every operator has a host and every leaf is fed. With several queries, the slowest.
+          An operator whose groups are spread needs all its hosts; of many producers, the first is enough
         placed_in_time: whether that was before the query's readings
         energy_j: "[energy](../components.md#energy) used by all nodes until the run ended"
         energy_sending_j, energy_receiving_j, energy_beacon_j, energy_processing_j, energy_idle_j: its parts. Sending and receiving leave out beacons
@@ -134,7 +136,7 @@ sections:
         reused_share: the share of ranges that another request's computation answered
         records: the rows that an own application logged; null without one
     query_metrics:
-      about: A row per query, with those metrics that can be told apart by query.
+      about: A row per query, with those metrics that can be told apart by query. A producer's join belongs to none.
       like: metrics
     failures:
       about: >

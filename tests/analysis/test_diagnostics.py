@@ -43,4 +43,4 @@ def test_paths_against_a_search_of_every_instant():
             holders = set().union(*(links.reachable(node, links.live(time)) for node in holders))
             at_once |= links.reachable(0, links.live(time))
         assert (_latest_departures(contacts, 0).get(5, -NEVER) > 4) == (0 in holders)
-        assert _never_joined(contacts, {4, 5}, 0, 4) == (not at_once >= {4, 5})
+        assert _never_joined(contacts, [{4}, {5}], 0, 4) == (not at_once >= {4, 5})

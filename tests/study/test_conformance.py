@@ -23,7 +23,7 @@ def project(tmp_path, monkeypatch):
 
 
 def test_the_example_conforms():
-    assert check_policy("halfway", *FEW, "placement.share=0.7").startswith("5 runs notified exactly")
+    assert check_policy("halfway", *FEW, "placement.share=0.7").startswith("7 runs notified exactly")
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_the_example_conforms():
             f"if len(operators) > 5: raise NoRoute\n        {AT_SINK}",
             r"breaks the invariant: it never decided: .* so operators stay on node 0\n  dcep run ",
         ),
-        ("raise Unplaceable('no idea')", "placed no query in any of 5 runs: no idea"),
+        ("raise Unplaceable('no idea')", "placed no query in any of 7 runs: no idea"),
     ],
     ids=["set order", "state", "waits for ever", "places nothing"],
 )
@@ -70,3 +70,23 @@ def test_false_positives_are_a_breach_and_duplicates_are_unless_there_are_replic
     assert "duplicates without any replica" in _breach(log | {"hosts": log["hosts"].filter(replica=0)})
     false = log["notifications"].with_columns(pl.col("expected_id").shift())
     assert _breach(log | {"notifications": false}) == "1 false positive"
+
+
+def test_a_spread_operator_excuses_no_duplicate():
+    body = "return {each.id: by_group('id', [0, 1]) for each in operators}"
+    write(source(body, "spreads = True", top="from dcep import by_group"))
+    grouped = "query.text=A -> B within 5s group by id", "workload.attributes={id:{among:[1,2,3]}}"
+    log = tables("network=ideal", "workload=poisson", "workload.duration_s=20", "placement=mine", *grouped)
+    assert _breach(log) is None and log["hosts"]["replica"].max() == 1
+    twice = pl.concat([log["notifications"], log["notifications"].head(1)])
+    assert _breach(log | {"notifications": twice}) == "1 duplicate without any replica"
+
+
+def test_a_policy_that_fails_only_on_groups_fails():
+    write(source(f"assert not operators[0].group\n        {AT_SINK}"))
+    with pytest.raises(AssertionError, match=r"(?s)does not conform: .*group by id"):
+        check_policy("mine", *FEW)
+
+
+def test_a_policy_that_places_by_class_is_given_classes():
+    assert check_policy("roadside", *FEW).startswith("7 runs notified exactly")

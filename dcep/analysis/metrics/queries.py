@@ -168,16 +168,29 @@ def delay_sums(counts: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     return groups.agg(delay_ns=(delay.cast(pl.Int128) * count).sum(), delay_p95_twentieths=twentieths)
 
 
+def _whole_hosts(tables: Tables) -> pl.LazyFrame:
+    """An operator whose groups were dealt to several hosts runs once the last of them has it."""
+    if are_empty(tables, "spreads"):
+        return tables("hosts")
+    placed, instances = [*_OPERATOR, "generation"], pl.col("instances")
+    hosts = tables("hosts").with_columns(generation=pl.col("replica") // REPLICAS_PER_GENERATION)
+    hosts = hosts.join(tables("spreads").select(*placed, instances), on=placed, how="left")
+    return hosts.filter(pl.col("time_ns").rank("ordinal").over(placed) >= instances.fill_null(0))
+
+
 def placement(tables: Tables) -> pl.LazyFrame:
     """The longest from a subscription until all its operators run, and its leaves are fed; null if never."""
     operator = [*_QUERY, "operator_id"]
 
-    def met(operators: pl.LazyFrame, table: str) -> pl.LazyFrame:
-        times = pl.concat(tables(name).select(*operator, "time_ns") for name in (table, "shares"))
+    def met(operators: pl.LazyFrame, rows: pl.LazyFrame) -> pl.LazyFrame:
+        times = pl.concat(each.select(*operator, "time_ns") for each in (rows, tables("shares")))
         return operators.select(operator).join(times.group_by(operator).min(), operator, "left")
 
     needs = pl.concat(
-        [met(tables("operators"), "hosts"), met(tables("operators").drop_nulls("stream"), "feeds")]
+        [
+            met(tables("operators"), _whole_hosts(tables)),
+            met(tables("operators").drop_nulls("stream"), tables("feeds")),
+        ]
     )
     time = pl.col("time_ns")
     return (

@@ -8,7 +8,7 @@ from dcep.core.parts import modules
 from dcep.core.settings import choices
 from dcep.core.sources import plug_in_kinds
 from dcep.errors import InputError
-from dcep.study.conformance._runs import SEARCHED, SETTINGS, check_runs, query_cases
+from dcep.study.conformance._runs import check_runs, query_cases
 from dcep.study.options import PLUGGABLE, options
 
 
@@ -32,8 +32,7 @@ def conform(part: str, *overrides: str) -> str:
         group, name = _group_and_name(part)
         if own := modules(__name__).get(group):
             return str(own.check(name, overrides))
-        settings = [*SETTINGS, SEARCHED] if group == "placement" else SETTINGS
-        return check_runs(query_cases({group: name}, overrides, settings))
+        return check_runs(query_cases({group: name}, overrides))
     except InputError as error:
         raise AssertionError(f"{part} does not conform: {error}") from None
 

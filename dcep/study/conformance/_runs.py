@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis.wording import counted
-from dcep.archive.schema import RUN_TABLES
+from dcep.archive.schema import REPLICAS_PER_GENERATION, RUN_TABLES
 from dcep.errors import InputError
 from dcep.sim.config import RunConfig
 from dcep.sim.run import simulate
@@ -105,7 +105,10 @@ def _breach(log: Tables) -> str | None:
         placed, operators = log["hosts"].n_unique(["query_id", "operator_id"]), log["operators"].height
         return f"{found} of {expected} events were notified, with {placed} of {operators} operators placed"
     # Only a policy that `replicates` can have made replicas, and only they excuse duplicates.
-    if true.height > found and not log["hosts"]["replica"].max():
+    hosts = log["hosts"].with_columns(generation=pl.col("replica") // REPLICAS_PER_GENERATION)
+    instances = log["spreads"].filter(generation=0)  # which are numbered as replicas are
+    whole = hosts.join(instances, ["query_id", "operator_id", "generation"], "anti")
+    if true.height > found and not whole["replica"].max():
         return f"{counted(true.height - found, 'duplicate')} without any replica"
     return None
 
