@@ -16,6 +16,7 @@ from dcep.apps.runtime.channels import OutputChannel
 from dcep.apps.runtime.messages import SINK, Counts, Delivery, Exchange, Port, Tally, Tap, Watermark
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.cep.buffer import NO_PROGRESS, Channel, StreamElement
+from dcep.cep.events import DiscardCause
 from dcep.core.units import NEVER
 from dcep.net.scheduler import Timer
 from dcep.net.transport.base import Seen
@@ -112,8 +113,8 @@ class Tracker(Agent):
         now, progress_ns = self._clock.now, max(self._progress_ns, self._exchange.spec.from_ns - 1)
         late = now - progress_ns > USUAL_LAG * self._deployment.watermark_ns
         if late and self._awaited is not None and end_ns != self._awaited_ns and self._is_live():
-            for port in (each for each in self._exchange.ports if each.operator != SINK):
-                what = port.query, port.operator, self._node.id, self._awaited, progress_ns
+            for operator in sorted({port.operator for port in self._exchange.ports} - {SINK}):
+                what = self._exchange.spec.query, operator, self._node.id, self._awaited, progress_ns
                 self._node.log.row("holdups", self._awaited_ns, end_ns, *what)
 
     def _tell(self, hosts: Sequence[int]) -> None:
