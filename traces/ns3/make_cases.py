@@ -7,6 +7,7 @@ never move.
 import json
 import math
 import random
+from functools import partial
 from pathlib import Path
 
 SOURCES = range(1, 7)
@@ -341,8 +342,39 @@ def by_power():
     )
 
 
+def on_demand():
+    aodv = partial(write, routing="aodv")
+    line = lattice(12, 1, 15, [(x, 0) for x in (1, 2, 4, 6, 9, 11)])
+    aodv("aodv_chain12", "AODV on a static chain", 1, duration=150, starts=line)
+    for name, speed in ("v025", 0.25), ("v2", 2):
+        aodv(f"aodv_rwp30_{name}", f"AODV, random waypoint at {speed} m/s", 1, speed=speed, duration=150)
+    traffic = any_to_any(51, 25, 5, 110)
+    aodv(
+        "aodv_any25_v15",
+        "AODV at 15 m/s, any node to any",
+        51,
+        25,
+        (1000, 600),
+        250,
+        15,
+        110,
+        traffic=traffic,
+    )
+    aodv("aodv_sparse25", "AODV in a long strip, often partitioned", 52, 25, (180, 50), speed=2, duration=150)
+    traffic = bursts(range(1, 13), 4, 5, 110, 200)
+    aodv("aodv_burst30", "AODV, bursts of twelve sources", 53, speed=1, duration=110, traffic=traffic)
+    traffic = flows(54, [(0, node) for node in range(1, 25)], 0.5, 90, 200)
+    aodv("aodv_fan25_v2", "AODV, one node to all others", 54, 25, speed=2, duration=90, traffic=traffic)
+    grid = lattice(5, 3, 15, [(4, 0), (4, 1), (4, 2), (3, 2), (2, 2), (2, 1)])
+    aodv("aodv_load_grid15", "AODV past saturation", 55, duration=58, rate=60, payload=1000, starts=grid)
+    aodv("aodv_rwp60_v1", "AODV with 60 nodes at 1 m/s", 56, 60, (140, 85), speed=1, duration=90, rate=2)
+    traffic = flows(58, [(node, 0) for node in range(1, 50)], 2, 70, 200)
+    aodv("aodv_sink50_v1", "AODV, all nodes to one", 58, 50, (100, 70), speed=1, duration=70, traffic=traffic)
+
+
 if __name__ == "__main__":
     to_one_sink()
     other_shapes()
     options()
     by_power()
+    on_demand()
