@@ -2,6 +2,8 @@
 # 250 cars at a time on SUMO's streets, with roadside units, an edge server and a cloud; see docs/traces.md#the-vehicular-scenario.
 defaults:
   - trace@scenario
+  - override /network: aodv
+  - override /phy: 80211p
   - override /workload: telemetry
   - override /query: jams
 

@@ -13,6 +13,7 @@ from dcep.core.parts import AnyKind, Component, block_class, built_in_kinds, par
 from dcep.core.settings import Settings, choices, validated
 from dcep.errors import InputError
 from dcep.locations import OWN_CONFIG
+from dcep.net.networks.radio import WifiPart
 from dcep.net.phy import DEFAULT_PHY, Phy
 from dcep.sim.applications import CONTINUOUS, IF_SET, PROXIMITY, applications_of, keys_of
 from dcep.sim.config import RunConfig
@@ -101,6 +102,8 @@ def composed(values: Mapping[str, Any]) -> dict[str, Any]:
     plain["continuous"] = values.get("continuous", plain["continuous"])
     if "placement" not in values and CONTINUOUS not in applications_of(plain):
         plain["placement"] = None  # range queries have their brokers
+    if plain.get("phy") and "phy" not in values and _lacks_radio(plain["network"]):
+        plain["phy"] = None  # a scenario's choice must not rule out network=ideal
     own = keys_of(plain) | IF_SET
     _check_keys(values, plain, own)
     for key, value in values.items():
@@ -111,6 +114,12 @@ def composed(values: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(plain["query"], dict) and plain["query"].get("text") != text:
         plain["query"]["name"] = "custom"  # its results must not pass for the named query's
     return {key: value for key, value in plain.items() if key in own or key not in RunConfig.model_fields}
+
+
+def _lacks_radio(network: dict[str, Any]) -> bool:
+    with suppress(ValueError):  # an unknown kind, which validation reports
+        return not issubclass(part_class(family_of("network"), network.get("kind")), WifiPart)
+    return False
 
 
 class _ChosenPhy(Settings):

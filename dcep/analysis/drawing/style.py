@@ -133,6 +133,9 @@ def say_empty(axes: Axes, why: str = "nothing to measure") -> None:
 _KEY_LABELS = {
     "scenario.speed": "Speed (m/s)",
     "scenario.nodes": "Nodes",
+    "scenario.nodes_at_once": "Nodes at a time",
+    "workload.period_s": "Time between readings (s)",
+    "backhaul.attach_hops": "Most radio hops to a unit",
     "scenario.range_m": "Radio range (m)",
     "buffer_s": "Tuple buffer (s)",
     "query.text": "Query",
