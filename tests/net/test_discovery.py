@@ -159,3 +159,11 @@ def test_searches_for_a_node_that_has_left_get_rarer_until_it_is_back(transport)
     assert set(world.logged["outcome"].tolist()) == {Outcome.DELIVERED}
     waits = [wait for wait in world.of("waits") if wait.cause == "no_route"]
     assert min(wait.time_ns for wait in waits) == 5 * SECOND
+
+
+def test_a_node_that_nobody_wanted_for_long_is_searched_for_afresh():
+    world = World(scripted([(0, 1), (1, 2, 915 * SECOND, 1000 * SECOND)]))
+    world.ask(5, lambda: world.routes.hops(2))
+    world.at(900, world.senders[0].send, 2)
+    # It was missed for a search and a rest, and now for a search: half of 10.32 + 5.16 + 10.32 s follows.
+    assert [time_ns // SECOND for time_ns in world.run().senders[2].got] == [923]

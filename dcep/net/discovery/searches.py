@@ -77,8 +77,8 @@ class Searches:
         now = self._clock.now
         if not self._routing.neighbours(self._node):
             since_ns = now
-        elif destination in self.missing:
-            since_ns = self.missing[destination].since_ns
+        elif before := self.missing.get(destination):  # less the time in which nobody wanted it
+            since_ns -= before.again_ns - before.since_ns
         rest_ns = min(max((now - since_ns) // 2, SHORTEST_REST_NS), LONGEST_REST_NS)
         self.missing[destination] = _Absence(since_ns, now + rest_ns)
         self._clock.daemon(rest_ns, self._sockets.wake, self._node)
