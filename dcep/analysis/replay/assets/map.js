@@ -1,6 +1,7 @@
 // Draws a scene, from the areas at the back to the nodes in front.
 
 const MAX_LABELLED = 70; // with more nodes in view, only those with a part in the run are labelled
+const MANY_SOURCES = 30; // more are drawn smaller
 const MANY_LINKS = 500;
 const MAX_LINKS_DRAWN = 6000;
 const CHIP = { width: 17, height: 14, perRow: 4, most: 12 };
@@ -8,7 +9,8 @@ const CHIP = { width: 17, height: 14, perRow: 4, most: 12 };
 Object.assign(GLYPHS, {
   relay: (pen, at) => pen.circle(at, 4.5, { fill: COLOURS.relay, stroke: COLOURS.paper }),
   sink: (pen, at) => pen.polygon(at, 9, 4, 0, { fill: COLOURS.ink, stroke: COLOURS.paper }),
-  source: (pen, at) => pen.polygon(at, 7.5, 4, Math.PI / 4, { fill: COLOURS.source, stroke: COLOURS.ink }),
+  source: (pen, at, small = false) =>
+    pen.polygon(at, small ? 4.5 : 7.5, 4, Math.PI / 4, { fill: COLOURS.source, stroke: COLOURS.ink }),
   producer: (pen, at) =>
     pen.polygon(at, 9, 3, -Math.PI / 2, { fill: COLOURS.producer, stroke: COLOURS.paper }),
   down(pen, at) {
@@ -75,10 +77,12 @@ function nodesInView(pen, run, points) {
 }
 
 function drawNodes(pen, nodes, scene, points) {
-  for (const node of nodes.filter(stationOf)) STATIONS[stationOf(node)](pen, points[node.node], 1);
-  for (const node of nodes.toReversed()) {
-    const sign = scene.down.has(node.node) ? "down" : roleOf(node);
-    if (sign !== "relay" || !stationOf(node)) GLYPHS[sign](pen, points[node.node]);
+  const crowd = nodes.filter((node) => roleOf(node) === "source").length > MANY_SOURCES;
+  const inOrder = nodes.toReversed().sort((a, b) => Boolean(stationOf(a)) - Boolean(stationOf(b)));
+  for (const node of inOrder) {
+    const [station, sign] = [stationOf(node), scene.down.has(node.node) ? "down" : roleOf(node)];
+    if (station) STATIONS[station](pen, points[node.node], 1);
+    if (sign !== "relay" || !station) GLYPHS[sign](pen, points[node.node], crowd);
   }
   for (const fault of scene.faults)
     if (!isDown(fault) && points[fault.node]) GLYPHS.impaired(pen, points[fault.node]);
