@@ -11,7 +11,7 @@ from dcep.core.movement import Movement, Point
 from dcep.core.settings import Integer, Number, Settings
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
-from dcep.scenario.roles import Names, Roles
+from dcep.scenario.roles import LISTED, Names, Roles
 from dcep.traces.contacts import Contacts
 
 Interface = Literal["radio", "wired", "cellular"]
@@ -20,15 +20,15 @@ Speed = Annotated[Number, Field(ge=1e-6, le=1e6)]
 Joules = Annotated[Number, Field(ge=1e-6, le=1e9)] | None
 Memory = Annotated[Integer, Field(ge=1, le=10**15)] | None
 
-CLOUD = "cloud"
+UNIT, CLOUD = "roadside_unit", "cloud"
 INTERFACES: dict[str, list[Interface]] = {
     "sensor": ["radio"],
     "vehicle": ["radio", "cellular"],
-    "roadside_unit": ["radio", "wired"],
+    UNIT: ["radio", "wired"],
     "edge_server": ["wired"],
     CLOUD: ["wired"],
 }
-_LABELS = {"roadside_unit": "rsu", "edge_server": "edge"}
+_LABELS = {UNIT: "rsu", "edge_server": "edge"}
 
 
 class Place(Settings):
@@ -54,7 +54,7 @@ class NodeClass(Settings):
     at: Spots = []  # adds a node that stands at each [x,y], or on a GPS trace {latitude:..,longitude:..}
     count: Annotated[Integer, Field(ge=0, le=MAX_NODES)] = 0  # or adds so many that have no position
     # of radio, wired and cellular; null goes by the class's name
-    interfaces: Annotated[list[Interface], Field(min_length=1)] | None = None
+    interfaces: Annotated[list[Interface], Field(min_length=1), LISTED] | None = None
     speed: Speed | None = None  # of the processor; null leaves it to `processing`
     memory_bytes: Memory = None  # null leaves it to `resources`
     battery_j: Joules = None  # null leaves it to `resources`, or with a wired interface never runs flat

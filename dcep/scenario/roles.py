@@ -15,7 +15,8 @@ from dcep.errors import InputError
 MAX_PLANNED_PRODUCERS = 16  # a plan reckons with each; more are all over the network
 
 T = TypeVar("T")
-Names = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+LISTED = BeforeValidator(lambda value: value if isinstance(value, list) else [value])  # one may stand alone
+Names = Annotated[list[Text], LISTED]
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class TrueTopology(NamedTuple):
         layout, movement = self.backhaul, self.radios.movement
         assert layout
         by_radio, by_wire = (
-            _distances(links, [time_ns], down)[0] for links in (self.radios.links, layout.wires)
+            _distances(links, [time_ns], down)[0] for links in (self.radios.links, layout.trunks)
         )
         cells, covered = layout.coverage, np.zeros(movement.nodes, np.bool_)
         covered[(cells.a + cells.b - layout.gateway)[_live(cells, time_ns, down)]] = True

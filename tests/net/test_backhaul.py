@@ -34,11 +34,13 @@ def at(x):
 class Net:
     """Nodes go by their labels, whose first letters give their classes. The range is 100 m."""
 
-    def __init__(self, tracks, outages=(), **settings):
+    def __init__(self, tracks, outages=(), unit=INTERFACES["roadside_unit"], **settings):
         self.labels, backhaul = tuple(tracks), Backhaul(**settings)
         names, self.id = [CLASSES[label[:3]] for label in tracks], self.labels.index
         classes = {name: tuple(n for n, each in enumerate(names) if each == name) for name in names}
-        interfaces = {node: tuple(INTERFACES[name]) for node, name in enumerate(names)}
+        interfaces = {
+            node: tuple((INTERFACES | {"roadside_unit": unit})[name]) for node, name in enumerate(names)
+        }
         roles = Roles(self.labels, 0, {}, classes=classes, interfaces=interfaces)
         movement = Movement.from_tracks(list(tracks.values()), self.labels)
         topology = Ideal().connect(of_radios(movement, roles), 100, 1000)
@@ -194,6 +196,14 @@ def test_a_cut_wire_leaves_the_cellular_link():
     assert net.trip("car", "edge") == "radio>rsu0 wired>edge delivered"
 
 
+def test_a_unit_may_have_a_cellular_link_in_place_of_a_wire():
+    net = Net({"sensor0": at(50), "sensor1": at(950), **STREET}, unit=["radio", "cellular"]).until(3)
+    assert net.trip("sensor0", "edge") == "radio>rsu0 cellular>cloud wired>edge delivered"
+    assert net.trip("sensor1", "sensor0") == "radio>rsu1 cellular>cloud cellular>rsu0 radio>sensor0 delivered"
+    assert net.routing.line_hops(net.id("sensor0"), net.id("edge")) == (1, 1)
+    assert net.routing.line_hops(net.id("cloud"), net.id("sensor0")) == (0, 1)
+
+
 def test_a_crash_takes_a_nodes_queue_and_what_it_knew():
     net = Net({"car": at(50), **STREET}, wired={"rate_mbps": 0.008}).until(3)
     net.send("edge", "cloud", 970), net.send("edge", "cloud", 970)  # a second each
@@ -231,6 +241,7 @@ def test_the_oracles_ways_are_those_that_datagrams_take():
         net = Net(
             tracks | {"edge0": NOWHERE, "edge1": NOWHERE, "cloud": NOWHERE},
             cellular={"coverage": coverage},
+            unit=["radio", "wired" if seed % 4 else "cellular"],
             prefer=prefer,
             attach_hops=hops,
         ).until(6)

@@ -149,7 +149,9 @@ class Topology:
 
     @cached_property
     def _wired(self) -> set[int]:
-        return set(self._classes.filter("wired")["node"])
+        """With the units that have a cellular link in a wire's place."""
+        by_cell = (pl.col("name") == "roadside_unit") & pl.col("radio") & pl.col("cellular")
+        return set(self._classes.filter(pl.col("wired") | by_cell)["node"])
 
     @cached_property
     def _cellular(self) -> set[int]:

@@ -68,7 +68,7 @@ class BackhaulNetwork(Network):
             node = a + b - layout.gateway
             self.after(up_ns, self._cover, node, down_ns)
             self.after(down_ns, self._refresh_cover, node)
-        for time_ns in sorted({*layout.wires.up_ns.tolist(), *layout.wires.down_ns.tolist()}):
+        for time_ns in sorted({time_ns for row in layout.trunks.rows() for time_ns in row[2:]}):
             self.after(time_ns, self._wake_all)
 
     def after(self, delay_ns: int, action: Callable[..., int | None], *arguments: Any) -> None:
@@ -170,6 +170,8 @@ class BackhaulNetwork(Network):
             if first:
                 datagram.radio_hops = UNKNOWN
             return self._radio.send(id, node, end, datagram.size, datagram.tag)
+        if self._layout.by_cell[node] or self._layout.by_cell[end]:
+            link = CELLULAR
         now, line = self.now, self._lines[node][link][end]
         if (times := line.take(now, datagram.size)) is None:
             self._note(datagram, now, node, end, 0, Outcome.QUEUE_FULL, link)

@@ -7,14 +7,13 @@ wires, and with each address's interfaces. All else is in the tables here, which
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from dcep.core.records import CELLULAR, RADIO, WIRED
-from dcep.core.units import NEVER
 from dcep.net.backhaul.settings import Layout
 from dcep.net.network import NOBODY, Attachment, LinkStateRouting, Routing
 from dcep.net.networks.ideal import ShortestPaths
-from dcep.scenario.links import Links
 
 # A kind of link, the node to which that takes a datagram, and the unit to which it is then bound.
 Way = tuple[int, int, int]
@@ -50,12 +49,12 @@ class Visit:
 
 class BackhaulRouting(Routing):
     def __init__(self, radio: Routing, layout: Layout, now: Callable[[], int]) -> None:
-        nodes, always = range(len(layout.radio)), [(*edge[:2], 0, NEVER) for edge in layout.edges]
+        nodes = range(len(layout.radio))
         self.radio, self.layout, self._now = radio, layout, now
         self.beacon_interval_ns, self.on_demand = radio.beacon_interval_ns, radio.on_demand
         self.knows_hops, self.knows_paths = radio.knows_hops, radio.knows_paths
-        self.wires = ShortestPaths(layout.wires, now)
-        self.map = ShortestPaths(Links.from_contacts(len(nodes), always), now)
+        self.wires = ShortestPaths(layout.trunks, now)
+        self.map = ShortestPaths(layout.map, now)
         self.off = self.wires.off
         self.covered = [False] * len(nodes)  # whether the cellular link is up, which both its ends know
         self.visits: dict[int, Visit] = {}
@@ -153,9 +152,11 @@ class BackhaulRouting(Routing):
         return first + len(wired) + last_hops
 
     def line_hops(self, node: int, destination: int) -> tuple[int, int]:
-        link, _, _ = way = self.way(node, destination)
+        link, end, _ = way = self.way(node, destination)
         wired, last, _ = self._beyond(node, destination, way)
-        return (link == WIRED) + len(wired), (link == CELLULAR) + (last == CELLULAR)
+        trunks = list(pairwise([node, end, *wired] if link == WIRED else [end, *wired]))
+        cells = sum(self.layout.by_cell[a] or self.layout.by_cell[b] for a, b in trunks)
+        return len(trunks) - cells, (link == CELLULAR) + cells + (last == CELLULAR)
 
     def is_guess(self, node: int, destination: int) -> bool:
         layout, (_, end, unit) = self.layout, self.way(node, destination)
@@ -194,8 +195,6 @@ class BackhaulRouting(Routing):
     def discover(self, node: int, destination: int) -> None:
         if (end := self._by_radio(node, destination)) is not None:
             self.radio.discover(node, end)
-        else:  # there is nothing to search for, so the search is over
-            self.wake(node)
 
     def use(self, node: int, destination: int) -> None:
         if self.on_demand and (end := self._by_radio(node, destination)) is not None:
@@ -208,10 +207,12 @@ class BackhaulRouting(Routing):
         return self._watcher_of(node, neighbour).link_age_ns(node, neighbour)
 
     def link_loss(self, node: int, neighbour: int) -> float | None:
-        return self._watcher_of(node, neighbour).link_loss(node, neighbour)
+        by_cell = self.layout.by_cell[node] or self.layout.by_cell[neighbour]
+        routing = self._watcher_of(node, neighbour)
+        return None if by_cell and routing is self.wires else routing.link_loss(node, neighbour)
 
     def _watcher_of(self, node: int, neighbour: int) -> Routing:
-        """Neither knows of a cellular link."""
+        """Neither knows of a vehicle's cellular link."""
         by_radio = self.layout.radio[node] and neighbour not in self.wires.neighbours(node)
         return self.radio if by_radio else self.wires
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import or_
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,7 +15,7 @@ from dcep.core.records import FAR_HOPS
 from dcep.core.settings import Integer, Number, Settings, Text
 from dcep.core.units import NEVER
 from dcep.errors import InputError
-from dcep.scenario.classes import CLOUD, Locate, Spot
+from dcep.scenario.classes import CLOUD, UNIT, Locate, Spot
 from dcep.scenario.links import Links, links_in_range
 from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
@@ -56,6 +57,7 @@ class Layout:
     radio: list[bool]
     wired: list[bool]
     cellular: list[bool]
+    by_cell: list[bool]  # units whose cellular link stands in for a wire. Routing takes it for one
     gateway: int
     reach: list[int]  # the most radio hops to a roadside unit; 1 for a wired node
     prefers_cellular: bool
@@ -67,6 +69,18 @@ class Layout:
     def units(self) -> list[int]:
         """Any node with a radio and a wire serves as a roadside unit."""
         return [node for node, wired in enumerate(self.wired) if wired and self.radio[node]]
+
+    @property
+    def trunks(self) -> Links:
+        """What joins the nodes that are `wired`."""
+        cells = [row for row in self.coverage.rows() if self.by_cell[row[0]] or self.by_cell[row[1]]]
+        return Links.from_contacts(self.wires.nodes, [*self.wires.rows(), *cells])
+
+    @property
+    def map(self) -> Links:
+        """The same, as nodes are deployed with it."""
+        cells = [Edge(node, self.gateway) for node, by_cell in enumerate(self.by_cell) if by_cell]
+        return _always([*self.edges, *cells], self.wires.nodes)
 
     def cut(self, outages: Callable[[Links], Links]) -> "Layout":
         return replace(self, wires=outages(self.wires), coverage=outages(self.coverage))
@@ -100,6 +114,9 @@ class Backhaul(Settings):
             [roles.has(n, kind) for n in nodes] for kind in ("radio", "wired", "cellular")
         )
         cellular[gateway] = False
+        units = set(roles.classes.get(UNIT, ()))
+        by_cell = [n in units and radio[n] and cellular[n] and not wired[n] for n in nodes]
+        wired = list(map(or_, wired, by_cell))
         cells = self._cells(locate)
         spans = [
             (node, gateway, *span)
@@ -109,7 +126,9 @@ class Backhaul(Settings):
         ]
         reach = [1 if wired[n] else self.attach_hops or (1 if cellular[n] else FAR_HOPS) for n in nodes]
         links = _always(edges, len(nodes)), Links.from_contacts(len(nodes), spans)
-        return Layout(radio, wired, cellular, gateway, reach, self.prefer == "cellular", edges, *links)
+        return Layout(
+            radio, wired, cellular, by_cell, gateway, reach, self.prefer == "cellular", edges, *links
+        )
 
     def _cells(self, locate: Locate) -> list[tuple[Point, float]] | None:
         if (cells := self.cellular.coverage) is None:

@@ -25,7 +25,9 @@ def settled_ways(layout: Layout, by_radio: Hops, by_wire: Hops, covered: Flags, 
         for link in WIRED, CELLULAR, RADIO:
             np.copyto(ways[link], counts[link], where=usable)
 
-    take(np.outer(wired, wired) & (by_wire >= 0), 0, by_wire, 0)
+    by_cell = np.array(layout.by_cell, np.int16)
+    cells = np.add.outer(by_cell, by_cell) * (by_wire > 0)  # of those hops
+    take(np.outer(wired, wired) & (by_wire >= 0), 0, by_wire - cells, cells)
     take((by_radio >= 0) & (by_radio <= np.minimum.outer(reach, reach)), by_radio, 0, 0)
     zero, gateway = np.zeros(nodes, np.int16), np.full(nodes, layout.gateway)
     # Each node's two ways in: whether it has it, the wired node at its end, and its radio and cellular hops.
@@ -35,9 +37,12 @@ def settled_ways(layout: Layout, by_radio: Hops, by_wire: Hops, covered: Flags, 
     )
     for has, end, radio, cellular in entries:
         for other_has, other_end, other_radio, other_cellular in entries:
-            between = by_wire[np.ix_(end, other_end)]
-            usable = np.outer(has, other_has) & (between >= 0)
-            take(usable, np.add.outer(radio, other_radio), between, np.add.outer(cellular, other_cellular))
+            between, cell = (each[np.ix_(end, other_end)] for each in (by_wire, cells))
+            usable, at_ends = (
+                np.outer(has, other_has) & (between >= 0),
+                np.add.outer(cellular, other_cellular),
+            )
+            take(usable, np.add.outer(radio, other_radio), between - cell, at_ends + cell)
     take(by_radio >= 0, by_radio, 0, 0)
     return ways
 

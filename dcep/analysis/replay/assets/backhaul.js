@@ -5,8 +5,10 @@ const LINES = {
   attachment: { stroke: COLOURS.unit, width: 1.2, dash: [2, 3] },
 };
 
-const stationOf = ({ wired, radio, node_class }) =>
-  !wired ? null : radio ? "roadside unit" : node_class === "cloud" ? "cloud" : "server";
+function stationOf({ wired, radio, node_class }) {
+  if (radio) return wired || node_class === "roadside_unit" ? "roadside unit" : null;
+  return !wired ? null : node_class === "cloud" ? "cloud" : "server";
+}
 
 // Each is large enough to show around the sign of a sink or a source.
 const STATIONS = {
