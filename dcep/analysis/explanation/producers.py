@@ -74,27 +74,9 @@ class Producers:
         reading = self._log.table("readings").filter(pl.col("stream").is_in(self.streams))["node"]
         return {*reading.unique(), *self._log.table("holdups")["producer"].unique(), *self._joins}
 
-    @cached_property
-    def _absences(self) -> dict[int, list[Absence]]:
-        """Of two corners at one time, the later counts. A node without any position is always there."""
-        away, node = pl.col("x_m").is_null(), pl.col("node")
-        corners = self._log.table("trajectories").filter(node.is_in(self.nodes), ~away.all().over(node))
-        changes = corners.filter(away != away.shift(fill_value=False).over(node)).select(
-            node, away, "time_ns"
-        )
-        found = defaultdict[int, list[Absence]](list)
-        firsts = dict(corners.group_by(node).agg(away.first()).iter_rows())
-        for id, leaves, time_ns in changes.iter_rows():
-            own = found[id]
-            if leaves:
-                own.append((-NEVER if firsts[id] and not own else time_ns, NEVER))
-            else:
-                own[-1] = own[-1][0], time_ns
-        return found
-
     def _absence(self, node: int, from_ns: int, until_ns: int) -> Absence | None:
         """One that takes up most of that time, or in which both it and the run end."""
-        for left_ns, back_ns in self._absences.get(node, ()):
+        for left_ns, back_ns in self._topology.absences(node) if node in self.nodes else ():
             most = 2 * (min(back_ns, until_ns) - max(left_ns, from_ns)) > until_ns - from_ns
             if most or left_ns <= self._topology.end_ns <= min(back_ns - 1, until_ns):
                 return left_ns, back_ns

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 from operator import itemgetter
 
 import polars as pl
@@ -106,6 +107,12 @@ class Topology:
     def is_absent(self, node: int, time_ns: int) -> bool:
         corners = self._corners.get(node, [(0, False)])
         return corners[max(bisect_right(corners, time_ns, key=itemgetter(0)) - 1, 0)][1]
+
+    def absences(self, node: int) -> list[tuple[int, int]]:
+        """In order. One before it has first come begins at -NEVER."""
+        changes = self._corners.get(node, [(0, False)])
+        edges_ns = [-NEVER, *(time_ns for time_ns, _ in changes[1:]), NEVER]
+        return [span for span, (_, absent) in zip(pairwise(edges_ns), changes, strict=True) if absent]
 
     def has_left(self, node: int, time_ns: int) -> bool:
         """Of one whose interfaces were off: whether that was no crash."""

@@ -12,6 +12,7 @@ from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.explanation.misses import missed
 from dcep.analysis.replay.thinning import Limits, longest, spread
 from dcep.archive.runlog import RunLog
+from dcep.archive.schema import REPLICAS_PER_GENERATION
 
 _INSTANCE = ("query_id", "operator_id", "replica", "node")
 
@@ -38,6 +39,13 @@ def _pauses(activations: pl.DataFrame, removals: pl.DataFrame) -> pl.DataFrame:
 def operators(log: RunLog, limits: Limits, notes: list[str]) -> dict[str, pl.DataFrame]:
     removals = log.table("removals")
     stays, pauses = _stays(log.table("hosts"), removals), _pauses(log.table("activations"), removals)
+    spreads = log.table("spreads").select(
+        *_INSTANCE[:2], "generation", on_producer=pl.col("attribute").is_null()
+    )
+    stays = stays.with_columns(generation=pl.col("replica") // REPLICAS_PER_GENERATION)
+    stays = stays.join(spreads, [*_INSTANCE[:2], "generation"], "left", maintain_order="left").drop(
+        "generation"
+    )
     migrations = log.table("migrations").drop("state_events", "state_bytes", "downtime_ns")
     queries = log.table("queries").sort("query_id")
     return {

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee, shortest_path
 
+from dcep.analysis.explanation.lineage import streams_of_many
 from dcep.analysis.replay.thinning import Limits, longest
 from dcep.archive.runlog import RunLog
 
@@ -20,6 +21,9 @@ def nodes(log: RunLog) -> pl.DataFrame:
         .join(log.table("classes").select("node", "radio", "wired", node_class="name"), "node", "left")
         .with_columns(
             sink=node.is_in(log.table("queries")["sink"].implode()),
+            of_many=node.is_in(
+                streams.filter(pl.col("stream").is_in(streams_of_many(log)))["node"].implode()
+            ),
             producer=node.is_in(log.table("proximities")["producer"].implode()),
         )
         .sort("node")

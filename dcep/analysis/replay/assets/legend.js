@@ -16,13 +16,18 @@ function buildLegend(runs) {
   const area = (pen) => GLYPHS.area(pen, (path) => path.arc(...centre, 8, 0, 2 * Math.PI));
   const bar = (fill) => (pen) => pen.box(6, 5, 10, 10, { fill });
   const entries = [
-    ...["sink", "source", "producer"].map(role),
+    ...["sink", "source", "one of many sources", "producer"].map(role),
     ...Object.entries(STATIONS).map(([name, draw]) => [
       name,
       any("nodes", (node) => stationOf(node) === name),
       (pen) => draw(pen, centre, 0.55),
     ]),
-    ["operator", any("stays"), glyph("chip", "1")],
+    ["operator", any("stays", (stay) => !stay.on_producer), glyph("chip", "1")],
+    [
+      "with its own operators",
+      any("stays", (stay) => stay.on_producer),
+      (pen) => [glyph("one of many sources")(pen), glyph("instance")(pen)],
+    ],
     [
       "inactive or moving",
       any("pauses") || any("migrations") || (any("stays") && any("faults", isDown)),

@@ -11,6 +11,8 @@ Object.assign(GLYPHS, {
   sink: (pen, at) => pen.polygon(at, 9, 4, 0, { fill: COLOURS.ink, stroke: COLOURS.paper }),
   source: (pen, at, small = false) =>
     pen.polygon(at, small ? 4.5 : 7.5, 4, Math.PI / 4, { fill: COLOURS.source, stroke: COLOURS.ink }),
+  "one of many sources": (pen, at) => GLYPHS.source(pen, at, true),
+  instance: (pen, at) => pen.circle(at, 2, { fill: COLOURS.operator }),
   producer: (pen, at) =>
     pen.polygon(at, 9, 3, -Math.PI / 2, { fill: COLOURS.producer, stroke: COLOURS.paper }),
   down(pen, at) {
@@ -35,8 +37,13 @@ Object.assign(GLYPHS, {
   },
 });
 
-const roleOf = (node) =>
-  node.sink ? "sink" : node.producer ? "producer" : node.streams === null ? "relay" : "source";
+const PARTS = ["sink", "producer", "source"]; // whose nodes stand out
+const ROLES = [...PARTS, "one of many sources", "relay"];
+
+function roleOf(node) {
+  if (node.sink || node.producer) return node.sink ? "sink" : "producer";
+  return node.streams === null ? "relay" : node.of_many ? "one of many sources" : "source";
+}
 
 function drawAreas(pen, scene, project, scale, query) {
   const circle = (centre, radius) => (path) =>
@@ -73,7 +80,7 @@ function nodesInView(pen, run, points) {
     run.nodes.filter(({ node }) => points[node] && inView(points[node])),
     roleOf,
   );
-  return ["sink", "producer", "source", "relay"].flatMap((role) => byRole.get(role) ?? []);
+  return ROLES.flatMap((role) => byRole.get(role) ?? []);
 }
 
 function drawNodes(pen, nodes, scene, points) {
@@ -91,7 +98,7 @@ function drawNodes(pen, nodes, scene, points) {
 /** A label that would cover an earlier one is left out. */
 function drawLabels(pen, nodes, points) {
   const taken = [];
-  const hasPart = (node) => roleOf(node) !== "relay" || stationOf(node) !== null;
+  const hasPart = (node) => PARTS.includes(roleOf(node)) || stationOf(node) !== null;
   const stations = nodes.filter(stationOf);
   const all = [...stations, ...nodes.filter((node) => !stationOf(node))];
   const few = [all, all.filter(hasPart), stations].find((some) => some.length <= MAX_LABELLED);
@@ -116,7 +123,7 @@ function drawLabels(pen, nodes, points) {
 /** The chosen query's are numbered as in its tree. All others are counted, in grey. */
 function drawOperators(pen, scene, points, state) {
   for (const [node, stays] of grouped(
-    scene.stays.filter((stay) => ofChosenQuery(state, stay)),
+    scene.stays.filter((stay) => ofChosenQuery(state, stay) && !stay.on_producer),
     (stay) => stay.node,
   )) {
     if (!points[node]) continue;
@@ -140,6 +147,13 @@ function drawOperators(pen, scene, points, state) {
       });
     }
   }
+}
+
+/** A dot in each producer that runs operators of its own: a chip for each would bury the map. */
+function drawInstances(pen, scene, points, state) {
+  const own = scene.stays.filter((stay) => stay.on_producer && ofChosenQuery(state, stay));
+  for (const [node, [stay]] of grouped(own, (each) => each.node))
+    if (points[node] && stay.active) GLYPHS.instance(pen, points[node]);
 }
 
 function drawMigrations(pen, { time, migrations }, points) {
@@ -201,6 +215,7 @@ function drawMap(pen, run, scene, camera, state) {
   drawCarried(pen, scene, points);
   drawOperators(pen, scene, points, state);
   drawNodes(pen, nodes, scene, points);
+  drawInstances(pen, scene, points, state);
   if (run.positioned) drawScale(pen, scale);
   else pen.text("No positions: laid out by contact", [10, pen.height - 10], { align: "left", halo: true });
   const remark = scene.over

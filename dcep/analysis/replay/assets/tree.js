@@ -13,7 +13,8 @@ class Tree {
     const stays = grouped(scene.stays, (stay) => `${stay.query_id} ${stay.operator_id}`);
     const own = (rows, id) => rows.findLast((row) => row.query_id === query && row.operator_id === id);
     for (const [id, { group, host }] of this.shown) {
-      const hosted = stays.get(`${query} ${id}`) ?? [];
+      const there = (stay) => !stay.on_producer || scene.places[stay.node];
+      const hosted = (stays.get(`${query} ${id}`) ?? []).filter(there);
       const hosts = [...new Set(hosted.map((stay) => this.run.labelOf(stay.node)))];
       const move = own(
         scene.migrations.filter((each) => scene.time < each.end),
@@ -21,7 +22,9 @@ class Tree {
       );
       const share = own(scene.shares, id);
       let text = "no host";
-      if (hosts.length) text = `on ${hosts.join(", ")}`;
+      const spread = hosted.some((stay) => stay.on_producer !== null); // which is null for a replica
+      if (spread && hosts.length > 1) text = `on ${hosts.length} nodes`;
+      else if (hosts.length) text = `on ${hosts.join(", ")}`;
       else if (move) text = `to ${this.run.labelOf(move.destination)}`;
       else if (share) text = `by query ${share.serving_query_id}`;
       setText(host, shortened(text, 14));
