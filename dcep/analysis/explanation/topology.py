@@ -99,7 +99,8 @@ class Topology:
     def _corners(self) -> dict[int, list[tuple[int, bool]]]:
         """By node that comes or goes: when, and whether it is absent from then on."""
         absent = pl.col("x_m").is_null()
-        corners = self._log.table("trajectories").filter((absent.n_unique() > 1).over("node"))
+        # One with a single corner is always there, if without a position.
+        corners = self._log.table("trajectories").filter((absent.any() & (pl.len() > 1)).over("node"))
         changes = corners.filter((absent != absent.shift()).over("node").fill_null(True))
         by_node = changes.select("node", "time_ns", absent).rows_by_key("node")
         return dict(by_node)

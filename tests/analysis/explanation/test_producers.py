@@ -129,6 +129,11 @@ def test_a_delay_names_the_producer_that_was_awaited(run, cause, root, more, wai
     assert re.search(f"{cause}: .*\n.*waited for node bob", as_text({"continuous": explanation}, 3))
 
 
+def test_a_producer_that_comes_only_after_the_run_is_yet_to_come(run):
+    delays = run(PAIRS, "ann@1 cat@5 cat@30=0", present={"bob": (400, 500)}).delays
+    assert delays.select("cause", "producer").rows() == [("producer_to_come", BOB)]
+
+
 def test_a_stall_names_the_producer(run):
     """And not cat, whose last messages are lost as well, but after the match was due."""
     present = {"bob": (-40, 3.5), "cat": (-40, 20)}

@@ -28,6 +28,8 @@ RUNS = {
         scenario.classes.vehicle.nodes=[1,3] scenario.classes.roadside_unit.at=[[10,10],[50,50]]
         scenario.classes.edge_server.count=1 scenario.classes.cloud.count=1""",
     "many": "network=ideal query=ls_lc queries.copies=20 queries.sinks=3 workload.rounds=5",
+    "producers": """network=ideal scenario.sources={A:'2?'} workload=poisson workload.duration_s=9
+        placement=vehicles query.text={grouped}""",
     "nothing": "network=ideal query.text=A[value>1000] workload=poisson workload.duration_s=5",
 }
 
@@ -41,6 +43,7 @@ def archive(tmp_path_factory):
     @cache
     def simulated(name):
         overrides = [each.replace("{contacts}", str(folder / "contacts.csv")) for each in RUNS[name].split()]
+        overrides = [each.replace("{grouped}", "A{2} group by producer") for each in overrides]
         run_once(overrides, folder / name)
         return folder / name
 

@@ -295,3 +295,13 @@ def test_a_backhaul_is_drawn_with_its_servers_north_of_the_map(view, archive):
     assert len(drawn.lines(stroke="#7b4fb3")) == attached.height > 0
     legend = page.texts("#legend li")
     assert {"roadside unit", "server", "cloud", "wired link", "attachment", "cellular hop"} <= set(legend)
+
+
+def test_operators_on_many_producers_are_dots_and_no_chips(view, archive):
+    page = view(archive("producers"))
+    page.seek(92)
+    drawn = page.map()
+    assert len(drawn.centres(fill=OPERATOR)) == 10
+    assert not [mark for mark in drawn.texts if mark["ink"] == WHITE]
+    assert page.texts(".operator .host") == ["10 nodes"]
+    assert {"one of many sources", "with its own operators"} <= set(page.texts("#legend li"))

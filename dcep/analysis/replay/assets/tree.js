@@ -23,7 +23,7 @@ class Tree {
       const share = own(scene.shares, id);
       let text = "no host";
       const spread = hosted.some((stay) => stay.on_producer !== null); // which is null for a replica
-      if (spread && hosts.length > 1) text = `on ${hosts.length} nodes`;
+      if (spread && hosts.length > 1) text = `${hosts.length} nodes`;
       else if (hosts.length) text = `on ${hosts.join(", ")}`;
       else if (move) text = `to ${this.run.labelOf(move.destination)}`;
       else if (share) text = `by query ${share.serving_query_id}`;
