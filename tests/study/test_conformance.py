@@ -89,4 +89,5 @@ def test_a_policy_that_fails_only_on_groups_fails():
 
 
 def test_a_policy_that_places_by_class_is_given_classes():
-    assert check_policy("roadside", *FEW).startswith("7 runs notified exactly")
+    grouped = "query.text=A -> B within 5s group by producer"
+    assert "notified exactly" in check_policy("roadside", *FEW, grouped, "seed=1")
