@@ -146,6 +146,15 @@ def test_planners_go_by_prices(street, placement):
         assert labels_of(run, run["hosts"].filter(operator_id=2)["node"]) == [host]
 
 
+@pytest.mark.slow
+def test_aodv_floods_for_no_wired_node(street):
+    """A HELLO has 20 bytes, and a route request 24."""
+    cars = [(0, 50), (999, 50)], [(0, 500), (999, 500)]
+    run = tables(*street(*cars, network="aodv", sink="rsu1"), "placement=centralized", "log.beacons=true")
+    of_aodv = run["messages"].filter(pl.col("message_id").is_between(-(2**39), -1))
+    assert set(of_aodv["bytes"]) == {20} and metrics(run)["delivery_ratio"] == 1
+
+
 def drive(chance):
     """From a place that has a link, to and fro, and at last into the coverage."""
     start, turns = chance.choice([0, 500, 1000]), [(t, round(chance.uniform(-150, 1150))) for t in (60, 90)]

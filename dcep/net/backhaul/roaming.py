@@ -94,7 +94,7 @@ class Roaming:
         if advert.hops <= layout.reach[node] and self._is_wanted(node, advert):
             now, key = self._network.now, (node, advert.unit)
             fresh = now - self._asked_ns.get(key, -NEVER) > self._interval_ns // 2
-            if fresh and self._routing.may_send(*key):
+            if fresh and self._routing.may_send(*key, searches=advert.hops > 1):
                 self._asked_ns[key] = now
                 self._network.after(self._jitter_ns(node, ANSWER_JITTER), self._register, node, advert)
 
@@ -142,7 +142,7 @@ class Roaming:
                 self._network.after(self._interval_ns // 2, self._release, node)
 
     def _admit(self, unit: int, node: int, advert: Advert, stamp_ns: int) -> None:
-        if self._routing.may_send(unit, node):
+        if self._routing.may_send(unit, node, searches=advert.hops > 1):
             self._network.signal(RADIO, unit, node, self._attach, advert, stamp_ns)
             self._bind(unit, node, Binding(unit, advert.hops, stamp_ns, 0), NOBODY)
 

@@ -114,8 +114,8 @@ class BackhaulRouting(Routing):
         binding = self.bindings[node].get(roamer)
         return binding if binding and self._now() < binding.until_ns else None
 
-    def may_send(self, node: int, other: int, searches: bool = True) -> bool:
-        """Whether the radio would take a datagram. A neighbour that is gone is not worth a flood."""
+    def may_send(self, node: int, other: int, searches: bool) -> bool:
+        """Whether the radio would take a datagram. No neighbour is worth a search: HELLOs bring its route."""
         return (searches and self.on_demand) or self.radio.next_hop(node, other) != NOBODY
 
     def next_hop(self, node: int, destination: int) -> int:

@@ -94,6 +94,27 @@ def test_a_next_hop_that_had_moved_away(run):
     assert only(missed, "next_hop_moved_away") == (2, 1, near(5))
 
 
+# Node 1 is a roadside unit, and the sink is wired to it. A is two radio hops from there, by way of 4.
+WIRED = "scenario.classes.cloud.nodes=0", "scenario.classes.roadside_unit.nodes=1"
+FURTHER = PLACES | {2: (600, 0), 3: (200, 100), 4: (400, 0)}
+
+
+def test_a_node_beyond_its_attach_hops_is_cut_off(run):
+    assert run("A", "A@1", *WIRED, "backhaul.attach_hops=2", places=FURTHER).missed.is_empty()
+    missed = run("A", "A@1", *WIRED, "backhaul.attach_hops=1", places=FURTHER).missed
+    assert only(missed, "partition") == (2, 0, near(1))
+
+
+def test_a_crashed_unit_is_behind_a_partition(run):
+    missed = run("A", "A@1 A@6", *WIRED, faults=[crash(1, 2)], places=FURTHER).missed
+    assert causes(missed) == [("partition", "node_down")]
+
+
+def test_a_loss_on_a_cellular_link(run):
+    lossy = "scenario.classes.vehicle.nodes=2", "backhaul.cellular.loss=0.999999"
+    assert causes(run("A", "A@1", *WIRED, *lossy, places=FURTHER).missed) == [("cellular_loss",) * 2]
+
+
 def test_collisions(run):
     """Two senders that cannot hear each other send long frames at once, with one attempt each."""
     radio = [
