@@ -1,2 +1,2 @@
-# 802.11b radios under OLSR, frame by frame. The range is scenario.range_m.
+# 802.11 radios under OLSR, frame by frame. The range is scenario.range_m.
 kind: olsr

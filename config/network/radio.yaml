@@ -1,2 +1,2 @@
-# The 802.11b of `olsr` with no routing, for proximity events: it only broadcasts.
+# The radios of `olsr` with no routing, for proximity events: it only broadcasts.
 kind: radio

@@ -3,7 +3,7 @@ kind: ns3_validation
 title: dcep's radios, OLSR and AODV against ns-3.37
 folder: null  # of cases; null takes traces/ns3
 cases: ["*"]  # shell patterns
-seeds: 72  # with fewer, a case that loses nothing cannot be shown to be within 5 points
+seeds: 80  # with fewer than 72, a case that loses nothing cannot be shown to be within 5 points
 rerun_ns3: 0  # runs of ns-3 per case, which needs g++ and libns3-dev; 0 reads the recorded ones
 targets:
   loaded: ["load*"]  # cases near or past the channel's capacity

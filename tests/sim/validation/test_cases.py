@@ -13,6 +13,10 @@ MOVEMENT = "$node_(0) set X_ 0\n$node_(0) set Y_ 0\n$node_(1) set X_ 10\n$node_(
 COLUMNS = "id,time_s,src,dst,bytes\n"
 
 
+def with_radio(keys):
+    return HEADER.replace("60", f'60,\n"radio": {{\n{keys}}}')
+
+
 def read(folder, header=HEADER, movement=MOVEMENT, traffic=COLUMNS):
     for name, text in ("case.json", header), ("movement.ns2", movement), ("traffic.csv", traffic):
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -75,6 +79,10 @@ def test_a_bad_row_is_named(tmp_path, row, message):
             r"json:6: network\.hop_limit",
         ),
         ({"header": '{"nodes": 2, "range_m": 20}'}, r"case\.json:1: duration_s"),
+        ({"header": HEADER.replace("60", '60,\n"routing": "dsr"')}, r"json:5: routing: .*'olsr' or 'aodv'"),
+        ({"header": with_radio('"standard": "80211g"')}, r"json:6: radio\.standard: .*80211p"),
+        ({"header": with_radio('"nakagami": 1')}, r"json:6: radio\.nakagami: .*did you mean nakagami_m"),
+        ({"header": with_radio('"data_rate_mbps": 6')}, r"json:6: .*6 needs phy=80211a"),
         ({"header": "[]"}, r"case\.json:1: expected an object"),
         ({"header": "[" * 100_000}, r"case\.json:1: nested"),
     ],
@@ -82,6 +90,16 @@ def test_a_bad_row_is_named(tmp_path, row, message):
 def test_a_bad_file_is_named(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, **files)
+
+
+def test_a_radios_power_decides_the_range_and_is_written_back(tmp_path):
+    case = read(tmp_path, with_radio('"standard": "80211a", "tx_power_dbm": -10, "data_rate_mbps": 9'))
+    assert case.topology().range_m == pytest.approx(6.98, abs=0.01) and len(case.topology().links.a) == 0
+    assert "range_m is not used" in case.warnings()[0]
+    assert (case.network.data_rate_mbps, case.network.broadcast_rate_mbps) == (9, 6)
+    write_case(case, tmp_path)
+    again = read_case(tmp_path)
+    assert (again.phy, again.network) == (case.phy, case.network)
 
 
 def test_a_missing_file_is_named(tmp_path):

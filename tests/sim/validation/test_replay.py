@@ -22,6 +22,7 @@ from tests.support import TRANSPORTS
 QUICK = [
     *("chain20", "rwp30_v075", "wide15", "any_rwp25_v15", "burst_rwp30", "cep_central"),
     *("option_fading", "option_slow", "load_cell12", "load_2mbps", "load_queue"),
+    *("a_olsr_load_hidden", "p_olsr_fading_deep"),
 ]
 
 
