@@ -3,7 +3,14 @@
 set -eu
 cd "$(dirname "$0")/../.."
 [ $# -gt 0 ] || set -- $(basename -s .yaml config/study/*.yaml)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 for study; do
     .venv/bin/dcep verify "results/$study" --rerun 3
-    .venv/bin/dcep pack "results/$study" --summary --out "results/reference/$study"
+    source=results/$study
+    if [ "$study" = ns3_validation ]; then # its timings are a fifth of it, and no claim rests on them
+        source=$scratch/$study
+        cp -R "results/$study" "$source" && rm "$source/timings.csv"
+    fi
+    .venv/bin/dcep pack "$source" --summary --out "results/reference/$study"
 done
