@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from dcep.analysis import statistics
-from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, domain_of
+from dcep.analysis.measures import OF_BACKHAUL, OF_PROXIMITIES, OF_RANGES, domain_of
 from dcep.analysis.pairing import match
 from dcep.analysis.selection import StoredInput, distinguishing_keys
 from dcep.archive.pack import pack
@@ -44,7 +44,14 @@ def test_an_archive_equals_its_summary(mine, tmp_path, compared):
     moved = {
         (result["metric"], result["difference"]) for result in found["results"] if result["difference"] != 0
     }
-    unmeasured = ("selectivity_asked", "network_lifetime_s", "records", *OF_PROXIMITIES, *OF_RANGES)
+    unmeasured = (
+        "selectivity_asked",
+        "network_lifetime_s",
+        "records",
+        *OF_PROXIMITIES,
+        *OF_RANGES,
+        *OF_BACKHAUL,
+    )
     assert moved == {(name, None) for name in unmeasured}
     assert [warning for warning in found["warnings"] if "oracle" not in warning] == []
 

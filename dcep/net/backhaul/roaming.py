@@ -135,7 +135,8 @@ class Roaming:
     # A node's attachment.
 
     def _register(self, node: int, advert: Advert) -> None:
-        if not self._keeps_to_cellular(node):
+        routed = self._routing.may_send(node, advert.unit, searches=advert.hops > 1)  # still
+        if routed and not self._keeps_to_cellular(node):
             self._bound.add(node)
             self._network.signal(RADIO, node, advert.unit, self._admit, node, advert, self._network.now)
             if node not in self._routing.visits:  # the unit may take it, and its answer be lost
