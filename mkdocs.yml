@@ -46,6 +46,7 @@ nav:
       - models.md
       - queries.md
       - engine.md
+      - producers.md
       - placement.md
       - adaptation.md
       - components.md
@@ -53,6 +54,8 @@ nav:
       - proximity.md
       - transport.md
       - network.md
+      - aodv.md
+      - infrastructure.md
       - carrying.md
       - validation.md
       - statistics.md
@@ -60,6 +63,8 @@ nav:
       - studies/distributed_placement.md
       - studies/reconfiguration.md
       - studies/policy_benchmark.md
+      - studies/routing_benchmark.md
+      - studies/vehicular_edge.md
       - studies/mobile_queries.md
       - studies/proximity.md
       - studies/scalability.md

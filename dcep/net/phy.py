@@ -52,6 +52,7 @@ class Phy(Component):
     DATA_RATE: ClassVar[float]  # unless one is given
     WIDTH_MHZ: ClassVar[int] = 20
     FREE_SPACE_DB: ClassVar[float]
+    FRAME_S: ClassVar[float]  # of a preamble and 64 bytes of headers, at DATA_RATE
 
     @model_validator(mode="before")
     @classmethod
@@ -126,6 +127,7 @@ class Dot11b(Phy, kind="80211b"):
     RATES = MANDATORY = (1.0, 2.0, 5.5, 11.0)
     DATA_RATE = 11.0
     FREE_SPACE_DB = 40.05  # 2.4 GHz
+    FRAME_S = 240e-6
 
 
 class Dot11a(Phy, kind="80211a"):
@@ -133,6 +135,7 @@ class Dot11a(Phy, kind="80211a"):
     MANDATORY = (6.0, 12.0, 24.0)
     DATA_RATE = 6.0
     FREE_SPACE_DB = 46.68  # 5.15 GHz
+    FRAME_S = 105e-6
 
 
 class Dot11p(Phy, kind="80211p"):
@@ -141,6 +144,7 @@ class Dot11p(Phy, kind="80211p"):
     DATA_RATE = 6.0
     WIDTH_MHZ = 10
     FREE_SPACE_DB = 47.86  # 5.9 GHz
+    FRAME_S = 125e-6
 
 
 DEFAULT_PHY = Dot11b.option()  # of a run that chooses none

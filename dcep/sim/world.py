@@ -102,6 +102,7 @@ class World:
             if config.placement and config.placement.oracle
             else None,
             broadcasts=config.network.broadcasts,
+            phy=self.topology.phy,
             **others,
         )
         if first and config.placement:

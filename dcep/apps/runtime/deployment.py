@@ -43,6 +43,7 @@ from dcep.core.settings import (
 )
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import ResourceSettings
+from dcep.net.phy import DEFAULT_PHY, Phy
 from dcep.net.transport import adaptive
 from dcep.net.transport.base import ResendSettings, Size, TransportModel
 from dcep.placement.goals import Constraints, Objective
@@ -171,6 +172,7 @@ class Deployment:
     readings_hz: Callable[[str], float] = lambda stream: 1.0  # of a stream, as it is declared
     truth: Truth | None = None  # only if the policy is an oracle
     broadcasts: bool = True  # whether the network can
+    phy: Phy = DEFAULT_PHY
     readings_end_ns: int = NEVER  # when its sensors stop
 
     @cached_property

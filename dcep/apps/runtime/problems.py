@@ -10,8 +10,6 @@ from dcep.cep.operators import Operator, Tree, streams
 from dcep.cep.patterns import Atom
 from dcep.placement.problem import Part, Problem
 
-# A frame's airtime at 11 Mb/s, by which plans reckon energy.
-FRAME_S, BYTE_S = 240e-6, 8 / 11e6
 TIE_BREAK = 1e-4  # the least weight of usage
 LEAST_HOP_COST = 1e-7  # so that what is silent does not stray
 
@@ -93,8 +91,10 @@ class ProblemBuilder:
         )
 
     def _radio_w(self, flow: Flow) -> float:
-        power = self._deployment.parts.resources
-        return (power.sending_w + power.receiving_w) * (flow.events_hz * FRAME_S + flow.bytes_hz * BYTE_S)
+        """At the standard's usual rate."""
+        power, phy = self._deployment.parts.resources, self._deployment.phy
+        busy = flow.events_hz * phy.FRAME_S + flow.bytes_hz * (8 / (phy.DATA_RATE * 1e6))
+        return (power.sending_w + power.receiving_w) * busy
 
     def _processing_w(self, operator: Operator, flows: Flows) -> float:
         return (
