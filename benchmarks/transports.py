@@ -22,8 +22,11 @@ WORKLOADS = [
 
 
 def metrics(*overrides):
+    return metrics_of(run_config(one_value_each([*overrides, "buffer_s=inf", "log.level=metrics"])))
+
+
+def metrics_of(config):
     chunks = defaultdict(list)
-    config = run_config(one_value_each([*overrides, "buffer_s=inf", "log.level=metrics"]))
     simulate(config, lambda table, frame: chunks[table].append(frame))
     tables = {name: pl.concat([pl.DataFrame(schema=of), *chunks[name]]) for name, of in RUN_TABLES.items()}
     tables["runs"] = pl.DataFrame({"seed": [config.seed]})
