@@ -132,6 +132,14 @@ class Operator:
 Tree = tuple[Operator, ...]  # indexed by id; children come before their parent, so the root is last
 
 
+def by_filter(leaves: Iterable[Operator]) -> list[list[Operator]]:
+    """Those together that ignore the same readings."""
+    alike: dict[object, list[Operator]] = {}
+    for leaf in leaves:
+        alike.setdefault((str(leaf.action), leaf.group), []).append(leaf)
+    return list(alike.values())
+
+
 def atoms(tree: Iterable[Operator]) -> list[Atom]:
     return [operator.action for operator in tree if isinstance(operator.action, Atom)]
 

@@ -52,7 +52,7 @@ class Atom:
         """Whether such a reading has no effect. One that fails the filter of a block has: it breaks it."""
         if (over := self.aggregate) is None:
             return self.count == 1 and not self.passes(attributes)
-        return over.value_in(attributes) is None or not self.passes(attributes)
+        return not self.passes(attributes) or over.value_in(attributes) is None
 
     def __str__(self) -> str:
         text = self.stream if self.stream.isidentifier() else spelled(self.stream)

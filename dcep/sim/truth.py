@@ -20,7 +20,7 @@ class TrueTopology(NamedTuple):
         """By time and two nodes, with all of them up; -1 where there is no way."""
         if self.backhaul is None:
             return _distances(self.radios.links, times_ns)
-        return np.array([self.ways(time_ns).sum(axis=0) for time_ns in times_ns], np.int16)
+        return np.array([self.ways(time_ns).sum(axis=0, dtype=np.int16) for time_ns in times_ns])
 
     def ways(self, time_ns: int, down: Sequence[int] = ()) -> Hops:
         """Across a backhaul, as from `settled_ways`."""

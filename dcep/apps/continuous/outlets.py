@@ -7,10 +7,12 @@ from dcep.apps.runtime.messages import Exchange, Port, Tally, Watermark
 from dcep.apps.runtime.messenger import Messenger
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import DiscardCause, Event
+from dcep.cep.operators import by_filter
 from dcep.core.units import nanoseconds
 
 Post = Callable[[int, Tally | Watermark], None]
 
+_FILTERED = DiscardCause.FILTERED
 LOCAL_MARKS = 4  # to its own node in an interval; a watermark for each reading would be most of the work
 
 
@@ -24,7 +26,7 @@ class Outlet(OutputChannel):
             self._watermark_ns //= LOCAL_MARKS
         self._node, self._exchange, self._post_to = node, exchange, post
         self._counts: dict[int, int] = {}  # by host
-        self._leaves = {leaf.id: leaf for leaf in exchange.leaves}
+        self._leaves = {leaf.id: alike[0] for alike in by_filter(exchange.leaves) for leaf in alike}
         self._branches: dict[Port, int] = {}  # their progress
         self._ports = exchange.ports  # for which the matches are that it is publishing
         speed = deployment.parts.processing.speed(deployment.roles.labels, deployment.seed, node.id)
@@ -58,12 +60,15 @@ class Outlet(OutputChannel):
 
     def _takers(self, event: Event) -> tuple[Port, ...]:
         assert event.reading
-        node, takers = self._node, []
+        node, takers, tested, ignored = self._node, [], None, False
         for port, _ in self.taps:
             node.processing_ns += self._filter_ns
-            if self._leaves[port.operator].ignores(event.reading):
-                what = port.query, port.operator, event.id, DiscardCause.FILTERED
-                node.log.row("discards", self._clock.now, node.id, *what)
+            if (leaf := self._leaves[port.operator]) is not tested:
+                tested, ignored = leaf, leaf.ignores(event.reading)
+            if ignored:
+                node.log.row(
+                    "discards", self._clock.now, node.id, port.query, port.operator, event.id, _FILTERED
+                )
             else:
                 takers.append(port)
         return tuple(takers)

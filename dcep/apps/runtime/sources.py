@@ -23,7 +23,7 @@ class Source:
         self._deployment = deployment
         self.tick_ns = deployment.watermark_ns if deployment.sends_watermarks else NEVER
         self._keeps = deployment.keeps_readings or deployment.history_ns > 0 or deployment.failure_ns < NEVER
-        self._kept: list[Event] = []
+        self._kept: list[Reading] = []
         self._unsent: dict[int, Event] = {}  # of those, by id; a late subscription may still ask for them
         self.outputs = outputs
 
@@ -34,7 +34,7 @@ class Source:
         deployment, from_ns = self._deployment, spec.from_ns
         if not spec.generation:
             from_ns = max(from_ns, self._node.clock.now - deployment.history_ns + 1)
-        backlog = self._kept[bisect_left(self._kept, from_ns, key=lambda event: event.end_ns) :]
+        backlog = list(map(Event.of_reading, self._kept[bisect_left(self._kept, from_ns, key=_time_of) :]))
         for event in backlog:
             self._unsent.pop(event.id, None)
         self.outputs.attach(consumer, ports, spec, backlog=backlog, outlet=outlet)
@@ -53,27 +53,29 @@ class Source:
 
         A producer that leaves has no word of farewell.
         """
-        first = 0
+        first, clock = 0, self._node.clock
         for came_ns, left_ns in (span for span in present if span[0] <= end_ns and start_ns < span[1]):
-            yield max(start_ns, came_ns) - self._node.clock.now
+            yield max(start_ns, came_ns) - clock.now
             last = bisect_left(readings, left_ns, key=_time_of)
             for time_ns, simultaneous in groupby(readings[first:last], key=_time_of):
-                yield from self._idle_until(time_ns)
-                self.publish([Event.of_reading(reading) for reading in simultaneous], time_ns)
+                if clock.now + self.tick_ns < time_ns:
+                    yield from self._tick_until(time_ns)
+                yield time_ns - clock.now
+                self.publish(list(map(Event.of_reading, simultaneous)), time_ns)
             first = last
-            yield from self._idle_until(min(end_ns, left_ns))
+            yield from self._tick_until(min(end_ns, left_ns))
+            yield min(end_ns, left_ns) - clock.now
             if end_ns < left_ns:
                 self.end()
 
     def end(self) -> None:
         self._node.when_up(self.publish, [], NEVER)
 
-    def _idle_until(self, time_ns: int) -> Iterator[int]:
+    def _tick_until(self, time_ns: int) -> Iterator[int]:
         clock = self._node.clock
         while clock.now + self.tick_ns < time_ns:
             yield self.tick_ns
             self.publish([], clock.now)
-        yield time_ns - clock.now
 
     def publish(self, events: list[Event], progress_ns: int) -> None:
         if self._node.down:
@@ -81,9 +83,9 @@ class Source:
                 self._discard(event, DiscardCause.SOURCE_DOWN)
             return
         self.outputs.publish(events, progress_ns)
-        if self._keeps:
-            self._kept += events
         for event in events:
+            if self._keeps and event.reading:
+                self._kept.append(event.reading)
             if event.end_ns < self.outputs.from_ns:
                 if self._deployment.history_ns:
                     self._unsent[event.id] = event

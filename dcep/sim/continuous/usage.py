@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dcep.apps.runtime.deployment import Flow, FlowKey, Flows, event_size
 from dcep.apps.runtime.messages import operator_size
 from dcep.cep.events import Event
-from dcep.cep.operators import Operator, Tree, streams
+from dcep.cep.operators import Operator, Tree, by_filter, streams
 from dcep.core.readings import Reading
 from dcep.core.units import SECOND
 from dcep.placement.base import MAX_REPLICAS
@@ -46,11 +46,12 @@ class TrueFlows:
             self._times_ns[reading.stream].append(reading.time_ns)
             self._sizes[reading.stream].append(event_bytes + payloads.get(reading.stream, 0))
         pooled = [reading for reading in readings if reading.producer is not None]
-        for leaf in (operator for operator in tree if operator.stream):
-            for reading in filterfalse(leaf.ignores, (each for each in pooled if each.stream == leaf.stream)):
-                key = leaf.id, reading.producer or 0
-                self._times_ns[key].append(reading.time_ns)
-                self._sizes[key].append(event_bytes + payloads.get(reading.stream, 0))
+        for leaves in by_filter(operator for operator in tree if operator.stream):
+            own = (reading for reading in pooled if reading.stream == leaves[0].stream)
+            for reading in filterfalse(leaves[0].ignores, own):
+                for key in ((leaf.id, reading.producer or 0) for leaf in leaves):
+                    self._times_ns[key].append(reading.time_ns)
+                    self._sizes[key].append(event_bytes + payloads.get(reading.stream, 0))
 
     def senders(self, leaf: Operator, roles: Roles) -> dict[int, FlowKey]:
         """The nodes that send it readings, each with the key of those."""
