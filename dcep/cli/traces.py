@@ -42,6 +42,7 @@ def _load(
     if range_m is not None and not 0.001 <= range_m <= 1e9:
         raise InputError(f"--range: expected metres above 0, found {range_m:g}")
     if "=" in words[0] and not Path(words[0]).exists():
+        from dcep.sim.infrastructure import of_radios
         from dcep.sim.run import warnings
         from dcep.study.compose import run_config
 
@@ -55,7 +56,8 @@ def _load(
             0, config.duration_s
         )
         warn(warnings(config))
-        recording = Recording(movement, 0, config.duration_s, format=config.scenario.name)
+        radios = of_radios(movement, config.scenario.checked_roles(config.seed))
+        recording = Recording(movement, 0, config.duration_s, format=config.scenario.name, radios=radios)
         return recording, range_m or config.scenario.range_m
     options = dict.fromkeys(ReadOptions.model_fields) | {"format": format} | _values(words[1:])
     recording = read_trace(Path(words[0]), validated(ReadOptions, options))

@@ -1,14 +1,15 @@
 """Node classes: which nodes are of each, what they are equipped with, and the nodes that a class adds."""
 
+import difflib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from dcep.core.movement import Movement, Point
-from dcep.core.settings import Integer, Number, Settings
+from dcep.core.settings import Integer, Number, Settings, choices
 from dcep.core.units import MAX_NODES
 from dcep.errors import InputError
 from dcep.scenario.roles import LISTED, Names, Roles
@@ -71,11 +72,30 @@ class NodeClass(Settings):
         return {f"{stem}{number if len(spots) > 1 else ''}": spot for number, spot in enumerate(spots)}
 
 
+def _usual_interfaces(name: str, own: NodeClass) -> list[Interface]:
+    return INTERFACES.get(name, ["wired" if own.count else "radio"])
+
+
+def near_misses(classes: Mapping[str, NodeClass]) -> Iterator[str]:
+    """Any name makes a class, so a slip would silently lose a wire, a cellular link or the cloud's delay."""
+    for name, each in sorted(classes.items()):
+        if name in INTERFACES or each.interfaces != _usual_interfaces(name, each):
+            continue
+        known = {label: full for full, label in _LABELS.items()} | {full: full for full in INTERFACES}
+        for close in difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8):
+            if (meant := known[close]) == CLOUD or INTERFACES[meant] != each.interfaces:
+                yield f"scenario.classes.{name}: is a class of your own, with none of {meant}'s defaults"
+
+
 def _with_interfaces(classes: dict[str, NodeClass]) -> dict[str, NodeClass]:
     """Filled in, so that a stored run keeps its meaning."""
     filled = {}
+    with_nodes = [name for name, each in classes.items() if each.model_fields_set & {"nodes", "at", "count"}]
     for name, each in classes.items():
-        given = each.interfaces or INTERFACES.get(name, ["wired" if each.count else "radio"])
+        if name not in with_nodes:  # but count=0 may take a class out of a sweep's run
+            hint = f", or name another: {choices(name, with_nodes)}" if with_nodes else ""
+            raise ValueError(f"no node is of the class {name}; give it nodes, at or count{hint}")
+        given = each.interfaces or _usual_interfaces(name, each)
         if each.count and "radio" in given:
             raise ValueError(f"{name} has a radio, which needs a position; give at or nodes, and no count")
         filled[name] = each.model_copy(update={"interfaces": [k for k in get_args(Interface) if k in given]})

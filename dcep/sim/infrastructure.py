@@ -11,7 +11,7 @@ from dcep.errors import InputError
 from dcep.net.backhaul.settings import Backhaul
 from dcep.net.network import Topology
 from dcep.net.networks.wired import Wired
-from dcep.scenario.classes import added_points
+from dcep.scenario.classes import added_points, near_misses
 from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.traces.contacts import Contacts
@@ -73,7 +73,8 @@ def with_backhaul(config: RunConfig, roles: Roles) -> RunConfig:
     return config.model_copy(update={"backhaul": backhaul})
 
 
-def idle_interfaces(config: RunConfig) -> Iterator[str]:
+def class_warnings(config: RunConfig) -> Iterator[str]:
+    yield from near_misses(config.scenario.classes)
     for name, each in sorted(config.scenario.classes.items()):
         if "cellular" in (each.interfaces or ()) and not config.backhaul:
             yield f"scenario.classes.{name}: no node is wired, so there is no cellular link to use"

@@ -22,7 +22,7 @@ from dcep.sim.applications import APPLICATIONS, CONTINUOUS, played
 from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
 from dcep.sim.hooks import check_hooks
-from dcep.sim.infrastructure import equipped, idle_interfaces, with_backhaul
+from dcep.sim.infrastructure import class_warnings, equipped, with_backhaul
 from dcep.sim.recorder import totalling
 from dcep.sim.world import Driver, World
 
@@ -138,4 +138,4 @@ def warnings(config: RunConfig) -> list[str]:
     own = (warning for name in config.applications for warning in _driver(name).warnings(config))
     with among(suspects(sources_behind([config.scenario, config.workload]))):
         of_scenario = config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND)
-        return [*of_scenario, *idle_interfaces(config), *own]
+        return [*of_scenario, *class_warnings(config), *own]

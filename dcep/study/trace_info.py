@@ -40,7 +40,7 @@ def _length_s(recording: Recording) -> float:
 
 
 def playback(recording: Recording, range_m: float | None) -> Playback:
-    content = recording.content
+    content = recording.radios or recording.content
     assert not isinstance(content, Measurements)
     duration_s = _length_s(recording) or 1.0  # a static layout is the same at any time
     if isinstance(content, Contacts):

@@ -90,6 +90,7 @@ class Recording:
     path_m: dict[str, float] | None = None  # by label, where the format's rule is not the length of the track
     format: str = ""  # filled in by `read_trace`
     odometry: Odometry | None = None  # at each corner of the movement
+    radios: Movement | Contacts | None = None  # a scenario's content, less the nodes that have no radio
 
 
 class Samples(NamedTuple):

@@ -185,7 +185,8 @@ sections:
           `no_route`, `loop` (back at its origin), `ttl_expired`: the hop never began, and has no receiver and no attempt.<br>
           `out_of_range`: it used up its attempts, and the next hop had moved away.<br>
           `retry_limit`: the same with the next hop in range, so by collisions or fading; or a cellular link lost it.<br>
-          `queue_full`, `queue_expired`: the queue dropped it. Expiry is noticed when the queue is next used.<br>
+          `queue_full`, `queue_expired`: the queue dropped it. Expiry is noticed when the queue is next used.
+          What AODV's route buffer drops, for any reason, has no receiver.<br>
           `sender_down`, `receiver_down`: it was queued on a node that crashed or left, or used up its attempts on one.<br>
           `unheard`: nobody decoded the broadcast.<br>
           `in_flight`: it was queued or on the air when the run ended
@@ -221,7 +222,7 @@ sections:
     beacons:
       about: A row per node.
       columns:
-        messages, bytes: the routing packets that it sent
+        messages, bytes: the routing packets that it sent, and a backhaul's signals. Each attempt at a unicast one counts
     air:
       about: A row per node, at any `log.level`.
       columns:

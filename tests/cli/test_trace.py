@@ -196,3 +196,10 @@ def test_every_public_file_gives_its_known_values(public_traces):
             facts["path_m"] = facts["path_m"][case.get("path_node", facts["labels"][0])]
         known = {key: value for key, value in case.items() if key not in ("file", "positions", "path_node")}
         assert {key: facts[key] for key in known} == pytest.approx(known, abs=2e-3), case["file"]
+
+
+def test_a_server_that_stands_among_radios_is_no_ones_neighbour():
+    alone = info("scenario=random_walk")
+    beside = info("scenario=random_walk", "scenario.classes.edge_server.at=[50,30]", "--at", "edge@0")
+    assert beside["mobility"] == alone["mobility"]
+    assert (beside["nodes"], beside["positions"][0]["x"]) == (alone["nodes"] + 1, 50)

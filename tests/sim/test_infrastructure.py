@@ -52,6 +52,22 @@ def test_labels_win_over_patterns_and_those_over_classes(street):
     assert own.constraints.capacities == {"car0": 0, "car1": 0}
 
 
+@pytest.mark.parametrize(
+    "added, meant",
+    [
+        ("roadside_units:{at:[5,5]}", "roadside_unit"),
+        ("RSU:{at:[5,5]}", "roadside_unit"),
+        ("clod:{count:1}", "cloud"),
+        ("roadside_units:{at:[5,5],interfaces:[radio,wired]}", None),
+        ("sensors:{at:[5,5]}", None),
+        ("bus:{at:[5,5]},sensor:{count:0}", None),
+    ],
+)
+def test_a_name_that_just_misses_a_known_class_and_so_its_defaults_is_warned_of(street, added, meant):
+    slips = [each for each in warnings_of(*street(classes=f"{CLASSES},{added}")) if "of your own" in each]
+    assert [f"none of {meant}'s" in each for each in slips] == [True] * bool(meant)
+
+
 def test_only_runs_with_a_wired_class_store_a_backhaul(street):
     assert config(*street()).identity()["backhaul"]["cellular"]["delay_s"] == 0.04
     alone = street(classes="vehicle:{nodes:'car*'}", sink="car0")
@@ -70,6 +86,7 @@ def test_only_runs_with_a_wired_class_store_a_backhaul(street):
         ("backhaul.gateway=roadside_unit", "'roadside_unit' names 2 nodes, rsu0 to rsu1; choose one"),
         ("backhaul.cellular.los=1", r"backhaul.cellular.los: unknown key; did you mean loss\?"),
         ("scenario.classes.cloud.sped=1", r"cloud.sped: unknown key; did you mean speed\?"),
+        ("scenario.classes.vehicles.speed=2", r"no node is of the class vehicles;.*did you mean vehicle\?"),
         ("scenario.classes.sensor.count=2", "sensor has a radio, which needs a position"),
         (
             "scenario.classes.sensor.at={latitude:1,longitude:2}",

@@ -139,17 +139,21 @@ def _read_header(path: Path) -> tuple[_Header, WifiPart, Phy]:
             raise InputError(f"network.{twice[0]}: radio has it too")
         return header, read_network(header.routing, rates | header.network, phy), phy
     except InputError as error:
-        key = str(error).partition(":")[0].rpartition(".")[2]
+        message, key = str(error), str(error).partition(":")[0].rpartition(".")[2]
         at_key = re.compile(rf'"{re.escape(key)}"\s*:')
         line = next((number for number, text in enumerate(lines, 1) if at_key.search(text)), 1)
-        raise InputError(f"{path}:{line}: {error}") from None
+        if key in DEFAULT_PHY.default_rates() and key not in (values.get("network") or ()):
+            message = message.replace("network.", "radio.", 1)
+        raise InputError(f"{path}:{line}: {message.replace('phy=', 'radio.standard=')}") from None
 
 
 def _read_radio(radio: dict[str, Any]) -> tuple[Phy, dict[str, Any]]:
-    """The keys of `phy`, beside `standard` and the network's rates. The channel defaults to power."""
-    settings = {"channel": "power"} | radio
+    """The keys of `phy`, beside `standard` and the network's rates."""
+    settings = dict(radio)
     if (standard := str(settings.pop("standard", DEFAULT_PHY.kind))) not in Phy.MEMBERS:
         raise InputError(f"radio.standard: {choices(standard, Phy.MEMBERS)}")
+    if standard != DEFAULT_PHY.kind:  # as in the reference cases, where only 802.11b is on the disk
+        settings.setdefault("channel", "power")
     model = cast(type[Phy], Phy.MEMBERS[standard])
     rates = {key: settings.pop(key) for key in model.default_rates() if key in settings}
     try:

@@ -55,7 +55,7 @@ def write_native(recording: Recording, path: Path) -> None:
         numbers = {"time_s": content.time_s} | {
             _ATTRIBUTE + name: values for name, values in content.attributes.items()
         }
-    header = {key: value for key, value in vars(recording).items() if key not in ("content", "odometry")}
+    header = {key: value for key, value in vars(recording).items() if key in _Header.model_fields}
     header |= {"version": 1, "kind": type(content).__name__, "labels": content.labels}
     with atomic(path) as partial:
         pl.DataFrame(columns | numbers, nan_to_null=True).write_parquet(

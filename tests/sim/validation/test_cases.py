@@ -82,7 +82,10 @@ def test_a_bad_row_is_named(tmp_path, row, message):
         ({"header": HEADER.replace("60", '60,\n"routing": "dsr"')}, r"json:5: routing: .*'olsr' or 'aodv'"),
         ({"header": with_radio('"standard": "80211g"')}, r"json:6: radio\.standard: .*80211p"),
         ({"header": with_radio('"nakagami": 1')}, r"json:6: radio\.nakagami: .*did you mean nakagami_m"),
-        ({"header": with_radio('"data_rate_mbps": 6')}, r"json:6: .*6 needs phy=80211a"),
+        (
+            {"header": with_radio('"data_rate_mbps": 6')},
+            r"json:6: radio\.data_rate.*needs radio\.standard=80211a",
+        ),
         ({"header": "[]"}, r"case\.json:1: expected an object"),
         ({"header": "[" * 100_000}, r"case\.json:1: nested"),
     ],
@@ -100,6 +103,20 @@ def test_a_radios_power_decides_the_range_and_is_written_back(tmp_path):
     write_case(case, tmp_path)
     again = read_case(tmp_path)
     assert (again.phy, again.network) == (case.phy, case.network)
+
+
+@pytest.mark.parametrize(
+    "keys, channel",
+    [
+        ('"standard": "80211b", "data_rate_mbps": 11', "disk"),
+        ('"standard": "80211b", "nakagami_m": 1', "power"),
+        ('"standard": "80211p"', "power"),
+        ('"standard": "80211a", "channel": "disk"', "disk"),
+    ],
+)
+def test_a_radio_has_the_channel_of_the_reference_cases(tmp_path, keys, channel):
+    write_case(case := read(tmp_path, with_radio(keys)), tmp_path)
+    assert case.phy.channel == read_case(tmp_path).phy.channel == channel
 
 
 def test_a_missing_file_is_named(tmp_path):
