@@ -104,8 +104,13 @@ class ApplicationNode:
 
     @property
     def sources(self) -> Mapping[str, int]:
-        """By stream."""
+        """By stream, of those that have one."""
         return MappingProxyType(self._roles.sources)
+
+    @property
+    def producers(self) -> Mapping[str, tuple[int, ...]]:
+        """By stream, of all: its one source, or its many."""
+        return {stream: self._roles.producers_of(stream) for stream in self._roles.streams}
 
     @property
     def ferries(self) -> tuple[int, ...]:

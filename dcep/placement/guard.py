@@ -73,7 +73,8 @@ def checked_decisions(
         if not (groups := checked[operator.id].groups):
             continue
         if groups.attribute not in operator.group:
-            raise blame(policy, f"spread operator {operator.id} by {groups.attribute!r:.40}, not its group")
+            own = f"is grouped by {', '.join(operator.group)}" if operator.group else "has no groups"
+            raise blame(policy, f"spread operator {operator.id} by {groups.attribute!r:.40}, but it {own}")
         if any(checked[id].replicas and not checked[id].groups for id in operator.children):
             raise blame(policy, f"spread operator {operator.id}, whose input has replicas")
     return checked

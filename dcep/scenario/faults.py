@@ -66,6 +66,10 @@ class Faults(Settings):
                     f"{key}.at_s: counted from its first reading, the run is from {first_s:g} to {last_s:g} s"
                 )
         length_s = (horizon_ns - readings_ns) / SECOND
+        if self.crash_every_s and roles.producers and not self._crashing(roles):
+            raise InputError(
+                "faults.crashing: producers are no relays, so none would crash; try all_but_sink or a class"
+            )
         _check_count("crash", len(self._crashing(roles)), length_s, self.crash_every_s, self.crash_for_s)
 
     def _crashing(self, roles: Roles) -> list[int]:

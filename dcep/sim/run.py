@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from math import inf
 from pathlib import Path
 from pkgutil import resolve_name
 from traceback import walk_tb
@@ -92,8 +93,8 @@ def _checked(config: RunConfig) -> RunConfig:
         _driver(name).check(by_label, roles)
     _check_setting(by_label, roles)
     if roles.producers and CONTINUOUS in config.applications and not config.middleware.producer_patience_s:
-        half_s = max(config.scenario.drain_s / 2, config.middleware.marker_interval_s)
-        patience_s = half_s if config.network.carries else min(half_s, PRODUCER_PATIENCE_S)
+        patience_s = min(config.scenario.drain_s / 2, inf if config.network.carries else PRODUCER_PATIENCE_S)
+        patience_s = max(patience_s, 2 * config.middleware.marker_interval_s)  # or it would give all up
         middleware = config.middleware.model_copy(update={"producer_patience_s": patience_s})
         config = config.model_copy(update={"middleware": middleware})  # so that the run stores it
     plug_ins: dict[str, dict[str, str]] = {}

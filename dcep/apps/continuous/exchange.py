@@ -53,6 +53,10 @@ class Tracker(Agent):
         if self._patience_ns < NEVER or self._exchange.hosts != (self._node.id,):
             self._timer = self._clock.after(more_ns + self._deployment.watermark_ns, self._tick)
 
+    def _listen(self) -> None:
+        self._listening_ns = self._clock.now
+        self._wait()
+
     def hear(self, sender: int, progress_ns: int, counts: Counts) -> None:
         for host, count in counts:
             if count > self._counts[host].get(sender, 0):
@@ -66,11 +70,11 @@ class Tracker(Agent):
     def _tick(self) -> None:
         if not self._is_live() or self._progress_ns == NEVER:
             return
+        if self._node.down:  # perhaps for ever, so it sets no timer
+            self._node.when_up(self._listen)
+            return
         now = self._clock.now
         self._wait()
-        if self._node.down:
-            self._listening_ns = now
-            return
         if (since_ns := now - self._patience_ns) >= self._listening_ns:
             self._unheard_ns = NEVER if since_ns >= self._deployment.readings_end_ns else since_ns
             while (slowest := self._first()) and max(slowest[0], self._heard_ns[slowest[1]]) <= since_ns:
@@ -187,11 +191,14 @@ class Inlet(Agent):
         if not promise.missing:
             self._keep(promise)
         elif self._patience_ns < NEVER:  # the sender may have left with its last events
-            promise.timer = self._node.clock.after(self._patience_ns, self._lose_patience, promise)
+            self._wait_for(promise)
+
+    def _wait_for(self, promise: _Promise) -> None:
+        promise.timer = self._node.clock.after(self._patience_ns, self._lose_patience, promise)
 
     def _lose_patience(self, promise: _Promise) -> None:
         if promise.missing and self._node.down:
-            promise.timer = self._node.clock.after(self._patience_ns, self._lose_patience, promise)
+            self._node.when_up(self._wait_for, promise)
         elif promise.missing:
             promise.missing = 0
             self._keep(promise)

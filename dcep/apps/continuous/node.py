@@ -1,6 +1,6 @@
 """Continuous queries on one node: wires its parts, and dispatches the events that arrive."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from dcep.apps.continuous.coordinator import Coordinator
@@ -126,6 +126,9 @@ class QueryNode(Application):
         self._activator.restart()
         self.host.recovery.begin()
 
+    def abandon(self, peers: Collection[int]) -> None:
+        self._messenger.transport.abandon(peers)
+
     def lose_memory(self) -> None:
         self._activator.lose_memory()
 
@@ -186,6 +189,11 @@ class ContinuousQueries:
 
     def join(self, producer: int, stream: str, time_ns: int) -> None:
         self._stack.nodes[producer].after(time_ns, self._nodes[producer].directory.join, stream)
+
+    def abandon(self, gone: Collection[int]) -> None:
+        """Nothing more can pass between those nodes and any other."""
+        for id, node in self._nodes.items():
+            node.abandon(self._nodes.keys() if id in gone else gone)
 
     def close(self) -> None:
         generations = {

@@ -15,7 +15,7 @@ from dcep.apps.runtime.proposals import PlanLog
 from dcep.apps.runtime.view import NodeView
 from dcep.cep.operators import Operator, Tree
 from dcep.core.units import NEVER, nanoseconds
-from dcep.placement.base import Decision, NoRoute, Unplaceable, by_group, host, replicate
+from dcep.placement.base import Decision, NoRoute, Unplaceable, at_source, by_group, host, replicate
 from dcep.placement.guard import checked_decisions, guarded
 
 NO_ROUTE = "a route that it needs did not appear in time"
@@ -98,12 +98,16 @@ class Placer(Agent):
                 answer = refusal.otherwise
             elif self.stays(refusal):
                 self.log_stay(spec, since_ns)
-                answer = {operator.id: host(self._node.id) for operator in operators}
+                answer = {each.id: self._staying(each) for each in operators}
             else:
                 self.give_up(refusal, operators, spec)
                 return
         nodes = len(self._deployment.roles.labels)
         self._carry_out(task, checked_decisions(spec.policy, answer, operators, nodes, self._node.id))
+
+    def _staying(self, operator: Operator) -> Decision:
+        """To run on its producers, a leaf needs no route."""
+        return at_source(operator, self._node.id) if operator.stream else host(self._node.id)
 
     def retries(self, refusal: NoRoute | Unplaceable, since_ns: int, retry: Callable[[], None]) -> bool:
         """Whether there is time left to wait for a route. If so, it retries when one may have appeared."""

@@ -231,6 +231,12 @@ class Connection:
         self._lose(list(self._flight))
         self._routes_changed()
 
+    def abandon(self) -> None:
+        """It is stranded, and waits for no route."""
+        self._stranded = True
+        self._clear_alarm()
+        self._endpoint.routes.unwatch(self._routes_changed)
+
     def go_on(self) -> None:
         """Sends what may go now, and sets the alarm for the rest."""
         now = self._clock.now

@@ -1,7 +1,7 @@
 """End to end, with timers that follow the round trip, few acknowledgements, and a window."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -77,6 +77,11 @@ class Connections(Transport):
     def restart(self) -> None:
         for connection in list(self._connections.values()):
             connection.restart()
+
+    def abandon(self, peers: Collection[int]) -> None:
+        for connection in self._connections.values():
+            if connection.peer in peers:
+                connection.abandon()
 
     def when_routes_change(self, action: Action, until_ns: int) -> None:
         endpoint, waiting = self._endpoint, True

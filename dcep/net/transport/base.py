@@ -1,7 +1,7 @@
 """What every transport offers, and the endpoint that joins it to an application and a socket."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from math import inf
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
@@ -158,6 +158,9 @@ class Transport(ABC):
     @abstractmethod
     def when_routes_change(self, action: Action, until_ns: int) -> None:
         """Calls it once, when it is worth asking for a route again, and by about that time in any case."""
+
+    def abandon(self, peers: Collection[int]) -> None:  # noqa: B027
+        """Stops trying to reach them, so that the run can end. The experimenter knows that it never would."""
 
     def close(self) -> None:  # noqa: B027
         """Logs what has never left."""

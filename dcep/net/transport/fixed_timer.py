@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -50,6 +51,7 @@ class _Resender(Transport):
         self._sequences: Counter[int] = Counter()
         self._pending: dict[tuple[int, int | None], _Pending] = {}  # by destination and sequence number
         self._stranded: dict[int, list[_Pending]] = {}  # by destination, while there is no route to it
+        self._lookouts: dict[int, Action] = {}  # likewise, where routes are found on demand
         self._seen: defaultdict[int, Seen] = defaultdict(Seen)
 
     def send(self, message: Message) -> None:
@@ -94,7 +96,7 @@ class _Resender(Transport):
             return
         self._stranded[destination] = waiting
         if routes.on_demand:
-            routes.watch(partial(self._look_for_route, destination))
+            routes.watch(self._lookouts.setdefault(destination, partial(self._look_for_route, destination)))
         else:
             self._clock.after(self._endpoint.retry_delay_ns(), self._look_for_route, destination)
 
@@ -146,6 +148,13 @@ class _Resender(Transport):
     def restart(self) -> None:
         for pending in list(self._pending.values()):
             self._transmit(pending)
+
+    def abandon(self, peers: Collection[int]) -> None:
+        for pending in self._pending.values():
+            if pending.message.destination in peers:
+                self._settle(pending)
+        for peer in self._lookouts.keys() & peers:
+            self._endpoint.routes.unwatch(self._lookouts[peer])
 
     def when_routes_change(self, action: Action, until_ns: int) -> None:
         """It polls."""

@@ -4,7 +4,7 @@ A relay may crash with what it holds. So the ends still run `adaptive`, at the s
 a carried network, and custody lies beneath that.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import NamedTuple
 
 from dcep.core.settings import Period
@@ -53,6 +53,10 @@ class _Ends(Connections):
     def crash(self) -> None:
         super().crash()
         self._custody.forget()
+
+    def abandon(self, peers: Collection[int]) -> None:
+        super().abandon(peers)
+        self._custody.abandon(peers)
 
     def close(self) -> None:
         super().close()
@@ -193,7 +197,21 @@ class _Custody:
         for connection in self._connections.values():
             connection.restart()
 
+    def abandon(self, peers: Collection[int]) -> None:
+        for message in self._held():
+            if message.payload.segment.destination in peers:
+                self._log_wait(message, ended=False)
+                self._drop(message)
+        for connection in self._connections.values():
+            if connection.peer in peers and not connection.messages():
+                connection.abandon()
+        if not self._parked:
+            self._endpoint.routes.unwatch(self._unpark)
+
     def log_waits(self, ended: bool) -> None:
         for message in self._held():
-            if (parked := message in self._parked) or not message.copies:
-                self._endpoint.waited(self._hops.label(message), message.queued_ns, ended, parked)
+            self._log_wait(message, ended)
+
+    def _log_wait(self, message: Message, ended: bool) -> None:
+        if (parked := message in self._parked) or not message.copies:
+            self._endpoint.waited(self._hops.label(message), message.queued_ns, ended, parked)

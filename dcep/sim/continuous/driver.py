@@ -12,7 +12,7 @@ from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
 from dcep.core.movement import Movement, Point
 from dcep.core.readings import Reading
-from dcep.core.units import nanoseconds
+from dcep.core.units import SECOND, nanoseconds
 from dcep.placement.automatic import Automatic
 from dcep.placement.triggers import Adaptive
 from dcep.scenario.producers import present
@@ -27,6 +27,8 @@ from dcep.sim.queries import ScheduledQuery
 from dcep.sim.recorder import Notifications, record_expected, record_operators, record_readings
 from dcep.sim.world import Driver, World
 from dcep.traces.contacts import Contacts
+
+GRACE_NS = 30 * SECOND  # after the readings, until which nodes try to reach a producer that is gone for good
 
 
 class ContinuousDriver(Driver):
@@ -70,6 +72,7 @@ class ContinuousDriver(Driver):
             self._fed.start(application)
             return
         self._start_sources()
+        self._abandon_the_departed()
 
     def _start_sources(self) -> None:
         world, config, application = self._world, self._world.config, self._application
@@ -92,6 +95,15 @@ class ContinuousDriver(Driver):
                 application.join(node, stream, max(came_ns, early_ns))
                 source = application.source(stream, node)
                 world.stack.clock.process(source.run(taken[stream, node], *span_ns, spans))
+
+    def _abandon_the_departed(self) -> None:
+        """Or resends would keep a run and its beacons going to the horizon. What is carried may yet come."""
+        world, gone = self._world, defaultdict[int, set[int]](set)
+        for node in set().union(*world.roles.producers.values()) if not world.config.network.carries else ():
+            spans = [span for span in present(world.movement, node) if span[0] < world.phases.horizon_ns]
+            gone[max(world.phases.drain_ns + GRACE_NS, spans[-1][1] if spans else 0)].add(node)
+        for time_ns in sorted(each for each in gone if each < world.phases.horizon_ns):
+            world.stack.clock.daemon(time_ns, self._application.abandon, gone[time_ns])
 
     def _notify(self, time_ns: int, query: int, event: Event) -> None:
         if self._notifications[query].note(time_ns, event):
