@@ -49,7 +49,7 @@ def _group_and_name(part: str) -> tuple[str, str]:
         if part in options("placement"):
             fitting = [f"placement={part}"]
         elif not fitting:
-            known = [*options("placement"), *(each.partition("=")[2] for each in plug_ins())]
+            known = {*options("placement"), *(each.partition("=")[2] for each in plug_ins())}
             raise InputError(f"there is no such policy or plug-in; {choices(part, known)}")
         elif len(fitting) > 1:
             raise InputError(f"say which: {' or '.join(fitting)}")
