@@ -47,7 +47,7 @@ class Look(NamedTuple):
 
 CROSSED = Look("black", "x")  # over the marker of a cost that came with too little delivery
 
-# No 14 colours are safe together, so no two policies share a marker either.
+# No 18 colours are safe together, so no two policies share a marker either.
 _POLICIES = {
     "centralized": Look("#D55E00", "s"),
     "topology_tree": Look("#0072B2", "^"),
@@ -63,6 +63,10 @@ _POLICIES = {
     "mopa": Look("#AA4499", "d"),
     "neighbor_exploration": Look("#117733", "p"),
     "fermat": Look("#44AA99", (4, 1, 0)),
+    "cloud": Look("#7744DD", "H"),
+    "edge": Look("#225555", "8"),
+    "roadside": Look("#EE7733", (4, 1, 45)),
+    "vehicles": Look("#0099BB", (6, 1, 0)),
 }
 # The series of runs that have no placement.
 _OTHERS = {

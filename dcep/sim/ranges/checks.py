@@ -1,6 +1,7 @@
 """Who takes part in range queries, and what can be told about them without simulating."""
 
 from collections.abc import Iterator
+from math import inf
 
 from dcep.apps.ranges.settings import MAX_CONSUMERS, MobileQuery
 from dcep.cep.needs import QueryDemand, surprises
@@ -8,6 +9,7 @@ from dcep.cep.operators import atoms, streams
 from dcep.errors import InputError
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.guard import check_policy_settings
+from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.base import check_readings
 from dcep.scenario.workloads.sensors import Sensors
@@ -94,3 +96,9 @@ def warnings(config: RunConfig) -> Iterator[str]:
         yield "objective.rates=measured changes no range's plan, as each is made before its operators run"
     if (settings.history != "none" or settings.reuse) and settings.history_s <= settings.lookback_s:
         yield "mobile_query.history_s does not cover lookback_s, so results will be missed"
+    if config.buffer_s == inf and (roles := config.roles()).producers:
+        movement = config.scenario.checked_movement(config.seed, config.duration_s)
+        start_ns, end_ns = config.phases.readings_ns, config.phases.drain_ns
+        spans = (present(movement, node) for node in sensors_of(settings, roles))
+        if not all(any(came <= start_ns and end_ns < left for came, left in own) for own in spans):
+            yield "mobile_query: a range waits for ever for a sensor that has left; set a finite buffer_s"

@@ -1,10 +1,13 @@
 """Whole runs on a trace in which producers come and go."""
 
+from functools import partial
+
 import pytest
 
 from dcep.core.units import SECOND
 from dcep.errors import InputError
-from tests.support import metrics, tables
+from dcep.sim.ranges import checks
+from tests.support import config, metrics, tables
 
 pytestmark = pytest.mark.slow
 
@@ -13,19 +16,23 @@ PRESENT = {"base": (0, 900), "relay": (0, 900), "car1": (0, 900), "car2": (0, 10
 
 
 @pytest.fixture
-def run(tmp_path):
+def words(tmp_path):
     rows = [
         f"{label},{time_s},{30 * number},0"
         for number, (label, span) in enumerate(PRESENT.items())
         for time_s in span
     ]
     (tmp_path / "cars.csv").write_text("\n".join(["node,time,x,y", *rows]))
-    return lambda *overrides: tables(
+    return (
         f"scenario.trace={tmp_path / 'cars.csv'}",
         *("scenario.max_gap_s=inf", "scenario.sink=base", "scenario.sources={A:car*}", "network=ideal"),
         *("workload=poisson", "workload.duration_s=40", "query.text='A[value > 50]{2} group by producer'"),
-        *overrides,
     )
+
+
+@pytest.fixture
+def run(words):
+    return partial(tables, *words)
 
 
 @pytest.mark.parametrize("transport", ["adaptive", "fixed_timer", "hop_by_hop"])
@@ -61,3 +68,12 @@ def test_the_default_patience_outlasts_the_gap_between_watermarks(run):
 def test_drawn_crashes_that_would_befall_nobody_are_refused(run):
     with pytest.raises(InputError, match="producers are no relays"):
         run("scenario.sources={A:[relay,car*]}", "faults.crash_every_s=10")
+
+
+@pytest.mark.parametrize(
+    ("more", "warns"), [("seed=1", True), ("buffer_s=2", False), ("scenario.sources={A:[car1]}", False)]
+)
+def test_range_queries_warn_of_sensors_that_leave(words, more, warns):
+    ranges = "mobile_query=reactive", "mobile_query.consumers=[relay]", "mobile_query.start_s=10"
+    found = checks.warnings(config(*words, *ranges, "query.text='count(A, 10s) > 3'", more))
+    assert any("finite buffer_s" in each for each in found) == warns
