@@ -134,5 +134,6 @@ class Sockets:
         for column, field in ("message_id", "id"), ("origin",) * 2, ("destination",) * 2:
             hops[column][rows] = labels[:, Label._fields.index(field)]
         hops["hop"][rows] += labels[:, Label._fields.index("hop")]
-        for id in ids[over].tolist():
+        # On its way to a roadside unit, a datagram may pass through its own destination.
+        for id in set(ids[over].tolist()).difference(self.under_way):
             del self.relayed[id]

@@ -205,3 +205,17 @@ def test_the_invariant_holds_across_a_backhaul(street, network):
             hops = run["messages"].sort("time_ns", "hop").group_by("message_id").agg("hop")["hop"].to_list()
             assert all(each == list(range(len(each))) for each in hops), seed
     assert handovers > 3
+
+
+@pytest.mark.slow
+def test_a_hop_of_custody_may_pass_its_own_end_on_the_way_to_a_unit():
+    """Under fading, AODV often loses the route to a neighbour and keeps one through it."""
+    run = tables(
+        *("seed=234", "scenario.nodes=16", "scenario.speed=1", "scenario.sink=cloud", "scenario.drain_s=40"),
+        "scenario.classes={vehicle:{nodes:'1*'},roadside_unit:{at:[[25,25],[75,45]]},cloud:{count:1}}",
+        "scenario.classes.edge_server.at=[50,30]",
+        *("network=aodv", "phy=80211a", "phy.nakagami_m=1", "transport=hop_by_hop"),
+        *("placement=automatic", "query=ls_lc", "workload.rounds=2"),
+    )
+    assert metrics(run)["delivery_ratio"] == 1
+    assert run["messages"]["message_id"].is_in(run["contents"]["message_id"].implode()).all()

@@ -131,9 +131,12 @@ class MessageTraces:
         offered = pl.concat([waits.select("message_id", origin="node", time_ns="time_ns"), starts])
         offered = offered.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
         addresses = pl.concat([hops.select(address), waits.select(address)]).unique("original_id")
+        reached = hops.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
+        if self._log.config.get("backhaul"):  # on the way to a roadside unit, its destination may relay it
+            onward = hops.select("message_id", receiver="sender", end_ns="time_ns")
+            reached = reached.join(onward, on=["message_id", "receiver", "end_ns"], how="anti")
         arrivals = (
-            hops.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
-            .sort("end_ns", "message_id")
+            reached.sort("end_ns", "message_id")
             .unique("original_id", keep="first")
             .join(starts.select("message_id", resent_ns="time_ns"), on="message_id")
             .select("original_id", "message_id", "resent_ns", arrived_ns="end_ns", hops=pl.col("hop") + 1)

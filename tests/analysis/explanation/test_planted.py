@@ -115,6 +115,15 @@ def test_a_loss_on_a_cellular_link(run):
     assert causes(run("A", "A@1", *WIRED, *lossy, places=FURTHER).missed) == [("cellular_loss",) * 2]
 
 
+def test_a_message_that_its_destination_only_relays_has_not_arrived(run, transport):
+    """The sink is a vehicle, so node 2 sends by way of 4 and the sink to the unit, which sends it back."""
+    classes = "scenario.classes={vehicle:{nodes:0},roadside_unit:{nodes:1}}"
+    (delay,) = run("A", "A@1", classes, places=FURTHER | {0: (400, 0), 4: (600, 0), 2: (800, 0)}).delays[
+        "path"
+    ]
+    assert delay[0]["hops"] == (2 if transport == "hop_by_hop" else 4)
+
+
 def test_collisions(run):
     """Two senders that cannot hear each other send long frames at once, with one attempt each."""
     radio = [
