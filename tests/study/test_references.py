@@ -19,7 +19,8 @@ def test_every_study_has_a_reference():
 
 
 def test_the_references_are_small():
-    assert STUDIES and sum(path.stat().st_size for path in REFERENCE.rglob("*")) < 5_000_000
+    files = (path for path in REFERENCE.rglob("*") if path.is_file())  # a folder's size is the file system's
+    assert STUDIES and sum(path.stat().st_size for path in files) < 5_000_000
 
 
 @pytest.mark.parametrize("source", STUDIES, ids=lambda path: path.name)
