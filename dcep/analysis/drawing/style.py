@@ -68,15 +68,10 @@ _POLICIES = {
     "roadside": Look("#EE7733", (4, 1, 45)),
     "vehicles": Look("#0099BB", (6, 1, 0)),
 }
-# The series of runs that have no placement, and the placements by class.
+# The series of runs that have no placement.
 _OTHERS = {
     name: Look(colour, marker)
-    for names in (
-        ("radio", "ideal", "olsr"),
-        ("reactive", "proactive"),
-        ("none", "sources", "brokers"),
-        ("cloud", "roadside", "vehicles", "edge"),
-    )
+    for names in (("radio", "ideal", "olsr"), ("reactive", "proactive"), ("none", "sources", "brokers"))
     for name, colour, marker in zip(names, _COLOURS, _MARKERS, strict=False)
 }
 # For any other: further colours, on stars with other numbers of points.
