@@ -20,7 +20,7 @@ overrides:
   - backhaul.wired.cloud_delay_s=0.02
   - scenario=vehicular
   - placement=cloud,roadside,vehicles
-  - seed=range(1,6)
+  - seed=range(1,11)
 overhead: cellular_bytes
 reference: cloud
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Container, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -16,7 +17,7 @@ from dcep.sim.config import RunConfig
 from dcep.sim.hooks import idle_methods
 from dcep.sim.run import checked, warnings as warnings_of
 from dcep.study.cache import Run
-from dcep.study.compose import composed, resolved
+from dcep.study.compose import composed, resolved, run_config
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.metrics import check_usable, metric_sources
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, has_key, replaced_files, value_at
@@ -271,17 +272,25 @@ class _Pins:
 
     def __init__(self, overrides: Sequence[str]) -> None:
         self._values = one_value_each(overrides)
-        self._by_options: dict[tuple[tuple[str, Any], ...], Point] = {}
+        self._by_options: dict[object, Point] = {}
 
     def under(self, point: Point) -> Point:
         """The point, with the pins for the other keys that its run has."""
         options = tuple((key, value) for key, value in (self._values | point).items() if key in GROUPS)
-        if self._values and options not in self._by_options:
-            plain = _composed(dict(options), point)
-            self._by_options[options] = {
-                key: value for key, value in self._values.items() if has_key(plain, key)
-            }
-        return self._by_options.get(options, {}) | point
+        classes = {key: value for key, value in point.items() if key.startswith("scenario.classes")}
+        if self._values and (known := (options, repr(classes))) not in self._by_options:
+            self._by_options[known] = self._fitting(dict(options), point)
+        return self._by_options[known] | point if self._values else point
+
+    def _fitting(self, options: Point, point: Point) -> Point:
+        plain = _composed(options, point)
+        pins = {key: value for key, value in self._values.items() if has_key(plain, key)}
+        # Only a checked config has the keys of its classes, and of the backhaul that they bring.
+        later = {k: v for k, v in self._values.items() if k.startswith(("backhaul.", "scenario.classes."))}
+        with suppress(InputError):  # which the run itself will report
+            plain = run_config(pins | point).model_dump(mode="json") if later else {}
+            pins |= {key: value for key, value in later.items() if has_key(plain, key)}
+        return pins
 
     def unused(self) -> list[str]:
         return [key for key in self._values if not any(key in pins for pins in self._by_options.values())]

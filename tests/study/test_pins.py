@@ -63,3 +63,12 @@ def test_an_heir_has_the_pins_of_what_it_extends_unless_it_replaces_or_drops_the
 def test_a_pin_that_no_run_has_is_pointed_out_unless_the_user_has_narrowed_the_study():
     assert plan(["bufer_s=0", "seed=3"]).warnings == ["pins: no run has the key bufer_s"]
     assert not plan(["workload.rounds=5"], changes=["workload=poisson"]).warnings
+
+
+def test_pins_reach_the_keys_of_classes_and_of_the_backhaul_that_they_bring():
+    pins, classes = (
+        ["backhaul.wired.delay_s=0.5", "scenario.classes.cloud.speed=9"],
+        "scenario.classes={cloud:{count:1}}",
+    )
+    assert ids(plan(pins, classes)) == runs_of(" ".join([classes, *pins]))
+    assert ids(plan(pins)) == runs_of("")

@@ -100,8 +100,7 @@ NEEDS = {
         ["cloud", "edge", "roadside"],
         ("scenario.classes={cloud:{count:1},edge_server:{count:1},roadside_unit:{at:[[9,9]]}}",),
     ),
-    "jams": ["scenario.sources={V:1}", "workload=telemetry"],
-    "braking": ["scenario.sources={V:1}", "workload=telemetry"],
+    **dict.fromkeys(["jams", "braking", "slow"], ("scenario.sources={V:1}", "workload=telemetry")),
 }
 
 

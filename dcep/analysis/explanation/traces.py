@@ -225,7 +225,7 @@ class MessageTraces:
             ahead.sort("lost_ns"), left_on="until_ns", right_on="lost_ns", by=by, check_sortedness=False
         )
         blamed = (pl.col("cause") == "window") & (pl.col("lost_ns") >= pl.col("time_ns") - _RECENT_NS)
-        searches = self._log.config.get("network", {}).get("kind") == "aodv"
+        searches = isinstance(network := self._log.config.get("network"), dict) and network["kind"] == "aodv"
         cause = pl.col("cause").replace({"no_route": "search"} if searches else {})
         return waits.with_columns(
             end_ns="time_ns",

@@ -51,7 +51,7 @@ class Subscription(NamedTuple):
 
     def header(self, deployment: Deployment) -> Header:
         operator, replicas = self.assignment.operator, max(0, len(self.assignment.parent_hosts) - 1)
-        outlets = sum(exchange.size for exchange in self.assignment.outlets)
+        outlets = sum(exchange.size(deployment) for exchange in self.assignment.outlets)
         size = operator_size(operator) + NUMBER_BYTES * replicas + outlets
         return _long(deployment, Kind.SUBSCRIPTION, self.query, operator.id, size)
 
@@ -112,7 +112,8 @@ class ExchangeRequest(NamedTuple):
     def _sizes(self, deployment: Deployment) -> list[int]:
         _, exchanges, operators = self.opening
         texts = sum(map(operator_size, operators or exchanges[0].leaves))
-        return piece_sizes(deployment.settings.subscription_bytes + texts + sum(e.size for e in exchanges))
+        ways = sum(exchange.size(deployment) for exchange in exchanges)
+        return piece_sizes(deployment.settings.subscription_bytes + texts + ways)
 
     def header(self, deployment: Deployment) -> Header:
         _, exchanges, operators = self.opening

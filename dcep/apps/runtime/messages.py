@@ -112,10 +112,15 @@ class Exchange:
         reading = event.reading
         return groups.host_of(reading.attributes[groups.attribute] if reading else event.group[self.depth])
 
-    @property
-    def size(self) -> int:
-        """Of its description: its hosts, and a value and a host for each group that has its own."""
-        return NUMBER_BYTES * (len(self.hosts) + 2 * len(self.groups.hosts if self.groups else ()))
+    def size(self, deployment: Deployment) -> int:
+        """Of its hosts, and of which has each group. Every node has the map, so its values need no naming."""
+        size = NUMBER_BYTES * len(self.hosts)
+        if not self.groups:
+            return size
+        listed, on_map = self.groups.hosts, deployment.roles.places.get(self.groups.attribute, {})
+        in_order = len(on_map) * (1 if len(self.hosts) < 256 else 2)
+        pair = 2 * NUMBER_BYTES
+        return size + min(pair * len(listed), in_order + pair * len(listed.keys() - on_map))
 
 
 class Assignment(NamedTuple):
