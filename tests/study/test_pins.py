@@ -68,7 +68,7 @@ def test_a_pin_that_no_run_has_is_pointed_out_unless_the_user_has_narrowed_the_s
 def test_pins_reach_the_keys_of_classes_and_of_the_backhaul_that_they_bring():
     pins, classes = (
         ["backhaul.wired.delay_s=0.5", "scenario.classes.cloud.speed=9"],
-        "scenario.classes={cloud:{count:1}}",
+        "scenario.classes.cloud.count=1",
     )
     assert ids(plan(pins, classes)) == runs_of(" ".join([classes, *pins]))
     assert ids(plan(pins)) == runs_of("")

@@ -92,6 +92,10 @@ def members(handle_class: type) -> dict[str, Any]:
     return get_type_hints(handle_class, include_extras=True)
 
 
+def _location(array: Array) -> tuple[int, int, int]:
+    return array.ctypes.data, len(array), array.shape[-1]
+
+
 class Tables:
     """The arrays that a handle class names. `address` is the handle, and stays the same as they grow."""
 
@@ -100,11 +104,8 @@ class Tables:
             name: np.zeros(shapes[name] if get_origin(kind) in _DIMENSIONS else 1, dtype_of(kind))
             for name, kind in members(handle_class).items()
         }
-        self._directory = np.array(self._locations(), np.int64)
+        self._directory = np.array(list(map(_location, self._arrays.values())), np.int64)
         self.address: int = self._directory.ctypes.data
-
-    def _locations(self) -> list[tuple[int, int, int]]:
-        return [(array.ctypes.data, len(array), array.shape[-1]) for array in self._arrays.values()]
 
     def __getitem__(self, name: str) -> Array:
         return self._arrays[name]
@@ -120,7 +121,7 @@ class Tables:
         """By repeating it, which leaves every item of a ring where its index finds it."""
         raw = self[name].view(np.uint8)  # NumPy copies records field by field, which is slow
         self._arrays[name] = np.concatenate([raw, raw], axis=axis).view(self[name].dtype)
-        self._directory[:] = self._locations()
+        self._directory[list(self._arrays).index(name)] = _location(self[name])
 
     def free(self, pool: str, head: Array, first: int = 0) -> None:
         """Puts the rows from `first` on before a list of free ones, which `next` links."""

@@ -90,9 +90,12 @@ def _spread_by_power(k: State, sender: int, use: int, end_ns: int) -> None:
     """The audience is those at whom the frame reaches the sensitivity."""
     source = k.stations[sender]
     x, y = position(k, sender)
+    for i in range(source.in_range):  # apart, so that the branches below need not wait for the arithmetic
+        node = k.in_range[sender, i]
+        k.legs[node].power = received_power(k, node, x, y)
     for i in range(source.in_range):
         node = k.in_range[sender, i]
-        power = received_power(k, node, x, y)
+        power = k.legs[node].power
         if power < k.levels.floor or k.stations[node].off or lies_low(k, node, power, end_ns):
             continue
         busy_ns = begin_power(k, sender, node, power, end_ns)

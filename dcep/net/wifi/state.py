@@ -103,6 +103,7 @@ class Leg:
     y: float
     x_per_ns: float
     y_per_ns: float
+    power: float  # of the frame that is beginning
 
 
 class Signal:
