@@ -32,7 +32,7 @@ from dcep.analysis.oracles import oracles_in
 from dcep.analysis.samples import covariates
 from dcep.analysis.spec import BASELINE, Selection, Study, same_value
 from dcep.archive.reader import Archive
-from dcep.archive.schema import FAILURE_COLUMNS, FAILURES, STUDY
+from dcep.archive.schema import FAILURE_COLUMNS, FAILURES, STUDY, TIMINGS
 from dcep.core.settings import validated
 from dcep.errors import InputError
 
@@ -139,7 +139,8 @@ class Results(Archive):
         return f"{title}: {TITLES[self.application].lower()}" if self.application else title
 
     def _timed(self) -> pl.DataFrame:
-        timings = self.timings()
+        """A summary may have been packed without its timings."""
+        timings = self.timings() if self.path(TIMINGS).exists() else self.summary("runs").select("run_id")
         timed = timings.columns if self.application in (None, PROXIMITY) else []
         columns = {name: (pl.col(name) if name in timed else pl.lit(None)).cast(pl.Float64) for name in TIMED}
         return timings.select("run_id", **columns)

@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 for study; do
     .venv/bin/dcep verify "results/$study" --rerun 3
     source=results/$study
-    if [ "$study" = ns3_validation ]; then # its timings are a fifth of it, and no claim rests on them
+    if [ "$study" = ns3_validation ] || [ "$study" = policy_benchmark ]; then # many timings, and no claim on them
         source=$scratch/$study
         cp -R "results/$study" "$source" && rm "$source/timings.csv"
     fi
