@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from dcep.apps.continuous.outlets import Branch, Outlet, Post
+from dcep.apps.continuous.outlets import Branch, Outlet, OwnOutlet, Post
 from dcep.apps.runtime.channels import OutputChannel
 from dcep.apps.runtime.messages import SINK, Counts, Delivery, Exchange, Port, Tally, Tap, Watermark
 from dcep.apps.runtime.messenger import Agent, Messenger
@@ -239,6 +239,8 @@ class Exchanges(Agent):
 
     def outlet(self, exchange: Exchange) -> OutputChannel:
         """For a source, or for one of the operators here that send into it."""
+        if exchange.leaves and not exchange.stream:
+            return OwnOutlet(self._messenger, exchange, self._deliver)
         if exchange.leaves or len(exchange.ports) == 1:
             return Outlet(self._messenger, exchange, self._post)
         if exchange not in self._outlets:

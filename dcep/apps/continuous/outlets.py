@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from dcep.apps.runtime.channels import OutputChannel, Position
-from dcep.apps.runtime.messages import Exchange, Port, Tally, Watermark
+from dcep.apps.runtime.channels import OutputChannel, Position, Send
+from dcep.apps.runtime.messages import Delivery, Exchange, Port, Tally, Watermark
 from dcep.apps.runtime.messenger import Messenger
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import DiscardCause, Event
@@ -72,6 +72,29 @@ class Outlet(OutputChannel):
             else:
                 takers.append(port)
         return tuple(takers)
+
+
+class OwnOutlet(Outlet):
+    """From a producer's sensor to its own leaves. With one sender and no loss, it needs no tracker."""
+
+    def __init__(self, messenger: Messenger, exchange: Exchange, deliver: Send) -> None:
+        super().__init__(messenger, exchange, lambda to, message: None)
+        self._send = deliver
+        self._sequences = dict.fromkeys(exchange.ports, 0)
+
+    def _post(self, event: Event | None, progress_ns: int) -> None:
+        takers = self._takers(event) if event else ()
+        if event and not takers:
+            return
+        self._told_ns, self._quiet_until_ns = progress_ns, self._clock.now + self._interval_ns
+        progress_ns = progress_ns if self._awaited else NO_PROGRESS
+        for tap in self.taps:
+            if (takes := tap.port in takers) or self._awaited:
+                element = StreamElement(
+                    self._sequences[tap.port], event if takes else None, progress_ns, 0, takes
+                )
+                self._sequences[tap.port] += takes
+                self._send(Delivery((tap,), element, self._awaited))
 
 
 class Branch(OutputChannel):
