@@ -3,19 +3,25 @@ STUDY ?= distributed_placement
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: reproduce test quick docs install format
+.PHONY: reproduce test kernel lint quick docs install format
 
 reproduce: $(INSTALLED)
 	$(BIN)/snakemake --cores all $(STUDY)
 
 test: $(INSTALLED)
+	$(MAKE) --no-print-directory --jobs 2 kernel lint
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+kernel: $(INSTALLED)
+	$(BIN)/python -c 'from dcep.kernel import compile_kernel; compile_kernel()'
+
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/lint-imports
 	$(BIN)/mkdocs build --strict
-	$(BIN)/python -c 'from dcep.kernel import compile_kernel; compile_kernel()' & $(BIN)/mypy && wait $$!
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/mypy
 
 quick: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"

@@ -89,6 +89,7 @@ class Roles:
             if not own:
                 known = f"the nodes run from {self.labels[0]} to {self.labels[-1]}"
                 classes = f", and their classes are {', '.join(self.classes)}" if self.classes else ""
+                classes = classes or ", and none has a class" * name.replace("_", "").isalpha()
                 raise InputError(f"{key}: there is no node {name!r}; {known}{classes}")
             found.update(own)
         return sorted(found)

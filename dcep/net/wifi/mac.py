@@ -277,7 +277,7 @@ def miss_ack(k: State, node: int) -> int:
     unreachable = NOBODY
     if station.failures >= k.options.max_attempts:
         unreachable = k.packets[station.head].receiver
-        k.totals.mac_final_drops += 1
+        k.totals.mac_final_drops += not is_beacon(k, station.head)
         _reset_retries(k, station)
         loss = RETRY_LIMIT if within_range(k, node, unreachable) else OUT_OF_RANGE
         dequeue(k, node, RECEIVER_DOWN if k.stations[unreachable].off else loss)

@@ -125,3 +125,11 @@ def test_ns3_repeats_its_recorded_run(tmp_path):
     folder = SHIPPED_CASES / "wide15"
     result = run_ns3(read_case(folder), 1, build_ns3(tmp_path))
     assert untimed(rounded(result)).items() >= untimed(recorded_runs(folder)[1]).items()
+
+
+@pytest.mark.slow
+def test_final_drops_are_of_datagrams_alone_as_in_ns3():
+    """AODV's replies and errors are unicast too, and are dropped twice as often here."""
+    result = replay(read_case(SHIPPED_CASES / "p_aodv_v12"), seed=1)
+    lost = result["lost_by_cause"]["retry_out_of_range"] + result["lost_by_cause"]["retry_in_range"]
+    assert 0 < lost <= result["mac_final_drops"] < 1.2 * lost
