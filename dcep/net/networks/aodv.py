@@ -1,15 +1,13 @@
 """The radios under AODV. The defaults are ns-3's."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field
 
 from dcep.core.settings import Integer, Number, Period
 from dcep.core.units import nanoseconds
-from dcep.errors import InputError
 from dcep.net.network import Topology
-from dcep.net.networks.radio import MAX_NODE_SECONDS, Interval, UnicastPart, WifiPart
+from dcep.net.networks.radio import Interval, RoutingPart, UnicastPart, WifiPart
 
 if TYPE_CHECKING:  # the kernel is imported late, because Numba is slow to load
     from dcep.net.aodv import AodvRouting
@@ -21,7 +19,7 @@ Hops = Annotated[Integer, Field(ge=1, le=255)]
 Count = Annotated[Integer, Field(ge=1, le=1_000_000)]
 
 
-class Aodv(UnicastPart, WifiPart, kind="aodv"):
+class Aodv(RoutingPart, UnicastPart, WifiPart, kind="aodv"):
     MAX_NODES: ClassVar[int] = 20_000
 
     hello_interval_s: Interval = 1.0  # a request that the node sends or relays stands for a HELLO
@@ -43,13 +41,6 @@ class Aodv(UnicastPart, WifiPart, kind="aodv"):
     destination_only: bool = False  # no node replies for another
     buffer_packets: Count = 64  # per node, that wait for routes; a further one pushes out the oldest
     buffer_lifetime_s: Period = 30.0  # a packet that has waited this long for a route is dropped
-
-    def check(self, labels: Sequence[str], duration_s: float) -> None:
-        super().check(labels, duration_s)
-        if len(labels) * duration_s > MAX_NODE_SECONDS:
-            raise InputError(
-                f"scenario.nodes: on network={self.kind}, nodes times seconds may be {MAX_NODE_SECONDS:,}"
-            )
 
     def _options(self) -> dict[str, float]:
         """The other times follow from the keys, as in section 10 of RFC 3561."""

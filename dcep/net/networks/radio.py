@@ -112,10 +112,8 @@ class UnicastPart(NetworkModel):
         return {"data_kbps": kbps, "max_attempts": self.max_attempts, "hop_limit": self.hop_limit}
 
 
-class OlsrPart(NetworkModel):
-    hello_interval_s: Interval = 2.0  # a neighbour is held for three of these; jitter is up to a quarter
-    tc_interval_s: Interval = 5.0  # topology is held for three of these
-    link_feedback: bool = False  # drops a neighbour as soon as a frame to it runs out of attempts
+class RoutingPart(NetworkModel):
+    """A protocol that beacons, and so works for every second of every node."""
 
     def check(self, labels: Sequence[str], duration_s: float) -> None:
         super().check(labels, duration_s)
@@ -123,6 +121,12 @@ class OlsrPart(NetworkModel):
             raise InputError(
                 f"scenario.nodes: on network={self.kind}, nodes times seconds may be {MAX_NODE_SECONDS:,}"
             )
+
+
+class OlsrPart(RoutingPart):
+    hello_interval_s: Interval = 2.0  # a neighbour is held for three of these; jitter is up to a quarter
+    tc_interval_s: Interval = 5.0  # topology is held for three of these
+    link_feedback: bool = False  # drops a neighbour as soon as a frame to it runs out of attempts
 
     def olsr(self) -> "tuple[type[OlsrRouting], dict[str, float]]":
         from dcep.net.olsr import OlsrRouting

@@ -107,9 +107,9 @@ def _check_spreading(config: RunConfig, roles: Roles) -> None:
             nodes = roles.members(policy.node_class, "placement.node_class") if policy.node_class else ()
             several = len(nodes) > 1 or policy.on_producers
         if policy.spreads and several and any(operator.group for tree in config.trees for operator in tree):
-            for key in ["adaptation"] * isinstance(config.adaptation, Adaptive) + [
-                "constraints"
-            ] * config.constraints.any:
+            adapts = isinstance(config.adaptation, Adaptive)
+            if adapts or config.constraints.any:
+                key = "adaptation" if adapts else "constraints"
                 raise InputError(
                     f"{key}: needs each operator on one host, and placement={policy.name} spreads its groups"
                 )
