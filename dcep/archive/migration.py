@@ -215,8 +215,14 @@ def _from_1(plain: Plain) -> None:
         _supply(migration, {"release_events": None})
 
 
+def _from_2(plain: Plain) -> None:
+    for kind in "bellman_ford", "fermat", "neighbor_exploration":
+        for policy in _blocks(plain, "placement", kind):
+            _supply(policy, {"broadcast": False})
+
+
 # By the version that each starts from.
-_STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1}
+_STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1, 2: _from_2}
 _LOGGED = {1: _LOGGED_BY_1}
 _CHANGED_DEFAULTS = {
     1: (
@@ -233,7 +239,11 @@ _CHANGED_DEFAULTS = {
         "migration.release_events",
         "middleware.placement_patience_s",
         "middleware.without_route",
-    )
+    ),
+    2: (
+        "placement.broadcast",
+        *(f"placement.classes.{name}.placement.broadcast" for name in ("lm_hd", "lm_ld", "hm_ld", "hm_hd")),
+    ),
 }
 
 

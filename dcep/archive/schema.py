@@ -2,7 +2,7 @@
 
 import polars as pl
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 TIMINGS = "timings.csv"
 PLUG_INS = "plug_ins"  # the folder of their source, if there are any; and its key in the manifest

@@ -1,7 +1,8 @@
 """Cost tables, after Ying et al.
 
 Each node holds the least cost of having each part's output: made here from its inputs, or taken from a
-neighbour. It tells its neighbours of what would lower theirs, until nothing changes.
+neighbour. It broadcasts the costs that have fallen, until nothing changes. A neighbour that gains by them
+broadcasts in turn, which serves as the acknowledgement: one that still seems to lack them is told by unicast.
 """
 
 import math
@@ -12,16 +13,22 @@ from dcep.placement.base import NoRoute, Unplaceable
 from dcep.placement.planning import Peer, Planner
 from dcep.placement.problem import ROUNDING, Plan, Problem
 
+ECHO_GATHERS = 4  # a neighbour's own broadcast is awaited for so many times gather_s
+
 Entries = dict[int, tuple[float, int]]  # by part: a cost, and the node that makes it
 
 
 @dataclass
 class _Table:
+    problem: Problem
     round: int
     makeable: list[bool]  # here, by part
     entries: Entries = field(default_factory=dict)
     theirs: dict[tuple[int, int], float] = field(default_factory=dict)  # at most, by neighbour and part
+    heard: set[int] = field(default_factory=set)  # neighbours, which therefore have the problem
+    announced: Entries = field(default_factory=dict)  # by broadcast
     has_news: bool = False
+    broadcasts: int = 0
 
     def offer(self, part: int, cost: float, maker: int) -> bool:
         if better := part not in self.entries or cost * ROUNDING < self.entries[part][0]:
@@ -32,6 +39,7 @@ class _Table:
 class BellmanFord(Planner, kind="bellman_ford"):
     gather_s: Period = 0.1  # the mean wait before a node passes on what has changed
     settle_s: Period = 2.5  # for which the sink's own cost must stand
+    broadcast: bool = True  # false tells each neighbour by an acknowledged unicast
 
     async def plan(self, problem: Problem, plan: Plan, peer: Peer) -> Plan:
         sources = sorted({plan[part.id] for part in problem.parts if part.stream})
@@ -62,12 +70,17 @@ class BellmanFord(Planner, kind="bellman_ford"):
         if part not in entries:
             raise NoRoute
 
-    def _hear(self, peer: Peer, problem: Problem, round: int, sender: int, entries: Entries) -> None:
-        if "table" not in peer.memory or peer.memory["table"].round < round:
-            peer.memory["table"] = _Table(round, [problem.fits(part, peer.node) for part in problem.parts])
-        table: _Table = peer.memory["table"]
-        if table.round > round:
+    def _hear(self, peer: Peer, problem: Problem | None, round: int, sender: int, entries: Entries) -> None:
+        """The problem is left out for those who should have it by now."""
+        table: _Table | None = peer.memory.get("table")
+        if problem and (not table or table.round < round):
+            makeable = [problem.fits(part, peer.node) for part in problem.parts]
+            table = peer.memory["table"] = _Table(problem, round, makeable)
+        if not table or table.round != round:
             return
+        problem = table.problem
+        if entries:
+            table.heard.add(sender)
         changed, price = False, _price(peer, problem, sender) if entries else 1
         for part in problem.parts:
             if part.id in entries:
@@ -79,12 +92,35 @@ class BellmanFord(Planner, kind="bellman_ford"):
                 changed |= table.offer(part.id, inputs + part.work_cost / problem.speed(peer.node), peer.node)
         if changed and not table.has_news:
             table.has_news = True
-            peer.tell([peer.node], self._pass_on, problem)
+            peer.tell([peer.node], self._pass_on)
 
-    async def _pass_on(self, peer: Peer, problem: Problem) -> None:
+    async def _pass_on(self, peer: Peer) -> None:
         table: _Table = peer.memory["table"]
         await peer.sleep(self.gather_s * peer.random.uniform(0.5, 1.5))
         table.has_news = False
+        if self.broadcast and self._announce(peer, table):
+            broadcasts = table.broadcasts
+            await peer.sleep(ECHO_GATHERS * self.gather_s)
+            if table.has_news or table.broadcasts > broadcasts:  # the last one sees to those who lag
+                return
+        self._tell_laggards(peer, table)
+
+    def _announce(self, peer: Peer, table: _Table) -> bool:
+        """False if it takes more than a frame."""
+        news = {part: entry for part, entry in table.entries.items() if entry != table.announced.get(part)}
+        news.pop(table.problem.parts[-1].id, None)
+        message = None if table.announced else table.problem, table.round, peer.node, news
+        if not peer.fits_frame(*message):
+            return False
+        if news:
+            peer.broadcast(self._hear, *message)
+            table.announced |= news
+            table.broadcasts += 1
+        return True
+
+    def _tell_laggards(self, peer: Peer, table: _Table) -> None:
+        """Each neighbour, of what would lower its costs as far as they are known here."""
+        problem = table.problem
         for neighbour in peer.neighbours():
             news, price = {}, _price(peer, problem, neighbour)
             for part in problem.parts[:-1]:
@@ -92,7 +128,8 @@ class BellmanFord(Planner, kind="bellman_ford"):
                 if there * ROUNDING < table.theirs.get((neighbour, part.id), math.inf):
                     table.theirs[neighbour, part.id], news[part.id] = there, table.entries[part.id]
             if news:
-                peer.tell([neighbour], self._hear, problem, table.round, peer.node, news)
+                query = None if self.broadcast and neighbour in table.heard else problem
+                peer.tell([neighbour], self._hear, query, table.round, peer.node, news)
 
 
 def _price(peer: Peer, problem: Problem, neighbour: int) -> float:

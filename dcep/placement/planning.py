@@ -38,6 +38,9 @@ class Peer(View, Protocol):
     ) -> Awaitable[dict[int, Any]]:
         """The same, with answers as from `ask`. It stops waiting when all known neighbours have answered."""
 
+    def fits_frame(self, *arguments: Any) -> bool:
+        """Whether a broadcast can hold them."""
+
     def sleep(self, seconds: float) -> Awaitable[None]: ...
 
     def distance(self, destination: int) -> float:

@@ -1,6 +1,7 @@
-"""Archives that release 1 wrote: see release_1/make.sh."""
+"""Archives that earlier releases wrote: see the make.sh in their folders."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -9,10 +10,13 @@ import pytest
 
 import dcep as package
 from dcep.archive.reader import Archive
+from dcep.errors import InputError
 from dcep.study.definition import Request, load_study
 from dcep.study.plan import plan_study
 from dcep.study.project import create_project
+from dcep.study.reading import logged_run
 from tests.archives import findings
+from tests.support import config
 
 pytestmark = pytest.mark.slow
 
@@ -87,3 +91,13 @@ def test_its_study_file_plans_the_same_grid(tmp_path, monkeypatch):
         Archive(old("sweep")).summary("runs"),
     )
     assert columns == runs.drop("run_id", "config", "digest").to_dict(as_series=False)
+
+
+def test_protocols_of_format_2_still_unicast():
+    path = FOLDER.with_name("release_2") / "unicast.zip"
+    assert "gives the same metrics" in findings(path, "ok", rerun=1)["rerun"]
+    with pytest.raises(InputError) as refusal:
+        logged_run(Archive(path), None)
+    words = [word for word in shlex.split(str(refusal.value).splitlines()[-1]) if "=" in word]
+    policy = config(*words).placement.classes["lm_hd"].placement
+    assert (policy.kind, policy.broadcast) == ("bellman_ford", False)

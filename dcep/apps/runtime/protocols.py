@@ -127,6 +127,9 @@ class NodePeer(NodeView):
     def broadcast(self, step: Step, *arguments: Any) -> None:
         self._caller.broadcast(self._to_all(self._call(step, arguments, set(), None, awaited=False)))
 
+    def fits_frame(self, *arguments: Any) -> bool:
+        return self._packed(arguments)[1] <= MAX_PAYLOAD_BYTES
+
     def _to_all(self, call: Call) -> Call:
         if call.size > MAX_PAYLOAD_BYTES:
             raise ValueError(
@@ -176,12 +179,15 @@ class NodePeer(NodeView):
         until_ns += self._node.routes.search_ns(nodes)
         if awaited:
             until_ns = min(until_ns, self._until_ns)
+        arguments, size = self._packed(arguments)
+        number = self._caller.next_number()
+        return Call(self._query, number, size, self._scope, step, arguments, until_ns, awaited)
+
+    def _packed(self, arguments: tuple[Any, ...]) -> tuple[tuple[Any, ...], int]:
+        """A copy, and the size of a call that holds it."""
         arguments, size = packed(arguments)
         size += NUMBER_BYTES * len(self._scope.sources or ())
-        number = self._caller.next_number()
-        return Call(
-            self._query, number, settings.ack_bytes + size, self._scope, step, arguments, until_ns, awaited
-        )
+        return arguments, self._caller.deployment.settings.ack_bytes + size
 
 
 def _advance(steps: Coroutine[Any, Any, Any], policy: Policy, value: Any) -> Any:

@@ -212,6 +212,7 @@ def play(
         count(len(readings)),
         keeps_readings=placement == "automatic" or bool(adaptation),
         readings_end_ns=start_ns + readings[-1].time_ns + SECOND,
+        broadcasts=network.broadcast is not None,
     )
     application = ContinuousQueries(stack, deployment, notes.notify)
 
