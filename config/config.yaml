@@ -7,10 +7,10 @@ defaults:
   - workload: rounds
   - query: hs_lc  # after the workload, which `generated` overrides
   - scenario: lm_hd_rwp  # after all those, which some scenarios override
-  - placement: heuristic
+  - adaptation: none  # when operators move, and how: see docs/adaptation.md
+  - placement: heuristic  # after the adaptation, which some policies override
   - mobile_query: null  # the query's range follows its consumer: see docs/mobile_queries.md
   - application: null  # one of your own: see docs/own_application.md
-  - adaptation: none  # when operators move, and how: see docs/adaptation.md
   - migration: freeze
   - transport: adaptive  # how messages get through: see docs/transport.md
   - cep: progress  # the other components of a node: see docs/components.md

@@ -43,6 +43,16 @@ def best_plan_across(problem: Problem, ways: Ways) -> Plan:
     prices, nodes = problem.prices or (1, 1, 1), ways.shape[1]
     joined = ways.sum(axis=0) >= 0
     table = np.where(joined, np.tensordot(prices, ways, 1), nodes * max(1, *prices))
+    plan = best_plan_among(problem, table)
+    if _is_tied_together(problem, plan, table.item):
+        from dcep.placement.solvers.programme import solved_across
+
+        return solved_across(problem, table, joined)
+    return plan
+
+
+def best_plan_among(problem: Problem, table: np.ndarray) -> Plan:
+    """By the distance of each pair. It leaves out what ties the parts together."""
 
     def spread(made: dict[int, float], hop_cost: float) -> list[tuple[float, int]]:
         makers = sorted(made, key=made.__getitem__)  # of equals, the one nearest to the inputs wins
@@ -51,12 +61,7 @@ def best_plan_across(problem: Problem, ways: Ways) -> Plan:
             zip(costs.min(axis=0).tolist(), np.array(makers)[costs.argmin(axis=0)].tolist(), strict=True)
         )
 
-    plan = _cheapest_of_all(problem, nodes, spread, table.item)
-    if _is_tied_together(problem, plan, table.item):
-        from dcep.placement.solvers.programme import solved_across
-
-        return solved_across(problem, table, joined)
-    return plan
+    return _cheapest_of_all(problem, len(table), spread, table.item)
 
 
 def _cheapest_of_all(problem: Problem, nodes: int, spread: Spread, hops: Hops) -> Plan:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, NoRoute, Policy, View
@@ -50,6 +50,16 @@ class Peer(View, Protocol):
     def far(self) -> float:
         """More than any distance."""
 
+    @property
+    def range_m(self) -> float:
+        """That the radios have nominally."""
+
+    def lines(self) -> dict[int, float]:
+        """Its neighbours over a backhaul's wires and cellular links, with their `distance`."""
+
+    def held_bytes(self) -> dict[int, int]:
+        """By this query's operators here: the bytes of the events that a move would send, if any."""
+
     def true_ways(self) -> Ways | None:
         """Of every pair, now, if there is a backhaul. Only an oracle may ask."""
 
@@ -64,6 +74,20 @@ class Planner(Policy):
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         raise TypeError("a planner is asked for a plan")
+
+
+class Schedule(NamedTuple):
+    plans: list[tuple[float, Plan]]  # each with the time at which it is due, ascending
+    cost: float  # that it is predicted to have on average, with its moves
+    staying_cost: float  # that of the present plan
+
+
+class Scheduler(Planner):
+    """A planner whose later plans look ahead, and say when to move."""
+
+    @abstractmethod
+    async def schedule(self, problem: Problem, plan: Plan, peer: Peer) -> Schedule:
+        """In place of `plan`, once the query runs."""
 
 
 async def await_routes(problem: Problem, peer: Peer) -> None:

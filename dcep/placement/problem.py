@@ -30,6 +30,7 @@ class Part(NamedTuple):
     work_cost: float = 0  # these three on a node of speed 1
     load_cost: float = 0
     busy_s: float = 0  # that it adds to an event's delay
+    size: int = 0  # the bytes that a move of it sends, beside the events that it holds
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Problem:
     capacity: Callable[[int], int | None] = lambda node: None
     speed: Callable[[int], float] = lambda node: 1.0
     prices: tuple[float, float, float] | None = None  # of a hop by radio, by wire and by cellular link
+    byte_cost: float = 0  # of each hop that a byte a second of a moving operator's state travels
 
     @property
     def sink(self) -> int:

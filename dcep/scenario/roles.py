@@ -32,6 +32,7 @@ class Roles:
     sites: Mapping[int, Point] = field(default_factory=dict)
     places: Mapping[str, Mapping[Value, Point]] = field(default_factory=dict)
     interfaces: dict[int, tuple[str, ...]] = field(default_factory=dict)  # any other node has only a radio
+    range_m: float = 0  # that the radios have nominally
 
     @property
     def streams(self) -> list[str]:

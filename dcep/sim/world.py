@@ -29,6 +29,7 @@ from dcep.sim.truth import TrueTopology
 class World:
     def __init__(self, config: RunConfig, write: Write) -> None:
         scenario, seed, roles = config.scenario, config.seed, config.roles()
+        roles = replace(roles, range_m=scenario.range_m)
         self.config, self.roles, self.recorder = equipped(config, roles), roles, Recorder(write)
         self.phases = phases = config.phases
         self.movement = scenario.checked_movement(seed, config.duration_s)

@@ -364,7 +364,7 @@ sections:
         time_ns, end_ns: its start and end
         trigger: "`subscription`, `failure`, or the adaptation's kind"
         outcome: "`adopted`, `kept`, `infeasible`, `no_route`; or `stayed`, where a node had no route and kept the operators"
-        old_cost, new_cost: the costs of the two plans, where they were measured
+        old_cost, new_cost: the costs of the two plans, where they were measured or, by `planned_migration`, predicted
         reason: why it was refused, or the constraint that the new plan breaks
     migrations:
       about: A row per move of an operator.

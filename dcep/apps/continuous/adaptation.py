@@ -4,7 +4,9 @@ Operators migrate. Where that cannot be, as one has replicas or its host has fai
 generation, to which sources replay what it needs.
 """
 
-from functools import partial
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
 
 from dcep.apps.continuous.coordinator import Coordinator
 from dcep.apps.continuous.failures import Suspicion, needs_recovery, without
@@ -13,12 +15,14 @@ from dcep.apps.continuous.monitor import LOOK_NS
 from dcep.apps.continuous.table import PlacementTable
 from dcep.apps.runtime.messages import SINK, QuerySpec
 from dcep.apps.runtime.messenger import Agent, Messenger
-from dcep.apps.runtime.proposals import Layout, Outcome, PlanLog, Proposal, Rating, assess, propose
+from dcep.apps.runtime.proposals import Layout, PlanLog, Proposal, Rating, assess, plans_of, propose, rating
+from dcep.apps.runtime.protocols import NodePeer
 from dcep.apps.runtime.view import NodeView
 from dcep.core.units import SECOND
 from dcep.net.routes import Unanswered
-from dcep.placement.base import NoRoute
-from dcep.placement.planning import Step
+from dcep.placement.base import NoRoute, Unplaceable
+from dcep.placement.planning import Schedule, Scheduler, Step
+from dcep.placement.problem import Plan, Problem
 from dcep.placement.triggers import Adaptive, Outlook
 
 
@@ -42,6 +46,7 @@ class Adapter(Agent):
         self._lowest_cost: float | None = None
         self._requests: dict[int, MoveRequest] = {}  # by operator
         self._orders: list[Order] = []  # that answer a request, and have yet to be carried out
+        self._agenda: list[tuple[float, Plan]] | None = None  # of a scheduler, once it has been asked
 
     def _keep_up(self) -> None:
         if self._generation != self._coordinator.spec.generation:  # it was reconfigured
@@ -91,13 +96,44 @@ class Adapter(Agent):
             cost, breach = self._rating
             self._lowest_cost = cost if self._lowest_cost is None else min(cost, self._lowest_cost)
         spec = coordinator.spec
+        if self._agenda and self._agenda[0][0] <= now / SECOND:
+            self._follow_agenda(self._agenda)
+            return
         if since_plan_s < self._model.hold_s or not self._model.has_begun(now, spec.from_ns):
             return
         view = NodeView(self._node, spec.query, spec.policy, self._deployment.roles)
         lowest = None if cost is None else self._lowest_cost
-        if self._is_due(Outlook(since_plan_s, cost, lowest, breach is not None, view)):
+        schedules = isinstance(spec.policy, Scheduler)
+        is_due = self._is_due(Outlook(since_plan_s, cost, lowest, breach is not None, view))
+        if is_due or (schedules and self._agenda is None):
             self._planned_ns, problem = now, table.with_shared_pinned(coordinator.problem)
-            self._plan(propose, coordinator.tree, problem, table.layout(problem))
+            if schedules:
+                self._plan(self._note_schedule, _schedule, problem, table.layout(problem))
+            else:
+                self._plan(self._conclude, propose, coordinator.tree, problem, table.layout(problem))
+
+    def _note_schedule(self, log: PlanLog, schedule: Schedule) -> None:
+        """It replaces the last one, even if it is not worth following."""
+        adopts = self._model.is_worth(schedule.staying_cost, schedule.cost)
+        log.note("adopted" if adopts else "kept", None, (schedule.staying_cost, schedule.cost))
+        changes = (later for (_, before), later in pairwise(schedule.plans) if later[1] != before)
+        self._agenda, self._lowest_cost = [schedule.plans[0], *changes] if adopts else [], None
+
+    def _follow_agenda(self, agenda: list[tuple[float, Plan]]) -> None:
+        """To the latest plan that is due, as earlier moves may have held it up."""
+        while agenda and agenda[0][0] <= self._node.clock.now / SECOND:
+            _, plan = agenda.pop(0)
+        problem = self._table.with_shared_pinned(self._coordinator.problem)
+        parts = zip(problem.parts, plan, strict=True)
+        layout: Layout = [(node if part.pin is None else part.pin,) for part, node in parts]
+        if layout != (present := self._table.layout(problem)):
+            self._plan(self._conclude_move, _check, problem, layout, present)
+
+    def _conclude_move(self, log: PlanLog, proposal: Proposal) -> None:
+        if proposal.new and proposal.new.breach:
+            log.note("kept", proposal.new.breach)
+        else:
+            self._adopt(proposal.layout)
 
     def _is_due(self, outlook: Outlook) -> bool:
         try:
@@ -117,22 +153,23 @@ class Adapter(Agent):
             layout = [
                 (destination,) if id in part.operators and part.pin is None else at for part, at in parts
             ]
-            self._plan(assess, problem, layout, present)
+            self._plan(self._conclude, assess, problem, layout, present)
 
-    def _plan(self, step: Step, *arguments: object) -> None:
+    def _plan(self, conclude: Callable[[PlanLog, Any], None], step: Step, *arguments: object) -> None:
+        log, table = self._coordinator.log(self._model.kind), self._table
+
+        def then(outcome: object) -> None:
+            self._planning = False
+            self._keep_up()
+            if self._coordinator.results.closed or table is not self._table:
+                return
+            log.refused(outcome) if isinstance(outcome, NoRoute | Unplaceable) else conclude(log, outcome)
+
         self._planning = True
-        then = partial(self._conclude, self._coordinator.log(self._model.kind), self._table)
         self._coordinator.plan(then, step, *arguments)
 
-    def _conclude(self, log: PlanLog, table: PlacementTable, outcome: Outcome) -> None:
-        coordinator, model = self._coordinator, self._model
-        self._planning = False
-        self._keep_up()
-        if coordinator.results.closed or table is not self._table:
-            return
-        if not isinstance(outcome, Proposal):
-            log.refused(outcome)
-            return
+    def _conclude(self, log: PlanLog, outcome: Proposal) -> None:
+        model = self._model
         layout, new, old = outcome
         self._lowest_cost = None
         if not (new and old):
@@ -142,11 +179,10 @@ class Adapter(Agent):
         adopts = model.is_worth(old.cost, new.cost) if by_cost else not new.breach
         log.note("adopted" if adopts else "kept", new.breach, (old.cost, new.cost))
         if adopts:
-            self._rating = None
             self._adopt(layout)
 
     def _adopt(self, layout: Layout) -> None:
-        problem = self._coordinator.problem
+        self._rating, problem = None, self._coordinator.problem
         if any(len(hosts) > 1 for hosts in (*layout, *self._table.layout(problem))):
             self._begin_generation(layout)
             return
@@ -183,3 +219,21 @@ class Adapter(Agent):
         self._begin_generation(
             without(failed, problem, table.layout(problem), self._node.routes.neighbours())
         )
+
+
+async def _schedule(peer: NodePeer, problem: Problem, present: Layout) -> Schedule:
+    assert isinstance(peer.policy, Scheduler)
+    return await peer.policy.schedule(problem, plans_of(present)[0], peer)
+
+
+async def _check(peer: NodePeer, problem: Problem, layout: Layout, present: Layout) -> Proposal:
+    """A planned move may pay only later, so it is measured only against a delay bound.
+
+    But the prediction may have been wrong: this raises NoRoute if a host that it concerns is out of reach.
+    """
+    for old, new in zip(present, layout, strict=True):
+        for node in (*old, *new) if old != new else ():
+            peer.hops(node)
+    if problem.bound_s is None:
+        return Proposal(layout, rating(problem, layout, lambda a, b: 0))
+    return await assess(peer, problem, layout, present)

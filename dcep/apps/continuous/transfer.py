@@ -18,7 +18,7 @@ from dcep.apps.runtime.messages import (
     Key,
     Piece,
     QuerySpec,
-    operator_size,
+    bare_size,
     piece_sizes,
 )
 from dcep.apps.runtime.messenger import Agent, Messenger
@@ -163,9 +163,9 @@ class StateTransfer(Agent):
 
     def send(self, transfer: Transfer) -> None:
         events = {event.id: self._deployment.size_of(event) for event in transfer.events()}
-        size = self._deployment.settings.subscription_bytes + operator_size(transfer.assignment.operator)
+        size = bare_size(transfer.assignment.operator, self._deployment)
         if self._strategy.events is Events.SENT:
-            size += self._strategy.state_bytes + sum(events.values())
+            size += sum(events.values())
         elif self._strategy.events is Events.FETCHED:
             size += 2 * NUMBER_BYTES * len(events)
             makers = self._upstream.hand_over(transfer.key, events)

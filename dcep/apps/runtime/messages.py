@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
+from dcep.apps.runtime.components import Events
 from dcep.apps.runtime.deployment import Deployment
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import Event
@@ -33,6 +34,13 @@ class Payload(Protocol):
 
 def control(kind: Kind, query: int, size: int, operator: int | None = None) -> Header:
     return Header(tag(kind, query), min(size, MAX_PAYLOAD_BYTES), (None, None, operator))
+
+
+def bare_size(operator: Operator, deployment: Deployment) -> int:
+    """What a move of it sends, beside the events that it holds."""
+    strategy = deployment.parts.migration
+    state_bytes = strategy.state_bytes if strategy.events is Events.SENT else 0
+    return deployment.settings.subscription_bytes + operator_size(operator) + state_bytes
 
 
 def operator_size(operator: Operator) -> int:

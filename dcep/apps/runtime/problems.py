@@ -5,9 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 from dcep.apps.runtime.deployment import Deployment, Flow, FlowKey, Flows
-from dcep.apps.runtime.messages import QuerySpec
+from dcep.apps.runtime.messages import QuerySpec, bare_size
 from dcep.cep.operators import Operator, Tree, streams
 from dcep.cep.patterns import Atom
+from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.problem import Part, Problem
 
 TIE_BREAK = 1e-4  # the least weight of usage
@@ -53,6 +54,7 @@ class ProblemBuilder:
             lambda node: settings.constraints.capacity_of(labels[node]),
             cache(lambda node: settings.processing.speed(labels, self._deployment.seed, node)),
             self._objective.prices.by_link if self._objective.prices else None,
+            self._hop_cost(Flow(1 / MAX_PAYLOAD_BYTES, 1), 0),
         )
 
     def _flows(self, measured_hz: Mapping[int | str, float]) -> Flows:
@@ -163,6 +165,7 @@ class ProblemBuilder:
             ),
             load_cost=weights.load * sum(_taken_hz(each, flows) for each in members) / totals.load,
             busy_s=max(busy_s.values()),
+            size=sum(bare_size(each, self._deployment) for each in members),
         )
         parts.append(part)
         return part.id

@@ -8,9 +8,11 @@ from inspect import iscoroutine, isgenerator
 from itertools import count
 from typing import Any, NamedTuple
 
+from dcep.apps.runtime.components import Events
 from dcep.apps.runtime.deployment import Deployment, Truth
 from dcep.apps.runtime.messages import NUMBER_BYTES, Key, Payload, control
 from dcep.apps.runtime.messenger import Messenger
+from dcep.apps.runtime.operators import HostedOperator
 from dcep.apps.runtime.packing import packed
 from dcep.apps.runtime.view import NodeView, operators_on
 from dcep.core.parts import fault
@@ -149,6 +151,23 @@ class NodePeer(NodeView):
     def far(self) -> float:
         return self._caller.deployment.parts.objective.far(self.nodes)
 
+    @property
+    def range_m(self) -> float:
+        return self._roles.range_m
+
+    def lines(self) -> dict[int, float]:
+        return {node: self.distance(node) for node in self._node.routes.line_neighbours()}
+
+    def held_bytes(self) -> dict[int, int]:
+        deployment = self._caller.deployment
+        if deployment.parts.migration.events is Events.DROPPED:
+            return {}
+        return {
+            id: sum(map(deployment.size_of, hosted.held()))
+            for (query, id, _), hosted in self._caller.operators.items()
+            if query == self._query and isinstance(hosted, HostedOperator) and hosted.events()
+        }
+
     def true_neighbours(self) -> list[list[int]]:
         return self._truth.neighbours()
 
@@ -208,7 +227,7 @@ class Caller:
     """A step runs at most once, however often its call arrives. A crash holds it up, and no more."""
 
     def __init__(self, messenger: Messenger, operators: Mapping[Key, object]) -> None:
-        self.node, self.deployment = messenger.node, messenger.deployment
+        self.node, self.deployment, self.operators = messenger.node, messenger.deployment, operators
         operators_on(self.node).append(operators)
         self.memories: defaultdict[tuple[int, int], dict[str, Any]] = defaultdict(dict)  # by scope
         self._clock = self.node.clock

@@ -12,8 +12,9 @@ from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.automatic import Automatic, policies_in
 from dcep.placement.goals import operator_id
 from dcep.placement.guard import check_policy_settings
+from dcep.placement.planning import Scheduler
 from dcep.placement.tiers import ByClass
-from dcep.placement.triggers import Adaptive, Trigger, Violation
+from dcep.placement.triggers import Adaptive, Thesis, Trigger, Violation
 from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.config import RunConfig
@@ -46,6 +47,8 @@ def warnings(config: RunConfig) -> Iterator[str]:
         yield f"network={config.network.kind} carries nothing, so placement=automatic only moves operators"
     if config.objective.rates == "measured" and not isinstance(config.adaptation, Trigger):
         yield f"objective.rates=measured changes no plan, as adaptation={config.adaptation.name} makes none"
+    if isinstance(config.placement, Scheduler) and isinstance(config.adaptation, Thesis):
+        yield f"placement={config.placement.name} plans no moves, as hosts decide under adaptation=thesis"
     if isinstance(config.adaptation, Violation) and config.constraints.delay_s is None:
         yield "without constraints.delay_s, adaptation=violation only answers failed hosts"
     if config.scenario.drain_s <= (config.middleware.producer_patience_s or -1) < inf:
