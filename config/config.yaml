@@ -9,6 +9,7 @@ defaults:
   - scenario: lm_hd_rwp  # after all those, which some scenarios override
   - adaptation: none  # when operators move, and how: see docs/adaptation.md
   - placement: heuristic  # after the adaptation, which some policies override
+  - communication: null  # push or push_pull; null is push, unless the policy pulls: see docs/communication.md
   - mobile_query: null  # the query's range follows its consumer: see docs/mobile_queries.md
   - application: null  # one of your own: see docs/own_application.md
   - migration: freeze

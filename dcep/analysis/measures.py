@@ -18,6 +18,7 @@ RESENT_KINDS = (
     "placement",
     "adaptation",
     "migration",
+    "request",
 )
 KINDS = (*RESENT_KINDS, "ack", "summary", "announcement", "application")
 DELAY_PARTS = ("network", "buffering", "queueing", "processing")

@@ -42,6 +42,7 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "operator_id": _SMALL,
         "acknowledged_id": _ID,
     },
+    "bundles": {"original_id": _ID, "event_id": _ID},
     "waits": {
         "message_id": _ID,
         "node": _NODE,

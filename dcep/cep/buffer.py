@@ -194,3 +194,45 @@ class TupleBuffer:
     def deadline_ns(self) -> int:
         """When `release` is next due if nothing more arrives."""
         return self._waits[0].arrived_ns + self._wait_ns if self._waits else NEVER
+
+
+class WatchedBuffer(TupleBuffer):
+    """An endless one, for an operator that asks for what it lacks, and may take events out of turn."""
+
+    def __init__(self, inputs: int, takes_late: bool) -> None:
+        super().__init__(inputs, NEVER, takes_late)
+        self.counts = [0] * inputs  # of what it holds, by side
+
+    def progress_of(self, side: int) -> int:
+        return self._inputs[side].progress_ns
+
+    def admit(self, side: int, element: StreamElement, now_ns: int) -> bool:
+        admitted = super().admit(side, element, now_ns)
+        self.counts[side] += admitted and element.event is not None
+        return admitted
+
+    def release(self, now_ns: int) -> list[Held]:
+        return self._without(super().release(now_ns))
+
+    def skip_to(self, time_ns: int) -> list[Held]:
+        return self._without(super().skip_to(time_ns))
+
+    def clear(self) -> None:
+        self._without(self.held)
+        super().clear()
+
+    def drop(self, victim: Held) -> None:
+        super().drop(victim)
+        self._without([victim])
+
+    def _without(self, gone: list[Held]) -> list[Held]:
+        for each in gone:
+            self.counts[each.side] -= 1
+        return gone
+
+    def is_next(self, held: Held) -> bool:
+        """Whether all before it on its channel have come."""
+        return held.sequence < self._inputs[held.side].next
+
+    def pop(self) -> Held:
+        return self._without([heapq.heappop(self.held)])[0]

@@ -79,6 +79,7 @@ class DiscardCause(StrEnum):
     UNMATCHED = "unmatched"  # nothing that fits came before it in a sequence
     NEGATED = "negated"  # what must not follow it did
     MERGED = "merged"  # a simultaneous alternative of | stands for it
+    NOT_PULLED = "not_pulled"  # it waited at its source, and no event asked for it
     LATE = "late"
     SHED_QUEUE = "shed_queue"
     SHED_BUFFER = "shed_buffer"
@@ -102,3 +103,5 @@ class DiscardCause(StrEnum):
     STILL_STORED = "still_stored"
     STILL_UNCLAIMED = "still_unclaimed"
     STILL_MIGRATING = "still_migrating"
+    STILL_UNASKED = "still_unasked"
+    STILL_UNSENT = "still_unsent"

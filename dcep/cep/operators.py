@@ -29,6 +29,7 @@ class Input(NamedTuple):
     role: Role = Role.PLAIN
     names: frozenset[str] = frozenset()  # those that its events may carry
     instant: bool = False  # whether its events always start when they end
+    backfilled: bool = False  # whether it is a leaf's, whose events may be pulled after later ones
 
 
 class Rules(NamedTuple):

@@ -22,6 +22,7 @@ class Kind(IntEnum):
     MIGRATION = 10
     ANNOUNCEMENT = 11  # of a proximity
     APPLICATION = 12  # a user's own
+    REQUEST = 13  # for an input's events or progress
 
 
 LINKS = "radio", "wired", "cellular"  # the kinds of link

@@ -11,6 +11,7 @@ from dcep.core.movement import Point
 from dcep.core.parts import Component
 from dcep.core.randomness import Stream
 from dcep.core.readings import PRODUCER, Value
+from dcep.placement.rates import Rate
 
 MAX_REPLICAS = 1000
 
@@ -93,6 +94,9 @@ class View(Protocol):
 
     def sources(self, stream: str) -> Sequence[int]:
         """Where its readings come from: its producers, present or not. Past 16 of them, only `source`."""
+
+    def rates(self, operators: Sequence[Operator]) -> dict[int, Rate]:
+        """By id, what the results of these whole subtrees come to at the declared rates."""
 
     def members(self, node_class: str) -> Sequence[int]:
         """Ascending. Raises InputError if there are none."""
@@ -202,6 +206,17 @@ def relay(node: int) -> Decision:
     return Decision(node, final=False)
 
 
+class Thrift(NamedTuple):
+    """Ways in which all nodes save messages under a policy. docs/mobility_aware.md describes them."""
+
+    pulls: bool = False  # whether `communication` is push_pull unless it is given
+    asks: bool = False
+    eager: bool = False
+    skips: bool = False
+    bundles: bool = False
+    routes_first: bool = False
+
+
 class Policy(Component, group="placement"):
     """Two more methods are called on every node, but only on request, as a policy may use their names.
 
@@ -230,6 +245,10 @@ class Policy(Component, group="placement"):
 
     def check(self, labels: Collection[str], streams: Collection[str]) -> None:
         """Raises InputError if its settings name a node or a stream that is not among these."""
+
+    @property
+    def thrift(self) -> Thrift:
+        return Thrift()
 
     @property
     def sources_push(self) -> bool:

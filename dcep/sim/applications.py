@@ -17,13 +17,14 @@ CONTINUOUS, RANGES, PROXIMITY = "continuous queries", "range queries", "proximit
 
 _COMMON_KEYS = {"seed", "scenario", "network", "log", "faults", "resources"}
 _QUERY_KEYS = {"query", "workload", "buffer_s", "middleware", "transport", "processing", "data_store"}
-IF_SET = {"phy", "gps", "backhaul", "plug_ins"}  # any run may have them, and only then are they stored
+# Any run may have them, and only then are they stored.
+IF_SET = {"phy", "gps", "backhaul", "plug_ins", "communication"}
 
 # By title, in the order in which they start.
 APPLICATIONS = {
     CONTINUOUS: Entry(
         "",
-        {*_QUERY_KEYS, *Parts.model_fields, "placement", "queries", "linger_s", "proximity"},
+        {*_QUERY_KEYS, *Parts.model_fields.keys() - IF_SET, "placement", "queries", "linger_s", "proximity"},
         "dcep.sim.continuous.driver:ContinuousDriver",
     ),
     RANGES: Entry("mobile_query", _QUERY_KEYS, "dcep.sim.ranges.driver:RangeDriver"),

@@ -251,7 +251,7 @@ def totalling(write: Write) -> Iterator[Write]:
     def write_totals(table: str, rows: pl.DataFrame) -> None:
         if table == MESSAGES:
             parts.append(traffic_of(rows.lazy()).collect())
-        elif table not in ("contents", "waits", "carried", "receptions", "hop_links"):
+        elif table not in ("contents", "bundles", "waits", "carried", "receptions", "hop_links"):
             write(table, rows)
 
     yield write_totals

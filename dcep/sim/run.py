@@ -17,6 +17,7 @@ from dcep.core.settings import Settings, validated
 from dcep.core.sources import Source, source_of
 from dcep.core.units import MAX_SECONDS, SECOND
 from dcep.errors import InputError
+from dcep.placement.communication import PushPull
 from dcep.scenario.roles import Roles
 from dcep.scenario.workloads.proximity import FromProximity
 from dcep.sim.applications import APPLICATIONS, CONTINUOUS, played
@@ -87,7 +88,7 @@ def _checked(config: RunConfig) -> RunConfig:
         config = config.model_copy(update={"query": config.query.written(config.workload, roles.streams)})
     if config.query and not config.network.routes:
         raise InputError(f"network: {config.network.name} only broadcasts, and queries need routes; use olsr")
-    config = with_backhaul(config, roles)
+    config = _with_communication(with_backhaul(config, roles))
     by_label = equipped(config, roles)
     for name in reversed(config.applications):
         _driver(name).check(by_label, roles)
@@ -101,6 +102,18 @@ def _checked(config: RunConfig) -> RunConfig:
     for source in config.named_sources():
         plug_ins.setdefault(source.group, {})[source.kind] = source.digest
     return config.model_copy(update={"plug_ins": plug_ins})
+
+
+def _with_communication(config: RunConfig) -> RunConfig:
+    """A policy that pulls does so wherever it can, and the run stores that."""
+    continuous, exact = CONTINUOUS in config.applications, config.buffer_s == inf
+    if config.communication and not continuous:
+        raise InputError("communication: applies only to continuous queries; add one with continuous=true")
+    if isinstance(config.communication, PushPull) and not exact:
+        raise InputError("communication: push_pull needs buffer_s=inf, as an event must wait for its answer")
+    if continuous and exact and not config.communication and config.placement.thrift.pulls:
+        return config.model_copy(update={"communication": PushPull.option()})
+    return config
 
 
 def _check_setting(config: RunConfig, roles: Roles) -> None:

@@ -27,9 +27,10 @@ from dcep.study.yaml_files import parse_yaml
 
 MAIN_GROUPS = ("scenario", "query", "placement", "network", "workload")
 _COMPONENTS = ("transport", "cep", "splitting", "activation", "resource_manager", "data_store", "dispatcher")
-OPTIONAL_GROUPS = ("phy", "proximity", "mobile_query", "application")
+OPTIONAL_GROUPS = ("phy", "communication", "proximity", "mobile_query", "application")
 GROUPS = (*MAIN_GROUPS, "adaptation", "migration", *_COMPONENTS, *OPTIONAL_GROUPS)
-PLUGGABLE = tuple(group for group in GROUPS if group not in ("phy", "query", "proximity", "mobile_query"))
+_BUILT_IN = ("phy", "communication", "query", "proximity", "mobile_query")
+PLUGGABLE = tuple(group for group in GROUPS if group not in _BUILT_IN)
 PACKAGED = "_packaged_"  # before a name, it reaches the packaged file even if the project has replaced it
 
 

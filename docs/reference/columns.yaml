@@ -72,14 +72,14 @@ sections:
           [everything that the nodes sent](../network.md#bytes-on-the-air) until the run ended: every attempt with its headers, link-layer ACKs and routing traffic.
           Figures call it On the air. Null in an archive of format 1
         ? subscription_messages, unsubscription_messages, event_messages, marker_messages, reconfiguration_messages, placement_messages,
-          adaptation_messages, migration_messages, ack_messages, summary_messages, announcement_messages, application_messages
+          adaptation_messages, migration_messages, request_messages, ack_messages, summary_messages, announcement_messages, application_messages
         : >-
           `overhead_messages` by kind, resends included; they add up to it. Markers are watermarks. Events forwarded to a migrated operator count as events
         ? subscription_bytes, unsubscription_bytes, event_bytes, marker_bytes, reconfiguration_bytes, placement_bytes,
-          adaptation_bytes, migration_bytes, ack_bytes, summary_bytes, announcement_bytes, application_bytes
+          adaptation_bytes, migration_bytes, request_bytes, ack_bytes, summary_bytes, announcement_bytes, application_bytes
         : the same for `overhead_bytes`. A piggybacked acknowledgement counts with the message that carries it
         ? resent_subscription_messages, resent_unsubscription_messages, resent_event_messages, resent_marker_messages,
-          resent_reconfiguration_messages, resent_placement_messages, resent_adaptation_messages, resent_migration_messages
+          resent_reconfiguration_messages, resent_placement_messages, resent_adaptation_messages, resent_migration_messages, resent_request_messages
         : the hops of resent copies among those messages. Figures and tables call their sum `resent_messages`
         retransmissions: >-
           resent copies, counted as they leave their origin: not per hop, and without link-layer retries or what a relay repeats under `hop_by_hop`.
@@ -207,6 +207,11 @@ sections:
         resent: whether these are resent copies
         first_hop: whether these hops leave the origin
         messages, bytes: the hops, and their payload
+    bundles:
+      about: A row for each event of [a message that has several](../mobility_aware.md#bundles). Such a message has no `event_id` in `contents`.
+      columns:
+        original_id: of the message's first copy
+        event_id: one of its events
     waits:
       about: A row per message that [the transport](../transport.md) held back. Watermarks have one only if they never left.
       columns:

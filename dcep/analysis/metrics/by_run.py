@@ -10,7 +10,7 @@ from dcep.archive.schema import MESSAGES, RUN_TABLES, traffic_of
 from dcep.core.settings import choices
 
 WINDOW_ROWS = 200_000  # of a table, that are held at once
-HOP_TABLES = (MESSAGES, "contents", "waits", "carried", "receptions", "broadcasts", "refusals")
+HOP_TABLES = (MESSAGES, "contents", "bundles", "waits", "carried", "receptions", "broadcasts", "refusals")
 _NAMES = (*RUN_TABLES, "metrics", "query_metrics")
 
 

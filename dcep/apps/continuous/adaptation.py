@@ -101,7 +101,7 @@ class Adapter(Agent):
             return
         if since_plan_s < self._model.hold_s or not self._model.has_begun(now, spec.from_ns):
             return
-        view = NodeView(self._node, spec.query, spec.policy, self._deployment.roles)
+        view = NodeView(self._node, spec.query, spec.policy, self._deployment)
         lowest = None if cost is None else self._lowest_cost
         schedules = isinstance(spec.policy, Scheduler)
         is_due = self._is_due(Outlook(since_plan_s, cost, lowest, breach is not None, view))

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from dcep.apps.continuous.activation import Activator
+from dcep.apps.continuous.asking import AskingOperator
 from dcep.apps.continuous.exchange import Exchanges
-from dcep.apps.continuous.messages import FeedRequest, Unsubscription, feed_requests
+from dcep.apps.continuous.messages import Ask, FeedRequest, Unsubscription, feed_requests
 from dcep.apps.continuous.pending import PendingStore
 from dcep.apps.continuous.recovery import Recovery
 from dcep.apps.runtime.channels import OutputChannel, Outputs, Position, Send
@@ -17,6 +18,8 @@ from dcep.apps.runtime.sources import Source
 from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Operator
 
+_Likeness = tuple[str, int | None, bool]
+
 
 class Host(Agent):
     def __init__(self, messenger: Messenger, channel: Callable[[int], OutputChannel], deliver: Send) -> None:
@@ -24,7 +27,7 @@ class Host(Agent):
         self.exchanges = Exchanges(messenger, deliver, self.is_live)
         self.subscriptions = Subscriptions(messenger)
         self._channel = channel
-        self._shareable: dict[tuple[str, int | None], HostedOperator] = {}
+        self._shareable: dict[_Likeness, HostedOperator] = {}
         self._generations: dict[int, int] = {}  # by query: the oldest that sources still feed
         self.operators: dict[Key, HostedOperator] = {}
         self.gone: set[Key] = set()
@@ -35,7 +38,9 @@ class Host(Agent):
         self.recovery = Recovery(messenger, self.operators)
         own = self._deployment.roles.streams_of(self._node.id)
         self.sources = {stream: Source(self._node, Outputs(channel), self._deployment) for stream in own}
+        self._feeders: dict[Port, HostedOperator] = {}
         messenger.on(FeedRequest, self.feed)
+        messenger.on(Ask, self._hear)
 
     def install(self, assignments: list[Assignment], spec: QuerySpec, at_sink: bool = False) -> set[int]:
         """Gives the operators that are not needed, as an equal one runs here already.
@@ -56,7 +61,7 @@ class Host(Agent):
                 self._share(hosted, assignment, spec)
             else:
                 hosted = self._host(assignment, spec)
-                if shares:
+                if shares and (not spec.regime or spec.regime.is_whole(operator)):
                     self._shareable[_likeness(operator, spec)] = hosted
                 self.recovery.installed(hosted)
             port = spec.output(operator)
@@ -67,7 +72,7 @@ class Host(Agent):
                 hosted.outputs.attach(exchange.hosts[0], [port], spec, outlet=self.exchanges.outlet(exchange))
             for side, element in self.pending.take_all(spec.key(operator.id)):
                 self.activator.deliver(hosted, side, element)
-            self.subscriptions.ends(port, partial(self._detach, hosted, port))
+            self._feeds(hosted, port)
             if spec.adapts and hosted.key in self.operators:
                 own = hosted.key == spec.key(operator.id)
                 self.when_installed(hosted) if own else self.when_lent(hosted, assignment, spec)
@@ -91,8 +96,22 @@ class Host(Agent):
         hosted, port = self._host(assignment, spec), spec.output(assignment.operator)
         hosted.adopt(state)
         hosted.outputs.attach(assignment.parent_hosts[0], [port], spec, position=position)
-        self.subscriptions.ends(port, partial(self._detach, hosted, port))
+        self._feeds(hosted, port)
         return hosted
+
+    def _feeds(self, hosted: HostedOperator, port: Port) -> None:
+        self._feeders[port] = hosted
+        self.subscriptions.ends(port, partial(self._detach, hosted, port))
+        self.subscriptions.release(port)
+
+    def _hear(self, ask: Ask, origin: int) -> None:
+        hosted = self._feeders.get(ask.port)
+        if not isinstance(hosted, AskingOperator) or self.operators.get(hosted.key) is not hosted:
+            self.subscriptions.pass_on(ask)
+            return
+        hosted.hear(ask.request)
+        if source := self.sources.get(hosted.operator.stream or ""):
+            source.tell()
 
     def let_go(self, hosted: HostedOperator) -> None:
         """An operator that lives on elsewhere."""
@@ -102,8 +121,8 @@ class Host(Agent):
         self._node.log.row("removals", *hosted.whereabouts())
 
     def _host(self, assignment: Assignment, spec: QuerySpec) -> HostedOperator:
-        outputs = Outputs(self._channel)
-        hosted = HostedOperator(assignment, spec, self._node, outputs, self._chance_at, self._deployment)
+        parts = assignment, spec, self._node, Outputs(self._channel), self._chance_at, self._deployment
+        hosted = AskingOperator(*parts, post=self._messenger.post) if spec.regime else HostedOperator(*parts)
         self.operators[hosted.key] = hosted
         self._node.log.row("hosts", *hosted.whereabouts())
         return hosted
@@ -219,9 +238,10 @@ class Host(Agent):
             )
 
 
-def _likeness(operator: Operator, spec: QuerySpec) -> tuple[str, int | None]:
+def _likeness(operator: Operator, spec: QuerySpec) -> _Likeness:
     """An operator with state matches otherwise if it has seen earlier readings."""
-    return operator.signature, None if operator.stateless else spec.from_ns
+    quiet = bool(spec.regime and operator.id in spec.regime.quiet)
+    return operator.signature, None if operator.stateless else spec.from_ns, quiet
 
 
 class Subscriptions(Agent):
@@ -232,6 +252,8 @@ class Subscriptions(Agent):
         self.informed: defaultdict[int, set[int]] = defaultdict(set)  # by query: whom it sent operators
         self._undo: defaultdict[Port, list[Callable[[], None]]] = defaultdict(list)
         self.withdrawn: set[Port] = set()
+        self._went_to: dict[Port, int] = {}
+        self._early: defaultdict[Port, list[Ask]] = defaultdict(list)  # before what they are for
         messenger.on(Unsubscription, lambda message, origin: self.withdraw(message.port, self._node.id))
 
     def ends(self, port: Port, undo: Callable[[], None]) -> None:
@@ -245,6 +267,21 @@ class Subscriptions(Agent):
         """What is to feed the port was sent on to `node`."""
         self.ends(port, lambda: self.withdraw(port, node))
         self.informed[port.query].add(node)
+        self._went_to[port] = node
+        self.release(port)
+
+    def pass_on(self, ask: Ask) -> None:
+        """What feeds its port is not here."""
+        if ask.port in self.withdrawn:
+            return
+        if ask.port in self._went_to:
+            self._messenger.send(self._went_to[ask.port], ask)
+        else:
+            self._early[ask.port].append(ask)
+
+    def release(self, port: Port) -> None:
+        for ask in self._early.pop(port, ()):
+            self._messenger.post(self._node.id, ask)
 
     def withdraw(self, port: Port, at: int) -> None:
         if at != self._node.id:

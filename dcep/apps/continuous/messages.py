@@ -22,6 +22,7 @@ from dcep.apps.runtime.messages import (
     piece_sizes,
 )
 from dcep.cep.operators import Operator
+from dcep.cep.pulls import Request
 from dcep.core.records import NO_QUERY, Kind
 from dcep.net.transport.base import Header
 from dcep.placement.automatic import Observation
@@ -53,6 +54,8 @@ class Subscription(NamedTuple):
         operator, replicas = self.assignment.operator, max(0, len(self.assignment.parent_hosts) - 1)
         outlets = sum(exchange.size(deployment) for exchange in self.assignment.outlets)
         size = operator_size(operator) + NUMBER_BYTES * replicas + outlets
+        if pull := self.spec.regime and self.spec.regime.pull_of(operator):
+            size += operator_size(pull.operator) if pull.is_tested else 2 * NUMBER_BYTES
         return _long(deployment, Kind.SUBSCRIPTION, self.query, operator.id, size)
 
 
@@ -130,6 +133,20 @@ class TrackRequest(NamedTuple):
 
     def header(self, deployment: Deployment) -> Header:
         return _short(deployment, Kind.SUBSCRIPTION, self.query, None)
+
+
+class Ask(NamedTuple):
+    """Takes a request to whatever feeds this port. It follows the way of that one's subscription."""
+
+    query: int
+    port: Port
+    request: Request
+    size: int  # of the times and values that it lists
+
+    def header(self, deployment: Deployment) -> Header:
+        return control(
+            Kind.REQUEST, self.query, deployment.settings.marker_bytes + self.size, self.port.operator
+        )
 
 
 class Unsubscription(NamedTuple):

@@ -254,7 +254,9 @@ def _is_single(assignment: Assignment) -> bool:
 
 
 def _is_bound(hosted: HostedOperator) -> bool:
-    """To its host, by many producers or by another query."""
-    return hosted.assignment.gathers or any(
-        port != hosted.spec.output(hosted.operator) for port in hosted.outputs.ports()
+    """To its host, by many producers, by the events that wait to be pulled, or by another query."""
+    return (
+        hosted.assignment.gathers
+        or hosted.is_gated
+        or any(port != hosted.spec.output(hosted.operator) for port in hosted.outputs.ports())
     )

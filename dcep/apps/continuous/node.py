@@ -19,6 +19,7 @@ from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import SINK, Assignment, Delivery, Port, QuerySpec, Replica
 from dcep.apps.runtime.messenger import Messenger
 from dcep.apps.runtime.protocols import Caller
+from dcep.apps.runtime.regime import regime_of
 from dcep.apps.runtime.sources import Source
 from dcep.cep.buffer import StreamElement
 from dcep.cep.events import DiscardCause
@@ -140,7 +141,7 @@ class QueryNode(Application):
         for (query, _, generation), hosted in sorted(self._operators.items()):
             if generations.get(query) == generation and not self._node.down:
                 hosted.log_stalls()
-        self._messenger.transport.close()
+        self._messenger.close()
         self.host.close()
         if self._migrator:
             self._migrator.close()
@@ -150,7 +151,7 @@ class ContinuousQueries:
     """The application on all nodes, as their users see it."""
 
     def __init__(self, stack: Stack, deployment: Deployment, notify: Notify) -> None:
-        self._stack = stack
+        self._stack, self._deployment = stack, deployment
         self._sources = deployment.roles.sources
         self._notify = notify
         self._nodes = stack.install(partial(QueryNode, deployment=deployment))
@@ -160,6 +161,9 @@ class ContinuousQueries:
         return self._nodes[sink].prepare(tree, spec, self._notify)
 
     def subscribe(self, tree: Tree, spec: QuerySpec, sink: int, time_ns: int, until_ns: int | None) -> None:
+        carries = self._stack.nodes[sink].routes.carries_ns > 0
+        if regime := regime_of(tree, self._deployment, dict(spec.pins), spec.adapts, carries):
+            spec = spec._replace(regime=regime, pushed=spec.pushed and not regime.pulls)
         for request in feed_requests(tree, spec) if spec.pushed else ():
             self._nodes[self._sources[request.stream]].host.feed(request, sink)
         query, node = self._prepare(tree, spec, sink), self._stack.nodes[sink]

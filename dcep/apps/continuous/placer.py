@@ -80,7 +80,7 @@ class Placer(Agent):
             self._node.routes.patiently(partial(self._ask_policy, task), partial(self._conclude, task))
 
     def _ask_policy(self, task: _Task) -> object:
-        view = NodeView(self._node, task.spec.query, task.spec.policy, self._deployment.roles)
+        view = NodeView(self._node, task.spec.query, task.spec.policy, self._deployment)
         try:
             with guarded(task.spec.policy):
                 return task.spec.policy.place(list(task.operators), view)
@@ -141,9 +141,16 @@ class Placer(Agent):
             )
         return replicate(nodes)._replace(on_producers=decision.on_producers)
 
+    def _waits_at_source(self, operator: Operator, decision: Decision, spec: QuerySpec) -> bool:
+        """A leaf that may be pulled runs there, unless that could break a capacity or a delay bound."""
+        pulled = spec.regime and spec.regime.pull_of(operator)
+        return bool(pulled) and decision.final and not self._deployment.parts.constraints.limits
+
     def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
         operators, spec, parent_hosts, _, at_sink = task
         for operator in reversed(operators):
+            if self._waits_at_source(operator, decisions[operator.id], spec):
+                decisions[operator.id] = host(self._deployment.roles.contact(str(operator.stream)))
             if spec.shuns and operator.id not in dict(spec.pins):
                 decisions[operator.id] = self._within_reach(decisions[operator.id])
             if operator.parent in decisions and self._deployment.parts.splitting.stays_with_parent(operator):

@@ -73,9 +73,11 @@ class Results(Agent):
             return None
         if event.group:  # no instance can rank its events among those of the other groups
             element = element._replace(rank=event.group)
+        # Where any alternative may fire, generations need not agree on its readings.
+        identity = (event.end_ns, 0, ()) if self._spec.regime and self._spec.regime.unordered else None
         if self._reconfigured and (
             event.end_ns <= self._floors_ns[generation]
-            or self._finders.setdefault(element.identity(), generation) != generation
+            or self._finders.setdefault(identity or element.identity(), generation) != generation
         ):
             return DiscardCause.SUPERSEDED
         self._notify(self._node.clock.now, self._spec.query, event)

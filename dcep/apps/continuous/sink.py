@@ -33,7 +33,8 @@ class Query(Agent):
             self._coordinator.place()
         if self._adapter:
             self._adapter.look()
-        if self._deployment.failure_ns < NEVER:
+        regime = self._coordinator.spec.regime
+        if self._deployment.failure_ns < NEVER and (not regime or regime.shows_progress):
             self._watchdog.start(self._coordinator.spec.from_ns)
 
     def unsubscribe(self) -> None:

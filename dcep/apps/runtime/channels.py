@@ -33,6 +33,8 @@ class OutputChannel:
     ) -> None:
         """Progress that first reaches `urgent_ns` is told at once, as the end is."""
         self._urgent_ns = urgent_ns
+        self._local = local
+        self._wanted_ns = NO_PROGRESS, NEVER  # the progress from and until which watermarks are
         self.taps: tuple[Tap, ...] = ()
         self.from_ns = NEVER
         self._clock = node.clock
@@ -112,8 +114,18 @@ class OutputChannel:
         self._quiet_until_ns = self._clock.now + self._interval_ns
         self._send(Delivery(self.taps, element, self._awaited, self._replica, self._lane))
 
+    def ask(self, due_ns: int, lease_ns: int) -> None:
+        """From now on, watermarks are wanted only from the one progress to the other, and at the end."""
+        if not self._local:
+            self._urgent_ns, self._wanted_ns = due_ns, (due_ns, lease_ns)
+
     def _mark(self) -> None:
-        if self._progress_ns <= self._told_ns:
+        progress_ns, (from_ns, until_ns) = self._progress_ns, self._wanted_ns
+        if (
+            progress_ns <= self._told_ns
+            or progress_ns < from_ns
+            or until_ns <= self._told_ns < progress_ns < NEVER
+        ):
             return
         wait_ns = self._quiet_until_ns - self._clock.now
         if wait_ns <= 0 or self._progress_ns == NEVER or self._told_ns < self._urgent_ns <= self._progress_ns:
@@ -139,7 +151,13 @@ class Outputs:
         self._channels: dict[tuple[int, Port | None], OutputChannel] = {}
         self._keys: dict[Port, list[tuple[int, Port | None]]] = {}  # a port is on each replica's host
         self._specs: dict[Port, QuerySpec] = {}
-        self._progress_ns = NO_PROGRESS
+        self.progress_ns = NO_PROGRESS
+        self._asked: tuple[int, int] | None = None
+
+    def ask(self, due_ns: int, lease_ns: int) -> None:
+        self._asked = due_ns, lease_ns
+        for channel in self._channels.values():
+            channel.ask(due_ns, lease_ns)
 
     def spec(self, port: Port) -> QuerySpec:
         return self._specs[port]
@@ -166,7 +184,9 @@ class Outputs:
             self._specs[port] = spec
         self.from_ns = min(self.from_ns, spec.from_ns)
         channel.attach(ports, spec, replica, position)
-        channel.publish(backlog, self._progress_ns)
+        if self._asked:
+            channel.ask(*self._asked)
+        channel.publish(backlog, self.progress_ns)
 
     def position(self, port: Port) -> Position:
         (key,) = self._keys[port]
@@ -190,7 +210,7 @@ class Outputs:
             channel.begin_anew(since_ns)
 
     def publish(self, events: Sequence[Event], progress_ns: int) -> None:
-        self._progress_ns = progress_ns
+        self.progress_ns = progress_ns
         if events:
             self.latest_ns = events[-1].end_ns
         for channel in self._channels.values():

@@ -27,6 +27,7 @@ from dcep.cep.connectives import QueryOperator
 from dcep.cep.events import Event
 from dcep.cep.functions import Aggregate
 from dcep.cep.names import LEAF_KINDS
+from dcep.cep.operators import Operator
 from dcep.cep.policies import SHEDDINGS
 from dcep.core.parts import AnyKind, kinds, named
 from dcep.core.randomness import Stream
@@ -46,8 +47,11 @@ from dcep.net.node import ResourceSettings
 from dcep.net.phy import DEFAULT_PHY, Phy
 from dcep.net.transport import adaptive
 from dcep.net.transport.base import ResendSettings, Size, TransportModel
+from dcep.placement.base import Thrift
+from dcep.placement.communication import Communication, PushPull, Tariff
 from dcep.placement.goals import Constraints, Objective
 from dcep.placement.problem import Ways
+from dcep.placement.rates import Rate, expected_rates
 from dcep.placement.triggers import Adaptation, Adaptive, NoAdaptation
 from dcep.scenario.classes import Speed
 from dcep.scenario.roles import Roles
@@ -125,6 +129,7 @@ class Parts(Settings):
     dispatcher: AnyKind[Dispatcher] = FirstCopy.option()
     adaptation: AnyKind[Adaptation] = NoAdaptation.option()
     migration: AnyKind[Migration] = Freeze.option()
+    communication: AnyKind[Communication] | None = None
     middleware: MiddlewareSettings = MiddlewareSettings()
     objective: Objective = Objective()
     constraints: Constraints = Constraints()
@@ -174,6 +179,7 @@ class Deployment:
     broadcasts: bool = True  # whether the network can
     phy: Phy = DEFAULT_PHY
     readings_end_ns: int = NEVER  # when its sensors stop
+    thrift: Thrift = Thrift()  # noqa: RUF009
 
     @cached_property
     def settings(self) -> MiddlewareSettings:
@@ -181,6 +187,24 @@ class Deployment:
 
     def size_of(self, event: Event) -> int:
         return event_size(event, self.settings.event_bytes, self.payload_bytes)
+
+    def rates(self, operators: Iterable[Operator]) -> dict[int, Rate]:
+        return expected_rates(operators, self._declared, self.parts.objective)
+
+    def _declared(self, stream: str) -> Rate:
+        usual_hz = len(self.roles.producers.get(stream, [stream])) * self.readings_hz(stream)
+        size = self.settings.event_bytes + self.payload_bytes.get(stream, 0)
+        return Rate(self.parts.objective.declared_hz.get(stream, usual_hz), size)
+
+    @property
+    def pulls(self) -> bool:
+        return isinstance(self.parts.communication, PushPull)
+
+    @cached_property
+    def tariff(self) -> Tariff:
+        settings = self.settings
+        trip = 2 * (settings.marker_bytes + settings.ack_bytes)
+        return Tariff(settings.ack_bytes, trip, settings.marker_interval_s)
 
     @cached_property
     def watermark_ns(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from dcep.apps.runtime.components import Events
 from dcep.apps.runtime.deployment import Deployment
+from dcep.apps.runtime.regime import Regime
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import Event
 from dcep.cep.operators import Operator
@@ -82,6 +83,7 @@ class QuerySpec(NamedTuple):
     coordinator: int | None = None  # to which hosts report; only of a query that adapts
     shuns: bool = False  # whether hosts that are out of reach are passed over, as after a failure
     pins: tuple[tuple[int, int], ...] = ()  # operators and their nodes
+    regime: Regime | None = None
 
     @property
     def adapts(self) -> bool:

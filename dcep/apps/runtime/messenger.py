@@ -1,16 +1,21 @@
 """Sends an application's payloads, and hands each that arrives to the part that handles its type."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Delivery, Mode, Payload, Piece, Tally
-from dcep.cep.events import DiscardCause
+from dcep.apps.runtime.outbox import Bundle, Element, Outbox
+from dcep.cep.events import DiscardCause, Event
+from dcep.core.units import SECOND
 from dcep.net.network import NOBODY
 from dcep.net.node import Node
 from dcep.net.scheduler import Action
 from dcep.net.sockets import Label, Socket
-from dcep.net.transport.base import Endpoint, Segment
+from dcep.net.transport.base import Endpoint, Message, Segment
+
+ROUTING_NS = 3 * SECOND  # longer than an acknowledgement waits
 
 P = TypeVar("P", bound=Payload)
 
@@ -24,7 +29,9 @@ class Messenger:
         self.modes: dict[int, Mode] = {}  # by query
         self.node, self.deployment = node, deployment
         self._socket = socket
-        self._handlers: dict[type, Callable[[Any, int], None]] = {}
+        self._handlers: dict[type, Callable[[Any, int], None]] = {Bundle: self._unpack}
+        self._outboxes: dict[tuple[int, int], Outbox] = {}  # by destination and query
+        self._routed: set[Message] | None = None  # that it found unacknowledged at its last look, if it looks
 
     def on(self, type: type[P], handle: Callable[[P, int], None]) -> None:
         """`handle` is given each payload of that type once, with its origin."""
@@ -36,15 +43,45 @@ class Messenger:
     def _arrive(self, segment: Segment, new: bool) -> None:
         if new:
             self._handlers[type(segment.payload)](segment.payload, segment.origin)
-        elif isinstance(segment.payload, Delivery | Tally):
+        else:
             self._discard(segment.payload, DiscardCause.DUPLICATE)
+
+    def _unpack(self, bundle: Bundle, origin: int) -> None:
+        for element in bundle.elements:
+            self.handle(element, origin)
 
     def carried(self, query: int) -> bool:
         return self.endpoint.carries_ns > 0 and (query not in self.modes or self.modes[query].carry)
 
     def send(self, to: int, payload: Payload, then: Action | None = None) -> None:
         """`then` follows its acknowledgement."""
-        self.endpoint.send(to, payload, payload.header(self.deployment), self.carried(payload.query), then)
+        if self.deployment.thrift.bundles and isinstance(payload, Element):
+            self._outbox(to, payload.query).put(payload)
+            return
+        carried = self._is_carried(to, payload.query)
+        self.endpoint.send(to, payload, payload.header(self.deployment), carried, then)
+        if not carried and self._routed is None and self.carried(payload.query):
+            self._routed = set()
+            self._look()
+
+    def _is_carried(self, to: int, query: int) -> bool:
+        routed = self.deployment.thrift.routes_first and self.node.routes.next_hop(to) is not None
+        return not routed and self.carried(query)
+
+    def _look(self) -> None:
+        """What was routed first is carried once it has gone unacknowledged from one look to the next."""
+        routed = [m for m in self.transport.unsettled() if not m.carried and self.carried(m.payload.query)]
+        for message in (each for each in routed if each in (self._routed or ())):
+            self.transport.reroute(message, True)
+        self._routed = {each for each in routed if not each.carried} or None
+        if self._routed:
+            self.node.after(ROUTING_NS, self._look)
+
+    def _outbox(self, to: int, query: int) -> Outbox:
+        if (to, query) not in self._outboxes:
+            ways = partial(self.send, to), partial(self._is_carried, to, query)
+            self._outboxes[to, query] = Outbox(self.node, self.deployment, *ways)
+        return self._outboxes[to, query]
 
     def post(self, to: int, payload: Payload, then: Action | None = None) -> None:
         """The same, to any node: this one too."""
@@ -84,18 +121,42 @@ class Messenger:
 
     def crash(self, loses_events: bool) -> None:
         self.transport.crash()
-        for message in self.transport.unsettled() if loses_events else ():
+        if not loses_events:
+            return
+        for message in self.transport.unsettled():
             payload = message.payload
             if isinstance(payload, Piece):
                 message.payload = payload._replace(intact=False)
-            elif isinstance(payload, Delivery | Tally) and payload.element.event:
-                self._discard(payload, DiscardCause.CRASHED)
-                self.endpoint.replace(message, emptied := payload.emptied(), emptied.header(self.deployment))
+            elif _events_in(payload):
+                emptied = self._emptied(payload)
+                self.endpoint.replace(message, emptied, emptied.header(self.deployment))
+        for outbox in self._outboxes.values():
+            outbox.waiting = list(map(self._emptied, outbox.waiting))
 
-    def _discard(self, delivery: Delivery | Tally, cause: DiscardCause) -> None:
-        if event := delivery.element.event:
-            node = self.node
-            node.log.row("discards", node.clock.now, node.id, delivery.query, None, event.id, cause)
+    def _emptied(self, payload: Any) -> Any:
+        if isinstance(payload, Bundle):
+            return Bundle(tuple(map(self._emptied, payload.elements)))
+        self._discard(payload, DiscardCause.CRASHED)
+        return payload.emptied() if _events_in(payload) else payload
+
+    def _discard(self, payload: Payload, cause: DiscardCause) -> None:
+        for event in _events_in(payload):
+            self.node.log.row(
+                "discards", self.node.clock.now, self.node.id, payload.query, None, event.id, cause
+            )
+
+    def close(self) -> None:
+        """Logs what has never left."""
+        for outbox in self._outboxes.values():
+            self._discard(Bundle(tuple(outbox.waiting)), DiscardCause.STILL_UNSENT)
+        self.transport.close()
+
+
+def _events_in(payload: Payload) -> list[Event]:
+    elements = payload.elements if isinstance(payload, Bundle) else (payload,)
+    return [
+        event for each in elements if isinstance(each, Delivery | Tally) and (event := each.element.event)
+    ]
 
 
 class Agent:

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dcep.apps.runtime.channels import Outputs
 from dcep.apps.runtime.deployment import Deployment
@@ -24,6 +24,7 @@ class State(NamedTuple):
     matcher: Matcher
     jobs: list[tuple[int, Event, int, int]]  # as in Job
     counts: tuple[list[int], int, int]
+    asker: Any = None  # of one that makes requests
 
     def events(self) -> list[Event]:
         waiting = (event for _, event in self.matcher.partial())
@@ -59,6 +60,7 @@ class HostedOperator:
         self.silent = False  # a replica without its state only collects its inputs
         self.since_ns = NO_PROGRESS  # its inputs until then are a sibling's work
         self.after_progress: Callable[[], None] | None = None
+        self.is_gated = False  # whether its events may wait here, so that it cannot move
         self._replica = spec.generation * MAX_REPLICAS + assignment.replica
         self.outputs = outputs
         self._node = node
@@ -68,11 +70,14 @@ class HostedOperator:
         self._deployment = deployment
         self._clock = node.clock
         self._buffer = deployment.parts.cep.buffer(operator, deployment.buffer_ns)
-        self._matcher = matcher_for(operator, self._discard, deployment.readings)
+        self._matcher = self._new_matcher()
         self._jobs: OrderedDict[Job, None] = OrderedDict()  # released, and not yet processed
         self._fed = [0] * len(operator.inputs)
         self._matches = self._matched_inputs = 0
         self._alarm_ns = NEVER
+
+    def _new_matcher(self) -> Matcher:
+        return matcher_for(self.operator, self._discard, self._deployment.readings)
 
     def whereabouts(self) -> tuple[int, int, int, int, int]:
         """The first columns of a row about it."""
@@ -246,7 +251,7 @@ class HostedOperator:
     def adopt(self, state: State) -> None:
         """It waits to be resumed."""
         self.pause()
-        self._buffer, self._matcher, jobs, (self._fed, self._matches, self._matched_inputs) = state
+        self._buffer, self._matcher, jobs, (self._fed, self._matches, self._matched_inputs), _ = state
         self._matcher.discard = self._discard
         self._jobs = OrderedDict.fromkeys(Job(self, *job) for job in jobs)
 
@@ -282,7 +287,7 @@ class HostedOperator:
         self.close(cause)
         self._jobs.clear()
         self._buffer.clear()
-        self._matcher = matcher_for(self.operator, self._discard, self._deployment.readings)
+        self._matcher = self._new_matcher()
 
     def close(self, cause: DiscardCause | None = None) -> None:
         """Accounts for the events that are still inside: by `cause`, or else by where they are."""

@@ -89,7 +89,7 @@ class _Asking:
 
 class NodePeer(NodeView):
     def __init__(self, caller: "Caller", scope: Scope, until_ns: int) -> None:
-        super().__init__(caller.node, scope.query, scope.policy, caller.deployment.roles, scope.sources)
+        super().__init__(caller.node, scope.query, scope.policy, caller.deployment, scope.sources)
         self.memory = caller.memories[scope.query, scope.generation]
         self._scope = scope
         self._caller = caller

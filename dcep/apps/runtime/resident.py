@@ -45,7 +45,7 @@ class Resident(Application):
     def __init__(self, node: Node, socket: Socket, deployment: Deployment) -> None:
         messenger = Messenger(node, socket, deployment)
         self.receive = messenger.endpoint.receive  # type: ignore[assignment]
-        self._node, self._roles = node, deployment.roles
+        self._node = node
         self._caller = Caller(messenger, {})
         self._latest: dict[str, tuple[Any, int]] = {}  # by policy: its value, and the size of that
         messenger.on(Beacon, self._hear)
@@ -77,7 +77,7 @@ class Resident(Application):
         """A copy with its size. Even an empty one says something, and so takes a byte."""
         value = None
         with guarded(policy), suppress(NoRoute, Unanswered):
-            value = policy.beacon(NodeView(self._node, NO_QUERY, policy, self._roles))
+            value = policy.beacon(NodeView(self._node, NO_QUERY, policy, self._caller.deployment))
         if value is None:
             return None
         try:

@@ -26,6 +26,7 @@ class Source:
         self._kept: list[Reading] = []
         self._unsent: dict[int, Event] = {}  # of those, by id; a late subscription may still ask for them
         self.outputs = outputs
+        self._reads = False  # whether its clock is its progress
 
     def feed(
         self, consumer: int, ports: Sequence[Port], spec: QuerySpec, outlet: OutputChannel | None = None
@@ -56,7 +57,7 @@ class Source:
         first, clock = 0, self._node.clock
         for came_ns, left_ns in (span for span in present if span[0] <= end_ns and start_ns < span[1]):
             yield max(start_ns, came_ns) - clock.now
-            last = bisect_left(readings, left_ns, key=_time_of)
+            self._reads, last = True, bisect_left(readings, left_ns, key=_time_of)
             for time_ns, simultaneous in groupby(readings[first:last], key=_time_of):
                 if clock.now + self.tick_ns < time_ns:
                     yield from self._tick_until(time_ns)
@@ -65,8 +66,17 @@ class Source:
             first = last
             yield from self._tick_until(min(end_ns, left_ns))
             yield min(end_ns, left_ns) - clock.now
+            self._reads = False
             if end_ns < left_ns:
                 self.end()
+
+    def tell(self) -> None:
+        """Of its progress, ahead of its next tick. It waits for the readings of this instant."""
+        self._node.clock.after(1, self._tell)
+
+    def _tell(self) -> None:
+        if self._reads and self._node.clock.now > self.outputs.progress_ns:
+            self.publish([], self._node.clock.now - 1)
 
     def end(self) -> None:
         self._node.when_up(self.publish, [], NEVER)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
+from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Key
 from dcep.apps.runtime.packing import packed
 from dcep.core.movement import Point
@@ -15,7 +16,6 @@ from dcep.net.network import Attachment
 from dcep.net.node import Node
 from dcep.placement.base import Heard, NoRoute, Policy
 from dcep.placement.guard import node_number
-from dcep.scenario.roles import Roles
 
 
 def operators_on(node: Node) -> list[Mapping[Key, object]]:
@@ -48,8 +48,14 @@ def key_of(policy: Policy) -> str:
 
 class NodeView:
     def __init__(
-        self, node: Node, query: int, policy: Policy, roles: Roles, sources: Mapping[str, int] | None = None
+        self,
+        node: Node,
+        query: int,
+        policy: Policy,
+        deployment: Deployment,
+        sources: Mapping[str, int] | None = None,
     ) -> None:
+        roles, self.rates = deployment.roles, deployment.rates
         self.node, self.nodes, self.policy = node.id, len(roles.labels), policy
         self.ferries, self.remote_areas = roles.ferries, roles.remote_areas
         self.on_demand = node.routes.on_demand

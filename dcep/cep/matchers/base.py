@@ -43,6 +43,14 @@ class Matcher(ABC):
     def expire(self, time_ns: int) -> None:  # noqa: B027
         """Frees what no event of this time or later can match."""
 
+    def settles(self, side: int, event: Event) -> bool:
+        """Whether it may take an input's next event now, though earlier ones of others may be missing."""
+        return False
+
+    def waits(self, side: int) -> bool:
+        """Whether any event of that input waits for a partner."""
+        return any(own == side for own, _ in self.partial())
+
     def due_ns(self) -> int:
         """The first time at which some of its state is of no more use: an event, or else a memory."""
         return NEVER

@@ -112,6 +112,9 @@ class Grouped(Matcher):
     def partial(self) -> Iterator[tuple[int, Event]]:
         return (each for group in self._groups.values() for each in group.matcher.partial())
 
+    def waits(self, side: int) -> bool:
+        return any(group.matcher.waits(side) for group in self._groups.values())
+
     def partial_count(self) -> int:
         return self._held
 

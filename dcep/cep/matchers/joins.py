@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Reversible, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from dcep.cep.connectives import Operand, QueryOperator
 from dcep.cep.events import DiscardCause, Event, named_in
 from dcep.cep.limits import MAX_PARTIAL
 from dcep.cep.matchers.base import Matcher, Test
+from dcep.cep.operators import Input
 from dcep.cep.policies import Match
 from dcep.core.parts import fault
 from dcep.core.readings import Value
@@ -28,7 +30,8 @@ class Waiting:
     so that `where a.id == b.id` need not look through those of other ids.
     """
 
-    def __init__(self, conditions: Iterable[Condition], own: frozenset[str], others: frozenset[str]) -> None:
+    def __init__(self, conditions: Iterable[Condition], input: Input, others: frozenset[str]) -> None:
+        own, self._backfilled = input.names, input.backfilled
         pairs = [
             ((mine.owner, mine.key), (theirs.owner, theirs.key))
             for condition in conditions
@@ -45,6 +48,10 @@ class Waiting:
         key = self.events[event] = _key(self._mine, event) if self._mine else ()
         if key:
             self._filed.setdefault(key, OrderedDict())[event] = None
+        if self._backfilled:
+            _sort_last(self.events)
+            if key:
+                _sort_last(self._filed[key])
 
     def remove(self, event: Event) -> None:
         """It need not be here."""
@@ -56,6 +63,18 @@ class Waiting:
     def for_partners(self, *partners: Event) -> Reversible[Event]:
         """At least those that fit."""
         return self._filed.get(_key(self._theirs, *partners), ()) if self._theirs else self.events
+
+
+def leaf_order(event: Event) -> int:
+    """A leaf makes at most one event of each reading, and their ids are in order."""
+    return event.inputs[-1].id
+
+
+def _sort_last(events: OrderedDict[Event, Any]) -> None:
+    """Into its place among the others."""
+    order = leaf_order(next(reversed(events)))
+    for later in list(takewhile(lambda each: leaf_order(each) >= order, reversed(events)))[:0:-1]:
+        events.move_to_end(later)
 
 
 def _key(attributes: Sequence[tuple[Any, str]], *events: Event) -> Key:
@@ -98,6 +117,9 @@ class Joining(Matcher):
     def partial(self) -> Iterator[tuple[int, Event]]:
         return ((side, event) for side, waiting in enumerate(self.waiting) for event in waiting.events)
 
+    def waits(self, side: int) -> bool:
+        return bool(self.waiting[side].events)
+
     def partial_count(self) -> int:
         return sum(len(waiting.events) for waiting in self.waiting)
 
@@ -106,8 +128,8 @@ class Pair(Joining):
     """`A & B`, and any operator that `fits` two events"""
 
     def prepare(self) -> None:
-        conditions, (left, right) = self.operator.conditions, (each.names for each in self.operator.inputs)
-        self.waiting = [Waiting(conditions, left, right), Waiting(conditions, right, left)]
+        conditions, (left, right) = self.operator.conditions, self.operator.inputs
+        self.waiting = [Waiting(conditions, left, right.names), Waiting(conditions, right, left.names)]
         self._test = Test(conditions, self.budget)
         self._fits, self._keys, self._asks = self.part.fits, self.part.attributes(), self.part.has("fits")
 
@@ -127,6 +149,15 @@ class Pair(Joining):
         if not any(self.consumes(match, 1) for match in matches):
             self.keep(side, event)
         return matches
+
+    def settles(self, side: int, event: Event) -> bool:
+        """What is missing comes after the first partner, and has nothing to match that would come first."""
+        rules = self.operator.rules
+        if (rules.selection, rules.consumption) != ("first", "consume") or self.waits(side):
+            return False
+        self.budget.earn()
+        new = Operand(event, self._keys, self.budget) if self._asks else None
+        return any(self._fit(side, event, new, old) for old in self.waiting[1 - side].for_partners(event))
 
     def _fit(self, side: int, event: Event, new: Operand | None, partner: Event) -> bool:
         if event.end_ns - partner.start_ns <= self.window_ns and self._test(partner, event):
@@ -166,3 +197,17 @@ class Either(Matcher):
 
     def due_ns(self) -> int:
         return self._newest_ns + 1
+
+
+class Unordered(Matcher):
+    """`A | B` with no operator above that needs order. Whichever alternative comes first fires."""
+
+    def prepare(self) -> None:
+        self.fired: set[int] = set()  # times
+
+    def feed(self, side: int, event: Event) -> list[Match]:
+        if event.end_ns in self.fired:
+            self.discard(event, DiscardCause.MERGED)
+            return []
+        self.fired.add(event.end_ns)
+        return [(event,)]

@@ -34,7 +34,7 @@ class Sequence(Joining):
         ]
         ends = inputs[-1].names | (inputs[0].names if self._opens else frozenset())
         self._tests = [Test(own, self.budget) for own in by_side]
-        self.waiting = [Waiting(own, input.names, ends) for own, input in zip(by_side, inputs, strict=True)]
+        self.waiting = [Waiting(own, input, ends) for own, input in zip(by_side, inputs, strict=True)]
         # Whether an opener that was negated once is negated for every later event too.
         self._negation_lasts = (
             self._repeated is None
@@ -64,6 +64,14 @@ class Sequence(Joining):
         if self._opens and (self._absent or self._repeated):
             self._drop_the_useless()
         return matches
+
+    def settles(self, side: int, event: Event) -> bool:
+        """Openers that are missing come after the first that fits."""
+        if side != 1 or len(self.waiting) != 2 or self._repeated is not None:
+            return False
+        self.budget.earn()
+        openers = self.waiting[0].for_partners(event) if self.operator.rules.selection == "first" else ()
+        return any(self._fit(event, opener) for opener in openers)
 
     def _close(self, closer: Event) -> list[Match]:
         openers = self.waiting[0]

@@ -17,7 +17,7 @@ class Stepper(Joining):
     """The operator's state is the events that wait here, so it is copied, charged and shed as any other."""
 
     def prepare(self) -> None:
-        self.waiting = [Waiting((), frozenset(), frozenset()) for _ in range(2)]
+        self.waiting = [Waiting((), input, frozenset()) for input in self.operator.inputs]
         self._test = Test(self.operator.conditions, self.budget)
 
     def feed(self, side: int, event: Event) -> list[Match]:

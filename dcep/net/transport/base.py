@@ -34,6 +34,7 @@ class Header(NamedTuple):
     series: Hashable = None  # these three as in `Message`
     fleeting: bool = False
     followed_ns: int | None = None
+    bundled: tuple[int, ...] = ()  # for the log: its events, if it has several
 
 
 _NO_HEADER = Header(0, 0)
@@ -189,7 +190,7 @@ class Endpoint:
     def send(self, to: int, payload: Any, header: Header, carried: bool, then: Action | None = None) -> None:
         """Until it is acknowledged, which `then` follows."""
         self.transport.send(
-            Message(to, payload, header.size, self.clock.now, carried, then, *header[3:], header)
+            Message(to, payload, header.size, self.clock.now, carried, then, *header[3:6], header)
         )
 
     def send_once(self, to: int, payload: Any, header: Header, carried: bool, copies: int = 0) -> bool:
@@ -226,6 +227,8 @@ class Endpoint:
         id = self._socket.new_id()
         if message.original_id is None:
             message.original_id = id
+            for event in message.header.bundled:
+                self._row("bundles", id, event)
         self._row("contents", id, message.original_id, *message.header.about, None)
         return Label(id, message.header.tag, message.copies, self.node, message.destination)
 

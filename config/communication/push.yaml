@@ -1,0 +1,2 @@
+# Every event is sent as soon as it is made.
+kind: push

@@ -1,0 +1,2 @@
+# A frequent stream waits at its source until a rare event asks for it; see docs/communication.md.
+kind: push_pull

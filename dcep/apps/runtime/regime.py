@@ -1,0 +1,115 @@
+"""When each operator of a query sends its events and its progress, as the sink decides from the tree."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from dcep.apps.runtime.deployment import Deployment
+from dcep.cep.operators import Operator, Tree, streams
+from dcep.cep.patterns import Connective
+from dcep.cep.pulls import Pull, is_pair
+from dcep.core.units import NEVER
+from dcep.placement.communication import PushPull, cheapest_steps, possible_pulls
+from dcep.placement.rates import Rate
+
+
+@dataclass(frozen=True, eq=False)
+class Regime:
+    """Operators go by their ids. In a subscription, it stands for what concerns that one operator."""
+
+    rates: Mapping[int, Rate]
+    pulls: tuple[Pull, ...]  # that may come to be used
+    pulled: tuple[Pull, ...]  # of those, from the start
+    quiet: frozenset[int]  # they tell of their progress only on request
+    eager: bool  # whether joins match an event as soon as nothing that may yet come can change the outcome
+    unordered: frozenset[int]  # each `|` that has only others above it, and so need not wait for order
+    skips: bool  # whether those have their inputs leave out what they have had
+
+    def pull_of(self, leaf: Operator) -> Pull | None:
+        return next((pull for pull in self.pulls if any(each.id == leaf.id for each in pull.leaves)), None)
+
+    def is_whole(self, operator: Operator) -> bool:
+        """Whether it sends all of its events, in order, so that another query could use them."""
+        cut = any(
+            pull.leaves[0].id <= operator.id <= pull.operator.children[pull.side] for pull in self.pulls
+        )
+        return not cut and operator.id not in self.unordered and not self.is_skipped(operator)
+
+    def is_skipped(self, operator: Operator) -> bool:
+        return self.skips and operator.parent in self.unordered
+
+    @property
+    def shows_progress(self) -> bool:
+        """Whether a sink can take a standstill for a failure."""
+        return not self.quiet and not (self.skips and self.unordered)
+
+
+def regime_of(
+    tree: Tree, deployment: Deployment, pins: Mapping[int, int], adapts: bool, carries: bool
+) -> Regime | None:
+    """None if all is pushed, in order and with watermarks."""
+    parts, thrift, rates = deployment.parts, deployment.thrift, deployment.rates(tree)
+    if deployment.buffer_ns < NEVER or not (thrift.asks or thrift.eager or deployment.pulls):
+        return None
+    # Exchanges and overlapping instances number their elements anew, so gaps no longer show what is missing.
+    plain = not (adapts and parts.migration.overlaps) and deployment.roles.producers.keys().isdisjoint(
+        streams(tree)
+    )
+    eager, unordered = (
+        thrift.eager and plain,
+        _unordered(tree, deployment) if thrift.eager else frozenset[int](),
+    )
+    resources = parts.resources  # events that wait for a request would fill what is bounded
+    bounded = resources.memory_bytes or resources.memories or parts.processing.buffer_events is not None
+    quiet = frozenset(each.id for each in tree if thrift.asks and plain and not bounded)
+    if carries:  # a round trip may take minutes
+        quiet -= _awaited(tree, deployment, eager, unordered)
+    pulls, pulled = _pulls(tree, deployment, rates, pins) if deployment.pulls else ([], [])
+    if carries and thrift.routes_first:  # it pulls only along a route, which it has yet to see
+        pulls, pulled = [pull for pull in pulls if pull.is_direct], []
+    skips = thrift.skips and deployment.pulls and plain and not adapts
+    return Regime(rates, tuple(pulls), tuple(pulled), quiet, eager, unordered, skips)
+
+
+def _unordered(tree: Tree, deployment: Deployment) -> frozenset[int]:
+    found: set[int | None] = {None}
+    for each in reversed(tree) if not deployment.parts.processing.cost_s("or") else ():
+        if each.action is Connective.OR and each.parent in found and not each.conditions and not each.group:
+            found.add(each.id)
+    return frozenset(id for id in found if id is not None)
+
+
+def _awaited(tree: Tree, deployment: Deployment, eager: bool, unordered: Collection[int]) -> set[int]:
+    """The operators whose progress most matches above them are likely to wait for."""
+    found: set[int] = set()
+    for each in reversed(tree):
+        rules, free = each.rules, not deployment.parts.processing.cost_s(each.kind)
+        takes_first = is_pair(each) and (rules.selection, rules.consumption) == ("first", "consume")
+        settles = eager and free and takes_first and each.action in (Connective.AND, Connective.THEN)
+        if each.id in found or not (
+            each.id in unordered or (settles and not each.conditions and not each.group)
+        ):
+            found.update(each.children)
+    return found
+
+
+def _pulls(
+    tree: Tree, deployment: Deployment, rates: Mapping[int, Rate], pins: Mapping[int, int]
+) -> tuple[list[Pull], list[Pull]]:
+    """One for each leaf at most: that of the declared plan, or else the one that may turn out to pay."""
+    parts, sources = deployment.parts, deployment.roles.sources
+    waiting = {
+        each.id
+        for each in tree
+        if each.stream in sources
+        and pins.get(each.id, sources[each.stream]) == sources[each.stream]
+        and not parts.splitting.stays_with_parent(each)
+    }
+    pulled = list(cheapest_steps(tree, rates, deployment.tariff, parts.objective, waiting).pulls)
+    assert isinstance(parts.communication, PushPull)
+    waiting -= {leaf.id for pull in pulled for leaf in pull.leaves}
+    others: dict[int, Pull] = {}
+    for each in tree if parts.communication.learns else ():
+        direct = [pull for pull in possible_pulls(each, tree, waiting) if pull.is_direct]
+        for pull in sorted(direct, key=lambda pull: rates[pull.operator.children[pull.trigger]].events_hz):
+            others.setdefault(pull.leaves[0].id, pull)
+    return [*pulled, *others.values()], pulled
