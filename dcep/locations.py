@@ -9,6 +9,7 @@ CONFIG = ROOT / "config"
 SNAKEFILE = ROOT / "Snakefile"
 PROFILES = ROOT / "profiles"
 SHIPPED_CASES = ROOT / "traces" / "ns3"
+REFERENCE = ROOT / "results" / "reference"  # a wheel has only the benchmark's
 TEMPLATE = ROOT / "workflow" / "template"
 
 # In the working directory.

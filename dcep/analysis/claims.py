@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
+from dcep.analysis.benchmark.challenge import targets
 from dcep.analysis.measures import DELAYS, MEASURES, Measure, Measures, domain_of
 from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracles_in
@@ -169,11 +170,13 @@ def unjudged(results: Results) -> int:
 
 
 def judge(results: Results, variant: str = BASELINE) -> pl.DataFrame:
-    return judged(
+    """The study's claims, and then its contest's targets."""
+    own = (
         hypothesis(claim, case, results.measures)
         for claim in results.study.claims
         for case in cases(results, claim, variant)
     )
+    return judged([*own, *(targets(results) if variant == BASELINE else ())])
 
 
 def sensitivity(results: Results) -> pl.DataFrame:

@@ -17,7 +17,7 @@ from dcep.analysis.oracles import named
 from dcep.analysis.results import completed, failed_runs, notes_on_failures, series_of, unpaired
 from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, covariates
 from dcep.analysis.selection import RunSet, distinguishing_keys, shown_metrics
-from dcep.analysis.spec import BASELINE
+from dcep.analysis.spec import BASELINE, CONTESTANT, LABELS
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE, EVENTS
 from dcep.analysis.tables import as_written, with_interval
@@ -92,13 +92,19 @@ def means(selection: RunSet, metrics: Sequence[str | Metric | type[Metric]], wid
     for run_id, config in selection.configs.items():
         groups[frozenset(item for item in config.items() if item[0] != "seed")].append(run_id)
     variants = selection.variants
-    rows = [dict(sorted(items), variant=variants.get(ids[0], BASELINE)) for items, ids in groups.items()]
-    listed = distinguishing_keys(rows, ["variant", *selection.runs().columns])
+    rows = [
+        dict(sorted(items), variant=variants.get(ids[0], BASELINE)) | selection.labels.get(ids[0], {})
+        for items, ids in groups.items()
+    ]
+    listed = distinguishing_keys(
+        rows, ["variant", *(LABELS if selection.labels else selection.runs().columns)]
+    )
     columns = {key: _key_column(key, [row.get(key) for row in rows]) for key in listed}
     oracles = [ids[0] in selection.oracles for ids in groups.values()]
     if any(oracles) and wide:
-        policies = [row["placement"] for row in rows]
-        columns["placement"] = pl.Series("placement", list(map(named, policies, oracles)))
+        name = CONTESTANT if CONTESTANT in columns else "placement"
+        policies = [row[name] or row["placement"] for row in rows]
+        columns[name] = pl.Series(name, list(map(named, policies, oracles)))
     elif any(oracles):
         columns["oracle"] = pl.Series("oracle", oracles)
     keys, left_out = list(columns.values()), _unpaired(selection)
@@ -157,7 +163,7 @@ def _underdelivering(selection: RunSet, keys: list[pl.Series], groups: list[list
     """As in a report's table. A policy's own settings go with it, as other policies have none."""
     deliveries = [_mean(selection, "delivery_ratio", ids).value for ids in groups]
     compared = series(selection)
-    others = [key.name for key in keys if key.name.partition(".")[0] != compared]
+    others = [key.name for key in keys if key.name.partition(".")[0] != compared and key.name != CONTESTANT]
     return shortfall.in_any_panel(
         pl.DataFrame([*keys, pl.Series("delivery_ratio", deliveries, pl.Float64)]), others
     )

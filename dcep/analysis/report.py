@@ -67,7 +67,9 @@ class LossTables:
         """Each has its claim's text as its anchor."""
         results = self._results
         every = ((claim, case) for claim in results.study.claims for case in cases(results, claim, BASELINE))
-        for (claim, case), (verdict, cell) in zip(every, claims["verdict", "cell"].rows(), strict=True):
+        for (claim, case), (verdict, cell) in zip(
+            every, claims["verdict", "cell"].rows(), strict=False
+        ):  # targets follow
             if verdict not in EXPLAINED:
                 continue
             groups, measures = case.cells[cell or ""], dict.fromkeys([claim.metric, "retransmissions"])
@@ -134,7 +136,7 @@ def write_report(results: Results) -> None:
     summaries = (
         _summary(own, name)
         for name in study.sweeps
-        for own in [results] * (name not in study.benchmarked) + results.by_application(name)
+        for own in [results] * (name not in study.contested) + results.by_application(name)
     )
     claims, losses = judge(results), LossTables(results)
     write_page(

@@ -30,13 +30,15 @@ from dcep.analysis.metrics import application_metrics, event_delays
 from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracles_in
 from dcep.analysis.samples import covariates
-from dcep.analysis.spec import BASELINE, Selection, Study, same_value
+from dcep.analysis.spec import BASELINE, CONTESTANT, Selection, Study, same_value
 from dcep.archive.reader import Archive
 from dcep.archive.schema import FAILURE_COLUMNS, FAILURES, STUDY, TIMINGS
 from dcep.core.settings import validated
+from dcep.core.units import SECOND
 from dcep.errors import InputError
 
 MEMBER = ("run_id", "sweep", "variant")
+RUN_LENGTH = "run_s"  # of a contest's runs
 
 
 def failed_runs(archive: Archive) -> pl.DataFrame:
@@ -69,7 +71,7 @@ def unpaired(archive: Archive) -> pl.DataFrame:
 def _unpaired(finished: pl.DataFrame, failed: pl.DataFrame, swept: list[str]) -> pl.DataFrame:
     """Cells are compared if only their series differs; where no series is swept, all are."""
     series = series_of(failed)
-    others = [key for key in swept if key.partition(".")[0] != series]
+    others = [key for key in swept if key.partition(".")[0] != series and key != CONTESTANT]
     panel = others if others != swept else []
     # A cell without any finished run is in no comparison, and so costs the others no seed.
     gaps = failed.join(finished, on=["sweep", *swept], how="semi", nulls_equal=True)
@@ -114,10 +116,25 @@ class Results(Archive):
         runs = self.table("runs").drop("config").join(metrics, on="run_id")
         runs = runs.join(self._timed().lazy(), on="run_id", how="left")
         runs = runs.join(covariates(self).lazy(), on="run_id", how="left")
+        if self.study.contest:
+            ends = self.table("phases").select("run_id", (pl.col("end_ns") / SECOND).alias(RUN_LENGTH))
+            runs = runs.join(ends, on="run_id", how="left")
         runs = runs.with_columns(**measures_in(runs.collect_schema().names()))
         members = self.table("sweeps").join(runs, on="run_id", maintain_order="left").collect()
         self._members = members.with_columns(first_application(members))
         self._paired = self._members.join(unpaired(self), on=MEMBER, how="anti", maintain_order="left")
+
+    def beside(self, other: "Results", run_ids: Collection[str], study: Study) -> Self:
+        """As if it had these runs of another archive too, without their logs. `study` has them all."""
+        view = copy(self)
+        view.study = study
+        taken = pl.col("run_id").is_in(list(run_ids)) & pl.col("sweep").is_in(list(study.sweeps))
+        view._members, view._paired = (
+            pl.concat([theirs.filter(taken), own], how="diagonal_relaxed")
+            for theirs, own in ((other._members, self._members), (other._paired, self._paired))
+        )
+        view.oracles = oracles_in(view._members)
+        return view
 
     def of(self, application: str) -> Self:
         """The runs that have this application, with its metrics. That takes their logs."""
@@ -164,7 +181,7 @@ class Results(Archive):
         return delays.join(own.lazy(), on=["run_id", "query_id"], how="semi").collect(engine="streaming")
 
     def series(self, sweep: str) -> str:
-        return series_of(self.runs(sweep))
+        return CONTESTANT if CONTESTANT in self.swept(sweep) else series_of(self.runs(sweep))
 
     def keys(self, sweep: str) -> list[str]:
         """Those that tell a sweep's groups of runs apart, with its series last."""

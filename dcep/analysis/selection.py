@@ -19,7 +19,7 @@ from dcep.analysis.metrics.evaluation import columns
 from dcep.analysis.oracles import oracle_runs
 from dcep.analysis.results import completed, lacking
 from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, covariates, or_censored
-from dcep.analysis.spec import BASELINE, same_value
+from dcep.analysis.spec import BASELINE, CONTESTANT, LABELS, same_value
 from dcep.analysis.wording import listing
 from dcep.archive.migration import is_later_table
 from dcep.archive.pack import conditions
@@ -93,6 +93,10 @@ class RunSet:
     def where(self, criteria: Criteria) -> Self:
         own, source = copy.copy(self), self.archive.source
         for key, wanted in criteria:
+            if key in LABELS and own.labels:
+                own.configs = {id: own.configs[id] for id in own._labelled(key, wanted)}
+                own.ids, own.narrowed = own.configs.keys(), True
+                continue
             configs = own.configs.values()
             if not (found := values_of(configs, key)):
                 raise InputError(f"{key}: no run of {source} has it; {choices(key, keys_of(configs))}")
@@ -105,6 +109,23 @@ class RunSet:
             }
             own.ids, own.narrowed = own.configs.keys(), True
         return own
+
+    @cached_property
+    def labels(self) -> FlatConfigs:
+        """Of a contest's runs. They are in no config, so that runs pair with those of other archives."""
+        runs = self.archive.summary("runs")
+        if CONTESTANT not in runs:
+            return {}
+        return runs.select("run_id", *LABELS).rows_by_key("run_id", named=True, unique=True)
+
+    def _labelled(self, key: str, wanted: Sequence[Any]) -> list[str]:
+        labels = {id: self.labels[id][key] for id in self.configs}
+        if not (ids := [id for id, label in labels.items() if label in wanted]):
+            found = listing(list(dict.fromkeys(filter(None, labels.values()))))
+            raise InputError(
+                f"{key}: no run of {self.archive.source} has {listing(wanted)}; there is {found}"
+            )
+        return ids
 
     def with_metrics(self, given: Iterable[object] | type[Metric]) -> tuple[Self, list[str]]:
         """With those that are classes computed from the log, in place of any stored one; and all names."""

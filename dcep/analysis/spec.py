@@ -16,6 +16,9 @@ Selection = dict[str, Value]
 
 BASELINE = "baseline"
 ADAPTATION = "adaptation"
+# In a contest these name a run's place, as columns of the runs table and as overrides that narrow it.
+LABELS = CLASS, WORKLOAD, CONTESTANT = "benchmark.class", "benchmark.workload", "benchmark.contestant"
+ALL_CLASSES = "all"  # in place of a class, for a setting that serves them all
 TABLE: Final = "table"  # a claim's published value is in the study's `published`
 
 
@@ -52,6 +55,7 @@ class Sweep(Settings):
     overrides: list[str] = []
     x: str | None = None  # the key that its figures run over; by default, each swept key in turn
     figures: dict[Name, Arrangement] = {}  # in place of the usual ones
+    workloads: dict[Name, list[str]] = {}  # of a contest's class: further overrides for these
 
 
 class Variant(Settings):
@@ -125,17 +129,93 @@ class Published(Settings):
         return self
 
 
+class Contestant(Settings):
+    """A policy with its settings. `ours` is tuned once for all classes, and set against the baselines."""
+
+    family: Literal["push", "push_pull", "oracle", "ours", "guest"] = "push"
+    placement: str | None = None  # null is its name
+    overrides: list[str] = []
+    tries: list[list[str]] = []  # in tuning, in place of the last of the common ones
+    classes: list[str] | None = None  # null is all
+
+
+class Tuning(Settings):
+    """The candidates are the untuned setting, a bisection of the intervals, and then each of `tries`."""
+
+    first_seed: int = 201  # each workload has seeds of its own
+    seeds: Annotated[int, Field(ge=1, le=1000)] = 1
+    workloads: list[str] | None = None  # null is all
+    marker_intervals_s: list[Annotated[Number, Field(gt=0)]] = []
+    tries: list[list[str]] = []  # each on top of the best so far
+    max_delay: Annotated[Number, Field(ge=1)] = 1.5  # times the untuned setting's
+
+
+class Target(Settings):
+    """A claim on `ours` against each class's best baseline. Delivery is a difference, and others a ratio."""
+
+    claim: str
+    against: Literal["push", "any"]
+    metric: Literal["overhead_bytes", "air_bytes", "delay_mean_s", "delivery_ratio"]
+    limit: Number  # the least difference, or the highest ratio
+    each_class: bool = False  # else in the mean over them
+
+
+class Ablation(Settings):
+    """A sweep of `ours` over all classes and workloads, with one idea off at a time."""
+
+    sweep: str
+    without: dict[Name, list[str]] = Field(min_length=1)
+
+
 class Benchmark(Settings):
-    """Sets the placements of some sweeps against each other."""
+    """Sets the placements of some sweeps against each other. With contestants, those are its classes."""
 
     sweeps: list[str] = Field(min_length=1)
-    by: str = ADAPTATION  # each value of this key has a leaderboard of its own
+    by: str | None = ADAPTATION  # each value of this key has a leaderboard of its own
     margin: Annotated[Number, Field(ge=0, le=1)] = 0.02  # of delivery ratio, that a winner may lack
     measures: list[str] = []  # listed beside overhead, delivery and delay
+    workloads: dict[Name, list[str]] = {}  # overrides, each of which makes a cell of every class
+    contestants: dict[Name, Contestant] = {}
+    tuning: Tuning = Tuning()
+    tuned: dict[Name, dict[Name, list[str]]] = {}  # by contestant and class; from config/tuning/STUDY.yaml
+    targets: list[Target] = []
+    ablation: Ablation | None = None
+
+    @property
+    def ours(self) -> str | None:
+        return next((name for name, each in self.contestants.items() if each.family == "ours"), None)
+
+    def classes_of(self, contestant: str) -> list[str]:
+        own = self.contestants[contestant].classes
+        return [name for name in self.sweeps if own is None or name in own]
+
+    def setting(self, contestant: str, in_class: str) -> list[str] | None:
+        """None if it was not tuned."""
+        own = self.tuned.get(contestant, {})
+        return own.get(in_class, own.get(ALL_CLASSES))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_board_for_contestants(cls, plain: Any) -> Any:
+        """Their adaptation is one of their settings."""
+        return {"by": None} | plain if isinstance(plain, dict) and plain.get("contestants") else plain
+
+    @model_validator(mode="after")
+    def _contest(self) -> Self:
+        if not self.contestants and (self.workloads or self.targets or self.ablation):
+            raise ValueError("`workloads`, `targets` and `ablation` need `contestants`")
+        if self.contestants and (self.by or not self.workloads or ALL_CLASSES in self.sweeps):
+            raise ValueError(f"`contestants` need `workloads`, and take no `by` or sweep {ALL_CLASSES!r}")
+        if sum(each.family == "ours" for each in self.contestants.values()) > 1:
+            raise ValueError("only one contestant can be of the family `ours`")
+        for name, each in self.contestants.items():
+            if len(each.tries) > len(self.tuning.tries):
+                raise ValueError(f"{name} has more `tries` than `tuning` gives the others")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.by.partition(".")[0] in ("placement", "seed"):
+        if (self.by or "").partition(".")[0] in ("placement", "seed"):
             raise ValueError("`by` must be a key other than the placement and the seed")
         if len(set(self.sweeps)) < len(self.sweeps):
             raise ValueError("`sweeps` lists a sweep twice")
@@ -161,6 +241,16 @@ class Study(Settings):
         return self.benchmark.sweeps if self.benchmark else []
 
     @property
+    def contest(self) -> Benchmark | None:
+        return self.benchmark if self.benchmark and self.benchmark.contestants else None
+
+    @property
+    def contested(self) -> list[str]:
+        """The sweeps that its benchmark draws and tabulates."""
+        ablation = self.benchmark.ablation if self.benchmark else None
+        return [*self.benchmarked, *([ablation.sweep] if ablation else [])]
+
+    @property
     def arrangements(self) -> list[Arrangement]:
         return [figure for sweep in self.sweeps.values() for figure in sweep.figures.values()]
 
@@ -175,6 +265,8 @@ class Study(Settings):
         """Without the figures and tables of its other sweeps. Its claims stay."""
         ranked = [name for name in self.benchmarked if name in kept]
         rules = self.benchmark.model_copy(update={"sweeps": ranked}) if self.benchmark and ranked else None
+        if rules and rules.ablation and rules.ablation.sweep not in kept:
+            rules = rules.model_copy(update={"ablation": None})
         published = self.published if self.published and self.published.sweep in kept else None
         sweeps = {name: sweep for name, sweep in self.sweeps.items() if name in kept}
         return self.model_copy(update={"sweeps": sweeps, "benchmark": rules, "published": published})
@@ -189,7 +281,7 @@ class Study(Settings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         users: list[Claim | Published] = [*self.claims, *filter(None, [self.published])]
-        for sweep in (*(user.sweep for user in users), *self.benchmarked):
+        for sweep in (*(user.sweep for user in users), *self.contested):
             if sweep not in self.sweeps:
                 raise ValueError(f"there is no sweep {sweep!r}; expected one of {', '.join(self.sweeps)}")
         if BASELINE in self.variants:

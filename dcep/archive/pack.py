@@ -10,6 +10,8 @@ from io import BytesIO
 from pathlib import Path, PureWindowsPath
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from dcep.archive.digest import frame_digest
 from dcep.archive.plug_ins import source_members, stored_sources
@@ -22,7 +24,6 @@ from dcep.archive.schema import (
     MANIFEST,
     REPORT,
     RUN_TABLES,
-    SUMMARY_TABLES,
     TIMINGS,
     file_name,
 )
@@ -56,22 +57,32 @@ def pack(
     figures: bool = True,
     inputs: Iterable[tuple[str, Path]] = (),
     plug_ins: bool = True,
+    lean: bool = False,
 ) -> None:
-    """`out` is a zip if it is named so, and else a folder. `inputs` are files, by their names in the pack."""
+    """`out` is a zip if it is named so, and else a folder. `inputs` are files, by their names in the pack.
+
+    A `lean` summary also does without the metrics by query, the runs' digests and the timings.
+    """
     _check_replaceable(archive, out)
     tables = {name: dict(entry) for name, entry in archive.manifest["tables"].items()}
-    left_out = [name for name in tables if name in archive.left_out or (name in _LOG and not logs)]
+    unwanted = {*archive.left_out, *(() if logs else _LOG), *(["query_metrics"] if lean else ())}
+    left_out = [name for name in tables if name in unwanted]
     members: Members = {}
     for name in (name for name in tables if name not in left_out):
         members |= _own(archive, archive.files(name))
     if not logs:  # what is left is small enough to pack hard
-        members |= {
-            file_name(name): _tight(archive.summary(name)) for name in SUMMARY_TABLES if name in tables
-        }
+        for name in (name for name in tables if name not in left_out):
+            frame = archive.summary(name)
+            # The digest of an edited table must go on showing that.
+            if lean and name == "runs" and frame_digest(frame) == tables[name]["digest"]:
+                frame = frame.drop("digest", strict=False)
+                tables[name]["digest"] = frame_digest(frame)
+            members[file_name(name)] = _tight(frame)
     if left_out and CONDITIONS not in tables:
         members[file_name(CONDITIONS)] = _tight(frame := conditions(archive))
         tables[CONDITIONS] = {"rows": frame.height, "digest": frame_digest(frame)}
     names = [name for name in (TIMINGS, *ANALYSIS_FILES) if figures or name not in (FIGURES, LOSSES, REPORT)]
+    names = [name for name in names if not (lean and name == TIMINGS)]
     others = _own(archive, [file for name in names for file in _files_at(archive.path(name))])
     members |= others | dict(inputs)
     if plug_ins and stored_sources(archive):
@@ -149,8 +160,36 @@ def _own(archive: Archive, files: Sequence[Path]) -> dict[str, Path]:
 
 
 def _tight(frame: pl.DataFrame) -> bytes:
-    file, options = BytesIO(), {"use_dictionary": False, "store_schema": False}
-    frame.write_parquet(file, compression_level=19, use_pyarrow=True, pyarrow_options=options)
+    """Each column in the encoding that packs it smallest."""
+    table = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+    encodings = {
+        name: min(_encodings(dtype), key=lambda each: len(_parquet(table.select([name]), {name: each}, 3)))
+        for name, dtype in frame.schema.items()
+    }
+    return _parquet(table, encodings, 19)
+
+
+def _encodings(dtype: pl.DataType) -> list[str | None]:
+    """None is a dictionary. Older readers can split the bytes only of floats."""
+    if dtype == pl.String:
+        return ["PLAIN", None, "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"]
+    if dtype.is_float() or dtype.is_integer():
+        return ["PLAIN", None, "BYTE_STREAM_SPLIT" if dtype.is_float() else "DELTA_BINARY_PACKED"]
+    return [None]
+
+
+def _parquet(table: pa.Table, encodings: dict[str, str | None], level: int) -> bytes:
+    pq.write_table(
+        table,
+        file := BytesIO(),
+        compression="zstd",
+        compression_level=level,
+        use_dictionary=[name for name, each in encodings.items() if not each],
+        column_encoding={name: each for name, each in encodings.items() if each},
+        data_page_size=2**26,
+        store_schema=False,
+        write_statistics=False,
+    )
     return file.getvalue()
 
 

@@ -24,6 +24,9 @@ def pack(
     summary: Annotated[
         bool, typer.Option("--summary", help="Only configs, metrics and claims: no log, traces or figures.")
     ] = False,
+    lean: Annotated[
+        bool, typer.Option("--lean", help="A summary, less the metrics by query, run digests and timings.")
+    ] = False,
     input_folders: InputFolders = None,
 ) -> None:
     """Put an archive, its traces and its plug-ins into one file, for a peer to verify and compare."""
@@ -35,7 +38,7 @@ def pack(
     from dcep.core.files import size
     from dcep.study.verification.inputs import Inputs
 
-    opened = Archive(archive)
+    opened, summary = Archive(archive), summary or lean
     inputs = () if summary or no_inputs else Inputs(opened, input_folders or []).members()
     pack(
         opened,
@@ -44,6 +47,7 @@ def pack(
         figures=not (summary or no_figures),
         inputs=inputs,
         plug_ins=not no_plug_ins,
+        lean=lean,
     )
     for source in [] if no_plug_ins else stored_sources(opened):
         print(

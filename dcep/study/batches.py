@@ -4,7 +4,7 @@ import math
 import multiprocessing
 import signal
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -37,7 +37,7 @@ def simulate_each(
     cache: Path,
     timeout_s: float | None = None,
     warm_up: Callable[[], None] | None = None,
-) -> Iterator[tuple[Run, Failure | None]]:
+) -> Generator[tuple[Run, Failure | None], None, None]:
     """Raises what is no run's fault, such as a full disk, and TimeoutError if a run outlasts `timeout_s`."""
     done = 0
     while done < len(runs):

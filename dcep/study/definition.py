@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dcep.analysis.measures import MEASURES
-from dcep.analysis.spec import Study
+from dcep.analysis.spec import Benchmark, Study
 from dcep.core.parts import part_class
 from dcep.core.settings import choices, validated
 from dcep.errors import InputError
 from dcep.locations import CONFIG, OVERVIEW, OWN_CONFIG
 from dcep.study.compose import assign, continuous_config
+from dcep.study.contest import check_names, entered
 from dcep.study.experiments.base import Experiment
+from dcep.study.grid import Grid
 from dcep.study.metrics import check_known
 from dcep.study.options import option_file, options
 from dcep.study.overrides import parse_overrides
@@ -65,14 +67,36 @@ def _read(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
     """With what it inherits. A project's study that extends its own name extends the packaged one."""
     plain = read_yaml(path, "a study's keys, such as title and overrides")
     if "extends" not in plain:
-        return plain
+        return _with_tuning(plain, path.stem)
     name = str(plain.pop("extends"))
     if name not in study_names():
         raise InputError(f"{path}: extends: unknown study {name!r}; {choices(name, study_names())}")
     parent = CONFIG / "study" / path.name if name == path.stem else option_file("study", name)
     if not parent.exists() or any(map(parent.samefile, (path, *heirs))):
         raise InputError(f"{path}: extends: leads back to this study")
-    return _merged(_read(parent, (path, *heirs)), plain)
+    return _with_tuning(_merged(_read(parent, (path, *heirs)), plain), path.stem)
+
+
+def tuning_file(study: str, root: Path = OWN_CONFIG) -> Path:
+    return root / "tuning" / f"{study}.yaml"
+
+
+def read_tuning(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    plain = read_yaml(path, "each contestant's overrides by class")
+    try:
+        return validated(Benchmark, {"sweeps": [""], "tuned": plain}).tuned
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix('tuned.')}") from None
+
+
+def _with_tuning(plain: dict[str, Any], study: str) -> dict[str, Any]:
+    """A project's own settings are laid over the packaged ones."""
+    if isinstance(plain.get("benchmark"), dict):
+        for root in CONFIG, OWN_CONFIG:
+            plain = _merged(plain, {"benchmark": {"tuned": read_tuning(tuning_file(study, root))}})
+    return plain
 
 
 def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
@@ -97,12 +121,14 @@ def load_study(request: Request) -> Study:
     plain = _read(option_file("study", request.base))
     try:
         study = validated(Study, plain)
+        check_names(study)
         for metric in study.metrics:
             check_known(metric)
         if study.benchmark and study.overhead not in MEASURES:
             raise InputError("overhead: a benchmark ranks by a built-in metric; list yours in its `measures`")
     except (InputError, ValueError) as error:
         raise InputError(f"{OWN_CONFIG}/study/{request.base}.yaml: {error}") from None
+    study = entered(study, Grid.parse(request.overrides)) if study.contest else study
     return study.model_copy(update={"changes": list(request.overrides)})
 
 

@@ -68,6 +68,9 @@ class Grid:
         kept = any(_has_key(option, key) for option in later[group])
         return not kept and any(_has_key(option, key) for option in self.axes[group])
 
+    def without(self, *keys: str) -> "Grid":
+        return replace(self, axes={key: values for key, values in self.axes.items() if key not in keys})
+
     def with_seeds(self, count: int) -> "Grid":
         """Its own seeds, and then those after the highest."""
         seeds = list(dict.fromkeys(self.axes["seed"]))

@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from dcep.analysis.spec import ADAPTATION, BASELINE, Selection, Study, same_value
+from dcep.analysis.spec import ADAPTATION, BASELINE, CLASS, CONTESTANT, WORKLOAD, Selection, Study, same_value
 from dcep.core.files import identifier
 from dcep.core.sources import Source, uncovered_imports
 from dcep.errors import InputError, is_of_a_part
@@ -18,6 +19,7 @@ from dcep.sim.hooks import idle_methods
 from dcep.sim.run import checked, warnings as warnings_of
 from dcep.study.cache import Run
 from dcep.study.compose import composed, resolved, run_config
+from dcep.study.contest import Entry, entered, entries, untuned
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.metrics import check_usable, metric_sources
 from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, has_key, replaced_files, value_at
@@ -52,6 +54,16 @@ class Plan:
         plain = {"points": None, "sources": None, "metrics": metrics, "until": until}
         return identifier([vars(self) | plain, list(self.columns)])
 
+    def of_runs(self, ids: Container[str]) -> "Plan":
+        kept = [run.id in ids for run in self.runs]
+        return replace(
+            self,
+            runs=list(compress(self.runs, kept)),
+            points=list(compress(self.points, kept)),
+            columns={key: list(compress(values, kept)) for key, values in self.columns.items()},
+            members=[member for member in self.members if member[0] in ids],
+        )
+
     def commands(self, ids: Container[str]) -> dict[str, str]:
         """Those that repeat these runs, by id and in the plan's order."""
         runs = zip(self.runs, self.points, strict=True)
@@ -82,28 +94,36 @@ def plan_study(study: Study, overrides: Sequence[str] = (), seeds: int | None = 
 
 def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     """Of a variant, only what the claims need is run."""
-    grids = _grids(study, changes)
-    until = stopping_rule(list(grids.values()))
-    largest = [grid.with_seeds(until.max_seeds) if until else grid for grid in grids.values()]
+    whole, study = study, entered(study, changes)
+    places = _entries(study, changes)
+    grids = _grids(places)
+    until = stopping_rule(grids)
+    largest = [grid.with_seeds(until.max_seeds) if until else grid for grid in grids]
     if sum(grid.size() for grid in largest) > MAX_RUNS:
         raise InputError(f"overrides: a sweep may have at most {MAX_RUNS:,} runs")
     # An exclusion of the study's own may name a value that the changes have replaced.
-    check_exclusions([*_grids(study, Grid()).values(), *largest])
+    check_exclusions([*_grids(_entries(entered(whole, Grid()), Grid())), *largest])
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
+    warnings |= dict.fromkeys(untuned(study))
     replications, pins = _Replications(), _Pins(study.pins)
     planned: dict[str, _Planned] = {}  # by run id
     members: dict[Member, None] = {}
-    for (sweep, variant), grid in grids.items():
+    labelled: dict[str, dict[str, str]] = {}  # by run id
+    for (sweep, variant), parts in places.items():
         wanted = [each for claim in study.claims if claim.sweep == sweep for each in claim.selections()]
         known, applications = len(members), set()
-        points = (
-            point
+        points = [
+            (point, labels)
+            for labels, grid in parts
             for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings)
-            if variant == BASELINE or any(_may_match(point, selection) for selection in wanted)
-        )
-        for own in _each_planned(points, lambda point: replications.planned(pins.under(point))):
+            if variant == BASELINE or any(_may_match(point | labels, selection) for selection in wanted)
+        ]
+        found = _each_planned((point for point, _ in points), lambda at: replications.planned(pins.under(at)))
+        for own, (_, labels) in zip(found, points, strict=True):
             _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
+            if labels:
+                _check_one_place(labelled.setdefault(own.run.id, labels), labels)
             members[own.run.id, sweep, variant] = None
             applications.add(" with ".join(own.config.applications))
             if own.run.error:
@@ -118,8 +138,8 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     if changes == Grid():
         warnings |= {f"pins: no run has the key {key}": None for key in pins.unused()}
     configs = [each.config for each in planned.values()]
-    keys = _listed_keys(study, grids.values(), configs)
-    rows = {id: {key: each.cell(key) for key in keys} for id, each in planned.items()}
+    keys = _listed_keys(study, grids, configs)
+    rows = {id: {key: each.cell(key) for key in keys} | labelled.get(id, {}) for id, each in planned.items()}
     metrics, unreadable = metric_sources()
     warnings |= dict.fromkeys(unreadable)
     totalled = all(config.log.level == "metrics" for config in configs)
@@ -134,7 +154,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         | {"oracle": list(map(_is_oracle, configs))},
         members=list(members),
         swept={
-            name: _swept(grids[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
+            name: _swept(places[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
             for name in study.sweeps
         },
         inputs={file.path: file.digest for config in configs for file in config.inputs()},
@@ -142,7 +162,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         metrics=metrics,
         warnings=list(warnings | dict.fromkeys(text for config in configs for text in warnings_of(config))),
         until=until,
-        first_seeds=len(set(next(iter(grids.values())).axes["seed"])) if until else 0,
+        first_seeds=len(set(grids[0].axes["seed"])) if until else 0,
     )
     if changes == Grid():  # else they may leave a claim's runs out on purpose
         _check_claims(study, plan)
@@ -166,14 +186,24 @@ def _each_planned(points: Iterable[Point], plan: Callable[[Point], _Planned]) ->
     return [each if isinstance(each, _Planned) else sound[0].stand_in(*each) for each in found]
 
 
-def _grids(study: Study, changes: Grid) -> dict[tuple[str, str], Grid]:
+def _entries(study: Study, changes: Grid) -> dict[tuple[str, str], list[Entry]]:
     """By sweep and variant."""
-    common = Grid.parse(study.overrides)
-    sweeps = {name: common | Grid.parse(sweep.overrides) | changes for name, sweep in study.sweeps.items()}
-    grids = {(name, BASELINE): grid for name, grid in sweeps.items()}
+    sweeps = {name: entries(study, name, changes) for name in study.sweeps}
+    places = {(name, BASELINE): own for name, own in sweeps.items()}
     for variant, assumed in study.variants.items():
-        grids |= {(name, variant): sweeps[name] | Grid.parse(assumed.overrides) for name in sweeps}
-    return grids
+        more = Grid.parse(assumed.overrides)
+        places |= {(name, variant): [(at, grid | more) for at, grid in sweeps[name]] for name in sweeps}
+    return places
+
+
+def _grids(places: dict[tuple[str, str], list[Entry]]) -> list[Grid]:
+    return [grid for parts in places.values() for _, grid in parts]
+
+
+def _check_one_place(first: dict[str, str], second: dict[str, str]) -> None:
+    for key in (key for key in first if first[key] != second[key]):
+        both = f"{first[key]} and {second[key]}"
+        raise InputError(f"overrides: {both} come to the same runs; choose among them with {key}=NAME")
 
 
 def _listed_keys(study: Study, grids: Iterable[Grid], configs: Sequence[RunConfig]) -> list[str]:
@@ -182,10 +212,17 @@ def _listed_keys(study: Study, grids: Iterable[Grid], configs: Sequence[RunConfi
     overridden = (key for grid in grids for key in grid.axes)
     selected = (key for claim in study.claims for selection in claim.selections() for key in selection)
     drawn = (key for figure in study.arrangements for key in figure.keys_used())
-    return list(dict.fromkeys([*ALWAYS_LISTED, *chosen, *overridden, *selected, *drawn]))
+    labels = [CLASS, WORKLOAD, CONTESTANT] * bool(study.contest)
+    return list(dict.fromkeys([*labels, *ALWAYS_LISTED, *chosen, *overridden, *selected, *drawn]))
 
 
-def _swept(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
+def _swept(parts: list[Entry], rows: list[dict[str, Any]]) -> list[str]:
+    labels = [key for key in parts[0][0] if key != CLASS or len({at[CLASS] for at, _ in parts}) > 1]
+    varied = {repr(([k for k, v in grid.axes.items() if len(v) > 1], grid.zips)): grid for _, grid in parts}
+    return list(dict.fromkeys([*labels, *(key for grid in varied.values() for key in _varied(grid, rows))]))
+
+
+def _varied(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
     """A key that follows from the first of its zip is left out, so that figures get a line, not points."""
 
     def cells(keys: list[str]) -> int:
@@ -240,9 +277,9 @@ def _check_benchmark(study: Study, plan: Plan) -> None:
     """A misspelt name would else average what should be kept apart, or choose another reference."""
     if not study.benchmark:
         return
-    if study.benchmark.by not in (ADAPTATION, *plan.columns):
+    if study.benchmark.by not in (None, ADAPTATION, *plan.columns):
         raise InputError(f"benchmark.by: no sweep sets {study.benchmark.by!r}")
-    if study.reference not in (None, *plan.columns["placement"]):
+    if study.reference not in (None, *plan.columns["placement"], *study.benchmark.contestants):
         raise InputError(f"reference: no run has the placement {study.reference!r}")
 
 

@@ -54,6 +54,12 @@ def simulator_key() -> str:
     return identifier([simulator_digest(), *map(version, _SIMULATOR_LIBRARIES)])
 
 
+def made_by_this_simulator(manifest: dict[str, Any]) -> bool:
+    """Whether an archive's runs could have come from this one's cache."""
+    same_libraries = all(manifest["dependencies"].get(name) == version(name) for name in _SIMULATOR_LIBRARIES)
+    return same_libraries and manifest["code"].get("simulator_digest") == simulator_digest()
+
+
 def provenance() -> dict[str, Any]:
     libraries = sorted(_SIMULATOR_LIBRARIES + _OTHER_LIBRARIES)
     return {

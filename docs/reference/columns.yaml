@@ -26,6 +26,7 @@ sections:
         seed: the seed
         scenario, placement, network, workload: the option that was chosen
         query: the option, or `custom` if `query.text` was overridden
+        benchmark.class, benchmark.workload, benchmark.contestant: a run's place in [a contest](../own_study.md#a-contest). Only such a study has these
         oracle: whether the placement policy sees the true state. An archive may lack this column
         config: the resolved config as strict JSON, in which infinity is `"inf"`
         digest: the [digest](../archive.md#ids-and-digests) of the run's rows

@@ -3,14 +3,11 @@
 set -eu
 cd "$(dirname "$0")/../.."
 [ $# -gt 0 ] || set -- $(basename -s .yaml config/study/*.yaml)
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
 for study; do
     .venv/bin/dcep verify "results/$study" --rerun 3
-    source=results/$study
-    if [ "$study" = ns3_validation ] || [ "$study" = policy_benchmark ]; then # many timings, and no claim on them
-        source=$scratch/$study
-        cp -R "results/$study" "$source" && rm "$source/timings.csv"
-    fi
-    .venv/bin/dcep pack "$source" --summary --out "results/reference/$study"
+    case $study in
+    policy_benchmark | distributed_placement | reconfiguration | ns3_validation) kind=--lean ;; # the largest
+    *) kind=--summary ;;
+    esac
+    .venv/bin/dcep pack "results/$study" $kind --out "results/reference/$study"
 done

@@ -6,7 +6,6 @@ from dcep.analysis.spec import Study
 from dcep.errors import InputError
 from dcep.sim.run import checked
 from dcep.study.definition import Request, load_study, own_request
-from dcep.study.grid import Grid
 from dcep.study.options import GROUPS, options
 from dcep.study.overrides import as_overrides, parse_overrides, split_words
 from dcep.study.plan import plan_study
@@ -177,26 +176,12 @@ def test_the_placement_study_covers_the_thesis():
     }
 
 
-def test_the_benchmark_covers_all_policies_classes_densities_and_queries():
-    study = load_study(Request("test", base="policy_benchmark"))
-    for name in "lm_hd", "hm_hd", "hm_ld":
-        axes = (Grid.parse(study.overrides) | Grid.parse(study.sweeps[name].overrides)).axes
-        assert name in study.benchmark.sweeps and axes["scenario"][0].startswith(name)
-        assert set(axes["placement"]) == set(options("placement")) - {"automatic", *BY_CLASS}
-        sizes = {
-            key: len(set(axes[key])) for key in ("placement", "scenario.nodes", "query", "adaptation", "seed")
-        }
-        assert sizes == {"placement": 13, "scenario.nodes": 2, "query": 3, "adaptation": 2, "seed": 10}
-
-
 @pytest.mark.slow
 def test_a_study_can_be_narrowed_to_other_options_and_to_some_of_a_zip():
-    study = load_study(Request("test", base="policy_benchmark"))
-    planned = plan_study(study, ["placement=random", "query=hs_hc", "adaptation=none", "seed=1"])
-    rows = {run.id: json.loads(run.config)["workload"] for run in planned.runs}
-    assert {
-        (rows[id]["period_s"], rows[id]["rounds"]) for id, sweep, _ in planned.members if sweep == "lm_hd"
-    } == {(1, 5)}
+    zipped = ["query=ls_hc,hs_hc", "workload.period_s=5,1", "zip=[query,workload.period_s]"]
+    study = Study(title="test", overrides=["placement=fermat", "placement.bounded=false", *zipped])
+    (run,) = plan_study(study, ["placement=random", "query=hs_hc"]).runs
+    assert json.loads(run.config)["workload"]["period_s"] == 1
     with pytest.raises(InputError, match=r"placement\.bounded: unknown key"):
         plan_study(study, ["placement=random", "placement.bounded=true"])
 

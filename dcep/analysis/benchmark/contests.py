@@ -14,8 +14,9 @@ from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.estimates import Cell, Samples
 from dcep.analysis.drawing.style import value_label
 from dcep.analysis.oracles import named, oracle_runs
-from dcep.analysis.results import costs_in
+from dcep.analysis.results import Results, costs_in
 from dcep.analysis.samples import values_of
+from dcep.analysis.spec import CONTESTANT, Benchmark
 from dcep.analysis.verdicts import ROUNDING
 
 
@@ -27,6 +28,10 @@ def samples_of(runs: pl.DataFrame, keys: Sequence[str], measure: str) -> Samples
         if value is not None:
             cells[tuple(cell)][seed] = value
     return dict(cells)
+
+
+def _naming(runs: pl.DataFrame) -> str:
+    return CONTESTANT if CONTESTANT in runs else "placement"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,11 @@ class Candidate:
     @cached_property
     def oracle(self) -> bool:
         return not oracle_runs(self.runs).is_empty()
+
+    @property
+    def entered_as(self) -> str:
+        """Its contestant or else its placement, without the settings that a sweep gives it."""
+        return str(self.runs[_naming(self.runs)][0])
 
     @property
     def label(self) -> str:
@@ -82,10 +92,12 @@ class Field(NamedTuple):
     cell_keys: list[str]
 
     @classmethod
-    def of(cls, sweep: str, runs: pl.DataFrame, swept: Sequence[str], by: str, overhead: str) -> "Field":
+    def of(
+        cls, sweep: str, runs: pl.DataFrame, swept: Sequence[str], by: str | None, overhead: str
+    ) -> "Field":
         own = [key for key in swept if key.startswith("placement.")]
-        boards = [by] * (by in runs) + [key for key in swept if key.startswith(f"{by}.")]
-        cells = [key for key in swept if key not in ("placement", *own, *boards)]
+        boards = [key for key in [by] if key and key in runs] + [k for k in swept if k.startswith(f"{by}.")]
+        cells = [key for key in swept if key not in ("placement", CONTESTANT, *own, *boards)]
         return cls(sweep, runs, overhead, own, boards, cells)
 
     def boards(self) -> list[Contest]:
@@ -99,7 +111,7 @@ class Field(NamedTuple):
         for runs in self.runs.partition_by(keys) if keys else [self.runs]:
             candidates = [
                 Candidate(self._name(own), own, self.cell_keys, self.overhead)
-                for own in runs.partition_by("placement", *self.own_keys)
+                for own in runs.partition_by(_naming(runs), *self.own_keys)
             ]
             yield Contest({key: runs[key][0] for key in keys}, candidates)
 
@@ -109,7 +121,14 @@ class Field(NamedTuple):
             for key in self.own_keys
             if runs[key][0] is not None
         )
-        return " ".join([runs["placement"][0], *settings])
+        return " ".join([runs[_naming(runs)][0], *settings])
+
+
+def fields_of(results: Results, rules: Benchmark) -> list[Field]:
+    return [
+        Field.of(name, results.runs(name), results.swept(name), rules.by, results.study.overhead)
+        for name in rules.sweeps
+    ]
 
 
 def complete(candidates: Sequence[Candidate]) -> list[Candidate]:

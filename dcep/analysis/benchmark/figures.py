@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 
 from dcep.analysis import shortfall
 from dcep.analysis.benchmark.contests import Field
-from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELIVERY, RATIO
+from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, RATIO
 from dcep.analysis.drawing.forest import draw_estimates, draw_lines
 from dcep.analysis.drawing.style import (
     WIDTH_IN,
@@ -32,6 +32,7 @@ from dcep.analysis.drawing.style import (
     value_label,
 )
 from dcep.analysis.measures import AIR, MEASURES
+from dcep.analysis.spec import CONTESTANT, WORKLOAD
 
 LINE_IN = 0.155
 COLUMN_PT = 34  # of a list of means
@@ -55,8 +56,11 @@ def draw_leaderboard(data: pl.DataFrame, field: Field) -> Figure:
     panels = {
         RATIO: (field.overhead, "Ratio"),
         DELIVERY: ("delivery_ratio", "Difference"),
-        COMMON_DELAY: ("delay_mean_s", "Difference on common events"),
     }
+    if CONTESTANT in field.runs:
+        panels[DELAY] = "delay_mean_s", "Difference"
+    else:
+        panels[COMMON_DELAY] = "delay_mean_s", "Difference on common events"
     for row, board in zip(grid, boards, strict=True):
         for axes, (comparison, (measure, label)) in zip(row, panels.items(), strict=True):
             _scale_comparison(axes, data.filter(measure=comparison), log=comparison == RATIO)
@@ -198,7 +202,7 @@ def pages(data: pl.DataFrame) -> Iterator[pl.DataFrame]:
 def _keys(data: pl.DataFrame) -> tuple[list[str], list[str]]:
     """Those of the columns, and of the rows."""
     keys = data.columns[1 : data.columns.index("outcome")]
-    across = [key for key in keys if key in ("query", "query.text")]
+    across = [key for key in keys if key in ("query", "query.text", WORKLOAD)]
     return across, [key for key in keys if key not in across]
 
 

@@ -24,11 +24,18 @@ Row = tuple[str, Estimate, int]  # a measure, and from how many cells it comes
 
 
 def leaderboard(
-    field: Field, rules: Benchmark, reference: str | None, delays: pl.DataFrame, known: Measures = MEASURES
+    field: Field,
+    rules: Benchmark,
+    reference: str | None,
+    delays: pl.DataFrame | None,
+    known: Measures = MEASURES,
 ) -> pl.DataFrame:
-    """A row per board, policy and measure. All the comparisons are one family; the means are in none."""
+    """A row per board, policy and measure. All the comparisons are one family; the means are in none.
+
+    Without each event's `delays`, there is no comparison on common events.
+    """
     boards = field.boards()
-    family = len(COMPARISONS) * sum(len(board.candidates) - 1 for board in boards)
+    family = (len(COMPARISONS) - (delays is None)) * sum(len(board.candidates) - 1 for board in boards)
     rows = []
     for board in boards:
         base, ranked = _reference(board, reference), ranks(board.candidates, rules.margin)
@@ -61,7 +68,7 @@ def leaderboard(
 
 def _reference(board: Contest, wanted: str | None) -> Candidate:
     """Where overrides have left the study's own out, the first that is no oracle."""
-    return min(board.candidates, key=lambda each: (each.runs["placement"][0] != wanted, each.oracle))
+    return min(board.candidates, key=lambda each: (each.entered_as != wanted, each.oracle))
 
 
 def means(candidate: Candidate, further: Sequence[str] = (), known: Measures = MEASURES) -> Iterator[Row]:
@@ -77,15 +84,20 @@ def means(candidate: Candidate, further: Sequence[str] = (), known: Measures = M
             yield measure, mean_of(candidate.runs, measure, known), len(candidate.samples(measure))
 
 
-def _comparisons(candidate: Candidate, base: Candidate, delays: pl.DataFrame, family: int) -> Iterator[Row]:
+def _comparisons(
+    candidate: Candidate, base: Candidate, delays: pl.DataFrame | None, family: int
+) -> Iterator[Row]:
     overheads = candidate.overhead, base.overhead
     exact = deterministic([candidate.runs, base.runs])
     yield RATIO, estimates.geometric_ratio(*overheads, family, exact), len(estimates.quotients(*overheads))
-    both = common_delays(candidate.runs, base.runs, delays, candidate.cell_keys)
-    for measure, domain, (own, other) in (
-        (DELIVERY, SHARE, (candidate.delivery, base.delivery)),
-        (DELAY, POSITIVE, (each.samples("delay_mean_s") for each in (candidate, base))),
-        (COMMON_DELAY, POSITIVE, (samples_of(both, candidate.cell_keys, s) for s in ("first_s", "second_s"))),
-    ):
+    differences = [
+        (DELIVERY, SHARE, candidate.delivery, base.delivery),
+        (DELAY, POSITIVE, candidate.samples("delay_mean_s"), base.samples("delay_mean_s")),
+    ]
+    if delays is not None:
+        both = common_delays(candidate.runs, base.runs, delays, candidate.cell_keys)
+        first, second = (samples_of(both, candidate.cell_keys, side) for side in ("first_s", "second_s"))
+        differences.append((COMMON_DELAY, POSITIVE, first, second))
+    for measure, domain, own, other in differences:
         estimate = statistics.difference(*estimates.sides(own, other), family, domain._replace(exact=exact))
         yield measure, estimate, len(estimates.shared(own, other))

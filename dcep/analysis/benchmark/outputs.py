@@ -8,7 +8,8 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall
-from dcep.analysis.benchmark.contests import Field
+from dcep.analysis.benchmark.contest_outputs import ContestResults
+from dcep.analysis.benchmark.contests import Field, fields_of
 from dcep.analysis.benchmark.figures import draw_leaderboard, draw_tradeoff, draw_winners, pages
 from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, RATIO, leaderboard
 from dcep.analysis.benchmark.tradeoff import tradeoff
@@ -33,24 +34,26 @@ _COMPARISONS = {
 class BenchmarkResults:
     def __init__(self, results: Results, rules: Benchmark) -> None:
         study, self._margin = results.study, rules.margin
-        fields = [
-            Field.of(name, results.runs(name), results.swept(name), rules.by, study.overhead)
-            for name in rules.sweeps
-        ]
+        fields = fields_of(results, rules)
         self._known = results.measures
         self._titles = {name: study.sweeps[name].title or name for name in rules.sweeps}
+        delays = None if rules.contestants else results.delays  # a contest must do without the logs
         self._leaderboards = [
-            (field, leaderboard(field, rules, study.reference, results.delays, results.measures))
-            for field in fields
+            (field, leaderboard(field, rules, study.reference, delays, results.measures)) for field in fields
         ]
+        self.contest = ContestResults(results, rules, fields) if rules.contestants else None
         self._winners = winners(fields, rules.margin)
 
     def add_figures(self, gallery: Gallery) -> None:
+        if self.contest:
+            self.contest.add_figures(gallery)
         gallery.add_pages("winners", list(pages(self._winners)), self._winners_page, WINNERS, _flat)
         for field, data in self._leaderboards:
             section = self._titles[field.sweep]
             caption = _of_leaderboard_figure(data, field, self._margin)
             gallery.add(f"leaderboard_{field.sweep}", draw_leaderboard(data, field), data, section, caption)
+            if self.contest:  # which has one figure of all classes' trade-offs
+                continue
             points = tradeoff(field)
             caption = _of_tradeoff(points, field)
             gallery.add(f"tradeoff_{field.sweep}", draw_tradeoff(points, field), points, section, caption)
@@ -63,6 +66,7 @@ class BenchmarkResults:
         )
 
     def tables(self) -> Iterator[Table]:
+        yield from self.contest.tables() if self.contest else ()
         for field, data in self._leaderboards:
             section = self._titles[field.sweep]
             rules = (
@@ -77,7 +81,8 @@ class BenchmarkResults:
                 if board["family"].is_not_null().any():
                     note = " A ratio has a † if either side has." * board[shortfall.COLUMN].any()
                     caption = f"{label}. Against {board['reference'][0]}.{note}"
-                    yield _table(board, _COMPARISONS, section, caption)
+                    made = {name: label for name, label in _COMPARISONS.items() if name in board["measure"]}
+                    yield _table(board, made, section, caption)
                 rules = ""  # said once for a sweep
 
 
@@ -137,7 +142,7 @@ def _family(data: pl.DataFrame) -> str:
         return "There are too few seeds for intervals, so no difference is tested."
     return (
         "Comparisons are paired by cell and seed, with simultaneous 95 % intervals: Bonferroni over the "
-        f"family of this sweep's {family[0]} comparisons (overhead, delivery and two of delay, for each "
+        f"family of this sweep's {family[0]} comparisons (of overhead, delivery and delay, for each "
         "policy against the reference)."
     )
 
@@ -154,8 +159,9 @@ def _of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
 def _of_leaderboard_figure(data: pl.DataFrame, field: Field, margin: float) -> str:
     return (
         f"{_of_leaderboard(data, field, margin)} An interval may run off the edge, and its marker is "
-        "solid if the difference is significant, and crossed if either side has a †. Common "
-        "events are those that both delivered. Beside each panel are the policies' own means; * marks one "
+        "solid if the difference is significant, and crossed if either side has a †."
+        f"{' Common events are those that both delivered.' * (COMMON_DELAY in data['measure'])}"
+        " Beside each panel are the policies' own means; * marks one "
         "from only some cells, as the others had no run, no overhead or no delay."
     )
 

@@ -37,6 +37,23 @@ def tradeoff(field: Field) -> pl.DataFrame:
     )
 
 
+def at_equal_delivery(field: Field, margin: float) -> pl.DataFrame:
+    """Also who delivers within `margin` of the best, and who of those is unbeaten in overhead and delay."""
+    data, delivery = tradeoff(field), pl.col("delivery_ratio")
+    competes = pl.col("non_dominated").is_not_null()
+    near = delivery >= delivery.filter(competes).max() - margin - ROUNDING
+    data = data.with_columns(equal_delivery=(near & ~pl.col(shortfall.COLUMN)).fill_null(value=False))
+    points = data.select(
+        field.overhead, pl.col("delay_mean_s").fill_null(0), competes & pl.col("equal_delivery")
+    )
+    rivals = [(cost, delay_s) for cost, delay_s, counts in points.rows() if counts]
+    front = [
+        counts and not any(a <= cost and b <= delay_s and (a, b) != (cost, delay_s) for a, b in rivals)
+        for cost, delay_s, counts in points.rows()
+    ]
+    return data.with_columns(on_front=pl.Series(front, dtype=pl.Boolean))
+
+
 def _saving(one: Candidate, other: Candidate) -> float:
     """Positive if `one` has less overhead, in the cells in which both have any."""
     if ratio := estimates.geometric_ratio(other.overhead, one.overhead).value:

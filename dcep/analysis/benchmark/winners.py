@@ -61,11 +61,18 @@ def _outcome(candidates: Sequence[Candidate], margin: float) -> dict[str, Any]:
         return row | {"outcome": "unopposed" if len(rivals) == 1 else "untested"}
     # The data chose the winner, so every pair counts: once for overhead, and once for delivery.
     family = len(rivals) * (len(rivals) - 1)
+    tied = [each.name for each in unbeaten(best, rivals, margin, family)]
+    return row | {"outcome": "tie" if tied or best[1:] else "significant", "tied": tied, "family": family}
+
+
+def unbeaten(
+    best: Sequence[Candidate], rivals: Sequence[Candidate], margin: float, family: int
+) -> list[Candidate]:
+    """The other rivals that the seeds cannot tell from the winner."""
     # Where little is delivered, the share that a winner must reach is the narrower limit.
     margin = min(margin, (1 - shortfall.ENOUGH) * max(each.mean_delivery for each in rivals))
     others = [each for each in rivals if each not in best and each.mean_delivery]
-    tied = [each.name for each in others if not _beaten(each, winner, rivals, margin, family)]
-    return row | {"outcome": "tie" if tied or best[1:] else "significant", "tied": tied, "family": family}
+    return [each for each in others if not _beaten(each, best[0], rivals, margin, family)]
 
 
 def _beaten(

@@ -29,8 +29,11 @@ class Gallery:
         figure.set_layout_engine(None)
         figure.savefig(self._folder / f"{name}.png", dpi=200)
         figure.savefig(self._folder / f"{name}.pdf", metadata={"CreationDate": None})
-        write_csv(self._folder / f"{name}.csv", data)
+        self.add_data(name, data)
         self.index.append({"name": name, "section": section, "caption": caption})
+
+    def add_data(self, name: str, data: pl.DataFrame) -> None:
+        write_csv(self._folder / f"{name}.csv", data)
 
     def add_pages(
         self,

@@ -289,7 +289,7 @@ def write_figures(results: Results) -> None:
             BenchmarkResults(results, results.study.benchmark).add_figures(gallery)
         add_scenes(gallery, results)
         for name in results.study.sweeps:
-            if not add_arranged(gallery, results, name) and name not in results.study.benchmarked:
+            if not add_arranged(gallery, results, name) and name not in results.study.contested:
                 taken: list[str] = []
                 for own in results, *results.by_application(name):
                     taken += add_sweep(gallery, own, name, taken)

@@ -53,7 +53,7 @@ class Trace(Scenario, Replay, kind="trace"):
             raise ValueError(f"stream {stream} is in both sources and sources_at")
         return self
 
-    def _whole(self) -> Movement | Contacts:
+    def whole(self) -> Movement | Contacts:
         content = self.recording().content
         if isinstance(content, Measurements):
             wrong = f"scenario.trace: {self.trace} holds readings; give it as workload.trace"
@@ -62,17 +62,17 @@ class Trace(Scenario, Replay, kind="trace"):
 
     @property
     def has_positions(self) -> bool:
-        return isinstance(self._whole(), Movement)
+        return isinstance(self.whole(), Movement)
 
-    def _span(self) -> tuple[float, float]:
-        whole, last_s = self._whole(), self.recording().end_s
+    def span(self) -> tuple[float, float]:
+        whole, last_s = self.whole(), self.recording().end_s
         if isinstance(whole, Movement):  # a last leg may go on after the file's last line
             last_s = max(last_s, whole.last_s)
         return self.span_s("scenario", last_s)
 
     def _window(self, duration_s: float) -> tuple[float, float]:
         """The start and length of the stretch of the file that fills so long a run."""
-        start_s, length_s = self._span()[0], duration_s * self.speed_factor
+        start_s, length_s = self.span()[0], duration_s * self.speed_factor
         return start_s, length_s if self.end_s is None else min(length_s, self.end_s - start_s)
 
     def roles(self, seed: int) -> Roles:
@@ -80,7 +80,7 @@ class Trace(Scenario, Replay, kind="trace"):
 
     def movement(self, seed: int, duration_s: float) -> Movement | Contacts:
         chosen = self._participants(seed)
-        played = self._whole().subset(chosen.nodes).window(*self._window(duration_s), self.speed_factor)
+        played = self.whole().subset(chosen.nodes).window(*self._window(duration_s), self.speed_factor)
         if isinstance(played, Contacts):
             return played
         tracks = [played.track(node) for node in range(played.nodes)]
@@ -93,7 +93,7 @@ class Trace(Scenario, Replay, kind="trace"):
 
         None if the file lacks it. Where the replay cuts its motion short, it jumps to rest without braking.
         """
-        whole, odometry = self._whole(), self.recording().odometry
+        whole, odometry = self.whole(), self.recording().odometry
         if not isinstance(whole, Movement) or (node := _by_label(whole).get(label)) is None:
             return None
         rows, corners = np.arange(*whole.offsets[node : node + 2]), whole.track(node)
@@ -107,10 +107,10 @@ class Trace(Scenario, Replay, kind="trace"):
         if odometry:
             odometry = odometry.at(rows)._replace(speed=odometry.speed[rows] * self.speed_factor)
             odometry.speed[-1] *= not rests
-        return (corners - (self._span()[0], 0, 0)) / (self.speed_factor, 1, 1), odometry
+        return (corners - (self.span()[0], 0, 0)) / (self.speed_factor, 1, 1), odometry
 
     def warnings(self, seed: int, streams: Sequence[str], readings_end_s: float) -> list[str]:
-        start_s, last_s = self._span()
+        start_s, last_s = self.span()
         lasts_s = (last_s - start_s) / self.speed_factor
         found = self.reader_warnings()
         if 0 < lasts_s < readings_end_s:
@@ -120,7 +120,7 @@ class Trace(Scenario, Replay, kind="trace"):
         start_s, length_s = self._window(readings_end_s)
         skipped_s = min(self.warmup_s * self.speed_factor, length_s)
         needed_s = length_s - skipped_s
-        seconds = _presence_s(self._whole(), start_s + skipped_s, needed_s)
+        seconds = _presence_s(self.whole(), start_s + skipped_s, needed_s)
         if isinstance(self.nodes, int) and cast.producers and self.has_positions and needed_s > 1:
             at_once = seconds[chosen.nodes].sum() / needed_s
             if at_once < 0.9 * self.nodes:
@@ -140,7 +140,7 @@ class Trace(Scenario, Replay, kind="trace"):
         return found
 
     def _find(self, key: str, label: str) -> int:
-        labels = self._whole().labels
+        labels = self.whole().labels
         try:
             return labels.index(label)
         except ValueError:
@@ -152,8 +152,8 @@ class Trace(Scenario, Replay, kind="trace"):
         return self.recording().origin
 
     def _participants(self, seed: int) -> _Participants:
-        labels = self._whole().labels
-        seconds = _presence_s(self._whole(), *self._window(self.pick_over_s))
+        labels = self.whole().labels
+        seconds = _presence_s(self.whole(), *self._window(self.pick_over_s))
         # Roles are keyed by stream, and the sink by None.
         # Any other name, such as a class's, is looked up once the classes are known.
         known, given = {label: node for node, label in enumerate(labels)}, dict(self.sources or {})
@@ -174,8 +174,8 @@ class Trace(Scenario, Replay, kind="trace"):
         if self.pick == "random":
             free = _shuffled(free, seed, "roles", seconds)
         else:
-            start_s, last_s = self._span()
-            overall = _presence_s(self._whole(), start_s, last_s - start_s)
+            start_s, last_s = self.span()
+            overall = _presence_s(self.whole(), start_s, last_s - start_s)
             free.sort(key=lambda node: (-seconds[node], -overall[node]))
         if None not in named and None not in spots:
             if not free and self.sink is None:
@@ -213,10 +213,10 @@ class Trace(Scenario, Replay, kind="trace"):
         if not self.has_positions:
             raise InputError("scenario.nodes_at_once: on a contact trace all are always there; give nodes")
         start_s, length_s = self._window(self.pick_over_s)
-        length_s = min(length_s, self._span()[1] - start_s) or length_s
+        length_s = min(length_s, self.span()[1] - start_s) or length_s
         others = [node for node in range(len(seconds)) if node not in named]
         drawn = [*sorted(named), *_shuffled(others, seed, "subset", seconds)]
-        at_once = _presence_s(self._whole(), start_s, length_s)[drawn].cumsum() / length_s
+        at_once = _presence_s(self.whole(), start_s, length_s)[drawn].cumsum() / length_s
         if wanted > round(at_once[-1]):
             raise InputError(f"scenario.nodes_at_once: {self.trace} has {round(at_once[-1])} at a time")
         return sorted(drawn[: max(2, len(named), int(abs(at_once - wanted).argmin()) + 1)])
