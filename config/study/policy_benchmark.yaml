@@ -51,6 +51,7 @@ benchmark:
     mopa: {tries: [[placement.probes=8]]}
     neighbor_exploration: {tries: [[placement.threshold=0.1]]}
     fermat: {}
+    planned_migration: {tries: [[adaptation=none], [adaptation=periodic, adaptation.period_s=120]]}
     optimal: {family: oracle}
 
   tuning:  # six candidates each; `dcep tune policy_benchmark` writes config/tuning/policy_benchmark.yaml

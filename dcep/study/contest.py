@@ -100,7 +100,9 @@ def entries(study: Study, sweep: str, changes: Grid) -> list[Entry]:
         ]
     ours = rules.ours
     assert rules.ablation and ours
-    ideas = {ours: []} | {f"{ours} without {idea}": off for idea, off in rules.ablation.without.items()}
+    ideas = {ours: list[str]()} | {
+        f"{ours} without {idea}": off for idea, off in rules.ablation.without.items()
+    }
     return [
         (labels | {CONTESTANT: name}, grid | own | _for(rules, ours, changes) | _grid(off))
         for name, off in ideas.items()

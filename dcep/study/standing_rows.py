@@ -60,8 +60,6 @@ def _check_sample(results: Results, plan: Plan, wanted: pl.DataFrame, cores: int
         raise InputError(f"its run {id} fails here: {failure.reason}")
     fresh = measured(own, failed)
     stored = fresh.select("run_id").join(results.summary("metrics"), on="run_id", maintain_order="left")
-    shared = [name for name in stored.columns if name in fresh]
-    sides = (each.lazy().select(shared) for each in (stored, fresh))
-    if difference := first_difference(*sides, "rerun", TOLERANCE):
+    if difference := first_difference(stored.lazy(), fresh.lazy(), "rerun", TOLERANCE):
         raise InputError(f"is of another simulator, which gave other results: {difference}")
     warn([f"{results.source} is of another version of the simulator; {fresh.height} of its runs agree here"])

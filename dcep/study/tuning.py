@@ -9,7 +9,7 @@ import polars as pl
 import yaml
 
 from dcep.analysis.benchmark.contests import samples_of
-from dcep.analysis.benchmark.estimates import Samples, geometric_ratio
+from dcep.analysis.benchmark.estimates import geometric_ratio
 from dcep.analysis.spec import ALL_CLASSES, CLASS, CONTESTANT, LABELS, WORKLOAD, Benchmark, Study, Tuning
 from dcep.analysis.verdicts import ROUNDING
 from dcep.core.files import write_text
@@ -162,7 +162,7 @@ def _accepted(
     study: Study, rules: Benchmark, candidates: Mapping[Scope, list[str]], changes: Grid
 ) -> Iterator[tuple[Scope, list[str]]]:
     """A policy may refuse a setting, such as adaptation. It then has a candidate less."""
-    refusals = {}
+    refusals: dict[str, None] = {}
     for scope, overrides in candidates.items():
         try:
             plan_grid(_as_study(study, rules, {scope: overrides}), changes)
@@ -176,12 +176,12 @@ def _trial(overrides: list[str], runs: pl.DataFrame | None, untuned: pl.DataFram
     if runs is None:
         return Trial(overrides)
 
-    def sides(measure: str) -> Iterator[Samples]:
-        return (samples_of(each, (CLASS, WORKLOAD), measure) for each in (runs, untuned))
+    def ratio(measure: str) -> float | None:
+        top, bottom = (samples_of(each, (CLASS, WORKLOAD), measure) for each in (runs, untuned))
+        return geometric_ratio(top, bottom).value
 
-    cost, delay = (geometric_ratio(*sides(measure)).value for measure in (overhead, "delay_mean_s"))
     own, base = (fmean(each["delivery_ratio"].drop_nulls().to_list() or [0]) for each in (runs, untuned))
-    return Trial(overrides, cost or 1.0, delay, own - base)
+    return Trial(overrides, ratio(overhead) or 1.0, ratio("delay_mean_s"), own - base)
 
 
 def _by_contestant(settings: Mapping[Scope, list[str]]) -> Tuned:

@@ -49,4 +49,4 @@ def _rows(field: Field, rules: Benchmark) -> Iterator[dict[str, Any]]:
 
 
 def _ratio(own: Candidate, best: Candidate | None, measure: str) -> str | None:
-    return best and with_interval(*compared(list(duels_of(own, best)), measure)[:3])
+    return with_interval(*compared(list(duels_of(own, best)), measure)[:3]) if best else None
