@@ -52,6 +52,10 @@ benchmark:
     neighbor_exploration: {tries: [[placement.threshold=0.1]]}
     fermat: {}
     planned_migration: {tries: [[adaptation=none], [adaptation=periodic, adaptation.period_s=120]]}
+    producer_consumer_pull: &pull {family: push_pull, placement: producer_consumer, overrides: [communication=push_pull]}
+    centralized_pull: {<<: *pull, placement: centralized}
+    topology_tree_pull: {<<: *pull, placement: topology_tree}
+    neighbor_exploration_pull: {<<: *pull, placement: neighbor_exploration, tries: [[placement.threshold=0.1]]}
     optimal: {family: oracle}
 
   tuning:  # six candidates each; `dcep tune policy_benchmark` writes config/tuning/policy_benchmark.yaml
