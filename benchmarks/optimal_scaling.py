@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from dcep.placement.optimal import best_plan
 from dcep.placement.problem import Part, Problem
+from dcep.placement.terrain import on_graph
 
 # Nodes, their mean degree, and operators. The first is the base.
 CASES = [
@@ -54,7 +55,7 @@ def problem_of(nodes, operators, chance):
 
 def cpu_s(problem, graph):
     started = time.process_time()
-    best_plan(problem, graph)
+    best_plan(problem, on_graph(graph))
     return time.process_time() - started
 
 

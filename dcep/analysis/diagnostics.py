@@ -8,6 +8,7 @@ from typing import Protocol
 import polars as pl
 
 from dcep.analysis.applications import CONTINUOUS, Applications, is_mixed
+from dcep.analysis.measures import TIMEOUTS
 from dcep.core.units import NEVER, SECOND
 
 BATCH_RUNS = 200
@@ -200,7 +201,20 @@ def notes_on(runs: pl.DataFrame) -> Iterator[str]:
     for text, (column, value) in _NOTEWORTHY.items():
         if column in runs and (count := runs[column].to_list().count(value)):
             yield f"In {count:,} of {runs.height:,} runs {text}."
+    yield from notes_on_timeouts(runs)
     yield from notes_on_applications(runs)
+
+
+def timed_out(metrics: pl.DataFrame) -> pl.DataFrame:
+    return metrics.filter(pl.col(TIMEOUTS) > 0) if TIMEOUTS in metrics else metrics.clear()
+
+
+def notes_on_timeouts(runs: pl.DataFrame) -> Iterator[str]:
+    if count := timed_out(runs).height:
+        yield (
+            f"In {count:,} of {runs.height:,} runs placement.time_limit_s stopped the solver. Such a run "
+            "depends on the machine's speed, and is not repeatable. placement.branches is a limit that is."
+        )
 
 
 def notes_on_applications(runs: pl.DataFrame) -> Iterator[str]:

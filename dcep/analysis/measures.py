@@ -32,9 +32,16 @@ OF_BACKHAUL = {
     "cellular_bytes": "Cellular (bytes)",
     "handovers": "Handovers",
 }
+# Null unless the policy is the integer program.
+TIMEOUTS = "solver_timeouts"
+OF_SOLVER = {"optimality_gap": "Optimality gap", TIMEOUTS: "Plans cut short by the time limit"}
 
-# By table: the columns that an archive of format 1 lacks. Format 2 began without a backhaul's.
-SINCE_FORMAT_2 = {"metrics": ("deployed", "air_bytes", *OF_BACKHAUL), "query_metrics": ("deployed",)}
+# By table: the columns that an archive of format 1 lacks.
+# Format 2 began without a backhaul's, and has no solver's.
+SINCE_FORMAT_2 = {
+    "metrics": ("deployed", "air_bytes", *OF_BACKHAUL, *OF_SOLVER),
+    "query_metrics": ("deployed",),
+}
 
 # An application's own metrics, with their labels. They are null in a run without it.
 OF_PROXIMITIES = {
@@ -73,7 +80,7 @@ TRAFFIC = (
 )
 # Of the nodes and the network, and so of no application.
 SHARED = (
-    *(AIR, "beacon_messages", "beacon_bytes", "link_change_interval_s", *OF_BACKHAUL),
+    *(AIR, "beacon_messages", "beacon_bytes", "link_change_interval_s", *OF_BACKHAUL, *OF_SOLVER),
     *("crashes", "flat_nodes", "network_lifetime_s", "energy_j"),
     *(f"energy_{part}_j" for part in ENERGY_PARTS),
 )
@@ -162,6 +169,7 @@ _LABELS = {
     **OF_RANGES,
     **OF_OWN,
     **OF_BACKHAUL,
+    **OF_SOLVER,
 }
 _PLURALS = {"subscription": "Subscriptions", "unsubscription": "Unsubscriptions", "event": "Events"}
 _KIND_LABELS = _PLURALS | {"marker": "Markers", "placement": "Placement protocol"}

@@ -23,6 +23,7 @@ from dcep.analysis.measures import (
     SHARED,
     SINCE_FORMAT_2,
     TIMED,
+    TIMEOUTS,
     measures_of,
     plugged_in,
 )
@@ -212,7 +213,7 @@ def lacking(table: str, columns: Collection[str]) -> list[str]:
 def completed(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
     """With nulls for what is `lacking`."""
     return rows.with_columns(
-        pl.lit(None, pl.Int64 if name in (*COUNTS, *OF_BACKHAUL) else pl.Float64).alias(name)
+        pl.lit(None, pl.Int64 if name in (*COUNTS, *OF_BACKHAUL, TIMEOUTS) else pl.Float64).alias(name)
         for name in lacking(table, rows.collect_schema().names())
     )
 

@@ -16,6 +16,7 @@ from dcep.analysis.measures import (
     OF_OWN,
     OF_PROXIMITIES,
     OF_RANGES,
+    OF_SOLVER,
     SHARED,
     TAKEN,
     TRAFFIC,
@@ -53,6 +54,7 @@ def _warnings(
     yield from (f"nothing was delivered{of}: {reason}." for reason in explained)
     yield from (f"the run ended with {stall}." for stall in diagnostics.stalls(log, runs).values())
     yield from (f"{policy} {diagnostics.STAYED}." for policy in diagnostics.stays(log, runs))
+    yield from diagnostics.notes_on_timeouts(measured)
     yield from diagnostics.notes_on_applications(measured)
     if metrics["placed_in_time"] is False and not explained:
         yield "placement was unfinished at the first reading. Is every source in reach (scenario.range_m)?"
@@ -73,7 +75,7 @@ def as_rows(metrics: dict[str, Any]) -> list[list[str]]:
 def _listed(metrics: dict[str, Any]) -> list[list[str]]:
     """Without what the run had none of, which would push delivery and delay off the screen."""
     absent = {name for name in COUNTS if metrics[name] == 0 and name not in _ALWAYS}
-    for names in OF_PROXIMITIES, OF_RANGES, OF_OWN, OF_BACKHAUL:
+    for names in OF_PROXIMITIES, OF_RANGES, OF_OWN, OF_BACKHAUL, OF_SOLVER:
         if all(metrics[name] is None for name in names):
             absent.update(names)
     if metrics["expected"] is None:  # an own application alone, to which few apply

@@ -273,7 +273,15 @@ def changed_defaults(version: int) -> list[str]:
 
 def is_later_table(name: str, manifest: Plain) -> bool:
     """Whether the log has gained it since that archive was written. Format 2 began without some."""
-    if name in (*OWN_TABLES, "bundles", "spreads", "holdups", "silences", *INFRASTRUCTURE_TABLES):
+    if name in (
+        *OWN_TABLES,
+        "bundles",
+        "spreads",
+        "holdups",
+        "silences",
+        "solutions",
+        *INFRASTRUCTURE_TABLES,
+    ):
         return name not in manifest["tables"]
     return name in RUN_TABLES and name not in _LOGGED.get(manifest["format_version"], RUN_TABLES)
 

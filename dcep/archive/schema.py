@@ -127,6 +127,13 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "new_cost": pl.Float64(),
         "reason": _TEXT,
     },
+    "solutions": {
+        "time_ns": _TIME,
+        "query_id": _SMALL,
+        "queries": _SMALL,
+        "limit": _TEXT,
+        **dict.fromkeys(("cost", "bound", "gap"), pl.Float64()),
+    },
     "migrations": {
         "time_ns": _TIME,
         "end_ns": _TIME,

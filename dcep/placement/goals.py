@@ -64,6 +64,10 @@ class Constraints(Settings):
     pinned: dict[Text, Text] = {}  # nodes' labels by the number of an operator of `query`, as {2:7}
     capacity: Capacity = None  # the most operators of one query on a node
     capacities: dict[Text, Capacity] = {}  # in its place, by label, class or pattern, as {0:0,7:null}
+    total_capacity: Annotated[Capacity, IF_GIVEN] = (
+        None  # the most operators of all queries together on a node
+    )
+    total_capacities: Annotated[dict[Text, Capacity], IF_GIVEN] = {}  # in its place, as `capacities` are
     # the longest way from a source to the sink, by objective.hop_s and processing
     delay_s: Delay | None = None
 
@@ -74,10 +78,22 @@ class Constraints(Settings):
     @property
     def limits(self) -> bool:
         """Whether there are any but pins."""
-        return (self.capacity, self.capacities, self.delay_s) != (None, {}, None)
+        return (self.capacity, self.capacities, self.delay_s) != (None, {}, None) or self.has_totals
+
+    @property
+    def has_totals(self) -> bool:
+        return self.total_capacity is not None or bool(self.total_capacities)
 
     def capacity_of(self, label: str) -> int | None:
-        return self.capacities.get(label, self.capacity)
+        """For one query."""
+        return tighter(self.capacities.get(label, self.capacity), self.total_capacity_of(label))
+
+    def total_capacity_of(self, label: str) -> int | None:
+        return self.total_capacities.get(label, self.total_capacity)
+
+
+def tighter(one: int | None, other: int | None) -> int | None:
+    return one if other is None else other if one is None else min(one, other)
 
 
 def operator_id(text: str, tree: Tree, key: str, alternative: str = "") -> int:

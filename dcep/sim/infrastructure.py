@@ -24,6 +24,7 @@ _EQUIPMENT = (
     ("resources", "memories", "memory_bytes"),
     ("processing", "speeds", "speed"),
     ("constraints", "capacities", ""),
+    ("constraints", "total_capacities", ""),
 )
 
 

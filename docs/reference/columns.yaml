@@ -93,6 +93,8 @@ sections:
         selectivity_achieved: the queries' readings over their expected events
         plans: rounds of planning on a sink
         infeasible_plans: those that found no plan within the constraints
+        optimality_gap: the largest [gap](../placement.md#the-integer-program) of the integer program's plans; null under any other policy
+        solver_timeouts: its rounds that `placement.time_limit_s` cut short. A run with any is not repeatable
         recoveries: how often a sink placed a query anew, after a [failed host](../adaptation.md#failed-hosts) or a [stall](../transport.md#waiting-without-stalling)
         migrations: moves of operators that began
         migration_downtime_s: the total time for which moving operators ran nowhere. It ends if a recovery replaces the operator
@@ -372,6 +374,14 @@ sections:
         outcome: "`adopted`, `kept`, `infeasible`, `no_route`; or `stayed`, where a node had no route and kept the operators"
         old_cost, new_cost: the costs of the two plans, where they were measured or, by `planned_migration`, predicted
         reason: why it was refused, or the constraint that the new plan breaks
+    solutions:
+      about: A row per round of [the integer program](../placement.md#the-integer-program), for the query that was then to be placed.
+      columns:
+        queries: how many were planned together
+        limit: "`branches` or `time`, if that stopped the solver; null if its answer is proven"
+        cost: of those queries' plans together; null if this one got none
+        bound: a cost that no plans for them are below
+        gap: the cost less the bound, over the cost
     migrations:
       about: A row per move of an operator.
       columns:

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from dcep.analysis import statistics
-from dcep.analysis.measures import OF_BACKHAUL, OF_PROXIMITIES, OF_RANGES, domain_of
+from dcep.analysis.measures import OF_BACKHAUL, OF_PROXIMITIES, OF_RANGES, OF_SOLVER, domain_of
 from dcep.analysis.pairing import match
 from dcep.analysis.selection import StoredInput, distinguishing_keys
 from dcep.archive.pack import pack
@@ -51,6 +51,7 @@ def test_an_archive_equals_its_summary(mine, tmp_path, compared):
         *OF_PROXIMITIES,
         *OF_RANGES,
         *OF_BACKHAUL,
+        *OF_SOLVER,
     )
     assert moved == {(name, None) for name in unmeasured}
     assert [warning for warning in found["warnings"] if "oracle" not in warning] == []

@@ -8,8 +8,9 @@ import pytest
 
 from dcep.placement.base import Unplaceable
 from dcep.placement.coordinates import Entry, Mopa, Relaxation, hastened
-from dcep.placement.optimal import best_plan, best_plan_across
+from dcep.placement.optimal import best_plan
 from dcep.placement.problem import Part, Problem
+from dcep.placement.terrain import across, on_graph
 from tests.placement.problems import (
     all_plans,
     cost,
@@ -29,7 +30,9 @@ def test_optimal_equals_enumeration(streams):
         edges = random_edges(chance, nodes := chance.randint(2, 7))
         problem, hops = random_problem(chance, nodes, chance.randint(1, 3), streams), hops_of(edges, nodes)
         least = min(cost(problem, plan, hops) for plan in all_plans(problem, nodes))
-        assert cost(problem, best_plan(problem, graph_of(edges, nodes)), hops) == pytest.approx(least), seed
+        assert cost(problem, best_plan(problem, on_graph(graph_of(edges, nodes))), hops) == pytest.approx(
+            least
+        ), seed
 
 
 @pytest.mark.slow
@@ -45,13 +48,13 @@ def test_optimal_equals_enumeration_under_constraints_and_load():
         costs = {tuple(plan): cost(problem, plan, hops) for plan in all_plans(problem, nodes)}
         feasible = [each for plan, each in costs.items() if is_feasible(problem, plan, hops)]
         if feasible:
-            plan = best_plan(problem, graph_of(edges, nodes))
+            plan = best_plan(problem, on_graph(graph_of(edges, nodes)))
             assert is_feasible(problem, plan, hops) and costs[tuple(plan)] == pytest.approx(min(feasible)), (
                 seed
             )
         else:
             with pytest.raises(Unplaceable, match="no plan meets"):
-                best_plan(problem, graph_of(edges, nodes))
+                best_plan(problem, on_graph(graph_of(edges, nodes)))
         outcomes["none" if not feasible else "bound" if min(feasible) > min(costs.values()) else "free"] += 1
     assert min(outcomes[each] for each in ("none", "bound", "free")) > 15
 
@@ -72,7 +75,7 @@ def test_optimal_equals_enumeration_across_a_backhaul_with_prices():
 
         feasible = (plan for plan in all_plans(problem, nodes) if is_feasible(problem, plan, hops))
         least = min(cost(problem, plan, hops) for plan in feasible)
-        assert cost(problem, best_plan_across(problem, ways), hops) == pytest.approx(least), seed
+        assert cost(problem, best_plan(problem, across(ways, prices)), hops) == pytest.approx(least), seed
 
 
 def test_optimal_keeps_an_operator_with_its_inputs_across_a_partition():
@@ -81,7 +84,9 @@ def test_optimal_keeps_an_operator_with_its_inputs_across_a_partition():
         Part(1, (), 2, 1, 3, stream="B"),
         Part(2, (0, 1), 3, 1, None, (0,)),
     )
-    assert best_plan(Problem((*parts, Part(3, (2,), None, 0, 0))), graph_of([(0, 1), (2, 3)], 4))[2] in (2, 3)
+    assert best_plan(Problem((*parts, Part(3, (2,), None, 0, 0))), on_graph(graph_of([(0, 1), (2, 3)], 4)))[
+        2
+    ] in (2, 3)
 
 
 def star(weights, points):

@@ -21,6 +21,7 @@ from dcep.analysis.measures import (
     OF_OWN,
     OF_PROXIMITIES,
     OF_RANGES,
+    OF_SOLVER,
     RESENT_KINDS,
     SHARED,
     TRAFFIC,
@@ -138,6 +139,7 @@ class _Measured:
             *proximity.sums(tables, self._traffic),
             *_records(tables),
             *_backhaul(tables),
+            *_solutions(tables),
         ]
         per_run = proximity.standing_in(_sums(self._runs, _RUN, [*of_runs, *self._sums_by(_RUN)]))
         metrics = queries.finished(per_run, _RUN).hstack(
@@ -151,7 +153,7 @@ class _Measured:
                 quotient("link_change_interval_s", per_run["horizon_ns"], per_run["changes"], SECOND),
                 *proximity.finished(per_run),
                 per_run["records"],
-                *per_run.select(*OF_BACKHAUL),
+                *per_run.select(*OF_BACKHAUL, *OF_SOLVER),
             ]
         )
         own_alone = (
@@ -206,6 +208,14 @@ def _backhaul(tables: Tables) -> list[Sums]:
     handovers = moves.group_by(_RUN).agg(handovers=pl.col("unit").cast(pl.Int64).sum())
     runs = tables("link_traffic").group_by(_RUN).agg(sent).join(handovers, on=_RUN, how="left")
     return [runs.with_columns(pl.col("handovers").fill_null(0))]
+
+
+@of_rows_in("solutions")
+def _solutions(tables: Tables) -> list[Sums]:
+    timeouts = (pl.col("limit") == "time").sum().cast(pl.Int64)
+    return [
+        tables("solutions").group_by(_RUN).agg(optimality_gap=pl.col("gap").max(), solver_timeouts=timeouts)
+    ]
 
 
 def _resources(tables: Tables) -> list[Sums]:

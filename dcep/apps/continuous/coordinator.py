@@ -1,5 +1,6 @@
 """On a query's sink: plans and deploys its generations, each of which is one placement of its operators."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -11,7 +12,7 @@ from dcep.apps.runtime.messages import Hosts, Port, QuerySpec
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.problems import ProblemBuilder
 from dcep.apps.runtime.proposals import Layout, Outcome, PlanLog, Proposal, by_operator, propose, rating
-from dcep.apps.runtime.protocols import Caller, Scope
+from dcep.apps.runtime.protocols import Caller, Scope, bookings_at
 from dcep.cep.operators import Operator, Tree
 from dcep.core.units import nanoseconds
 from dcep.placement.base import Unplaceable, replicate
@@ -67,10 +68,16 @@ class Coordinator(Agent):
                 then = partial(
                     self._place, self.spec.generation, log.start_ns if since_ns is None else since_ns, log
                 )
-                self.plan(then, propose, self.tree, self.problem, None)
+                self.plan(then, propose, self.tree, self._as_known(), None)
         elif self.spec.generation not in self._deployed:
             self._deployed.add(self.spec.generation)
             self.placer.subscribe(self.tree, self.spec)
+
+    def _as_known(self) -> Problem:
+        """Only an oracle knows how much room other queries have left."""
+        if not self.spec.policy.oracle:
+            return self.problem
+        return bookings_at(self._node).narrowed(self.problem, self.spec.query, self._node.clock.now)
 
     def plan(self, then: Callable[[Outcome], None], step: Step, *arguments: Any) -> None:
         self._caller.plan(Scope(self.spec.query, self.spec.policy), step, arguments, then)
@@ -89,6 +96,7 @@ class Coordinator(Agent):
             outcome = self._within_reach(outcome)
         if isinstance(outcome, Proposal) and outcome.new and outcome.new.breach:
             outcome = Unplaceable(outcome.new.breach)
+        outcome = self._booked(outcome)
         if isinstance(outcome, Proposal):
             if stays:
                 self.placer.log_stay(self.spec, since_ns)
@@ -103,13 +111,22 @@ class Coordinator(Agent):
                 # What is infeasible now need not stay so.
                 self._node.clock.daemon(nanoseconds(max(1, adaptation.hold_s)), self._node.when_up, retry)
 
+    def _booked(self, outcome: Outcome) -> Outcome:
+        """A referee, which tells no policy anything, refuses a plan that does not fit beside others."""
+        bookings, query = bookings_at(self._node), self.spec.query
+        hosts = by_operator(self.problem, outcome.layout) if isinstance(outcome, Proposal) else {}
+        counts = Counter(node for nodes in hosts.values() for node in nodes)
+        fits = bookings.admits(query, counts, self._node.clock.now)
+        bookings.book(query, counts if fits else Counter())
+        return outcome if fits else Unplaceable("its plan exceeds a node's total capacity")
+
     def _within_reach(self, proposal: Proposal) -> Proposal:
         """Or else the sink would take all operators whose hosts are gone, whatever its capacity."""
         routes = self._node.routes
         gone = {node for hosts in proposal.layout for node in hosts if not routes.reaches(node)}
         if not gone or (proposal.new and proposal.new.breach):
             return proposal
-        layout = without(gone, self.problem, proposal.layout, routes.neighbours())
+        layout = without(gone, self._as_known(), proposal.layout, routes.neighbours())
         return Proposal(layout, rating(self.problem, layout, lambda a, b: 0))
 
     def deploy(self, layout: Layout) -> None:

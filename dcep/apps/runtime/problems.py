@@ -1,7 +1,9 @@
 """Turns a query, its rates and the run's objective and constraints into a problem for a policy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import truediv
+from statistics import fmean
 from typing import NamedTuple
 
 from dcep.apps.runtime.deployment import Deployment, Flow, FlowKey, Flows
@@ -9,6 +11,7 @@ from dcep.apps.runtime.messages import QuerySpec, bare_size
 from dcep.cep.operators import Operator, Tree, streams
 from dcep.cep.patterns import Atom
 from dcep.net.network import MAX_PAYLOAD_BYTES
+from dcep.placement.goals import Objective
 from dcep.placement.problem import Part, Problem
 
 TIE_BREAK = 1e-4  # the least weight of usage
@@ -39,7 +42,7 @@ class ProblemBuilder:
         self._streams = [streams(tree[id] for id in operator.subtree) for operator in tree]
         leaves = [sum(bool(tree[id].stream) for id in operator.subtree) for operator in tree]
         self._shares = [count / leaves[-1] for count in leaves]  # of the ways from a source, that pass it
-        self._totals = self._totals_of(self._flows({}))
+        self.totals = self._totals_of(self._flows({}))
 
     def problem(self, measured_hz: Mapping[int | str, float]) -> Problem:
         flows, parts, labels = self._flows(measured_hz), list[Part](), self._deployment.roles.labels
@@ -106,7 +109,7 @@ class ProblemBuilder:
         )
 
     def _hop_cost(self, flow: Flow, share: float) -> float:
-        weights, totals = self._objective, self._totals
+        weights, totals = self._objective, self.totals
         least = max(weights.usage, weights.delay, weights.energy, weights.load)
         return (
             max(weights.usage, TIE_BREAK * least) * flow.bytes_hz / totals.usage
@@ -133,7 +136,7 @@ class ProblemBuilder:
 
     def _add(self, top: Operator, flows: Flows, parts: list[Part]) -> int:
         """The part whose topmost operator that is, after its inputs. Gives its id."""
-        weights, totals = self._objective, self._totals
+        weights, totals = self._objective, self.totals
         members, inputs, busy_s = [top], [], {top.id: self._cost_s[top.id]}
         for operator in members:
             if (stream := operator.stream) and stream not in self._sources:
@@ -169,6 +172,13 @@ class ProblemBuilder:
         )
         parts.append(part)
         return part.id
+
+
+def weights_of(builders: Sequence[ProblemBuilder], objective: Objective) -> list[float]:
+    """They undo each query's own normalisation, so that a sum of usages is in proportion to all bytes."""
+    terms = [getattr(objective, term) for term in _Totals._fields]
+    means = [fmean(column) for column in zip(*(each.totals for each in builders), strict=True)]
+    return [fmean(map(truediv, each.totals, means), terms) for each in builders]
 
 
 def _taken_hz(operator: Operator, flows: Flows) -> float:

@@ -19,9 +19,11 @@ from dcep.core.parts import fault
 from dcep.core.records import NO_QUERY, Kind
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.net.network import MAX_PAYLOAD_BYTES
+from dcep.net.node import Node
 from dcep.net.scheduler import Timer
 from dcep.net.transport.base import Header
 from dcep.placement.base import NoRoute, Policy, Unplaceable
+from dcep.placement.bookings import Bookings
 from dcep.placement.guard import guarded, node_number
 from dcep.placement.planning import Step
 from dcep.placement.problem import Ways
@@ -85,6 +87,11 @@ class _Asking:
     then: Then
     answers: dict[int, Any] = field(default_factory=dict)
     timer: Timer | None = None
+
+
+def bookings_at(node: Node) -> Bookings:
+    """Under a capacity for all queries, their sinks are given the same."""
+    return node.shared(Bookings, Bookings)
 
 
 class NodePeer(NodeView):
@@ -173,6 +180,21 @@ class NodePeer(NodeView):
 
     def true_ways(self) -> Ways | None:
         return self._truth.ways()
+
+    def true_bookings(self) -> Bookings:
+        assert self._truth  # which refuses all but an oracle
+        return bookings_at(self._node)
+
+    @property
+    def query(self) -> int:
+        return self._query
+
+    @property
+    def now_ns(self) -> int:
+        return self._clock.now
+
+    def log_solution(self, verdict: tuple[object, ...]) -> None:
+        self._node.log.row("solutions", self._clock.now, self._query, *verdict)
 
     @property
     def _truth(self) -> Truth:

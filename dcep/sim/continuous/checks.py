@@ -123,6 +123,8 @@ def _check_goals(config: RunConfig, roles: Roles) -> None:
     config.objective.check(tree, roles.streams)
     for label in constraints.capacities:
         roles.node(label, "constraints.capacities")
+    if constraints.has_totals:
+        _check_totals(config, roles)
     for text, label in constraints.pinned.items():
         roles.node(label, "constraints.pinned")
         operator = tree[operator_id(text, tree, "constraints.pinned")]
@@ -133,3 +135,19 @@ def _check_goals(config: RunConfig, roles: Roles) -> None:
     for label, count in Counter(constraints.pinned.values()).items():
         if (capacity := constraints.capacity_of(label)) is not None and count > capacity:
             raise InputError(f"constraints.pinned: infeasible, as node {label} has a capacity of {capacity}")
+
+
+def _check_totals(config: RunConfig, roles: Roles) -> None:
+    """Room is booked when a continuous query is deployed, and by nothing else."""
+    key = "constraints.total_" + ("capacities" if config.constraints.total_capacities else "capacity")
+    for label in config.constraints.total_capacities:
+        roles.node(label, key)
+    several = config.queries.copies or config.queries.others
+    if config.mobile_query:
+        raise InputError(f"{key}: does not count the operators of range queries")
+    if several and isinstance(config.placement, Automatic):
+        raise InputError(f"{key}: with several queries, placement=automatic could break it as it switches")
+    if isinstance(config.adaptation, Adaptive) and (several or config.placement.replicates):
+        raise InputError(
+            f"{key}: with several queries or replicas, a move could break it; use adaptation=none"
+        )

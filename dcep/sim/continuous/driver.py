@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dcep.apps.continuous.node import ContinuousQueries
+from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import QuerySpec
+from dcep.apps.runtime.problems import ProblemBuilder, weights_of
 from dcep.archive.runfile import Timings
 from dcep.cep.events import Event
 from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
 from dcep.core.movement import Movement, Point
 from dcep.core.readings import Reading
-from dcep.core.units import SECOND, nanoseconds
+from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.placement.automatic import Automatic
+from dcep.placement.bookings import Bookings, Request
 from dcep.placement.triggers import Adaptive
 from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
@@ -66,8 +69,12 @@ class ContinuousDriver(Driver):
         )
         self._application = application = ContinuousQueries(world.stack, deployment, self._notify)
         self._linger()
-        for each in self._queries:
-            spec = _spec(config, each, world.roles)
+        specs = [_spec(config, each, world.roles) for each in self._queries]
+        if config.constraints.has_totals:
+            bookings = _bookings(self._queries, specs, deployment)
+            for each in self._queries:
+                world.stack.nodes[each.sink].shared(Bookings, lambda: bookings)
+        for each, spec in zip(self._queries, specs, strict=True):
             application.subscribe(each.query.tree, spec, each.sink, each.subscribed_ns, each.end_ns)
         if self._fed:
             self._fed.start(application)
@@ -154,6 +161,26 @@ def _spec(config: RunConfig, scheduled: ScheduledQuery, roles: Roles) -> QuerySp
         coordinator=scheduled.sink if isinstance(config.adaptation, Adaptive) else None,
         pins=tuple((int(id), roles.node(label, "constraints.pinned")) for id, label in pinned.items()),
     )
+
+
+def _bookings(
+    queries: Sequence[ScheduledQuery], specs: Sequence[QuerySpec], deployment: Deployment
+) -> Bookings:
+    roles, parts = deployment.roles, deployment.parts
+    builders = [
+        ProblemBuilder(each.query.tree, spec, each.sink, roles.sources, deployment)
+        for each, spec in zip(queries, specs, strict=True)
+    ]
+    requests = [
+        Request(
+            builder.problem({}), weight, each.subscribed_ns, NEVER if each.end_ns is None else each.end_ns
+        )
+        for each, builder, weight in zip(
+            queries, builders, weights_of(builders, parts.objective), strict=True
+        )
+    ]
+    limits = enumerate(map(parts.constraints.total_capacity_of, roles.labels))
+    return Bookings({node: limit for node, limit in limits if limit is not None}, requests)
 
 
 def _ground_truth(

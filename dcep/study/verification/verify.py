@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dcep.analysis.diagnostics import timed_out
 from dcep.analysis.samples import LIFETIME
 from dcep.analysis.verdicts import SCHEMA, by_point_estimates
 from dcep.analysis.wording import counted, first_difference
@@ -180,6 +181,10 @@ def _check_rerun(
     tables: Tables, reproducer: Reproducer, run: Run, metrics: MetricChecks
 ) -> Iterator[Finding]:
     archive, run_id = tables.archive, run["run_id"]
+    cut_short = f"run {run_id} is not repeatable, as placement.time_limit_s stopped its solver"
+    if _timed_out(archive, run_id):
+        yield Finding("unchecked", "rerun", cut_short)
+        return
     with tempfile.TemporaryDirectory() as scratch:
         writer = ArchiveWriter(Path(scratch, "archive"))
         try:
@@ -188,6 +193,9 @@ def _check_rerun(
             raise InputError(f"run {run_id} cannot be simulated here: {error}") from None
         writer.write_manifest(provenance() | {"inputs": {}})
         fresh = Archive(Path(scratch, "archive"))
+        if _timed_out(fresh, run_id):
+            yield Finding("unchecked", "rerun", f"{cut_short} on this machine")
+            return
         for name, rows in _comparable(tables, fresh):
             stored, rerun = tables.of_runs(name, [run_id]), rows.filter(run_id=run_id)
             if tolerance := 0 if by_this_simulator(archive) else _PROJECTED.get(name, 0):
@@ -197,6 +205,10 @@ def _check_rerun(
         if difference := metrics.of_rerun(run_id, fresh):
             raise InputError(f"run {run_id}, {file_name('metrics')}: {difference}")
     yield Finding("ok", "rerun", f"run {run_id} gives the same {'metrics' if archive.left_out else 'rows'}")
+
+
+def _timed_out(archive: Archive, run_id: str) -> bool:
+    return run_id in timed_out(archive.summary("metrics"))["run_id"]
 
 
 def _comparable(tables: Tables, fresh: Archive) -> Iterator[tuple[str, pl.LazyFrame]]:
