@@ -91,6 +91,8 @@ class Applications:
             of_ranges = (pl.col("reading_id") >= pl.col("first")).fill_null(~self._has(CONTINUOUS))
             own = {CONTINUOUS: ~of_ranges, RANGES: of_ranges}.get(application, pl.lit(False))
             return rows.join(first, on=_RUN, how="left", maintain_order="left").filter(own).drop("first")
+        if name == "bundles":
+            return rows if application == CONTINUOUS else rows.clear()
         if name == "contents":
             return _own_contents(rows, self._tables, partial(self._rows, application, chosen))
         if "query_id" not in RUN_TABLES.get(name, ()):

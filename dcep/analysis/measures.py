@@ -42,6 +42,8 @@ SINCE_FORMAT_2 = {
     "metrics": ("deployed", "air_bytes", *OF_BACKHAUL, *OF_SOLVER),
     "query_metrics": ("deployed",),
 }
+# An archive from before there were requests lacks these, and its runs sent none.
+OF_REQUESTS = ("request_messages", "request_bytes", "resent_request_messages")
 
 # An application's own metrics, with their labels. They are null in a run without it.
 OF_PROXIMITIES = {
@@ -172,7 +174,7 @@ _LABELS = {
     **OF_SOLVER,
 }
 _PLURALS = {"subscription": "Subscriptions", "unsubscription": "Unsubscriptions", "event": "Events"}
-_KIND_LABELS = _PLURALS | {"marker": "Markers", "placement": "Placement protocol"}
+_KIND_LABELS = _PLURALS | {"marker": "Markers", "request": "Requests", "placement": "Placement protocol"}
 
 _PLAIN = {
     **{

@@ -20,6 +20,7 @@ from dcep.analysis.measures import (
     AIR,
     COUNTS,
     OF_BACKHAUL,
+    OF_REQUESTS,
     SHARED,
     SINCE_FORMAT_2,
     TIMED,
@@ -212,9 +213,18 @@ def lacking(table: str, columns: Collection[str]) -> list[str]:
 
 def completed(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
     """With nulls for what is `lacking`."""
-    return rows.with_columns(
+    return with_requests(table, rows).with_columns(
         pl.lit(None, pl.Int64 if name in (*COUNTS, *OF_BACKHAUL, TIMEOUTS) else pl.Float64).alias(name)
         for name in lacking(table, rows.collect_schema().names())
+    )
+
+
+def with_requests(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """They are 0 wherever the other kinds were counted, so that sums over kinds stay whole."""
+    columns = rows.collect_schema().names()
+    added = OF_REQUESTS if table in SINCE_FORMAT_2 and "marker_bytes" in columns else ()
+    return rows.with_columns(
+        (pl.col("marker_bytes") * 0).alias(name) for name in added if name not in columns
     )
 
 

@@ -17,7 +17,7 @@ from dcep.analysis.metrics.by_run import ByRun, Unmeasurable
 from dcep.analysis.metrics.checks import instance_of
 from dcep.analysis.metrics.evaluation import columns
 from dcep.analysis.oracles import oracle_runs
-from dcep.analysis.results import completed, lacking
+from dcep.analysis.results import completed, lacking, with_requests
 from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, covariates, or_censored
 from dcep.analysis.spec import BASELINE, CONTESTANT, LABELS, same_value
 from dcep.analysis.wording import listing
@@ -198,7 +198,8 @@ class RunSet:
     def metrics(self) -> Values:
         """With the sums of them that claims may name."""
         archive, name, query_id = self.archive, self._metrics_table, self.query_id
-        table, runs = archive.summary(name), archive.summary("runs").select("run_id")
+        table = with_requests(name, archive.summary(name).lazy()).collect()
+        runs = archive.summary("runs").select("run_id")
         if query_id is not None:
             own = table.filter(pl.col("query_id").cast(pl.String) == str(query_id)).drop("query_id")
             if own.is_empty():

@@ -59,8 +59,8 @@ sections:
           and also if a shared operator or a reused computation ran in its place. Null without operators, and in an archive of format 1
         delay_mean_s: mean time from a complex event's last reading to its first notification
         delay_p95_s: the 95th percentile of that time, interpolated linearly
-        delay_network_s: the part of the mean delay between nodes, including resends and waits for a route or for an operator that had not yet arrived
-        delay_buffering_s: the part in tuple buffers
+        delay_network_s: the part of the mean delay between nodes, including resends and waits for a route, for an operator that had not yet arrived, at a gate for a request, and in an outbox
+        delay_buffering_s: the part in tuple buffers, where an event also waits for what its operator has asked for
         delay_queueing_s: the part spent waiting for processors
         delay_processing_s: the part in processors
         overhead_messages: >-
@@ -75,7 +75,9 @@ sections:
         ? subscription_messages, unsubscription_messages, event_messages, marker_messages, reconfiguration_messages, placement_messages,
           adaptation_messages, migration_messages, request_messages, ack_messages, summary_messages, announcement_messages, application_messages
         : >-
-          `overhead_messages` by kind, resends included; they add up to it. Markers are watermarks. Events forwarded to a migrated operator count as events
+          `overhead_messages` by kind, resends included; they add up to it. Markers are watermarks. Events forwarded to a migrated operator count as events.
+          A [bundle](../mobility_aware.md#bundles) counts once: as an event if it has any, with the bytes of its watermarks too.
+          Requests ask an input for events or progress; they are 0 in an archive that lacks these columns
         ? subscription_bytes, unsubscription_bytes, event_bytes, marker_bytes, reconfiguration_bytes, placement_bytes,
           adaptation_bytes, migration_bytes, request_bytes, ack_bytes, summary_bytes, announcement_bytes, application_bytes
         : the same for `overhead_bytes`. A piggybacked acknowledgement counts with the message that carries it
@@ -102,8 +104,8 @@ sections:
         migration_doubled_events: events that both instances of a moving operator sent
         usage_bytes: >-
           the placement's network usage in [an oracle's model](../placement.md#bounds), in bytes times hops. An operator counts as on its first host before it has one,
-          and the usage is null if it never gets one. On a static network without loss it equals `event_bytes`, less piggybacked acknowledgements
-        static_bytes, clairvoyant_bytes, floor_bytes: the three bounds on that usage
+          and the usage is null if it never gets one, and under `communication=push_pull`, as the model sends every event. On a static network without loss it equals `event_bytes`, less piggybacked acknowledgements
+        static_bytes, clairvoyant_bytes, floor_bytes: the three bounds on that usage. A run that pulls may send less
         static_gap, clairvoyant_gap, floor_gap: the usage over each bound, minus 1
         placement_s: >-
           from the subscription until every operator has a host and every leaf is fed. With several queries, the slowest.
@@ -174,7 +176,7 @@ sections:
         end_ns: when the receiver got it, or it was lost
         message_id: one datagram from end to end. A resent copy has a new id. Beacons and summaries count down from -1
         kind: >-
-          `subscription`, `unsubscription`, `event`, `marker` (a watermark), `reconfiguration`, [`placement`](../placement.md#protocols),
+          `subscription`, `unsubscription`, `event`, `marker` (a watermark), [`request`](../communication.md), `reconfiguration`, [`placement`](../placement.md#protocols),
           [`adaptation`, `migration`](../adaptation.md), `ack`, [`announcement`](../proximity.md#discovery), [`application`](../own_application.md), [`summary`](../carrying.md#a-contact) or `beacon` (a routing packet)
         query_id: the query that it is charged to. Null for beacons, summaries, the messages of proximity events and of an own application, and readings sent to a broker's history
         origin, destination: the ends of its path
@@ -197,13 +199,13 @@ sections:
       about: A row per datagram of the middleware. One that never left its node has no hop.
       columns:
         original_id: the `message_id` of its first copy
-        event_id: the event that it carries
-        progress_ns: the watermark that it carries; 2^62 ends a stream
-        operator_id: the operator that it subscribes or unsubscribes
+        event_id: the event that it carries, unless `bundles` lists its events
+        progress_ns: the watermark that it carries, or a bundle's last; 2^62 ends a stream
+        operator_id: the operator that it subscribes or unsubscribes; of a request, the operator whose input it asks
         acknowledged_id: the message that it acknowledges
     traffic:
       about: >
-        Totals of the hops that count as overhead. With `log.level=metrics` it stands in for `messages`, `contents`, `waits`, `carried`,
+        Totals of the hops that count as overhead. With `log.level=metrics` it stands in for `messages`, `contents`, `bundles`, `waits`, `carried`,
         `receptions`, `broadcasts` and `refusals`, which are then empty. Otherwise it is empty itself.
       columns:
         kind: as in `messages`
@@ -211,7 +213,7 @@ sections:
         first_hop: whether these hops leave the origin
         messages, bytes: the hops, and their payload
     bundles:
-      about: A row for each event of [a message that has several](../mobility_aware.md#bundles). Such a message has no `event_id` in `contents`.
+      about: A row for each event in [a message that has several events or watermarks](../mobility_aware.md#bundles). Such a message has no `event_id` in `contents`.
       columns:
         original_id: of the message's first copy
         event_id: one of its events
@@ -273,7 +275,7 @@ sections:
         event_id: the reading or event
         cause: >-
           By the query: `filtered`, `block_broken`, `expired` (its window passed), `unmatched` (nothing came before it in a sequence), `negated`,
-          `merged` (a simultaneous alternative fired).<br>
+          `merged` (a simultaneous alternative fired), `not_pulled` (no request wanted it).<br>
           By the engine: `late`, `shed_queue`, `shed_buffer`, `shed_partial`, `not_subscribed`, `unsubscribed`,
           `undelivered` (a proximity event never reached its stream's source).<br>
           As redundant: `duplicate` (a further copy of a message), `replicated` (another replica's came first),
@@ -281,7 +283,8 @@ sections:
           By faults: `source_down`, `crashed`, `out_of_memory`, `store_full`.<br>
           By migration: `state_lost` (its operator moved without it), `handed_over` (the new instance has it too), `doubled` (both instances sent it).<br>
           At the end of the run: `still_buffered`, `still_queued`, `still_partial`, `still_stored` (its operator was not active), `still_migrating`,
-          `still_unclaimed` (its operator never arrived)
+          `still_unclaimed` (its operator never arrived), `still_unasked` (at a gate), `still_unsent` (in an outbox).<br>
+          What a gate discards has the gate's `node`, and the `operator_id` that it was for
     expected:
       about: A row per event of the reference evaluator.
       columns:

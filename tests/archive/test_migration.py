@@ -82,6 +82,14 @@ def test_its_sweep_is_compared_explained_and_replayed(dcep, tmp_path):
     assert dcep("view", old("sweep"), run["run_id"], "--out", tmp_path / "run.html")[0]
 
 
+@pytest.mark.parametrize("path", [old("sweep"), FOLDER.with_name("release_2") / "unicast.zip"])
+def test_its_runs_sent_no_requests(path):
+    runs = package.read(path).collect()
+    assert set(runs["request_bytes"]) == {0}
+    means = package.summarise(path, metrics=["resent_messages", "request_messages"])
+    assert means["mean"].null_count() == 0 and set(means.filter(metric="request_messages")["mean"]) == {0}
+
+
 def test_its_study_file_plans_the_same_grid(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     create_project(tmp_path)

@@ -28,10 +28,10 @@ SHORT_NUMBERS = FuncFormatter(lambda value, _: (_PREFIXED if abs(value) >= 1000 
 # Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288", "#882255", "#999933")
 _MARKERS = "s^oDvPX<>"
-# For the parts of a bar: Tol's light colours, which leave the strong ones to the series, and three more.
+# For the parts of a bar: Tol's light colours, which leave the strong ones to the series, and five more.
 PART_COLOURS = (
     *("#77AADD", "#EEDD88", "#EE8866", "#99DDFF", "#BBCC33", "#FFAABB", "#44BB99", "#AAAA00", "#DDDDDD"),
-    *("#BBAADD", "#999999", "#CC9977"),
+    *("#BBAADD", "#999999", "#CC9977", "#CCEEBB", "#DD99CC"),
 )
 
 

@@ -17,6 +17,7 @@ from dcep.cep.operators import Operator, Tree, by_filter, streams
 from dcep.core.readings import Reading
 from dcep.core.units import SECOND
 from dcep.placement.base import MAX_REPLICAS
+from dcep.placement.communication import PushPull
 from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.queries import ScheduledQuery
@@ -111,7 +112,7 @@ def record_usage(
     tenures = defaultdict(list)
     for time_ns, query_id, *place in recorder.hosts:
         tenures[query_id].append((time_ns, *place))
-    known = {}
+    known, pushes = {}, not isinstance(config.communication, PushPull)  # the model sends every event
     for query, own in zip(queries, flows, strict=True):
         if (key := (id(own), query.sink)) not in known:
             connected = own.reached(query.query.tree, roles, cut_off[:, query.sink], start_ns, step_ns)
@@ -123,7 +124,7 @@ def record_usage(
         tracks = _tracks(tenures[query.id], len(demand.parents), times_ns)
         joined = [config.splitting.stays_with_parent(operator) for operator in query.query.tree]
         whole = query.id not in recorder.spread  # the model has one host for all of an operator's groups
-        usage = _usage(demand, hops, tracks, joined) if bounds and all(tracks) and whole else None
+        usage = _usage(demand, hops, tracks, joined) if bounds and all(tracks) and whole and pushes else None
         recorder.row("usage", query.id, step_ns, steps, connected_steps, usage, *(bounds or [None] * 3))
 
 
