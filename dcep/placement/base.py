@@ -49,6 +49,14 @@ class View(Protocol):
         """How many the deployment has. They are numbered from 0."""
 
     @property
+    def sink(self) -> int:
+        """Of this query, as its subscriptions say."""
+
+    @property
+    def carries(self) -> bool:
+        """Whether the network carries messages for which there is no route."""
+
+    @property
     def random(self) -> Stream:
         """This node's draws for this query."""
 

@@ -1,13 +1,23 @@
 """Our own policy. docs/mobility_aware.md describes it, and what each of its ideas buys."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
 
 from dcep.cep.operators import Operator
-from dcep.placement.base import Decision, Policy, Thrift, View, at_source, host
+from dcep.placement.base import Decision, NoRoute, Policy, Thrift, View, at_source, host, relay
+from dcep.placement.rates import Rate
+
+LASTING_S = 60  # a link that has held so long, or for most of the run, is expected to go on
+SECOND_JOURNEY = 4  # the price of being carried to a host, from which results must be carried again
+SCOUTED_BYTES_HZ = 20  # of each input, from which finding out whether their sources are neighbours pays
+MERGING = 0.9  # streams that leave a node together share acknowledgements, and may cancel out
+
+Distance = Callable[[int, int], float]
 
 
 class MobilityAware(Policy, kind="mobility_aware"):
-    """Operators run on sources and the sink, which a query needs anyway, and send as little as they can."""
+    """Operators run only on sources and the sink, which a query needs anyway, and send little."""
 
     anchors: bool = True  # whether operators join their inputs where that saves; false keeps them on the sink
     asks: bool = True  # whether watermarks are sent only on request
@@ -21,7 +31,80 @@ class MobilityAware(Policy, kind="mobility_aware"):
         return Thrift(True, self.asks, self.eager, self.skips, self.bundles, self.routes_first)
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
-        return {
-            each.id: at_source(each, view.source(each.stream)) if each.stream else host(view.node)
-            for each in operators
-        }
+        rates = view.rates(operators)
+        sources = {each.id: view.source(each.stream) for each in operators if each.stream}
+        anchors = list(dict.fromkeys([view.sink, *sources.values()])) if self.anchors else [view.sink]
+        distance = _by_contact(view) if view.carries else _by_routes(view, {*anchors, *sources.values()})
+        hosts = cheapest_hosts(operators, rates, sources, anchors, distance)
+
+        def is_far(id: int) -> bool:
+            """Of a leaf that has much to send."""
+            return (
+                id in sources
+                and distance(sources[id], view.sink) > 1
+                and rates[id].bytes_hz >= SCOUTED_BYTES_HZ
+            )
+
+        decisions = {each.id: host(hosts[each.id]) for each in operators}
+        decisions |= {each.id: at_source(each, hosts[each.id]) for each in operators if each.stream}
+        for each in operators if self.anchors and view.carries and view.node == view.sink else ():
+            if hosts[each.id] == view.sink and len(each.children) > 1 and all(map(is_far, each.children)):
+                # Only a source can tell whether the others are its neighbours.
+                decisions |= dict.fromkeys(each.subtree, relay(sources[each.children[0]]))
+        return decisions
+
+
+def cheapest_hosts(
+    operators: Sequence[Operator],
+    rates: Mapping[int, Rate],
+    sources: Mapping[int, int],
+    anchors: Sequence[int],
+    distance: Distance,
+) -> dict[int, int]:
+    """By dynamic programming. Leaves stay on their sources, and results go to the first anchor."""
+    costs: dict[int, dict[int, float]] = {}  # by operator and host, of all below it
+
+    def arriving(id: int, node: int) -> tuple[float, bool, int]:
+        """Of equals, the one that need not travel."""
+        bytes_hz = rates[id].bytes_hz * (1 if id in sources else MERGING)
+        return min((cost + bytes_hz * distance(at, node), at != node, at) for at, cost in costs[id].items())
+
+    for each in operators:
+        own = [sources[each.id]] if each.stream else anchors
+        costs[each.id] = {node: sum(arriving(id, node)[0] for id in each.children) for node in own}
+    hosts: dict[int, int] = {}
+    for each in reversed(operators):
+        hosts[each.id] = arriving(each.id, anchors[0] if each.parent not in hosts else hosts[each.parent])[2]
+    return hosts
+
+
+def _by_routes(view: View, nodes: set[int]) -> Distance:
+    """Two routes from here bound the hops between their ends. One that is missing counts as the longest."""
+    routes: dict[int, list[int]] = {}
+    for node in sorted(nodes):
+        with suppress(NoRoute):
+            routes[node] = view.route(node)
+    far = max(map(len, routes.values()), default=0) + 1
+
+    def distance(start: int, end: int) -> float:
+        if start == end or start not in routes or end not in routes:
+            return far * (start != end)
+        one, other = routes[start], routes[end]
+        shared = len(list(takewhile(lambda hops: hops[0] == hops[1], zip(one, other, strict=False))))
+        most, least = len(one) + len(other) - 2 * shared, abs(len(one) - len(other))
+        return (3 * most + least) / 4
+
+    return distance
+
+
+def _by_contact(view: View) -> Distance:
+    """Where messages are carried, only a lasting link counts. Anything else costs a copy on every node."""
+    lasting_s = min(LASTING_S, view.now_s / 2)
+    near = {view.node, *(node for node in view.neighbours() if (view.link_age_s(node) or 0) >= lasting_s)}
+
+    def distance(start: int, end: int) -> float:
+        if start == end or (start in near and end in near):
+            return (start != end) * (1 if view.node in (start, end) else 2)
+        return view.nodes * (1 if end == view.sink else SECOND_JOURNEY)
+
+    return distance

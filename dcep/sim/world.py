@@ -104,6 +104,7 @@ class World:
             else None,
             broadcasts=config.network.broadcasts,
             phy=self.topology.phy,
+            sinks=self.sinks,
             **others,
         )
         if first and config.placement:

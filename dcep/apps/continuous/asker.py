@@ -149,7 +149,7 @@ class Asker:
     def _extend(self, lease: _Lease, due_ns: int) -> None:
         """Where needs come more often than watermarks would, those cost less than a request each."""
         if due_ns - lease.until_ns <= self._interval_ns:
-            lease.span_ns = min(2 * max(lease.span_ns, self._interval_ns), MAX_LEASE * self._interval_ns)
+            lease.span_ns = min(4 * max(lease.span_ns, self._interval_ns), MAX_LEASE * self._interval_ns)
         else:
             lease.span_ns = lease.span_ns // 2 if lease.span_ns > 2 * self._interval_ns else 0
         lease.until_ns = due_ns + lease.span_ns

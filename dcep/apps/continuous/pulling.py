@@ -17,7 +17,7 @@ from dcep.placement.communication import share_pulled
 from dcep.placement.rates import Rate, pair_passing
 
 HALF_LIFE_S = 120  # of what it has counted
-DECLARED_S = 5  # of counting that a declared rate is worth
+DECLARED_S = 5
 SAMPLES, MAX_TRIES = 8, 256  # of pushed events that it tests each trigger on, and in all
 WORTH = 0.7  # of the cost of push, below which it begins to pull
 
@@ -75,6 +75,12 @@ class _Count:
     seen_s: float
     until_ns: int
 
+    @classmethod
+    def declared(cls, rate: Rate, from_ns: int) -> "_Count":
+        """It is worth a few seconds of counting, and at most one event."""
+        seen_s = DECLARED_S / max(1, rate.events_hz * DECLARED_S)
+        return cls(rate.events_hz * seen_s, seen_s, from_ns)
+
     def advance(self, time_ns: int, share: float = 1) -> None:
         if time_ns > self.until_ns:
             span_s, self.until_ns = (time_ns - self.until_ns) / SECOND, time_ns
@@ -92,8 +98,7 @@ class Learner:
         self._pull, self._tariff = pull, deployment.tariff
         trigger, pulled = (regime.rates[pull.operator.children[side]] for side in (pull.trigger, pull.side))
         self._event_bytes = pulled.event_bytes
-        self._triggers = _Count(trigger.events_hz * DECLARED_S, DECLARED_S, from_ns)
-        self._pulled = _Count(pulled.events_hz * DECLARED_S, DECLARED_S, from_ns)
+        self._triggers, self._pulled = _Count.declared(trigger, from_ns), _Count.declared(pulled, from_ns)
         self._fit, self._recent = Fit(pull, deployment.readings), deque[Event](maxlen=SAMPLES)
         self._passed, self._tries = 2 * pair_passing(pull.operator, deployment.parts.objective), 2
 

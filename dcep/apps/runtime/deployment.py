@@ -179,6 +179,7 @@ class Deployment:
     broadcasts: bool = True  # whether the network can
     phy: Phy = DEFAULT_PHY
     readings_end_ns: int = NEVER  # when its sensors stop
+    sinks: Sequence[int] = ()  # by query
     thrift: Thrift = Thrift()  # noqa: RUF009
 
     @cached_property

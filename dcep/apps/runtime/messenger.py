@@ -30,6 +30,7 @@ class Messenger:
         self.node, self.deployment = node, deployment
         self._socket = socket
         self._handlers: dict[type, Callable[[Any, int], None]] = {Bundle: self._unpack}
+        self._journey_ns = 0  # of what has been carried here, smoothed
         self._outboxes: dict[tuple[int, int], Outbox] = {}  # by destination and query
         self._routed: set[Message] | None = None  # that it found unacknowledged at its last look, if it looks
 
@@ -41,6 +42,9 @@ class Messenger:
         self._handlers[type(payload)](payload, origin)
 
     def _arrive(self, segment: Segment, new: bool) -> None:
+        if segment.carried and segment.sent_ns:  # which only some transports say
+            age_ns = self.node.clock.now - segment.sent_ns
+            self._journey_ns = (3 * self._journey_ns + age_ns) // 4 if self._journey_ns else age_ns
         if new:
             self._handlers[type(segment.payload)](segment.payload, segment.origin)
         else:
@@ -79,8 +83,12 @@ class Messenger:
 
     def _outbox(self, to: int, query: int) -> Outbox:
         if (to, query) not in self._outboxes:
-            ways = partial(self.send, to), partial(self._is_carried, to, query)
-            self._outboxes[to, query] = Outbox(self.node, self.deployment, *ways)
+            self._outboxes[to, query] = Outbox(
+                self.node,
+                self.deployment,
+                partial(self.send, to),
+                lambda: self._journey_ns if self._is_carried(to, query) else None,
+            )
         return self._outboxes[to, query]
 
     def post(self, to: int, payload: Payload, then: Action | None = None) -> None:

@@ -14,8 +14,8 @@ from dcep.net.scheduler import Action, Timer
 from dcep.net.transport.base import Header
 
 OVERDUE_NS = SECOND // 2  # without an acknowledgement, after which a route counts as broken
-ROUTED_SHARE = 0.25
-CARRIED_SHARE = 0.125  # of a round trip, between two bundles
+BUSY_NS = 2 * SECOND  # bundles that follow each other sooner can share an acknowledgement
+SPACINGS_PER_TRIP = 4  # of bundles that are carried
 
 Element = Delivery | Tally | Watermark
 
@@ -24,6 +24,7 @@ class Bundle(NamedTuple):
     """It is as long as its elements together."""
 
     elements: tuple[Element, ...]
+    followed_ns: int | None = None  # how soon the next is expected
 
     @property
     def query(self) -> int:
@@ -32,47 +33,57 @@ class Bundle(NamedTuple):
     def header(self, deployment: Deployment) -> Header:
         headers = [each.header(deployment) for each in self.elements]
         if len(headers) == 1:
-            return Header(*headers[0][:3])
+            return Header(*headers[0][:3], followed_ns=self.followed_ns)
         events = tuple(each.about[0] for each in headers if each.about[0] is not None)
         kind, size = Kind.EVENT if events else Kind.MARKER, sum(each.size for each in headers)
-        return Header(tag(kind, self.query), size, (None, headers[-1].about[1], None), bundled=events)
+        about = None, headers[-1].about[1], None
+        return Header(tag(kind, self.query), size, about, followed_ns=self.followed_ns, bundled=events)
+
+
+class _Sent(NamedTuple):
+    time_ns: int
+    overdue_ns: int
 
 
 class Outbox:
-    """Of one query, for one destination."""
+    """Of one query, for one destination. `journey_ns` gives how long carrying takes, or None to route."""
 
     def __init__(
         self,
         node: Node,
         deployment: Deployment,
         send: Callable[[Bundle, Action], None],
-        carried: Callable[[], bool],
+        journey_ns: Callable[[], int | None],
     ) -> None:
         self.waiting: list[Element] = []
         self._node, self._clock, self._deployment = node, node.clock, deployment
-        self._send, self._is_carried = send, carried
-        self._unanswered: dict[object, int] = {}  # when each bundle went, in that order
+        self._send, self._journey_ns = send, journey_ns
+        self._unanswered: dict[object, _Sent] = {}  # oldest first
         self._sent_ns = -NEVER
-        self._trip_ns = 0  # smoothed
+        self._gap_ns, self._trip_ns = (
+            2 * BUSY_NS,
+            0,
+        )  # between bundles, and to their acknowledgement; smoothed
         self._alarm: tuple[int, Timer] | None = None
 
     def put(self, element: Element) -> None:
-        series = element.header(self._deployment).series
-        if self.waiting and series is not None:
+        """It takes the place of a watermark that it follows."""
+        if self.waiting:
             last = self.waiting[-1].header(self._deployment)
-            if last.fleeting and last.series == series:
+            if last.fleeting and last.series == element.header(self._deployment).series:
                 self.waiting.pop()
         self.waiting.append(element)
         self._set_alarm()
 
     def _due_ns(self) -> int:
-        now = self._clock.now
-        oldest_ns = now - next(iter(self._unanswered.values()), now)
-        if self._is_carried():
-            return self._sent_ns + round(CARRIED_SHARE * max(self._trip_ns, oldest_ns))
-        if self._node.routes.carries_ns:
-            return now
-        return NEVER if oldest_ns > OVERDUE_NS else self._sent_ns + round(ROUTED_SHARE * self._trip_ns)
+        now, routes = self._clock.now, self._node.routes
+        oldest = next(iter(self._unanswered.values()), _Sent(now, NEVER))
+        if (journey_ns := self._journey_ns()) is not None:
+            return (
+                self._sent_ns + max(self._trip_ns, now - oldest.time_ns, 2 * journey_ns) // SPACINGS_PER_TRIP
+            )
+        # Only a route that nobody has checked can lead nowhere for long, and only if nothing is carried.
+        return NEVER if oldest.overdue_ns < now and not (routes.on_demand or routes.carries_ns) else now
 
     def _set_alarm(self) -> None:
         """It rings after whatever else this instant brings."""
@@ -88,25 +99,27 @@ class Outbox:
             if self._node.down:
                 self._node.when_up(self._set_alarm)
             elif self._due_ns() <= self._clock.now:
-                self.flush()
+                self._flush()
             else:
                 self._set_alarm()
 
-    def flush(self) -> None:
-        waiting, self.waiting, self._sent_ns = self.waiting, [], self._clock.now
-        bundles: list[list[Element]] = []
-        room = 0
-        for element in waiting:
+    def _flush(self) -> None:
+        now, room, bundles = self._clock.now, 0, list[list[Element]]()
+        for element in self.waiting:
             if (size := element.header(self._deployment).size) > room:
                 bundles.append([])
                 room = MAX_PAYLOAD_BYTES
             bundles[-1].append(element)
             room -= size
+        self._gap_ns = (3 * self._gap_ns + min(now - self._sent_ns, 4 * BUSY_NS)) // 4
+        self.waiting, self._sent_ns, busy = [], now, self._gap_ns < BUSY_NS
         for elements in bundles:
-            self._unanswered[token := object()] = self._clock.now
-            self._send(Bundle(tuple(elements)), partial(self._answered, token))
+            self._unanswered[token := object()] = _Sent(now, now + OVERDUE_NS + busy * BUSY_NS)
+            self._send(
+                Bundle(tuple(elements), self._gap_ns if busy else None), partial(self._answered, token)
+            )
 
     def _answered(self, token: object) -> None:
-        sample_ns = self._clock.now - self._unanswered.pop(token)
+        sample_ns = self._clock.now - self._unanswered.pop(token).time_ns
         self._trip_ns = (7 * self._trip_ns + sample_ns) // 8 if self._trip_ns else sample_ns
         self._set_alarm()

@@ -58,7 +58,8 @@ class NodeView:
         roles, self.rates = deployment.roles, deployment.rates
         self.node, self.nodes, self.policy = node.id, len(roles.labels), policy
         self.ferries, self.remote_areas = roles.ferries, roles.remote_areas
-        self.on_demand = node.routes.on_demand
+        self.on_demand, self.carries = node.routes.on_demand, node.routes.carries_ns > 0
+        self.sink = deployment.sinks[query] if query < len(deployment.sinks) else roles.sink
         self._sources = sources or roles.sources
         self._node = node
         self._query = query

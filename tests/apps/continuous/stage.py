@@ -213,6 +213,7 @@ def play(
         keeps_readings=placement == "automatic" or bool(adaptation),
         readings_end_ns=start_ns + readings[-1].time_ns + SECOND,
         broadcasts=network.broadcast is not None,
+        sinks=[query.sink for query in queries],
         thrift=(policy or run.placement).thrift,
     )
     application = ContinuousQueries(stack, deployment, notes.notify)
