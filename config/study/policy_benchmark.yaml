@@ -56,6 +56,7 @@ benchmark:
     centralized_pull: {<<: *pull, placement: centralized}
     topology_tree_pull: {<<: *pull, placement: topology_tree}
     neighbor_exploration_pull: {<<: *pull, placement: neighbor_exploration, tries: [[placement.threshold=0.1]]}
+    mobility_aware: {family: ours}
     optimal: {family: oracle}
 
   tuning:  # six candidates each; `dcep tune policy_benchmark` writes config/tuning/policy_benchmark.yaml

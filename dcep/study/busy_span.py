@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dcep.core.movement import Movement
+from dcep.core.movement import Floats, Movement
 from dcep.core.units import NEVER, SECOND
 from dcep.errors import InputError
 from dcep.scenario.links import links_in_range
@@ -26,7 +26,7 @@ class Span(NamedTuple):
     length_s: float
     contacts: Contacts  # from its start
     sink: int
-    partners: list[int]  # that a subscription can reach, and that can answer in time; the busiest first
+    partners: list[int]  # which become the sources; the busiest first
 
     @property
     def subscription_s(self) -> float:
@@ -37,9 +37,10 @@ class Span(NamedTuple):
         return [self.contacts.labels[node] for node in islice(cycle(self.partners), count)]
 
     def connected(self) -> bool:
-        contacts, sources = self.contacts, self.partners[: len(DEFAULT_STREAMS)]
         instants = np.linspace(WARMUP_S, WARMUP_S + self.subscription_s + READINGS_S, 50)
-        met = [_reached(contacts, self.sink, time_s, time_s + HOP_S, 0)[sources].all() for time_s in instants]
+        met = [
+            (_arrivals_s(self.contacts, self.sink, at, at, 0)[self.partners] == at).all() for at in instants
+        ]
         return bool(np.mean(met) >= CONNECTED)
 
     def overrides(self) -> dict[str, Any]:
@@ -104,7 +105,7 @@ def _busiest(contacts: Contacts, start_s: float, total_s: float) -> Iterator[Spa
     """For each length, the span with the most seconds of contact, and its sink with the most partners."""
     length_s = SHORTEST_S
     while length_s <= LONGEST_S and (length_s == SHORTEST_S or length_s < 2 * total_s):
-        starts_s = np.arange(0, max(total_s - length_s, 0) + 1, length_s / 10)
+        starts_s = np.arange(0.0, max(total_s - length_s, 0) + 1, length_s / 10)
         seconds = _seconds_until(contacts, starts_s + length_s) - _seconds_until(contacts, starts_s)
         best_s = float(starts_s[seconds.round(3).argmax()])
         own = contacts.window(best_s, length_s)
@@ -114,8 +115,8 @@ def _busiest(contacts: Contacts, start_s: float, total_s: float) -> Iterator[Spa
         length_s *= 2
 
 
-def _seconds_until(contacts: Contacts, times_s: Any) -> Any:
-    def since(edges_s: Any) -> Any:
+def _seconds_until(contacts: Contacts, times_s: Floats) -> Floats:
+    def since(edges_s: Floats) -> Floats:
         edges_s = np.sort(edges_s[np.isfinite(edges_s)])
         passed = np.searchsorted(edges_s, times_s)
         return passed * times_s - np.append(0, edges_s.cumsum())[passed]
@@ -124,17 +125,26 @@ def _seconds_until(contacts: Contacts, times_s: Any) -> Any:
 
 
 def _partners(contacts: Contacts, sink: int, length_s: float, order: list[int]) -> list[int]:
-    phase_s = _phase_s(length_s)
-    subscribed = _reached(contacts, sink, WARMUP_S, WARMUP_S + phase_s, HOP_S)
-    backwards = Contacts(
-        contacts.labels, contacts.a, contacts.b, length_s - contacts.end_s, length_s - contacts.start_s
+    """The first six that can tell the sink of themselves, be subscribed, and send their readings back."""
+    readings_s = WARMUP_S + _phase_s(length_s)
+
+    def arrival_s(origin: int, destination: int, start_s: float) -> float:
+        return float(_arrivals_s(contacts, origin, start_s, length_s, HOP_S)[destination])
+
+    subscribed_s = _arrivals_s(contacts, sink, WARMUP_S, readings_s, HOP_S)
+    fitting = (
+        node
+        for node in order
+        if node != sink
+        and subscribed_s[node] <= readings_s
+        and arrival_s(sink, node, arrival_s(node, sink, WARMUP_S)) <= readings_s
+        and arrival_s(node, sink, readings_s + READINGS_S) <= length_s
     )
-    answering = _reached(backwards, sink, 0, phase_s, HOP_S)
-    return [node for node in order if node != sink and subscribed[node] and answering[node]]
+    return list(islice(fitting, len(DEFAULT_STREAMS)))
 
 
-def _reached(contacts: Contacts, origin: int, start_s: float, end_s: float, hop_s: float) -> Any:
-    """For each node, whether a message that leaves `origin` at `start_s` can be there by `end_s`."""
+def _arrivals_s(contacts: Contacts, origin: int, start_s: float, end_s: float, hop_s: float) -> Floats:
+    """For each node, the earliest that a message from `origin` can be there; infinite after `end_s`."""
     arrivals_s = np.full(contacts.nodes, math.inf)
     arrivals_s[origin] = start_s
     senders, receivers = np.append(contacts.a, contacts.b), np.append(contacts.b, contacts.a)
@@ -143,5 +153,5 @@ def _reached(contacts: Contacts, origin: int, start_s: float, end_s: float, hop_
         crossed_s = np.maximum(arrivals_s[senders], opens_s) + hop_s
         sooner = (crossed_s <= closes_s) & (crossed_s < arrivals_s[receivers])
         if not sooner.any():
-            return np.isfinite(arrivals_s)
+            return arrivals_s
         np.minimum.at(arrivals_s, receivers[sooner], crossed_s[sooner])

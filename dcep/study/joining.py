@@ -10,10 +10,11 @@ from dcep.analysis.page import write_overview
 from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import CONTESTANT, LABELS, Benchmark, Contestant, Study, Sweep
+from dcep.analysis.wording import counted
 from dcep.core.settings import choices, validated
 from dcep.errors import InputError, warn
 from dcep.locations import CACHE, OVERVIEW, REFERENCE, RESULTS
-from dcep.scenario.mobility.trace import Trace
+from dcep.scenario.mobility.trace import DEFAULT_STREAMS, Trace
 from dcep.study.assemble import CLAIMED, assemble, check_free_for_study, clear_study, describe
 from dcep.study.busy_span import busy_span
 from dcep.study.cache import claim_results, writing
@@ -140,14 +141,15 @@ def _on_trace(study: Study, trace: str, changes: Grid) -> Study:
         raise InputError(f"{key}: takes one value with --trace")
     plain = composed(given | {key: value for key, (value,) in reading.items()})["scenario"]
     span = busy_span(validated(Trace, plain))
+    if len(span.partners) < len(DEFAULT_STREAMS):
+        few = counted(len(span.partners), "node")
+        warn([f"{trace}: all sources are on {few}, as no more can answer; try a longer scenario.range_m"])
     recast = {
         name: [as_override("scenario.sources", [span.recast(sources[0])])]
         for name, overrides in rules.workloads.items()
         if (sources := parse_overrides(overrides).get("scenario.sources"))
     }
-    title = (
-        f"{Path(trace).name}: {span.length_s:,.0f} s from {span.start_s:.15g}, {len(span.partners)} partners"
-    )
+    title = f"{Path(trace).name}: {span.length_s:,.0f} s from {span.start_s:.15g} s"
     sweep = Sweep(title=title, overrides=as_overrides(given | span.overrides()), workloads=recast)
     contestants = {name: each for name, each in rules.contestants.items() if each.classes is None}
     study = _changed(study, sweeps=[RECORDED], contestants=contestants)
