@@ -1,8 +1,8 @@
-"""Ranks all policies in the placement benchmark's connected classes under OLSR and AODV.
+"""Ranks all policies on connected networks under OLSR and AODV.
 
     python benchmarks/routing.py > docs/measurements/routing.csv
 
-The runs under OLSR are those of the benchmark's reference. Each is repeated with only its network changed.
+The policies are untuned and unicast. Each run is made twice, with only its network changed.
 """
 
 import math
@@ -15,33 +15,48 @@ from scipy.stats import kendalltau
 from transports import metrics_of
 
 from dcep.analysis.statistics import mean
-from dcep.archive.reader import Archive
-from dcep.locations import ROOT
-from dcep.sim.config import RunConfig
 from dcep.study.compose import run_config
+from dcep.study.grid import Grid
 
-CLASSES = {"lm_hd": "none", "fast": "none", "streams": "threshold", "still": "none"}  # with their adaptation
+COMMON = [
+    "placement=centralized,topology_tree,heuristic,remote_areas,one_hop_neighbors,producer_consumer,random,"
+    "optimal,bellman_ford,relaxation,mopa,neighbor_exploration,fermat",
+    *("placement.broadcast=false", "network=olsr,aodv", "seed=range(1,11)"),
+    *("middleware.marker_interval_s=10", "linger_s=10", "log.level=metrics"),
+]
+SMALL = [
+    *("query=ls_hc,mixed_hc,hs_hc", "workload.period_s=5,5,1", "workload.rounds=30,30,5"),
+    *("zip=[query,workload.period_s,workload.rounds]", "scenario.drain_s=60"),
+]
+HEAVY = [
+    "query=ls_hc",
+    "workload.rounds=300",
+    "workload.payload_bytes=1000",
+    "exclude={placement:one_hop_neighbors}",
+]
+CLASSES = {
+    "lm_hd": SMALL,
+    "fast": [*SMALL, "scenario.speed=1"],
+    "streams": [*HEAVY, "adaptation=threshold", "scenario.drain_s=60"],
+    "still": [*HEAVY, "scenario.speed=0"],
+}
 COSTS = "overhead_bytes", "air_bytes"
 MEANS = "delay_mean_s", "delivery_ratio", "placed_in_time"
 CELL = ["sweep", "network", "query", "seed"]
 
 
-def over_aodv(stored):
-    network = run_config({"network": "aodv"}).network
-    config = RunConfig.model_validate(stored).model_copy(update={"network": network})
-    return metrics_of(config).select(*COSTS, *MEANS)
+def measured(point):
+    return metrics_of(run_config(point)).select(*COSTS, *MEANS)
 
 
 def both_networks():
-    archive = Archive(ROOT / "results" / "reference" / "policy_benchmark")
-    runs = archive.summary("runs").join(archive.summary("sweeps"), on="run_id", maintain_order="left")
-    adaptation = pl.col("sweep").replace_strict(CLASSES, default=None)
-    runs = runs.filter(pl.col("adaptation") == adaptation, pl.col("scenario.nodes") == 30)
-    olsr = runs.join(archive.summary("metrics"), on="run_id", maintain_order="left")
+    points = [(name, at) for name, own in CLASSES.items() for at in Grid.parse([*COMMON, *own]).points({})]
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        aodv = pl.concat(pool.map(over_aodv, map(archive.config, runs.iter_rows(named=True))))
-    aodv = runs.select(*CELL, "placement").with_columns(network=pl.lit("aodv")).hstack(aodv)
-    return pl.concat([olsr.select(aodv.columns), aodv], how="vertical_relaxed")
+        metrics = pl.concat(pool.map(measured, (at for _, at in points)), how="vertical_relaxed")
+    keys = pl.DataFrame(
+        [{"sweep": name} | {key: at[key] for key in (*CELL[1:], "placement")} for name, at in points]
+    )
+    return keys.hstack(metrics)
 
 
 def ratio(runs, cost):

@@ -118,7 +118,7 @@ sweeps:
 
   ablation:
     title: What each idea buys
-    overrides: ["seed=range(1,5)"]
+    overrides: ["seed=range(1,6)"]
 
   triggers:
     title: Triggers, for one free operator and heavy streams

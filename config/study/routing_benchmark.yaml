@@ -1,6 +1,6 @@
 # docs/studies/routing_benchmark.md says which rankings hold. benchmarks/routing.py ranks all policies.
 title: The placement benchmark's advice under OLSR and AODV
-overrides:  # as in policy_benchmark, for its query ls_hc
+overrides:  # as in benchmarks/routing.py, for its query ls_hc
   - network=olsr,aodv
   - query=ls_hc
   - seed=range(1,11)

@@ -24,6 +24,7 @@ from dcep.archive.schema import (
     MANIFEST,
     REPORT,
     RUN_TABLES,
+    SUMMARY_TABLES,
     TIMINGS,
     file_name,
 )
@@ -36,6 +37,7 @@ _LOG = RUN_TABLES.keys() - {"phases"}  # a mean lifetime needs to know when each
 _COMPRESSED = (".parquet", ".png", ".gz")
 
 CONDITIONS = "conditions"  # the table that stands for the log in a summary
+_SMALL = (*SUMMARY_TABLES, CONDITIONS, "phases")
 
 # The columns are fixed, so that the digests of different versions can be compared.
 _CONDITION_SOURCES = {
@@ -71,7 +73,7 @@ def pack(
     for name in (name for name in tables if name not in left_out):
         members |= _own(archive, archive.files(name))
     if not logs:  # what is left is small enough to pack hard
-        for name in (name for name in tables if name not in left_out):
+        for name in (name for name in _SMALL if name in tables and name not in left_out):
             frame = archive.summary(name)
             # The digest of an edited table must go on showing that.
             if lean and name == "runs" and frame_digest(frame) == tables[name]["digest"]:

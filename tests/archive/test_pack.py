@@ -96,6 +96,22 @@ def test_a_summary_has_no_log(mine, tmp_path, dcep):
     assert "metrics" in findings(tmp_path / "summary", "unchecked")
 
 
+def test_a_lean_summary_keeps_every_metric_and_can_be_verified(mine, tmp_path, dcep):
+    assert dcep("pack", mine, "--lean", "--out", tmp_path / "lean")[0]
+    lean = Archive(tmp_path / "lean")
+    assert lean.summary("metrics").equals(Archive(mine).summary("metrics"))
+    assert "digest" not in lean.summary("runs") and "query_metrics" in lean.left_out
+    assert findings(tmp_path / "lean", "failed", rerun=1) == {}
+    assert dcep("compare", mine, tmp_path / "lean")[0]
+
+
+def test_a_lean_summary_does_not_bless_an_edited_table(mine, tmp_path):
+    edited = copy(mine, tmp_path)
+    Archive(edited).summary("runs").with_columns(oracle=True).write_parquet(edited / "runs.parquet")
+    pack(Archive(edited), tmp_path / "lean", logs=False, figures=False, lean=True)
+    assert "runs.parquet: does not match its digest" in findings(tmp_path / "lean", "failed")["tables"]
+
+
 def test_nothing_is_replaced_but_an_earlier_pack(mine, tmp_path):
     folder = copy(mine, tmp_path)
     (tmp_path / "notes.zip").write_text("mine")

@@ -7,15 +7,26 @@ import polars as pl
 import pytest
 
 from dcep.archive.reader import Archive
-from dcep.locations import ROOT
+from dcep.locations import REFERENCE, ROOT
+from dcep.study.definition import Request, load_study
+from dcep.study.plan import plan_study
 from tests.archives import findings
 
-REFERENCE = ROOT / "results" / "reference"
 STUDIES = sorted(path.parent for path in REFERENCE.glob("*/manifest.json"))
 
 
 def test_every_study_has_a_reference():
     assert [path.name for path in STUDIES] == sorted(path.stem for path in ROOT.glob("config/study/*.yaml"))
+
+
+@pytest.mark.slow
+def test_the_benchmarks_reference_is_of_its_present_configs():
+    """Or `dcep benchmark` has nothing to rank a policy against."""
+    some = ["seed=1", "benchmark.workload=producers"]
+    plan = plan_study(load_study(Request("some", "policy_benchmark", some)), some)
+    assert {run.id for run in plan.runs} <= set(
+        Archive(REFERENCE / "policy_benchmark").summary("runs")["run_id"]
+    )
 
 
 def test_the_references_are_small():

@@ -19,7 +19,7 @@ from dcep.analysis.drawing.style import keys_label, number
 from dcep.analysis.page import Table, interval
 from dcep.analysis.results import Results
 from dcep.analysis.samples import LIFETIME, Events
-from dcep.analysis.spec import Benchmark
+from dcep.analysis.spec import WORKLOAD, Benchmark
 
 WINNERS = "Which policy wins where"
 
@@ -181,6 +181,7 @@ def _of_tradeoff(data: pl.DataFrame, field: Field) -> str:
 
 def _of_winners(data: pl.DataFrame, margin: float) -> str:
     families = " or ".join(map(str, data["family"].drop_nulls().unique().sort()))
+    pairs = "one for each rival" if WORKLOAD in data else "overhead and delivery, for every pair of policies"
     return (
         f"The winner has {_rule(margin)}. Oracles and policies that lack some runs take no part, and "
         "nobody wins where none of the others delivers."
@@ -189,7 +190,7 @@ def _of_winners(data: pl.DataFrame, margin: float) -> str:
         "in every seed, and "
         f"surely has more overhead or delivers over {margin:g} less than some policy; the other rivals tie. "
         "That is judged by simultaneous 95 % paired intervals: Bonferroni over a family for each cell, of "
-        f"{families} comparisons (overhead and delivery, for every pair of policies)."
+        f"{families} comparisons ({pairs})."
         f" The {margin:g} narrows to {100 * (1 - shortfall.ENOUGH):.0f} % of the best delivery "
         "where that is less."
         if families

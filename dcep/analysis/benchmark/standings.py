@@ -7,7 +7,7 @@ import polars as pl
 
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Field, complete, ranks
-from dcep.analysis.benchmark.winners import unbeaten
+from dcep.analysis.benchmark.winners import family_of, unbeaten
 from dcep.analysis.samples import deterministic
 from dcep.analysis.statistics import Estimate
 
@@ -35,8 +35,7 @@ def _standing(candidates: Sequence[Candidate], margin: float) -> dict[str, Any]:
     row = {"winner": winner.name, "seeds": winner.runs["seed"].n_unique()}
     if not others:
         return row | {"outcome": "unopposed"}
-    # A wrong winner must have seemed to beat the true one, so only the comparisons with that one can err.
-    family = len(rivals) - 1
+    family = family_of(rivals)
 
     def over_winner(rival: Candidate) -> Estimate:
         exact = deterministic([rival.runs, winner.runs])

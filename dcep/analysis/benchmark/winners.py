@@ -11,6 +11,7 @@ from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Field, complete, ranks, underdelivering
 from dcep.analysis.measures import AIR
 from dcep.analysis.samples import deterministic, domain_in
+from dcep.analysis.spec import CONTESTANT
 from dcep.analysis.verdicts import ROUNDING
 
 _OUTCOME: dict[str, Any] = {
@@ -59,10 +60,18 @@ def _outcome(candidates: Sequence[Candidate], margin: float) -> dict[str, Any]:
     }
     if len(rivals) == 1 or seeds == 1:
         return row | {"outcome": "unopposed" if len(rivals) == 1 else "untested"}
-    # The data chose the winner, so every pair counts: once for overhead, and once for delivery.
-    family = len(rivals) * (len(rivals) - 1)
+    family = family_of(rivals)
     tied = [each.name for each in unbeaten(best, rivals, margin, family)]
     return row | {"outcome": "tie" if tied or best[1:] else "significant", "tied": tied, "family": family}
+
+
+def family_of(rivals: Sequence[Candidate]) -> int:
+    """The data chose the winner, so every pair counts: once for overhead, and once for delivery.
+
+    A contest has too many for that. A wrong winner must have seemed to beat the true one, on one side of one
+    of two intervals, so there only the comparisons with that one count.
+    """
+    return (len(rivals) - 1) * (1 if CONTESTANT in rivals[0].runs else len(rivals))
 
 
 def unbeaten(

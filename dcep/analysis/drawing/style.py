@@ -67,7 +67,13 @@ _POLICIES = {
     "edge": Look("#225555", "8"),
     "roadside": Look("#EE7733", (4, 1, 45)),
     "vehicles": Look("#0099BB", (6, 1, 0)),
+    "planned_migration": Look("#663300", (3, 1, 180)),
+    "multi_sink": Look("#DDAA33", (8, 1, 0)),
+    "integer_program": Look("#555555", (7, 1, 0)),
+    "mobility_aware": Look("#EE0044", (5, 1, 180)),
 }
+# A benchmark's contestants under push-pull: their policies' markers, in one colour.
+_PULLING = {f"{name}_pull": Look("#33BBEE", own.marker) for name, own in _POLICIES.items()}
 # The series of runs that have no placement.
 _OTHERS = {
     name: Look(colour, marker)
@@ -87,7 +93,9 @@ def look(series: str | int) -> Look:
     if isinstance(series, int):
         return Look(_COLOURS[series % len(_COLOURS)], _MARKERS[series % len(_MARKERS)])
     name = series.removesuffix(MARK)
-    return (_POLICIES | _OTHERS).get(name) or _SPARE[hashlib.sha256(name.encode()).digest()[0] % len(_SPARE)]
+    return (_POLICIES | _PULLING | _OTHERS).get(name) or _SPARE[
+        hashlib.sha256(name.encode()).digest()[0] % len(_SPARE)
+    ]
 
 
 def looks_of(names: Iterable[str]) -> dict[str, Look]:
