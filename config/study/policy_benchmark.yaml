@@ -58,6 +58,7 @@ benchmark:
     neighbor_exploration_pull: {<<: *pull, placement: neighbor_exploration, tries: [[placement.threshold=0.1]]}
     mobility_aware: {family: ours}
     optimal: {family: oracle}
+    integer_program: {family: oracle, classes: [static, slow]}  # without constraints, it solves what optimal does
 
   tuning:  # six candidates each; `dcep tune policy_benchmark` writes config/tuning/policy_benchmark.yaml
     first_seed: 201

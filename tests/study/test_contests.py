@@ -133,7 +133,9 @@ def test_a_guest_runs_alone_and_only_against_rows_that_this_code_gives(project, 
     project.clear()
     succeeded, out, _ = dcep(*command)
     assert succeeded and {run["placement"]["kind"] for run in project} == {"producer_consumer"}
-    assert "producer_consumer  2 of 3" in out
+    assert "  2 of 3  " in out and " mine " in out
+    assert dcep("pack", "results/small", "--lean", "--out", "lean")[0]
+    assert dcep(*command, "--against", "lean")[1] == out
     assert "lacks 4 runs of these configs" in dcep(*command, "middleware.event_bytes=10")[2]
 
     monkeypatch.setattr(standing_rows, "made_by_this_simulator", lambda _: False)
