@@ -119,7 +119,7 @@ def _seconds_until(contacts: Contacts, times_s: Floats) -> Floats:
     def since(edges_s: Floats) -> Floats:
         edges_s = np.sort(edges_s[np.isfinite(edges_s)])
         passed = np.searchsorted(edges_s, times_s)
-        return passed * times_s - np.append(0, edges_s.cumsum())[passed]
+        return np.asarray(passed * times_s - np.append(0, edges_s.cumsum())[passed])
 
     return since(contacts.start_s) - since(contacts.end_s)
 
