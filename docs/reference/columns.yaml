@@ -21,12 +21,11 @@ sections:
     runs:
       about: >
         A row per run. It also has a column for each overridden key, and `proximity`, `mobile_query` and `application` if any run has one.
-        A group that does not apply to a run is null.
+        A group that does not apply to a run is null. [A contest](../own_study.md#a-contest) adds `benchmark.class`, `benchmark.workload` and `benchmark.contestant`.
       columns:
         seed: the seed
         scenario, placement, network, workload: the option that was chosen
         query: the option, or `custom` if `query.text` was overridden
-        benchmark.class, benchmark.workload, benchmark.contestant: a run's place in [a contest](../own_study.md#a-contest). Only such a study has these
         oracle: whether the placement policy sees the true state. An archive may lack this column
         config: the resolved config as strict JSON, in which infinity is `"inf"`
         digest: the [digest](../archive.md#ids-and-digests) of the run's rows
