@@ -223,6 +223,7 @@ class Thrift(NamedTuple):
     skips: bool = False
     bundles: bool = False
     routes_first: bool = False
+    replans: bool = False
 
 
 class Policy(Component, group="placement"):

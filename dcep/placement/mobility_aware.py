@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
+from typing import NamedTuple
 
 from dcep.cep.operators import Operator
 from dcep.placement.base import Decision, NoRoute, Policy, Thrift, View, at_source, host, relay
@@ -12,8 +13,16 @@ LASTING_S = 60  # a link that has held so long, or for most of the run, is expec
 SECOND_JOURNEY = 4  # the price of being carried to a host, from which results must be carried again
 SCOUTED_BYTES_HZ = 20  # of each input, from which finding out whether their sources are neighbours pays
 MERGING = 0.9  # streams that leave a node together share acknowledgements, and may cancel out
+LEAST_GAIN = 0.67  # the share of the present usage that a new plan must stay below
+LEAST_LIFE_S = 120  # that a query is expected to have left
 
 Distance = Callable[[int, int], float]
+
+
+class Change(NamedTuple):
+    decisions: dict[int, Decision]
+    costs: tuple[float, float]  # the present usage, and the new
+    repays: bool
 
 
 class MobilityAware(Policy, kind="mobility_aware"):
@@ -25,33 +34,88 @@ class MobilityAware(Policy, kind="mobility_aware"):
     skips: bool = True  # whether an input of `|` that only repeats another leaves those events out
     bundles: bool = True  # whether events wait for each other while a path is broken or slow
     routes_first: bool = True  # whether a message is carried only if no route takes it
+    replans: bool = True  # whether the query is placed anew when measured rates show that this repays
 
     @property
     def thrift(self) -> Thrift:
-        return Thrift(True, self.asks, self.eager, self.skips, self.bundles, self.routes_first)
+        return Thrift(True, self.asks, self.eager, self.skips, self.bundles, self.routes_first, self.replans)
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
-        rates = view.rates(operators)
-        sources = {each.id: view.source(each.stream) for each in operators if each.stream}
-        anchors = list(dict.fromkeys([view.sink, *sources.values()])) if self.anchors else [view.sink]
-        distance = _by_contact(view) if view.carries else _by_routes(view, {*anchors, *sources.values()})
-        hosts = cheapest_hosts(operators, rates, sources, anchors, distance)
+        rates, sources, distance = (
+            view.rates(operators),
+            _sources(operators, view),
+            _distance(operators, view),
+        )
+        hosts = cheapest_hosts(operators, rates, sources, self._anchors(operators, view), distance)
 
         def is_far(id: int) -> bool:
             """Of a leaf that has much to send."""
-            return (
-                id in sources
-                and distance(sources[id], view.sink) > 1
-                and rates[id].bytes_hz >= SCOUTED_BYTES_HZ
-            )
+            remote = id in sources and distance(sources[id], view.sink) > 1
+            return remote and rates[id].bytes_hz >= SCOUTED_BYTES_HZ
 
-        decisions = {each.id: host(hosts[each.id]) for each in operators}
-        decisions |= {each.id: at_source(each, hosts[each.id]) for each in operators if each.stream}
+        decisions = _decisions(operators, hosts)
         for each in operators if self.anchors and view.carries and view.node == view.sink else ():
             if hosts[each.id] == view.sink and len(each.children) > 1 and all(map(is_far, each.children)):
                 # Only a source can tell whether the others are its neighbours.
                 decisions |= dict.fromkeys(each.subtree, relay(sources[each.children[0]]))
         return decisions
+
+    def change(
+        self,
+        tree: Sequence[Operator],
+        view: View,
+        rates: Mapping[int, Rate],
+        present: Mapping[int, int],
+        age_s: float,
+        subscription_bytes: int,
+    ) -> Change:
+        """A query is expected to last as long again. A change costs subscriptions, and a replay."""
+        distance = _distance(tree, view)
+        hosts = cheapest_hosts(tree, rates, _sources(tree, view), self._anchors(tree, view), distance)
+        old, new = (usage(tree, rates, each, view.sink, distance) for each in (present, hosts))
+        messages = sum(distance(view.sink, node) for each in (present, hosts) for node in each.values())
+        price = new * age_s + subscription_bytes * messages
+        repays = new < LEAST_GAIN * old and (old - new) * max(age_s, LEAST_LIFE_S) > price
+        return Change(_decisions(tree, hosts), (old, new), repays)
+
+    def _anchors(self, operators: Sequence[Operator], view: View) -> list[int]:
+        return list(dict.fromkeys([view.sink, *(_sources(operators, view).values() if self.anchors else ())]))
+
+
+def _sources(operators: Sequence[Operator], view: View) -> dict[int, int]:
+    """By leaf."""
+    return {each.id: view.source(each.stream) for each in operators if each.stream}
+
+
+def _decisions(operators: Sequence[Operator], hosts: Mapping[int, int]) -> dict[int, Decision]:
+    return {
+        each.id: at_source(each, hosts[each.id]) if each.stream else host(hosts[each.id])
+        for each in operators
+    }
+
+
+def _distance(operators: Sequence[Operator], view: View) -> Distance:
+    return (
+        _by_contact(view)
+        if view.carries
+        else _by_routes(view, {view.sink, *_sources(operators, view).values()})
+    )
+
+
+def _sent_bytes_hz(operator: Operator, rates: Mapping[int, Rate]) -> float:
+    return rates[operator.id].bytes_hz * (1 if operator.stream else MERGING)
+
+
+def usage(
+    tree: Sequence[Operator],
+    rates: Mapping[int, Rate],
+    hosts: Mapping[int, int],
+    sink: int,
+    distance: Distance,
+) -> float:
+    """Bytes a second times hops."""
+    ends = {each.id: sink if each.parent is None else hosts[each.parent] for each in tree}
+    return sum(_sent_bytes_hz(each, rates) * distance(hosts[each.id], ends[each.id]) for each in tree)
 
 
 def cheapest_hosts(
@@ -63,10 +127,11 @@ def cheapest_hosts(
 ) -> dict[int, int]:
     """By dynamic programming. Leaves stay on their sources, and results go to the first anchor."""
     costs: dict[int, dict[int, float]] = {}  # by operator and host, of all below it
+    by_id = {each.id: each for each in operators}
 
     def arriving(id: int, node: int) -> tuple[float, bool, int]:
         """Of equals, the one that need not travel."""
-        bytes_hz = rates[id].bytes_hz * (1 if id in sources else MERGING)
+        bytes_hz = _sent_bytes_hz(by_id[id], rates)
         return min((cost + bytes_hz * distance(at, node), at != node, at) for at, cost in costs[id].items())
 
     for each in operators:

@@ -1,7 +1,7 @@
 """The rates that a query's operators are expected to have, from those that are declared for its streams."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from dcep.cep.operators import Operator, Role
@@ -25,7 +25,10 @@ class Rate(NamedTuple):
 
 
 def expected_rates(
-    operators: Iterable[Operator], of_stream: Callable[[str], Rate], objective: Objective
+    operators: Iterable[Operator],
+    of_stream: Callable[[str], Rate],
+    objective: Objective,
+    measured_hz: Mapping[int, float],
 ) -> dict[int, Rate]:
     """By id, of whole subtrees, children first. It takes streams for independent Poisson processes."""
     rates: dict[int, Rate] = {}
@@ -33,7 +36,8 @@ def expected_rates(
         inputs = [of_stream(operator.stream)] if operator.stream else [rates[id] for id in operator.children]
         own_hz = _events_hz(operator, [each.events_hz for each in inputs], objective)
         size = max(each.event_bytes for each in inputs)
-        rates[operator.id] = Rate(objective.declared_hz.get(str(operator.id), own_hz), size)
+        own_hz = objective.declared_hz.get(str(operator.id), own_hz)
+        rates[operator.id] = Rate(measured_hz.get(operator.id, own_hz), size)
     return rates
 
 

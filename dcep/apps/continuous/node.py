@@ -12,6 +12,7 @@ from dcep.apps.continuous.migration import Migrator
 from dcep.apps.continuous.monitor import Monitor
 from dcep.apps.continuous.placer import Placer
 from dcep.apps.continuous.reconfiguration import Follower
+from dcep.apps.continuous.replanning import RateReport, RateReporter
 from dcep.apps.continuous.results import Notify
 from dcep.apps.continuous.sink import Query
 from dcep.apps.runtime.channels import OutputChannel, Send
@@ -53,8 +54,11 @@ class QueryNode(Application):
         messenger.on(MoveRequest, self._hear)
         messenger.on(Refusal, self._hear)
         messenger.on(Report, self._hear)
+        messenger.on(RateReport, self._hear)
+        if deployment.thrift.replans and node.id in deployment.roles.sources.values():
+            RateReporter(messenger, self._operators)
 
-    def _hear(self, news: Status | Order | Report, origin: int) -> None:
+    def _hear(self, news: Status | Order | Report | RateReport, origin: int) -> None:
         self._queries[news.query].hear(news, origin)
 
     def prepare(self, tree: Tree, spec: QuerySpec, notify: Notify) -> Query:

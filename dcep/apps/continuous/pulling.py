@@ -68,7 +68,7 @@ class Puller:
 
 
 @dataclass
-class _Count:
+class Count:
     """Of events, and of the time in which they would have been seen."""
 
     events: float
@@ -76,7 +76,7 @@ class _Count:
     until_ns: int
 
     @classmethod
-    def declared(cls, rate: Rate, from_ns: int) -> "_Count":
+    def declared(cls, rate: Rate, from_ns: int) -> "Count":
         """It is worth a few seconds of counting, and at most one event."""
         seen_s = DECLARED_S / max(1, rate.events_hz * DECLARED_S)
         return cls(rate.events_hz * seen_s, seen_s, from_ns)
@@ -98,7 +98,7 @@ class Learner:
         self._pull, self._tariff = pull, deployment.tariff
         trigger, pulled = (regime.rates[pull.operator.children[side]] for side in (pull.trigger, pull.side))
         self._event_bytes = pulled.event_bytes
-        self._triggers, self._pulled = _Count.declared(trigger, from_ns), _Count.declared(pulled, from_ns)
+        self._triggers, self._pulled = Count.declared(trigger, from_ns), Count.declared(pulled, from_ns)
         self._fit, self._recent = Fit(pull, deployment.readings), deque[Event](maxlen=SAMPLES)
         self._passed, self._tries = 2 * pair_passing(pull.operator, deployment.parts.objective), 2
 

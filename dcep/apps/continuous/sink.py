@@ -7,10 +7,12 @@ from dcep.apps.continuous.coordinator import Coordinator
 from dcep.apps.continuous.failures import Watchdog
 from dcep.apps.continuous.messages import Order, Report, Status
 from dcep.apps.continuous.reconfiguration import Follower, Reconfigurer
+from dcep.apps.continuous.replanning import RateReport, Replanner
 from dcep.apps.runtime.messages import SINK, Port
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.core.units import NEVER
 from dcep.placement.automatic import Automatic
+from dcep.placement.mobility_aware import MobilityAware
 from dcep.placement.triggers import Adaptive
 
 
@@ -25,6 +27,9 @@ class Query(Agent):
             self._adapter = Adapter(messenger, coordinator, adaptation)
         if isinstance(policy := coordinator.spec.policy, Automatic):
             self._reconfigurer = Reconfigurer(messenger, coordinator, policy, follower)
+        self._replanner = (
+            Replanner(messenger, coordinator, policy) if isinstance(policy, MobilityAware) else None
+        )
 
     def subscribe(self) -> None:
         if self._reconfigurer:
@@ -45,8 +50,11 @@ class Query(Agent):
         for generation in range(self.results.generation + 1):
             self._coordinator.withdraw(Port(self._coordinator.spec.query, SINK, generation))
 
-    def hear(self, news: Status | Order | Report, origin: int) -> None:
-        if isinstance(news, Report):
+    def hear(self, news: Status | Order | Report | RateReport, origin: int) -> None:
+        if isinstance(news, RateReport):
+            assert self._replanner
+            self._replanner.hear(news)
+        elif isinstance(news, Report):
             assert self._reconfigurer
             self._reconfigurer.estimator.hear(origin, news.observation)
         elif self._adapter:

@@ -189,8 +189,10 @@ class Deployment:
     def size_of(self, event: Event) -> int:
         return event_size(event, self.settings.event_bytes, self.payload_bytes)
 
-    def rates(self, operators: Iterable[Operator]) -> dict[int, Rate]:
-        return expected_rates(operators, self._declared, self.parts.objective)
+    def rates(
+        self, operators: Iterable[Operator], measured_hz: Mapping[int, float] | None = None
+    ) -> dict[int, Rate]:
+        return expected_rates(operators, self._declared, self.parts.objective, measured_hz or {})
 
     def _declared(self, stream: str) -> Rate:
         usual_hz = len(self.roles.producers.get(stream, [stream])) * self.readings_hz(stream)

@@ -23,6 +23,7 @@ class Regime:
     eager: bool  # whether joins match an event as soon as nothing that may yet come can change the outcome
     unordered: frozenset[int]  # each `|` that has only others above it, and so need not wait for order
     skips: bool  # whether those have their inputs leave out what they have had
+    replans: bool  # whether leaves report rates that are far from these
 
     def pull_of(self, leaf: Operator) -> Pull | None:
         return next((pull for pull in self.pulls if any(each.id == leaf.id for each in pull.leaves)), None)
@@ -44,11 +45,18 @@ class Regime:
 
 
 def regime_of(
-    tree: Tree, deployment: Deployment, pins: Mapping[int, int], adapts: bool, carries: bool
+    tree: Tree,
+    deployment: Deployment,
+    pins: Mapping[int, int],
+    adapts: bool,
+    carries: bool,
+    measured_hz: Mapping[int, float] | None = None,
 ) -> Regime | None:
     """None if all is pushed, in order and with watermarks."""
-    parts, thrift, rates = deployment.parts, deployment.thrift, deployment.rates(tree)
-    if deployment.buffer_ns < NEVER or not (thrift.asks or thrift.eager or deployment.pulls):
+    parts, thrift, rates = deployment.parts, deployment.thrift, deployment.rates(tree, measured_hz)
+    if deployment.buffer_ns < NEVER or not (
+        thrift.asks or thrift.eager or thrift.replans or deployment.pulls
+    ):
         return None
     # Exchanges and overlapping instances number their elements anew, so gaps no longer show what is missing.
     plain = not (adapts and parts.migration.overlaps) and deployment.roles.producers.keys().isdisjoint(
@@ -67,7 +75,9 @@ def regime_of(
     if carries and thrift.routes_first:  # it pulls only along a route, which it has yet to see
         pulls, pulled = [pull for pull in pulls if pull.is_direct], []
     skips = thrift.skips and deployment.pulls and plain and not adapts
-    return Regime(rates, tuple(pulls), tuple(pulled), quiet, eager, unordered, skips)
+    # Only where sinks keep watch do sources keep all their readings. A carried plan would come too late.
+    free = plain and not (adapts or carries or parts.constraints.any) and deployment.failure_ns < NEVER
+    return Regime(rates, tuple(pulls), tuple(pulled), quiet, eager, unordered, skips, thrift.replans and free)
 
 
 def _unordered(tree: Tree, deployment: Deployment) -> frozenset[int]:

@@ -9,10 +9,10 @@ import pytest
 from dcep.cep.reference import Reference
 from dcep.cep.splitting import compile_query
 from dcep.core.records import Kind
-from dcep.core.units import NEVER
+from dcep.core.units import NEVER, SECOND
 from dcep.placement.base import Thrift
 from dcep.placement.baselines import Random
-from tests.apps.continuous.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, play
+from tests.apps.continuous.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, play, prompt
 from tests.apps.continuous.test_migration import LOSSLESS, restless
 from tests.cep.random_queries import Part, grouped, random_query, readings_of, text_of, with_groups
 
@@ -86,9 +86,12 @@ def lossy(chance, storms):
     return Cut(lambda kind, copy: None if chance.random() < loss else chance.uniform(0, most_s), cuts)
 
 
-def played(chance, placement, overrides=(), copies=1, **more):
+def played(chance, placement, overrides=(), copies=1, network=None, **more):
     rows = skewed_rows(chance)
-    text, network = drawn(chance, rows), lossy(chance, "adaptation" not in more)  # whose runs are short
+    text, network = (
+        drawn(chance, rows),
+        network or lossy(chance, "adaptation" not in more),
+    )  # whose runs are short
     queries = [Asked(text, chance.randrange(NODES), subscribed_s=-20)]
     queries += [queries[0]._replace(text=chance.choice([text, f"A | ({text})"])) for _ in range(copies - 1)]
     sources = {stream: chance.randrange(NODES) for stream in "ABC"}
@@ -135,7 +138,7 @@ def test_replicas_pull_together():
 
 
 def thrifty(chance):
-    return Thrifty(kind="random", ways=(True, *(chance.random() < 0.85 for _ in Thrift._fields[1:])))
+    return Thrifty(kind="random", ways=(True, *(chance.random() < 0.85 for _ in Thrift._fields[1:-1])))
 
 
 @pytest.mark.parametrize("share", [False, True])
@@ -168,3 +171,27 @@ def test_crashes_with_a_persistent_store_lose_nothing():
         faults = [("crash", node, at, at + 9) for node in range(NODES) for at in [chance.uniform(-19, -10)]]
         more = {"policy": thrifty(chance) if seed % 2 else None, "faults": faults}
         check(*played(chance, "random", ["data_store=persistent"], **more), seed)
+
+
+def test_mobility_aware_is_exact_and_places_queries_anew():
+    changed = 0
+    for seed in SEEDS:
+        chance = random.Random(seed)
+        notes, references = played(chance, "mobility_aware", copies=1 + seed % 2, share=seed % 4 == 1)
+        check(notes, references, seed)
+        changed += any(each.outcome == "adopted" for each in notes.of("plans"))
+    assert changed > len(SEEDS) / 15
+
+
+@pytest.mark.parametrize("asks", [False, True])
+def test_no_result_waits_for_the_end(asks):
+    """Exactness would not show a request that is never made, as every input tells of its end."""
+    policy = Thrifty(kind="random", ways=(True, asks, asks))
+    for seed in SEEDS:
+        more = {"policy": policy, "network": prompt(), "event_s": 0}
+        notes, [(text, _)] = played(random.Random(seed), "random", **more)
+        delays_ns = [
+            time_ns - event.end_ns
+            for (time_ns, _), event in zip(notes.notified, notes.events[0], strict=True)
+        ]
+        assert max(delays_ns, default=0) <= (compile_query(text)[-1].level + 2) * SECOND, (seed, text)
