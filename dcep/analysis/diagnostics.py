@@ -133,7 +133,7 @@ _OPERATOR = ["run_id", "query_id", "operator_id"]
 
 
 def stalls(archive: Logged, runs: pl.DataFrame) -> dict[str, str]:
-    """By run. Silence spreads downstream, so it names the input that fell silent first."""
+    """By run, given their metrics. Silence spreads downstream, so it names where that began."""
     if "stalls" not in archive.names or not archive.rows("stalls"):
         return {}
     rows = archive.table("stalls").filter(pl.col("run_id").is_in(runs["run_id"].implode()))
@@ -148,16 +148,44 @@ def stalls(archive: Logged, runs: pl.DataFrame) -> dict[str, str]:
         .select(*_OPERATOR, "label")
     )
     first = (
-        rows.sort("progress_ns", *_OPERATOR, "replica", "node", "input_id")
+        _with_gates(archive, rows, runs)
+        .sort("innocent", "progress_ns", *_OPERATOR, "replica", "node", "input_id")
         .unique("run_id", keep="first")
         .join(held, "run_id")
         .join(texts, _OPERATOR)
         .join(texts.rename({"operator_id": "input_id"}), [*_OPERATOR[:2], "input_id"], "left")
         .join(awaited, _OPERATOR, "left")
         .sort("run_id")
-        .select("run_id", "held", "operator_id", "text", "input_id", "text_right", "progress_ns", "label")
+        .select(
+            "run_id",
+            "held",
+            "operator_id",
+            "text",
+            "input_id",
+            "text_right",
+            "progress_ns",
+            "label",
+            "unasked",
+        )
     )
     return {run_id: _worded(*rest) for run_id, *rest in first.collect().iter_rows()}
+
+
+def _with_gates(archive: Logged, stalls: pl.LazyFrame, runs: pl.DataFrame) -> pl.LazyFrame:
+    """An input that speaks only when asked has old progress, even if it is just waiting for another.
+
+    Such a one is `innocent`. `unasked` counts the events at its gate.
+    """
+    asking = runs.filter(pl.col("request_messages") > 0)["run_id"].implode()
+    input = [*_OPERATOR[:2], "input_id"]
+    waiting = archive.table("discards").filter(cause="still_unasked").select("run_id", "event_id").collect()
+    makers = archive.table("events").filter(pl.col("run_id").is_in(waiting["run_id"].unique().implode()))
+    gates = makers.join(waiting.lazy(), ["run_id", "event_id"], "semi").group_by(_OPERATOR).len("unasked")
+    gates = gates.rename({"operator_id": "input_id"})
+    stalled = stalls.select(*_OPERATOR[:2], input_id="operator_id", stalled=True).unique()
+    rows = stalls.join(gates, input, "left").join(stalled, input, "left")
+    relays = pl.col("stalled").is_not_null() & pl.col("run_id").is_in(asking)
+    return rows.with_columns(innocent=2 * relays + pl.col("unasked").is_not_null())
 
 
 def stays(archive: Logged, runs: pl.DataFrame) -> dict[str, int]:
@@ -176,10 +204,13 @@ def _worded(
     silent: str | None,
     progress_ns: int | None,
     producer: str | None,
+    unasked: int | None,
 ) -> str:
     what = "its source" if silent is None else f"its input #{input}, `{silent}`"
     what = what if producer is None else f"the producer {producer}"
     since = "never spoke" if progress_ns is None else f"is silent from {progress_ns / SECOND:.1f} s on"
+    if unasked and producer is None:
+        since = f"keeps {unasked:,} event{'s' * (unasked > 1)} until a request reaches it"
     return f"{held:,} event{'s' * (held > 1)} still held: #{id}, `{text}`, waits for {what}, which {since}"
 
 

@@ -52,7 +52,7 @@ def _warnings(
     explained = diagnostics.reasons(log, measured) if metrics["delivery_ratio"] == 0 else []
     of = " to the continuous queries" * (APPLICATIONS in metrics)
     yield from (f"nothing was delivered{of}: {reason}." for reason in explained)
-    yield from (f"the run ended with {stall}." for stall in diagnostics.stalls(log, runs).values())
+    yield from (f"the run ended with {stall}." for stall in diagnostics.stalls(log, measured).values())
     yield from (f"{policy} {diagnostics.STAYED}." for policy in diagnostics.stays(log, runs))
     yield from diagnostics.notes_on_timeouts(measured)
     yield from diagnostics.notes_on_applications(measured)

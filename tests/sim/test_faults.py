@@ -122,6 +122,8 @@ def test_a_restarted_node_has_forgotten_its_routes(transport):
         "scenario=hm_ld_ruins placement=remote_areas network.buffer_bytes=3000 network.lifetime_s=250",
         "scenario=hm_hd_ruins network=spray_and_wait placement=one_hop_neighbors data_store=persistent",
         "scenario=changing placement=automatic scenario.speed=2 resources.battery_j=15",
+        "scenario=hm_hd_ruins placement=mobility_aware",
+        "network=ideal scenario.speed=2 placement=mobility_aware",
     ],
 )
 def test_every_message_and_event_is_accounted_for_under_crashes(overrides):
@@ -148,7 +150,9 @@ def test_every_message_and_event_is_accounted_for_under_crashes(overrides):
     made = {*run["readings"]["reading_id"], *run["events"]["event_id"]}
     used = {id for inputs in run["events"]["inputs"].to_list() for id in inputs}
     discarded = set(run["discards"].filter(pl.col("cause") != "duplicate")["event_id"])
-    under_way = set(contents.filter(~pl.col("message_id").is_in(delivered))["event_id"].drop_nulls())
+    undelivered = contents.filter(~pl.col("message_id").is_in(delivered))
+    bundled = run["bundles"].join(undelivered, "original_id", "semi")
+    under_way = {*undelivered["event_id"].drop_nulls(), *bundled["event_id"]}
     assert made == used | discarded | set(run["notifications"]["event_id"]) | under_way
     assert "source_down" in run["discards"]["cause"]
 

@@ -29,6 +29,7 @@ _DISCARDS = {
     "still_queued": (Cause.UNDER_WAY, "{item} still waited for the processor, at {place}."),
     "still_stored": (Cause.UNDER_WAY, "{item} was still stored for {place}, which was not active."),
     "still_unclaimed": (Cause.NOT_SUBSCRIBED, "{item} waited on {node} for {operator}, which never came."),
+    "still_unasked": (Cause.UNDER_WAY, "{item} still waited on {node} for a request from {operator}."),
     "still_migrating": (
         Cause.UNDER_WAY,
         "{item} was still on {node}, as {operator} had not finished moving.",
@@ -50,6 +51,8 @@ class Attribution:
         if key not in self._known:
             if point.trace:
                 loss = self._on_the_way(point, point.trace)
+            elif point.outbox is not None:
+                loss = self._in_outbox(point, point.outbox)
             elif point.reach is Reach.UNTRACED:
                 loss = self._untraced(point)
             else:
@@ -59,7 +62,9 @@ class Attribution:
 
     def at(self, point: DropPoint, cause: Cause, text: str, behind: Loss | None = None) -> Loss:
         operator, node = self._graph.tree[point.operator], self._topology.name(point.node)
-        detail = text.format(item=point.item, operator=operator, node=node, place=f"{operator} on {node}")
+        gated = self._index.traces.holds_back and point.node not in self._graph.hosts[point.operator]
+        place = f"the gate to {operator} on {node}" if gated and point.held else f"{operator} on {node}"
+        detail = text.format(item=point.item, operator=operator, node=node, place=place)
         return self._about(
             point, Loss(cause, point.time_ns, point.node, detail[0].upper() + detail[1:], behind=behind)
         )
@@ -76,6 +81,14 @@ class Attribution:
             return self.at(crash, *_DISCARDS["crashed"], loss)
         assert loss
         return self._never_reached(point, loss)
+
+    def _in_outbox(self, point: DropPoint, origin: int) -> Loss:
+        kept = f"It stayed in the outbox of {self._topology.name(origin)}."
+        loss = self._delay_causes.full_outbox(point, origin)
+        loss = loss and loss._replace(detail=f"{kept} {loss.detail}")
+        return self._never_reached(
+            point, loss or Loss(Cause.UNDER_WAY, point.time_ns, origin, kept, point.node)
+        )
 
     def _never_reached(self, point: DropPoint, loss: Loss) -> Loss:
         opening = f"{str(point.item).capitalize()} never reached {self._graph.tree[point.operator]}."
@@ -95,7 +108,7 @@ class Attribution:
             return self.at(point, cause, text, self._delay_causes.subscription(point))
         if point.discard == "still_stored" and self._topology.is_down(point.node, point.time_ns):
             return self.at(point, Cause.NODE_DOWN, "{item} was stored for {place}, which stayed down.")
-        waits_for_others = point.discard in ("still_buffered", "still_migrating")
+        waits_for_others = point.discard in ("still_buffered", "still_migrating", "still_unasked")
         return self.at(point, cause, text, self._delay_causes.blockage(point) if waits_for_others else None)
 
     def _late(self, point: DropPoint, text: str) -> Loss:
@@ -115,7 +128,8 @@ class Attribution:
         """Why it came after its operator had gone, or was still in its buffer."""
         if not point.held:
             return self._delay_causes.age(point).behind
-        return self._delay_causes.blockage(point) if self._index.traces.has_markers else None
+        traces = self._index.traces
+        return self._delay_causes.blockage(point) if traces.has_markers or traces.holds_back else None
 
     def _untraced(self, point: DropPoint) -> Loss:
         graph, item = self._graph, point.item

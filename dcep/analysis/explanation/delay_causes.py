@@ -2,18 +2,20 @@
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import NamedTuple
 
 from dcep.analysis.explanation.causes import Cause, Loss
-from dcep.analysis.explanation.delays import PARTS, longest_wait
-from dcep.analysis.explanation.drops import DropPoint
-from dcep.analysis.explanation.graphs import OperatorGraph
+from dcep.analysis.explanation.delays import PARTS, Leg, longest_wait
+from dcep.analysis.explanation.drops import DropPoint, Reach
+from dcep.analysis.explanation.graphs import APPLICATION, OperatorGraph
 from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.lineage import Item
 from dcep.analysis.explanation.traces import MessageTrace
+from dcep.core.units import NEVER
 
 _arrival, _beginning = attrgetter("until_ns"), attrgetter("sent_ns", "id")
 
@@ -32,6 +34,7 @@ class DelayCauses:
         self._graph = graph
         self._producers = index.producers
         self._gap = cache(self._find_gap)
+        self._lost_request = cache(self._find_lost_request)
         self._subscriptions = cache(self._find_subscriptions)
 
     def age(self, point: DropPoint) -> Age:
@@ -48,34 +51,127 @@ class DelayCauses:
             and (loss := self._fed_late(point.item))
         ):
             return Age(parts_ns, loss, message_id)
+        if part == "stored_ns" and self._traces.holds_back:
+            return Age(parts_ns, self._held_back(max(legs, key=attrgetter("step.stored_ns"))), message_id)
         if not traces or part not in ("resending_ns", "transit_ns"):
             return Age(parts_ns, None, message_id)
         slowest = max(traces, key=lambda each: _arrival(each) - each.sent_ns)
         return Age(parts_ns, self._producers.held_up(slowest, slowest.destination or 0), message_id)
 
+    def _held_back(self, leg: Leg) -> Loss | None:
+        """It waited for a request or an acknowledgement from the node that it then went to."""
+        if not leg.traces or (first := leg.traces[-1]).destination is None:
+            return None
+        since_ns = first.sent_ns - leg.step.stored_ns
+        return self._traces.trouble(first.origin, first.destination, since_ns, first.sent_ns)
+
+    def full_outbox(self, point: DropPoint, origin: int) -> Loss | None:
+        """It waits for the acknowledgement of an earlier message."""
+        lost = self._traces.first_lost(self._graph.queries, [point.node])
+        ahead = (each for each in lost if each.origin == origin and each.kind in ("event", "marker"))
+        if trace := min(ahead, key=_beginning, default=None):
+            return self.of_message(trace, point.node)
+        return self._traces.trouble(origin, point.node, point.item.time_ns, point.time_ns)
+
     def _is_of_many(self, item: Item) -> bool:
         return self._index.lineage.streams.get(item.id) in self._producers.streams
 
     def _fed_late(self, item: Item) -> Loss | None:
-        """If one of many producers kept its last reading for a subscription."""
+        """If a source kept its last reading for a subscription."""
         reading, queries = self._index.lineage.last_reading(item), self._graph.queries
         fed_ns = self._producers.fed_ns(reading.node, queries)
-        if not self._is_of_many(reading) or fed_ns <= reading.time_ns:
+        kept = self._is_of_many(reading) or (self._graph.range_id is None and fed_ns < NEVER)
+        if not kept or fed_ns <= reading.time_ns:
             return None
         detail = f"The subscription reached {self._topology.name(reading.node)} only then."
-        behind = self._producers.unsubscribed(reading.node, queries, reading.time_ns)
+        behind = self.subscription(
+            DropPoint(Reach.WAITING, reading.time_ns, reading, APPLICATION, reading.node)
+        )
         return Loss(Cause.NOT_SUBSCRIBED, fed_ns, reading.node, detail, behind=behind)
 
     def blockage(self, point: DropPoint) -> Loss | None:
+        """An input that waits to be asked may be kept waiting by whatever holds up an operator above it."""
+        graph, time_ns = self._graph, point.time_ns
+        if not self._traces.holds_back or point.operator == APPLICATION:
+            return self._blockage(point)
+        if point.discard == "still_unasked" and (request := self._lost_request(point.operator, point.node)):
+            return self.of_message(request, point.node)
+        points = [
+            point._replace(operator=id, node=point.node if point.node in graph.hosts[id] else host)
+            for id in graph.above(point.operator)
+            for host in [graph.host(id, time_ns)]
+        ]
+        # A watermark that stays in an outbox leaves no trace.
+        edges = (edge for each in points for edge in self._edges(each.operator, time_ns, point.node))
+        cuts = (self._traces.trouble(*edge, time_ns, time_ns) for edge in edges)
+        return next(filter(None, chain(map(self._blockage, points), cuts)), None)
+
+    def _find_lost_request(self, operator: int, node: int) -> MessageTrace | None:
+        """To a gate, from that operator or one above it."""
+        keys = {key for id in self._graph.above(operator) for key in self._graph.keys[id]}
+        lost = (each for each in self._traces.lost_requests if (each.query_id, each.operator_id) in keys)
+        return next((each for each in lost if each.destination == node), None)
+
+    def _edges(self, operator: int, time_ns: int, near: int) -> Iterator[tuple[int, int]]:
+        """Of its subtree: who sends to whom. Of many producers, only the one `near` counts."""
+        graph = self._graph
+
+        def hosts(id: int) -> set[int]:
+            return {near} & graph.hosts[id].keys() if graph.is_on_producers(id) else {graph.host(id, time_ns)}
+
+        for id in graph.subtree(operator):
+            senders = self._sources(id).union(*map(hosts, graph.tree[id].children))
+            yield from ((sender, host) for host in hosts(id) for sender in sorted(senders - {host}))
+
+    def _blockage(self, point: DropPoint) -> Loss | None:
         """A buffer waits for a message that never arrives, or for a node that is down and sends none."""
-        below = self._graph.keys_below(point.operator)
+        graph, below = self._graph, self._graph.keys_below(point.operator)
         if wait := self._producers.wait(below, point.item.end_ns, point.time_ns - 1, point.time_ns):
-            return self._producers.cause_of(wait.last)
+            loss = self._producers.cause_of(wait.last)
+            if loss.cause is Cause.PRODUCER_SILENT and not loss.behind:
+                return loss._replace(behind=self._starved(point._replace(node=wait.last.producer)))
+            return loss
+        if graph.is_on_producers(point.operator) and (starved := self._starved(point)):
+            return starved
         trace = self._gap(point.operator) or self.lost_subscription(point.time_ns)
         silence = self._silence(point)
         if trace and trace.sent_ns <= (silence or point).time_ns:
-            return self.of_message(trace, point.node)
+            return self.of_message(trace, self._addressee(trace, point))
         return silence
+
+    def _starved(self, point: DropPoint) -> Loss | None:
+        """What the copies on that producer, at or below the operator, have waited for in vain."""
+        graph, node, time_ns = self._graph, point.node, point.time_ns
+        for fan in (child for id in graph.subtree(point.operator) for child in graph.fans(id)):
+            host = graph.host(fan, time_ns)
+            ways = ((host, node, ("event", "marker")), (node, host, ("subscription",)))
+            lost = (
+                each
+                for origin, destination, kinds in ways
+                for each in self._traces.first_lost(graph.queries, [destination])
+                if each.origin == origin and each.kind in kinds
+            )
+            if trace := min(lost, key=_beginning, default=None):
+                return self.of_message(trace, node)
+            cut = self._topology.obstacle(host, node, time_ns)
+            if loss := cut or self._blockage(point._replace(operator=fan, node=host)):
+                return loss
+        return None
+
+    def copy_subscription(self, point: DropPoint) -> Loss | None:
+        """Why a copy had not asked an input for its events."""
+        if point.node in self._graph.hosts[point.operator]:
+            return self._starved(point._replace(time_ns=self._topology.end_ns))
+        return self._producers.unsubscribed(point.node, self._graph.queries, point.time_ns)
+
+    def _addressee(self, trace: MessageTrace, point: DropPoint) -> int:
+        """For one that never left. What the operator's own host sends goes down, as a request does."""
+        if not self._traces.holds_back or trace.destination is not None:
+            return point.node
+        edges = self._edges(point.operator, point.time_ns, point.node)
+        peers = [b if a == trace.origin else a for a, b in edges if trace.origin in (a, b)]
+        apart = (peer for peer in peers if self._topology.apart(trace.origin, peer, point.time_ns))
+        return next(chain(apart, peers), point.node)
 
     def _find_gap(self, operator: int) -> MessageTrace | None:
         """The first message for its subtree that never arrived. Other operators may have the same hosts."""
@@ -89,7 +185,10 @@ class DelayCauses:
             if (each.origin in senders or each.kind in ("subscription", "migration"))
             and (graph.range_id is None or not self.emptied_ns(each))
         )
-        return min(own, key=_beginning, default=None)
+        # A request follows the way of a subscription, which may lead through other nodes.
+        keys = set(graph.keys_below(operator))
+        requests = (each for each in self._traces.lost_requests if (each.query_id, each.operator_id) in keys)
+        return min(chain(own, requests), key=_beginning, default=None)
 
     def emptied_ns(self, trace: MessageTrace) -> int | None:
         """When its sender crashed, and put an empty message in its place, which leaves no gap."""

@@ -12,7 +12,7 @@ from dcep.analysis.explanation.traces import MessageTrace, MessageTraces
 PARTS = {
     "resending_ns": "waiting to be sent or resent",
     "transit_ns": "in transit",
-    "stored_ns": "stored",
+    "stored_ns": "stored or held back",
     "buffering_ns": "in buffers",
     "queueing_ns": "queueing for processors",
     "processing_ns": "being processed",
@@ -33,7 +33,7 @@ class Step(NamedTuple):
     hops: int
     resending_ns: int  # until the copy that arrived was sent
     transit_ns: int  # of that copy
-    stored_ns: int  # on a node, outside any operator
+    stored_ns: int  # on a node, outside any operator: also at a gate, and in an outbox
     buffering_ns: int = 0
     queueing_ns: int = 0
     processing_ns: int = 0

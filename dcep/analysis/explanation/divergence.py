@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from math import inf
 from operator import itemgetter
 
 from dcep.analysis.explanation.attribution import Attribution
@@ -101,7 +102,7 @@ class InputDivergence:
                 yield item.end_ns, partial(attribution.at, points[-1], Cause.OTHER_RANGE, text), item
                 continue
             for point in points:
-                if point.reach <= Reach.WAITING:
+                if point.reach <= Reach.WAITING and point.discard != "still_unasked":  # so none was missed
                     yield self._felt_ns(point), partial(attribution.of, point), item
             if len(copies) > 1 and (twice := self._taken_twice(copies, id)):
                 yield (
@@ -136,7 +137,9 @@ class InputDivergence:
         return None
 
     def _disorder(self, operator: int) -> Iterator[Divergence]:
-        """A | drops nothing as late."""
+        """A | drops nothing as late. With only others above it, it need not even wait for order."""
+        if self._index.traces.holds_back and self._graph.is_alternative(operator):
+            return
         newest_ns: dict[tuple[int, int | None], int] = {}  # by replica or instance
         for event in self._events_of(operator) if self._graph.tree[operator].kind == "or" else ():
             key = event.replica, event.node if operator in self._graph.spreads else None
@@ -144,6 +147,18 @@ class InputDivergence:
                 yield event.end_ns, partial(self.late_alternative, event), event
             else:
                 newest_ns[key] = event.end_ns
+
+    def second_alternative(self, first: Item, again: Item) -> Loss:
+        """A | that does not wait for order must remember which times have fired."""
+        topology, node, operator = self._index.topology, again.node, again.operator_id
+        if self._index.traces.holds_back and float(self._index.log.config["buffer_s"]) == inf:
+            forgot = f"Operator {operator} forgot that an alternative had fired, as "
+            about = partial(Loss, node=node, operator_id=operator, event_id=again.id)
+            if first.node != node:
+                return about(Cause.MIGRATION, again.time_ns, detail=f"{forgot}it moved without its state.")
+            for down_ns, _ in topology.downtimes(node, first.time_ns, again.time_ns)[:1]:
+                return about(Cause.CRASH, down_ns, detail=f"{forgot}{topology.name(node)} went down.")
+        return self.late_alternative(again)
 
     def late_alternative(self, event: Item) -> Loss:
         late = self._index.lineage.inputs(event)[-1]

@@ -1,6 +1,6 @@
 """What became of a reading or an event on its way to one operator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from operator import attrgetter
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Reach(IntEnum):
     DROPPED = 2
     WAITING = 3  # when the run ended
     USED = 4  # in a match, or a notification
-    LEFT_OVER = 5  # the matcher had it, and let it go
+    LEFT_OVER = 5  # the matcher had it, and let it go, or did not ask for it
 
 
 _REACHES = {
@@ -26,6 +26,8 @@ _REACHES = {
         ("filtered", "block_broken", "expired", "unmatched", "negated", "merged", "still_partial"),
         Reach.LEFT_OVER,
     ),
+    "not_pulled": Reach.LEFT_OVER,
+    "still_unasked": Reach.WAITING,
     **dict.fromkeys(
         ("still_buffered", "still_queued", "still_stored", "still_unclaimed", "still_migrating"),
         Reach.WAITING,
@@ -43,6 +45,7 @@ class DropPoint(NamedTuple):
     operator: int
     node: int
     discard: str | None = None  # its cause in the log
+    outbox: int | None = None  # the node on which it still waited to be sent
     trace: MessageTrace | None = None
     crashed_ns: int | None = None  # of the trace's origin, which then no longer resent it
     match: Item | None = None
@@ -75,12 +78,17 @@ class DropPoints:
             DropPoint(Reach.UNTRACED, copies[-1].time_ns, copies[-1], operator, copies[-1].node)
         ]
 
+    def for_match(self, copies: Sequence[Item], operator: int, readings: Iterable[int]) -> list[DropPoint]:
+        """Those of them that matter to the match with these readings."""
+        return self.of(copies, operator)
+
     def each(self, item: Item, operator: int) -> list[DropPoint]:
         if (item.id, operator) not in self._known:
             points = [
                 *_final_fates(list(self._at_operator(item, operator))),
                 *self._on_the_way(item, operator),
             ]
+            points += self._unsent(item, operator, {point.node for point in points})
             self._known[item.id, operator] = points or list(self._before_leaving(item, operator))
         return self._known[item.id, operator]
 
@@ -93,7 +101,7 @@ class DropPoints:
                     Reach.USED, self._notified_ns[item.id], item, operator, graph.sink, match=item
                 )
         for time_ns, node, query, id, _, cause in self._lineage.discards.get(item.id, ()):
-            if id is None and node == graph.sink:
+            if id is None and node == graph.sink and cause != "still_unsent":
                 id = APPLICATION
             if (
                 (query, id) in graph.keys[operator]
@@ -137,15 +145,35 @@ class DropPoints:
             if node is None:
                 node = next((host for host in reversed(hosts) if host != trace.origin), graph.sink)
             if node in hosts or not hosts:
-                yield DropPoint(
-                    Reach.LOST_ON_THE_WAY,
-                    trace.sent_ns,
-                    item,
-                    operator,
-                    node,
-                    trace=trace,
-                    crashed_ns=self._lineage.lost_by_sender_ns(item, trace.origin, trace.sent_ns),
-                )
+                yield self._lost(item, operator, trace, node)
+
+    def _lost(self, item: Item, operator: int, trace: MessageTrace, node: int) -> DropPoint:
+        way = Reach.LOST_ON_THE_WAY, trace.sent_ns, item, operator, node
+        crashed_ns = self._lineage.lost_by_sender_ns(item, trace.origin, trace.sent_ns)
+        return DropPoint(*way, trace=trace, crashed_ns=crashed_ns)
+
+    def hosts(self, item: Item, operator: int) -> list[int]:
+        """Those that it may have been due to."""
+        return list(self._graph.hosts[operator])
+
+    def _unsent(self, item: Item, operator: int, reached: set[int]) -> list[DropPoint]:
+        """An outbox does not log whom it was for, so that is a host with no other trace of it.
+
+        Of several, it is one to which an earlier message was lost, and then the newest.
+        """
+        graph, points = self._graph, []
+        for time_ns, node, query, _, _, cause in self._lineage.discards.get(item.id, ()):
+            if cause == "still_unsent" and query in graph.queries:
+                hosts = self.hosts(item, operator) or [graph.sink]
+                newest, lost = graph.host(operator, item.time_ns), self._traces.first_lost([query], hosts)
+                stuck = {each.destination for each in lost if each.origin == node}
+                others = [host for host in hosts if host != node and host not in reached]
+                for host in sorted(others, key=lambda host: (host not in stuck, host != newest))[:1]:
+                    reached.add(host)
+                    points.append(
+                        DropPoint(Reach.LOST_ON_THE_WAY, time_ns, item, operator, host, cause, node)
+                    )
+        return points
 
     def _before_leaving(self, item: Item, operator: int) -> Iterator[DropPoint]:
         """Such a discard names no operator."""

@@ -1,7 +1,8 @@
 """What differs where a stream has many producers, or an operator has an instance for some of its groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 from dcep.analysis.explanation.attribution import Attribution
 from dcep.analysis.explanation.causes import Cause, Loss, seconds
@@ -23,11 +24,30 @@ class ExchangeDrops(DropPoints):
 
     def hosts(self, item: Item, operator: int) -> list[int]:
         """Those that it was due to. Empty if its group came to no instance in the whole run."""
-        if operator not in self._graph.spreads:
+        if operator not in self._graph.spreads or self._graph.is_fanned(item, operator):
             return list(self._graph.hosts[operator])
         if (attribute := self._graph.spreads[operator]) is None:
             return [item.node]
         return sorted(self._instances(operator, attribute).get(self._lineage.group(item, (attribute,)), ()))
+
+    def for_match(self, copies: Sequence[Item], operator: int, readings: Iterable[int]) -> list[DropPoint]:
+        """All copies of an operator get an event, and only that on the partner's producer could match it."""
+        graph, lineage, item, points = self._graph, self._lineage, copies[-1], self.of(copies, operator)
+        if not graph.is_fanned(item, operator):
+            return points
+        local = {graph.tree[id].stream for id in graph.subtree(operator) if graph.is_on_producers(id)}
+        node = max((lineage.items[id].node for id in readings if lineage.streams[id] in local), default=None)
+        if node is None:
+            return points
+        own = [point for point in points if point.node == node and point.reach is not Reach.UNTRACED]
+        unaddressed = (
+            self._lost(item, operator, trace, node)
+            for trace in self._traces.of(item.id)
+            if trace.destination is None
+        )
+        unsent = (point._replace(node=node) for point in points if point.outbox is not None)
+        untraced = DropPoint(Reach.UNTRACED, item.time_ns, item, operator, node)
+        return own or [next(chain(unaddressed, unsent), untraced)]
 
     def _find_instances(self, operator: int, attribute: str) -> dict[Group, set[int]]:
         """By value: where the operator has made or discarded events of it."""
@@ -54,6 +74,11 @@ class ExchangeDrops(DropPoints):
             for each in self._traces.of(item.id)
             if each.arrived_ns is None and each.query_id in (None, *graph.queries)
         ]
+        if graph.is_fanned(item, operator):
+            for trace in lost:
+                if trace.destination is not None and trace.destination in graph.hosts[operator]:
+                    yield self._lost(item, operator, trace, trace.destination)
+            return
         if not lost or any(
             spread or each.discard == "filtered" for each in self._at_operator(item, operator)
         ):
@@ -65,9 +90,7 @@ class ExchangeDrops(DropPoints):
             if node is None:
                 node = next((each for each in hosts if each != trace.origin), None if hosts else graph.sink)
             if node is not None and (node in hosts or not hosts):
-                crashed_ns = self._lineage.lost_by_sender_ns(item, trace.origin, trace.sent_ns)
-                way = Reach.LOST_ON_THE_WAY, trace.sent_ns, item, operator, node
-                yield DropPoint(*way, trace=trace, crashed_ns=crashed_ns)
+                yield self._lost(item, operator, trace, node)
 
 
 class ExchangeAttribution(Attribution):
@@ -107,11 +130,18 @@ class ExchangeAttribution(Attribution):
         """For a text that is yet to be filled in."""
         return self._topology.name(reading.node).replace("{", "{{").replace("}", "}}")
 
+    def _untraced(self, point: DropPoint) -> Loss:
+        if not self._index.log.has_messages or not self._graph.is_fanned(point.item, point.operator):
+            return super()._untraced(point)
+        behind = self._delay_causes.copy_subscription(point)
+        return self.at(point, Cause.NOT_SUBSCRIBED, "{item} was not sent to the copy of {place}.", behind)
+
     def _unlogged(self, point: DropPoint) -> Loss | None:
         item, graph, end_ns = point.item, self._graph, self._topology.end_ns
         if self._index.log.has_messages:
             return None
         hosts = self._points.hosts(item, point.operator) if point.operator in graph.spreads else None
+        hosts = [point.node] if graph.is_fanned(item, point.operator) else hosts
         host = graph.host(point.operator, item.time_ns) if hosts is None else (hosts or [graph.sink])[-1]
         if hosts != [] and host == item.node:
             return None

@@ -125,6 +125,21 @@ class OperatorGraph:
     def is_on_producers(self, operator: int) -> bool:
         return self.spreads.get(operator, "") is None
 
+    def fans(self, operator: int) -> list[int]:
+        """Its children whose events go to each copy of it, if it has one on every producer."""
+        children = self.tree[operator].children if self.is_on_producers(operator) else ()
+        return [id for id in children if not self.is_on_producers(id)]
+
+    def is_fanned(self, item: Item, operator: int) -> bool:
+        return any(self.made(item, child) for child in self.fans(operator))
+
+    def above(self, operator: int) -> list[int]:
+        """Itself first, and the root last."""
+        return [] if operator == APPLICATION else [operator, *self.above(self.tree[operator].parent)]
+
+    def is_alternative(self, operator: int) -> bool:
+        return all(self.tree[id].kind == "or" for id in self.above(operator))
+
     def host(self, operator: int, time_ns: int) -> int:
         """The newest by then."""
         hosts = self.hosts[operator] or {self.sink: 0}

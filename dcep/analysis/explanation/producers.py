@@ -195,9 +195,15 @@ class Producers:
         pending = (
             each
             for each in self._traces.sent(query, progress_ns, time_ns)
-            if each.origin == producer and each.destination in (tracker, None) and each.until_ns > time_ns
+            if each.until_ns > time_ns
+            and (
+                (each.origin == producer and each.destination in (tracker, None))
+                # A copy of an operator waits for its other inputs, and a gate for requests.
+                or (each.destination == producer and each.kind in ("event", "marker", "request"))
+            )
         )
-        causes = filter(None, (self._traces.main_cause(each, tracker, end_ns) for each in pending))
+        ways = ((each, tracker if each.origin == producer else producer) for each in pending)
+        causes = filter(None, (self._traces.main_cause(*way, end_ns) for way in ways))
         behind = self._topology.obstacle(producer, tracker, time_ns) or next(causes, None)
         detail = f"{waited}, which was there but silent from {seconds(progress_ns)} on."
         return Loss(Cause.PRODUCER_SILENT, progress_ns, producer, detail, tracker, behind=behind)

@@ -98,6 +98,8 @@ class MissTracer:
                 text = (
                     f"{{item}} came to {{place}}, and found no match ({point.discard or 'used otherwise'})."
                 )
+                if point.discard == "not_pulled":
+                    text = "{item} stayed on {node}, as {operator} did not ask for it."
                 return self._attribution.at(point, Cause.KNOCK_ON, text, behind)
         reading = self._lineage.items[max(expected.readings)]
         if behind := self.divergence.last(APPLICATION, expected.end_ns, reading):
@@ -159,7 +161,7 @@ class MissTracer:
             covered = set[int]().union(*map(lineage.readings, made))
             left = [each for each in own if not lineage.readings(each) <= covered] if made else own
             still = [dead_end for dead_end in dead_ends[operator.id] if not dead_end.readings <= covered]
-            still += self._as_dead_ends(left, operator.id)
+            still += self._as_dead_ends(left, operator.id, expected)
             if operator.kind == "or" and made and expected.stand_ins:  # one alternative is enough
                 times_ns = {each.end_ns for each in made}
                 still = [
@@ -171,15 +173,18 @@ class MissTracer:
             inputs[operator.parent] += made
         # An event that was notified stands for another expected one with the same readings, or is a part.
         unheard = [each for each in inputs[APPLICATION] if each.id not in self._notified_ns]
-        return dead_ends[APPLICATION] + self._as_dead_ends(unheard or inputs[APPLICATION], APPLICATION)
+        return dead_ends[APPLICATION] + self._as_dead_ends(
+            unheard or inputs[APPLICATION], APPLICATION, expected
+        )
 
-    def _as_dead_ends(self, items: Iterable[Item], operator: int) -> list[_DeadEnd]:
+    def _as_dead_ends(self, items: Iterable[Item], operator: int, expected: Expected) -> list[_DeadEnd]:
         if self._graph.tree[operator].stream:
             return [self._at_leaf(reading.id, operator) for reading in items]
-        return [self._dead_end(copies, operator) for copies in equal_events(self._lineage, items).values()]
+        equals = equal_events(self._lineage, items).values()
+        return [self._dead_end(copies, operator, expected.readings) for copies in equals]
 
-    def _dead_end(self, copies: list[Item], operator: int) -> _DeadEnd:
-        return _DeadEnd(self._lineage.readings(copies[0]), self._points.of(copies, operator))
+    def _dead_end(self, copies: list[Item], operator: int, readings: Iterable[int] = ()) -> _DeadEnd:
+        return _DeadEnd(self._lineage.readings(copies[0]), self._points.for_match(copies, operator, readings))
 
 
 def _decisive(points: list[DropPoint], due_ns: int, mismatched: list[DropPoint]) -> list[DropPoint]:
@@ -297,7 +302,7 @@ class QueryExplanation:
             if not below:
                 break
             if below[0].operator_id != below[1].operator_id:
-                return divergences.late_alternative(max(one, other, key=attrgetter("time_ns", "id")))
+                return divergences.second_alternative(*sorted((one, other), key=attrgetter("time_ns", "id")))
             one, other = below
         event = lineage.items[again.event_id]
         divergence = divergences.last(APPLICATION, event.end_ns, event)

@@ -47,7 +47,8 @@ _LEFT = {
 
 class MessageTrace(NamedTuple):
     id: int  # of its first copy
-    event_id: int | None
+    event_id: int | None  # of a bundle, the first
+    operator_id: int | None  # that it subscribes, or whose input it asks
     origin: int
     sent_ns: int
     # A message that its origin carried and never passed on has no hop to tell these.
@@ -100,7 +101,17 @@ class MessageTraces:
     @cached_property
     def _contents(self) -> pl.DataFrame:
         payloads = self._log.table("contents").filter(pl.col("acknowledged_id").is_null())
-        return payloads.select("message_id", "original_id", "event_id")
+        first = self._log.table("bundles").group_by("original_id").agg(bundled=pl.col("event_id").min())
+        return payloads.join(first, on="original_id", how="left", maintain_order="left").select(
+            "message_id", "original_id", pl.coalesce("event_id", "bundled"), "operator_id"
+        )
+
+    @cached_property
+    def holds_back(self) -> bool:
+        """Whether events and watermarks may wait before they are messages: at a gate, or in an outbox."""
+        config = self._log.config
+        thrifty = (config.get("placement") or {}).get("kind") == "mobility_aware"
+        return bool(thrifty or config.get("communication") or self._log.table("bundles").height)
 
     @cached_property
     def _hops(self) -> pl.DataFrame:
@@ -155,7 +166,12 @@ class MessageTraces:
 
     @cached_property
     def _by_event(self) -> dict[int | None, list[MessageTrace]]:
-        return grouped(self._all, attrgetter("event_id"))
+        bundled = self._log.table("bundles").rows_by_key("original_id")
+        found: dict[int | None, list[MessageTrace]] = {}
+        for trace in self._all:
+            for (id,) in dict.fromkeys(bundled.get(trace.id, [(trace.event_id,)])):
+                found.setdefault(id, []).append(trace)
+        return found
 
     def of(self, event_id: int) -> list[MessageTrace]:
         return self._by_event.get(event_id, [])
@@ -201,6 +217,40 @@ class MessageTraces:
         """The first of each origin and kind that never arrived, also among those with no logged address."""
         for key in product(queries, (None, *destinations)):
             yield from self._first_lost.get(key, {}).values()
+
+    @cached_property
+    def lost_requests(self) -> list[MessageTrace]:
+        return [each for each in self._all if each.kind == "request" and each.arrived_ns is None]
+
+    @cached_property
+    def _lost_hops(self) -> dict[tuple[int, int], list[Hop]]:
+        """By origin and destination, acknowledgements included. Waiting for a route counts until it ends."""
+        ends = ["origin", "destination"]
+        hops = self._log.table("messages").filter(pl.col("outcome") != "delivered", pl.col("message_id") >= 0)
+        waits = self._waits.filter(cause="no_route").with_columns(
+            pl.col("end_ns").fill_null(self._topology.end_ns),
+            origin="node",
+            sender="node",
+            receiver=None,
+            outcome="cause",
+        )
+        both = pl.concat((each.select(*ends, *Hop._fields) for each in (hops, waits)), how="vertical_relaxed")
+        groups = both.sort("end_ns", "message_id").rows_by_key(ends)
+        return {key: [Hop(*row) for row in own] for key, own in groups.items()}
+
+    def trouble(self, origin: int, destination: int, from_ns: int, until_ns: int) -> Loss | None:
+        """What kept two nodes from hearing each other in that time, though no message need have been lost."""
+        if obstacle := self._topology.obstacle(origin, destination, (from_ns + until_ns) // 2):
+            return self._since(obstacle, origin, destination, from_ns)
+        lost = []
+        for ends in (origin, destination), (destination, origin):
+            own = self._lost_hops.get(ends, [])
+            count = bisect_right(own, until_ns, key=attrgetter("end_ns"))
+            lost += [(hop, ends) for hop in own[:count][-1:] if hop.end_ns >= from_ns - _RECENT_NS]
+        if not lost:
+            return self._topology.obstacle(origin, destination, from_ns)
+        hop, ends = max(lost)
+        return self._topology.obstacle(*ends, hop.end_ns - 1) or failure(hop, ends[1], self._topology)
 
     @cached_property
     def _failures(self) -> dict[int, list[Hop]]:
@@ -251,7 +301,10 @@ class MessageTraces:
         """What cost it the most time, until then. One that never arrived has one by the run's end."""
         if (key := (trace.id, until_ns)) not in self._causes:
             if trace.id in self._custodies:
-                self._causes[key] = self._of_carried(trace, destination, until_ns or trace.arrived_ns)
+                ended_ns = until_ns or trace.arrived_ns
+                self._causes[key] = self._of_carried(trace, destination, ended_ns) or self._of_routed_first(
+                    trace, destination, ended_ns
+                )
             else:
                 # Relays that take custody resend the very copy that arrives.
                 ended_ns = trace.arrived_ns if self._transport == "hop_by_hop" else trace.resent_ns
@@ -280,6 +333,15 @@ class MessageTraces:
             return failure(hop, destination, topology)
         since = self._since(obstacle, trace.origin, destination, hop.end_ns)
         return since._replace(message_id=hop.message_id)
+
+    def _of_routed_first(self, trace: MessageTrace, destination: int, ended_ns: int | None) -> Loss | None:
+        """It was carried only once a route had failed it."""
+        carried = {stay.message_id for stay in self._custodies[trace.id]}
+        routed = (hop for hop in self._failures.get(trace.id, ()) if hop.message_id not in carried)
+        hop = next(routed, None) if self.holds_back else None
+        return (
+            failure(hop, destination, self._topology) if hop and hop.end_ns <= (ended_ns or NEVER) else None
+        )
 
     def _since(self, obstacle: Loss, origin: int, destination: int, time_ns: int) -> Loss:
         """Dated back to that time, unless it came later: the replay should show it."""

@@ -40,6 +40,13 @@ def _with_steps(hops: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _bundles(log: RunLog, chosen: pl.Expr) -> pl.DataFrame:
+    """By copy of a message with several events: how many."""
+    sizes = log.scan("bundles").group_by("original_id").len("bundled").filter(pl.col("bundled") > 1)
+    copies = log.scan("contents").filter(chosen).join(sizes, "original_id")
+    return copies.select("message_id", "bundled").unique("message_id").collect(engine="streaming")
+
+
 def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]) -> dict[str, pl.DataFrame]:
     """`share` of the messages, each with all its rows, and the `pinned` ones too."""
     chosen = _chosen(share, pinned)
@@ -57,6 +64,7 @@ def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]
         log.scan("hop_links").filter(chosen, link="cellular"),
     )
     hops = hops.join(links.collect(engine="streaming").unique(), keys, "left", maintain_order="left")
+    hops = hops.join(_bundles(log, chosen), "message_id", "left", maintain_order="left")
     about = hops.unique("message_id", keep="first").select("message_id", "kind", "query_id", "sender")
     return {
         "hops": _with_steps(hops).select(
@@ -65,6 +73,7 @@ def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]
             sent=pl.col("attempts") > 0,
             lost=_LOST,
             cellular=pl.col("link").is_not_null(),
+            bundled=pl.col("bundled").fill_null(0),
         ),
         "receptions": receptions.join(about, "message_id", maintain_order="left").with_columns(end_ns=_TIME),
         "carried": carried.join(

@@ -22,9 +22,14 @@ def transport(request):
 
 @pytest.fixture
 def run(tmp_path, transport):
+    scene = scenes(tmp_path, transport)
+    return lambda *given, **more: explained(*scene(*given, **more))
+
+
+def scenes(tmp_path, transport):
     """Readings are as in "A@1 B@2", and moves are jumps of (node, seconds after START_S, x, y)."""
 
-    def run(query, readings, *overrides, faults=(), moves=(), places=PLACES):
+    def scene(query, readings, *overrides, faults=(), moves=(), places=PLACES):
         rows = [(node, 0, *place) for node, place in places.items()]
         for node, at_s, *place in moves:
             rows += [(node, START_S + at_s - 0.001, *places[node]), (node, START_S + at_s, *place)]
@@ -32,7 +37,7 @@ def run(tmp_path, transport):
         (tmp_path / "nodes.csv").write_text("\n".join(["node,time,x,y", *lines]))
         samples = ("{2},{0},1".format(*each.partition("@")) for each in readings.split())
         (tmp_path / "readings.csv").write_text("\n".join(["time,stream,value", *samples]))
-        return explained(
+        return (
             f"scenario.trace={tmp_path}/nodes.csv",
             f"workload.trace={tmp_path}/readings.csv",
             f"query.text={query}",
@@ -44,7 +49,7 @@ def run(tmp_path, transport):
             *overrides,
         )
 
-    return run
+    return scene
 
 
 def cut(node, at_s, for_s="null"):

@@ -52,6 +52,7 @@ function buildLegend(runs) {
       (pen) => [GLYPHS.hop(pen, left, right, blue), GLYPHS.dot(pen, centre, blue)],
     ],
     ["cellular hop", any("hops", (hop) => hop.cellular), (pen) => GLYPHS.hop(pen, left, right, blue, 1, true)],
+    ["bundle of events", any("hops", (hop) => hop.bundled), glyph("bundle", blue, 3)],
     ["lost hop", any("hops", (hop) => hop.lost), glyph("loss")],
     ["broadcast", any("hops", (hop) => hop.broadcast), glyph("broadcast", 7, blue)],
     ["carried copies", any("carried"), glyph("carried")],

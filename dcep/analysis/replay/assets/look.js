@@ -28,6 +28,7 @@ const KIND_COLOURS = new Map([
   ["unsubscription", "#8c6d31"],
   ["ack", "#56b4e9"],
   ["marker", "#cc79a7"],
+  ["request", "#6f42c1"],
   ["announcement", "#999933"],
   ["application", "#117733"],
   ["placement", "#882255"],

@@ -19,6 +19,10 @@ const GLYPHS = {
   dot(pen, at, colour) {
     pen.circle(at, 3, { fill: colour });
   },
+  bundle(pen, at, colour, events) {
+    pen.circle(at, events > 9 ? 8 : 7, { fill: colour });
+    pen.text(String(events), [at[0], at[1] + 0.5], { fill: COLOURS.paper, size: 9, bold: true });
+  },
   loss(pen, at, alpha = 1) {
     pen.cross(at, 4, { stroke: COLOURS.lost, width: 2, alpha });
   },
@@ -64,10 +68,11 @@ function drawTraffic(pen, { time, linger, hops, receptions }, points) {
   );
   const moving = flying.filter((hop) => along(hop) >= 0 && along(hop) < 1);
   each(
-    moving,
-    (hop) => way(hop) * DOT_PLACES + Math.floor(along(hop) * DOT_PLACES),
+    moving.sort((a, b) => a.bundled - b.bundled), // so that no dot hides a number
+    (hop) => (way(hop) * DOT_PLACES + Math.floor(along(hop) * DOT_PLACES)) * 2 + (hop.bundled > 0),
     (hop) => {
-      GLYPHS.dot(pen, between(...ends(hop), along(hop) * reach(hop)), kindColour(hop.kind));
+      const at = between(...ends(hop), along(hop) * reach(hop));
+      GLYPHS[hop.bundled ? "bundle" : "dot"](pen, at, kindColour(hop.kind), hop.bundled);
     },
   );
   each(
