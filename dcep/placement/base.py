@@ -169,6 +169,7 @@ class Decision(NamedTuple):
     replicas: tuple[int, ...] = ()  # further hosts
     groups: Groups | None = None  # if each host has only some of the groups
     on_producers: bool = False  # if it can run there, and else on `node`
+    side: int | None = None  # if it is copied to those of only this input
 
     @property
     def nodes(self) -> tuple[int, ...]:
@@ -202,6 +203,14 @@ def by_group(attribute: str, nodes: Sequence[int], hosts: Mapping[Value, int] | 
 def on_producers(otherwise: int) -> Decision:
     """An operator that is grouped by producer runs on each, if all below it do. Any other, on `otherwise`."""
     return Decision(otherwise, True, on_producers=True)
+
+
+def copied(side: int, otherwise: int) -> Decision:
+    """A copy runs on each producer of that input, and gets all of the others, if the result stays exact.
+
+    That input must be a leaf, or run on producers itself, and each other one on one host. Else, `otherwise`.
+    """
+    return Decision(otherwise, True, on_producers=True, side=side)
 
 
 def at_source(leaf: Operator, node: int) -> Decision:

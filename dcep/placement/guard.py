@@ -70,6 +70,10 @@ def checked_decisions(
         if any(checked[child] != checked[operator.id] for child in operator.children):
             raise blame(policy, f"relayed operator {operator.id} without its subtree")
     for operator in operators:
+        side = checked[operator.id].side
+        if side is not None and (type(side) is not int or side not in range(len(operator.children))):
+            inputs = f"0 to {len(operator.children) - 1}" if operator.children else "none, as it is a leaf"
+            raise blame(policy, f"copied operator {operator.id} by input {side!r:.40}, but it has {inputs}")
         if not (groups := checked[operator.id].groups):
             continue
         if groups.attribute not in operator.group:
@@ -91,4 +95,5 @@ def _checked_decision(policy: Policy, decision: object, id: int, nodes: int) -> 
         raise blame(policy, f"made replicas of operator {id}, but its class does not say `replicates = True`")
     if others and not decision.final:
         raise blame(policy, f"relayed operator {id} to several nodes")
-    return Decision(first, bool(decision.final), tuple(others), decision.groups, bool(decision.on_producers))
+    _, final, _, groups, on_producers, side = decision
+    return Decision(first, bool(final), tuple(others), groups, bool(on_producers), side)

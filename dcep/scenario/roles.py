@@ -33,6 +33,9 @@ class Roles:
     places: Mapping[str, Mapping[Value, Point]] = field(default_factory=dict)
     interfaces: dict[int, tuple[str, ...]] = field(default_factory=dict)  # any other node has only a radio
     range_m: float = 0  # that the radios have nominally
+    leaving: frozenset[str] = (
+        frozenset()
+    )  # the streams whose producers may leave, with whatever waits on them
 
     @property
     def streams(self) -> list[str]:

@@ -16,6 +16,7 @@ from dcep.apps.runtime.protocols import Caller, Scope, bookings_at
 from dcep.cep.operators import Operator, Tree
 from dcep.core.units import nanoseconds
 from dcep.placement.base import Unplaceable, replicate
+from dcep.placement.multi_sink import MultiSink
 from dcep.placement.planning import Planner, Step
 from dcep.placement.problem import Problem
 from dcep.placement.triggers import Trigger
@@ -71,7 +72,18 @@ class Coordinator(Agent):
                 self.plan(then, propose, self.tree, self._as_known(), None)
         elif self.spec.generation not in self._deployed:
             self._deployed.add(self.spec.generation)
-            self.placer.subscribe(self.tree, self.spec)
+            spec = self.spec
+            if isinstance(spec.policy, MultiSink) and not spec.adapts:
+                then = partial(self._adopt, spec.generation, self.log("subscription"))
+                start_ns = spec.from_ns if spec.shares else None
+                self.plan(then, spec.policy.decide, self.tree, self._deployment.roles, start_ns)
+            else:
+                self.placer.subscribe(self.tree, spec)
+
+    def _adopt(self, generation: int, log: PlanLog, decisions: Any) -> None:
+        if not self.results.closed and generation == self.spec.generation:
+            log.note("adopted")
+            self.placer.deploy(self.tree, self.spec, decisions)
 
     def _as_known(self) -> Problem:
         """Only an oracle knows how much room other queries have left."""

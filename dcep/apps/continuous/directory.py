@@ -16,6 +16,7 @@ class Directory(Agent):
         self._host = host
         self._members: defaultdict[str, list[int]] = defaultdict(list)  # by stream
         self._requests: defaultdict[str, list[ExchangeRequest]] = defaultdict(list)
+        self._came_ns: dict[str, int] = {}  # by this node's streams: it has read nothing earlier
         messenger.on(Join, self._admit)
         messenger.on(ExchangeRequest, self._hear)
         messenger.on(TrackRequest, self._track)
@@ -23,6 +24,7 @@ class Directory(Agent):
 
     def join(self, stream: str) -> None:
         """This node has come, and produces it."""
+        self._came_ns[stream] = self._node.clock.now
         self._messenger.post(self._deployment.roles.sink, Join(stream))
 
     def open(self, request: ExchangeRequest) -> None:
@@ -68,7 +70,7 @@ class Directory(Agent):
             self._ask(member, request, self._serve)
 
     def _serve(self, request: ExchangeRequest, origin: int) -> None:
-        (stream, exchanges, operators), here = request.opening, (self._node.id,)
+        (stream, exchanges, operators, copies), here = request.opening, (self._node.id,)
         if self._host.is_retired(request.spec):
             return
         if not operators:
@@ -79,8 +81,13 @@ class Directory(Agent):
         for operator in operators:
             top = spec.output(operator) in request.ports
             ends = Assignment(operator, (), outlets=exchanges) if top else Assignment(operator, here)
-            assignments.append(ends._replace(gathers=bool(operator.stream), spread=True))
-        self._host.install(assignments, spec)
+            assignments.append(
+                ends._replace(gathers=bool(operator.stream), spread=True, copy=dict(copies).get(operator.id))
+            )
+        needless = self._host.install(assignments, spec)
+        for each in (each for each in assignments if each.operator.id not in needless):
+            self._host.ask_fans(each, spec, self._came_ns[stream] - each.operator.rules.window_ns)
+        operators = tuple(each for each in operators if each.id not in needless)
         for stream in streams(operators):  # filtered on the way, as for any other host
             leaves = tuple(operator for operator in operators if operator.stream == stream)
             ports = tuple(spec.port(leaf.id) for leaf in leaves)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from dcep.apps.continuous.outlets import Branch, Outlet, OwnOutlet, Post
+from dcep.apps.continuous.outlets import Branch, Outlet, OwnOutlet, Post, idle_ns
 from dcep.apps.runtime.channels import OutputChannel
 from dcep.apps.runtime.messages import SINK, Counts, Delivery, Exchange, Port, Tally, Tap, Watermark
 from dcep.apps.runtime.messenger import Agent, Messenger
@@ -34,6 +34,8 @@ class Tracker(Agent):
         self._exchange, self._post, self._is_live = exchange, post, live
         self._clock = clock = self._node.clock
         self._patience_ns = _patience_ns(messenger, exchange)
+        self._idle_ns = idle_ns(self._deployment, exchange)
+        self._given_up: set[int] = set()  # of senders that give signs of life
         self._progress_ns = self._told_ns = NO_PROGRESS
         self._of: dict[int, int] = {}  # by sender: its progress
         self._heard_ns: dict[int, int] = {}
@@ -62,9 +64,10 @@ class Tracker(Agent):
             if count > self._counts[host].get(sender, 0):
                 self._counts[host][sender] = self._untold[host][sender] = count
         self._heard_ns[sender] = self._clock.now
-        if progress_ns > self._of.get(sender, NO_PROGRESS):
-            self._of[sender] = progress_ns
-            heapq.heappush(self._slowest, (progress_ns, sender))
+        if progress_ns > (known_ns := self._of.get(sender, NO_PROGRESS)) or sender in self._given_up:
+            self._given_up.discard(sender)
+            self._of[sender] = max(progress_ns, known_ns)
+            heapq.heappush(self._slowest, (self._of[sender], sender))
             self._advance()
 
     def _tick(self) -> None:
@@ -77,8 +80,12 @@ class Tracker(Agent):
         self._wait()
         if (since_ns := now - self._patience_ns) >= self._listening_ns:
             self._unheard_ns = NEVER if since_ns >= self._deployment.readings_end_ns else since_ns
-            while (slowest := self._first()) and max(slowest[0], self._heard_ns[slowest[1]]) <= since_ns:
+            while (slowest := self._first()) and max(
+                slowest[0], self._heard_ns[slowest[1]] + self._idle_ns
+            ) <= since_ns:
                 heapq.heappop(self._slowest)
+                if self._idle_ns:
+                    self._given_up.add(slowest[1])
                 port = self._exchange.ports[0]
                 operator = None if port.operator == SINK else port.operator
                 self._node.log.row("silences", now, port.query, operator, self._node.id, *slowest[::-1])

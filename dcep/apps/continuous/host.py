@@ -6,8 +6,9 @@ from functools import partial
 
 from dcep.apps.continuous.activation import Activator
 from dcep.apps.continuous.asking import AskingOperator
+from dcep.apps.continuous.copies import CopiedOperator, Fan
 from dcep.apps.continuous.exchange import Exchanges
-from dcep.apps.continuous.messages import Ask, FeedRequest, Unsubscription, feed_requests
+from dcep.apps.continuous.messages import Ask, CopyRequest, FeedRequest, Unsubscription, feed_requests
 from dcep.apps.continuous.pending import PendingStore
 from dcep.apps.continuous.recovery import Recovery
 from dcep.apps.runtime.channels import OutputChannel, Outputs, Position, Send
@@ -18,7 +19,7 @@ from dcep.apps.runtime.sources import Source
 from dcep.cep.events import DiscardCause
 from dcep.cep.operators import Operator
 
-_Likeness = tuple[str, int | None, bool]
+_Likeness = tuple[str, int | None, bool, tuple[int, ...]]
 
 
 class Host(Agent):
@@ -39,7 +40,9 @@ class Host(Agent):
         own = self._deployment.roles.streams_of(self._node.id)
         self.sources = {stream: Source(self._node, Outputs(channel), self._deployment) for stream in own}
         self._feeders: dict[Port, HostedOperator] = {}
+        self._fans: defaultdict[Port, Fan] = defaultdict(partial(Fan, messenger, channel))
         messenger.on(FeedRequest, self.feed)
+        messenger.on(CopyRequest, lambda request, origin: self._fans[request.port].hear(request, origin))
         messenger.on(Ask, self._hear)
 
     def install(self, assignments: list[Assignment], spec: QuerySpec, at_sink: bool = False) -> set[int]:
@@ -53,16 +56,15 @@ class Host(Agent):
             if operator.id in needless:
                 continue
             # A replica is its own query's alone, as is a part of the groups.
-            shares = (
-                spec.shares and len(assignment.hosts) < 2 and not (assignment.spread or assignment.outlets)
-            )
-            if hosted := self._equal_to(operator, spec) if shares else None:
+            whole = len(assignment.hosts) < 2 and not (assignment.spread or assignment.outlets)
+            shares = spec.shares and (whole or assignment.copy)
+            if hosted := self._equal_to(assignment, spec) if shares else None:
                 needless.update(operator.subtree)
                 self._share(hosted, assignment, spec)
             else:
                 hosted = self._host(assignment, spec)
                 if shares and (not spec.regime or spec.regime.is_whole(operator)):
-                    self._shareable[_likeness(operator, spec)] = hosted
+                    self._shareable[_likeness(assignment, spec)] = hosted
                 self.recovery.installed(hosted)
             port = spec.output(operator)
             replica = None if assignment.alone else Replica(assignment.replica, len(assignment.hosts))
@@ -70,9 +72,11 @@ class Host(Agent):
                 hosted.outputs.attach(parent_host, [port], spec, replica)
             for exchange in assignment.outlets:
                 hosted.outputs.attach(exchange.hosts[0], [port], spec, outlet=self.exchanges.outlet(exchange))
+            if assignment.fans:
+                hosted.outputs.attach(self._node.id, [port], spec, outlet=self._fans[port])
             for side, element in self.pending.take_all(spec.key(operator.id)):
                 self.activator.deliver(hosted, side, element)
-            self._feeds(hosted, port)
+            self._feeds(hosted, port, self._fans[port] if assignment.fans and spec.shares else None)
             if spec.adapts and hosted.key in self.operators:
                 own = hosted.key == spec.key(operator.id)
                 self.when_installed(hosted) if own else self.when_lent(hosted, assignment, spec)
@@ -99,10 +103,16 @@ class Host(Agent):
         self._feeds(hosted, port)
         return hosted
 
-    def _feeds(self, hosted: HostedOperator, port: Port) -> None:
-        self._feeders[port] = hosted
-        self.subscriptions.ends(port, partial(self._detach, hosted, port))
+    def _feeds(self, hosted: HostedOperator, port: Port, lingering: Fan | None = None) -> None:
+        self._feeders[port], undo = hosted, partial(self._detach, hosted, port)
+        self.subscriptions.ends(port, partial(lingering.when_unused, undo) if lingering else undo)
         self.subscriptions.release(port)
+
+    def ask_fans(self, assignment: Assignment, spec: QuerySpec, since_ns: int | None) -> None:
+        """If that is a copy: for the events of its other inputs since then, or for no more."""
+        for side, node in assignment.copy.inputs_at if assignment.copy else ():
+            port = spec.port(assignment.operator.id, side)
+            self._messenger.post(node, CopyRequest(spec.query, port, spec, since_ns))
 
     def _hear(self, ask: Ask, origin: int) -> None:
         hosted = self._feeders.get(ask.port)
@@ -122,7 +132,12 @@ class Host(Agent):
 
     def _host(self, assignment: Assignment, spec: QuerySpec) -> HostedOperator:
         parts = assignment, spec, self._node, Outputs(self._channel), self._chance_at, self._deployment
-        hosted = AskingOperator(*parts, post=self._messenger.post) if spec.regime else HostedOperator(*parts)
+        if assignment.copy:
+            hosted: HostedOperator = CopiedOperator(*parts)
+        else:
+            hosted = (
+                AskingOperator(*parts, post=self._messenger.post) if spec.regime else HostedOperator(*parts)
+            )
         self.operators[hosted.key] = hosted
         self._node.log.row("hosts", *hosted.whereabouts())
         return hosted
@@ -132,8 +147,8 @@ class Host(Agent):
         hosted = self.operators.get(port[:3])
         return hosted.chance(port.side) if hosted else 1.0
 
-    def _equal_to(self, operator: Operator, spec: QuerySpec) -> HostedOperator | None:
-        hosted = self._shareable.get(_likeness(operator, spec))
+    def _equal_to(self, assignment: Assignment, spec: QuerySpec) -> HostedOperator | None:
+        hosted = self._shareable.get(_likeness(assignment, spec))
         if not hosted or hosted.spec.from_ns > spec.from_ns:
             return None
         # What it has sent already, a query that comes late can still have from the sources.
@@ -142,7 +157,8 @@ class Host(Agent):
     def _share(self, hosted: HostedOperator, assignment: Assignment, spec: QuerySpec) -> None:
         now, operator = self._node.clock.now, assignment.operator
         for own, serving in zip(operator.subtree, hosted.operator.subtree, strict=True):
-            self._node.log.row("shares", now, spec.query, own, self._node.id, hosted.spec.query, serving)
+            if not assignment.copy or operator.id - own in assignment.copy.local:
+                self._node.log.row("shares", now, spec.query, own, self._node.id, hosted.spec.query, serving)
         self._give_up(spec.key(operator.id))
         # They are on their way, for nothing.
         self._withdraw_inputs(operator, spec, assignment.children_at or ())
@@ -153,7 +169,7 @@ class Host(Agent):
                 self.subscriptions.withdraw(spec.port(operator.id, side), node)
 
     def stop_lending(self, hosted: HostedOperator) -> None:
-        if self._shareable.get(likeness := _likeness(hosted.operator, hosted.spec)) is hosted:
+        if self._shareable.get(likeness := _likeness(hosted.assignment, hosted.spec)) is hosted:
             del self._shareable[likeness]
 
     def decline(self, operator: Operator, spec: QuerySpec) -> None:
@@ -219,6 +235,9 @@ class Host(Agent):
         inputs_at = hosted.assignment.children_at or ((self._node.id,),) * len(operator.inputs)
         if operator.stream and not hosted.assignment.gathers and operator.stream not in self.sources:
             inputs_at = ((self._deployment.roles.sources[operator.stream],),)
+        if copy := hosted.assignment.copy:
+            inputs_at = tuple(nodes * (side == copy.side) for side, nodes in enumerate(inputs_at))
+            self.ask_fans(hosted.assignment, spec, None)
         self._withdraw_inputs(operator, spec, inputs_at)
 
     def _give_up(self, key: Key) -> None:
@@ -238,10 +257,11 @@ class Host(Agent):
             )
 
 
-def _likeness(operator: Operator, spec: QuerySpec) -> _Likeness:
-    """An operator with state matches otherwise if it has seen earlier readings."""
+def _likeness(assignment: Assignment, spec: QuerySpec) -> _Likeness:
+    """An operator with state matches otherwise if it has seen earlier readings, or another part of them."""
+    operator, part = assignment.operator, assignment.copy.local if assignment.copy else ()
     quiet = bool(spec.regime and operator.id in spec.regime.quiet)
-    return operator.signature, None if operator.stateless else spec.from_ns, quiet
+    return operator.signature, None if operator.stateless else spec.from_ns, quiet, part
 
 
 class Subscriptions(Agent):

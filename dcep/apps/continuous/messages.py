@@ -113,18 +113,32 @@ class ExchangeRequest(NamedTuple):
         return self.opening.exchanges[0].ports
 
     def _sizes(self, deployment: Deployment) -> list[int]:
-        _, exchanges, operators = self.opening
+        _, exchanges, operators, copies = self.opening
         texts = sum(map(operator_size, operators or exchanges[0].leaves))
         ways = sum(exchange.size(deployment) for exchange in exchanges)
+        ways += sum(NUMBER_BYTES * (1 + len(copy.inputs_at)) for _, copy in copies)
         return piece_sizes(deployment.settings.subscription_bytes + texts + ways)
 
     def header(self, deployment: Deployment) -> Header:
-        _, exchanges, operators = self.opening
+        _, exchanges, operators, _ = self.opening
         operator = operators[-1] if operators else exchanges[0].leaves[0]
         return control(Kind.SUBSCRIPTION, self.query, self._sizes(deployment)[0], operator.id)
 
     def rest(self, deployment: Deployment) -> list[Rest]:
         return [Rest(self.query, size) for size in self._sizes(deployment)[1:]]
+
+
+class CopyRequest(NamedTuple):
+    """From a copy of an operator to the host of an input that all copies get."""
+
+    query: int
+    port: Port
+    spec: QuerySpec
+    since_ns: int | None  # from when it needs the events; None if it needs no more
+
+    def header(self, deployment: Deployment) -> Header:
+        kind = Kind.UNSUBSCRIPTION if self.since_ns is None else Kind.SUBSCRIPTION
+        return _short(deployment, kind, self.query, self.port.operator)
 
 
 class TrackRequest(NamedTuple):

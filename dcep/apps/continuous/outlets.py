@@ -3,17 +3,23 @@
 from collections.abc import Callable, Sequence
 
 from dcep.apps.runtime.channels import OutputChannel, Position, Send
+from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Delivery, Exchange, Port, Tally, Watermark
 from dcep.apps.runtime.messenger import Messenger
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import DiscardCause, Event
 from dcep.cep.operators import by_filter
-from dcep.core.units import nanoseconds
+from dcep.core.units import NEVER, nanoseconds
 
 Post = Callable[[int, Tally | Watermark], None]
 
 _FILTERED = DiscardCause.FILTERED
 LOCAL_MARKS = 4  # to its own node in an interval; a watermark for each reading would be most of the work
+
+
+def idle_ns(deployment: Deployment, exchange: Exchange) -> int:
+    """Between the signs of life of a sender that has nothing to tell; 0 if it gives none."""
+    return deployment.patience_ns // 2 if exchange.idles and deployment.patience_ns < NEVER else 0
 
 
 class Outlet(OutputChannel):
@@ -31,6 +37,18 @@ class Outlet(OutputChannel):
         self._ports = exchange.ports  # for which the matches are that it is publishing
         speed = deployment.parts.processing.speed(deployment.roles.labels, deployment.seed, node.id)
         self._filter_ns = nanoseconds(deployment.parts.processing.cost_s("leaf") / speed)
+        self._idle_ns, self._alive_ns = idle_ns(deployment, exchange), 0  # until when it has shown that it is
+        if self._idle_ns:
+            self._clock.daemon(max(0, exchange.spec.from_ns - self._clock.now), self._show_life)
+
+    def _show_life(self) -> None:
+        """Or else the tracker would give it up, and go on without what it still holds."""
+        if not self._awaited or self._told_ns == NEVER:
+            return
+        if self._alive_ns <= self._clock.now and not self._node.down:
+            self._post(None, self._told_ns)
+        wait_ns = self._alive_ns - self._clock.now
+        self._clock.daemon(wait_ns if wait_ns > 0 else self._watermark_ns, self._show_life)
 
     def add_branches(self) -> None:
         self._branches = dict.fromkeys(self._exchange.ports, NO_PROGRESS)
@@ -54,6 +72,7 @@ class Outlet(OutputChannel):
             counts[host] = counts.get(host, 0) + 1
         tells = self._awaited and host == exchange.tracker
         if tells:
+            self._alive_ns = self._clock.now + self._idle_ns
             self._told_ns, self._quiet_until_ns = progress_ns, self._clock.now + self._interval_ns
         element = StreamElement(counts.get(host, 0) - 1, event, progress_ns if tells else NO_PROGRESS)
         self._post_to(host, Tally(exchange, ports, element, tuple(counts.items()) if tells else None))

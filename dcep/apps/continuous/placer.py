@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dcep.apps.continuous.directory import Directory
 from dcep.apps.continuous.host import Host
 from dcep.apps.continuous.messages import ExchangeRequest, Subscription
-from dcep.apps.continuous.wiring import Wiring, settled
+from dcep.apps.continuous.wiring import Wiring, settled, with_whole_pulls
 from dcep.apps.runtime.messages import Assignment, Hosts, QuerySpec
 from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.apps.runtime.proposals import PlanLog
@@ -139,7 +139,7 @@ class Placer(Agent):
             return by_group(
                 groups.attribute, nodes, {key: at for key, at in groups.hosts.items() if at in nodes}
             )
-        return replicate(nodes)._replace(on_producers=decision.on_producers)
+        return replicate(nodes)._replace(on_producers=decision.on_producers, side=decision.side)
 
     def _waits_at_source(self, operator: Operator, decision: Decision, spec: QuerySpec) -> bool:
         """A leaf that may be pulled runs there, unless that could break a capacity or a delay bound."""
@@ -149,14 +149,21 @@ class Placer(Agent):
     def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
         operators, spec, parent_hosts, _, at_sink = task
         for operator in reversed(operators):
-            if self._waits_at_source(operator, decisions[operator.id], spec):
-                decisions[operator.id] = host(self._deployment.roles.contact(str(operator.stream)))
             if spec.shuns and operator.id not in dict(spec.pins):
                 decisions[operator.id] = self._within_reach(decisions[operator.id])
             if operator.parent in decisions and self._deployment.parts.splitting.stays_with_parent(operator):
+                if (parent := decisions[operator.parent]).side is not None:  # a copy is apart from its inputs
+                    decisions[operator.parent] = host(parent.node)
                 decisions[operator.id] = decisions[operator.parent]
         self.refused.discard(spec.query)
         decisions = settled(operators, decisions, spec, self._deployment.roles)
+        spec = with_whole_pulls(spec, decisions)
+        task = task._replace(spec=spec)
+        for leaf in (each for each in operators if self._waits_at_source(each, decisions[each.id], spec)):
+            source = host(self._deployment.roles.contact(str(leaf.stream)))
+            decisions[leaf.id] = (
+                self._within_reach(source) if spec.shuns and leaf.id not in dict(spec.pins) else source
+            )
         for operator in operators:
             if operator.parent in decisions and decisions[operator.parent].final:
                 parent_hosts[operator.id] = decisions[operator.parent].nodes
@@ -190,7 +197,11 @@ class Placer(Agent):
             for port in exchange.ports if exchange.tracker != self._node.id else ():
                 self.subscriptions.went(port, exchange.tracker)
         for opening in wiring.openings:
-            self._directory.open(ExchangeRequest(spec.query, opening, spec))
+            self._directory.open(request := ExchangeRequest(spec.query, opening, spec))
+            for id, copy in opening.copies:
+                for side, node in copy.inputs_at:
+                    withdraw = partial(self.subscriptions.withdraw, spec.port(id, side), node)
+                    self.subscriptions.ends(request.ports[0], withdraw)
 
     def _send(
         self, operators: Sequence[Operator], task: _Task, decisions: dict[int, Decision], wiring: Wiring

@@ -112,6 +112,7 @@ class Exchange:
     leaves: tuple[Operator, ...] = ()  # that have those ports, if it carries readings
     groups: Groups | None = None  # unless it has one host
     depth: int = 0  # of their attribute in an event's group
+    idles: bool = False  # whether its senders wait for other nodes, and so give signs of life meanwhile
 
     def to(self, hosts: Hosts, tracker: int, groups: Groups | None = None, depth: int = 0) -> "Exchange":
         return replace(self, hosts=hosts, tracker=tracker, groups=groups, depth=depth)
@@ -133,6 +134,14 @@ class Exchange:
         return size + min(pair * len(listed), in_order + pair * len(listed.keys() - on_map))
 
 
+class Copy(NamedTuple):
+    """Of an operator, on each producer of one input."""
+
+    side: int  # of that input
+    inputs_at: tuple[tuple[int, int], ...]  # the other sides, each with its host
+    local: tuple[int, ...]  # the operators below it on the producer, by how much lower their ids are
+
+
 class Assignment(NamedTuple):
     operator: Operator
     parent_hosts: Hosts  # empty while its parent travels with it
@@ -143,6 +152,8 @@ class Assignment(NamedTuple):
     outlets: tuple[Exchange, ...] = ()  # in place of `parent_hosts`
     gathers: bool = False  # whether an exchange feeds this leaf
     spread: bool = False  # whether other hosts have other groups of it
+    copy: Copy | None = None
+    fans: bool = False  # whether its parent's copies subscribe to it, in place of `parent_hosts`
 
 
 class Tap(NamedTuple):

@@ -12,6 +12,7 @@ from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.placement.automatic import Automatic, policies_in
 from dcep.placement.goals import operator_id
 from dcep.placement.guard import check_policy_settings
+from dcep.placement.multi_sink import MultiSink
 from dcep.placement.planning import Scheduler
 from dcep.placement.tiers import ByClass
 from dcep.placement.triggers import Adaptive, Thesis, Trigger, Violation
@@ -49,6 +50,10 @@ def warnings(config: RunConfig) -> Iterator[str]:
         yield f"objective.rates=measured changes no plan, as adaptation={config.adaptation.name} makes none"
     if isinstance(config.placement, Scheduler) and isinstance(config.adaptation, Thesis):
         yield f"placement={config.placement.name} plans no moves, as hosts decide under adaptation=thesis"
+    if isinstance(config.placement, MultiSink) and (
+        isinstance(config.adaptation, Adaptive) or config.constraints.any
+    ):
+        yield "under adaptation or constraints, placement=multi_sink makes no copies, and no survey"
     if isinstance(config.adaptation, Violation) and config.constraints.delay_s is None:
         yield "without constraints.delay_s, adaptation=violation only answers failed hosts"
     if config.scenario.drain_s <= (config.middleware.producer_patience_s or -1) < inf:

@@ -44,7 +44,10 @@ class ContinuousDriver(Driver):
         )
         self._readings = self._fed.due if self._fed else run_readings(config, world.roles, world.movement)
         world.roles = replace(
-            world.roles, sites=_sites(world.roles, world.movement), places=places(config, world.movement)
+            world.roles,
+            sites=_sites(world.roles, world.movement),
+            places=places(config, world.movement),
+            leaving=_leaving(world),
         )
         self._count = self._fed.ids if self._fed else len(self._readings)
         self._queries = checks.scheduled(config, world.roles)
@@ -147,6 +150,20 @@ def _sites(roles: Roles, movement: Movement | Contacts) -> dict[int, Point]:
         return {}
     tracks = {node: movement.track(node)[:, 1:] for nodes in roles.classes.values() for node in nodes}
     return {node: tuple(track[0].tolist()) for node, track in tracks.items() if (track == track[0]).all()}
+
+
+def _leaving(world: World) -> frozenset[str]:
+    """A deployment knows whether its sensors are there to stay, though not who will leave, or when."""
+    phases = world.config.phases
+    return frozenset(
+        stream
+        for stream, nodes in world.roles.producers.items()
+        if any(
+            phases.readings_ns < left < phases.horizon_ns
+            for n in nodes
+            for _, left in present(world.movement, n)
+        )
+    )
 
 
 def _spec(config: RunConfig, scheduled: ScheduledQuery, roles: Roles) -> QuerySpec:

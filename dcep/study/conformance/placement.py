@@ -12,6 +12,9 @@ GROUPED = [
     "(A[value > 20]{2} group by producer) -> B[value > 50] within 5s",
 ]
 _IDS = {"workload.attributes": {"id": {"among": [1, 2, 3]}}}
+# C is so rare that it pays to copy the first operator to the producers of A, and to pull those of B.
+SKEWED = ["(C[value > 70] -> A within 1s select each reuse) & B within 1s"]
+_RARE = {"objective.declared_hz": {"C": 0.02}}
 # Each has so many of the sources, which the layouts connect. Several nodes can share an operator's groups.
 _CLASSES = {"cloud": 1, "edge_server": 1, "roadside_unit": 2, "vehicle": 2}
 
@@ -20,8 +23,11 @@ def check(name: str, overrides: Sequence[str]) -> str:
     tested = {"placement": name}
     cases = [_cast(case) for case in query_cases(tested, overrides, [*SETTINGS, SEARCHED])]
     settings = [Case(values | _IDS, exact) for values, exact in (*SETTINGS[:2], SEARCHED)]
+    skewed = [Case(values | _RARE, exact) for values, exact in SETTINGS[:2]]
     left_out = ""
-    for case in query_cases(tested, overrides, settings, GROUPED):
+    for case in query_cases(tested, overrides, settings, GROUPED) + query_cases(
+        tested, overrides, skewed, SKEWED
+    ):
         try:  # the policy, or an override, may rule such a run out
             run_config((case := _cast(case, many=True)).values)
         except InputError as error:

@@ -200,6 +200,8 @@ def play(
     roles = replace(
         roles, sources={s: at for s, at in roles.sources.items() if s not in many}, producers=many
     )
+    leavers = {node for node, spans in (present or {}).items() if spans[0][1] < 1000}
+    roles = replace(roles, leaving=frozenset(s for s, nodes in many.items() if leavers.intersection(nodes)))
     changes["middleware"] = run.middleware.model_copy(update={"producer_patience_s": patience_s})
     stack = Stack(network, notes, roles.labels, 1, run.resources)
     deployment = Deployment(
