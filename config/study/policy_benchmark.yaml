@@ -52,10 +52,12 @@ benchmark:
     neighbor_exploration: {tries: [[placement.threshold=0.1]]}
     fermat: {}
     planned_migration: {tries: [[adaptation=none], [adaptation=periodic, adaptation.period_s=120]]}
+    multi_sink: {tries: [[placement.survey=ends]]}
     producer_consumer_pull: &pull {family: push_pull, placement: producer_consumer, overrides: [communication=push_pull]}
     centralized_pull: {<<: *pull, placement: centralized}
     topology_tree_pull: {<<: *pull, placement: topology_tree}
     neighbor_exploration_pull: {<<: *pull, placement: neighbor_exploration, tries: [[placement.threshold=0.1]]}
+    multi_sink_pull: {<<: *pull, placement: multi_sink, tries: [[placement.survey=ends]]}
     mobility_aware: {family: ours}
     optimal: {family: oracle}
     integer_program: {family: oracle, classes: [static, slow]}  # without constraints, it solves what optimal does
@@ -83,6 +85,13 @@ benchmark:
     sweep: ablation
     without:
       pull: [communication=push]
+      anchors: [placement.anchors=false]
+      asks: [placement.asks=false]
+      eager: [placement.eager=false]
+      skips: [placement.skips=false]
+      bundles: [placement.bundles=false]
+      routes_first: [placement.routes_first=false]
+      replans: [placement.replans=false]
 
 sweeps:
   static:

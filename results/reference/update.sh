@@ -6,8 +6,9 @@ cd "$(dirname "$0")/../.."
 for study; do
     .venv/bin/dcep verify "results/$study" --rerun 3
     case $study in
-    policy_benchmark | distributed_placement | reconfiguration | ns3_validation) kind=--lean ;; # the largest
-    *) kind=--summary ;;
+    proximity | scalability) kind=--summary ;;           # which need their timings
+    routing_benchmark | trace_example) kind=--summary ;; # which are small
+    *) kind=--lean ;;
     esac
     .venv/bin/dcep pack "results/$study" $kind --out "results/reference/$study"
 done

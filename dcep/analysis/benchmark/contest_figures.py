@@ -1,7 +1,7 @@
 """Draws what a contest adds to a benchmark: paired ratios, and cost against delay in every class."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 from matplotlib.axes import Axes
@@ -34,13 +34,12 @@ def scope_of(in_class: str, workload: str) -> str:
     return f"workload {workload}" if workload != ALL else "all" if in_class == ALL else f"class {in_class}"
 
 
-def draw_ratios(data: pl.DataFrame, series: str, names: Mapping[str, str]) -> Figure:
-    """A line for each class and workload, and a panel for each measure. `names` label the series."""
-    scopes = [scope_of(*row) for row in data.select("class", "workload").iter_rows()]
-    lines = {scope: line for line, scope in enumerate(dict.fromkeys(scopes))}
-    data = data.with_columns(line=pl.Series([lines[scope] for scope in scopes]))
+def draw_ratios(data: pl.DataFrame, labels: Sequence[str], names: Mapping[str, str]) -> Figure:
+    """A panel for each measure. Rows with the same label share a line, with a series for each `against`."""
+    lines = {label: line for line, label in enumerate(dict.fromkeys(labels))}
+    data = data.with_columns(line=pl.Series([lines[label] for label in labels]))
     looks = {name: look(number) for number, name in enumerate(names)}
-    figure = Figure((WIDTH_IN, 0.8 + len(lines) * (0.1 + 0.07 * len(looks))), layout="constrained")
+    figure = Figure((WIDTH_IN, 0.8 + len(lines) * (0.16 + 0.05 * len(looks))), layout="constrained")
     grid = figure.subplots(1, len(LABELS), sharey=True, width_ratios=[3, 2, 2, 2])
     for axes, (measure, label) in zip(grid, LABELS.items(), strict=True):
         panel, neutral = data.filter(measure=measure), int(measure != DELIVERY)
@@ -48,7 +47,7 @@ def draw_ratios(data: pl.DataFrame, series: str, names: Mapping[str, str]) -> Fi
         panel = panel.with_columns(pl.col("low", "high").clip(*axes.get_xlim()))
         for number, (name, own) in enumerate(looks.items()):
             shifted = pl.col("line") + 0.8 * ((number + 0.5) / len(looks) - 0.5)
-            draw_estimates(axes, panel.filter(pl.col(series) == name).with_columns(shifted), own, neutral)
+            draw_estimates(axes, panel.filter(against=name).with_columns(shifted), own, neutral)
         draw_lines(axes, len(lines))
         axes.axvline(neutral, color="0.35", linewidth=0.7)
         axes.set_title(label)

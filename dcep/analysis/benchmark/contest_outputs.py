@@ -56,12 +56,14 @@ class ContestResults:
         for (name,), own in self.challenge.partition_by("contestant", as_dict=True).items():
             names = {kind: f"over {text}" for kind, text in _BASELINES.items() if kind in own["against"]}
             caption = f"{name} against the baselines. {_PAIRED} {_MARKERS} {_CHOSEN}"
-            gallery.add(f"challenge_{name}", draw_ratios(own, "against", names), own, CHALLENGE, caption)
+            scopes = [scope_of(*row) for row in own.select("class", "workload").iter_rows()]
+            gallery.add(f"challenge_{name}", draw_ratios(own, scopes, names), own, CHALLENGE, caption)
         if (data := self._ablation).height:
-            names = {name: name.partition(" ")[2] for name in data["contestant"]}
-            caption = f"{self._rules.ours} with one idea off, against itself. {_PAIRED} {_MARKERS}"
-            section = self._of_ablation or "Ablation"
-            gallery.add("ablation", draw_ratios(data, "contestant", names), data, section, caption)
+            ours, whole = str(self._rules.ours), data.filter(pl.col("class") == ALL, workload=ALL)
+            ideas = [name.removeprefix(f"{ours} ") for name in whole["contestant"]]
+            figure = draw_ratios(whole, ideas, {ours: f"over {ours} with all its ideas"})
+            caption = f"One idea off at a time. The CSV has each class and workload too. {_PAIRED} {_MARKERS}"
+            gallery.add("ablation", figure, data, self._of_ablation or "Ablation", caption)
 
     def tables(self) -> Iterator[Table]:
         yield self.standings_table()
