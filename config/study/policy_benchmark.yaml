@@ -64,6 +64,7 @@ benchmark:
 
   tuning:  # six candidates each; `dcep tune policy_benchmark` writes config/tuning/policy_benchmark.yaml
     first_seed: 201
+    seeds: 2
     workloads: [ls_hc, hs_hc, heavy, generated, misdeclared, producers]  # the other two resemble these
     marker_intervals_s: [13, 16, 20, 30, 50, 100, 200]
     tries:
