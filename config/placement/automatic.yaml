@@ -6,7 +6,7 @@ defaults:
 placement:
   kind: automatic
   classes:
-    lm_hd: {placement: {kind: topology_tree}, carry: false}
-    lm_ld: {placement: {kind: remote_areas, retries: false}, carry: true}
-    hm_ld: {placement: {kind: remote_areas, retries: false}, carry: true}
-    hm_hd: {placement: {kind: one_hop_neighbors}, carry: true}
+    lm_hd: {placement: {kind: endpoints}, carry: false}
+    lm_ld: {placement: {kind: remote_areas, retries: false, ferries: []}, carry: true}
+    hm_ld: {placement: {kind: remote_areas, retries: false, ferries: []}, carry: true}
+    hm_hd: {placement: {kind: endpoints}, carry: false}

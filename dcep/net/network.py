@@ -98,6 +98,7 @@ class Topology:
     phy: Phy = DEFAULT_PHY
     gps: LocationSettings | None = None  # None is exact, and always up to date
     seed: int = 0  # of the fixes' times and errors
+    idle_greetings: bool = True  # whether a carrier that has nothing to offer greets its neighbours
     # That is left on a node, at the time of the layer that asks.
     battery_share: Callable[[int, int], float] = field(default=lambda node, now_ns: 1.0, compare=False)
     _locators: dict[int, Locator] = field(default_factory=dict, init=False, repr=False, compare=False)

@@ -5,7 +5,7 @@ The middleware estimates the class while the query runs, and asks that class's p
 
 import math
 from collections import deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain
 from typing import Annotated, NamedTuple
 
@@ -37,12 +37,15 @@ class Setup(Settings):
 class Automatic(Policy, kind="automatic"):
     classes: dict[str, Setup]  # the placement and routing of each mobility class
     window_s: Annotated[Period, Field(ge=2)] = 120  # over which a node's observations count
-    report_s: Period = 30  # between a source's reports to the sink
+    # the longest that it waits for a route to a source, before it takes the network for partitioned
+    patience_s: SecondsOrInf = 1800
+    idle_greetings: bool = False  # whether DTN routing greets a neighbour even with nothing to offer
+    report_s: Period | None = None  # between a source's reports to the sink; null has the sink judge alone
     # of the window in which the sink has routes to all sources, if the network is to count as connected
     connected_share: Annotated[Number, Field(gt=0, le=1)] = 0.6
     brief_contact_s: Period = 60  # movement is fast if contacts are shorter, on average
-    # different neighbours in a window that make a network dense, though it is not connected
-    crowd: Annotated[Number, Field(gt=0)] = 6
+    # different neighbours in a window that make a network dense, though it is not connected; null none
+    crowd: Annotated[Number, Field(gt=0)] | None = None
     # hysteresis: each threshold must be passed by this fraction
     margin: Annotated[Number, Field(ge=0, lt=1)] = 0.25
     hold_s: Seconds = 20  # for which a new class must hold
@@ -127,6 +130,29 @@ class Neighbourhood:
         )
 
 
+class Patience:
+    """Whether routes to the sources can be expected. Waiting for one is free, and carrying is costly.
+
+    It waits for at most twice as long as routes had been coming, and only the time of the readings counts.
+    """
+
+    def __init__(self, patience_s: float, sources: Iterable[int], from_ns: int) -> None:
+        self._patience_ns = nanoseconds(patience_s)
+        self._from_ns = from_ns
+        self._seen_ns = dict.fromkeys(sources, -1)
+
+    def sample(self, now_ns: int, has_route: Callable[[int], bool]) -> None:
+        self._seen_ns |= dict.fromkeys(filter(has_route, self._seen_ns), now_ns)
+
+    def expects_routes(self, now_ns: int) -> bool:
+        seen_ns = min(self._seen_ns.values())
+        return max(0, now_ns - max(seen_ns, self._from_ns)) < min(self._patience_ns, 2 * seen_ns)
+
+    def first_deadline_ns(self, now_ns: int) -> int:
+        """Of a query that is issued now. It leaves half of the time to the readings for carried subscriptions."""
+        return now_ns + min(self._patience_ns, (self._from_ns - now_ns) // 2)
+
+
 class _Traits(NamedTuple):
     connected: bool
     fast: bool
@@ -169,12 +195,13 @@ class Estimator:
     def hear(self, node: int, observation: Observation) -> None:
         self._reports[node] = max(observation, self._reports.get(node, observation))
 
-    def first_class(self, now_ns: int) -> str:
-        self._class = self._candidate = self._estimate(now_ns)
+    def first_class(self, now_ns: int, expects_routes: bool = False) -> str:
+        self._class = self._candidate = self._estimate(now_ns, expects_routes)
         return self._class
 
-    def new_class(self, now_ns: int) -> str | None:
-        name = self._estimate(now_ns)
+    def new_class(self, now_ns: int, expects_routes: bool = False) -> str | None:
+        """To expect routes keeps a network connected, but does not make it so."""
+        name = self._estimate(now_ns, expects_routes and bool(self._traits and self._traits.connected))
         if name != self._candidate:
             self._candidate, self._candidate_ns = name, now_ns
         if name == self._class or now_ns - self._candidate_ns < nanoseconds(self._model.hold_s):
@@ -182,7 +209,7 @@ class Estimator:
         self._class = name
         return name
 
-    def _estimate(self, now_ns: int) -> str:
+    def _estimate(self, now_ns: int, expects_routes: bool) -> str:
         model, oldest_ns = self._model, now_ns - REPORT_WINDOWS * self._window_ns
         seen = [
             self._own.observation(now_ns),
@@ -196,8 +223,9 @@ class Estimator:
             else [1] * 3
         )
         self._traits = _Traits(
-            self._connected_samples >= min(1, model.connected_share * connected) * len(self._samples),
+            expects_routes
+            or self._connected_samples >= min(1, model.connected_share * connected) * len(self._samples),
             contact_ns * fast < partings * nanoseconds(model.brief_contact_s),
-            acquaintances >= model.crowd * crowded * len(seen),
+            model.crowd is not None and acquaintances >= model.crowd * crowded * len(seen),
         )
         return self._traits.name

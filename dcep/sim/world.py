@@ -16,7 +16,7 @@ from dcep.net.backhaul.layer import BackhaulNetwork
 from dcep.net.backhaul.truth import Hops
 from dcep.net.own import watch_unshared
 from dcep.net.stack import Stack
-from dcep.placement.automatic import policies_in
+from dcep.placement.automatic import Automatic, policies_in
 from dcep.scenario.faults import without_outages
 from dcep.scenario.producers import present
 from dcep.scenario.roles import Roles
@@ -42,6 +42,8 @@ class World:
         links = without_outages(topology.links, faults)
         topology = replace(topology, phy=config.phy or topology.phy, faults=faults)
         radios = replace(topology, links=links, gps=config.gps, seed=seed, battery_share=self._battery)
+        if isinstance(config.placement, Automatic):
+            radios = replace(radios, idle_greetings=config.placement.idle_greetings)
         self.topology = with_all_positions(radios, self.movement)
         self._network = config.network.build(radios, seed, config.log.beacons)
         layout = None

@@ -182,7 +182,7 @@ class Switch(NamedTuple):
     generation: int
     mode: Mode
     window_ns: int  # that a report covers
-    report_ns: int  # between reports
+    report_ns: int  # between reports; 0 for none
 
     def header(self, deployment: Deployment) -> Header:
         return _long(deployment, Kind.RECONFIGURATION, self.query)

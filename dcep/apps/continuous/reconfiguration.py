@@ -12,7 +12,7 @@ from dcep.apps.runtime.messenger import Agent, Messenger
 from dcep.cep.operators import streams
 from dcep.core.units import SECOND, nanoseconds
 from dcep.net.routes import Unanswered
-from dcep.placement.automatic import SAMPLE_NS, Automatic, Estimator, Neighbourhood
+from dcep.placement.automatic import SAMPLE_NS, Automatic, Estimator, Neighbourhood, Patience
 
 SETTLING_NS = 20 * SECOND  # before this, missing routes say only that OLSR has just started
 
@@ -34,7 +34,7 @@ class Follower(Agent):
         self._host.retire(query, switch.generation)
         for node in sorted((self._host.subscriptions.informed[query] | also) - {self._node.id}):
             self._messenger.send(node, switch)
-        if not known and self._host.sources and switch.sink != self._node.id:
+        if not known and switch.report_ns and self._host.sources and switch.sink != self._node.id:
             neighbourhood = Neighbourhood(switch.window_ns, self._node.routes.on_demand)
             self._observe(query, neighbourhood, self._node.clock.now + switch.report_ns)
 
@@ -62,6 +62,8 @@ class Reconfigurer(Agent):
         self._follower = follower
         planned = map(self._deployment.roles.planned_sources, streams(coordinator.tree))
         self._sources = frozenset(node for nodes in planned for node in nodes)
+        self._patience = Patience(model.patience_s, self._sources, coordinator.spec.from_ns)
+        self._deadline_ns: int | None = None  # while the query waits for its first class
         self._node.clock.daemon(SETTLING_NS, self._tick)
 
     def start(self) -> None:
@@ -70,10 +72,20 @@ class Reconfigurer(Agent):
     def _begin(self, reaches_all: bool | None) -> None:
         if not self._coordinator.results.closed:
             self._sample(reaches_all)
-            self._configure(self.estimator.first_class(self._node.clock.now))
+            self._deadline_ns = self._patience.first_deadline_ns(self._node.clock.now)
+            self._decide()
+
+    def _decide(self) -> None:
+        now = self._node.clock.now
+        expects_routes = self._patience.expects_routes(now)
+        if self._coordinator.spec.mode:
+            if name := self.estimator.new_class(now, expects_routes):
+                self._configure(name)
+        elif self._deadline_ns is not None and (expects_routes or now >= self._deadline_ns):
+            self._configure(self.estimator.first_class(now, expects_routes))
 
     def stop(self) -> None:
-        if mode := self._coordinator.spec.mode:
+        if (mode := self._coordinator.spec.mode) and self._model.report_s:
             self._announce(mode.carry, sink=None)
 
     def _reaches_all(self) -> bool | None:
@@ -88,15 +100,19 @@ class Reconfigurer(Agent):
         return reaches
 
     def _sample(self, reaches_all: bool | None) -> None:
-        self.estimator.sample(self._node.clock.now, self._node.routes.neighbours(), reaches_all)
+        node, routes = self._node, self._node.routes
+        self.estimator.sample(node.clock.now, routes.neighbours(), reaches_all)
+        self._patience.sample(
+            node.clock.now,
+            lambda source: reaches_all or source == node.id or routes.next_hop(source) is not None,
+        )
 
     def _tick(self) -> None:
         if self._coordinator.results.closed:
             return
         if not self._node.down:
             self._sample(self._reaches_all())
-            if self._coordinator.spec.mode and (name := self.estimator.new_class(self._node.clock.now)):
-                self._configure(name)
+            self._decide()
         self._node.clock.daemon(SAMPLE_NS, self._tick)
 
     def _configure(self, name: str) -> None:
@@ -124,8 +140,11 @@ class Reconfigurer(Agent):
         spec = self._coordinator.spec
         mode = Mode(spec.mode.number + 1 if spec.mode else 0, carry)
         self._coordinator.spec = spec._replace(mode=mode)
-        times_ns = nanoseconds(self._model.window_s), nanoseconds(self._model.report_s)
-        self._follower.follow(Switch(spec.query, sink, spec.generation, mode, *times_ns), self._sources)
+        times_ns = nanoseconds(self._model.window_s), nanoseconds(self._model.report_s or 0)
+        told = (
+            self._sources if spec.mode or self._model.report_s else frozenset()
+        )  # subscriptions tell the first
+        self._follower.follow(Switch(spec.query, sink, spec.generation, mode, *times_ns), told)
 
     def _begin_generation(self, shuns: bool = False) -> None:
         withdrawal = self._coordinator.withdraw, self._coordinator.spec.port(SINK)

@@ -130,7 +130,8 @@ class Carrier:
     def hear(self, neighbour: int, new: bool) -> None:
         """A HELLO: the first for some time, or one that was watched for."""
         contact = self._in_touch(neighbour)
-        if contact.greeted_ns < (self._link.now - self._link.hold_ns if new else 0):
+        has_reason = self._router.idle_greetings or self._store.copies
+        if has_reason and contact.greeted_ns < (self._link.now - self._link.hold_ns if new else 0):
             self._greet(contact, answer=False)
         self._send_next()
 

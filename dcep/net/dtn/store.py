@@ -100,6 +100,7 @@ class Router(Protocol):
     """One node's side of a `CarryingProtocol`, which describes these."""
 
     greet_every_ns: int  # or 0
+    idle_greetings: bool  # whether it greets even if it holds nothing
 
     def tokens(self) -> int: ...
 

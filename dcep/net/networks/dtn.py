@@ -95,6 +95,7 @@ class _Router:
     def __init__(self, protocol: CarryingProtocol, site: Site, node: int, clock: Clock) -> None:
         self._protocol, self._node = protocol, OwnNode(node, site, clock)
         self._offers_all = type(protocol).offer is CarryingProtocol.offer
+        self.idle_greetings = site.topology.idle_greetings or type(protocol).meet is not CarryingProtocol.meet
         every_s = protocol.greet_every_s()
         if every_s is not None and not (isinstance(every_s, Real) and every_s >= LEAST_GREETING_S):
             raise self._wrong("greet_every_s", f"None, or {LEAST_GREETING_S} or more", every_s)
