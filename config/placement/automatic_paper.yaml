@@ -13,4 +13,5 @@ placement:
   patience_s: 0
   report_s: 30
   crowd: 6
+  routes_first: false
   idle_greetings: true

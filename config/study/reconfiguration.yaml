@@ -11,6 +11,17 @@ pins:  # the paper's model
   - placement.without_ferries=fail
   - middleware.placement_patience_s=null
   - middleware.without_route=give_up
+  # and its advice for each class, as in placement=automatic_paper
+  - placement.classes.lm_hd.placement={kind:topology_tree}
+  - placement.classes.lm_ld.placement.ferries=null
+  - placement.classes.hm_ld.placement.ferries=null
+  - placement.classes.hm_hd.placement={kind:one_hop_neighbors}
+  - placement.classes.hm_hd.carry=true
+  - placement.patience_s=0
+  - placement.report_s=30
+  - placement.crowd=6
+  - placement.routes_first=false
+  - placement.idle_greetings=true
 overhead: middleware_bytes  # the paper's OV: without the beacons of OLSR and of epidemic routing
 
 sweeps:

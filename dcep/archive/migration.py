@@ -219,6 +219,8 @@ def _from_2(plain: Plain) -> None:
     for kind in "bellman_ford", "fermat", "neighbor_exploration":
         for policy in _blocks(plain, "placement", kind):
             _supply(policy, {"broadcast": False})
+    for policy in _blocks(plain, "placement", "automatic"):
+        _supply(policy, {"patience_s": 0.0, "routes_first": False, "idle_greetings": True})
 
 
 # By the version that each starts from.
@@ -242,7 +244,12 @@ _CHANGED_DEFAULTS = {
     ),
     2: (
         "placement.broadcast",
-        *(f"placement.classes.{name}.placement.broadcast" for name in ("lm_hd", "lm_ld", "hm_ld", "hm_hd")),
+        "placement.classes",
+        "placement.crowd",
+        "placement.idle_greetings",
+        "placement.patience_s",
+        "placement.report_s",
+        "placement.routes_first",
     ),
 }
 

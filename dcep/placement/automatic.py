@@ -16,7 +16,7 @@ from dcep.core.parts import AnyKind
 from dcep.core.settings import Number, Period, Seconds, SecondsOrInf, Settings
 from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
-from dcep.placement.base import Decision, Policy, View
+from dcep.placement.base import Decision, Policy, Thrift, View
 from dcep.placement.guard import check_policy_settings
 
 CLASSES = ("lm_hd", "lm_ld", "hm_ld", "hm_hd")
@@ -39,6 +39,7 @@ class Automatic(Policy, kind="automatic"):
     window_s: Annotated[Period, Field(ge=2)] = 120  # over which a node's observations count
     # the longest that it waits for a route to a source, before it takes the network for partitioned
     patience_s: SecondsOrInf = 1800
+    routes_first: bool = True  # whether a class that carries still routes a message that has a route
     idle_greetings: bool = False  # whether DTN routing greets a neighbour even with nothing to offer
     report_s: Period | None = None  # between a source's reports to the sink; null has the sink judge alone
     # of the window in which the sink has routes to all sources, if the network is to count as connected
@@ -60,6 +61,10 @@ class Automatic(Policy, kind="automatic"):
         if classes.keys() != set(CLASSES):
             raise ValueError(f"expected the classes {', '.join(CLASSES)}")
         return classes
+
+    @property
+    def thrift(self) -> Thrift:
+        return Thrift(routes_first=self.routes_first)
 
     def check(self, labels: Collection[str], streams: Collection[str]) -> None:
         for name, setup in self.classes.items():
@@ -133,12 +138,13 @@ class Neighbourhood:
 class Patience:
     """Whether routes to the sources can be expected. Waiting for one is free, and carrying is costly.
 
-    It waits for at most twice as long as routes had been coming, and only the time of the readings counts.
+    It waits for at most twice as long as routes had been coming. It counts from `from_ns`, when the readings
+    begin, and never waits past `until_ns`.
     """
 
-    def __init__(self, patience_s: float, sources: Iterable[int], from_ns: int) -> None:
+    def __init__(self, patience_s: float, sources: Iterable[int], from_ns: int, until_ns: int) -> None:
         self._patience_ns = nanoseconds(patience_s)
-        self._from_ns = from_ns
+        self._from_ns, self._until_ns = from_ns, until_ns
         self._seen_ns = dict.fromkeys(sources, -1)
 
     def sample(self, now_ns: int, has_route: Callable[[int], bool]) -> None:
@@ -146,10 +152,11 @@ class Patience:
 
     def expects_routes(self, now_ns: int) -> bool:
         seen_ns = min(self._seen_ns.values())
-        return max(0, now_ns - max(seen_ns, self._from_ns)) < min(self._patience_ns, 2 * seen_ns)
+        waited_ns = max(0, now_ns - max(seen_ns, self._from_ns))
+        return waited_ns < min(self._patience_ns, 2 * seen_ns) and now_ns < self._until_ns
 
     def first_deadline_ns(self, now_ns: int) -> int:
-        """Of a query that is issued now. It leaves half of the time to the readings for carried subscriptions."""
+        """Of a query that is issued now. Half of its lead is left for subscriptions to be carried."""
         return now_ns + min(self._patience_ns, (self._from_ns - now_ns) // 2)
 
 

@@ -62,7 +62,9 @@ class Reconfigurer(Agent):
         self._follower = follower
         planned = map(self._deployment.roles.planned_sources, streams(coordinator.tree))
         self._sources = frozenset(node for nodes in planned for node in nodes)
-        self._patience = Patience(model.patience_s, self._sources, coordinator.spec.from_ns)
+        # The other half of the drain is left for carrying what is still stranded.
+        until_ns = self._deployment.readings_end_ns + self._deployment.drain_ns // 2
+        self._patience = Patience(model.patience_s, self._sources, coordinator.spec.from_ns, until_ns)
         self._deadline_ns: int | None = None  # while the query waits for its first class
         self._node.clock.daemon(SETTLING_NS, self._tick)
 
@@ -141,9 +143,8 @@ class Reconfigurer(Agent):
         mode = Mode(spec.mode.number + 1 if spec.mode else 0, carry)
         self._coordinator.spec = spec._replace(mode=mode)
         times_ns = nanoseconds(self._model.window_s), nanoseconds(self._model.report_s or 0)
-        told = (
-            self._sources if spec.mode or self._model.report_s else frozenset()
-        )  # subscriptions tell the first
+        # Subscriptions tell of the first mode, though not of reports.
+        told = self._sources if spec.mode or self._model.report_s else frozenset()
         self._follower.follow(Switch(spec.query, sink, spec.generation, mode, *times_ns), told)
 
     def _begin_generation(self, shuns: bool = False) -> None:

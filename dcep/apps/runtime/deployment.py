@@ -180,6 +180,7 @@ class Deployment:
     phy: Phy = DEFAULT_PHY
     readings_end_ns: int = NEVER  # when its sensors stop
     sinks: Sequence[int] = ()  # by query
+    drain_ns: int = NEVER  # after that, by when its users need the last results
     thrift: Thrift = Thrift()  # noqa: RUF009
 
     @cached_property

@@ -68,6 +68,7 @@ class ContinuousDriver(Driver):
             sends_watermarks=config.cep.needs_watermarks(nanoseconds(config.buffer_s)),
             keeps_readings=isinstance(config.adaptation, Adaptive) or isinstance(config.placement, Automatic),
             readings_end_ns=config.readings_end_ns,
+            drain_ns=nanoseconds(config.scenario.drain_s),
             thrift=config.placement.thrift,
         )
         self._application = application = ContinuousQueries(world.stack, deployment, self._notify)
