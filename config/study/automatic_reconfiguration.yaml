@@ -1,5 +1,5 @@
-# docs/studies/reconfiguration.md has the results. automatic was developed on seeds from 101, and the rivals
-# are the cheapest of twelve fixed policies on those seeds.
+# docs/studies/reconfiguration.md has the results. automatic was developed on seeds from 101, and mended once
+# after seeds 1 to 10. The rivals are the cheapest of twelve fixed policies on the former.
 title: Automatic reconfiguration against the best fixed policies
 overrides:
   - query=ls_lc_far,hs_lc,ls_hc
@@ -7,7 +7,7 @@ overrides:
   - zip=[query,workload.period_s]
   - workload.rounds=15  # of 40 s
   - middleware.marker_interval_s=10
-  - seed=range(1,11)
+  - seed=range(11,21)
   - linger_s=10
   - log.level=metrics
 overhead: overhead_bytes
@@ -24,9 +24,9 @@ sweeps:
       - &routed zip=[placement,network]
     figures:
       changing: &figure
-        caption: Each fixed policy over automatic.
-        measures: {overhead_bytes: Overhead ratio, delay_mean_s: Delay ratio}
-        against: {placement: automatic}
+        caption: automatic, and the cheapest fixed policies.
+        measures: {delivery_ratio: Delivery ratio, overhead_bytes: Overhead (bytes), delay_mean_s: Mean delay (s)}
+        logarithmic: [overhead_bytes, delay_mean_s]
         x: query
         columns: {scenario: [changing]}
   connected:
@@ -63,7 +63,7 @@ sweeps:
       - scenario=changing
       - workload.rounds=60
       - query=ls_lc_far
-      - seed=range(1,6)
+      - seed=range(11,16)
       - placement=automatic,automatic_paper,topology_tree
     figures: {carrying: {<<: *figure, columns: {scenario: [changing]}}}
 
@@ -74,7 +74,6 @@ claims:
   - {claim: "On changing, automatic sends less than fermat", <<: *cheaper, against: {placement: fermat}}
   - {claim: "On changing, automatic sends less than topology_tree", <<: *cheaper, against: {placement: topology_tree}}
   - {claim: "On changing, automatic sends less than heuristic", <<: *cheaper, against: {placement: heuristic}}
-  # These four were added after the runs, as ten seeds leave half of the above open.
   - {claim: "On changing and over all queries, automatic sends less than neighbor_exploration", <<: *cheaper, over: [query], against: {placement: neighbor_exploration}}
   - {claim: "On changing and over all queries, automatic sends less than fermat", <<: *cheaper, over: [query], against: {placement: fermat}}
   - {claim: "On changing and over all queries, automatic sends less than topology_tree", <<: *cheaper, over: [query], against: {placement: topology_tree}}

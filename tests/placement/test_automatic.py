@@ -2,14 +2,14 @@
 
 import pytest
 
-from dcep.core.units import SECOND
-from dcep.placement.automatic import Estimator, Neighbourhood, Observation
-from tests.support import config
+from dcep.core.units import NEVER, SECOND
+from dcep.placement.automatic import Estimator, Neighbourhood, Observation, Patience
+from tests.support import BRIEF, config, tables
 
 
 def classes(neighbours, connected, until_s, *overrides):
     """The first class, at 120 s, and each later one with its time."""
-    estimator, found = Estimator(config("placement=automatic", *overrides).placement), []
+    estimator, found = Estimator(config("placement=automatic_paper", *overrides).placement), []
     for time_s in range(0, until_s, 2):
         estimator.sample(time_s * SECOND, neighbours(time_s), connected(time_s))
         if time_s >= 120 and (
@@ -56,9 +56,40 @@ def test_hysteresis_stops_flapping_at_a_threshold():
 
 
 def test_reports_count_until_they_are_old():
-    estimator = Estimator(config("placement=automatic", "placement.hold_s=0").placement)
+    estimator = Estimator(config("placement=automatic_paper", "placement.hold_s=0").placement)
     estimator.sample(0, [], False)
     assert estimator.first_class(0) == "lm_ld"
     estimator.hear(5, Observation(10 * SECOND, 2, 2, 30 * SECOND))
     estimator.hear(5, Observation(5 * SECOND, 0, 0, 0))  # overtaken
     assert [estimator.new_class(time_s * SECOND) for time_s in (20, 369, 370)] == ["hm_ld", None, "lm_ld"]
+
+
+@pytest.mark.parametrize(
+    ("seen_s", "until_s", "ends_s"),
+    [
+        ({1: 1000, 2: 2000}, None, 1000 + 900),  # by the source that has been missing for longest
+        ({1: 400, 2: 400}, None, 400 + 800),  # twice as long as routes had been coming
+        ({1: 100, 2: 100}, None, 300 + 200),  # the readings begin at 300 s
+        ({1: 1000, 2: 1000}, 1500, 1500),
+    ],
+)
+def test_patience_ends(seen_s, until_s, ends_s):
+    patience = Patience(900, [1, 2], 300 * SECOND, until_s * SECOND if until_s else NEVER)
+    assert not patience.expects_routes(0)
+    for source, time_s in seen_s.items():
+        patience.sample(time_s * SECOND, source.__eq__)
+    assert patience.expects_routes(ends_s * SECOND - 1) and not patience.expects_routes(ends_s * SECOND)
+
+
+def test_expecting_routes_keeps_a_network_connected_but_does_not_make_it_so():
+    estimator = Estimator(config("placement=automatic", "placement.hold_s=0").placement)
+    estimator.sample(0, [], False)
+    assert estimator.first_class(0, True) == "lm_hd"
+    assert [estimator.new_class(0, expects) for expects in (True, False, True)] == [None, "lm_ld", None]
+
+
+@pytest.mark.slow
+def test_endpoints_joins_far_streams_on_the_nearer_source():
+    """E is 12 hops along the chain and F 19."""
+    run = tables("placement=automatic", "scenario=lm_hd_chain", "network=ideal", "query.text=E & F", BRIEF)
+    assert run["hosts"].filter(operator_id=2)["node"].to_list() == [12]

@@ -212,7 +212,7 @@ def play(
         run.cep.needs_watermarks(buffer_ns),
         len(readings),
         count(len(readings)),
-        keeps_readings=placement == "automatic" or bool(adaptation),
+        keeps_readings=run.placement.kind == "automatic" or bool(adaptation),
         readings_end_ns=start_ns + readings[-1].time_ns + SECOND,
         broadcasts=network.broadcast is not None,
         sinks=[query.sink for query in queries],

@@ -113,7 +113,9 @@ def test_the_policies_of_release_1_need_no_change(example, tmp_path, monkeypatch
 
 @pytest.mark.parametrize(("scenario", "name"), [("scenario.speed=0", "lm_hd"), ("scenario=lm_ld", "lm_ld")])
 def test_neither_floods_nor_ignorance_mislead_the_estimate_of_the_class(scenario, name):
-    run = tables("network=aodv", "placement=automatic", scenario, "workload.period_s=5", "workload.rounds=10")
+    run = tables(
+        "network=aodv", "placement=automatic_paper", scenario, "workload.period_s=5", "workload.rounds=10"
+    )
     assert [row[2] for row in run["reconfigurations"].filter(pl.col("time_ns") < 400 * SECOND).rows()] == [
         name
     ]
