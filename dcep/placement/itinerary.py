@@ -50,7 +50,11 @@ class Future:
 
     def best_fixed(self) -> Itinerary:
         """With moves only at the start."""
-        return self._cheapest([self.staying(), [self._best_plan(self._means.mean(axis=0))] * self._steps])
+        plan = self._best_plan(means := self._means.mean(axis=0))
+        if not self._only_distance_counts:  # the parts may be in each other's way, so they take turns
+            one_step = np.array([np.where(self._joined[0], means, np.inf)] * 2)
+            (plan,) = Future(self._problem, plan, one_step, [0] * len(plan)).best()
+        return self._cheapest([self.staying(), [plan] * self._steps])
 
     def best(self) -> Itinerary:
         """Exact for one free part. Several take turns, from three starts, and may end in a local optimum."""

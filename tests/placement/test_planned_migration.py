@@ -177,7 +177,7 @@ def test_held_events_count_as_state(passing):
         "gps.error_m=10",
         "adaptation=threshold",
         "adaptation=thesis",
-        "constraints.capacity=3",
+        "constraints.capacity=1",
         "scenario=hm_ld_ruins middleware.marker_interval_s=10",
     ],
 )
