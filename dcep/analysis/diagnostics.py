@@ -147,6 +147,9 @@ def stalls(archive: Logged, runs: pl.DataFrame) -> dict[str, str]:
         .unique(_OPERATOR, keep="first")
         .select(*_OPERATOR, "label")
     )
+    on_producers = archive.table("spreads").filter(pl.col("attribute").is_null()).select(_OPERATOR).unique()
+    copies = on_producers.join(archive.table("nodes").select("run_id", "node", copy="label"), "run_id")
+    why = "progress_ns", "label", "unasked", "copy"
     first = (
         _with_gates(archive, rows, runs)
         .sort("innocent", "progress_ns", *_OPERATOR, "replica", "node", "input_id")
@@ -155,18 +158,9 @@ def stalls(archive: Logged, runs: pl.DataFrame) -> dict[str, str]:
         .join(texts, _OPERATOR)
         .join(texts.rename({"operator_id": "input_id"}), [*_OPERATOR[:2], "input_id"], "left")
         .join(awaited, _OPERATOR, "left")
+        .join(copies, [*_OPERATOR, "node"], "left")
         .sort("run_id")
-        .select(
-            "run_id",
-            "held",
-            "operator_id",
-            "text",
-            "input_id",
-            "text_right",
-            "progress_ns",
-            "label",
-            "unasked",
-        )
+        .select("run_id", "held", "operator_id", "text", "input_id", "text_right", *why)
     )
     return {run_id: _worded(*rest) for run_id, *rest in first.collect().iter_rows()}
 
@@ -205,13 +199,15 @@ def _worded(
     progress_ns: int | None,
     producer: str | None,
     unasked: int | None,
+    copy: str | None,
 ) -> str:
     what = "its source" if silent is None else f"its input #{input}, `{silent}`"
     what = what if producer is None else f"the producer {producer}"
     since = "never spoke" if progress_ns is None else f"is silent from {progress_ns / SECOND:.1f} s on"
     if unasked and producer is None:
         since = f"keeps {unasked:,} event{'s' * (unasked > 1)} until a request reaches it"
-    return f"{held:,} event{'s' * (held > 1)} still held: #{id}, `{text}`, waits for {what}, which {since}"
+    who = f"#{id}, `{text}`" + ("" if copy is None else f", on the producer {copy}")
+    return f"{held:,} event{'s' * (held > 1)} still held: {who}, waits for {what}, which {since}"
 
 
 _NOTEWORTHY = {

@@ -10,6 +10,7 @@ from dcep.analysis.wording import listing
 from dcep.errors import InputError
 
 MAX_PAIRS = 2_000_000
+OF_POLICIES = ("communication", "adaptation")  # the groups that a policy may choose for itself
 
 Pair = tuple[str, str]  # run ids
 
@@ -81,6 +82,9 @@ def _free_keys(a: Collection[FlatConfig], b: Collection[FlatConfig], across: Seq
         # There is then no doubt about what to set against what.
         if key != "seed" and first.isdisjoint(second) and min(len(first), len(second)) <= 1:
             free.add(key)
+    for group in OF_POLICIES if "placement" in free else ():
+        if not (_swept(a, "placement", group) or _swept(b, "placement", group)):
+            free.add(group)
     # An option brings keys of its own. Only those that all options have, and that are swept, still pair.
     for key in keys:
         group = key.partition(".")[0]
@@ -92,7 +96,7 @@ def _free_keys(a: Collection[FlatConfig], b: Collection[FlatConfig], across: Seq
 
 def _swept(configs: Collection[FlatConfig], group: str, key: str) -> bool:
     options = {config.get(group) for config in configs}
-    return len({(config.get(group), config[key]) for config in configs}) > len(options)
+    return len({(config.get(group), config.get(key)) for config in configs}) > len(options)
 
 
 def _one_sided(

@@ -297,6 +297,14 @@ def test_an_options_own_keys_go_with_it_but_swept_ones_still_pair():
     assert pairs(a, b) == [("walk 20 1", "grid 20")]
 
 
+def test_what_a_policy_chooses_for_itself_goes_with_it_unless_it_is_swept():
+    pushing, pulling = {"placement": "a"}, {"placement": "b", "communication": "pull"}
+    runs = configs(pushing, pulling)
+    assert pairs(runs, runs, ["placement"], True) == [("a", "b pull")]
+    runs = configs(pushing, pulling, pushing | {"communication": "pull"})
+    assert pairs(runs, runs, ["placement"], True) == [("b pull", "a pull")]
+
+
 def test_a_key_that_one_side_lacks_gives_a_case_per_value():
     a = configs({"placement": "p"}, {"placement": "q"})
     b = configs({"placement": "p"}, *({"placement": "q", "placement.alpha": alpha} for alpha in (1, 2)))

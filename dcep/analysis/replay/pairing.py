@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from dcep.analysis.pairing import OF_POLICIES
 from dcep.analysis.replay.world import corners_until, has_positions, links_until
 from dcep.analysis.selection import differing, flat, outermost
 from dcep.analysis.wording import text_of
@@ -22,13 +23,16 @@ def policies(archive: Archive) -> list[str]:
 
 
 def counterpart(archive: Archive, log: RunLog, policy: str) -> str:
-    """The id of the other run that has this policy, and differs from `log` in nothing else."""
+    """The id of the other run that has this policy, and differs from `log` in nothing else.
+
+    Failing that, it may also differ in what a policy chooses for itself.
+    """
     runs = archive.summary("runs").filter(pl.col("placement") == policy, pl.col("run_id") != log.run_id)
-    found = [
-        run["run_id"]
+    gaps = {
+        run["run_id"]: set(differences(log.config, archive.config(run))) - {"placement"}
         for run in runs.iter_rows(named=True)
-        if set(differences(log.config, archive.config(run))) <= {"placement"}
-    ]
+    }
+    found = [id for id in gaps if not gaps[id]] or [id for id in gaps if gaps[id] <= {*OF_POLICIES}]
     if len(found) == 1:
         return str(found[0])
     problem = f"{len(found)} runs of {policy} differ" if found else f"no other run of {policy} differs"

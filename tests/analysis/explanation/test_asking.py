@@ -9,6 +9,7 @@ from dcep.analysis.diagnostics import stalls
 from dcep.core.units import SECOND
 from tests.analysis.explanation.logs import explained
 from tests.analysis.explanation.test_planted import causes, crash, cut, near, only, scenes
+from tests.analysis.explanation.test_producers import ANN, BOB, CAT, scripted
 from tests.support import metrics, summaries, tables
 
 pytestmark = pytest.mark.slow
@@ -112,3 +113,25 @@ def test_an_event_that_an_outbox_made_late(run):
 def test_a_crash_makes_an_unordered_or_fire_again(run):
     duplicates = run("A | B", "A@6 B@6 A@20", *THRIFT, faults=[cut(2, 5, 5), crash(0, 7, 1)]).duplicates
     assert only(duplicates, "state_lost_in_crash") == (0, None, near(7))
+
+
+def with_a_rare_stream(folder, *overrides, faults):
+    """Ann and Bob read A at 6 s, and Cat reads the B that matches both at 8 s."""
+    query, patient = "A -> B within 5s select each reuse", "middleware.producer_patience_s=inf"
+    more = "scenario.sources={A:[ann,bob],B:cat}", "objective.declared_hz={A:99,B:0.001}", *EXACT, patient
+    scene = scripted(folder, query, "ann@6 bob@6.5", *more, *overrides, faults=faults)
+    with (folder / "readings.csv").open("a") as file:
+        file.write("\n8,B,cat,1,0")
+    return scene
+
+
+def test_each_copy_of_an_operator_has_its_own_cause(tmp_path):
+    faults = [cut("ann", 7), crash("bob", 7)]
+    scene = with_a_rare_stream(tmp_path, "placement=multi_sink", "data_store=persistent", faults=faults)
+    found = explained(*scene).missed.select("cause", "node", "other").rows()
+    assert found == [("partition", CAT, ANN), ("node_down", BOB, None)]
+
+
+def test_the_warning_names_the_copy_that_is_cut_off(tmp_path):
+    scene = with_a_rare_stream(tmp_path, "placement=multi_sink", faults=[cut("ann", 5)])
+    assert ", on the producer ann, waits for its input #1" in warning(tables(*scene))

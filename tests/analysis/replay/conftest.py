@@ -30,6 +30,8 @@ RUNS = {
     "many": "network=ideal query=ls_lc queries.copies=20 queries.sinks=3 workload.rounds=5",
     "producers": """network=ideal scenario.sources={A:'2?'} workload=poisson workload.duration_s=9
         placement=vehicles query.text={grouped}""",
+    "bundles": """network=ideal query.text=A placement=mobility_aware workload=periodic workload.period_s=1
+        workload.duration_s=9 faults.scripted=[{kind:outage,node:0,at_s:1,for_s:6}]""",
     "nothing": "network=ideal query.text=A[value>1000] workload=poisson workload.duration_s=5",
 }
 

@@ -209,6 +209,15 @@ def test_a_contact_trace_is_laid_out_and_shows_carried_copies(view, archive):
     ) == sorted(held)
 
 
+def test_a_bundle_shows_how_many_events_it_has(view, archive):
+    folder = archive("bundles")
+    id, events = table(folder, "bundles").group_by("original_id").len().sort("len").row(-1)
+    page = view(folder)
+    page.seek(table(folder, "messages").filter(message_id=id)["time_ns"].min() / 1e9 + 0.01)
+    assert events > 2 and str(events) in [mark["text"] for mark in page.map().texts if mark["ink"] == WHITE]
+    assert "bundle of events" in page.texts("#legend li")
+
+
 def test_many_queries_without_a_miss_on_a_narrow_screen(view, archive):
     folder = archive("many")
     page = view(folder)
