@@ -36,6 +36,10 @@ class Tariff(NamedTuple):
     trip: int  # a request and the watermark that answers it, both acknowledged
     interval_s: float  # between watermarks
 
+    def among(self, producers: int) -> "Tariff":
+        """Each of a stream's producers gets every request, and answers it."""
+        return self._replace(trip=self.trip * producers)
+
     def pushing(self, pulled: Rate) -> float:
         """A second."""
         return pulled.events_hz * (pulled.event_bytes + self.ack)
@@ -65,9 +69,9 @@ class Steps(NamedTuple):
 
 
 def cheapest_steps(
-    tree: Tree, rates: Mapping[int, Rate], tariff: Tariff, objective: Objective, waiting: Collection[int]
+    tree: Tree, rates: Mapping[int, Rate], tariff: Tariff, objective: Objective, waiting: Mapping[int, int]
 ) -> Steps:
-    """By dynamic programming from the leaves up. Only the leaves `waiting` may be pulled."""
+    """By dynamic programming from the leaves up. Only the leaves `waiting` may be pulled, from so many."""
     best: dict[int, Steps] = {}
     for operator in tree:
         if operator.stream:
@@ -77,7 +81,8 @@ def cheapest_steps(
         options = {-1: pushed}  # by trigger
         for pull in possible_pulls(operator, tree, waiting):
             sides = options.setdefault(pull.trigger, list(pushed))
-            sides[pull.side] = min(sides[pull.side], pulled_steps(pull, rates, tariff, objective), key=_cost)
+            pulled = pulled_steps(pull, rates, tariff, objective, waiting)
+            sides[pull.side] = min(sides[pull.side], pulled, key=_cost)
         joined = (
             Steps(sum(map(_cost, sides)), tuple(pull for side in sides for pull in side.pulls))
             for sides in options.values()
@@ -90,12 +95,16 @@ def possible_pulls(operator: Operator, tree: Tree, waiting: Collection[int]) -> 
     return [pull for pull in pulls_of(operator, tree) if all(leaf.id in waiting for leaf in pull.leaves)]
 
 
-def pulled_steps(pull: Pull, rates: Mapping[int, Rate], tariff: Tariff, objective: Objective) -> Steps:
+def pulled_steps(
+    pull: Pull, rates: Mapping[int, Rate], tariff: Tariff, objective: Objective, waiting: Mapping[int, int]
+) -> Steps:
     operator = pull.operator
     trigger_hz, passing = rates[operator.children[pull.trigger]].events_hz, pair_passing(operator, objective)
-    return Steps(
-        sum(tariff.pulling(pull, trigger_hz, rates[leaf.id], passing) for leaf in pull.leaves), (pull,)
+    costs = (
+        tariff.among(waiting[leaf.id]).pulling(pull, trigger_hz, rates[leaf.id], passing)
+        for leaf in pull.leaves
     )
+    return Steps(sum(costs), (pull,))
 
 
 def _cost(steps: Steps) -> float:

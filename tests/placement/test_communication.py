@@ -34,12 +34,13 @@ def rates_of(tree, hz):
 def enumerated(tree, rates):
     """The cost of each set of pulls in which a leaf has one at most, and an operator one trigger."""
     pulls = [pull for operator in tree for pull in pulls_of(operator, tree)]
+    sources = dict.fromkeys(range(len(tree)), 1)
     for chosen in (each for size in range(4) for each in combinations(pulls, size)):
         waiting = [leaf.id for pull in chosen for leaf in pull.leaves]
         triggers = {(pull.operator.id, pull.trigger) for pull in chosen}
         if len(set(waiting)) == len(waiting) and len(triggers) == len(dict(triggers)):
             pushed = sum(TARIFF.pushing(rates[x.id]) for x in tree if x.stream and x.id not in waiting)
-            yield pushed + sum(pulled_steps(pull, rates, TARIFF, OBJECTIVE).cost for pull in chosen)
+            yield pushed + sum(pulled_steps(pull, rates, TARIFF, OBJECTIVE, sources).cost for pull in chosen)
 
 
 def test_the_choice_of_steps_equals_enumeration():
@@ -48,7 +49,7 @@ def test_the_choice_of_steps_equals_enumeration():
         chance = random.Random(seed)
         tree = compile_query(f"{chance.choice(SHAPES)} within 2s {chance.choice(['', 'select each reuse'])}")
         rates = rates_of(tree, {stream: 10 ** chance.uniform(-3, 1) for stream in "ABCD"})
-        steps = cheapest_steps(tree, rates, TARIFF, OBJECTIVE, range(len(tree)))
+        steps = cheapest_steps(tree, rates, TARIFF, OBJECTIVE, dict.fromkeys(range(len(tree)), 1))
         assert steps.cost == pytest.approx(min(enumerated(tree, rates)))
         pulling += len(steps.pulls) > 1
     assert pulling > 15

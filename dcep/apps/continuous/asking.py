@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from dcep.apps.continuous.asker import Asker
-from dcep.apps.continuous.messages import Ask
+from dcep.apps.continuous.messages import Ask, AskAll
 from dcep.apps.continuous.pulling import Learner, listed_bytes
 from dcep.apps.continuous.skipping import Requests, Skipper
 from dcep.apps.runtime.messages import Assignment, QuerySpec
@@ -63,10 +63,11 @@ class AskingOperator(HostedOperator):
         return matcher_for(replace(operator, inputs=tuple(inputs)), self._discard, readings)
 
     def _new_gate(self) -> Gate | None:
-        """Requests for a leaf's events go to its source."""
+        """Requests for a leaf's events go to its source, or to each of its producers."""
         operator, regime, assignment = self.operator, self._regime, self.assignment
         pull, source = regime.pull_of(operator), self._deployment.roles.sources.get(operator.stream or "")
-        if pull and source == self._node.id and not (assignment.outlets or assignment.spread):
+        alone = source == self._node.id and not (assignment.outlets or assignment.spread)
+        if pull and (alone or any(each.pull for each in assignment.outlets)):
             return PullGate(pull, self._withhold, pull not in regime.pulled, self._deployment.readings)
         return SkipGate(self._withhold) if regime.is_skipped(operator) and not self._unordered else None
 
@@ -127,9 +128,9 @@ class AskingOperator(HostedOperator):
 
     def _may_pull(self, pull: Pull) -> bool:
         """Nothing is saved on its own node. Who routes first would not wait for a request to be carried."""
-        source, routes = self._deployment.roles.contact(str(pull.leaves[0].stream)), self._node.routes
-        carried = routes.carries_ns and self._deployment.thrift.routes_first and not routes.reaches(source)
-        return source != self._node.id and not carried
+        sources, routes = self._deployment.roles.producers_of(str(pull.leaves[0].stream)), self._node.routes
+        routes_first = routes.carries_ns and self._deployment.thrift.routes_first
+        return sources != (self._node.id,) and (not routes_first or all(map(routes.reaches, sources)))
 
     def _set_poll(self, due_ns: int) -> None:
         if self._poll and self._poll[0] != due_ns:
@@ -145,17 +146,21 @@ class AskingOperator(HostedOperator):
             self._set_poll(self._skipper.due_ns)
 
     def _send(self, requests: Requests) -> None:
-        spec, contact = self.spec, self._deployment.roles.contact
+        spec, roles = self.spec, self._deployment.roles
         for side, request in requests:
             puller = self._asker.pullers.get(side) if request.is_for_events else None
             if puller:
-                ways = [(contact(str(leaf.stream)), spec.output(leaf)) for leaf in puller.pull.leaves]
+                ways = [
+                    (roles.contact(str(leaf.stream)), spec.output(leaf), leaf.stream in roles.producers)
+                    for leaf in puller.pull.leaves
+                ]
             else:
                 hosts = self.assignment.children_at[side] if self.assignment.children_at else (self._node.id,)
-                ways = [(node, spec.port(self.operator.id, side)) for node in hosts]
+                ways = [(node, spec.port(self.operator.id, side), False) for node in hosts]
             size = listed_bytes(request, puller.pull if puller else None)
-            for node, port in ways:
-                self._node.when_up(self._post, node, Ask(spec.query, port, request, size))
+            for node, port, many in ways:
+                ask = (AskAll if many else Ask)(spec.query, port, request, size)
+                self._node.when_up(self._post, node, ask)
 
     def awaited(self, elements: Mapping[int, StreamElement]) -> int | None:
         """A pulled input moves on only once its trigger has."""

@@ -122,7 +122,8 @@ class Tracker(Agent):
     def log_holdup(self, end_ns: int | None) -> None:
         """Of the producer that it has been waiting for, if that has kept operators waiting."""
         now, progress_ns = self._clock.now, max(self._progress_ns, self._exchange.spec.from_ns - 1)
-        late = now - progress_ns > USUAL_LAG * self._deployment.watermark_ns
+        # The progress of what is pulled stands still until it is asked for.
+        late = now - progress_ns > USUAL_LAG * self._deployment.watermark_ns and not self._exchange.pull
         if late and self._awaited is not None and end_ns != self._awaited_ns and self._is_live():
             for operator in sorted({port.operator for port in self._exchange.ports} - {SINK}):
                 what = self._exchange.spec.query, operator, self._node.id, self._awaited, progress_ns
@@ -158,6 +159,8 @@ class Inlet(Agent):
         super().__init__(messenger)
         self._deliver = deliver
         self._patience_ns = _patience_ns(messenger, exchange)
+        # An event that one trigger has passed over may be pulled for the next, so far behind the progress.
+        self._backfill_ns = exchange.pull.before_ns if exchange.pull and exchange.pull.is_tested else 0
         self._sequences = dict.fromkeys(exchange.ports, 0)
         self._seen: defaultdict[int, Seen] = defaultdict(Seen)  # by sender
         self._waiting: dict[int, list[tuple[int, _Promise]]] = {}  # by sender, each with a count
@@ -167,7 +170,7 @@ class Inlet(Agent):
         event, seen = element.event, self._seen[sender]
         for port in ports if event else ():
             assert event
-            if event.end_ns <= self._watermarks.progress_ns and self._is_impatient(port):
+            if event.end_ns + self._backfill_ns <= self._watermarks.progress_ns and self._is_impatient(port):
                 # Its sender was given up. What it would have matched may have expired, so it would mislead.
                 what = port.query, port.operator, event.id, DiscardCause.LATE
                 self._node.log.row("discards", self._node.clock.now, self._node.id, *what)

@@ -8,7 +8,14 @@ from dcep.apps.continuous.activation import Activator
 from dcep.apps.continuous.asking import AskingOperator
 from dcep.apps.continuous.copies import CopiedOperator, Fan
 from dcep.apps.continuous.exchange import Exchanges
-from dcep.apps.continuous.messages import Ask, CopyRequest, FeedRequest, Unsubscription, feed_requests
+from dcep.apps.continuous.messages import (
+    Ask,
+    AskEach,
+    CopyRequest,
+    FeedRequest,
+    Unsubscription,
+    feed_requests,
+)
 from dcep.apps.continuous.pending import PendingStore
 from dcep.apps.continuous.recovery import Recovery
 from dcep.apps.runtime.channels import OutputChannel, Outputs, Position, Send
@@ -44,6 +51,7 @@ class Host(Agent):
         messenger.on(FeedRequest, self.feed)
         messenger.on(CopyRequest, lambda request, origin: self._fans[request.port].hear(request, origin))
         messenger.on(Ask, self._hear)
+        messenger.on(AskEach, self._hear)
 
     def install(self, assignments: list[Assignment], spec: QuerySpec, at_sink: bool = False) -> set[int]:
         """Gives the operators that are not needed, as an equal one runs here already.
@@ -294,7 +302,7 @@ class Subscriptions(Agent):
         """What feeds its port is not here."""
         if ask.port in self.withdrawn:
             return
-        if ask.port in self._went_to:
+        if ask.port in self._went_to and not isinstance(ask, AskEach):
             self._messenger.send(self._went_to[ask.port], ask)
         else:
             self._early[ask.port].append(ask)

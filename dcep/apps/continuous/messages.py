@@ -22,7 +22,7 @@ from dcep.apps.runtime.messages import (
     piece_sizes,
 )
 from dcep.cep.operators import Operator
-from dcep.cep.pulls import Request
+from dcep.cep.pulls import Pull, Request
 from dcep.core.records import NO_QUERY, Kind
 from dcep.net.transport.base import Header
 from dcep.placement.automatic import Observation
@@ -40,6 +40,11 @@ def _short(deployment: Deployment, kind: Kind, query: int, operator: int | None,
     return control(kind, query, deployment.settings.marker_bytes + NUMBER_BYTES * numbers, operator)
 
 
+def _gate_size(pull: Pull | None) -> int:
+    """What a leaf must know to answer requests: the test, or else only the window."""
+    return 0 if not pull else operator_size(pull.operator) if pull.is_tested else 2 * NUMBER_BYTES
+
+
 class Subscription(NamedTuple):
     """One operator on its way to a host."""
 
@@ -54,8 +59,7 @@ class Subscription(NamedTuple):
         operator, replicas = self.assignment.operator, max(0, len(self.assignment.parent_hosts) - 1)
         outlets = sum(exchange.size(deployment) for exchange in self.assignment.outlets)
         size = operator_size(operator) + NUMBER_BYTES * replicas + outlets
-        if pull := self.spec.regime and self.spec.regime.pull_of(operator):
-            size += operator_size(pull.operator) if pull.is_tested else 2 * NUMBER_BYTES
+        size += _gate_size(self.spec.regime.pull_of(operator) if self.spec.regime else None)
         return _long(deployment, Kind.SUBSCRIPTION, self.query, operator.id, size)
 
 
@@ -85,6 +89,7 @@ class Join(NamedTuple):
     """Tells the directory of a producer that has come."""
 
     stream: str
+    came_ns: int  # it has read nothing earlier
     query: int = NO_QUERY
 
     def header(self, deployment: Deployment) -> Header:
@@ -114,7 +119,7 @@ class ExchangeRequest(NamedTuple):
 
     def _sizes(self, deployment: Deployment) -> list[int]:
         _, exchanges, operators, copies = self.opening
-        texts = sum(map(operator_size, operators or exchanges[0].leaves))
+        texts = sum(map(operator_size, operators or exchanges[0].leaves)) + _gate_size(exchanges[0].pull)
         ways = sum(exchange.size(deployment) for exchange in exchanges)
         ways += sum(NUMBER_BYTES * (1 + len(copy.inputs_at)) for _, copy in copies)
         return piece_sizes(deployment.settings.subscription_bytes + texts + ways)
@@ -161,6 +166,14 @@ class Ask(NamedTuple):
         return control(
             Kind.REQUEST, self.query, deployment.settings.marker_bytes + self.size, self.port.operator
         )
+
+
+class AskAll(Ask):
+    """For the events of a leaf that runs on many producers. It goes to their directory."""
+
+
+class AskEach(Ask):
+    """The same, from there to one of them."""
 
 
 class Unsubscription(NamedTuple):

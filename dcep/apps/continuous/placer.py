@@ -15,7 +15,16 @@ from dcep.apps.runtime.proposals import PlanLog
 from dcep.apps.runtime.view import NodeView
 from dcep.cep.operators import Operator, Tree
 from dcep.core.units import NEVER, nanoseconds
-from dcep.placement.base import Decision, NoRoute, Unplaceable, at_source, by_group, host, replicate
+from dcep.placement.base import (
+    Decision,
+    NoRoute,
+    Unplaceable,
+    at_source,
+    by_group,
+    host,
+    on_producers,
+    replicate,
+)
 from dcep.placement.guard import checked_decisions, guarded
 
 NO_ROUTE = "a route that it needs did not appear in time"
@@ -146,6 +155,13 @@ class Placer(Agent):
         pulled = spec.regime and spec.regime.pull_of(operator)
         return bool(pulled) and decision.final and not self._deployment.parts.constraints.limits
 
+    def _at_source(self, leaf: Operator, spec: QuerySpec) -> Decision:
+        source = self._deployment.roles.contact(str(leaf.stream))
+        if leaf.stream in self._deployment.roles.producers:
+            return on_producers(source)
+        shuns = spec.shuns and leaf.id not in dict(spec.pins)
+        return self._within_reach(host(source)) if shuns else host(source)
+
     def _carry_out(self, task: _Task, decisions: dict[int, Decision]) -> None:
         operators, spec, parent_hosts, _, at_sink = task
         for operator in reversed(operators):
@@ -160,10 +176,7 @@ class Placer(Agent):
         spec = with_whole_pulls(spec, decisions)
         task = task._replace(spec=spec)
         for leaf in (each for each in operators if self._waits_at_source(each, decisions[each.id], spec)):
-            source = host(self._deployment.roles.contact(str(leaf.stream)))
-            decisions[leaf.id] = (
-                self._within_reach(source) if spec.shuns and leaf.id not in dict(spec.pins) else source
-            )
+            decisions[leaf.id] = self._at_source(leaf, spec)
         for operator in operators:
             if operator.parent in decisions and decisions[operator.parent].final:
                 parent_hosts[operator.id] = decisions[operator.parent].nodes

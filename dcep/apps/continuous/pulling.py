@@ -95,7 +95,8 @@ class Learner:
     """Of one pull of a leaf: the two rates, and how many pairs pass the test."""
 
     def __init__(self, pull: Pull, regime: Regime, deployment: Deployment, from_ns: int) -> None:
-        self._pull, self._tariff = pull, deployment.tariff
+        producers = deployment.roles.producers_of(str(pull.leaves[0].stream))
+        self._pull, self._tariff = pull, deployment.tariff.among(len(producers))
         trigger, pulled = (regime.rates[pull.operator.children[side]] for side in (pull.trigger, pull.side))
         self._event_bytes = pulled.event_bytes
         self._triggers, self._pulled = Count.declared(trigger, from_ns), Count.declared(pulled, from_ns)

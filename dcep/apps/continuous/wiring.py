@@ -145,7 +145,10 @@ class Wiring:
 
     def _idles(self, top: Operator) -> bool:
         """Its progress waits for other nodes, and so must not be lumped with another operator's."""
-        return any(map(self._copy, self._local(top)))
+        return bool(self._pull_of(top)) or any(map(self._copy, self._local(top)))
+
+    def _pull_of(self, operator: Operator) -> Pull | None:
+        return self._spec.regime.pull_of(operator) if self._spec.regime else None
 
     def _destination(self, operator: Operator) -> object:
         """Equal for operators whose results go the same ways."""
@@ -157,9 +160,9 @@ class Wiring:
         self, alike: Sequence[Operator], senders: int, stream: str | None = None
     ) -> tuple[Exchange, ...]:
         operator, ports = alike[0], tuple(map(self._spec.output, alike))
-        shape = Exchange(
-            self._spec, ports, (), self._node, senders, stream, idles=bool(stream) and self._idles(operator)
-        )
+        shape = Exchange(self._spec, ports, (), self._node, senders, stream)
+        if stream:
+            shape = replace(shape, idles=self._idles(operator), pull=self._pull_of(operator))
         if operator.parent in self._by_id:
             return self._to(self._decisions[operator.parent], self._by_id[operator.parent], shape)
         return tuple(shape.to((node,), node) for node in self._parent_hosts[operator.id])

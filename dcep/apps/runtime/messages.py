@@ -9,6 +9,7 @@ from dcep.apps.runtime.regime import Regime
 from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import Event
 from dcep.cep.operators import Operator
+from dcep.cep.pulls import Pull
 from dcep.core.records import Kind, tag
 from dcep.core.units import NEVER
 from dcep.net.network import MAX_PAYLOAD_BYTES
@@ -113,6 +114,7 @@ class Exchange:
     groups: Groups | None = None  # unless it has one host
     depth: int = 0  # of their attribute in an event's group
     idles: bool = False  # whether its senders wait for other nodes, and so give signs of life meanwhile
+    pull: Pull | None = None  # if its senders are leaves whose events wait for that
 
     def to(self, hosts: Hosts, tracker: int, groups: Groups | None = None, depth: int = 0) -> "Exchange":
         return replace(self, hosts=hosts, tracker=tracker, groups=groups, depth=depth)

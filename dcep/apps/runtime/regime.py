@@ -9,7 +9,9 @@ from dcep.cep.patterns import Connective
 from dcep.cep.pulls import Pull, is_pair
 from dcep.core.units import NEVER
 from dcep.placement.communication import PushPull, cheapest_steps, possible_pulls
+from dcep.placement.copies import splits
 from dcep.placement.rates import Rate
+from dcep.placement.triggers import Adaptive
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,20 +108,25 @@ def _pulls(
     tree: Tree, deployment: Deployment, rates: Mapping[int, Rate], pins: Mapping[int, int]
 ) -> tuple[list[Pull], list[Pull]]:
     """One for each leaf at most: that of the declared plan, or else the one that may turn out to pay."""
-    parts, sources = deployment.parts, deployment.roles.sources
+    parts, roles = deployment.parts, deployment.roles
+    spreads = not isinstance(parts.adaptation, Adaptive) and not parts.constraints.limits
+
+    def may_wait(leaf: Operator, stream: str) -> bool:
+        if stream in roles.sources:
+            return pins.get(leaf.id, roles.sources[stream]) == roles.sources[stream]
+        return spreads and splits(leaf) and leaf.id not in pins and stream not in roles.leaving
+
     waiting = {
-        each.id
+        each.id: len(roles.producers_of(each.stream))
         for each in tree
-        if each.stream in sources
-        and pins.get(each.id, sources[each.stream]) == sources[each.stream]
-        and not parts.splitting.stays_with_parent(each)
+        if each.stream and may_wait(each, each.stream) and not parts.splitting.stays_with_parent(each)
     }
     pulled = list(cheapest_steps(tree, rates, deployment.tariff, parts.objective, waiting).pulls)
     assert isinstance(parts.communication, PushPull)
-    waiting -= {leaf.id for pull in pulled for leaf in pull.leaves}
+    free = waiting.keys() - {leaf.id for pull in pulled for leaf in pull.leaves}
     others: dict[int, Pull] = {}
     for each in tree if parts.communication.learns else ():
-        direct = [pull for pull in possible_pulls(each, tree, waiting) if pull.is_direct]
+        direct = [pull for pull in possible_pulls(each, tree, free) if pull.is_direct]
         for pull in sorted(direct, key=lambda pull: rates[pull.operator.children[pull.trigger]].events_hz):
             others.setdefault(pull.leaves[0].id, pull)
     return [*pulled, *others.values()], pulled

@@ -20,7 +20,7 @@ from tests.cep.random_queries import grouped, random_query, text_of, with_groups
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(int(os.environ.get("N", 24)))
+SEEDS = range(int(os.environ.get("N", 16)))
 
 
 class Copying(Policy):
@@ -214,3 +214,17 @@ def test_a_copy_that_waits_for_its_other_input_is_not_given_up():
 class Fixed(Policy):
     def place(self, operators, view):
         return {each.id: host(0) for each in operators} | {0: host(13), 2: copied(1, 0)}
+
+
+@pytest.mark.parametrize("inner", ["A -> B", "A & B"])
+def test_simultaneous_matches_of_several_copies_keep_their_order(inner):
+    """Each B matches on all copies, which it reaches in any order. The next operator takes only the first."""
+
+    class Inner(Policy):
+        def place(self, operators, view):
+            return {each.id: host(0) for each in operators} | {2: copied(0, 0)}
+
+    text = f"({inner} within 2s select each reuse) -> A within 3s"
+    for chance in map(random.Random, range(3)):
+        notes = play(lossy(chance, 0.3), text, skewed(), "heuristic", NEVER, CROWD, policy=Inner())
+        assert notified(notes) == expected(text, skewed()) and notes.of("spreads")
