@@ -31,7 +31,7 @@ from tests.apps.continuous.test_producers import Scatter, expected, lossy, notif
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(int(os.environ.get("N", 20)))
+SEEDS = range(int(os.environ.get("N", 16)))
 PULL = "communication=push_pull"
 
 
@@ -39,10 +39,13 @@ def is_pulled(leaf, tree):
     return splits(leaf) and any(leaf in pull.leaves for each in tree for pull in pulls_of(each, tree))
 
 
-def declared(chance):
-    """Right or wrong, so that operators change their minds."""
-    rare = chance.choice("ABC")
-    return f"objective.declared_hz={{{','.join(f'{s}:{0.001 if s == rare else 9}' for s in 'ABC')}}}"
+def declared(chance, text, sources):
+    """So that it begins by pulling from many. The rates may be wrong, and operators change their minds."""
+    tree = compile_query(text)
+    many = [each for each in tree if isinstance(sources.get(each.stream), tuple) and is_pulled(each, tree)]
+    frequent = chance.choice(many).stream if chance.random() < 0.8 else None
+    rates = ",".join(f"{stream}:{9 if stream == frequent else 0.001}" for stream in "ABC")
+    return [PULL, f"objective.declared_hz={{{rates}}}", f"communication.learns={chance.random() < 0.6}"]
 
 
 def was_pulled(notes, sources):
@@ -54,7 +57,7 @@ def test_it_is_exact_and_everything_leaves_with_its_queries():
     pulled = 0
     for seed in SEEDS:
         chance = random.Random(seed)
-        text, readings, sources = drawn(chance, is_pulled, (3, 3, 40))
+        text, readings, sources = drawn(chance, is_pulled, (4, 12, 40))
         queries = [Asked(text, chance.randrange(NODES), end_s=900) for _ in range(chance.choice([1, 1, 2]))]
         notes, references = played(
             lossy(chance, chance.choice([0.05, 0.5])),
@@ -62,7 +65,7 @@ def test_it_is_exact_and_everything_leaves_with_its_queries():
             readings,
             sources,
             chance.choice(["centralized", "heuristic"]),
-            overrides=[PULL, declared(chance), f"transport={chance.choice(TRANSPORTS)}"],
+            overrides=[*declared(chance, text, sources), f"transport={chance.choice(TRANSPORTS)}"],
             policy=chance.choice([None, None, None, Scatter(), Copying(), thrifty(chance)]),
             share=chance.random() < 0.5,
             patience_s=300 if len(queries) > 1 else chance.choice([300, math.inf]),
@@ -79,12 +82,12 @@ def test_it_is_exact_while_producers_come_and_are_not_asked_for_longer_than_the_
     pulled = 0
     for seed in SEEDS:
         chance = random.Random(f"coming {seed}")
-        text, readings, sources = drawn(chance, is_pulled, (3, 3, 40))
+        text, readings, sources = drawn(chance, is_pulled, (4, 12, 40))
         crowd = {n for at in sources.values() if isinstance(at, tuple) for n in at} - set(sources.values())
         stay_s = chance.choice([10, 1e4, 1e4, 1e4, 1e4])
         present = {node: [(at := chance.uniform(-10, 30), at + stay_s)] for node in sorted(crowd)}
         network = Scripted(lambda kind, copy: chance.uniform(0, 0.3))  # noqa: B023
-        more = {"present": present, "patience_s": 3, "overrides": [PULL, declared(chance)]}
+        more = {"present": present, "patience_s": 3, "overrides": declared(chance, text, sources)}
         if readings := while_there(readings, present):
             placement = chance.choice(["centralized", "random"])
             notes, references = played(network, [Asked(text)], readings, sources, placement, **more)
