@@ -67,8 +67,8 @@ def test_it_is_exact_and_everything_leaves_with_its_queries():
             chance.choice(["centralized", "heuristic"]),
             overrides=[*declared(chance, text, sources), f"transport={chance.choice(TRANSPORTS)}"],
             policy=chance.choice([None, None, None, Scatter(), Copying(), thrifty(chance)]),
-            share=chance.random() < 0.5,
-            patience_s=300 if len(queries) > 1 else chance.choice([300, math.inf]),
+            share=(share := chance.random() < 0.5),
+            patience_s=300 if share else chance.choice([300, math.inf]),
             event_s=chance.choice([0, 0, 0.05]),
         )
         check(notes, references, seed)
@@ -97,9 +97,19 @@ def test_it_is_exact_while_producers_come_and_are_not_asked_for_longer_than_the_
     assert pulled > len(SEEDS) / 6
 
 
-def pulling(network, **more):
+def pulling(network, readings=None, **more):
     overrides = [PULL, "communication.learns=false", *SKEW]
-    return play(network, EACH, skewed(), "centralized", NEVER, CROWD, START_NS, overrides=overrides, **more)
+    return play(
+        network,
+        EACH,
+        readings or skewed(),
+        "centralized",
+        NEVER,
+        CROWD,
+        START_NS,
+        overrides=overrides,
+        **more,
+    )
 
 
 def test_only_what_fits_a_trigger_is_sent():
@@ -122,6 +132,12 @@ def test_a_producer_that_is_cut_off_is_given_up_and_the_others_go_on():
     notes = pulling(Cut(lambda kind, copy: 0.01, [(9, 10, 40)]), patience_s=4)
     assert {each.producer for each in notes.of("silences")} == {9}
     assert notified(notes) == expected(EACH, skewed()) and notes.notified[1][0] < START_NS + 30e9
+
+
+def test_a_newcomer_hears_of_a_window_that_is_open():
+    readings = while_there(skewed(), present := {7: [(26.5, 1e4)]})
+    notes = pulling(prompt(), readings, present=present, patience_s=3)
+    assert notified(notes) == expected(EACH, readings) and len(notes.notified) == 2
 
 
 def test_a_stream_whose_producers_may_leave_is_pushed():
