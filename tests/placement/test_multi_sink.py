@@ -11,6 +11,8 @@ from dcep.cep.splitting import compile_query
 from dcep.placement.copies import may_copy, worth_copying
 from dcep.placement.multi_plans import MultiPlan, Spot, Survey
 from dcep.placement.rates import Rate
+from dcep.study.conformance import placement
+from dcep.study.conformance._runs import log_of
 
 NODES = 6
 TEXTS = [
@@ -111,3 +113,13 @@ def test_which_inputs_may_stay_on_their_producers(text, sides):
 def test_a_copy_is_worth_it_if_less_is_sent(text, producers, sides):
     rates = {id: Rate(hz, 64) for id, hz in enumerate([10, 1, 1])}
     assert worth_copying(compile_query(text), rates, {"A": producers, "B": 20}) == sides
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("communication", "spread"), [("push", [1, 2]), ("push_pull", [1, 2, 3])])
+def test_conformance_has_a_case_with_copies_and_pulls(monkeypatch, communication, spread):
+    cases = []
+    monkeypatch.setattr(placement, "check_runs", lambda given: cases.extend(given) or "")
+    placement.check("multi_sink", [f"communication={communication}"])
+    log = log_of(cases[-2])
+    assert sorted(log["spreads"]["operator_id"]) == spread and log["notifications"].height
