@@ -34,6 +34,7 @@ class DelayCauses:
         self._graph = graph
         self._producers = index.producers
         self._gap = cache(self._find_gap)
+        self._cut = cache(self._find_cut)
         self._lost_request = cache(self._find_lost_request)
         self._subscriptions = cache(self._find_subscriptions)
 
@@ -101,10 +102,13 @@ class DelayCauses:
             for id in graph.above(point.operator)
             for host in [graph.host(id, time_ns)]
         ]
-        # A watermark that stays in an outbox leaves no trace.
-        edges = (edge for each in points for edge in self._edges(each.operator, time_ns, point.node))
-        cuts = (self._traces.trouble(*edge, time_ns, time_ns) for edge in edges)
+        cuts = (self._cut(each.operator, time_ns, point.node) for each in points)
         return next(filter(None, chain(map(self._blockage, points), cuts)), None)
+
+    def _find_cut(self, operator: int, time_ns: int, near: int) -> Loss | None:
+        """A watermark that stays in an outbox leaves no trace. The ways of the node `near` come first."""
+        edges = sorted(self._edges(operator, time_ns), key=lambda edge: near not in edge)
+        return next(filter(None, (self._traces.trouble(*edge, time_ns, time_ns) for edge in edges)), None)
 
     def _find_lost_request(self, operator: int, node: int) -> MessageTrace | None:
         """To a gate, from that operator or one above it."""
@@ -112,16 +116,18 @@ class DelayCauses:
         lost = (each for each in self._traces.lost_requests if (each.query_id, each.operator_id) in keys)
         return next((each for each in lost if each.destination == node), None)
 
-    def _edges(self, operator: int, time_ns: int, near: int) -> Iterator[tuple[int, int]]:
-        """Of its subtree: who sends to whom. Of many producers, only the one `near` counts."""
+    def _edges(self, operator: int, time_ns: int) -> Iterator[tuple[int, int]]:
+        """Of its subtree: who sends to whom. Of many producers, only those that are there count."""
         graph = self._graph
 
         def hosts(id: int) -> set[int]:
-            return {near} & graph.hosts[id].keys() if graph.is_on_producers(id) else {graph.host(id, time_ns)}
+            if graph.is_on_producers(id):
+                return {node for node in graph.hosts[id] if not self._topology.is_absent(node, time_ns)}
+            return {graph.host(id, time_ns)}
 
         for id in graph.subtree(operator):
             senders = self._sources(id).union(*map(hosts, graph.tree[id].children))
-            yield from ((sender, host) for host in hosts(id) for sender in sorted(senders - {host}))
+            yield from ((sender, host) for host in sorted(hosts(id)) for sender in sorted(senders - {host}))
 
     def _blockage(self, point: DropPoint) -> Loss | None:
         """A buffer waits for a message that never arrives, or for a node that is down and sends none."""
@@ -168,7 +174,7 @@ class DelayCauses:
         """For one that never left. What the operator's own host sends goes down, as a request does."""
         if not self._traces.holds_back or trace.destination is not None:
             return point.node
-        edges = self._edges(point.operator, point.time_ns, point.node)
+        edges = self._edges(point.operator, point.time_ns)
         peers = [b if a == trace.origin else a for a, b in edges if trace.origin in (a, b)]
         apart = (peer for peer in peers if self._topology.apart(trace.origin, peer, point.time_ns))
         return next(chain(apart, peers), point.node)

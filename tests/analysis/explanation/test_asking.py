@@ -6,10 +6,11 @@ import polars as pl
 import pytest
 
 from dcep.analysis.diagnostics import stalls
+from dcep.analysis.explanation.misses import missed as misses_in
 from dcep.core.units import SECOND
-from tests.analysis.explanation.logs import explained
+from tests.analysis.explanation.logs import explained, log_of
 from tests.analysis.explanation.test_planted import causes, crash, cut, near, only, scenes
-from tests.analysis.explanation.test_producers import ANN, BOB, CAT, scripted
+from tests.analysis.explanation.test_producers import ANN, BOB, CAT, SINK, scripted
 from tests.support import metrics, summaries, tables
 
 pytestmark = pytest.mark.slow
@@ -135,3 +136,12 @@ def test_each_copy_of_an_operator_has_its_own_cause(tmp_path):
 def test_the_warning_names_the_copy_that_is_cut_off(tmp_path):
     scene = with_a_rare_stream(tmp_path, "placement=multi_sink", faults=[cut("ann", 5)])
     assert ", on the producer ann, waits for its input #1" in warning(tables(*scene))
+
+
+@pytest.mark.parametrize("level", ["full", "metrics"])
+def test_a_pull_from_many_waits_for_the_producer_that_no_request_reaches(tmp_path, level):
+    more = "communication=push_pull", "communication.learns=false", f"log.level={level}"
+    scene = with_a_rare_stream(tmp_path, *more, faults=[cut("bob", 7)])
+    missed = misses_in(log_of(tables(*scene), *scene))
+    assert causes(missed) == HELD_UP * 2 and missed["node"].to_list() == [SINK, BOB]
+    assert missed["detail"].str.contains("o path led from node (bob|sink) to node (sink|bob)").all()
