@@ -5,8 +5,10 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
-from dcep.cep.operators import Operator
-from dcep.placement.base import Decision, NoRoute, Policy, Thrift, View, at_source, host, relay
+from dcep.cep.operators import Operator, streams
+from dcep.core.readings import PRODUCER
+from dcep.placement.base import Decision, NoRoute, Policy, Thrift, View, at_source, copied, host, on_producers, relay
+from dcep.placement.copies import worth_copying
 from dcep.placement.rates import Rate
 
 LASTING_S = 60  # a link that has held so long, or for most of the run, is expected to go on
@@ -41,11 +43,8 @@ class MobilityAware(Policy, kind="mobility_aware"):
         return Thrift(True, self.asks, self.eager, self.skips, self.bundles, self.routes_first, self.replans)
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
-        rates, sources, distance = (
-            view.rates(operators),
-            _sources(operators, view),
-            _distance(operators, view),
-        )
+        rates, sources = view.rates(operators), _sources(operators, view)
+        distance = _distance(operators, view)
         hosts = cheapest_hosts(operators, rates, sources, self._anchors(operators, view), distance)
 
         def is_far(id: int) -> bool:
@@ -58,7 +57,7 @@ class MobilityAware(Policy, kind="mobility_aware"):
             if hosts[each.id] == view.sink and len(each.children) > 1 and all(map(is_far, each.children)):
                 # Only a source can tell whether the others are its neighbours.
                 decisions |= dict.fromkeys(each.subtree, relay(sources[each.children[0]]))
-        return decisions
+        return decisions | _on_producers(operators, rates, view) if self.anchors else decisions
 
     def change(
         self,
@@ -94,12 +93,27 @@ def _decisions(operators: Sequence[Operator], hosts: Mapping[int, int]) -> dict[
     }
 
 
+def _on_producers(operators: Sequence[Operator], rates: Mapping[int, Rate], view: View) -> dict[int, Decision]:
+    """Of streams with many: what is grouped by producer, and copies that pay."""
+    many = {stream: view.producers(stream) for stream in streams(operators) if view.producers(stream) > 1}
+    counts = {stream: many.get(stream, 1) for stream in streams(operators)}
+    if view.carries:
+        counts |= {stream: SECOND_JOURNEY * count for stream, count in many.items()}
+    sides, spread = worth_copying(operators, rates, counts), {each.id for each in operators if each.stream in many}
+    found = {}
+    for each in operators:
+        if each.id in sides and each.children[sides[each.id]] in spread and PRODUCER not in each.group:
+            found[each.id] = copied(sides[each.id], view.sink)
+        elif each.children and PRODUCER in each.group and spread.issuperset(each.children):
+            found[each.id] = on_producers(view.sink)
+        spread.update(found.keys() & {each.id})
+    return found
+
+
 def _distance(operators: Sequence[Operator], view: View) -> Distance:
-    return (
-        _by_contact(view)
-        if view.carries
-        else _by_routes(view, {view.sink, *_sources(operators, view).values()})
-    )
+    if view.carries:
+        return _by_contact(view)
+    return _by_routes(view, {view.sink, *_sources(operators, view).values()})
 
 
 def _sent_bytes_hz(operator: Operator, rates: Mapping[int, Rate]) -> float:

@@ -107,6 +107,9 @@ class NodeView:
     def sources(self, stream: str) -> Sequence[int]:
         return (self._sources[stream],) if stream in self._sources else self._roles.planned_sources(stream)
 
+    def producers(self, stream: str) -> int:
+        return 1 if stream in self._sources else len(self._roles.producers_of(stream))
+
     def members(self, node_class: str) -> Sequence[int]:
         return self._roles.members(node_class, "placement")
 
