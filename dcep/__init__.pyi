@@ -27,6 +27,7 @@ from .placement.base import (
     Unplaceable as Unplaceable,
     View as View,
     by_group as by_group,
+    copied as copied,
     host as host,
     on_producers as on_producers,
     relay as relay,

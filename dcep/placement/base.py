@@ -106,6 +106,9 @@ class View(Protocol):
     def rates(self, operators: Sequence[Operator]) -> dict[int, Rate]:
         """By id, what the results of these whole subtrees come to at the declared rates."""
 
+    def producers(self, stream: str) -> int:
+        """How many it has."""
+
     def members(self, node_class: str) -> Sequence[int]:
         """Ascending. Raises InputError if there are none."""
 

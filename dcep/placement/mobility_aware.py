@@ -7,7 +7,18 @@ from typing import NamedTuple
 
 from dcep.cep.operators import Operator, streams
 from dcep.core.readings import PRODUCER
-from dcep.placement.base import Decision, NoRoute, Policy, Thrift, View, at_source, copied, host, on_producers, relay
+from dcep.placement.base import (
+    Decision,
+    NoRoute,
+    Policy,
+    Thrift,
+    View,
+    at_source,
+    copied,
+    host,
+    on_producers,
+    relay,
+)
 from dcep.placement.copies import worth_copying
 from dcep.placement.rates import Rate
 
@@ -93,13 +104,18 @@ def _decisions(operators: Sequence[Operator], hosts: Mapping[int, int]) -> dict[
     }
 
 
-def _on_producers(operators: Sequence[Operator], rates: Mapping[int, Rate], view: View) -> dict[int, Decision]:
+def _on_producers(
+    operators: Sequence[Operator], rates: Mapping[int, Rate], view: View
+) -> dict[int, Decision]:
     """Of streams with many: what is grouped by producer, and copies that pay."""
     many = {stream: view.producers(stream) for stream in streams(operators) if view.producers(stream) > 1}
     counts = {stream: many.get(stream, 1) for stream in streams(operators)}
     if view.carries:
         counts |= {stream: SECOND_JOURNEY * count for stream, count in many.items()}
-    sides, spread = worth_copying(operators, rates, counts), {each.id for each in operators if each.stream in many}
+    sides, spread = (
+        worth_copying(operators, rates, counts),
+        {each.id for each in operators if each.stream in many},
+    )
     found = {}
     for each in operators:
         if each.id in sides and each.children[sides[each.id]] in spread and PRODUCER not in each.group:

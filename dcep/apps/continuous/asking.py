@@ -9,7 +9,7 @@ from dcep.apps.continuous.asker import Asker
 from dcep.apps.continuous.messages import Ask, AskAll
 from dcep.apps.continuous.pulling import Learner, listed_bytes
 from dcep.apps.continuous.skipping import Requests, Skipper
-from dcep.apps.runtime.messages import Assignment, QuerySpec
+from dcep.apps.runtime.messages import Assignment, Hosts, QuerySpec
 from dcep.apps.runtime.operators import HostedOperator, State
 from dcep.cep.buffer import StreamElement, WatchedBuffer
 from dcep.cep.events import DiscardCause, Event
@@ -155,12 +155,18 @@ class AskingOperator(HostedOperator):
                     for leaf in puller.pull.leaves
                 ]
             else:
-                hosts = self.assignment.children_at[side] if self.assignment.children_at else (self._node.id,)
-                ways = [(node, spec.port(self.operator.id, side), False) for node in hosts]
+                ways = [(node, spec.port(self.operator.id, side), False) for node in self._hosts_of(side)]
             size = listed_bytes(request, puller.pull if puller else None)
             for node, port, many in ways:
                 ask = (AskAll if many else Ask)(spec.query, port, request, size)
                 self._node.when_up(self._post, node, ask)
+
+    def _hosts_of(self, side: int) -> Hosts:
+        """Or else where the input's subscription set out."""
+        copy, children_at = self.assignment.copy, self.assignment.children_at
+        if copy and side != copy.side:
+            return (dict(copy.inputs_at)[side],)
+        return children_at[side] if children_at else (self._node.id,)
 
     def awaited(self, elements: Mapping[int, StreamElement]) -> int | None:
         """A pulled input moves on only once its trigger has."""

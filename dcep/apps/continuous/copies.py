@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from dcep.apps.continuous.asking import AskingOperator
 from dcep.apps.continuous.messages import CopyRequest
 from dcep.apps.runtime.channels import OutputChannel, Position
 from dcep.apps.runtime.messenger import Messenger
@@ -32,6 +33,10 @@ class CopiedOperator(HostedOperator):
         return events
 
 
+class AskingCopy(CopiedOperator, AskingOperator):
+    """Of a query that has a regime."""
+
+
 class Fan(OutputChannel):
     """From an operator to the copies of its parent. It keeps its events for those that come later."""
 
@@ -49,6 +54,12 @@ class Fan(OutputChannel):
         for channel in list(self._channels.values()):
             channel.publish(events, progress_ns)
 
+    def ask(self, due_ns: int, lease_ns: int) -> None:
+        """What one copy asks for, all get."""
+        self._wanted_ns = due_ns, lease_ns
+        for channel in self._channels.values():
+            channel.ask(due_ns, lease_ns)
+
     def hear(self, request: CopyRequest, node: int) -> None:
         if request.since_ns is None:
             self._left.add(node)
@@ -58,6 +69,7 @@ class Fan(OutputChannel):
         elif node not in self._left:
             self._channels[node] = channel = self._open_to(node)
             channel.attach([request.port], request.spec, None, Position())
+            channel.ask(*self._wanted_ns)
             channel.publish(
                 [each for each in self._kept if each.end_ns >= request.since_ns], self._progress_ns
             )

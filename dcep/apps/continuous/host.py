@@ -6,7 +6,7 @@ from functools import partial
 
 from dcep.apps.continuous.activation import Activator
 from dcep.apps.continuous.asking import AskingOperator
-from dcep.apps.continuous.copies import CopiedOperator, Fan
+from dcep.apps.continuous.copies import AskingCopy, CopiedOperator, Fan
 from dcep.apps.continuous.exchange import Exchanges
 from dcep.apps.continuous.messages import (
     Ask,
@@ -140,12 +140,12 @@ class Host(Agent):
 
     def _host(self, assignment: Assignment, spec: QuerySpec) -> HostedOperator:
         parts = assignment, spec, self._node, Outputs(self._channel), self._chance_at, self._deployment
-        if assignment.copy:
-            hosted: HostedOperator = CopiedOperator(*parts)
-        else:
-            hosted = (
-                AskingOperator(*parts, post=self._messenger.post) if spec.regime else HostedOperator(*parts)
+        if spec.regime:
+            hosted: HostedOperator = (AskingCopy if assignment.copy else AskingOperator)(
+                *parts, post=self._messenger.post
             )
+        else:
+            hosted = (CopiedOperator if assignment.copy else HostedOperator)(*parts)
         self.operators[hosted.key] = hosted
         self._node.log.row("hosts", *hosted.whereabouts())
         return hosted

@@ -43,7 +43,7 @@ class Outlet(OutputChannel):
 
     def _show_life(self) -> None:
         """Or else the tracker would give it up, and go on without what it still holds."""
-        if not self._awaited or self._told_ns == NEVER:
+        if not self._awaited or self._told_ns == NEVER or self._wanted_ns[1] < NEVER:
             return
         if self._alive_ns <= self._clock.now and not self._node.down:
             self._post(None, self._told_ns)

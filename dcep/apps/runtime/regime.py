@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from dcep.apps.runtime.deployment import Deployment
-from dcep.cep.operators import Operator, Tree, streams
+from dcep.cep.operators import Operator, Tree
 from dcep.cep.patterns import Connective
 from dcep.cep.pulls import Pull, is_pair
 from dcep.core.units import NEVER
@@ -60,19 +60,19 @@ def regime_of(
         thrift.asks or thrift.eager or thrift.replans or deployment.pulls
     ):
         return None
+    many = {
+        each.id for each in tree if any(tree[id].stream in deployment.roles.producers for id in each.subtree)
+    }
+    overlaps = adapts and parts.migration.overlaps
     # Exchanges and overlapping instances number their elements anew, so gaps no longer show what is missing.
-    plain = not (adapts and parts.migration.overlaps) and deployment.roles.producers.keys().isdisjoint(
-        streams(tree)
-    )
-    eager, unordered = (
-        thrift.eager and plain,
-        _unordered(tree, deployment) if thrift.eager else frozenset[int](),
-    )
+    plain = not many and not overlaps
+    eager, unordered = thrift.eager and plain, _unordered(tree, deployment)
     resources = parts.resources  # events that wait for a request would fill what is bounded
     bounded = resources.memory_bytes or resources.memories or parts.processing.buffer_events is not None
-    quiet = frozenset(each.id for each in tree if thrift.asks and plain and not bounded)
-    if carries:  # a round trip may take minutes
-        quiet -= _awaited(tree, deployment, eager, unordered)
+    # A tracker takes silence for absence, and where messages are carried a round trip may take minutes.
+    telling = many - {tree[-1].id} | (_awaited(tree, deployment, eager, unordered) if carries else set())
+    telling = {id for top in telling for id in tree[top].subtree}
+    quiet = frozenset(range(len(tree)) if thrift.asks and not overlaps and not bounded else ()) - telling
     pulls, pulled = _pulls(tree, deployment, rates, pins) if deployment.pulls else ([], [])
     if carries and thrift.routes_first:  # it pulls only along a route, which it has yet to see
         pulls, pulled = [pull for pull in pulls if pull.is_direct], []
@@ -84,23 +84,25 @@ def regime_of(
 
 def _unordered(tree: Tree, deployment: Deployment) -> frozenset[int]:
     found: set[int | None] = {None}
-    for each in reversed(tree) if not deployment.parts.processing.cost_s("or") else ():
+    for each in (
+        reversed(tree) if deployment.thrift.eager and not deployment.parts.processing.cost_s("or") else ()
+    ):
         if each.action is Connective.OR and each.parent in found and not each.conditions and not each.group:
             found.add(each.id)
     return frozenset(id for id in found if id is not None)
 
 
 def _awaited(tree: Tree, deployment: Deployment, eager: bool, unordered: Collection[int]) -> set[int]:
-    """The operators whose progress most matches above them are likely to wait for."""
+    """The operators whose progress most of their parent's matches would wait for."""
     found: set[int] = set()
-    for each in reversed(tree):
-        rules, free = each.rules, not deployment.parts.processing.cost_s(each.kind)
+    for each in tree:
+        rules, is_sequence = each.rules, each.action is Connective.THEN
         takes_first = is_pair(each) and (rules.selection, rules.consumption) == ("first", "consume")
-        settles = eager and free and takes_first and each.action in (Connective.AND, Connective.THEN)
-        if each.id in found or not (
-            each.id in unordered or (settles and not each.conditions and not each.group)
-        ):
-            found.update(each.children)
+        takes_any = (is_sequence or each.action is Connective.AND) and not each.conditions and not each.group
+        settles = eager and takes_first and takes_any and not deployment.parts.processing.cost_s(each.kind)
+        if not settles and each.id not in unordered:
+            # A last step completes each match, and brings its own progress along.
+            found.update(each.children[:-1] if is_sequence else each.children)
     return found
 
 
