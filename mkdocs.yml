@@ -48,6 +48,8 @@ nav:
       - engine.md
       - producers.md
       - placement.md
+      - communication.md
+      - mobility_aware.md
       - adaptation.md
       - components.md
       - mobile_queries.md

@@ -17,8 +17,8 @@ from scipy.sparse.csgraph import shortest_path
 import dcep
 
 PLANNERS = [
-    *("integer_program", "optimal", "bellman_ford", "fermat", "neighbor_exploration"),
-    *("mopa", "relaxation", "producer_consumer"),
+    *("integer_program", "optimal", "multi_sink", "bellman_ford", "fermat", "neighbor_exploration"),
+    *("planned_migration", "mobility_aware", "mopa", "relaxation", "producer_consumer"),
 ]
 SEEDS, NODES, SECONDS = range(101, 121), 10, 20
 QUERY = "(A & B) -> (C & D) within 5s"

@@ -1,5 +1,6 @@
 """Shared by the tests."""
 
+import os
 import re
 from collections import Counter, defaultdict
 
@@ -19,6 +20,11 @@ TRANSPORTS = ["adaptive", "hop_by_hop", "fixed_timer"]
 BRIEF = "workload.rounds=5"  # for tests that need no more events than that
 QUERIES = ["ls_lc", "hs_lc", "ls_hc", "hs_hc", "ls_lc_far", "mixed_hc"]
 _SAMPLE = r"(\w+)@([\d.]+)(?:=(\S+)|\((\S+)\))?"
+
+
+def seeds(count):
+    """Of a property test. DCEP_SEEDS=FIRST:END tries others, as before a release."""
+    return range(*map(int, os.environ.get("DCEP_SEEDS", f"0:{count}").split(":")))
 
 
 def config(*overrides):

@@ -9,7 +9,7 @@ import pytest
 from dcep.cep.splitting import compile_query
 from dcep.placement.mobility_aware import cheapest_hosts, usage
 from dcep.placement.rates import Rate
-from tests.support import metrics, tables
+from tests.support import TRANSPORTS, metrics, tables
 
 CHAIN = ["scenario=lm_hd_chain", "network=ideal"]
 SKEWED = ["workload=poisson", "workload.duration_s=200", "workload.period_s_by_stream={F:20,D:0.5}"]
@@ -101,3 +101,10 @@ def test_nothing_is_carried_while_there_are_routes():
     case = "scenario.speed=0", "network=epidemic", "query.text=E", "workload.rounds=10"
     assert run(*case)[0]["carried"].is_empty()
     assert run(*case, "placement.routes_first=false")[0]["carried"]["node"].n_unique() > 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_nothing_waits_on_a_network_that_loses_nothing(transport):
+    case = *CHAIN, "query.text=E | F", "workload=poisson", "workload.duration_s=50", f"transport={transport}"
+    assert 0.012 < run(*case, "placement.anchors=false")[1]["delay_mean_s"] < 0.019  # their hops

@@ -8,7 +8,7 @@ from dcep.apps.runtime.deployment import Deployment
 from dcep.apps.runtime.messages import Delivery, Mode, Payload, Piece, Tally
 from dcep.apps.runtime.outbox import Bundle, Element, Outbox
 from dcep.cep.events import DiscardCause, Event
-from dcep.core.units import SECOND
+from dcep.core.units import NEVER, SECOND
 from dcep.net.network import NOBODY
 from dcep.net.node import Node
 from dcep.net.scheduler import Action
@@ -31,6 +31,8 @@ class Messenger:
         self._socket = socket
         self._handlers: dict[type, Callable[[Any, int], None]] = {Bundle: self._unpack}
         self._journey_ns = 0  # of what has been carried here, smoothed
+        # What waits could be late for a finite buffer.
+        self._bundles = deployment.thrift.bundles and deployment.buffer_ns == NEVER
         self._outboxes: dict[tuple[int, int], Outbox] = {}  # by destination and query
         self._routed: set[Message] | None = None  # that it found unacknowledged at its last look, if it looks
 
@@ -59,7 +61,7 @@ class Messenger:
 
     def send(self, to: int, payload: Payload, then: Action | None = None) -> None:
         """`then` follows its acknowledgement."""
-        if self.deployment.thrift.bundles and isinstance(payload, Element):
+        if self._bundles and isinstance(payload, Element):
             self._outbox(to, payload.query).put(payload)
             return
         carried = self._is_carried(to, payload.query)

@@ -64,6 +64,11 @@ class Outbox:
             2 * BUSY_NS,
             0,
         )  # between bundles, and to their acknowledgement; smoothed
+        self._quickest_ns = 0  # of those trips
+        # On a route that nobody has checked, unless something keeps or carries it.
+        self._may_be_lost = not (
+            node.routes.on_demand or node.routes.carries_ns or deployment.parts.transport.relays_keep
+        )
         self._alarm: tuple[int, Timer] | None = None
 
     def put(self, element: Element) -> None:
@@ -76,14 +81,13 @@ class Outbox:
         self._set_alarm()
 
     def _due_ns(self) -> int:
-        now, routes = self._clock.now, self._node.routes
+        now = self._clock.now
         oldest = next(iter(self._unanswered.values()), _Sent(now, NEVER))
         if (journey_ns := self._journey_ns()) is not None:
             return (
                 self._sent_ns + max(self._trip_ns, now - oldest.time_ns, 2 * journey_ns) // SPACINGS_PER_TRIP
             )
-        # Only a route that nobody has checked can lead nowhere for long, and only if nothing is carried.
-        return NEVER if oldest.overdue_ns < now and not (routes.on_demand or routes.carries_ns) else now
+        return NEVER if self._may_be_lost and oldest.overdue_ns + self._quickest_ns < now else now
 
     def _set_alarm(self) -> None:
         """It rings after whatever else this instant brings."""
@@ -122,4 +126,5 @@ class Outbox:
     def _answered(self, token: object) -> None:
         sample_ns = self._clock.now - self._unanswered.pop(token).time_ns
         self._trip_ns = (7 * self._trip_ns + sample_ns) // 8 if self._trip_ns else sample_ns
+        self._quickest_ns = min(self._quickest_ns or sample_ns, sample_ns)
         self._set_alarm()

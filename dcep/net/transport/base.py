@@ -254,6 +254,7 @@ class TransportModel(Component, group="transport"):
     history_s: SecondsOrInf = inf  # for how long a source keeps its readings, for a late subscription
 
     replaces: ClassVar[bool] = True  # whether it drops fleeting messages
+    relays_keep: ClassVar[bool] = False  # whether a message waits on its way where the route is broken
 
     @abstractmethod
     def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport: ...

@@ -22,6 +22,8 @@ LONGEST_TIMEOUT = 16  # times `custody_timeout_s`
 class HopByHop(Adaptive, kind="hop_by_hop"):
     custody_timeout_s: Period = 30.0  # the least time until an origin resends what a relay may have lost
 
+    relays_keep = True
+
     def build(self, endpoint: Endpoint, deliver: Deliver) -> Transport:
         hop, timeout_ns = self.routed(endpoint), nanoseconds(self.custody_timeout_s)
         ends = hop._replace(

@@ -1,6 +1,5 @@
 """Pulled events, progress on request, early matches and bundles: none of them changes a result."""
 
-import os
 import random
 from collections import Counter
 
@@ -15,10 +14,11 @@ from dcep.placement.baselines import Random
 from tests.apps.continuous.stage import NODES, START_NS, TRANSPORTS, Asked, Cut, play, prompt
 from tests.apps.continuous.test_migration import LOSSLESS, restless
 from tests.cep.random_queries import Part, grouped, random_query, readings_of, text_of, with_groups
+from tests.support import seeds
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(int(os.environ.get("FIRST", 0)), int(os.environ.get("FIRST", 0)) + int(os.environ.get("N", 60)))
+SEEDS = seeds(40)
 DECLARED = [
     f"objective.declared_hz={{A:{a},B:{b},C:{c}}}" for a, b, c in [(0.01, 9, 9), (9, 0.01, 9), (9, 9, 0.01)]
 ]

@@ -1,6 +1,5 @@
 """Copies of an operator on the producers of one input: together they find each match once."""
 
-import os
 import random
 from collections import Counter
 
@@ -17,10 +16,11 @@ from tests.apps.continuous.stage import NODES, START_NS, TRANSPORTS, Asked, Cut,
 from tests.apps.continuous.test_asking import LEFT_BEHIND, check
 from tests.apps.continuous.test_producers import expected, lossy, notified, places, taken_by
 from tests.cep.random_queries import grouped, random_query, text_of, with_groups
+from tests.support import seeds
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(int(os.environ.get("N", 16)))
+SEEDS = seeds(16)
 
 
 class Copying(Policy):
@@ -98,7 +98,7 @@ def played(network, queries, readings, sources, placement="heuristic", **more):
     return notes, [(query.text, Reference(compile_query(query.text), shifted)) for query in queries]
 
 
-@pytest.mark.parametrize("placement", ["copying", "multi_sink"])
+@pytest.mark.parametrize("placement", ["copying", "multi_sink", "mobility_aware"])
 def test_the_invariant_holds_and_everything_leaves_with_its_queries(placement):
     copies = shared = 0
     for seed in SEEDS:
@@ -130,6 +130,23 @@ def test_the_invariant_holds_and_everything_leaves_with_its_queries(placement):
         assert places(notes, "removals") == places(notes, "hosts"), (seed, text)
         copies, shared = copies + has_copies(notes), shared + (has_copies(notes) and bool(notes.of("shares")))
     assert copies > len(SEEDS) / 8 and shared
+
+
+def test_copies_that_must_ask_for_progress_do_so_at_once():
+    copies = 0
+    for seed in SEEDS:
+        text, readings, sources = drawn(random.Random(seed))
+        rates = ",".join(f"{s}:{9 if isinstance(at, tuple) else 0.001}" for s, at in sources.items())
+        overrides = [f"objective.declared_hz={{{rates}}}", "objective.passing=0.01"]
+        readings += [  # so that the end, which tells all, comes long after
+            Reading(len(readings), 60 * SECOND, "Z", 0, {})
+        ]
+        more = {"overrides": overrides, "patience_s": 300}
+        notes, references = played(prompt(), [Asked(text)], readings, sources, "mobility_aware", **more)
+        check(notes, references, seed)
+        assert max(time_ns for time_ns, _ in notes.notified) < START_NS + 25 * SECOND, (seed, text)
+        copies += has_copies(notes)
+    assert copies > len(SEEDS) / 8
 
 
 def while_there(readings, present):

@@ -1,7 +1,6 @@
 """Push-pull where a stream has many producers, each of which keeps its events behind a gate."""
 
 import math
-import os
 import random
 
 import pytest
@@ -28,10 +27,11 @@ from tests.apps.continuous.test_copies import (
     while_there,
 )
 from tests.apps.continuous.test_producers import Scatter, expected, lossy, notified, places
+from tests.support import seeds
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(int(os.environ.get("N", 16)))
+SEEDS = seeds(16)
 PULL = "communication=push_pull"
 
 
