@@ -7,6 +7,7 @@ overrides:  # as in benchmarks/routing.py, for its query ls_hc
   - middleware.marker_interval_s=10
   - linger_s=10
   - log.level=metrics
+pins: [placement.broadcast=false]  # on AODV, broadcasts put more on the air
 overhead: overhead_bytes
 reference: producer_consumer
 

@@ -379,6 +379,7 @@ sections:
     solutions:
       about: A row per round of [the integer program](../placement.md#the-integer-program), for the query that was then to be placed.
       columns:
+        time_ns: when it was solved
         queries: how many were planned together
         limit: "`branches` or `time`, if that stopped the solver; null if its answer is proven"
         cost: of those queries' plans together; null if this one got none
