@@ -108,3 +108,20 @@ def test_nothing_is_carried_while_there_are_routes():
 def test_nothing_waits_on_a_network_that_loses_nothing(transport):
     case = *CHAIN, "query.text=E | F", "workload=poisson", "workload.duration_s=50", f"transport={transport}"
     assert 0.012 < run(*case, "placement.anchors=false")[1]["delay_mean_s"] < 0.019  # their hops
+
+
+@pytest.mark.slow
+def test_the_last_bundle_of_a_stream_does_not_miss_its_ferry():
+    case = "scenario=lm_ld", "network=epidemic", "query.text=E", "workload.rounds=30", "seed=101"
+    own, found = run(*case)
+    unbundled = run(*case, "placement.bundles=false")[1]
+    assert own["bundles"].height > 20
+    assert found["delay_mean_s"] == pytest.approx(unbundled["delay_mean_s"], abs=1)
+
+
+@pytest.mark.slow
+def test_no_input_is_told_to_skip_for_one_that_has_ended():
+    """All of A has come before the ferry brings the first of E."""
+    case = "scenario=lm_ld", "network=epidemic", "query.text=A | E", "workload.rounds=30", "seed=101"
+    own, found = run(*case)
+    assert own["discards"].filter(cause="merged").height == 30 and found["request_messages"] == 0

@@ -40,6 +40,7 @@ class Skipper:
         self._lag_ns = 0  # of its latest event
         self._was_silent = False  # the other input, at the last request
         self._chain, self._is_led = Chain(), False
+        self._ended = [False, False]  # an input that has will repeat nothing, and needs no request
 
     def note(self, side: int, time_ns: int, fired: bool, now_ns: int) -> Requests:
         """Of each event that it takes."""
@@ -57,7 +58,7 @@ class Skipper:
                 self._fired.append(time_ns)
                 if len(self._fired) == MAX_TIMES:
                     yield from self.poll(now_ns)
-        elif self._side is None and not self._is_led:
+        elif self._side is None and not self._is_led and not any(self._ended):
             own.behind += 1
             for each in self._inputs:
                 each.streak, each.since_ns = each.streak + 1, min(each.since_ns, time_ns)
@@ -85,6 +86,7 @@ class Skipper:
 
     def finish(self, ended: list[bool]) -> Requests:
         """`ended` says which inputs have."""
+        self._ended = ended
         if self._side is not None and ended[1 - self._side]:
             yield from self._open()
 
@@ -93,7 +95,7 @@ class Skipper:
             waiting, own = self._side, self._taken()
             self._is_led = each.open_ns < NEVER
             self._start_over()
-            for side in 0, 1:
+            for side in (side for side in (0, 1) if not self._ended[side]):
                 yield self._request(side, each._replace(skipped=each.skipped + own * (side == waiting)))
 
     def _wait(self, now_ns: int) -> None:

@@ -60,6 +60,7 @@ class Outbox:
         self._send, self._journey_ns = send, journey_ns
         self._unanswered: dict[object, _Sent] = {}  # oldest first
         self._sent_ns = -NEVER
+        self._has_end = False  # whether a stream's last element waits, which no more of it can join
         self._gap_ns, self._trip_ns = (
             2 * BUSY_NS,
             0,
@@ -78,15 +79,15 @@ class Outbox:
             if last.fleeting and last.series == element.header(self._deployment).series:
                 self.waiting.pop()
         self.waiting.append(element)
+        self._has_end |= element.element.progress_ns == NEVER
         self._set_alarm()
 
     def _due_ns(self) -> int:
         now = self._clock.now
         oldest = next(iter(self._unanswered.values()), _Sent(now, NEVER))
         if (journey_ns := self._journey_ns()) is not None:
-            return (
-                self._sent_ns + max(self._trip_ns, now - oldest.time_ns, 2 * journey_ns) // SPACINGS_PER_TRIP
-            )
+            trip_ns = max(self._trip_ns, now - oldest.time_ns, 2 * journey_ns)
+            return now if self._has_end else self._sent_ns + trip_ns // SPACINGS_PER_TRIP
         return NEVER if self._may_be_lost and oldest.overdue_ns + self._quickest_ns < now else now
 
     def _set_alarm(self) -> None:
@@ -116,7 +117,7 @@ class Outbox:
             bundles[-1].append(element)
             room -= size
         self._gap_ns = (3 * self._gap_ns + min(now - self._sent_ns, 4 * BUSY_NS)) // 4
-        self.waiting, self._sent_ns, busy = [], now, self._gap_ns < BUSY_NS
+        self.waiting, self._has_end, self._sent_ns, busy = [], False, now, self._gap_ns < BUSY_NS
         for elements in bundles:
             self._unanswered[token := object()] = _Sent(now, now + OVERDUE_NS + busy * BUSY_NS)
             self._send(
