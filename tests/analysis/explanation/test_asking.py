@@ -10,7 +10,7 @@ from dcep.analysis.explanation.misses import missed as misses_in
 from dcep.core.units import SECOND
 from tests.analysis.explanation.logs import explained, log_of
 from tests.analysis.explanation.test_planted import causes, crash, cut, near, only, scenes
-from tests.analysis.explanation.test_producers import ANN, BOB, CAT, SINK, scripted
+from tests.analysis.explanation.test_producers import ANN, BOB, CAT, PAIRS, SINK, scripted
 from tests.support import metrics, summaries, tables
 
 pytestmark = pytest.mark.slow
@@ -105,10 +105,12 @@ def test_an_outbox_that_waits_for_a_lost_acknowledgement(run):
     assert causes(missed) == [("partition", "partition")] and "outbox" in missed["detail"].item()
 
 
-def test_an_event_that_an_outbox_made_late(run):
-    scene = "A & B within 1s", "A@5.5 A@8 B@8.1 B@20", "placement=mobility_aware", "placement.anchors=false"
-    missed = run(*scene, "buffer_s=1", faults=[cut(2, 5, 7)]).missed
-    assert causes(missed) == [("too_late", "partition")] and "held back" in missed["detail"].item()
+def test_an_event_that_an_outbox_made_late(tmp_path):
+    """Ann's reading of 8 s waits behind that of 5.5 s, until the stream has given her up."""
+    scene = PAIRS, "ann@5.5 ann@8 bob@9 bob@20 bob@25 bob@30", "transport=adaptive", *THRIFT
+    missed = explained(*scripted(tmp_path, *scene, faults=[cut("ann", 5, 17)])).missed
+    assert causes(missed) == [("producer_given_up", "partition")] * 2
+    assert missed["detail"].str.contains("held back").to_list() == [False, True]
 
 
 def test_a_crash_makes_an_unordered_or_fire_again(run):
