@@ -99,5 +99,5 @@ def test_in_a_single_run(tmp_path, monkeypatch):
 
 def test_a_policy_that_asks_an_oracle_is_one(monkeypatch):
     monkeypatch.setattr(TopologyTree, "oracle", True)
-    plan = plan_study(Study(title="Asking"), ["placement=automatic,centralized"])
+    plan = plan_study(Study(title="Asking"), ["placement=automatic_paper,centralized"])
     assert plan.columns["oracle"] == [True, False]
