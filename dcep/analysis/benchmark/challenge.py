@@ -35,8 +35,11 @@ class Duel(NamedTuple):
 
 
 def compared(duels: Sequence[Duel], measure: str, family: int = 1) -> Estimate:
-    """The difference in delivery; else the geometric mean of the cells' ratios, so each weighs alike."""
-    own, rival = _samples(duels, measure)
+    """The difference in delivery; else the geometric mean of the cells' ratios, so each weighs alike.
+
+    Delays are averaged within a class first, or one cell without any would outweigh all the others.
+    """
+    own, rival = (_by_class if measure.startswith("delay_") else _samples)(duels, measure)
     exact = deterministic([each.runs for duel in duels for each in (duel.own, duel.rival)])
     if measure == DELIVERY:
         return statistics.difference(*estimates.sides(own, rival), family, SHARE._replace(exact=exact))
@@ -52,6 +55,15 @@ def _samples(duels: Sequence[Duel], measure: str) -> tuple[Samples, Samples]:
         }
         for second in (False, True)
     )
+    return own, rival
+
+
+def _by_class(duels: Sequence[Duel], measure: str) -> tuple[Samples, Samples]:
+    sides = {
+        name: estimates.sides(*_samples([duel for duel in duels if duel.in_class == name], measure))
+        for name in dict.fromkeys(duel.in_class for duel in duels)
+    }
+    own, rival = ({(name,): both[side] for name, both in sides.items()} for side in (0, 1))
     return own, rival
 
 

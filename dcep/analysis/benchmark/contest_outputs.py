@@ -25,6 +25,7 @@ _BASELINES = {
     "cell": "the best baseline of each class and workload",
 }
 _PAIRED = (
+    "Delays are first averaged within each class. "
     "Ratios are geometric means over the cells, with 95 % paired intervals, each on its own; runs that share "
     "a seed are one sample."
 )

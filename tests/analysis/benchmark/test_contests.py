@@ -25,7 +25,8 @@ COSTS = {
 }
 
 
-def fields(noise=0.0):
+def fields(noise=0.0, delays_s=(2, 2)):
+    """Those of ours, by workload. The others' are 1 s."""
     lots = random.Random(1)
     for in_class, costs in COSTS.items():
         rows = [
@@ -33,7 +34,7 @@ def fields(noise=0.0):
             | {"overhead_bytes": cost * seed * lots.lognormvariate(0, noise)}
             | {
                 "delivery_ratio": 0.4 + seed / 100 if name == "lossy" else 1.0,
-                "delay_mean_s": 1.0 + (name == "ours"),
+                "delay_mean_s": float(delays_s[workload == "heavy"] if name == "ours" else 1),
             }
             | {"air_bytes": 1, "run_s": 1}
             for name, own in costs.items()
@@ -53,6 +54,12 @@ def test_ours_is_set_against_the_best_baseline_that_delivers():
     assert found["any", "all", "light"] == ("pull; b", pytest.approx(1 / 2))
     assert found["cell", "x", "all"] == ("b; pull", pytest.approx(0.5**0.5))
     assert data.filter(measure="delay_mean_s")["mean"].to_list() == pytest.approx([2] * 15)
+
+
+def test_a_workload_without_delay_does_not_hide_a_slow_one():
+    data = challenge(list(fields(delays_s=(1e-6, 4))), RULES).filter(measure="delay_mean_s", against="any")
+    assert data.filter(workload="all")["mean"].to_list() == pytest.approx([2] * 3)
+    assert data.filter(workload="heavy")["mean"].item() == pytest.approx(4)
 
 
 def test_a_clear_win_is_significant_and_a_tie_says_how_tight_it_is():
