@@ -59,9 +59,8 @@ def test_named_paths_exist(page):
 def test_the_readme_counts_the_verdicts_of_the_references():
     readme, total = (ROOT / "README.md").read_text(), Counter()
     for study, cells in re.findall(r"^\| \[`(\w+)`\][^|]+\|[^|]+\|(.+)", readme, re.MULTILINE):
-        verdicts = Counter(
-            tally(package.read(ROOT / "results" / "reference" / study, "claims").collect().to_dicts())
-        )
+        claims = package.read(ROOT / "results" / "reference" / study, "claims").collect().to_dicts()
+        verdicts = Counter(tally([each for each in claims if each["section"]]))  # our targets cite none
         assert numbers(cells) == [verdicts[each] for each in VERDICTS], study
         total += verdicts
     headline = re.search(r"The papers' claims:.+", readme)[0]
