@@ -23,7 +23,7 @@ def project(tmp_path, monkeypatch):
 
 
 def test_the_example_conforms():
-    assert check_policy("halfway", *FEW, "placement.share=0.7").startswith("7 runs notified exactly")
+    assert check_policy("halfway", *FEW, "placement.share=0.7").startswith("8 runs notified exactly")
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_the_example_conforms():
             f"if len(operators) > 5: raise NoRoute\n        {AT_SINK}",
             r"breaks the invariant: it never decided: .* so operators stay on node 0\n  dcep run ",
         ),
-        ("raise Unplaceable('no idea')", "placed no query in any of 7 runs: no idea"),
+        ("raise Unplaceable('no idea')", "placed no query in any of 8 runs: no idea"),
     ],
     ids=["set order", "state", "waits for ever", "places nothing"],
 )

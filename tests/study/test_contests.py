@@ -67,7 +67,8 @@ def store_results():
 def test_the_benchmark_enters_every_policy_that_needs_no_infrastructure():
     rules = load_study(Request("test", "policy_benchmark")).contest
     entered = {each.placement or name for name, each in rules.contestants.items()}
-    assert set(options("placement")) - entered == {"automatic", "cloud", "edge", "roadside", "vehicles"}
+    left_out = {"automatic", "automatic_paper", "cloud", "edge", "roadside", "vehicles"}
+    assert set(options("placement")) - entered == left_out
     assert len(rules.sweeps) == len(rules.workloads) == 8
 
 

@@ -42,7 +42,7 @@ def test_every_step_works(tmp_path, monkeypatch, dcep):
             else:
                 succeeded, printed[word], err = dcep(word, *rest)
                 assert succeeded and program == "dcep", err
-    assert "conforms: 31 runs notified exactly" in printed["conform"] and "36 runs gave" in printed["conform"]
+    assert "conforms: 33 runs notified exactly" in printed["conform"] and "38 runs gave" in printed["conform"]
     assert "overhead_messages" in printed["compare"] and Path("results/duel/report.html").is_file()
     assert pl.read_parquet("results/duel/metrics.parquet")["true_positives"].min() > 0
 

@@ -75,7 +75,7 @@ def test_queries_with_replicas_share_their_other_operators():
 
 CHANGING = (
     *("scenario=changing", "placement=automatic", "query=ls_lc_far", "middleware.marker_interval_s=20"),
-    *("workload.rounds=30", "workload.period_s=20"),
+    *("workload.rounds=30", "workload.period_s=20", "placement.patience_s=20"),
 )
 SHARING = "queries.copies=1", "queries.share=true"
 ADAPTING = "adaptation=periodic", "adaptation.min_gain=0"
