@@ -98,7 +98,7 @@ class Results(Archive):
 
     def __init__(self, source: str | Path) -> None:
         super().__init__(source)
-        plain = self.json(STUDY)
+        plain = self.description() or {"title": self.source.name}  # a single run has no study
         try:
             self.study = validated(Study, plain)
         except InputError as error:

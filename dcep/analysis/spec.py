@@ -6,12 +6,12 @@ from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dcep.core.settings import Number, SecondsOrInf, Settings
+from dcep.core.settings import Number, SecondsOrInf, Settings, Text
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Reason = Annotated[str, Field(min_length=1)]
 # Values by column of the runs table. JSON has no infinity, so it is kept as "inf".
-Value = Annotated[Any, BeforeValidator(lambda value: "inf" if value == math.inf else value)]
+Value = Annotated[Any, BeforeValidator(lambda value: _storable(value))]
 Selection = dict[str, Value]
 
 BASELINE = "baseline"
@@ -19,7 +19,14 @@ ADAPTATION = "adaptation"
 # In a contest these name a run's place, as columns of the runs table and as overrides that narrow it.
 LABELS = CLASS, WORKLOAD, CONTESTANT = "benchmark.class", "benchmark.workload", "benchmark.contestant"
 ALL_CLASSES = "all"  # in place of a class, for a setting that serves them all
+MARGIN = 0.02
 TABLE: Final = "table"  # a claim's published value is in the study's `published`
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_storable, value))
+    return "inf" if value == math.inf else value
 
 
 def same_value(found: Any, wanted: Any) -> bool:
@@ -48,6 +55,66 @@ class Arrangement(Settings):
 
     def keys_used(self) -> list[str]:
         return [self.x, self.series, *self.columns, *self.where, *self.against]
+
+
+Kind = Literal["line", "bar", "ratio", "cdf", "time", "tradeoff", "traffic", "winners"]
+Preset = Literal["acm", "acm-wide", "ieee", "ieee-wide"]
+Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+
+
+class Plot(Settings):
+    """A figure, as a study's `figures`, `dcep plot` and `dcep.plot` ask for it. dcep chooses the rest."""
+
+    y: Names = []  # measures, each with panels of its own
+    kind: Kind | None = None
+    x: str | None = None  # a key; in a tradeoff, a measure
+    hue: Names = []
+    row: Names = []
+    col: Names = []
+    where: Selection = {}  # a list takes several values, in its order
+    over: Names = []  # keys to average over
+    against: Selection = {}  # the baseline of ratios
+    log: bool | list[str] | None = None  # or the measures that get such an axis
+    preset: Preset | None = None
+    labels: dict[Text, str] = {}  # of measures, keys and values, in place of the usual ones
+    caption: str = ""
+    sweep: str | None = None
+    application: str | None = None  # of runs with several, the one whose metrics are meant
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_release_1_wrote_it(cls, plain: Any) -> Any:
+        if not isinstance(plain, dict):
+            return plain
+        plain = {_RENAMED.get(key, key): plain[key] for key in sorted(plain, key=_RENAMED.__contains__)}
+        if isinstance(plain.get("measures"), dict):
+            measures = plain.pop("measures")
+            plain |= {"y": list(measures), "labels": dict(plain.get("labels") or {}) | measures}
+        if isinstance(plain.get("columns"), dict):
+            columns = plain.pop("columns")
+            plain |= {"col": list(columns), "where": dict(plain.get("where") or {}) | columns}
+        return plain
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.y and not self.kind:
+            raise ValueError("expected a measure as `y`, such as overhead_bytes or delay")
+        if isinstance(self.log, list) and not {*self.y} >= {*self.log}:
+            raise ValueError("`log` must be true, false, or list some of `y`")
+        if self.against and self.kind not in (None, "line", "bar", "ratio"):
+            raise ValueError(f"`against` gives ratios, which the kind {self.kind} does not show")
+        for key in (key for key in self.over if key in (self.x, *self.hue, *self.row, *self.col, "seed")):
+            raise ValueError(f"{key} cannot be in `over`, as it is drawn or gives the intervals")
+        for key in (key for key in self.row if key in self.col):
+            raise ValueError(f"{key} is in both `row` and `col`")
+        return self
+
+    def keys_used(self) -> list[str]:
+        x = [self.x] if self.x and self.kind != "tradeoff" else []
+        return [*x, *self.hue, *self.row, *self.col, *self.where, *self.against]
+
+
+_RENAMED = {"logarithmic": "log", "series": "hue"}
 
 
 class Sweep(Settings):
@@ -172,7 +239,7 @@ class Benchmark(Settings):
 
     sweeps: list[str] = Field(min_length=1)
     by: str | None = ADAPTATION  # each value of this key has a leaderboard of its own
-    margin: Annotated[Number, Field(ge=0, le=1)] = 0.02  # of delivery ratio, that a winner may lack
+    margin: Annotated[Number, Field(ge=0, le=1)] = MARGIN  # of delivery ratio, that a winner may lack
     measures: list[str] = []  # listed beside overhead, delivery and delay
     workloads: dict[Name, list[str]] = {}  # overrides, each of which makes a cell of every class
     contestants: dict[Name, Contestant] = {}

@@ -12,7 +12,7 @@ import polars as pl
 from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.estimates import Cell, Samples
-from dcep.analysis.drawing.style import value_label
+from dcep.analysis.names import policy_name
 from dcep.analysis.oracles import named, oracle_runs
 from dcep.analysis.results import Results, costs_in
 from dcep.analysis.samples import values_of
@@ -116,12 +116,7 @@ class Field(NamedTuple):
             yield Contest({key: runs[key][0] for key in keys}, candidates)
 
     def _name(self, runs: pl.DataFrame) -> str:
-        settings = (
-            f"{key.removeprefix('placement.')}={value_label(runs[key][0], width=200)}"
-            for key in self.own_keys
-            if runs[key][0] is not None
-        )
-        return " ".join([runs[_naming(runs)][0], *settings])
+        return policy_name({key: runs[key][0] for key in (_naming(runs), *self.own_keys)})
 
 
 def fields_of(results: Results, rules: Benchmark) -> list[Field]:

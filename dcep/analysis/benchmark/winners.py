@@ -29,7 +29,7 @@ def winners(fields: Sequence[Field], margin: float) -> pl.DataFrame:
     rows = [
         {"sweep": field.sweep}
         | {key: _only_value(cell.candidates, key) for key in keys}
-        | _outcome(cell.candidates, margin)
+        | outcome(cell.candidates, margin)
         for field in fields
         for cell in field.cells()
     ]
@@ -41,7 +41,7 @@ def _only_value(candidates: Sequence[Candidate], key: str) -> Any:
     return values.pop() if len(values) == 1 else None
 
 
-def _outcome(candidates: Sequence[Candidate], margin: float) -> dict[str, Any]:
+def outcome(candidates: Sequence[Candidate], margin: float) -> dict[str, Any]:
     best = [each for each, rank in ranks(candidates, margin).items() if rank == 1]
     short = underdelivering(candidates)
     marks = {shortfall.COLUMN: [each.name for each in candidates if each in short]}

@@ -1,0 +1,125 @@
+"""A measure over simulated time, with the migrations, reconfigurations and faults of its runs."""
+
+import math
+from collections import defaultdict
+
+import polars as pl
+
+from dcep.analysis import statistics
+from dcep.analysis.applications import Applications
+from dcep.analysis.drawing.chart import Chart, Scale, grouped
+from dcep.analysis.measures import KINDS, domain_of
+from dcep.analysis.names import without_unit
+from dcep.analysis.plots.estimates import DELIVERY, chart, table, with_oracles
+from dcep.analysis.plots.layout import Layout
+from dcep.analysis.results import Results
+from dcep.analysis.summaries import ESTIMATE, INTERVALS
+from dcep.archive.schema import MESSAGES
+from dcep.core.settings import choices
+from dcep.core.units import SECOND
+from dcep.errors import InputError
+
+MOST_BINS = 60
+TIME = "time_s"
+
+_DELAY, _THROUGHPUT = "delay_mean_s", "throughput_hz"
+_MEANS = (_DELAY, DELIVERY)  # over the events of a bin; the others are sums, per second
+_TRAFFIC = {f"{kind}_{unit}": (kind, unit) for kind in ("overhead", *KINDS) for unit in ("bytes", "messages")}
+_MOMENTS = {"migrations": "migration", "reconfigurations": "reconfiguration", "faults": "fault"}
+
+
+def over_time(layout: Layout) -> Chart:
+    """A row per measure, point and bin, at whose middle it stands."""
+    known = (*_MEANS, _THROUGHPUT, *_TRAFFIC)
+    for name in (name for name in layout.plot.y if name not in known):
+        raise InputError(f"y: the kind time cannot show {name}; {choices(name, known)}")
+    results, runs = layout.source.logged("course over time"), layout.runs
+    ends = dict(results.table("phases").select("run_id", "end_ns").collect().iter_rows())
+    width_ns = _bin_width_ns(max(ends[id] for id in runs["run_id"]))
+    rows, scales = [], {}
+    for name in layout.plot.y:
+        found = _binned(results, runs, name, width_ns)
+        for level, own in grouped(runs, layout.keys).items():
+            for number in range(max(ends[id] for id in own["run_id"]) // width_ns + 1):
+                seeds = defaultdict(list)
+                for id, seed in zip(own["run_id"], own["seed"], strict=True):
+                    if (value := found.get((id, number), None if name in _MEANS else 0)) is not None:
+                        seeds[seed].append(value)
+                estimate = statistics.mean(list(map(statistics.pooled, seeds.values())), domain=_domain(name))
+                rows.append((name, *level, (number + 0.5) * width_ns / SECOND, *estimate))
+        scale = scales[layout.label(name)] = layout.scale(name)
+        if name in _TRAFFIC and name not in layout.plot.labels:
+            what, unit = without_unit(scale.label)[0], _TRAFFIC[name][1]
+            scales[scale.label] = scale._replace(label=f"{what.removesuffix(f' {unit}')} ({unit}/s)")
+    data, moments = table(layout, rows, {TIME: pl.Float64, **ESTIMATE}), _moments(layout, results)
+    said = f"In bins of {width_ns / SECOND:g} s. {INTERVALS}"
+    said += " An event counts when it occurred." * any(name in _MEANS for name in layout.plot.y)
+    said += " The marks along the top are those of all seeds." * bool(moments.height)
+    csv = pl.concat([data, moments], how="diagonal")
+    across = Scale("Time (s)", log=False)
+    return chart(
+        layout, data, said, mark="band", x=[TIME], x_scale=across, scales=scales, moments=moments, csv=csv
+    )
+
+
+def _domain(name: str) -> statistics.Domain:
+    return domain_of(name) if name in _MEANS else statistics.POSITIVE
+
+
+def _bin_width_ns(end_ns: int) -> int:
+    """A round one."""
+    least = max(end_ns / MOST_BINS, 1)
+    power: int = 10 ** math.floor(math.log10(least))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= least)
+
+
+def _binned(results: Results, runs: pl.DataFrame, name: str, width_ns: int) -> dict[tuple[str, int], float]:
+    """By run and bin."""
+    rows = _hops(results, runs, name) if name in _TRAFFIC else _events(results, name)
+    value = pl.col("value").mean() if name in _MEANS else pl.col("value").sum() * (SECOND / width_ns)
+    rows = rows.drop_nulls().join(runs.lazy(), on="run_id", how="semi")
+    found = rows.group_by("run_id", pl.col("time_ns") // width_ns).agg(value).collect(engine="streaming")
+    return {(id, number): value for id, number, value in found.iter_rows()}
+
+
+def _hops(results: Results, runs: pl.DataFrame, name: str) -> pl.LazyFrame:
+    if results.table("traffic").join(runs.lazy(), on="run_id", how="semi").head(1).collect().height:
+        raise InputError(f"y: log.level=metrics kept only the totals of {name}, and not their times")
+    kind, unit = _TRAFFIC[name]
+    tables = (
+        Applications(results.table).rows_of(results.application) if results.application else results.table
+    )
+    wanted = pl.col("kind") != "beacon" if kind == "overhead" else pl.col("kind") == kind
+    hops = tables(MESSAGES).filter(pl.col("attempts") > 0, wanted)
+    return hops.select("run_id", "time_ns", value="bytes" if unit == "bytes" else 1)
+
+
+def _events(results: Results, name: str) -> pl.LazyFrame:
+    applications, query = Applications(results.table), ["run_id", "query_id"]
+    queries = applications.first_queries()
+    if results.application:
+        queries = applications.queries.filter(application=results.application)
+    if queries.is_empty():
+        raise InputError(f"y: the kind time shows {name} only of queries, and these runs have none")
+    due = results.table("expected").join(queries.lazy(), on=query, how="semi")
+    events = due.join(results.delays.lazy(), on=[*query, "expected_id"], how="left")
+    occurred, delay = pl.col("end_ns"), pl.col("delay_ns")
+    values = {_DELAY: delay / SECOND, DELIVERY: delay.is_not_null().cast(pl.Float64), _THROUGHPUT: pl.lit(1)}
+    return events.select(
+        "run_id", time_ns=occurred + delay if name == _THROUGHPUT else occurred, value=values[name]
+    )
+
+
+def _moments(layout: Layout, results: Results) -> pl.DataFrame:
+    tables = {name: results.table(name) for name in _MOMENTS}
+    tables["reconfigurations"] = tables["reconfigurations"].filter(  # the first is no change
+        pl.col("time_ns") > pl.col("time_ns").min().over("run_id", "query_id")
+    )
+    time_s = (pl.col("time_ns") / SECOND).alias(TIME)
+    found = pl.concat(
+        rows.select("run_id", time_s, moment=pl.lit(_MOMENTS[name])) for name, rows in tables.items()
+    )
+    keys = layout.runs.select(*dict.fromkeys(["run_id", *layout.keys, "seed"]))
+    return with_oracles(
+        layout, keys.join(found.collect(), on="run_id", maintain_order="left_right").drop("run_id")
+    )

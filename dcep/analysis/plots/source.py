@@ -1,0 +1,121 @@
+"""What figures are drawn from: an archive's runs by sweep, each with its keys and measures."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from dcep.analysis.applications import TITLES
+from dcep.analysis.measures import Measure, Measures
+from dcep.analysis.names import key_label
+from dcep.analysis.results import Results
+from dcep.analysis.spec import CLASS, CONTESTANT, Study
+from dcep.archive.reader import Archive
+from dcep.core.settings import choices
+from dcep.errors import InputError
+
+CPU = "cpu_s"
+MODE, CEP, FORWARDING = "mode", "with CEP", "plain forwarding"  # the series of the scalability study
+
+_OF_NS3 = {
+    "delivery_ratio": "Delivery ratio",
+    "delay_p50_s": "Median delay (s)",
+    **{f"delay_p{percent}_s": f"{percent}th percentile delay (s)" for percent in (90, 99)},
+    "tcs_forwarded": "TC messages forwarded",
+    **{f"{name}_bytes": f"{name.upper()} bytes" for name in ("olsr", "aodv")},
+}
+
+
+class Grid(NamedTuple):
+    """The runs of one sweep."""
+
+    runs: pl.DataFrame
+    swept: list[str]  # with the seed, these tell them apart
+    series: str  # the key whose values are set against each other
+
+
+class Source(NamedTuple):
+    archive: Archive
+    study: Study
+    measures: Measures
+    keys: list[str]
+    grids: Mapping[str | None, Grid]  # by sweep; None has all the classes of a contest
+
+    @classmethod
+    def open(cls, path: Path) -> "Source":
+        archive = Archive(path)
+        kind = archive.description().get("kind")
+        return _EXPERIMENTS[kind](archive) if kind in list(_EXPERIMENTS) else cls.of(Results(path))
+
+    @classmethod
+    def of(cls, results: Results) -> "Source":
+        grids: dict[str | None, Grid] = {}
+        for name in results.study.sweeps:
+            if (runs := results.runs(name)).height:
+                grids[name] = Grid(runs, results.swept(name), results.series(name))
+        if results.study.contest and (classes := [grids[n] for n in results.study.benchmarked if n in grids]):
+            swept = list(dict.fromkeys([CLASS, *(key for grid in classes for key in grid.swept)]))
+            grids = {None: Grid(pl.concat(grid.runs for grid in classes), swept, CONTESTANT), **grids}
+        return cls(results, results.study, results.measures, _keys(results), grids)
+
+    def logged(self, what: str) -> Results:
+        if not isinstance(self.archive, Results) or "notifications" not in self.archive.names:
+            raise InputError(f"{self.archive.source}: has only a summary of each run, and so no {what}")
+        return self.archive
+
+    def for_application(self, application: str | None) -> "Source":
+        if not application or not isinstance(self.archive, Results):
+            return self
+        if application not in TITLES:
+            raise InputError(f"application: there is no {application!r}; {choices(application, TITLES)}")
+        if not (own := Source.of(self.archive.of(application))).grids:
+            raise InputError(
+                f"application: no run of {self.archive.source} has {TITLES[application].lower()}"
+            )
+        return own
+
+
+def _keys(archive: Archive) -> list[str]:
+    columns = archive.table("runs").collect_schema()
+    return [key for key in columns if key not in ("run_id", "oracle", "config", "digest")]
+
+
+def ns3_source(archive: Archive) -> Source:
+    metrics = archive.summary("metrics")
+    runs = archive.summary("runs").join(metrics, on="run_id").sort("case", "simulator", "seed")
+    measures = {
+        name: Measure(_OF_NS3.get(name) or key_label(name), {name: 1}, 0, 1 if "ratio" in name else math.inf)
+        for name in metrics.columns[1:]
+    }
+    grids: dict[str | None, Grid] = {None: Grid(runs, ["case", "simulator"], "simulator")}
+    return Source(archive, Study(title="", reference="ns-3"), measures, _keys(archive), grids)
+
+
+def scalability_source(archive: Archive) -> Source:
+    """A repeat of a run stands in for a seed."""
+    sizes = ["brokers", "events", "operators"]
+    runs = archive.timings().join(archive.summary("runs").select("run_id", "cep", *sizes), on="run_id")
+    mode = pl.when("cep").then(pl.lit(CEP)).otherwise(pl.lit(FORWARDING))
+    runs = runs.with_columns(mode.alias(MODE), seed="repeat").sort(
+        "cep", descending=True, maintain_order=True
+    )
+    grids: dict[str | None, Grid] = {
+        str(name): Grid(own, [*sizes, MODE], MODE)
+        for (name,), own in runs.partition_by("sweep", as_dict=True).items()
+    }
+    study = Study(title="", reference=FORWARDING, overhead=CPU)
+    return Source(archive, study, {CPU: Measure("CPU time (s)", {CPU: 1})}, [*sizes, MODE, "seed"], grids)
+
+
+_EXPERIMENTS = {"ns3_validation": ns3_source, "scalability": scalability_source}
+
+# Short names of measures. `overhead` is the study's.
+EVENT_DELAY = "delay"  # in a CDF each event's, and else their mean
+ALIASES = {
+    EVENT_DELAY: "delay_mean_s",
+    "delivery": "delivery_ratio",
+    "throughput": "throughput_hz",
+    "energy": "energy_j",
+}
