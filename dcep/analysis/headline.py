@@ -1,0 +1,200 @@
+"""Which policy is best where, by how much, and whether that is significant. The rule is the benchmark's."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from dcep.analysis import shortfall, statistics
+from dcep.analysis.benchmark import estimates
+from dcep.analysis.benchmark.contests import Candidate, Contest, Field, complete, ranks, underdelivering
+from dcep.analysis.benchmark.winners import family_of, unbeaten
+from dcep.analysis.results import Results
+from dcep.analysis.samples import deterministic, domain_in, mean_of
+from dcep.analysis.spec import CONTESTANT, Benchmark
+from dcep.analysis.statistics import Estimate
+from dcep.analysis.tables import with_interval
+from dcep.analysis.wording import text_of
+
+MAX_CASES = 40  # with more, the plain table has only the rows that combine them
+
+YES, ALONE, NO = "yes", "on its own", "no"
+UNTESTED, UNOPPOSED, NOBODY = "untested", "unopposed", "nobody"
+_NOTHING = Estimate(None, None, None, 0)
+
+Row = tuple[dict[str, str], dict[str, str]]  # keys, and the other cells
+
+
+class Outcome(NamedTuple):
+    keys: dict[str, Any]
+    significant: str
+    best: Sequence[str] = ()  # several have equal means
+    delivery: float | None = None
+    rival: str | None = None  # the runner-up
+    rival_falls_short: bool = False
+    overhead_ratio: Estimate = _NOTHING  # of the best to the rival
+    delivery_lead: Estimate = _NOTHING
+
+    def cells(self, label: Callable[[str], str] = str) -> dict[str, str]:
+        ratio, lead = self.overhead_ratio, self.delivery_lead
+        return {
+            "best": " = ".join(map(label, self.best)) or NOBODY,
+            "delivers": "–" if self.delivery is None else f"{100 * self.delivery:.1f} %",
+            "against": label(self.rival) + shortfall.DAGGER * self.rival_falls_short if self.rival else "–",
+            "overhead, %": _signed([None if each is None else 100 * (each - 1) for each in ratio[:3]]),
+            "delivery, points": _signed([None if each is None else 100 * each for each in lead[:3]]),
+            "significant": self.significant if self.best else "–",
+        }
+
+
+def _signed(parts: Sequence[float | None]) -> str:
+    value, low, high = (
+        "–" if part is None else f"{part:+,.{int(abs(part) < 10)}f}".replace("-", "−").replace("inf", "∞")
+        for part in parts
+    )
+    return value if parts[1] is None else f"{value} [{low}, {high}]"
+
+
+class Standing(NamedTuple):
+    """Of a sweep that sets policies against each other."""
+
+    sweep: str
+    cases: list[Outcome]
+    overall: list[Outcome]  # each combines the cases of one leaderboard; none if that has one case
+
+
+def wins(cases: Sequence[Outcome]) -> list[tuple[str, int, int]]:
+    """Each winner, with the cases that it wins, and those that it wins significantly; the most first."""
+    won = Counter(" = ".join(each.best) or NOBODY for each in cases)
+    surely = Counter(each.best[0] for each in cases if each.significant == YES)
+    return [(name, count, surely[name]) for name, count in won.most_common()]
+
+
+def margin_of(results: Results) -> float:
+    margin: float = Benchmark.model_fields["margin"].default
+    return results.study.benchmark.margin if results.study.benchmark else margin
+
+
+def rule(results: Results) -> str:
+    """What a reader needs to understand the table."""
+    overhead = results.measures[results.study.overhead].label
+    return (
+        f"Best is the least {overhead[0].lower()}{overhead[1:]} among the policies that deliver within "
+        f"{100 * margin_of(results):g} points of the most. It is never an oracle, or one that "
+        f"{shortfall.rule('the most')} ({shortfall.DAGGER.strip()}). Differences are from the runner-up on "
+        "the same seeds, with 95 % intervals that are corrected for a row's comparisons. A win is "
+        "significant if it holds against every rival when corrected for all of the sweep's cases too, and "
+        f"“{ALONE}” if it holds only without that."
+    )
+
+
+def standings(results: Results) -> Iterator[Standing]:
+    margin = margin_of(results)
+    for field in _fields(results):
+        cells, boards = field.cells(), field.boards()
+        if any(len(cell.candidates) > 1 for cell in cells):
+            overall = [outcome(each, margin, len(boards)) for each in boards if len(boards) < len(cells)]
+            yield Standing(field.sweep, [outcome(each, margin, len(cells)) for each in cells], overall)
+
+
+def _fields(results: Results) -> Iterator[Field]:
+    study = results.study
+    for name in study.sweeps:
+        runs, swept, series = results.runs(name), results.swept(name), results.series(name)
+        if series == "mobile_query":  # its way of switching is its policy
+            runs, swept = runs.with_columns(placement=series), [key for key in swept if key != series]
+        elif series not in ("placement", CONTESTANT):
+            continue
+        if name in study.contested and name not in study.benchmarked:  # an ablation has tables of its own
+            continue
+        by = study.benchmark.by if study.benchmark and name in study.benchmarked else None
+        runs = runs.drop_nulls(series)
+        if runs["delivery_ratio"].count():
+            yield Field.of(name, runs, swept, by, study.overhead)
+
+
+def outcome(contest: Contest, margin: float, rows: int) -> Outcome:
+    """It is one of so many `rows`, in any of which chance may make a winner."""
+    ranked, rivals = ranks(contest.candidates, margin), complete(contest.candidates)
+    if not (best := [each for each, rank in ranked.items() if rank == 1]):
+        return Outcome(contest.keys, NOBODY)
+    winner, names = best[0], [each.name for each in best]
+    if len(rivals) == 1:
+        return Outcome(contest.keys, UNOPPOSED, names, winner.mean_delivery)
+    rival, family = next(each for each in (*ranked, *rivals) if each is not winner), family_of(rivals)
+    if estimates.mean(winner.delivery).seeds == 1:
+        significant = UNTESTED
+    elif best[1:] or not _beats(winner, rivals, margin, family):
+        significant = NO
+    else:
+        significant = YES if _beats(winner, rivals, margin, family * rows) else ALONE
+    exact = deterministic([winner.runs, rival.runs])
+    return Outcome(
+        contest.keys,
+        significant,
+        names,
+        winner.mean_delivery,
+        rival.name,
+        rival in underdelivering(contest.candidates),
+        estimates.geometric_ratio(winner.overhead, rival.overhead, family, exact),
+        _lead(winner, rival, family),
+    )
+
+
+def _lead(winner: Candidate, rival: Candidate, family: int) -> Estimate:
+    domain = domain_in([winner.runs, rival.runs], "delivery_ratio")
+    return statistics.difference(*estimates.sides(winner.delivery, rival.delivery), family, domain)
+
+
+def _beats(winner: Candidate, rivals: Sequence[Candidate], margin: float, family: int) -> bool:
+    """`unbeaten` passes over rivals that deliver nothing. If there is no other, that may still be chance."""
+    others = [each for each in rivals if each is not winner]
+    if any(each.mean_delivery for each in others):
+        return not unbeaten([winner], rivals, margin, family)
+    return all((_lead(winner, each, family).low or 0) > 0 for each in others)
+
+
+def headline(results: Results) -> pl.DataFrame:
+    """All text, for `format_table`. Where no policies are compared, it has the main means instead."""
+    found = list(standings(results))
+    few = sum(len(each.cases) for each in found) <= MAX_CASES
+    rows = [row for each in found for row in (_cases if few else _combined)(each)]
+    if not found:
+        rows = list(islice(_means(results), MAX_CASES + 1))
+    keys, cells = (pl.DataFrame([row[side] for row in rows], infer_schema_length=None) for side in (0, 1))
+    table = keys.hstack(cells).drop(["sweep"] * (len(results.study.sweeps) == 1), strict=False)
+    if table.height > MAX_CASES and not (found and few):
+        return pl.concat([table.head(MAX_CASES), pl.DataFrame([dict.fromkeys(table.columns, "…")])])
+    return table
+
+
+def _keys(sweep: str, keys: dict[str, Any]) -> dict[str, str]:
+    return {"sweep": sweep} | {key: text_of(value) for key, value in keys.items()}
+
+
+def _cases(standing: Standing) -> Iterator[Row]:
+    """A row that combines cases has `all` for their keys."""
+    combined = dict.fromkeys(standing.cases[0].keys, "all")
+    for each in *standing.cases, *standing.overall:
+        yield _keys(standing.sweep, combined | each.keys), each.cells()
+
+
+def _combined(standing: Standing) -> Iterator[Row]:
+    for each in standing.overall or standing.cases:
+        cases = [case for case in standing.cases if each.keys.items() <= case.keys.items()]
+        name, count, _ = wins(cases)[0]
+        yield (
+            _keys(standing.sweep, each.keys),
+            each.cells() | {"most cases": f"{name}, {count} of {len(cases)}"},
+        )
+
+
+def _means(results: Results) -> Iterator[Row]:
+    for sweep in results.study.sweeps:
+        runs, keys = results.runs(sweep), results.swept(sweep)
+        measures = dict.fromkeys(("delivery_ratio", results.study.overhead, "delay_mean_s"))
+        for own in runs.partition_by(keys) if keys else [runs] * (runs.height > 0):
+            means = {name: with_interval(*mean_of(own, name, results.measures)[:3]) for name in measures}
+            yield _keys(sweep, {key: own[key][0] for key in keys}), means
