@@ -7,7 +7,7 @@ import polars as pl
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark.challenge import targets
-from dcep.analysis.measures import DELAYS, MEASURES, Measure, Measures, domain_of
+from dcep.analysis.measures import DELAYS, MEASURES, Measure, Measures, deadlines, domain_of
 from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracles_in
 from dcep.analysis.results import Results, select
@@ -63,7 +63,7 @@ def cases(results: Results, claim: Claim, variant: str) -> Iterator[Case]:
                 cell and any(select(failed, keys | cell | each).height for each in selections)
             ):
                 cells[", ".join(_labels(cell))] = own
-        if claim.metric in _OF_EVENTS:  # where none was due, none was missed
+        if claim.metric in _OF_EVENTS or deadlines([claim.metric]):  # where none was due, none was missed
             due = {label: own for label, own in cells.items() if not _whole(own) or own[0]["expected"].sum()}
             cells = due or cells
         published = claim.published

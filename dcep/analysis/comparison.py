@@ -90,6 +90,7 @@ def compare(
     if variant not in (None, BASELINE) and not (a.variants or b.variants):
         raise InputError(f"--variant: no run was made under the assumptions {variant!r}")
     a, b, keys = _split(a.where(where), b.where(where), across)
+    (a, _), (b, _) = a.with_metrics(metrics), b.with_metrics(metrics)
     cases = match(a.configs, b.configs, keys, one_way=first is second)
     pairs = [pair for case in cases for pair in case.pairs]
     shared = [name for name in a.metrics if name in b.metrics]
@@ -121,7 +122,7 @@ def compare(
         for name, own in values.items()
     ]
     matched = [{pair[side] for pair in pairs} for side in (0, 1)]
-    notes = _caveats(a, b, matched)
+    notes = [*dict.fromkeys([*a.notes_on_log(names), *b.notes_on_log(names)]), *_caveats(a, b, matched)]
     if first is second:  # a run may have found its partner on either side
         matched = [(matched[0] | matched[1]) & side.configs.keys() for side in (a, b)]
     config, code = _config_differences(shown), _code_differences(a, b)
@@ -195,7 +196,7 @@ def _shown(
 def _events(side: RunSet, metric: str, every: list[str], counted: list[str]) -> Events | None:
     """Notified in the runs that count, and due in all."""
     own, due = side.events(metric, counted), side.events(metric, every)
-    return Events(own.notified, due.expected) if own and due else None
+    return own._replace(expected=due.expected) if own and due else None
 
 
 def _result(
@@ -210,7 +211,7 @@ def _result(
 ) -> Result:
     known = [pair for pair in case.pairs if None not in values.get(pair, [None])]
     a, b = (dict(enumerate(values[pair][side] for pair in known)) for side in (0, 1))
-    means = [statistics.pooled(list(side.values())) if known else None for side in (a, b)]
+    means = [statistics.value_of(list(side.values())) for side in (a, b)]
     measure = "delay_mean_s" if metric == COMMON_DELAY else metric
     first, second = (side.covariates[DETERMINISTIC] for side in sides)
     # A run set against itself is the same under any seed.

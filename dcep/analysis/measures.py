@@ -1,12 +1,16 @@
 """The names of the metrics, and the measures that figures and claims may name: metrics, and sums of them."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from dcep.analysis.statistics import ANY, Domain
 from dcep.archive.reader import METRICS, Archive
 from dcep.archive.schema import MANIFEST
+from dcep.core.settings import choices
+from dcep.core.units import SECOND
 from dcep.errors import InputError
 
 RESENT_KINDS = (
@@ -36,11 +40,17 @@ OF_BACKHAUL = {
 TIMEOUTS = "solver_timeouts"
 OF_SOLVER = {"optimality_gap": "Optimality gap", TIMEOUTS: "Plans cut short by the time limit"}
 
+PERCENTILES = {f"delay_p{percent}_s": percent for percent in (50, 95, 99)}
+THROUGHPUT = "throughput_hz"
+OF_LOAD = {"load_max_bytes": "Load of the busiest node (bytes)", "load_fairness": "Fairness of load"}
+# Those that an earlier archive lacks, and that its log gives.
+FROM_THE_LOG = ("delay_p50_s", "delay_p99_s", THROUGHPUT, *OF_LOAD)
+
 # By table: the columns that an archive of format 1 lacks.
 # Format 2 began without a backhaul's, and has no solver's.
 SINCE_FORMAT_2 = {
-    "metrics": ("deployed", "air_bytes", *OF_BACKHAUL, *OF_SOLVER),
-    "query_metrics": ("deployed",),
+    "metrics": ("deployed", "air_bytes", *OF_BACKHAUL, *OF_SOLVER, *FROM_THE_LOG),
+    "query_metrics": ("deployed", *(name for name in FROM_THE_LOG if name not in OF_LOAD)),
 }
 # An archive from before there were requests lacks these, and its runs sent none.
 OF_REQUESTS = ("request_messages", "request_bytes", "resent_request_messages")
@@ -83,7 +93,7 @@ TRAFFIC = (
 # Of the nodes and the network, and so of no application.
 SHARED = (
     *(AIR, "beacon_messages", "beacon_bytes", "link_change_interval_s", *OF_BACKHAUL, *OF_SOLVER),
-    *("crashes", "flat_nodes", "network_lifetime_s", "energy_j"),
+    *("crashes", "flat_nodes", "network_lifetime_s", "energy_j", *OF_LOAD),
     *(f"energy_{part}_j" for part in ENERGY_PARTS),
 )
 
@@ -133,12 +143,15 @@ class Measure(NamedTuple):
     lower: float = 0
     upper: float = math.inf
     cost: bool = False  # whether a run can save it by delivering less
+    percent: int | None = None  # of a percentile, which is taken over the events of all seeds
+    deadline_ns: int | None = None  # of a share that was delivered in time
 
 
 Measures = Mapping[str, Measure]  # by name
 
 _RESENT = {f"resent_{kind}_messages": 1 for kind in RESENT_KINDS}
-_SHARES = ("delivery_ratio", "deployed", "precision", "recall", "proximity_delivery_ratio")  # and *_share
+# And every *_share.
+_SHARES = ("delivery_ratio", "deployed", "precision", "recall", "proximity_delivery_ratio", "load_fairness")
 _LABELS = {
     **{name: name.replace("_", " ").capitalize() for name in COUNTS},
     "overhead_messages": "Overhead (messages)",
@@ -154,7 +167,11 @@ _LABELS = {
     "precision": "Precision",
     "deployed": "Share of operators deployed",
     "delay_mean_s": "Mean delay (s)",
+    "delay_p50_s": "Median delay (s)",
     "delay_p95_s": "95th percentile delay (s)",
+    "delay_p99_s": "99th percentile delay (s)",
+    THROUGHPUT: "Throughput (events/s)",
+    **OF_LOAD,
     **{f"delay_{part}_s": f"{part.capitalize()} (s)" for part in DELAY_PARTS},
     "selectivity_achieved": "Selectivity achieved",
     "placement_s": "Placement time (s)",
@@ -203,7 +220,12 @@ _COSTS -= {f"{name}_bytes" for name in BOUNDS}  # which no policy changes
 _COSTS |= {"retransmissions", "network_lifetime_s", "cost_per_event", "relays_per_consumer", "discovery_cost"}
 
 # The built-in ones. `measures_of` has an archive's own too.
-MEASURES = {name: measure._replace(cost=name in _COSTS) for name, measure in _PLAIN.items()}
+MEASURES = {
+    name: measure._replace(cost=name in _COSTS, percent=PERCENTILES.get(name))
+    for name, measure in _PLAIN.items()
+}
+
+_DEADLINE = re.compile(r"delivered_within_([0-9]{1,9}(?:\.[0-9]{1,6})?)(s|ms)")
 
 # Taken over the events that were notified.
 DELAYS = frozenset(name for name in MEASURES if name.startswith("delay_"))
@@ -225,6 +247,21 @@ PARTS = {
 }
 
 
+def deadlines(names: Iterable[str]) -> dict[str, Measure]:
+    """Those of these names that hold a deadline, as delivered_within_0.5s does."""
+    found = {}
+    for match in filter(None, map(_DEADLINE.fullmatch, names)):
+        name, number, unit = match.group(0, 1, 2)
+        deadline_ns = int(Decimal(number) * (SECOND if unit == "s" else SECOND // 1000))
+        found[name] = Measure(f"Delivered within {number} {unit}", {name: 1}, 0, 1, deadline_ns=deadline_ns)
+    return found
+
+
+def unknown_metric(name: str, known: Iterable[str]) -> str:
+    hint = "a deadline is part of the name, as in delivered_within_2s or delivered_within_250ms"
+    return f"unknown metric {name!r}; {hint if re.search('deadline|within', name) else choices(name, known)}"
+
+
 def described(measure: Measure, digest: str) -> dict[str, Any]:
     """For a manifest, with the digest of its source. JSON has no infinity."""
     lower, upper = (
@@ -237,11 +274,12 @@ def measures_of(archive: Archive) -> dict[str, Measure]:
     """The built-in ones, and those that plug-ins added to it. Nothing is executed."""
     known = dict(MEASURES)
     for name, about in archive.manifest.get(METRICS, {}).items():
-        if name in (*MEASURES, *TAKEN):
+        if name in (*MEASURES, *TAKEN) and name not in FROM_THE_LOG:  # which were free when it was made
             raise InputError(f"{archive.source / MANIFEST}: {METRICS}.{name}: is a name of dcep's own")
         lower = -math.inf if about["lower"] is None else about["lower"]
         upper = math.inf if about["upper"] is None else about["upper"]
         label = about["label"]
+        known.pop(name, None)
         if any(label == other.label for other in known.values()):  # figures tell measures apart by it
             label += f" ({name})"
         known[name] = Measure(label, {name: 1}, lower, upper, about["cost"])
@@ -249,7 +287,12 @@ def measures_of(archive: Archive) -> dict[str, Measure]:
 
 
 def plugged_in(known: Measures) -> list[str]:
-    return [name for name in known if name not in MEASURES]
+    return [name for name, own in known.items() if own != MEASURES.get(name) and own.deadline_ns is None]
+
+
+def needs_log(measure: Measure) -> bool:
+    """Whether it is taken from the events themselves, and not from a number for each run."""
+    return measure.percent is not None or measure.deadline_ns is not None
 
 
 def costs_among(known: Measures) -> set[str]:

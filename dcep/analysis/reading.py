@@ -12,9 +12,11 @@ import polars as pl
 from dcep.analysis import shortfall, statistics, summaries
 from dcep.analysis.diagnostics import notes_on
 from dcep.analysis.measures import costs_among, domain_of
+from dcep.analysis.metrics import delivered, load
 from dcep.analysis.metrics.base import Metric
+from dcep.analysis.metrics.stored import check_log, completed, lacking
 from dcep.analysis.oracles import named
-from dcep.analysis.results import completed, failed_runs, notes_on_failures, series_of, unpaired
+from dcep.analysis.results import failed_runs, notes_on_failures, series_of, unpaired
 from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, covariates
 from dcep.analysis.selection import RunSet, distinguishing_keys, shown_metrics
 from dcep.analysis.spec import BASELINE, CONTESTANT, LABELS
@@ -28,7 +30,8 @@ from dcep.archive.reader import METRICS, Archive
 from dcep.archive.schema import CLAIMS, FAILURES, LOSSES, MESSAGES, SENSITIVITY, SUMMARY_TABLES, traffic_of
 from dcep.core.blame import shown
 from dcep.core.sources import source_of
-from dcep.errors import InputError
+from dcep.core.units import SECOND
+from dcep.errors import InputError, warn
 
 _JUDGEMENTS = {"claims": CLAIMS, "sensitivity": SENSITIVITY}
 
@@ -60,7 +63,13 @@ def _rows(archive: Archive, name: str, runs: pl.DataFrame) -> pl.LazyFrame:
     """A run logs either its hops or their totals, and the table that is left empty must not sum to 0."""
     if name == "timings":
         return archive.timings().lazy()
-    rows = completed(name, archive.table(name))
+    if name in ("delays", "load"):
+        check_log(archive, [f"table {name}"])
+        if name == "load":
+            return load.by_node(archive.table)
+        events = delivered(archive.table).sort(pl.all())
+        return events.select(pl.exclude("delay_ns"), delay_s=pl.col("delay_ns") / SECOND)
+    rows = completed(archive, name)
     if name == "traffic":
         totals = pl.concat([rows, traffic_of(archive.table(MESSAGES), "run_id")], how="diagonal")
         return totals.sort(pl.all())
@@ -111,6 +120,7 @@ def means(selection: RunSet, metrics: Sequence[str | Metric | type[Metric]], wid
     paired = [[id for id in ids if id not in left_out] for ids in groups.values()]
     seeds = [len(ids) for ids in paired]
     names = shown_metrics(wanted, available, selection.unmeasured(), selection.measures)
+    warn(selection.notes_on_log(names))
     short = _underdelivering(selection, [columns[key] for key in listed], paired)
     cells, frames = [], []
     for name in names:
@@ -145,11 +155,22 @@ def caveats(archive: Archive, run_ids: Collection[str]) -> Iterator[str]:
         yield "This summary lacks the runs' lengths, so it has no mean lifetime where batteries lasted."
     if by_point_estimates(archive):
         yield "Its stored verdicts are release 1's, from point estimates. Run the study again for today's."
+    if averaged_percentiles(archive):
+        yield "Its stored claims took the mean of the runs' percentiles. Run the study again to pool them."
     yield from archive.manifest.get("warnings", [])
     for name, about in archive.manifest.get(METRICS, {}).items():
         with suppress(InputError):
             if (source := source_of(Metric.GROUP, name)) and source.digest != about["digest"]:
                 yield f"Its {name} was computed by other source than {shown(source.files[0])} now has."
+
+
+def averaged_percentiles(archive: Archive) -> bool:
+    """Whether it has claims on a percentile from before those were pooled."""
+    columns = archive.table("metrics").collect_schema().names()
+    if not (archive.path(CLAIMS).exists() and "load_fairness" in lacking("metrics", columns)):
+        return False
+    claims = archive.csv(CLAIMS, infer_schema=False)
+    return "metric" in claims and "delay_p95_s" in claims["metric"]
 
 
 def _unpaired(selection: RunSet) -> set[str]:

@@ -1,6 +1,6 @@
 """A study's archive, as the analysis sees it. Comparisons stay paired when some of its runs failed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -11,25 +11,22 @@ import polars as pl
 from dcep.analysis.applications import (
     PROXIMITY,
     TITLES,
-    Applications,
     first_application,
     has_application,
     is_mixed,
 )
 from dcep.analysis.measures import (
     AIR,
-    COUNTS,
-    OF_BACKHAUL,
-    OF_REQUESTS,
     SHARED,
-    SINCE_FORMAT_2,
     TIMED,
-    TIMEOUTS,
+    deadlines,
     measures_of,
+    needs_log,
     plugged_in,
 )
-from dcep.analysis.metrics import application_metrics, event_delays
+from dcep.analysis.metrics import application_metrics, delivered, load
 from dcep.analysis.metrics.base import measures_in
+from dcep.analysis.metrics.stored import check_log, completed, with_events
 from dcep.analysis.oracles import oracles_in
 from dcep.analysis.samples import covariates
 from dcep.analysis.spec import BASELINE, CONTESTANT, Selection, Study, same_value
@@ -104,11 +101,12 @@ class Results(Archive):
         except InputError as error:
             raise InputError(f"{self.source / STUDY}: {error}") from None
         self.application: str | None = None  # whose metrics it has, in place of the whole runs'
-        self.measures = measures_of(self)
+        self.measures = deadlines(self.study.metrics) | measures_of(self)
+        self._included = self._needing_log(self.study.metrics)
         for name in (name for name in self.study.metrics if name not in self.measures):
             raise InputError(f"{self.source / STUDY}: names the metric {name!r}, which the archive lacks")
         self._views: dict[str, Self] = {}
-        self._measure(completed("metrics", self.table("metrics")))
+        self._measure(completed(self, "metrics"))
         self.oracles = oracles_in(self._members)
         self.failed = failed_runs(self)
         if self.failed.height:
@@ -123,8 +121,46 @@ class Results(Archive):
             runs = runs.join(ends, on="run_id", how="left")
         runs = runs.with_columns(**measures_in(runs.collect_schema().names()))
         members = self.table("sweeps").join(runs, on="run_id", maintain_order="left").collect()
+        # A run's own percentile is left out, lest it be averaged.
+        members = members.drop(self._needing_log(self.measures), strict=False)
         self._members = members.with_columns(first_application(members))
         self._paired = self._members.join(unpaired(self), on=MEMBER, how="anti", maintain_order="left")
+        self._include(self._included)
+
+    def _needing_log(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name in self.measures and needs_log(self.measures[name])]
+
+    def _include(self, names: list[str]) -> None:
+        if names:
+            runs = self._members.select("run_id", "expected").unique("run_id")
+            runs = with_events(runs, self, {name: self.measures[name] for name in names}, self.application)
+            self._members, self._paired = (
+                own.join(runs.drop("expected"), on="run_id", how="left", maintain_order="left")
+                for own in (self._members, self._paired)
+            )
+
+    def including(self, names: Iterable[str]) -> Self:
+        """With these measures too. Its runs have a percentile or a deadline only if asked, or its study does.
+
+        `samples` and `statistics` then pool a percentile's events. Raises InputError if there is no log.
+        """
+        view, names = copy(self), list(dict.fromkeys(names))
+        view.measures, view._views = deadlines(names) | self.measures, {}
+        check_log(self, wanted := view._needing_log(names))
+        view._include(new := [name for name in wanted if name not in self._included])
+        view._included = [*self._included, *new]
+        return view
+
+    def delays_in(self, runs: pl.DataFrame) -> pl.DataFrame:
+        """A row per expected event that arrived in one of these runs, with `run_id` and `delay_s`."""
+        check_log(self, ["delays of single events"])
+        events = delivered(self.table, self.application).join(runs.lazy(), on="run_id", how="semi")
+        return events.select("run_id", delay_s=pl.col("delay_ns") / SECOND).sort(pl.all()).collect()
+
+    def loads_in(self, runs: pl.DataFrame) -> pl.DataFrame:
+        """A row for each node of each of these runs."""
+        check_log(self, ["load by node"])
+        return load.by_node(self.table).join(runs.lazy(), "run_id", "semi", maintain_order="left").collect()
 
     def beside(self, other: "Results", run_ids: Collection[str], study: Study) -> Self:
         """As if it had these runs of another archive too, without their logs. `study` has them all."""
@@ -175,12 +211,7 @@ class Results(Archive):
     @cached_property
     def delays(self) -> pl.DataFrame:
         """A row per expected event that was notified, of the queries that the runs' delay is of."""
-        applications = Applications(self.table)
-        own = applications.first_queries()
-        if self.application:
-            own = applications.queries.filter(application=self.application)
-        delays = event_delays(self.table).select("run_id", "query_id", "expected_id", "delay_ns")
-        return delays.join(own.lazy(), on=["run_id", "query_id"], how="semi").collect(engine="streaming")
+        return delivered(self.table, self.application).drop_nulls("query_id").collect(engine="streaming")
 
     def series(self, sweep: str) -> str:
         return CONTESTANT if CONTESTANT in self.swept(sweep) else series_of(self.runs(sweep))
@@ -203,29 +234,6 @@ def costs_in(runs: pl.DataFrame, overhead: str) -> list[str]:
     """A study's `overhead`, and beside it the bytes on the air, if these runs have them."""
     on_air = overhead != AIR and AIR in runs and runs[AIR].count()
     return [overhead, AIR] if on_air else [overhead]
-
-
-def lacking(table: str, columns: Collection[str]) -> list[str]:
-    """What an archive of format 1 did not measure. The ns-3 validation has other metrics altogether."""
-    added = SINCE_FORMAT_2.get(table, ()) if "overhead_bytes" in columns else ()
-    return [name for name in added if name not in columns]
-
-
-def completed(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
-    """With nulls for what is `lacking`."""
-    return with_requests(table, rows).with_columns(
-        pl.lit(None, pl.Int64 if name in (*COUNTS, *OF_BACKHAUL, TIMEOUTS) else pl.Float64).alias(name)
-        for name in lacking(table, rows.collect_schema().names())
-    )
-
-
-def with_requests(table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
-    """They are 0 wherever the other kinds were counted, so that sums over kinds stay whole."""
-    columns = rows.collect_schema().names()
-    added = OF_REQUESTS if table in SINCE_FORMAT_2 and "marker_bytes" in columns else ()
-    return rows.with_columns(
-        (pl.col("marker_bytes") * 0).alias(name) for name in added if name not in columns
-    )
 
 
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:

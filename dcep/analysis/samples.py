@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.measures import DELAYS, MEASURES, TIMED, Measures, domain_of
+from dcep.analysis.measures import DELAYS, MEASURES, PERCENTILES, TIMED, Measures, domain_of
+from dcep.analysis.percentiles import Observed, least_events
 from dcep.analysis.statistics import AtLeast, Domain, Estimate
 from dcep.archive.reader import Archive
 from dcep.core.units import SECOND
@@ -95,6 +96,27 @@ class Events(NamedTuple):
         return f" ({self.notified:,} of {self.expected:,} events)" * self.few
 
 
+class TooFew(Events):
+    """For a percentile, which then has no value."""
+
+    @property
+    def few(self) -> bool:
+        return self.notified > 0
+
+    def remark(self) -> str:
+        return f" (too few events: {self.notified:,})" * self.few
+
+
+def events_behind(measure: str, notified: int, expected: int) -> Events:
+    short = measure in PERCENTILES and notified < least_events(PERCENTILES[measure])
+    return (TooFew if short else Events)(notified, expected)
+
+
+def as_observed(delays: Iterable[pl.Series | None], percent: int) -> list[float | None]:
+    """From a list of delays for each run."""
+    return [None if own is None else Observed(own.to_numpy(), percent) for own in delays]
+
+
 def or_censored(values: Iterable[float | None], ends: Iterable[float | None]) -> list[float | None]:
     """All are None if an end that is needed is unknown, as a mean of the others would be too short."""
     known = [
@@ -105,6 +127,8 @@ def or_censored(values: Iterable[float | None], ends: Iterable[float | None]) ->
 
 
 def values_of(runs: pl.DataFrame, measure: str) -> list[float | None]:
+    if runs[measure].dtype == pl.List:
+        return as_observed(runs[measure], PERCENTILES[measure])
     return or_censored(runs[measure], runs[OUTLIVED]) if measure == LIFETIME else runs[measure].to_list()
 
 
@@ -132,4 +156,4 @@ def mean_of(runs: pl.DataFrame, measure: str, known: Measures = MEASURES) -> Est
 def events_of(runs: pl.DataFrame, measure: str) -> Events | None:
     if measure not in DELAYS:
         return None
-    return Events(int(runs["true_positives"].sum()), int(runs["expected"].sum()))
+    return events_behind(measure, int(runs["true_positives"].sum()), int(runs["expected"].sum()))

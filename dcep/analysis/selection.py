@@ -10,15 +10,33 @@ from typing import Any, Self
 import polars as pl
 
 from dcep.analysis.applications import TITLES
-from dcep.analysis.measures import DELAYS, LARGEST, MEASURES, Measures, measures_of, plugged_in
+from dcep.analysis.measures import (
+    DELAYS,
+    LARGEST,
+    MEASURES,
+    Measures,
+    deadlines,
+    measures_of,
+    needs_log,
+    plugged_in,
+    unknown_metric,
+)
 from dcep.analysis.metrics import application_metrics
 from dcep.analysis.metrics.base import Metric, measures_in
 from dcep.analysis.metrics.by_run import ByRun, Unmeasurable
 from dcep.analysis.metrics.checks import instance_of
 from dcep.analysis.metrics.evaluation import columns
+from dcep.analysis.metrics.stored import completed, has_log, lacking, updated, with_events, without_log
 from dcep.analysis.oracles import oracle_runs
-from dcep.analysis.results import completed, lacking, with_requests
-from dcep.analysis.samples import LIFETIME, OUTLIVED, Events, covariates, or_censored
+from dcep.analysis.samples import (
+    LIFETIME,
+    OUTLIVED,
+    Events,
+    as_observed,
+    covariates,
+    events_behind,
+    or_censored,
+)
 from dcep.analysis.spec import BASELINE, CONTESTANT, LABELS, same_value
 from dcep.analysis.wording import listing
 from dcep.archive.migration import is_later_table
@@ -133,20 +151,53 @@ class RunSet:
         given = [given] if isinstance(given, type | Metric) else given
         wanted = [each if isinstance(each, str) else instance_of(each, keys) for each in given]
         names = [each if isinstance(each, str) else each.kind for each in wanted]
+        own = self._with_deadlines(names)
         if not (metrics := [each for each in wanted if isinstance(each, Metric)]):
-            return self, names
+            return own, names
         for metric in metrics:
             self._check_whole_runs(metric.kind)
             if names.count(metric.kind) > 1:
                 raise InputError(f"metric: two are called {metric.kind}; give one another `name`")
-        own, run_ids = copy.copy(self), self.runs()["run_id"].to_list()
+        run_ids = self.runs()["run_id"].to_list()
         for column in columns(metrics, ByRun(self._logged), run_ids):
             for run_id, error in column.failures.items():
                 raise InputError(f"{error}, in run {run_id}")
             warn(list(column.warnings()))
             own.metrics = own.metrics | {column.name: dict(zip(run_ids, column.values, strict=True))}
-        own.measures = self.measures | {metric.kind: metric.measure for metric in metrics}
+        own.measures = own.measures | {metric.kind: metric.measure for metric in metrics}
         return own, names
+
+    def _with_deadlines(self, names: Sequence[str]) -> Self:
+        own = copy.copy(self)
+        if new := deadlines(name for name in names if name not in self.measures):
+            own.measures, own.metrics = self.measures | new, self.metrics | _by_run(self._of_events(new))
+        return own
+
+    def _of_events(self, measures: Measures) -> pl.DataFrame:
+        due = self.metrics.get("expected", {})
+        rows = [(id, due.get(id)) for id in self.ids]
+        runs = pl.DataFrame(rows, {"run_id": pl.String, "expected": pl.Float64}, orient="row")
+        runs = with_events(
+            runs.cast({"expected": pl.Int64}), self.archive, measures, self.application, self.query_id
+        )
+        return runs.drop("expected")
+
+    @cached_property
+    def _delays(self) -> dict[str, pl.Series | None]:
+        runs = self._of_events({"delays": MEASURES["delay_p50_s"]})
+        return dict(zip(runs["run_id"], runs["delays"], strict=True))
+
+    def _percent(self, metric: str) -> int | None:
+        """The ns-3 validation's delays are of packets, of which it has each run's percentiles alone."""
+        return (
+            self.measures[metric].percent if metric in self.measures and "expected" in self.metrics else None
+        )
+
+    def notes_on_log(self, names: Iterable[str]) -> list[str]:
+        """If some of these metrics need one, and it has none."""
+        wanted = [name for name in names if name in self.measures and needs_log(self.measures[name])]
+        wanted = [name for name in wanted if self._percent(name) or not self.measures[name].percent]
+        return [without_log(self.archive, wanted)] if wanted and not has_log(self.archive) else []
 
     def _logged(self, name: str) -> pl.LazyFrame:
         if is_later_table(name, self.archive.manifest):
@@ -155,7 +206,7 @@ class RunSet:
             raise InputError(
                 f"{self.archive.source}: this kind of study keeps no log to compute a metric from"
             )
-        return completed(name, self.archive.table(name))
+        return completed(self.archive, name)
 
     def _check_whole_runs(self, metric: str) -> None:
         if self.application or self.query_id is not None:
@@ -198,7 +249,7 @@ class RunSet:
     def metrics(self) -> Values:
         """With the sums of them that claims may name."""
         archive, name, query_id = self.archive, self._metrics_table, self.query_id
-        table = with_requests(name, archive.summary(name).lazy()).collect()
+        table = updated(archive, name, archive.summary(name).lazy()).collect()
         runs = archive.summary("runs").select("run_id")
         if query_id is not None:
             own = table.filter(pl.col("query_id").cast(pl.String) == str(query_id)).drop("query_id")
@@ -244,7 +295,9 @@ class RunSet:
         return lacking(self._metrics_table, self.archive.summary(self._metrics_table).columns)
 
     def observed(self, metric: str, run_ids: Sequence[str]) -> list[float | None]:
-        """With lifetimes censored."""
+        """With lifetimes censored, and for a percentile each run's events."""
+        if percent := self._percent(metric):
+            return as_observed(map(self._delays.get, run_ids), percent)
         own = list(map(self.metrics.get(metric, {}).get, run_ids))
         return or_censored(own, map(self.covariates[OUTLIVED].get, run_ids)) if metric == LIFETIME else own
 
@@ -253,7 +306,7 @@ class RunSet:
         if metric not in DELAYS or "expected" not in self.metrics:
             return None
         columns = self.metrics["true_positives"], self.metrics["expected"]
-        return Events(*(int(sum(column[id] or 0 for id in run_ids)) for column in columns))
+        return events_behind(metric, *(int(sum(column[id] or 0 for id in run_ids)) for column in columns))
 
 
 def _members(archive: Archive) -> pl.DataFrame:
@@ -343,7 +396,7 @@ def shown_metrics(
     wanted: Sequence[str], available: Sequence[str], null: Sequence[str], known: Measures
 ) -> list[str]:
     for name in (name for name in wanted if name not in ("all", *available, *null)):
-        raise InputError(f"metric: unknown metric {name!r}; {choices(name, available)}")
+        raise InputError(f"metric: {unknown_metric(name, available)}")
     if "all" in wanted:
         return list(available)
     usual = [name for name in (*MAIN_METRICS, *plugged_in(known)) if name in available]

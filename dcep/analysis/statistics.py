@@ -1,18 +1,23 @@
 """Means over seeds and paired comparisons, with 95 % intervals. docs/statistics.md has method and coverage.
 
 Those of a `family` of so many intervals all hold at once, with 95 % at least (Bonferroni).
-A `domain` is that of a run's value.
+A `domain` is that of a run's value. Of `Observed` events, their percentile takes the place of the mean.
 """
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
+
+import numpy as np
+
+from dcep.analysis.percentiles import Observed, Pool
 
 _TAIL = 0.025
 _HIDDEN = 2.5  # over the seeds, of five at least: a skewness that they may show no sign of
 _DIGITS = 9  # to which values must agree to count as equal
+_TRUSTED = 0.9  # of the correlation of two percentiles: in full, unequal arms could cancel
 _NEAR = 0.1  # of the range: so close to a bound, a value is saturated. Twice as far, it no longer is at all
 
 
@@ -113,9 +118,20 @@ def censored(values: Iterable[float]) -> bool:
     return any(isinstance(value, AtLeast) for value in values)
 
 
+def observed(values: Sequence[float]) -> TypeGuard[Sequence[Observed]]:
+    return bool(values) and isinstance(values[0], Observed)
+
+
 def pooled(values: Sequence[float]) -> float:
-    """Runs that share a seed are not independent, so they count as one: their mean."""
+    """Runs that share a seed are not independent, so they count as one: their mean, or all their events."""
+    if observed(values):
+        return Observed(np.concatenate([each.events for each in values]), values[0].percent)
     return AtLeast(fmean(values)) if censored(values) else fmean(values)
+
+
+def value_of(values: Sequence[float]) -> float | None:
+    """The value of their `mean`, which tells whether it is censored."""
+    return mean(values).value if observed(values) or not values else pooled(values)
 
 
 def mean(
@@ -124,6 +140,8 @@ def mean(
     """With censored values it is the restricted mean, which may be too low by any amount."""
     if not values:
         return Estimate(None, None, None, 0)
+    if observed(values):
+        return _percentile(values, family, domain.exact)[0]
     measurable = len(values) > 1 and (
         any(values) or domain.exact or domain.reach or math.isfinite(domain.upper)
     )
@@ -157,6 +175,8 @@ def contrast(added: Sequence[BySeed], taken: Sequence[BySeed], family: int, doma
     groups, count = paired(*added, *taken), len(added)
     if not groups[0]:
         return Estimate(None, None, None, 0)
+    if observed(groups[0]):
+        return _of_percentiles(groups, [1] * count + [-1] * count, family, domain.exact)
     plus, minus = (list(map(sum, zip(*own, strict=True))) for own in (groups[:count], groups[count:]))
     span, least = count * (domain.upper - domain.lower), count * domain.lower
     estimate = mean(
@@ -172,6 +192,8 @@ def contrast(added: Sequence[BySeed], taken: Sequence[BySeed], family: int, doma
 def ratio(first: BySeed, second: BySeed, family: int = 1, domain: Domain = ANY) -> Estimate:
     """Of the means, seed by seed."""
     tops, bottoms = paired(first, second)
+    if observed(tops):
+        return _of_percentiles([tops, bottoms], [1, -1], family, domain.exact, as_ratio=True)
     if not tops or not (bottom := fmean(bottoms)):
         return Estimate(None, None, None, len(tops))
     value = fmean(tops) / bottom
@@ -214,6 +236,65 @@ def on_logarithm(value: float, by_seed: Sequence[float], family: int, exact: boo
         )
         down, up = (math.exp(arm) if arm < math.log(WIDEST_FACTOR) else math.inf for arm in map(abs, arms))
     return min(value / down, value * up), max(value / down, value * up)
+
+
+def _percentile(seeds: Sequence[Observed], family: int, exact: bool) -> tuple[Estimate, list[float]]:
+    """With each seed's influence on it. The events of one seed are not independent, so only seeds count.
+
+    Each end is the farther of two. The jackknife sees a seed that has the whole tail, and Woodruff's
+    interval a gap in the distribution close to the percentile.
+    """
+    pool, count = Pool(seeds), len(seeds)
+    if not pool.enough:
+        return Estimate(None, None, None, 0), []
+    if count < 2:
+        return Estimate(pool.value, None, None, count), []
+    value, others = pool.value, pool.without_each()
+    if exact and all(each == seeds[0] for each in seeds):
+        return Estimate(value, value, value, count), [0] * count
+    if min(value, *others) > 0:
+        by_seed = [(count - 1) * math.log(value / other) for other in others]
+        low, high = on_logarithm(value, by_seed, family, exact=False)
+    else:
+        by_seed = [(count - 1) * (value - other) for other in others]
+        _, low, high, _ = jackknife(value, others, family)
+    if low is None or high is None:
+        return Estimate(value, None, None, count), []
+    fewer, more = ends(pool.surpluses(), family, ANY)
+    share = pool.share  # on the logit scale, so that no end passes 0 or 1
+    shifts = (math.exp(min(each / share / (1 - share), 700)) for each in (more, fewer))
+    lower, upper = (pool.at(share / (share + (1 - share) * shift)) for shift in shifts)
+    return Estimate(value, min(low, lower), max(high, upper), count), by_seed
+
+
+def _of_percentiles(
+    groups: Sequence[Sequence[float]], signs: list[int], family: int, exact: bool, as_ratio: bool = False
+) -> Estimate:
+    """A sum of percentiles, or of their logarithms. Their intervals are combined as Zou and Donner do."""
+    found = [_percentile(group, family, exact) for group in groups if observed(group)]
+    parts = np.array([estimate[:3] for estimate, _ in found], float)  # None becomes NaN
+    if np.isnan(parts[:, 0]).any() or (as_ratio and not parts[1, 0]):
+        return Estimate(None, None, None, 0)
+    seeds = len(groups[0])
+    value = float(parts[0, 0] / parts[1, 0] if as_ratio else parts[:, 0] @ signs)
+    if np.isnan(parts).any():
+        return Estimate(value, None, None, seeds)
+    if exact and all(group == groups[0] for group in groups):
+        return Estimate(value, value, value, seeds)
+    if as_ratio and not parts.all():
+        return Estimate(value, *_divided(*(estimate for estimate, _ in found)), seeds)
+    parts = (np.log(parts) if as_ratio else parts) * np.array(signs)[:, None]
+    influences = np.array([by_seed for _, by_seed in found]) * np.array(signs)[:, None]
+    with np.errstate(all="ignore"):  # a percentile that no seed moves is correlated with none
+        correlations = np.nan_to_num(np.corrcoef(influences)) * _TRUSTED
+    np.fill_diagonal(correlations, 1)
+    down, up = (
+        math.sqrt(max(0, arms @ correlations @ arms)) if np.isfinite(arms).all() else math.inf
+        for arms in (parts[:, 0] - parts[:, 1:].min(axis=1), parts[:, 1:].max(axis=1) - parts[:, 0])
+    )
+    if as_ratio:
+        return Estimate(value, value / math.exp(down), value * math.exp(up), seeds)
+    return Estimate(value, value - down, value + up, seeds)
 
 
 def _has_logarithm(values: Sequence[float]) -> bool:

@@ -17,12 +17,14 @@ from dcep.analysis.measures import (
     OF_PROXIMITIES,
     OF_RANGES,
     OF_SOLVER,
+    PERCENTILES,
     SHARED,
     TAKEN,
     TRAFFIC,
 )
 from dcep.analysis.metrics import application_metrics
 from dcep.analysis.oracles import MARK, oracles_in
+from dcep.analysis.percentiles import least_events
 
 APPLICATIONS = "applications"  # the key of each one's own metrics, if there are several
 _ALWAYS = ("expected", "true_positives", "false_positives", "duplicates")
@@ -80,7 +82,12 @@ def _listed(metrics: dict[str, Any]) -> list[list[str]]:
             absent.update(names)
     if metrics["expected"] is None:  # an own application alone, to which few apply
         absent.update(name for name in (*MEASURES, *TAKEN) if metrics.get(name) is None)
-    return [[name, _shown(value)] for name, value in metrics.items() if name not in absent]
+    return [[name, _of(metrics, name)] for name in metrics if name not in absent]
+
+
+def _of(metrics: dict[str, Any], name: str) -> str:
+    few = name in PERCENTILES and 0 < (metrics["true_positives"] or 0) < least_events(PERCENTILES[name])
+    return "too_few_events" if few else _shown(metrics[name])
 
 
 def _side_by_side(metrics: dict[str, Any], applications: dict[str, dict[str, Any]]) -> list[list[str]]:
@@ -93,7 +100,8 @@ def _side_by_side(metrics: dict[str, Any], applications: dict[str, dict[str, Any
         values = [*(own[name] for own in applications.values()), whole]
         nothing = (None, 0) if name in COUNTS and name not in _ALWAYS else (None,)
         if any(value not in nothing for value in values):
-            rows.append([name, *("–" if value is None else _shown(value) for value in values)])
+            cells = ("–" if each[name] is None else _of(each, name) for each in applications.values())
+            rows.append([name, *cells, "–" if whole is None else _shown(whole)])
     plugged_in = (name for name in metrics if name not in (*first, "placement", APPLICATIONS))
     return rows + [[name, *"–" * len(applications), _shown(metrics[name])] for name in plugged_in]
 

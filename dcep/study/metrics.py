@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis.applications import Tables
-from dcep.analysis.measures import MEASURES, described
+from dcep.analysis.measures import MEASURES, deadlines, described, unknown_metric
 from dcep.analysis.metrics import summary_tables
 from dcep.analysis.metrics.base import Metric
 from dcep.analysis.metrics.by_run import ByRun, Unmeasurable
@@ -18,7 +18,6 @@ from dcep.archive.reader import METRICS
 from dcep.archive.schema import RUN_TABLES
 from dcep.core.blame import place_of, shown
 from dcep.core.parts import kinds, named
-from dcep.core.settings import choices
 from dcep.core.sources import Source, offered, plug_in_kinds, source_of
 from dcep.errors import InputError
 from dcep.sim.config import RunConfig
@@ -76,8 +75,8 @@ def summaries(tables: Tables, sources: Sequence[Source] | None = None) -> Summar
 
 def check_known(name: str) -> None:
     """Raises ValueError. It executes nothing."""
-    if name not in MEASURES and name not in kinds(Metric):
-        raise ValueError(f"unknown metric {name!r}; {choices(name, kinds(Metric))}")
+    if name not in MEASURES and name not in kinds(Metric) and not deadlines([name]):
+        raise ValueError(unknown_metric(name, kinds(Metric)))
 
 
 def check_usable(names: Collection[str], sources: Sequence[Source], totalled: bool) -> None:

@@ -8,8 +8,9 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import Field, field_validator
 
 from dcep.analysis import statistics
-from dcep.analysis.measures import MEASURES, TIMED, measures_of
+from dcep.analysis.measures import TIMED, deadlines, measures_of, needs_log
 from dcep.analysis.metrics.base import measures_in
+from dcep.analysis.metrics.stored import with_events
 from dcep.analysis.results import MEMBER, unpaired
 from dcep.analysis.samples import by_seed, covariates, domain_in
 from dcep.analysis.spec import BASELINE
@@ -115,14 +116,16 @@ def widest_intervals(metric: str, swept: Mapping[str, list[str]], folder: Path) 
     A point with nothing to measure has no say, unless all are so. They are NaN if the metric fails.
     """
     archive = Archive(folder)
-    if metric not in MEASURES and archive.manifest.get(METRICS, {}).get(metric, {"failures": 1})["failures"]:
+    known = deadlines([metric]) | measures_of(archive)
+    if metric not in known or archive.manifest.get(METRICS, {}).get(metric, {}).get("failures"):
         return HalfWidths(math.nan, math.nan)
-    values, known = archive.table("metrics"), measures_of(archive)
+    values = archive.table("metrics")
     values = values.with_columns(**measures_in(values.collect_schema().names()))
     members = archive.table("sweeps").filter(variant=BASELINE)
     members = members.join(unpaired(archive).lazy(), on=MEMBER, how="anti")
     runs = members.join(archive.table("runs").drop("config"), on="run_id").join(values, on="run_id").collect()
     runs = runs.join(covariates(archive), on="run_id", how="left")
+    runs = with_events(runs, archive, {metric: known[metric]} if needs_log(known[metric]) else {})
     widths = [
         own
         for sweep, keys in swept.items()

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from dcep.analysis import statistics
-from dcep.analysis.measures import OF_BACKHAUL, OF_PROXIMITIES, OF_RANGES, OF_SOLVER, domain_of
+from dcep.analysis.measures import OF_BACKHAUL, OF_PROXIMITIES, OF_RANGES, OF_SOLVER, PERCENTILES, domain_of
 from dcep.analysis.pairing import match
 from dcep.analysis.selection import StoredInput, distinguishing_keys
 from dcep.archive.pack import pack
@@ -52,9 +52,11 @@ def test_an_archive_equals_its_summary(mine, tmp_path, compared):
         *OF_RANGES,
         *OF_BACKHAUL,
         *OF_SOLVER,
+        *PERCENTILES,
     )
     assert moved == {(name, None) for name in unmeasured}
-    assert [warning for warning in found["warnings"] if "oracle" not in warning] == []
+    (warning,) = (warning for warning in found["warnings"] if "oracle" not in warning)
+    assert warning.endswith("without its log, so it has no delay_p50_s, delay_p95_s, delay_p99_s")
 
 
 def test_differences_are_paired_by_seed_within_each_config(mine, tmp_path, compared):

@@ -69,6 +69,7 @@ def test_the_text_leaves_out_what_the_run_had_none_of(tmp_path, dcep):
     lines = dcep("run", *QUICK, "--out", tmp_path)[1].splitlines()
     shown = dict(line.split() for line in lines)
     assert shown["false_positives"] == "0" and shown["delay_queueing_s"] == "0" and "event_bytes" in shown
+    assert shown["delay_p95_s"] == shown["delay_p99_s"] == "too_few_events"
     assert not {"migration_bytes", "crashes", "recall", "coverage"} & set(shown)
 
 

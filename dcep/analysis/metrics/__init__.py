@@ -4,7 +4,6 @@ A plug-in is a `base.Metric`. To add a built-in one,
 extend `sums` and `finished` in its application's module, and name it in `dcep.analysis.measures`.
 """
 
-from dcep.analysis.metrics.queries import event_delays
-from dcep.analysis.metrics.tables import application_metrics, summary_tables
+from dcep.analysis.metrics.tables import application_metrics, delivered, summary_tables
 
-__all__ = ["application_metrics", "event_delays", "summary_tables"]
+__all__ = ["application_metrics", "delivered", "summary_tables"]

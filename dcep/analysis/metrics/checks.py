@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from dcep.analysis.measures import LARGEST, MEASURES, TAKEN
+from dcep.analysis.measures import LARGEST, MEASURES, TAKEN, deadlines
 from dcep.analysis.metrics.base import Metric
 from dcep.archive.reader import MAX_LABEL, METRIC_NAME
 from dcep.core import parts
@@ -35,7 +35,7 @@ def instance_of(given: object, keys: Collection[str]) -> Metric:
 
 def check_name(name: str, place: str, keys: Collection[str]) -> None:
     """A metric stands beside the `keys` of runs and the other metrics, as a column of one table."""
-    if name in (*MEASURES, *TAKEN, *keys):
+    if name in (*MEASURES, *TAKEN, *keys) or deadlines([name]):
         raise InputError(f"{place}: dcep has a metric, key or column {name} of its own; rename yours")
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from dcep.analysis.applications import Tables
+from dcep.analysis.measures import PERCENTILES
 from dcep.analysis.metrics.held import Sums, of_rows_in
 from dcep.analysis.metrics.queries import delay_sums, quotient
 from dcep.archive.schema import PROXIMITY_TABLES
@@ -15,7 +16,7 @@ _STANDING_IN = (
     "false_positives",
     "duplicates",
     "delay_ns",
-    "delay_p95_twentieths",
+    *(f"{name}_hundredths" for name in PERCENTILES),
 )
 
 

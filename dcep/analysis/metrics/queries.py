@@ -3,8 +3,9 @@
 import polars as pl
 
 from dcep.analysis.applications import Tables
-from dcep.analysis.measures import BOUNDS, COUNTS, DELAY_PARTS
+from dcep.analysis.measures import BOUNDS, COUNTS, DELAY_PARTS, PERCENTILES, THROUGHPUT
 from dcep.analysis.metrics.held import Sums, are_empty, of_rows_in
+from dcep.analysis.percentiles import least_events
 from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.units import SECOND
 
@@ -21,6 +22,15 @@ def quotient(
     below = [1] * len(numerators) if denominators is None else denominators.to_list()
     pairs = zip(numerators.to_list(), below, strict=True)
     return pl.Series(name, [None if n is None or not d else n / (d * scale) for n, d in pairs], pl.Float64)
+
+
+def spans(tables: Tables) -> pl.LazyFrame:
+    """For how long each run had readings, or raised events."""
+    return tables("phases").select(*_RUN, span_ns=pl.col("drain_ns") - pl.col("readings_ns"))
+
+
+def throughput(delivered: pl.Series, span_ns: pl.Series) -> pl.Series:
+    return quotient(THROUGHPUT, delivered.cast(pl.Int64) * SECOND, span_ns)
 
 
 def operators(tables: Tables) -> pl.LazyFrame:
@@ -90,7 +100,8 @@ def finished(sums: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         quotient("delivery_ratio", delivered, sums["expected"]),
         quotient("deployed", sums["ran"], sums["operators"]),
         quotient("delay_mean_s", sums["delay_ns"], delivered, SECOND),
-        quotient("delay_p95_s", sums["delay_p95_twentieths"], scale=20 * SECOND),
+        *(quotient(name, sums[f"{name}_hundredths"], scale=100 * SECOND) for name in PERCENTILES),
+        throughput(delivered, sums["span_ns"]),
         *(quotient(f"delay_{part}_s", sums[f"{part}_ns"], delivered, SECOND) for part in DELAY_PARTS),
         *(name for name in COUNTS[4:] if name in sums),
         "selectivity_asked",
@@ -158,14 +169,17 @@ def _notified(notifications: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
 def delay_sums(counts: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     """From how often (`len`) each delay occurs: a day at a crossing has millions of them.
 
-    The 95th percentile interpolates between the two nearest ranks, in twentieths of a nanosecond.
+    A percentile interpolates between the two nearest ranks, in hundredths of a nanosecond.
     """
     delay, count = pl.col("delay_ns"), pl.col("len").cast(pl.Int64)
-    rank = (count.sum() - 1) * 19
-    lower, upper = (delay.filter(count.cum_sum() > at // 20).first() for at in (rank, rank + 19))
-    twentieths = lower * 20 + (upper - lower) * (rank % 20)
-    groups = counts.sort(*keys, "delay_ns").group_by(keys)
-    return groups.agg(delay_ns=(delay.cast(pl.Int128) * count).sum(), delay_p95_twentieths=twentieths)
+    sums = {"delay_ns": (delay.cast(pl.Int128) * count).sum()}
+    for name, percent in PERCENTILES.items():
+        rank = (count.sum() - 1) * percent
+        lower, upper = (delay.filter(count.cum_sum() > at // 100).first() for at in (rank, rank + 99))
+        least = 1 if name == "delay_p95_s" else least_events(percent)  # as stored archives have it
+        hundredths = lower.cast(pl.Int128) * 100 + (upper - lower) * (rank % 100)
+        sums[f"{name}_hundredths"] = pl.when(count.sum() >= least).then(hundredths)
+    return counts.sort(*keys, "delay_ns").group_by(keys).agg(**sums)
 
 
 def _whole_hosts(tables: Tables) -> pl.LazyFrame:

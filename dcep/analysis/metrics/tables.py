@@ -26,7 +26,7 @@ from dcep.analysis.measures import (
     SHARED,
     TRAFFIC,
 )
-from dcep.analysis.metrics import proximity, queries, ranges
+from dcep.analysis.metrics import load, proximity, queries, ranges
 from dcep.analysis.metrics.held import HeldTables, Sums, are_empty, of_rows_in
 from dcep.analysis.metrics.queries import quotient
 from dcep.archive.schema import OWN_TABLES, traffic_of
@@ -66,6 +66,25 @@ def summary_tables(tables: Tables) -> dict[str, pl.DataFrame]:
 
 def query_metrics(tables: Tables) -> pl.DataFrame:
     return _Measured(tables).by_query()
+
+
+def delivered(tables: Tables, application: str | None = None, query_id: int | None = None) -> pl.LazyFrame:
+    """A row per expected event that arrived, with its `delay_ns`. Proximity events have no ids here.
+
+    They are those of one query, or of one application: by default each run's first, as for its metrics.
+    """
+    applications = Applications(tables)
+    own = applications.members.unique(_RUN, keep="first")
+    if application or query_id is not None:
+        own = applications.members.filter(application=application) if application else applications.members
+    asked = applications.queries.join(own, on=[*_RUN, APPLICATION], how="semi")
+    notified = queries.event_delays(tables).select(*_QUERY, "expected_id", "delay_ns")
+    notified = notified.join(asked.lazy(), on=_QUERY, how="semi")
+    if query_id is not None:
+        return notified.filter(query_id=query_id)
+    handled = tables("deliveries").filter(verdict="true").select(*_RUN, "delay_ns")
+    handled = handled.join(own.filter(application=PROXIMITY).lazy(), on=_RUN, how="semi")
+    return pl.concat([notified, handled], how="diagonal")
 
 
 def _as_first_applications(metrics: pl.DataFrame, tables: Tables) -> pl.DataFrame:
@@ -117,7 +136,8 @@ class _Measured:
         return [*of_queries, *ranges.sums(self._tables, keys), self._traffic.group_by(keys).agg(_overhead())]
 
     def by_query(self) -> pl.DataFrame:
-        asked = self._asked.with_columns(readings="inputs").collect()
+        spanned = self._asked.join(queries.spans(self._tables), _RUN, "left", maintain_order="left")
+        asked = spanned.with_columns(readings="inputs").collect()
         sums = _sums(self._runs.join(asked, _RUN, maintain_order="left_right"), _QUERY, self._sums_by(_QUERY))
         return queries.finished(sums, _QUERY).hstack(ranges.finished(sums))
 
@@ -126,13 +146,14 @@ class _Measured:
         of_runs = [
             tables("readings").group_by(_RUN).len("readings"),
             tables("beacons").group_by(_RUN).agg(pl.col("messages", "bytes").sum().name.prefix("beacon_")),
-            tables("air").group_by(_RUN).agg(air_bytes=pl.col("bytes").sum()),
+            load.sums(tables),
             self._asked.group_by(_RUN).agg(
                 pl.col("inputs").sum(), pl.col("selectivity_asked").filter(query_id=0).first()
             ),
             queries.placement(tables),
             *_resources(tables),
             tables("phases").select(*_RUN, "horizon_ns"),
+            queries.spans(tables),
             tables("links")
             .group_by(_RUN)
             .agg(changes=(pl.col("up_ns") > 0).sum() + pl.col("down_ns").count()),
@@ -154,6 +175,7 @@ class _Measured:
                 *proximity.finished(per_run),
                 per_run["records"],
                 *per_run.select(*OF_BACKHAUL, *OF_SOLVER),
+                *load.finished(per_run),
             ]
         )
         own_alone = (

@@ -79,7 +79,7 @@ class Layout(NamedTuple):
 
 def resolve(source: Source, plot: Plot) -> Layout:
     """Raises an InputError for what cannot be drawn."""
-    source = source.for_application(plot.application)
+    source = source.for_application(plot.application).including([*plot.y, plot.x or ""])
     plot = _with_measures(source, plot)
     for key in (key for key in (*plot.keys_used(), *plot.over) if key not in source.keys):
         raise InputError(f"{key}: the runs do not list this key; {choices(key, source.keys)}")

@@ -1,14 +1,14 @@
 """What figures are drawn from: an archive's runs by sweep, each with its keys and measures."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from dcep.analysis.applications import TITLES
-from dcep.analysis.measures import Measure, Measures
+from dcep.analysis.measures import PERCENTILES, Measure, Measures, deadlines
 from dcep.analysis.names import key_label
 from dcep.analysis.results import Results
 from dcep.analysis.spec import CLASS, CONTESTANT, Study
@@ -64,6 +64,12 @@ class Source(NamedTuple):
         if not isinstance(self.archive, Results) or "notifications" not in self.archive.names:
             raise InputError(f"{self.archive.source}: has only a summary of each run, and so no {what}")
         return self.archive
+
+    def including(self, names: Sequence[str]) -> "Source":
+        """With those of these measures that are taken from single events: percentiles and deadlines."""
+        if not isinstance(self.archive, Results) or not {*names} & {*PERCENTILES, *deadlines(names)}:
+            return self
+        return Source.of(self.archive.including(names))
 
     def for_application(self, application: str | None) -> "Source":
         if not application or not isinstance(self.archive, Results):

@@ -41,7 +41,7 @@ class MetricChecks:
             of = "" if len(run_ids) == tables.runs.height else f", counted from run {run_ids[0]}"
             for name in (name for name in fresh.tables if name in archive.names):
                 stored = tables.of_runs(name, run_ids)
-                built_in = fresh.tables[name].lazy().drop(self._names, strict=False)
+                built_in = fresh.tables[name].lazy().drop(archive.manifest.get(METRICS, {}), strict=False)
                 if difference := first_difference(stored, built_in, "recomputed"):
                     raise InputError(f"{file_name(name)}{of}: {difference}")
                 uncomputed |= set(stored.collect_schema()) - set(fresh.tables[name].columns)

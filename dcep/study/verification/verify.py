@@ -10,6 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from dcep.analysis.diagnostics import timed_out
+from dcep.analysis.measures import deadlines, measures_of, needs_log
+from dcep.analysis.reading import averaged_percentiles
 from dcep.analysis.samples import LIFETIME
 from dcep.analysis.verdicts import SCHEMA, by_point_estimates
 from dcep.analysis.wording import counted, first_difference
@@ -114,12 +116,20 @@ def _check_claims(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
         yield Finding("unchecked", "claims", "a table cannot be read")
         return
     outdated, changed = by_point_estimates(archive), dict[str, int]()
+    averaged, unpooled, skipped = averaged_percentiles(archive), _beyond_checking(archive), dict[str, int]()
     with tempfile.TemporaryDirectory() as scratch:
         view = _judged_again(archive, reproducer, Path(scratch))
         for name in names:
             stored, fresh = (each.csv(name, schema_overrides=SCHEMA) for each in (archive, view))
             if lacking := {"claim", "measured", "verdict"} - set(stored.columns):
                 raise InputError(f"{archive.source / name}: expected the column {min(lacking)}")
+            if "metric" in stored and (left_out := stored["metric"].is_in(unpooled).sum()):
+                skipped[name] = int(left_out)
+                # Holm's correction depends on every claim.
+                stored, fresh = (
+                    each.filter(~pl.col("metric").is_in(unpooled).fill_null(False)).drop("holm", strict=False)
+                    for each in (stored, fresh)
+                )
             if outdated:
                 changed.setdefault(
                     name, sum(a != b for a, b in zip(stored["verdict"], fresh["verdict"], strict=False))
@@ -133,11 +143,24 @@ def _check_claims(tables: Tables, reproducer: Reproducer) -> Iterator[Finding]:
                 )
             if difference := first_difference(stored.lazy(), fresh.lazy(), "recomputed", TOLERANCE):
                 raise InputError(f"{name}: {difference}")
-    if count := archive.csv(names[0], infer_schema=False).height:
+    if count := archive.csv(names[0], infer_schema=False).height - skipped.get(names[0], 0):
         yield Finding("ok", "claims", f"{count:,} measured{' and judged' * (not outdated)} again")
+    if count := skipped.get(names[0], 0):
+        why = "took the mean of the runs' percentiles, which are pooled today" if averaged else "need the log"
+        yield Finding("unchecked", "claims", f"{count:,} that {why}")
     if outdated:
         today = f"{changed[CLAIMS]:,} of them would differ today"
         yield Finding("unchecked", "verdicts", f"they are release 1's, from point estimates; {today}")
+
+
+def _beyond_checking(archive: Archive) -> list[str]:
+    """The metrics whose stored claims cannot be measured again."""
+    if not archive.left_out:
+        return ["delay_p95_s"] * averaged_percentiles(archive)
+    claims = archive.csv(CLAIMS, infer_schema=False)
+    named = claims["metric"].drop_nulls().to_list() if "metric" in claims else []
+    known = deadlines(named) | measures_of(archive)
+    return [name for name in named if name in known and needs_log(known[name])]
 
 
 def _judged_again(archive: Archive, reproducer: Reproducer, folder: Path) -> Archive:

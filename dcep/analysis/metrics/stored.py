@@ -1,0 +1,113 @@
+"""What an archive did not store, worked out from its log: newer metrics, and those that need each event."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from dcep.analysis.measures import (
+    COUNTS,
+    FROM_THE_LOG,
+    OF_BACKHAUL,
+    OF_REQUESTS,
+    SINCE_FORMAT_2,
+    THROUGHPUT,
+    TIMEOUTS,
+    Measures,
+)
+from dcep.analysis.metrics import queries
+from dcep.analysis.metrics.tables import delivered, query_metrics, summary_tables
+from dcep.archive.reader import Archive
+from dcep.archive.schema import MESSAGES
+from dcep.core.units import SECOND
+from dcep.errors import InputError
+
+_WHOLE = (*COUNTS, *OF_BACKHAUL, TIMEOUTS, "load_max_bytes")
+
+
+def has_log(archive: Archive) -> bool:
+    return "notifications" in archive.names
+
+
+def without_log(archive: Archive, names: Collection[str]) -> str:
+    """Why it cannot give these."""
+    why = (
+        "was packed as a summary, without its log" if archive.left_out else "this kind of study keeps no log"
+    )
+    return f"{archive.source}: {why}, so it has no {', '.join(names)}"
+
+
+def check_log(archive: Archive, names: Collection[str]) -> None:
+    if names and not has_log(archive):
+        raise InputError(without_log(archive, names))
+
+
+def lacking(table: str, columns: Collection[str]) -> list[str]:
+    """What an earlier archive did not measure. The ns-3 validation has other metrics altogether."""
+    added = SINCE_FORMAT_2.get(table, ()) if "overhead_bytes" in columns else ()
+    return [name for name in added if name not in columns]
+
+
+def updated(archive: Archive, table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """All of the table's stored rows, with those of today's columns that can still be had."""
+    columns = rows.collect_schema().names()
+    if table in SINCE_FORMAT_2 and "marker_bytes" in columns:  # 0, so that sums over kinds stay whole
+        rows = rows.with_columns(
+            (pl.col("marker_bytes") * 0).alias(name) for name in OF_REQUESTS if name not in columns
+        )
+    due = [name for name in lacking(table, columns) if name in FROM_THE_LOG]
+    keys = [key for key in ("run_id", "query_id") if key in columns]
+    if due and has_log(archive):
+
+        def tables(name: str) -> pl.LazyFrame:
+            """Without the largest, on which none of these depends."""
+            return archive.table(name).clear() if name in (MESSAGES, "discards") else archive.table(name)
+
+        fresh = summary_tables(tables)[table] if table == "metrics" else query_metrics(tables)
+        return rows.join(fresh.select(*keys, *due).lazy(), on=keys, how="left", maintain_order="left")
+    if THROUGHPUT in due and "phases" in archive.names:
+        sums = rows.join(queries.spans(archive.table), on="run_id", how="left", maintain_order="left")
+        return rows.with_columns(queries.throughput(*sums.select("true_positives", "span_ns").collect()))
+    return rows
+
+
+def completed(archive: Archive, table: str) -> pl.LazyFrame:
+    """With nulls for what is still `lacking`."""
+    rows = updated(archive, table, archive.table(table))
+    return rows.with_columns(
+        pl.lit(None, pl.Int64 if name in _WHOLE else pl.Float64).alias(name)
+        for name in lacking(table, rows.collect_schema().names())
+    )
+
+
+def with_events(
+    runs: pl.DataFrame,
+    archive: Archive,
+    measures: Measures,
+    application: str | None = None,
+    query_id: int | None = None,
+) -> pl.DataFrame:
+    """Adds measures that need the log, to rows with `run_id` and `expected`. Without one they are null.
+
+    A percentile's column lists each run's delays in seconds, for `samples.by_seed` to pool.
+    """
+    if not measures:
+        return runs
+    events = pl.LazyFrame(schema={"run_id": pl.String, "delay_ns": pl.Int64})
+    if has_log(archive):
+        events = delivered(archive.table, application, query_id)
+    delay = pl.col("delay_ns")
+    by_run = (
+        events.join(runs.lazy().select("run_id"), on="run_id", how="semi")
+        .group_by("run_id")
+        .agg(
+            (delay / SECOND if own.percent else (delay <= own.deadline_ns).sum()).alias(name)
+            for name, own in measures.items()
+        )
+    )
+    found = runs.select("run_id").join(by_run.collect(), on="run_id", how="left", maintain_order="left")
+    logged = runs["run_id"].is_in(archive.summary("runs")["run_id"].implode()) & has_log(archive)
+    due = runs.select(pl.when(logged).then("expected")).to_series()
+    return runs.with_columns(
+        found[name] if own.percent else queries.quotient(name, found[name].fill_null(0), due)
+        for name, own in measures.items()
+    )
