@@ -24,6 +24,10 @@ def view(
     beside_in: Annotated[
         Path | None, typer.Option(metavar="ARCHIVE", help="Where to look for that id or policy.")
     ] = None,
+    event: Annotated[
+        list[str] | None,
+        typer.Option(metavar="QUERY:EXPECTED", help="An event to keep whole, however large the run."),
+    ] = None,
 ) -> None:
     """Write one offline page that replays a run, or two side by side."""
     from dcep.analysis.replay.page import page, replay
@@ -52,7 +56,7 @@ def view(
         if beside or second is not first:
             logs.append(logged_run(second, beside))
     with readable(archive if second is first else f"{archive} or {second.source}"):
-        shown = replay(logs, Limits())
+        shown = replay(logs, Limits(), event or ())
     write_text(out, page(shown))
     warn(shown.warnings)
     print(f"{out}: {size(out) / 1e6:,.2f} MB", file=sys.stderr)

@@ -11,8 +11,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 RUN = ["query=hs_hc", "scenario.speed=1", "scenario.drain_s=10", "seed=1", "buffer_s=0", "workload.rounds=5"]
-MISS = 1  # in the list of centralized
-WIDTH, HEIGHT = 1200, 720
+MISS = 1  # among those of centralized
+WIDTH, HEIGHT = 1280, 860
 
 
 def dcep(*arguments):
@@ -26,10 +26,10 @@ def screenshot(file):
         )
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}, device_scale_factor=1.5)
         page.goto(file.as_uri())
-        page.locator(".list").first.select_option(index=MISS)
+        page.locator(".list").first.locator(".missed").nth(MISS).click()
         page.evaluate("scrollTo(0, 0), new Promise(requestAnimationFrame)")
-        controls = page.locator("#transport").bounding_box()
-        above = {"x": 0, "y": 0, "width": WIDTH, "height": controls["y"] + controls["height"] + 9}
+        steps = page.locator(".story").first.bounding_box()
+        above = {"x": 0, "y": 0, "width": WIDTH, "height": steps["y"] + steps["height"] + 5}
         return Image.open(io.BytesIO(page.screenshot(clip=above, full_page=True)))
 
 

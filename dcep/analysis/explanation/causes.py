@@ -65,14 +65,31 @@ class Loss(NamedTuple):
     def root(self) -> "Loss":
         return self.behind.root if self.behind else self
 
+    @property
+    def chain(self) -> list["Loss"]:
+        """Itself first, and its root last."""
+        return [self, *(self.behind.chain if self.behind else ())]
+
+    @property
+    def account(self) -> str:
+        """Its detail, and that of all behind it."""
+        return self.detail + "".join(
+            f" Behind that, at {seconds(loss.time_ns)}: {loss.detail[0].lower()}{loss.detail[1:]}"
+            for loss in self.chain[1:]
+        )
+
     def columns(self) -> tuple[str | int | None, ...]:
         """Those of LOSS."""
-        story, loss = self.detail, self
-        while loss.behind:
-            loss = loss.behind
-            story += f" Behind that, at {seconds(loss.time_ns)}: {loss.detail[0].lower()}{loss.detail[1:]}"
         ids = self.operator_id, self.event_id, self.message_id
-        return self.cause.value, loss.cause.value, self.time_ns, self.node, self.other, *ids, story
+        return (
+            self.cause.value,
+            self.root.cause.value,
+            self.time_ns,
+            self.node,
+            self.other,
+            *ids,
+            self.account,
+        )
 
 
 LOSS: dict[str, type[pl.DataType]] = {

@@ -15,7 +15,7 @@ from dcep.analysis.applications import (
     Tables,
     applications_of,
 )
-from dcep.analysis.explanation.causes import CAUSES, loss_table, seconds
+from dcep.analysis.explanation.causes import CAUSES, Loss, loss_table, seconds
 from dcep.analysis.explanation.delays import PARTS
 from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.own import account_of
@@ -53,7 +53,7 @@ class Account(Explanation):
 
 def explain(log: RunLog) -> dict[str, Explanation]:
     """By application."""
-    with _consistent(log), without_cycle_collection():
+    with consistent(log), without_cycle_collection():
         return {
             name: Explanation(of.missed(), of.false_positives(), of.duplicates(), of.delays())
             for name, of in _explainers(log)
@@ -62,10 +62,20 @@ def explain(log: RunLog) -> dict[str, Explanation]:
 
 def missed(log: RunLog) -> pl.DataFrame:
     """Of all applications, with the keys of all. Floods cannot be followed without their hops."""
-    with _consistent(log), without_cycle_collection():
+    with consistent(log), without_cycle_collection():
         own = {name: of.missed() for name, of in _explainers(log) if log.has_messages or name != PROXIMITY}
     keys = loss_table([], *_KEYS, "due_ns").with_columns(pl.lit("").alias(APPLICATION))
     return pl.concat([keys, *_named(own)], how="diagonal")
+
+
+def losses(log: RunLog) -> dict[str, Loss]:
+    """Of all applications, by the key of the missed event: QUERY:EXPECTED, or pPUBLICATION:SUBSCRIPTION."""
+    with consistent(log), without_cycle_collection():
+        return {
+            f"{'p' * (name == PROXIMITY)}{first}:{second}": loss
+            for name, of in _explainers(log)
+            for first, second, _, loss in of.losses()
+        }
 
 
 def _named(by_application: dict[str, pl.DataFrame]) -> list[pl.DataFrame]:
@@ -86,7 +96,7 @@ def _with_rows(log: RunLog, tables: Tables) -> RunLog:
 
 
 @contextmanager
-def _consistent(log: RunLog) -> Iterator[None]:
+def consistent(log: RunLog) -> Iterator[None]:
     """Rows that name what no other table has come from no run of dcep."""
     try:
         with readable(log.archive.source):

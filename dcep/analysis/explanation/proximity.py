@@ -1,5 +1,6 @@
 """Why a proximity event did not come to a subscriber, and how long it took if it did."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -133,11 +134,13 @@ class ProximityExplanation:
         missed = self._missed_readings.get((stream, time_ns))
         return self.loss_of(*missed) if missed else None
 
+    def losses(self) -> Iterator[tuple[int, int, int, Loss]]:
+        """Each after its publication, its subscription, and the time when it was due."""
+        for id, subscription in self._undelivered.iter_rows():
+            yield id, subscription, self.raised_ns(id), self.loss_of(id, subscription)
+
     def missed(self) -> pl.DataFrame:
-        rows = [
-            (*key, self.raised_ns(key[0]), *self.loss_of(*key).columns())
-            for key in self._undelivered.iter_rows()
-        ]
+        rows = [(*keys, *loss.columns()) for *keys, loss in self.losses()]
         return loss_table(rows, *_KEYS, "due_ns")
 
     def false_positives(self) -> pl.DataFrame:

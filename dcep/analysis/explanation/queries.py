@@ -1,7 +1,7 @@
 """Explains continuous and range queries, by following an event's readings up the operator tree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import zip_longest
 from operator import attrgetter
@@ -238,13 +238,15 @@ class QueryExplanation:
     def _is_missed(self, query: int, expected: Expected) -> bool:
         return (query, expected.id) not in self._firsts
 
+    def losses(self) -> Iterator[tuple[int, int, int, Loss]]:
+        """Each after its query, its expected event, and the time when that was due."""
+        for scope, own in self._expected.items():
+            for each in own:
+                if self._is_missed(scope[0], each):
+                    yield scope[0], each.id, each.end_ns, self._loss(scope, each)
+
     def missed(self) -> pl.DataFrame:
-        rows = [
-            (scope[0], each.id, each.end_ns, *self._loss(scope, each).columns())
-            for scope, own in self._expected.items()
-            for each in own
-            if self._is_missed(scope[0], each)
-        ]
+        rows = [(*keys, *loss.columns()) for *keys, loss in self.losses()]
         return loss_table(rows, "query_id", "expected_id", "due_ns")
 
     def false_positives(self) -> pl.DataFrame:

@@ -42,8 +42,11 @@ class Topology:
     def _labels(self) -> dict[int, str]:
         return dict(self._log.table("nodes").select("node", "label").iter_rows())
 
+    def label(self, node: int) -> str:
+        return self._labels.get(node, str(node))
+
     def name(self, node: int, capital: bool = False) -> str:
-        return f"{'Node' if capital else 'node'} {self._labels.get(node, node)}"
+        return f"{'Node' if capital else 'node'} {self.label(node)}"
 
     @cached_property
     def _downtimes(self) -> dict[int, list[tuple[int, int]]]:

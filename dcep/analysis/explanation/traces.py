@@ -126,7 +126,7 @@ class MessageTraces:
         return str(self._log.config.get("transport", {}).get("kind", "fixed_timer"))
 
     @cached_property
-    def _all(self) -> list[MessageTrace]:
+    def all(self) -> list[MessageTrace]:
         """In the order in which they began."""
         hops = self._hops.lazy()
         starts = pl.concat(
@@ -168,7 +168,7 @@ class MessageTraces:
     def _by_event(self) -> dict[int | None, list[MessageTrace]]:
         bundled = self._log.table("bundles").rows_by_key("original_id")
         found: dict[int | None, list[MessageTrace]] = {}
-        for trace in self._all:
+        for trace in self.all:
             for (id,) in dict.fromkeys(bundled.get(trace.id, [(trace.event_id,)])):
                 found.setdefault(id, []).append(trace)
         return found
@@ -178,7 +178,7 @@ class MessageTraces:
 
     @cached_property
     def _by_query(self) -> dict[int | None, list[MessageTrace]]:
-        return grouped(self._all, attrgetter("query_id"))
+        return grouped(self.all, attrgetter("query_id"))
 
     def sent(self, query: int | None, from_ns: int = 0, until_ns: int = NEVER) -> list[MessageTrace]:
         """Those of a query that began in that time, in order."""
@@ -188,14 +188,14 @@ class MessageTraces:
     @cached_property
     def has_markers(self) -> bool:
         """They are sent only to buffers that wait."""
-        return any(trace.kind == "marker" for trace in self._all)
+        return any(trace.kind == "marker" for trace in self.all)
 
     @cached_property
     def _first_lost(self) -> dict[tuple[int | None, int | None], dict[tuple[int, str | None], MessageTrace]]:
         found: dict[tuple[int | None, int | None], dict[tuple[int, str | None], MessageTrace]] = defaultdict(
             dict
         )
-        for each in self._all:
+        for each in self.all:
             if each.arrived_ns is None and each.kind in _AWAITED and not self._is_replaced(each):
                 found[each.query_id, each.destination].setdefault((each.origin, each.kind), each)
         return found
@@ -203,7 +203,7 @@ class MessageTraces:
     @cached_property
     def _last_through_ns(self) -> dict[tuple[int | None, int, int | None], int]:
         """When the last event or marker that arrived was sent, by query, origin and destination."""
-        arrived = (each for each in self._all if each.arrived_ns and each.kind in ("event", "marker"))
+        arrived = (each for each in self.all if each.arrived_ns and each.kind in ("event", "marker"))
         return {(each.query_id, each.origin, each.destination): each.sent_ns for each in arrived}
 
     def _is_replaced(self, trace: MessageTrace) -> bool:
@@ -220,7 +220,7 @@ class MessageTraces:
 
     @cached_property
     def lost_requests(self) -> list[MessageTrace]:
-        return [each for each in self._all if each.kind == "request" and each.arrived_ns is None]
+        return [each for each in self.all if each.kind == "request" and each.arrived_ns is None]
 
     @cached_property
     def _lost_hops(self) -> dict[tuple[int, int], list[Hop]]:
@@ -253,12 +253,17 @@ class MessageTraces:
         return self._topology.obstacle(*ends, hop.end_ns - 1) or failure(hop, ends[1], self._topology)
 
     @cached_property
-    def _failures(self) -> dict[int, list[Hop]]:
+    def _failed(self) -> tuple[list[int], pl.DataFrame]:
         """Being kept back is one too, from when it begins."""
         columns = "original_id", *Hop._fields
         failed = self._hops.filter(pl.col("outcome") != "delivered").select(columns)
         both = pl.concat([self._kept_back().select(columns), failed], how="vertical_relaxed")
-        return records_by(both.sort("end_ns", "message_id", maintain_order=True), "original_id", Hop)
+        both = both.sort("original_id", "end_ns", "message_id", maintain_order=True)
+        return both["original_id"].to_list(), both.drop("original_id")
+
+    def _failures(self, id: int) -> list[Hop]:
+        ids, hops = self._failed  # which may be millions, of which few are asked for
+        return list(map(Hop._make, hops[bisect_left(ids, id) : bisect_right(ids, id)].rows()))
 
     def _kept_back(self) -> pl.DataFrame:
         """A window that is full of lost messages, or of unanswered ones, has the fault of the last loss."""
@@ -294,7 +299,7 @@ class MessageTraces:
         """Or else another node took it over, and needed its origin no more."""
         if trace.id in self._custodies:
             return all(stay.node == trace.origin for stay in self._custodies[trace.id])
-        failures = self._failures.get(trace.id, ()) if self._transport == "hop_by_hop" else ()
+        failures = self._failures(trace.id) if self._transport == "hop_by_hop" else ()
         return not failures or failures[-1].sender == trace.origin
 
     def main_cause(self, trace: MessageTrace, destination: int, until_ns: int | None = None) -> Loss | None:
@@ -315,7 +320,7 @@ class MessageTraces:
         """A copy that failed answers for the time until the next one ended."""
         topology = self._topology
         until_ns = topology.end_ns if ended_ns is None else ended_ns
-        failures = [hop for hop in self._failures.get(trace.id, ()) if hop.end_ns <= until_ns]
+        failures = [hop for hop in self._failures(trace.id) if hop.end_ns <= until_ns]
         spans = pairwise([*(hop.end_ns for hop in failures), until_ns])
         blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
         for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
@@ -337,7 +342,7 @@ class MessageTraces:
     def _of_routed_first(self, trace: MessageTrace, destination: int, ended_ns: int | None) -> Loss | None:
         """It was carried only once a route had failed it."""
         carried = {stay.message_id for stay in self._custodies[trace.id]}
-        routed = (hop for hop in self._failures.get(trace.id, ()) if hop.message_id not in carried)
+        routed = (hop for hop in self._failures(trace.id) if hop.message_id not in carried)
         hop = next(routed, None) if self.holds_back else None
         return (
             failure(hop, destination, self._topology) if hop and hop.end_ns <= (ended_ns or NEVER) else None

@@ -1,4 +1,4 @@
-"""Where the operators are when, and what the applications got and missed."""
+"""Where the operators are when, and the applications' scores."""
 
 import polars as pl
 
@@ -8,8 +8,6 @@ from dcep.analysis.applications import (
     TITLES,
     applications_of,
 )
-from dcep.analysis.explanation.causes import CAUSES
-from dcep.analysis.explanation.misses import missed
 from dcep.analysis.replay.thinning import Limits, longest, spread
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import REPLICAS_PER_GENERATION
@@ -90,19 +88,12 @@ def _scores(log: RunLog, queries: pl.DataFrame, arrivals: pl.DataFrame) -> pl.Da
     return pl.DataFrame(rows, ["title", "expected", "detected", "false"], orient="row")
 
 
-def outcomes(log: RunLog, limits: Limits, notes: list[str]) -> dict[str, pl.DataFrame]:
+def scores(log: RunLog, limits: Limits, notes: list[str]) -> dict[str, pl.DataFrame]:
     queries = _queries(log)
     arrivals = _arrivals(log, queries)
-    scores = _scores(log, queries, arrivals)
-    arrivals = arrivals.drop(APPLICATION).sort(pl.all()).with_columns(end_ns="time_ns")
-    detections, false = arrivals.filter("true").drop("true"), arrivals.remove("true").drop("true")
-    misses = missed(log).drop(APPLICATION).sort("due_ns", maintain_order=True)
-    causes = misses.group_by("cause").len("misses").sort("misses", "cause", descending=[True, False])
+    false = arrivals.remove("true").drop("true", APPLICATION).sort(pl.all()).with_columns(end_ns="time_ns")
     return {
         "queries": queries,
-        "scores": scores,
-        "causes": causes.with_columns(phrase=pl.col("cause").replace(CAUSES)),
-        "detections": spread(detections, limits.marks, "detections", notes),
+        "scores": _scores(log, queries, arrivals),
         "falsehoods": spread(false, limits.marks, "false notifications", notes),
-        "misses": spread(misses, limits.marks, "misses", notes, by="cause"),
     }

@@ -12,9 +12,11 @@ import polars as pl
 import polars.selectors as cs
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dcep.analysis.explanation.misses import consistent
 from dcep.analysis.oracles import named
-from dcep.analysis.replay import pairing, traffic, world
-from dcep.analysis.replay.applications import operators, outcomes
+from dcep.analysis.replay import events, pairing, traffic, world
+from dcep.analysis.replay.applications import operators, scores
+from dcep.analysis.replay.changes import changes
 from dcep.analysis.replay.thinning import Limits
 from dcep.analysis.replay.world import graph_layout
 from dcep.archive.runlog import RunLog
@@ -32,10 +34,11 @@ _NODES = (
     "producer",
     "other",
     "unit",
+    "way",
 )
 _NEEDED = ("time_ns", "up_ns", "a", "b", "node", "sender", "producer", "kind", "unit")
 # Columns that are needed in this table only, or in all but this one.
-_EXCEPTIONS = {("receptions", "receiver"), ("carried", "kind"), ("misses", "time_ns"), ("misses", "node")}
+_EXCEPTIONS = {("receptions", "receiver"), ("carried", "kind")}
 
 
 def _damaged(log: RunLog, problem: str) -> InputError:
@@ -49,7 +52,8 @@ def check_rows(log: RunLog, name: str, rows: pl.DataFrame) -> None:
     for column in rows:
         if column.has_nulls() and (column.name in _NEEDED) != ((name, column.name) in _EXCEPTIONS):
             raise _damaged(log, f"{column.name} is missing from its {name}")
-        if column.name in _NODES and column.dtype.is_integer() and not column.is_between(0, nodes - 1).all():
+        named = column.explode() if column.name == "way" else column
+        if column.name in _NODES and named.dtype.is_integer() and not named.is_between(0, nodes - 1).all():
             raise _damaged(log, f"its {name} name a node that it does not have")
 
 
@@ -81,7 +85,8 @@ class Replay(NamedTuple):
     data: dict[str, Any]
 
 
-def replay(logs: Sequence[RunLog], limits: Limits) -> Replay:
+def replay(logs: Sequence[RunLog], limits: Limits, wanted: Sequence[str] = ()) -> Replay:
+    """The `wanted` events, by key, can be followed whatever the limits."""
     for log in logs:
         check_world(log)
     ends_ns = [log.table("phases")["end_ns"].item() for log in logs]
@@ -90,12 +95,14 @@ def replay(logs: Sequence[RunLog], limits: Limits) -> Replay:
     differing = pairing.differences(logs[0].config, logs[-1].config)
     mismatch = pairing.mismatch(logs[0], logs[1], min(ends_ns)) if logs[1:] else None
     warnings, runs = [mismatch] if mismatch else [], []
-    for log in logs:
+    twins = len(logs) > 1 and pairing.expect_the_same(logs[0], logs[1])
+    for log, listing in zip(logs, events.listings(logs, twins, limits, wanted), strict=True):
         notes: list[str] = []
-        run = _heading(log, differing) | _run(log, max(ends_ns), share, limits, notes)
+        run = _heading(log, differing) | _run(log, listing, max(ends_ns), share, limits, notes)
         warnings += [f"{run['name']}: {note}" if logs[1:] else note for note in notes]
         runs.append(run)
-    data = {"runs": runs, "end_us": max(ends_ns) // 1000, "bins": traffic.BINS, "paired": mismatch is None}
+    data = {"runs": runs, "end_us": max(ends_ns) // 1000, "bins": traffic.BINS, "sampled": share < 1}
+    data |= {"paired": mismatch is None, "twins": twins}
     return Replay(_title(logs[0].row, logs[-1].row), warnings, data)
 
 
@@ -120,12 +127,15 @@ def _heading(log: RunLog, differing: list[str]) -> dict[str, Any]:
     return {"id": log.run_id, "name": named(str(name), bool(row.get("oracle"))), "settings": settings}
 
 
-def _run(log: RunLog, clock_ns: int, share: float, limits: Limits, notes: list[str]) -> dict[str, Any]:
+def _run(
+    log: RunLog, listing: events.Listing, clock_ns: int, share: float, limits: Limits, notes: list[str]
+) -> dict[str, Any]:
     nodes, phases = log.table("nodes").height, log.table("phases")
     end_ns = phases["end_ns"].item()
     corners = world.corners_until(log, end_ns)
     positioned = world.has_positions(corners)
-    tables: dict[str, pl.DataFrame] = {"nodes": world.nodes(log), "phases": phases.drop("end_ns")}
+    with consistent(log):
+        tables = {"nodes": world.nodes(log), "phases": phases.drop("end_ns")}
     if positioned:
         tables["corners"] = world.with_servers_placed(log, world.thinned(corners, limits.corners, notes))
         located = pl.col("node").is_in(corners.drop_nulls()["node"].implode())
@@ -135,8 +145,11 @@ def _run(log: RunLog, clock_ns: int, share: float, limits: Limits, notes: list[s
         tables["corners"] = graph_layout(nodes, links, phases["horizon_ns"].item())
     tables |= world.surroundings(log, end_ns, limits, notes)
     tables |= operators(log, limits, notes)
-    tables |= outcomes(log, limits, notes)
-    tables |= traffic.traffic(log, share, tables["misses"]["message_id"].drop_nulls().to_list(), notes)
+    tables |= scores(log, limits, notes)
+    with consistent(log):
+        tables["changes"] = changes(log, limits, notes)
+        tables |= events.tables(log, listing, limits, notes)
+    tables |= traffic.traffic(log, share, listing.blamed_messages, notes)
     tables |= traffic.totals(log, clock_ns)
     for name, rows in tables.items():
         check_rows(log, name, rows)
@@ -169,7 +182,8 @@ def packed(data: Any) -> str:
 # They share one scope, in this order.
 SCRIPTS = (
     *("dom", "spans", "data", "scene", "look", "pen", "camera"),
-    *("traffic", "backhaul", "map", "tree", "timeline", "misses", "panel", "legend", "controls", "main"),
+    *("room", "traffic", "backhaul", "cargo", "trail", "chips", "map", "tree", "timeline"),
+    *("list", "story", "panel", "legend", "address", "controls", "main"),
 )
 _NOTHING_ELSE = "default-src 'none'; base-uri 'none'; form-action 'none'"
 

@@ -64,3 +64,21 @@ def mismatch(one: RunLog, other: RunLog, end_ns: int) -> str | None:
     else:
         return None
     return f"The two runs differ in their {differing}, so they are no paired comparison of policies."
+
+
+# What decides which events are expected, and which is which.
+_GROUND_TRUTH = {
+    "queries": ("query_id", "text"),
+    "readings": ("reading_id", "time_ns", "node", "stream", "value"),
+    "expected": ("query_id", "expected_id", "start_ns", "end_ns", "readings"),
+    "publications": ("publication_id", "time_ns", "producer", "subject"),
+    "subscriptions": ("subscription_id", "node", "subject"),
+}
+
+
+def expect_the_same(one: RunLog, other: RunLog) -> bool:
+    """Whether an event's key names the same event in both. Under another seed, it names another."""
+    return all(
+        one.table(name).select(columns).equals(other.table(name).select(columns))
+        for name, columns in _GROUND_TRUTH.items()
+    )

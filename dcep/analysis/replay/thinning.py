@@ -12,7 +12,17 @@ class Limits:
     traffic: int = 200_000  # hops, receptions and carried copies together, on average
     corners: int = 100_000
     spans: int = 50_000  # each of links, faults, operators' stays and so on
-    marks: int = 5_000  # each of misses, detections and false notifications
+    marks: int = 5_000  # each of misses, detections, false notifications and changes
+    readings: int = 50_000  # of the events that can be followed
+    steps: int = 20_000  # of their stories
+
+
+_GOLDEN, _WORD = 2_654_435_769, 2**32
+
+
+def lot(number: pl.Expr) -> pl.Expr:
+    """From 0 to below 1. Multiples of the golden ratio fall evenly, so no period is favoured."""
+    return (number.cast(pl.Int64) % (_WORD // 2)) * _GOLDEN % _WORD / _WORD
 
 
 def spread(

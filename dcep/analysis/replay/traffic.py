@@ -4,13 +4,12 @@ from collections.abc import Collection
 
 import polars as pl
 
-from dcep.analysis.replay.thinning import Limits
+from dcep.analysis.explanation.steps import PAUSE_NS
+from dcep.analysis.replay.thinning import Limits, lot
 from dcep.archive.runlog import RunLog
 
 BINS = 400  # of the timeline
 _TABLES = ("messages", "receptions", "carried")
-_PAUSE_NS = 100_000_000  # a message that rests for longer on a node begins another leg
-_GOLDEN, _WORD = 2_654_435_769, 2**32
 _ID, _TIME = pl.col("message_id"), pl.col("time_ns")
 _LOST = ~pl.col("outcome").is_in(["delivered", "in_flight", "unheard"])
 
@@ -21,9 +20,7 @@ def affordable_share(log: RunLog, limits: Limits) -> float:
 
 
 def _chosen(share: float, pinned: Collection[int]) -> pl.Expr:
-    """Multiples of the golden ratio fall evenly, so neither a period nor a kind is favoured."""
-    place = (_ID % (_WORD // 2)) * _GOLDEN % _WORD
-    return (place < share * _WORD) | _ID.is_in(list(pinned))
+    return (lot(_ID) < share) | _ID.is_in(list(pinned))
 
 
 def _with_steps(hops: pl.DataFrame) -> pl.DataFrame:
@@ -31,7 +28,7 @@ def _with_steps(hops: pl.DataFrame) -> pl.DataFrame:
     follows = (
         (_ID.shift() == _ID)
         & (pl.col("receiver").shift() == pl.col("sender"))
-        & (_TIME - pl.col("end_ns").shift() < _PAUSE_NS)
+        & (_TIME - pl.col("end_ns").shift() < PAUSE_NS)
     )
     return (
         hops.sort("message_id", "time_ns", "hop", maintain_order=True)
@@ -45,6 +42,20 @@ def _bundles(log: RunLog, chosen: pl.Expr) -> pl.DataFrame:
     sizes = log.scan("bundles").group_by("original_id").len("bundled").filter(pl.col("bundled") > 1)
     copies = log.scan("contents").filter(chosen).join(sizes, "original_id")
     return copies.select("message_id", "bundled").unique("message_id").collect(engine="streaming")
+
+
+def _cargo(log: RunLog, carried: pl.DataFrame) -> pl.DataFrame:
+    """By carried message with events in it: their ids, and the streams or operators that they are from."""
+    copies = log.scan("contents").filter(_ID.is_in(carried["message_id"].unique().implode()))
+    bundles = log.scan("bundles").rename({"event_id": "bundled_id"})
+    events = copies.join(bundles, "original_id", "left").select(_ID, id=pl.coalesce("event_id", "bundled_id"))
+    makers = [
+        log.scan("readings").select(id="reading_id", maker="stream " + pl.col("stream")),
+        log.scan("events").select(id="event_id", maker=pl.format("operator {}", "operator_id")),
+    ]
+    made = events.join(pl.concat(makers), "id").group_by(_ID)
+    named = pl.col("maker").unique().sort().str.join(" and ")
+    return made.agg(events=pl.col("id").sort(), makers=named).collect()
 
 
 def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]) -> dict[str, pl.DataFrame]:
@@ -76,9 +87,9 @@ def traffic(log: RunLog, share: float, pinned: Collection[int], notes: list[str]
             bundled=pl.col("bundled").fill_null(0),
         ),
         "receptions": receptions.join(about, "message_id", maintain_order="left").with_columns(end_ns=_TIME),
-        "carried": carried.join(
-            about.drop("sender"), "message_id", "left", maintain_order="left"
-        ).with_columns(end_ns=pl.when(pl.col("cause") != "still_held").then("end_ns")),
+        "carried": carried.join(about.drop("sender"), "message_id", "left", maintain_order="left")
+        .join(_cargo(log, carried), "message_id", "left", maintain_order="left")
+        .with_columns(end_ns=pl.when(pl.col("cause") != "still_held").then("end_ns")),
     }
 
 

@@ -11,6 +11,20 @@ from dcep.analysis.replay.thinning import Limits, longest
 from dcep.archive.runlog import RunLog
 
 
+def ferries(log: RunLog) -> list[int]:
+    """The scenario's, and those that the policy is told to take for ferries. Only the config has them."""
+    scenario, policy = (log.config.get(group) or {} for group in ("scenario", "placement"))
+    classes = policy["classes"].values() if policy.get("kind") == "automatic" else ()
+    policies = [policy, *(each["placement"] for each in classes)]
+    labels = {
+        label for each in policies if each.get("kind") == "remote_areas" for label in each["ferries"] or ()
+    }
+    shuttles = (
+        range(1 + len(scenario["sources_at"]), scenario["nodes"]) if scenario.get("kind") == "ferries" else ()
+    )
+    return [node for node, label, _ in log.table("nodes").iter_rows() if node in shuttles or label in labels]
+
+
 def nodes(log: RunLog) -> pl.DataFrame:
     """With their parts in the run."""
     streams = log.scan("readings").select("node", "stream").unique().sort("stream").collect()
@@ -21,6 +35,7 @@ def nodes(log: RunLog) -> pl.DataFrame:
         .join(log.table("classes").select("node", "radio", "wired", node_class="name"), "node", "left")
         .with_columns(
             sink=node.is_in(log.table("queries")["sink"].implode()),
+            ferry=node.is_in(ferries(log)),
             of_many=node.is_in(
                 streams.filter(pl.col("stream").is_in(streams_of_many(log)))["node"].implode()
             ),

@@ -32,6 +32,12 @@ RUNS = {
         placement=vehicles query.text={grouped}""",
     "bundles": """network=ideal query.text=A placement=mobility_aware workload=periodic workload.period_s=1
         workload.duration_s=9 faults.scripted=[{kind:outage,node:0,at_s:1,for_s:6}]""",
+    "ferries": "scenario=hm_ld_ruins placement=remote_areas query=ls_lc_far workload.rounds=2",
+    "pulled": """network=ideal query.text={rare} workload=poisson workload.duration_s=20 placement=centralized
+        workload.period_s_by_stream={A:10,E:0.5} communication=push_pull""",
+    "patient": "query=hs_hc scenario.speed=2 workload.rounds=3",
+    "moving": """query=hs_hc network=ideal placement=optimal adaptation=periodic adaptation.period_s=25
+        scenario.speed=1 workload.rounds=1""",
     "nothing": "network=ideal query.text=A[value>1000] workload=poisson workload.duration_s=5",
 }
 
@@ -46,6 +52,7 @@ def archive(tmp_path_factory):
     def simulated(name):
         overrides = [each.replace("{contacts}", str(folder / "contacts.csv")) for each in RUNS[name].split()]
         overrides = [each.replace("{grouped}", "A{2} group by producer") for each in overrides]
+        overrides = [each.replace("{rare}", "E -> A within 5s") for each in overrides]
         run_once(overrides, folder / name)
         return folder / name
 
@@ -76,4 +83,4 @@ def view(page, dcep, tmp_path):
     yield opened
     page.settle()
     assert page.errors == []
-    assert page.requests == [file.as_uri()]
+    assert set(page.requests) == {file.as_uri()}

@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 import shutil
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -26,10 +27,18 @@ for (const name of ["arc", "rect", "moveTo", "lineTo"]) {
 }
 spy("fill", ({ drawn, path }, pen) => drawn.push({ path, fill: pen.fillStyle }));
 spy("stroke", ({ drawn, path }, pen) => drawn.push({ path, stroke: pen.strokeStyle, width: pen.lineWidth }));
-spy("fillText", ({ drawn }, pen, [text, ...at]) => drawn.push({ text, at, ink: pen.fillStyle }));
+spy("fillText", ({ drawn }, pen, [text, x, y]) => {
+  const size = pen.measureText(text);
+  const across = [x - size.actualBoundingBoxLeft, x + size.actualBoundingBoxRight];
+  const down = [y - size.actualBoundingBoxAscent, y + size.actualBoundingBoxDescent];
+  drawn.push({ text, at: [x, y], ink: pen.fillStyle, box: [across, down] });
+});
+spy("roundRect", ({ drawn }, _, [x, y, width, height]) => {
+  if (height === 14) drawn.push({ chip: [[x, x + width], [y, y + height]] });
+});
 """
 RELAY, LINK, LOST, AREA, EVENT, WHITE = "#8793a3", "#d3dae3", "#d92b20", "#0f8b9e", "#0072b2", "#ffffff"
-INK, QUIET, OPERATOR, CARRIED = "#1c2733", "#566373", "#3b3486", "#8c6d31"
+INK, QUIET, OPERATOR, CARRIED, HIGHLIGHT = "#1c2733", "#566373", "#3b3486", "#8c6d31", "#ffd83d"
 
 
 def table(folder, name):
@@ -102,6 +111,10 @@ class Page:
         self.settle()
         return float(self.tab.input_value("#slider"))
 
+    def choose(self, words, side=0):
+        """Clicks the first entry of the list that has them."""
+        self.tab.locator(".list").nth(side).locator("option", has_text=words).first.click()
+
     def texts(self, selector):
         self.settle()
         return self.tab.locator(selector).all_text_contents()
@@ -154,11 +167,10 @@ class Map:
         ends = [self.metres(end[1:]) for path in self._paths("moveTo", **style) for end in path]
         return list(zip(ends[::2], ends[1::2], strict=True))
 
-    def operators_above(self, place):
-        """Their chips stand on a grid above the node."""
-        chips = [mark for mark in self.texts if mark["text"].isdigit() and mark["ink"] in (WHITE, OPERATOR)]
-        node = self.origin + place * self.scale
-        grid = [node + np.array([8.5 * x, -16.5 - 14 * y]) for x in range(-3, 4) for y in range(3)]
-        return [
-            int(chip["text"]) for chip in chips if np.abs(grid - np.array(chip["at"])).max(1).min() < 0.02
-        ]
+    def chips(self):
+        """Each one's box and its text, which is drawn next."""
+        marks = [mark for mark in self.drawn if "chip" in mark or "text" in mark]
+        return [(mark["chip"], text) for mark, text in pairwise(marks) if "chip" in mark]
+
+    def pixels(self, place):
+        return self.origin + place * self.scale

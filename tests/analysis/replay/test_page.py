@@ -1,5 +1,6 @@
 """The page in a real browser, held to the archive."""
 
+import math
 import re
 
 import polars as pl
@@ -84,7 +85,9 @@ def test_nodes_links_and_hosts_are_where_the_archive_has_them(view, archive):
             changes.filter(pl.col("time_ns") <= time_s * 1e9).group_by("operator_id", "node").agg(pl.sum("n"))
         )
         hosts = dict(net.filter(pl.col("n") > 0).select("operator_id", "node").rows())
-        assert {id: node for node in at for id in drawn.operators_above(at[node])} == hosts
+        chips = {int(text["text"]): text["at"] for _, text in drawn.chips()}
+        assert chips.keys() == hosts.keys()
+        assert all(math.dist(chips[id], drawn.pixels(at[node])) < 70 for id, node in hosts.items())
         tree = zip(page.texts(".tree .name"), page.texts(".tree .host"), strict=True)
         assert {int(name.split(":")[0]): int(host[3:]) for name, host in tree if host != "no host"} == hosts
         placements.add(str(sorted(hosts.items())))
@@ -125,7 +128,7 @@ def test_hops_and_losses_are_drawn_and_filtered_by_kind(view, archive):
     assert page.map().lines(stroke=EVENT) == []
 
 
-def test_a_click_on_a_miss_jumps_to_where_it_was_lost(view, archive):
+def test_a_click_on_a_miss_picks_out_the_hop_that_failed_and_where_it_was_lost(view, archive):
     runs = [archive("heuristic"), archive("centralized")]
     page = view(runs[0], "--beside", runs[1])
     assert page.texts("h2") == ["heuristic", "centralized"]
@@ -136,23 +139,33 @@ def test_a_click_on_a_miss_jumps_to_where_it_was_lost(view, archive):
         metrics = table(folder, "metrics").row(0, named=True)
         assert f"{metrics['true_positives']} of {metrics['expected']} detected" in score
         assert f"{metrics['overhead_messages']:,} hops sent" in score
-        assert listed.locator("option").count() == metrics["expected"] - metrics["true_positives"]
+        assert listed.locator("option.missed").count() == metrics["expected"] - metrics["true_positives"]
 
     def check(side, miss):
-        assert page.time_s == pytest.approx(miss["time_ns"] / 1e9, abs=1e-6)
         assert miss["detail"] in page.texts(".why")[side]
+        hop = table(runs[side], "messages").filter(pl.col("end_ns") // 1000 == round(page.time_s * 1e6))
+        sender, receiver = hop.filter(outcome="out_of_range").select("sender", "receiver").row(0)
+        assert f"Node {sender} sent it to node {receiver}, which was no longer in range" in miss["detail"]
+        at = places(runs[side], page.time_s)
+        drawn = page.map(side).anchored(at[0])
+        assert same_points(drawn.lines(stroke=LOST, width=4), [[at[sender], at[receiver]]])
+        assert f"failed hop {sender} → {receiver}" in drawn.words
+
+        page.tab.locator(".steps").nth(side).locator(".missed").click()
+        assert page.time_s == pytest.approx(miss["time_ns"] / 1e9, abs=1e-6)
         at = places(runs[side], page.time_s)
         assert same_points(page.map(side).anchored(at[0]).centres(fill=LOST), [at[miss["node"]]])
-        assert "lost here" not in page.map(1 - side).words
 
-    page.tab.locator(".list").nth(1).locator("option").first.click()
+    page.choose("missed", side=1)
     check(1, misses(runs[1]).row(0, named=True))
+    assert "heuristic missed it too" in page.texts(".why")[1]
     page.tab.keyboard.press("n")
     check(1, misses(runs[1]).row(1, named=True))
 
     last, lane = misses(runs[0]).row(-1, named=True), page.tab.locator(".lane canvas").first
     share = last["due_ns"] / max(table(folder, "phases")["end_ns"].item() for folder in runs)
-    lane.click(position={"x": share * lane.bounding_box()["width"], "y": 40})
+    box = lane.bounding_box()
+    lane.click(position={"x": share * box["width"], "y": box["height"] - 6})
     check(0, last)
     page.seek(page.time_s + 5)
     assert "lost here" not in page.map(0).words
@@ -225,7 +238,7 @@ def test_many_queries_without_a_miss_on_a_narrow_screen(view, archive):
     page.tab.select_option("#query", "20")
     hosts = table(folder, "hosts").filter(query_id=20)["node"]
     assert sorted(page.texts(".tree .host")) == sorted(f"on {node}" for node in hosts)
-    assert page.texts(".why") == ["Nothing was missed."]
+    assert page.texts(".why")[0].startswith("Nothing was missed.")
     assert page.tab.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -244,7 +257,7 @@ def test_a_thinned_page_says_so_and_still_shows_a_miss(view, archive, monkeypatc
     for what in "of the messages are shown", "corners", "links", "misses":
         assert what in page.texts("#notes")[0]
     page.tab.keyboard.press("n")
-    assert "lost here" in page.map().words
+    assert "failed hop 0 → 9" in page.map().words
 
 
 def test_hostile_text_stays_text(view, archive, tmp_path):
@@ -262,7 +275,7 @@ def test_hostile_text_stays_text(view, archive, tmp_path):
     )
     page = view(folder)
     page.tab.keyboard.press("n")
-    for selector in "h2", ".text", ".tree title", ".why", "#kinds":
+    for selector in "h2", ".text", ".tree title", ".why", ".steps", ".list", "#kinds":
         assert HOSTILE in page.texts(selector)[0]
     assert HOSTILE[:40] in page.tab.title()
     assert page.tab.locator("img").count() == 0
@@ -287,7 +300,7 @@ def test_each_application_has_its_score_and_its_misses(view, archive):
         own = application_metrics(Archive(folder).table, name).row(0, named=True)
         assert f"{title.lower()} {own['true_positives']} of {own['expected']} detected" in score
         assert lost.filter(application=name).height == own["expected"] - own["true_positives"] > 0
-    assert len(page.texts(".list option")) == lost.height
+    assert len(page.texts(".list option.missed")) == lost.height
     assert page.texts("#query option") == ["0", "1 (range)", "2 (range)"]
 
 
@@ -297,10 +310,10 @@ def test_a_backhaul_is_drawn_with_its_servers_north_of_the_map(view, archive):
     page.seek(95)
     drawn, attached = page.map(), during(table(folder, "attachments"), 95)
     at = {mark["text"]: mark["at"] for mark in drawn.texts}
-    assert at["cloud"][1] < at["edge"][1] - 20 < min(y for _, y in drawn.centres(fill=RELAY))
+    assert at["cloud"][1] < at["edge"][1] < min(y for _, y in drawn.centres(fill=RELAY)) + 20
     wires = [("cloud", "edge"), ("edge", "rsu0"), ("edge", "rsu1")]
-    ends = [[(x, y - 20) for x, y in map(at.get, wire)] for wire in wires]  # a label is below its node
-    assert same_points(drawn.lines(stroke="#6b7787", width=2.5), ends)
+    ends = [list(map(at.get, wire)) for wire in wires]  # a label is beside its node
+    assert same_points(drawn.lines(stroke="#6b7787", width=2.5), ends, within=45)
     assert len(drawn.lines(stroke="#7b4fb3")) == attached.height > 0
     legend = page.texts("#legend li")
     assert {"roadside unit", "server", "cloud", "wired link", "attachment", "cellular hop"} <= set(legend)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from dcep.analysis.explanation.misses import missed
 from dcep.analysis.replay import world
 from dcep.analysis.replay.page import replay
 from dcep.analysis.replay.thinning import Limits, longest, spread
@@ -31,7 +32,8 @@ def test_messages_are_kept_whole_and_evenly_with_those_of_misses(archive):
     assert sum(tables["bins"]["hops"]) == logged.height
 
     tables = shown(Limits(traffic=0), folder).data["runs"][0]["tables"]
-    assert set(tables["hops"]["message_id"]) == set(tables["misses"]["message_id"]) - {None} != set()
+    blamed = set(missed(logged_run(Archive(folder), None))["message_id"]) - {None}
+    assert blamed and blamed <= set(tables["hops"]["message_id"]) and len(tables["hops"]["message_id"]) < 50
 
 
 def test_two_runs_are_thinned_alike(archive):

@@ -1,6 +1,6 @@
 // From metres to pixels: north is up, and both axes have one scale.
 
-const MARGIN_PX = 30;
+const MARGIN_PX = 36;
 const MAX_ZOOM = 4096;
 
 class Camera {
@@ -25,6 +25,14 @@ class Camera {
 
   zoomBy(factor) {
     this.zoom = clamp(this.zoom * factor, 1 / 8, MAX_ZOOM);
+  }
+
+  /** What lies under that point of the canvas stays there. */
+  zoomAt([x, y], factor, canvas) {
+    const [right, down] = [x - canvas.width / 2, y - canvas.height / 2];
+    this.drag(-right, -down, canvas);
+    this.zoomBy(factor);
+    this.drag(right, down, canvas);
   }
 
   /** Pixels per metre on a canvas of that size. */

@@ -16,23 +16,45 @@ function buildKinds(runs, state, actions) {
   }
 }
 
+const PAN_PX = 60;
+
+/** No field here takes text, so Space is free to play wherever the focus is. Enter works the controls. */
 function listenToKeys(state, actions) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || target.matches("#clock")) return;
+    const typing = target.matches("#clock");
+    if (event.ctrlKey || event.metaKey || event.altKey || (typing && key !== " " && key !== "Enter")) return;
     const step = state.speed * (event.shiftKey ? 10 : 1);
+    const zoom = (factor) => () => actions.look((camera) => camera.zoomBy(factor));
+    const pan = (right, down) => () => actions.look((camera, pen) => camera.drag(right, down, pen));
     const action = {
-      " ": !target.matches("button, [type=checkbox], select:not([size])") && actions.toggle,
+      " ": () => event.repeat || actions.toggle(),
+      Enter: typing ? () => {} : target.matches("[type=checkbox]") && (() => target.click()),
       ArrowLeft: !target.matches(".scrolling") && (() => actions.seek(state.time - step)),
       ArrowRight: !target.matches(".scrolling") && (() => actions.seek(state.time + step)),
-      n: () => actions.nextMiss(1),
-      p: () => actions.nextMiss(-1),
-      Escape: () => actions.select(null, null),
+      n: () => actions.next(1, (row) => row.cause),
+      p: () => actions.next(-1, (row) => row.cause),
+      j: () => actions.next(1),
+      k: () => actions.next(-1),
+      ".": () => actions.step(1),
+      ",": () => actions.step(-1),
+      "+": zoom(ZOOM_STEP),
+      "=": zoom(ZOOM_STEP),
+      "-": zoom(1 / ZOOM_STEP),
+      0: () => actions.look((camera) => camera.fit()),
+      w: pan(0, PAN_PX),
+      a: pan(PAN_PX, 0),
+      s: pan(0, -PAN_PX),
+      d: pan(-PAN_PX, 0),
+      Escape: () => actions.choose(null, null),
     }[key.length === 1 ? key.toLowerCase() : key];
     if (!action) return;
     event.preventDefault();
+    if (typing) byId("slider").focus({ preventScroll: true });
     action();
   });
+  // Firefox presses a button when Space comes up.
+  addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
 }
 
 /** Gives the function that shows the state in them. */

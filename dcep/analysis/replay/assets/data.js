@@ -1,4 +1,4 @@
-// Unpacks what encoding.py wrote. From here on, times are in seconds.
+// Unpacks what page.py wrote. From here on, times are in seconds.
 
 const seconds = (microseconds) => (microseconds === null ? null : microseconds / 1e6);
 
@@ -32,8 +32,22 @@ function runOf({ tables, end_us, ...heading }) {
   run.paths = grouped(run.corners, (corner) => corner.node);
   run.trees = grouped(run.operators, (operator) => operator.query_id);
   run.phrases = new Map(run.causes.map(({ cause, phrase }) => [cause, phrase]));
+  for (const event of run.events)
+    event.delivered = event.delay === null ? null : seconds(Math.round((event.due + event.delay) * 1e6));
+  run.byKey = new Map(run.events.map((event) => [event.key, event]));
+  run.misses = run.events.filter((event) => event.cause);
+  const detections = run.events.filter((event) => !event.cause).sort((a, b) => a.delivered - b.delivered);
+  run.detections = new Spans(
+    detections.map(({ query_id, node, delivered }) => ({ query_id, node, time: delivered, end: delivered })),
+  );
   run.labelOf = (node) => String(run.nodes[node].label);
   return run;
+}
+
+/** Its steps, in order of time. */
+function storyOf(run, event) {
+  let number = 0;
+  return (event.steps ??= event.story.map((gap) => run.steps.rows[(number += gap)]).slice(-MAX_STEPS));
 }
 
 async function unpacked(base64) {

@@ -23,6 +23,7 @@ function setText(target, text) {
 }
 
 const counted = (number) => number.toLocaleString("en");
+const plural = (number, noun) => `${counted(number)} ${noun}${number === 1 ? "" : "s"}`;
 const inSeconds = (time) => `${time.toFixed(3)} s`;
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));

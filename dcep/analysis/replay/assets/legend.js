@@ -16,7 +16,7 @@ function buildLegend(runs) {
   const area = (pen) => GLYPHS.area(pen, (path) => path.arc(...centre, 8, 0, 2 * Math.PI));
   const bar = (fill) => (pen) => pen.box(6, 5, 10, 10, { fill });
   const entries = [
-    ...["sink", "source", "one of many sources", "producer"].map(role),
+    ...["sink", "source", "one of many sources", "producer", "ferry"].map(role),
     ...Object.entries(STATIONS).map(([name, draw]) => [
       name,
       any("nodes", (node) => stationOf(node) === name),
@@ -39,7 +39,7 @@ function buildLegend(runs) {
       glyph("chip", "+2", { colour: COLOURS.relay }),
     ],
     [
-      "migration",
+      "migrating",
       any("migrations"),
       (pen) => pen.line(left, right, { stroke: COLOURS.operator, width: 2, dash: [6, 4] }),
     ],
@@ -51,7 +51,11 @@ function buildLegend(runs) {
       any("hops", (hop) => !hop.broadcast),
       (pen) => [GLYPHS.hop(pen, left, right, blue), GLYPHS.dot(pen, centre, blue)],
     ],
-    ["cellular hop", any("hops", (hop) => hop.cellular), (pen) => GLYPHS.hop(pen, left, right, blue, 1, true)],
+    [
+      "cellular hop",
+      any("hops", (hop) => hop.cellular),
+      (pen) => GLYPHS.hop(pen, left, right, blue, 1, true),
+    ],
     ["bundle of events", any("hops", (hop) => hop.bundled), glyph("bundle", blue, 3)],
     ["lost hop", any("hops", (hop) => hop.lost), glyph("loss")],
     ["broadcast", any("hops", (hop) => hop.broadcast), glyph("broadcast", 7, blue)],
@@ -60,10 +64,18 @@ function buildLegend(runs) {
     ["outage or scarcity", any("faults", (fault) => !isDown(fault)), glyph("impaired")],
     ["proximity", any("proximities"), area],
     ["range", any("ranges"), area],
+    ["chosen event's way", any("events"), (pen) => pen.line(left, right, TRAIL.behind)],
+    ["has a part of it", any("events"), glyph("holder", 7)],
+    ["hop that failed", any("steps", isFailure), (pen) => GLYPHS.failure(pen, left, right)],
     ["detection", any("detections"), glyph("detection", 7)],
     ["detected, when notified", any("detections"), glyph("detected")],
     ["false", any("falsehoods"), glyph("detected", COLOURS.false)],
     ["missed, when due", any("misses"), glyph("missed")],
+    ...[...CHANGES.keys()].map((kind) => [
+      kind,
+      any("changes", (row) => row.kind === kind),
+      glyph("change", kind),
+    ]),
     ["all hops", any("bins"), bar(COLOURS.traffic)],
     ["lost ones", any("bins", (bin) => bin.lost), bar(COLOURS.lostTraffic)],
   ];

@@ -16,6 +16,7 @@ const COLOURS = {
   area: "#0f8b9e",
   operator: "#3b3486",
   carried: "#8c6d31",
+  highlight: "#ffd83d",
   wire: "#6b7787",
   station: "#e8ecf1",
   unit: "#7b4fb3",
@@ -39,6 +40,14 @@ const KIND_COLOURS = new Map([
   ["beacon", "#a5aeba"],
 ]);
 const kindColour = (kind) => KIND_COLOURS.get(kind) ?? COLOURS.quiet;
+
+// In the order of their rows on the timeline, each with the corners and the turn of its sign.
+const CHANGES = new Map([
+  ["placement", { colour: "#0b7285", corners: 4, turn: Math.PI / 4 }],
+  ["migration", { colour: COLOURS.operator, corners: 3, turn: 0 }],
+  ["reconfiguration", { colour: "#aa4499", corners: 6, turn: 0 }],
+  ["fault", { colour: "#a85400", corners: 4, turn: 0 }],
+]);
 
 const OPERATOR_SIGNS = new Map([
   ["and", "&"],

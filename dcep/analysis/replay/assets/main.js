@@ -2,6 +2,8 @@
 
 const LINGER_S = 0.6; // of the viewer's time
 const MAX_LINGER_S = 6; // of the run's, or hops would join nodes that have long since parted
+const NOTICE_S = 4; // of the viewer's time, to read of a change
+const MAX_NOTICE_S = 60; // of the run's
 const MAX_FRAME_S = 0.25; // a hidden tab gets no frames, and must not leap on its return
 
 function initialState({ runs }) {
@@ -13,8 +15,10 @@ function initialState({ runs }) {
     hidden: new Set(["beacon"]),
     query: runs.flatMap((run) => run.queries)[0]?.query_id ?? null,
     alone: false,
-    miss: null,
-    trail: [], // the hops of the miss's message
+    chosen: null, // an event or a change: its `run` and `row`, the `step` shown first, and what it is `of` each run
+    get notice() {
+      return Math.min(NOTICE_S * this.speed, MAX_NOTICE_S);
+    },
     get linger() {
       return Math.min(LINGER_S * this.speed, MAX_LINGER_S);
     },
@@ -36,21 +40,39 @@ function start(data) {
     },
     seek: (time) => actions.set({ time: clamp(time, 0, data.end) }),
     toggle: () => actions.set({ playing: !state.playing, time: state.time < data.end ? state.time : 0 }),
-    select(run, miss) {
-      if (!miss) return actions.set({ miss: null });
-      const trail = run.hops.rows.filter((hop) => hop.message_id === miss.message_id);
-      actions.set({ miss, trail, playing: false, query: miss.query_id ?? state.query });
-      actions.seek(miss.time ?? miss.due);
-      const { camera, pen } = panels.find((panel) => panel.run === run);
-      const place = positionAt(run.paths.get(miss.node), state.time);
-      if (place) camera.reveal(place, pen);
-      pen.canvas.closest(".stage").scrollIntoView({ block: "nearest" });
+    look(change) {
+      for (const [camera, [{ pen }]] of grouped(panels, (panel) => panel.camera)) change(camera, pen);
+      actions.redraw();
     },
-    nextMiss(direction) {
-      const all = panels.flatMap(({ run, misses }) => misses.listed().map((miss) => ({ run, miss })));
-      const index = all.findIndex(({ miss }) => miss === state.miss);
-      const next = all.at((index < 0 ? Math.min(direction, 0) : index + direction) % all.length);
-      if (next) actions.select(next.run, next.miss);
+    /** Stops at a step or a change, with its nodes in view. */
+    show(run, { time, way }) {
+      actions.set({ playing: false });
+      actions.seek(time);
+      const { camera, pen } = panelOf(run);
+      const place = way.map((node) => positionAt(run.paths.get(node), state.time)).find(Boolean);
+      if (place) camera.reveal(place, pen.begin());
+    },
+    /** A miss is shown at the hop that failed, and a delivered event at its beginning. */
+    choose(run, row) {
+      if (!row) return actions.set({ chosen: null });
+      const story = row.key ? storyOf(run, row) : [row];
+      const step = story.find(isFailure) ?? story.find(({ kind }) => kind === "missed") ?? story[0];
+      const of = new Map([[run, { change: row }]]);
+      if (row.key)
+        for (const each of data.twins ? data.runs : [run]) of.set(each, { event: each.byKey.get(row.key) });
+      actions.set({ chosen: { run, row, step, of }, query: row.query_id ?? state.query });
+      actions.show(run, step ?? { time: row.delivered, way: [row.node] });
+    },
+    next(direction, wanted = () => true) {
+      const all = panels.flatMap(({ run, list }) => list.listed().map((row) => ({ run, row })));
+      if (direction < 0) all.reverse();
+      const after = all.findIndex(({ row }) => row === state.chosen?.row) + 1;
+      const next = [...all.slice(after), ...all.slice(0, after)].find(({ row }) => wanted(row));
+      if (next) actions.choose(next.run, next.row);
+    },
+    step(direction) {
+      const { story } = panelOf(state.chosen?.run ?? data.runs[0]);
+      story.go(story.index + direction);
     },
   };
 
@@ -66,6 +88,7 @@ function start(data) {
     lastFrame = state.playing ? now : null;
     for (const panel of panels) panel.update();
     updateControls();
+    updateAddress();
     if (state.playing) actions.redraw();
   }
 
@@ -74,8 +97,10 @@ function start(data) {
   [main.hidden, byId("loading").hidden] = [false, true];
   const shared = data.paired && new Camera(data.runs);
   const panels = data.runs.map((run) => new Panel(run, shared || new Camera([run]), data, state, actions));
+  const panelOf = (run) => panels[data.runs.indexOf(run)];
   const updateControls = buildControls(data, state, actions);
   buildLegend(data.runs);
+  const updateAddress = keepAddress(data, state, actions);
   addEventListener("resize", actions.redraw);
   frame(0);
   return { state, panels };

@@ -2,9 +2,10 @@
 
 const MAX_LABELLED = 70; // with more nodes in view, only those with a part in the run are labelled
 const MANY_SOURCES = 30; // more are drawn smaller
+const MAX_AVOIDED = 150; // with more nodes in view, words may cover relays
 const MANY_LINKS = 500;
 const MAX_LINKS_DRAWN = 6000;
-const CHIP = { width: 17, height: 14, perRow: 4, most: 12 };
+const ZOOM_BUTTONS = [90, 36]; // the corner that they take
 
 Object.assign(GLYPHS, {
   relay: (pen, at) => pen.circle(at, 4.5, { fill: COLOURS.relay, stroke: COLOURS.paper }),
@@ -12,7 +13,22 @@ Object.assign(GLYPHS, {
   source: (pen, at, small = false) =>
     pen.polygon(at, small ? 4.5 : 7.5, 4, Math.PI / 4, { fill: COLOURS.source, stroke: COLOURS.ink }),
   "one of many sources": (pen, at) => GLYPHS.source(pen, at, true),
-  instance: (pen, at) => pen.circle(at, 2, { fill: COLOURS.operator }),
+  ferry(pen, [x, y]) {
+    const hull = [
+      [-9, -1],
+      [-4, -1],
+      [-4, -6],
+      [4, -6],
+      [4, -1],
+      [9, -1],
+      [5, 6],
+      [-5, 6],
+    ];
+    pen.paint({ fill: COLOURS.carried, stroke: COLOURS.paper }, (path) => {
+      for (const [right, down] of hull) path.lineTo(x + right, y + down);
+      path.closePath();
+    });
+  },
   producer: (pen, at) =>
     pen.polygon(at, 9, 3, -Math.PI / 2, { fill: COLOURS.producer, stroke: COLOURS.paper }),
   down(pen, at) {
@@ -22,28 +38,23 @@ Object.assign(GLYPHS, {
   impaired: (pen, at) => pen.circle(at, 9, { stroke: COLOURS.false, width: 2, dash: [3, 2] }),
   detection: (pen, at, radius, alpha = 1) =>
     pen.circle(at, radius, { stroke: COLOURS.detected, width: 2.5, alpha }),
-  chip(pen, [x, y], text, { active = true, colour = COLOURS.operator, width = CHIP.width } = {}) {
-    const style = {
-      fill: active ? colour : COLOURS.paper,
-      stroke: active ? COLOURS.paper : colour,
-      corner: 3,
-    };
-    pen.box(x - width / 2, y - CHIP.height / 2, width, CHIP.height, style);
-    pen.text(text, [x, y + 0.5], { fill: active ? COLOURS.paper : colour, size: 10, bold: true });
-  },
   area(pen, trace, strong = true) {
     if (strong) pen.paint({ fill: COLOURS.area, alpha: 0.07 }, trace);
     pen.paint({ stroke: COLOURS.area, alpha: strong ? 0.8 : 0.3, dash: strong ? [] : [4, 4] }, trace);
   },
 });
 
-const PARTS = ["sink", "producer", "source"]; // whose nodes stand out
+const PARTS = ["sink", "producer", "source", "ferry"]; // whose nodes stand out
 const ROLES = [...PARTS, "one of many sources", "relay"];
 
 function roleOf(node) {
   if (node.sink || node.producer) return node.sink ? "sink" : "producer";
-  return node.streams === null ? "relay" : node.of_many ? "one of many sources" : "source";
+  if (node.streams === null) return node.ferry ? "ferry" : "relay";
+  return node.of_many ? "one of many sources" : "source";
 }
+
+/** Of its sign. */
+const radiusOf = (node) => (stationOf(node) ? 13 : PARTS.includes(roleOf(node)) ? 8 : 5);
 
 function drawAreas(pen, scene, project, scale, query) {
   const circle = (centre, radius) => (path) =>
@@ -95,80 +106,27 @@ function drawNodes(pen, nodes, scene, points) {
     if (!isDown(fault) && points[fault.node]) GLYPHS.impaired(pen, points[fault.node]);
 }
 
-/** A label that would cover an earlier one is left out. */
-function drawLabels(pen, nodes, points) {
-  const taken = [];
+/** A relay's label is left out if there is no room right beside it. Gives the nodes whose cargo is yet to be counted. */
+function drawLabels(room, nodes, cargo, points) {
   const hasPart = (node) => PARTS.includes(roleOf(node)) || stationOf(node) !== null;
   const stations = nodes.filter(stationOf);
   const all = [...stations, ...nodes.filter((node) => !stationOf(node))];
   const few = [all, all.filter(hasPart), stations].find((some) => some.length <= MAX_LABELLED);
+  const ferries = new Set(few?.filter((node) => node.ferry));
   for (const node of few ?? []) {
     const bold = hasPart(node);
-    const below = stationOf(node) ? 20 : bold ? 16 : 13;
     const text =
       shortened(String(node.label), 14) + (node.streams === null ? "" : ` · ${shortened(node.streams, 9)}`);
-    const [x, y, half] = [points[node.node][0], points[node.node][1] + below, 3.3 * text.length + 2];
-    if (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 11))
-      continue;
-    taken.push({ x, y, half });
-    pen.text(text, [x, y], {
-      size: bold ? 11 : 10,
-      bold,
-      fill: bold ? COLOURS.ink : COLOURS.quiet,
-      halo: true,
-    });
-  }
-}
-
-/** The chosen query's are numbered as in its tree. All others are counted, in grey. */
-function drawOperators(pen, scene, points, state) {
-  for (const [node, stays] of grouped(
-    scene.stays.filter((stay) => ofChosenQuery(state, stay) && !stay.on_producer),
-    (stay) => stay.node,
-  )) {
-    if (!points[node]) continue;
-    const own = stays
-      .filter((stay) => stay.query_id === state.query)
-      .sort((a, b) => a.operator_id - b.operator_id)
-      .slice(0, CHIP.most);
-    const [x, y] = points[node];
-    const rows = Math.ceil(own.length / CHIP.perRow);
-    own.forEach((stay, index) => {
-      const [row, column] = [Math.floor(index / CHIP.perRow), index % CHIP.perRow];
-      const across = Math.min(CHIP.perRow, own.length - row * CHIP.perRow);
-      const at = [x + (column - (across - 1) / 2) * CHIP.width, y - 17 - row * CHIP.height];
-      GLYPHS.chip(pen, at, String(stay.operator_id), { active: stay.active });
-    });
-    if (stays.length > own.length) {
-      const text = `+${stays.length - own.length}`;
-      GLYPHS.chip(pen, [x, y - 17 - rows * CHIP.height], text, {
-        colour: COLOURS.relay,
-        width: 7 * text.length + 5,
+    const style = { size: bold ? 11 : 10, bold, fill: bold ? COLOURS.ink : COLOURS.quiet };
+    if (node.ferry) drawFerryLabel(room, points[node.node], text, cargo.get(node.node) ?? []);
+    else
+      room.write(text, points[node.node], style, {
+        side: "below",
+        gap: radiusOf(node) + 1,
+        rings: bold ? 4 : 2,
       });
-    }
   }
-}
-
-/** A dot in each producer that runs operators of its own: a chip for each would bury the map. */
-function drawInstances(pen, scene, points, state) {
-  const own = scene.stays.filter((stay) => stay.on_producer && ofChosenQuery(state, stay));
-  for (const [node, [stay]] of grouped(own, (each) => each.node))
-    if (points[node] && stay.active) GLYPHS.instance(pen, points[node]);
-}
-
-function drawMigrations(pen, { time, migrations }, points) {
-  for (const move of migrations) {
-    const [from, to] = [points[move.origin], points[move.destination]];
-    if (!from || !to) continue;
-    const style = { stroke: COLOURS.operator, width: 2, dash: [6, 4] };
-    const heading = Math.atan2(to[1] - from[1], to[0] - from[0]);
-    pen.line(from, to, style);
-    pen.polygon(between(to, from, Math.min(0.5, 14 / distance(from, to))), 7, 3, heading, {
-      fill: COLOURS.operator,
-    });
-    if (time < move.end)
-      GLYPHS.chip(pen, between(from, to, 0.5), String(move.operator_id), { active: false });
-  }
+  return nodes.filter((node) => !ferries.has(node));
 }
 
 function drawDetections(pen, { time, linger, detections }, points) {
@@ -178,23 +136,12 @@ function drawDetections(pen, { time, linger, detections }, points) {
   }
 }
 
-function drawMiss(pen, { miss, losing }, points) {
-  const at = losing && points[miss.node];
-  if (!at) return;
-  if (points[miss.other]) {
-    pen.line(at, points[miss.other], { stroke: COLOURS.lost, width: 1.5, dash: [4, 4] });
-    pen.circle(points[miss.other], 12, { stroke: COLOURS.lost, width: 1.5, dash: [3, 3] });
-  }
-  pen.circle(at, 22, { fill: COLOURS.lost, alpha: 0.14 });
-  pen.circle(at, 22, { stroke: COLOURS.lost, width: 2 });
-  pen.text("lost here", [at[0], at[1] + 33], { fill: COLOURS.lost, size: 12, bold: true, halo: true });
-}
-
-function drawScale(pen, scale) {
+function drawScale(room, scale) {
   const metres = roundStep(100 / scale);
-  const y = pen.height - 10;
-  pen.line([10, y], [10 + metres * scale, y], { stroke: COLOURS.quiet, width: 2 });
-  pen.text(`${counted(metres)} m`, [16 + metres * scale, y], { align: "left", halo: true });
+  const y = room.pen.height - 10;
+  room.pen.line([10, y], [10 + metres * scale, y], { stroke: COLOURS.quiet, width: 2 });
+  room.claim(10 + (metres * scale) / 2, y, metres * scale, 6);
+  room.pin(`${counted(metres)} m`, [16 + metres * scale, y], { align: "left" });
 }
 
 /** Gives where each node was drawn. */
@@ -202,27 +149,41 @@ function drawMap(pen, run, scene, camera, state) {
   const project = (place) => camera.project(place, pen);
   const scale = camera.scale(pen.begin());
   const points = scene.places.map((place) => place && project(place));
+  const [room, nodes] = [new Room(pen), nodesInView(pen, run, points)];
   drawAreas(pen, scene, project, scale, state.query);
   const manyLinks = drawLinks(pen, scene, points);
   drawBackhaul(pen, scene, points);
-  const crowded = drawTraffic(pen, scene, points) || manyLinks;
-  drawTrail(pen, scene, points);
+  drawTrail(pen, run, scene, project);
+  drawHolders(pen, scene, points);
+  const crowded = drawTraffic(room, scene, points) || manyLinks;
   drawMigrations(pen, scene, points);
+  drawChange(pen, scene, points);
   drawDetections(pen, scene, points);
-  const nodes = nodesInView(pen, run, points);
-  drawLabels(pen, nodes, points);
-  drawMiss(pen, scene, points);
-  drawCarried(pen, scene, points);
-  drawOperators(pen, scene, points, state);
+  const notes = drawMiss(pen, run, scene, project, points);
   drawNodes(pen, nodes, scene, points);
   drawInstances(pen, scene, points, state);
-  if (run.positioned) drawScale(pen, scale);
-  else pen.text("No positions: laid out by contact", [10, pen.height - 10], { align: "left", halo: true });
+
+  // Words take the room that is left, the most needed first.
+  room.claim(pen.width - ZOOM_BUTTONS[0] / 2, pen.height - ZOOM_BUTTONS[1] / 2, ...ZOOM_BUTTONS);
+  if (run.positioned) drawScale(room, scale);
+  else room.pin("No positions: laid out by contact", [10, pen.height - 10], { align: "left" });
   const remark = scene.over
     ? `This run ended at ${inSeconds(run.end)}`
-    : crowded
-      ? "Too crowded to draw all links and hops"
-      : "";
-  pen.text(remark, [pen.width - 10, 12], { align: "right", bold: true, halo: true });
+    : crowded && "Too crowded to draw all links and hops";
+  if (remark) room.pin(remark, [pen.width - 10, 12], { align: "right", bold: true });
+  const standing = nodes.length > MAX_AVOIDED ? nodes.filter((node) => radiusOf(node) > 5) : nodes;
+  for (const node of standing.slice(0, MAX_AVOIDED))
+    room.claim(...points[node.node], 2 * radiusOf(node), 2 * radiusOf(node));
+  const cargo = grouped(scene.carried, (copy) => copy.node);
+  const uncounted = drawLabels(room, nodes, cargo, points);
+  for (const [text, at, gap] of notes)
+    room.write(
+      text,
+      at,
+      { fill: COLOURS.lost, size: 12, bold: true },
+      { side: "below", gap, rings: 12, tie: COLOURS.lost },
+    );
+  drawCarried(room, uncounted, cargo, points);
+  drawOperators(room, run, scene, points, state);
   return points;
 }

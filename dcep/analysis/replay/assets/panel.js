@@ -2,6 +2,8 @@
 
 const POINTING_PX = 14;
 const ZOOM_STEP = 1.5;
+const WHEEL_PX = [1, 33, 300]; // of a pixel, a line and a page, which are the units of wheels
+const DOUBLING_PX = 300;
 const FAULT_WORDS = new Map([
   ["crash", "crashed"],
   ["flat", "battery flat"],
@@ -27,7 +29,10 @@ class Panel {
     const part = (selector) => stage.querySelector(selector);
     Object.assign(this, { run, camera, state, pen: new Pen(part(".map")), tip: part(".tip"), pointer: null });
     this.tree = new Tree(detail.querySelector(".operators"), run);
-    this.misses = new MissList(detail.querySelector(".misses"), part(".why"), run, state, actions);
+    this.list = new EntryList(detail.querySelector(".entries"), run, state, actions);
+    this.story = new Story(detail.querySelector(".story"), part(".why"), run, data, state, actions);
+    this.ferries = new FerryList(detail.querySelector(".ferries"), run, data.sampled);
+    this.news = part(".news");
     this.lane = new Lane(run, data, state, actions);
     if (data.runs.length > 1)
       for (const heading of detail.querySelectorAll("h3")) heading.append(`: ${run.name}`);
@@ -45,6 +50,12 @@ class Panel {
     part(".fit").onclick = redrawing(() => camera.fit());
     part(".map").onpointerleave = redrawing(() => (this.pointer = null));
     part(".map").onpointerdown = part(".map").onpointermove = redrawing((event) => this.point(event));
+    const onWheel = redrawing((event) => {
+      event.preventDefault();
+      const factor = 2 ** clamp((-event.deltaY * WHEEL_PX[event.deltaMode]) / DOUBLING_PX, -2, 2);
+      camera.zoomAt([event.offsetX, event.offsetY], factor, this.pen);
+    });
+    part(".map").addEventListener("wheel", onWheel, { passive: false });
   }
 
   point({ offsetX, offsetY, buttons, type }) {
@@ -58,7 +69,11 @@ class Panel {
     this.points = drawMap(this.pen, this.run, this.scene, this.camera, this.state);
     this.lane.update(this.scene);
     this.tree.update(this.scene, this.state.query);
-    this.misses.update(this.scene);
+    for (const part of [this.ferries, this.list, this.story]) part.update(this.scene);
+    const news = this.scene.news.filter((row) => row !== this.scene.change);
+    const latest = news.at(-1);
+    const more = news.length > 1 ? ` And ${counted(news.length - 1)} more.` : "";
+    setText(this.news, latest ? entryInWords(this.run, latest) + more : "");
     const node = this.pointedAt();
     this.tip.hidden = !node;
     if (node) setText(this.tip, this.described(node));
@@ -70,7 +85,7 @@ class Panel {
     return this.run.nodes.filter((node) => off(node) < POINTING_PX).sort((a, b) => off(a) - off(b))[0];
   }
 
-  described({ node, sink, producer, streams, node_class, located }) {
+  described({ node, sink, producer, streams, ferry, node_class, located }) {
     const { run, scene } = this;
     const here = (rows) => rows.filter((row) => row.node === node);
     const stays = here(scene.stays);
@@ -82,10 +97,11 @@ class Panel {
       located && `at ${scene.places[node].map((metres) => metres.toFixed(1)).join(", ")} m`,
       sink && "sink",
       producer && "producer",
+      ferry && "ferry",
       streams !== null && `source of ${streams}`,
       ...here(scene.attachments).map(({ unit }) => `attached to ${run.labelOf(unit)}`),
       stays.length && shortened(`operators: ${stays.map(named).join(", ")}`, 200),
-      here(scene.carried).length && `carried copies: ${here(scene.carried).length}`,
+      here(scene.carried).length && shortened(`carries ${cargoInWords(here(scene.carried))}`, 300),
       ...here(scene.faults).map((fault) => FAULT_WORDS.get(fault.kind) ?? fault.kind),
     ]
       .filter(Boolean)

@@ -9,6 +9,8 @@ function roundStep(most) {
   return [5, 2, 1].map((digit) => digit * power).find((step) => step <= most) ?? power;
 }
 
+const fontOf = ({ size = 11, bold = false }) => `${bold ? "600 " : ""}${size}px ${FONT}`;
+
 class Pen {
   constructor(canvas) {
     this.canvas = canvas;
@@ -75,11 +77,28 @@ class Pen {
     this.line([x - arm, y + arm], [x + arm, y - arm], style);
   }
 
+  /** A little before `to`, where a node's sign leaves it in view. */
+  arrowhead(from, to, style) {
+    const [x, y] = between(to, from, Math.min(0.5, 11 / distance(from, to)));
+    const heading = Math.atan2(to[1] - from[1], to[0] - from[0]);
+    this.paint(style, (path) => {
+      for (const side of [-1, 0, 1])
+        path.lineTo(
+          x - 8 * Math.abs(side) * Math.cos(heading + side / 2),
+          y - 8 * Math.abs(side) * Math.sin(heading + side / 2),
+        );
+    });
+  }
+
+  widthOf(text, style) {
+    this.context.font = fontOf(style);
+    return this.context.measureText(text).width;
+  }
+
   text(text, [x, y], { fill = COLOURS.quiet, size = 11, bold = false, align = "center", halo = false } = {}) {
     const { context } = this;
-    const font = `${bold ? "600 " : ""}${size}px ${FONT}`;
     Object.assign(context, {
-      font,
+      font: fontOf({ size, bold }),
       textAlign: align,
       textBaseline: "middle",
       globalAlpha: 1,

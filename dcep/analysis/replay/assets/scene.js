@@ -12,6 +12,7 @@ function positionAt(path, time) {
 }
 
 const instanceOf = (row) => `${row.query_id} ${row.operator_id} ${row.replica} ${row.node}`;
+const isFailure = (step) => step.kind === "failed" || step.kind === "blocked";
 const isDown = (fault) => fault.kind === "crash" || fault.kind === "flat";
 
 /** Whether a row of any query, or of none, passes the viewer's choice. */
@@ -21,10 +22,9 @@ const ofChosenQuery = (state, row) => !state.alone || row.query_id === state.que
 function sceneOf(run, state) {
   const time = Math.min(state.time, run.end);
   const linger = Math.max(0, state.linger - (state.time - time));
-  const miss = run.misses.includes(state.miss) ? state.miss : null;
-  const sinceLoss = miss ? time - Math.min(miss.time ?? miss.due, run.end) : Infinity;
-  const blamed = (row) => row.message_id === miss?.message_id;
-  const wanted = (row) => blamed(row) || (!state.hidden.has(row.kind) && ofChosenQuery(state, row));
+  const notice = Math.max(0, state.notice - (state.time - time));
+  const { event, change } = state.chosen?.of.get(run) ?? {};
+  const wanted = (row) => !state.hidden.has(row.kind) && ofChosenQuery(state, row);
   const places = run.nodes.map(({ node }) => positionAt(run.paths.get(node), time));
   const faults = run.faults.at(time);
   const down = new Set(faults.filter(isDown).map((fault) => fault.node));
@@ -35,8 +35,12 @@ function sceneOf(run, state) {
     time,
     linger,
     over: state.time > run.end,
-    miss,
-    losing: sinceLoss >= 0 && sinceLoss <= linger, // its place is marked only then, as nodes move on
+    event,
+    story: event ? storyOf(run, event) : [],
+    change,
+    news: run.changes
+      .at(time, notice)
+      .filter((row) => row.time >= time - notice && (row.kind === "fault" || ofChosenQuery(state, row))),
     places,
     faults,
     down,
@@ -47,13 +51,12 @@ function sceneOf(run, state) {
       .at(time)
       .map((stay) => ({ ...stay, active: !paused.has(instanceOf(stay)) && !down.has(stay.node) })),
     shares: run.shares.at(time),
-    migrations: chosen(run.migrations.at(time, linger)),
+    migrations: chosen(run.migrations.at(time, notice)),
     proximities: run.proximities.at(time),
     ranges: chosen(run.ranges.at(time)),
     hops: run.hops.at(time, linger).filter(wanted),
     receptions: run.receptions.at(time, linger).filter(wanted),
     carried: run.carried.at(time).filter(wanted),
     detections: chosen(run.detections.at(time, linger)),
-    trail: sinceLoss <= linger ? state.trail.filter((hop) => hop.time <= time) : [],
   };
 }

@@ -1,11 +1,17 @@
-// A run's lane of the timeline: detections above, misses below, and its traffic between them.
+// A run's lane of the timeline: a row for each kind of change, then detections, traffic and misses.
 
 const MARK_PX = 11;
-const REACH_PX = 6; // how near a click must come to a miss
+const ROW_PX = 10; // of a kind of change
+const EVENTS_PX = 46; // the rest of a lane
+const REACH_PX = 6; // how near a click must come to a mark
 
 Object.assign(GLYPHS, {
   detected: (pen, [x, y], fill = COLOURS.detected) => pen.polygon([x, y - 1], 5.5, 3, Math.PI / 2, { fill }),
   missed: (pen, [x, y], fill = COLOURS.lost) => pen.polygon([x, y + 1], 5.5, 3, -Math.PI / 2, { fill }),
+  change(pen, at, kind) {
+    const { colour, corners, turn } = CHANGES.get(kind);
+    pen.polygon(at, 5, corners, turn, { fill: colour });
+  },
 });
 
 /** The hops of the kinds that are shown, and the lost ones among them, in each bin. */
@@ -29,13 +35,22 @@ class Lane {
       pen: new Pen(canvas),
       backdrop: element("canvas"),
       drawnFor: null,
+      kinds: [...CHANGES.keys()].filter((kind) =>
+        data.runs.some((each) => each.changes.rows.some((row) => row.kind === kind)),
+      ),
     });
+    this.top = this.kinds.length * ROW_PX;
+    canvas.style.height = `${this.top + EVENTS_PX}px`;
     root.querySelector("span").textContent = data.runs.length > 1 ? run.name : "";
     canvas.ariaLabel = `Timeline of ${run.name}: ${counted(run.score.detected)} detected, ${counted(run.score.missed)} missed`;
-    canvas.onclick = ({ offsetX, offsetY }) => {
-      const miss = offsetY > this.pen.height / 2 && this.missNear(offsetX);
-      if (miss) actions.select(run, miss);
-      else actions.seek((offsetX / this.pen.width) * data.end);
+    canvas.onclick = (pointer) => {
+      const row = this.markNear(pointer);
+      if (row) actions.choose(run, row);
+      else actions.seek((pointer.offsetX / this.pen.width) * data.end);
+    };
+    canvas.onpointermove = (pointer) => {
+      const row = this.markNear(pointer);
+      canvas.title = row ? entryInWords(run, row) : "";
     };
   }
 
@@ -44,14 +59,24 @@ class Lane {
   }
 
   chosen(rows) {
-    return rows.filter((row) => ofChosenQuery(this.state, row));
+    return rows.filter((row) => row.kind === "fault" || ofChosenQuery(this.state, row));
   }
 
-  missNear(x) {
-    const off = (miss) => Math.abs(this.x(miss.due) - x);
-    return this.chosen(this.run.misses)
-      .filter((miss) => off(miss) <= REACH_PX)
-      .sort((a, b) => off(a) - off(b))[0];
+  /** Of an event or a change. */
+  placeOf(row) {
+    if (!row.key) return [this.x(row.time), (this.kinds.indexOf(row.kind) + 0.5) * ROW_PX + 1];
+    return row.cause
+      ? [this.x(row.due), this.pen.height - MARK_PX / 2]
+      : [this.x(row.delivered), this.top + MARK_PX / 2 + 1];
+  }
+
+  get marked() {
+    return this.chosen([...this.run.changes.rows, ...this.run.events]);
+  }
+
+  markNear({ offsetX, offsetY }) {
+    const off = (row) => distance(this.placeOf(row), [offsetX, offsetY]);
+    return this.marked.filter((row) => off(row) <= REACH_PX).sort((a, b) => off(a) - off(b))[0];
   }
 
   update(scene) {
@@ -70,11 +95,14 @@ class Lane {
         .drawImage(pen.canvas, 0, 0);
       this.drawnFor = looks;
     }
-    if (scene.miss)
-      pen.circle([this.x(scene.miss.due), pen.height - MARK_PX / 2 - 1], 7, {
-        stroke: COLOURS.ink,
-        width: 1.5,
-      });
+    const { story, event, change } = scene;
+    if (story.length) {
+      const [from, to] = [story[0].time, story.at(-1).end].map((time) => this.x(time));
+      pen.box(from, this.top, Math.max(to - from, 2), EVENTS_PX, { fill: COLOURS.highlight, alpha: 0.25 });
+    }
+    for (const { time } of story.filter(isFailure))
+      GLYPHS.loss(pen, [this.x(time), this.top + EVENTS_PX / 2]);
+    if (event ?? change) pen.circle(this.placeOf(event ?? change), 7, { stroke: COLOURS.ink, width: 1.5 });
     pen.line([this.x(state.time), 0], [this.x(state.time), pen.height], { stroke: COLOURS.ink, width: 1.5 });
   }
 
@@ -85,7 +113,7 @@ class Lane {
       1,
       ...data.runs.flatMap((each) => binned(each, data.bins, state.hidden)).map((sum) => sum.hops),
     );
-    const [width, floor, room] = [pen.width / data.bins, pen.height - MARK_PX, pen.height - 2 * MARK_PX];
+    const [width, floor, room] = [pen.width / data.bins, pen.height - MARK_PX, EVENTS_PX - 2 * MARK_PX];
     const sums = binned(run, data.bins, state.hidden);
     for (const [count, fill] of [
       ["hops", COLOURS.traffic],
@@ -100,16 +128,22 @@ class Lane {
 
   drawMarks() {
     const { pen, run } = this;
-    const places = (rows, field) => new Set(this.chosen(rows).map((row) => Math.round(this.x(row[field]))));
-    for (const x of places(run.detections.rows, "time")) GLYPHS.detected(pen, [x, MARK_PX / 2]);
-    for (const x of places(run.falsehoods.rows, "time"))
-      GLYPHS.detected(pen, [x, MARK_PX * 1.4], COLOURS.false);
-    for (const x of places(run.misses, "due")) GLYPHS.missed(pen, [x, pen.height - MARK_PX / 2]);
+    const pixel = (row) => `${row.kind ?? !row.cause} ${Math.round(this.placeOf(row)[0])}`;
+    for (const row of this.chosen(run.changes.rows)) {
+      const [x, y] = this.placeOf(row);
+      const length = this.x(Math.min(row.end, run.end)) - x;
+      if (length > 4) pen.box(x, y - 1.5, length, 3, { fill: CHANGES.get(row.kind).colour, alpha: 0.45 });
+    }
+    for (const row of freshest(this.marked, pixel))
+      if (row.key) GLYPHS[row.cause ? "missed" : "detected"](pen, this.placeOf(row));
+      else GLYPHS.change(pen, this.placeOf(row), row.kind);
+    for (const x of new Set(this.chosen(run.falsehoods.rows).map((row) => Math.round(this.x(row.time)))))
+      GLYPHS.detected(pen, [x, this.top + MARK_PX * 1.4], COLOURS.false);
   }
 }
 
 function drawAxis(pen, end) {
-  const step = roundStep((end * 140) / Math.max(pen.begin().width, 1));
+  const step = roundStep((end * 180) / Math.max(pen.begin().width, 1));
   for (let tick = 0; step > 0 && tick * step <= end; tick++) {
     const x = ((tick * step) / end) * pen.width;
     const align = tick === 0 ? "left" : x > pen.width - 25 ? "right" : "center";

@@ -29,13 +29,11 @@ const GLYPHS = {
   broadcast(pen, at, radius, colour, alpha = 1) {
     pen.circle(at, radius, { stroke: colour, width: 1.5, alpha });
   },
-  carried(pen, [x, y]) {
-    pen.box(x - 4, y - 3, 8, 6, { fill: COLOURS.carried, corner: 1 });
-  },
 };
 
 /** Gives whether the frame was too crowded to draw all. */
-function drawTraffic(pen, { time, linger, hops, receptions }, points) {
+function drawTraffic(room, { time, linger, hops, receptions }, points) {
+  const { pen } = room;
   const kinds = new Map();
   const kindOf = (row) => kinds.get(row.kind) ?? kinds.set(row.kind, kinds.size).get(row.kind);
   const way = (row) =>
@@ -73,6 +71,7 @@ function drawTraffic(pen, { time, linger, hops, receptions }, points) {
     (hop) => {
       const at = between(...ends(hop), along(hop) * reach(hop));
       GLYPHS[hop.bundled ? "bundle" : "dot"](pen, at, kindColour(hop.kind), hop.bundled);
+      if (hop.bundled && room.holds(at)) room.claim(...at, 16, 16);
     },
   );
   each(
@@ -96,32 +95,4 @@ function drawTraffic(pen, { time, linger, hops, receptions }, points) {
 function placeOfLoss(hop, points) {
   const [from, to] = [points[hop.sender], points[hop.receiver]];
   return hop.sent && to ? between(from, to, LOST_AT) : [from[0] - 11, from[1] + 7];
-}
-
-function drawCarried(pen, { carried }, points) {
-  for (const [node, copies] of grouped(carried, (copy) => copy.node)) {
-    if (!points[node]) continue;
-    const [x, y] = points[node];
-    GLYPHS.carried(pen, [x + 13, y]);
-    pen.text(counted(copies.length), [x + 19, y + 1], {
-      fill: COLOURS.carried,
-      align: "left",
-      bold: true,
-      halo: true,
-    });
-  }
-}
-
-/** The way of the message that a miss points to, so far. */
-function drawTrail(pen, { time, trail }, points) {
-  for (const hop of trail) {
-    const [from, to] = [points[hop.sender], points[hop.receiver]];
-    if (!from) continue;
-    if (to && hop.sent)
-      pen.line(from, between(from, to, hop.lost ? LOST_AT : 1), { stroke: COLOURS.ink, width: 3 });
-    if (hop.lost && hop.end <= time && (to || !hop.sent)) {
-      pen.cross(placeOfLoss(hop, points), 7, { stroke: COLOURS.paper, width: 6 });
-      pen.cross(placeOfLoss(hop, points), 6, { stroke: COLOURS.lost, width: 3 });
-    }
-  }
 }

@@ -32,7 +32,7 @@ class Tree {
         "placed",
         hosted.some((stay) => stay.active),
       );
-      group.classList.toggle("blamed", scene.miss?.query_id === query && scene.miss.operator_id === id);
+      group.classList.toggle("blamed", scene.event?.query_id === query && scene.event.operator_id === id);
     }
   }
 
