@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import chdir
+from contextlib import chdir, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,13 +29,13 @@ from dcep.locations import CACHE, RESULTS
 from dcep.study import failures
 from dcep.study.cache import JobFiles, cached_run
 from dcep.study.definition import own_request
-from dcep.study.launch import CORES, run_snakemake, sweep_arguments
+from dcep.study.launch import CORES, ERROR, STATE, run_snakemake, sweep_arguments
 from dcep.study.options import value_at
 from dcep.study.plan import Plan
+from dcep.study.progress import Bar, State
 from dcep.study.reading import summarise
 
 MAX_SHOWN_ROWS = 30
-_ERROR = "error: "
 
 
 def sweep(
@@ -67,20 +67,25 @@ def _through_the_workflow(arguments: list[str], variables: dict[str, str]) -> No
     errors: list[str] = []
 
     def hear(line: str) -> None:
-        if line.startswith(_ERROR):
-            errors.append(line.removeprefix(_ERROR))
+        if line == STATE + "\n":
+            bar.close()
+        elif line.startswith(STATE):
+            bar.show(State(*json.loads(line.removeprefix(STATE))))
+        elif line.startswith(ERROR):
+            errors.append(line.removeprefix(ERROR))
         elif errors:
             errors[-1] += line
-        elif not line.startswith("Using "):  # Snakemake's word on its profiles
-            print(line, end="", file=sys.stderr, flush=True)
+        else:
+            bar.say(line.removesuffix("\n"))
 
-    succeeded = run_snakemake(["--quiet", "all", *arguments], hear, **variables)
+    with closing(Bar(sys.stderr)) as bar:
+        succeeded = run_snakemake(arguments, hear, **variables)
     if succeeded or (errors and failures.ARCHIVED in errors[-1]):
         warn([error.strip() for error in errors])
     elif errors:
         raise InputError(errors[-1].strip())
     else:
-        raise RuntimeError("the sweep's workflow failed; .snakemake/log/ has its messages")
+        raise RuntimeError("the sweep's workflow was killed, or failed; .snakemake/log/ has its messages")
 
 
 class Sweep:

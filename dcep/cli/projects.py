@@ -1,8 +1,6 @@
 """`dcep init`, `dcep sweep`, `dcep prune` and `dcep conform`"""
 
-import os
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +8,7 @@ import typer
 
 from dcep.cli._options import Overrides
 from dcep.errors import InputError, warn
-from dcep.study.launch import CORES, sweep_arguments
+from dcep.study.launch import CORES, become_snakemake, sweep_arguments
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")]) -> None:
@@ -42,9 +40,7 @@ def sweep(
         for line in estimate_cost(name, overrides or [], cores):
             print(line, flush=True)
         return
-    arguments = sweep_arguments(name, overrides or [], cores, profile)
-    # In this process's place, so that a signal meant for the sweep reaches Snakemake.
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *arguments])
+    become_snakemake(sweep_arguments(name, overrides or [], cores, profile))
 
 
 def prune(

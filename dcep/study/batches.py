@@ -57,7 +57,7 @@ def simulate_each(
                 yield run, outcome
         except EOFError:
             worker.join()
-            yield run, _crash(worker.exitcode or 0)
+            yield run, Failure(ending(worker.exitcode or 0))
         finally:
             worker.kill()
             worker.join()
@@ -81,14 +81,15 @@ def _attempt(run: Run, cache: Path) -> Failure | Exception | None:
         return OSError(error.errno, error.strerror or str(error), error.filename or str(cache))
     except InputError as error:
         return Failure(str(error))
+    except MemoryError:
+        return Failure("out of memory", traceback.format_exc())
     except Exception as error:
         return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
     return None
 
 
-def _crash(status: int) -> Failure:
+def ending(status: int) -> str:
+    """Of a process. A signal is negative."""
     if status == -signal.SIGKILL:
-        return Failure("its process was killed, perhaps for want of memory")
-    return Failure(
-        f"its process ended with {signal.strsignal(-status) if status < 0 else f'status {status}'}"
-    )
+        return "its process was killed, perhaps for want of memory"
+    return f"its process ended with {signal.strsignal(-status) if status < 0 else f'status {status}'}"

@@ -93,6 +93,10 @@ class JobFiles:
         """Where a finished batch lists its failed runs."""
         return self.folder / f"{batch}.done"
 
+    def tally(self, batch: str) -> Path:
+        """Has a byte for each run that the batch has finished."""
+        return self.folder / f"{batch}.tally"
+
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.pickle"
 

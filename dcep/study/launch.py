@@ -1,20 +1,27 @@
 """Starts the workflow for a sweep: in the command's place, or beside a process that outlives it."""
 
+import io
 import json
 import os
-import runpy
 import selectors
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
+from typing import NoReturn
 
 from dcep.locations import SNAKEFILE
 
 # A container or a cluster job may have fewer than the machine.
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CALLER, COMMAND, RELAY = (
+    "DCEP_CALLER",
+    "command",
+    "relay",
+)  # a variable that tells the workflow who started it
+ERROR, STATE = "error: ", "\x1estate: "  # how lines begin
 _GRACE_S = 5  # for jobs to end by themselves
 _LOOK_S = 0.2  # a signal may be taken by another thread, which wakes nobody
 
@@ -35,6 +42,13 @@ def _yaml(value: object) -> str:
     return f" {json.dumps(value, ensure_ascii=False)} "
 
 
+def become_snakemake(arguments: Sequence[str]) -> NoReturn:
+    """In this process's place, so that a signal meant for the sweep reaches it."""
+    os.execve(
+        sys.executable, [sys.executable, "-P", "-m", __name__, *arguments], os.environ | {CALLER: COMMAND}
+    )
+
+
 def run_snakemake(arguments: Sequence[str], hear: Callable[[str], None], **variables: str) -> bool:
     """Whether it succeeded. `hear` gets each line that it prints. However this ends, no job is left.
 
@@ -45,11 +59,12 @@ def run_snakemake(arguments: Sequence[str], hear: Callable[[str], None], **varia
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        env=os.environ | {"MPLBACKEND": "agg"} | variables,  # a notebook sets one of its own
+        env=os.environ | {"MPLBACKEND": "agg", CALLER: RELAY} | variables,  # a notebook sets one of its own
         start_new_session=True,
     ) as process:
         try:
-            for line in _lines(process):
+            assert process.stdout
+            for line in filter(None, lines_of(process.stdout.fileno())):
                 hear(line)
             return process.wait() == 0
         finally:
@@ -57,18 +72,21 @@ def run_snakemake(arguments: Sequence[str], hear: Callable[[str], None], **varia
                 _stop(process)
 
 
-def _lines(process: subprocess.Popen[bytes]) -> Iterator[str]:
-    """A plain read would sit out a Ctrl-C: polars has the system resume it, and Python never gets to act."""
-    assert process.stdout
+def lines_of(pipe: int) -> Iterator[str | None]:
+    """And None every so often.
+
+    A plain read would sit out a Ctrl-C: polars has the system resume it, and Python never gets to act.
+    """
     rest = b""
     with selectors.DefaultSelector() as waiting:
-        waiting.register(process.stdout, selectors.EVENT_READ)
+        waiting.register(pipe, selectors.EVENT_READ)
         while True:
             if waiting.select(_LOOK_S):
-                if not (more := os.read(process.stdout.fileno(), 2**16)):
+                if not (more := os.read(pipe, 2**16)):
                     return
                 *whole, rest = (rest + more).split(b"\n")
                 yield from (line.decode(errors="replace") + "\n" for line in whole)
+            yield None
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
@@ -88,7 +106,24 @@ def _end_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _main() -> None:
+    """Snakemake's, less its word on the profiles that it uses."""
+    from snakemake.cli import args_to_api, parse_args
+
+    said = io.StringIO()
+    try:
+        with redirect_stderr(said):
+            parser, options = parse_args(sys.argv[1:])
+        sys.exit(not args_to_api(options, parser))
+    except Exception as error:  # before the workflow was read
+        sys.exit(f"{ERROR}{error}")
+    finally:
+        lines = said.getvalue().splitlines(keepends=True)
+        sys.stderr.writelines(line for line in lines if not line.startswith("Using "))
+
+
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # which the parent may have ignored
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
+    if os.environ.get(CALLER) == RELAY:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # which the parent may have ignored
+        threading.Thread(target=_end_with_parent, daemon=True).start()
+    _main()

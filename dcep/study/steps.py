@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dcep.core.files import atomic, remove, scratch, write_text
-from dcep.errors import InputError
+from dcep.errors import InputError, warn
 from dcep.kernel import compile_kernel  # noqa: F401 (a step)
 from dcep.locations import CACHE, OVERVIEW, RESULTS
 from dcep.study.cache import JobFiles, writing
@@ -19,20 +20,21 @@ if TYPE_CHECKING:
     from dcep.study.batches import Failure
     from dcep.study.plan import Plan
 
+HEADLINE = ".headline"  # the table that a sweep ends with, also when it has nothing to do
+
 
 def simulate(name: str, batch: str) -> None:
     """A failed run does not fail the job: a cluster would only try it again."""
     from dcep.study.batches import simulate_each
 
     files, failed = JobFiles(name), {}
-    for run, failure in simulate_each(files.load(batch), CACHE):
-        if failure:
-            failed[run.id] = failure
-            if len(failed) == 1:
-                print(
-                    f"warning: a run of {name} failed, and the others go on: {failure.reason}",
-                    file=sys.stderr,
-                )
+    with files.tally(batch).open("wb", buffering=0) as tally:
+        for run, failure in simulate_each(files.load(batch), CACHE):
+            tally.write(b".")
+            if failure:
+                failed[run.id] = failure
+                if len(failed) == 1:
+                    warn([f"a run of {name} failed, and the others go on: {failure.reason}"])
     write_text(files.outcome(batch), json.dumps(failed))
 
 
@@ -76,38 +78,23 @@ def archive(name: str) -> None:
         assemble(plan, CACHE, RESULTS / name, failed)
 
 
-def claims(name: str) -> None:
+def analyse(name: str) -> None:
+    """All in one process, as loading the libraries and the archive takes longer than most of these."""
     from dcep.analysis.claims import write_claims
+    from dcep.analysis.figures.study import write_figures
+    from dcep.analysis.headline import headline
+    from dcep.analysis.losses import write_losses
+    from dcep.analysis.report import write_report
     from dcep.analysis.results import Results
+    from dcep.analysis.tables import format_table
     from dcep.study.assemble import describe
 
     with writing(name):
         describe(JobFiles(name).load("study"), RESULTS / name)
-        write_claims(Results(RESULTS / name))
-
-
-def losses(name: str) -> None:
-    from dcep.analysis.losses import write_losses
-    from dcep.analysis.results import Results
-
-    with writing(name):
-        write_losses(Results(RESULTS / name))
-
-
-def figures(name: str) -> None:
-    from dcep.analysis.figures.study import write_figures
-    from dcep.analysis.results import Results
-
-    with writing(name):
-        write_figures(Results(RESULTS / name))
-
-
-def report(name: str) -> None:
-    from dcep.analysis.report import write_report
-    from dcep.analysis.results import Results
-
-    with writing(name):
-        write_report(Results(RESULTS / name))
+        results = Results(RESULTS / name)
+        for write in write_claims, write_losses, write_figures, write_report:
+            write(results)
+        write_text(RESULTS / name / HEADLINE, format_table(headline(results), "text"))
     _update_overview()
 
 
@@ -135,12 +122,17 @@ def collect(name: str, *measurements: str) -> None:
 
 
 def review(name: str) -> None:
+    from dcep.analysis.tables import format_table
+    from dcep.archive.reader import Archive
+    from dcep.archive.schema import CLAIMS
     from dcep.study.assemble import describe
 
     experiment = JobFiles(name).load("study")
     with writing(name):
         describe(experiment, RESULTS / name)
         experiment.review(RESULTS / name)
+        verdicts = Archive(RESULTS / name).csv(CLAIMS).group_by("verdict", maintain_order=True).len("claims")
+        write_text(RESULTS / name / HEADLINE, format_table(verdicts, "text"))
     _update_overview()
 
 
@@ -154,6 +146,8 @@ def exit_on_bad_input() -> Iterator[None]:
         message = str(error)
     except OSError as error:
         message = f"{error.filename or RESULTS}: {os.strerror(error.errno) if error.errno else error}"
+    except MemoryError:
+        message = "out of memory; use fewer --cores, fewer runs, or log.level=metrics"
     print(f"error: {message}", file=sys.stderr)
     raise SystemExit(1)
 
@@ -164,3 +158,7 @@ if __name__ == "__main__":
             globals()[sys.argv[1]](*sys.argv[2:])
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        traceback.print_exc()
+        cause = str(error).strip().partition("\n")[0]
+        sys.exit(f"error: {' '.join(sys.argv[1:3])}: {type(error).__name__}: {cause}")

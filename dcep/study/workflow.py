@@ -53,6 +53,8 @@ class Studies:
         self._workflow = workflow
         self._requests = {name: Request(name, base=name) for name in self.named}
         self._own: str | None = None
+        self.asked: list[str] = []  # those whose reports are targets
+        self._tallies: dict[Path, int] = {}  # with the runs of their batches
         self._stages: dict[tuple[str, str], Stage] = {}  # by study, and the key that jobs find the plan by
         # Snakemake would paste these into each cluster job's shell command, badly quoted. No job needs them.
         workflow.config_settings.config_args = []
@@ -138,7 +140,13 @@ class Studies:
         }
         for batch, runs in batches.items():
             self._save_for_jobs(name, batch, runs)
+            self._tallies[JobFiles(name).tally(batch)] = len(runs)
         return [str(JobFiles(name).outcome(batch)) for batch in batches]
+
+    def runs_done(self) -> tuple[int, int]:
+        """How many of the new runs have ended, and how many there are."""
+        tallies = dict(self._tallies)  # which another thread adds to
+        return sum(path.stat().st_size for path in tallies if path.exists()), sum(tallies.values())
 
     @_once
     def measurements(self, name: str) -> list[str]:
@@ -159,6 +167,7 @@ class Studies:
     def _files(self, name: str) -> list[str]:
         """Every output, so that a missing one is made again."""
         folder, experiment = RESULTS / name, self._requests[name].is_experiment
+        self.asked.append(name)
         analysis = [file for file in ANALYSIS_FILES if not (experiment and file in (SENSITIVITY, LOSSES))]
         files = [str(folder / file) for file in (*archive_files(experiment), *analysis)]
         return [*files, self.stamp(name, "archive"), self.stamp(name, "analysis")]

@@ -43,7 +43,7 @@ sections:
         With [several applications](../models.md#applications), traffic, `readings` and the columns about nodes cover the whole run, and those of ranges and proximity events their own application.
         All others are the first application's.
         In a run of proximity events alone, deliveries stand in for notifications in `expected`, `true_positives`, `false_positives`, `duplicates`,
-        `delivery_ratio`, `precision`, `delay_mean_s` and `delay_p95_s`.
+        `delivery_ratio`, `precision`, `throughput_hz`, `delay_mean_s` and its percentiles.
         In a run of [an own application](../own_application.md) alone, all are null but its traffic, the network's, `records` and the columns about nodes.
         For range queries, the times and the shares answered and prepared leave out each consumer's first range, which follows no switch.
       columns:
@@ -57,7 +57,11 @@ sections:
           the share of operators that were ever installed on a node. Each counts once, whatever its replicas and generations,
           and also if a shared operator or a reused computation ran in its place. Null without operators, and in an archive of format 1
         delay_mean_s: mean time from a complex event's last reading to its first notification
-        delay_p95_s: the 95th percentile of that time, interpolated linearly
+        delay_p50_s, delay_p99_s: >-
+          the median and the 99th percentile of that time in this run, interpolated linearly. Null under 10 and 500 events.
+          Do not average them: tables, figures and claims [pool the events of all seeds](../statistics.md#percentiles)
+        delay_p95_s: the same for the 95th percentile. This column has it for any number of events, and it is shown from 100
+        throughput_hz: true positives per second of the phase of readings, from `readings_ns` to `drain_ns`. A query's is over that same time
         delay_network_s: the part of the mean delay between nodes, including resends and waits for a route, for an operator that had not yet arrived, at a gate for a request, and in an outbox
         delay_buffering_s: the part in tuple buffers, where an event also waits for what its operator has asked for
         delay_queueing_s: the part spent waiting for processors
@@ -71,6 +75,10 @@ sections:
         air_bytes: >-
           [everything that the nodes sent](../network.md#bytes-on-the-air) until the run ended: every attempt with its headers, link-layer ACKs and routing traffic.
           Figures call it On the air. Null in an archive of format 1
+        load_max_bytes: the most of `air_bytes` that one node sent. Null in an archive of format 1
+        load_fairness: >-
+          Jain's index of the nodes' `air_bytes`: 1 if all sent equally much, and 1/n if one of n sent everything.
+          [The table `load`](../sharing.md#delays-and-load) has each node's
         ? subscription_messages, unsubscription_messages, event_messages, marker_messages, reconfiguration_messages, placement_messages,
           adaptation_messages, migration_messages, request_messages, ack_messages, summary_messages, announcement_messages, application_messages
         : >-

@@ -60,7 +60,7 @@ class Project:
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("""a "pro'ject" $(x) <b>"""))
-    project.run(*SWEEP)
+    project.first_output = project.run(*SWEEP)
     return project
 
 
@@ -68,7 +68,14 @@ def test_a_sweep_ends_in_a_report_and_a_second_call_does_nothing(project):
     results = project.folder / "results" / "mine"
     assert pl.read_parquet(results / "metrics.parquet").height == 4
     assert list(results.glob("figures/*.pdf")) and (results / "report.html").is_file()
-    assert "Nothing to be done" in project.run(*SWEEP)
+    for output in project.first_output, (again := project.run(*SWEEP)):
+        *_, heading, row, _, path = output.splitlines()
+        assert (
+            heading.startswith("best") and "heuristic" in row and path == "Report: results/mine/report.html"
+        )
+    assert "Nothing to be done" in again and "mine: simulating" in project.first_output
+    logs = "".join(path.read_text() for path in project.folder.glob(".snakemake/log/*"))
+    assert "Finished jobid" in logs and "jobid" not in project.first_output
 
 
 def test_one_file_of_a_changed_sweep_is_out_of_date_too(project):
@@ -82,7 +89,7 @@ def test_results_without_snakemakes_records_pass_only_for_what_they_are(project)
     report = project.folder / "results" / "mine" / "report.html"
     report.unlink()
     output = project.run(*SWEEP)
-    assert report.is_file() and "simulating" not in output and "drawing the figures" not in output
+    assert report.is_file() and "simulating" not in output and "writing the archive" not in output
 
 
 def test_a_sweep_does_not_replace_a_users_files(project):
@@ -90,16 +97,14 @@ def test_a_sweep_does_not_replace_a_users_files(project):
     assert "no sweep made this" in project.run("dcep", "sweep", "own", status=1)
 
 
-@pytest.mark.parametrize(
-    ("source", "simulates"), [("analysis/drawing/panels.py", False), ("cep/buffer.py", True)]
-)
+@pytest.mark.parametrize(("source", "simulates"), [("analysis/report.py", False), ("cep/buffer.py", True)])
 def test_only_an_edit_to_the_simulator_simulates_again(project, source, simulates):
     path = project.folder / "dcep" / source
     original = path.read_text(encoding="utf-8")
     path.write_text(original + "# edited\n", encoding="utf-8")
     planned = project.run(*SWEEP, "--dry-run")
     path.write_text(original, encoding="utf-8")
-    assert "drawing the figures" in planned and ("simulating" in planned) == simulates
+    assert "writing the report" in planned and ("simulating" in planned) == simulates
 
 
 def test_a_killed_sweep_resumes_on_one_core_to_the_same_rows(project):
@@ -219,7 +224,8 @@ def test_seeds_are_added_past_a_failed_run_and_counted_anew_with_it(faulty):
     assert "1 of 7 runs of past failed" in faulty.archive("past", overrides, cores=1, status=1)
     assert faulty.tables("past")["runs"]["rows"] == 6 and tried(faulty).count(2) == 1
     (faulty.folder / "mended").touch()
-    assert faulty.archive("past", overrides, cores=1).count("measuring the intervals") == 2
+    faulty.archive("past", overrides, cores=1)
+    assert max(faulty.folder.glob(".snakemake/log/*")).read_text().count("measuring the intervals") == 2
     folder = faulty.folder / "results" / "past"
     assert pl.read_parquet(folder / "runs.parquet")["seed"].to_list() == [2, *range(21, 27)]
     assert "until.max_seeds stopped the sweep at 7 seeds" in (folder / "manifest.json").read_text()
@@ -227,7 +233,7 @@ def test_seeds_are_added_past_a_failed_run_and_counted_anew_with_it(faulty):
 
 def test_a_full_disk_is_no_runs_fault(faulty):
     output = faulty.archive("full", "network=ideal seed=6", status=1)
-    assert "error: results/.cache: No space left" in output
+    assert output.endswith("error: results/.cache: No space left on device\n")
     assert "Traceback" not in output and "dcep run" not in output
 
 
@@ -268,9 +274,10 @@ def test_an_experiment_in_a_new_project_whose_scripts_hide_no_module(tmp_path):
     create_project(tmp_path)
     (tmp_path / "random.py").write_text("raise SystemExit('hidden')")
     command = ["dcep", "sweep", "own", "study=ns3_validation", "cases=[wide15]", "seeds=2"]
-    for expected in "all done", "Nothing to be done":
+    for expected in "own: measuring", "Nothing to be done":
         done = subprocess.run([sys.executable, "-Pm", *command], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0 and expected in done.stderr, done.stderr
+        assert "reproduced" in done.stdout and done.stdout.endswith("Report: results/own/report.html\n")
     assert set(pl.read_csv(tmp_path / "results" / "own" / "claims.csv")["verdict"]) == {
         "reproduced",
         "inconclusive",

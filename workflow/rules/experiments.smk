@@ -40,6 +40,6 @@ rule review:
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.experiment, "analysis"),
     message:
-        "{wildcards.experiment}: writing {output[0]}"
+        "{wildcards.experiment}: writing the report"
     shell:
         "{STEP} review {wildcards.experiment:q}"

@@ -8,7 +8,7 @@ rule compile:
     output:
         touch(f"{CURRENT}/compiled"),
     message:
-        "compiling"
+        "compiling the simulator"
     shell:
         "{STEP} compile_kernel"
 
@@ -20,7 +20,7 @@ rule simulate:
     output:
         f"{JOBS}/{{name}}/{{batch}}.done",
     message:
-        "{wildcards.name}: simulating a batch"
+        "{wildcards.name}: simulating"
     shell:
         "POLARS_MAX_THREADS={threads} {STEP} simulate {wildcards.name:q} {wildcards.batch:q}"
 

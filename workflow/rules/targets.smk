@@ -5,6 +5,7 @@ import sys
 from dcep.locations import CACHE
 from dcep.study.assemble import CLAIMED
 from dcep.study.provenance import simulator_key
+from dcep.study.watching import watch
 from dcep.study.workflow import Studies
 from dcep.traces.replay import CACHE_VARIABLE
 
@@ -16,6 +17,7 @@ CURRENT = f"{CACHE}/{simulator_key()}"
 os.environ[CACHE_VARIABLE] = os.path.abspath(f"{CURRENT}/traces")
 
 studies = Studies(workflow)
+watch(workflow, studies)
 
 
 wildcard_constraints:
