@@ -17,7 +17,10 @@ def ferries(log: RunLog) -> list[int]:
     classes = policy["classes"].values() if policy.get("kind") == "automatic" else ()
     policies = [policy, *(each["placement"] for each in classes)]
     labels = {
-        label for each in policies if each.get("kind") == "remote_areas" for label in each.get("ferries") or ()
+        label
+        for each in policies
+        if each.get("kind") == "remote_areas"
+        for label in each.get("ferries") or ()
     }
     shuttles = (
         range(1 + len(scenario["sources_at"]), scenario["nodes"]) if scenario.get("kind") == "ferries" else ()
