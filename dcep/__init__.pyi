@@ -42,6 +42,7 @@ from .scenario.roles import Roles as Roles
 from .scenario.workloads.base import Workload as Workload
 from .scenario.workloads.sensors import Sensors as Sensors
 from .study.conformance import check_policy as check_policy
+from .study.plotting import plot as plot
 from .study.reading import read as read, summarise as summarise
 from .traces.base import Head as Head, Samples as Samples, TraceFile as TraceFile, TraceFormat as TraceFormat
 

@@ -1,9 +1,7 @@
 """A comparison as JSON, as a table and as a page."""
 
 import math
-import textwrap
 from collections import Counter
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +9,7 @@ import polars as pl
 
 from dcep.analysis import shortfall
 from dcep.analysis.comparison import COMMON_DELAY, Comparison, Result
+from dcep.analysis.names import key_label, keys_label
 from dcep.analysis.statistics import AtLeast
 from dcep.analysis.tables import cell, printable, with_interval
 from dcep.analysis.wording import counted
@@ -24,8 +23,8 @@ MAX_PAGE_ROWS = 2000
 
 _TITLE = "A comparison of dcep archives"
 _POINTS: dict[str, Any] = {
-    **dict.fromkeys(("page", "line", "part"), pl.Int64),
-    **dict.fromkeys(("measure", "label", "series"), pl.String),
+    **dict.fromkeys(("page", "part"), pl.Int64),
+    **dict.fromkeys(("measure", "case", "side"), pl.String),
     **dict.fromkeys(("mean", "low", "high"), pl.Float64),
     shortfall.COLUMN: pl.Boolean,
 }
@@ -155,16 +154,18 @@ def write_report(comparison: Comparison, path: Path) -> None:
 
 def _figures(comparison: Comparison) -> tuple[list[dict[str, Any]], bool]:
     """And whether some results did not fit in them."""
-    from dcep.analysis.drawing.forest import draw_forest
-    from dcep.analysis.drawing.style import Look, apply_theme, key_label, look
+    from dcep.analysis.drawing.chart import NOT_SIGNIFICANT, Chart, Scale, not_significant
+    from dcep.analysis.drawing.grid import draw
 
-    apply_theme()
     usual, rows = _usual(comparison.results), []
     metrics = list(dict.fromkeys(result.metric for result in comparison.results))
-    for index, result in enumerate(comparison.results):
+    drawn = comparison.results[: len(metrics) * MAX_FIGURE_CASES * (MAX_FIGURES + 1)]
+    cases = [_label(result, usual) for result in drawn[:: len(metrics)]]
+    cases = [f"{text} ({n + 1})" if cases.count(text) > 1 else text for n, text in enumerate(cases)]
+    for index, result in enumerate(drawn):
         (case, column), metric, short = divmod(index, len(metrics)), result.metric, result.underdelivers
-        title = comparison.labels.get(metric) or key_label(metric).replace("_", " ")
-        place = *divmod(case, MAX_FIGURE_CASES), column // MAX_FIGURE_METRICS, title, _label(result, usual)
+        title = comparison.labels.get(metric) or key_label(metric)
+        place = case // MAX_FIGURE_CASES, column // MAX_FIGURE_METRICS, title, cases[case]
         rows += [
             (*place, "B − A", *result.difference[:3], bool(short)),
             (*place, "A", result.a, None, None, "a" in short),
@@ -172,23 +173,21 @@ def _figures(comparison: Comparison) -> tuple[list[dict[str, Any]], bool]:
         ]
     pages = pl.DataFrame(rows, _POINTS, orient="row").partition_by("page", "part")
     kinds = (
-        (
-            {"B − A": Look("black", "o")},
-            0,
-            "B less A, with 95 % paired intervals; solid where one excludes 0.",
-        ),
-        ({"A": look(0), "B": look(1)}, None, "Each side's mean over those seeds."),
+        (["B − A"], 0, "B less A, with 95 % paired intervals."),
+        (["A", "B"], None, "Each side's mean over those seeds."),
     )
     shared = ", ".join(f"{key}={value}" for key, value in usual.items())
     note = f" Unless a label says otherwise, {shared}." if usual else ""
     if any(result.underdelivers for result in comparison.results):
         note += f" A crossed cost is no saving: a side {shortfall.rule('what the other does')}."
     figures = []
-    for looks, neutral, caption in kinds:
+    for sides, neutral, caption in kinds:
         for page in pages[:MAX_FIGURES]:
-            png = BytesIO()
-            draw_forest(page, looks, neutral=neutral).savefig(png, format="png", dpi=200)
-            figures.append({"png": png.getvalue(), "caption": caption + note})
+            data = page.filter(pl.col("side").is_in(sides))
+            data = data if neutral is None else data.with_columns(hollow=not_significant(pl.lit(neutral)))
+            scales = {title: Scale(title, log=False, neutral=neutral) for title in data["measure"]}
+            chart = Chart("point", data, scales, ["case"], ["side"], flipped=True, labels=NOT_SIGNIFICANT)
+            figures.append({"png": draw(chart).rendered("png", dpi=200), "caption": caption + note})
     return figures, len(pages) > MAX_FIGURES
 
 
@@ -200,12 +199,5 @@ def _usual(results: list[Result]) -> dict[str, str]:
 
 
 def _label(result: Result, usual: dict[str, str]) -> str:
-    parts = (
-        f"{key}={value}" if "." in key or value[:1].isdigit() else value
-        for key, value in result.case.items()
-        if usual.get(key) != value
-    )
-    text = printable(", ".join(part if len(part) <= 60 else f"{part[:24]}…{part[-35:]}" for part in parts))
-    return textwrap.fill(
-        (text[:400] or "as usual" if result.case else "all pairs") + " (unlike)" * bool(result.unlike), 36
-    )
+    own = keys_label({key: value for key, value in result.case.items() if usual.get(key) != value})
+    return (own or "As usual" if result.case else "All pairs") + " (unlike)" * bool(result.unlike)

@@ -71,6 +71,8 @@ _OPTIONS = {
     "mobility_aware": "Mobility-aware",
     "automatic_paper": "Automatic (paper)",
     "push_pull": "Push-pull",
+    "with CEP": "With CEP",
+    "plain forwarding": "Plain forwarding",
     "prophet": "PRoPHET",
     **{f"light_{name}": f"By {name}" for name in ("subject", "content", "proximity", "both")},
     **{f"80211{letter}": f"802.11{letter}" for letter in "abp"},
@@ -125,14 +127,30 @@ def value_label(value: Any, labels: Mapping[str, str] | None = None) -> str:
         return (
             f"{value_label(text.removesuffix(_PULL), labels)}, pull" if text.endswith(_PULL) else _words(text)
         )
-    # The end of a long path or query is as likely as its start to tell it from the others.
+    return shortened(text)
+
+
+def shortened(text: str) -> str:
+    """The end of a long path or query is as likely as its start to tell it from the others."""
     third = MAX_CHARACTERS // 3
     return text if len(text) <= MAX_CHARACTERS else f"{text[:third]}…{text[-2 * third :]}"
 
 
 _SELF_EVIDENT = (
     *("scenario", "query", "query.text", "placement", "network", "proximity", "mobile_query", "phy"),
-    *("benchmark.class", "benchmark.workload", "benchmark.contestant", "sweep", "case", "simulator"),
+    *(
+        "benchmark.class",
+        "benchmark.workload",
+        "benchmark.contestant",
+        "sweep",
+        "case",
+        "simulator",
+        "mode",
+        "role",
+        "side",
+        "against",
+        "cause",
+    ),
 )
 
 

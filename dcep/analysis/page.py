@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dcep.analysis import shortfall
 from dcep.analysis.drawing.gallery import INDEX
-from dcep.analysis.drawing.style import number
+from dcep.analysis.names import number
 from dcep.analysis.results import failed_runs
 from dcep.analysis.tables import as_written
 from dcep.analysis.verdicts import EXPLAINED, SCHEMA, VERDICTS, by_point_estimates, tally

@@ -12,10 +12,10 @@ from dcep.analysis.applications import CONTINUOUS, FIRST, OWN, PROXIMITY, RANGES
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import cases, judge, underdelivering, unjudged
 from dcep.analysis.diagnostics import STAYED, notes_on, reasons, stalls, stays
-from dcep.analysis.drawing.style import number
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import SECTION, Losses
 from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, Measures, plugged_in
+from dcep.analysis.names import number
 from dcep.analysis.oracles import marked
 from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, write_page
 from dcep.analysis.results import Results, costs_in, notes_on_failures

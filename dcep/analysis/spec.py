@@ -34,28 +34,14 @@ def same_value(found: Any, wanted: Any) -> bool:
     return bool(found == wanted or (found == math.inf and wanted == "inf"))
 
 
-class Arrangement(Settings):
-    """A figure with a row for each measure, and a series for each placement, or each value of a key."""
-
-    caption: str
-    measures: dict[str, str] = Field(min_length=1)  # with their labels
-    logarithmic: list[str] = []
-    x: str
-    columns: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(min_length=1, max_length=1)
-    where: Selection = {}
-    against: Selection = {}  # shows ratios to these runs of each column
-    series: str = "placement"
-    over: list[str] = []  # swept keys to average over
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if not self.measures.keys() >= set(self.logarithmic):
-            raise ValueError("`logarithmic` must list some of `measures`")
-        return self
-
-    def keys_used(self) -> list[str]:
-        return [self.x, self.series, *self.columns, *self.where, *self.against]
-
+# Short names of measures, beside `overhead` for the study's.
+EVENT_DELAY = "delay"  # in a CDF each event's, and else their mean
+ALIASES = {
+    EVENT_DELAY: "delay_mean_s",
+    "delivery": "delivery_ratio",
+    "throughput": "throughput_hz",
+    "energy": "energy_j",
+}
 
 Kind = Literal["line", "bar", "ratio", "cdf", "time", "tradeoff", "traffic", "winners"]
 Preset = Literal["acm", "acm-wide", "ieee", "ieee-wide"]
@@ -109,6 +95,11 @@ class Plot(Settings):
             raise ValueError(f"{key} is in both `row` and `col`")
         return self
 
+    def measures_used(self) -> list[str]:
+        """Less those that it calls by a short name."""
+        x = [self.x] if self.x and self.kind == "tradeoff" else []
+        return [name for name in (*self.y, *x) if name not in (*ALIASES, "overhead")]
+
     def keys_used(self) -> list[str]:
         x = [self.x] if self.x and self.kind != "tradeoff" else []
         return [*x, *self.hue, *self.row, *self.col, *self.where, *self.against]
@@ -120,8 +111,8 @@ _RENAMED = {"logarithmic": "log", "series": "hue"}
 class Sweep(Settings):
     title: str = ""
     overrides: list[str] = []
-    x: str | None = None  # the key that its figures run over; by default, each swept key in turn
-    figures: dict[Name, Arrangement] = {}  # in place of the usual ones
+    x: str | None = None  # the key that its figures run over, unless they say
+    figures: dict[Name, Plot] = {}  # in place of the usual ones
     workloads: dict[Name, list[str]] = {}  # of a contest's class: further overrides for these
 
 
@@ -318,13 +309,13 @@ class Study(Settings):
         return [*self.benchmarked, *([ablation.sweep] if ablation else [])]
 
     @property
-    def arrangements(self) -> list[Arrangement]:
+    def figures(self) -> list[Plot]:
         return [figure for sweep in self.sweeps.values() for figure in sweep.figures.values()]
 
     @property
     def metrics(self) -> list[str]:
         """Those that it names."""
-        drawn = (name for figure in self.arrangements for name in figure.measures)
+        drawn = (name for figure in self.figures for name in figure.measures_used())
         listed = self.benchmark.measures if self.benchmark else []
         return list(dict.fromkeys([self.overhead, *(claim.metric for claim in self.claims), *drawn, *listed]))
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis import shortfall, statistics
+from dcep.analysis import statistics
 from dcep.analysis.measures import MEASURES, Measures
-from dcep.analysis.samples import Events, by_seed, domain_in, events_of, mean_of
+from dcep.analysis.samples import Events, domain_in, events_of, mean_of
 from dcep.analysis.statistics import Estimate
 from dcep.core.units import SECOND
 
@@ -15,10 +15,6 @@ ESTIMATE: dict[str, Any] = {"mean": pl.Float64, "low": pl.Float64, "high": pl.Fl
 EVENTS: dict[str, Any] = {"events": pl.Int64, "expected": pl.Int64}  # null unless the measure is a delay
 
 INTERVALS = "Means over seeds, with 95 % intervals."
-OVERHEAD_RATIO = "Overhead ratio"
-AIR_RATIO = "Air bytes ratio"
-DELIVERY_DIFFERENCE = "Delivery ratio difference"
-DELAY_DIFFERENCE = "Delay difference (s)"
 
 
 def _groups(runs: pl.DataFrame, keys: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], pl.DataFrame]]:
@@ -49,69 +45,6 @@ def means(
 def deliveries(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     """A row per cell: its keys, and its mean `delivery_ratio`."""
     return means(runs, keys, ["delivery_ratio"]).select(*keys, delivery_ratio="mean")
-
-
-def with_delivery(
-    data: pl.DataFrame,
-    cells: pl.DataFrame,
-    facets: Sequence[str],
-    known: Measures,
-) -> pl.DataFrame:
-    """Adds to each row of a cost what its cell delivered, and whether that falls short in its panel.
-
-    `cells` are the `deliveries`. A ratio to a `reference` that falls short is as misleading, and marked too.
-    """
-    cost = pl.col("measure").is_in(
-        [OVERHEAD_RATIO, AIR_RATIO, *(own.label for own in known.values() if own.cost)]
-    )
-    if data.filter(cost).is_empty():
-        return data
-    keys, short = cells.columns[:-1], pl.col(shortfall.COLUMN)
-    cells = cells.with_columns(pl.Series(shortfall.COLUMN, shortfall.in_panels(cells, facets)))
-    data = data.join(cells, on=keys, how="left", nulls_equal=True, maintain_order="left")
-    if "reference" in data:
-        bases = cells.select(*keys, base=short).rename({"placement": "reference"})
-        data = data.join(bases, on=bases.columns[:-1], how="left", nulls_equal=True, maintain_order="left")
-        data = data.with_columns(short | pl.col("base").fill_null(False)).drop("base")
-    return data.with_columns(pl.when(cost).then(pl.col("delivery_ratio", shortfall.COLUMN)))
-
-
-def selectivity(runs: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """That achieved, with a column for that `asked`."""
-    asked = [group["selectivity_asked"][0] for _, group in _groups(runs, keys)]
-    return means(runs, keys, ["selectivity_achieved"]).with_columns(asked=pl.Series(asked, dtype=pl.Float64))
-
-
-def paired(
-    runs: pl.DataFrame,
-    keys: Sequence[str],
-    reference: str,
-    costs: Sequence[str],
-    delays: pl.DataFrame,
-    known: Measures,
-) -> pl.DataFrame:
-    """Each other placement against `reference`, seed by seed. `keys` leave the placement out.
-
-    `costs` are the overhead and, if there is a second, the bytes on the air.
-    """
-    rows = []
-    for values, group in _groups(runs, keys):
-        base = group.filter(placement=reference)
-        for (placement,), other in _groups(group.filter(pl.col("placement") != reference), ["placement"]):
-            delivered = by_seed(other, "delivery_ratio"), by_seed(base, "delivery_ratio")
-            estimates = {
-                label: statistics.ratio(
-                    by_seed(other, cost), by_seed(base, cost), domain=domain_in([group], cost, known)
-                )
-                for label, cost in zip((OVERHEAD_RATIO, AIR_RATIO), costs, strict=False)
-            } | {
-                DELIVERY_DIFFERENCE: statistics.difference(
-                    *delivered, domain=domain_in([group], "delivery_ratio")
-                )
-            }
-            rows += [row((label, *values, placement), estimate) for label, estimate in estimates.items()]
-            rows.append(row((DELAY_DIFFERENCE, *values, placement), *common_delay(other, base, delays)))
-    return frame(rows, runs, [*keys, "placement"]).with_columns(reference=pl.lit(reference))
 
 
 def common_delay(first: pl.DataFrame, second: pl.DataFrame, delays: pl.DataFrame) -> tuple[Estimate, Events]:

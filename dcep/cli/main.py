@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dcep import __version__
-from dcep.cli import archives, contests, explain, projects, queries, run, traces, view
+from dcep.cli import archives, contests, explain, plot, projects, queries, run, traces, view
 from dcep.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,8 @@ app = typer.Typer(
 for command in (
     *(projects.init, run.run, projects.sweep, projects.prune, projects.conform),
     *(contests.benchmark, contests.tune),
-    *(archives.table, archives.compare, explain.explain, view.view, archives.pack, archives.verify),
+    *(archives.table, plot.plot, archives.compare, explain.explain, view.view),
+    *(archives.pack, archives.verify),
     *(queries.query, queries.match, traces.replay),
 ):
     app.command()(command)

@@ -211,7 +211,7 @@ def _listed_keys(study: Study, grids: Iterable[Grid], configs: Sequence[RunConfi
     chosen = (group for group in OPTIONAL_GROUPS if any(getattr(each, group, None) for each in configs))
     overridden = (key for grid in grids for key in grid.axes)
     selected = (key for claim in study.claims for selection in claim.selections() for key in selection)
-    drawn = (key for figure in study.arrangements for key in figure.keys_used())
+    drawn = (key for figure in study.figures for key in figure.keys_used())
     labels = [CLASS, WORKLOAD, CONTESTANT] * bool(study.contest)
     return list(dict.fromkeys([*labels, *ALWAYS_LISTED, *chosen, *overridden, *selected, *drawn]))
 

@@ -7,9 +7,11 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, apply_theme, look, value_label
+from dcep.analysis.drawing.looks import look
+from dcep.analysis.drawing.style import WIDTHS_IN, PrintFigure, themed
+from dcep.analysis.names import shortened
 from dcep.core.files import atomic
 from dcep.core.movement import Movement
 from dcep.errors import InputError
@@ -17,19 +19,18 @@ from dcep.study.trace_info import Playback, durations, playback, timeline
 from dcep.traces.base import Measurements, Recording
 from dcep.traces.contacts import Contacts
 
+PLAIN_NUMBERS = StrMethodFormatter("{x:,.10g}")
 MAX_POINTS = 200_000
 MAX_LABELS = 12
 MAX_ATTRIBUTES = 8
 
 
+@themed()
 def plot(recording: Recording, title: str, range_m: float | None, path: Path) -> None:
     if path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"--out {path}: expected a name that ends in .png, .pdf or .svg")
-    apply_theme()
-    figure = Figure((WIDTH_IN, 6), layout="constrained")
-    figure.suptitle(
-        f"{value_label(title, 80)} ({recording.format}, {recording.content.nodes:,} nodes)", fontsize=9
-    )
+    figure = PrintFigure((WIDTHS_IN["acm-wide"], 6), layout="constrained")
+    figure.suptitle(f"{shortened(title)} ({recording.format}, {recording.content.nodes:,} nodes)", fontsize=9)
     time_label = f"Time from {recording.start_s:.15g} (s)" if recording.start_s else "Time (s)"
     if isinstance(recording.content, Measurements):
         _series(figure, recording.content, recording.start_s, time_label)
@@ -75,7 +76,7 @@ def _tracks(axes: Axes, movement: Movement) -> None:
     starts = np.array([line[np.argmax(~np.isnan(line[:, 0]))] for line in lines])
     axes.scatter(starts[:, 0], starts[:, 1], s=12, c=colours, zorder=3, linewidths=0)
     for label, start in zip(movement.labels, starts, strict=True) if movement.nodes <= MAX_LABELS else ():
-        axes.annotate(value_label(label), start, (3, 3), textcoords="offset points", fontsize=7)
+        axes.annotate(shortened(label), start, (3, 3), textcoords="offset points", fontsize=7)
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.grid(visible=False)
@@ -91,7 +92,7 @@ def _raster(axes: Axes, contacts: Contacts, time_label: str) -> None:
         start_s, rows, "s", color=look(6).colour, markersize=1.2, markeredgewidth=0, rasterized=True
     )  # if brief
     shown = range(0, contacts.nodes, -(-contacts.nodes // 20))
-    axes.set_yticks(shown, [value_label(contacts.labels[node]) for node in shown])
+    axes.set_yticks(shown, [shortened(contacts.labels[node]) for node in shown])
     axes.set(xlabel=time_label, ylabel="Node in contact")
     axes.xaxis.set_major_formatter(PLAIN_NUMBERS)
     axes.grid(visible=False)
@@ -124,7 +125,7 @@ def _series(figure: Figure, table: Measurements, start_s: float, time_label: str
             axes.plot(
                 table.time_s[own] - start_s, values[own], style, color=look(sensor).colour, linewidth=0.7
             )
-        axes.set_ylabel(value_label(name))
+        axes.set_ylabel(shortened(name))
     column[-1].set_xlabel(time_label)
-    labels = [value_label(label) for label in table.labels[:MAX_LABELS]]
+    labels = [shortened(label) for label in table.labels[:MAX_LABELS]]
     figure.legend(column[0].lines, labels, loc="outside right upper", frameon=False, title="Sensor")

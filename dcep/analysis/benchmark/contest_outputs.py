@@ -6,12 +6,12 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis.benchmark.challenge import ALL, MEASURES, ablation, challenge
-from dcep.analysis.benchmark.contest_figures import LABELS, draw_cost_and_delay, draw_ratios, scope_of
+from dcep.analysis.benchmark.charts import RATIOS, cost_and_delay_chart, ratios_chart, scope_of
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.standings import standings
 from dcep.analysis.benchmark.tradeoff import at_equal_delivery
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.style import number
+from dcep.analysis.names import number, value_label
 from dcep.analysis.page import Table, interval
 from dcep.analysis.results import RUN_LENGTH, Results
 from dcep.analysis.spec import Benchmark
@@ -30,7 +30,6 @@ _PAIRED = (
     "a seed are one sample."
 )
 _CHOSEN = "The baseline is chosen on these same seeds, which favours it."
-_MARKERS = "A marker is solid if its interval, which may run off the edge, excludes no effect."
 _LENGTH = "Beacons go on until a run ends, after its last result, so the bytes on the air follow its length."
 
 
@@ -51,20 +50,25 @@ class ContestResults:
             f"Cost against delay, of the contestants that deliver within {margin:g} of the class's best. A "
             "line joins those that no other beats in both, by the means. Oracles take no part in that."
         )
-        figure = draw_cost_and_delay(points, self._fields[0].overhead)
-        gallery.add("cost_and_delay", figure, points, STANDINGS, caption)
+        gallery.add(
+            "cost_and_delay", cost_and_delay_chart(points, self._fields[0].overhead, caption), STANDINGS
+        )
         gallery.add_data("standings", self.standings)
         for (name,), own in self.challenge.partition_by("contestant", as_dict=True).items():
-            names = {kind: f"over {text}" for kind, text in _BASELINES.items() if kind in own["against"]}
-            caption = f"{name} against the baselines. {_PAIRED} {_MARKERS} {_CHOSEN}"
+            names = {kind: f"Over {text}" for kind, text in _BASELINES.items() if kind in own["against"]}
+            caption = f"{name} against the baselines. {_PAIRED} {_CHOSEN}"
             scopes = [scope_of(*row) for row in own.select("class", "workload").iter_rows()]
-            gallery.add(f"challenge_{name}", draw_ratios(own, scopes, names), own, CHALLENGE, caption)
+            chart = ratios_chart(own, pl.Series(scopes), names, caption=caption, csv=own)
+            gallery.add(f"challenge_{name}", chart, CHALLENGE)
         if (data := self._ablation).height:
             ours, whole = str(self._rules.ours), data.filter(pl.col("class") == ALL, workload=ALL)
             ideas = [name.removeprefix(f"{ours} ") for name in whole["contestant"]]
-            figure = draw_ratios(whole, ideas, {ours: f"over {ours} with all its ideas"})
-            caption = f"One idea off at a time. The CSV has each class and workload too. {_PAIRED} {_MARKERS}"
-            gallery.add("ablation", figure, data, self._of_ablation or "Ablation", caption)
+            names = {ours: f"Over {value_label(ours)} with all its ideas"}
+            caption = f"One idea off at a time. The CSV has each class and workload too. {_PAIRED}"
+            chart = ratios_chart(
+                whole, pl.Series(list(map(_idea_label, ideas))), names, caption=caption, csv=data
+            )
+            gallery.add("ablation", chart, self._of_ablation or "Ablation")
 
     def tables(self) -> Iterator[Table]:
         yield self.standings_table()
@@ -103,7 +107,11 @@ class ContestResults:
             yield Table(CHALLENGE, caption, ["Runs", "Baseline", *_COLUMNS], rows, folded=kind == "cell")
 
 
-_COLUMNS = [(LABELS | {RUN_LENGTH: "Ratio of run length"})[measure] for measure in MEASURES]
+_COLUMNS = ["Ratio of run length" if name == RUN_LENGTH else RATIOS[name].label for name in MEASURES]
+
+
+def _idea_label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def _estimate(value: float | None, row: dict[str, Any]) -> str:

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
-from matplotlib.figure import Figure
 
 from dcep.analysis import shortfall
+from dcep.analysis.benchmark.charts import leaderboard_chart, tradeoff_chart, winners_chart
 from dcep.analysis.benchmark.contest_outputs import ContestResults
 from dcep.analysis.benchmark.contests import Field, fields_of
-from dcep.analysis.benchmark.figures import draw_leaderboard, draw_tradeoff, draw_winners, pages
 from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, RATIO, leaderboard
 from dcep.analysis.benchmark.tradeoff import tradeoff
 from dcep.analysis.benchmark.winners import winners
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.style import keys_label, number
+from dcep.analysis.names import keys_label, number
 from dcep.analysis.page import Table, interval
 from dcep.analysis.results import Results
 from dcep.analysis.samples import LIFETIME, Events
@@ -47,23 +46,18 @@ class BenchmarkResults:
     def add_figures(self, gallery: Gallery) -> None:
         if self.contest:
             self.contest.add_figures(gallery)
-        gallery.add_pages("winners", list(pages(self._winners)), self._winners_page, WINNERS, _flat)
+        gallery.add(
+            "winners", winners_chart(self._winners, _of_winners(self._winners, self._margin)), WINNERS
+        )
         for field, data in self._leaderboards:
             section = self._titles[field.sweep]
             caption = _of_leaderboard_figure(data, field, self._margin)
-            gallery.add(f"leaderboard_{field.sweep}", draw_leaderboard(data, field), data, section, caption)
+            gallery.add(f"leaderboard_{field.sweep}", leaderboard_chart(data, field, caption), section)
             if self.contest:  # which has one figure of all classes' trade-offs
                 continue
             points = tradeoff(field)
             caption = _of_tradeoff(points, field)
-            gallery.add(f"tradeoff_{field.sweep}", draw_tradeoff(points, field), points, section, caption)
-
-    def _winners_page(self, page: pl.DataFrame) -> tuple[Figure, str]:
-        return draw_winners(page, self._titles), (
-            f"{_of_winners(page, self._margin)} A tile gives the winner's delivery ratio; "
-            "after = stand the policies with the very same means, and after ≈ those that tie, crossed if "
-            "they deliver too little to win."
-        )
+            gallery.add(f"tradeoff_{field.sweep}", tradeoff_chart(points, field, caption), section)
 
     def tables(self) -> Iterator[Table]:
         yield from self.contest.tables() if self.contest else ()
@@ -84,11 +78,6 @@ class BenchmarkResults:
                     made = {name: label for name, label in _COMPARISONS.items() if name in board["measure"]}
                     yield _table(board, made, section, caption)
                 rules = ""  # said once for a sweep
-
-
-def _flat(data: pl.DataFrame) -> pl.DataFrame:
-    """A name may have spaces, which else separate a list's items in a CSV file."""
-    return data.with_columns(pl.col("winners", "tied", shortfall.COLUMN).list.join("; "))
 
 
 def _table(board: pl.DataFrame, labels: dict[str, str], section: str, caption: str) -> Table:
@@ -158,11 +147,9 @@ def _of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
 
 def _of_leaderboard_figure(data: pl.DataFrame, field: Field, margin: float) -> str:
     return (
-        f"{_of_leaderboard(data, field, margin)} An interval may run off the edge, and its marker is "
-        "solid if the difference is significant, and crossed if either side has a †."
+        f"{_of_leaderboard(data, field, margin)} The policies stand in that order, and a ratio is crossed if "
+        "either side has a †."
         f"{' Common events are those that both delivered.' * (COMMON_DELAY in data['measure'])}"
-        " Beside each panel are the policies' own means; * marks one "
-        "from only some cells, as the others had no run, no overhead or no delay."
     )
 
 
@@ -170,8 +157,7 @@ def _of_tradeoff(data: pl.DataFrame, field: Field) -> str:
     cells, every = data["overhead_cells"], field.runs.n_unique(field.cell_keys) if field.cell_keys else 1
     partial = data.filter(cells > 0, cells < every)["placement"].unique(maintain_order=True)
     return (
-        "Means over seeds; a line joins the points of one policy, and what delivered nothing is not drawn. "
-        "A point is non-dominated if no other is as "
+        "Means over seeds. A point is non-dominated if no other, in any panel, is as "
         "good in overhead, delivery and delay and better in one, by the means alone. Oracles, and policies "
         "that delivered nothing or lack some runs, take no part in that. Delay is of the events that each "
         f"delivered, so losing slow events looks fast."

@@ -8,7 +8,10 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 
 from dcep.analysis.drawing.looks import Look
+from dcep.analysis.names import setting_label
+from dcep.analysis.verdicts import ROUNDING
 
+NOT_SIGNIFICANT = {"hollow": "not significant"}
 LOG_SPAN = 30  # values further apart than this factor get a logarithmic axis
 
 Mark = Literal["point", "bar", "stack", "steps", "band", "scatter", "map", "tile"]
@@ -63,10 +66,25 @@ class Chart:
     moments: pl.DataFrame | None = None  # marked along x: the keys, `moment` and the column x
     csv: pl.DataFrame | None = None  # if it is not `data`
 
+    def series_label(self, level: Level) -> str:
+        pairs = [(key, value) for key, value in zip(self.hue, level, strict=True) if value is not None]
+        return ", ".join(setting_label(*pair, self.labels) for pair in pairs or [(self.hue[0], None)])
+
     @property
     def table(self) -> pl.DataFrame:
         """What is written beside the figure."""
         return self.data.drop("hollow", "ringed", strict=False) if self.csv is None else self.csv
+
+
+def not_significant(neutral: pl.Expr) -> pl.Expr:
+    """For the column `hollow`: whether an interval holds the value of no effect."""
+    return ~((pl.col("low") > neutral + ROUNDING) | (pl.col("high") < neutral - ROUNDING)).fill_null(False)
+
+
+def front_line(data: pl.DataFrame, panels: Sequence[str]) -> pl.DataFrame:
+    """`guides` through the points that are `on_front`."""
+    front = data.filter("on_front").sort("x_mean")
+    return front.select("measure", *dict.fromkeys(panels), path=0, x="x_mean", y="mean", filled=False)
 
 
 def levels(data: pl.DataFrame, keys: Sequence[str]) -> list[Level]:
@@ -75,7 +93,10 @@ def levels(data: pl.DataFrame, keys: Sequence[str]) -> list[Level]:
         return [()]
     columns = [data[key].unique(maintain_order=True) for key in keys]
     orders = [
-        {value: rank for rank, value in enumerate(own.sort() if own.dtype.is_numeric() else own)}
+        {
+            value: rank
+            for rank, value in enumerate(own.sort(nulls_last=True) if own.dtype.is_numeric() else own)
+        }
         for own in columns
     ]
     found = set(zip(*(data[key] for key in keys), strict=True))

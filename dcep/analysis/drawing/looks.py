@@ -4,8 +4,6 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from dcep.analysis.oracles import MARK
-
 # Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288", "#882255", "#999933")
 _MARKERS = "s^oDvPX<>"
@@ -85,7 +83,7 @@ def look(series: str | int) -> Look:
     if isinstance(series, int):
         turn, place = divmod(series, len(_COLOURS))
         return Look(_COLOURS[place], _MARKERS[(place + turn) % len(_MARKERS)], series)
-    name = series.removesuffix(MARK)
+    name = series.partition(" ")[0]  # less its settings, and the mark of an oracle
     return _NAMED.get(name) or _SPARE[hashlib.sha256(name.encode()).digest()[0] % len(_SPARE)]
 
 

@@ -1,22 +1,24 @@
 """The claims, figures and report of the ns-3 validation study."""
 
-import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
-import seaborn as sns
-from matplotlib.figure import Figure
 
 from dcep.analysis import statistics
-from dcep.analysis.drawing.forest import draw_forest
+from dcep.analysis.drawing.chart import Chart, Scale
 from dcep.analysis.drawing.gallery import new_gallery
-from dcep.analysis.drawing.style import PLAIN_NUMBERS, WIDTH_IN, look
 from dcep.analysis.page import Table, facts_of, write_page
-from dcep.analysis.spec import Agreement
+from dcep.analysis.plots.command import options
+from dcep.analysis.plots.kinds import chart_of
+from dcep.analysis.plots.layout import resolve
+from dcep.analysis.plots.source import ns3_source
+from dcep.analysis.spec import Agreement, Plot
 from dcep.analysis.statistics import POSITIVE, SHARE
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import write_csv
@@ -27,45 +29,45 @@ from dcep.archive.schema import CLAIMS, STUDY
 OURS, THEIRS = "dcep", "ns-3"
 
 _SECTION = "OLSR on the unit disk"
-_LOOKS = {OURS: look(3), THEIRS: look(6)}
-_INTERVALS = "Means over runs, with 95 % intervals."
-_DELAYS = {f"delay_p{percent}_s": f"Delay, {percent}th percentile (s)" for percent in (50, 90, 99)}
-_ROUTING = {
-    "olsr_bytes": "OLSR bytes",
-    "olsr_packets": "OLSR packets",
-    "tcs_forwarded": "TC messages forwarded",
-    "aodv_bytes": "AODV bytes",
-    "aodv_packets": "AODV packets",
-}
+_DELAYS = [f"delay_p{percent}_s" for percent in (50, 90, 99)]
+_ROUTING = ["olsr_bytes", "olsr_packets", "tcs_forwarded", "aodv_bytes", "aodv_packets"]
 
 
-def _write_figures(folder: Path, runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> None:
+def _write_figures(archive: Archive, runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> None:
     losses = {
         name: name.removeprefix("lost_").replace("_", " ").capitalize().replace("Ttl", "TTL")
         for name in runs.columns
         if name.startswith("lost_") and runs[name].sum()
     }
-    lost = "Datagrams lost in a run, by cause: a point per case. The axes are linear up to 1."
+    lost = "Datagrams lost in a run, by cause: a point per case."
     by_source = _means(sources, {"delivery_ratio": "Delivery ratio of a source"}, "node")
     groups = {"": (_SECTION, _in_no_family(runs, targets))} | {
         f"_{name}": (family.title, _among(runs, family.cases)) for name, family in targets.families.items()
     }
-    with new_gallery(folder) as gallery:
+    source = ns3_source(archive)
+    with new_gallery(archive.folder) as gallery:
         for name, data, log, caption in (
             ("delivery_by_source", by_source, False, "A point per source and case."),
             ("losses", _means(runs, losses), True, lost),
         ):
             if data.height:
-                gallery.add(name, _scatter(data, log), data, "All cases", caption)
+                gallery.add(name, _agreement(data, log, caption), "All cases")
         for suffix, (section, own) in groups.items():
-            sent = {name: label for name, label in _ROUTING.items() if name in own and own[name].sum()}
-            for name, labels, log, caption in (
-                ("delivery", {"delivery_ratio": "Delivery ratio"}, False, "Datagrams delivered."),
+            where = {"case": sorted(set(own["case"]))}
+            for name, measures, log, caption in (
+                ("delivery", ["delivery_ratio"], False, "Datagrams delivered."),
                 ("delay", _DELAYS, True, "Of delivered datagrams."),
-                ("routing", sent, True, "Routing traffic in a run."),
+                (
+                    "routing",
+                    [y for y in _ROUTING if y in own and own[y].sum()],
+                    True,
+                    "Routing traffic in a run.",
+                ),
             ):
-                if (data := _means(own, labels)).height:
-                    gallery.add(name + suffix, _by_case(data, log), data, section, f"{caption} {_INTERVALS}")
+                if own.height and measures:
+                    plot = Plot(y=measures, kind="line", x="case", where=where, log=log, caption=caption)
+                    chart = replace(chart_of(resolve(source, plot)), flipped=True)
+                    gallery.add(name + suffix, chart, section, options=options(plot))
 
 
 def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFrame:
@@ -81,33 +83,25 @@ def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFra
     )
 
 
-def _by_case(data: pl.DataFrame, log: bool) -> Figure:
-    line = pl.col("case").rank("dense") - 1
-    return draw_forest(data.with_columns(line=line, label="case", series="simulator"), _LOOKS, log)
-
-
-def _scatter(data: pl.DataFrame, log: bool) -> Figure:
+def _agreement(data: pl.DataFrame, log: bool, caption: str) -> Chart:
     """dcep's mean over ns-3's: they agree on the diagonal."""
-    panels = data.drop("low", "high", "seeds").pivot("simulator", values="mean").partition_by("measure")
-    columns = min(3, len(panels))
-    rows, side = math.ceil(len(panels) / columns), 3.2 if len(panels) == 1 else WIDTH_IN / 3
-    figure = Figure((side * columns, side * rows), layout="constrained")
-    for index, panel in enumerate(panels, start=1):
-        axes = figure.add_subplot(rows, columns, index)
-        top = max(1, *panel[OURS], *panel[THEIRS]) * (2 if log else 1.03)
-        axes.plot([0, top], [0, top], color="0.6", linewidth=0.7)
-        x, y = panel[THEIRS].to_numpy(), panel[OURS].to_numpy()
-        sns.scatterplot(
-            x=x, y=y, color=_LOOKS[THEIRS].colour, s=10, linewidth=0, alpha=0.7, zorder=3, ax=axes
-        )
-        if log:
-            axes.set_xscale("symlog", linthresh=1, linscale=0.5)
-            axes.set_yscale("symlog", linthresh=1, linscale=0.5)
-        limits = (-0.3 if log else -0.03, top)
-        axes.set(title=panel["measure"][0], xlabel=THEIRS, ylabel=OURS, xlim=limits, ylim=limits)
-        axes.xaxis.set_major_formatter(PLAIN_NUMBERS)
-        axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
-    return figure
+    pairs = data.drop("low", "high", "seeds").pivot("simulator", values="mean").with_columns(cause="measure")
+    top = data.select(pl.max("mean")).item()
+    return Chart(
+        "scatter",
+        pairs.with_columns(measure=pl.lit("")),
+        {"": Scale(OURS, log=log)},
+        x=[THEIRS],
+        y=OURS,
+        x_scale=Scale(THEIRS, log=log),
+        col=["cause"],
+        caption=caption,
+        guides=pl.DataFrame(
+            {"path": 0, "x": (ends := [0, *np.geomspace(top / 1e6, top)]), "y": ends, "filled": False},
+            strict=False,
+        ),
+        csv=data,
+    )
 
 
 def side_by_side(rows: pl.DataFrame, column: str, *keys: str) -> pl.DataFrame:
@@ -187,7 +181,7 @@ def review(folder: Path) -> None:
     targets = Agreement(**study["targets"])
     claims = judged(_claims(runs, sources, targets))
     write_csv(folder / CLAIMS, claims)
-    _write_figures(folder, runs, sources, targets)
+    _write_figures(archive, runs, sources, targets)
     origin = "recorded earlier" if keys["recorded"].any() else "run for this study"
     notes = [f"The published values are ns-3's, {origin}. As means of a few runs, they have noise too."]
     write_page(folder, study, claims, [_table(runs)], facts_of(archive, inputs=False), notes)

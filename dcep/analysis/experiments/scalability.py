@@ -11,21 +11,19 @@ from numpy.typing import NDArray
 
 from dcep.analysis import statistics
 from dcep.analysis.drawing.gallery import new_gallery
-from dcep.analysis.drawing.panels import Scale, draw_panels
-from dcep.analysis.drawing.style import look, number
+from dcep.analysis.names import number
 from dcep.analysis.page import Table, facts_of, interval, write_page
-from dcep.analysis.spec import TimingClaim
-from dcep.analysis.statistics import POSITIVE
-from dcep.analysis.summaries import ESTIMATE
+from dcep.analysis.plots.command import options
+from dcep.analysis.plots.kinds import chart_of
+from dcep.analysis.plots.layout import resolve
+from dcep.analysis.plots.source import CEP, CPU, FORWARDING, MODE, scalability_source
+from dcep.analysis.spec import Plot, TimingClaim
 from dcep.analysis.tables import write_csv
 from dcep.analysis.verdicts import Cell, Hypothesis, Statement, judged
 from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, STUDY
 
 Floats = NDArray[np.float64]
-
-CEP, FORWARDING = "with CEP", "plain forwarding"
-TIME = "CPU time (s)"
 
 
 def _slope(x: Floats, y: Floats) -> float:
@@ -72,38 +70,22 @@ def hypothesis(claim: TimingClaim, timings: dict[str, pl.DataFrame]) -> Hypothes
     return Hypothesis(claim.claim, statement, [Cell(estimate)], about)
 
 
-def _summary(timings: pl.DataFrame) -> pl.DataFrame:
-    x, rows = timings.columns[0], []
-    for (size,), repeats in timings.group_by(x, maintain_order=True):
-        cep, plain = (dict(repeats.select("repeat", side).iter_rows()) for side in (CEP, FORWARDING))
-        for side, values in (CEP, cep), (FORWARDING, plain):
-            rows.append((TIME, size, side, *statistics.mean(list(values.values()), domain=POSITIVE)))
-        rows.append(("Time relative to plain forwarding", size, CEP, *statistics.ratio(cep, plain)))
-    return pl.DataFrame(
-        rows, {"measure": pl.String, x: pl.Int64, "mode": pl.String, **ESTIMATE}, orient="row"
-    )
-
-
 def review(folder: Path) -> None:
     archive = Archive(folder)
     study = archive.json(STUDY)
     timings = {name: _timings(archive, name, sweep) for name, sweep in study["sweeps"].items()}
     claims = judged(hypothesis(TimingClaim(**claim), timings) for claim in study["claims"])
     write_csv(folder / CLAIMS, claims)
-    tables = []
+    source, tables = scalability_source(archive), []
     with new_gallery(folder) as gallery:
         for name, sweep in study["sweeps"].items():
-            data, x = _summary(timings[name]), timings[name].columns[0]
-            figure = draw_panels(
-                data,
-                x,
-                scales={TIME: Scale(linear=True)},
-                series="mode",
-                looks={CEP: look(3), FORWARDING: look(6)},
-            )
-            caption = f"Means of {sweep['repeats']} repeats, with 95 % intervals; the log is timed too."
-            gallery.add(f"{name}_time_by_{x}", figure, data, sweep["title"], caption)
-            tables.append(_delivery(archive, name, x, sweep["title"], data))
+            x, caption = timings[name].columns[0], "A repeat stands in for a seed, and the log is timed too."
+            times = Plot(y=[CPU], kind="line", x=x, hue=[MODE], log=False, sweep=name, caption=caption)
+            ratios = times.model_copy(update={"kind": "ratio"})
+            charts = {"time": chart_of(resolve(source, times)), "ratio": chart_of(resolve(source, ratios))}
+            for (what, chart), plot in zip(charts.items(), (times, ratios), strict=True):
+                gallery.add(f"{name}_{what}_by_{x}", chart, sweep["title"], options=options(plot))
+            tables.append(_delivery(archive, name, x, sweep["title"], charts["time"].data))
     notes = ["Times are this machine's, and a claim's seeds are repeats of the same runs."]
     write_page(folder, study, claims, tables, facts_of(archive), notes)
 

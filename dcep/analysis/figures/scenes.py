@@ -1,22 +1,21 @@
 """A picture of each scenario in which proximity events are raised, or ranges follow their consumers."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Circle, Rectangle
 
 from dcep.analysis.applications import RANGES, Applications
+from dcep.analysis.drawing.chart import Chart, Scale
 from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.style import WIDTH_IN, Look, add_legend, legend_entry, marker_style, value_label
+from dcep.analysis.drawing.looks import Look
 from dcep.analysis.results import Results
 
 MAX_SCENES = 9
 MAX_AREAS = 30  # in one scene
 
-_NODE, _AREA = "Other node", "#E69F00"
+_NODE = "Other node"
 _LOOKS = {
     _NODE: Look("0.7", "."),
     "In a proximity": Look("#0072B2", "."),
@@ -25,6 +24,9 @@ _LOOKS = {
     "Broker": Look("#000000", "^"),
     "Consumer": Look("#0072B2", "o"),
 }
+
+
+Outline = list[tuple[float, float]]
 
 
 class _Scene:
@@ -61,70 +63,78 @@ def add_scenes(gallery: Gallery, results: Results) -> None:
     names = runs["scenario"].unique(maintain_order=True).to_list()[:MAX_SCENES]
     if not names:
         return
-    columns = min(3, len(names))
-    rows, width_in = math.ceil(len(names) / columns), WIDTH_IN if columns > 1 else 0.6 * WIDTH_IN
-    figure, points = Figure((width_in, 0.3 + rows * width_in / columns), layout="constrained"), []
-    for index, name in enumerate(names, start=1):
+    points, guides = [], []
+    for name in names:
         run_id = groups[name,]["run_id"][groups[name,].height // 2]
-        axes, scene = figure.add_subplot(rows, columns, index), _Scene(results, run_id)
-        roles = dict.fromkeys(scene.at, _NODE) | _draw_proximities(axes, scene) | _draw_ranges(axes, scene)
-        own = [(name, run_id, node, role, *scene.at[node]) for node, role in roles.items()]
-        for role, look in _LOOKS.items():
-            at = np.array([row[4:] for row in own if row[3] == role]).reshape(-1, 2)
-            axes.plot(*at.T, **marker_style(look), zorder=3)
-        axes.set(title=value_label(name), xlabel="x (m)", ylabel="y (m)")
-        axes.set_aspect("equal", adjustable="datalim")
-        axes.grid(visible=False)
-        points += own
+        scene = _Scene(results, run_id)
+        points += [(name, run_id, node, role, *scene.at[node]) for node, role in _roles(scene).items()]
+        for path, (outline, filled) in enumerate([*_proximities(scene), *_ranges(scene)]):
+            guides += [(name, path, *corner, filled) for corner in outline]
     data = pl.DataFrame(
         points, ["scenario", "run_id", "node", "role", "x_m", "y_m"], orient="row"
     ).drop_nans()
-    add_legend(figure, [legend_entry(role, look) for role, look in _LOOKS.items() if role in data["role"]])
     caption = (
         "One run of each scenario, three fifths of the way through. Shaded are proximities, and the "
         "first consumer's last three ranges, along its path."
     )
-    gallery.add("scenes", figure, data, "Scenes", caption)
+    shown = data.sort(pl.col("role").cast(pl.Enum(list(_LOOKS))), maintain_order=True)
+    chart = Chart(
+        "map",
+        shown.with_columns(measure=pl.lit("")),
+        {"": Scale("y (m)")},
+        x=["x_m"],
+        y="y_m",
+        x_scale=Scale("x (m)"),
+        hue=["role"],
+        col=["scenario"],
+        caption=caption,
+        looks=_LOOKS,
+        guides=pl.DataFrame(guides, ["scenario", "path", "x", "y", "filled"], orient="row")
+        if guides
+        else None,
+        csv=data,
+    )
+    gallery.add("scenes", chart, "Scenes")
 
 
-def _draw_proximities(axes: Axes, scene: _Scene) -> dict[int, str]:
-    proximities = scene.now("proximities")
-    areas = proximities.select("producer", pl.col("^.*_m$")).unique(maintain_order=True).head(MAX_AREAS)
-    for producer, x, y, radius_m, width_m, height_m, left_m, below_m in areas.rows():
-        x, y = scene.at[producer] if x is None else (x, y)
-        if not math.isnan(x):
-            shape = (
-                Circle((x, y), radius_m)
-                if radius_m
-                else Rectangle((x - left_m, y - below_m), width_m, height_m)
-            )
-            _shade(axes, shape, 0.25)
-    inside = dict.fromkeys(scene.now("visits")["node"], "In a proximity")
-    return inside | dict.fromkeys(proximities["producer"], "Producer")
-
-
-def _draw_ranges(axes: Axes, scene: _Scene) -> dict[int, str]:
-    ranges = scene.table("ranges")
-    if ranges.is_empty():
-        return {}
-    queries, consumers = scene.table("queries", RANGES).select("query_id", "sink")
-    own = ranges.filter(pl.col("time_ns") <= scene.time_ns, query_id=queries[0]).tail(3)
-    for x, y, radius_m in own.select("x_m", "y_m", "radius_m").rows():
-        _shade(axes, Circle((x, y), radius_m), 0.12)
-    if own.height:
-        passed = scene.corners.filter(
-            pl.col("time_ns").is_between(own["time_ns"][0], scene.time_ns), node=consumers[0]
-        )
-        path = [own.select("x_m", "y_m").row(0), *passed.select("x_m", "y_m").rows(), scene.at[consumers[0]]]
-        axes.plot(*np.array(path, float).T, color=_LOOKS["Consumer"].colour, linewidth=1.2)
-    nodes = {
-        "Sensor": scene.table("readings", RANGES)["node"],
-        "Broker": scene.table("hosts", RANGES)["node"],
-        "Consumer": consumers,
+def _roles(scene: _Scene) -> dict[int, str]:
+    nodes = {"In a proximity": scene.now("visits")["node"], "Producer": scene.now("proximities")["producer"]}
+    if scene.table("ranges").height:
+        tables = {
+            "Sensor": ("readings", "node"),
+            "Broker": ("hosts", "node"),
+            "Consumer": ("queries", "sink"),
+        }
+        nodes |= {role: scene.table(name, RANGES)[column] for role, (name, column) in tables.items()}
+    return dict.fromkeys(scene.at, _NODE) | {
+        node: role for role, own in nodes.items() for node in own.unique()
     }
-    return {node: role for role, column in nodes.items() for node in column.unique()}
 
 
-def _shade(axes: Axes, shape: Circle | Rectangle, alpha: float) -> None:
-    shape.set(facecolor=(_AREA, alpha), edgecolor=_AREA, linewidth=0.7)
-    axes.add_patch(shape)
+def _circle(x: float, y: float, radius_m: float) -> Outline:
+    angles = np.linspace(0, math.tau, 90)
+    return [(x + radius_m * math.cos(angle), y + radius_m * math.sin(angle)) for angle in angles]
+
+
+def _proximities(scene: _Scene) -> Iterator[tuple[Outline, bool]]:
+    areas = scene.now("proximities").select("producer", pl.col("^.*_m$")).unique(maintain_order=True)
+    for producer, x, y, radius_m, width_m, height_m, left_m, below_m in areas.head(MAX_AREAS).rows():
+        x, y = scene.at[producer] if x is None else (x, y)
+        if radius_m:
+            yield _circle(x, y, radius_m), True
+        else:
+            corners = (0, 0), (width_m, 0), (width_m, height_m), (0, height_m)
+            yield [(x - left_m + across, y - below_m + up) for across, up in corners], True
+
+
+def _ranges(scene: _Scene) -> Iterator[tuple[Outline, bool]]:
+    ranges = scene.table("ranges").filter(pl.col("time_ns") <= scene.time_ns)
+    if ranges.is_empty():
+        return
+    query_id, consumer = scene.table("queries", RANGES).select("query_id", "sink").row(0)
+    own = ranges.filter(query_id=query_id).tail(3)
+    yield from ((_circle(*row), True) for row in own.select("x_m", "y_m", "radius_m").rows())
+    if own.height:
+        since = pl.col("time_ns").is_between(own["time_ns"][0], scene.time_ns)
+        passed = scene.corners.filter(since, node=consumer).select("x_m", "y_m").rows()
+        yield [own.select("x_m", "y_m").row(0), *passed, scene.at[consumer]], False

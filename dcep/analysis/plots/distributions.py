@@ -9,7 +9,7 @@ from dcep.analysis import shortfall
 from dcep.analysis.drawing.chart import Chart, Scale, grouped
 from dcep.analysis.plots.estimates import chart, deliveries, table
 from dcep.analysis.plots.layout import Layout
-from dcep.analysis.plots.source import EVENT_DELAY
+from dcep.analysis.spec import EVENT_DELAY
 from dcep.core.units import SECOND
 
 MAX_STEPS = 1000  # of one curve

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.drawing.chart import Chart, Level, Scale, grouped
+from dcep.analysis.drawing.chart import Chart, Level, Scale, front_line, grouped
 from dcep.analysis.drawing.looks import part_look
 from dcep.analysis.measures import PARTS
 from dcep.analysis.names import keys_label, without_unit
@@ -185,11 +185,6 @@ def on_front(competes: pl.Expr, panels: Sequence[str]) -> pl.Expr:
     cost = pl.when(competes).then("mean").otherwise(math.inf)
     least_before = cost.cum_min().shift(fill_value=math.inf).over(panels, order_by=["x_mean", "mean"])
     return (competes & (cost < least_before)).any().over(*panels, "x_mean", "mean") & competes
-
-
-def front_line(data: pl.DataFrame, panels: Sequence[str]) -> pl.DataFrame:
-    front = data.filter("on_front").sort("x_mean")
-    return front.select("measure", *dict.fromkeys(panels), path=0, x="x_mean", y="mean", filled=False)
 
 
 def traffic(layout: Layout) -> Chart:

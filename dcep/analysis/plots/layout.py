@@ -11,8 +11,8 @@ from dcep.analysis.drawing.chart import Scale
 from dcep.analysis.measures import Measure
 from dcep.analysis.names import keys_label
 from dcep.analysis.oracles import oracle_runs
-from dcep.analysis.plots.source import ALIASES, EVENT_DELAY, Grid, Source
-from dcep.analysis.spec import CONTESTANT, Kind, Plot, Selection, same_value
+from dcep.analysis.plots.source import Grid, Source
+from dcep.analysis.spec import ALIASES, CONTESTANT, EVENT_DELAY, Kind, Plot, Selection, same_value
 from dcep.analysis.wording import listing, text_of
 from dcep.core.settings import choices
 from dcep.errors import InputError

@@ -116,12 +116,3 @@ def scalability_source(archive: Archive) -> Source:
 
 
 _EXPERIMENTS = {"ns3_validation": ns3_source, "scalability": scalability_source}
-
-# Short names of measures. `overhead` is the study's.
-EVENT_DELAY = "delay"  # in a CDF each event's, and else their mean
-ALIASES = {
-    EVENT_DELAY: "delay_mean_s",
-    "delivery": "delivery_ratio",
-    "throughput": "throughput_hz",
-    "energy": "energy_j",
-}

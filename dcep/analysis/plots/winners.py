@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
+from dcep.analysis.benchmark.charts import ABOUT_TILES, flat
 from dcep.analysis.benchmark.contests import Candidate, complete, underdelivering
 from dcep.analysis.benchmark.winners import outcome
 from dcep.analysis.drawing.chart import Chart, grouped
@@ -60,14 +61,6 @@ def winners(layout: Layout) -> Chart:
     )
     scales = {layout.label(name): layout.scale(name)._replace(label=f"{title} wins")}
     return chart(layout, data, said, mark="tile", scales=scales, csv=flat(data))
-
-
-ABOUT_TILES = "A tile is pale unless its win is significant, and after ≈ stand those that tie."
-
-
-def flat(data: pl.DataFrame) -> pl.DataFrame:
-    """A name may have spaces, which else separate a list's items in a CSV file."""
-    return data.with_columns(pl.col(_LISTS).list.join("; "))
 
 
 def _by_means(candidates: Sequence[Candidate], layout: Layout, name: str) -> dict[str, Any]:

@@ -1,0 +1,185 @@
+"""The two sorts of axis: of what was measured, and of the values of keys."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullLocator
+
+from dcep.analysis.drawing.chart import LOG_SPAN, Level, Scale, levels
+from dcep.analysis.drawing.style import LINE_IN, height_in, width_in, wrapped
+from dcep.analysis.names import value_label
+
+Which = Literal["x", "y"]
+
+_PREFIXED = EngFormatter(sep="")
+NUMBERS = FuncFormatter(
+    lambda value, _: (_PREFIXED(value) if abs(value) >= 1000 else f"{value + 0:.6g}").replace("-", "−")
+)
+# How far an axis follows an interval beyond the means, lest one of them squeeze all the others.
+_REACH, _LOG_REACH = 8, 100
+
+
+def _finite(data: pl.DataFrame, names: Sequence[str]) -> list[float]:
+    values = (value for name in names if name in data for value in data[name].drop_nulls())
+    return list(filter(math.isfinite, values))
+
+
+class Ruler:
+    """One for all panels of a measure. If a logarithmic one must show 0, it is broken above that."""
+
+    def __init__(
+        self,
+        scale: Scale,
+        data: pl.DataFrame,
+        centres: Sequence[str],
+        ends: Sequence[str],
+        from_0: bool = False,
+    ) -> None:
+        self.scale, means, extremes = scale, _finite(data, centres), _finite(data, ends)
+        self.empty, self.broken_at = not means, 0.0
+        self.log = scale.is_log(means) and (bool(scale.log) or not from_0)
+        means += [] if scale.neutral is None else [scale.neutral]
+        if self.log:
+            positive = [value for value in means if value > 0]
+            floor, ceiling = min(positive) / _LOG_REACH, max(positive) * _LOG_REACH
+            within = [value for value in means + extremes if floor <= value <= ceiling]
+            margin = max(max(within) / min(within), 2) ** 0.06
+            self.low, self.high = min(within) / margin, max(within) * margin
+            if from_0 or min(means + extremes) < floor:
+                self.broken_at = max(self.low, min(positive) / 10)
+                self.low = 0 if from_0 else -0.3 * self.broken_at
+            return
+        means += [scale.lower, scale.upper] if scale.bounded else [0] * (scale.neutral is None or from_0)
+        reach = _REACH * (max(means) - min(means)) or math.inf
+        within = [value for value in means + extremes if min(means) - reach <= value <= max(means) + reach]
+        low, high = min(within), max(within)
+        margin = 0.05 * ((high - low) or 1)
+        self.low, self.high = (
+            low - margin * (low < 0 or not from_0),
+            high + margin * (1 if high > low else 20),
+        )
+
+    def apply(self, axes: Axes, which: Which, length_in: float, headroom: float = 0) -> None:
+        axis, steps = (
+            getattr(axes, f"{which}axis"),
+            int(np.clip(length_in / (0.24 if which == "y" else 0.4), 2, 6)),
+        )
+        set_scale, least = getattr(axes, f"set_{which}scale"), self.broken_at or self.low
+        if self.broken_at:
+            set_scale(
+                "symlog",
+                linthresh=least,
+                linscale=max(0.14, 0.12 / length_in) * math.log10(self.high / least),
+            )
+        elif self.log:
+            set_scale("log")
+        spare = (
+            self.high * (self.high / least) ** headroom - self.high
+            if self.log
+            else headroom * (self.high - self.low)
+        )
+        axes.set(**{f"{which}lim": (self.low, self.high + spare)})
+        if self.log:
+            axis.set_ticks(
+                [0] * bool(self.broken_at) + _log_ticks(least, self.high, steps + (not self.broken_at))
+            )
+        elif self.scale.bounded:
+            axis.set_ticks(np.linspace(self.scale.lower, self.scale.upper, {2: 3, 3: 3, 4: 5}.get(steps, 6)))
+        else:
+            axis.set_major_locator(MaxNLocator(steps + 1, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(NUMBERS)
+        axis.set_minor_locator(NullLocator())
+
+    def decorate(self, axes: Axes, which: Which) -> None:
+        axes.grid(axis=which)
+        if self.scale.neutral is not None:
+            (axes.axhline if which == "y" else axes.axvline)(
+                self.scale.neutral, color="0.3", lw=0.6, zorder=1
+            )
+        if self.broken_at:
+            at = (0, self.broken_at / 2)[:: 1 if which == "y" else -1]
+            style: Any = {"ha": "center", "va": "center", "rotation": 90 * (which == "x"), "in_layout": False}
+            gap = {"facecolor": "white", "linewidth": 0, "boxstyle": "square,pad=-0.3"}
+            axes.text(*at, "≈", transform=getattr(axes, f"get_{which}axis_transform")(), bbox=gap, **style)
+
+
+def _log_ticks(low: float, high: float, most: int) -> list[float]:
+    """The densest round ones that fit."""
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    patterns = [(1, (1, 2, 5)), (1, (1, 3)), *((stride, (1,)) for stride in range(1, len(decades) + 1))]
+    for stride, digits in patterns:
+        ticks = [digit * 10.0**power for power in decades if power % stride == 0 for digit in digits]
+        if len(ticks := [tick for tick in ticks if low <= tick <= high]) <= most:
+            break
+    if high < 8 * low and len(ticks) < 3:
+        return [
+            tick
+            for tick in MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
+            if low <= tick <= high
+        ]
+    return ticks
+
+
+class Categories:
+    """Numbers may stand at their value. Anything else, infinity too, stands side by side."""
+
+    def __init__(
+        self, data: pl.DataFrame, keys: Sequence[str], labels: Mapping[str, str], by_value: bool = False
+    ) -> None:
+        self.keys, found = keys, levels(data, keys)
+        numbers = by_value and len(keys) == 1 and data[keys[0]].dtype.is_numeric() and len(found) > 1
+        self.continuous = numbers and all(value is not None and math.isfinite(value) for (value,) in found)
+        self.places = {level: level[0] if self.continuous else place for place, level in enumerate(found)}
+        self.texts = [self._text(level, labels) for level in found]
+
+    @staticmethod
+    def _text(level: Level, labels: Mapping[str, str]) -> str:
+        return ", ".join(
+            value_label(value, labels) for value in level if value is not None or len(level) == 1
+        )
+
+    def of(self, data: pl.DataFrame) -> np.ndarray:
+        rows = data.select(self.keys).rows() if self.keys else [()] * data.height
+        return np.array([self.places[level] for level in rows], float)
+
+    def fitted(self, length_in: float) -> tuple[list[str], int]:
+        """The labels along a horizontal axis, and their angle."""
+        slot = length_in / len(self.texts)
+        upright = [wrapped(text, slot - 0.04, break_words=False) for text in self.texts]
+        if self.continuous or all(width_in(text) < slot - 0.03 and height_in(text) < 0.6 for text in upright):
+            return self.texts if self.continuous else upright, 0
+        angle = 40 if slot > 1.6 * LINE_IN else 90
+        lines = int(slot * math.sin(math.radians(angle)) / LINE_IN)
+        halved = [wrapped(text, max(0.75, 0.62 * width_in(text))) for text in self.texts]
+        return halved if max(map(height_in, halved)) <= lines * LINE_IN else self.texts, angle
+
+    def along_x(self, axes: Axes, length_in: float) -> None:
+        (texts, angle), places = self.fitted(length_in), list(self.places.values())
+        if not self.continuous:
+            axes.set_xlim(-0.5, len(places) - 0.5)
+            style: Any = {"rotation": angle} | (
+                {"ha": "right", "rotation_mode": "anchor"} if angle == 40 else {}
+            )
+            axes.set_xticks(places, texts, **style)
+            return
+        log = places[0] > 0 and places[-1] > LOG_SPAN * places[0]
+        spots = np.log(places) if log else np.array(places, float)
+        span = spots[-1] - spots[0]
+        limits = spots[[0, -1]] + np.array([-span, span]) * (0.22 if len(places) == 2 else 0.1)
+        axes.set(xscale="log" if log else "linear", xlim=np.exp(limits) if log else limits)
+        axes.xaxis.set_minor_locator(NullLocator())
+        right = -math.inf
+        for index, centre in enumerate(length_in * (spots - limits[0]) / (limits[1] - limits[0])):
+            if centre - (half := width_in(texts[index]) / 2) < right + 0.04:
+                texts = [*texts[:index], "", *texts[index + 1 :]]  # it would touch the one before
+            else:
+                right = centre + half
+        axes.set_xticks(places, texts)
+
+    def along_y(self, axes: Axes, room_in: float) -> None:
+        axes.set_ylim(len(self.texts) - 0.5, -0.5)
+        axes.set_yticks(range(len(self.texts)), [wrapped(text, room_in) for text in self.texts])
