@@ -24,11 +24,10 @@ sweeps:
       - &routed zip=[placement,network]
     figures:
       changing: &figure
-        caption: automatic, and the cheapest fixed policies.
-        measures: {delivery_ratio: Delivery ratio, overhead_bytes: Overhead (bytes), delay_mean_s: Mean delay (s)}
-        logarithmic: [overhead_bytes, delay_mean_s]
+        caption: Automatic reconfiguration, and the cheapest fixed policies.
+        y: [delivery_ratio, overhead_bytes, delay_mean_s]
+        log: [overhead_bytes, delay_mean_s]
         x: query
-        columns: {scenario: [changing]}
   connected:
     title: Slow and connected
     overrides:
@@ -36,7 +35,7 @@ sweeps:
       - placement=automatic,neighbor_exploration,heuristic
       - network=epidemic,olsr,olsr
       - *routed
-    figures: {connected: {<<: *figure, columns: {scenario: [lm_hd_rwp, lm_hd_chain]}}}
+    figures: {connected: {<<: *figure, col: scenario}}
   avalanche:
     title: Fast, with routes now and then
     overrides:
@@ -44,19 +43,19 @@ sweeps:
       - placement=automatic,remote_areas,producer_consumer
       - network=epidemic,olsr,epidemic
       - *routed
-    figures: {avalanche: {<<: *figure, columns: {scenario: [hm_hd_avalanche]}}}
+    figures: {avalanche: *figure}
   sparse:
     title: Sparse, with no routes
     overrides:
       - scenario=lm_ld,hm_ld_ruins,hm_ld_avalanche
       - placement=automatic,neighbor_exploration,producer_consumer
-    figures: {sparse: {<<: *figure, columns: {scenario: [lm_ld, hm_ld_ruins, hm_ld_avalanche]}}}
+    figures: {sparse: {<<: *figure, col: scenario}}
   crowded:
     title: Fast and crowded, with no routes
     overrides:
       - scenario=hm_hd_ruins
       - placement=automatic,relaxation,remote_areas
-    figures: {crowded: {<<: *figure, columns: {scenario: [hm_hd_ruins]}}}
+    figures: {crowded: *figure}
   carrying:
     title: What a short delay costs on changing
     overrides:
@@ -65,7 +64,7 @@ sweeps:
       - query=ls_lc_far
       - seed=range(11,16)
       - placement=automatic,automatic_paper,topology_tree
-    figures: {carrying: {<<: *figure, columns: {scenario: [changing]}}}
+    figures: {carrying: *figure}
 
 claims:
   - claim: On changing, automatic sends less than neighbor_exploration

@@ -44,13 +44,9 @@ sweeps:
       adaptation_slow:
         caption: Algorithm 3 at 0.25 m/s, over 150 rounds.
         <<: &adapting
-          measures:
-            subscription_and_event_messages: Subscription + event messages
-            overhead_messages: All messages
-            static_gap: Gap to static
-            migrations: Migrations
+          y: [subscription_and_event_messages, overhead_messages, static_gap, migrations]
           x: adaptation
-          columns: {query: [ls_lc_far, ls_hc]}
+          col: query
         where: {scenario.speed: 0.25}
       adaptation_fast:
         caption: The same at 0.75 m/s.

@@ -26,16 +26,11 @@ sweeps:
     figures:
       road_grid_ideal: &switching
         caption: Vehicles on a road grid, on the ideal network.
-        measures: &measures
-          first_result_s: Mean time to first result (s)
-          first_result_median_s: Median time to first result (s)
-          recall: Recall
-          precision: Precision
-          overhead_messages: Overhead (messages)
-        logarithmic: [first_result_s, first_result_median_s]
+        y: [first_result_s, first_result_median_s, recall, precision, overhead_messages]
+        log: [first_result_s, first_result_median_s]
         x: mobile_query.history
-        columns: {mobile_query.reuse: [false, true]}
-        series: mobile_query
+        col: mobile_query.reuse
+        hue: mobile_query
         where: {scenario: road_grid, network: ideal}
       road_grid_olsr: {<<: *switching, caption: The same on the contended radio., where: {scenario: road_grid, network: olsr}}
       sumo_ideal: {<<: *switching, caption: "SUMO's traffic, on the ideal network.", where: {scenario: sumo_grid, network: ideal}}
@@ -46,10 +41,10 @@ sweeps:
     figures:
       lookbacks:
         caption: Reactive, with history at the sources.
-        measures: {first_result_s: Time to first result (s), catch_up_s: Time to catch up (s), recall: Recall, overhead_messages: Overhead (messages)}
+        y: [first_result_s, catch_up_s, recall, overhead_messages]
         x: mobile_query.lookback_s
-        columns: &networks {network: [ideal, olsr]}
-        series: mobile_query
+        col: network
+        hue: mobile_query
   overlaps:
     title: How much a reused range may differ
     overrides:
@@ -58,10 +53,10 @@ sweeps:
     figures:
       overlaps:
         caption: Reactive, with history at the sources. At 1, only equal ranges are reused.
-        measures: {reused_share: Share reused, recall: Recall, precision: Precision, overhead_messages: Overhead (messages)}
+        y: [reused_share, recall, precision, overhead_messages]
         x: mobile_query.min_overlap
-        columns: *networks
-        series: mobile_query
+        col: network
+        hue: mobile_query
   markers:
     title: What waits for a progress marker
     overrides:
@@ -72,10 +67,10 @@ sweeps:
     figures:
       markers:
         caption: Reactive, on the ideal network.
-        measures: {first_result_s: Time to first result (s), catch_up_s: Time to catch up (s), overhead_messages: Overhead (messages)}
+        y: [first_result_s, catch_up_s, overhead_messages]
         x: middleware.marker_interval_s
-        columns: {mobile_query.reuse: [false, true]}
-        series: mobile_query.history
+        col: mobile_query.reuse
+        hue: mobile_query.history
 
 variants:
   impatient: {title: A consumer waits only 1 s for a range to close, overrides: [mobile_query.patience_s=1]}

@@ -143,9 +143,8 @@ sweeps:
     figures:
       triggers:
         caption: Each trigger, for `D | E`.
-        measures: {usage_bytes: Usage (byte hops), overhead_bytes: Overhead (bytes), delay_mean_s: Mean delay (s), migrations: Migrations}
+        y: [usage_bytes, overhead_bytes, delay_mean_s, migrations]
         x: adaptation
-        columns: {query: [ls_lc_far]}
   strategies:
     title: Migration strategies, for an operator with state
     overrides:
@@ -161,14 +160,9 @@ sweeps:
     figures:
       strategies:
         caption: Each strategy, with and without a state of 100 kB beside the events.
-        measures:
-          delivery_ratio: Delivery ratio
-          migration_bytes: Migration (bytes)
-          migration_downtime_s: Downtime (s)
-          migration_lost_events: Events lost
-          migration_doubled_events: Events doubled
+        y: [delivery_ratio, migration_bytes, migration_downtime_s, migration_lost_events, migration_doubled_events]
         x: migration
-        columns: {migration.state_bytes: [0, 100000]}
+        col: migration.state_bytes
   flooding:
     title: Bounded flooding
     overrides:
@@ -181,9 +175,9 @@ sweeps:
     figures:
       flooding:
         caption: The search of fermat, bounded and not.
-        measures: {placement_messages: Protocol (messages), static_gap: Gap to static}
+        y: [placement_messages, static_gap]
         x: placement.bounded
-        columns: {query: [ls_lc_far, mixed_hc, ls_hc]}
+        col: query
 
 # The survey quotes these from other networks: Pietzuch et al. for adaptation, and Chatzimilioudis et al. for flooding.
 claims:

@@ -16,10 +16,10 @@ sweeps:
     figures:
       cost_ideal: &cost
         caption: Flooding on the ideal network. One of the nodes is the producer.
-        measures: {cost_per_event: Messages per event, delivery_ratio: Delivery ratio}
+        y: [cost_per_event, delivery_ratio]
         x: proximity.radius_m
-        columns: &by_layout {scenario: [layout_a, layout_b, layout_c, layout_d, layout_e]}
-        series: scenario.nodes
+        col: scenario
+        hue: scenario.nodes
         where: {network: ideal}
       cost_radio: {<<: *cost, caption: Flooding on the contended radio., where: {network: radio}}
   speeds:
@@ -32,10 +32,10 @@ sweeps:
     figures:
       speeds_ideal: &speeds
         caption: 120 consumers, on the ideal network.
-        measures: {cost_per_event: Messages per event, delivery_ratio: Delivery ratio}
+        y: [cost_per_event, delivery_ratio]
         x: scenario.speed
-        columns: {scenario: [layout_a, layout_b]}
-        series: proximity.radius_m
+        col: scenario
+        hue: proximity.radius_m
         where: {network: ideal}
       speeds_radio: {<<: *speeds, caption: '120 consumers, on the contended radio.', where: {network: radio}}
   gossip:
@@ -48,10 +48,10 @@ sweeps:
     figures:
       gossip_ideal: &gossip
         caption: Averaged over radii of 500 and 700 m, on the ideal network.
-        measures: {cost_per_event: Messages per event, delivery_ratio: Delivery ratio}
+        y: [cost_per_event, delivery_ratio]
         x: scenario.nodes
-        columns: *by_layout
-        series: proximity.gossip_probability
+        col: scenario
+        hue: proximity.gossip_probability
         where: {network: ideal}
         over: [proximity.radius_m]
       gossip_radio: {<<: *gossip, caption: The same on the contended radio., where: {network: radio}}
@@ -64,10 +64,10 @@ sweeps:
     figures:
       discovery_ideal: &discovery
         caption: 120 consumers, on the ideal network. The radio covers the smaller proximity.
-        measures: {discovery_cost: Messages per announcement, coverage: Coverage, discovery_latency_s: Latency (s)}
+        y: [discovery_cost, coverage, discovery_latency_s]
         x: proximity.discovery_range_m
-        columns: {scenario: [layout_c, layout_d]}
-        series: proximity.radius_m
+        col: scenario
+        hue: proximity.radius_m
         where: {network: ideal}
       discovery_radio: {<<: *discovery, caption: The same on the contended radio., where: {network: radio}}
   jitter:
@@ -79,10 +79,9 @@ sweeps:
     figures:
       jitter:
         caption: 120 consumers, all in the proximity.
-        measures: {delivery_ratio: Delivery ratio, delay_mean_s: Mean delay (s)}
+        y: [delivery_ratio, delay_mean_s]
         x: proximity.jitter_s
-        columns: {scenario: [layout_d]}
-        series: network
+        hue: network
   crossing:
     title: A day at the crossing
     overrides:
@@ -93,10 +92,9 @@ sweeps:
     figures:
       crossing:
         caption: 22,058 vehicles and 168,746 events, under each combination of filters.
-        measures: {proximity_deliveries: Deliveries, filtered_share: Share filtered out, delivery_ratio: Delivery ratio, precision: Precision}
+        y: [proximity_deliveries, filtered_share, delivery_ratio, precision]
         x: proximity
-        columns: {scenario: [crossing]}
-        series: network
+        hue: network
   raising:
     title: The time to raise and deliver an event, with more event types and subscribers
     overrides:
@@ -110,10 +108,9 @@ sweeps:
     figures:
       raising:
         caption: With 1, 10, 20, 30 and 40 event types. Each run gives its median, on the machine that ran it.
-        measures: &times {raise_us: Time to raise (µs), deliver_us: Time to deliver (µs)}
+        y: &times [raise_us, deliver_us]
         x: scenario.nodes
-        columns: {proximity: [performance]}
-        series: network
+        hue: network
   delivering:
     title: The same, with more subscriptions
     overrides:
@@ -127,10 +124,9 @@ sweeps:
     figures:
       delivering:
         caption: One consumer. Each run gives its median, on the machine that ran it.
-        measures: *times
+        y: *times
         x: proximity.idle_subscriptions
-        columns: {proximity: [performance]}
-        series: network
+        hue: network
 
 # Each gives a row for either network, and counts once. "The same" and "flat" are taken as within 10 %, and as within 25 % for
 # a time on this machine; a negligible loss as at most 2 %.

@@ -42,31 +42,32 @@ sweeps:
         caption: >-
           The paper's figure 2: an endless buffer, and one scenario of each class. The queries are CS1 to CS4.
         <<: &arranged
-          measures: &four {true_positives: NTP, duplicates: ND, delay_mean_s: D (s), middleware_bytes: OV (bytes)}
-          logarithmic: [delay_mean_s, middleware_bytes]
+          y: [true_positives, duplicates, delay_mean_s, middleware_bytes]
+          labels: &names {true_positives: True positives (NTP), duplicates: Duplicates (ND), delay_mean_s: Delay D (s), middleware_bytes: Overhead OV (bytes)}
+          log: [delay_mean_s, middleware_bytes]
           x: query
-        where: {buffer_s: .inf}
-        columns: {scenario: [lm_hd_chain, hm_ld_ruins, hm_hd_avalanche]}
+        col: scenario
+        where: {buffer_s: .inf, scenario: [lm_hd_chain, hm_ld_ruins, hm_hd_avalanche]}
       other_scenarios:
         caption: The same for the other scenario of each class.
         <<: *arranged
-        where: {buffer_s: .inf}
-        columns: {scenario: [lm_hd_rwp, hm_ld_avalanche, hm_hd_ruins]}
+        col: scenario
+        where: {buffer_s: .inf, scenario: [lm_hd_rwp, hm_ld_avalanche, hm_hd_ruins]}
       buffers_hm_ld:
         caption: The tuple buffer, in hm_ld_ruins.
         <<: *arranged
         where: {scenario: hm_ld_ruins}
-        columns: {buffer_s: [0, 10, .inf]}
+        col: buffer_s
       buffers_hm_hd:
         caption: The tuple buffer, in hm_hd_avalanche.
         <<: *arranged
         where: {scenario: hm_hd_avalanche}
-        columns: {buffer_s: [0, 10, .inf]}
+        col: buffer_s
       buffers_lm_hd:
         caption: The tuple buffer, in lm_hd_rwp.
         <<: *arranged
         where: {scenario: lm_hd_rwp}
-        columns: {buffer_s: [0, 10, .inf]}
+        col: buffer_s
 
   changing:
     title: A class that changes during the run
@@ -85,16 +86,17 @@ sweeps:
     figures:
       configurations:
         caption: Each fixed configuration, and automatic reconfiguration, which on olsr only moves operators.
-        measures: {delivery_ratio: Delivery ratio, duplicates: ND, delay_mean_s: D (s), middleware_bytes: OV (bytes)}
-        logarithmic: [middleware_bytes]
+        y: [delivery_ratio, duplicates, delay_mean_s, middleware_bytes]
+        labels: *names
+        log: [middleware_bytes]
         x: network
-        columns: {query: [ls_lc_far, hs_lc]}
+        col: query
       against_automatic:
         caption: Each configuration over automatic reconfiguration on epidemic.
-        measures: {delay_mean_s: D ratio, middleware_bytes: OV ratio, energy_j: Energy ratio}
+        y: [delay_mean_s, middleware_bytes, energy_j]
         against: {placement: automatic, network: epidemic}
         x: network
-        columns: {query: [ls_lc_far, hs_lc]}
+        col: query
 
 # The paper has no progress markers, and gives neither its resend timer nor how partitions are known.
 variants:

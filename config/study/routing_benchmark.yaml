@@ -23,9 +23,8 @@ sweeps:
     figures:
       fast: &costs
         caption: Small events, at up to 1 m/s.
-        measures: {overhead_bytes: Overhead (bytes), air_bytes: On the air (bytes), delay_mean_s: Mean delay (s)}
+        y: [overhead_bytes, air_bytes, delay_mean_s]
         x: network
-        columns: {query: [ls_hc]}
   streams:
     title: Slow and connected, with heavy streams
     overrides:

@@ -35,12 +35,8 @@ sweeps:
       density:
         caption: By the number of equipped cars, each with one reading a second.
         <<: &arranged
-          measures:
-            delivery_ratio: Delivery ratio
-            delay_mean_s: Mean delay (s)
-            delay_p95_s: 95th percentile (s)
-            cellular_bytes: Cellular bytes
-          columns: {query: [jams, braking_chains]}
+          y: [delivery_ratio, delay_mean_s, delay_p95_s, cellular_bytes]
+          col: query
         x: scenario.nodes_at_once
   rate:
     title: Event rate
@@ -63,7 +59,7 @@ sweeps:
         caption: Jams among 100 cars that keep to cellular, or prefer a roadside unit within so many radio hops.
         <<: *arranged
         x: backhaul.attach_hops
-        columns: {backhaul.prefer: [cellular, radio]}
+        col: backhaul.prefer
   order:
     title: Waiting for order
     overrides: ["query=jams,slow_vehicles", scenario.nodes_at_once=50, "buffer_s=0,inf"]
@@ -71,9 +67,9 @@ sweeps:
       order:
         caption: 50 cars, whose events are taken as they come, or put in order by watermarks with a patience of 3 s.
         <<: *arranged
-        logarithmic: [delay_mean_s, delay_p95_s, cellular_bytes]
+        log: [delay_mean_s, delay_p95_s, cellular_bytes]
         x: buffer_s
-        columns: {query: [jams, slow_vehicles]}
+        col: query
 
 # What is commonly expected of the edge. No paper gives values, so each claims a direction.
 claims:

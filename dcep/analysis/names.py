@@ -78,22 +78,31 @@ _OPTIONS = {
     **{f"80211{letter}": f"802.11{letter}" for letter in "abp"},
     **{name: name for name in ("dcep", "ns-3")},
 }
-_ACRONYMS = {"olsr", "aodv", "mopa", "sumo", "cep", "ttl", "rwp", "cpu", "mac"}
+_ACRONYMS = {"olsr", "aodv", "mopa", "sumo", "cep", "ttl", "cpu", "mac"}
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _WITH_SETTINGS = re.compile(r"(\w+)((?: [\w.]+=[\w.-]+)+)")
+_CASE_WORDS = {
+    r"^([abp])_": r"802.11\1_",
+    r"_v0(\d+)": r",_0.\1_m/s",
+    r"_v(\d+)": r",_\1_m/s",
+    r"(\d)mbps": r"\1_Mb/s",
+    r"([a-z])(\d)": r"\1_\2",
+    "rwp": "waypoint",
+    "any": "any-to-any",
+}
 _PULL = "_pull"  # of a contestant under push-pull
 
 
 def _words(name: str) -> str:
-    text = " ".join(word.upper() if word in _ACRONYMS else word for word in re.split(r"[_.]", name))
+    text = " ".join(word.upper() if word.strip(",") in _ACRONYMS else word for word in name.split("_"))
     return text[:1].upper() + text[1:]
 
 
 def key_label(key: str) -> str:
     """With its unit."""
-    stem, _, suffix = key.rpartition("_")
+    stem, _, suffix = (name := key.replace(".", "_")).rpartition("_")
     return _KEYS.get(key) or (
-        f"{_words(stem)} ({_UNITS[suffix]})" if stem and suffix in _UNITS else _words(key)
+        f"{_words(stem)} ({_UNITS[suffix]})" if stem and suffix in _UNITS else _words(name)
     )
 
 
@@ -119,7 +128,7 @@ def value_label(value: Any, labels: Mapping[str, str] | None = None) -> str:
     if match := _WITH_SETTINGS.fullmatch(text):
         settings = (word.partition("=") for word in match[2].split())
         return ", ".join(
-            [value_label(match[1], labels), *(f"{_words(k).lower()} {v}" for k, _, v in settings)]
+            [value_label(match[1], labels), *(f"{key_label(k).lower()} {v}" for k, _, v in settings)]
         )
     if text in _OPTIONS:
         return _OPTIONS[text]
@@ -128,6 +137,13 @@ def value_label(value: Any, labels: Mapping[str, str] | None = None) -> str:
             f"{value_label(text.removesuffix(_PULL), labels)}, pull" if text.endswith(_PULL) else _words(text)
         )
     return shortened(text)
+
+
+def case_label(case: str) -> str:
+    """Of the ns-3 validation, whose names are made of short words: rwp30_v025, a_olsr_48mbps."""
+    for word, readable in _CASE_WORDS.items():
+        case = re.sub(word, readable, case)
+    return _words(case)
 
 
 def shortened(text: str) -> str:

@@ -36,6 +36,7 @@ def same_value(found: Any, wanted: Any) -> bool:
 
 # Short names of measures, beside `overhead` for the study's.
 EVENT_DELAY = "delay"  # in a CDF each event's, and else their mean
+LOAD, NODE = "load", "node"  # a measure of single nodes, and the key that asks for those
 ALIASES = {
     EVENT_DELAY: "delay_mean_s",
     "delivery": "delivery_ratio",
@@ -98,7 +99,7 @@ class Plot(Settings):
     def measures_used(self) -> list[str]:
         """Less those that it calls by a short name."""
         x = [self.x] if self.x and self.kind == "tradeoff" else []
-        return [name for name in (*self.y, *x) if name not in (*ALIASES, "overhead")]
+        return [name for name in (*self.y, *x) if name not in (*ALIASES, LOAD, "overhead")]
 
     def keys_used(self) -> list[str]:
         x = [self.x] if self.x and self.kind != "tradeoff" else []

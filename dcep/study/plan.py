@@ -9,8 +9,19 @@ from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from dcep.analysis.spec import ADAPTATION, BASELINE, CLASS, CONTESTANT, WORKLOAD, Selection, Study, same_value
+from dcep.analysis.spec import (
+    ADAPTATION,
+    BASELINE,
+    CLASS,
+    CONTESTANT,
+    NODE,
+    WORKLOAD,
+    Selection,
+    Study,
+    same_value,
+)
 from dcep.core.files import identifier
+from dcep.core.settings import choices
 from dcep.core.sources import Source, uncovered_imports
 from dcep.errors import InputError, is_of_a_part
 from dcep.placement.automatic import Automatic
@@ -167,6 +178,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     if changes == Grid():  # else they may leave a claim's runs out on purpose
         _check_claims(study, plan)
         _check_benchmark(study, plan)
+        _check_figures(study, plan)
     return plan
 
 
@@ -211,7 +223,7 @@ def _listed_keys(study: Study, grids: Iterable[Grid], configs: Sequence[RunConfi
     chosen = (group for group in OPTIONAL_GROUPS if any(getattr(each, group, None) for each in configs))
     overridden = (key for grid in grids for key in grid.axes)
     selected = (key for claim in study.claims for selection in claim.selections() for key in selection)
-    drawn = (key for figure in study.figures for key in figure.keys_used())
+    drawn = (key for figure in study.figures for key in figure.keys_used() if key != NODE)
     labels = [CLASS, WORKLOAD, CONTESTANT] * bool(study.contest)
     return list(dict.fromkeys([*labels, *ALWAYS_LISTED, *chosen, *overridden, *selected, *drawn]))
 
@@ -271,6 +283,16 @@ def _check_claims(study: Study, plan: Plan) -> None:
             if not any(all(same_value(plan.columns[k][row], v) for k, v in selection.items()) for row in own):
                 wanted = " ".join(f"{key}={value}" for key, value in selection.items())
                 raise InputError(f"claims: {claim.claim!r}: no run of the sweep {claim.sweep} has {wanted}")
+
+
+def _check_figures(study: Study, plan: Plan) -> None:
+    """A misspelt key would else show only after the last run."""
+    known = [NODE, *(key for key, values in plan.columns.items() if any(each is not None for each in values))]
+    for name, figure in (item for sweep in study.sweeps.values() for item in sweep.figures.items()):
+        for key in (
+            key for key in (*figure.keys_used(), *figure.over) if key not in (*known, *ALWAYS_LISTED)
+        ):
+            raise InputError(f"figures.{name}: no run has the key {key!r}; {choices(key, known)}")
 
 
 def _check_benchmark(study: Study, plan: Plan) -> None:

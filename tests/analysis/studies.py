@@ -1,9 +1,9 @@
 """Small studies, from their runs to their report, in this process."""
 
 import pytest
-from matplotlib.figure import Figure
 
 from dcep.analysis.claims import write_claims
+from dcep.analysis.drawing.style import PrintFigure
 from dcep.analysis.figures.study import write_figures
 from dcep.analysis.losses import write_losses
 from dcep.analysis.report import write_report
@@ -32,8 +32,7 @@ def analyse(folder, rendered=False):
     """Figures are always built. Only if `rendered` are they laid out and saved, which takes far longer."""
     with pytest.MonkeyPatch.context() as patch:
         if not rendered:
-            patch.setattr(Figure, "savefig", lambda self, path, **_: path.touch())
-            patch.setattr(Figure, "get_layout_engine", lambda self: None)
+            patch.setattr(PrintFigure, "rendered", lambda *_, **__: b"")
         for write in write_claims, write_losses, write_figures, write_report:
             write(Results(folder))
     return folder

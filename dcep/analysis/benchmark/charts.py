@@ -12,7 +12,7 @@ from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, R
 from dcep.analysis.drawing.chart import NOT_SIGNIFICANT, Chart, Scale, front_line, not_significant
 from dcep.analysis.measures import AIR, MEASURES
 from dcep.analysis.names import value_label
-from dcep.analysis.spec import CONTESTANT, WORKLOAD
+from dcep.analysis.spec import WORKLOAD
 
 MAX_TILES = 60, 12  # down and across
 ABOUT_TILES = "A tile is pale unless its win is significant, and after ≈ stand those that tie."
@@ -43,7 +43,7 @@ def _forest(data: pl.DataFrame, scales: Mapping[str, Scale], labels: Mapping[str
 
 def leaderboard_chart(data: pl.DataFrame, field: Field, caption: str) -> Chart:
     """The reference keeps its place, on the line of no effect."""
-    unshown = COMMON_DELAY if CONTESTANT in field.runs else DELAY
+    unshown = DELAY if COMMON_DELAY in data["measure"] else COMMON_DELAY
     scales = {name: scale for name, scale in _COMPARED.items() if name != unshown}
     rows = data.with_row_index()
     base = rows.filter(measure="delivery_ratio", placement=pl.col("reference")).drop("low", "high")

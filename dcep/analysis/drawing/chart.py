@@ -68,7 +68,7 @@ class Chart:
 
     def series_label(self, level: Level) -> str:
         pairs = [(key, value) for key, value in zip(self.hue, level, strict=True) if value is not None]
-        return ", ".join(setting_label(*pair, self.labels) for pair in pairs or [(self.hue[0], None)])
+        return " / ".join(setting_label(*pair, self.labels) for pair in pairs or [(self.hue[0], None)])
 
     @property
     def table(self) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from dcep.analysis.drawing import marks
 from dcep.analysis.drawing.chart import Chart, Level, grouped, levels
@@ -58,7 +59,10 @@ def _looks(chart: Chart) -> dict[Level, Look]:
     if chart.hue and chart.hue[0] in ("placement", CONTESTANT):
         usual = looks_of(str(level[0]) for level in found)
     else:
-        usual = [look(number) if chart.hue else Look("0.15") for number in range(len(found))]
+        usual = [
+            look(number) if chart.hue else Look("0.15", "." if chart.mark == "scatter" else "o")
+            for number in range(len(found))
+        ]
     return {key: chart.looks.get(key[0], own) if key else own for key, own in zip(found, usual, strict=True)}
 
 
@@ -111,15 +115,15 @@ class _Grid:
         if self.flipped or self.x.continuous or not self.categorical:
             return 0.9
         series = 1 if {*self.chart.hue} <= {*self.chart.x} else len(self.looks)
-        return len(self.x.texts) * (0.55 if self.tiles else 0.07 * series + 0.06)
+        return len(self.x.texts) * (min(1.1, 0.28 * len(self.looks)) if self.tiles else 0.07 * series + 0.06)
 
     @property
     def roomy(self) -> bool:
-        count = self.columns if self.rows == 1 or self.row else len(self.data)
+        count = len(levels(self.chart.data, self.chart.col)) if self.chart.col or self.row else len(self.data)
         if self.flipped or self.tiles:
+            alone = len({(cell.measure, cell.col) for row in self.cells for cell in row}) == 1
             return (
-                self.panel_in >= max(1.2, self._needed_in())
-                and self.columns == len(self.data) / self.rows == 1
+                alone and self.panel_in >= max(1.2, self._needed_in()) and self.side_in < 0.4 * self.width_in
             )
         fits = self.panel_in >= self._needed_in() and not self.x.fitted(self.panel_in)[1]
         return fits and count <= 2 and len(self.looks) <= FEW
@@ -138,7 +142,13 @@ class _Grid:
             return max(pitch * len(side.texts), height_in(self._title(self.row, cell.row, 0.85)), 0.3)
         if self.chart.mark == "map":
             return self.panel_in
-        return max(0.85, min(float(np.clip(0.7 * self.panel_in, 1.05, 1.7)), PAGE_IN / self.rows - 0.15))
+        return max(
+            0.85,
+            min(
+                float(np.clip(0.7 * self.panel_in, 1.05, 1.7 if self.rows < 3 else 1.15)),
+                PAGE_IN / self.rows - 0.15,
+            ),
+        )
 
     def _title(self, keys: Sequence[str], level: Level, room_in: float) -> str:
         pairs = zip(keys, level, strict=True)
@@ -168,6 +178,8 @@ class _Grid:
         figure.set_figheight(
             sum(self.heights) + extra_in.sum() + 0.08 * self.rows + legend_in + self._name_axes(figure)
         )
+        for text in figure.findobj(lambda each: isinstance(each, Text) and "\n" in each.get_text()):
+            text.set_linespacing(1.15)  # the font's own is loose
         return figure
 
     def _measured(self) -> dict[str | None, Ruler]:
@@ -186,7 +198,7 @@ class _Grid:
                     own.drop_nulls("part").group_by(*{*self.row, *chart.col, *chart.x}).agg(pl.sum("mean"))
                 )
                 own = pl.concat([own, parts], how="diagonal")
-            ends = ["low", "high", "accepted_low"]
+            ends = ["low", "high", "accepted_low", "accepted_high"]
             rulers[name] = Ruler(chart.scales[name], own, centres, ends, chart.mark in ("bar", "stack"))
         return rulers
 
@@ -298,7 +310,7 @@ class _Grid:
         """Names down the side speak for themselves."""
         if down and all(self.chart.data[key].dtype == pl.String for key in keys):
             return ""
-        return ", ".join(self.chart.labels.get(key) or key_label(key) for key in keys)
+        return " / ".join(self.chart.labels.get(key) or key_label(key) for key in keys)
 
 
 def _add_legend(figure: PrintFigure, entries: marks.Legend) -> float:

@@ -9,6 +9,7 @@ _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#
 _MARKERS = "s^oDvPX<>"
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2), (8, 1.5), (4, 1, 1, 1, 1, 1))
 _HATCHES = ("", "/////", ".....", "\\\\\\\\\\", "xxxxx", "-----", "|||||")
+_FILLS = ("left", "bottom", "right", "top")
 # For the parts of a bar: Tol's light colours, which leave the strong ones to the series, and five more.
 _PART_COLOURS = (
     *("#77AADD", "#EEDD88", "#EE8866", "#99DDFF", "#BBCC33", "#FFAABB", "#44BB99", "#AAAA00", "#DDDDDD"),
@@ -20,6 +21,7 @@ class Look(NamedTuple):
     colour: str
     marker: Any = "o"  # as matplotlib takes it
     pattern: int = 0
+    fill: str = "full"  # of the marker
 
     @property
     def scale(self) -> float:
@@ -88,10 +90,17 @@ def look(series: str | int) -> Look:
 
 
 def looks_of(policies: Iterable[str]) -> list[Look]:
-    """For one figure: a policy whose look is taken gets a spare one, as long as they last."""
+    """For one figure. A policy that comes again is half filled; one whose look is taken gets a spare one."""
     looks: list[Look] = []
-    for name in policies:
-        looks.append(next((own for own in (look(name), *_SPARE) if own not in looks), look(name)))
+    first: dict[str, Look] = {}
+    for name in (name.partition(" ")[0] for name in policies):
+        options = [look(name), *_SPARE]
+        if own := first.get(name):
+            options[:1] = (
+                own._replace(fill=fill, pattern=own.pattern + n) for n, fill in enumerate(_FILLS, 1)
+            )
+        looks.append(next((each for each in options if each not in looks), look(name)))
+        first.setdefault(name, looks[-1])
     return looks
 
 

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from dcep.analysis import shortfall
 from dcep.analysis.drawing.chart import Chart, Level, grouped
@@ -24,20 +25,23 @@ Style = dict[str, Any]
 Legend = dict[str, Artist | tuple[Artist, ...]]  # by label
 
 _SIGNS: dict[str, Style] = {  # over the marker of a row in which that column is true
-    shortfall.COLUMN: {"marker": "x", "markersize": 6.5},
+    shortfall.COLUMN: {"marker": "x", "markersize": 6, "markeredgewidth": 0.5},
     "ringed": {"marker": "o", "markersize": 9, "fillstyle": "none", "markeredgewidth": 0.5},
 }
+_ARROW = Path([(-0.55, -1), (0, 0), (0.55, -1), (0, 0), (0, -1)])  # open, unlike any marker
 _MOMENTS = {"migration": ("v", 0.97), "reconfiguration": ("d", 0.91), "fault": ("1", 0.85)}
 _SAID = {shortfall.COLUMN: f"Delivers < {100 * shortfall.ENOUGH:g} % of best", "beyond": "Interval goes on"}
 BESIDE = ("published", "asked")  # columns that are drawn as dashes
 
 
-def marker(look: Look, size: float = 3.8) -> Style:
-    return {"color": look.colour, "marker": look.marker, "markersize": size * look.scale, "linestyle": ""}
+def marker(look: Look, size: float = 4.2) -> Style:
+    shape = {"marker": look.marker, "markersize": size * look.scale, "fillstyle": look.fill}
+    shape["markeredgewidth"] = 0.25 if look.fill == "full" else 0.5  # a thick edge rounds every shape
+    return {"color": look.colour, "markerfacecoloralt": "white", "linestyle": "", **shape}
 
 
 def line(look: Look) -> Style:
-    return marker(look, 3.2) | {"linestyle": (0, look.dashes) if look.dashes else "-"}
+    return marker(look, 3.8) | {"linestyle": (0, look.dashes) if look.dashes else "-"}
 
 
 def tint(colour: str, strength: float) -> tuple[float, ...]:
@@ -97,8 +101,9 @@ class Panel:
         for beyond, end, head in (ends[0] < ruler.low, ruler.low, 0), (ends[1] > ruler.high, ruler.high, 1):
             if beyond.any():
                 arrow = {
-                    "marker": (4 if lying else 7, 5 if lying else 6)[head],
-                    "markersize": 4,
+                    "marker": _ARROW.transformed(Affine2D().rotate_deg(180 * (1 - head) - 90 * lying)),
+                    "fillstyle": "none",
+                    "markersize": 7,
                     "clip_on": False,
                 }
                 self.plot(*(at[beyond], np.full(beyond.sum(), end))[::order], linestyle="", **arrow, **style)
@@ -108,8 +113,8 @@ class Panel:
         """Markers with their intervals, and the signs on them."""
         values, ends = _column(data, self.chart.y), [_column(data, name) for name in ("low", "high")]
         self.intervals(at, ends, self.across, color=ink or look.colour, **style)
-        self.plot(at, values, **marker(look), zorder=3, **style)
-        hollow = marker(look) | {"markerfacecolor": "white"}
+        self.plot(at, values, **marker(look), markeredgecolor=ink or None, zorder=3, **style)
+        hollow = marker(look) | {"markerfacecolor": "white", "markeredgewidth": 0.6}
         for name, sign in ({"hollow": hollow} | _SIGNS).items():
             if (own := (_column(data, name) == 1) & np.isfinite(values)).any():
                 self.plot(
@@ -117,9 +122,9 @@ class Panel:
                 )
                 self.explain(name, **sign | {"color": "black"} | ({"marker": "o"} if sign is hollow else {}))
         for name in (name for name in BESIDE if name in data):
-            dash = {"color": "black", "marker": "|" if self.flipped else "_", "markersize": 8}
-            self.plot(at, _column(data, name), linestyle="", zorder=5, **dash, **style)
-            self.explain(name, **dash)
+            dash = {"marker": "|" if self.flipped else "_", "markersize": 6, "markeredgewidth": 1.2}
+            self.plot(at, _column(data, name), linestyle="", color=look.colour, zorder=5, **dash, **style)
+            self.explain(name, color="black", **dash)
 
     def shifts(self) -> tuple[np.ndarray, float]:
         """Of each series within a category, and the room that it has."""

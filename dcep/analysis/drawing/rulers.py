@@ -15,10 +15,8 @@ from dcep.analysis.names import value_label
 
 Which = Literal["x", "y"]
 
-_PREFIXED = EngFormatter(sep="")
-NUMBERS = FuncFormatter(
-    lambda value, _: (_PREFIXED(value) if abs(value) >= 1000 else f"{value + 0:.6g}").replace("-", "−")
-)
+_PLAIN = FuncFormatter(lambda value, _: f"{value + 0:.6g}".replace("-", "−"))
+_PREFIXED = FuncFormatter(lambda value, _: (EngFormatter(sep="") if abs(value) >= 1000 else _PLAIN)(value))
 # How far an axis follows an interval beyond the means, lest one of them squeeze all the others.
 _REACH, _LOG_REACH = 8, 100
 
@@ -73,7 +71,7 @@ class Ruler:
             set_scale(
                 "symlog",
                 linthresh=least,
-                linscale=max(0.14, 0.12 / length_in) * math.log10(self.high / least),
+                linscale=0.14 * math.log10(self.high / least),
             )
         elif self.log:
             set_scale("log")
@@ -91,7 +89,7 @@ class Ruler:
             axis.set_ticks(np.linspace(self.scale.lower, self.scale.upper, {2: 3, 3: 3, 4: 5}.get(steps, 6)))
         else:
             axis.set_major_locator(MaxNLocator(steps + 1, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(NUMBERS)
+        axis.set_major_formatter(_PREFIXED if max(self.high, -self.low) > 10_000 else _PLAIN)
         axis.set_minor_locator(NullLocator())
 
     def decorate(self, axes: Axes, which: Which) -> None:
@@ -138,7 +136,7 @@ class Categories:
 
     @staticmethod
     def _text(level: Level, labels: Mapping[str, str]) -> str:
-        return ", ".join(
+        return " / ".join(
             value_label(value, labels) for value in level if value is not None or len(level) == 1
         )
 
@@ -166,7 +164,7 @@ class Categories:
             )
             axes.set_xticks(places, texts, **style)
             return
-        log = places[0] > 0 and places[-1] > LOG_SPAN * places[0]
+        log = places[0] > 0 and places[-1] > max(LOG_SPAN * places[0], 4 * places[len(places) // 2])
         spots = np.log(places) if log else np.array(places, float)
         span = spots[-1] - spots[0]
         limits = spots[[0, -1]] + np.array([-span, span]) * (0.22 if len(places) == 2 else 0.1)

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from dcep.analysis import statistics
@@ -93,13 +92,10 @@ def _agreement(data: pl.DataFrame, log: bool, caption: str) -> Chart:
         {"": Scale(OURS, log=log)},
         x=[THEIRS],
         y=OURS,
-        x_scale=Scale(THEIRS, log=log),
         col=["cause"],
         caption=caption,
-        guides=pl.DataFrame(
-            {"path": 0, "x": (ends := [0, *np.geomspace(top / 1e6, top)]), "y": ends, "filled": False},
-            strict=False,
-        ),
+        labels={THEIRS: THEIRS},
+        guides=pl.DataFrame({"path": 0, "x": [0, top], "y": [0, top], "filled": False}, strict=False),
         csv=data,
     )
 

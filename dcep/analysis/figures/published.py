@@ -1,5 +1,6 @@
 """A paper's numbers beside ours."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -10,12 +11,19 @@ from dcep.analysis.drawing.chart import Chart, Scale
 from dcep.analysis.drawing.gallery import Gallery
 from dcep.analysis.measures import plugged_in
 from dcep.analysis.metrics.base import measures_in
+from dcep.analysis.names import setting_label, value_label
 from dcep.analysis.page import PUBLISHED
 from dcep.analysis.plots.estimates import with_oracles
 from dcep.analysis.plots.kinds import chart_of
 from dcep.analysis.plots.layout import resolve
 from dcep.analysis.plots.source import Source
 from dcep.analysis.spec import Plot, Published
+
+_CASE = re.compile(r"([\w.]+)=([\w.]+)|\b[a-z]+(?:_[a-z]+)+\b")  # as claims name their runs
+
+
+def _readable(found: re.Match[str]) -> str:
+    return setting_label(found[1], found[2]) if found[1] else value_label(found[0])
 
 
 def add_published(gallery: Gallery, source: Source, published: Published) -> None:
@@ -48,6 +56,7 @@ def add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
     if data[shortfall.COLUMN].any():
         caption += f" Crossed: one side {shortfall.rule('what the other does')}."
     shown = data.with_columns(pl.col("accepted_high").clip(None, 100), mean="measured", measure=pl.lit(""))
+    said = {text: _CASE.sub(_readable, text) for text in data["claim"]}
     scales = {"": Scale("Reduction (%)", neutral=0)}
-    chart = Chart("point", shown, scales, ["claim"], caption=caption, flipped=True, csv=data)
+    chart = Chart("point", shown, scales, ["claim"], caption=caption, flipped=True, labels=said, csv=data)
     gallery.add("claimed_reductions", chart, PUBLISHED)

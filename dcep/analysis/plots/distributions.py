@@ -9,8 +9,8 @@ from dcep.analysis import shortfall
 from dcep.analysis.drawing.chart import Chart, Scale, grouped
 from dcep.analysis.plots.estimates import chart, deliveries, table
 from dcep.analysis.plots.layout import Layout
-from dcep.analysis.spec import EVENT_DELAY
-from dcep.core.units import SECOND
+from dcep.analysis.spec import EVENT_DELAY, NODE
+from dcep.errors import InputError
 
 MAX_STEPS = 1000  # of one curve
 
@@ -26,7 +26,9 @@ def cdf(layout: Layout) -> Chart:
     """A row per step: the `share` of the `count` values that are at most `value`."""
     (name,), runs = layout.plot.y, layout.runs
     if of_events := name == EVENT_DELAY:
-        values = layout.source.logged("delays").delays.select("run_id", value=pl.col("delay_ns") / SECOND)
+        values = layout.source.logged("delays of single events").delays_in(runs)
+    elif runs[name].dtype == pl.List:
+        raise InputError(f"y: {name} is a point of the CDF of `delay`; ask for that")
     else:
         values = runs.select("run_id", value=pl.col(name).cast(pl.Float64)).drop_nulls()
     by_run, delivered, rows = values.rows_by_key("run_id"), deliveries(layout, runs), []
@@ -36,7 +38,10 @@ def cdf(layout: Layout) -> Chart:
         short = delivered[level][1] and (of_events or layout.source.measures[name].cost)
         steps = [(value, rank / len(found), rank / due if due else None) for value, rank in _steps(found)]
         rows += [(name, *level, *step, len(found), short) for step in steps or _NO_STEP]
-    data, unit = table(layout, rows, _COLUMNS), "delivered events" if of_events else "runs"
+    data, unit = (
+        table(layout, rows, _COLUMNS),
+        "delivered events" if of_events else "nodes" if NODE in runs else "runs",
+    )
     said = f"The share of {unit} up to each value, pooled over seeds."
     said += f" A crossed curve {shortfall.rule('the best in its panel')}." * data[shortfall.COLUMN].any()
     scales = {layout.label(name): Scale(f"Share of {unit}", 0, 1)}

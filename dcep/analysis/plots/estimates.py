@@ -11,7 +11,7 @@ from dcep.analysis.drawing.chart import Chart, Level, Scale, front_line, grouped
 from dcep.analysis.drawing.looks import part_look
 from dcep.analysis.measures import PARTS
 from dcep.analysis.names import keys_label, without_unit
-from dcep.analysis.oracles import MARK, oracles_in
+from dcep.analysis.oracles import MARK, oracle_runs
 from dcep.analysis.plots.layout import Layout, chosen
 from dcep.analysis.samples import Events, by_seed, domain_in, events_of, mean_of
 from dcep.analysis.statistics import Estimate
@@ -33,7 +33,7 @@ def table(layout: Layout, rows: Sequence[Sequence[Any]], columns: dict[str, Any]
 
 
 def with_oracles(layout: Layout, data: pl.DataFrame) -> pl.DataFrame:
-    oracles = layout.runs.filter("oracle") if "oracle" in layout.runs else layout.runs.clear()
+    oracles = oracle_runs(layout.runs)
     return data.with_columns(
         pl.col(key).replace({name: name + MARK for name in oracles[key]})
         for key in layout.policy_keys
@@ -48,8 +48,8 @@ def chart(layout: Layout, data: pl.DataFrame, said: str, **changes: Any) -> Char
         "mark": "bar" if plot.kind == "bar" else "point",
         "scales": {layout.label(name): layout.scale(name) for name in plot.y},
         "x": layout.x,
-        "labels": {"hollow": FEW} | plot.labels,
     }
+    changes["labels"] = {"hollow": FEW, **layout.source.labels, **changes.get("labels", {}), **plot.labels}
     caption = " ".join(filter(None, [plot.caption, *layout.notes, said]))
     return Chart(data=data, hue=plot.hue, row=plot.row, col=plot.col, caption=caption, **usual | changes)
 
@@ -84,7 +84,7 @@ def _estimates(layout: Layout, names: Sequence[str]) -> pl.DataFrame:
             estimate, events = _estimate(sides, name, layout), _events(sides, name)
             short = any(delivered[own][1] for own in levels)
             cost = (delivered[level][0], short) if known[name].cost else (None, None)
-            evidence = *(events or (None, None)), bool(events and events.few)
+            evidence = *(events or (None, None)), bool(events and events.few) and estimate.value is not None
             rows.append((name, *level, *estimate, *cost, *evidence))
     marks = {DELIVERY: pl.Float64, shortfall.COLUMN: pl.Boolean}
     evidence_columns = {name + "_" * (name in layout.keys): dtype for name, dtype in EVENTS.items()}
@@ -127,6 +127,12 @@ def _estimate(sides: Sequence[pl.DataFrame], name: str, layout: Layout) -> Estim
     return statistics.ratio(first, second, domain=domain_in(sides, name, known))
 
 
+def _method(layout: Layout, names: Sequence[str]) -> str:
+    pooled = any(layout.source.measures[name].percent for name in names)
+    said = INTERVALS if layout.runs["seed"].n_unique() > 1 else "There is one seed, and so no interval."
+    return said + " A percentile is of the events of all seeds together." * pooled
+
+
 def _about_marks(data: pl.DataFrame) -> str:
     return (
         _CROSSED * data[shortfall.COLUMN].any()
@@ -138,11 +144,10 @@ def _about_marks(data: pl.DataFrame) -> str:
 def estimates(layout: Layout) -> Chart:
     plot, data = layout.plot, _estimates(layout, layout.plot.y)
     if not plot.against:
-        return chart(layout, data, INTERVALS + _about_marks(data))
+        return chart(layout, data, _method(layout, plot.y) + _about_marks(data))
     base = chosen(layout.runs, plot.against)
-    name = keys_label({key: base[key][0] for key in plot.against}, plot.labels) + MARK * bool(
-        oracles_in(base)
-    )
+    name = keys_label({key: base[key][0] for key in plot.against}, plot.labels)
+    name += MARK * (oracle_runs(base).height == base.height)
     scales = {
         scale.label: Scale(
             scale.label if measure in plot.labels else f"{without_unit(scale.label)[0]}, relative",
@@ -152,10 +157,9 @@ def estimates(layout: Layout) -> Chart:
         for measure in plot.y
         for scale in [layout.scale(measure)]
     }
-    said = f"Ratios of means to {name} on the same seeds, with 95 % paired intervals."
+    said = f"Ratios to {name} on the same seeds, with 95 % paired intervals."
     said += " Each side's delay is of the events that it delivered." * any("delay" in y for y in plot.y)
-    labels = {"hollow": FEW, "neutral": name} | plot.labels
-    return chart(layout, data, said + _about_marks(data), scales=scales, labels=labels)
+    return chart(layout, data, said + _about_marks(data), scales=scales, labels={"neutral": name})
 
 
 def tradeoff(layout: Layout) -> Chart:
@@ -169,7 +173,7 @@ def tradeoff(layout: Layout) -> Chart:
         pl.col(mark).fill_null(False) | pl.col(f"_{mark}").fill_null(False)
         for mark in (shortfall.COLUMN, "hollow")
     ).drop(f"_{shortfall.COLUMN}", "_hollow")
-    said, guides = INTERVALS + _about_marks(data), None
+    said, guides = _method(layout, [*plot.y, name]) + _about_marks(data), None
     if not any(map(layout.more_is_better, (name, *plot.y))):
         competes = ~pl.any_horizontal(
             shortfall.COLUMN, *(pl.col(key).str.ends_with(MARK) for key in layout.policy_keys if key in data)
@@ -199,7 +203,7 @@ def traffic(layout: Layout) -> Chart:
         measure=pl.lit(layout.label(total)), part=pl.col("metric").replace_strict(names, default=None)
     )
     looks = {names[name]: part_look(PARTS[total].index(name)) for name in parts}
-    said = f"The parts of a bar add up to its total. {INTERVALS}"
+    said = f"The parts of a bar add up to its total. {_method(layout, [])}"
     said += " A resent copy counts on each of its hops, and not with its kind." * total.endswith("_messages")
     said += " Each kind includes its resent copies." * total.endswith("_bytes")
     x = list(dict.fromkeys([*layout.x, *layout.plot.hue]))

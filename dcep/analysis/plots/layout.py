@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from dcep.analysis.drawing.chart import Scale
-from dcep.analysis.measures import Measure
-from dcep.analysis.names import keys_label
+from dcep.analysis.drawing.chart import Scale, grouped
+from dcep.analysis.measures import Measure, unknown_metric
+from dcep.analysis.names import key_label, keys_label
 from dcep.analysis.oracles import oracle_runs
 from dcep.analysis.plots.source import Grid, Source
-from dcep.analysis.spec import ALIASES, CONTESTANT, EVENT_DELAY, Kind, Plot, Selection, same_value
+from dcep.analysis.samples import by_seed
+from dcep.analysis.spec import ALIASES, CONTESTANT, EVENT_DELAY, LOAD, NODE, Kind, Plot, Selection, same_value
+from dcep.analysis.statistics import value_of
 from dcep.analysis.wording import listing, text_of
 from dcep.core.settings import choices
 from dcep.errors import InputError
@@ -80,6 +82,9 @@ class Layout(NamedTuple):
 def resolve(source: Source, plot: Plot) -> Layout:
     """Raises an InputError for what cannot be drawn."""
     source = source.for_application(plot.application).including([*plot.y, plot.x or ""])
+    if NODE in (*plot.keys_used(), *plot.over) or (LOAD in plot.y and LOAD not in source.measures):
+        source, pooled = source.by_node(), plot.kind == "cdf" and NODE not in (*plot.keys_used(), *plot.over)
+        plot = plot.model_copy(update={"over": plot.over + [NODE] * pooled})
     plot = _with_measures(source, plot)
     for key in (key for key in (*plot.keys_used(), *plot.over) if key not in source.keys):
         raise InputError(f"{key}: the runs do not list this key; {choices(key, source.keys)}")
@@ -94,9 +99,8 @@ def resolve(source: Source, plot: Plot) -> Layout:
         base = chosen(grid.runs, plot.where | plot.against)
         runs = pl.concat([runs, base]).unique(["run_id", "seed"], maintain_order=True)
     plot = _placed(source, plot.model_copy(update={"sweep": sweep}), grid, runs)
-    layout = Layout(source, plot, runs, [])
+    _check_size(layout := Layout(source, plot, runs, []))
     layout = layout._replace(plot=plot.model_copy(update={"kind": plot.kind or _kind(layout)}))
-    _check_size(layout)
     return layout._replace(notes=list(_notes(layout, grid)))
 
 
@@ -108,7 +112,7 @@ def _with_measures(source: Source, plot: Plot) -> Plot:
     def full(name: str, option: str = "y") -> str:
         if name in source.measures or aliases.get(name) in (*source.measures, EVENT_DELAY):
             return name if name in source.measures else aliases[name]
-        raise InputError(f"{option}: unknown measure {name!r}; {choices(name, source.measures)}")
+        raise InputError(f"{option}: {unknown_metric(name, source.measures)}")
 
     usual = {"cdf": EVENT_DELAY, "time": EVENT_DELAY, "traffic": "overhead_bytes"}.get(
         plot.kind or "", overhead
@@ -206,7 +210,13 @@ def _placed(source: Source, plot: Plot, grid: Grid, runs: pl.DataFrame) -> Plot:
     if not x and plot.kind not in ("cdf", "time", "tradeoff"):
         own_x = source.study.sweeps[plot.sweep].x if plot.sweep in source.study.sweeps else None
         numeric = plot.kind not in ("winners", "traffic")
-        x = take(lambda key: (key != own_x, runs[key].dtype.is_numeric() != numeric, -size(key) * numeric))
+        x = take(
+            lambda key: (
+                key not in (own_x, NODE),
+                runs[key].dtype.is_numeric() != numeric,
+                -size(key) * numeric,
+            )
+        )
     if not hue and free and min(map(size, free)) <= _ROOMY:
         hue = take(size)
     if not hue and grid.series not in plot.over and runs[grid.series].count():
@@ -233,9 +243,10 @@ def _kind(layout: Layout) -> Kind:
     plot, runs = layout.plot, layout.runs
     if plot.against:
         return "ratio"
-    means = runs.group_by(layout.keys).agg(pl.col(plot.y).cast(pl.Float64).mean())
-    log = any(layout.scale(name).is_log(means[name].drop_nulls().to_list()) for name in plot.y)
-    numeric = runs[layout.x[0]].dtype.is_numeric()
+    points = grouped(runs, layout.keys).values()
+    values = {name: [value_of([*by_seed(own, name).values()]) or 0 for own in points] for name in plot.y}
+    log = any(layout.scale(name).is_log(own) for name, own in values.items())
+    numeric = runs[layout.x[0]].dtype.is_numeric() and layout.x != [NODE]
     return "line" if numeric or log or count(runs, [*layout.x, *plot.hue]) > MAX_SERIES else "bar"
 
 
@@ -265,8 +276,9 @@ def _notes(layout: Layout, grid: Grid) -> Iterator[str]:
     if fixed := {key: runs[key][0] for key in hidden if count(runs, [key]) == 1 < count(grid.runs, [key])}:
         yield f"{keys_label(fixed, plot.labels)}."
     if following := [key for key in hidden if count(runs, [key]) > 1]:
-        yield f"With the other keys {'varies' if len(following) == 1 else 'vary'} {' and '.join(following)}."
+        yield f"Varied together with the keys that are drawn: {', '.join(map(key_label, following)).lower()}."
     if plot.over:
-        yield f"Averaged over {' and '.join(plot.over)}; runs that share a seed are one sample."
+        over = " and ".join(key_label(key).lower() for key in plot.over)
+        yield f"Pooled over {over}." if plot.kind == "cdf" else f"Averaged over {over}, within each seed."
         if count(runs, [*layout.keys, *plot.over]) < count(runs, layout.keys) * count(runs, plot.over):
             yield "Not every point has runs with all of those values."

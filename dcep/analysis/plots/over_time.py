@@ -47,7 +47,8 @@ def over_time(layout: Layout) -> Chart:
                         seeds[seed].append(value)
                 estimate = statistics.mean(list(map(statistics.pooled, seeds.values())), domain=_domain(name))
                 rows.append((name, *level, (number + 0.5) * width_ns / SECOND, *estimate))
-        scale = scales[layout.label(name)] = layout.scale(name)
+        scale = layout.scale(name)
+        scale = scales[scale.label] = scale._replace(log=bool(scale.log))
         if name in _TRAFFIC and name not in layout.plot.labels:
             what, unit = without_unit(scale.label)[0], _TRAFFIC[name][1]
             scales[scale.label] = scale._replace(label=f"{what.removesuffix(f' {unit}')} ({unit}/s)")

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import polars as pl
 
 from dcep.analysis.applications import TITLES
-from dcep.analysis.measures import PERCENTILES, Measure, Measures, deadlines
-from dcep.analysis.names import key_label
+from dcep.analysis.measures import AIR, PERCENTILES, Measure, Measures, deadlines
+from dcep.analysis.metrics.stored import check_log
+from dcep.analysis.names import case_label, key_label
 from dcep.analysis.results import Results
-from dcep.analysis.spec import CLASS, CONTESTANT, Study
+from dcep.analysis.spec import CLASS, CONTESTANT, LOAD, NODE, Study
 from dcep.archive.reader import Archive
 from dcep.core.settings import choices
 from dcep.errors import InputError
@@ -19,6 +20,14 @@ from dcep.errors import InputError
 CPU = "cpu_s"
 MODE, CEP, FORWARDING = "mode", "with CEP", "plain forwarding"  # the series of the scalability study
 
+_OF_NODES = {
+    AIR: "Load, on the air (bytes)",
+    "overhead_bytes": "Load (bytes)",
+    "overhead_messages": "Load (messages)",
+    "operators": "Operators hosted",
+    "events": "Events produced",
+    "energy_j": "Energy (J)",
+}
 _OF_NS3 = {
     "delivery_ratio": "Delivery ratio",
     "delay_p50_s": "Median delay (s)",
@@ -42,6 +51,7 @@ class Source(NamedTuple):
     measures: Measures
     keys: list[str]
     grids: Mapping[str | None, Grid]  # by sweep; None has all the classes of a contest
+    labels: Mapping[str, str] = {}  # of values that have no usual ones
 
     @classmethod
     def open(cls, path: Path) -> "Source":
@@ -61,9 +71,25 @@ class Source(NamedTuple):
         return cls(results, results.study, results.measures, _keys(results), grids)
 
     def logged(self, what: str) -> Results:
-        if not isinstance(self.archive, Results) or "notifications" not in self.archive.names:
-            raise InputError(f"{self.archive.source}: has only a summary of each run, and so no {what}")
+        if not isinstance(self.archive, Results):
+            raise InputError(f"{self.archive.source}: this kind of study keeps no log, so it has no {what}")
+        check_log(self.archive, [what])
         return self.archive
+
+    def by_node(self) -> "Source":
+        """With a row for each node of a run, and `node` as one more key."""
+        results, grids = self.logged("load by node"), {}
+        load = AIR if results.runs()[AIR].count() else "overhead_bytes"  # where there are no radios
+        for name, (runs, swept, series) in self.grids.items():
+            loads = results.loads_in(runs).select("run_id", NODE, *_OF_NODES)
+            loads = loads.with_columns(pl.col(load).alias(LOAD))
+            runs = runs.drop(_OF_NODES, strict=False).join(loads, on="run_id", maintain_order="left_right")
+            grids[name] = Grid(
+                runs.with_columns(run_id=pl.format("{}/{}", "run_id", NODE)), [NODE, *swept], series
+            )
+        labels = _OF_NODES | {LOAD: _OF_NODES[load]}
+        measures = {name: Measure(label, {name: 1}) for name, label in labels.items()}
+        return self._replace(measures=measures, keys=[*self.keys, NODE], grids=grids)
 
     def including(self, names: Sequence[str]) -> "Source":
         """With those of these measures that are taken from single events: percentiles and deadlines."""
@@ -96,7 +122,8 @@ def ns3_source(archive: Archive) -> Source:
         for name in metrics.columns[1:]
     }
     grids: dict[str | None, Grid] = {None: Grid(runs, ["case", "simulator"], "simulator")}
-    return Source(archive, Study(title="", reference="ns-3"), measures, _keys(archive), grids)
+    labels = {case: case_label(case) for case in runs["case"].unique()}
+    return Source(archive, Study(title="", reference="ns-3"), measures, _keys(archive), grids, labels)
 
 
 def scalability_source(archive: Archive) -> Source:
