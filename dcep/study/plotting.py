@@ -77,11 +77,11 @@ def _holds_a_figures_data(path: Path) -> bool:
         return file.read(15) == b"measure,metric,"
 
 
-def _selection(option: str, given: Values | None) -> Any:
-    if isinstance(given, Mapping) or not given:
-        return {
-            key: list(each) if isinstance(each, range) else each for key, each in dict(given or {}).items()
-        }
+def _selection(option: str, given: Values | None) -> dict[str, Any]:
+    if not given:
+        return {}
+    if isinstance(given, Mapping):
+        return {key: list(each) if isinstance(each, range) else each for key, each in given.items()}
     from dcep.study.reading import criteria  # Hydra is slow to load
 
     keys = [key for key, _ in criteria(given)]

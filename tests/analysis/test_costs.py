@@ -75,23 +75,20 @@ def test_who_falls_short(deliveries, marks):
     assert shortfall.among(deliveries) == marks
 
 
-@pytest.mark.parametrize("plot", ["overhead", "overhead_parts"])
-def test_a_cost_is_judged_within_its_panel(folder, plot):
-    assert marked(read(folder, f"{plot}_by_buffer_s")) == WORST
-    assert marked(read(folder, f"{plot}_by_query")) == BOTH
-    assert "under 90 %" in captions(folder)[f"{plot}_by_query"]
-    for query, placement, delivered in read(folder, f"{plot}_by_query")[
-        "query", "placement", "delivery_ratio"
-    ].rows():
+@pytest.mark.parametrize("kind", ["line", "traffic"])
+def test_a_cost_is_judged_within_its_panel(folder, kind):
+    by_buffer, by_query = (package.plot(folder, "overhead", kind=kind, x=x) for x in ("buffer_s", "query"))
+    assert (marked(by_buffer.data), marked(by_query.data)) == (WORST, BOTH)
+    assert "under 90 %" in by_query.caption
+    for query, placement, delivered in by_query.data["query", "placement", "delivery_ratio"].rows():
         assert delivered == DELIVERED[query, placement]
 
 
 def test_only_costs_are_marked(folder):
-    paired = read(folder, "paired_by_buffer_s").filter("underdelivers")
-    assert set(paired["measure"]) == {"Overhead ratio", "Air bytes ratio"}
-    assert marked(paired) == WORST
-    assert "underdelivers" not in read(folder, "delay_by_query")
-    assert "90 %" not in captions(folder)["delivery_by_query"]
+    ratios = package.plot(folder, ["overhead", "delay"], kind="ratio", x="buffer_s").data
+    assert set(ratios.filter("underdelivers")["metric"]) == {"overhead_messages"}
+    assert marked(ratios) == WORST
+    assert "90 %" not in captions(folder)["delivery_by_buffer_s"]
 
 
 def test_a_studys_own_figures_are_marked_too(tmp_path):
@@ -103,7 +100,7 @@ def test_a_studys_own_figures_are_marked_too(tmp_path):
 
 
 def test_the_air_stands_beside_the_overhead(folder):
-    data = read(folder, "overhead_by_query").filter(query="ls_lc", buffer_s=1, placement="centralized")
+    data = read(folder, "overhead_by_buffer_s").filter(query="ls_lc", buffer_s=1, placement="centralized")
     run = package.read(folder, where=["query=ls_lc", "buffer_s=1", "placement=centralized"]).collect()
     messages, payload = run.select("overhead_messages", "overhead_bytes").row(0)
     # The ideal network adds the headers of UDP and IP to each hop, and sends nothing else.

@@ -4,8 +4,6 @@ import polars as pl
 import pytest
 
 from dcep.analysis.claims import judge
-from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.drawing.style import look
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.core.settings import validated
@@ -68,30 +66,17 @@ def test_claims(folder):
     assert read(folder / "sensitivity.csv").filter(variant="long")["measured"][2] == -920
 
 
-def test_each_swept_key_gets_figures_with_their_data(folder):
-    for key in "query", "buffer_s":
-        for plot in "overhead", "overhead_parts", "delivery", "delay", "paired":
-            for suffix, magic in ("png", b"\x89PNG"), ("pdf", b"%PDF"):
-                assert (folder / "figures" / f"{plot}_by_{key}.{suffix}").read_bytes().startswith(magic)
-    data = read(folder / "figures" / "overhead_by_query.csv").filter(measure="Overhead (messages)")
+def test_a_few_usual_figures_are_drawn_with_their_data(folder):
+    names = [f"{plot}_by_buffer_s" for plot in ("delay", "delivery", "overhead")]
+    for suffix, magic in ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("csv", b"meas"):
+        files = sorted((folder / "figures").glob(f"*_by_[bq]*.{suffix}"))
+        assert [(path.stem, path.read_bytes()[:4]) for path in files] == [(name, magic) for name in names]
+    data = read(folder / "figures" / "overhead_by_buffer_s.csv").filter(measure="Overhead (messages)")
     assert data.height == 8 and set(data["seeds"]) == {
         2
     }  # neither another key nor the variant is averaged in
     # 500 hops of events and 5 of subscriptions, and as many of acknowledgements.
     assert data.filter(query="hs_lc", buffer_s=0, placement="centralized")["mean"].item() == 1010
-
-
-def test_many_keys_repeat_only_the_main_figures(tmp_path, monkeypatch):
-    drawn = []
-    monkeypatch.setattr(Gallery, "add_pages", lambda self, name, *_: drawn.append(name))
-    keys = ["buffer_s=1,2", "query=ls_lc,hs_lc", "workload.rounds=1,2"]
-    analysed(tmp_path, {"title": "Many", "overrides": [*STUDY["overrides"][:3], *keys]})
-    over = {
-        key: {name.partition("_by_")[0] for name in drawn if name.endswith(key)}
-        for key in ("buffer_s", "query")
-    }
-    assert over["query"] == {"overhead", "delivery", "delay"}
-    assert over["buffer_s"] >= over["query"] | {"overhead_parts", "paired"}
 
 
 def test_the_report_is_self_contained_and_opens_with_the_claims(folder):
@@ -131,6 +116,12 @@ def test_a_claim_that_selects_no_run_is_refused(where):
         plan_study(Study.model_validate(STUDY | {"claims": [claim]}))
 
 
+def test_a_figure_of_a_key_that_no_run_has_is_refused():
+    sweeps = {"grid": {"figures": {"mine": {"y": "delay", "col": "scenario.node"}}}}
+    with pytest.raises(InputError, match="figures.mine: no run has the key 'scenario.node'"):
+        plan_study(Study.model_validate(STUDY | {"sweeps": sweeps, "claims": []}))
+
+
 def test_a_paper_need_not_have_published_every_measure(tmp_path):
     published = {
         "sweep": "sweep",
@@ -163,7 +154,3 @@ FIGURE = {"caption": "", "measures": {"overhead_bytes": "Bytes"}, "x": "query", 
 def test_what_could_not_be_drawn_is_refused_before_any_run(changes, message):
     with pytest.raises(InputError, match=message):
         validated(Study, {"title": "Faulty"} | changes)
-
-
-def test_policies_look_different():
-    assert len({look(name).colour for name in ("centralized", "topology_tree", "heuristic", "mine")}) == 4

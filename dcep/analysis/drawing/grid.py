@@ -178,8 +178,9 @@ class _Grid:
         figure.set_figheight(
             sum(self.heights) + extra_in.sum() + 0.08 * self.rows + legend_in + self._name_axes(figure)
         )
-        for text in figure.findobj(lambda each: isinstance(each, Text) and "\n" in each.get_text()):
-            text.set_linespacing(1.15)  # the font's own is loose
+        for text in figure.findobj(Text):
+            if "\n" in text.get_text():
+                text.set_linespacing(1.15)  # the font's own is loose
         return figure
 
     def _measured(self) -> dict[str | None, Ruler]:

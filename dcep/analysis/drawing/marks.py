@@ -28,6 +28,7 @@ _SIGNS: dict[str, Style] = {  # over the marker of a row in which that column is
     shortfall.COLUMN: {"marker": "x", "markersize": 6, "markeredgewidth": 0.5},
     "ringed": {"marker": "o", "markersize": 9, "fillstyle": "none", "markeredgewidth": 0.5},
 }
+_HOLLOW = {"marker": "o", "markersize": 4, "fillstyle": "none"}
 _ARROW = Path([(-0.55, -1), (0, 0), (0.55, -1), (0, 0), (0, -1)])  # open, unlike any marker
 _MOMENTS = {"migration": ("v", 0.97), "reconfiguration": ("d", 0.91), "fault": ("1", 0.85)}
 _SAID = {shortfall.COLUMN: f"Delivers < {100 * shortfall.ENOUGH:g} % of best", "beyond": "Interval goes on"}
@@ -74,12 +75,12 @@ class Panel:
     series: Legend  # these two gather what all panels drew
     signs: Legend
 
-    def plot(self, along: Any, across: Any, **style: Any) -> None:
+    def plot(self, along: Any, across: Any, /, **style: Any) -> None:
         self.axes.add_line(Line2D(*(along, across)[:: -1 if self.flipped else 1], **style))
 
     def explain(self, name: str, **style: Any) -> None:
         said = self.chart.labels.get(name) or _SAID.get(name, name)
-        self.signs.setdefault(said[:1].upper() + said[1:], Line2D([], [], **{"linestyle": ""} | style))
+        self.signs.setdefault(said[:1].upper() + said[1:], Line2D([], [], linestyle="none", **style))
 
     def each(self, data: pl.DataFrame) -> list[tuple[int, Level, Look, pl.DataFrame]]:
         found = grouped(data, self.chart.hue)
@@ -120,7 +121,7 @@ class Panel:
                 self.plot(
                     at[own], values[own], **{"color": "black", "linestyle": ""} | sign, zorder=4, **style
                 )
-                self.explain(name, **sign | {"color": "black"} | ({"marker": "o"} if sign is hollow else {}))
+                self.explain(name, color="black", **_SIGNS.get(name, _HOLLOW))
         for name in (name for name in BESIDE if name in data):
             dash = {"marker": "|" if self.flipped else "_", "markersize": 6, "markeredgewidth": 1.2}
             self.plot(at, _column(data, name), linestyle="", color=look.colour, zorder=5, **dash, **style)
@@ -139,7 +140,7 @@ def points(panel: Panel, data: pl.DataFrame) -> None:
     shifts, _ = panel.shifts()
     for number, level, look, own in panel.each(data):
         own = own[np.argsort(along.of(own))]
-        at, style = along.of(own) + shifts[number] * (not along.continuous), {}
+        at, style = along.of(own) + shifts[number] * (not along.continuous), Style()
         if along.continuous:
             apart = ScaledTranslation(
                 shifts[number] * min(0.14, panel.width_in / 9), 0, panel.axes.figure.dpi_scale_trans
@@ -153,7 +154,7 @@ def points(panel: Panel, data: pl.DataFrame) -> None:
                 panel.across.high,
             )
             (panel.axes.hlines if panel.flipped else panel.axes.vlines)(
-                at, *ends, "0.8", linewidth=6, zorder=1
+                at, ends[0], ends[1], "0.8", linewidth=6, zorder=1
             )
             panel.signs["Tolerance"] = Patch(color="0.8")
         panel.estimates(own, at, look, **style)
@@ -205,8 +206,10 @@ def curves(panel: Panel, data: pl.DataFrame) -> None:
         else:
             known = np.r_[False, np.isfinite(y), False]
             marked = np.flatnonzero(~(known[:-2] | known[2:]) | (np.arange(len(y)) % 8 == int(8 * turn)))
-            ends = (_column(own, end).clip(panel.across.low, panel.across.high) for end in ("low", "high"))
-            panel.axes.fill_between(x, *ends, color=look.colour, alpha=0.15, linewidth=0)
+            low, high = (
+                _column(own, end).clip(panel.across.low, panel.across.high) for end in ("low", "high")
+            )
+            panel.axes.fill_between(x, low, high, color=look.colour, alpha=0.15, linewidth=0)
         panel.plot(
             x,
             y,

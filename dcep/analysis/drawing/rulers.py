@@ -99,10 +99,10 @@ class Ruler:
                 self.scale.neutral, color="0.3", lw=0.6, zorder=1
             )
         if self.broken_at:
-            at = (0, self.broken_at / 2)[:: 1 if which == "y" else -1]
+            x, y = (0, self.broken_at / 2)[:: 1 if which == "y" else -1]
             style: Any = {"ha": "center", "va": "center", "rotation": 90 * (which == "x"), "in_layout": False}
             gap = {"facecolor": "white", "linewidth": 0, "boxstyle": "square,pad=-0.3"}
-            axes.text(*at, "≈", transform=getattr(axes, f"get_{which}axis_transform")(), bbox=gap, **style)
+            axes.text(x, y, "≈", transform=getattr(axes, f"get_{which}axis_transform")(), bbox=gap, **style)
 
 
 def _log_ticks(low: float, high: float, most: int) -> list[float]:

@@ -15,12 +15,13 @@ from dcep.analysis.figures.scenes import add_scenes
 from dcep.analysis.measures import plugged_in
 from dcep.analysis.plots.command import options
 from dcep.analysis.plots.kinds import chart_of
-from dcep.analysis.plots.layout import Layout, TooLarge, chosen, resolve
+from dcep.analysis.plots.layout import Layout, TooLarge, chosen, count, resolve
 from dcep.analysis.plots.source import Source
-from dcep.analysis.results import Results
+from dcep.analysis.results import Results, costs_in
 from dcep.analysis.spec import Plot
 from dcep.errors import InputError, warn
 
+FEW_CELLS = 12  # beside whose overhead there is room for the bytes on the air
 SECTION = "Figures"  # of a sweep without a title
 
 _OF_QUERIES = {
@@ -99,7 +100,7 @@ def _add_usual(gallery: Gallery, results: Results, source: Source, sweep: str) -
     """Of runs with several applications it draws what they share, and then each one's own."""
     prefix, taken = f"{sweep}_" * (len(results.study.sweeps) > 1), set()
     for view in results, *results.by_application(sweep):
-        for name, plot in _usual(view, view.runs(sweep)):
+        for name, plot in _usual(view, sweep):
             layout = _fitted(
                 source, plot.model_copy(update={"sweep": sweep, "application": view.application})
             )
@@ -109,10 +110,17 @@ def _add_usual(gallery: Gallery, results: Results, source: Source, sweep: str) -
             _add(gallery, file, layout, view.titled(results.study.sweeps[sweep].title or SECTION))
 
 
-def _usual(results: Results, runs: pl.DataFrame) -> Iterator[tuple[str, Plot]]:
-    overhead, known = results.study.overhead, results.measures
-    yield "overhead", Plot(y=[overhead], caption="Counted per hop." * (overhead not in plugged_in(known)))
-    plots = {}
+def _usual(results: Results, sweep: str) -> Iterator[tuple[str, Plot]]:
+    runs, known = results.runs(sweep), results.measures
+    costs = costs_in(runs, results.study.overhead)[
+        : 2 if count(runs, results.keys(sweep)[:-1]) <= FEW_CELLS else 1
+    ]
+    caption = "Counted per hop." * (costs[0] not in plugged_in(known))
+    caption += " On the air is all that was sent, with headers, retries and routing traffic." * bool(
+        costs[1:]
+    )
+    yield "overhead", Plot(y=costs, caption=caption.strip())
+    plots: dict[str, Plot] = {}
     if results.application or not is_mixed(runs).any():
         plots |= {} if set(runs[FIRST]) <= {PROXIMITY, OWN} else _OF_QUERIES
         plots |= _OF_APPLICATIONS

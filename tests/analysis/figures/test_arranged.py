@@ -1,4 +1,4 @@
-"""A study that arranges its own figures, across partitions."""
+"""A study with figures of its own, in release 1's words, across partitions."""
 
 import polars as pl
 import pytest
@@ -52,7 +52,7 @@ def test_its_figures_replace_the_usual_ones(folder):
     means, ratios = (pl.read_csv(folder / "figures" / f"{name}.csv") for name in ("means", "ratios"))
     assert means.filter(measure="NTP")["mean"].to_list() == [0, 0, 30, 30]
     centralized, remote_areas = means.filter(measure="OV", network="epidemic")["mean"]
-    expected = [1, pytest.approx(remote_areas / centralized)]
+    expected = [pytest.approx(remote_areas / centralized)]
     assert ratios.filter(measure="OV", network="epidemic")["mean"].to_list() == expected
 
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 def figures(monkeypatch):
     """Their data by name. Saving them takes seconds."""
     drawn = {}
-    monkeypatch.setattr(Gallery, "add", lambda self, name, figure, data, *_: drawn.update({name: data}))
+    monkeypatch.setattr(Gallery, "add", lambda self, name, chart, *_: drawn.update({name: chart.table}))
     return drawn
 
 
@@ -41,11 +41,7 @@ def test_a_sweep_of_radius_and_gossip(tmp_path, figures):
     swept = ["proximity.radius_m", "proximity.gossip_probability"]
     overrides += [f"{swept[0]}=200,400", f"{swept[1]}=0,1"]
     analysed(tmp_path, {"title": "Radii", "overrides": overrides, "claims": [claim | {"over": swept}]})
-    plots = "overhead", "dissemination", "discovery", "processing"
-    assert set(figures) == {
-        "scenes",
-        *(f"{plot}_by_{key.replace('.', '_')}" for plot in plots for key in swept),
-    }
+    assert set(figures) == {"scenes", "overhead_by_proximity_radius_m", "dissemination_by_proximity_radius_m"}
     costs = figures["dissemination_by_proximity_radius_m"].filter(measure="Messages per event")
     # The grid has 12 nodes within 200 m, and 32 within 400 m.
     assert sorted(costs.select(*swept, "mean").rows()) == [
