@@ -95,7 +95,7 @@ def test_a_studys_own_figures_are_marked_too(tmp_path):
     figures = {"means": FIGURE, "ratios": FIGURE | {"against": {"placement": "heuristic"}}}
     folder = lossy(tmp_path / "study", sweeps={"sweep": {"figures": figures}})
     assert marked(read(folder, "means")) == WORST
-    assert marked(read(folder, "ratios")) == BOTH  # as the base falls short
+    assert marked(read(folder, "ratios")) == BOTH - WORST  # as the base falls short
     assert set(read(folder, "means").filter("underdelivers")["measure"]) == {"Events"}
 
 
@@ -167,10 +167,8 @@ def test_dcep_compare_marks_the_side_that_falls_short(folder, dcep, tmp_path):
 @pytest.mark.parametrize("overhead", ["overhead_messages", "overhead_bytes"])
 def test_the_drawn_parts_add_up(tmp_path, overhead):
     overrides = "network=olsr", "scenario.speed=1", "placement=centralized,topology_tree"
-    data = read(
-        analyse(build(tmp_path / "study", *overrides, overhead=overhead)), "overhead_parts_by_placement"
-    )
-    assert data["measure"].str.starts_with("Acknowledgement").any()
+    data = package.plot(build(tmp_path / "study", *overrides), overhead, kind="traffic").data
+    assert data["part"].str.starts_with("Acknowledgement").any()
     for total, *parts in data.group_by("placement").agg("mean")["mean"]:
         assert sum(parts) == total > 0
 

@@ -118,7 +118,7 @@ def test_a_claim_that_selects_no_run_is_refused(where):
 
 def test_a_figure_of_a_key_that_no_run_has_is_refused():
     sweeps = {"grid": {"figures": {"mine": {"y": "delay", "col": "scenario.node"}}}}
-    with pytest.raises(InputError, match="figures.mine: no run has the key 'scenario.node'"):
+    with pytest.raises(InputError, match=r"figures.mine: no run has the key 'scenario.node'"):
         plan_study(Study.model_validate(STUDY | {"sweeps": sweeps, "claims": []}))
 
 

@@ -82,7 +82,7 @@ def test_a_delay_of_few_events_shows_how_few(folder):
     )
     assert pl.read_csv(folder / "figures" / "delay_by_resources_batteries.csv")["events"][-1] == 4
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert "(4 of 4 events)" in page and "A boxed number at a delay counts the events" in page
+    assert "(4 of 4 events)" in page and "A hollow delay rests on" in page
 
 
 @pytest.mark.parametrize(

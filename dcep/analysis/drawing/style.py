@@ -88,7 +88,7 @@ class PrintFigure(Figure):
 @lru_cache(4096)
 def width_in(text: str) -> float:
     """Of its longest line."""
-    font = FontProperties(_FONTS, size=FONT_PT)
+    font = FontProperties(family=_FONTS, size=FONT_PT)
     sizes = (text_to_path.get_text_width_height_descent(line, font, False) for line in text.splitlines())
     return max((size[0] for size in sizes), default=0) / 72
 

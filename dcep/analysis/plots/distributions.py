@@ -27,6 +27,7 @@ def cdf(layout: Layout) -> Chart:
     (name,), runs = layout.plot.y, layout.runs
     if of_events := name == EVENT_DELAY:
         values = layout.source.logged("delays of single events").delays_in(runs)
+        values = values.with_columns(pl.col("delay_s").round(9))  # so that equal ones share a step
     elif runs[name].dtype == pl.List:
         raise InputError(f"y: {name} is a point of the CDF of `delay`; ask for that")
     else:

@@ -137,6 +137,7 @@ def _about_marks(data: pl.DataFrame) -> str:
     return (
         _CROSSED * data[shortfall.COLUMN].any()
         + " A hollow delay rests on under half of the events, or under 20." * data["hollow"].any()
+        + " An interval with an arrow has no end." * bool((data["high"] == math.inf).any())
         + " What is missing had too little to measure." * data["mean"].has_nulls()
     )
 
@@ -178,17 +179,20 @@ def tradeoff(layout: Layout) -> Chart:
         competes = ~pl.any_horizontal(
             shortfall.COLUMN, *(pl.col(key).str.ends_with(MARK) for key in layout.policy_keys if key in data)
         ).fill_null(False)
-        data = data.with_columns(on_front=on_front(competes, ["measure", *layout.panels]))
+        data = data.with_columns(on_front=_on_front(data, competes, ["measure", *layout.panels]))
         guides = front_line(data, layout.panels)
         said += " A grey line joins the points that no other beats in both; oracles take no part in that."
     return chart(layout, data, said, mark="scatter", x=["x_mean"], x_scale=layout.scale(name), guides=guides)
 
 
-def on_front(competes: pl.Expr, panels: Sequence[str]) -> pl.Expr:
-    competes &= pl.col("x_mean").is_not_null() & pl.col("mean").is_not_null()
-    cost = pl.when(competes).then("mean").otherwise(math.inf)
-    least_before = cost.cum_min().shift(fill_value=math.inf).over(panels, order_by=["x_mean", "mean"])
-    return (competes & (cost < least_before)).any().over(*panels, "x_mean", "mean") & competes
+def _on_front(data: pl.DataFrame, competes: pl.Expr, panels: Sequence[str]) -> pl.Series:
+    rivals = data.with_row_index().filter(competes).drop_nulls(["x_mean", "mean"])
+    front = []
+    for own in grouped(rivals, panels).values():
+        points = own.select("x_mean", "mean").rows()
+        beaten = (any(a <= x and b <= y and (a, b) != (x, y) for a, b in points) for x, y in points)
+        front += [index for index, lost in zip(own["index"], beaten, strict=True) if not lost]
+    return pl.int_range(data.height, eager=True).is_in(front)
 
 
 def traffic(layout: Layout) -> Chart:

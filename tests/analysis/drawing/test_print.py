@@ -1,0 +1,74 @@
+"""What a figure must be like to go into a paper."""
+
+import re
+from io import BytesIO
+
+import matplotlib as mpl
+import polars as pl
+import pytest
+
+from dcep.analysis.drawing.chart import Chart, Scale
+from dcep.analysis.drawing.grid import draw
+from dcep.errors import InputError
+from tests.analysis.drawing.labels import drawn_texts, faults
+from tests.analysis.plots.made_up import AXES, charted, source
+
+pytestmark = pytest.mark.slow
+
+
+def test_rows_and_columns_follow_the_keys_and_share_their_axes():
+    figure = draw(charted(), "acm")
+    assert [axes.get_subplotspec().get_geometry()[:2] for axes in figure.axes] == [(2, 2)] * 4
+    assert len({(axes.get_xlim(), axes.get_ylim()) for axes in figure.axes}) == 1
+    assert [axes.get_title().split(",")[0] for axes in figure.axes] == ["Slow", "Fast", "", ""]
+    assert faults(figure) == []
+
+
+@pytest.mark.parametrize(
+    "asked", [{"kind": "bar", "x": "query"}, {"kind": "winners"}, {"kind": "tradeoff", "hue": "query"}]
+)
+def test_long_names_fit_in_a_column(asked):
+    queries = [
+        "ls_lc_far",
+        "mixed_hc",
+        "A as a -> B as b where a.id == b.id within 10s $x$",
+        "braking_chains",
+    ]
+    own = source({"query": queries, "placement": ["neighbor_exploration", "my_own_policy_with_a_long_name"]})
+    assert faults(draw(charted(own, **asked), "acm")) == []
+
+
+def test_the_check_of_labels_can_fail():
+    figure = draw(charted(source({"placement": ["heuristic"]})))
+    for x in 0.5, 0.51, 0.99:
+        figure.text(x, 0.5, "raw_name")
+    assert {each.partition(":")[0] for each in faults(figure)} == {"raw", "clipped", "overlapping"}
+
+
+def test_a_pdf_has_the_presets_width_and_embeds_truetype_wherever_it_is_saved():
+    before = dict(mpl.rcParams)
+    draw(charted(source({"placement": ["heuristic"]})), "ieee").savefig(pdf := BytesIO(), format="pdf")
+    assert re.search(rb"/MediaBox \[ 0 0 252 ", pdf.getvalue())  # 3.5 in
+    assert b"/FontFile2" in pdf.getvalue() and b"/Type3" not in pdf.getvalue()
+    assert dict(mpl.rcParams) == before and before["pdf.fonttype"] == 3
+
+
+def test_a_preset_that_is_too_narrow_is_refused():
+    with pytest.raises(InputError, match="too narrow for 8 columns of panels; take acm-wide"):
+        draw(charted(col=["scenario", "scenario.nodes", "buffer_s"], own=source(AXES)), "acm")
+
+
+def test_a_logarithmic_axis_reaches_0_if_an_interval_or_a_mean_does():
+    rows = [("", "a", 10, 0, 30), ("", "b", 1000, 900, float("inf")), ("", "c", 0, 0, 0)]
+    data = pl.DataFrame(
+        rows, {"measure": str, "x": str, "mean": float, "low": float, "high": float}, orient="row"
+    )
+    figure = draw(Chart("point", data, {"": Scale("Cost", log=True)}, ["x"]))
+    (axes,) = figure.axes
+    bottom, top = axes.get_ylim()
+    assert axes.lines[0].get_ydata()[[0, 1, 3, 4]].tolist() == [0, 30, 900, top] and bottom < 0
+    ten, hundred, thousand = axes.transData.transform([(0, 10), (0, 100), (0, 1000)])[:, 1]
+    assert thousand - hundred == pytest.approx(hundred - ten)
+    assert {"0", "≈", "Interval goes on"} <= {text for text, _ in drawn_texts(figure)}
+    positive = draw(Chart("point", data.head(2).with_columns(low=5), {"": Scale("Cost")}, ["x"]))
+    assert positive.axes[0].get_yscale() == "log"
