@@ -13,7 +13,7 @@ from dcep.analysis.applications import Applications, is_mixed
 from dcep.analysis.measures import Measures, costs_among, domain_of
 from dcep.analysis.oracles import named
 from dcep.analysis.pairing import Case, Pair, confounded, match, unfair, unmatched
-from dcep.analysis.reading import caveats
+from dcep.analysis.reading import caveats, shown_metrics
 from dcep.analysis.samples import DETERMINISTIC, Events
 from dcep.analysis.selection import (
     Criteria,
@@ -23,7 +23,6 @@ from dcep.analysis.selection import (
     differing,
     distinguishing_keys,
     keys_of,
-    shown_metrics,
     variants_of,
 )
 from dcep.analysis.spec import BASELINE

@@ -11,14 +11,14 @@ import polars as pl
 
 from dcep.analysis import shortfall, statistics, summaries
 from dcep.analysis.diagnostics import notes_on
-from dcep.analysis.measures import costs_among, domain_of
+from dcep.analysis.measures import Measures, costs_among, domain_of, plugged_in, unknown_metric
 from dcep.analysis.metrics import delivered, load
 from dcep.analysis.metrics.base import Metric
 from dcep.analysis.metrics.stored import check_log, completed, lacking
 from dcep.analysis.oracles import named
 from dcep.analysis.results import failed_runs, notes_on_failures, series_of, unpaired
 from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, covariates
-from dcep.analysis.selection import RunSet, distinguishing_keys, shown_metrics
+from dcep.analysis.selection import MAIN_METRICS, RunSet, distinguishing_keys
 from dcep.analysis.spec import BASELINE, CONTESTANT, LABELS
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE, EVENTS
@@ -135,6 +135,17 @@ def means(selection: RunSet, metrics: Sequence[str | Metric | type[Metric]], wid
             marked = pl.Series(shortfall.COLUMN, marks, pl.Boolean)
             frames.append(frame.select(*keys, pl.lit(name).alias("metric"), *ESTIMATE, marked, *EVENTS))
     return pl.DataFrame([*keys, *cells, pl.Series("seeds", seeds)]) if wide else pl.concat(frames)
+
+
+def shown_metrics(
+    wanted: Sequence[str], available: Sequence[str], null: Sequence[str], known: Measures
+) -> list[str]:
+    for name in (name for name in wanted if name not in ("all", *available, *null)):
+        raise InputError(f"metric: {unknown_metric(name, available)}")
+    if "all" in wanted:
+        return list(available)
+    usual = [name for name in (*MAIN_METRICS, *plugged_in(known)) if name in available]
+    return list(dict.fromkeys(wanted)) or usual or list(available)
 
 
 def series(selection: RunSet) -> str:

@@ -12,14 +12,13 @@ import polars as pl
 from dcep.analysis.applications import TITLES
 from dcep.analysis.measures import (
     DELAYS,
+    FROM_THE_LOG,
     LARGEST,
     MEASURES,
     Measures,
     deadlines,
     measures_of,
-    needs_log,
     plugged_in,
-    unknown_metric,
 )
 from dcep.analysis.metrics import application_metrics
 from dcep.analysis.metrics.base import Metric, measures_in
@@ -195,9 +194,13 @@ class RunSet:
 
     def notes_on_log(self, names: Iterable[str]) -> list[str]:
         """If some of these metrics need one, and it has none."""
-        wanted = [name for name in names if name in self.measures and needs_log(self.measures[name])]
-        wanted = [name for name in wanted if self._percent(name) or not self.measures[name].percent]
-        return [without_log(self.archive, wanted)] if wanted and not has_log(self.archive) else []
+
+        def needs_one(name: str) -> bool:
+            timely = name in self.measures and self.measures[name].deadline_ns is not None
+            return timely or bool(self._percent(name)) or (name in FROM_THE_LOG and name not in self.metrics)
+
+        wanted = [] if has_log(self.archive) else list(filter(needs_one, names))
+        return [without_log(self.archive, wanted)] * bool(wanted)
 
     def _logged(self, name: str) -> pl.LazyFrame:
         if is_later_table(name, self.archive.manifest):
@@ -390,14 +393,3 @@ def distinguishing_keys(rows: Sequence[Mapping[str, Any]], preferred: Sequence[s
             keys.append(key)
             classes = finer
     return keys
-
-
-def shown_metrics(
-    wanted: Sequence[str], available: Sequence[str], null: Sequence[str], known: Measures
-) -> list[str]:
-    for name in (name for name in wanted if name not in ("all", *available, *null)):
-        raise InputError(f"metric: {unknown_metric(name, available)}")
-    if "all" in wanted:
-        return list(available)
-    usual = [name for name in (*MAIN_METRICS, *plugged_in(known)) if name in available]
-    return list(dict.fromkeys(wanted)) or usual or list(available)

@@ -17,8 +17,18 @@ from dcep.archive.digest import combined, frame_digest, to_arrow
 from dcep.archive.plug_ins import write_sources
 from dcep.archive.reader import scan
 from dcep.archive.runfile import RunSummary, read_run
-from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, TIMINGS, file_name
-from dcep.core.files import atomic
+from dcep.archive.schema import (
+    FORMAT_VERSION,
+    MANIFEST,
+    MESSAGES,
+    REPORT,
+    RUN_TABLES,
+    STUDY,
+    TIMINGS,
+    file_name,
+)
+from dcep.core.files import atomic, remove, write_text
+from dcep.core.settings import Settings
 from dcep.core.sources import Source
 
 ROW_GROUP_ROWS = 32_768
@@ -99,6 +109,12 @@ class _TableWriter:
     def _close_file(self) -> None:
         self._file.close()
         self._finished_path.with_suffix(_UNFINISHED).rename(self._finished_path)
+
+
+def describe(study: Settings, folder: Path) -> None:
+    """The first step of an analysis."""
+    remove(folder / REPORT)
+    write_text(folder / STUDY, study.model_dump_json(indent=1) + "\n")
 
 
 class ArchiveWriter:

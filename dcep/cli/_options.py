@@ -35,7 +35,11 @@ Where = Annotated[
 ]
 Metrics = Annotated[
     list[str] | None,
-    typer.Option("--metric", metavar="NAME", help="In place of the main ones; or all. May be repeated."),
+    typer.Option(
+        "--metric",
+        metavar="NAME",
+        help="Such as delay_p99_s or delivered_within_2s; or all. May be repeated.",
+    ),
 ]
 QueryId = Annotated[
     int | None, typer.Option(metavar="N", help="The metrics of this query of each run, not of all together.")

@@ -143,7 +143,9 @@ def compare(
 
 def table(
     archive: ArchivePath,
-    name: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="Such as claims or losses.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[TABLE]", help="Such as claims, losses or load.")
+    ] = None,
     metrics: Metrics = None,
     query_id: QueryId = None,
     application: Annotated[

@@ -13,15 +13,13 @@ from dcep.archive.schema import (
     MANIFEST,
     MESSAGES,
     PLUG_INS,
-    REPORT,
     SOURCES,
     STUDY,
     TIMINGS,
     file_name,
 )
 from dcep.archive.writer import ArchiveWriter
-from dcep.core.files import remove, remove_leftovers, replace, scratch, write_text
-from dcep.core.settings import Settings
+from dcep.core.files import remove, remove_leftovers, replace, scratch
 from dcep.errors import InputError, warn
 from dcep.study.batches import Failure
 from dcep.study.cache import cached_run
@@ -88,12 +86,6 @@ def clear_study(folder: Path) -> None:
     for name in (MANIFEST, *ANALYSIS_FILES, *FILES, SOURCES, PLUG_INS, file_name(FAILURES)):
         remove(folder / name)
     remove_leftovers(folder)
-
-
-def describe(study: Settings, folder: Path) -> None:
-    """The first step of an analysis."""
-    remove(folder / REPORT)
-    write_text(folder / STUDY, study.model_dump_json(indent=1) + "\n")
 
 
 def holds_study(folder: Path) -> bool:

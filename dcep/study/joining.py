@@ -11,11 +11,12 @@ from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import CONTESTANT, LABELS, Benchmark, Contestant, Study, Sweep
 from dcep.analysis.wording import counted
+from dcep.archive.writer import describe
 from dcep.core.settings import choices, validated
 from dcep.errors import InputError, warn
 from dcep.locations import CACHE, OVERVIEW, REFERENCE, RESULTS
 from dcep.scenario.mobility.trace import DEFAULT_STREAMS, Trace
-from dcep.study.assemble import CLAIMED, assemble, check_free_for_study, clear_study, describe
+from dcep.study.assemble import CLAIMED, assemble, check_free_for_study, clear_study
 from dcep.study.busy_span import busy_span
 from dcep.study.cache import claim_results, writing
 from dcep.study.compose import composed

@@ -87,7 +87,7 @@ def analyse(name: str) -> None:
     from dcep.analysis.report import write_report
     from dcep.analysis.results import Results
     from dcep.analysis.tables import format_table
-    from dcep.study.assemble import describe
+    from dcep.archive.writer import describe
 
     with writing(name):
         describe(JobFiles(name).load("study"), RESULTS / name)
@@ -125,7 +125,7 @@ def review(name: str) -> None:
     from dcep.analysis.tables import format_table
     from dcep.archive.reader import Archive
     from dcep.archive.schema import CLAIMS
-    from dcep.study.assemble import describe
+    from dcep.archive.writer import describe
 
     experiment = JobFiles(name).load("study")
     with writing(name):

@@ -35,10 +35,9 @@ def watch(workflow: Any, studies: Studies) -> None:
     """Snakemake keeps the screen for a dry run or a listing, and if it is told to say more or nothing."""
     options, logger = workflow.output_settings, workflow.logger_manager.logger
     silent = "ALL" in {each.name for each in options.quiet or ()}
+    its_own = options.dryrun or options.verbose or options.printshellcmds or silent
     screens = [each for each in logger.handlers if each.name == "DefaultStreamHandler"]
-    if workflow.is_main_process and not (
-        options.dryrun or options.verbose or options.printshellcmds or silent
-    ):
+    if workflow.is_main_process and not its_own:
         for screen in screens:
             watcher = Watcher(workflow, studies, screen)
             screen.addFilter(lambda record, watcher=watcher: not watcher.is_on)

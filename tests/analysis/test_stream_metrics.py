@@ -23,6 +23,7 @@ from dcep.archive.digest import frame_digest
 from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
 from dcep.errors import InputError
+from dcep.study.stopping import widest_intervals
 from dcep.study.verification.verify import verify
 from tests.analysis.percentile_coverage import coverage
 from tests.analysis.studies import archived
@@ -178,6 +179,15 @@ def test_a_summary_says_that_it_cannot_pool(study, tmp_path, capsys):
     assert "1 that need the log" in passes(summary)
 
 
+@pytest.mark.slow
+def test_a_stopping_rule_waits_for_enough_events(study):
+    widths = {
+        name: widest_intervals(name, {"sweep": []}, study).measured
+        for name in ("delay_p50_s", "delay_p99_s", "delivered_within_0.3s")
+    }
+    assert widths.pop("delay_p99_s") == np.inf and all(0 < width < np.inf for width in widths.values())
+
+
 def rewrite(folder, name, frame):
     frame.write_parquet(folder / f"{name}.parquet")
     manifest = json.loads((folder / "manifest.json").read_text())
@@ -198,6 +208,13 @@ def test_an_archive_without_these_columns_gets_them_and_verifies(study, tmp_path
     )
     assert "1 that took the mean of the runs' percentiles" in passes(earlier)
     assert any("Run the study again to pool" in note for note in caveats(Archive(earlier), []))
+
+    # A plug-in had the name before dcep did.
+    rewrite(earlier, "metrics", Archive(earlier).summary("metrics").with_columns(delay_p99_s=7.0))
+    about = {"label": "Mine", "lower": None, "upper": None, "cost": False, "digest": "", "failures": 0}
+    manifest = Archive(earlier).manifest | {"metrics": {"delay_p99_s": about}}
+    (earlier / "manifest.json").write_text(json.dumps(manifest))
+    assert dcep.summarise(earlier, ["delay_p99_s"])["mean"].to_list() == [7, 7] and passes(earlier)
 
 
 @pytest.mark.slow

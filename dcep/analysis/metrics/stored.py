@@ -8,6 +8,7 @@ from dcep.analysis.measures import (
     COUNTS,
     FROM_THE_LOG,
     OF_BACKHAUL,
+    OF_LOAD,
     OF_REQUESTS,
     SINCE_FORMAT_2,
     THROUGHPUT,
@@ -55,6 +56,7 @@ def updated(archive: Archive, table: str, rows: pl.LazyFrame) -> pl.LazyFrame:
             (pl.col("marker_bytes") * 0).alias(name) for name in OF_REQUESTS if name not in columns
         )
     due = [name for name in lacking(table, columns) if name in FROM_THE_LOG]
+    due = [name for name in due if name not in OF_LOAD or "air" in archive.names]
     keys = [key for key in ("run_id", "query_id") if key in columns]
     if due and has_log(archive):
 
