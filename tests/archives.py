@@ -12,7 +12,8 @@ from dcep.analysis.spec import Study
 from dcep.archive.digest import combined, frame_digest
 from dcep.archive.reader import Archive
 from dcep.archive.schema import RUN_TABLES, file_name
-from dcep.study.assemble import assemble, describe
+from dcep.archive.writer import describe
+from dcep.study.assemble import assemble
 from dcep.study.plan import plan_study
 from dcep.study.verification.verify import verify
 

@@ -148,7 +148,7 @@ def exit_on_bad_input() -> Iterator[None]:
         message = f"{error.filename or RESULTS}: {os.strerror(error.errno) if error.errno else error}"
     except MemoryError:
         message = "out of memory; use fewer --cores, fewer runs, or log.level=metrics"
-    print(f"error: {message}", file=sys.stderr)
+    sys.stderr.write(f"error: {message}\n")  # at once, so that its lines stay together
     raise SystemExit(1)
 
 

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from dcep.analysis.tables import printable
@@ -133,10 +134,11 @@ class Watcher(logging.Handler):
         for line in lines_of(pipe):
             if line and line.endswith(_END):
                 return
+            if line is None:
+                in_error = False
+                self._show()
+                continue
             with suppress(OSError):
-                if line is None:
-                    self._show()
-                    continue
                 for log in logs:
                     log.handle(logging.makeLogRecord({"msg": line.rstrip(), "levelno": logging.INFO}))
                 in_error = line.startswith(ERROR) or (in_error and not line.startswith("warning: "))
@@ -149,9 +151,8 @@ class Watcher(logging.Handler):
                         bar.say(line.removesuffix("\n"))
 
     def _show(self) -> None:
-        with self._drawing:
-            running = [job for job in list(self._running.values()) if job.rule_name != "stamp"]
-            if lasting := [job for job in running if job.shellcmd or job.output]:
+        with self._drawing, suppress(OSError):
+            if lasting := [j for j in list(self._running.values()) if j.output and j.rule_name != "stamp"]:
                 self._stage = _stage_of(lasting[-1])
             if self._bar and self._stage:
                 runs_done, runs = self._studies.runs_done()
@@ -182,10 +183,8 @@ class Watcher(logging.Handler):
             next(iter(job.wildcards.values())) for job in self._finished if job.rule_name in _REPORTING
         )
         for name in self._studies.asked if whole else reported:
-            if (report := RESULTS / name / REPORT).exists():
-                table = RESULTS / name / HEADLINE
-                lines = table.read_text(encoding="utf-8").splitlines() if table.exists() else []
-                print("", *map(printable, lines), "", f"Report: {report}", sep="\n", flush=True)
+            with suppress(OSError):  # the errors must still be told
+                _print_headline(RESULTS / name)
         causes = [f"{ERROR}{text}\n" for text in (*self._failed.values(), *self._faults) if text]
         if self._stopped:
             causes = [f"{ERROR}the sweep was interrupted; the same command resumes it\n"]
@@ -194,6 +193,13 @@ class Watcher(logging.Handler):
         for log in self._workflow.logger_manager.get_logfile() if causes or self._failed else []:
             print(f"Snakemake's log: {os.path.relpath(log)}", file=sys.stderr)
         print(*dict.fromkeys([*self._errors, *causes]), sep="", end="", file=sys.stderr, flush=True)
+
+
+def _print_headline(folder: Path) -> None:
+    if (folder / REPORT).exists():
+        table = (folder / HEADLINE).read_text(encoding="utf-8") if (folder / HEADLINE).exists() else ""
+        text = "\n".join(["", *map(printable, table.splitlines()), "", f"Report: {folder / REPORT}"])
+        print(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding), flush=True)
 
 
 def _stage_of(job: Any) -> str:
