@@ -20,11 +20,11 @@ from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.analysis.statistics import Domain
-from dcep.archive.writer import ArchiveWriter
+from dcep.archive.writer import ArchiveWriter, describe
 from dcep.core.files import size, write_text
 from dcep.errors import InputError
 from dcep.locations import CACHE, CONFIG
-from dcep.study.assemble import assemble, describe
+from dcep.study.assemble import assemble
 from dcep.study.cache import JobFiles, cached_run, new_runs, prune_cache, writing
 from dcep.study.definition import Request, load_experiment, load_study
 from dcep.study.dry_run import estimate_cost

@@ -8,9 +8,10 @@ from dcep.analysis import statistics
 from dcep.analysis.experiments import scalability
 from dcep.analysis.statistics import POSITIVE
 from dcep.archive.reader import Archive
+from dcep.archive.writer import describe
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
-from dcep.study.assemble import assemble_experiment, describe
+from dcep.study.assemble import assemble_experiment
 from dcep.study.definition import Request, load_experiment
 
 SMALL = [
