@@ -63,4 +63,4 @@ def many(tmp_path_factory):
 @pytest.fixture
 def without_figures(monkeypatch):
     """An experiment draws them whenever it judges its claims, and saving them takes seconds."""
-    monkeypatch.setattr("dcep.analysis.drawing.gallery.Gallery.add", lambda *_: None)
+    monkeypatch.setattr("dcep.analysis.drawing.gallery.Gallery.add", lambda *_, **__: None)

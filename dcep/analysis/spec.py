@@ -90,6 +90,8 @@ class Plot(Settings):
             raise ValueError("`log` must be true, false, or list some of `y`")
         if self.against and self.kind not in (None, "line", "bar", "ratio"):
             raise ValueError(f"`against` gives ratios, which the kind {self.kind} does not show")
+        if self.log and self.kind in ("traffic", "winners"):
+            raise ValueError(f"the kind {self.kind} has no logarithmic axis")
         for key in (key for key in self.over if key in (self.x, *self.hue, *self.row, *self.col, "seed")):
             raise ValueError(f"{key} cannot be in `over`, as it is drawn or gives the intervals")
         for key in (key for key in self.row if key in self.col):

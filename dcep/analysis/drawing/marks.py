@@ -89,7 +89,9 @@ class Panel:
         ]
 
     def name(self, level: Level, *handles: Artist) -> None:
-        if level and not {*self.chart.hue} <= {*self.chart.x}:  # or the axis says it
+        if any(value is not None for value in level) and not {*self.chart.hue} <= {
+            *self.chart.x
+        }:  # or the axis says it
             self.series.setdefault(self.chart.series_label(level), handles)
 
     def intervals(self, at: np.ndarray, ends: Any, ruler: Ruler, turned: bool = False, **style: Any) -> None:

@@ -38,7 +38,7 @@ class Ruler:
         from_0: bool = False,
     ) -> None:
         self.scale, means, extremes = scale, _finite(data, centres), _finite(data, ends)
-        self.empty, self.broken_at = not means, 0.0
+        self.broken_at = 0.0
         self.log = scale.is_log(means) and (bool(scale.log) or not from_0)
         means += [] if scale.neutral is None else [scale.neutral]
         if self.log:
@@ -53,7 +53,8 @@ class Ruler:
             return
         means += [scale.lower, scale.upper] if scale.bounded else [0] * (scale.neutral is None or from_0)
         reach = _REACH * (max(means) - min(means)) or math.inf
-        within = [value for value in means + extremes if min(means) - reach <= value <= max(means) + reach]
+        floor, ceiling = min(means) - reach, max(means) + reach
+        within = [value for value in means + extremes if floor <= value <= ceiling]
         low, high = min(within), max(within)
         margin = 0.05 * ((high - low) or 1)
         self.low, self.high = (

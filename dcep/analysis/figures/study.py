@@ -90,7 +90,7 @@ def _fitted(source: Source, plot: Plot) -> Layout:
     try:
         return resolve(source, plot)
     except TooLarge as error:
-        if not error.key:
+        if not error.key or error.key in plot.against:
             raise
         first = chosen(source.grids[plot.sweep].runs, plot.where)[error.key][0]
         return _fitted(source, plot.model_copy(update={"where": plot.where | {error.key: first}}))

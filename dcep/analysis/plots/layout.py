@@ -23,6 +23,7 @@ MAX_PANELS = 48
 MAX_COLUMNS = 8
 MAX_SERIES = 24
 MAX_CATEGORIES = 120  # along x, or rows of tiles
+MAX_POINTS = 1000
 _ROOMY = 6  # rows or columns of panels
 
 _GAINS = (  # beside the shares
@@ -100,6 +101,8 @@ def resolve(source: Source, plot: Plot) -> Layout:
         runs = pl.concat([runs, base]).unique(["run_id", "seed"], maintain_order=True)
     plot = _placed(source, plot.model_copy(update={"sweep": sweep}), grid, runs)
     _check_size(layout := Layout(source, plot, runs, []))
+    if len(set(map(layout.label, plot.y))) < len(plot.y):
+        raise InputError("labels: two measures have the same one")
     layout = layout._replace(plot=plot.model_copy(update={"kind": plot.kind or _kind(layout)}))
     return layout._replace(notes=list(_notes(layout, grid)))
 
@@ -261,6 +264,7 @@ def _check_size(layout: Layout) -> None:
         ("series", count(runs, plot.hue), MAX_SERIES, plot.hue),
         ("values along x", count(runs, layout.x), MAX_SERIES if tiles else MAX_CATEGORIES, layout.x),
         ("rows", rows, MAX_CATEGORIES, plot.row),
+        ("points in a column", count(runs, points := [*plot.hue, *layout.x, *plot.row]), MAX_POINTS, points),
     )
     for what, number, limit, keys in limits:
         if number > limit:
