@@ -29,6 +29,7 @@ nav:
   - tutorial.md
   - Guides:
       - running.md
+      - report.md
       - plotting.md
       - own_study.md
       - python.md

@@ -1,6 +1,6 @@
 """Which policy is best where, by how much, and whether that is significant. The rule is the benchmark's."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,6 +11,8 @@ from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Contest, Field, complete, ranks, underdelivering
 from dcep.analysis.benchmark.winners import family_of, unbeaten
+from dcep.analysis.names import number
+from dcep.analysis.oracles import oracle_runs
 from dcep.analysis.results import Results
 from dcep.analysis.samples import deterministic, domain_in, mean_of
 from dcep.analysis.spec import CONTESTANT, Benchmark
@@ -22,6 +24,12 @@ MAX_CASES = 40  # with more, the plain table has only the rows that combine them
 
 YES, ALONE, NO = "yes", "on its own", "no"
 UNTESTED, UNOPPOSED, NOBODY = "untested", "unopposed", "nobody"
+_SURENESS = {
+    YES: "That is significant",
+    ALONE: "That is significant on its own",
+    NO: "That is not significant",
+    UNTESTED: "One seed cannot tell whether that is chance",
+}
 _NOTHING = Estimate(None, None, None, 0)
 
 Row = tuple[dict[str, str], dict[str, str]]  # keys, and the other cells
@@ -48,6 +56,28 @@ class Outcome(NamedTuple):
             "significant": self.significant if self.best else "–",
         }
 
+    def sentence(self, label: Callable[[str], str]) -> str:
+        if not self.best:
+            return "No policy delivers enough to be best."
+        if self.best[1:]:
+            return f"{' and '.join(map(label, self.best))} are best, with the very same means."
+        best = label(self.best[0])
+        if self.rival is None:
+            return f"{best} is best, but has no rival: oracles and policies that lack runs do not compete."
+        ratio, lead = self.overhead_ratio.value, self.delivery_lead.value
+        gaps = [
+            _gap(None if ratio is None else 100 * (ratio - 1), "%", "overhead"),
+            _gap(None if lead is None else 100 * lead, "points", "delivery"),
+        ]
+        by = f": against {label(self.rival)}, it has {' and '.join(filter(None, gaps))}" * any(gaps)
+        return f"{best} is best{by}. {_SURENESS[self.significant]}."
+
+
+def _gap(value: float | None, unit: str, measure: str) -> str:
+    if not value:
+        return "" if value is None else f"the same {measure}"
+    return f"{number(float(f'{abs(value):.2g}'))} {unit} {'more' if value > 0 else 'less'} {measure}"
+
 
 def _signed(parts: Sequence[float | None]) -> str:
     value, low, high = (
@@ -65,11 +95,12 @@ class Standing(NamedTuple):
     overall: list[Outcome]  # each combines the cases of one leaderboard; none if that has one case
 
 
-def wins(cases: Sequence[Outcome]) -> list[tuple[str, int, int]]:
-    """Each winner, with the cases that it wins, and those that it wins significantly; the most first."""
-    won = Counter(" = ".join(each.best) or NOBODY for each in cases)
-    surely = Counter(each.best[0] for each in cases if each.significant == YES)
-    return [(name, count, surely[name]) for name, count in won.most_common()]
+def wins(cases: Sequence[Outcome]) -> list[list[Outcome]]:
+    """The cases of each winner, those of the most successful first."""
+    won = defaultdict(list)
+    for each in cases:
+        won[tuple(each.best)].append(each)
+    return sorted(won.values(), key=len, reverse=True)
 
 
 def margin_of(results: Results) -> float:
@@ -90,13 +121,24 @@ def rule(results: Results) -> str:
     )
 
 
-def standings(results: Results) -> Iterator[Standing]:
-    margin = margin_of(results)
-    for field in _fields(results):
-        cells, boards = field.cells(), field.boards()
-        if any(len(cell.candidates) > 1 for cell in cells):
-            overall = [outcome(each, margin, len(boards)) for each in boards if len(boards) < len(cells)]
-            yield Standing(field.sweep, [outcome(each, margin, len(cells)) for each in cells], overall)
+def standings(results: Results) -> list[Standing]:
+    contested = (field for field in _fields(results) if any(each.candidates[1:] for each in field.cells()))
+    return [standing(field, margin_of(results)) for field in contested]
+
+
+def standing(field: Field, margin: float) -> Standing:
+    cells, boards = field.cells(), _where_delivered(field).boards()
+    overall = [outcome(each, margin, len(boards)) for each in boards if len(boards) < len(cells)]
+    return Standing(field.sweep, [outcome(each, margin, len(cells)) for each in cells], overall)
+
+
+def _where_delivered(field: Field) -> Field:
+    """Without the overhead of cases in which nothing arrives, where the cheapest is who tried least."""
+    oracles = oracle_runs(field.runs)["run_id"].implode()
+    honest = pl.col("delivery_ratio").filter(~pl.col("run_id").is_in(oracles)).max()
+    keys = [*field.cell_keys, *field.board_keys]
+    hopeless = (honest.over(keys) if keys else honest).eq_missing(0)
+    return field._replace(runs=field.runs.with_columns(pl.when(~hopeless).then(field.overhead)))
 
 
 def _fields(results: Results) -> Iterator[Field]:
@@ -158,7 +200,7 @@ def _beats(winner: Candidate, rivals: Sequence[Candidate], margin: float, family
 
 def headline(results: Results) -> pl.DataFrame:
     """All text, for `format_table`. Where no policies are compared, it has the main means instead."""
-    found = list(standings(results))
+    found = standings(results)
     few = sum(len(each.cases) for each in found) <= MAX_CASES
     rows = [row for each in found for row in (_cases if few else _combined)(each)]
     if not found:
@@ -174,19 +216,20 @@ def _keys(sweep: str, keys: dict[str, Any]) -> dict[str, str]:
     return {"sweep": sweep} | {key: text_of(value) for key, value in keys.items()}
 
 
-def _cases(standing: Standing) -> Iterator[Row]:
+def _cases(own: Standing) -> Iterator[Row]:
     """A row that combines cases has `all` for their keys."""
-    combined = dict.fromkeys(standing.cases[0].keys, "all")
-    for each in *standing.cases, *standing.overall:
-        yield _keys(standing.sweep, combined | each.keys), each.cells()
+    combined = dict.fromkeys(own.cases[0].keys, "all")
+    for each in *own.cases, *own.overall:
+        yield _keys(own.sweep, combined | each.keys), each.cells()
 
 
-def _combined(standing: Standing) -> Iterator[Row]:
-    for each in standing.overall or standing.cases:
-        cases = [case for case in standing.cases if each.keys.items() <= case.keys.items()]
-        name, count, _ = wins(cases)[0]
+def _combined(own: Standing) -> Iterator[Row]:
+    for each in own.overall or own.cases:
+        cases = [case for case in own.cases if each.keys.items() <= case.keys.items()]
+        won = wins(cases)[0]
+        name, count = won[0].cells()["best"], len(won)
         yield (
-            _keys(standing.sweep, each.keys),
+            _keys(own.sweep, each.keys),
             each.cells() | {"most cases": f"{name}, {count} of {len(cases)}"},
         )
 

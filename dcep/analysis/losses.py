@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from dcep.analysis.tables import write_csv
 from dcep.archive.runlog import run_logs
 from dcep.archive.schema import LOSSES
 
-SECTION = "Losses by cause"  # of a report
+SECTION = "What went wrong"  # of a report
 BATCH_RUNS = 250
 BATCH_ROWS = 400_000  # of messages and readings, roughly
 
@@ -50,6 +51,11 @@ class Losses:
     def __init__(self, results: Results) -> None:
         self._counts = results.csv(LOSSES, schema_overrides=SCHEMA).rows_by_key("run_id", named=True)
 
+    def of(self, run_id: str, application: str) -> list[dict[str, Any]]:
+        """A run's rows of the table."""
+        rows = self._counts.get(run_id, ())
+        return [row for row in rows if row.get(APPLICATION, application) == application]
+
     def shares(self, runs: pl.DataFrame, by: str) -> dict[str, float] | None:
         """By `cause` or `root_cause`, the largest first. None if some run's misses were not explained.
 
@@ -58,9 +64,7 @@ class Losses:
         due = runs.filter(pl.col("expected") > 0).select("run_id", FIRST, "expected", "true_positives")
         shares = defaultdict[str, float](float)
         for id, application, expected, notified in due.iter_rows():
-            own = [
-                row for row in self._counts.get(id, ()) if row.get(APPLICATION, application) == application
-            ]
+            own = self.of(id, application)
             if notified < expected and not own:
                 return None
             for row in own:

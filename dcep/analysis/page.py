@@ -2,7 +2,9 @@
 
 import base64
 import json
+import shlex
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -12,7 +14,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dcep.analysis import shortfall
 from dcep.analysis.drawing.gallery import INDEX
+from dcep.analysis.losses import SECTION as WRONG
 from dcep.analysis.names import number
+from dcep.analysis.offline import allowed, packed
 from dcep.analysis.results import failed_runs
 from dcep.analysis.tables import as_written
 from dcep.analysis.verdicts import EXPLAINED, SCHEMA, VERDICTS, by_point_estimates, tally
@@ -20,10 +24,20 @@ from dcep.archive.reader import Archive
 from dcep.archive.schema import CLAIMS, FIGURES, LOSSES, REPORT, STUDY
 from dcep.core.files import identifier, write_text
 from dcep.errors import InputError
-from dcep.locations import OVERVIEW
+from dcep.locations import OVERVIEW, RESULTS
 
-PUBLISHED = "Published against measured"  # the section that a report opens with
+# With WRONG, the sections that have a place of their own. Any other is part of the figures.
+BEST, NUMBERS = "Which policy is best", "Numbers"
+PUBLISHED, OF_CLAIMS = "Published against measured", "Evidence on the claims that were not reproduced"
+_PLACED = {"best": BEST, "wrong": WRONG, "published": PUBLISHED, "evidence": OF_CLAIMS, "numbers": NUMBERS}
 MAX_TABLE_ROWS = 500
+
+# They share one scope, in this order.
+_SCRIPTS = ("dom.js", "archive.js", "view.js", "chart.js", "runs.js", "explorer.js", "main.js")
+_LIBRARIES = ("vendor/d3.min.js", "vendor/plot.umd.min.js")
+_NOTHING_ELSE = (
+    "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src 'unsafe-inline'"
+)
 
 _SIGNS = {"above": ">", "below": "<", "not_below": "≥"}
 
@@ -36,6 +50,12 @@ class Table(NamedTuple):
     wraps: bool = False  # whether its cells may, as they hold words
     folded: bool = False
     anchor: str | None = None  # the claim that links to it
+
+
+class RunLink(NamedTuple):
+    """A cell that leads to a run."""
+
+    run_id: str
 
 
 def interval(low: float | None, high: float | None) -> str:
@@ -60,6 +80,10 @@ def evidence_id(claim: str) -> str:
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
+
+
+def _asset(name: str) -> str:
+    return (files("dcep.analysis") / "templates" / name).read_text(encoding="utf-8")
 
 
 def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
@@ -87,9 +111,11 @@ def render(template: str, **values: Any) -> str:
         evidence_id=evidence_id,
         number=number,
         interval=interval,
+        shell=shlex.join,
         stated=_stated,
         unit=_unit,
         shortfall=shortfall,
+        policy=_NOTHING_ELSE,
     )
     return environment.get_template(template).render(values)
 
@@ -103,27 +129,42 @@ def write_page(
     notes: Sequence[str] = (),
     variants: Mapping[str, pl.DataFrame] | None = None,
     failures: Table | None = None,
+    answers: Sequence[tuple[str, str]] = (),
+    rule: str = "",
+    trouble: str = "",
+    explorer: Mapping[str, Any] | None = None,
 ) -> None:
-    """`claims`, and each of `variants` by its title, are as in claims.csv."""
+    """`claims`, and each of `variants` by its title, are as in claims.csv. Each answer has a title."""
     figures = json.loads((folder / FIGURES / INDEX).read_bytes())
     for figure in figures:
-        figure["png"] = (folder / FIGURES / f"{figure['name']}.png").read_bytes()
+        for kind in "png", "pdf", "csv":
+            figure[kind] = (folder / FIGURES / f"{figure['name']}.{kind}").read_bytes()
     sections = dict.fromkeys(
         [*(figure["section"] for figure in figures), *(table.section for table in tables)]
     )
+    scripts = [*map(_asset, _LIBRARIES if explorer else ()), "\n".join(map(_asset, _SCRIPTS))]
     page = render(
         "report.html",
+        policy=f"{_NOTHING_ELSE}; script-src {' '.join(map(allowed, scripts))}",
+        scripts=scripts,
+        licences=_asset("vendor/LICENSE"),
+        explorer=explorer and packed(explorer),
+        filled=set(sections),
+        archive=(RESULTS / folder.name).as_posix(),
+        answers=answers,
+        rule=rule,
+        trouble=trouble,
         title=study["title"],
         paper=study["paper"],
         changes=study["changes"],
-        opening=PUBLISHED,
+        names=_PLACED,
         claims=claims.to_dicts(),
         tally=tally(claims.to_dicts()),
         variants={
             name: {row["claim"]: row for row in frame.to_dicts()} for name, frame in (variants or {}).items()
         },
         every_claim=pl.concat([claims, *(variants or {}).values()]).to_dicts(),
-        sections=[section for section in sections if section != PUBLISHED],
+        sections=[section for section in sections if section not in _PLACED.values()],
         figures=figures,
         tables=tables,
         anchors={table.anchor for table in tables},

@@ -1,34 +1,126 @@
-"""A study's report: its notes, and its tables of numbers and of losses by cause."""
+"""A study's report: its answer, what went wrong, its verdicts, its explorer, and its tables of numbers."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
 from typing import Any
 
 import polars as pl
 
-from dcep.analysis import shortfall
+from dcep.analysis import headline, problems, shortfall
 from dcep.analysis.applications import CONTINUOUS, FIRST, OWN, PROXIMITY, RANGES, TITLES, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
-from dcep.analysis.claims import cases, judge, underdelivering, unjudged
-from dcep.analysis.diagnostics import STAYED, notes_on, reasons, stalls, stays
-from dcep.analysis.explanation.causes import CAUSES
-from dcep.analysis.losses import SECTION, Losses
+from dcep.analysis.claims import cases, judge, underdelivering
+from dcep.analysis.explorer import Overrides, explorable
+from dcep.analysis.losses import Losses
 from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, Measures, plugged_in
-from dcep.analysis.names import number
+from dcep.analysis.names import key_label, keys_label, number, value_label
 from dcep.analysis.oracles import marked
-from dcep.analysis.page import MAX_TABLE_ROWS, Table, facts_of, interval, write_page
-from dcep.analysis.results import Results, costs_in, notes_on_failures
+from dcep.analysis.page import BEST, MAX_TABLE_ROWS, NUMBERS, OF_CLAIMS, Table, facts_of, interval, write_page
+from dcep.analysis.problems import LOSS_COLUMNS, loss_cells
+from dcep.analysis.results import Results, costs_in
 from dcep.analysis.samples import events_of, mean_of
-from dcep.analysis.spec import BASELINE, TABLE
+from dcep.analysis.spec import BASELINE
 from dcep.analysis.summaries import deliveries
 from dcep.analysis.verdicts import EXPLAINED
-from dcep.errors import first_warnings
 
-OF_CLAIMS = "Evidence on the claims that were not reproduced"
+MAX_NAMED_WINNERS = 4
 
-_COLUMNS = ("Runs", "Missed (%)", "By cause", "By what set it off", "Run that missed most")
-_HINT = "The commands dcep explain and dcep view take a run's id."
+
+def write_report(results: Results, repeating: Overrides) -> None:
+    study = results.study
+    boards = BenchmarkResults(results, study.benchmark).tables() if study.benchmark else ()
+    summaries = [
+        _summary(own, name)
+        for name in study.sweeps
+        for own in [results] * (name not in study.contested) + results.by_application(name)
+    ]
+    claims, losses, standings = judge(results), Losses(results), headline.standings(results)
+    if not standings and summaries:  # the means are then the answer
+        first = summaries.pop(0)
+        summaries.insert(0, first._replace(section=BEST, folded=len(first.rows) > headline.MAX_CASES))
+    write_page(
+        results.folder,
+        study.model_dump(),
+        claims,
+        tables=[
+            *_of_standings(results, standings),
+            *problems.by_policy(results, losses),
+            *boards,
+            *_of_claims(results, losses, claims),
+            *summaries,
+            *_of_sweeps(results, losses),
+            *_endings(results),
+        ],
+        facts=facts_of(results),
+        notes=list(problems.notes(results)),
+        variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
+        failures=problems.failures(results),
+        answers=[_answer(results, each) for each in standings],
+        rule=headline.rule(results) if standings else "",
+        trouble=problems.in_brief(results),
+        explorer=explorable(results, repeating),
+    )
+
+
+def _title(results: Results, sweep: str) -> str:
+    several = len(results.study.sweeps) > 1
+    return results.titled(results.study.sweeps[sweep].title or (sweep if several else "All runs"))
+
+
+def _answer(results: Results, standing: headline.Standing) -> tuple[str, str]:
+    """A sweep's title if there are several, and its outcome in a few sentences."""
+    title = _title(results, standing.sweep) if len(results.study.sweeps) > 1 else ""
+    if len(standing.cases) == 1:
+        return title, standing.cases[0].sentence(value_label)
+    won = headline.wins(standing.cases)
+    said = [_won(own, standing.cases) for own in won[:MAX_NAMED_WINNERS]]
+    if rest := sum(map(len, won[MAX_NAMED_WINNERS:])):
+        said.append(f"Others are best in {rest:,}.")
+    if len(standing.overall) == 1 and standing.overall[0].best:
+        said.append(f"Over all cases, {standing.overall[0].sentence(value_label)}")
+    return title, " ".join(said)
+
+
+def _won(own: Sequence[headline.Outcome], cases: Sequence[headline.Outcome]) -> str:
+    """With the values that all of its cases have, unless every case has them."""
+    best = own[0].best
+    common = {
+        key: value
+        for key, value in own[0].keys.items()
+        if all(each.keys[key] == value for each in own) and any(each.keys[key] != value for each in cases)
+    }
+    where = f"{len(own):,} of {len(cases):,} cases" + f" ({keys_label(common)})" * bool(keys_label(common))
+    if len(best) != 1:
+        who = (
+            f"{' and '.join(map(value_label, best))} are equally good"
+            if best
+            else "No policy delivers enough"
+        )
+        return f"{who} in {where}."
+    surely = sum(each.significant == headline.YES for each in own)
+    return f"{value_label(best[0])} is best in {where}, significantly in {surely or 'none'}."
+
+
+def _of_standings(results: Results, standings: Sequence[headline.Standing]) -> Iterator[Table]:
+    many = sum(len(each.cases) for each in standings) > headline.MAX_CASES
+    for standing in standings:
+        keys, shown = list(standing.cases[0].keys), [*standing.overall, *standing.cases[:MAX_TABLE_ROWS]]
+        rows = [
+            [
+                *(value_label(each.keys[key]) if key in each.keys else "all" for key in keys),
+                *each.cells(value_label).values(),
+            ]
+            for each in shown
+        ]
+        caption = f"{_title(results, standing.sweep)}: the best policy in each case."
+        caption += " A row with “all” combines them, overhead as a geometric mean." * bool(standing.overall)
+        caption += _cut(min(len(standing.cases), MAX_TABLE_ROWS), len(standing.cases))
+        columns = [*map(key_label, keys), *map(str.capitalize, shown[0].cells())]
+        yield Table(BEST, caption, columns, rows, folded=many)
+
+
+def _cut(shown: int, rows: int) -> str:
+    return f" The first {shown} of {rows:,} rows." * (shown < rows)
 
 
 def _by_keys(
@@ -42,76 +134,54 @@ def _by_keys(
     keys = results.keys(sweep)
     groups = marked(results.runs(sweep), results.oracles).partition_by(keys)
     rows = [
-        [*map(str, runs.select(keys).row(0)), *cells(runs, row)]
+        [*map(value_label, runs.select(keys).row(0)), *cells(runs, row)]
         for row, runs in enumerate(groups[:MAX_TABLE_ROWS])
     ]
-    title = results.titled(results.study.sweeps[sweep].title or "All runs")
-    cut = f" The first {len(rows)} of {len(groups):,} rows." * (len(rows) < len(groups))
-    return Table("Numbers", f"{title}: {caption}{cut}", [*keys, *columns], rows)
+    caption = f"{_title(results, sweep)}: {caption}{_cut(len(rows), len(groups))}"
+    return Table(NUMBERS, caption, [*map(key_label, keys), *columns], rows, folded=True)
 
 
-class LossTables:
-    def __init__(self, results: Results) -> None:
-        self._results = results
-        self._losses = Losses(results)
+def _of_sweeps(whole: Results, losses: Losses) -> Iterator[Table]:
+    caption = "losses by cause, as mean shares of the expected events."
+    for sweep in whole.study.sweeps:
+        for results in whole.by_application(sweep) or [whole]:
+            if losses.shares(results.runs(sweep), "cause"):
+                table = _by_keys(
+                    results, sweep, caption, LOSS_COLUMNS, lambda runs, _: loss_cells(losses, runs)
+                )
+                yield table._replace(wraps=True)
 
-    def of_sweeps(self) -> Iterator[Table]:
-        whole, caption = self._results, f"mean shares of the expected events. {_HINT}"
-        for sweep in whole.study.sweeps:
-            for results in whole.by_application(sweep) or [whole]:
-                if self._losses.shares(results.runs(sweep), "cause"):
-                    table = _by_keys(results, sweep, caption, _COLUMNS, lambda runs, _: self._cells(runs))
-                    yield table._replace(section=SECTION, wraps=True, folded=len(whole.study.sweeps) > 1)
 
-    def of_claims(self, claims: pl.DataFrame) -> Iterator[Table]:
-        """Each has its claim's text as its anchor."""
-        results = self._results
-        every = ((claim, case) for claim in results.study.claims for case in cases(results, claim, BASELINE))
-        for (claim, case), (verdict, cell) in zip(
-            every, claims["verdict", "cell"].rows(), strict=False
-        ):  # targets follow
-            if verdict not in EXPLAINED:
-                continue
-            groups, measures = case.cells[cell or ""], dict.fromkeys([claim.metric, "retransmissions"])
-            shorts = underdelivering(groups)
-            rows = [
-                [
-                    _label(selection),
-                    *(_cell(runs, measure, short, results.measures) for measure in measures),
-                    *self._cells(self._as_measured(runs, claim.metric)),
-                ]
-                for selection, runs, short in zip(claim.selections(), groups, shorts, strict=True)
+def _of_claims(results: Results, losses: Losses, claims: pl.DataFrame) -> Iterator[Table]:
+    """Each has its claim's text as its anchor."""
+    every = ((claim, case) for claim in results.study.claims for case in cases(results, claim, BASELINE))
+    for (claim, case), (verdict, cell) in zip(
+        every, claims["verdict", "cell"].rows(), strict=False
+    ):  # targets follow
+        if verdict not in EXPLAINED:
+            continue
+        groups, measures = case.cells[cell or ""], dict.fromkeys([claim.metric, "retransmissions"])
+        shorts = underdelivering(groups)
+        rows = [
+            [
+                _label(selection),
+                *(_cell(runs, measure, short, results.measures) for measure in measures),
+                *loss_cells(losses, _as_measured(results, runs, claim.metric)),
             ]
-            caption = f"{case.text}{f', at {cell}' if cell else ''}: {verdict.replace('_', ' ')}."
-            caption += f"{shortfall.DAGGER} {shortfall.rule('the best row')}." * any(shorts)
-            columns = ["Runs with", *(results.measures[measure].label for measure in measures), *_COLUMNS]
-            yield Table(OF_CLAIMS, caption, columns, rows, wraps=True, anchor=case.text)
-
-    def _as_measured(self, runs: pl.DataFrame, metric: str) -> pl.DataFrame:
-        """With the metrics of the application that this one is of."""
-        application = RANGES if metric in OF_RANGES else PROXIMITY if metric in OF_PROXIMITIES else None
-        if not application or not is_mixed(runs).any():
-            return runs
-        return self._results.of(application).finished().join(runs, on="run_id", how="semi")
-
-    def _cells(self, runs: pl.DataFrame) -> Sequence[Any]:
-        missed = {
-            id: 1 - ratio for id, ratio in runs.select("run_id", "delivery_ratio").drop_nulls().iter_rows()
-        }
-        if not missed:
-            return runs.height, None, None, None, None
-        worst = max(missed, key=missed.__getitem__)
-        lists = (_listed(self._losses.shares(runs, by)) for by in ("cause", "root_cause"))
-        return runs.height, 100 * fmean(missed.values()), *lists, worst if missed[worst] else None
+            for selection, runs, short in zip(claim.selections(), groups, shorts, strict=True)
+        ]
+        caption = f"{case.text}{f', at {cell}' if cell else ''}: {verdict.replace('_', ' ')}."
+        caption += f"{shortfall.DAGGER} {shortfall.rule('the best row')}." * any(shorts)
+        columns = ["Runs with", *(results.measures[measure].label for measure in measures), *LOSS_COLUMNS]
+        yield Table(OF_CLAIMS, caption, columns, rows, wraps=True, anchor=case.text)
 
 
-def _listed(shares: dict[str, float] | None) -> str | None:
-    if shares is None:
-        return "not logged"
-    return (
-        "\n".join(f"{number(100 * share)} %: {CAUSES.get(cause, cause)}" for cause, share in shares.items())
-        or None
-    )
+def _as_measured(results: Results, runs: pl.DataFrame, metric: str) -> pl.DataFrame:
+    """With the metrics of the application that this one is of."""
+    application = RANGES if metric in OF_RANGES else PROXIMITY if metric in OF_PROXIMITIES else None
+    if not application or not is_mixed(runs).any():
+        return runs
+    return results.of(application).finished().join(runs, on="run_id", how="semi")
 
 
 def _label(selection: dict[str, Any]) -> str:
@@ -128,64 +198,6 @@ _RESENT = (
     "A resent copy counts once here, as it leaves its origin, and in the overhead on each of its hops. "
     "Link-layer retries count only on the air."
 )
-
-
-def write_report(results: Results) -> None:
-    study = results.study
-    boards = BenchmarkResults(results, study.benchmark).tables() if study.benchmark else ()
-    summaries = (
-        _summary(own, name)
-        for name in study.sweeps
-        for own in [results] * (name not in study.contested) + results.by_application(name)
-    )
-    claims, losses = judge(results), LossTables(results)
-    write_page(
-        results.folder,
-        study.model_dump(),
-        claims,
-        tables=[*boards, *losses.of_sweeps(), *losses.of_claims(claims), *summaries, *_endings(results)],
-        facts=facts_of(results),
-        notes=[*first_warnings(results.manifest["warnings"]), *_notes(results)],
-        variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
-        failures=_failures(results),
-    )
-
-
-def _failures(results: Results) -> Table | None:
-    failed = results.failed.unique("run_id", maintain_order=True)
-    if failed.is_empty():
-        return None
-    rows = failed.select("error", "command").head(MAX_TABLE_ROWS).rows()
-    cut = f" The first {len(rows)} are listed." * (len(rows) < failed.height)
-    caption = " ".join(notes_on_failures(results)) + cut
-    return Table("Failed runs", caption, ["Error", "Command that repeats it"], rows, wraps=True)
-
-
-def _notes(results: Results) -> Iterator[str]:
-    """What a reader must know before trusting the numbers."""
-    runs = results.runs()
-    if left_out := unjudged(results):
-        claims = results.study.claims
-        tabled = ", or no value in its table" * any(each.published == TABLE for each in claims)
-        yield f"{left_out} of the study's {len(claims)} claims have no runs to judge by{tabled}."
-    if runs["seed"].n_unique() == 1:
-        yield "There is one seed, so there are no intervals. Add, for instance, seed=range(1,11)."
-    yield from notes_on(runs)
-    if results.manifest["tables"]["traffic"]["rows"]:
-        yield (
-            "With log.level=metrics no hop was logged, so causes do not tell the network's faults apart, and "
-            "proximity events have none. For any run, dcep explain gives the command that repeats it in full."
-        )
-    for reason, count in reasons(results, runs).most_common():
-        yield f"In {count:,} of the runs that delivered nothing, {reason}."
-    for policy, count in stays(results, runs).items():
-        yield f"In {count:,} of its runs, {policy} {STAYED}; those runs say little of how it places."
-    if stalled := stalls(results, runs):
-        run_id, stall = next(iter(stalled.items()))
-        yield (
-            f"{len(stalled):,} of the runs ended while events waited for a silent input; the table stalls "
-            f"has them all. Run {run_id} ended with {stall}."
-        )
 
 
 def _summary(results: Results, sweep: str) -> Table:
@@ -242,4 +254,4 @@ def _tally(results: Results, rows: pl.LazyFrame, column: str, caption: str) -> I
         wide = (
             counts.sort(column).pivot(column, index="placement", values="len").fill_null(0).sort("placement")
         )
-        yield Table("Numbers", f"{caption}, summed over the runs.", wide.columns, wide.rows())
+        yield Table(NUMBERS, f"{caption}, summed over the runs.", wide.columns, wide.rows(), folded=True)

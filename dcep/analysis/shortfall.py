@@ -20,9 +20,13 @@ def table_note(series: str) -> str:
     return f"{DAGGER.strip()} {rule(best)}, so its cost is no saving."
 
 
+def enough(best: float | None) -> float:
+    return ENOUGH * (best or 0) - _ROUNDING
+
+
 def falls_short(delivery: float | None, best: float | None) -> bool:
     """Without a delivery ratio nothing was due, and so nothing was missed."""
-    return delivery is not None and (delivery == 0 or delivery < ENOUGH * (best or 0) - _ROUNDING)
+    return delivery is not None and (delivery == 0 or delivery < enough(best))
 
 
 def among(deliveries: Sequence[float | None]) -> list[bool]:

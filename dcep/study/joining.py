@@ -7,7 +7,6 @@ from dcep.analysis.claims import write_claims
 from dcep.analysis.figures.study import write_figures
 from dcep.analysis.losses import write_losses
 from dcep.analysis.page import write_overview
-from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import CONTESTANT, LABELS, Benchmark, Contestant, Study, Sweep
 from dcep.analysis.wording import counted
@@ -27,6 +26,7 @@ from dcep.study.grid import Grid
 from dcep.study.options import options
 from dcep.study.overrides import as_override, as_overrides, one_value_each, parse_override, parse_overrides
 from dcep.study.plan import plan_grid
+from dcep.study.report import write_report
 from dcep.study.standing_rows import standing_rows
 from dcep.study.tuning import chosen, tune
 

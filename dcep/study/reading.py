@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -104,9 +105,13 @@ def _index(archive: Archive, ids: Sequence[str], wanted: str | None) -> int:
 
 
 def regenerating_command(log: RunLog) -> str:
-    """It sets the keys that were overridden, pinned or had another default, to their values in the config."""
     if "scenario" not in log.config:
         return "make reproduce STUDY=scalability"  # its chains of brokers are no runs of `dcep run`
+    return repeating_command(log.run_id, repeating_values(log))
+
+
+def repeating_values(log: RunLog) -> dict[str, Any]:
+    """The keys that were overridden, pinned or had another default, with their values in the config."""
     archive, point = log.archive, {}
     pins = archive.description().get("pins", ())
     unlisted = [*changed_defaults(archive.version), *(str(pin).partition("=")[0] for pin in pins)]
@@ -127,4 +132,4 @@ def regenerating_command(log: RunLog) -> str:
         point |= {
             f"query.{key}": value for key, value in query.items() if key != "name" and value is not None
         }
-    return repeating_command(log.run_id, point)
+    return point

@@ -84,10 +84,10 @@ def analyse(name: str) -> None:
     from dcep.analysis.figures.study import write_figures
     from dcep.analysis.headline import headline
     from dcep.analysis.losses import write_losses
-    from dcep.analysis.report import write_report
     from dcep.analysis.results import Results
     from dcep.analysis.tables import format_table
     from dcep.archive.writer import describe
+    from dcep.study.report import write_report
 
     with writing(name):
         describe(JobFiles(name).load("study"), RESULTS / name)

@@ -6,12 +6,12 @@ from dcep.analysis.claims import write_claims
 from dcep.analysis.drawing.style import PrintFigure
 from dcep.analysis.figures.study import write_figures
 from dcep.analysis.losses import write_losses
-from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.study.assemble import assemble
 from dcep.study.batches import Failure
 from dcep.study.plan import plan_study
+from dcep.study.report import write_report
 
 
 def archived(folder, plain, fails=lambda point: False):

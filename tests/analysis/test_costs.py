@@ -9,6 +9,7 @@ import pytest
 import dcep as package
 from dcep.analysis import shortfall
 from dcep.analysis.measures import MEASURES, PARTS, costs_among
+from dcep.analysis.names import value_label
 from dcep.analysis.results import Results
 from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
@@ -117,14 +118,14 @@ def test_the_reports_table_marks_what_any_figure_does(folder):
     )
     head, *rows = (re.findall("<t[dh][^>]*>([^<]*)", row) for row in table.split("<tr>")[1:])
     daggers = {
-        (row[head.index("query")], row[head.index("placement")], column)
+        (row[head.index("Query")], row[head.index("Placement")], column)
         for row in rows
         for column, cell in zip(head, row, strict=True)
         if "†" in cell
     }
     costs = "Overhead (messages)", "On the air (bytes)", "Resent copies, each once"
-    assert daggers == {(*cell, cost) for cell in BOTH for cost in costs}
-    assert "† delivers nothing, or under 90 %" in table
+    assert daggers == {(*map(value_label, cell), cost) for cell in BOTH for cost in costs}
+    assert "† delivers nothing, or under 90 %" in page.partition(table)[0].rpartition("<details>")[2]
 
 
 def test_a_claim_about_a_cost_is_marked(folder):

@@ -4,7 +4,7 @@ import polars as pl
 from pytest import approx
 
 import dcep
-from dcep.analysis.headline import headline, outcome
+from dcep.analysis.headline import headline, outcome, standing
 from dcep.analysis.results import Results
 from tests.analysis.benchmark.test_ranking import field, runs
 
@@ -44,6 +44,14 @@ def test_thin_evidence_is_never_significant():
     assert best(runs("a", 1), runs("optimal", 9)).significant == "unopposed"
     assert best(runs("a", 9, delivery=[0.1, 0, 0]), runs("b", 1, delivery=0.0)).significant == "no"
     assert best(runs("a", 1, delivery=0.0), runs("b", 9, delivery=0.0)).cells()["best"] == "nobody"
+
+
+def test_a_saving_where_nothing_arrives_counts_for_nothing():
+    live = runs("dear", 100, query="live"), runs("cheap", 80, query="live")
+    dead = runs("dear", 100, 0.0, query="dead"), runs("cheap", 1, 0.0, query="dead")
+    found = standing(field(*live, *dead), 0.02)
+    assert [each.best for each in found.cases] == [["cheap"], ()]
+    assert found.overall[0].overhead_ratio.value == approx(0.8)
 
 
 def test_the_table_has_a_row_for_each_case_and_one_for_all(mine):

@@ -39,7 +39,7 @@ STUDY = {
         }
     ],
 }
-UNMARKED = re.compile(r"(?<!oracle: )heuristic(?! \(oracle\)|, oracle)")
+UNMARKED = re.compile(r"(?<!oracle: )[Hh]euristic(?! \(oracle\)|, oracle)")
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,9 @@ def test_in_every_figure_and_table_of_a_study(folder):
     files = [folder / "report.html", folder / "claims.csv", *(folder / "figures").glob("*.csv")]
     for path in files:
         text = path.read_text(encoding="utf-8")
-        assert ("heuristic" in text) == (path.stem != "winners") and not UNMARKED.search(text), path.name
+        assert ("heuristic" in text.lower()) == (path.stem != "winners") and not UNMARKED.search(text), (
+            path.name
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Claims, figures and the report, on the static chain, where overhead can be counted by hand."""
 
+import re
+
 import polars as pl
 import pytest
 
@@ -79,9 +81,10 @@ def test_a_few_usual_figures_are_drawn_with_their_data(folder):
     assert data.filter(query="hs_lc", buffer_s=0, placement="centralized")["mean"].item() == 1010
 
 
-def test_the_report_is_self_contained_and_opens_with_the_claims(folder):
+def test_the_report_is_self_contained_and_opens_with_its_answer(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert page.split("<h2>")[1].startswith("Published against measured")
+    assert re.findall('<h2 id="([a-z]+)', page)[:5] == ["best", "wrong", "verdicts", "figures", "explore"]
+    page = page.partition("</main>")[0]
     assert "<script" not in page and "&lt;script&gt;" in page
     assert (
         page.count("<img")

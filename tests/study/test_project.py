@@ -16,7 +16,6 @@ from omegaconf import OmegaConf
 from dcep.analysis.claims import write_claims
 from dcep.analysis.figures.study import write_figures
 from dcep.analysis.losses import write_losses
-from dcep.analysis.report import write_report
 from dcep.analysis.results import Results
 from dcep.analysis.spec import Study
 from dcep.analysis.statistics import Domain
@@ -32,6 +31,7 @@ from dcep.study.failures import failed_runs
 from dcep.study.options import merge_options
 from dcep.study.plan import current_stage, plan_study
 from dcep.study.project import create_project, usable_profile
+from dcep.study.report import write_report
 from dcep.study.stopping import HalfWidths, widest_intervals
 from tests.support import BRIEF, config
 

@@ -15,7 +15,7 @@ from dcep.analysis.figures.scenes import add_scenes
 from dcep.analysis.measures import plugged_in
 from dcep.analysis.plots.command import options
 from dcep.analysis.plots.kinds import chart_of
-from dcep.analysis.plots.layout import Layout, TooLarge, chosen, count, resolve
+from dcep.analysis.plots.layout import Layout, chosen, count, fitted
 from dcep.analysis.plots.source import Source
 from dcep.analysis.results import Results, costs_in
 from dcep.analysis.spec import Plot
@@ -67,7 +67,7 @@ def _add_own(gallery: Gallery, source: Source, name: str) -> bool:
     for file, plot in sweep.figures.items():
         where = {key: _left(source.grids[name].runs, key, values) for key, values in plot.where.items()}
         try:
-            layout = _fitted(source, plot.model_copy(update={"sweep": name, "where": where}))
+            layout = fitted(source, plot.model_copy(update={"sweep": name, "where": where}))
             _add(gallery, file, layout, sweep.title or name)
             drawn += 1
         except InputError as error:
@@ -85,25 +85,12 @@ def _left(runs: pl.DataFrame, key: str, values: object) -> object:
     return left or values
 
 
-def _fitted(source: Source, plot: Plot) -> Layout:
-    """Of a sweep too large for one figure, the first values of its last keys, as the caption says."""
-    try:
-        return resolve(source, plot)
-    except TooLarge as error:
-        if not error.key or error.key in plot.against:
-            raise
-        first = chosen(source.grids[plot.sweep].runs, plot.where)[error.key][0]
-        return _fitted(source, plot.model_copy(update={"where": plot.where | {error.key: first}}))
-
-
 def _add_usual(gallery: Gallery, results: Results, source: Source, sweep: str) -> None:
     """Of runs with several applications it draws what they share, and then each one's own."""
     prefix, taken = f"{sweep}_" * (len(results.study.sweeps) > 1), set()
     for view in results, *results.by_application(sweep):
         for name, plot in _usual(view, sweep):
-            layout = _fitted(
-                source, plot.model_copy(update={"sweep": sweep, "application": view.application})
-            )
+            layout = fitted(source, plot.model_copy(update={"sweep": sweep, "application": view.application}))
             own = f"{view.application}_" * (name in taken)
             taken.add(name)
             file = f"{prefix}{own}{name}_by_{str(layout.plot.x).replace('.', '_')}"

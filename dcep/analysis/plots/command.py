@@ -26,15 +26,15 @@ def _pairs(plot: Plot) -> Iterator[tuple[str, ...]]:
         elif name == "labels":
             yield from ((option, f"{key}={text}") for key, text in given.items())
         elif isinstance(given, dict):
-            yield from ((option, f"{key}={_written(value)}") for key, value in given.items())
+            yield from ((option, f"{key}={written(value)}") for key, value in given.items())
         else:
             yield from ((option, each) for each in (given if isinstance(given, list) else [given]))
 
 
-def _written(value: Any) -> str:
+def written(value: Any) -> str:
     """As in an override, where only the backslashes before a quote are doubled."""
     if isinstance(value, list):
-        return ",".join(map(_written, value))
+        return ",".join(map(written, value))
     if isinstance(value, str) and not _BARE.fullmatch(value):
         return '"' + re.sub(r'(\\*)("|\Z)', lambda found: 2 * found[1] + (found[2] and '\\"'), value) + '"'
     return "null" if value is None else text_of(value)

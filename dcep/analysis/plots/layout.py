@@ -95,7 +95,7 @@ def resolve(source: Source, plot: Plot) -> Layout:
     for name in (name for name in plot.y if name != EVENT_DELAY and name not in runs):
         raise InputError(f"y: {source.archive.source} has no values of {name}")
     if plot.kind == "ratio" and not plot.against:
-        plot = plot.model_copy(update={"against": _baseline(source, grid, runs, plot)})
+        plot = plot.model_copy(update={"against": baseline(source, grid, runs, plot)})
     if plot.against:
         base = chosen(grid.runs, plot.where | plot.against)
         runs = pl.concat([runs, base]).unique(["run_id", "seed"], maintain_order=True)
@@ -105,6 +105,17 @@ def resolve(source: Source, plot: Plot) -> Layout:
         raise InputError("labels: two measures have the same one")
     layout = layout._replace(plot=plot.model_copy(update={"kind": plot.kind or _kind(layout)}))
     return layout._replace(notes=list(_notes(layout, grid)))
+
+
+def fitted(source: Source, plot: Plot) -> Layout:
+    """Of a sweep too large for one figure, the first values of its last keys, as the caption says."""
+    try:
+        return resolve(source, plot)
+    except TooLarge as error:
+        if not error.key or error.key in plot.against:
+            raise
+        first = chosen(source.grids[plot.sweep].runs, plot.where)[error.key][0]
+        return fitted(source, plot.model_copy(update={"where": plot.where | {error.key: first}}))
 
 
 def _with_measures(source: Source, plot: Plot) -> Plot:
@@ -174,7 +185,7 @@ def _is(value: Any, wanted: Any) -> bool:
     return same_value(value, wanted) or text_of(value) == text_of(wanted)
 
 
-def _baseline(source: Source, grid: Grid, runs: pl.DataFrame, plot: Plot) -> Selection:
+def baseline(source: Source, grid: Grid, runs: pl.DataFrame, plot: Plot) -> Selection:
     """The study's reference, or else the first series that is no oracle."""
     key = plot.hue[0] if plot.hue else grid.series
     if source.study.reference in grid.runs[key].to_list():

@@ -46,7 +46,7 @@ def test_its_figures_and_tables_replace_the_usual_ones(tmp_path):
     assert read(tmp_path, "winners").select("winners", "outcome").rows() == [("heuristic", "significant")] * 4
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.count("<th>Placement time (s)</th>") == page.count("<th>Overhead ratio</th>") == 2
-    assert page.count("<table>") == 4 and ">0.115\n[0.115, 0.115]<" in page
+    assert page.count("<table>") == 5 and ">0.115\n[0.115, 0.115]<" in page
     assert "8 comparisons" in page and "<b>Chain" not in page and "&lt;b&gt;Chain" in page
 
 

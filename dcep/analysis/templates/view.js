@@ -1,0 +1,142 @@
+// A choice of measure, axes and filter, and the points that it shows. Their estimates come from explorer.py.
+// Keys and their values are known by number. Every key is drawn or has one value, so nothing is averaged.
+
+const PLACES = [["hue", "Colour"], ["row", "Rows"], ["col", "Columns"]];
+const WORDS = { "": null, inf: Infinity, "-inf": -Infinity, true: true, false: false };
+
+const byLevel = (a, b) => a.map((value, place) => value - b[place]).find(Boolean) ?? 0;
+
+// The combinations of these keys' values that occur, each with its points.
+function grouped(points, keys) {
+  const groups = d3.group(points, (point) => String(keys.map((key) => point.at[key])));
+  const found = Array.from(groups.values(), (own) => ({ level: keys.map((key) => own[0].at[key]), points: own }));
+  return found.sort((a, b) => byLevel(a.level, b.level));
+}
+
+class View {
+  constructor(sweep) {
+    const { keys, places } = sweep;
+    this.sweep = sweep;
+    this.series = keys.length - 1;
+    this.measure = sweep.measures[0];
+    this.kind = "line";
+    this.log = null; // by the values
+    this.x = Math.max(0, keys.findIndex(({ name }) => name === places.x));
+    this.places = keys.map(({ name }) => ["hue", "row"].find((place) => places[place].includes(name)) ?? "col");
+    this.chosen = keys.map(({ name, labels }) => new Set(places.fixed.includes(name) ? [0] : labels.keys()));
+  }
+
+  get isRatio() {
+    return this.kind === "ratio";
+  }
+
+  get estimates() {
+    return this.isRatio ? this.measure.ratio : this.measure.mean;
+  }
+
+  // A ratio's baseline must share its panel, and a key with one value needs no place.
+  placeOf(key) {
+    if (key === this.x) return "x";
+    if (key === this.series) return this.isRatio ? "hue" : this.places[key];
+    return this.chosen[key].size > 1 ? this.places[key] : null;
+  }
+
+  keysIn(place) {
+    const keys = [...this.sweep.keys.keys()].filter((key) => this.placeOf(key) === place);
+    return place === "hue" && !keys.length ? [this.series] : keys;
+  }
+
+  get panelKeys() {
+    return [...this.keysIn("row"), ...this.keysIn("col")];
+  }
+
+  get drawnKeys() {
+    return [...new Set([...this.panelKeys, this.x, ...this.keysIn("hue")])];
+  }
+
+  title(keys, level) {
+    return keys.map((key, place) => this.sweep.keys[key].titles[level[place]]).join(" · ");
+  }
+
+  // With the baseline's, if any.
+  get compared() {
+    const { points, base } = this.sweep;
+    const wanted = (value, key) => this.chosen[key].has(value) || (this.isRatio && key === this.series && value === base);
+    return points.filter((point) => point.at.every(wanted));
+  }
+
+  // In the order of the CSV. Whether a cost came with too little delivery depends on the panel.
+  points() {
+    const { columns, rows } = this.estimates;
+    const others = (point) => String(point.at.slice(0, -1));
+    const shown = grouped(this.compared, this.panelKeys).flatMap(({ points }) => {
+      const enough = d3.max(points, (point) => point.enough);
+      const short = (point) => point?.delivery === 0 || (point?.delivery ?? Infinity) < enough;
+      const bases = d3.index(points.filter((point) => this.isRatio && point.at.at(-1) === this.sweep.base), others);
+      return points.filter((point) => rows[point.index] !== null).map((point) => {
+        const text = Object.fromEntries(d3.zip(columns, rows[point.index].split(",")));
+        if (this.measure.cost) text.underdelivers = String(short(point) || short(bases.get(others(point))));
+        const values = Object.entries(text).map(([name, word]) => [name, word in WORDS ? WORDS[word] : Number(word)]);
+        return { ...Object.fromEntries(values), at: point.at, text, source: point };
+      });
+    });
+    return grouped(shown, this.drawnKeys).flatMap(({ points }) => points);
+  }
+
+  isLog(points) {
+    const means = points.map((point) => point.mean).filter((mean) => mean !== null);
+    if (!this.mayBeLog(points)) return false;
+    const [least, most] = d3.extent(means.filter(Boolean));
+    return this.log ?? (!this.estimates.span && means.every(Boolean) && most > (this.isRatio ? 4 : 30) * least);
+  }
+
+  mayBeLog(points) {
+    return this.kind !== "bar" && points.some(({ mean }) => mean > 0) && !points.some(({ mean }) => mean < 0);
+  }
+
+  // What `dcep plot` would refuse too.
+  excess(limits) {
+    const count = (keys) => grouped(this.compared, keys).length;
+    const [rows, columns] = [count(this.keysIn("row")), count(this.keysIn("col"))];
+    const wraps = this.keysIn("col").length === 1 && rows === 1;
+    const sizes = {
+      panels: rows * columns,
+      columns: wraps ? 1 : columns,
+      series: count(this.keysIn("hue")),
+      "values along x": count([this.x]),
+      "points in a column": count([this.x, ...this.keysIn("hue"), ...this.keysIn("row")]),
+    };
+    const what = Object.keys(sizes).find((name) => sizes[name] > limits[name]);
+    return what && `This view has ${rounded(sizes[what])} ${what}, and the limit is ${limits[what]}. Untick some values.`;
+  }
+
+  command(log) {
+    const { keys, options, base } = this.sweep;
+    const setting = (key, values) => `${keys[key].name}=${values.map((value) => keys[key].words[value]).join(",")}`;
+    const words = ["dcep", "plot", archive.path, ...options, "--y", this.measure.name, "--kind", this.kind];
+    for (const place of ["x", "hue", "row", "col"]) {
+      for (const key of this.keysIn(place)) words.push(`--${place}`, keys[key].name);
+    }
+    this.chosen.forEach((values, key) => {
+      if (values.size < keys[key].labels.length) words.push("--where", setting(key, d3.sort(values)));
+    });
+    if (this.isRatio) words.push("--against", setting(this.series, [base]));
+    return shell(words, log ? "--log" : "--no-log", "--out", `${this.name}.pdf`);
+  }
+
+  get name() {
+    return this.measure.name + (this.isRatio ? "_ratio" : "");
+  }
+
+  csv(points) {
+    const keys = this.drawnKeys.map((key) => [key, this.sweep.keys[key]]);
+    const columns = this.estimates.columns.filter((name) => name !== "hollow");
+    const lines = points.map(({ at, text }) => [
+      this.estimates.csv,
+      ...keys.map(([key, { csv }]) => csv[at[key]]),
+      ...columns.map((name) => text[name]),
+    ]);
+    const header = ["measure", "metric", ...keys.map(([, { name }]) => name), ...columns];
+    return [header, ...lines].map((line) => `${line.join(",")}\n`).join("");
+  }
+}
