@@ -81,6 +81,7 @@ _OPTIONS = {
 _ACRONYMS = {"olsr", "aodv", "mopa", "sumo", "cep", "ttl", "cpu", "mac"}
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _WITH_SETTINGS = re.compile(r"(\w+)((?: [\w.]+=[\w.-]+)+)")
+_FROM_TO = re.compile(r"\w+ → \w+")
 _CASE_WORDS = {
     r"^([abp])_": r"802.11\1_",
     r"_v0(\d+)": r",_0.\1_m/s",
@@ -130,12 +131,12 @@ def value_label(value: Any, labels: Mapping[str, str] | None = None) -> str:
         return ", ".join(
             [value_label(match[1], labels), *(f"{key_label(k).lower()} {v}" for k, _, v in settings)]
         )
+    if _FROM_TO.fullmatch(text):  # as a comparison names its sides
+        return " → ".join(value_label(side, labels) for side in text.split(" → "))
     if text in _OPTIONS:
         return _OPTIONS[text]
     if _IDENTIFIER.fullmatch(text):
-        return (
-            f"{value_label(text.removesuffix(_PULL), labels)}, pull" if text.endswith(_PULL) else _words(text)
-        )
+        return f"{value_label(text.removesuffix(_PULL))}, pull" if text.endswith(_PULL) else _words(text)
     return shortened(text)
 
 

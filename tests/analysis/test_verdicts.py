@@ -9,9 +9,10 @@ import pytest
 import dcep as package
 from dcep.analysis.claims import cases, hypothesis, judge
 from dcep.analysis.experiments import scalability
+from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.results import Results
 from dcep.analysis.samples import domain_in
-from dcep.analysis.spec import Study, TimingClaim
+from dcep.analysis.spec import Study
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.verdicts import VERDICTS, Statement, holm, tally, verdict
 from dcep.core.settings import validated

@@ -99,7 +99,8 @@ def levels(data: pl.DataFrame, keys: Sequence[str]) -> list[Level]:
         }
         for own in columns
     ]
-    found = set(zip(*(data[key] for key in keys), strict=True))
+    distinct = data.select(*dict.fromkeys(keys)).unique()
+    found = zip(*(distinct[key] for key in keys), strict=True)
     return sorted(found, key=lambda level: [order[value] for order, value in zip(orders, level, strict=True)])
 
 

@@ -126,7 +126,7 @@ class _Grid:
                 alone and self.panel_in >= max(1.2, self._needed_in()) and self.side_in < 0.4 * self.width_in
             )
         fits = self.panel_in >= self._needed_in() and not self.x.fitted(self.panel_in)[1]
-        return fits and count <= 2 and len(self.looks) <= FEW
+        return fits and count <= (1 if self.chart.mark == "map" else 2) and len(self.looks) <= FEW
 
     @property
     def crowded(self) -> bool:
@@ -186,8 +186,9 @@ class _Grid:
     def _measured(self) -> dict[str | None, Ruler]:
         """By measure; None is that of x."""
         chart, rulers = self.chart, dict[str | None, Ruler]()
+        with_0 = chart.mark != "scatter"  # whose points would huddle in a corner
         if chart.x_scale:
-            rulers[None] = Ruler(chart.x_scale, chart.data, chart.x, ["x_low", "x_high"])
+            rulers[None] = Ruler(chart.x_scale, chart.data, chart.x, ["x_low", "x_high"], with_0=with_0)
         centres = [
             chart.y,
             *marks.BESIDE,
@@ -200,7 +201,9 @@ class _Grid:
                 )
                 own = pl.concat([own, parts], how="diagonal")
             ends = ["low", "high", "accepted_low", "accepted_high"]
-            rulers[name] = Ruler(chart.scales[name], own, centres, ends, chart.mark in ("bar", "stack"))
+            rulers[name] = Ruler(
+                chart.scales[name], own, centres, ends, chart.mark in ("bar", "stack"), with_0
+            )
         return rulers
 
     def _panel(

@@ -69,8 +69,8 @@ _POLICIES = {
 }
 _NAMED = {
     **_POLICIES,
-    # A benchmark's contestants under push-pull: their policies' markers, in one colour.
-    **{f"{name}_pull": own._replace(colour="#88DDFF") for name, own in _POLICIES.items()},
+    # A benchmark's contestants under push-pull: their policies' markers, half filled, in one colour.
+    **{f"{name}_pull": own._replace(colour="#33BBEE", fill="left") for name, own in _POLICIES.items()},
 }
 # For a user's policy: further colours, on stars with other numbers of points.
 _SPARE = [

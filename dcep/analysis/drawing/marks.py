@@ -30,7 +30,7 @@ _SIGNS: dict[str, Style] = {  # over the marker of a row in which that column is
 }
 _HOLLOW = {"marker": "o", "markersize": 4, "fillstyle": "none"}
 _ARROW = Path([(-0.55, -1), (0, 0), (0.55, -1), (0, 0), (0, -1)])  # open, unlike any marker
-_MOMENTS = {"migration": ("v", 0.97), "reconfiguration": ("d", 0.91), "fault": ("1", 0.85)}
+_MOMENTS = {"migration": ("v", 0.97), "reconfiguration": ("d", 0.91), "fault": ("1", 0.86)}
 _SAID = {shortfall.COLUMN: f"Delivers < {100 * shortfall.ENOUGH:g} % of best", "beyond": "Interval goes on"}
 BESIDE = ("published", "asked")  # columns that are drawn as dashes
 
@@ -145,7 +145,9 @@ def points(panel: Panel, data: pl.DataFrame) -> None:
         at, style = along.of(own) + shifts[number] * (not along.continuous), Style()
         if along.continuous:
             apart = ScaledTranslation(
-                shifts[number] * min(0.14, panel.width_in / 9), 0, panel.axes.figure.dpi_scale_trans
+                shifts[number] * min(0.14, panel.width_in / max(9, 2 * len(along.places))),
+                0,
+                panel.axes.figure.dpi_scale_trans,
             )
             style = {"transform": panel.axes.transData + apart}
             panel.plot(at, _column(own, "mean"), **line(look) | {"marker": ""}, **style)
@@ -224,13 +226,14 @@ def curves(panel: Panel, data: pl.DataFrame) -> None:
 
 def moments(panel: Panel, data: pl.DataFrame) -> None:
     """In their series' colours, with a line down where they are few."""
-    for _, _, look, own in panel.each(data):
+    for number, _, look, own in panel.each(data):
         for (name,), rows in grouped(own, ["moment"]).items():
             at, (shape, height) = np.unique(_column(rows, panel.chart.x[0])), _MOMENTS[name]
             sign, edge = (
                 {"marker": shape, "markersize": 4.5, "fillstyle": "none"},
                 panel.axes.get_xaxis_transform(),
             )
+            height -= 0.05 * number / len(panel.looks)  # or one series would hide the others
             panel.plot(at, np.full(len(at), height), color=look.colour, linestyle="", transform=edge, **sign)
             if data.height <= 12:
                 panel.axes.vlines(at, 0, height, look.colour, ":", linewidth=0.5, transform=edge)
@@ -288,7 +291,12 @@ def tiles(panel: Panel, data: pl.DataFrame) -> None:
             if more := len(others) - len(shown):
                 panel.axes.text(left + step * (0.5 + len(shown)), y + 0.22, f"+{more}", **text)
         for across, down, name, size in spots:
-            panel.plot([across], [down], **marker(panel.looks[name,], size))
+            panel.plot(
+                [across],
+                [down],
+                **marker(panel.looks[name,], size),
+                markeredgecolor="0.1" if strong else None,
+            )
             panel.series.setdefault(names[name], Line2D([], [], **marker(panel.looks[name,])))
         said = "Significant" if strong else "Not significant (≈ ties)"
         panel.signs[said] = Patch(facecolor="0.65" if strong else "0.95", **edge)

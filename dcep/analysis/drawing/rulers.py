@@ -22,8 +22,8 @@ _REACH, _LOG_REACH = 8, 100
 
 
 def _finite(data: pl.DataFrame, names: Sequence[str]) -> list[float]:
-    values = (value for name in names if name in data for value in data[name].drop_nulls())
-    return list(filter(math.isfinite, values))
+    columns = (data[name].cast(pl.Float64) for name in names if name in data)
+    return [value for column in columns for value in column.filter(column.is_finite()).unique().to_list()]
 
 
 class Ruler:
@@ -36,6 +36,7 @@ class Ruler:
         centres: Sequence[str],
         ends: Sequence[str],
         from_0: bool = False,
+        with_0: bool = True,
     ) -> None:
         self.scale, means, extremes = scale, _finite(data, centres), _finite(data, ends)
         self.broken_at = 0.0
@@ -51,8 +52,13 @@ class Ruler:
                 self.broken_at = max(self.low, min(positive) / 10)
                 self.low = 0 if from_0 else -0.3 * self.broken_at
             return
-        means += [scale.lower, scale.upper] if scale.bounded else [0] * (scale.neutral is None or from_0)
-        reach = _REACH * (max(means) - min(means)) or math.inf
+        means += (
+            [scale.lower, scale.upper]
+            if scale.bounded
+            else [0] * (from_0 or not means or (with_0 and scale.neutral is None))
+        )
+        usual = np.median([abs(end - means[0]) for end in extremes] or 0)  # lest every interval run off
+        reach = max(_REACH * (max(means) - min(means)), 3 * usual) or math.inf
         floor, ceiling = min(means) - reach, max(means) + reach
         within = [value for value in means + extremes if floor <= value <= ceiling]
         low, high = min(within), max(within)
@@ -67,6 +73,7 @@ class Ruler:
             getattr(axes, f"{which}axis"),
             int(np.clip(length_in / (0.24 if which == "y" else 0.4), 2, 6)),
         )
+        formatter = _PREFIXED if max(self.high, -self.low) > 10_000 else _PLAIN
         set_scale, least = getattr(axes, f"set_{which}scale"), self.broken_at or self.low
         if self.broken_at:
             set_scale(
@@ -89,8 +96,11 @@ class Ruler:
         elif self.scale.bounded:
             axis.set_ticks(np.linspace(self.scale.lower, self.scale.upper, {2: 3, 3: 3, 4: 5}.get(steps, 6)))
         else:
-            axis.set_major_locator(MaxNLocator(steps + 1, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(_PREFIXED if max(self.high, -self.low) > 10_000 else _PLAIN)
+            ticks = MaxNLocator(steps + 1, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+            widest = max(width_in(formatter(tick)) for tick in ticks) + 0.08
+            most = min(steps + 1, max(2, int(length_in / widest))) if which == "x" else steps + 1
+            axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(formatter)
         axis.set_minor_locator(NullLocator())
 
     def decorate(self, axes: Axes, which: Which) -> None:
@@ -130,8 +140,12 @@ class Categories:
         self, data: pl.DataFrame, keys: Sequence[str], labels: Mapping[str, str], by_value: bool = False
     ) -> None:
         self.keys, found = keys, levels(data, keys)
-        numbers = by_value and len(keys) == 1 and data[keys[0]].dtype.is_numeric() and len(found) > 1
-        self.continuous = numbers and all(value is not None and math.isfinite(value) for (value,) in found)
+        self.numeric = len(keys) == 1 and data[keys[0]].dtype.is_numeric() and len(found) > 1
+        self.continuous = (
+            by_value
+            and self.numeric
+            and all(value is not None and math.isfinite(value) for (value,) in found)
+        )
         self.places = {level: level[0] if self.continuous else place for place, level in enumerate(found)}
         self.texts = [self._text(level, labels) for level in found]
 
@@ -148,6 +162,9 @@ class Categories:
     def fitted(self, length_in: float) -> tuple[list[str], int]:
         """The labels along a horizontal axis, and their angle."""
         slot = length_in / len(self.texts)
+        if self.numeric and not self.continuous and len(self.texts) > 12:  # only every so many
+            step = math.ceil((max(map(width_in, self.texts)) + 0.06) / slot)
+            return [text * (place % step == 0) for place, text in enumerate(self.texts)], 0
         upright = [wrapped(text, slot - 0.04, break_words=False) for text in self.texts]
         if self.continuous or all(width_in(text) < slot - 0.03 and height_in(text) < 0.6 for text in upright):
             return self.texts if self.continuous else upright, 0

@@ -12,12 +12,13 @@ import polars as pl
 from dcep.analysis import statistics
 from dcep.analysis.drawing.chart import Chart, Scale
 from dcep.analysis.drawing.gallery import new_gallery
+from dcep.analysis.experiments.spec import Agreement
 from dcep.analysis.page import Table, facts_of, write_page
 from dcep.analysis.plots.command import options
 from dcep.analysis.plots.kinds import chart_of
 from dcep.analysis.plots.layout import resolve
 from dcep.analysis.plots.source import ns3_source
-from dcep.analysis.spec import Agreement, Plot
+from dcep.analysis.spec import Plot
 from dcep.analysis.statistics import POSITIVE, SHARE
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.tables import write_csv

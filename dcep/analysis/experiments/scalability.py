@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from dcep.analysis import statistics
 from dcep.analysis.drawing.gallery import new_gallery
+from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.names import number
 from dcep.analysis.page import Table, facts_of, interval, write_page
 from dcep.analysis.plots.command import options
 from dcep.analysis.plots.kinds import chart_of
 from dcep.analysis.plots.layout import resolve
 from dcep.analysis.plots.source import CEP, CPU, FORWARDING, MODE, scalability_source
-from dcep.analysis.spec import Plot, TimingClaim
+from dcep.analysis.spec import Plot
 from dcep.analysis.tables import write_csv
 from dcep.analysis.verdicts import Cell, Hypothesis, Statement, judged
 from dcep.archive.reader import Archive

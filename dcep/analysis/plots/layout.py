@@ -260,7 +260,9 @@ def _kind(layout: Layout) -> Kind:
     points = grouped(runs, layout.keys).values()
     values = {name: [value_of([*by_seed(own, name).values()]) or 0 for own in points] for name in plot.y}
     log = any(layout.scale(name).is_log(own) for name, own in values.items())
-    numeric = runs[layout.x[0]].dtype.is_numeric() and layout.x != [NODE]
+    if layout.x == [NODE]:  # whose numbers are only names
+        return "bar"
+    numeric = runs[layout.x[0]].dtype.is_numeric()
     return "line" if numeric or log or count(runs, [*layout.x, *plot.hue]) > MAX_SERIES else "bar"
 
 

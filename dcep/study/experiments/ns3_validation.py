@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import polars as pl
 from pydantic import Field
 
-from dcep.analysis.spec import Agreement
+from dcep.analysis.experiments.spec import Agreement
 from dcep.archive.writer import ArchiveWriter
 from dcep.core.files import identifier
 from dcep.core.settings import Integer, Text

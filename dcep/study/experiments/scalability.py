@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import Field, model_validator
 
+from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.metrics import summary_tables
-from dcep.analysis.spec import BASELINE, Name, TimingClaim
+from dcep.analysis.spec import BASELINE, Name
 from dcep.apps.runtime.deployment import MiddlewareSettings
 from dcep.archive.runfile import Write, write_run
 from dcep.archive.writer import ArchiveWriter
