@@ -66,6 +66,11 @@ class Chart:
     moments: pl.DataFrame | None = None  # marked along x: the keys, `moment` and the column x
     csv: pl.DataFrame | None = None  # if it is not `data`
 
+    @property
+    def hue_on_x(self) -> bool:
+        """Whether the axis names the series, which then need neither a legend nor room beside each other."""
+        return {*self.hue} <= {*self.x}
+
     def series_label(self, level: Level) -> str:
         pairs = [(key, value) for key, value in zip(self.hue, level, strict=True) if value is not None]
         return " / ".join(setting_label(*pair, self.labels) for pair in pairs or [(self.hue[0], None)])

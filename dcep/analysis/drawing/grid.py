@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from dcep.analysis.drawing import marks
 from dcep.analysis.drawing.chart import Chart, Level, grouped, levels
 from dcep.analysis.drawing.looks import Look, look, looks_of
-from dcep.analysis.drawing.rulers import Categories, Ruler
+from dcep.analysis.drawing.rulers import Categories, Ruler, Which
 from dcep.analysis.drawing.style import LINE_IN, WIDTHS_IN, PrintFigure, height_in, themed, width_in, wrapped
 from dcep.analysis.names import key_label, setting_label
 from dcep.analysis.spec import CONTESTANT
@@ -114,7 +114,7 @@ class _Grid:
         """The width that a panel's marks take."""
         if self.flipped or self.x.continuous or not self.categorical:
             return 0.9
-        series = 1 if {*self.chart.hue} <= {*self.chart.x} else len(self.looks)
+        series = 1 if self.chart.hue_on_x else len(self.looks)
         return len(self.x.texts) * (min(1.1, 0.28 * len(self.looks)) if self.tiles else 0.07 * series + 0.06)
 
     @property
@@ -136,7 +136,7 @@ class _Grid:
 
     def _height(self, cell: _Cell) -> float:
         if side := self.sides.get(cell.row):
-            series = 1 if {*self.chart.hue} <= {*self.chart.x} or self.tiles else len(self.looks)
+            series = 1 if self.chart.hue_on_x or self.tiles else len(self.looks)
             lines = max(height_in(wrapped(text, self.side_in)) for text in side.texts)
             pitch = max(0.32 if self.tiles else 0.05 + 0.06 * series, lines + 0.02)
             return max(pitch * len(side.texts), height_in(self._title(self.row, cell.row, 0.85)), 0.3)
@@ -163,21 +163,19 @@ class _Grid:
         figure.set_layout_engine("constrained", w_pad=0.035, h_pad=0.035, wspace=0, hspace=0)
         places = figure.add_gridspec(self.rows, self.columns, height_ratios=self.heights)
         self._rulers, self._firsts = self._measured(), dict[Any, Axes]()
-        series, signs, extra_in = marks.Legend(), marks.Legend(), np.zeros((self.rows, 2))
+        self._legend, extra_in = marks.Legend({}, {}), np.zeros((self.rows, 2))
+        if neutral := chart.labels.get("neutral"):
+            self._legend.signs[f"{neutral} = 1"] = Line2D([], [], color="0.3", linewidth=0.6)
         for row, cells in enumerate(self.cells):
             for column, cell in enumerate(cells):
-                panel = self._panel(figure, places[row, column], cell, self.heights[row], series, signs)
-                extra_in[row] = np.maximum(extra_in[row], self._label(panel.axes, cell, row, column))
-        if neutral := chart.labels.get("neutral"):
-            signs = {f"{neutral} = 1": Line2D([], [], color="0.3", linewidth=0.6)} | signs
-        names = [chart.series_label(level) for level in self.looks if level]
-        series = dict(
-            sorted(series.items(), key=lambda item: names.index(item[0]) if item[0] in names else 0)
-        )
-        legend_in = _add_legend(figure, series | signs)
-        figure.set_figheight(
-            sum(self.heights) + extra_in.sum() + 0.08 * self.rows + legend_in + self._name_axes(figure)
-        )
+                axes = self._panel(figure, places[row, column], cell, self.heights[row])
+                extra_in[row] = np.maximum(extra_in[row], self._label(axes, cell, row, column))
+        # In the series' own order, whichever the first panel had.
+        series, signs = self._legend
+        names = [chart.series_label(level) for level in self.looks if level and not self.tiles]
+        legend_in = _add_legend(figure, {n: series[n] for n in names if n in series} | series | signs)
+        margins_in = extra_in.sum() + 0.08 * self.rows + legend_in + self._name_axes(figure)
+        figure.set_figheight(sum(self.heights) + margins_in)
         for text in figure.findobj(Text):
             if "\n" in text.get_text():
                 text.set_linespacing(1.15)  # the font's own is loose
@@ -186,63 +184,40 @@ class _Grid:
     def _measured(self) -> dict[str | None, Ruler]:
         """By measure; None is that of x."""
         chart, rulers = self.chart, dict[str | None, Ruler]()
-        with_0 = chart.mark != "scatter"  # whose points would huddle in a corner
         if chart.x_scale:
-            rulers[None] = Ruler(chart.x_scale, chart.data, chart.x, ["x_low", "x_high"], with_0=with_0)
-        centres = [
-            chart.y,
-            *marks.BESIDE,
-            *(chart.x if chart.mark == "scatter" and not chart.x_scale else ()),
-        ]
+            rulers[None] = Ruler(chart.x_scale, chart.mark, chart.data, chart.x, ["x_low", "x_high"])
+        centres = [chart.y, *marks.BESIDE, *(() if self.categorical or chart.x_scale else chart.x)]
+        ends = ["low", "high", "accepted_low", "accepted_high"]
         for (name,), own in grouped(chart.data, ["measure"]).items() if not self.tiles else ():
             if chart.mark == "stack":
-                parts = (
-                    own.drop_nulls("part").group_by(*{*self.row, *chart.col, *chart.x}).agg(pl.sum("mean"))
-                )
-                own = pl.concat([own, parts], how="diagonal")
-            ends = ["low", "high", "accepted_low", "accepted_high"]
-            rulers[name] = Ruler(
-                chart.scales[name], own, centres, ends, chart.mark in ("bar", "stack"), with_0
-            )
+                bars = own.drop_nulls("part").group_by(*{*self.row, *chart.col, *chart.x})
+                own = pl.concat([own, bars.agg(pl.sum("mean"))], how="diagonal")
+            rulers[name] = Ruler(chart.scales[name], chart.mark, own, centres, ends)
         return rulers
 
-    def _panel(
-        self,
-        figure: PrintFigure,
-        place: Any,
-        cell: _Cell,
-        height: float,
-        series: marks.Legend,
-        signs: marks.Legend,
-    ) -> marks.Panel:
-        chart, ruler, side = self.chart, self._rulers.get(cell.measure), self.sides.get(cell.row)
-        along = self.x if self.categorical else self._rulers.get(None, ruler)
-        x, y = (ruler, side) if self.flipped else (along, side or ruler)
-        shared = {} if chart.mark == "map" else {"sharex": (x, "x"), "sharey": (y, "y")}
-        axes = figure.add_subplot(place, **{name: self._firsts.get(key) for name, key in shared.items()})
-        for own, which in shared.values():
+    def _axes(self, figure: PrintFigure, place: Any, x: Any, y: Any, height: float) -> Axes:
+        """Panels with the same Ruler or Categories share that axis. A map has its own."""
+        shared: dict[Which, Any] = {} if self.chart.mark == "map" else {"x": x, "y": y}
+        firsts = {f"share{which}": self._firsts.get((own, which)) for which, own in shared.items()}
+        axes, marked = figure.add_subplot(place, **firsts), self.chart.moments
+        headroom = 0.25 * (marked is not None and marked.height > 0)
+        for which, own in shared.items():
             first = self._firsts.setdefault((own, which), axes) is axes
             if isinstance(own, Ruler):
                 if first:
-                    room = 0.25 * (which == "y" and chart.moments is not None and chart.moments.height > 0)
-                    own.apply(
-                        axes, "x" if which == "x" else "y", self.panel_in if which == "x" else height, room
-                    )
-                own.decorate(axes, "x" if which == "x" else "y")
-            elif own:
+                    own.apply(axes, which, *((self.panel_in, 0) if which == "x" else (height, headroom)))
+                own.decorate(axes, which)
+            else:
                 own.along_x(axes, self.panel_in) if which == "x" else own.along_y(axes, self.side_in)
-        across = side if self.tiles else ruler
-        panel = marks.Panel(
-            chart,
-            axes,
-            self.panel_in,
-            self.flipped,
-            side if self.flipped else along,
-            across,
-            self.looks,
-            series,
-            signs,
-        )
+        return axes
+
+    def _panel(self, figure: PrintFigure, place: Any, cell: _Cell, height: float) -> Axes:
+        chart, side = self.chart, self.sides.get(cell.row)
+        across = side if self.tiles else self._rulers[cell.measure]
+        along = side if self.flipped else self.x if self.categorical else self._rulers.get(None, across)
+        x, y = (across, along) if self.flipped else (along, across)
+        axes = self._axes(figure, place, x, y, height)
+        panel = marks.Panel(chart, axes, self.panel_in, self.flipped, along, across, self.looks, self._legend)
         data = self.data.get((cell.measure, *cell.row, *cell.col))
         if data is not None:
             marks.MARKS[chart.mark](panel, data)
@@ -258,7 +233,7 @@ class _Grid:
         if self.tiles:
             axes.spines[:].set_visible(False)
             axes.tick_params(length=0)
-        return panel
+        return axes
 
     def _label(self, axes: Axes, cell: _Cell, row: int, column: int) -> tuple[float, float]:
         """Only where no neighbour says the same. Gives the room that this takes above and below it."""
@@ -270,10 +245,8 @@ class _Grid:
         bottom = not below or (own_x and below[0].measure != cell.measure) or chart.mark == "map"
         left = column == 0 or self.own_y
         axes.tick_params(labelbottom=bottom, labelleft=left or chart.mark == "map")
-        title = (
-            self._title(chart.col, cell.col, self.panel_in) if not above or above[0].col != cell.col else ""
-        )
-        axes.set_title(title)
+        repeated = above and above[0].col == cell.col
+        axes.set_title(title := "" if repeated else self._title(chart.col, cell.col, self.panel_in))
         if self.row and column == self.columns - 1:
             beside = self._title(self.row, cell.row, 0.85 if self.flipped else self.heights[row])
             style: Any = {"va": "center", "rotation": 0 if self.flipped else -90}
@@ -302,12 +275,12 @@ class _Grid:
             y = self._keys_label(chart.x, down=True)
         single, tall_in = self.rows * self.columns == 1, sum(self.heights) + 0.1 * self.rows
         x, y = wrapped(x, self.panel_in * self.columns), wrapped(y, max(tall_in, 0.7))
-        if x:
-            (figure.axes[0].set_xlabel if single else figure.supxlabel)(x)
-        if y:
-            (figure.axes[0].set_ylabel if single else figure.supylabel)(
-                y, ha="center" if single else "left", ma="center"
-            )
+        if single:
+            figure.axes[0].set(xlabel=x, ylabel=y)
+        if x and not single:
+            figure.supxlabel(x)
+        if y and not single:
+            figure.supylabel(y, multialignment="center")
         return height_in(x) + 0.07
 
     def _keys_label(self, keys: Sequence[str], down: bool = False) -> str:
@@ -317,7 +290,7 @@ class _Grid:
         return " / ".join(self.chart.labels.get(key) or key_label(key) for key in keys)
 
 
-def _add_legend(figure: PrintFigure, entries: marks.Legend) -> float:
+def _add_legend(figure: PrintFigure, entries: dict[str, Any]) -> float:
     """In as few rows as fit. Gives their height."""
     if not entries:
         return 0
@@ -327,6 +300,5 @@ def _add_legend(figure: PrintFigure, entries: marks.Legend) -> float:
         columns = np.array_split(np.array(texts, object), math.ceil(len(texts) / rows))
         if sum(handle_in + max(map(width_in, column)) for column in columns) - 0.13 <= room:
             break
-    handles: Any = list(entries.values())
-    figure.legend(handles, texts, loc="outside upper center", ncols=len(columns), handlelength=1.8)
+    figure.legend(entries.values(), texts, loc="outside upper center", ncols=len(columns), handlelength=1.8)
     return max(sum(height_in(text) + 0.01 for text in column) for column in columns) + 0.06

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,12 +22,20 @@ from dcep.analysis.drawing.style import width_in
 from dcep.analysis.names import value_label
 
 Style = dict[str, Any]
-Legend = dict[str, Artist | tuple[Artist, ...]]  # by label
+
+
+class Legend(NamedTuple):
+    """Gathers what the panels drew, by label."""
+
+    series: dict[str, Artist | tuple[Artist, ...]]
+    signs: dict[str, Artist]
+
 
 _SIGNS: dict[str, Style] = {  # over the marker of a row in which that column is true
     shortfall.COLUMN: {"marker": "x", "markersize": 6, "markeredgewidth": 0.5},
     "ringed": {"marker": "o", "markersize": 9, "fillstyle": "none", "markeredgewidth": 0.5},
 }
+_INK = {"color": "black", "linestyle": ""}
 _HOLLOW = {"marker": "o", "markersize": 4, "fillstyle": "none"}
 _ARROW = Path([(-0.55, -1), (0, 0), (0.55, -1), (0, 0), (0, -1)])  # open, unlike any marker
 _MOMENTS = {"migration": ("v", 0.97), "reconfiguration": ("d", 0.91), "fault": ("1", 0.86)}
@@ -72,15 +80,14 @@ class Panel:
     along: Any  # the Categories or the Ruler of x
     across: Any  # the Ruler of the measure; of tiles, the Categories of their rows
     looks: Mapping[Level, Look]  # of all the figure's series
-    series: Legend  # these two gather what all panels drew
-    signs: Legend
+    legend: Legend
 
     def plot(self, along: Any, across: Any, /, **style: Any) -> None:
         self.axes.add_line(Line2D(*(along, across)[:: -1 if self.flipped else 1], **style))
 
     def explain(self, name: str, **style: Any) -> None:
         said = self.chart.labels.get(name) or _SAID.get(name, name)
-        self.signs.setdefault(said[:1].upper() + said[1:], Line2D([], [], linestyle="none", **style))
+        self.legend.signs.setdefault(said[:1].upper() + said[1:], Line2D([], [], linestyle="none", **style))
 
     def each(self, data: pl.DataFrame) -> list[tuple[int, Level, Look, pl.DataFrame]]:
         found = grouped(data, self.chart.hue)
@@ -89,10 +96,8 @@ class Panel:
         ]
 
     def name(self, level: Level, *handles: Artist) -> None:
-        if any(value is not None for value in level) and not {*self.chart.hue} <= {
-            *self.chart.x
-        }:  # or the axis says it
-            self.series.setdefault(self.chart.series_label(level), handles)
+        if any(value is not None for value in level) and not self.chart.hue_on_x:
+            self.legend.series.setdefault(self.chart.series_label(level), handles)
 
     def intervals(self, at: np.ndarray, ends: Any, ruler: Ruler, turned: bool = False, **style: Any) -> None:
         """One that passes the end of its axis has an arrowhead there."""
@@ -103,12 +108,8 @@ class Panel:
         self.plot(*path[::order], linewidth=0.6, marker="|" if lying else "_", markersize=2, **style)
         for beyond, end, head in (ends[0] < ruler.low, ruler.low, 0), (ends[1] > ruler.high, ruler.high, 1):
             if beyond.any():
-                arrow = {
-                    "marker": _ARROW.transformed(Affine2D().rotate_deg(180 * (1 - head) - 90 * lying)),
-                    "fillstyle": "none",
-                    "markersize": 7,
-                    "clip_on": False,
-                }
+                shape = _ARROW.transformed(Affine2D().rotate_deg(180 * (1 - head) - 90 * lying))
+                arrow = {"marker": shape, "fillstyle": "none", "markersize": 7, "clip_on": False}
                 self.plot(*(at[beyond], np.full(beyond.sum(), end))[::order], linestyle="", **arrow, **style)
                 self.explain("beyond", color="0.2", **arrow)
 
@@ -120,9 +121,7 @@ class Panel:
         hollow = marker(look) | {"markerfacecolor": "white", "markeredgewidth": 0.6}
         for name, sign in ({"hollow": hollow} | _SIGNS).items():
             if (own := (_column(data, name) == 1) & np.isfinite(values)).any():
-                self.plot(
-                    at[own], values[own], **{"color": "black", "linestyle": ""} | sign, zorder=4, **style
-                )
+                self.plot(at[own], values[own], **_INK | sign, zorder=4, **style)
                 self.explain(name, color="black", **_SIGNS.get(name, _HOLLOW))
         for name in (name for name in BESIDE if name in data):
             dash = {"marker": "|" if self.flipped else "_", "markersize": 6, "markeredgewidth": 1.2}
@@ -131,7 +130,7 @@ class Panel:
 
     def shifts(self) -> tuple[np.ndarray, float]:
         """Of each series within a category, and the room that it has."""
-        count = 1 if {*self.chart.hue} <= {*self.chart.x} else len(self.looks)
+        count = 1 if self.chart.hue_on_x else len(self.looks)
         pitch = 0.8 / max(count, 1.3 if self.chart.mark == "bar" else 3)
         return (np.arange(len(self.looks)) - (count - 1) / 2) * pitch * (count > 1), pitch
 
@@ -144,23 +143,14 @@ def points(panel: Panel, data: pl.DataFrame) -> None:
         own = own[np.argsort(along.of(own))]
         at, style = along.of(own) + shifts[number] * (not along.continuous), Style()
         if along.continuous:
-            apart = ScaledTranslation(
-                shifts[number] * min(0.14, panel.width_in / max(9, 2 * len(along.places))),
-                0,
-                panel.axes.figure.dpi_scale_trans,
-            )
+            shift_in = shifts[number] * min(0.14, panel.width_in / max(9, 2 * len(along.places)))
+            apart = ScaledTranslation(shift_in, 0, panel.axes.figure.dpi_scale_trans)
             style = {"transform": panel.axes.transData + apart}
             panel.plot(at, _column(own, "mean"), **line(look) | {"marker": ""}, **style)
         if "accepted_low" in own:
-            ends = np.clip(
-                [_column(own, f"accepted_{end}") for end in ("low", "high")],
-                panel.across.low,
-                panel.across.high,
-            )
-            (panel.axes.hlines if panel.flipped else panel.axes.vlines)(
-                at, ends[0], ends[1], "0.8", linewidth=6, zorder=1
-            )
-            panel.signs["Tolerance"] = Patch(color="0.8")
+            low, high = (_column(own, f"accepted_{end}") for end in ("low", "high"))
+            _bars(panel, at, low, high.clip(max=panel.across.high) - low, 0.45, {"color": "0.8"})
+            panel.legend.signs["Tolerance"] = Patch(color="0.8")
         panel.estimates(own, at, look, **style)
         panel.name(level, Line2D([], [], **(line if along.continuous else marker)(look)))
 
@@ -189,7 +179,7 @@ def stacks(panel: Panel, data: pl.DataFrame) -> None:
         at, lengths = panel.along.of(own).astype(int), _column(own, "mean")
         _bars(panel, at, tops[at], lengths, 0.75, fill(look, 1))
         tops[at] += lengths
-        panel.series.setdefault(part, Patch(**fill(look, 1)))
+        panel.legend.series.setdefault(part, Patch(**fill(look, 1)))
     if "low" in data:
         for _, _, look, own in panel.each(data.filter(pl.col("part").is_null())):
             panel.estimates(own, panel.along.of(own), look, ink="0.1")
@@ -297,9 +287,9 @@ def tiles(panel: Panel, data: pl.DataFrame) -> None:
                 **marker(panel.looks[name,], size),
                 markeredgecolor="0.1" if strong else None,
             )
-            panel.series.setdefault(names[name], Line2D([], [], **marker(panel.looks[name,])))
+            panel.legend.series.setdefault(names[name], Line2D([], [], **marker(panel.looks[name,])))
         said = "Significant" if strong else "Not significant (≈ ties)"
-        panel.signs[said] = Patch(facecolor="0.65" if strong else "0.95", **edge)
+        panel.legend.signs[said] = Patch(facecolor="0.65" if strong else "0.95", **edge)
 
 
 MARKS: dict[str, Callable[[Panel, pl.DataFrame], None]] = {

@@ -9,7 +9,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullLocator
 
-from dcep.analysis.drawing.chart import LOG_SPAN, Level, Scale, levels
+from dcep.analysis.drawing.chart import LOG_SPAN, Level, Mark, Scale, levels
 from dcep.analysis.drawing.style import LINE_IN, height_in, width_in, wrapped
 from dcep.analysis.names import value_label
 
@@ -30,14 +30,9 @@ class Ruler:
     """One for all panels of a measure. If a logarithmic one must show 0, it is broken above that."""
 
     def __init__(
-        self,
-        scale: Scale,
-        data: pl.DataFrame,
-        centres: Sequence[str],
-        ends: Sequence[str],
-        from_0: bool = False,
-        with_0: bool = True,
+        self, scale: Scale, mark: Mark, data: pl.DataFrame, centres: Sequence[str], ends: Sequence[str]
     ) -> None:
+        from_0 = mark in ("bar", "stack")
         self.scale, means, extremes = scale, _finite(data, centres), _finite(data, ends)
         self.broken_at = 0.0
         self.log = scale.is_log(means) and (bool(scale.log) or not from_0)
@@ -52,47 +47,33 @@ class Ruler:
                 self.broken_at = max(self.low, min(positive) / 10)
                 self.low = 0 if from_0 else -0.3 * self.broken_at
             return
-        means += (
-            [scale.lower, scale.upper]
-            if scale.bounded
-            else [0] * (from_0 or not means or (with_0 and scale.neutral is None))
-        )
+        # With 0 in view, a scatter's points would huddle in a corner.
+        with_0 = from_0 or not means or (mark != "scatter" and scale.neutral is None)
+        means += [scale.lower, scale.upper] if scale.bounded else [0] * with_0
         usual = np.median([abs(end - means[0]) for end in extremes] or 0)  # lest every interval run off
         reach = max(_REACH * (max(means) - min(means)), 3 * usual) or math.inf
         floor, ceiling = min(means) - reach, max(means) + reach
         within = [value for value in means + extremes if floor <= value <= ceiling]
         low, high = min(within), max(within)
         margin = 0.05 * ((high - low) or 1)
-        self.low, self.high = (
-            low - margin * (low < 0 or not from_0),
-            high + margin * (1 if high > low else 20),
-        )
+        self.low = low - margin * (low < 0 or not from_0)
+        self.high = high + margin if high > low else high + 1
 
     def apply(self, axes: Axes, which: Which, length_in: float, headroom: float = 0) -> None:
-        axis, steps = (
-            getattr(axes, f"{which}axis"),
-            int(np.clip(length_in / (0.24 if which == "y" else 0.4), 2, 6)),
-        )
+        axis = getattr(axes, f"{which}axis")
+        steps = int(np.clip(length_in / (0.24 if which == "y" else 0.4), 2, 6))
         formatter = _PREFIXED if max(self.high, -self.low) > 10_000 else _PLAIN
         set_scale, least = getattr(axes, f"set_{which}scale"), self.broken_at or self.low
         if self.broken_at:
-            set_scale(
-                "symlog",
-                linthresh=least,
-                linscale=0.14 * math.log10(self.high / least),
-            )
+            set_scale("symlog", linthresh=least, linscale=0.14 * math.log10(self.high / least))
         elif self.log:
             set_scale("log")
-        spare = (
-            self.high * (self.high / least) ** headroom - self.high
-            if self.log
-            else headroom * (self.high - self.low)
-        )
-        axes.set(**{f"{which}lim": (self.low, self.high + spare)})
+        high, low = self.high, self.low
+        top = high * (high / least) ** headroom if self.log else high + headroom * (high - low)
+        axes.set(**{f"{which}lim": (low, top)})
         if self.log:
-            axis.set_ticks(
-                [0] * bool(self.broken_at) + _log_ticks(least, self.high, steps + (not self.broken_at))
-            )
+            zero = [0] * bool(self.broken_at)
+            axis.set_ticks(zero + _log_ticks(least, high, steps + 1 - len(zero)))
         elif self.scale.bounded:
             axis.set_ticks(np.linspace(self.scale.lower, self.scale.upper, {2: 3, 3: 3, 4: 5}.get(steps, 6)))
         else:

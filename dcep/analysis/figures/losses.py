@@ -67,28 +67,22 @@ def add_losses(gallery: Gallery, results: Results) -> None:
     if not rows:
         return
     data = pl.DataFrame(rows, ["sweep", "policy", "by", "cause", "share"], orient="row")
-    shown = data.join(
-        data.select("sweep", "policy").unique(maintain_order=True).head(MAX_BARS),
-        on=["sweep", "policy"],
-        how="semi",
-        maintain_order="left",
-    )
+    bars = data.select("sweep", "policy").unique(maintain_order=True).head(MAX_BARS)
+    shown = data.join(bars, on=bars.columns, how="semi", maintain_order="left")
     causes = {
-        cause: cause.phrase[0].upper() + cause.phrase[1:] for cause in _LOOKS if cause in shown["cause"]
+        str(each): each.phrase[0].upper() + each.phrase[1:] for each in _LOOKS if each in shown["cause"]
     }
-    part = pl.col("cause").replace_strict(
-        {str(cause): text for cause, text in causes.items()}, default=None, return_dtype=pl.String
-    )
+    part = pl.col("cause").replace_strict(causes, default=None, return_dtype=pl.String)
+    cut = f" Only the first {MAX_BARS} bars are drawn; the CSV has all." * (shown.height < data.height)
     chart = Chart(
         "stack",
         shown.with_columns(measure="by", mean="share", part=part),
         {by: Scale(f"Share missed, by {title}", log=False) for by, title in _PANELS.items()},
         ["policy"],
         row=["sweep"] * (len(results.study.sweeps) > 1),
-        caption=_CAPTION
-        + f" Only the first {MAX_BARS} bars are drawn; the CSV has all." * (shown.height < data.height),
+        caption=_CAPTION + cut,
         flipped=True,
-        looks={text: _LOOKS[cause] for cause, text in causes.items()},
+        looks={text: _LOOKS[Cause(cause)] for cause, text in causes.items()},
         csv=data.filter(pl.col("share") > 0),
     )
     gallery.add("losses_by_cause", chart, SECTION)

@@ -38,6 +38,12 @@ def test_long_names_fit_in_a_column(asked):
     assert faults(draw(charted(own, **asked), "acm")) == []
 
 
+def test_winners_among_the_settings_of_a_policy():
+    own = source({"placement": ["fermat"], "placement.bounded": [True, False]})
+    figure = draw(charted(own, kind="winners", hue=["placement", "placement.bounded"]))
+    assert "Fermat, bounded true" in [text for text, _ in drawn_texts(figure)]
+
+
 def test_the_check_of_labels_can_fail():
     figure = draw(charted(source({"placement": ["heuristic"]})))
     for x in 0.5, 0.51, 0.99:
