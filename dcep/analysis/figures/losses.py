@@ -82,7 +82,7 @@ def add_losses(gallery: Gallery, results: Results) -> None:
         row=["sweep"] * (len(results.study.sweeps) > 1),
         caption=_CAPTION + cut,
         flipped=True,
-        looks={text: _LOOKS[Cause(cause)] for cause, text in causes.items()},
+        looks={causes[cause]: look for cause, look in _LOOKS.items() if cause in causes},
         csv=data.filter(pl.col("share") > 0),
     )
     gallery.add("losses_by_cause", chart, SECTION)
