@@ -64,7 +64,7 @@ def test_a_mean_lifetime_keeps_its_censored_runs(folder):
         pytest.approx((95 + 97 + 100) / 3, abs=0.1),
         math.inf,
     )
-    assert "An interval with an arrow has no end" in (folder / "report.html").read_text(encoding="utf-8")
+    assert "An interval with an arrow has no end" in package.plot(folder, "network_lifetime_s").caption
 
 
 def test_comparing_with_a_censored_side(folder, dcep):
