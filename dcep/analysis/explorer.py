@@ -6,7 +6,7 @@ estimate. templates/explorer.js only arranges the points.
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -44,6 +44,13 @@ _USUAL = ("delay_p50_s", "delay_p95_s", "delay_p99_s", "throughput_hz", "precisi
 Overrides = Callable[[RunLog], list[str]]  # those of `dcep run` that repeat a run, which `dcep.study` knows
 
 
+class _Room(NamedTuple):
+    """For so many measures."""
+
+    estimates: int  # of which one with ratios takes two
+    run_values: int
+
+
 def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
     if not set(results.runs()["run_id"]) <= set(results.summary("runs")["run_id"]):
         results = Results(results.source)  # `dcep plot` cannot see the runs of another archive beside it
@@ -54,7 +61,7 @@ def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
         for own in (results, *results.by_application(name))
     ]
     points, runs = sum(len(each.points) for each in sweeps), sum(each.runs.height for each in sweeps)
-    room = min(MAX_ESTIMATES // max(points, 1), MAX_RUN_VALUES // max(runs, 1))
+    room = _Room(MAX_ESTIMATES // max(points, 1), MAX_RUN_VALUES // max(runs, 1))
     losses, stored = Losses(results), results.summary("runs").rows_by_key("run_id", named=True, unique=True)
 
     def repeat(run_id: str) -> dict[str, Any]:
@@ -87,11 +94,10 @@ class _Sweep:
         plot = Plot(hue=self._keys, sweep=self._name, **choices)
         return Layout(self._source, plot, self.runs, [])
 
-    def data(self, room: int, losses: Losses, repeat: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
-        """It has `room` for so many measures, of which one that also has ratios takes two."""
+    def data(self, room: _Room, losses: Losses, repeat: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
         results, (main, others) = self._results, self._measures()
-        base = self._baseline() if 2 * len(main) <= room else {}
-        kept = others[: max(0, room - len(main) * (2 if base else 1))]
+        base = self._baseline() if 2 * len(main) <= room.estimates else {}
+        kept = others[: max(0, room.estimates - len(main) * (2 if base else 1))]
         values = {key: [value for (value,) in levels(self.runs, [key])] for key in self._keys}
         numbers = {key: {value: rank for rank, value in enumerate(own)} for key, own in values.items()}
         series = self._keys[-1]
@@ -105,7 +111,7 @@ class _Sweep:
             "keys": [self._key(key, own) for key, own in values.items()],
             "places": self._places(main[0]),
             "base": numbers[series][base[series]] if base else None,
-            "measures": list(self._estimated([*main, *kept], main, base)),
+            "measures": list(self._estimated([*main, *kept], main, base, room.run_values)),
             "main": len(main),
             "omitted": len(others) - len(kept),
             "points": [
@@ -158,13 +164,16 @@ class _Sweep:
             "looks": list(map(_look, looks_of(map(str, values)))) if key in layout.policy_keys else None,
         }
 
-    def _estimated(self, names: list[str], main: list[str], base: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def _estimated(
+        self, names: list[str], main: list[str], base: dict[str, Any], listed: int
+    ) -> Iterator[dict[str, Any]]:
+        """The first few are `listed` run by run; but no percentile, as one run has too few events for it."""
         means = self._views(self._layout(kind="line", y=names))
         ratios = self._views(self._layout(kind="ratio", y=main, against=base)) if base else {}
         ordered = pl.concat(self.points.values())
         for name in names:
             measure = self._results.measures[name]
-            own = None if measure.percent else ordered[name]  # one run has too few events for a percentile
+            own = ordered[name] if name in names[:listed] and not measure.percent else None
             yield {
                 "name": name,
                 "label": measure.label,

@@ -23,7 +23,7 @@ from dcep.analysis.spec import BASELINE
 from dcep.analysis.summaries import deliveries
 from dcep.analysis.verdicts import EXPLAINED
 
-MAX_NAMED_WINNERS = 4
+MAX_NAMED_WINNERS = 4  # and half as many for each of several sweeps
 
 
 def write_report(results: Results, repeating: Overrides) -> None:
@@ -72,9 +72,9 @@ def _answer(results: Results, standing: headline.Standing) -> tuple[str, str]:
     title = _title(results, standing.sweep) if len(results.study.sweeps) > 1 else ""
     if len(standing.cases) == 1:
         return title, standing.cases[0].sentence(value_label)
-    won = headline.wins(standing.cases)
-    said = [_won(own, standing.cases) for own in won[:MAX_NAMED_WINNERS]]
-    if rest := sum(map(len, won[MAX_NAMED_WINNERS:])):
+    won, most = headline.wins(standing.cases), MAX_NAMED_WINNERS // (2 if title else 1)
+    said = [_won(own, standing.cases) for own in won[:most]]
+    if rest := sum(map(len, won[most:])):
         said.append(f"Others are best in {rest:,}.")
     if len(standing.overall) == 1 and standing.overall[0].best:
         said.append(f"Over all cases, {standing.overall[0].sentence(value_label)}")
@@ -89,7 +89,8 @@ def _won(own: Sequence[headline.Outcome], cases: Sequence[headline.Outcome]) -> 
         for key, value in own[0].keys.items()
         if all(each.keys[key] == value for each in own) and any(each.keys[key] != value for each in cases)
     }
-    where = f"{len(own):,} of {len(cases):,} cases" + f" ({keys_label(common)})" * bool(keys_label(common))
+    where = f"{len(own):,} of {len(cases):,} cases"
+    where += f" ({'all with ' * (len(own) > 1)}{keys_label(common)})" * bool(keys_label(common))
     if len(best) != 1:
         who = (
             f"{' and '.join(map(value_label, best))} are equally good"
@@ -103,6 +104,8 @@ def _won(own: Sequence[headline.Outcome], cases: Sequence[headline.Outcome]) -> 
 
 def _of_standings(results: Results, standings: Sequence[headline.Standing]) -> Iterator[Table]:
     many = sum(len(each.cases) for each in standings) > headline.MAX_CASES
+    if many and any(each.overall for each in standings):
+        yield _overview(results, standings)
     for standing in standings:
         keys, shown = list(standing.cases[0].keys), [*standing.overall, *standing.cases[:MAX_TABLE_ROWS]]
         rows = [
@@ -117,6 +120,19 @@ def _of_standings(results: Results, standings: Sequence[headline.Standing]) -> I
         caption += _cut(min(len(standing.cases), MAX_TABLE_ROWS), len(standing.cases))
         columns = [*map(key_label, keys), *map(str.capitalize, shown[0].cells())]
         yield Table(BEST, caption, columns, rows, folded=many)
+
+
+def _overview(results: Results, standings: Sequence[headline.Standing]) -> Table:
+    shown = [(own.sweep, each) for own in standings for each in own.overall or own.cases][:MAX_TABLE_ROWS]
+    rows = [
+        [
+            ", ".join(filter(None, [value_label(sweep), keys_label(each.keys)])),
+            *each.cells(value_label).values(),
+        ]
+        for sweep, each in shown
+    ]
+    caption = "The best policy over all cases of a sweep, with overhead as a geometric mean."
+    return Table(BEST, caption, ["Sweep", *map(str.capitalize, shown[0][1].cells())], rows, wraps=True)
 
 
 def _cut(shown: int, rows: int) -> str:

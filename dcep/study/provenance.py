@@ -22,7 +22,7 @@ _SIMULATOR_LIBRARIES = (
     *("chardet", "pyproj", "python-dateutil"),  # which read traces
 )
 _OTHER_LIBRARIES = ("hydra-core", "matplotlib", "seaborn", "snakemake")
-_SUFFIXES = (".py", ".lark", ".html", ".css", ".cc")
+_SUFFIXES = (".py", ".lark", ".html", ".css", ".js", ".cc")
 
 version = cache(metadata.version)
 

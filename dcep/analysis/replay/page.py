@@ -1,9 +1,5 @@
 """One HTML file that shows a run, or two on one clock. assets/data.js decodes its data."""
 
-import base64
-import gzip
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -13,6 +9,7 @@ import polars.selectors as cs
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dcep.analysis.explanation.misses import consistent
+from dcep.analysis.offline import allowed, packed
 from dcep.analysis.oracles import named
 from dcep.analysis.replay import events, pairing, traffic, world
 from dcep.analysis.replay.applications import operators, scores
@@ -173,12 +170,6 @@ def columns(rows: pl.DataFrame) -> dict[str, list[Any]]:
     return {column.name.replace("_ns", "_us"): column.to_list() for column in rows}
 
 
-def packed(data: Any) -> str:
-    """Base 64 has no character that means anything in HTML, whatever the labels hold."""
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
-
-
 # They share one scope, in this order.
 SCRIPTS = (
     *("dom", "spans", "data", "scene", "look", "pen", "camera"),
@@ -192,14 +183,9 @@ def _asset(name: str) -> str:
     return (files("dcep.analysis.replay") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _allowed(source: str) -> str:
-    """As a Content-Security-Policy names it: nothing else is then run or applied."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
 def page(replay: Replay) -> str:
     script, style = "\n".join(_asset(f"{name}.js") for name in SCRIPTS), _asset("page.css")
-    policy = f"{_NOTHING_ELSE}; script-src {_allowed(script)}; style-src {_allowed(style)}"
+    policy = f"{_NOTHING_ELSE}; script-src {allowed(script)}; style-src {allowed(style)}"
     loader = PackageLoader("dcep.analysis.replay", "assets")
     template = Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template(
         "page.html"

@@ -125,7 +125,7 @@ class View {
   }
 
   get name() {
-    return this.measure.name + (this.isRatio ? "_ratio" : "");
+    return this.measure.name + (this.isRatio ? "_relative" : "");
   }
 
   csv(points) {
