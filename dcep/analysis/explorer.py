@@ -6,6 +6,7 @@ estimate. templates/explorer.js only arranges the points.
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from dcep.analysis.drawing.chart import grouped, levels
 from dcep.analysis.drawing.looks import Look, look, looks_of
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import Losses
-from dcep.analysis.measures import plugged_in
+from dcep.analysis.measures import PERCENTILES, plugged_in
 from dcep.analysis.names import key_label, setting_label, value_label
 from dcep.analysis.plots import layout as limits
 from dcep.analysis.plots.command import written
@@ -38,7 +39,7 @@ from dcep.errors import InputError
 MAX_ESTIMATES = 20_000
 MAX_RUN_VALUES = 300_000
 
-_USUAL = ("delay_p50_s", "delay_p95_s", "delay_p99_s", "throughput_hz", "precision", "deployed")
+_USUAL = (*PERCENTILES, "throughput_hz", "precision", "deployed")
 
 
 Overrides = Callable[[RunLog], list[str]]  # those of `dcep run` that repeat a run, which `dcep.study` knows
@@ -54,6 +55,8 @@ class _Room(NamedTuple):
 def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
     if not set(results.runs()["run_id"]) <= set(results.summary("runs")["run_id"]):
         results = Results(results.source)  # `dcep plot` cannot see the runs of another archive beside it
+    with suppress(InputError):  # a summary has no events to take them from
+        results = results.including(PERCENTILES)
     sweeps = [
         _Sweep(own, name)
         for name in results.study.sweeps

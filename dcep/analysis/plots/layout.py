@@ -244,7 +244,7 @@ def _placed(source: Source, plot: Plot, grid: Grid, runs: pl.DataFrame) -> Plot:
             "neither drawn nor fixed; add it to `row` or `col`, fix it with `where`, or average with `over`"
         )
     if plot.row:
-        col, free = free, []
+        col, free = col + free, []
     elif not col and plot.kind != "winners":
         col = take(lambda key: (size(key) > MAX_COLUMNS, -size(key)))
         while free[1:] and len(plot.y) * count(runs, free) > _ROOMY >= count(runs, [*col, free[0]]):

@@ -85,3 +85,8 @@ def test_a_command_gives_back_the_values_that_it_was_made_from(key):
     values = ['A -> B where x == "a,b"', "ends in \\", "true", "1e3", "$(ls) 'x'", "plain", 0.5, None, False]
     assert parse_override(options(Plot(y="delay", where={key: values[:-3]}))[-1]) == (key, values[:-3])
     assert parse_override(options(Plot(y="delay", where={"a": values[-3:]}))[-1]) == ("a", values[-3:])
+
+
+def test_rows_and_columns_that_are_both_given_are_both_kept():
+    chart = charted(x="scenario.nodes", row="buffer_s", col="scenario")
+    assert (chart.row, chart.col, chart.data.height) == (["buffer_s"], ["scenario"], 16)

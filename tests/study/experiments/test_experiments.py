@@ -50,7 +50,7 @@ def test_the_scalability_study(tmp_path):
 
     experiment.review(archive.folder)
     assert pl.read_csv(archive.folder / "claims.csv")["seeds"].to_list() == [2] * 10
-    assert (archive.folder / "report.html").read_text(encoding="utf-8").count("<img") == 5
+    assert (archive.folder / "report.html").read_text(encoding="utf-8").count("<img") == 10
 
     _, again = conduct(tmp_path / "second", "scalability", *SMALL)
     assert again.manifest == archive.manifest and not again.timings().equals(archive.timings())
