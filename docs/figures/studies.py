@@ -1,7 +1,6 @@
 """Draws the studies' figures in the manual anew, from results/reference: python -m docs.figures.studies"""
 
 import shutil
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,11 +32,9 @@ def main(folder: Path) -> None:
     add_published(gallery, Source.of(thesis), thesis.study.published)
     shutil.copy(folder / "published_against_measured.png", HERE)
     benchmark = Results(REFERENCE / "policy_benchmark")
-    if not benchmark.study.contest:
-        sys.exit("The benchmark's reference is of no contest, so its figures stay.")
     BenchmarkResults(benchmark, benchmark.study.contest).add_figures(gallery)
-    for file, name in ("benchmark_winners", "winners"), ("benchmark_leaderboard", "leaderboard_slow"):
-        shutil.copy(folder / f"{name}.png", HERE / f"{file}.png")
+    for file, name in ("cost_and_delay", "cost_and_delay"), ("challenge", "challenge_mobility_aware"):
+        shutil.copy(folder / f"{name}.png", HERE / f"benchmark_{file}.png")
 
 
 if __name__ == "__main__":
