@@ -3,7 +3,7 @@ STUDY ?= distributed_placement
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: reproduce test kernel lint quick docs install format
+.PHONY: reproduce test kernel lint quick bench docs install format
 
 reproduce: $(INSTALLED)
 	$(BIN)/snakemake --cores all $(STUDY)
@@ -25,6 +25,9 @@ lint: $(INSTALLED)
 
 quick: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/bench.py $(BENCH)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m docs.tools.reference
