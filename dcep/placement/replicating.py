@@ -73,7 +73,8 @@ class RemoteAreas(Policy, kind="remote_areas"):
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         unlisted = {each.stream for each in operators if each.stream}.difference(*self._areas(view))
-        if not self.retries or all(self._leader(stream, view) == HERE for stream in unlisted):
+        # In order, as on demand each question about a route takes time.
+        if not self.retries or all(self._leader(stream, view) == HERE for stream in sorted(unlisted)):
             return self._place(operators, view)
         try:  # a route may only be missing for the moment
             raise NoRoute(otherwise=self._place(operators, view))
