@@ -22,7 +22,6 @@ from dcep.archive.reader import Archive
 from dcep.archive.runfile import RunFile
 from dcep.archive.schema import RUN_TABLES
 from dcep.core.files import atomic
-from dcep.core.garbage import dying_young
 from dcep.study.assemble import assemble
 from dcep.study.cache import cached_run
 from dcep.study.metrics import summaries
@@ -64,8 +63,7 @@ class KeptRun:
             if (count := count + rows.height) > MAX_FRESH_ROWS:
                 chunks.clear()
 
-        with dying_young():
-            cached_run(self.cache, self.run, keep)
+        cached_run(self.cache, self.run, keep)
         return chunks
 
     def drop_classes(self) -> None:

@@ -23,7 +23,7 @@ from dcep.errors import InputError
 _POOL = pa.system_memory_pool()
 
 # A chunk is packed as a whole. Arrow's own compression, buffer by buffer, takes three times as long to undo.
-_CODEC = pa.Codec("zstd", 3)
+_CODEC = pa.Codec("zstd", 1)
 _SUMMARY = "summary.json"
 
 Write = Callable[[str, pl.DataFrame], None]

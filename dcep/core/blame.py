@@ -26,20 +26,23 @@ def place_of(file: Path, line: int) -> str:
     return origins[line - 1] if 0 < line <= len(origins) else f"{shown(file)}:{line}"
 
 
-@contextmanager
-def own_code(name: str, files: Collection[Path], *passing: type[Exception]) -> Iterator[None]:
+class own_code:  # no generator, which would cost a policy more than most of its steps
     """Around a call of one part. `passing` are the errors that say well enough what is wrong.
 
     What it prints goes to standard error, as standard output may be JSON.
     """
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    except passing:
-        raise
-    except (Exception, SystemExit) as error:
-        place = _innermost(error, files) or shown(next(iter(files)))
-        raise PartError(f"{name}: raised {_summary(error)} ({place})") from error
+
+    def __init__(self, name: str, files: Collection[Path], *passing: type[Exception]) -> None:
+        self._name, self._files, self._passing = name, files, passing
+
+    def __enter__(self) -> None:
+        self._stdout, sys.stdout = sys.stdout, sys.stderr
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        sys.stdout = self._stdout
+        if isinstance(error, Exception | SystemExit) and not isinstance(error, self._passing):
+            place = _innermost(error, self._files) or shown(next(iter(self._files)))
+            raise PartError(f"{self._name}: raised {_summary(error)} ({place})") from error
 
 
 @contextmanager

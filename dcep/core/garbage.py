@@ -15,14 +15,3 @@ def without_cycle_collection() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
-
-
-@contextmanager
-def dying_young() -> Iterator[None]:
-    """Or a short run's objects grow old, and every few runs Python searches all of a notebook's for them."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and 100_000, 1, 1)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)

@@ -212,10 +212,15 @@ def fault(part: Component, method: str, what: str) -> InputError:
     return PartError(f"{part.GROUP}={part.name or part.kind}: {what}{place}")
 
 
+@cache
+def _file_of(built_in: type) -> Path:
+    return Path(inspect.getfile(built_in))
+
+
 def guarded(part: Component, *passing: type[Exception]) -> AbstractContextManager[None]:
     """Around a call of its code, outside a run or where more than InputError has a meaning."""
     source = source_behind(part)
-    files = source.files if source else [Path(inspect.getfile(type(part)))]
+    files = source.files if source else [_file_of(type(part))]
     return own_code(f"{part.GROUP}={part.name or part.kind}", files, InputError, *passing)
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 import math
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 _STANDARD_NORMAL = NormalDist()
+_BLOCK = 32  # raw integers, which cost NumPy little more than one
 
 
 def stream_seed(seed: int, purpose: str, node: int | str = "") -> int:
@@ -20,14 +22,26 @@ class Stream:
     """Draws built on PCG64's raw integers, which, unlike `Generator`'s methods, NumPy never changes."""
 
     def __init__(self, seed: int, purpose: str, node: int | str = "") -> None:
-        self._bits = np.random.PCG64(stream_seed(seed, purpose, node))
+        self._name = seed, purpose, node
+        self._drawn: list[int] = []  # and not yet used; the next is last
+
+    @cached_property
+    def _bits(self) -> np.random.PCG64:
+        """Seeding takes as long as a hundred draws, and many streams are never drawn from."""
+        return np.random.PCG64(stream_seed(*self._name))
+
+    def _draw(self) -> list[int]:
+        self._drawn += self._bits.random_raw(_BLOCK)[::-1].tolist()
+        return self._drawn
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
-        return low + (high - low) * (int(self._bits.random_raw()) >> 11) * 2.0**-53
+        return low + (high - low) * ((self._drawn or self._draw()).pop() >> 11) * 2.0**-53
 
     def uniforms(self, count: int) -> NDArray[np.float64]:
         """What so many calls of `uniform` give."""
-        return np.asarray((self._bits.random_raw(count) >> 11) * 2.0**-53)
+        drawn = np.array([self._drawn.pop() for _ in self._drawn[:count]], np.uint64)
+        raw = np.concatenate([drawn, self._bits.random_raw(count - len(drawn))])
+        return np.asarray((raw >> 11) * 2.0**-53)
 
     def normal(self) -> float:
         return _STANDARD_NORMAL.inv_cdf(self.uniform() or 0.5)
@@ -36,4 +50,4 @@ class Stream:
         return -mean * math.log1p(-self.uniform())
 
     def below(self, count: int) -> int:
-        return int(self._bits.random_raw()) * count >> 64
+        return (self._drawn or self._draw()).pop() * count >> 64

@@ -1,6 +1,7 @@
 """Datagrams and broadcasts by port, and the loop that runs the network beside the scheduler."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -29,25 +30,25 @@ class Receiver(Protocol):
 Port = Mapping[int, Receiver]  # who listens on it, by node
 
 
-class Socket(NamedTuple):
+class Socket:
     """What a node sends on it reaches the same port on other nodes."""
 
-    node: int
-    port: Port
-    sockets: "Sockets"
+    __slots__ = "new_id", "node", "port", "sockets"
 
-    def new_id(self) -> int:
-        self.sockets.next_id += 1
-        return self.sockets.next_id - 1
+    def __init__(self, node: int, port: Port, sockets: "Sockets") -> None:
+        self.node, self.port, self.sockets = node, port, sockets
+        self.new_id = sockets.new_id
 
     def send(self, content: Any, destination: int, size: int, label: Label, carried: bool) -> bool:
         """False if it needs a route, and this node knows none."""
-        node, port, sockets = self
-        id, tag = label.id, label.tag + label.copies * COPY
-        if label.hop is not None:
+        node, sockets = self.node, self.sockets
+        id, tag, copies, _, _, hop = label
+        if copies:
+            tag += copies * COPY
+        if hop is not None:
             id = self.new_id()
             sockets.relayed[id] = label
-        sockets.under_way[id] = port, content, destination, False
+        sockets.under_way[id] = self.port, content, destination, False
         if not carried:
             return sockets.network.send(id, node, destination, size, tag)
         assert sockets.network.dtn
@@ -68,7 +69,7 @@ class Sockets:
     def __init__(self, network: Network, clock: Scheduler, log: Log) -> None:
         self.network = network
         self.top: Layer = network.dtn or network
-        self.next_id = 0
+        self.new_id = count().__next__
         # By id: a port, the content, a datagram's destination or a broadcast's sender, and which it is.
         self.under_way: dict[int, tuple[Port, Any, int, bool]] = {}
         self.relayed: dict[int, Label] = {}  # datagrams that are logged as a hop of another
@@ -103,8 +104,11 @@ class Sockets:
                     self.wake(id - REROUTED)
                 elif id != NOBODY:
                     port, content, address, broadcast = self.under_way.pop(id)
-                    for node in network.audience(id, address) if broadcast else (address,):
-                        port[node].receive(content)
+                    if broadcast:
+                        for node in network.audience(id, address):
+                            port[node].receive(content)
+                    else:
+                        port[address].receive(content)
                 elif network.log_due:
                     self._flush()
                 elif due_ns > horizon_ns:

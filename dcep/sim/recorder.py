@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from enum import Enum
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from dcep.archive.runfile import Write
-from dcep.archive.schema import MESSAGES, RUN_TABLES, traffic_of
+from dcep.archive.schema import MESSAGES, RUN_TABLES
 from dcep.cep.events import Event
 from dcep.cep.operators import Tree
 from dcep.cep.reference import Reference
@@ -23,10 +23,14 @@ from dcep.net.network import NOBODY, Network, Outcome, Records, Release, Topolog
 from dcep.scenario.roles import Roles
 
 CHUNK_ROWS = 16_384
+# Those that grow with the messages. At log.level=metrics, `traffic` stands for them all.
+_OF_MESSAGES = MESSAGES, "contents", "bundles", "waits", "carried", "receptions", "hop_links"
+_KEPT = "hosts", "spreads"  # small tables that the run itself reads in the end
 
 
-def _names(members: type[Enum], codes: Records) -> pl.Series:
-    return pl.Series([member.name.lower() for member in members]).gather(codes)
+@cache
+def _names(members: type[Enum]) -> pl.Series:
+    return pl.Series([member.name.lower() for member in members])
 
 
 def nullable(values: Records, none: int) -> pl.Series:
@@ -35,49 +39,76 @@ def nullable(values: Records, none: int) -> pl.Series:
 
 
 class Recorder:
-    """A run's log."""
+    """A run's log. With `totals`, it counts messages in place of a row for each."""
 
-    def __init__(self, write: Write) -> None:
-        self.hosts: list[tuple[int, ...]] = []  # all rows of that table
-        self.spread: set[int] = set()  # the queries in the table `spreads`
+    def __init__(self, write: Write, totals: bool = False) -> None:
         self._write = write
-        self._rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self._left_out = _OF_MESSAGES if totals else ()
+        self._cells: defaultdict[str, list[Any]] = defaultdict(list)  # by table, row after row
+        self._most_cells = 6 * CHUNK_ROWS
+        self._kept: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _KEPT}
+        self._messages, self._bytes = Counter[int](), Counter[int]()  # by what `_count` tells apart
 
     def hops(self, hops: Records, receptions: Records) -> None:
+        if self._left_out:
+            self._count(hops)
+            return
         tags = np.ascontiguousarray(hops["tag"])
         self.array(
             "messages",
             hops,
-            kind=_names(Kind, tags % QUERY),
+            kind=_names(Kind).gather(tags % QUERY),
             resend=tags // COPY,
             query_id=nullable(np.where(tags > Kind.SUMMARY, tags % COPY // QUERY, NO_QUERY), NO_QUERY),
             destination=nullable(hops["destination"], NOBODY),
             receiver=nullable(hops["receiver"], NOBODY),
-            outcome=_names(Outcome, hops["outcome"]),
+            outcome=_names(Outcome).gather(hops["outcome"]),
         )
         self.array("receptions", receptions)
         if "link" in (hops.dtype.names or ()):
             sent = hops[(hops["link"] != NOBODY) & (hops["outcome"] != Outcome.NO_ROUTE)]
             self.array("hop_links", sent, link=pl.Series(LINKS).gather(sent["link"]))
 
+    def _count(self, hops: Records) -> None:
+        """By query and kind, whether it was resent, and whether it is a first hop: as `traffic_of` does."""
+        tags = np.ascontiguousarray(hops["tag"])
+        sent = (hops["attempts"] > 0) & (tags % QUERY != Kind.BEACON)
+        keys = (4 * (tags % COPY) + 2 * (tags >= COPY) + (hops["hop"] == 0))[sent]
+        different, counts = np.unique(keys, return_counts=True)
+        sizes = np.bincount(np.searchsorted(different, keys), hops["bytes"][sent]).astype(np.int64)
+        self._messages.update(dict(zip(different.tolist(), counts.tolist(), strict=True)))
+        self._bytes.update(dict(zip(different.tolist(), sizes.tolist(), strict=True)))
+
+    def _record_traffic(self) -> None:
+        rows = []
+        for key, messages in self._messages.items():
+            query, kind = divmod(key // 4, QUERY)
+            query = NOBODY if query == NO_QUERY or kind == Kind.SUMMARY else query
+            rows.append(
+                (query, Kind(kind).name.lower(), bool(key & 2), bool(key & 1), messages, self._bytes[key])
+            )
+        for query, *others in sorted(rows):
+            self.row("traffic", None if query == NOBODY else query, *others)
+
     def stays(self, stays: Records) -> None:
-        for start in range(0, len(stays), CHUNK_ROWS):
+        for start in range(0, len(stays), CHUNK_ROWS) if not self._left_out else ():
             chunk = stays[start : start + CHUNK_ROWS]
-            self.array("carried", chunk, cause=_names(Release, chunk["cause"]))
+            self.array("carried", chunk, cause=_names(Release).gather(chunk["cause"]))
 
     def network_totals(self, network: Network) -> None:
         for table, totals in ("beacons", network.beacon_totals()), ("air", network.air_totals()):
             self.array(table, totals, node=np.arange(len(totals)))
 
     def row(self, table: str, *values: Any) -> None:
-        rows = self._rows[table]
-        rows.append(values)
-        if table == "hosts":
-            self.hosts.append(values)
-        elif table == "spreads":
-            self.spread.add(values[1])
-        if len(rows) >= CHUNK_ROWS:
+        cells = self._cells[table]
+        cells += values
+        if len(cells) >= self._most_cells:
             self._flush(table)
+
+    def rows(self, table: str) -> list[tuple[Any, ...]]:
+        """All so far, of a table that is kept."""
+        self._flush(table)
+        return self._kept[table]
 
     def array(self, table: str, rows: Records, **columns: Any) -> None:
         self.columns(table, **{name: rows[name] for name in rows.dtype.names or ()} | columns)
@@ -86,14 +117,22 @@ class Recorder:
         if len(next(iter(columns.values()))):
             self._write(table, _frame(table, (columns[name] for name in RUN_TABLES[table])))
 
+    def close(self) -> None:
+        self._record_traffic()
+        self.flush()
+
     def flush(self) -> None:
-        for table in list(self._rows):
+        for table in list(self._cells):
             self._flush(table)
 
     def _flush(self, table: str) -> None:
-        self.columns(
-            table, **dict(zip(RUN_TABLES[table], zip(*self._rows.pop(table), strict=True), strict=True))
-        )
+        cells, names = self._cells.pop(table, []), RUN_TABLES[table]
+        assert not len(cells) % len(names), f"a row of {table} has the wrong length"
+        if table not in self._left_out:
+            columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
+            if table in self._kept:
+                self._kept[table] += zip(*columns.values(), strict=True)
+            self.columns(table, **columns)
 
 
 def _frame(table: str, columns: Iterable[Any]) -> pl.DataFrame:
@@ -239,22 +278,3 @@ def record_expected(
     for id, (event, readings) in enumerate(zip(reference.events, reference.readings, strict=True)):
         span = event.start_ns, event.end_ns
         recorder.row("expected", query, first_id + id, *span, readings, reference.stand_ins(id), range_id)
-
-
-_SUMS = ("messages", "bytes")
-
-
-@contextmanager
-def totalling(write: Write) -> Iterator[Write]:
-    parts = []
-
-    def write_totals(table: str, rows: pl.DataFrame) -> None:
-        if table == MESSAGES:
-            parts.append(traffic_of(rows.lazy()).collect())
-        elif table not in ("contents", "bundles", "waits", "carried", "receptions", "hop_links"):
-            write(table, rows)
-
-    yield write_totals
-    if any(part.height for part in parts):
-        keys = [name for name in RUN_TABLES["traffic"] if name not in _SUMS]
-        write("traffic", pl.concat(parts).group_by(keys).agg(pl.col(_SUMS).sum()).sort(keys))

@@ -1,7 +1,7 @@
 """One run: checks its config, and lets its applications play on one stack."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from math import inf
 from pathlib import Path
 from pkgutil import resolve_name
@@ -12,6 +12,7 @@ from dcep.apps.runtime.deployment import PRODUCER_PATIENCE_S
 from dcep.archive.runfile import Timings, Write
 from dcep.cep.operators import streams
 from dcep.core.blame import among
+from dcep.core.garbage import without_cycle_collection
 from dcep.core.parts import check_unchanged, sources_behind, suspects
 from dcep.core.settings import Settings, validated
 from dcep.core.sources import Source, source_of
@@ -25,7 +26,6 @@ from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
 from dcep.sim.hooks import check_hooks
 from dcep.sim.infrastructure import class_warnings, equipped, with_backhaul
-from dcep.sim.recorder import totalling
 from dcep.sim.world import Driver, World
 
 
@@ -47,19 +47,19 @@ def _past_the_policy(sources: list[Source]) -> Iterator[None]:
         raise
 
 
+@without_cycle_collection()  # so all its objects are still young when it ends, and go in one search
 def simulate(config: RunConfig, write: Write) -> Timings:
     """Hands `write` the rows of each table, in chunks."""
-    logging = nullcontext(write) if config.log.level == "full" else totalling(write)
     sources = config.sources()
-    with among(suspects(sources)), _past_the_policy(sources), logging as write_rows:
-        world = World(config, write_rows)
+    with among(suspects(sources)), _past_the_policy(sources):
+        world = World(config, write)
         drivers = [_driver(name)(world) for name in played(vars(config))]
         for driver in drivers:
             driver.start()
         world.stack.run(world.phases.horizon_ns)
         timings = {name: value for driver in drivers for name, value in driver.finish().items()}
         world.record()
-        world.recorder.flush()
+        world.recorder.close()
         return timings
 
 

@@ -30,7 +30,8 @@ class World:
     def __init__(self, config: RunConfig, write: Write) -> None:
         scenario, seed, roles = config.scenario, config.seed, config.roles()
         roles = replace(roles, range_m=scenario.range_m)
-        self.config, self.roles, self.recorder = equipped(config, roles), roles, Recorder(write)
+        self.config, self.roles = equipped(config, roles), roles
+        self.recorder = Recorder(write, totals=config.log.level == "metrics")
         self.phases = phases = config.phases
         self.movement = scenario.checked_movement(seed, config.duration_s)
         topology = config.network.connect(

@@ -54,6 +54,16 @@ def test_the_run_lasts_for_timers_and_processes_but_not_for_daemons():
     assert (one[0].notes, stack.clock.now) == ([(1, "daemon"), (1, "timer")], 3 * SECOND)
 
 
+def test_giving_up_a_timer_twice_ends_the_run_no_sooner():
+    stack, one, _ = two_applications()
+    timer = stack.clock.after(5 * SECOND, one[0].note, "given up")
+    stack.clock.after(SECOND, one[0].note, "timer")
+    stack.clock.stop_awaiting(timer)
+    stack.clock.stop_awaiting(timer)
+    stack.run(9 * SECOND)
+    assert one[0].notes == [(1, "timer")]
+
+
 def test_overlapping_crashes_are_one_for_all_applications_and_hold_timers_up():
     stack, one, other = two_applications()
     for start_s, end_s in (1, 3), (2, 5):

@@ -94,11 +94,11 @@ class OutputChannel:
     def publish(self, events: Sequence[Event], progress_ns: int) -> None:
         """`events` are in order of event time; no later one will be of `progress_ns` or earlier."""
         self._progress_ns = progress_ns
-        for index, event in enumerate(events, start=1):
+        for index, event in enumerate(events, 1) if events else ():
             if event.start_ns >= self.from_ns:
                 last = index == len(events)
                 self._post(event, progress_ns if last else min(progress_ns, events[index].end_ns - 1))
-        if self._awaited:
+        if self._awaited and self._progress_ns > self._told_ns:
             self._mark()
 
     def _post(self, event: Event | None, progress_ns: int) -> None:

@@ -10,7 +10,7 @@ from dcep.cep.buffer import NO_PROGRESS, StreamElement
 from dcep.cep.events import Event
 from dcep.cep.operators import Operator
 from dcep.cep.pulls import Pull
-from dcep.core.records import Kind, tag
+from dcep.core.records import QUERY, Kind, tag
 from dcep.core.units import NEVER
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.packing import NUMBER_BYTES as NUMBER_BYTES
@@ -19,6 +19,7 @@ from dcep.placement.base import Groups, Policy
 
 PIECE_BYTES = 1400
 SINK = -1  # in place of an operator: what the root feeds
+_EVENT, _MARKER = int(Kind.EVENT), int(Kind.MARKER)  # sums of an enum's members are slow
 
 Key = tuple[int, int, int]  # a query, one of its operators, and a generation; so `port[:3]` is one
 Hosts = tuple[int, ...]  # of an operator's replicas
@@ -190,18 +191,17 @@ class Delivery(NamedTuple):
         return self.taps[0].port.query
 
     def header(self, deployment: Deployment) -> Header:
-        port, element, settings = self.taps[0].port, self.element, deployment.settings
-        progress_ns = element.progress_ns if self.awaited and element.progress_ns >= 0 else None
-        if event := element.event:
-            kind, id, size = Kind.EVENT, event.id, deployment.size_of(event)
+        taps, (_, event, progress_ns, _, numbered), awaited, replica, lane, epoch, _ = self
+        query, operator, _, _ = taps[0].port
+        if event:
+            kind, id, size = _EVENT, event.id, deployment.size_of(event)
         else:
-            kind, id, size = Kind.MARKER, None, settings.marker_bytes
-        own = tag(kind, port.query), size, (id, progress_ns, None)
-        if self.epoch:  # what is forwarded comes in any order
-            return Header(*own)
-        ticks = self.awaited and port.operator != SINK and element.progress_ns < NEVER
-        series = self.taps, self.replica, self.lane
-        return Header(*own, series, not element.numbered, deployment.watermark_ns if ticks else None)
+            kind, id, size = _MARKER, None, deployment.settings.marker_bytes
+        tag, about = kind + query * QUERY, (id, progress_ns if awaited and progress_ns >= 0 else None, None)
+        if epoch:  # what is forwarded comes in any order
+            return Header(tag, size, about)
+        next_ns = deployment.watermark_ns if awaited and operator != SINK and progress_ns < NEVER else None
+        return Header(tag, size, about, (taps, replica, lane), not numbered, next_ns)
 
     def emptied(self) -> "Delivery":
         """A lost event leaves a watermark, lest its channel stall. A replica's leaves its siblings a gap."""

@@ -28,7 +28,7 @@ class Messenger:
         self.transport = self.endpoint.transport
         self.modes: dict[int, Mode] = {}  # by query
         self.node, self.deployment = node, deployment
-        self._socket = socket
+        self._socket, self._carries = socket, self.endpoint.carries_ns > 0
         self._handlers: dict[type, Callable[[Any, int], None]] = {Bundle: self._unpack}
         self._journey_ns = 0  # of what has been carried here, smoothed
         # What waits could be late for a finite buffer.
@@ -57,16 +57,17 @@ class Messenger:
             self.handle(element, origin)
 
     def carried(self, query: int) -> bool:
-        return self.endpoint.carries_ns > 0 and (query not in self.modes or self.modes[query].carry)
+        return self._carries and (query not in self.modes or self.modes[query].carry)
 
     def send(self, to: int, payload: Payload, then: Action | None = None) -> None:
         """`then` follows its acknowledgement."""
         if self._bundles and isinstance(payload, Element):
             self._outbox(to, payload.query).put(payload)
             return
-        carried = self._is_carried(to, payload.query)
+        may_carry = self._carries and self.carried(payload.query)
+        carried = may_carry and self._is_carried(to, payload.query)
         self.endpoint.send(to, payload, payload.header(self.deployment), carried, then)
-        if not carried and self._routed is None and self.carried(payload.query):
+        if may_carry and not carried and self._routed is None:
             self._routed = set()
             self._look()
 

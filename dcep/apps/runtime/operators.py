@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from dcep.apps.runtime.channels import Outputs
@@ -17,6 +18,8 @@ from dcep.cep.operators import Role
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import Node
 from dcep.placement.base import MAX_REPLICAS
+
+_id_of = attrgetter("id")
 
 
 class State(NamedTuple):
@@ -68,7 +71,8 @@ class HostedOperator:
         self.cost_ns = nanoseconds(deployment.parts.processing.cost_s(operator.kind) / self._processor.speed)
         self._chance_at = chance_at
         self._deployment = deployment
-        self._clock = node.clock
+        self._clock, self._log, self._place = node.clock, node.log.row, (node.id, spec.query, operator.id)
+        self._most_partial = deployment.parts.processing.partial_events
         self._buffer = deployment.parts.cep.buffer(operator, deployment.buffer_ns)
         self._matcher = self._new_matcher()
         self._jobs: OrderedDict[Job, None] = OrderedDict()  # released, and not yet processed
@@ -84,11 +88,12 @@ class HostedOperator:
         return self._clock.now, self.spec.query, self.operator.id, self._replica, self._node.id
 
     def receive(self, side: int, element: StreamElement) -> None:
-        if element.event and element.event.start_ns < self.spec.from_ns:  # it is for a query that shares
-            element = element._replace(event=None)
-        if element.event and element.event.end_ns <= self.since_ns:
-            self._discard(element.event, DiscardCause.REPLICATED)
-            element = element._replace(event=None)
+        if event := element.event:
+            if event.start_ns < self.spec.from_ns:  # it is for a query that shares
+                element = element._replace(event=None)
+            elif event.end_ns <= self.since_ns:
+                self._discard(event, DiscardCause.REPLICATED)
+                element = element._replace(event=None)
         if not self._buffer.admit(side, element, self._clock.now) and element.event:
             self._discard(element.event, DiscardCause.LATE)
         self._advance()  # even a late event may have closed a gap, and so brought progress
@@ -145,7 +150,7 @@ class HostedOperator:
         deployment, now = self._deployment, self._clock.now
         self._fed[side] += 1
         matches, spent, derived = self._matcher.feed(side, event), event.spent, []
-        started_ns = now - self.cost_ns
+        started_ns, (node, query, operator) = now - self.cost_ns, self._place
         if matches and now != arrived_ns:
             spent = Spent(
                 spent.buffering_ns + released_ns - arrived_ns,
@@ -160,13 +165,12 @@ class HostedOperator:
             if self.assignment.spread:  # as one instance with all groups would have made them
                 new.order = side, event.order or (event.id,), new.id
             derived.append(new)
-            place = new.id, now, self._node.id, self.spec.query, self.operator.id, self._replica
-            inputs = [input.id for input in match]
-            self._node.log.row(
-                "events", *place, new.start_ns, new.end_ns, inputs, arrived_ns, released_ns, started_ns
-            )
-        if deployment.parts.processing.partial_events is not None:
-            self._bound_partial_matches(deployment.parts.processing.partial_events)
+            self._log(
+                "events", new.id, now, node, query, operator, self._replica,
+                new.start_ns, new.end_ns, list(map(_id_of, match)), arrived_ns, released_ns, started_ns,
+            )  # fmt: skip
+        if self._most_partial is not None:
+            self._bound_partial_matches(self._most_partial)
         return derived
 
     def chance(self, side: int) -> float:
@@ -300,6 +304,5 @@ class HostedOperator:
             self._discard(held.event, cause or DiscardCause.STILL_BUFFERED)
 
     def _discard(self, event: Event, cause: DiscardCause) -> None:
-        self._node.log.row(
-            "discards", self._clock.now, self._node.id, self.spec.query, self.operator.id, event.id, cause
-        )
+        node, query, operator = self._place
+        self._log("discards", self._clock.now, node, query, operator, event.id, cause)

@@ -120,7 +120,7 @@ class BackhaulNetwork(Network):
             self.roaming.forget(node)
             for lines in self._lines[node]:
                 for line in lines.values():
-                    line.finishes.clear()
+                    line.clear()
         for each in range(len(layout.radio)) if node == layout.gateway else (node,):
             self._refresh_cover(each)
         if layout.wired[node]:

@@ -1,6 +1,7 @@
 """Links that never lose a frame, with shortest paths on the true topology. `wired` adds queues to them."""
 
 import heapq
+import struct
 from abc import abstractmethod
 from array import array
 from collections import deque
@@ -31,6 +32,7 @@ from dcep.scenario.links import Links
 HEADER_BYTES = 28  # UDP and IPv4: there is no link layer
 LOG_ROWS = 65_536
 _DELIVERED = int(Outcome.DELIVERED)
+_pack_hop = struct.Struct("=4q6i2b").pack  # as HOP; NumPy takes twice as long to convert tuples
 
 Datagram = tuple[int, int, int, int, int]  # message id, tag, origin, destination, size
 
@@ -57,7 +59,7 @@ class ShortestPaths(LinkStateRouting):
 
     def __init__(self, links: Links, now: Callable[[], int]) -> None:
         times = np.concatenate([links.up_ns, links.down_ns])
-        order = np.argsort(times, kind="stable")
+        order = np.argsort(times, kind="stable")[: np.count_nonzero(times < NEVER)]
         columns = times[order], np.tile(links.a, 2)[order], np.tile(links.b, 2)[order]
         self._changes = deque(zip(*(column.tolist() for column in columns), strict=True))
         self._neighbours: list[set[int]] = [set() for _ in range(links.nodes)]
@@ -106,7 +108,7 @@ class ShortestPaths(LinkStateRouting):
 
     def next_hop(self, node: int, destination: int) -> int:
         """Of equally good ones, the lowest; NOBODY if there is no path."""
-        if self._changes:
+        if self._changes and self._changes[0][0] <= self._now():
             self._update()
         if destination in self.off:
             return NOBODY
@@ -145,21 +147,20 @@ class ForwardingNetwork(Network):
         self.routing = ShortestPaths(links, lambda: self._now)
         self._sent_ns, self._heard_ns = [0] * links.nodes, [0] * links.nodes
         self._now = 0
-        # Arrival, then the hop's record: datagram, hop, sender, receiver, when it was queued and sent.
-        self._under_way: list[tuple[int, Datagram, int, int, int, int, int]] = []
-        self._hops: list[tuple[int, ...]] = []
+        # Arrival, datagram, hop, sender, receiver, when it was queued and sent, and for how long.
+        self._under_way: list[tuple[int, Datagram, int, int, int, int, int, int]] = []
+        self._hops: list[bytes] = []
         self._audiences: dict[int, list[int]] = {}  # by broadcast
         self._heard = array("q")  # of each broadcast: its time, its id, and the size of its audience
         self._receivers = array("i")
         self._rerouted: deque[int] = deque()  # the watchers that are still to be told
 
     @abstractmethod
-    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
-        """When a datagram that is queued now will leave and arrive; None if the queue is full."""
+    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int, int] | None:
+        """When a datagram that is queued now will leave and arrive; None if the queue is full.
 
-    @abstractmethod
-    def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
-        """For how long a datagram occupies the interfaces at both ends."""
+        Last is for how long it occupies the interfaces at both ends.
+        """
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         return self._forward((message_id, tag, origin, destination, size), origin, 0)
@@ -170,8 +171,9 @@ class ForwardingNetwork(Network):
             self._log(datagram, now, hop, sender, NOBODY, 0, Outcome.SENDER_DOWN)
             return
         self._audiences[message_id] = self.routing.neighbours(sender)
-        end_ns = now + self._busy_ns(sender, NOBODY, size)
-        heapq.heappush(self._under_way, (end_ns, datagram, hop, sender, NOBODY, now, now))
+        times = self._transmit(sender, NOBODY, size)
+        assert times
+        heapq.heappush(self._under_way, (times[1], datagram, hop, sender, NOBODY, now, now, times[2]))
 
     def audience(self, message_id: int, sender: int) -> list[int]:
         return self._audiences.pop(message_id)
@@ -195,7 +197,9 @@ class ForwardingNetwork(Network):
         receiver = self.routing.next_hop(sender, datagram[3])
         times = None if receiver == NOBODY else self._transmit(sender, receiver, datagram[4])
         if times:
-            heapq.heappush(self._under_way, (times[1], datagram, hop, sender, receiver, now, times[0]))
+            heapq.heappush(
+                self._under_way, (times[1], datagram, hop, sender, receiver, now, times[0], times[2])
+            )
         else:
             outcome = Outcome.NO_ROUTE if receiver == NOBODY else Outcome.QUEUE_FULL
             self._log(datagram, now, hop, sender, receiver, 0, outcome)
@@ -216,8 +220,7 @@ class ForwardingNetwork(Network):
     def _advance(self, until_ns: int) -> tuple[int, int]:
         under_way = self._under_way
         while under_way and under_way[0][0] <= until_ns:
-            self._now, datagram, hop, sender, receiver, queued, _ = heapq.heappop(under_way)
-            busy_ns = self._busy_ns(sender, receiver, datagram[4])
+            self._now, datagram, hop, sender, receiver, queued, _, busy_ns = heapq.heappop(under_way)
             self._sent_ns[sender] += busy_ns
             if receiver == NOBODY:
                 if self._end_broadcast(datagram, queued, hop, sender, busy_ns):
@@ -240,7 +243,7 @@ class ForwardingNetwork(Network):
         self.routing.switch(node, on)
         staying = []
         for entry in sorted(self._under_way):
-            _, datagram, hop, sender, receiver, queued, sent = entry
+            _, datagram, hop, sender, receiver, queued, sent, _ = entry
             if sender == node and sent > self._now:
                 self._log(datagram, queued, hop, sender, receiver, 0, Outcome.SENDER_DOWN)
             else:
@@ -268,7 +271,20 @@ class ForwardingNetwork(Network):
             self._frames[sender] += 1
             self._bytes[sender] += size + self._header_bytes
         self._hops.append(
-            (queued, self._now, id, tag, origin, destination, sender, receiver, size, hop, attempts, outcome)
+            _pack_hop(
+                queued,
+                self._now,
+                id,
+                tag,
+                origin,
+                destination,
+                sender,
+                receiver,
+                size,
+                hop,
+                attempts,
+                outcome,
+            )
         )
 
     @property
@@ -285,11 +301,11 @@ class ForwardingNetwork(Network):
 
     def take_hops(self) -> Records:
         hops, self._hops = self._hops, []
-        return np.array(hops, dtype=HOP)
+        return np.frombuffer(bytearray().join(hops), HOP)
 
     def finish(self) -> None:
         while self._under_way:
-            _, datagram, hop, sender, receiver, queued, sent = heapq.heappop(self._under_way)
+            _, datagram, hop, sender, receiver, queued, sent, _ = heapq.heappop(self._under_way)
             self._log(datagram, queued, hop, sender, receiver, int(sent <= self._now), Outcome.IN_FLIGHT)
 
 
@@ -298,8 +314,5 @@ class IdealNetwork(ForwardingNetwork):
         super().__init__(links, HEADER_BYTES)
         self._hop_delay_ns = hop_delay_ns
 
-    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int]:
-        return self._now, self._now + self._hop_delay_ns
-
-    def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
-        return self._hop_delay_ns
+    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int, int]:
+        return self._now, self._now + self._hop_delay_ns, self._hop_delay_ns

@@ -89,24 +89,29 @@ class Wired(NetworkModel, kind="wired"):
 class Line:
     """One direction of a link, with its drop-tail queue."""
 
+    __slots__ = "_byte_ns", "_free_ns", "_header_bytes", "_queue_packets", "_starts", "delay_ns"
+
     def __init__(self, rate_mbps: float, delay_s: float, queue_packets: int, header_bytes: int) -> None:
         self.delay_ns = nanoseconds(delay_s)
-        self.finishes: deque[int] = deque()  # when the packet on the wire, and each waiting one, is sent
         self._byte_ns, self._queue_packets, self._header_bytes = 8000 / rate_mbps, queue_packets, header_bytes
+        self.clear()
 
-    def busy_ns(self, size: int) -> int:
-        return math.ceil((size + self._header_bytes) * self._byte_ns)
+    def clear(self) -> None:
+        self._free_ns = 0  # when all that it has taken is sent
+        self._starts: deque[int] = deque()  # of the packets that had to wait
 
     def take(self, now_ns: int, size: int) -> tuple[int, int] | None:
         """When it will begin and end to send a datagram; None if the queue is full."""
-        finishes = self.finishes
-        while finishes and finishes[0] <= now_ns:
-            finishes.popleft()
-        if len(finishes) > self._queue_packets:
-            return None
-        start = finishes[-1] if finishes else now_ns
-        finishes.append(start + self.busy_ns(size))
-        return start, finishes[-1]
+        start_ns = now_ns
+        if self._free_ns > now_ns:
+            starts, start_ns = self._starts, self._free_ns
+            while starts and starts[0] <= now_ns:
+                starts.popleft()
+            if len(starts) >= self._queue_packets:
+                return None
+            starts.append(start_ns)
+        self._free_ns = start_ns + math.ceil((size + self._header_bytes) * self._byte_ns)
+        return start_ns, self._free_ns
 
 
 class WiredNetwork(ForwardingNetwork):
@@ -114,15 +119,12 @@ class WiredNetwork(ForwardingNetwork):
         super().__init__(links, HEADER_BYTES)
         self._lines = lines
 
-    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int] | None:
+    def _transmit(self, sender: int, receiver: int, size: int) -> tuple[int, int, int] | None:
         line = self._lines[sender, receiver]
         times = line.take(self._now, size)
-        return times and (times[0], times[1] + line.delay_ns)
-
-    def _busy_ns(self, sender: int, receiver: int, size: int) -> int:
-        return self._lines[sender, receiver].busy_ns(size)
+        return times and (times[0], times[1] + line.delay_ns, times[1] - times[0])
 
     def switch(self, node: int, on: bool) -> None:
         for neighbour in self.routing.neighbours(node):
-            self._lines[node, neighbour].finishes.clear()
+            self._lines[node, neighbour].clear()
         super().switch(node, on)

@@ -159,9 +159,10 @@ class Connection:
         self._endpoint.waited(label, message.queued_ns, ended, stranded)
 
     def _withdraw(self, message: Message) -> None:
-        for messages in self._flight, self._queue, self._paced:
-            messages.pop(message, None)
-        if self._fleeting.get(message.series) is message:
+        if not self._flight.pop(message, None):
+            self._queue.pop(message, None)
+            self._paced.pop(message, None)
+        if self._fleeting and self._fleeting.get(message.series) is message:
             del self._fleeting[message.series]
 
     def settle(self, message: Message) -> None:
@@ -201,7 +202,7 @@ class Connection:
         for message in (*self._flight, *self._resends()):
             number = message.sequence
             assert number is not None
-            if number < ack.below or any(number in each for each in ack.ranges):
+            if number < ack.below or (ack.ranges and any(number in each for each in ack.ranges)):
                 acknowledged.append(message)
             elif number < told and message in self._flight and self._flight[message].sent_ns < overtaken_ns:
                 lost.append(message)
@@ -220,8 +221,9 @@ class Connection:
         return found
 
     def _lose(self, messages: list[Message]) -> None:
-        if messages:
-            self._window.halve()
+        if not messages:
+            return
+        self._window.halve()
         for message in reversed(messages):
             del self._flight[message]
             self._queue[message] = None
@@ -309,10 +311,11 @@ class Connection:
             ack = self._take_ack()
             size += RIDING_BYTES + RANGE_BYTES * len(ack.ranges)
         # No two segments have one time, so that an echo tells which of them were overtaken.
-        self._sent_ns = sent_ns = max(now, self._sent_ns + 1)
+        self._sent_ns = sent_ns = now if now > self._sent_ns else self._sent_ns + 1
         within_ns, floor = self._ack_within_ns(message), next(iter(numbering.unsettled))
         self._flight[message] = _Copy(sent_ns, now + within_ns)
-        self._unanswered_ns = min(self._unanswered_ns, now)
+        if now < self._unanswered_ns:
+            self._unanswered_ns = now
         message.copies += 1
         address = endpoint.node, self.peer, label, self._rules.carried
         segment = Segment(*address, message.payload, message.sequence, ack, floor, sent_ns, within_ns, probe)
@@ -336,12 +339,18 @@ class Connection:
         """An acknowledgement of the last segment would cover the first too."""
         if not self._flight:
             return NEVER
-        first, last = (self._flight[next(order(self._flight))] for order in (iter, reversed))
-        return max(min(first.answer_ns, last.answer_ns) + self._trip.timeout_ns, self._probe_ns)
+        copies = self._flight.values()
+        first_ns, last_ns = next(iter(copies)).answer_ns, next(reversed(copies)).answer_ns
+        due_ns = (first_ns if first_ns < last_ns else last_ns) + self._trip.timeout_ns
+        return due_ns if due_ns > self._probe_ns else self._probe_ns
 
     def _set_alarm(self) -> None:
         """One that is too early is left to ring, which costs less than a new timer for each message."""
-        due_ns = min(self._ack_ns, self._timeout_ns(), self._pacing_ns() if self._paced else NEVER)
+        due_ns = self._timeout_ns()
+        if self._ack_ns < due_ns:
+            due_ns = self._ack_ns
+        if self._paced:
+            due_ns = min(due_ns, self._pacing_ns())
         if due_ns == NEVER:
             self._clear_alarm()
             self._endpoint.routes.unwatch(self._routes_changed)

@@ -49,10 +49,11 @@ class Connections(Transport):
         self._connections: dict[tuple[int, bool], Connection] = {}
 
     def connection(self, peer: int, carried: bool) -> Connection:
-        if (peer, carried) not in self._connections:
+        if not (found := self._connections.get((peer, carried))):
             rules, numbering = self._rules[carried], self._numberings[peer]
-            self._connections[peer, carried] = Connection(self._endpoint, self._lower, peer, rules, numbering)
-        return self._connections[peer, carried]
+            found = Connection(self._endpoint, self._lower, peer, rules, numbering)
+            self._connections[peer, carried] = found
+        return found
 
     def send(self, message: Message) -> None:
         self.connection(message.destination, message.carried).send(message)
@@ -170,6 +171,4 @@ class _Retraced(Connections):
     def __init__(self, endpoint: Endpoint, deliver: Deliver, routed: Rules, carried: Rules) -> None:
         self._retracing = _Retracing(endpoint, routed.least_timeout_ns + routed.ack_delay_ns, super().receive)
         super().__init__(endpoint, self._retracing, deliver, routed, carried)
-
-    def receive(self, segment: Segment) -> None:
-        self._retracing.receive(segment)
+        self.receive = self._retracing.receive  # type: ignore[method-assign]

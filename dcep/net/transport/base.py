@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
 from pydantic import Field
 
 from dcep.core.parts import Component
-from dcep.core.records import COPY, NO_QUERY, QUERY, Kind, tag
+from dcep.core.records import COPY, NO_QUERY, QUERY, Kind
 from dcep.core.settings import Integer, Number, Period, SecondsOrInf, Settings
 from dcep.core.units import nanoseconds
 from dcep.net.node import Node
@@ -38,6 +38,7 @@ class Header(NamedTuple):
 
 
 _NO_HEADER = Header(0, 0)
+_ACK = int(Kind.ACK)
 
 
 @dataclass(slots=True, eq=False)
@@ -94,6 +95,9 @@ class Seen:
 
     def add(self, number: int) -> bool:
         """False if it was there already."""
+        if number == self.below == self.end:
+            self.below = self.end = number + 1
+            return True
         if number < self.below or number in self._above:
             return False
         self.end = max(self.end, number + 1)
@@ -115,6 +119,8 @@ class Seen:
 
     def ranges(self) -> list[range]:
         """Those above the first gap, ascending."""
+        if not self._above:
+            return []
         starts = sorted(number for number in self._above if number - 1 not in self._above)
         stops = sorted(number + 1 for number in self._above if number + 1 not in self._above)
         return list(map(range, starts, stops))
@@ -180,7 +186,7 @@ class Endpoint:
         self.resend_ns, self.ack_bytes = nanoseconds(settings.resend_s), settings.ack_bytes
         self.carries_ns, self.known_path = node.routes.carries_ns, node.routes.known_path
         self._node, self._row = node, node.log.row
-        self._socket = socket
+        self._socket, self._new_id = socket, socket.new_id
         self._deliver = deliver
         self._random = node.random("resend")
         self._shortest_wait_ns = nanoseconds(settings.resend_s * (1 - settings.resend_jitter))
@@ -189,8 +195,9 @@ class Endpoint:
 
     def send(self, to: int, payload: Any, header: Header, carried: bool, then: Action | None = None) -> None:
         """Until it is acknowledged, which `then` follows."""
+        _, size, _, series, fleeting, followed_ns, _ = header
         self.transport.send(
-            Message(to, payload, header.size, self.clock.now, carried, then, *header[3:6], header)
+            Message(to, payload, size, self.clock.now, carried, then, series, fleeting, followed_ns, header)
         )
 
     def send_once(self, to: int, payload: Any, header: Header, carried: bool, copies: int = 0) -> bool:
@@ -198,7 +205,7 @@ class Endpoint:
         routes = self.routes
         if routes.on_demand and routes.next_hop(to) is None and (not routes.seek(to) or copies):
             return False
-        label = Label(self._socket.new_id(), header.tag, copies, self.node, to)
+        label = Label(self._new_id(), header.tag, copies, self.node, to)
         self._row("contents", label.id, label.id, *header.about, None)
         return self.transmit(Segment(self.node, to, label, carried, payload, reliable=False), header.size)
 
@@ -224,18 +231,19 @@ class Endpoint:
         return self._shortest_wait_ns + self._random.below(self._jitter_ns)
 
     def label(self, message: Message) -> Label:
-        id = self._socket.new_id()
+        id, header = self._new_id(), message.header
         if message.original_id is None:
             message.original_id = id
-            for event in message.header.bundled:
-                self._row("bundles", id, event)
-        self._row("contents", id, message.original_id, *message.header.about, None)
-        return Label(id, message.header.tag, message.copies, self.node, message.destination)
+            for bundled in header.bundled:
+                self._row("bundles", id, bundled)
+        event, progress_ns, operator = header.about
+        self._row("contents", id, message.original_id, event, progress_ns, operator, None)
+        return Label(id, header.tag, message.copies, self.node, message.destination)
 
     def ack_label(self, answered: Label, destination: int) -> Label:
-        id = self._socket.new_id()
+        id = self._new_id()
         self._row("contents", id, id, None, None, None, answered.id)
-        return Label(id, tag(Kind.ACK, answered.tag // QUERY), 0, self.node, destination)
+        return Label(id, answered.tag // QUERY * QUERY + _ACK, 0, self.node, destination)
 
     def transmit(self, segment: Segment, size: int, message: Message | None = None) -> bool:
         return self._socket.send(segment, segment.destination, size, segment.label, segment.carried)

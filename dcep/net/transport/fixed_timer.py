@@ -1,7 +1,7 @@
 """Transports that acknowledge and resend each message on its own. The papers' does so on a fixed timer."""
 
 from abc import abstractmethod
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
@@ -47,30 +47,34 @@ class _Pending:
 class _Resender(Transport):
     def __init__(self, model: Resending, endpoint: Endpoint, deliver: Deliver) -> None:
         self._model, self._endpoint, self._clock = model, endpoint, endpoint.clock
-        self._deliver = deliver
-        self._sequences: Counter[int] = Counter()
+        self._deliver, self._on_demand = deliver, endpoint.routes.on_demand
+        self._sequences: defaultdict[int, int] = defaultdict(int)
         self._pending: dict[tuple[int, int | None], _Pending] = {}  # by destination and sequence number
         self._stranded: dict[int, list[_Pending]] = {}  # by destination, while there is no route to it
         self._lookouts: dict[int, Action] = {}  # likewise, where routes are found on demand
         self._seen: defaultdict[int, Seen] = defaultdict(Seen)
 
     def send(self, message: Message) -> None:
-        message.sequence = sequence = self._sequences[message.destination]
-        self._sequences[message.destination] += 1
-        self._pending[message.destination, sequence] = pending = _Pending(message, sequence)
+        destination = message.destination
+        message.sequence = sequence = self._sequences[destination]
+        self._sequences[destination] = sequence + 1
+        self._pending[destination, sequence] = pending = _Pending(message, sequence)
         self._transmit(pending)
 
     def _transmit(self, pending: _Pending) -> None:
-        endpoint, message = self._endpoint, pending.message
-        if pending.settled or endpoint.down:
+        if pending.settled or self._endpoint.down:
             return
-        if endpoint.routes.on_demand and endpoint.routes.next_hop(message.destination) is None:
+        endpoint, message = self._endpoint, pending.message
+        if self._on_demand and endpoint.routes.next_hop(message.destination) is None:
             self._strand(message.destination, [pending])  # its copies would fill the buffer of routing
             return
-        address = endpoint.node, message.destination, (label := endpoint.label(message)), message.carried
-        if self._was_held(message):
+        label = endpoint.label(message)
+        if self._on_demand and self._was_held(message):
             endpoint.waited(label, message.queued_ns, True, True)
-        if not endpoint.transmit(Segment(*address, message.payload, pending.sequence), message.size):
+        segment = Segment(
+            endpoint.node, message.destination, label, message.carried, message.payload, pending.sequence
+        )
+        if not endpoint.transmit(segment, message.size):
             self._strand(message.destination, [pending])
             return
         message.copies += 1
@@ -85,7 +89,7 @@ class _Resender(Transport):
 
     def _was_held(self, message: Message) -> bool:
         """Other routing logs a copy for which it has no route."""
-        return self._endpoint.routes.on_demand and not message.copies and message.queued_ns < self._clock.now
+        return self._on_demand and not message.copies and message.queued_ns < self._clock.now
 
     def _strand(self, destination: int, waiting: list[_Pending]) -> None:
         """One timer watches for a route, so that a long partition costs no more than its messages."""

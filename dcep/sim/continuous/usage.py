@@ -110,8 +110,9 @@ def record_usage(
     times_ns = start_ns + step_ns // 2 + step_ns * np.arange(steps)
     hops, cut_off = _distances(truth, times_ns)
     tenures = defaultdict(list)
-    for time_ns, query_id, *place in recorder.hosts:
+    for time_ns, query_id, *place in recorder.rows("hosts"):
         tenures[query_id].append((time_ns, *place))
+    spread = {query_id for _, query_id, *_ in recorder.rows("spreads")}
     known, pushes = {}, not isinstance(config.communication, PushPull)  # the model sends every event
     for query, own in zip(queries, flows, strict=True):
         if (key := (id(own), query.sink)) not in known:
@@ -123,7 +124,7 @@ def record_usage(
         demand, connected_steps, bounds = known[key]
         tracks = _tracks(tenures[query.id], len(demand.parents), times_ns)
         joined = [config.splitting.stays_with_parent(operator) for operator in query.query.tree]
-        whole = query.id not in recorder.spread  # the model has one host for all of an operator's groups
+        whole = query.id not in spread  # the model has one host for all of an operator's groups
         usage = _usage(demand, hops, tracks, joined) if bounds and all(tracks) and whole and pushes else None
         recorder.row("usage", query.id, step_ns, steps, connected_steps, usage, *(bounds or [None] * 3))
 
