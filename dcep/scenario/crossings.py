@@ -4,11 +4,13 @@ Time is cut into slices in which a typical node covers about one range. A grid o
 nodes sweep in a slice names the pairs that can meet; only those have their quadratics solved.
 """
 
+import heapq
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from dcep.core.compiling import entry, inner
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -18,7 +20,7 @@ Contacts = list[tuple[int, int, int, int]]
 RANGE_SLACK = 1 + 1e-12
 
 
-@njit(cache=True)
+@inner
 def _leg(track: Floats, corner: int, time: float) -> tuple[float, float, float, float, float]:
     """Position, velocity and end of the leg at `time`; `corner` is the first one after it."""
     if corner == 0:
@@ -31,14 +33,14 @@ def _leg(track: Floats, corner: int, time: float) -> tuple[float, float, float, 
     return x0 + vx * (time - t0), y0 + vy * (time - t0), vx, vy, t1
 
 
-@njit(cache=True)
+@inner
 def _next_corner(track: Floats, corner: int, time: float) -> int:
     while corner < len(track) and track[corner, 0] <= time:
         corner += 1
     return corner
 
 
-@njit(cache=True)
+@inner
 def _in_range(dx: float, dy: float, vx: float, vy: float, range_m: float) -> tuple[float, float]:
     """The interval of t in which |d + v t| <= range; reversed if there is none."""
     speed2 = vx * vx + vy * vy
@@ -52,7 +54,7 @@ def _in_range(dx: float, dy: float, vx: float, vy: float, range_m: float) -> tup
     return closest - half, closest + half
 
 
-@njit(cache=True)
+@inner
 def _swept_box(track: Floats, corner: int, start: float, end: float) -> tuple[float, float, float, float]:
     """Left, bottom, right and top; inside out if the node is absent throughout."""
     left = bottom = math.inf
@@ -68,7 +70,7 @@ def _swept_box(track: Floats, corner: int, start: float, end: float) -> tuple[fl
     return left, bottom, right, top
 
 
-@njit(cache=True)
+@inner
 def _nearby_pairs(boxes: Floats, range_m: float) -> list[tuple[int, int]]:
     """Pairs whose boxes are at most a range apart: a sweep along x inside horizontal bands."""
     reach = range_m * RANGE_SLACK
@@ -77,12 +79,13 @@ def _nearby_pairs(boxes: Floats, range_m: float) -> list[tuple[int, int]]:
     for node in present:
         floor = min(floor, boxes[node, 1])
         height += (boxes[node, 3] - boxes[node, 1]) / len(present)
-    entries = []
+    heap = []
     for node in present:
         left, bottom, _, top = boxes[node]
         for band in range(int((bottom - floor) / height), int((top + reach - floor) / height) + 1):
-            entries.append((band, left, node))
-    entries.sort()
+            heap.append((band, left, node))
+    heapq.heapify(heap)  # Numba takes a second to compile `sort`
+    entries = [heapq.heappop(heap) for _ in range(len(heap))]
     pairs = []
     for index, (band, _, a) in enumerate(entries):
         for other in range(index + 1, len(entries)):
@@ -96,7 +99,7 @@ def _nearby_pairs(boxes: Floats, range_m: float) -> list[tuple[int, int]]:
     return pairs
 
 
-@njit(cache=True)
+@inner
 def _slice_count(offsets: Integers, corners: Floats, range_m: float, duration: float) -> int:
     path = 0.0
     for node in range(len(offsets) - 1):
@@ -109,7 +112,7 @@ def _slice_count(offsets: Integers, corners: Floats, range_m: float, duration: f
     return 1 + int(min(path / range_m, 16.0 * len(corners)) / nodes)
 
 
-@njit(cache=True)
+@entry("link times")
 def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float) -> Integers:
     """Rows of (a, b, up_ns, down_ns) within [0, duration]."""
     nodes = len(offsets) - 1
@@ -117,7 +120,7 @@ def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float
     cursor = np.zeros(nodes, np.int64)  # each node's first corner after the slice's start
     boxes = np.empty((nodes, 4))
     found = [(0, 0, 0, 0)]  # the first row only gives the list its type
-    latest = {(0, 0): 0}  # each pair's newest row, which a touching contact extends
+    latest = {0: 0}  # each pair's newest row, which a touching contact extends
     for step in range(slices):
         start, end = (
             duration * step / slices,
@@ -126,7 +129,8 @@ def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float
         for node in range(nodes):
             track = corners[offsets[node] : offsets[node + 1]]
             cursor[node] = _next_corner(track, cursor[node], start)
-            boxes[node] = _swept_box(track, cursor[node], start, end)
+            for side, place in enumerate(_swept_box(track, cursor[node], start, end)):
+                boxes[node, side] = place  # to assign a whole row takes a second to compile
         for a, b in _nearby_pairs(boxes, range_m):
             first, second = corners[offsets[a] : offsets[a + 1]], corners[offsets[b] : offsets[b + 1]]
             i, j, time = cursor[a], cursor[b], start
@@ -142,17 +146,17 @@ def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float
                 time = until
     rows = np.empty((len(found) - 1, 4), np.int64)
     for index in range(len(rows)):
-        rows[index] = found[index + 1]
+        for column in range(4):
+            rows[index, column] = found[index + 1][column]
     return rows
 
 
-@njit(cache=True)
-def _add_contact(
-    found: Contacts, latest: dict[tuple[int, int], int], a: int, b: int, up: int, down: int
-) -> None:
-    row = latest.setdefault((a, b), 0)
+@inner
+def _add_contact(found: Contacts, latest: dict[int, int], a: int, b: int, up: int, down: int) -> None:
+    pair = a << 32 | b
+    row = latest.setdefault(pair, 0)
     if row and found[row][3] >= up:
         found[row] = (a, b, found[row][2], down)
     else:
-        latest[a, b] = len(found)
+        latest[pair] = len(found)
         found.append((a, b, up, down))

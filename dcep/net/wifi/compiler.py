@@ -5,7 +5,6 @@ them all, so compiled code neither allocates nor counts references. It gets one 
 of each array's address and shape.
 """
 
-import hashlib
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cache, singledispatch
@@ -24,7 +23,7 @@ from typing import (
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype, njit, types
+from numba import from_dtype, types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
@@ -32,13 +31,13 @@ from numba.extending import (
     lower_getattr_generic,
     models,
     overload,
-    register_jitable,
     register_model,
     unbox,
 )
 from numpy.typing import NDArray
 
 from dcep.core import units
+from dcep.core.compiling import entry, inner
 from dcep.net import network
 
 if TYPE_CHECKING:
@@ -185,33 +184,30 @@ lower_getattr_generic(_HandleType)(_load_member)
 
 def compiled(function: F) -> F:
     """Marks a function that only other compiled functions call. Numba fails on `:=` within a condition."""
-    return cast(F, register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return inner(function, **_OPTIONS)
 
 
 def hook(default: Callable[..., T]) -> "_SingleDispatchCallable[T]":
     """As `compiled`, with `singledispatch` on the handle's class. The choice is made when compiling."""
     generic = singledispatch(default)
-    overload(generic, jit_options={"no_cpython_wrapper": True, **_OPTIONS}, strict=False)(
+    overload(generic, jit_options=_OPTIONS, strict=False)(
         lambda *arguments: generic.dispatch(arguments[0].handle_class)
     )
     return generic
 
 
-@cache
-def source_digest(handle_class: type) -> str:
-    """Of every file whose code or constants are compiled in: those here, and those beside the class."""
+def sources(handle_class: type) -> list[Path]:
+    """Every file whose code or constants are compiled in: those here, and those beside the class."""
     folders = Path(__file__).parent, Path(inspect.getfile(handle_class)).parent
-    sources = [path for folder in folders for path in sorted(folder.glob("*.py"))]
-    sources += Path(network.__file__), Path(units.__file__)
-    return hashlib.blake2b(b"".join(path.read_bytes() for path in sources), digest_size=8).hexdigest()
+    beside = [path for folder in folders for path in sorted(folder.glob("*.py"))]
+    return [*beside, Path(network.__file__), Path(units.__file__)]
 
 
 @cache
 def entry_point(function: Callable[..., Any], handle_class: type) -> Callable[..., Any]:
     """Compiles a function of a handle and integers. Python passes `Tables.address` for the handle."""
     integers = [types.int64] * (function.__code__.co_argcount - 1)
-    # Numba names cache files after the function, and would miss an edit to any file but the function's own.
-    function.__qualname__ = f"{function.__name__}_{source_digest(handle_class)}"
-    dispatcher = njit(cache=True, **_OPTIONS)(function)
+    what = f"the radio with {handle_class.__name__.removesuffix('State').upper()}"
+    dispatcher: Any = entry(what, sources(handle_class), **_OPTIONS)(function)
     # Calling what `compile` returns skips the dispatch on argument types, most of a short call's cost.
     return cast(Callable[..., Any], dispatcher.compile((_HandleType(handle_class), *integers)))

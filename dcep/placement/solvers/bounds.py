@@ -7,8 +7,9 @@ tree times the hops between its ends, and for each move the operator's size time
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from dcep.core.compiling import entry, inner
 
 MAX_SWEEPS = 8
 
@@ -24,7 +25,7 @@ class Demand(NamedTuple):
     inner: NDArray[np.bool_]  # which operators are no leaves
 
 
-@njit(cache=True)
+@entry("bounds on usage")
 def distances(nodes: int, a: Integers, b: Integers, live: NDArray[np.bool_]) -> Distances:
     """`live` says which links there are in each step. Nodes that are cut off are -1 apart."""
     found = np.full((len(live), nodes, nodes), -1, np.int16)
@@ -47,7 +48,7 @@ def distances(nodes: int, a: Integers, b: Integers, live: NDArray[np.bool_]) -> 
     return found
 
 
-@njit(cache=True)
+@inner
 def _best_fixed(demand: Demand, hops: Distances, first: int, end: int) -> Integers:
     """The best hosts that do not move from step `first` to before `end`, by dynamic programming."""
     parents, sent, own, _, _ = demand
@@ -74,7 +75,7 @@ def _best_fixed(demand: Demand, hops: Distances, first: int, end: int) -> Intege
     return hosts
 
 
-@njit(cache=True)
+@inner
 def _usage(demand: Demand, hops: Distances, plan: Integers, moves_count: bool) -> int:
     parents, sent, own, sizes, _ = demand
     total = 0
@@ -89,7 +90,7 @@ def _usage(demand: Demand, hops: Distances, plan: Integers, moves_count: bool) -
     return total
 
 
-@njit(cache=True)
+@inner
 def _replan(demand: Demand, hops: Distances, plan: Integers, operator: int) -> None:
     """The shortest path over hosts and steps for one operator, while the others keep to their plans."""
     parents, sent, own, sizes, _ = demand
@@ -112,7 +113,7 @@ def _replan(demand: Demand, hops: Distances, plan: Integers, operator: int) -> N
         plan[operator, step - 1] = np.argmin(costs[step] + size * hops[step, plan[operator, step]])
 
 
-@njit(cache=True)
+@inner
 def _improved(demand: Demand, hops: Distances, plan: Integers) -> int:
     usage: int = _usage(demand, hops, plan, True)
     for sweep in range(MAX_SWEEPS):
@@ -125,12 +126,12 @@ def _improved(demand: Demand, hops: Distances, plan: Integers) -> int:
     return usage
 
 
-@njit(cache=True)
+@entry("bounds on usage")
 def least_usages(demand: Demand, hops: Distances) -> tuple[int, int, int]:
     """Of the best static plan; of a clairvoyant one, after MigCEP; and the floor, where moves are free."""
     shape = len(demand.parents), len(hops)
     static, restless = np.empty(shape, np.int64), np.empty(shape, np.int64)
-    hosts = _best_fixed(demand, hops, np.int64(0), len(hops))
+    hosts = _best_fixed(demand, hops, 0, len(hops))
     for step in range(len(hops)):
         best = _best_fixed(demand, hops, step, step + 1) if demand.own[:, step].any() else hosts
         for operator in range(len(hosts)):

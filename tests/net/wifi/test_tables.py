@@ -70,16 +70,11 @@ def test_draws_are_splitmix64():
     assert draws == [(bits >> 11) / 2**53 for bits in (6457827717110365317, 3203168211198807973)]
 
 
-def test_an_edit_to_the_kernel_or_the_protocol_changes_the_cache_key(tmp_path, monkeypatch):
+def test_the_cache_key_covers_the_kernel_and_the_protocol(tmp_path, monkeypatch):
     shutil.copytree(
         Path(dcep.net.__file__).parent, tmp_path / "net", ignore=shutil.ignore_patterns("__pycache__")
     )
     monkeypatch.setattr(compiler, "__file__", str(tmp_path / "net/wifi/compiler.py"))
     monkeypatch.setattr(dcep.net.olsr.state, "__file__", str(tmp_path / "net/olsr/state.py"))
-    digest = compiler.source_digest.__wrapped__
-    digests = {digest(OlsrState)}
-    for name in "wifi/mac.py", "olsr/topology.py":
-        with (tmp_path / "net" / name).open("a") as file:
-            file.write("HEADER_BYTES = 9\n")
-        digests.add(digest(OlsrState))
-    assert len(digests) == 3
+    taken_in = compiler.sources(OlsrState)
+    assert {tmp_path / "net/wifi/mac.py", tmp_path / "net/olsr/topology.py"} <= set(taken_in)
