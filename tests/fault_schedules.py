@@ -1,0 +1,236 @@
+"""Random crashes and outages in whole runs, across transports, routing protocols, policies and migration.
+
+    python -m tests.fault_schedules FIRST END
+
+A schedule's number fixes its run. Each breach of an invariant is printed with the command that repeats it.
+"""
+
+import argparse
+import random
+import sys
+import time
+from collections import Counter, defaultdict
+from functools import lru_cache
+
+from dcep.archive.schema import REPLICAS_PER_GENERATION
+from dcep.scenario.faults import Faults
+from dcep.sim.run import simulate
+from dcep.study.compose import run_config
+from dcep.study.overrides import run_command
+from tests.apps.continuous.test_migration import LEFT_BEHIND
+
+PER_SETTING = 50  # schedules that share all but their seed and faults, as composing a config is slow
+NODES, READINGS_S = 9, 12  # the last two nodes move
+COMMON = {
+    "scenario.nodes": NODES,
+    "scenario.width_m": 50,
+    "scenario.height_m": 24,
+    "scenario.sink_at": [4, 12],
+    "scenario.sources_at": {
+        "A": [20, 6],
+        "B": [34, 16],
+        "C": [48, 8],
+        "D": [18, 20],
+        "E": [33, 1],
+        "F": [48, 22],
+    },
+    "scenario.warmup_s": 12,
+    "scenario.subscription_s": 10,
+    "scenario.drain_s": 900,
+    "workload": "poisson",
+    "workload.duration_s": READINGS_S,
+    "workload.period_s": 1.5,
+    "linger_s": 5,
+}
+QUERIES = [
+    "A & C within 3s",
+    "C -> B within 4s select each reuse",
+    "(A | B) -> C within 3s",
+    "B -> !A[value > 60] -> C within 4s",
+    "(avg(C.value, 4s) > 40 reuse) & B within 2s select last",
+    "(A & B) -> C{2} within 8s",
+    "A -> B+ -> C within 6s",
+    "C[value > 30] | B[value > 30]",
+]
+NETWORKS = [*["olsr", "aodv"] * 3, "ideal", "epidemic", "spray_and_wait", "prophet"]
+POLICIES = [
+    *["random"] * 8,  # which moves operators most
+    *["centralized", "producer_consumer", "topology_tree", "heuristic", "one_hop_neighbors"],
+    *["mobility_aware", "multi_sink", "neighbor_exploration", "relaxation", "planned_migration"],
+]
+
+
+def setting_of(number):
+    chance = random.Random(f"setting {number}")
+    values = COMMON | {
+        "scenario.speed": chance.choice([0, 0, 1, 3]),
+        "query.text": chance.choice(QUERIES),
+        "network": chance.choice(NETWORKS),
+        "transport": chance.choice(["adaptive", "hop_by_hop", "fixed_timer"]),
+        "placement": chance.choice(POLICIES),
+        "data_store": chance.choice(["persistent", "volatile"]),
+    }
+    if chance.random() < 0.65:
+        values |= {"adaptation": "periodic", "adaptation.period_s": chance.choice([2, 5])}
+        values |= {"adaptation.hold_s": 0, "adaptation.min_gain": 0}
+        values["migration"] = chance.choice(["freeze", "side_by_side", "rebuild"] * 3 + ["drop"])
+    if chance.random() < 0.3:
+        values["scenario.sources"] = {"B": 7, "C": 8}
+    if chance.random() < 0.2:
+        values["communication"] = "push_pull"
+    if chance.random() < 0.2:
+        values |= {"queries.copies": 1, "queries.share": True}
+    return values
+
+
+@lru_cache(1)
+def config_of(setting):
+    return run_config(setting_of(setting))
+
+
+def faults_of(number):
+    """All end. One that is long outlasts the sink's patience."""
+    chance, faults = random.Random(f"faults {number}"), []
+    for _ in range(chance.randint(1, 5)):
+        node, other = chance.sample(range(NODES), 2)
+        fault = {"kind": chance.choice(["crash", "outage"]), "node": node}
+        if fault["kind"] == "outage" and chance.random() < 0.5:
+            fault["other"] = other
+        for_s = chance.choice([0.02, 0.3, 2, 10, 10, 60]) * chance.uniform(0.5, 1.5)
+        faults.append(
+            fault | {"at_s": round(chance.uniform(-2, READINGS_S + 2), 3), "for_s": round(for_s, 3)}
+        )
+    return faults
+
+
+class Log(defaultdict):
+    """A run's tables, by name."""
+
+    def __init__(self):
+        super().__init__(list)
+
+    def write(self, table, rows):
+        self[table].append(rows)
+
+    def rows(self, table, *columns):
+        return [
+            row
+            for part in self[table]
+            for row in zip(*(part[each].to_list() for each in columns), strict=True)
+        ]
+
+    def set(self, table, column):
+        return {value for (value,) in self.rows(table, column)}
+
+
+def promises_progress(config, log):
+    """Every message can arrive in the end, and a reading that nobody keeps finds its query placed."""
+    ((readings_ns,),) = log.rows("phases", "readings_ns")
+    hosts = log.rows("hosts", "time_ns", "query_id", "operator_id")
+    placed = {tuple(operator) for at, *operator in hosts if at < readings_ns}
+    late = config.transport.kind == "fixed_timer" and len(placed) < len(log.rows("operators", "query_id"))
+    stranded = config.network.kind == "spray_and_wait" and not config.scenario.speed  # its last copies wait
+    return not (late or stranded or log["unplaced"])
+
+
+def loses_state(config, log):
+    crashed = {node for kind, node in log.rows("faults", "kind", "node") if kind == "crash"}
+    holders = log.set("hosts", "node") | log.set("readings", "node") | log.set("queries", "sink")
+    if config.data_store.kind == "volatile" and crashed & (holders | log.set("migrations", "destination")):
+        return True
+    return (config.migration.kind == "drop" and log["migrations"]) or "source_down" in log.set(
+        "discards", "cause"
+    )
+
+
+def missed(log):
+    notified = log.rows("notifications", "query_id", "expected_id")
+    return {*log.rows("expected", "query_id", "expected_id")}.difference(notified)
+
+
+def has_replicas(log):
+    return any(each % REPLICAS_PER_GENERATION for each in log.set("hosts", "replica"))
+
+
+def stalled(log):
+    """Even a run that has lost state gets to the end of its streams. It need not wait for every replica."""
+    ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
+    left = log.set("discards", "cause") & LEFT_BEHIND
+    if left and missed(log) and (end_ns == horizon_ns or not has_replicas(log)):
+        yield f"events are left as {', '.join(sorted(left))}"
+
+
+def inexact(log):
+    notified = log.rows("notifications", "query_id", "expected_id")
+    true = [each for each in notified if each[1] is not None]
+    if len(true) < len(notified):
+        yield f"{len(notified) - len(true)} false events"
+    if missed(log):
+        yield f"{len(missed(log))} missed events"
+    if len(true) > len({*true}) and not has_replicas(log):
+        yield "duplicates without replicas"
+
+
+def unsound(log):
+    """What must hold even where state is lost."""
+    times_ns = dict(log.rows("readings", "reading_id", "time_ns"))
+    for at, readings in log.rows("notifications", "time_ns", "readings"):
+        if any(times_ns[id] > at for id in readings):
+            yield "an event was notified before one of its readings"
+    used = {id for (inputs,) in log.rows("events", "inputs") for id in inputs}
+    ended = used | log.set("discards", "event_id") | log.set("notifications", "event_id")
+    sent = log.set("contents", "event_id") | log.set("bundles", "event_id")
+    if (times_ns.keys() | log.set("events", "event_id")) - ended - sent:
+        yield "an event was neither used, sent, notified nor discarded"
+    downs = [row[1:] for row in log.rows("faults", "kind", "node", "time_ns", "end_ns") if row[0] == "crash"]
+    sinks = dict(log.rows("queries", "query_id", "sink"))
+    deeds = [("made an event", *row) for row in log.rows("events", "node", "time_ns")]
+    deeds += [
+        ("notified", sinks[query], at) for query, at in log.rows("notifications", "query_id", "time_ns")
+    ]
+    hops = log.rows("messages", "sender", "time_ns", "attempts")
+    deeds += [("sent", sender, at) for sender, at, attempts in hops if attempts]
+    for deed, node, at in deeds:
+        if any(node == down and start < at < end for down, start, end in downs):
+            yield f"a crashed node {deed}"
+
+
+def breaches(number, counts):
+    setting, faults = number // PER_SETTING, faults_of(number)
+    config = config_of(setting).model_copy(update={"seed": number, "faults": Faults(scripted=faults)})
+    simulate(config, (log := Log()).write)
+    goes_on = promises_progress(config, log)
+    exact = goes_on and not loses_state(config, log)
+    counts.update(
+        schedules=1,
+        exact=exact,
+        migrated=bool(log["migrations"]),
+        recovered="failure" in log.set("plans", "trigger"),
+    )
+    return sorted({*unsound(log), *(stalled(log) if goes_on else ()), *(inexact(log) if exact else ())})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("first", type=int)
+    parser.add_argument("end", type=int)
+    parser.add_argument("--step", type=int, default=1, help="take only every so many")
+    arguments, counts, start = parser.parse_args(), Counter(), time.process_time()
+    for number in range(arguments.first, arguments.end, arguments.step):
+        try:
+            found = breaches(number, counts)
+        except Exception as error:
+            found = [f"{type(error).__name__}: {error}"]
+        if found:
+            counts["breaches"] += 1
+            values = setting_of(number // PER_SETTING) | {
+                "seed": number,
+                "faults.scripted": faults_of(number),
+            }
+            print(f"{number}: {'; '.join(found)}\n  {run_command(values, 'breach')}", flush=True)
+    print(dict(counts), f"in {time.process_time() - start:.0f} CPU s")
+    sys.exit(bool(counts["breaches"]))
+
+
+if __name__ == "__main__":
+    main()
