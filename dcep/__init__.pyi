@@ -1,6 +1,8 @@
 from .analysis.metrics.base import Metric as Metric
 from .analysis.tables import format_table as format_table
-from .api import Result as Result, Sweep as Sweep, conform as conform, run as run, sweep as sweep
+from .api.parts import conform as conform
+from .api.runs import Result as Result, run as run
+from .api.sweeps import Sweep as Sweep, sweep as sweep
 from .apps.base import Application as Application
 from .apps.handle import ApplicationNode as ApplicationNode
 from .cep.connectives import Operand as Operand, QueryOperator as QueryOperator

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 _HEADERLESS = csv.WriteOptions(include_header=False)
+_SPACE = pl.Series([" "]).to_arrow().cast(pa.string())[0]  # to convert a str, Arrow imports pandas
 
 
 def to_arrow(frame: pl.DataFrame) -> pa.Table:
@@ -22,7 +23,7 @@ def canonical(table: pa.Table) -> pa.Buffer:
         if pa.types.is_float64(field.type):
             table = table.set_column(index, field.name, table[index].combine_chunks().view(pa.int64()))
         elif pa.types.is_large_list(field.type):
-            joined = pc.binary_join(table[index].cast(pa.list_(pa.string())), " ")
+            joined = pc.binary_join(table[index].cast(pa.list_(pa.string())), _SPACE)
             table = table.set_column(index, field.name, joined)
     text = pa.BufferOutputStream()
     csv.write_csv(table, text, _HEADERLESS)

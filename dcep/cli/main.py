@@ -7,6 +7,7 @@ import typer
 
 from dcep import __version__
 from dcep.cli import archives, contests, explain, plot, projects, queries, run, traces, view
+from dcep.core.garbage import collect_rarely
 from dcep.errors import InputError
 
 app = typer.Typer(
@@ -40,6 +41,7 @@ def _options(
 
 
 def main() -> None:
+    collect_rarely()
     try:
         app(prog_name="dcep")
     except InputError as error:

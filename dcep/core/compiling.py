@@ -29,6 +29,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _NO_CALLBACK = {"no_cfunc_wrapper": True}
 _WRAPPER = "_ZN7cpython"  # begins the symbol of the function that Python calls
+_ENVIRONMENT = "_ZN08NumbaEnv"  # and that of a function's Python constants
 
 
 def inner(function: F, **options: Any) -> F:
@@ -73,6 +74,9 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         if any(function.name.startswith(_WRAPPER) for function in self.get_defined_functions()):
             # No copy is kept of an internal function once it has been inlined.
             self._final_module, self._linking_libraries = self._with_callees("internal"), []
+            for variable in self._final_module.global_variables:
+                if variable.name.startswith(_ENVIRONMENT):  # to load one imports its function's module
+                    variable.linkage = "linkonce_odr"  # which drops it unless it is used
             super().finalize()
         self._finalized = True
 
@@ -102,13 +106,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 @contextmanager
 def _as_a_whole(codegen: Any) -> Iterator[None]:
     """Also for those of Numba's own functions that are compiled on the way."""
-    set_environment = codegen.set_env
-
-    def set_if_loaded(name: str, environment: Any) -> None:
-        if codegen._engine.is_symbol_defined(name):
-            set_environment(name, environment)
-
-    codegen._library_class, codegen.set_env = _Library, set_if_loaded
+    codegen._library_class, codegen.set_env = _Library, lambda name, environment: None
     try:
         yield
     finally:
@@ -121,8 +119,11 @@ class _WholeCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         started = time.perf_counter()
         _explain_the_wait()
-        with without_cycle_collection(), _as_a_whole(self.state.targetctx.codegen()):
+        codegen = self.state.targetctx.codegen()
+        with without_cycle_collection(), _as_a_whole(codegen):
             compiled = super().compile_extra(function)
+        for environment in compiled.environment, *compiled._find_referenced_environments():
+            codegen.set_env(environment.env_name, environment)  # only now is there a place for them
         name = function.__name__.strip("_")
         print(f"  {self.WHAT}: {name} ({time.perf_counter() - started:.1f} s)", file=sys.stderr, flush=True)
         return compiled

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cache
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -147,8 +148,10 @@ def _series(name: str, values: Any, dtype: pl.DataType) -> pl.Series:
 
 
 def _lists(name: str, lists: Sequence[Sequence[int]]) -> pl.Series:
-    """Through Arrow, as polars would build a Series for each list and take twenty times as long."""
-    return pl.Series(name, pa.array(lists, pa.large_list(pa.int64())))
+    """Polars would build a Series for each list and take twenty times as long; `pa.array` imports pandas."""
+    ends, items = accumulate(map(len, lists), initial=0), chain.from_iterable(lists)
+    arrays = (pl.Series(np.fromiter(each, np.int64)).to_arrow() for each in (ends, items))
+    return pl.Series(name, pa.LargeListArray.from_arrays(*arrays))
 
 
 class Notifications:

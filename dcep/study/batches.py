@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from dcep.core.garbage import collect_rarely
 from dcep.errors import InputError
 from dcep.study.cache import OutdatedPlan, Run, cached_run
 
@@ -66,6 +67,7 @@ def simulate_each(
 def _work(runs: Sequence[Run], cache: Path, warm_up: Callable[[], None] | None, outcomes: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the watcher ends it
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # and it ends with the watcher
+    collect_rarely()
     if warm_up:
         warm_up()
     for run in runs:

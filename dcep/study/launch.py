@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr, suppress
 from typing import NoReturn
 
+from dcep.core.garbage import collect_rarely
 from dcep.locations import SNAKEFILE
 
 # A container or a cluster job may have fewer than the machine.
@@ -123,6 +124,7 @@ def _main() -> None:
 
 
 if __name__ == "__main__":
+    collect_rarely()
     if os.environ.get(CALLER) == RELAY:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # which the parent may have ignored
         threading.Thread(target=_end_with_parent, daemon=True).start()

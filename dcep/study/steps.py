@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dcep.core.files import atomic, remove, scratch, write_text
+from dcep.core.garbage import collect_rarely
 from dcep.errors import InputError, warn
 from dcep.kernel import compile_kernel  # noqa: F401 (a step)
 from dcep.locations import CACHE, OVERVIEW, RESULTS
@@ -153,6 +154,7 @@ def exit_on_bad_input() -> Iterator[None]:
 
 
 if __name__ == "__main__":
+    collect_rarely()
     try:
         with exit_on_bad_input():
             globals()[sys.argv[1]](*sys.argv[2:])
