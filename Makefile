@@ -44,4 +44,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dcep needs Python 3.11 or newer: make PYTHON=...")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv  # another Python over it would mix the two
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q dcep  # as pip does for a wheel; PYTHONDONTWRITEBYTECODE would slow every start
 	touch $@

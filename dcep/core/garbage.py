@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 def collect_rarely() -> None:
-    """For a process of dcep's own. Searching what it imports, and all again at its end, takes a third of it."""
+    """For dcep's own processes. To search their imports, and all again at the end, takes half a second."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
