@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from dcep.archive.reader import Archive
+from dcep.kernel import compile_kernel
 from tests.support import BRIEF
 
 pytestmark = pytest.mark.slow
@@ -92,3 +93,11 @@ def test_a_policy_that_found_no_route_is_named(tmp_path, dcep, placement, warned
     case = "scenario=hm_ld_ruins", "workload.rounds=1", f"placement={placement}"
     succeeded, _, err = dcep("run", *case, "--out", tmp_path)
     assert succeeded and (f"{placement} found no route in time" in err) == warned
+
+
+def test_a_run_imports_no_library_that_it_does_not_use(tmp_path):
+    compile_kernel()
+    lines = in_a_process("run", "--out", tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert "numba" in imported and (tmp_path / "manifest.json").exists()
+    assert imported.isdisjoint({"pandas", "scipy.linalg", "scipy.stats", "matplotlib", "snakemake", "rich"})
