@@ -41,20 +41,41 @@ class RunSummary(NamedTuple):
         return combined(sorted(self.digests.items()))
 
 
-def write_run(path: Path, produce: Callable[[Write], Timings | None], watch: Write | None = None) -> None:
+class Encoder:
+    """Remembers each table's last chunk, which the next run of a batch may write again."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[pl.DataFrame, pa.Buffer, int, bytes]] = {}
+
+    def encoded(self, table: str, frame: pl.DataFrame) -> tuple[pa.Buffer, int, bytes]:
+        """What its digest covers, its size, and its packed bytes."""
+        if table not in self._last or self._last[table][0] is not frame:
+            self._last.pop(table, None)
+            chunk, plain = to_arrow(frame), pa.BufferOutputStream(_POOL)
+            with pa.ipc.new_stream(plain, chunk.schema) as stream:
+                stream.write_table(chunk)
+            data = plain.getvalue()
+            self._last[table] = frame, canonical(chunk), data.size, _CODEC.compress(data, asbytes=True)
+        return self._last[table][1:]
+
+
+def write_run(
+    path: Path,
+    produce: Callable[[Write], Timings | None],
+    watch: Write | None = None,
+    encoder: Encoder | None = None,
+) -> None:
     """Stores each chunk that `produce` hands over as it comes."""
+    encoded = (encoder or Encoder()).encoded
     started = time.process_time()
     hashes = {table: hashlib.sha256() for table in RUN_TABLES}
     rows: Counter[str] = Counter()
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as file:
 
         def write(table: str, frame: pl.DataFrame) -> None:
-            chunk, plain = to_arrow(frame), pa.BufferOutputStream(_POOL)
-            hashes[table].update(canonical(chunk))
-            with pa.ipc.new_stream(plain, chunk.schema) as stream:
-                stream.write_table(chunk)
-            data = plain.getvalue()
-            file.writestr(f"{table}/{rows[table]}/{data.size}", _CODEC.compress(data, asbytes=True))
+            text, size, packed = encoded(table, frame)
+            hashes[table].update(text)
+            file.writestr(f"{table}/{rows[table]}/{size}", packed)
             rows[table] += frame.height
             if watch:
                 watch(table, frame)

@@ -22,8 +22,10 @@ from dcep.core.units import NEVER, SECOND
 from dcep.net.backhaul.layer import BackhaulNetwork
 from dcep.net.network import NOBODY, Network, Outcome, Records, Release, Topology
 from dcep.scenario.roles import Roles
+from dcep.sim.shared import Shared
 
 CHUNK_ROWS = 16_384
+MAX_SHARED_ROWS = 200_000
 # Those that grow with the messages. At log.level=metrics, `traffic` stands for them all.
 _OF_MESSAGES = MESSAGES, "contents", "bundles", "waits", "carried", "receptions", "hop_links"
 _KEPT = "hosts", "spreads"  # small tables that the run itself reads in the end
@@ -118,6 +120,26 @@ class Recorder:
         if len(next(iter(columns.values()))):
             self._write(table, _frame(table, (columns[name] for name in RUN_TABLES[table])))
 
+    def once(self, shared: Shared, name: str, record: Callable[["Recorder"], None]) -> None:
+        """For rows that are the same in all runs that share. Unless they are many, those take the first's."""
+        chunks, rows = [], 0
+
+        def write(table: str, chunk: pl.DataFrame) -> None:
+            nonlocal rows
+            self._flush(table)  # its earlier rows
+            self._write(table, chunk)
+            if (rows := rows + chunk.height) <= MAX_SHARED_ROWS:
+                chunks.append((table, chunk))
+
+        if ("rows", name) in shared:
+            for each in shared["rows", name]:
+                write(*each)
+            return
+        record(own := Recorder(write))
+        own.flush()
+        if rows <= MAX_SHARED_ROWS:
+            shared["rows", name] = chunks
+
     def close(self) -> None:
         self._record_traffic()
         self.flush()
@@ -129,7 +151,7 @@ class Recorder:
     def _flush(self, table: str) -> None:
         cells, names = self._cells.pop(table, []), RUN_TABLES[table]
         assert not len(cells) % len(names), f"a row of {table} has the wrong length"
-        if table not in self._left_out:
+        if cells and table not in self._left_out:
             columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
             if table in self._kept:
                 self._kept[table] += zip(*columns.values(), strict=True)

@@ -26,6 +26,7 @@ from dcep.sim.config import RunConfig
 from dcep.sim.generated import GeneratedQuery
 from dcep.sim.hooks import check_hooks
 from dcep.sim.infrastructure import class_warnings, equipped, with_backhaul
+from dcep.sim.shared import Shared
 from dcep.sim.world import Driver, World
 
 
@@ -48,11 +49,14 @@ def _past_the_policy(sources: list[Source]) -> Iterator[None]:
 
 
 @without_cycle_collection()  # so all its objects are still young when it ends, and go in one search
-def simulate(config: RunConfig, write: Write) -> Timings:
+def simulate(config: RunConfig, write: Write, shared: Shared | None = None) -> Timings:
     """Hands `write` the rows of each table, in chunks."""
     sources = config.sources()
+    # Any plug-in but a policy is handed what is shared, or makes it.
+    if shared is None or any(source.group != "placement" for source in sources):
+        shared = Shared()
     with among(suspects(sources)), _past_the_policy(sources):
-        world = World(config, write)
+        world = World(config, write, shared)
         drivers = [_driver(name)(world) for name in played(vars(config))]
         for driver in drivers:
             driver.start()

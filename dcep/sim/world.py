@@ -23,19 +23,23 @@ from dcep.scenario.roles import Roles
 from dcep.sim.config import RunConfig
 from dcep.sim.infrastructure import equipped, of_radios, with_all_positions
 from dcep.sim.recorder import Recorder, record_backhaul, record_classes, record_topology
+from dcep.sim.shared import Shared
 from dcep.sim.truth import TrueTopology
 
 
 class World:
-    def __init__(self, config: RunConfig, write: Write) -> None:
+    def __init__(self, config: RunConfig, write: Write, shared: Shared) -> None:
         scenario, seed, roles = config.scenario, config.seed, config.roles()
         roles = replace(roles, range_m=scenario.range_m)
-        self.config, self.roles = equipped(config, roles), roles
+        self.config, self.roles, self.shared = equipped(config, roles), roles, shared
         self.recorder = Recorder(write, totals=config.log.level == "metrics")
         self.phases = phases = config.phases
-        self.movement = scenario.checked_movement(seed, config.duration_s)
-        topology = config.network.connect(
-            of_radios(self.movement, roles), scenario.range_m, config.duration_s
+        self.movement = shared.once("movement", lambda: scenario.checked_movement(seed, config.duration_s))
+        topology = shared.once(
+            "topology",
+            lambda: config.network.connect(
+                of_radios(self.movement, roles), scenario.range_m, config.duration_s
+            ),
         )
         faults = config.faults.schedule(
             self.roles, topology.links, seed, phases.readings_ns, phases.horizon_ns
@@ -130,7 +134,7 @@ class World:
         self.recorder.network_totals(self._network)
         for node in self.stack.nodes:
             self.recorder.row("energy", node.id, *node.energy_nj())
-        record_topology(self.recorder, self.topology, self.sinks)
+        self.recorder.once(self.shared, "network", lambda to: record_topology(to, self.topology, self.sinks))
         record_classes(self.recorder, self.roles)
         if isinstance(self._network, BackhaulNetwork):
             record_backhaul(self.recorder, self._network)

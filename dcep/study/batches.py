@@ -4,18 +4,22 @@ import math
 import multiprocessing
 import signal
 import traceback
-from collections.abc import Callable, Generator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from itertools import chain, groupby
 from multiprocessing.connection import Connection
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dcep.core.garbage import collect_rarely
 from dcep.errors import InputError
+from dcep.sim.shared import Shared
 from dcep.study.cache import OutdatedPlan, Run, cached_run
 
 MAX_BATCH_RUNS = 1000
-
-T = TypeVar("T")
+MAX_TURN_RUNS = 64  # that a batch is dealt at once
+LEAST_TURNS = 8  # of a batch, so that all take about as long
 
 
 class Failure(NamedTuple):
@@ -23,13 +27,25 @@ class Failure(NamedTuple):
     details: str = ""
 
 
-def make_batches(runs: Sequence[T], slots: int) -> list[list[T]]:
-    """As few batches as fill the slots evenly: starting a process costs as much as dozens of runs."""
-    count = min(len(runs), slots * math.ceil(len(runs) / slots / MAX_BATCH_RUNS))
-    batches: list[list[T]] = [[] for _ in range(count)]
-    for index, run in enumerate(runs):
+def count_batches(runs: int, slots: int) -> int:
+    """As few as fill the slots evenly: starting a process costs as much as dozens of runs."""
+    return min(runs, slots * math.ceil(runs / slots / MAX_BATCH_RUNS))
+
+
+def make_batches(runs: Sequence[Run], slots: int) -> list[list[Run]]:
+    """Runs of one setting follow each other, and mostly in one batch, so that they can share."""
+    if not (count := count_batches(len(runs), slots)):
+        return []
+    settings = defaultdict(list)
+    for run in runs:
+        settings[run.setting].append(run)
+    batches: list[list[Run]] = [[] for _ in range(count)]
+    turn_runs = max(1, min(MAX_TURN_RUNS, len(runs) // count // LEAST_TURNS))
+    in_turns = len(runs) - len(runs) % (count * turn_runs)  # the rest are dealt singly
+    for index, run in enumerate(chain.from_iterable(settings.values())):
+        turn = index // turn_runs if index < in_turns else index
         # Each pass starts one batch further on, lest one get all the runs of a slow placement.
-        batches[(index + index // count) % count].append(run)
+        batches[(turn + turn // count) % count].append(run)
     return batches
 
 
@@ -70,13 +86,20 @@ def _work(runs: Sequence[Run], cache: Path, warm_up: Callable[[], None] | None, 
     collect_rarely()
     if warm_up:
         warm_up()
-    for run in runs:
-        outcomes.send(_attempt(run, cache))
+    for outcome in attempt_each(runs, cache):
+        outcomes.send(outcome)
 
 
-def _attempt(run: Run, cache: Path) -> Failure | Exception | None:
+def attempt_each(runs: Sequence[Run], cache: Path) -> Iterator[Failure | Exception | None]:
+    """In this process."""
+    for _, alike in groupby(runs, attrgetter("setting")):
+        shared = Shared()
+        yield from (_attempt(run, cache, shared) for run in alike)
+
+
+def _attempt(run: Run, cache: Path, shared: Shared) -> Failure | Exception | None:
     try:
-        cached_run(cache, run)
+        cached_run(cache, run, shared=shared)
     except OutdatedPlan as error:
         return error
     except OSError as error:

@@ -10,13 +10,13 @@ import pickle
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dcep.core.files import atomic, remove, size
 from dcep.errors import InputError, warn
 from dcep.locations import CACHE, RESULTS
+from dcep.sim.shared import Shared, setting_of
 from dcep.study.provenance import simulator_key
 
 if TYPE_CHECKING:
@@ -43,6 +43,10 @@ class Run(NamedTuple):
     def of(cls, config: "RunConfig", id: str, as_json: str | None = None) -> "Run":
         return cls(id, as_json or config.to_json(), f"{simulator_key()}/{id}{config.log.tag}")
 
+    @property
+    def setting(self) -> str:
+        return setting_of(self.config)
+
     def file(self, cache: Path) -> Path:
         return cache / f"{self.cache_key}.zip"
 
@@ -55,13 +59,13 @@ def new_runs(runs: Iterable[Run]) -> list[Run]:
     return [run for run in runs if not run.is_cached(CACHE)]
 
 
-def cached_run(cache: Path, run: Run, watch: "Write | None" = None) -> Path:
+def cached_run(cache: Path, run: Run, watch: "Write | None" = None, shared: Shared | None = None) -> Path:
     """The run's file, simulated now if need be. Then `watch` is shown its rows too."""
     if run.error:
         raise InputError(run.error)
     if not run.is_cached(cache):
         # Here, so that the process that watches over a batch starts fast and stays small.
-        from dcep.archive.runfile import write_run
+        from dcep.archive.runfile import Encoder, write_run
         from dcep.sim.run import checked, simulate
 
         config = checked(json.loads(run.config))
@@ -69,7 +73,8 @@ def cached_run(cache: Path, run: Run, watch: "Write | None" = None) -> Path:
             raise OutdatedPlan(
                 "an input file or dcep itself changed while the sweep was running; start it again"
             )
-        write_run(run.file(cache), partial(simulate, config), watch)
+        encoder = None if shared is None else shared.once(Encoder, Encoder)
+        write_run(run.file(cache), lambda write: simulate(config, write, shared), watch, encoder)
     return run.file(cache)
 
 

@@ -17,7 +17,7 @@ from dcep.errors import warn
 from dcep.kernel import compile_kernel
 from dcep.locations import CACHE, RESULTS
 from dcep.study.assemble import check_free_for_study
-from dcep.study.batches import make_batches, simulate_each
+from dcep.study.batches import count_batches, simulate_each
 from dcep.study.cache import Run, new_runs
 from dcep.study.definition import load_experiment, load_study, own_request
 from dcep.study.plan import Plan, current_stage, plan_study
@@ -53,8 +53,8 @@ def _costs(plan: Plan, new: list[Run], cores: int, folder: Path) -> Iterator[str
         return
     _, *empty = _archived({}, folder / "empty")
     seconds, *full = _archived(files, folder / "full")
-    batches = make_batches(new, cores)
-    longest_s = math.ceil(len(batches) / cores) * max(map(len, batches)) * fmean(seconds)
+    batches = count_batches(len(new), cores)
+    longest_s = math.ceil(batches / cores) * math.ceil(len(new) / batches) * fmean(seconds)
     # What the sample costs in an archive, per byte that it takes in the cache.
     sample_bytes = sum(map(size, files.values()))
     cache_bytes = sample_bytes / len(files) * len(new)

@@ -1,4 +1,6 @@
+import json
 import shlex
+from itertools import groupby
 
 import pytest
 from hypothesis import given, strategies as st
@@ -6,6 +8,7 @@ from hypothesis import given, strategies as st
 from dcep.analysis.spec import Study, Sweep
 from dcep.errors import InputError
 from dcep.study.batches import make_batches
+from dcep.study.cache import Run
 from dcep.study.overrides import one_value_each, repeating_command, split_words
 from dcep.study.plan import plan_study
 
@@ -116,8 +119,21 @@ def test_the_repeating_command_gives_the_same_values_through_a_shell(value, text
     assert repr(one_value_each(shlex.split(repeating_command("id", point))[2:-2])) == repr(point)
 
 
-@pytest.mark.parametrize(("runs", "slots", "count"), [(0, 2, 0), (3, 8, 3), (40, 2, 2), (4001, 2, 6)])
-def test_batches_hold_each_run_once_and_mix_neighbours(runs, slots, count):
-    batches = make_batches(range(runs), slots)
-    assert len(batches) == count and sorted(run for batch in batches for run in batch) == list(range(runs))
-    assert all(abs(2 * sum(run % 2 for run in batch) - len(batch)) <= 2 for batch in batches)
+def _runs(count, per_seed):
+    return [
+        Run(str(id), json.dumps({"placement": id, "seed": id % (count // per_seed)}), "")
+        for id in range(count)
+    ]
+
+
+@pytest.mark.parametrize(("count", "slots", "expected"), [(0, 2, 0), (3, 8, 3), (40, 2, 2), (4001, 2, 6)])
+def test_batches_hold_each_run_once_and_mix_neighbours(count, slots, expected):
+    batches = [[int(run.id) for run in batch] for batch in make_batches(_runs(count, 1), slots)]
+    assert len(batches) == expected and sorted(id for batch in batches for id in batch) == list(range(count))
+    assert all(abs(len(batch) - count / expected) < 1 for batch in batches)
+    assert all(abs(2 * sum(id % 2 for id in batch) - len(batch)) <= 2 for batch in batches)
+
+
+def test_runs_of_one_setting_follow_each_other_in_a_batch():
+    for batch in make_batches(_runs(2048, 16), 2):
+        assert [len(list(alike)) for _, alike in groupby(batch, lambda run: run.setting)] == [16] * 32

@@ -151,9 +151,9 @@ FAULTS = """
 import os
 from dcep.errors import InputError
 _simulate = simulate
-def simulate(config, write):
+def simulate(config, write, shared):
     if os.path.exists("mended"):
-        return _simulate(config, write)
+        return _simulate(config, write, shared)
     with open("tried", "a") as file:
         print(config.seed, file=file)
     if config.seed == 2:
@@ -164,7 +164,7 @@ def simulate(config, write):
         return 1 / 0
     if config.seed == 6:
         raise OSError(28, "No space left on device")
-    _simulate(config, write)
+    _simulate(config, write, shared)
 """
 
 

@@ -1,7 +1,7 @@
 """One node's side of its contacts: it greets, offers what it holds, and requests what it has not seen."""
 
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Protocol
 
 from dcep.core.units import NEVER, SECOND
@@ -19,26 +19,23 @@ class Greeting(NamedTuple):
     answer: bool
 
 
-class Offer(NamedTuple):
+# These four are lists of ids.
+
+
+class Offer(list[int]):
     """A summary vector, or what has been added to it since."""
 
-    ids: Sequence[int]
+
+class Request(list[int]):
+    pass
 
 
-class Request(NamedTuple):
-    ids: Sequence[int]
-
-
-class Refusal(NamedTuple):
+class Refusal(list[int]):
     """What was requested is gone, or may no longer be copied."""
 
-    ids: Sequence[int]
 
-
-class Receipt(NamedTuple):
+class Receipt(list[int]):
     """What was offered has reached the sender of this, its destination, before."""
-
-    ids: Sequence[int]
 
 
 class Transfer(NamedTuple):
@@ -52,12 +49,7 @@ Frame = Summary | Transfer  # what one node sends a neighbour
 
 
 def size_of(summary: Summary) -> int:
-    return HEADER_BYTES + ENTRY_BYTES * len(summary[0])
-
-
-def framed(kind: type[Offer | Request | Refusal | Receipt], ids: list[int]) -> Iterator[Summary]:
-    for start in range(0, len(ids), MAX_ENTRIES):
-        yield kind(ids[start : start + MAX_ENTRIES])
+    return HEADER_BYTES + ENTRY_BYTES * len(summary.note if type(summary) is Greeting else summary)
 
 
 class ConvergenceLayer(Protocol):
@@ -98,6 +90,13 @@ class _Contact:
         self.owed: set[int] = set()
         self.reserve: set[int] = set()
 
+    def post(self, summary: Offer | Request | Refusal | Receipt) -> None:
+        """In as many frames as it needs."""
+        while len(summary) > MAX_ENTRIES:
+            self.outbox.append(type(summary)(summary[:MAX_ENTRIES]))
+            del summary[:MAX_ENTRIES]
+        self.outbox.append(summary)
+
 
 class Carrier:
     """It takes a message only once, even if it has had to drop it."""
@@ -107,7 +106,8 @@ class Carrier:
         self._link = link
         self._store = store
         self._router = router
-        self._arrived: set[int] = set()  # those addressed to this node
+        self._taken: set[int] = set()
+        self._arrived: set[int] = set()  # those of them that are addressed to this node
         self._owed: set[int] = set()
         self._contacts: dict[int, _Contact] = {}
         self._turns: dict[_Contact, None] = {}  # those that may have something to send
@@ -119,7 +119,7 @@ class Carrier:
 
     def expire(self, id: int) -> None:
         self._store.release(id, Release.EXPIRED)
-        self._store.dropped.discard(id)
+        self._taken.discard(id)
         self._arrived.discard(id)
 
     def stop(self, cause: Release) -> None:
@@ -137,45 +137,43 @@ class Carrier:
 
     def receive(self, neighbour: int, frame: Frame) -> None:
         contact = self._in_touch(neighbour)
-        if isinstance(frame, Transfer):
-            bundle = frame.copy.bundle
+        if type(frame) is Offer:
+            contact.unoffered.difference_update(frame)
+            contact.due.difference_update(frame)
+            if self._arrived and (arrived := self._arrived.intersection(frame)):
+                contact.post(Receipt(sorted(arrived)))
+                self._turns[contact] = None
+            self._request(contact, frame)
+        elif type(frame) is Transfer:
+            copy, _, given = frame
+            bundle = copy.bundle
             contact.owed.discard(bundle.id)
             self._owed.discard(bundle.id)
-            if self._is_new(bundle.id) and not bundle.expired:
-                self._take(bundle, frame.copy.hops + 1, frame.given, neighbour)
-        else:
-            self._read(contact, frame)
+            if bundle.id not in self._taken and not bundle.expired:
+                self._take(bundle, copy.hops + 1, given, neighbour)
+        elif type(frame) is Request:
+            for id in frame:
+                contact.requested[id] = None
+            self._turns[contact] = None
+        elif type(frame) is Greeting:
+            self._meet(contact, *frame)
+        elif type(frame) is Refusal:
+            self._ask_others(contact, contact.owed.intersection(frame))
+        elif type(frame) is Receipt:
+            for id in frame:
+                self._store.release(id, Release.DELIVERED)
         if contact.greeted_ns < 0:
             self._greet(contact, answer=False)
         if self._turns:
             self._send_next()
 
-    def _is_new(self, id: int) -> bool:
-        return id not in self._store.copies and id not in self._store.dropped and id not in self._arrived
-
-    def _read(self, contact: _Contact, summary: Summary) -> None:
-        match summary:
-            case Offer(ids):
-                contact.unoffered.difference_update(ids)
-                contact.due.difference_update(ids)
-                if arrived := self._arrived.intersection(ids):
-                    self._post(contact, framed(Receipt, sorted(arrived)))
-                self._request(contact, ids)
-            case Request(ids):
-                contact.requested.update(dict.fromkeys(ids))
-                self._turns[contact] = None
-            case Refusal(ids):
-                self._ask_others(contact, contact.owed.intersection(ids))
-            case Receipt(ids):
-                for id in ids:
-                    self._store.release(id, Release.DELIVERED)
-            case Greeting(note, answer):
-                if not answer:  # before the note is taken in, or the neighbour would be told its own news
-                    self._greet(contact, answer=True)
-                self._router.meet(contact.neighbour, note)
-                self._ask_others(contact, set(contact.owed))  # it may have restarted, and offers them anew
-                contact.unoffered = set(self._store.copies)
-                self._offer_to(contact)
+    def _meet(self, contact: _Contact, note: Note, answer: bool) -> None:
+        if not answer:  # before the note is taken in, or the neighbour would be told its own news
+            self._greet(contact, answer=True)
+        self._router.meet(contact.neighbour, note)
+        self._ask_others(contact, set(contact.owed))  # it may have restarted, and offers them anew
+        contact.unoffered = set(self._store.copies)
+        self._offer_to(contact)
 
     def sent(self, neighbour: int, frame: Frame, acknowledged: bool) -> None:
         contact = self._contacts.get(neighbour)
@@ -185,7 +183,7 @@ class Carrier:
             self._pause(contact)
         elif contact:
             contact.active_ns = self._link.now
-            if isinstance(frame, Transfer):
+            if type(frame) is Transfer:
                 copy = frame.copy
                 contact.requested.pop(copy.bundle.id, None)
                 if neighbour == copy.bundle.destination:
@@ -195,12 +193,13 @@ class Carrier:
                 else:
                     copy.tokens, copy.forwards = frame.kept, copy.forwards + 1
                     self._store.rank_again(copy)
-        self._send_next()
+        if self._turns:
+            self._send_next()
 
     def _in_touch(self, neighbour: int) -> _Contact:
         contact = self._contacts.get(neighbour) or self._contacts.setdefault(neighbour, _Contact(neighbour))
-        contact.active_ns = self._link.now
-        contact.until_ns = self._link.now + self._link.hold_ns
+        contact.active_ns = now = self._link.now
+        contact.until_ns = now + self._link.hold_ns
         if not contact.open:
             contact.open = True
             reserve, contact.reserve = contact.reserve, set()
@@ -220,7 +219,8 @@ class Carrier:
 
     def _greet(self, contact: _Contact, answer: bool) -> None:
         contact.greeted_ns = now = self._link.now
-        self._post(contact, [Greeting(self._router.note(), answer)])
+        contact.outbox.append(Greeting(self._router.note(), answer))
+        self._turns[contact] = None
         if self._router.greet_every_ns and not answer:
             self._link.after(self._router.greet_every_ns, self._greet_again, contact, now)
 
@@ -231,9 +231,10 @@ class Carrier:
         self._send_next()
 
     def _take(self, bundle: Bundle, hops: int, tokens: int, giver: int) -> None:
-        id = bundle.id
+        id, destination = bundle.id, bundle.destination
         bundle.seen_by.append(self)
-        if bundle.destination == self._node:
+        self._taken.add(id)
+        if destination == self._node:
             self._arrived.add(id)
             return
         if not self._store.add(Copy(bundle, self._link.now, hops, tokens)):
@@ -241,7 +242,7 @@ class Carrier:
         for neighbour, contact in self._contacts.items():
             if id in contact.reserve:
                 contact.reserve.remove(id)
-            elif neighbour == bundle.destination:
+            elif neighbour == destination:
                 contact.due.add(id)
                 self._turns[contact] = None
             elif neighbour != giver:
@@ -251,31 +252,32 @@ class Carrier:
                     self._link.after(self._link.offer_delay_ns(self._node), self._offer)
 
     def _offer(self) -> None:
-        self._offer_timed = False
+        self._offer_timed, now = False, self._link.now
         for contact in list(self._contacts.values()):
-            if self._is_there(contact) and contact.open and contact.unoffered:
+            if (contact.until_ns >= now or self._is_there(contact)) and contact.open and contact.unoffered:
                 self._offer_to(contact)
         self._send_next()
 
     def _offer_to(self, contact: _Contact) -> None:
         store, neighbour = self._store, contact.neighbour
         ids, contact.unoffered = store.copies.keys() & contact.unoffered, set()
-        contact.due |= self._router.worth_offering(ids, store, neighbour)
-        contact.due |= ids & self._link.addressed[neighbour]
+        worthy = self._router.worth_offering(ids, store, neighbour)
+        contact.due |= ids if worthy is ids else worthy | (ids & self._link.addressed[neighbour])
         self._turns[contact] = None
 
-    def _request(self, contact: _Contact, offered: Iterable[int]) -> None:
+    def _request(self, contact: _Contact, offered: Collection[int]) -> None:
         """Of one neighbour at a time, so that a message crosses the air to this node only once."""
-        wanted, store = [], self._store
-        for id in sorted(set(offered).difference(store.copies).difference(store.dropped) - self._arrived):
-            if id in self._owed:
-                contact.reserve.add(id)
-            else:
-                wanted.append(id)
+        if self._taken.issuperset(offered):
+            return
+        wanted = set(offered) - self._taken
+        if not wanted.isdisjoint(self._owed):
+            contact.reserve |= wanted & self._owed
+            wanted = wanted - self._owed
         if wanted:
-            self._owed.update(wanted)
-            contact.owed.update(wanted)
-            self._post(contact, framed(Request, wanted))
+            self._owed |= wanted
+            contact.owed |= wanted
+            contact.post(Request(sorted(wanted)))
+            self._turns[contact] = None
             if not contact.timed:
                 contact.timed = True
                 self._link.after(PATIENCE_NS, self._check_patience, contact)
@@ -305,37 +307,43 @@ class Carrier:
                 other.reserve -= offered
                 self._request(other, offered)
 
-    def _post(self, contact: _Contact, frames: Iterable[Frame]) -> None:
-        contact.outbox.extend(frames)
-        self._turns[contact] = None
-
     def _send_next(self) -> None:
         """Neighbours take turns, a frame each."""
         turns = self._turns
-        while turns and not self._link.is_sending(self._node):
+        if self._link.is_sending(self._node):
+            return
+        while turns:
             contact = next(iter(turns))
             del turns[contact]
             if contact.open and (frame := self._next_frame(contact)):
                 if contact.outbox or contact.requested:
                     turns[contact] = None
                 self._link.transmit(self._node, contact.neighbour, frame)
+                return
 
     def _next_frame(self, contact: _Contact) -> Frame | None:
-        store = self._store
         if contact.due:
-            due, contact.due = store.copies.keys() & contact.due, set()
-            own = due & self._link.addressed[contact.neighbour]
-            contact.outbox.extend(framed(Offer, sorted(own) + sorted(due - own)))
-        refused: list[int] = []
-        while contact.requested and not contact.outbox:
-            id = next(iter(contact.requested))
-            if copy := store.copies.get(id):
+            due, contact.due = self._store.copies.keys() & contact.due, set()
+            if own := due & self._link.addressed[contact.neighbour]:
+                contact.post(Offer(sorted(own) + sorted(due - own)))
+            elif due:
+                contact.post(Offer(sorted(due)))
+        if contact.requested and not contact.outbox and (transfer := self._next_transfer(contact)):
+            return transfer
+        return contact.outbox.popleft() if contact.outbox else None
+
+    def _next_transfer(self, contact: _Contact) -> Transfer | None:
+        """What was requested before it is refused."""
+        refused, transfer = [], None
+        for id in contact.requested:
+            if copy := self._store.copies.get(id):
                 kept, given = self._router.split(copy.tokens)
                 if given or contact.neighbour == copy.bundle.destination:
-                    if refused:
-                        contact.outbox.extend(framed(Refusal, refused))
-                    return Transfer(copy, kept, given)
-            del contact.requested[id]
+                    transfer = Transfer(copy, kept, given)
+                    break
             refused.append(id)
-        contact.outbox.extend(framed(Refusal, refused))
-        return contact.outbox.popleft() if contact.outbox else None
+        if refused:
+            contact.post(Refusal(refused))
+            for id in refused:
+                del contact.requested[id]
+        return transfer

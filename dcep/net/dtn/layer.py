@@ -19,6 +19,8 @@ from dcep.net.wifi.network import WifiNetwork
 from dcep.net.wifi.packets import ACKNOWLEDGED, FAILED, MET, RECEIVED
 from dcep.net.wifi.upper import UpperLayer
 
+_SUMMARY = int(Kind.SUMMARY)
+_ENDS = ACKNOWLEDGED, FAILED
 MAX_COPIES = 10_000_000  # that nodes hold or remember at once: about 2 GB
 
 
@@ -106,26 +108,24 @@ class BundleLayer(UpperLayer, Dtn):
                 bundle.id, bundle.origin, bundle.destination, bundle.size, bundle.tag, node, neighbour, hop
             )
         else:
-            self._radio.hand(NOBODY, node, neighbour, size_of(frame), Kind.SUMMARY, node, neighbour, 0)
+            self._radio.hand(NOBODY, node, neighbour, size_of(frame), _SUMMARY, node, neighbour, 0)
 
     def _on_notice(self, what: int, node: int, other: int) -> int:
         if what == RECEIVED:
-            return self._receive(node, other, self._on_air[node])
-        carrier = self._carriers[node]
-        if what in (ACKNOWLEDGED, FAILED):
+            frame, receiver = self._on_air[node], self._carriers[other]
+            assert receiver
+            if type(frame) is Transfer:
+                return self._transfer(node, other, receiver, frame)
+            receiver.receive(node, frame)
+        elif what in _ENDS:
             frame = self._on_air.pop(node)
-            if carrier:
+            if carrier := self._carriers[node]:
                 carrier.sent(other, frame, what == ACKNOWLEDGED)
-        elif carrier:
+        elif carrier := self._carriers[node]:
             carrier.hear(other, new=what == MET)
         return NOBODY
 
-    def _receive(self, sender: int, receiver: int, frame: Frame) -> int:
-        carrier = self._carriers[receiver]
-        assert carrier
-        if not isinstance(frame, Transfer):
-            carrier.receive(sender, frame)
-            return NOBODY
+    def _transfer(self, sender: int, receiver: int, carrier: Carrier, frame: Transfer) -> int:
         bundle = frame.copy.bundle
         known = len(bundle.seen_by)
         carrier.receive(sender, frame)

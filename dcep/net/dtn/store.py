@@ -57,7 +57,6 @@ DROP_RANKS: dict[str, Callable[[Copy], int]] = {
 class Store:
     def __init__(self, capacity_bytes: int, drop: str, released: Callable[[Copy, Release], None]) -> None:
         self.copies: dict[int, Copy] = {}
-        self.dropped: set[int] = set()
         self._capacity_bytes = self._free_bytes = capacity_bytes
         self._rank = DROP_RANKS[drop]
         self._released = released
@@ -67,12 +66,12 @@ class Store:
         """False if that copy itself had to go."""
         bundle = copy.bundle
         if bundle.size > self._capacity_bytes:
-            self.dropped.add(bundle.id)
             self._released(copy, Release.EVICTED)
             return False
         self.copies[bundle.id] = copy
         self._free_bytes -= bundle.size
-        self.rank_again(copy)
+        if self._ranked:
+            self.rank_again(copy)
         while self._free_bytes < 0:
             if not 0 < len(self._ranked) <= 4 * len(self.copies):
                 self._ranked = sorted((self._rank(each), id) for id, each in self.copies.items())
@@ -85,7 +84,6 @@ class Store:
 
     def release(self, id: int, cause: Release) -> None:
         if copy := self.copies.pop(id, None):
-            self.dropped.add(id)
             self._free_bytes += copy.bundle.size
             self._released(copy, cause)
 

@@ -96,6 +96,7 @@ class _Router:
         self._protocol, self._node = protocol, OwnNode(node, site, clock)
         self._offers_all = type(protocol).offer is CarryingProtocol.offer
         self.idle_greetings = site.topology.idle_greetings or type(protocol).meet is not CarryingProtocol.meet
+        self._splits: dict[int, tuple[int, int]] = {}
         every_s = protocol.greet_every_s()
         if every_s is not None and not (isinstance(every_s, Real) and every_s >= LEAST_GREETING_S):
             raise self._wrong("greet_every_s", f"None, or {LEAST_GREETING_S} or more", every_s)
@@ -134,10 +135,14 @@ class _Router:
             raise self._wrong("offer", "a list of the messages that it was given", answer) from None
 
     def split(self, tokens: int) -> tuple[int, int]:
-        match answer := self._protocol.split(tokens):
-            case (kept, given) if _is_count(kept, 0) and _is_count(given, 0):
-                return kept, given
-        raise self._wrong("split", "two whole numbers of 0 or more", answer)
+        """It depends on nothing else, so the protocol is asked once."""
+        if tokens not in self._splits:
+            match answer := self._protocol.split(tokens):
+                case (kept, given) if _is_count(kept, 0) and _is_count(given, 0):
+                    self._splits[tokens] = kept, given
+                case _:
+                    raise self._wrong("split", "two whole numbers of 0 or more", answer)
+        return self._splits[tokens]
 
 
 def _all_are(values: Iterable[Any], kind: type) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.runtime.deployment import Deployment
@@ -27,7 +28,8 @@ from dcep.sim.continuous.readings import places, run_readings
 from dcep.sim.continuous.usage import TrueFlows, record_usage
 from dcep.sim.proximity.sources import SourceAdapter
 from dcep.sim.queries import ScheduledQuery
-from dcep.sim.recorder import Notifications, record_expected, record_operators, record_readings
+from dcep.sim.recorder import Notifications, Recorder, record_expected, record_operators, record_readings
+from dcep.sim.shared import Shared
 from dcep.sim.world import Driver, World
 from dcep.traces.contacts import Contacts
 
@@ -42,7 +44,10 @@ class ContinuousDriver(Driver):
         self._fed = (
             SourceAdapter(world, config.workload) if isinstance(config.workload, FromProximity) else None
         )
-        self._readings = self._fed.due if self._fed else run_readings(config, world.roles, world.movement)
+        # What proximity events bring depends on the run.
+        self._shared = shared = Shared() if self._fed else world.shared
+        read = partial(run_readings, config, world.roles, world.movement)
+        self._readings = self._fed.due if self._fed else shared.once("readings", read)
         world.roles = replace(
             world.roles,
             sites=_sites(world.roles, world.movement),
@@ -51,7 +56,10 @@ class ContinuousDriver(Driver):
         )
         self._count = self._fed.ids if self._fed else len(self._readings)
         self._queries = checks.scheduled(config, world.roles)
-        self._references, self._flows = _ground_truth(config, self._queries, self._readings)
+        self._references, self._flows = shared.once(
+            ("ground truth", config.middleware.event_bytes),
+            lambda: _ground_truth(config, self._queries, self._readings),
+        )
         self._notifications = [Notifications(world.recorder, *each) for each in enumerate(self._references)]
         self._missing = sum(len(reference.events) for reference in self._references)
         world.readings += self._count
@@ -129,11 +137,16 @@ class ContinuousDriver(Driver):
             clock.end_by(max(clock.now, self._world.phases.drain_ns) + nanoseconds(linger_s))
 
     def finish(self) -> Timings:
-        world, recorder = self._world, self._world.recorder
+        world = self._world
         self._application.close()
         timings = self._fed.driver.finish() if self._fed else {}
+        world.recorder.once(self._shared, "queries", self._record_queries)
+        record_usage(world, self._queries, self._flows, self._shared)
+        return timings
+
+    def _record_queries(self, recorder: Recorder) -> None:
         readings = self._fed.close() if self._fed else self._readings
-        record_readings(recorder, readings, lambda reading: world.roles.sources[reading.stream])
+        record_readings(recorder, readings, lambda reading: self._world.roles.sources[reading.stream])
         for each, reference in zip(self._queries, self._references, strict=True):
             query, span = each.query, (each.subscribed_ns, each.start_ns, each.end_ns)
             recorder.row(
@@ -141,8 +154,6 @@ class ContinuousDriver(Driver):
             )
             record_operators(recorder, each.id, query.tree)
             record_expected(recorder, each.id, reference)
-        record_usage(recorder, world.config, world.roles, world.truth, self._queries, self._flows)
-        return timings
 
 
 def _sites(roles: Roles, movement: Movement | Contacts) -> dict[int, Point]:

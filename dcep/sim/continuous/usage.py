@@ -19,10 +19,10 @@ from dcep.core.units import SECOND
 from dcep.placement.base import MAX_REPLICAS
 from dcep.placement.communication import PushPull
 from dcep.scenario.roles import Roles
-from dcep.sim.config import RunConfig
 from dcep.sim.queries import ScheduledQuery
-from dcep.sim.recorder import Recorder
+from dcep.sim.shared import Shared
 from dcep.sim.truth import TrueTopology
+from dcep.sim.world import World
 
 if TYPE_CHECKING:
     from dcep.placement.solvers.bounds import Demand, Distances, Integers
@@ -91,15 +91,9 @@ class TrueFlows:
 
 
 def record_usage(
-    recorder: Recorder,
-    config: RunConfig,
-    roles: Roles,
-    truth: TrueTopology,
-    queries: Sequence[ScheduledQuery],
-    flows: Sequence[TrueFlows],
+    world: World, queries: Sequence[ScheduledQuery], flows: Sequence[TrueFlows], shared: Shared
 ) -> None:
-    from dcep.placement.solvers.bounds import least_usages  # imported late: Numba is slow to load
-
+    config, roles, recorder = world.config, world.roles, world.recorder
     start_ns, span_ns = config.phases.readings_ns, config.readings_end_ns - config.phases.readings_ns + 1
     different = {(id(each), query.sink): query for query, each in zip(queries, flows, strict=True)}
     work = len(roles.labels) ** 2 * (5 + sum(len(each.query.tree) for each in different.values()))
@@ -108,20 +102,25 @@ def record_usage(
         return
     step_ns = -(-span_ns // steps)
     times_ns = start_ns + step_ns // 2 + step_ns * np.arange(steps)
-    hops, cut_off = _distances(truth, times_ns)
+    hops, cut_off = shared.once("distances", lambda: _distances(world.truth, times_ns))
     tenures = defaultdict(list)
     for time_ns, query_id, *place in recorder.rows("hosts"):
         tenures[query_id].append((time_ns, *place))
     spread = {query_id for _, query_id, *_ in recorder.rows("spreads")}
-    known, pushes = {}, not isinstance(config.communication, PushPull)  # the model sends every event
+    pushes = not isinstance(config.communication, PushPull)  # the model sends every event
+    fixed_bytes = config.middleware.subscription_bytes + config.migration.state_bytes
+
+    def bounded(query: ScheduledQuery, own: TrueFlows) -> tuple["Demand", int, Sequence[int | None]]:
+        from dcep.placement.solvers.bounds import least_usages  # imported late: Numba is slow to load
+
+        connected = own.reached(query.query.tree, roles, cut_off[:, query.sink], start_ns, step_ns)
+        sent = partial(own.bytes_by_step, start_ns, step_ns, connected)
+        demand = _demand(fixed_bytes, roles, query, own, sent, hops)
+        return demand, int(connected.sum()), least_usages(demand, hops) if connected.any() else ()
+
     for query, own in zip(queries, flows, strict=True):
-        if (key := (id(own), query.sink)) not in known:
-            connected = own.reached(query.query.tree, roles, cut_off[:, query.sink], start_ns, step_ns)
-            demand = _demand(
-                config, roles, query, own, partial(own.bytes_by_step, start_ns, step_ns, connected), hops
-            )
-            known[key] = demand, int(connected.sum()), least_usages(demand, hops) if connected.any() else None
-        demand, connected_steps, bounds = known[key]
+        key = "bounds", own, query.sink, fixed_bytes
+        demand, connected_steps, bounds = shared.once(key, partial(bounded, query, own))
         tracks = _tracks(tenures[query.id], len(demand.parents), times_ns)
         joined = [config.splitting.stays_with_parent(operator) for operator in query.query.tree]
         whole = query.id not in spread  # the model has one host for all of an operator's groups
@@ -137,7 +136,7 @@ def _distances(truth: TrueTopology, times_ns: "Integers") -> tuple["Distances", 
 
 
 def _demand(
-    config: RunConfig,
+    fixed_bytes: int,
     roles: Roles,
     query: ScheduledQuery,
     flows: TrueFlows,
@@ -159,7 +158,6 @@ def _demand(
             at_sink[:] = (at_sink + earlier[operator.stream]) // leaves[operator.stream]
             earlier[operator.stream] += 1
     own[-1] += sent(tree[-1].id)[:, None] * hops[:, query.sink]
-    fixed_bytes = config.middleware.subscription_bytes + config.migration.state_bytes
     return Demand(
         np.array([-1 if operator.parent is None else operator.parent for operator in tree]),
         np.array([sent(operator.id) for operator in tree]),
