@@ -64,7 +64,7 @@ sweeps:
       - query=ls_lc_far
       - seed=range(11,16)
       - placement=automatic,automatic_paper,topology_tree
-    figures: {carrying: *figure}
+    figures: {carrying: {<<: *figure, x: placement}}
 
 claims:
   - claim: On changing, automatic sends less than neighbor_exploration

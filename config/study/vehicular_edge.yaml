@@ -35,9 +35,14 @@ sweeps:
       density:
         caption: By the number of equipped cars, each with one reading a second.
         <<: &arranged
-          y: [delivery_ratio, delay_mean_s, delay_p95_s, cellular_bytes]
+          y: [delivery_ratio, delay_mean_s, delay_p50_s, cellular_bytes]  # most cells have too few events for a tail
           col: query
         x: scenario.nodes_at_once
+      delays:
+        caption: Of every event that was delivered.
+        kind: cdf
+        col: query
+        over: scenario.nodes_at_once
   rate:
     title: Event rate
     overrides: ["query=jams,braking_chains", "workload.period_s=1,0.1"]
@@ -67,7 +72,7 @@ sweeps:
       order:
         caption: 50 cars, whose events are taken as they come, or put in order by watermarks with a patience of 3 s.
         <<: *arranged
-        log: [delay_mean_s, delay_p95_s, cellular_bytes]
+        log: [delay_mean_s, delay_p50_s, cellular_bytes]
         x: buffer_s
         col: query
 

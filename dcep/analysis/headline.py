@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from dcep.analysis import shortfall, statistics
-from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import Candidate, Contest, Field, complete, ranks, underdelivering
-from dcep.analysis.benchmark.winners import family_of, unbeaten
+from dcep.analysis import shortfall
+from dcep.analysis.benchmark.contests import Contest, Field, underdelivering
+from dcep.analysis.benchmark.winners import delivery_lead, overhead_ratio, unbeaten, win_among
 from dcep.analysis.names import number
 from dcep.analysis.oracles import oracle_runs
 from dcep.analysis.results import Results
-from dcep.analysis.samples import deterministic, domain_in, mean_of
+from dcep.analysis.samples import mean_of
 from dcep.analysis.spec import CONTESTANT, Benchmark
 from dcep.analysis.statistics import Estimate
 from dcep.analysis.tables import with_interval
@@ -159,20 +158,15 @@ def _fields(results: Results) -> Iterator[Field]:
 
 def outcome(contest: Contest, margin: float, rows: int) -> Outcome:
     """It is one of so many `rows`, in any of which chance may make a winner."""
-    ranked, rivals = ranks(contest.candidates, margin), complete(contest.candidates)
-    if not (best := [each for each, rank in ranked.items() if rank == 1]):
+    win = win_among(contest.candidates, margin)
+    if not win.best:
         return Outcome(contest.keys, NOBODY)
-    winner, names = best[0], [each.name for each in best]
-    if len(rivals) == 1:
+    winner, names = win.best[0], [each.name for each in win.best]
+    if not win.others:
         return Outcome(contest.keys, UNOPPOSED, names, winner.mean_delivery)
-    rival, family = next(each for each in (*ranked, *rivals) if each is not winner), family_of(rivals)
-    if estimates.mean(winner.delivery).seeds == 1:
-        significant = UNTESTED
-    elif best[1:] or not _beats(winner, rivals, margin, family):
-        significant = NO
-    else:
-        significant = YES if _beats(winner, rivals, margin, family * rows) else ALONE
-    exact = deterministic([winner.runs, rival.runs])
+    rival, significant = win.others[0], NO if win.tested else UNTESTED
+    if win.outcome == "significant":
+        significant = ALONE if unbeaten(win, margin, rows) else YES
     return Outcome(
         contest.keys,
         significant,
@@ -180,22 +174,9 @@ def outcome(contest: Contest, margin: float, rows: int) -> Outcome:
         winner.mean_delivery,
         rival.name,
         rival in underdelivering(contest.candidates),
-        estimates.geometric_ratio(winner.overhead, rival.overhead, family, exact),
-        _lead(winner, rival, family),
+        overhead_ratio(winner, rival, win.family),
+        delivery_lead(winner, rival, win.family),
     )
-
-
-def _lead(winner: Candidate, rival: Candidate, family: int) -> Estimate:
-    domain = domain_in([winner.runs, rival.runs], "delivery_ratio")
-    return statistics.difference(*estimates.sides(winner.delivery, rival.delivery), family, domain)
-
-
-def _beats(winner: Candidate, rivals: Sequence[Candidate], margin: float, family: int) -> bool:
-    """`unbeaten` passes over rivals that deliver nothing. If there is no other, that may still be chance."""
-    others = [each for each in rivals if each is not winner]
-    if any(each.mean_delivery for each in others):
-        return not unbeaten([winner], rivals, margin, family)
-    return all((_lead(winner, each, family).low or 0) > 0 for each in others)
 
 
 def headline(results: Results) -> pl.DataFrame:

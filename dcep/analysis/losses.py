@@ -21,15 +21,17 @@ SCHEMA = {"run_id": pl.String, "cause": pl.String, "root_cause": pl.String, "mis
 
 
 def write_losses(results: Results) -> None:
+    write_csv(results.folder / LOSSES, _counted(results))
+
+
+def _counted(results: Results) -> pl.DataFrame:
     """Of the runs under the study's own assumptions. Their application is named if some run has several."""
     rows = []
     for log in run_logs(results, _batches(results)):
         counts = Counter(missed(log).select(APPLICATION, "cause", "root_cause").iter_rows())
         rows += [(log.run_id, *causes, count, name) for (name, *causes), count in sorted(counts.items())]
     losses = pl.DataFrame(rows, SCHEMA | {APPLICATION: pl.String}, orient="row")
-    write_csv(
-        results.folder / LOSSES, losses if is_mixed(results.finished()).any() else losses.select(*SCHEMA)
-    )
+    return losses if is_mixed(results.finished()).any() else losses.select(*SCHEMA)
 
 
 def _batches(results: Results) -> Iterator[pl.DataFrame]:
@@ -49,7 +51,9 @@ def _batches(results: Results) -> Iterator[pl.DataFrame]:
 
 class Losses:
     def __init__(self, results: Results) -> None:
-        self._counts = results.csv(LOSSES, schema_overrides=SCHEMA).rows_by_key("run_id", named=True)
+        stored = results.path(LOSSES).exists()  # a single run has no such file
+        counts = results.csv(LOSSES, schema_overrides=SCHEMA) if stored else _counted(results)
+        self._counts = counts.rows_by_key("run_id", named=True)
 
     def of(self, run_id: str, application: str) -> list[dict[str, Any]]:
         """A run's rows of the table."""

@@ -28,7 +28,7 @@ KINDS = (*RESENT_KINDS, "ack", "summary", "announcement", "application")
 DELAY_PARTS = ("network", "buffering", "queueing", "processing")
 ENERGY_PARTS = ("sending", "receiving", "beacon", "processing", "idle")
 BOUNDS = ("static", "clairvoyant", "floor")
-AIR = "air_bytes"
+AIR, DELIVERY = "air_bytes", "delivery_ratio"
 # Null in a run without a backhaul.
 OF_BACKHAUL = {
     "radio_bytes": "By radio (bytes)",
@@ -158,6 +158,8 @@ _LABELS = {
     "overhead_bytes": "Overhead (bytes)",
     "air_bytes": "On the air (bytes)",
     "retransmissions": "Resent copies, each once",
+    "migration_lost_events": "Events lost in migrations",
+    "migration_doubled_events": "Events doubled in migrations",
     "ack_messages": "Acknowledgements (messages)",
     "ack_bytes": "Acknowledgement bytes",
     "summary_messages": "Summaries (messages)",

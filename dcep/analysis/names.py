@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dcep.analysis.oracles import MARK
+from dcep.analysis.spec import Study
 from dcep.analysis.tables import printable
 from dcep.analysis.wording import text_of
 
@@ -138,6 +139,11 @@ def value_label(value: Any, labels: Mapping[str, str] | None = None) -> str:
     if _IDENTIFIER.fullmatch(text):
         return f"{value_label(text.removesuffix(_PULL))}, pull" if text.endswith(_PULL) else _words(text)
     return shortened(text)
+
+
+def sweep_labels(study: Study) -> dict[str, str]:
+    """Their titles, less what ends these in parentheses."""
+    return {name: without_unit(own.title)[0] for name, own in study.sweeps.items() if own.title}
 
 
 def case_label(case: str) -> str:

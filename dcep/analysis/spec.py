@@ -37,6 +37,8 @@ def same_value(found: Any, wanted: Any) -> bool:
 # Short names of measures, beside `overhead` for the study's.
 EVENT_DELAY = "delay"  # in a CDF each event's, and else their mean
 LOAD, NODE = "load", "node"  # a measure of single nodes, and the key that asks for those
+LOSSES_BY = {"cause": "where it was lost", "root_cause": "what set that off"}  # the measures of `losses`
+SWEEP = "sweep"  # as a key, it sets a benchmark's sweeps side by side
 ALIASES = {
     EVENT_DELAY: "delay_mean_s",
     "delivery": "delivery_ratio",
@@ -44,7 +46,7 @@ ALIASES = {
     "energy": "energy_j",
 }
 
-Kind = Literal["line", "bar", "ratio", "cdf", "time", "tradeoff", "traffic", "winners"]
+Kind = Literal["line", "bar", "ratio", "cdf", "time", "tradeoff", "traffic", "losses", "winners"]
 Preset = Literal["acm", "acm-wide", "ieee", "ieee-wide"]
 Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
@@ -90,7 +92,7 @@ class Plot(Settings):
             raise ValueError("`log` must be true, false, or list some of `y`")
         if self.against and self.kind not in (None, "line", "bar", "ratio"):
             raise ValueError(f"`against` gives ratios, which the kind {self.kind} does not show")
-        if self.log and self.kind in ("traffic", "winners"):
+        if self.log and self.kind in ("traffic", "losses", "winners"):
             raise ValueError(f"the kind {self.kind} has no logarithmic axis")
         for key in (key for key in self.over if key in (self.x, *self.hue, *self.row, *self.col, "seed")):
             raise ValueError(f"{key} cannot be in `over`, as it is drawn or gives the intervals")
@@ -101,7 +103,7 @@ class Plot(Settings):
     def measures_used(self) -> list[str]:
         """Less those that it calls by a short name."""
         x = [self.x] if self.x and self.kind == "tradeoff" else []
-        return [name for name in (*self.y, *x) if name not in (*ALIASES, LOAD, "overhead")]
+        return [name for name in (*self.y, *x) if name not in (*ALIASES, *LOSSES_BY, LOAD, "overhead")]
 
     def keys_used(self) -> list[str]:
         x = [self.x] if self.x and self.kind != "tradeoff" else []

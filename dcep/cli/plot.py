@@ -20,7 +20,8 @@ def plot(
     archive: ArchivePath,
     y: Annotated[Many, _option("MEASURE", "Such as overhead_bytes or delay. May be repeated.", "--y")] = None,
     kind: Annotated[
-        str | None, _option("KIND", "line, bar, ratio, cdf, time, tradeoff, traffic or winners.", "--kind")
+        str | None,
+        _option("KIND", "line, bar, ratio, cdf, time, tradeoff, traffic, losses or winners.", "--kind"),
     ] = None,
     x: Annotated[str | None, _option("KEY", "Along the x axis. In a tradeoff, a measure.", "--x")] = None,
     hue: Annotated[Many, _option("KEY", "A series for each value; by default the placement.")] = None,
@@ -37,6 +38,7 @@ def plot(
     application: Annotated[
         str | None, _option("NAME", "continuous, ranges or proximity, of several.")
     ] = None,
+    figure: Annotated[str | None, _option("NAME", "One of the study's own, as in its figures/.")] = None,
     out: Annotated[
         Path | None,
         _option("FILE", "A .pdf, .png or .svg; MEASURE.pdf by default. Its data goes beside it as .csv."),
@@ -51,7 +53,7 @@ def plot(
     labels = dict(item.split("=", 1) for item in label or ())
     given: dict[str, Any] = {"kind": kind, "x": x, "hue": hue, "row": row, "col": col, "where": where}
     given |= {"over": over, "against": against, "log": log_of or log, "preset": preset, "labels": labels}
-    out = out or Path("_".join(filter(None, [*(y or ()), kind])) + ".pdf" if y or kind else "figure.pdf")
-    figure = dcep.plot(archive, y or (), sweep=sweep, application=application, out=out, **given)
-    print(printable(figure.caption))
+    out = out or Path(("_".join(filter(None, [figure, *(y or ()), kind])) or "figure") + ".pdf")
+    drawn = dcep.plot(archive, y or (), sweep=sweep, application=application, figure=figure, out=out, **given)
+    print(printable(drawn.caption))
     print(f"{out}, and its data in {out.with_suffix('.csv')}", file=sys.stderr)

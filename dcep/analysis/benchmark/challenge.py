@@ -10,7 +10,7 @@ from dcep.analysis import statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Field, fields_of, ranks
 from dcep.analysis.benchmark.estimates import Samples
-from dcep.analysis.measures import AIR
+from dcep.analysis.measures import AIR, DELIVERY
 from dcep.analysis.results import RUN_LENGTH, Results
 from dcep.analysis.samples import deterministic
 from dcep.analysis.spec import CLASS, WORKLOAD, Benchmark
@@ -18,7 +18,6 @@ from dcep.analysis.statistics import SHARE, Estimate
 from dcep.analysis.summaries import ESTIMATE
 from dcep.analysis.verdicts import ROUNDING, Cell, Hypothesis, Statement
 
-DELIVERY = "delivery_ratio"
 ALL = "all"
 # Beacons are most of what is on the air, and go on until a run ends. So its length stands beside them.
 MEASURES = ("overhead_bytes", DELIVERY, "delay_mean_s", AIR, RUN_LENGTH)

@@ -6,12 +6,12 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis.benchmark.challenge import ALL, MEASURES, ablation, challenge
-from dcep.analysis.benchmark.charts import RATIOS, cost_and_delay_chart, ratios_chart, scope_of
+from dcep.analysis.benchmark.charts import RATIOS, cost_and_delay_chart, ratios_chart
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.standings import standings
 from dcep.analysis.benchmark.tradeoff import at_equal_delivery
-from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.names import number, value_label
+from dcep.analysis.drawing.gallery import Entry
+from dcep.analysis.names import number, sweep_labels, value_label
 from dcep.analysis.page import Table, interval
 from dcep.analysis.results import RUN_LENGTH, Results
 from dcep.analysis.spec import Benchmark
@@ -36,30 +36,29 @@ _LENGTH = "Beacons go on until a run ends, after its last result, so the bytes o
 class ContestResults:
     def __init__(self, results: Results, rules: Benchmark, fields: Sequence[Field]) -> None:
         self._rules, self._fields = rules, fields
-        self.standings = standings(fields, rules.margin)
+        self._titles = sweep_labels(results.study)
         self.challenge = challenge(fields, rules)
         self._ablation = ablation(results, rules)
         self._of_ablation = rules.ablation and results.study.sweeps[rules.ablation.sweep].title
 
-    def add_figures(self, gallery: Gallery) -> None:
+    def figures(self) -> Iterator[Entry]:
         margin = self._rules.margin
         points = pl.concat(
             [at_equal_delivery(field, margin) for field in self._fields], how="diagonal_relaxed"
         )
         caption = (
             f"Cost against delay, of the contestants that deliver within {margin:g} of the class's best. A "
-            "line joins those that no other beats in both, by the means. Oracles take no part in that."
+            "line joins those that no other beats in both, by the means. Oracles take no part in that. "
+            "The legend names oracles, and whoever is unbeaten in some class. Each panel has its own axes."
         )
-        gallery.add(
-            "cost_and_delay", cost_and_delay_chart(points, self._fields[0].overhead, caption), STANDINGS
-        )
-        gallery.add_data("standings", self.standings)
+        chart = cost_and_delay_chart(points, self._fields[0].overhead, self._titles, caption)
+        yield Entry("cost_and_delay", chart, STANDINGS)
         for (name,), own in self.challenge.partition_by("contestant", as_dict=True).items():
             names = {kind: f"Over {text}" for kind, text in _BASELINES.items() if kind in own["against"]}
-            caption = f"{name} against the baselines. {_PAIRED} {_CHOSEN}"
-            scopes = [scope_of(*row) for row in own.select("class", "workload").iter_rows()]
+            caption = f"{value_label(name)} against the baselines. {_PAIRED} {_CHOSEN}"
+            scopes = [self._scope(*row) for row in own.select("class", "workload").iter_rows()]
             chart = ratios_chart(own, pl.Series(scopes), names, caption=caption, csv=own)
-            gallery.add(f"challenge_{name}", chart, CHALLENGE)
+            yield Entry(f"challenge_{name}", chart, CHALLENGE)
         if (data := self._ablation).height:
             ours, whole = str(self._rules.ours), data.filter(pl.col("class") == ALL, workload=ALL)
             ideas = [name.removeprefix(f"{ours} ") for name in whole["contestant"]]
@@ -68,7 +67,12 @@ class ContestResults:
             chart = ratios_chart(
                 whole, pl.Series(list(map(_idea_label, ideas))), names, caption=caption, csv=data
             )
-            gallery.add("ablation", chart, self._of_ablation or "Ablation")
+            yield Entry("ablation", chart, self._of_ablation or "Ablation")
+
+    def _scope(self, in_class: str, workload: str) -> str:
+        if workload != ALL:
+            return f"Workload: {value_label(workload)}"
+        return "All" if in_class == ALL else f"Class: {value_label(in_class, self._titles)}"
 
     def tables(self) -> Iterator[Table]:
         yield self.standings_table()
@@ -87,7 +91,7 @@ class ContestResults:
                 None if row["regret"] is None else f"{number(100 * row['regret'])} %",
                 row["tied"],
             ]
-            for row in self.standings.iter_rows(named=True)
+            for row in standings(self._fields, self._rules.margin).iter_rows(named=True)
         ]
         caption = (
             "The winner ranks first over all of a class's workloads. Its win is significant if it surely "
@@ -100,7 +104,7 @@ class ContestResults:
     def challenge_tables(self) -> Iterator[Table]:
         for (name, kind), data in self.challenge.partition_by("contestant", "against", as_dict=True).items():
             rows = [
-                [scope_of(*map(str, at)), "" if ";" in own["rival"][0] else own["rival"][0], *_cells(own)]
+                [self._scope(*map(str, at)), "" if ";" in own["rival"][0] else own["rival"][0], *_cells(own)]
                 for at, own in data.partition_by("class", "workload", as_dict=True).items()
             ]
             caption = f"{name} over {_BASELINES[str(kind)]}. {_PAIRED} {_CHOSEN} {_LENGTH}"

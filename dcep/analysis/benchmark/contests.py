@@ -153,6 +153,11 @@ def underdelivering(candidates: Sequence[Candidate]) -> set[Candidate]:
     }
 
 
+def rule(margin: float) -> str:
+    """What a winner's mean delivery ratio must be."""
+    return f"above 0, within {margin:g} of the best and at least {100 * shortfall.ENOUGH:g} % of it"
+
+
 def ranks(candidates: Sequence[Candidate], margin: float) -> dict[Candidate, int]:
     """Best first. The winners are set aside, and the rule is applied again to the rest.
 

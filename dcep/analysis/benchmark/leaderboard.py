@@ -15,10 +15,10 @@ from dcep.analysis.statistics import POSITIVE, SHARE, Estimate
 from dcep.analysis.summaries import ESTIMATE, EVENTS, common_delays
 
 RATIO = "overhead_ratio"
-DELIVERY = "delivery_difference"
+LEAD = "delivery_difference"
 DELAY = "delay_difference_s"
 COMMON_DELAY = "common_delay_difference_s"
-COMPARISONS = (RATIO, DELIVERY, DELAY, COMMON_DELAY)
+COMPARISONS = (RATIO, LEAD, DELAY, COMMON_DELAY)
 
 Row = tuple[str, Estimate, int]  # a measure, and from how many cells it comes
 
@@ -91,7 +91,7 @@ def _comparisons(
     exact = deterministic([candidate.runs, base.runs])
     yield RATIO, estimates.geometric_ratio(*overheads, family, exact), len(estimates.quotients(*overheads))
     differences = [
-        (DELIVERY, SHARE, candidate.delivery, base.delivery),
+        (LEAD, SHARE, candidate.delivery, base.delivery),
         (DELAY, POSITIVE, candidate.samples("delay_mean_s"), base.samples("delay_mean_s")),
     ]
     if delays is not None:

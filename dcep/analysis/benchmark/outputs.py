@@ -7,24 +7,21 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis import shortfall
-from dcep.analysis.benchmark.charts import leaderboard_chart, tradeoff_chart, winners_chart
+from dcep.analysis.benchmark.charts import leaderboard_chart, tradeoff_chart
 from dcep.analysis.benchmark.contest_outputs import ContestResults
-from dcep.analysis.benchmark.contests import Field, fields_of
-from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, DELIVERY, RATIO, leaderboard
+from dcep.analysis.benchmark.contests import Field, fields_of, rule
+from dcep.analysis.benchmark.leaderboard import COMMON_DELAY, DELAY, LEAD, RATIO, leaderboard
 from dcep.analysis.benchmark.tradeoff import tradeoff
-from dcep.analysis.benchmark.winners import winners
-from dcep.analysis.drawing.gallery import Gallery
-from dcep.analysis.names import keys_label, number
+from dcep.analysis.drawing.gallery import Entry
+from dcep.analysis.names import key_label, keys_label, number
 from dcep.analysis.page import Table, interval
 from dcep.analysis.results import Results
 from dcep.analysis.samples import LIFETIME, Events
-from dcep.analysis.spec import WORKLOAD, Benchmark
-
-WINNERS = "Which policy wins where"
+from dcep.analysis.spec import Benchmark
 
 _COMPARISONS = {
     RATIO: "Overhead ratio",
-    DELIVERY: "Delivery difference",
+    LEAD: "Delivery difference",
     DELAY: "Delay difference (s)",
     COMMON_DELAY: "The same, on common events",
 }
@@ -41,23 +38,18 @@ class BenchmarkResults:
             (field, leaderboard(field, rules, study.reference, delays, results.measures)) for field in fields
         ]
         self.contest = ContestResults(results, rules, fields) if rules.contestants else None
-        self._winners = winners(fields, rules.margin)
 
-    def add_figures(self, gallery: Gallery) -> None:
-        if self.contest:
-            self.contest.add_figures(gallery)
-        gallery.add(
-            "winners", winners_chart(self._winners, _of_winners(self._winners, self._margin)), WINNERS
-        )
+    def figures(self) -> Iterator[Entry]:
+        yield from self.contest.figures() if self.contest else ()
         for field, data in self._leaderboards:
             section = self._titles[field.sweep]
             caption = _of_leaderboard_figure(data, field, self._margin)
-            gallery.add(f"leaderboard_{field.sweep}", leaderboard_chart(data, field, caption), section)
+            yield Entry(f"leaderboard_{field.sweep}", leaderboard_chart(data, field, caption), section)
             if self.contest:  # which has one figure of all classes' trade-offs
                 continue
             points = tradeoff(field)
             caption = _of_tradeoff(points, field)
-            gallery.add(f"tradeoff_{field.sweep}", tradeoff_chart(points, field, caption), section)
+            yield Entry(f"tradeoff_{field.sweep}", tradeoff_chart(points, field, caption), section)
 
     def tables(self) -> Iterator[Table]:
         yield from self.contest.tables() if self.contest else ()
@@ -101,13 +93,6 @@ def _cell(row: dict[str, Any], most: dict[str, int]) -> str:
     return "\n".join(filter(None, [mean, bounds, lacking and f"({lacking})", few]))
 
 
-def _rule(margin: float) -> str:
-    return (
-        f"the least overhead among the policies whose mean delivery ratio is above 0, within {margin:g} of "
-        f"the best and at least {100 * shortfall.ENOUGH:g} % of it"
-    )
-
-
 def _marks(data: pl.DataFrame, sign: str, consequence: str) -> str:
     said = f" {sign} a policy that {shortfall.rule('the best in some cell')}; {consequence}."
     return said * data[shortfall.COLUMN].any()
@@ -117,7 +102,7 @@ def _combining(field: Field) -> str:
     if not field.cell_keys:
         return ""
     return (
-        f" Cells differ in {' and '.join(field.cell_keys)}, and runs that share a seed are one "
+        f" Cells differ in {' and '.join(map(key_label, field.cell_keys)).lower()}, and runs that share a seed are one "
         "sample. Overhead and bytes on the air are geometric means over the cells, so that the heaviest does "
         "not dominate; the other means are arithmetic."
     )
@@ -138,8 +123,9 @@ def _family(data: pl.DataFrame) -> str:
 
 def _of_leaderboard(data: pl.DataFrame, field: Field, margin: float) -> str:
     return (
-        f"Ranked by the means, whether or not they differ significantly: first {_rule(margin)}, and so on "
-        "among the rest. Oracles, and policies that delivered nothing or lack some runs, have no rank."
+        "Ranked by the means, whether or not they differ significantly: first the least overhead among the "
+        f"policies whose mean delivery ratio is {rule(margin)}, and so on among the rest. "
+        "Oracles, and policies that delivered nothing or lack some runs, have no rank."
         f"{_marks(data, '† marks the costs of', 'it ranks after all others, and never first')}"
         f"{_combining(field)} {_family(data)}"
     )
@@ -163,22 +149,3 @@ def _of_tradeoff(data: pl.DataFrame, field: Field) -> str:
         f"delivered, so losing slow events looks fast."
         f"{_marks(data, 'A cross marks', 'it takes no part either')}{_combining(field)}"
     ) + (f" Overhead is of only some cells for {', '.join(partial)}." if len(partial) else "")
-
-
-def _of_winners(data: pl.DataFrame, margin: float) -> str:
-    families = " or ".join(map(str, data["family"].drop_nulls().unique().sort()))
-    pairs = "one for each rival" if WORKLOAD in data else "overhead and delivery, for every pair of policies"
-    return (
-        f"The winner has {_rule(margin)}. Oracles and policies that lack some runs take no part, and "
-        "nobody wins where none of the others delivers."
-    ) + (
-        f" A win is significant if every rival delivers no more than {margin:g} above the winner, surely or "
-        "in every seed, and "
-        f"surely has more overhead or delivers over {margin:g} less than some policy; the other rivals tie. "
-        "That is judged by simultaneous 95 % paired intervals: Bonferroni over a family for each cell, of "
-        f"{families} comparisons ({pairs})."
-        f" The {margin:g} narrows to {100 * (1 - shortfall.ENOUGH):.0f} % of the best delivery "
-        "where that is less."
-        if families
-        else " No win is tested, for want of rivals or seeds."
-    )

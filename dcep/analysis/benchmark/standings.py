@@ -5,11 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import Candidate, Field, complete, ranks
-from dcep.analysis.benchmark.winners import family_of, unbeaten
-from dcep.analysis.samples import deterministic
-from dcep.analysis.statistics import Estimate
+from dcep.analysis.benchmark.contests import Candidate, Field
+from dcep.analysis.benchmark.winners import overhead_ratio, win_among
 
 _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("class", "winner", "outcome", "runner_up"), pl.String),
@@ -29,28 +26,15 @@ def standings(fields: Sequence[Field], margin: float) -> pl.DataFrame:
 
 
 def _standing(candidates: Sequence[Candidate], margin: float) -> dict[str, Any]:
-    if not (ranked := ranks(candidates, margin)):
-        return {"outcome": "nobody"}
-    (winner, *others), rivals = ranked, complete(candidates)
-    row = {"winner": winner.name, "seeds": winner.runs["seed"].n_unique()}
-    if not others:
-        return row | {"outcome": "unopposed"}
-    family = family_of(rivals)
-
-    def over_winner(rival: Candidate) -> Estimate:
-        exact = deterministic([rival.runs, winner.runs])
-        return estimates.geometric_ratio(rival.overhead, winner.overhead, family, exact)
-
-    lead = over_winner(others[0])
-    row |= {"runner_up": others[0].name, "ratio": lead.value, "low": lead.low, "high": lead.high}
-    if row["seeds"] == 1:
-        return row | {"outcome": "untested"}
-    if not (tied := unbeaten([winner], rivals, margin, family)):
-        return row | {"outcome": "significant", "family": family}
-    lows = [over_winner(each).low or 0 for each in tied]
-    return row | {
-        "outcome": "tie",
-        "regret": max(0, 1 / min(lows) - 1) if all(lows) else None,
-        "tied": "; ".join(each.name for each in ranked if each in tied),
-        "family": family,
-    }
+    win = win_among(candidates, margin)
+    row: dict[str, Any] = {"outcome": win.outcome, "family": win.family if win.tested else None}
+    for winner in win.best[:1]:
+        row |= {"winner": winner.name, "seeds": winner.runs["seed"].n_unique()}
+    for rival in win.others[:1]:
+        row["ratio"], row["low"], row["high"], _ = overhead_ratio(rival, winner, win.family)
+        row["runner_up"] = rival.name
+    if tied := [*win.best[1:], *win.tied]:
+        lows = [overhead_ratio(each, winner, win.family).low or 0 for each in tied]
+        row["regret"] = max(0, 1 / min(lows) - 1) if all(lows) else None
+        row["tied"] = "; ".join(each.name for each in tied)
+    return row

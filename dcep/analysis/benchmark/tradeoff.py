@@ -9,6 +9,7 @@ from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Candidate, Field, complete, underdelivering
 from dcep.analysis.benchmark.leaderboard import means
+from dcep.analysis.drawing.chart import on_front
 from dcep.analysis.verdicts import ROUNDING
 
 
@@ -43,15 +44,8 @@ def at_equal_delivery(field: Field, margin: float) -> pl.DataFrame:
     competes = pl.col("non_dominated").is_not_null()
     near = delivery >= delivery.filter(competes).max() - margin - ROUNDING
     data = data.with_columns(equal_delivery=(near & ~pl.col(shortfall.COLUMN)).fill_null(value=False))
-    points = data.select(
-        field.overhead, pl.col("delay_mean_s").fill_null(0), competes & pl.col("equal_delivery")
-    )
-    rivals = [(cost, delay_s) for cost, delay_s, counts in points.rows() if counts]
-    front = [
-        counts and not any(a <= cost and b <= delay_s and (a, b) != (cost, delay_s) for a, b in rivals)
-        for cost, delay_s, counts in points.rows()
-    ]
-    return data.with_columns(on_front=pl.Series(front, dtype=pl.Boolean))
+    delay_s, counts = pl.col("delay_mean_s").fill_null(0), competes & pl.col("equal_delivery")
+    return data.with_columns(on_front=on_front(pl.col(field.overhead), delay_s, counts, ["sweep"]))
 
 
 def _saving(one: Candidate, other: Candidate) -> float:

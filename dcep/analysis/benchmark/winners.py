@@ -1,71 +1,45 @@
-"""Which policy wins in each cell, and which others the seeds cannot tell from it."""
+"""Which policy wins, and which others the seeds cannot tell from it. Every table and figure asks here."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
-
-import polars as pl
+from typing import Literal, NamedTuple
 
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.benchmark import estimates
-from dcep.analysis.benchmark.contests import Candidate, Field, complete, ranks, underdelivering
-from dcep.analysis.measures import AIR
+from dcep.analysis.benchmark.contests import Candidate, complete, ranks
+from dcep.analysis.measures import DELIVERY
 from dcep.analysis.samples import deterministic, domain_in
 from dcep.analysis.spec import CONTESTANT
+from dcep.analysis.statistics import Estimate
 from dcep.analysis.verdicts import ROUNDING
 
-_OUTCOME: dict[str, Any] = {
-    "outcome": pl.String,
-    **dict.fromkeys(("winners", "tied", shortfall.COLUMN), pl.List(pl.String)),
-    **dict.fromkeys(("delivery_ratio", "overhead", AIR), pl.Float64),
-    **dict.fromkeys(("seeds", "family"), pl.Int64),
-}
+
+class Win(NamedTuple):
+    outcome: Literal["significant", "tie", "untested", "unopposed", "nobody"]
+    best: Sequence[Candidate] = ()  # several have equal means
+    others: Sequence[Candidate] = ()  # that compete with the first of those, the runner-up first
+    tied: Sequence[Candidate] = ()  # less the best
+    family: int = 1
+
+    @property
+    def tested(self) -> bool:
+        return self.outcome in ("significant", "tie")
 
 
-def winners(fields: Sequence[Field], margin: float) -> pl.DataFrame:
-    """A row per sweep, cell and board. Several `winners` have equal means."""
-    keys = {key: field.runs.schema[key] for field in fields for key in (*field.cell_keys, *field.board_keys)}
-    # A key that only another sweep varies still has its value here.
-    rows = [
-        {"sweep": field.sweep}
-        | {key: _only_value(cell.candidates, key) for key in keys}
-        | outcome(cell.candidates, margin)
-        for field in fields
-        for cell in field.cells()
-    ]
-    return pl.DataFrame(rows, {"sweep": pl.String, **keys, **_OUTCOME})
+def win_among(candidates: Sequence[Candidate], margin: float) -> Win:
+    ranked, rivals = ranks(candidates, margin), complete(candidates)
+    if not (best := [each for each, rank in ranked.items() if rank == 1]):
+        return Win("nobody")
+    if not (others := list(dict.fromkeys([*ranked, *rivals]))[1:]):
+        return Win("unopposed", best)
+    win = Win("untested", best, others, family=_family(rivals))
+    if estimates.mean(best[0].delivery).seeds == 1:
+        return win
+    tied = unbeaten(win, margin)
+    return win._replace(outcome="tie" if tied or best[1:] else "significant", tied=tied)
 
 
-def _only_value(candidates: Sequence[Candidate], key: str) -> Any:
-    values = {value for each in candidates for value in each.runs[key]}
-    return values.pop() if len(values) == 1 else None
-
-
-def outcome(candidates: Sequence[Candidate], margin: float) -> dict[str, Any]:
-    best = [each for each, rank in ranks(candidates, margin).items() if rank == 1]
-    short = underdelivering(candidates)
-    marks = {shortfall.COLUMN: [each.name for each in candidates if each in short]}
-    if not best:
-        return {"outcome": "nobody", "winners": [], "tied": [], **marks}
-    winner, rivals = best[0], complete(candidates)
-    seeds = estimates.mean(winner.delivery).seeds
-    row = {
-        "winners": [each.name for each in best],
-        "tied": [],
-        "delivery_ratio": winner.mean_delivery,
-        "overhead": estimates.mean(winner.overhead).value,
-        AIR: estimates.mean(winner.samples(AIR)).value if AIR in winner.costs else None,
-        "seeds": seeds,
-        **marks,
-    }
-    if len(rivals) == 1 or seeds == 1:
-        return row | {"outcome": "unopposed" if len(rivals) == 1 else "untested"}
-    family = family_of(rivals)
-    tied = [each.name for each in unbeaten(best, rivals, margin, family)]
-    return row | {"outcome": "tie" if tied or best[1:] else "significant", "tied": tied, "family": family}
-
-
-def family_of(rivals: Sequence[Candidate]) -> int:
+def _family(rivals: Sequence[Candidate]) -> int:
     """The data chose the winner, so every pair counts: once for overhead, and once for delivery.
 
     A contest has too many for that. A wrong winner must have seemed to beat the true one, on one side of one
@@ -74,14 +48,27 @@ def family_of(rivals: Sequence[Candidate]) -> int:
     return (len(rivals) - 1) * (1 if CONTESTANT in rivals[0].runs else len(rivals))
 
 
-def unbeaten(
-    best: Sequence[Candidate], rivals: Sequence[Candidate], margin: float, family: int
-) -> list[Candidate]:
-    """The other rivals that the seeds cannot tell from the winner."""
+def overhead_ratio(one: Candidate, other: Candidate, family: int) -> Estimate:
+    return estimates.geometric_ratio(
+        one.overhead, other.overhead, family, deterministic([one.runs, other.runs])
+    )
+
+
+def delivery_lead(one: Candidate, other: Candidate, family: int) -> Estimate:
+    domain = domain_in([one.runs, other.runs], DELIVERY)
+    return statistics.difference(*estimates.sides(one.delivery, other.delivery), family, domain)
+
+
+def unbeaten(win: Win, margin: float, cases: int = 1) -> list[Candidate]:
+    """The rivals that the seeds cannot tell from the winner, if it is the winner of one of so many cases."""
+    winner, family = win.best[0], win.family * cases
+    if not any(each.mean_delivery for each in win.others):  # that it alone delivers may be chance
+        return [each for each in win.others if (delivery_lead(winner, each, family).low or 0) <= 0]
     # Where little is delivered, the share that a winner must reach is the narrower limit.
-    margin = min(margin, (1 - shortfall.ENOUGH) * max(each.mean_delivery for each in rivals))
-    others = [each for each in rivals if each not in best and each.mean_delivery]
-    return [each for each in others if not _beaten(each, best[0], rivals, margin, family)]
+    field = [winner, *win.others]
+    margin = min(margin, (1 - shortfall.ENOUGH) * max(each.mean_delivery for each in field))
+    rivals = [each for each in win.others if each not in win.best and each.mean_delivery]
+    return [each for each in rivals if not _beaten(each, winner, field, margin, family)]
 
 
 def _beaten(
@@ -90,8 +77,7 @@ def _beaten(
     """It surely cannot win, and does not put the winner outside the margin."""
 
     def least_lead(one: Candidate) -> float:
-        domain = domain_in([one.runs, rival.runs], "delivery_ratio")
-        low = statistics.difference(*estimates.sides(one.delivery, rival.delivery), family, domain).low
+        low = delivery_lead(one, rival, family).low
         return -math.inf if low is None else low
 
     # It takes hundreds of seeds to show that two equal deliveries are within a margin of each other.
@@ -101,8 +87,5 @@ def _beaten(
     ]
     if min(max(ahead, default=math.inf), -least_lead(winner)) > margin + ROUNDING:
         return False
-    exact = deterministic([rival.runs, winner.runs])
-    dearer = (
-        estimates.geometric_ratio(rival.overhead, winner.overhead, family, exact).low or 0
-    ) > 1 + ROUNDING
+    dearer = (overhead_ratio(rival, winner, family).low or 0) > 1 + ROUNDING
     return dearer or any(least_lead(each) > margin + ROUNDING for each in field)

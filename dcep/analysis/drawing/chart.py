@@ -60,6 +60,7 @@ class Chart:
     y: str = "mean"
     x_scale: Scale | None = None  # if x is measured, and no key
     flipped: bool = False  # x runs down the side
+    free: bool = False  # each panel has axes of its own
     labels: Mapping[str, str] = field(default_factory=dict)  # of keys, values and columns, for the usual ones
     looks: Mapping[Any, Look] = field(default_factory=dict)  # of series or parts, likewise
     guides: pl.DataFrame | None = None  # lines and areas: the panel's keys, `path`, `x`, `y` and `filled`
@@ -84,6 +85,13 @@ class Chart:
 def not_significant(neutral: pl.Expr) -> pl.Expr:
     """For the column `hollow`: whether an interval holds the value of no effect."""
     return ~((pl.col("low") > neutral + ROUNDING) | (pl.col("high") < neutral - ROUNDING)).fill_null(False)
+
+
+def on_front(x: pl.Expr, y: pl.Expr, competes: pl.Expr, panels: Sequence[str]) -> pl.Expr:
+    """Whether no other point that competes in its panel has less of one, and no more of the other."""
+    x, y = (pl.when(competes & x.is_not_null() & y.is_not_null()).then(each) for each in (x, y))
+    least = (one == one.cum_min().over(panels, order_by=[other, one]) for one, other in ((x, y), (y, x)))
+    return pl.all_horizontal(least).fill_null(False)
 
 
 def front_line(data: pl.DataFrame, panels: Sequence[str]) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -16,21 +16,31 @@ from dcep.core.files import atomic
 INDEX = "captions.json"
 
 
+class Entry(NamedTuple):
+    """One of a study's figures."""
+
+    name: str
+    chart: Chart
+    section: str  # of the report
+    preset: str | None = None
+    options: Sequence[str] | None = None  # with which `dcep plot` draws it again; None asks for it by name
+
+
 class Gallery:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.index: list[dict[str, Any]] = []
 
     def add(
-        self, name: str, chart: Chart, section: str, preset: str | None = None, options: Sequence[str] = ()
+        self, name: str, chart: Chart, section: str, preset: str | None, options: Sequence[str] | None
     ) -> None:
-        """With `options`, `dcep plot` draws it again."""
         from dcep.analysis.drawing.grid import draw  # a report needs no matplotlib
 
         figure = draw(chart, preset)
         for format in "png", "pdf":
             (self._folder / f"{name}.{format}").write_bytes(figure.rendered(format, dpi=200))
         self.add_data(name, chart.table)
+        options = ["--figure", name] if options is None else options
         self.index.append({"name": name, "section": section, "caption": chart.caption, "options": options})
 
     def add_data(self, name: str, data: pl.DataFrame) -> None:

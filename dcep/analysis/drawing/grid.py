@@ -14,8 +14,17 @@ from matplotlib.text import Text
 from dcep.analysis.drawing import marks
 from dcep.analysis.drawing.chart import Chart, Level, grouped, levels
 from dcep.analysis.drawing.looks import Look, look, looks_of
-from dcep.analysis.drawing.rulers import Categories, Ruler, Which
-from dcep.analysis.drawing.style import LINE_IN, WIDTHS_IN, PrintFigure, height_in, themed, width_in, wrapped
+from dcep.analysis.drawing.rulers import RANK, Categories, Ruler, Which
+from dcep.analysis.drawing.style import (
+    FONT_PT,
+    LINE_IN,
+    WIDTHS_IN,
+    PrintFigure,
+    height_in,
+    themed,
+    width_in,
+    wrapped,
+)
 from dcep.analysis.names import key_label, setting_label
 from dcep.analysis.spec import CONTESTANT
 from dcep.errors import InputError
@@ -52,7 +61,7 @@ def draw(chart: Chart, preset: str | None = None) -> PrintFigure:
 
 def _looks(chart: Chart) -> dict[Level, Look]:
     if chart.mark == "tile":
-        names = pl.concat([chart.data["winners"], chart.data["tied"]]).explode().drop_nulls()
+        names = chart.data["winners"].list.first().drop_nulls()
         found: list[Level] = [(name,) for name in names.unique(maintain_order=True)]
     else:
         found = levels(chart.data, chart.hue)
@@ -82,11 +91,12 @@ class _Grid:
         by_row = grouped(data, self.row) if flipped or self.tiles else {}
         self.sides = {row: Categories(own, down, chart.labels) for row, own in by_row.items()}
         texts = [text for side in self.sides.values() for text in side.texts]
-        self.side_in = min(max(map(width_in, texts), default=0.35), 0.42 * width)
+        longest_in = max(map(width_in, texts), default=0.38)
+        self.side_in = min(longest_in, 0.42 * width, max(1, longest_in / 2) if self.tiles else width)
         self.cells = self._arranged()
         self.rows, self.columns = len(self.cells), len(self.cells[0])
-        self.own_y = len({cell.measure for cell in self.cells[0]}) > 1 and not flipped
-        taken = (self.side_in + 0.22) * (self.columns if self.own_y or chart.mark == "map" else 1)
+        self.own_y = chart.free or (len({cell.measure for cell in self.cells[0]}) > 1 and not flipped)
+        taken = (self.side_in + 0.22) * (self.columns if self.own_y else 1)
         taken += (0.9 if flipped else LINE_IN * len(self.row) + 0.05) * bool(self.row)
         self.panel_in = (width - taken) / self.columns - 0.09
         self.heights = [self._height(row[0]) for row in self.cells]
@@ -132,13 +142,13 @@ class _Grid:
     def crowded(self) -> bool:
         if self.flipped or self.chart.mark not in ("point", "bar"):
             return False
-        return len(self.x.texts) > FEW and self.x.fitted(self.panel_in)[1] > 0
+        return len(self.x.texts) >= FEW and self.x.fitted(self.panel_in)[1] > 0
 
     def _height(self, cell: _Cell) -> float:
         if side := self.sides.get(cell.row):
             series = 1 if self.chart.hue_on_x or self.tiles else len(self.looks)
             lines = max(height_in(wrapped(text, self.side_in)) for text in side.texts)
-            pitch = max(0.32 if self.tiles else 0.05 + 0.06 * series, lines + 0.02)
+            pitch = max(0.42 if self.tiles else 0.05 + 0.06 * series, lines + 0.02)
             return max(pitch * len(side.texts), height_in(self._title(self.row, cell.row, 0.85)), 0.3)
         if self.chart.mark == "map":
             return self.panel_in
@@ -162,7 +172,7 @@ class _Grid:
         figure.data, figure.caption = chart.table, chart.caption
         figure.set_layout_engine("constrained", w_pad=0.035, h_pad=0.035, wspace=0, hspace=0)
         places = figure.add_gridspec(self.rows, self.columns, height_ratios=self.heights)
-        self._rulers, self._firsts = self._measured(), dict[Any, Axes]()
+        self._rulers, self._firsts = dict[Any, Ruler](), dict[Any, Axes]()
         self._legend, extra_in = marks.Legend({}, {}), np.zeros((self.rows, 2))
         if neutral := chart.labels.get("neutral"):
             self._legend.signs[f"{neutral} = 1"] = Line2D([], [], color="0.3", linewidth=0.6)
@@ -181,19 +191,24 @@ class _Grid:
                 text.set_linespacing(1.15)  # the font's own is loose
         return figure
 
-    def _measured(self) -> dict[str | None, Ruler]:
-        """By measure; None is that of x."""
-        chart, rulers = self.chart, dict[str | None, Ruler]()
-        if chart.x_scale:
-            rulers[None] = Ruler(chart.x_scale, chart.mark, chart.data, chart.x, ["x_low", "x_high"])
-        centres = [chart.y, *marks.BESIDE, *(() if self.categorical or chart.x_scale else chart.x)]
-        ends = ["low", "high", "accepted_low", "accepted_high"]
-        for (name,), own in grouped(chart.data, ["measure"]).items() if not self.tiles else ():
+    def _ruler(self, cell: _Cell, measure: str | None) -> Ruler:
+        """Of a measure, or of x. All panels have the same one, unless they are free."""
+        chart, key = self.chart, (measure, self.chart.free and cell)
+        if key in self._rulers:
+            return self._rulers[key]
+        data = self.data[cell.measure, *cell.row, *cell.col] if chart.free else chart.data
+        if measure is None:
+            assert chart.x_scale
+            ruler = Ruler(chart.x_scale, chart.mark, data, chart.x, ["x_low", "x_high"])
+        else:
+            data = data.filter(measure=measure)
             if chart.mark == "stack":
-                bars = own.drop_nulls("part").group_by(*{*self.row, *chart.col, *chart.x})
-                own = pl.concat([own, bars.agg(pl.sum("mean"))], how="diagonal")
-            rulers[name] = Ruler(chart.scales[name], chart.mark, own, centres, ends)
-        return rulers
+                bars = data.drop_nulls("part").group_by(*{*self.row, *chart.col, *chart.x})
+                data = pl.concat([data, bars.agg(pl.sum("mean"))], how="diagonal")
+            centres = [chart.y, *marks.BESIDE, *(() if self.categorical or chart.x_scale else chart.x)]
+            ends = ["low", "high", "accepted_low", "accepted_high"]
+            ruler = Ruler(chart.scales[measure], chart.mark, data, centres, ends)
+        return self._rulers.setdefault(key, ruler)
 
     def _axes(self, figure: PrintFigure, place: Any, x: Any, y: Any, height: float) -> Axes:
         """Panels with the same Ruler or Categories share that axis. A map has its own."""
@@ -213,8 +228,9 @@ class _Grid:
 
     def _panel(self, figure: PrintFigure, place: Any, cell: _Cell, height: float) -> Axes:
         chart, side = self.chart, self.sides.get(cell.row)
-        across = side if self.tiles else self._rulers[cell.measure]
-        along = side if self.flipped else self.x if self.categorical else self._rulers.get(None, across)
+        across = side if self.tiles else self._ruler(cell, cell.measure)
+        along = side if self.flipped else self.x if self.categorical else across
+        along = self._ruler(cell, None) if chart.x_scale else along
         x, y = (across, along) if self.flipped else (along, across)
         axes = self._axes(figure, place, x, y, height)
         panel = marks.Panel(chart, axes, self.panel_in, self.flipped, along, across, self.looks, self._legend)
@@ -242,9 +258,9 @@ class _Grid:
             self.cells[n][column : column + 1] if 0 <= n < self.rows else [] for n in (row - 1, row + 1)
         )
         own_x = self.flipped or (not self.categorical and not chart.x_scale)
-        bottom = not below or (own_x and below[0].measure != cell.measure) or chart.mark == "map"
+        bottom = not below or (own_x and below[0].measure != cell.measure) or chart.free
         left = column == 0 or self.own_y
-        axes.tick_params(labelbottom=bottom, labelleft=left or chart.mark == "map")
+        axes.tick_params(labelbottom=bottom, labelleft=left)
         repeated = above and above[0].col == cell.col
         axes.set_title(title := "" if repeated else self._title(chart.col, cell.col, self.panel_in))
         if self.row and column == self.columns - 1:
@@ -285,7 +301,7 @@ class _Grid:
 
     def _keys_label(self, keys: Sequence[str], down: bool = False) -> str:
         """Names down the side speak for themselves."""
-        if down and all(self.chart.data[key].dtype == pl.String for key in keys):
+        if down and all(self.chart.data[key].dtype == pl.String or key == RANK for key in keys):
             return ""
         return " / ".join(self.chart.labels.get(key) or key_label(key) for key in keys)
 
@@ -294,7 +310,7 @@ def _add_legend(figure: PrintFigure, entries: dict[str, Any]) -> float:
     """In as few rows as fit. Gives their height."""
     if not entries:
         return 0
-    room, handle_in = figure.get_figwidth() - 0.1, 0.38
+    room, handle_in = figure.get_figwidth() - 0.1, 3.4 * FONT_PT / 72  # a handle, and the gaps around it
     texts = [wrapped(text, room - handle_in) for text in entries]
     for rows in range(1, len(texts) + 1):
         columns = np.array_split(np.array(texts, object), math.ceil(len(texts) / rows))

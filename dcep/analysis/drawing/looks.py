@@ -9,6 +9,8 @@ _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#
 _MARKERS = "s^oDvPX<>"
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2), (8, 1.5), (4, 1, 1, 1, 1, 1))
 _HATCHES = ("", "/////", ".....", "\\\\\\\\\\", "xxxxx", "-----", "|||||")
+_HOURGLASS = ((-1, -1), (1, -1), (0.2, 0), (1, 1), (-1, 1), (-0.2, 0), (-1, -1))
+_BOWTIE = tuple((y, x) for x, y in _HOURGLASS)
 _FILLS = ("left", "bottom", "right", "top")
 # For the parts of a bar: Tol's light colours, which leave the strong ones to the series, and five more.
 _PART_COLOURS = (
@@ -26,7 +28,7 @@ class Look(NamedTuple):
     @property
     def scale(self) -> float:
         """Stars have little ink, and are drawn larger."""
-        return 1.45 if self.marker == "*" or isinstance(self.marker, tuple) else 1
+        return 1.45 if self.marker == "*" or len(self.marker) == 3 else 1
 
     @property
     def dashes(self) -> tuple[float, ...]:
@@ -53,16 +55,16 @@ _POLICIES = {
             ("optimal", "#000000", "*"),
             ("bellman_ford", "#882255", "<"),
             ("relaxation", "#999933", ">"),
-            ("neighbor_exploration", "#117733", "p"),
+            ("neighbor_exploration", "#117733", _BOWTIE),
             ("mopa", "#AA4499", "d"),
-            ("fermat", "#44AA99", (4, 1, 0)),
+            ("fermat", "#44AA99", _HOURGLASS),
             ("cloud", "#7744DD", "H"),
             ("edge", "#225555", (3, 1, 0)),
             ("roadside", "#EE7733", (4, 1, 45)),
             ("vehicles", "#0099BB", (6, 1, 0)),
             ("planned_migration", "#663300", (3, 1, 180)),
             ("multi_sink", "#DDAA33", (8, 1, 0)),
-            ("integer_program", "#555555", (7, 1, 0)),
+            ("integer_program", "#555555", "p"),
             ("mobility_aware", "#EE0044", (5, 1, 180)),
         ]
     )

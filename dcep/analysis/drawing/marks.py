@@ -18,10 +18,13 @@ from dcep.analysis import shortfall
 from dcep.analysis.drawing.chart import Chart, Level, grouped
 from dcep.analysis.drawing.looks import Look
 from dcep.analysis.drawing.rulers import Categories, Ruler
-from dcep.analysis.drawing.style import width_in
+from dcep.analysis.drawing.style import FONT_PT, width_in, wrapped
 from dcep.analysis.names import value_label
+from dcep.analysis.wording import counted
 
 Style = dict[str, Any]
+
+TILE_PT = 7.5
 
 
 class Legend(NamedTuple):
@@ -43,14 +46,14 @@ _SAID = {shortfall.COLUMN: f"Delivers < {100 * shortfall.ENOUGH:g} % of best", "
 BESIDE = ("published", "asked")  # columns that are drawn as dashes
 
 
-def marker(look: Look, size: float = 4.2) -> Style:
+def marker(look: Look, size: float = 4.6) -> Style:
     shape = {"marker": look.marker, "markersize": size * look.scale, "fillstyle": look.fill}
     shape["markeredgewidth"] = 0.25 if look.fill == "full" else 0.5  # a thick edge rounds every shape
     return {"color": look.colour, "markerfacecoloralt": "white", "linestyle": "", **shape}
 
 
 def line(look: Look) -> Style:
-    return marker(look, 3.8) | {"linestyle": (0, look.dashes) if look.dashes else "-"}
+    return marker(look, 4.2) | {"linestyle": (0, look.dashes) if look.dashes else "-"}
 
 
 def tint(colour: str, strength: float) -> tuple[float, ...]:
@@ -252,44 +255,32 @@ def guides(panel: Panel, data: pl.DataFrame) -> None:
 
 
 def tiles(panel: Panel, data: pl.DataFrame) -> None:
-    """The winner's marker, with its name if that fits; and below it the markers of those that tie."""
-    room = panel.width_in / len(panel.along.places)
-    step, chart = 0.105 / room, panel.chart
-    names = {level[0]: value_label(level[0], chart.labels) for level in panel.looks}
-    named = all(width_in(names[own[0]]) < room - 0.26 for own in data["winners"].to_list() if own)
+    """The winner's name, or its marker where names do not fit; and below that, who ties."""
+    labels, room = panel.chart.labels, (panel.width_in / len(panel.along.places) - 0.06) * FONT_PT / TILE_PT
+    names = {name: wrapped(value_label(name, labels), room, break_words=False) for (name,) in panel.looks}
+    named = all(width_in(text) <= room and text.count("\n") < 2 for text in names.values())
+    text: Style = {"ha": "center", "va": "center", "in_layout": False, "size": TILE_PT}
     for x, y, tile in zip(panel.along.of(data), panel.across.of(data), data.rows(named=True), strict=True):
-        strong, (winner, *others) = (
-            tile["outcome"] == "significant",
-            (tile["winners"] or [None]) + tile["tied"],
-        )
-        colour = tint(panel.looks[winner,].colour, 0.55 if strong else 0.12) if winner else "white"
-        edge: Style = {"edgecolor": "0.1" if strong else "0.8", "linewidth": 0.5, "in_layout": False}
-        panel.axes.add_artist(Rectangle((x - 0.48, y - 0.45), 0.96, 0.9, facecolor=colour, **edge))
-        text: Style = {"va": "center_baseline", "in_layout": False, "size": 7}
+        strong, (winner, *tied) = tile["outcome"] == "significant", (tile["winners"] or [None]) + tile["tied"]
+        colour = tint(panel.looks[winner,].colour, 0.45 if strong else 0.1) if winner else "white"
+        edge: Style = {"edgecolor": "0.1" if strong else "0.8", "linewidth": 0.6, "in_layout": False}
+        panel.axes.add_artist(Rectangle((x - 0.48, y - 0.46), 0.96, 0.92, facecolor=colour, **edge))
         if not winner:
-            panel.axes.text(x, y, "Nobody" if room > 0.45 else "–", ha="center", color="0.35", **text)
+            panel.axes.text(x, y, "Nobody" if room > 0.45 else "–", color="0.35", **text)
             continue
-        left, top = x - 0.48 + 0.8 * step, y - 0.2 * bool(others)
-        spots = [(left if named else x, top, winner, 4.5)]
         if named:
-            panel.axes.text(left + 0.8 * step, top, names[winner], weight="bold" if strong else None, **text)
-        if others:
-            fitting = max(0, int(0.9 / step) - 1)
-            shown = others if len(others) <= fitting else others[: max(0, fitting - 2)]
-            spots += [(left + step * (1 + n), y + 0.22, name, 3.2) for n, name in enumerate(shown)]
-            panel.axes.text(left, y + 0.22, "≈", ha="center", **text)
-            if more := len(others) - len(shown):
-                panel.axes.text(left + step * (0.5 + len(shown)), y + 0.22, f"+{more}", **text)
-        for across, down, name, size in spots:
-            panel.plot(
-                [across],
-                [down],
-                **marker(panel.looks[name,], size),
-                markeredgecolor="0.1" if strong else None,
-            )
-            panel.legend.series.setdefault(names[name], Line2D([], [], **marker(panel.looks[name,])))
+            panel.axes.text(x, y - 0.14 * bool(tied), names[winner], **text)
+        else:
+            style = marker(panel.looks[winner,], 6.5) | {"markeredgecolor": "black", "markeredgewidth": 0.5}
+            panel.plot([x], [y - 0.14 * bool(tied)], **style)
+            panel.legend.series.setdefault(value_label(winner, labels), Line2D([], [], **style))
+        if tied:
+            listed = ", ".join(value_label(name, labels) for name in tied)
+            ties = f"≈ {listed}", f"≈ {counted(len(tied), 'other')}"
+            shown = next((each for each in ties if width_in(each) <= room), f"≈{len(tied)}")
+            panel.axes.text(x, y + 0.28, shown, color="0.25", style="italic", **text)
         said = "Significant" if strong else "Not significant (≈ ties)"
-        panel.legend.signs[said] = Patch(facecolor="0.65" if strong else "0.95", **edge)
+        panel.legend.signs[said] = Patch(facecolor="0.7" if strong else "0.95", **edge)
 
 
 MARKS: dict[str, Callable[[Panel, pl.DataFrame], None]] = {

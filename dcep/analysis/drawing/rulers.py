@@ -1,6 +1,7 @@
 """The two sorts of axis: of what was measured, and of the values of keys."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ from dcep.analysis.drawing.style import LINE_IN, height_in, width_in, wrapped
 from dcep.analysis.names import value_label
 
 Which = Literal["x", "y"]
+RANK = "rank"  # a key that numbers the one after it
 
 _PLAIN = FuncFormatter(lambda value, _: f"{value + 0:.6g}".replace("-", "−"))
 _PREFIXED = FuncFormatter(lambda value, _: (EngFormatter(sep="") if abs(value) >= 1000 else _PLAIN)(value))
@@ -129,12 +131,12 @@ class Categories:
         )
         self.places = {level: level[0] if self.continuous else place for place, level in enumerate(found)}
         self.texts = [self._text(level, labels) for level in found]
+        if self.numeric and any("," in text for text in self.texts):  # 8,000 beside 10,000
+            self.texts = [re.sub(r"^(\d)(\d{3})$", r"\1,\2", text) for text in self.texts]
 
-    @staticmethod
-    def _text(level: Level, labels: Mapping[str, str]) -> str:
-        return " / ".join(
-            value_label(value, labels) for value in level if value is not None or len(level) == 1
-        )
+    def _text(self, level: Level, labels: Mapping[str, str]) -> str:
+        known = (value_label(value, labels) for value in level if value is not None or len(level) == 1)
+        return (". " if RANK in self.keys else " / ").join(known)
 
     def of(self, data: pl.DataFrame) -> np.ndarray:
         rows = data.select(self.keys).rows() if self.keys else [()] * data.height

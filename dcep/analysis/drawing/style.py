@@ -17,7 +17,7 @@ from matplotlib.textpath import text_to_path
 
 # Of a column and of the text, in the classes acmart (sigconf) and IEEEtran.
 WIDTHS_IN = {"acm": 3.33, "acm-wide": 7.0, "ieee": 3.5, "ieee-wide": 7.16}
-FONT_PT = 8
+FONT_PT = 9
 LINE_IN = 1.2 * FONT_PT / 72
 FORMATS = ("pdf", "png", "svg")
 
@@ -38,7 +38,7 @@ _THEME: Any = {
     "axes.axisbelow": True,
     "grid.color": "0.9",
     "hatch.linewidth": 0.4,
-    "lines.linewidth": 0.9,
+    "lines.linewidth": 1.1,
     "lines.markeredgewidth": 0.7,
     "legend.borderpad": 0.1,
     "legend.borderaxespad": 0.2,
@@ -97,9 +97,10 @@ def wrapped(text: str, room_in: float, break_words: bool = True) -> str:
     """In lines that fit, as far as its words do."""
     if width_in(text) <= room_in:
         return text
+    spaced = text.replace("–", "– ").splitlines()  # textwrap breaks only at hyphens
     for characters in range(int(len(text) * room_in / width_in(text)) + 3, 0, -1):
-        lines = (textwrap.fill(line, characters, break_long_words=break_words) for line in text.splitlines())
-        if width_in(filled := "\n".join(lines)) <= room_in:
+        lines = (textwrap.fill(line, characters, break_long_words=break_words) for line in spaced)
+        if width_in(filled := "\n".join(lines).replace("– ", "–")) <= room_in:
             break
     return filled
 

@@ -1,7 +1,6 @@
 """The claims, figures and report of the ns-3 validation study."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -11,13 +10,12 @@ import polars as pl
 
 from dcep.analysis import statistics
 from dcep.analysis.drawing.chart import Chart, Scale
-from dcep.analysis.drawing.gallery import new_gallery
+from dcep.analysis.drawing.gallery import Entry, new_gallery
 from dcep.analysis.experiments.spec import Agreement
 from dcep.analysis.page import Table, facts_of, write_page
-from dcep.analysis.plots.command import options
-from dcep.analysis.plots.kinds import chart_of
+from dcep.analysis.plots.kinds import entry_of
 from dcep.analysis.plots.layout import resolve
-from dcep.analysis.plots.source import ns3_source
+from dcep.analysis.plots.source import NS3_DELAYS, ns3_source
 from dcep.analysis.spec import Plot
 from dcep.analysis.statistics import POSITIVE, SHARE
 from dcep.analysis.summaries import ESTIMATE
@@ -29,45 +27,54 @@ from dcep.archive.schema import CLAIMS, STUDY
 OURS, THEIRS = "dcep", "ns-3"
 
 _SECTION = "OLSR on the unit disk"
-_DELAYS = [f"delay_p{percent}_s" for percent in (50, 90, 99)]
 _ROUTING = ["olsr_bytes", "olsr_packets", "tcs_forwarded", "aodv_bytes", "aodv_packets"]
+_PERCENTILES = "Delays are means of the runs' own percentiles, unless a run delivers too little for one."
+_BY_CASE = {  # the measures, whether their axes are logarithmic, and the caption
+    "delivery": (["delivery_ratio"], False, "Datagrams delivered."),
+    "delay": (list(NS3_DELAYS), True, _PERCENTILES),
+    "routing": (_ROUTING, True, "Routing traffic in a run."),
+}
+_BY_SOURCE = {"delivery_ratio": "Delivery ratio of a source"}
+_LOSSES = {
+    "lost_no_route_source": "No route at the source",
+    "lost_no_route_relay": "No route at a relay",
+    "lost_retry_out_of_range": "Retries, out of range",
+    "lost_retry_in_range": "Retries, in range",
+    "lost_queue_expired": "Expired in a queue",
+    "lost_queue_full": "Queue full",
+    "lost_loop_to_source": "Loop to the source",
+    "lost_ttl_expired": "TTL expired",
+    "lost_unknown": "Unknown",
+}
+_LOST = (
+    "Datagrams lost in a run, by cause: a point per case. Under AODV, our ns-3 program files those whose "
+    "source found no route with the relays'."
+)
 
 
-def _write_figures(archive: Archive, runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> None:
-    losses = {
-        name: name.removeprefix("lost_").replace("_", " ").capitalize().replace("Ttl", "TTL")
-        for name in runs.columns
-        if name.startswith("lost_") and runs[name].sum()
-    }
-    lost = "Datagrams lost in a run, by cause: a point per case."
-    by_source = _means(sources, {"delivery_ratio": "Delivery ratio of a source"}, "node")
+def figures(archive: Archive) -> Iterator[Entry]:
+    source, targets = ns3_source(archive), Agreement(**archive.json(STUDY)["targets"])
+    runs, sources = source.grids[None].runs, _rows(archive, "sources")
+    losses = {name: words for name, words in _LOSSES.items() if runs[name].sum()}
+    for name, data, log, caption in (
+        ("delivery_by_source", _means(sources, _BY_SOURCE, "node"), False, "A point per source and case."),
+        ("losses", _means(runs, losses), True, _LOST),
+    ):
+        if data.height:
+            yield Entry(name, _agreement(data, log, caption), "All cases")
     groups = {"": (_SECTION, _in_no_family(runs, targets))} | {
         f"_{name}": (family.title, _among(runs, family.cases)) for name, family in targets.families.items()
     }
-    source = ns3_source(archive)
-    with new_gallery(archive.folder) as gallery:
-        for name, data, log, caption in (
-            ("delivery_by_source", by_source, False, "A point per source and case."),
-            ("losses", _means(runs, losses), True, lost),
-        ):
-            if data.height:
-                gallery.add(name, _agreement(data, log, caption), "All cases")
-        for suffix, (section, own) in groups.items():
-            where = {"case": sorted(set(own["case"]))}
-            for name, measures, log, caption in (
-                ("delivery", ["delivery_ratio"], False, "Datagrams delivered."),
-                ("delay", _DELAYS, True, "Of delivered datagrams."),
-                (
-                    "routing",
-                    [y for y in _ROUTING if y in own and own[y].sum()],
-                    True,
-                    "Routing traffic in a run.",
-                ),
-            ):
-                if own.height and measures:
-                    plot = Plot(y=measures, kind="line", x="case", where=where, log=log, caption=caption)
-                    chart = replace(chart_of(resolve(source, plot)), flipped=True)
-                    gallery.add(name + suffix, chart, section, options=options(plot))
+    for suffix, (section, own) in groups.items():
+        where = {"case": sorted(set(own["case"]))}
+        for name, (wanted, log, caption) in _BY_CASE.items():
+            if measures := [y for y in wanted if y in own and own[y].count() and (own[y].sum() or not log)]:
+                plot = Plot(y=measures, kind="line", x="case", where=where, log=log, caption=caption)
+                yield entry_of(name + suffix, resolve(source, plot), section)
+
+
+def _rows(archive: Archive, table: str) -> pl.DataFrame:
+    return archive.table("runs").join(archive.table(table), on="run_id").collect()
 
 
 def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFrame:
@@ -166,19 +173,22 @@ def _claims(runs: pl.DataFrame, sources: pl.DataFrame, targets: Agreement) -> It
 def _table(runs: pl.DataFrame) -> Table:
     columns = ["delivery_ratio", "delay_p50_s", "delay_p90_s", "delay_p99_s", "routing_bytes", "data_mac_tx"]
     means = runs.group_by("case", "simulator").agg(pl.len().alias("runs"), pl.col(columns).mean())
-    return Table("Numbers", "Means over runs.", means.columns, means.sort("case", "simulator").rows())
+    return Table(
+        "Numbers", f"Means over runs. {_PERCENTILES}", means.columns, means.sort("case", "simulator").rows()
+    )
 
 
 def review(folder: Path) -> None:
     archive = Archive(folder)
     study = archive.json(STUDY)
-    keys = archive.table("runs").collect()
-    runs, sources = (keys.join(archive.table(name).collect(), on="run_id") for name in ("metrics", "sources"))
+    runs, sources = ns3_source(archive).grids[None].runs, _rows(archive, "sources")
     runs = runs.with_columns(routing_bytes=pl.sum_horizontal(pl.col("^(olsr|aodv)_bytes$")))
     targets = Agreement(**study["targets"])
     claims = judged(_claims(runs, sources, targets))
     write_csv(folder / CLAIMS, claims)
-    _write_figures(archive, runs, sources, targets)
-    origin = "recorded earlier" if keys["recorded"].any() else "run for this study"
+    with new_gallery(folder) as gallery:
+        for entry in figures(archive):
+            gallery.add(*entry)
+    origin = "recorded earlier" if runs["recorded"].any() else "run for this study"
     notes = [f"The published values are ns-3's, {origin}. As means of a few runs, they have noise too."]
     write_page(folder, study, claims, [_table(runs)], facts_of(archive, inputs=False), notes)

@@ -1,6 +1,6 @@
 """The claims, figures and report of the scalability study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dcep.analysis import statistics
-from dcep.analysis.drawing.gallery import new_gallery
+from dcep.analysis.drawing.gallery import Entry, new_gallery
 from dcep.analysis.experiments.spec import TimingClaim
 from dcep.analysis.names import number
 from dcep.analysis.page import Table, facts_of, interval, write_page
-from dcep.analysis.plots.command import options
-from dcep.analysis.plots.kinds import chart_of
+from dcep.analysis.plots.kinds import entry_of
 from dcep.analysis.plots.layout import resolve
 from dcep.analysis.plots.source import CEP, CPU, FORWARDING, MODE, scalability_source
 from dcep.analysis.spec import Plot
@@ -41,9 +40,13 @@ QUANTITIES: dict[str, Callable[[Floats, Floats, Floats], float]] = {
 }
 
 
+def _swept(sweep: dict[str, Any]) -> str:
+    return next(key for key, value in sweep.items() if isinstance(value, list))
+
+
 def _timings(archive: Archive, name: str, sweep: dict[str, Any]) -> pl.DataFrame:
     """A row per size and repeat. The first column is named after the size that is swept."""
-    (x,) = (key for key, value in sweep.items() if isinstance(value, list))
+    x = _swept(sweep)
     rows = archive.timings().filter(sweep=name).join(archive.table("runs").collect(), on="run_id")
     sides = (
         rows.filter(cep=cep).select(x, "repeat", pl.col("cpu_s").alias(side))
@@ -71,22 +74,29 @@ def hypothesis(claim: TimingClaim, timings: dict[str, pl.DataFrame]) -> Hypothes
     return Hypothesis(claim.claim, statement, [Cell(estimate)], about)
 
 
+def figures(archive: Archive) -> Iterator[Entry]:
+    source, caption = scalability_source(archive), "A repeat stands in for a seed, and the log is timed too."
+    for name, sweep in archive.json(STUDY)["sweeps"].items():
+        times = Plot(
+            y=[CPU], kind="line", x=_swept(sweep), hue=[MODE], log=False, sweep=name, caption=caption
+        )
+        for what, plot in ("time", times), ("ratio", times.model_copy(update={"kind": "ratio"})):
+            yield entry_of(f"{name}_{what}_by_{plot.x}", resolve(source, plot), sweep["title"])
+
+
 def review(folder: Path) -> None:
     archive = Archive(folder)
     study = archive.json(STUDY)
     timings = {name: _timings(archive, name, sweep) for name, sweep in study["sweeps"].items()}
     claims = judged(hypothesis(TimingClaim(**claim), timings) for claim in study["claims"])
     write_csv(folder / CLAIMS, claims)
-    source, tables = scalability_source(archive), []
+    entries, tables = {entry.name: entry for entry in figures(archive)}, []
     with new_gallery(folder) as gallery:
-        for name, sweep in study["sweeps"].items():
-            x, caption = timings[name].columns[0], "A repeat stands in for a seed, and the log is timed too."
-            times = Plot(y=[CPU], kind="line", x=x, hue=[MODE], log=False, sweep=name, caption=caption)
-            ratios = times.model_copy(update={"kind": "ratio"})
-            charts = {"time": chart_of(resolve(source, times)), "ratio": chart_of(resolve(source, ratios))}
-            for (what, chart), plot in zip(charts.items(), (times, ratios), strict=True):
-                gallery.add(f"{name}_{what}_by_{x}", chart, sweep["title"], options=options(plot))
-            tables.append(_delivery(archive, name, x, sweep["title"], charts["time"].data))
+        for entry in entries.values():
+            gallery.add(*entry)
+    for name, sweep in study["sweeps"].items():
+        times = entries[f"{name}_time_by_{_swept(sweep)}"].chart.data
+        tables.append(_delivery(archive, name, _swept(sweep), sweep["title"], times))
     notes = ["Times are this machine's, and a claim's seeds are repeats of the same runs."]
     write_page(folder, study, claims, tables, facts_of(archive), notes)
 

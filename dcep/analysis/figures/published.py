@@ -1,6 +1,7 @@
 """A paper's numbers beside ours."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from dcep.analysis import shortfall
 from dcep.analysis.claims import table_of
 from dcep.analysis.drawing.chart import Chart, Scale
-from dcep.analysis.drawing.gallery import Gallery
+from dcep.analysis.drawing.gallery import Entry
 from dcep.analysis.measures import plugged_in
 from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.names import setting_label, value_label
@@ -26,7 +27,7 @@ def _readable(found: re.Match[str]) -> str:
     return setting_label(found[1], found[2]) if found[1] else value_label(found[0])
 
 
-def add_published(gallery: Gallery, source: Source, published: Published) -> None:
+def beside_published(source: Source, published: Published) -> Iterator[Entry]:
     keys = [*(key for key in source.grids[published.sweep].swept if key != "placement"), "placement"]
     table = table_of(published)
     if len(keys) != 2 or not set(keys) <= set(table.columns):
@@ -45,10 +46,10 @@ def add_published(gallery: Gallery, source: Source, published: Published) -> Non
     both = ours.data.join(
         with_oracles(layout, theirs), on=[*keys, "metric"], how="left", maintain_order="left"
     )
-    gallery.add("published_against_measured", replace(ours, data=both), PUBLISHED)
+    yield Entry("published_against_measured", replace(ours, data=both), PUBLISHED)
 
 
-def add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
+def reductions(claims: pl.DataFrame) -> Iterator[Entry]:
     data = claims.filter(pl.col("published").is_not_null(), statistic="reduction")
     if data.is_empty():
         return
@@ -59,4 +60,4 @@ def add_reductions(gallery: Gallery, claims: pl.DataFrame) -> None:
     said = {text: _CASE.sub(_readable, text) for text in data["claim"]}
     scales = {"": Scale("Reduction (%)", neutral=0)}
     chart = Chart("point", shown, scales, ["claim"], caption=caption, flipped=True, labels=said, csv=data)
-    gallery.add("claimed_reductions", chart, PUBLISHED)
+    yield Entry("claimed_reductions", chart, PUBLISHED)

@@ -8,8 +8,9 @@ import polars as pl
 
 from dcep.analysis.applications import RANGES, Applications
 from dcep.analysis.drawing.chart import Chart, Scale
-from dcep.analysis.drawing.gallery import Gallery
+from dcep.analysis.drawing.gallery import Entry
 from dcep.analysis.drawing.looks import Look
+from dcep.analysis.metrics.stored import has_log
 from dcep.analysis.results import Results
 
 MAX_SCENES = 9
@@ -54,9 +55,9 @@ class _Scene:
         return self.table(name).filter(pl.col("time_ns") <= self.time_ns, self.time_ns < pl.col("end_ns"))
 
 
-def add_scenes(gallery: Gallery, results: Results) -> None:
+def scenes(results: Results) -> Iterator[Entry]:
     runs = results.runs()
-    if "ranges" not in runs:
+    if "ranges" not in runs or not has_log(results):
         return
     runs = runs.filter(pl.col("publications").is_not_null() | pl.col("ranges").is_not_null())
     groups = runs.sort("expected", maintain_order=True).partition_by("scenario", as_dict=True)
@@ -88,13 +89,14 @@ def add_scenes(gallery: Gallery, results: Results) -> None:
         hue=["role"],
         col=["scenario"],
         caption=caption,
+        free=True,
         looks=_LOOKS,
         guides=pl.DataFrame(guides, ["scenario", "path", "x", "y", "filled"], orient="row")
         if guides
         else None,
         csv=data,
     )
-    gallery.add("scenes", chart, "Scenes")
+    yield Entry("scenes", chart, "Scenes")
 
 
 def _roles(scene: _Scene) -> dict[int, str]:

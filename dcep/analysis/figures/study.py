@@ -5,23 +5,26 @@ from contextlib import suppress
 
 import polars as pl
 
-from dcep.analysis.applications import FIRST, OWN, PROXIMITY, is_mixed
+from dcep.analysis.applications import FIRST, OWN, PROXIMITY, TITLES, is_mixed
+from dcep.analysis.benchmark.contests import fields_of
 from dcep.analysis.benchmark.outputs import BenchmarkResults
+from dcep.analysis.benchmark.standings import standings
 from dcep.analysis.claims import judge
-from dcep.analysis.drawing.gallery import Gallery, new_gallery
-from dcep.analysis.figures.losses import add_losses
-from dcep.analysis.figures.published import add_published, add_reductions
-from dcep.analysis.figures.scenes import add_scenes
+from dcep.analysis.drawing.gallery import Entry, new_gallery
+from dcep.analysis.figures.published import beside_published, reductions
+from dcep.analysis.figures.scenes import scenes
+from dcep.analysis.losses import SECTION as WRONG, Losses
 from dcep.analysis.measures import plugged_in
-from dcep.analysis.plots.command import options
-from dcep.analysis.plots.kinds import chart_of
-from dcep.analysis.plots.layout import Layout, chosen, count, fitted
+from dcep.analysis.metrics.stored import has_log
+from dcep.analysis.plots.kinds import entry_of
+from dcep.analysis.plots.layout import chosen, count, fitted
 from dcep.analysis.plots.source import Source
 from dcep.analysis.results import Results, costs_in
-from dcep.analysis.spec import Plot
+from dcep.analysis.spec import CONTESTANT, SWEEP, WORKLOAD, Benchmark, Plot
 from dcep.errors import InputError, warn
 
 FEW_CELLS = 12  # beside whose overhead there is room for the bytes on the air
+WINNERS = "Which policy wins where"
 SECTION = "Figures"  # of a sweep without a title
 
 _OF_QUERIES = {
@@ -43,36 +46,54 @@ _OF_APPLICATIONS = {
 
 
 def write_figures(results: Results) -> None:
-    study, source = results.study, Source.of(results)
+    alone = set(results.runs()["run_id"]) <= set(results.summary("runs")["run_id"])
     with new_gallery(results.folder) as gallery:
-        add_reductions(gallery, judge(results))
-        if study.published:
-            add_published(gallery, source, study.published)
-        if study.benchmark:
-            BenchmarkResults(results, study.benchmark).add_figures(gallery)
-        add_scenes(gallery, results)
-        for name in filter(source.grids.__contains__, study.sweeps):
-            if not _add_own(gallery, source, name) and name not in study.contested:
-                _add_usual(gallery, results, source, name)
-        add_losses(gallery, results)
+        for entry in figures_of(results):
+            # `dcep plot` cannot see the runs of another archive beside this one.
+            gallery.add(*entry if alone else entry._replace(options=()))
+        if rules := results.study.contest:
+            gallery.add_data("standings", standings(fields_of(results, rules), rules.margin))
 
 
-def _add(gallery: Gallery, name: str, layout: Layout, section: str) -> None:
-    gallery.add(name, chart_of(layout), section, layout.plot.preset, options(layout.plot))
+def figures_of(results: Results) -> Iterator[Entry]:
+    study, source = results.study, Source.of(results)
+    if any(claim.statistic == "reduction" for claim in study.claims):
+        yield from reductions(judge(results))
+    if study.published:
+        yield from beside_published(source, study.published)
+    if study.benchmark:
+        yield entry_of("winners", fitted(source, _winners(results, study.benchmark)), WINNERS)
+        yield from BenchmarkResults(results, study.benchmark).figures()
+    yield from scenes(results)
+    for name in (sweeps := [name for name in study.sweeps if name in source.grids]):
+        yield from (own := list(_own(source, name)))
+        if not len(own) == len(study.sweeps[name].figures) > 0 and name not in study.contested:
+            yield from _usual_entries(results, source, name)
+    for name in sweeps if has_log(results) else ():
+        yield from _losses(results, source, name)
 
 
-def _add_own(gallery: Gallery, source: Source, name: str) -> bool:
-    """False if it has none, or overrides have left one without runs."""
-    sweep, drawn = source.study.sweeps[name], 0
+def _winners(results: Results, rules: Benchmark) -> Plot:
+    """Workloads run across, and all other keys down."""
+    fields = fields_of(results, rules)
+    keys = dict.fromkeys(key for field in fields for key in (*field.cell_keys, *field.board_keys))
+    own = dict.fromkeys(key for field in fields for key in field.own_keys)
+    runs = pl.concat(field.runs for field in fields)
+    x = next((key for key in (WORKLOAD, "query", "query.text") if key in keys), SWEEP)
+    row = [key for key in (SWEEP, *keys) if key != x and (key == SWEEP or count(runs, [key]) > 1)]
+    return Plot(kind="winners", x=x, row=row, hue=[CONTESTANT if rules.contestants else "placement", *own])
+
+
+def _own(source: Source, name: str) -> Iterator[Entry]:
+    """Less those that overrides have left without runs."""
+    sweep = source.study.sweeps[name]
     for file, plot in sweep.figures.items():
         where = {key: _left(source.grids[name].runs, key, values) for key, values in plot.where.items()}
         try:
             layout = fitted(source, plot.model_copy(update={"sweep": name, "where": where}))
-            _add(gallery, file, layout, sweep.title or name)
-            drawn += 1
+            yield entry_of(file, layout, sweep.title or name)
         except InputError as error:
             warn([f"The figure {file} is not drawn: {error}"])
-    return drawn == len(sweep.figures) > 0
 
 
 def _left(runs: pl.DataFrame, key: str, values: object) -> object:
@@ -85,7 +106,7 @@ def _left(runs: pl.DataFrame, key: str, values: object) -> object:
     return left or values
 
 
-def _add_usual(gallery: Gallery, results: Results, source: Source, sweep: str) -> None:
+def _usual_entries(results: Results, source: Source, sweep: str) -> Iterator[Entry]:
     """Of runs with several applications it draws what they share, and then each one's own."""
     prefix, taken = f"{sweep}_" * (len(results.study.sweeps) > 1), set()
     for view in results, *results.by_application(sweep):
@@ -94,7 +115,20 @@ def _add_usual(gallery: Gallery, results: Results, source: Source, sweep: str) -
             own = f"{view.application}_" * (name in taken)
             taken.add(name)
             file = f"{prefix}{own}{name}_by_{str(layout.plot.x).replace('.', '_')}"
-            _add(gallery, file, layout, view.titled(results.study.sweeps[sweep].title or SECTION))
+            yield entry_of(file, layout, view.titled(results.study.sweeps[sweep].title or SECTION))
+
+
+def _losses(results: Results, source: Source, sweep: str) -> Iterator[Entry]:
+    """A bar for each policy, of each application that missed something."""
+    losses, prefix = Losses(results), f"{sweep}_" * (len(results.study.sweeps) > 1)
+    for view in results.by_application(sweep) or [results]:
+        if losses.shares(view.runs(sweep), "cause"):
+            *others, series = view.keys(sweep)
+            caption = f"{TITLES[view.application]}." if view.application else ""
+            asked = {"sweep": sweep, "application": view.application, "caption": caption}
+            plot = Plot(kind="losses", hue=[series], over=others).model_copy(update=asked)
+            own = f"{view.application}_" * bool(view.application)
+            yield entry_of(f"{prefix}{own}losses_by_cause", fitted(source, plot), WRONG)
 
 
 def _usual(results: Results, sweep: str) -> Iterator[tuple[str, Plot]]:

@@ -1,15 +1,15 @@
 """The kinds that show estimates over seeds: lines, bars, ratios, tradeoffs and the parts of a total."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from dcep.analysis import shortfall, statistics
-from dcep.analysis.drawing.chart import Chart, Level, Scale, front_line, grouped
-from dcep.analysis.drawing.looks import part_look
-from dcep.analysis.measures import PARTS
+from dcep.analysis.drawing.chart import Chart, Level, Scale, front_line, grouped, on_front
+from dcep.analysis.drawing.looks import Look, part_look
+from dcep.analysis.measures import DELIVERY, PARTS
 from dcep.analysis.names import keys_label, without_unit
 from dcep.analysis.oracles import MARK, oracle_runs
 from dcep.analysis.plots.layout import Layout, chosen
@@ -18,7 +18,6 @@ from dcep.analysis.statistics import Estimate
 from dcep.analysis.summaries import ESTIMATE, EVENTS, INTERVALS
 from dcep.errors import InputError
 
-DELIVERY = "delivery_ratio"
 FEW = "few events"
 
 _CROSSED = f" A crossed cost is no saving: it {shortfall.rule('the best in its panel')}."
@@ -49,7 +48,7 @@ def chart(layout: Layout, data: pl.DataFrame, said: str, **changes: Any) -> Char
         "scales": {layout.label(name): layout.scale(name) for name in plot.y},
         "x": layout.x,
     }
-    changes["labels"] = {"hollow": FEW, **layout.source.labels, **changes.get("labels", {}), **plot.labels}
+    changes["labels"] = {"hollow": FEW, **layout.labels, **changes.get("labels", {}), **plot.labels}
     caption = " ".join(filter(None, [plot.caption, *layout.notes, said]))
     return Chart(data=data, hue=plot.hue, row=plot.row, col=plot.col, caption=caption, **usual | changes)
 
@@ -179,20 +178,12 @@ def tradeoff(layout: Layout) -> Chart:
         competes = ~pl.any_horizontal(
             shortfall.COLUMN, *(pl.col(key).str.ends_with(MARK) for key in layout.policy_keys if key in data)
         ).fill_null(False)
-        data = data.with_columns(on_front=_on_front(data, competes, ["measure", *layout.panels]))
+        data = data.with_columns(
+            on_front=on_front(pl.col("x_mean"), pl.col("mean"), competes, ["measure", *layout.panels])
+        )
         guides = front_line(data, layout.panels)
         said += " A grey line joins the points that no other beats in both; oracles take no part in that."
     return chart(layout, data, said, mark="scatter", x=["x_mean"], x_scale=layout.scale(name), guides=guides)
-
-
-def _on_front(data: pl.DataFrame, competes: pl.Expr, panels: Sequence[str]) -> pl.Series:
-    rivals = data.with_row_index().filter(competes).drop_nulls(["x_mean", "mean"])
-    front = []
-    for own in grouped(rivals, panels).values():
-        points = own.select("x_mean", "mean").rows()
-        beaten = (any(a <= x and b <= y and (a, b) != (x, y) for a, b in points) for x, y in points)
-        front += [index for index, lost in zip(own["index"], beaten, strict=True) if not lost]
-    return pl.int_range(data.height, eager=True).is_in(front)
 
 
 def traffic(layout: Layout) -> Chart:
@@ -210,8 +201,12 @@ def traffic(layout: Layout) -> Chart:
     said = f"The parts of a bar add up to its total. {_method(layout, [])}"
     said += " A resent copy counts on each of its hops, and not with its kind." * total.endswith("_messages")
     said += " Each kind includes its resent copies." * total.endswith("_bytes")
+    return stacked(layout, data, said + _about_marks(data), looks)
+
+
+def stacked(layout: Layout, data: pl.DataFrame, said: str, looks: Mapping[str, Look]) -> Chart:
     x = list(dict.fromkeys([*layout.x, *layout.plot.hue]))
-    return chart(layout, data, said + _about_marks(data), mark="stack", x=x, looks=looks, flipped=True)
+    return chart(layout, data, said, mark="stack", x=x, looks=looks, flipped=True)
 
 
 def _part_name(label: str) -> str:

@@ -8,12 +8,25 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis.drawing.chart import Scale, grouped
-from dcep.analysis.measures import Measure, unknown_metric
-from dcep.analysis.names import key_label, keys_label
+from dcep.analysis.measures import Measure, Measures, unknown_metric
+from dcep.analysis.names import key_label, keys_label, sweep_labels
 from dcep.analysis.oracles import oracle_runs
 from dcep.analysis.plots.source import Grid, Source
 from dcep.analysis.samples import by_seed
-from dcep.analysis.spec import ALIASES, CONTESTANT, EVENT_DELAY, LOAD, NODE, Kind, Plot, Selection, same_value
+from dcep.analysis.spec import (
+    ALIASES,
+    CLASS,
+    CONTESTANT,
+    EVENT_DELAY,
+    LOAD,
+    LOSSES_BY,
+    NODE,
+    SWEEP,
+    Kind,
+    Plot,
+    Selection,
+    same_value,
+)
 from dcep.analysis.statistics import value_of
 from dcep.analysis.wording import listing, text_of
 from dcep.core.settings import choices
@@ -30,6 +43,19 @@ _GAINS = (  # beside the shares
     *("throughput_hz", "true_positives", "network_lifetime_s", "coverage", "proximity_deliveries"),
 )
 _OF_ONE_MEASURE = ("cdf", "traffic", "winners")
+_OWN_X = ("cdf", "time", "tradeoff")  # kinds whose x is no key
+_NAMED_X = ("traffic", "losses", "winners")  # which need none, and prefer names to numbers
+# What a kind shows that is no metric of a run.
+_OWN_MEASURES: dict[Kind | None, Measures] = {
+    "cdf": {EVENT_DELAY: Measure("Delay (s)", {})},
+    "losses": {by: Measure(f"Share missed, by {words}", {}) for by, words in LOSSES_BY.items()},
+}
+_USUAL_Y: dict[Kind | None, list[str]] = {
+    "cdf": [EVENT_DELAY],
+    "time": [EVENT_DELAY],
+    "traffic": ["overhead_bytes"],
+    "losses": list(LOSSES_BY),
+}
 
 
 class TooLarge(InputError):
@@ -65,6 +91,14 @@ class Layout(NamedTuple):
     def policy_keys(self) -> list[str]:
         return [key for key in ("placement", CONTESTANT) if key in self.runs]
 
+    @property
+    def labels(self) -> dict[str, str]:
+        """Of values. A sweep goes by its title, unless another key has a value of its name."""
+        others = [key for key in self.keys if key not in (SWEEP, CLASS)]
+        taken = {value for key in others for value in self.runs[key].unique()}
+        titles = sweep_labels(self.source.study) if others != self.keys else {}
+        return {name: title for name, title in titles.items() if name not in taken} | {**self.source.labels}
+
     def more_is_better(self, measure: str) -> bool:
         return measure in _GAINS or (self.source.measures[measure].upper == 1 and measure != "filtered_share")
 
@@ -72,7 +106,7 @@ class Layout(NamedTuple):
         return self.plot.labels.get(measure) or self._known(measure).label
 
     def _known(self, measure: str) -> Measure:
-        return Measure("Delay (s)", {}) if measure == EVENT_DELAY else self.source.measures[measure]
+        return _OWN_MEASURES.get(self.plot.kind, {}).get(measure) or self.source.measures[measure]
 
     def scale(self, measure: str) -> Scale:
         log, known = self.plot.log, self._known(measure)
@@ -92,7 +126,7 @@ def resolve(source: Source, plot: Plot) -> Layout:
     sweep = _sweep(source, plot)
     grid = source.grids[sweep]
     runs = chosen(grid.runs, plot.where)
-    for name in (name for name in plot.y if name != EVENT_DELAY and name not in runs):
+    for name in (name for name in plot.y if name not in (*runs.columns, *_OWN_MEASURES.get(plot.kind, ()))):
         raise InputError(f"y: {source.archive.source} has no values of {name}")
     if plot.kind == "ratio" and not plot.against:
         plot = plot.model_copy(update={"against": baseline(source, grid, runs, plot)})
@@ -120,18 +154,19 @@ def fitted(source: Source, plot: Plot) -> Layout:
 
 def _with_measures(source: Source, plot: Plot) -> Plot:
     """A tradeoff's x is one too."""
-    overhead = source.study.overhead
-    aliases = ALIASES | {"overhead": overhead} | ({EVENT_DELAY: EVENT_DELAY} if plot.kind == "cdf" else {})
+    overhead, own = source.study.overhead, _OWN_MEASURES.get(plot.kind, {})
+    aliases = ALIASES | {"overhead": overhead}
 
     def full(name: str, option: str = "y") -> str:
-        if name in source.measures or aliases.get(name) in (*source.measures, EVENT_DELAY):
-            return name if name in source.measures else aliases[name]
+        if plot.kind == "losses" and name not in own:
+            raise InputError(f"y: the kind losses is by {' or '.join(own)}; found {name}")
+        if name in own or name in source.measures:
+            return name
+        if aliases.get(name) in source.measures:
+            return aliases[name]
         raise InputError(f"{option}: {unknown_metric(name, source.measures)}")
 
-    usual = {"cdf": EVENT_DELAY, "time": EVENT_DELAY, "traffic": "overhead_bytes"}.get(
-        plot.kind or "", overhead
-    )
-    y, x = list(dict.fromkeys(map(full, plot.y or [usual]))), plot.x
+    y, x = list(dict.fromkeys(map(full, plot.y or _USUAL_Y.get(plot.kind, [overhead])))), plot.x
     if len(y) > 1 and plot.kind in _OF_ONE_MEASURE:
         raise InputError(f"y: the kind {plot.kind} takes one measure")
     if x and plot.kind in ("cdf", "time"):
@@ -150,6 +185,8 @@ def _sweep(source: Source, plot: Plot) -> str | None:
             names = [name for name in source.grids if name]
             raise InputError(f"sweep: there is no {plot.sweep!r}; {choices(plot.sweep, names)}")
         return plot.sweep
+    if SWEEP in plot.keys_used() and None in source.grids:
+        return None
     if not source.grids:
         raise InputError(f"{source.archive.source}: has no finished runs")
 
@@ -221,9 +258,9 @@ def _placed(source: Source, plot: Plot, grid: Grid, runs: pl.DataFrame) -> Plot:
     def size(key: str) -> int:
         return count(runs, [key])
 
-    if not x and plot.kind not in ("cdf", "time", "tradeoff"):
+    if not x and plot.kind not in _OWN_X:
         own_x = source.study.sweeps[plot.sweep].x if plot.sweep in source.study.sweeps else None
-        numeric = plot.kind not in ("winners", "traffic")
+        numeric = plot.kind not in _NAMED_X
         x = take(
             lambda key: (
                 key not in (own_x, NODE),
@@ -235,7 +272,7 @@ def _placed(source: Source, plot: Plot, grid: Grid, runs: pl.DataFrame) -> Plot:
         hue = take(size)
     if not hue and grid.series not in plot.over and runs[grid.series].count():
         hue = [grid.series]
-    if not x and plot.kind not in ("cdf", "time", "tradeoff", "traffic", "winners"):
+    if not x and plot.kind not in (*_OWN_X, *_NAMED_X):
         x = hue[:1] or [next(key for key in source.keys if count(runs, [key]) == 1)]
 
     if free and plot.row and plot.col:
@@ -271,13 +308,14 @@ def _check_size(layout: Layout) -> None:
     tiles = plot.kind == "winners"
     rows, columns = count(runs, plot.row), count(runs, plot.col)
     wraps = len(plot.col) == 1 and len(plot.y) * rows == 1
+    points = [*plot.hue * (not tiles), *layout.x, *plot.row]
     limits = (
         ("panels", len(plot.y) * columns * (1 if tiles else rows), MAX_PANELS, [*plot.col, *plot.row]),
         ("columns", 1 if wraps else columns, MAX_COLUMNS, plot.col),
-        ("series", count(runs, plot.hue), MAX_SERIES, plot.hue),
+        ("series", count(runs, plot.hue), MAX_CATEGORIES if plot.kind in _NAMED_X else MAX_SERIES, plot.hue),
         ("values along x", count(runs, layout.x), MAX_SERIES if tiles else MAX_CATEGORIES, layout.x),
         ("rows", rows, MAX_CATEGORIES, plot.row),
-        ("points in a column", count(runs, points := [*plot.hue, *layout.x, *plot.row]), MAX_POINTS, points),
+        ("points in a column", count(runs, points), MAX_POINTS, points),
     )
     for what, number, limit, keys in limits:
         if number > limit:
@@ -287,15 +325,18 @@ def _check_size(layout: Layout) -> None:
 
 def _notes(layout: Layout, grid: Grid) -> Iterator[str]:
     plot, runs = layout.plot, layout.runs
-    if plot.sweep and len(layout.source.grids) > 1:
+    if plot.sweep and len(layout.source.grids.keys() - {None}) > 1:
         yield f"Of the sweep {plot.sweep}."
-    hidden = [key for key in grid.swept if key not in (*layout.keys, *plot.over, *plot.against)]
+    placed = {*layout.keys, *plot.over, *plot.against}
+    placed |= {SWEEP, CLASS} if placed & {SWEEP, CLASS} else set()  # a contest's sweeps are its classes
+    hidden = [key for key in grid.swept if key not in placed]
     if fixed := {key: runs[key][0] for key in hidden if count(runs, [key]) == 1 < count(grid.runs, [key])}:
         yield f"{keys_label(fixed, plot.labels)}."
     if following := [key for key in hidden if count(runs, [key]) > 1]:
         yield f"Varied together with the keys that are drawn: {', '.join(map(key_label, following)).lower()}."
     if plot.over:
         over = " and ".join(key_label(key).lower() for key in plot.over)
-        yield f"Pooled over {over}." if plot.kind == "cdf" else f"Averaged over {over}, within each seed."
+        within = ", within each seed" * (plot.kind != "losses")
+        yield f"Pooled over {over}." if plot.kind == "cdf" else f"Averaged over {over}{within}."
         if count(runs, [*layout.keys, *plot.over]) < count(runs, layout.keys) * count(runs, plot.over):
             yield "Not every point has runs with all of those values."

@@ -6,11 +6,11 @@ from collections import defaultdict
 import polars as pl
 
 from dcep.analysis import statistics
-from dcep.analysis.applications import Applications
+from dcep.analysis.applications import APPLICATION, OWN, PROXIMITY, Applications
 from dcep.analysis.drawing.chart import Chart, Scale, grouped
-from dcep.analysis.measures import KINDS, domain_of
+from dcep.analysis.measures import DELIVERY, KINDS, domain_of
 from dcep.analysis.names import without_unit
-from dcep.analysis.plots.estimates import DELIVERY, chart, table, with_oracles
+from dcep.analysis.plots.estimates import chart, table, with_oracles
 from dcep.analysis.plots.layout import Layout
 from dcep.analysis.results import Results
 from dcep.analysis.summaries import ESTIMATE, INTERVALS
@@ -55,6 +55,7 @@ def over_time(layout: Layout) -> Chart:
     data, moments = table(layout, rows, {TIME: pl.Float64, **ESTIMATE}), _moments(layout, results)
     said = f"In bins of {width_ns / SECOND:g} s. {INTERVALS}"
     said += " An event counts when it occurred." * any(name in _MEANS for name in layout.plot.y)
+    said += " A run that has ended counts as 0." * any(name not in _MEANS for name in layout.plot.y)
     said += " The marks along the top are those of all seeds." * bool(moments.height)
     csv = pl.concat([data, moments], how="diagonal")
     across = Scale("Time (s)", log=False)
@@ -97,17 +98,29 @@ def _hops(results: Results, runs: pl.DataFrame, name: str) -> pl.LazyFrame:
 
 def _events(results: Results, name: str) -> pl.LazyFrame:
     applications, query = Applications(results.table), ["run_id", "query_id"]
-    queries = applications.first_queries()
+    own = applications.members.unique("run_id", keep="first")
     if results.application:
-        queries = applications.queries.filter(application=results.application)
-    if queries.is_empty():
-        raise InputError(f"y: the kind time shows {name} only of queries, and these runs have none")
+        own = applications.members.filter(application=results.application)
+    if set(own[APPLICATION]) <= {OWN}:
+        raise InputError(f"y: {name} is of queries or proximity events, and these runs have none")
+    queries = applications.queries.join(own, on=["run_id", APPLICATION], how="semi")
     due = results.table("expected").join(queries.lazy(), on=query, how="semi")
-    events = due.join(results.delays.lazy(), on=[*query, "expected_id"], how="left")
+    notified = due.join(results.delays.lazy(), on=[*query, "expected_id"], how="left")
+    handled = _handled(results).join(own.filter(application=PROXIMITY).lazy(), on="run_id", how="semi")
+    events = pl.concat(rows.select("run_id", "end_ns", "delay_ns") for rows in (notified, handled))
     occurred, delay = pl.col("end_ns"), pl.col("delay_ns")
     values = {_DELAY: delay / SECOND, DELIVERY: delay.is_not_null().cast(pl.Float64), _THROUGHPUT: pl.lit(1)}
     return events.select(
         "run_id", time_ns=occurred + delay if name == _THROUGHPUT else occurred, value=values[name]
+    )
+
+
+def _handled(results: Results) -> pl.LazyFrame:
+    """A row for each delivery of a proximity event that was due."""
+    event = ["run_id", "publication_id"]
+    due = results.table("due").join(results.table("publications").select(*event, end_ns="time_ns"), on=event)
+    return due.join(
+        results.table("deliveries").filter(verdict="true"), on=[*event, "subscription_id"], how="left"
     )
 
 

@@ -8,17 +8,19 @@ from typing import NamedTuple
 import polars as pl
 
 from dcep.analysis.applications import TITLES
-from dcep.analysis.measures import AIR, PERCENTILES, Measure, Measures, deadlines
+from dcep.analysis.measures import AIR, DELIVERY, PERCENTILES, Measure, Measures, deadlines
 from dcep.analysis.metrics.stored import check_log
 from dcep.analysis.names import case_label, key_label
+from dcep.analysis.percentiles import least_events
 from dcep.analysis.results import Results
-from dcep.analysis.spec import CLASS, CONTESTANT, LOAD, NODE, Study
+from dcep.analysis.spec import CLASS, CONTESTANT, LOAD, NODE, SWEEP, Study
 from dcep.archive.reader import Archive
 from dcep.core.settings import choices
 from dcep.errors import InputError
 
 CPU = "cpu_s"
 MODE, CEP, FORWARDING = "mode", "with CEP", "plain forwarding"  # the series of the scalability study
+NS3_DELAYS = {f"delay_p{percent}_s": percent for percent in (50, 90, 99)}
 
 _OF_NODES = {
     AIR: "Load, on the air (bytes)",
@@ -30,8 +32,8 @@ _OF_NODES = {
 }
 _OF_NS3 = {
     "delivery_ratio": "Delivery ratio",
+    **{name: f"{percent}th percentile delay (s)" for name, percent in NS3_DELAYS.items()},
     "delay_p50_s": "Median delay (s)",
-    **{f"delay_p{percent}_s": f"{percent}th percentile delay (s)" for percent in (90, 99)},
     "tcs_forwarded": "TC messages forwarded",
     **{f"{name}_bytes": f"{name.upper()} bytes" for name in ("olsr", "aodv")},
 }
@@ -50,7 +52,7 @@ class Source(NamedTuple):
     study: Study
     measures: Measures
     keys: list[str]
-    grids: Mapping[str | None, Grid]  # by sweep; None has all the classes of a contest
+    grids: Mapping[str | None, Grid]  # by sweep; None has all those of a benchmark
     labels: Mapping[str, str] = {}  # of values that have no usual ones
 
     @classmethod
@@ -65,10 +67,10 @@ class Source(NamedTuple):
         for name in results.study.sweeps:
             if (runs := results.runs(name)).height:
                 grids[name] = Grid(runs, results.swept(name), results.series(name))
-        if results.study.contest and (classes := [grids[n] for n in results.study.benchmarked if n in grids]):
-            swept = list(dict.fromkeys([CLASS, *(key for grid in classes for key in grid.swept)]))
-            grids = {None: Grid(pl.concat(grid.runs for grid in classes), swept, CONTESTANT), **grids}
-        return cls(results, results.study, results.measures, _keys(results), grids)
+        if ranked := [grids[name] for name in results.study.benchmarked if name in grids]:
+            whole = _side_by_side(ranked, CLASS if results.study.contest else SWEEP)
+            grids = {None: whole, **grids} if results.study.contest else {**grids, None: whole}
+        return cls(results, results.study, results.measures, _keys(results) + [SWEEP] * bool(ranked), grids)
 
     def logged(self, what: str) -> Results:
         if not isinstance(self.archive, Results):
@@ -109,6 +111,16 @@ class Source(NamedTuple):
         return own
 
 
+def _side_by_side(grids: Sequence[Grid], by: str) -> Grid:
+    """A key that only another sweep varies keeps its value, if it has just one."""
+    swept = list(dict.fromkeys([by, *(key for grid in grids for key in grid.swept)]))
+    parts = (
+        runs.with_columns(pl.when(pl.n_unique(key) == 1).then(key) for key in swept if key not in own)
+        for runs, own, _ in grids
+    )
+    return Grid(pl.concat(parts), swept, CONTESTANT if by == CLASS else grids[0].series)
+
+
 def _keys(archive: Archive) -> list[str]:
     columns = archive.table("runs").collect_schema()
     return [key for key in columns if key not in ("run_id", "oracle", "config", "digest")]
@@ -117,6 +129,12 @@ def _keys(archive: Archive) -> list[str]:
 def ns3_source(archive: Archive) -> Source:
     metrics = archive.summary("metrics")
     runs = archive.summary("runs").join(metrics, on="run_id").sort("case", "simulator", "seed")
+    # Runs keep their percentiles, but not how much they delivered. That follows from what they lost.
+    ratio, lost = pl.col(DELIVERY), pl.sum_horizontal(pl.col("^lost_.*$"))
+    delivered = (ratio.mean() * (lost.sum() / (1 - ratio).sum())).over("case").fill_nan(math.inf)
+    runs = runs.with_columns(
+        pl.when(delivered >= least_events(percent)).then(name) for name, percent in NS3_DELAYS.items()
+    )
     measures = {
         name: Measure(_OF_NS3.get(name) or key_label(name), {name: 1}, 0, 1 if "ratio" in name else math.inf)
         for name in metrics.columns[1:]
