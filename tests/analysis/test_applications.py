@@ -110,12 +110,10 @@ def test_the_commands_show_each_application(dcep, tmp_path):
 
 def test_a_report_has_each_applications_losses_and_figures(tmp_path):
     folder = analysed(tmp_path / "study", {"title": "All", "overrides": [*WORLD, *ALL]})
-    shares = pl.read_csv(folder / "figures" / "losses_by_cause.csv").filter(by="cause")
     assert Archive(folder).rows("runs") == 1
     for name in sorted(TITLES.keys() - {"own"}):
-        title = TITLES[name]
-        own = metrics_of(run(*ALL), name)
-        lost = shares.filter(policy=f"centralized: {title.lower()}")["share"].sum()
+        own, path = metrics_of(run(*ALL), name), folder / "figures" / f"{name}_losses_by_cause.csv"
+        lost = pl.read_csv(path).filter(metric="cause")["mean"].sum() if path.exists() else 0
         assert lost + own["delivery_ratio"] == pytest.approx(1)
         overhead = pl.read_csv(folder / "figures" / f"{name}_overhead_by_placement.csv")
         assert overhead["mean"].item() == own["overhead_messages"]

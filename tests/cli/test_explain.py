@@ -127,7 +127,7 @@ def test_a_policys_losses_and_its_delivery_add_up_to_one(study):
     runs = Archive(study).summary("runs").join(Archive(study).summary("metrics"), on="run_id")
     for policy, shown in ("centralized", "centralized"), ("optimal", "optimal (oracle)"):
         for by in "cause", "root_cause":
-            lost = shares.filter(policy=shown, by=by)["share"].sum()
+            lost = shares.filter(placement=shown, metric=by)["mean"].sum()
             assert lost + runs.filter(placement=policy)["delivery_ratio"].mean() == pytest.approx(1)
 
 

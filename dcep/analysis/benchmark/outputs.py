@@ -101,8 +101,9 @@ def _marks(data: pl.DataFrame, sign: str, consequence: str) -> str:
 def _combining(field: Field) -> str:
     if not field.cell_keys:
         return ""
+    keys = " and ".join(map(key_label, field.cell_keys)).lower()
     return (
-        f" Cells differ in {' and '.join(map(key_label, field.cell_keys)).lower()}, and runs that share a seed are one "
+        f" Cells differ in {keys}, and runs that share a seed are one "
         "sample. Overhead and bytes on the air are geometric means over the cells, so that the heaviest does "
         "not dominate; the other means are arithmetic."
     )

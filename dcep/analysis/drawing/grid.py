@@ -31,7 +31,7 @@ from dcep.errors import InputError
 
 PAGE_IN = 8.0  # of panels, which shrink to fit in it as far as they stay legible
 LEAST_IN = 0.62  # of a panel's width
-FEW = 8  # series that lines can show, and names that stand along x if they must be tilted
+FEW = 8  # series that lines can show
 
 _COLUMN_IN, _WIDE_IN = WIDTHS_IN["acm"], WIDTHS_IN["acm-wide"]
 
@@ -91,7 +91,7 @@ class _Grid:
         by_row = grouped(data, self.row) if flipped or self.tiles else {}
         self.sides = {row: Categories(own, down, chart.labels) for row, own in by_row.items()}
         texts = [text for side in self.sides.values() for text in side.texts]
-        longest_in = max(map(width_in, texts), default=0.38)
+        longest_in = max(map(width_in, texts), default=0.34)
         self.side_in = min(longest_in, 0.42 * width, max(1, longest_in / 2) if self.tiles else width)
         self.cells = self._arranged()
         self.rows, self.columns = len(self.cells), len(self.cells[0])
@@ -140,9 +140,10 @@ class _Grid:
 
     @property
     def crowded(self) -> bool:
-        if self.flipped or self.chart.mark not in ("point", "bar"):
-            return False
-        return len(self.x.texts) >= FEW and self.x.fitted(self.panel_in)[1] > 0
+        """Whether the names along x would be tilted, which takes the panels' room."""
+        return (
+            not self.flipped and self.chart.mark in ("point", "bar") and self.x.fitted(self.panel_in)[1] > 0
+        )
 
     def _height(self, cell: _Cell) -> float:
         if side := self.sides.get(cell.row):

@@ -20,7 +20,7 @@ from dcep.analysis.plots.kinds import entry_of
 from dcep.analysis.plots.layout import chosen, count, fitted
 from dcep.analysis.plots.source import Source
 from dcep.analysis.results import Results, costs_in
-from dcep.analysis.spec import CONTESTANT, SWEEP, WORKLOAD, Benchmark, Plot
+from dcep.analysis.spec import CONTESTANT, LOSSES_BY, SWEEP, WORKLOAD, Benchmark, Plot
 from dcep.errors import InputError, warn
 
 FEW_CELLS = 12  # beside whose overhead there is room for the bytes on the air
@@ -126,7 +126,7 @@ def _losses(results: Results, source: Source, sweep: str) -> Iterator[Entry]:
             *others, series = view.keys(sweep)
             caption = f"{TITLES[view.application]}." if view.application else ""
             asked = {"sweep": sweep, "application": view.application, "caption": caption}
-            plot = Plot(kind="losses", hue=[series], over=others).model_copy(update=asked)
+            plot = Plot(y=list(LOSSES_BY), kind="losses", hue=[series], over=others).model_copy(update=asked)
             own = f"{view.application}_" * bool(view.application)
             yield entry_of(f"{prefix}{own}losses_by_cause", fitted(source, plot), WRONG)
 

@@ -54,7 +54,7 @@ _USUAL_Y: dict[Kind | None, list[str]] = {
     "cdf": [EVENT_DELAY],
     "time": [EVENT_DELAY],
     "traffic": ["overhead_bytes"],
-    "losses": list(LOSSES_BY),
+    "losses": ["cause"],
 }
 
 

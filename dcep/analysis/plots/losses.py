@@ -10,34 +10,34 @@ from dcep.analysis.plots.estimates import stacked, table
 from dcep.analysis.plots.layout import Layout
 
 # Blue is the network's, orange the operators', green subscriptions', and purple faults' and moves'.
-_LOOKS = {
-    Cause.PARTITION: Look("#08306B"),
-    Cause.NO_ROUTE: Look("#2171B5", pattern=1),
-    Cause.MOVED_AWAY: Look("#56B4E9"),
-    Cause.COLLISIONS: Look("#B7DDF5"),
-    Cause.QUEUE_FULL: Look("#56B4E9", pattern=4),
-    Cause.UNLOGGED: Look("#6B8CAE", pattern=2),
-    Cause.NOT_RELAYED: Look("#2171B5", pattern=2),
-    Cause.TOO_LATE: Look("#D55E00"),
-    Cause.GIVEN_UP: Look("#D55E00", pattern=2),
-    Cause.WRONG_MATCH: Look("#F0B942"),
-    Cause.KNOCK_ON: Look("#F0B942", pattern=1),
-    Cause.SHED: Look("#7F2704"),
-    Cause.REPLICAS: Look("#D55E00", pattern=4),
-    Cause.NOT_SUBSCRIBED: Look("#009E73"),
-    Cause.UNSUBSCRIBED: Look("#009E73", pattern=1),
-    Cause.UNDISCOVERED: Look("#00573F"),
-    Cause.OTHER_RANGE: Look("#9BD9B8"),
-    Cause.LOCATION: Look("#9BD9B8", pattern=4),
-    Cause.PRODUCER_LEFT: Look("#5E4FA2"),
-    Cause.PRODUCER_TO_COME: Look("#5E4FA2", pattern=1),
-    Cause.PRODUCER_SILENT: Look("#5E4FA2", pattern=2),
-    Cause.NODE_DOWN: Look("#882255"),
-    Cause.CRASH: Look("#882255", pattern=1),
-    Cause.MIGRATION: Look("#CC79A7"),
-    Cause.PLACED_ANEW: Look("#CC79A7", pattern=4),
-    Cause.UNDER_WAY: Look("#AAAAAA"),
-    Cause.UNKNOWN: Look("#000000"),
+_COLOURS = {
+    Cause.PARTITION: "#08306B",
+    Cause.NO_ROUTE: "#2171B5",
+    Cause.MOVED_AWAY: "#56B4E9",
+    Cause.COLLISIONS: "#B7DDF5",
+    Cause.QUEUE_FULL: "#56B4E9",
+    Cause.UNLOGGED: "#6B8CAE",
+    Cause.NOT_RELAYED: "#2171B5",
+    Cause.TOO_LATE: "#D55E00",
+    Cause.GIVEN_UP: "#D55E00",
+    Cause.WRONG_MATCH: "#F0B942",
+    Cause.KNOCK_ON: "#F0B942",
+    Cause.SHED: "#7F2704",
+    Cause.REPLICAS: "#D55E00",
+    Cause.NOT_SUBSCRIBED: "#009E73",
+    Cause.UNSUBSCRIBED: "#009E73",
+    Cause.UNDISCOVERED: "#00573F",
+    Cause.OTHER_RANGE: "#9BD9B8",
+    Cause.LOCATION: "#9BD9B8",
+    Cause.PRODUCER_LEFT: "#5E4FA2",
+    Cause.PRODUCER_TO_COME: "#5E4FA2",
+    Cause.PRODUCER_SILENT: "#5E4FA2",
+    Cause.NODE_DOWN: "#882255",
+    Cause.CRASH: "#882255",
+    Cause.MIGRATION: "#CC79A7",
+    Cause.PLACED_ANEW: "#CC79A7",
+    Cause.UNDER_WAY: "#AAAAAA",
+    Cause.UNKNOWN: "#000000",
 }
 _SAID = "The share of expected events that were missed, as a mean over the runs."
 _ROOTS = " What set a loss off may lie further back: for a late event, it is what delayed it."
@@ -54,9 +54,10 @@ def losses(layout: Layout) -> Chart:
     data, labels = table(layout, rows, {"cause": pl.String, "mean": pl.Float64}), layout.plot.labels
     names = {
         str(each): labels.get(each) or each.phrase[0].upper() + each.phrase[1:]
-        for each in _LOOKS
+        for each in _COLOURS
         if each in data["cause"]
     }
     data = data.with_columns(part=pl.col("cause").replace(names))
-    looks = {name: _LOOKS[Cause(cause)] for cause, name in names.items()}
+    # Hatching goes by the order in the figure, so that neighbours differ in grey too.
+    looks = {names[cause]: Look(_COLOURS[Cause(cause)], pattern=n) for n, cause in enumerate(names)}
     return stacked(layout, data, _SAID + _ROOTS * ("root_cause" in layout.plot.y), looks)

@@ -8,12 +8,13 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from dcep.analysis import statistics
+from dcep.analysis import headline, statistics
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.leaderboard import leaderboard
+from dcep.analysis.benchmark.standings import standings
 from dcep.analysis.benchmark.tradeoff import tradeoff
-from dcep.analysis.benchmark.winners import winners
+from dcep.analysis.benchmark.winners import win_among
 from dcep.analysis.spec import Benchmark
 from dcep.analysis.statistics import SHARE, Domain
 
@@ -57,8 +58,9 @@ def ranking(data):
     return data.select("placement", "rank").unique(maintain_order=True).rows()
 
 
-def outcome(*groups):
-    return winners([field(*groups)], 0.02).select("outcome", "winners", "tied").row(0)
+def outcome(*groups, margin=0.02):
+    win = win_among(field(*groups).cells()[0].candidates, margin)
+    return win.outcome, [each.name for each in win.best], [each.name for each in win.tied]
 
 
 def test_a_heavy_query_weighs_no_more_than_a_light_one():
@@ -191,8 +193,15 @@ def test_who_delivers_too_little_wins_nothing_whatever_the_margin():
         (True, False),
         (None, True),
     ]
-    found = winners([field(*groups)], 1).select("outcome", "winners", "underdelivers").row(0)
-    assert found == ("significant", ["enough"], ["cheap"])
+    assert outcome(*groups, margin=1) == ("significant", ["enough"], [])
+
+
+@pytest.mark.parametrize(("seeds", "expected"), [(2, ("tie", "no")), (20, ("significant", "yes"))])
+def test_figure_standings_and_headline_agree_where_only_the_winner_delivers(seeds, expected):
+    groups = runs("base", 10, 1.0, seeds=seeds), runs("idle", 1, 0.0, seeds=seeds)
+    own = field(*groups)
+    assert (outcome(*groups)[0], headline.outcome(own.cells()[0], 0.02, 1).significant) == expected
+    assert standings([own], 0.02).select("outcome", "runner_up").row(0) == (expected[0], "idle")
 
 
 def test_one_cell_that_falls_short_is_enough():
@@ -216,7 +225,6 @@ def test_the_air_is_combined_like_overhead():
     cells = field(runs("base", 1, air_bytes=10), runs("base", 1, air_bytes=1000, query="heavy"))
     assert row(board(cells), "base", "air_bytes")["mean"] == approx(100)
     assert tradeoff(cells)["air_bytes"].item() == approx(100)
-    assert winners([cells], 0.02)["air_bytes"].to_list() == [10, 1000]
     assert "air_bytes" not in board(field(runs("base", 1, air_bytes=None)))["measure"]
 
 
