@@ -98,3 +98,45 @@ def test_it_does_not_load_the_simulator():
     code = "import sys, dcep.cli.main, dcep.study.plotting; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"dcep.sim", "numba", "seaborn", "hydra", "snakemake"}.isdisjoint(loaded.split())
+
+
+def test_a_time_series_of_proximity_events_has_those_that_were_due(tmp_path):
+    short = "scenario=layout_d", "scenario.nodes=61", "proximity.radius_m=700", "proximity.duration_s=20"
+    folder = build(tmp_path / "study", *short, "network=ideal", small=False)
+    data = package.plot(folder, ["throughput", "delivery"], kind="time").data.drop_nulls("mean")
+    (run,), width_s = package.read(folder).collect().to_dicts(), 2 * data["time_s"][0]
+    assert data.filter(metric="throughput_hz")["mean"].sum() * width_s == pytest.approx(run["true_positives"])
+    due = package.read(folder, "due").join(package.read(folder, "publications"), on="publication_id")
+    counts = due.group_by(bin=pl.col("time_ns") // round(width_s * 1e9)).len().sort("bin").collect()["len"]
+    assert 0 < run["delivery_ratio"] < 1
+    assert data.filter(metric="delivery_ratio")["mean"].dot(counts) == pytest.approx(run["true_positives"])
+
+
+def test_losses_are_shown_for_each_point_and_add_up_to_what_it_missed(tmp_path):
+    crashes = "network=ideal", "workload.rounds=20", "faults.crash_every_s=20,10000", "seed=1,2"
+    folder = build(
+        tmp_path / "study", *crashes, "faults.crashing=all_but_sink", small=False
+    )  # which has no losses.csv
+    figure, key = package.plot(folder, kind="losses", preset="acm"), "faults.crash_every_s"
+    missed = package.read(folder).group_by(key).agg(1 - pl.mean("delivery_ratio")).collect()
+    assert dict(figure.data.group_by(key).agg(pl.sum("mean")).rows()) == pytest.approx(dict(missed.rows()))
+    assert figure.data["mean"].sum() > 0 and faults(figure) == []
+    with pytest.raises(InputError, match="by cause or root_cause"):
+        package.plot(folder, "delay", kind="losses")
+
+
+def test_a_studys_own_figure_is_drawn_by_its_name(dcep, tmp_path):
+    asked = REFERENCES / "scalability", "--figure", "wired_time_by_brokers", "--out", tmp_path / "a.svg"
+    assert dcep("plot", *asked, "--label", "CPU time (s)=Seconds")[0]
+    assert "Seconds" in (tmp_path / "a.svg").read_text()
+    assert "takes only `preset` and `labels`" in dcep("plot", *asked, "--x", "brokers")[2]
+    with pytest.raises(InputError, match="figure: there is no 'fats'; did you mean fast"):
+        package.plot(REFERENCES / "routing_benchmark", figure="fats")
+
+
+def test_the_validation_shows_no_percentile_of_runs_that_deliver_too_little():
+    # A run of sparse30 delivers about 4 datagrams, of rwp30_v2 about 470, and of load120 about 4,000.
+    cases = {"case": ["sparse30", "rwp30_v2", "load120"], "simulator": "dcep"}
+    data = package.plot(REFERENCES / "ns3_validation", ["delay_p50_s", "delay_p99_s"], where=cases).data
+    shown = data.drop_nulls("mean").select("metric", "case").rows()
+    assert shown == [("delay_p50_s", "rwp30_v2"), ("delay_p50_s", "load120"), ("delay_p99_s", "load120")]

@@ -1,5 +1,7 @@
 """A benchmark from its runs to its report, on the static chain, where overhead can be counted by hand."""
 
+import json
+
 import polars as pl
 import pytest
 
@@ -32,7 +34,7 @@ def read(folder, name):
     return pl.read_csv(folder / "figures" / f"{name}.csv")
 
 
-def test_its_figures_and_tables_replace_the_usual_ones(tmp_path):
+def test_its_figures_and_tables_replace_the_usual_ones(tmp_path, dcep):
     analysed(tmp_path, STUDY, rendered=True)
     drawn = sorted(path.stem for path in (tmp_path / "figures").glob("*.pdf"))
     assert drawn == ["leaderboard_chain", "tradeoff_chain", "winners"]
@@ -44,10 +46,30 @@ def test_its_figures_and_tables_replace_the_usual_ones(tmp_path):
         pytest.approx((1 / 75) ** 0.5),
     )
     assert read(tmp_path, "winners").select("winners", "outcome").rows() == [("heuristic", "significant")] * 4
+    for each in json.loads((tmp_path / "figures" / "captions.json").read_text()):
+        assert dcep("plot", tmp_path, *each["options"], "--out", tmp_path / "again.svg")[0]
+        assert pl.read_csv(tmp_path / "again.csv").equals(read(tmp_path, each["name"]))
+        (tmp_path / "again.csv").unlink()
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.count("<th>Placement time (s)</th>") == page.count("<th>Overhead ratio</th>") == 2
     assert page.count("<table>") == 5 and ">0.115\n[0.115, 0.115]<" in page
     assert "8 comparisons" in page and "<b>Chain" not in page and "&lt;b&gt;Chain" in page
+
+
+def test_the_winners_of_several_sweeps_stand_side_by_side(tmp_path):
+    sweeps = {
+        "sizes": {"overrides": ["placement=heuristic,centralized", "query=ls_lc,hs_lc"]},
+        "tied": {
+            "overrides": ["placement=heuristic,centralized", "query=ls_lc,hs_lc", "zip=[placement,query]"]
+        },
+    }
+    analysed(tmp_path, STUDY | {"sweeps": sweeps, "benchmark": {"sweeps": list(sweeps)}})
+    tiles = read(tmp_path, "winners").select("sweep", "query", "outcome").rows()
+    assert tiles == [
+        ("sizes", "ls_lc", "untested"),
+        ("sizes", "hs_lc", "untested"),
+        ("tied", None, "untested"),
+    ]
 
 
 @pytest.mark.parametrize(

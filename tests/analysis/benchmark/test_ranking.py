@@ -10,6 +10,7 @@ from scipy import stats
 
 from dcep.analysis import headline, statistics
 from dcep.analysis.benchmark import estimates
+from dcep.analysis.benchmark.charts import leaderboard_chart
 from dcep.analysis.benchmark.contests import Field
 from dcep.analysis.benchmark.leaderboard import leaderboard
 from dcep.analysis.benchmark.standings import standings
@@ -260,7 +261,8 @@ NOISY = [90, 100, 110, 95, 105]
         ([runs("a", 1, [0.5, 0.7, 0.9]), runs("b", 100, [0.9, 0.7, 0.5])], ("tie", ["a"], ["b"])),
         ([runs("a", 1, seeds=1), runs("b", 100, seeds=1)], ("untested", ["a"], [])),
         ([runs("a", 100), runs("optimal", 1)], ("unopposed", ["a"], [])),
-        ([runs("a", 100, 0.01), runs("b", 0, 0.0)], ("significant", ["a"], [])),
+        # That it alone delivers a little could be luck, too.
+        ([runs("a", 100, 0.01), runs("b", 0, 0.0)], ("tie", ["a"], ["b"])),
         ([runs("a", 100, 0.0), runs("b", 0, 0.0), runs("optimal", 1)], ("nobody", [], [])),
     ],
 )
@@ -282,3 +284,11 @@ def test_who_is_non_dominated():
     assert tradeoff(field(*groups))["non_dominated"].to_list() == [True, True, True, False, None, None]
     adapted = tradeoff(field(runs("a", 2), runs("a", 1, adaptation="threshold")))
     assert adapted.select("adaptation", "non_dominated").rows() == [("none", False), ("threshold", True)]
+
+
+@pytest.mark.parametrize(("delivery", "shown"), [(0.99, False), (0.95, True)])
+def test_a_leaderboard_has_a_panel_for_delivery_only_if_that_differs(delivery, shown):
+    own = field(runs("base", 10), runs("other", 5, delivery))
+    chart = leaderboard_chart(board(own), own, "")
+    assert ("delivery_difference" in chart.scales) == shown != ("the largest is 0.01" in chart.caption)
+    assert not chart.data.filter(placement="base")["hollow"].any()

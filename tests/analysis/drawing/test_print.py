@@ -4,10 +4,11 @@ import re
 from io import BytesIO
 
 import matplotlib as mpl
+import numpy as np
 import polars as pl
 import pytest
 
-from dcep.analysis.drawing.chart import Chart, Scale
+from dcep.analysis.drawing.chart import Chart, Scale, on_front
 from dcep.analysis.drawing.grid import draw
 from dcep.errors import InputError
 from tests.analysis.drawing.labels import drawn_texts, faults
@@ -78,3 +79,14 @@ def test_a_logarithmic_axis_reaches_0_if_an_interval_or_a_mean_does():
     assert {"0", "≈", "Interval goes on"} <= {text for text, _ in drawn_texts(figure)}
     positive = draw(Chart("point", data.head(2).with_columns(low=5), {"": Scale("Cost")}, ["x"]))
     assert positive.axes[0].get_yscale() == "log"
+
+
+def test_a_front_has_the_points_that_brute_force_finds_unbeaten():
+    rows = [tuple(row) for row in np.random.default_rng(1).integers(0, 6, (80, 4)).tolist()]
+    front = on_front(pl.col("x"), pl.col("y"), pl.col("plays") > 0, ["panel"])
+    found = pl.DataFrame(rows, ["x", "y", "plays", "panel"], orient="row").select(front).to_series()
+    assert found.to_list() == [
+        plays > 0
+        and not any(a <= x and b <= y and (a, b) != (x, y) and c and d == panel for a, b, c, d in rows)
+        for x, y, plays, panel in rows
+    ]
