@@ -271,7 +271,7 @@ def tiles(panel: Panel, data: pl.DataFrame) -> None:
         if named:
             panel.axes.text(x, y - 0.14 * bool(tied), names[winner], **text)
         else:
-            style = marker(panel.looks[winner,], 6.5) | {"markeredgecolor": "black", "markeredgewidth": 0.5}
+            style = marker(panel.looks[winner,], 6.5) | Style(markeredgecolor="black", markeredgewidth=0.5)
             panel.plot([x], [y - 0.14 * bool(tied)], **style)
             panel.legend.series.setdefault(value_label(winner, labels), Line2D([], [], **style))
         if tied:

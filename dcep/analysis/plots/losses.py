@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dcep.analysis.drawing.chart import Chart, grouped
+from dcep.analysis.drawing.chart import Chart, Level, grouped
 from dcep.analysis.drawing.looks import Look
 from dcep.analysis.explanation.causes import Cause
 from dcep.analysis.losses import Losses
@@ -45,19 +45,16 @@ _ROOTS = " What set a loss off may lie further back: for a late event, it is wha
 
 def losses(layout: Layout) -> Chart:
     """A row per point and cause. A point that missed nothing has one without a cause."""
-    found, rows = Losses(layout.source.logged("causes of loss")), []
+    found, rows = Losses(layout.source.logged("causes of loss")), list[Level]()
     for by in layout.plot.y:
         for level, runs in grouped(layout.runs, layout.keys).items():
             if (shares := found.shares(runs, by)) is None:  # or it would seem to have missed nothing
                 shares = {Cause.UNKNOWN: runs.select(1 - pl.mean("delivery_ratio")).item()}
-            rows += [(by, *level, *share) for share in [*shares.items()] or [(None, 0.0)]]
+            rows += [(by, *level, *share) for share in shares.items()] or [(by, *level, None, 0.0)]
     data, labels = table(layout, rows, {"cause": pl.String, "mean": pl.Float64}), layout.plot.labels
-    names = {
-        str(each): labels.get(each) or each.phrase[0].upper() + each.phrase[1:]
-        for each in _COLOURS
-        if each in data["cause"]
-    }
+    causes = [each for each in _COLOURS if each in data["cause"]]
+    names = {str(each): labels.get(each) or each.phrase[0].upper() + each.phrase[1:] for each in causes}
     data = data.with_columns(part=pl.col("cause").replace(names))
     # Hatching goes by the order in the figure, so that neighbours differ in grey too.
-    looks = {names[cause]: Look(_COLOURS[Cause(cause)], pattern=n) for n, cause in enumerate(names)}
+    looks = {names[each]: Look(_COLOURS[each], pattern=number) for number, each in enumerate(causes)}
     return stacked(layout, data, _SAID + _ROOTS * ("root_cause" in layout.plot.y), looks)
