@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from dcep.cep.limits import Limits
 from dcep.cep.needs import QueryDemand
 from dcep.cep.reference import Evaluator
 from dcep.cep.splitting import compile_query
@@ -56,7 +57,7 @@ def most_state(query, path):
     """The most events that the operators hold, looked at after every hundredth match."""
     tree = compile_query(query)
     readings = QueryReadings(path, ReadOptions(), QueryDemand([tree]))
-    evaluator = Evaluator(tree, readings.size)
+    evaluator = Evaluator(tree, Limits.of_file(readings.size))
     return max(evaluator.state() for index, _ in enumerate(evaluator.matches(readings)) if index % 100 == 0)
 
 

@@ -20,6 +20,7 @@ from dcep.api.values import Overrides, run_values
 from dcep.archive.runfile import opened_run
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import RUN_TABLES
+from dcep.archive.windows import WINDOWS
 from dcep.core.sources import notice_inputs
 from dcep.errors import InputError, warn
 from dcep.locations import CACHE
@@ -103,7 +104,9 @@ class Result:
             return self._measured.lazy()
         if name in (*RUN_TABLES, "query_metrics") and self._kept.is_small:
             with opened_run(self._kept.file) as file:
-                return Held(self._kept.plan, file).table(name).clone()
+                held = Held(self._kept.plan, file)
+                if not held.rows(WINDOWS):  # which only an archive spells out
+                    return held.table(name).clone()
         with self._by_its_id():
             return self._kept.archive.table(name)
 

@@ -224,7 +224,7 @@ def _from_2(plain: Plain) -> None:
 
 
 # By the version that each starts from.
-_STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1, 2: _from_2}
+_STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1, 2: _from_2, 3: lambda plain: None}
 _LOGGED = {1: _LOGGED_BY_1}
 _CHANGED_DEFAULTS = {
     1: (
@@ -251,6 +251,7 @@ _CHANGED_DEFAULTS = {
         "placement.report_s",
         "placement.routes_first",
     ),
+    3: (),
 }
 
 
@@ -280,6 +281,8 @@ def changed_defaults(version: int) -> list[str]:
 
 def is_later_table(name: str, manifest: Plain) -> bool:
     """Whether the log has gained it since that archive was written. Format 2 began without some."""
+    if name in ("windows", "window_readings"):
+        return spells_out_windows(manifest["format_version"])
     if name in (
         *OWN_TABLES,
         "bundles",
@@ -291,6 +294,11 @@ def is_later_table(name: str, manifest: Plain) -> bool:
     ):
         return name not in manifest["tables"]
     return name in RUN_TABLES and name not in _LOGGED.get(manifest["format_version"], RUN_TABLES)
+
+
+def spells_out_windows(version: int) -> bool:
+    """Whether its lists have every id, however long a sliding window is."""
+    return version < 4
 
 
 def had_point_verdicts(version: int) -> bool:

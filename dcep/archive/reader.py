@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from dcep.archive.migration import is_later_table, migrated
 from dcep.archive.schema import FORMAT_VERSION, MANIFEST, MESSAGES, RUN_TABLES, STUDY, TIMINGS, file_name
+from dcep.archive.windows import WINDOWS, spelled_out
 from dcep.archive.zipped import opened
 from dcep.core.settings import Settings, choices, validated
 from dcep.errors import InputError
@@ -183,6 +184,10 @@ class Archive:
 
     def table(self, name: str) -> pl.LazyFrame:
         """One that its format version did not have yet is empty."""
+        return spelled_out(self.stored, name) if self.rows(WINDOWS) else self.stored(name)
+
+    def stored(self, name: str) -> pl.LazyFrame:
+        """With null for the lists that the table `windows` stands for."""
         if is_later_table(name, self.manifest) and MESSAGES in self.names:
             return pl.LazyFrame(schema={"run_id": pl.String, **RUN_TABLES[name]})
         return _scan(self.files(name))

@@ -14,12 +14,13 @@ import pyarrow.parquet as pq
 from dcep.archive.digest import canonical, to_arrow
 from dcep.archive.reader import Archive, readable
 from dcep.archive.schema import RUN_TABLES, file_name
+from dcep.archive.windows import LISTS, WINDOWS, Windows
 from dcep.errors import InputError
 
 
 def log_table(archive: Archive, name: str) -> pl.LazyFrame:
     """A table of the log, of all runs, if it has the columns that dcep writes."""
-    table, shown = archive.table(name), archive.source / file_name(name)
+    table, shown = archive.stored(name), archive.source / file_name(name)
     with readable(shown):
         found = table.collect_schema()
     for column, dtype in {"run_id": pl.String(), **RUN_TABLES[name]}.items():
@@ -29,7 +30,7 @@ def log_table(archive: Archive, name: str) -> pl.LazyFrame:
 
 
 class RunLog:
-    """Its tables lack `run_id`. `held` gives those that were read for many runs at once."""
+    """Its tables are as stored, less `run_id`. `held` gives those that were read for many runs at once."""
 
     def __init__(
         self, archive: Archive, row: Mapping[str, Any], held: Callable[[str], pl.DataFrame] | None = None
@@ -43,6 +44,10 @@ class RunLog:
     @cached_property
     def config(self) -> dict[str, Any]:
         return self.archive.config(self.row)
+
+    @cached_property
+    def windows(self) -> Windows:
+        return Windows(self.table)
 
     @property
     def has_messages(self) -> bool:
@@ -101,7 +106,7 @@ def _empty(name: str) -> pl.DataFrame:
     return pl.DataFrame(schema=RUN_TABLES[name])
 
 
-BATCH_ROWS = 65_536
+BATCH_ROWS, SPELLED_ROWS = 65_536, 1024
 
 
 class RunDigest(NamedTuple):
@@ -124,11 +129,23 @@ def run_digests(archive: Archive, table: str, columns: Sequence[str] | None = No
 
 
 def _pieces(archive: Archive, table: str, columns: Sequence[str] | None) -> Iterator[tuple[str, pa.Table]]:
+    for frame in _frames(archive, table, columns):
+        rows, start = to_arrow(frame.drop("run_id")), 0
+        for count, run_id in frame["run_id"].rle().struct.unnest().iter_rows():
+            yield run_id, rows.slice(start, count)
+            start += count
+
+
+def _frames(archive: Archive, table: str, columns: Sequence[str] | None) -> Iterator[pl.DataFrame]:
+    """Chosen columns have their windows spelled out, so that their digests are those of any version."""
+    if columns and table in LISTS and archive.rows(WINDOWS):
+        rows = archive.table(table).select("run_id", *columns)
+        yield from (
+            rows.slice(at, SPELLED_ROWS).collect() for at in range(0, archive.rows(table), SPELLED_ROWS)
+        )
+        return
     for path in archive.files(table):
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
-            for batch in file.iter_batches(BATCH_ROWS, columns=columns and ["run_id", *columns]):
-                frame, start = pl.DataFrame(batch), 0
-                rows = to_arrow(frame.drop("run_id"))
-                for count, run_id in frame["run_id"].rle().struct.unnest().iter_rows():
-                    yield run_id, rows.slice(start, count)
-                    start += count
+            yield from map(
+                pl.DataFrame, file.iter_batches(BATCH_ROWS, columns=columns and ["run_id", *columns])
+            )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 TIMINGS = "timings.csv"
 PLUG_INS = "plug_ins"  # the folder of their source, if there are any; and its key in the manifest
@@ -241,6 +241,22 @@ RUN_TABLES: dict[str, dict[str, pl.DataType]] = {
         "queueing_ns": _TIME,
         "processing_ns": _TIME,
         "range_id": _SMALL,
+    },
+    "windows": {
+        "list_name": _TEXT,
+        "query_id": _SMALL,
+        "owner_id": _ID,
+        "series_id": _SMALL,
+        "first_position": _SMALL,
+        "last_position": _SMALL,
+        "reading_id": _ID,
+    },
+    "window_readings": {
+        "list_name": _TEXT,
+        "query_id": _SMALL,
+        "series_id": _SMALL,
+        "position": _SMALL,
+        "reading_id": _ID,
     },
     "nodes": {"node": _NODE, "label": _TEXT, "sink": pl.Boolean()},
     "trajectories": {"node": _NODE, "time_ns": _TIME, "x_m": pl.Float64(), "y_m": pl.Float64()},

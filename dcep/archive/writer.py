@@ -34,6 +34,7 @@ from dcep.core.sources import Source
 ROW_GROUP_ROWS = 32_768
 ROW_GROUP_CHUNKS = 1024  # a chunk has a cost in memory however few its rows
 PART_ROWS = 128 * ROW_GROUP_ROWS
+_RISING = ("_ns", "_id", "position")
 _UNFINISHED = ".unfinished"  # so that not even a search through hidden folders finds half a table
 
 
@@ -65,7 +66,7 @@ class _TableWriter:
         self._parts += 1
         self._part_rows = 0
         # Times and ids rise slowly, so their differences pack far smaller than a dictionary would.
-        rising = [name for name in self._schema.names if name.endswith(("_ns", "_id")) and name != "run_id"]
+        rising = [name for name in self._schema.names if name.endswith(_RISING) and name != "run_id"]
         return pq.ParquetWriter(
             path.with_suffix(_UNFINISHED),
             self._schema,
@@ -145,7 +146,7 @@ class ArchiveWriter:
         return summaries
 
     def table(self, name: str) -> pl.LazyFrame:
-        """One that has been written."""
+        """One that has been written, as it is stored."""
         return scan(self._folder, name)
 
     def write_timings(self, timings: pl.DataFrame) -> None:

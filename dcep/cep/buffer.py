@@ -6,11 +6,12 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from dcep.cep.events import Event
+from dcep.core.ids import Ids
 from dcep.core.units import NEVER
 
 NO_PROGRESS = -NEVER
 
-Identity = tuple[int, int, tuple[int, ...]]
+Identity = tuple[int, int, Ids]
 
 
 class StreamElement(NamedTuple):

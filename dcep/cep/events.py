@@ -1,13 +1,14 @@
 """Readings, and the events derived from them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from dcep.core.ids import Ids, Slice, Span, ids_of
 from dcep.core.readings import Reading, Value
 
-Named = Mapping[str, tuple[Reading, ...]]
+Named = Mapping[str, Sequence[Reading]]
 GroupKey = tuple[Value, ...]
 
 
@@ -27,7 +28,7 @@ class Event:
     start_ns: int
     end_ns: int
     reading: Reading | None = None
-    inputs: tuple["Event", ...] = ()  # in order of event time
+    inputs: Sequence["Event"] = ()  # in order of event time
     signature: str = ""  # of the operator that made it
     named: Named | None = None  # the readings that a `where` may ask about
     spent: Spent = Spent()  # noqa: RUF009
@@ -42,23 +43,49 @@ class Event:
         """A copy of an operator's state holds the same events."""
         return self
 
-    def behind(self) -> list[Reading]:
-        """Its readings, in no order. One that two leaves took comes twice."""
-        open_events, found = [self], []
+    def parts(self) -> tuple[list[Reading], list["Window"]]:
+        """Its readings outside long windows, and those windows. One that two leaves took comes twice."""
+        open_events, readings, windows = [self], [], []
         for event in open_events:
             if event.reading:
-                found.append(event.reading)
+                readings.append(event.reading)
+            elif type(event.inputs) is Window:
+                windows.append(event.inputs)
             else:
                 open_events += event.inputs
-        return found
+        return readings, windows
 
-    def readings(self) -> tuple[int, ...]:
-        """The ids of its readings, ascending."""
-        return tuple(sorted({reading.id for reading in self.behind()}))
+    def behind(self) -> list[Reading]:
+        """Its readings, in no order."""
+        readings, windows = self.parts()
+        for window in windows:
+            readings += window.readings
+        return readings
+
+    def readings(self) -> Ids:
+        readings, windows = self.parts()
+        return ids_of([window.ids for window in windows] if windows else (), {each.id for each in readings})
+
+    def streams(self) -> set[str]:
+        readings, windows = self.parts()
+        return {each.stream for each in (*readings, *(window.readings[0] for window in windows))}
+
+    def input_ids(self) -> Sequence[int]:
+        return self.inputs.ids if type(self.inputs) is Window else [each.id for each in self.inputs]
+
+
+class Window(Slice[Event]):
+    """The inputs of a sliding aggregate's match, if they are many. It shares them with its neighbours."""
+
+    __slots__ = ("ids", "readings", "start_ns")
+
+    def __init__(self, events: list[Event], readings: list[Reading], ids: Span, start_ns: int) -> None:
+        super().__init__(events, ids.start, ids.stop)
+        self.ids, self.readings, self.start_ns = ids, Slice(readings, ids.start, ids.stop), start_ns
 
 
 def named_in(*events: Event) -> Named:
-    found: dict[str, tuple[Reading, ...]] = {}
+    found: dict[str, Sequence[Reading]] = {}
     entries = 0
     for event in events:
         if event.named:

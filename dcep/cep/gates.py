@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from dcep.cep.buffer import NO_PROGRESS
 from dcep.cep.events import DiscardCause, Event
-from dcep.cep.limits import Budget
+from dcep.cep.limits import Budget, Limits
 from dcep.cep.matchers.base import Discard, Test
 from dcep.cep.pulls import Chain, Pull, Request
 from dcep.core.units import NEVER
@@ -76,8 +76,8 @@ class Gate(ABC):
 class Fit:
     """Whether a trigger and a pulled event are of one group, and meet their operator's conditions."""
 
-    def __init__(self, pull: Pull, readings: int) -> None:
-        self._pull, self._budget = pull, Budget(pull.operator, readings)
+    def __init__(self, pull: Pull) -> None:
+        self._pull, self._budget = pull, Budget(pull.operator, Limits())
         self._test = Test(pull.operator.conditions, self._budget)
 
     def __call__(self, trigger: Event, event: Event) -> bool:
@@ -91,10 +91,10 @@ class PullGate(Gate):
 
     UNWANTED = DiscardCause.NOT_PULLED
 
-    def __init__(self, pull: Pull, discard: Discard, is_open: bool, readings: int) -> None:
+    def __init__(self, pull: Pull, discard: Discard, is_open: bool) -> None:
         super().__init__(discard, is_open)
         self._pull, self._tested = pull, pull.is_tested
-        self._fits = Fit(pull, readings)
+        self._fits = Fit(pull)
         self._windows: list[tuple[int, int, Event]] = []
         self._reach_ns = NO_PROGRESS  # of all windows so far
 

@@ -1,4 +1,4 @@
-"""How large a query may be, and how much it may ask of an operator."""
+"""How large a query may be, and how much it may ask of its operators."""
 
 from typing import NoReturn
 
@@ -12,8 +12,10 @@ MAX_COUNT = 1_000_000
 
 MAX_PARTIAL = 1_000_000
 MAX_GROUPS = 100_000  # that have state at one time
-MAX_MATCHES, MATCHES_PER_READING = 1_000_000, 10  # whichever is more
-MAX_INPUTS = 50_000_000  # of all its matches together
+MAX_MATCHES = 1_000_000  # of all operators together, or one per reading if that is more
+MAX_INPUTS = 20_000_000  # of all those matches together
+PARTIAL_INPUTS = 8  # as many count for an event that waits in an operator
+FILE_MATCHES_PER_READING, FILE_INPUTS = 10, 50_000_000  # outside a run, where a match takes less memory
 MAX_TRIES, TRIES_PER_EVENT = 2_000_000, 500  # the two add up
 
 _ADVICE = (
@@ -25,14 +27,37 @@ class Explosion(InputError):
     """A query was stopped."""
 
 
-class Budget:
-    """Stops a query that explodes. It guards the simulator, and is no part of a node's behaviour."""
+class Limits:
+    """What all operators of a run may find together. It guards the simulator, and no node knows of it."""
 
-    def __init__(self, operator: object, readings: int) -> None:
-        self._operator = operator
-        self._tries = MAX_TRIES  # these count down
-        self._most_matches = self._matches = max(MAX_MATCHES, MATCHES_PER_READING * readings)
-        self._inputs = MAX_INPUTS
+    def __init__(self, readings: int = 0) -> None:
+        self.most_matches, self.most_inputs = max(MAX_MATCHES, readings), MAX_INPUTS
+        self.matches = self.inputs = 0
+
+    @classmethod
+    def of_file(cls, readings: int) -> "Limits":
+        limits = cls(FILE_MATCHES_PER_READING * readings)
+        limits.most_inputs = FILE_INPUTS
+        return limits
+
+    def __deepcopy__(self, memo: object) -> "Limits":
+        return self
+
+    def charge(self, matches: int, inputs: int, culprit: str) -> None:
+        self.matches += matches
+        self.inputs += inputs
+        if self.matches > self.most_matches:
+            _stop(f"{culprit}, it finds more than {self.most_matches:,} matches in all")
+        if self.inputs > self.most_inputs:
+            _stop(f"{culprit}, it puts more than {self.most_inputs:,} events into its matches")
+
+
+class Budget:
+    """Stops an operator that explodes."""
+
+    def __init__(self, operator: object, limits: Limits) -> None:
+        self._operator, self._limits = operator, limits
+        self._tries = MAX_TRIES  # counts down
 
     def earn(self) -> None:
         """The operator takes an event."""
@@ -47,15 +72,16 @@ class Budget:
         self._tries -= count - 1
         self.try_one()
 
-    def match(self, inputs: int) -> None:
-        self._matches -= 1
-        self._inputs -= inputs
-        if self._matches < 0:
-            self.stop(f"finds more than {self._most_matches:,} matches")
-        if self._inputs < 0:
-            self.stop(f"puts more than {MAX_INPUTS:,} events into its matches")
+    def match(self, inputs: int, matches: int = 1) -> None:
+        limits = self._limits
+        limits.matches += matches
+        limits.inputs += inputs
+        if limits.matches > limits.most_matches or limits.inputs > limits.most_inputs:
+            limits.charge(0, 0, f"with the operator `{self._operator}`")
 
     def stop(self, what: str, advice: str = _ADVICE) -> NoReturn:
-        raise Explosion(
-            f"query: it explodes, and was stopped: the operator `{self._operator}` {what}. {advice}"
-        )
+        _stop(f"the operator `{self._operator}` {what}", advice)
+
+
+def _stop(why: str, advice: str = _ADVICE) -> NoReturn:
+    raise Explosion(f"query: it explodes, and was stopped: {why}. {advice}")

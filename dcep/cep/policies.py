@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from dcep.cep.events import Event
 from dcep.core.randomness import Stream
 
-Match = tuple[Event, ...]
+Match = Sequence[Event]
 
 
 class Selection(NamedTuple):

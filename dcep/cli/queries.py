@@ -35,6 +35,7 @@ def match(
     ] = False,
 ) -> None:
     """Find a query's matches in a file of readings, with the reference evaluator."""
+    from dcep.cep.limits import Limits
     from dcep.cep.reference import Evaluator
     from dcep.core.garbage import without_cycle_collection
 
@@ -43,8 +44,13 @@ def match(
     # All are found before any is printed, so that a query that is stopped leaves nothing that looks whole.
     with without_cycle_collection():
         matches = [
-            (readings.seconds(event.start_ns), readings.seconds(event.end_ns), event.group, event.readings())
-            for event in Evaluator(tree, readings.size).matches(readings)
+            (
+                readings.seconds(event.start_ns),
+                readings.seconds(event.end_ns),
+                event.group,
+                tuple(event.readings()),
+            )
+            for event in Evaluator(tree, Limits.of_file(readings.size)).matches(readings)
         ]
     sys.stdout.writelines((_json_lines if as_json else _table_lines)(matches, tree[-1].group))
     print(f"readings: {readings.size:,}, matches: {len(matches):,}", file=sys.stderr)

@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 
 from dcep.cep.conditions import spelled
 from dcep.cep.generation import generated_pattern
+from dcep.cep.limits import Limits
 from dcep.cep.needs import QueryDemand
 from dcep.cep.patterns import Connective
 from dcep.cep.reference import Evaluator
@@ -129,5 +130,5 @@ class GeneratedQuery(Query):
 
 def _selectivity(text: str, pilots: list[list[Reading]]) -> float:
     tree = compile_query(text)
-    matches = sum(1 for pilot in pilots for _ in Evaluator(tree, len(pilot)).matches(pilot))
+    matches = sum(1 for pilot in pilots for _ in Evaluator(tree, Limits.of_file(len(pilot))).matches(pilot))
     return sum(map(len, pilots)) / matches if matches else math.inf

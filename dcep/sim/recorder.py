@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from dcep.archive.runfile import Write
 from dcep.archive.schema import MESSAGES, RUN_TABLES
+from dcep.archive.windows import LISTS, WindowWriter
 from dcep.cep.events import Event
 from dcep.cep.operators import Tree
 from dcep.cep.reference import Reference
@@ -50,6 +51,7 @@ class Recorder:
         self._cells: defaultdict[str, list[Any]] = defaultdict(list)  # by table, row after row
         self._most_cells = 6 * CHUNK_ROWS
         self._kept: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _KEPT}
+        self._windows = WindowWriter()
         self._messages, self._bytes = Counter[int](), Counter[int]()  # by what `_count` tells apart
 
     def hops(self, hops: Records, receptions: Records) -> None:
@@ -145,6 +147,10 @@ class Recorder:
         self.flush()
 
     def flush(self) -> None:
+        for table in LISTS:
+            self._flush(table)
+        for row in self._windows.rows():
+            self.row(*row)
         for table in list(self._cells):
             self._flush(table)
 
@@ -155,6 +161,8 @@ class Recorder:
             columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
             if table in self._kept:
                 self._kept[table] += zip(*columns.values(), strict=True)
+            if table in LISTS:
+                self._windows.take(table, columns)
             self.columns(table, **columns)
 
 
@@ -169,8 +177,11 @@ def _series(name: str, values: Any, dtype: pl.DataType) -> pl.Series:
     return pl.Series(name, np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values, dtype)
 
 
-def _lists(name: str, lists: Sequence[Sequence[int]]) -> pl.Series:
+def _lists(name: str, lists: Sequence[Any]) -> pl.Series:
     """Polars would build a Series for each list and take twenty times as long; `pa.array` imports pandas."""
+    if None in lists:
+        known = pl.Series([each is not None for each in lists])
+        return pl.select(pl.when(known).then(_lists(name, [each or () for each in lists]))).to_series()
     ends, items = accumulate(map(len, lists), initial=0), chain.from_iterable(lists)
     arrays = (pl.Series(np.fromiter(each, np.int64)).to_arrow() for each in (ends, items))
     return pl.Series(name, pa.LargeListArray.from_arrays(*arrays))

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from dcep.cep.conditions import Constant, walk
 from dcep.cep.events import Event
-from dcep.cep.limits import Explosion
+from dcep.cep.limits import Explosion, Limits
 from dcep.cep.matchers import matcher_for
 from dcep.cep.needs import needs
 from dcep.cep.operators import Operator, Role, Tree, atoms, blaming, parts
@@ -139,7 +139,7 @@ class _Search:
             for step, stream, value in found
         )
         try:
-            matches = Evaluator(self._tree, len(readings)).matches(readings)
+            matches = Evaluator(self._tree, Limits()).matches(readings)
             matched = [event.end_ns // round_ns for event in matches]
         except Explosion:
             raise
@@ -187,7 +187,7 @@ class _Search:
         """How many of them the leaf takes to match; 0 if it does not."""
         try:
             with blaming([leaf]):
-                matcher = matcher_for(leaf, lambda event, cause: None, len(values))
+                matcher = matcher_for(leaf, lambda event, cause: None, Limits())
                 for step, value in enumerate(values):
                     reading = Reading(step, step * self._period_ns, atom.stream, step, {ATTRIBUTE: value})
                     if matcher.feed(0, Event.of_reading(reading)):

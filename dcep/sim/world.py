@@ -10,6 +10,7 @@ from typing import Any
 from dcep.apps.runtime.deployment import Deployment, Flows, Parts, Truth
 from dcep.apps.runtime.resident import settle
 from dcep.archive.runfile import Timings, Write
+from dcep.cep.limits import Limits
 from dcep.cep.operators import Tree, streams
 from dcep.core.units import nanoseconds
 from dcep.net.backhaul.layer import BackhaulNetwork
@@ -73,6 +74,7 @@ class World:
         self.sinks: list[int] = []  # by query
         self.readings = 0
         self._event_ids: Iterator[int] | None = None
+        self._limits: Limits | None = None  # of the operators on nodes
 
     def _silence_the_absent(self) -> None:
         for node in self.stack.nodes:
@@ -89,7 +91,7 @@ class World:
         return self.stack.nodes[node].battery_share(now_ns) if now_ns else 1.0
 
     def deployment(
-        self, parts: Parts, trees: Sequence[Tree], readings: int, flows: Mapping[int, Flows], **others: Any
+        self, parts: Parts, trees: Sequence[Tree], flows: Mapping[int, Flows], **others: Any
     ) -> Deployment:
         """For an application of queries, once all readings are numbered.
 
@@ -97,12 +99,13 @@ class World:
         """
         config, first = self.config, self._event_ids is None
         self._event_ids = self._event_ids or count(self.readings)
+        self._limits = self._limits or Limits(self.readings)
         deployment = Deployment(
             parts,
             self.roles,
             config.seed,
             nanoseconds(config.buffer_s),
-            readings=readings,
+            limits=self._limits,
             event_ids=self._event_ids,
             payload_bytes=config.workload.payloads(streams(*trees)),
             readings_hz=config.workload.readings_hz,

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from dcep.cep.limits import Limits
 from dcep.cep.needs import needs
 from dcep.cep.operators import Operator, Role, Tree, streams
 from dcep.cep.reference import Evaluator
@@ -52,7 +53,7 @@ def estimate(tree: Tree, readings: Iterable[Reading], size: int, duration_s: flo
             times_ns[1:] = [reading.time_ns]
             yield reading
 
-    evaluator = Evaluator(tree, size)
+    evaluator = Evaluator(tree, Limits.of_file(size))
     for _ in evaluator.matches(counted()):
         pass
     spanned_s = (times_ns[-1] - times_ns[0]) / SECOND if times_ns else 0

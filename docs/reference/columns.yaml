@@ -271,7 +271,7 @@ sections:
         event_id: its id
         time_ns: when it was made
         start_ns, end_ns: its span in event time
-        inputs: the ids of its inputs
+        inputs: the ids of its inputs; in the file, null for [a long window](../archive.md#long-windows)
         arrived_ns, released_ns, started_ns: when the input that completed it arrived, left the tuple buffer, and got the processor
     discards:
       about: >
@@ -297,16 +297,30 @@ sections:
       columns:
         expected_id: its id
         start_ns, end_ns: its span in event time
-        readings: the ids of its readings
-        stand_ins: the readings of simultaneous alternatives
+        readings: the ids of its readings; in the file, null if it has [a long window](../archive.md#long-windows)
+        stand_ins: the readings of simultaneous alternatives; null likewise
     notifications:
       about: A row per event that reached the application.
       columns:
         time_ns: when
         event_id: the event
         expected_id: the expected event that it reports; null if it is false
-        readings: the ids of its readings
+        readings: the ids of its readings; in the file, null if it has [a long window](../archive.md#long-windows)
         network_ns, buffering_ns, queueing_ns, processing_ns: the parts of its delay, as in `metrics`
+    windows:
+      about: A row per [long window](../archive.md#long-windows) in a list of ids, and per other reading in that list.
+      columns:
+        list_name: "`events.inputs`, `expected.readings`, `expected.stand_ins` or `notifications.readings`"
+        owner_id: the `event_id` or `expected_id` of the list's row
+        series_id, first_position, last_position: the window's series in `window_readings`, and its ends there, both included
+        reading_id: or else a single reading
+    window_readings:
+      about: A row per reading in a series, of which each long window is a stretch.
+      columns:
+        list_name: as in `windows`
+        series_id: numbered from 0 for each list and query
+        position: in the series, from 0
+        reading_id: as in `readings`
 
   Operators:
     operators:

@@ -4,6 +4,7 @@ import pytest
 
 from dcep.cep.events import Event
 from dcep.cep.gates import PullGate, SkipGate
+from dcep.cep.limits import Limits
 from dcep.cep.matchers import matcher_for
 from dcep.cep.pulls import Request, pulls_of
 from dcep.cep.splitting import compile_query
@@ -12,7 +13,7 @@ from tests.support import readings
 
 
 def made(leaf, samples):
-    matcher = matcher_for(leaf, lambda event, cause: None, 0)
+    matcher = matcher_for(leaf, lambda event, cause: None, Limits())
     return [matcher.derive(each.id, (Event.of_reading(each),)) for each in readings(samples)]
 
 
@@ -24,7 +25,7 @@ class Gated:
         self.a, self.b = (next(each for each in tree if each.stream == stream) for stream in "AB")
         (pull,) = (each for each in pulls_of(tree[-1], tree) if each.leaves == (self.b,))
         self.dropped, self.horizon_ns, self.progress_ns = [], -NEVER, -NEVER
-        self.gate = PullGate(pull, lambda event, cause: self.dropped.append(event.end_ns // SECOND), False, 0)
+        self.gate = PullGate(pull, lambda event, cause: self.dropped.append(event.end_ns // SECOND), False)
 
     def read(self, samples="", until_s=None):
         self.progress_ns = until_s * SECOND if until_s else self.progress_ns

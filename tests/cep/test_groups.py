@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from dcep.cep.events import Event
+from dcep.cep.limits import Limits
 from dcep.cep.matchers import matcher_for
 from dcep.cep.needs import needs
 from dcep.cep.reference import Evaluator, Reference
@@ -118,7 +119,7 @@ def test_limits_are_for_all_groups_together(monkeypatch, limit, value, query, me
     ],
 )
 def test_a_gap_breaks_a_block_only_if_the_lost_reading_belonged_there(query, given, blocks):
-    matcher = matcher_for(compile_query(query)[-1], lambda event, cause: None, 0)
+    matcher = matcher_for(compile_query(query)[-1], lambda event, cause: None, Limits())
     taken = [
         Reading(at, at * SECOND, "V", int(word[1]), {"producer": word[0], "lane": 1}, ord(word[0]))
         for at, word in enumerate(given.split())
@@ -166,7 +167,7 @@ def test_plug_ins_work_inside_groups(tmp_path, monkeypatch, query):
     )
 
     def found(text, own):
-        return [event.readings() for event in Evaluator(compile_query(text), 0).matches(own)]
+        return [event.readings() for event in Evaluator(compile_query(text), Limits()).matches(own)]
 
     apart = [match for id in range(3) for match in found(query, given[id::3])]
     assert sorted(found(f"{query} group by id", given)) == sorted(apart) != sorted(found(query, given))

@@ -3,6 +3,7 @@
 import pytest
 
 from dcep.cep.events import Event
+from dcep.cep.limits import Limits
 from dcep.cep.matchers import matcher_for
 from dcep.cep.splitting import compile_query
 from dcep.core.units import SECOND
@@ -20,8 +21,10 @@ class Bench:
     def __init__(self, query):
         *leaves, root = compile_query(query)
         self.discards = []
-        self.matcher = matcher_for(root, lambda event, why: self.discards.append(f"{name(event)} {why}"), 0)
-        self._leaves = {leaf.stream: matcher_for(leaf, None, 0) for leaf in leaves}
+        self.matcher = matcher_for(
+            root, lambda event, why: self.discards.append(f"{name(event)} {why}"), Limits()
+        )
+        self._leaves = {leaf.stream: matcher_for(leaf, None, Limits()) for leaf in leaves}
 
     def feed(self, given, matcher=None):
         matcher, found = matcher or self.matcher, []
@@ -200,7 +203,7 @@ def test_a_copy_has_the_same_events_and_goes_on_by_itself(query, given, matches)
 def test_a_derived_event_spans_its_inputs_and_carries_their_names():
     leaf, _, join, *_ = compile_query("(A as a & B) -> C as c where a.id == c.id")
     early, late = readings("B@1 A@3")
-    named = matcher_for(leaf, None, 0).derive(7, (Event.of_reading(late),))
-    event = matcher_for(join, None, 0).derive(8, (Event.of_reading(early), named))
+    named = matcher_for(leaf, None, Limits()).derive(7, (Event.of_reading(late),))
+    event = matcher_for(join, None, Limits()).derive(8, (Event.of_reading(early), named))
     assert (event.start_ns, event.end_ns, event.readings()) == (SECOND, 3 * SECOND, (0, 1))
     assert (event.named, event.signature) == ({"a": (late,)}, join.signature)

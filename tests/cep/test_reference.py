@@ -6,6 +6,7 @@ import pytest
 
 from dcep.cep import reference
 from dcep.cep.events import Event
+from dcep.cep.limits import Limits
 from dcep.cep.reference import Evaluator, Reference
 from dcep.cep.splitting import compile_query
 from dcep.core.units import SECOND
@@ -95,7 +96,7 @@ def turns(count, streams="ABC"):
 )
 def test_state_does_not_grow_with_the_readings(query):
     def state(count):
-        evaluator = Evaluator(compile_query(query), count)
+        evaluator = Evaluator(compile_query(query), Limits(count))
         assert list(evaluator.matches(turns(count))) == []
         return evaluator.state()
 

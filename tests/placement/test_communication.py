@@ -4,6 +4,7 @@ from itertools import combinations
 import polars as pl
 import pytest
 
+from dcep.cep.limits import Limits
 from dcep.cep.pulls import pulls_of
 from dcep.cep.reference import Evaluator
 from dcep.cep.splitting import compile_query
@@ -61,7 +62,7 @@ def test_expected_rates_are_those_of_poisson_streams(sign, clauses):
     chance, hz, seconds = random.Random(1), {"A": 0.2, "B": 0.6}, 8000
     samples = sorted((chance.uniform(0, seconds), s, 0) for s in hz for _ in range(round(hz[s] * seconds)))
     tree = compile_query(f"A {sign} B within 3s {clauses}")
-    found = len(list(Evaluator(tree, len(samples)).matches(readings(samples))))
+    found = len(list(Evaluator(tree, Limits()).matches(readings(samples))))
     assert rates_of(tree, hz)[2].events_hz == pytest.approx(found / seconds, rel=0.06)
 
 

@@ -63,15 +63,16 @@ class CriticalPaths:
     def to(self, item: Item, node: int, time_ns: int, operator_id: int | None = None) -> list[Leg]:
         """Of an event that came to that node at that time. The first leg starts at a reading."""
         legs = [self._leg(item, node, time_ns, operator_id)]
-        while inputs := self._lineage.inputs(item)[-1:] if item.inputs else None:
+        while item.inputs:
+            input = self._lineage.last_input(item)
             inside_ns = (
                 item.released_ns - item.arrived_ns,
                 item.started_ns - item.released_ns,
                 item.time_ns - item.started_ns,
             )
-            leg = self._leg(inputs[0], item.node, item.arrived_ns, item.operator_id, inside_ns)
+            leg = self._leg(input, item.node, item.arrived_ns, item.operator_id, inside_ns)
             legs.append(leg._replace(wait=self._wait(item)) if self._wait else leg)
-            item = inputs[0]
+            item = input
         return legs[::-1]
 
     def _leg(

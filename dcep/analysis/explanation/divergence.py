@@ -1,7 +1,7 @@
 """Where an operator's inputs differed from the lossless ones. Only that can make it match otherwise."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, partial
 from math import inf
 from operator import itemgetter
@@ -17,9 +17,7 @@ from dcep.core.units import NEVER
 Divergence = tuple[int, Callable[[], Loss], Item | None]  # in event time; few are ever put into words
 
 
-def equal_events(
-    lineage: Lineage, items: Iterable[Item]
-) -> dict[tuple[int | None, frozenset[int]], list[Item]]:
+def equal_events(lineage: Lineage, items: Iterable[Item]) -> dict[tuple[int | None, Set[int]], list[Item]]:
     """By operator and readings."""
     return grouped(items, lambda item: (item.operator_id, lineage.readings(item)))
 
@@ -55,7 +53,7 @@ class InputDivergence:
         graph, end_ns = self._graph, event.end_ns
         operator = graph.tree[graph.tree[APPLICATION].children[0]]
         while operator.kind == "or":
-            event = self._index.lineage.inputs(event)[-1]
+            event = self._index.lineage.last_input(event)
             child = next((id for id in operator.children if graph.made(event, id)), None)
             if child is None:
                 break
@@ -161,6 +159,6 @@ class InputDivergence:
         return self.late_alternative(again)
 
     def late_alternative(self, event: Item) -> Loss:
-        late = self._index.lineage.inputs(event)[-1]
+        late = self._index.lineage.last_input(event)
         point = DropPoint(Reach.DROPPED, event.arrived_ns, late, event.operator_id or 0, event.node, "late")
         return self._attribution.of(point)

@@ -1,7 +1,7 @@
 """A run's readings and events: what each was made of, what it went into, and where it was discarded."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
@@ -10,6 +10,7 @@ import polars as pl
 
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import REPLICAS_PER_GENERATION
+from dcep.core.ids import LONG, IdSet, Series, Span, as_set, bits_of, union
 from dcep.core.readings import ATTRIBUTE
 
 Key = tuple[int, int]  # a query and one of its operators
@@ -58,7 +59,7 @@ class Item(NamedTuple):
     replica: int
     start_ns: int
     end_ns: int
-    inputs: list[int]  # the last one completed it
+    inputs: Sequence[int]  # the last one completed it
     arrived_ns: int
     released_ns: int
     started_ns: int
@@ -89,13 +90,15 @@ class Lineage:
         self._idle = _idle_readings(log)
         self._attributes: dict[str, dict[int, float | str]] = {}
         for id, at_ns, node, stream, *_ in self._busy("readings", "reading_id").iter_rows():
-            self.items[id] = Item(id, at_ns, node, None, None, 0, at_ns, at_ns, [], at_ns, at_ns, at_ns)
+            self.items[id] = Item(id, at_ns, node, None, None, 0, at_ns, at_ns, (), at_ns, at_ns, at_ns)
             self.streams[id] = stream
             self.sources.setdefault(stream, set()).add(node)
-        self._events = list(map(Item._make, log.table("events").iter_rows()))
+        self._events = [
+            each._replace(inputs=log.windows.inputs(each.query_id, each.id)) if each.inputs is None else each
+            for each in map(Item._make, log.table("events").iter_rows())
+        ]
         self.items.update((event.id, event) for event in self._events)
-        self._readings: dict[int, frozenset[int]] = {}
-        self._completed: dict[int, dict[int, list[Item]]] = {}
+        self._readings: dict[int, Set[int]] = {}
 
     def _busy(self, table: str, id: str) -> pl.DataFrame:
         rows = self._log.table(table)
@@ -116,7 +119,7 @@ class Lineage:
     def last_reading(self, item: Item) -> Item:
         """The one that completed it."""
         while item.inputs:
-            item = self.inputs(item)[-1]
+            item = self.last_input(item)
         return item
 
     def group(self, item: Item, attributes: tuple[str, ...]) -> Group:
@@ -131,10 +134,16 @@ class Lineage:
 
     @cached_property
     def uses(self) -> dict[int, list[Item]]:
-        found = defaultdict(list)
-        for event in self._events:
-            for input in event.inputs:
+        """In the order of making. Of an operator's long windows, only the last with that reading."""
+        found, starts = defaultdict(list), dict[Series, int]()
+        for event in reversed(self._events):
+            if isinstance(inputs := event.inputs, Span):
+                later, starts[inputs.series] = starts.get(inputs.series, inputs.stop), inputs.start
+                inputs = inputs[: later - inputs.start]
+            for input in inputs:
                 found[input].append(event)
+        for own in found.values():
+            own.reverse()
         return found
 
     @cached_property
@@ -153,32 +162,69 @@ class Lineage:
                 return time_ns
         return None
 
-    def readings(self, item: Item) -> frozenset[int]:
+    def readings(self, item: Item) -> Set[int]:
         if item.id not in self._readings:
-            found, unopened = set[int](), [item]
+            found, unopened = list[Iterable[int]](), [item]
             for each in unopened:
                 if each.id in self._readings:
-                    found |= self._readings[each.id]
+                    found.append(self._readings[each.id])
+                elif isinstance(each.inputs, Span):
+                    found.append(each.inputs)
                 elif each.inputs:
                     unopened += self.inputs(each)
                 else:
-                    found.add(each.id)
-            self._readings[item.id] = frozenset(found)
+                    found.append((each.id,))
+            self._readings[item.id] = as_set(union(found))
         return self._readings[item.id]
 
-    def inputs(self, event: Item) -> list[Item]:
-        if max(event.inputs, default=-1) >= event.id:  # a forged log could lead in a circle
-            raise LookupError(event.id)
-        return [self.items[id] for id in event.inputs]
+    def by_stream(self, readings: Set[int]) -> dict[str, Set[int]]:
+        if isinstance(readings, IdSet):
+            return {stream: own for stream, every in self._of_streams.items() if (own := readings & every)}
+        return {stream: set(own) for stream, own in grouped(readings, self.streams.__getitem__).items()}
 
-    def made_of(self, ids: set[int]) -> Iterator[Item]:
+    @cached_property
+    def _of_streams(self) -> dict[str, Set[int]]:
+        own = grouped(self.streams, self.streams.__getitem__)
+        return {stream: IdSet((), (), bits_of(ids)) for stream, ids in own.items()}
+
+    def inputs(self, event: Item) -> list[Item]:
+        return [self._input(event, id) for id in event.inputs]
+
+    def last_input(self, event: Item) -> Item:
+        return self._input(event, event.inputs[-1])
+
+    def _input(self, event: Item, id: int) -> Item:
+        if id >= event.id:  # a forged log could lead in a circle
+            raise LookupError(event.id)
+        return self.items[id]
+
+    @cached_property
+    def _completed(self) -> dict[int, dict[int, list[Item]]]:
+        """By their last input, and then by their first."""
+        found: dict[int, dict[int, list[Item]]] = {}
+        for event in self._events:
+            found.setdefault(event.inputs[-1], {}).setdefault(event.inputs[0], []).append(event)
+        return found
+
+    def made_of(self, ids: Set[int]) -> Iterator[Item]:
         """The events that have no other inputs. With `reuse`, an input may be in thousands of others."""
-        for last in sorted(ids):
-            if last not in self._completed:
-                self._completed[last] = {}
-                for event in self.uses.get(last, ()):
-                    if event.inputs[-1] == last:
-                        self._completed[last].setdefault(event.inputs[0], []).append(event)
-            by_first = self._completed[last]
-            for first in sorted(by_first.keys() & ids) if by_first else ():
-                yield from (each for each in by_first[first] if ids.issuperset(each.inputs))
+        members, whole = set(ids), None
+        for last in sorted(members):
+            by_first = self._completed.get(last, {})
+            for event in (each for first in sorted(by_first.keys() & members) for each in by_first[first]):
+                if isinstance(event.inputs, Span):
+                    whole = whole or IdSet((), (), bits_of(members))
+                    if self.readings(event) <= whole:
+                        yield event
+                elif members.issuperset(event.inputs):
+                    yield event
+
+    @cached_property
+    def _windows(self) -> dict[Set[int], list[Item]]:
+        return grouped((each for each in self._events if len(each.inputs) > LONG), self.readings)
+
+    def made_of_parts(self, ids: IdSet, stream: str) -> Iterator[Item]:
+        """The events that are one of its long windows, or have only others of its readings of that stream."""
+        yield from self.made_of({id for id in ids.loose if self.streams[id] == stream})
+        for window in dict.fromkeys(as_set(union([span])) for span in ids.spans):
+            yield from self._windows.get(window, ())

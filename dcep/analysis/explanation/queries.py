@@ -1,9 +1,10 @@
 """Explains continuous and range queries, by following an event's readings up the operator tree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cache, cached_property, lru_cache
 from itertools import zip_longest
+from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -15,27 +16,22 @@ from dcep.analysis.explanation.delays import PARTS, WAITS, Step, longest_wait
 from dcep.analysis.explanation.divergence import InputDivergence, equal_events
 from dcep.analysis.explanation.drops import DropPoint, DropPoints, Reach
 from dcep.analysis.explanation.exchanges import ExchangeAttribution, ExchangeDrops
+from dcep.analysis.explanation.expected import Expected, Holders, Scope, expected_events
 from dcep.analysis.explanation.graphs import APPLICATION, Operator, OperatorGraph
 from dcep.analysis.explanation.index import LogIndex
 from dcep.analysis.explanation.lineage import Item
 from dcep.analysis.explanation.producers import Wait
 from dcep.analysis.explanation.ranges import RangeAttribution
+from dcep.core.ids import IdSet, as_set, descending, ends, union
 from dcep.core.units import NEVER
 
-Scope = tuple[int, int | None]  # a query, and a range query's range
-
-
-class Expected(NamedTuple):
-    id: int
-    end_ns: int
-    readings: frozenset[int]
-    stand_ins: frozenset[int]
+_BLOCK_BITS = 3  # a stretch of ids is split into 2 to the power of so many
 
 
 class _DeadEnd(NamedTuple):
     """Equal events, from replicas or generations, that went into nothing right at an operator."""
 
-    readings: frozenset[int]
+    readings: Set[int]
     points: list[DropPoint]
 
 
@@ -63,7 +59,7 @@ class MissTracer:
         self._operators_over = cache(self._find_operators_over)
         # A reading is in as many windows as a window has readings.
         self._at_leaf = cache(lambda id, leaf: self._dead_end([self._lineage.items[id]], leaf))
-        self._holding: dict[int, list[Expected]] = {}
+        self._of_block = lru_cache(4096)(self._of_blocks)
         self._wrong: dict[int, bool] = {}
 
     def loss_of(self, expected: Expected) -> Loss:
@@ -101,31 +97,21 @@ class MissTracer:
                 if point.discard == "not_pulled":
                     text = "{item} stayed on {node}, as {operator} did not ask for it."
                 return self._attribution.at(point, Cause.KNOCK_ON, text, behind)
-        reading = self._lineage.items[max(expected.readings)]
+        reading = self._lineage.items[ends(expected.readings)[1]]
         if behind := self.divergence.last(APPLICATION, expected.end_ns, reading):
             return Loss(
                 Cause.KNOCK_ON, expected.end_ns, self._graph.sink, "Its match was not made.", behind=behind
             )
         return Loss(Cause.UNKNOWN, expected.end_ns, None, "The log shows no loss that it could follow from.")
 
-    def holding(self, event: Item) -> list[Expected]:
-        """The expected events that have all its readings."""
-        readings = self._lineage.readings(event)
-        fewest = min(map(self.with_reading, readings), key=len, default=[])
-        return [
-            each for each in fewest if readings <= each.readings or readings <= each.readings | each.stand_ins
-        ]
-
-    def with_reading(self, reading: int) -> list[Expected]:
-        if not self._holding:
-            for each in self._expected:
-                for id in each.readings | each.stand_ins:
-                    self._holding.setdefault(id, []).append(each)
-        return self._holding.get(reading, [])
+    @cached_property
+    def _holders(self) -> Holders:
+        return Holders(self._expected)
 
     def is_wrong(self, event: Item) -> bool:
+        """Whether no expected event has all its readings."""
         if event.id not in self._wrong:
-            self._wrong[event.id] = not self.holding(event)
+            self._wrong[event.id] = not any(self._holders.of(self._lineage.readings(event), NEVER))
         return self._wrong[event.id]
 
     def _find_operators_over(self, streams: frozenset[str]) -> list[tuple[Operator, bool]]:
@@ -141,45 +127,84 @@ class MissTracer:
         ]
 
     def _dead_ends(self, expected: Expected) -> list[_DeadEnd]:
-        lineage, by_stream = self._lineage, defaultdict(list)
-        for id in sorted(expected.readings | expected.stand_ins):
-            by_stream[lineage.streams[id]].append(lineage.items[id])
+        lineage, by_stream = self._lineage, self._lineage.by_stream(expected.either)
         inputs: defaultdict[int, list[Item]] = defaultdict(list)  # by the operator that they were made for
         dead_ends: defaultdict[int, list[_DeadEnd]] = defaultdict(list)  # below each operator
+        unused: defaultdict[int, list[tuple[int, Set[int]]]] = defaultdict(list)  # so too, a leaf's readings
         if not self._graph.tree[APPLICATION].children:  # readings are merely forwarded to it
-            inputs[APPLICATION] = [reading for own in by_stream.values() for reading in own]
+            inputs[APPLICATION] = [lineage.items[id] for id in sorted(expected.either)]
         for operator, alone in self._operators_over(frozenset(by_stream)):
-            own = by_stream[operator.stream] if operator.stream else inputs[operator.id]
-            made = [
-                each
-                for each in lineage.made_of({item.id for item in own})
-                if self._graph.made(each, operator.id)
-            ]
-            if made and alone and not expected.stand_ins:
+            own, stream = inputs[operator.id], operator.stream
+            if stream and isinstance(expected.either, IdSet) and expected.either.spans:
+                found = lineage.made_of_parts(expected.either, stream)
+            else:
+                found = lineage.made_of(by_stream[stream] if stream else {item.id for item in own})
+            made = [each for each in found if self._graph.made(each, operator.id)]
+            if made and alone and not expected.has_stand_ins:
                 count = sum(len(by_stream.get(stream, ())) for stream in set(operator.streams))
                 made = [each for each in made if len(lineage.readings(each)) == count]
-            covered = set[int]().union(*map(lineage.readings, made))
+            covered = as_set(union(map(lineage.readings, made)))
             left = [each for each in own if not lineage.readings(each) <= covered] if made else own
             still = [dead_end for dead_end in dead_ends[operator.id] if not dead_end.readings <= covered]
             still += self._as_dead_ends(left, operator.id, expected)
-            if operator.kind == "or" and made and expected.stand_ins:  # one alternative is enough
+            below = [(operator.id, by_stream[stream])] if stream else unused[operator.id]
+            below = [(leaf, ids - covered if made else ids) for leaf, ids in below]
+            if operator.kind == "or" and made and expected.has_stand_ins:  # one alternative is enough
                 times_ns = {each.end_ns for each in made}
+                still += (self._at_leaf(id, leaf) for leaf, ids in below if operator.repeated for id in ids)
                 still = [
                     dead_end
                     for dead_end in still
                     if operator.repeated and dead_end.points[0].item.end_ns not in times_ns
                 ]
+                below = []
             dead_ends[operator.parent] += still
+            unused[operator.parent] += below
             inputs[operator.parent] += made
         # An event that was notified stands for another expected one with the same readings, or is a part.
         unheard = [each for each in inputs[APPLICATION] if each.id not in self._notified_ns]
-        return dead_ends[APPLICATION] + self._as_dead_ends(
-            unheard or inputs[APPLICATION], APPLICATION, expected
-        )
+        return [
+            *(each for leaf, ids in unused[APPLICATION] for each in self._of_readings(leaf, ids)),
+            *dead_ends[APPLICATION],
+            *self._as_dead_ends(unheard or inputs[APPLICATION], APPLICATION, expected),
+        ]
+
+    def _of_readings(self, leaf: int, ids: Set[int]) -> list[_DeadEnd]:
+        """Of many, only those that can decide. Neighbouring windows share most blocks of ids."""
+        if not isinstance(ids, IdSet):
+            return [self._at_leaf(id, leaf) for id in sorted(ids)]
+        level = -(-(ids.last - ids.first).bit_length() // _BLOCK_BITS) * _BLOCK_BITS - _BLOCK_BITS
+        start = ids.first >> level << level
+        return self._of_blocks(leaf, start, ids.bits().at(start), level)
+
+    def _of_blocks(self, leaf: int, start: int, mask: int, level: int) -> list[_DeadEnd]:
+        """Of the ids that the mask counts from `start`, in blocks of 2 to the power of `level`."""
+        size, found = 1 << level, []
+        for offset in range(0, mask.bit_length(), size):
+            if not (own := (mask >> offset) & ((1 << size) - 1)):
+                continue
+            if level:
+                found += self._of_block(leaf, start + offset, own, level - _BLOCK_BITS)
+            else:
+                found.append(self._at_leaf(start + offset, leaf))
+        return self._deciding(found)
+
+    def _deciding(self, dead_ends: list[_DeadEnd]) -> list[_DeadEnd]:
+        """`loss_of` takes the first point of some sort, or the first of those until some time."""
+        ranked = []
+        for index, (_, (*others, point)) in enumerate(dead_ends):
+            mismatched = bool(point.match and self._divergence(point))
+            sort = point.reach, point.held, mismatched, point.discard == "filtered"
+            ranked.append((point.order, index, sort, point.time_ns))
+            ranked += ((each.order, index, (each.reach,), 0) for each in others)
+        kept, earliest_ns = set(), dict[object, int]()
+        for _, index, of_sort, time_ns in sorted(ranked):
+            if time_ns < earliest_ns.get(of_sort, inf):
+                earliest_ns[of_sort] = time_ns
+                kept.add(index)
+        return [dead_ends[index] for index in sorted(kept)]
 
     def _as_dead_ends(self, items: Iterable[Item], operator: int, expected: Expected) -> list[_DeadEnd]:
-        if self._graph.tree[operator].stream:
-            return [self._at_leaf(reading.id, operator) for reading in items]
         equals = equal_events(self._lineage, items).values()
         return [self._dead_end(copies, operator, expected.readings) for copies in equals]
 
@@ -209,6 +234,11 @@ class QueryExplanation:
         self._log = index.log
         self._tracer = cache(self._new_tracer)
         self._loss = cache(lambda scope, expected: self._tracer(scope).loss_of(expected))
+        self._missed_holders = cache(
+            lambda scope: Holders(
+                each for each in self._expected.get(scope, ()) if self._is_missed(scope[0], each)
+            )
+        )
         self._notifications = list(
             map(Notification._make, self._log.table("notifications").select(Notification._fields).iter_rows())
         )
@@ -219,10 +249,7 @@ class QueryExplanation:
 
     @cached_property
     def _expected(self) -> dict[Scope, list[Expected]]:
-        found = defaultdict(list)
-        for query, id, _, end_ns, readings, stand_ins, range_id in self._log.table("expected").iter_rows():
-            found[query, range_id].append(Expected(id, end_ns, frozenset(readings), frozenset(stand_ins)))
-        return found
+        return expected_events(self._log)
 
     @cached_property
     def _notified_ns(self) -> dict[Scope, dict[int, int]]:
@@ -260,15 +287,12 @@ class QueryExplanation:
         """It took the readings of an event that was missed, or else something before it was."""
         scope, lineage = (notification.query_id, notification.range_id), self._index.lineage
         tracer, event = self._tracer(scope), lineage.items[notification.event_id]
-        for reading in sorted(lineage.readings(event), reverse=True):
-            for expected in tracer.with_reading(reading):
-                if expected.end_ns <= event.end_ns and self._is_missed(scope[0], expected):
-                    loss = self._loss(scope, expected)
-                    return (
-                        loss.behind
-                        if loss.behind and loss.cause in (Cause.WRONG_MATCH, Cause.KNOCK_ON)
-                        else loss
-                    )
+        for reading in descending(lineage.readings(event)):
+            for expected in self._missed_holders(scope).of({reading}, event.end_ns):
+                loss = self._loss(scope, expected)
+                return (
+                    loss.behind if loss.behind and loss.cause in (Cause.WRONG_MATCH, Cause.KNOCK_ON) else loss
+                )
         divergence = tracer.divergence.before_false(event)
         return divergence or Loss(
             Cause.UNKNOWN, event.time_ns, event.node, "The log shows no loss before it."

@@ -13,6 +13,7 @@ from dcep.analysis.explanation.lineage import Item, Lineage, grouped
 from dcep.analysis.explanation.steps import Narrator, Routes, Step, Transfer, capital, counted
 from dcep.analysis.explanation.traces import MessageTrace, MessageTraces
 from dcep.archive.runlog import RunLog
+from dcep.core.ids import Span, bits_of
 
 _INSTANT_NS = 500_000  # less would be shown as no time
 _SPARE = ("duplicate", "doubled", "handed_over")  # another copy went on
@@ -41,10 +42,11 @@ class Move(NamedTuple):
 def narrowed(log: RunLog, readings: Collection[int], publications: Collection[int]) -> RunLog:
     """With only the rows that their stories need, so that a large run costs no more than these."""
     events, known = log.table("events"), pl.Series("id", list(readings), pl.Int64).unique()
-    inputs = events.select("event_id", "inputs").explode("inputs")
+    inputs = events.select("event_id", "inputs").drop_nulls().explode("inputs")
+    windows = _windows_among(log, known)
     while True:  # up the operator trees
         had = pl.col("inputs").is_in(known.implode())
-        made = inputs.group_by("event_id").agg(whole=had.all(), part=had.any())
+        made = inputs.group_by("event_id").agg(whole=had.all(), part=had.any()).vstack(windows)
         more = pl.concat([known, made.filter("whole")["event_id"].alias("id")]).unique()
         if len(more) == len(known):
             break
@@ -91,6 +93,17 @@ def narrowed(log: RunLog, readings: Collection[int], publications: Collection[in
     return RunLog(log.archive, log.row, rows)
 
 
+def _windows_among(log: RunLog, readings: pl.Series) -> pl.DataFrame:
+    """For each event of a long window, whether these are the `whole` of its inputs, or a `part`."""
+    known, rows = bits_of(readings), []
+    long = log.table("events").filter(pl.col("inputs").is_null())
+    for query, id in long.select("query_id", "event_id").iter_rows():
+        first, mask = log.windows.inputs(query, id).bits()
+        shared = mask & known.at(first)
+        rows.append((id, shared == mask, shared > 0))
+    return pl.DataFrame(rows, {"event_id": pl.Int64, "whole": pl.Boolean, "part": pl.Boolean}, orient="row")
+
+
 class QueryStories:
     """A message does not say which operator it is for. So it is the last that came to its host in time."""
 
@@ -131,6 +144,14 @@ class QueryStories:
             if graph.generation in (None, each.generation)
         ]:
             parts |= {each.id: each for each in made}
+        # While a long window fills, all before it lie in it. The last of them is told.
+        windows = [part for part in parts.values() if isinstance(part.inputs, Span)]
+        for own in grouped(windows, attrgetter("query_id", "operator_id", "replica")).values():
+            for earlier in own[:-1]:
+                del parts[earlier.id]
+        for part in list(parts.values()) if windows else ():
+            if not isinstance(part.inputs, Span) and not parts.keys() >= set(part.inputs):
+                del parts[part.id]
         steps = [step for part in parts.values() for step in self._making(part.id)]
         used = {id for part in parts.values() for id in part.inputs}
         left = [part for part in parts.values() if part.id not in used]

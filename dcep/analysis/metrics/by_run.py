@@ -1,12 +1,13 @@
 """Hands out tables one run at a time, so that a metric cannot mix runs, nor depend on the others."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
 from dcep.analysis.applications import Tables
 from dcep.analysis.metrics.base import measures_in
 from dcep.archive.schema import MESSAGES, RUN_TABLES, traffic_of
+from dcep.archive.windows import LISTS, WINDOWS, spelled_out
 from dcep.core.settings import choices
 
 WINDOW_ROWS = 200_000  # of a table, that are held at once
@@ -38,6 +39,10 @@ class ByRun:
         level = self._runs["config"].str.json_path_match("$.log.level")
         return set(self._runs["run_id"].filter(level == "metrics"))
 
+    @cached_property
+    def _has_windows(self) -> bool:
+        return not self._tables(WINDOWS).head(1).collect().is_empty()
+
     def table(self, run_id: str, name: str) -> pl.LazyFrame:
         if name not in _NAMES:
             raise NoSuchTable(f"there is no table {name!r}; {choices(str(name), _NAMES)}")
@@ -46,6 +51,8 @@ class ByRun:
         if name == "traffic" and run_id not in self._totalled:
             totals = traffic_of(self._rows(run_id, MESSAGES), "run_id")
             return totals.sort("query_id", "kind", "resent", "first_hop")
+        if name in LISTS and self._has_windows:
+            return spelled_out(partial(self._rows, run_id), name)
         return self._rows(run_id, name)
 
     def _whole(self, name: str) -> pl.LazyFrame:

@@ -16,6 +16,7 @@ from dcep.analysis.replay.thinning import Limits, lot, spread
 from dcep.analysis.replay.world import ferries
 from dcep.archive.runlog import RunLog
 from dcep.core.garbage import without_cycle_collection
+from dcep.core.ids import union
 from dcep.errors import InputError
 
 _KEY, _MISSED = pl.col("key"), pl.col("delivered_ns").is_null()
@@ -40,16 +41,15 @@ def _expected(log: RunLog, lost: dict[str, Loss]) -> pl.DataFrame:
     """With each one's first notification or delivery."""
     of_query, of_subscriber = ["query_id", "expected_id"], ["publication_id", "subscription_id"]
     notified = log.table("notifications").sort("time_ns", "event_id").unique(of_query, keep="first")
-    notified = notified.select(*of_query, "event_id", delivered_ns="time_ns", notified="readings")
+    notified = notified.select(*of_query, "event_id", delivered_ns="time_ns")
     queried = (
         log.table("expected")
         .join(log.table("queries").select("query_id", node="sink"), "query_id", maintain_order="left")
         .join(notified, of_query, "left", maintain_order="left")
         .select(
-            *("query_id", "range_id", "node", "event_id", "delivered_ns"),
+            *("query_id", "expected_id", "range_id", "node", "event_id", "delivered_ns"),
             key=pl.format("{}:{}", *of_query),
             due_ns="end_ns",
-            readings=pl.coalesce("notified", pl.concat_list("readings", "stand_ins")),
         )
     )
     delivered = (
@@ -109,13 +109,38 @@ def listings(logs: Sequence[RunLog], twins: bool, limits: Limits, wanted: Sequen
     return found
 
 
+def _with_readings(log: RunLog, events: pl.DataFrame, most: int) -> pl.DataFrame:
+    """The wanted ones, which come first, and as many more as have so many readings together."""
+    notified = log.table("notifications").select("query_id", "event_id", notified="readings")
+    lists = events.join(
+        notified.unique(["query_id", "event_id"]), ["query_id", "event_id"], "left", maintain_order="left"
+    ).join(log.table("expected"), ["query_id", "expected_id"], "left", maintain_order="left")
+    found, count = list[list[int]](), 0
+    for row in lists.iter_rows(named=True):
+        if row["query_id"] is None:
+            cells = {}
+        elif row["event_id"] is None:
+            cells = {
+                f"expected.{name}": (row["expected_id"], row[name]) for name in ("readings", "stand_ins")
+            }
+        else:
+            cells = {"notifications.readings": (row["event_id"], row["notified"])}
+        ids = union(
+            log.windows.ids(name, row["query_id"], id) if cell is None else cell
+            for name, (id, cell) in cells.items()
+        )
+        if (count := count + (len(ids) or 1)) > most and not row["wanted"]:
+            break
+        found.append(list(ids))
+    return events.head(len(found)).with_columns(readings=pl.Series(found, dtype=pl.List(pl.Int64)))
+
+
 def _stories(
     log: RunLog, narrator: Narrator, listing: Listing, limits: Limits
 ) -> Iterator[tuple[str, list[Step]]]:
     """In an order in which any first ones are spread over the run, until there is no more room."""
     events = listing.listed.sort(~pl.col("wanted"), lot(pl.int_range(pl.len())))
-    size = pl.col("readings").list.len().fill_null(1)
-    events = events.filter((size.cum_sum() <= limits.readings) | pl.col("wanted"))
+    events = _with_readings(log, events, limits.readings)
     log = narrowed(log, events["readings"].explode().drop_nulls(), events["publication_id"].drop_nulls())
     queries, floods = (
         cache(lambda: QueryStories(log, narrator)),

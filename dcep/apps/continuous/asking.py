@@ -54,13 +54,13 @@ class AskingOperator(HostedOperator):
         self.outputs.ask(*self._asker.wanted_ns)
 
     def _new_matcher(self) -> Matcher:
-        operator, readings = self.operator, self._deployment.readings
+        operator, limits = self.operator, self._deployment.limits
         if self._unordered:
-            return Unordered(operator, self._discard, Budget(operator, readings))
+            return Unordered(operator, self._discard, Budget(operator, limits))
         inputs = (
             each._replace(backfilled=side in self._backfilled) for side, each in enumerate(operator.inputs)
         )
-        return matcher_for(replace(operator, inputs=tuple(inputs)), self._discard, readings)
+        return matcher_for(replace(operator, inputs=tuple(inputs)), self._discard, limits)
 
     def _new_gate(self) -> Gate | None:
         """Requests for a leaf's events go to its source, or to each of its producers."""
@@ -68,7 +68,7 @@ class AskingOperator(HostedOperator):
         pull, source = regime.pull_of(operator), self._deployment.roles.sources.get(operator.stream or "")
         alone = source == self._node.id and not (assignment.outlets or assignment.spread)
         if pull and (alone or any(each.pull for each in assignment.outlets)):
-            return PullGate(pull, self._withhold, pull not in regime.pulled, self._deployment.readings)
+            return PullGate(pull, self._withhold, pull not in regime.pulled)
         return SkipGate(self._withhold) if regime.is_skipped(operator) and not self._unordered else None
 
     def _withhold(self, event: Event, cause: DiscardCause) -> None:

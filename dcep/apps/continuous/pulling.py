@@ -100,7 +100,7 @@ class Learner:
         trigger, pulled = (regime.rates[pull.operator.children[side]] for side in (pull.trigger, pull.side))
         self._event_bytes = pulled.event_bytes
         self._triggers, self._pulled = Count.declared(trigger, from_ns), Count.declared(pulled, from_ns)
-        self._fit, self._recent = Fit(pull, deployment.readings), deque[Event](maxlen=SAMPLES)
+        self._fit, self._recent = Fit(pull), deque[Event](maxlen=SAMPLES)
         self._passed, self._tries = 2 * pair_passing(pull.operator, deployment.parts.objective), 2
 
     def note(self, side: int, event: Event, pulling: bool) -> None:

@@ -26,6 +26,7 @@ from dcep.apps.runtime.components import (
 from dcep.cep.connectives import QueryOperator
 from dcep.cep.events import Event
 from dcep.cep.functions import Aggregate
+from dcep.cep.limits import Limits
 from dcep.cep.names import LEAF_KINDS
 from dcep.cep.operators import Operator
 from dcep.cep.policies import SHEDDINGS
@@ -160,7 +161,7 @@ class Truth(NamedTuple):
 def event_size(event: Event, event_bytes: int, payloads: Mapping[str, int]) -> int:
     if not payloads:
         return event_bytes
-    return event_bytes + max(payloads.get(reading.stream, 0) for reading in event.behind())
+    return event_bytes + max(payloads.get(stream, 0) for stream in event.streams())
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ class Deployment:
     seed: int
     buffer_ns: int
     sends_watermarks: bool  # whether producers tell of their progress in watermarks
-    readings: int  # in the whole run: sets the limits of queries, and is hidden from policies
+    limits: Limits  # of the whole run, and hidden from policies
     event_ids: Iterator[int]  # each stands for a node's address and a count of its own
     payload_bytes: Mapping[str, int] = field(default_factory=dict)  # by stream, where there are any
     keeps_readings: bool = False  # whether sources do, to replay them to a new placement

@@ -3,7 +3,6 @@
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from dcep.apps.runtime.channels import Outputs
@@ -18,8 +17,6 @@ from dcep.cep.operators import Role
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.node import Node
 from dcep.placement.base import MAX_REPLICAS
-
-_id_of = attrgetter("id")
 
 
 class State(NamedTuple):
@@ -81,7 +78,7 @@ class HostedOperator:
         self._alarm_ns = NEVER
 
     def _new_matcher(self) -> Matcher:
-        return matcher_for(self.operator, self._discard, self._deployment.readings)
+        return matcher_for(self.operator, self._discard, self._deployment.limits)
 
     def whereabouts(self) -> tuple[int, int, int, int, int]:
         """The first columns of a row about it."""
@@ -167,7 +164,7 @@ class HostedOperator:
             derived.append(new)
             self._log(
                 "events", new.id, now, node, query, operator, self._replica,
-                new.start_ns, new.end_ns, list(map(_id_of, match)), arrived_ns, released_ns, started_ns,
+                new.start_ns, new.end_ns, new.input_ids(), arrived_ns, released_ns, started_ns,
             )  # fmt: skip
         if self._most_partial is not None:
             self._bound_partial_matches(self._most_partial)

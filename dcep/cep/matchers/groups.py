@@ -119,6 +119,6 @@ class Grouped(Matcher):
         return self._held
 
     def derive(self, id: int, match: Match) -> Event:
-        event = super().derive(id, match)
+        event = self._blank.derive(id, match)
         event.group = self.operator.group_of(match[-1]) or ()
         return event

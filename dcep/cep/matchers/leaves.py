@@ -3,14 +3,16 @@
 from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 from math import isfinite
 
 from dcep.cep.conditions import COMPARATORS
-from dcep.cep.events import DiscardCause, Event
+from dcep.cep.events import DiscardCause, Event, Window
 from dcep.cep.functions import as_number, decimal
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.patterns import Atom
 from dcep.cep.policies import Match
+from dcep.core.ids import LONG, Series, Span
 from dcep.core.readings import PRODUCER, Reading
 from dcep.core.units import NEVER
 
@@ -79,6 +81,32 @@ class Block(Matcher):
         return len(self._waiting)
 
 
+class _Tape:
+    """The readings of a sliding window's matches, each once."""
+
+    WINDOWS = 8  # it gives way to a new one at so many times a window's length, so that old readings go
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self._readings: list[Reading] = []
+        self._series = Series([])
+        self._sorted_from = 0  # an engine that does not wait for order may feed older ones later
+
+    def window(self, new: list[Event], length: int) -> Window:
+        """Of its last readings, once it has the new ones."""
+        events = self.events
+        for event in new:
+            assert event.reading
+            if events and event.start_ns < events[-1].start_ns:
+                self._sorted_from = len(events)
+            events.append(event)
+            self._readings.append(event.reading)
+            self._series.ids.append(event.id)
+        start = len(events) - length
+        start_ns = min(each.start_ns for each in events[start : max(start, self._sorted_from) + 1])
+        return Window(events, self._readings, Span(self._series, start, len(events)), start_ns)
+
+
 class Aggregator(Matcher):
     """`avg(A.value, 60s) > 30`: a window that slides with each reading."""
 
@@ -91,6 +119,8 @@ class Aggregator(Matcher):
         self._window: deque[tuple[Event, Decimal | float]] = deque()
         self._running = self._over.function.running()
         self._spent_ns = -NEVER  # the time of the last reading that was used up
+        self._tape: _Tape | None = None
+        self._untaped = 0  # readings since its last
 
     def feed(self, side: int, event: Event) -> list[Match]:
         assert event.reading
@@ -103,6 +133,7 @@ class Aggregator(Matcher):
             return []
         number = decimal(value) if self._exact else value
         window.append((event, number))
+        self._untaped += 1
         if self._running is not None:
             self._running.add(number)
         if over.span_ns is None and len(window) > self._atom.count:
@@ -113,12 +144,29 @@ class Aggregator(Matcher):
             ready = event.end_ns - self._spent_ns > over.span_ns
         if not ready or event.end_ns - window[0][0].start_ns > self.window_ns or not self._holds():
             return []
+        consumed = self.consumes((event,), 0)
+        if len(window) > LONG and not consumed:
+            self.budget.match(1)
+            return [self._taped()]
         self.budget.match(len(window))
         match = tuple([each for each, _ in window])
-        if self.consumes(match, len(match) - 1):
+        if consumed:
             window.clear()
             self._running, self._spent_ns = over.function.running(), event.end_ns
         return [match]
+
+    def _taped(self) -> Window:
+        length, count = len(self._window), self._untaped
+        if not self._tape or count >= length or len(self._tape.events) > _Tape.WINDOWS * length:
+            self._tape, count = _Tape(), length
+        self._untaped = 0
+        return self._tape.window([each for each, _ in islice(reversed(self._window), count)][::-1], length)
+
+    def derive(self, id: int, match: Match) -> Event:
+        if type(match) is not Window:
+            return super().derive(id, match)
+        named = dict.fromkeys(self.operator.names, match.readings) or None
+        return Event(id, match.start_ns, match[-1].end_ns, None, match, self.operator.signature, named)
 
     def _holds(self) -> bool:
         over = self._over

@@ -11,6 +11,7 @@ from dcep.apps.runtime.messages import QuerySpec
 from dcep.apps.runtime.problems import ProblemBuilder, weights_of
 from dcep.archive.runfile import Timings
 from dcep.cep.events import Event
+from dcep.cep.limits import Limits
 from dcep.cep.operators import streams
 from dcep.cep.reference import Reference
 from dcep.core.movement import Movement, Point
@@ -71,7 +72,6 @@ class ContinuousDriver(Driver):
         deployment = world.deployment(
             config,
             config.trees,
-            self._count,
             {id: each.flows(config.length_s or 1) for id, each in enumerate(self._flows) if peeks},
             sends_watermarks=config.cep.needs_watermarks(nanoseconds(config.buffer_s)),
             keeps_readings=isinstance(config.adaptation, Adaptive) or isinstance(config.placement, Automatic),
@@ -217,7 +217,7 @@ def _ground_truth(
 ) -> tuple[list[Reference], list[TrueFlows]]:
     """By query. Equal queries over equal spans are evaluated once."""
     known: dict[tuple[str, int, int | None], tuple[Reference, TrueFlows]] = {}
-    found, payloads = [], config.workload.payloads(streams(*config.trees))
+    limits, found, payloads = Limits(len(readings)), [], config.workload.payloads(streams(*config.trees))
     for each in queries:
         tree = each.query.tree
         key = tree[-1].signature, each.start_ns, each.end_ns
@@ -225,6 +225,8 @@ def _ground_truth(
             read = set(streams(tree))
             own = [reading for reading in readings if reading.stream in read and each.covers(reading.time_ns)]
             flows = TrueFlows(tree, own, config.middleware.event_bytes, payloads)
-            known[key] = Reference(tree, own, flows.note), flows
+            known[key] = Reference(tree, own, flows.note, limits), flows
+        else:
+            limits.charge(*known[key][0].cost, f"with {each.id + 1:,} of the run's queries")
         found.append(known[key])
     return [reference for reference, _ in found], [flows for _, flows in found]

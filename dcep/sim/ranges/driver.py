@@ -58,7 +58,7 @@ class RangeDriver(Driver):
             objective = objective.model_copy(update={"declared_hz": rates_hz})
         parts = Parts(transport=transport, objective=objective, **own)
         # Whatever the buffer, a range ends with a watermark.
-        deployment = world.deployment(parts, [tree], len(self._readings), {}, sends_watermarks=True)
+        deployment = world.deployment(parts, [tree], {}, sends_watermarks=True)
         self._nodes = nodes = world.stack.install(partial(RangeNode, deployment=deployment, service=service))
         world.stack.sockets.unfinished += 1
 

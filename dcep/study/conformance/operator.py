@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dcep.cep.connectives import QueryOperator
 from dcep.cep.events import Event
+from dcep.cep.limits import Limits
 from dcep.cep.matchers import matcher_for
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.splitting import compile_query
@@ -40,7 +41,7 @@ def _attributes(part: QueryOperator) -> dict[str, str]:
 
 def _steps(part: QueryOperator) -> list[Step]:
     random, steps = Stream(0, "conformance", "operator"), []
-    matcher = matcher_for(compile_query(f"A {part} B within 8s")[-1], lambda event, cause: None, EVENTS)
+    matcher = matcher_for(compile_query(f"A {part} B within 8s")[-1], lambda event, cause: None, Limits())
     values, time_ns = sample_values(EVENTS), 0
     for id in range(EVENTS):
         side, time_ns = random.below(2), time_ns + random.below(3) * SECOND // 2

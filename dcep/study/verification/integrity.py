@@ -56,11 +56,11 @@ class Tables:
             raise InputError(f"{archive.source / file_name('runs')}: expected runs, each with its own id")
 
     def of_runs(self, name: str, run_ids: list[str]) -> pl.LazyFrame:
-        """The rows of runs that follow each other in `runs`."""
+        """The rows of runs that follow each other in `runs`, as they are stored."""
         if name not in self._logs:
-            return self.archive.table(name).filter(pl.col("run_id").is_in(run_ids))
+            return self.archive.stored(name).filter(pl.col("run_id").is_in(run_ids))
         spans = [self._logs[name][run_id] for run_id in run_ids if run_id in self._logs[name]]
-        return self.archive.table(name).slice(spans[0][0] if spans else 0, sum(run.rows for _, run in spans))
+        return self.archive.stored(name).slice(spans[0][0] if spans else 0, sum(run.rows for _, run in spans))
 
     def rows_of(self, run_id: str) -> int:
         return sum(log[run_id][1].rows for log in self._logs.values() if run_id in log)

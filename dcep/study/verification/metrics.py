@@ -59,7 +59,7 @@ class MetricChecks:
         """How its plug-ins' values differ from the stored ones, if they do."""
         if not self._sources:
             return None
-        return self._difference([run_id], summaries(fresh.table, self._sources), "rerun")
+        return self._difference([run_id], summaries(fresh.stored, self._sources), "rerun")
 
     @property
     def _names(self) -> list[str]:

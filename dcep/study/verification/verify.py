@@ -15,6 +15,7 @@ from dcep.analysis.reading import averaged_percentiles
 from dcep.analysis.samples import LIFETIME
 from dcep.analysis.verdicts import SCHEMA, by_point_estimates
 from dcep.analysis.wording import counted, first_difference
+from dcep.archive.migration import spells_out_windows
 from dcep.archive.pack import CONDITIONS, conditions
 from dcep.archive.plug_ins import stored_sources
 from dcep.archive.reader import Archive
@@ -237,10 +238,11 @@ def _timed_out(archive: Archive, run_id: str) -> bool:
 def _comparable(tables: Tables, fresh: Archive) -> Iterator[tuple[str, pl.LazyFrame]]:
     """The log first, as it shows where a difference begins."""
     archive = tables.archive
+    rows = fresh.table if spells_out_windows(archive.version) else fresh.stored
     for name in sorted(fresh.names, key=lambda name: (name not in RUN_TABLES, name == "runs")):
         if name in archive.names and name not in tables.unreadable:
             # A run's digest covers all its tables and columns, of which another version may have others.
             other = name == "runs" and not by_this_simulator(archive)
-            yield name, fresh.table(name).drop(["digest"] if other else [], strict=False)
+            yield name, rows(name).drop(["digest"] if other else [], strict=False)
     if CONDITIONS in archive.names and CONDITIONS not in tables.unreadable:
         yield CONDITIONS, conditions(fresh).lazy()

@@ -14,6 +14,7 @@ from dcep.apps.continuous.node import ContinuousQueries
 from dcep.apps.runtime.deployment import Deployment, ProcessingSettings
 from dcep.apps.runtime.messages import QuerySpec
 from dcep.archive.schema import RUN_TABLES
+from dcep.cep.limits import Limits
 from dcep.cep.operators import streams
 from dcep.cep.splitting import compile_query
 from dcep.core.movement import numbered
@@ -210,7 +211,7 @@ def play(
         1,
         buffer_ns,
         run.cep.needs_watermarks(buffer_ns),
-        len(readings),
+        Limits(),
         count(len(readings)),
         keeps_readings=run.placement.kind == "automatic" or bool(adaptation),
         readings_end_ns=start_ns + readings[-1].time_ns + SECOND,

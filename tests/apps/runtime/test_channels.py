@@ -6,6 +6,7 @@ from dcep.apps.runtime.channels import OutputChannel, Position
 from dcep.apps.runtime.deployment import Deployment, Parts
 from dcep.apps.runtime.messages import QuerySpec
 from dcep.cep.events import Event
+from dcep.cep.limits import Limits
 from dcep.core.units import NEVER, SECOND
 from dcep.net.stack import Stack
 from tests.apps.continuous.stage import Notes, prompt
@@ -16,7 +17,7 @@ class Producer:
     def __init__(self, **options):
         parts, self.sent = Parts(), []
         self.stack = Stack(prompt(), Notes(), ["0"], 1, parts.resources)
-        deployment = Deployment(parts, None, 1, NEVER, True, 0, count())
+        deployment = Deployment(parts, None, 1, NEVER, True, Limits(), count())
         self.channel = OutputChannel(self.stack.nodes[0], deployment, self.send, False, **options)
 
     def send(self, delivery):
