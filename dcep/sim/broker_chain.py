@@ -12,6 +12,7 @@ from dcep.apps.runtime.deployment import Deployment, MiddlewareSettings, Parts
 from dcep.apps.runtime.messages import QuerySpec
 from dcep.archive.runfile import Write
 from dcep.cep.events import Event
+from dcep.cep.limits import Limits
 from dcep.cep.operators import Operator, Tree
 from dcep.cep.patterns import Atom, Connective
 from dcep.cep.reference import Reference
@@ -122,7 +123,7 @@ def _process(
     parts = Parts(transport=FixedTimer.option(), middleware=chain.middleware)  # the paper's model
     roles, tree, started = chain.roles(), chain.tree(), []
     stack = Stack(network, recorder, roles.labels, chain.seed, parts.resources)
-    deployment = Deployment(parts, roles, chain.seed, 0, False, len(readings), count(len(readings)))
+    deployment = Deployment(parts, roles, chain.seed, 0, False, Limits(len(readings)), count(len(readings)))
     queries = ContinuousQueries(
         stack, deployment, lambda time_ns, query, event: notifications.note(time_ns, event)
     )

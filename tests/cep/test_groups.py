@@ -138,7 +138,7 @@ def test_an_alternative_stands_in_only_within_its_group():
 def test_names_with_many_readings_are_compared_by_their_distinct_values():
     query = "(V{1500} group by id) as a -> (V{1500} group by id) as b where a.id != b.id"
     given = readings([(time, "V", {"id": time // 1500}) for time in range(3000)])
-    assert Reference(compile_query(query), given).readings == [tuple(range(3000))]
+    assert list(map(list, Reference(compile_query(query), given).readings)) == [list(range(3000))]
 
 
 @pytest.mark.slow

@@ -13,7 +13,9 @@ def test_sets_of_windows_behave_as_python_s():
         parts = [chance.sample(range(3000), chance.choice([0, 0, 0, 0, 1, 3, 200]))]
         for _ in range(chance.choice([0, 1, 1, 2])):
             start = chance.choice([0, 50, 333])
-            parts.append(Span(chance.choice(series), start, start + chance.choice([LONG, LONG + 1, LONG + 1, 300])))
+            parts.append(
+                Span(chance.choice(series), start, start + chance.choice([LONG, LONG + 1, LONG + 1, 300]))
+            )
         return as_set(union(parts)), set().union(*parts)
 
     equal = within = 0

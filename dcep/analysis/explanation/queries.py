@@ -191,7 +191,7 @@ class MissTracer:
 
     def _deciding(self, dead_ends: list[_DeadEnd]) -> list[_DeadEnd]:
         """`loss_of` takes the first point of some sort, or the first of those until some time."""
-        ranked = []
+        ranked: list[tuple[tuple[int, ...], int, tuple[int, ...], int]] = []
         for index, (_, (*others, point)) in enumerate(dead_ends):
             mismatched = bool(point.match and self._divergence(point))
             sort = point.reach, point.held, mismatched, point.discard == "filtered"

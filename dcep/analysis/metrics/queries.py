@@ -60,8 +60,8 @@ def _running_or_served(tables: Tables) -> pl.DataFrame:
 def event_delays(tables: Tables) -> pl.LazyFrame:
     """Per notified expected event: from its last reading to its first notification, and the parts of that."""
     event, in_order = [*_QUERY, "expected_id"], ["time_ns", "event_id"]
-    true = tables("notifications").drop_nulls("expected_id")
-    first = true.group_by(event).agg(pl.col("time_ns").min(), pl.col(_PARTS).sort_by(in_order).first())
+    true = tables("notifications").select(*event, *in_order, *_PARTS).drop_nulls("expected_id")
+    first = true.sort(in_order).unique(event, keep="first")
     return first.join(tables("expected").select(*event, "end_ns"), on=event).select(
         *event, *_PARTS, delay_ns=pl.col("time_ns") - pl.col("end_ns")
     )
@@ -172,14 +172,20 @@ def delay_sums(counts: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
     A percentile interpolates between the two nearest ranks, in hundredths of a nanosecond.
     """
     delay, count = pl.col("delay_ns"), pl.col("len").cast(pl.Int64)
-    sums = {"delay_ns": (delay.cast(pl.Int128) * count).sum()}
+    # Beside each row, as a group's total within an aggregation would be copied for every use.
+    total, so_far = pl.col("total"), pl.col("so_far")
+    rows = counts.sort("delay_ns").with_columns(
+        total=count.sum().over(keys), so_far=count.cum_sum().over(keys)
+    )
+    nearest, sums = dict[str, pl.Expr](), dict[str, pl.Expr]()
     for name, percent in PERCENTILES.items():
-        rank = (count.sum() - 1) * percent
-        lower, upper = (delay.filter(count.cum_sum() > at // 100).first() for at in (rank, rank + 99))
+        rank, lower, upper = (total - 1) * percent, pl.col(f"{name}_0"), pl.col(f"{name}_99")
+        nearest |= {f"{name}_{up}": pl.when(so_far > (rank + up) // 100).then(delay).min() for up in (0, 99)}
         least = 1 if name == "delay_p95_s" else least_events(percent)  # as stored archives have it
         hundredths = lower.cast(pl.Int128) * 100 + (upper - lower) * (rank % 100)
-        sums[f"{name}_hundredths"] = pl.when(count.sum() >= least).then(hundredths)
-    return counts.sort(*keys, "delay_ns").group_by(keys).agg(**sums)
+        sums[f"{name}_hundredths"] = pl.when(total >= least).then(hundredths)
+    groups = rows.group_by(keys).agg((delay.cast(pl.Int128) * count).sum(), total.first(), **nearest)
+    return groups.select(*keys, "delay_ns", **sums)
 
 
 def _whole_hosts(tables: Tables) -> pl.LazyFrame:

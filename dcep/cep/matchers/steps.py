@@ -48,7 +48,7 @@ class Stepper(Joining):
     def _matches(self, answer: object, shown: Shown, new: Operand) -> list[Match]:
         if not isinstance(answer, Iterable):
             raise fault(self.part, "step", f"expected a list of matches, found {answer!r:.60}")
-        ranks, matches = {operand: rank for rank, operand in enumerate(shown)}, []
+        ranks, matches = {operand: rank for rank, operand in enumerate(shown)}, list[Match]()
         for given in answer:
             if not (isinstance(given, list | tuple) and new in given and _are_among(given, shown)):
                 what = "expected each match to be a list of the new event and any that were kept"
