@@ -62,4 +62,8 @@ def size(path: Path) -> int:
 
 def identifier(plain: Any) -> str:
     """Of data that JSON can hold, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
+    return identifier_of_json(json.dumps(plain, sort_keys=True))
+
+
+def identifier_of_json(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -71,6 +71,7 @@ class Component(Settings):
 
 C = TypeVar("C", bound=Component)
 
+_SCALARS = frozenset({str, int, float, bool, NoneType})
 _sources: dict[tuple[type[Component], str], Source] = {}  # of each loaded plug-in, by class and kind
 
 
@@ -230,7 +231,7 @@ def blocks_in(value: object) -> Iterator[Settings]:
         yield value
         value = vars(value)
     for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        if isinstance(inner, Settings | dict | list):
+        if type(inner) not in _SCALARS:  # to ask a pydantic class for its instances is slow
             yield from blocks_in(inner)
 
 

@@ -134,22 +134,15 @@ class RunConfig(Parts):
     def range_tree(self) -> Tree:
         return compile_query(self.range_text)
 
-    def roles(self) -> Roles:
+    def roles(self, of_scenario: Roles | None = None) -> Roles:
         """Proximity events become readings on the node that is named, or else on the source, or the sink."""
-        roles = self.scenario.checked_roles(self.seed)
+        roles = of_scenario or self.scenario.checked_roles(self.seed)
         if not isinstance(self.workload, FromProximity) or self.query.text is None:
             return roles
         named = {
             stream: roles.node(at, f"workload.nodes.{stream}") for stream, at in self.workload.nodes.items()
         }
         return replace(roles, sources=dict.fromkeys(streams(*self.trees), roles.sink) | roles.sources | named)
-
-    def with_seed(self, seed: Any) -> Self | None:
-        """A checked config under another seed; None if that would have to be checked anew."""
-        if type(seed) is not int or abs(seed) >= 2**63:
-            return None
-        same_roles = self.scenario.checked_roles(seed) == self.scenario.checked_roles(self.seed)
-        return self.model_copy(update={"seed": seed}) if same_roles else None
 
     @property
     def length_s(self) -> float:
@@ -209,11 +202,12 @@ class RunConfig(Parts):
             for key, path in part.input_files().items():
                 yield InputFile(group, key, getattr(part, key), file_digest(path))
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self, stored: dict[str, Any] | None = None) -> dict[str, Any]:
         """Keys at their defaults count too: one id must not name two behaviours when a default changes."""
-        identity = self.model_dump(mode="json", exclude={"log"})
+        identity = dict(stored or self.model_dump(mode="json"))
+        del identity["log"]
         for file in self.inputs():
-            identity[file.group][file.key] = file.digest
+            identity[file.group] = identity[file.group] | {file.key: file.digest}
         return identity
 
     def run_id(self) -> str:

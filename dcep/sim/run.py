@@ -1,7 +1,8 @@
 """One run: checks its config, and lets its applications play on one stack."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from math import inf
 from pathlib import Path
 from pkgutil import resolve_name
@@ -30,6 +31,7 @@ from dcep.sim.shared import Shared
 from dcep.sim.world import Driver, World
 
 
+@cache
 def _driver(application: str) -> type[Driver]:
     return cast(type[Driver], resolve_name(APPLICATIONS[application].driver))
 
@@ -69,21 +71,30 @@ def simulate(config: RunConfig, write: Write, shared: Shared | None = None) -> T
 
 def checked(plain: dict[str, Any]) -> RunConfig:
     """From plain data, with every check that can be made without simulating."""
+    return completed(parsed(plain))
+
+
+def parsed(plain: dict[str, Any]) -> RunConfig:
+    """With only the checks of each block by itself."""
     for group, digests in validated(_Planned, {"plug_ins": plain.get("plug_ins", {})}).plug_ins.items():
         for source in filter(None, (source_of(group, kind) for kind in digests)):
             check_unchanged(source, digests[source.kind])
-    config = validated(RunConfig, plain)
+    return validated(RunConfig, plain)
+
+
+def completed(config: RunConfig, roles: Roles | None = None) -> RunConfig:
+    """With the other checks, and what dcep fills in. It need not draw the `roles` of the scenario again."""
     with among(suspects([*config.sources(), *config.named_sources()])):
-        return _checked(config)
+        return _checked(config, roles)
 
 
 class _Planned(Settings):
     plug_ins: dict[str, dict[str, str]]
 
 
-def _checked(config: RunConfig) -> RunConfig:
+def _checked(config: RunConfig, of_scenario: Roles | None) -> RunConfig:
     check_hooks(config)
-    roles = config.roles()
+    roles = config.roles(of_scenario)
     if (
         isinstance(config.query, GeneratedQuery)
         and config.query.text is None
@@ -150,10 +161,17 @@ def _check_phy(config: RunConfig) -> None:
         )
 
 
-def warnings(config: RunConfig) -> list[str]:
-    reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
-    read = streams(*config.trees) if reads else []
-    own = (warning for name in config.applications for warning in _driver(name).warnings(config))
-    with among(suspects(sources_behind([config.scenario, config.workload]))):
-        of_scenario = config.scenario.warnings(config.seed, read, config.phases.drain_ns / SECOND)
-        return [*of_scenario, *class_warnings(config), *own]
+def warnings(configs: Sequence[RunConfig]) -> Iterator[str]:
+    """Some may come twice."""
+    asked = set()  # of scenarios, which configs often share, and which may have to go through a trace
+    for config in configs:
+        reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
+        read = streams(*config.trees) if reads else []
+        with among(suspects(sources_behind([config.scenario, config.workload]))):
+            found, end_s = [], config.phases.drain_ns / SECOND
+            if (question := (id(config.scenario), config.seed, end_s, *read)) not in asked:
+                asked.add(question)
+                found += config.scenario.warnings(config.seed, read, end_s)
+            found += class_warnings(config)
+            found += (warning for name in config.applications for warning in _driver(name).warnings(config))
+        yield from found

@@ -23,6 +23,7 @@ from dcep.study.options import (
     MAIN_GROUPS,
     OPTIONAL_GROUPS,
     PLUGGABLE,
+    config_files,
     merge_options,
     options,
     own_options,
@@ -39,14 +40,22 @@ def notice_edits() -> None:
     if (seen := own_options()) != _last_seen:
         _with_options.cache_clear()
         _fragment.cache_clear()
+        config_files.cache_clear()
         _last_seen = seen
+
+
+def _is_option(project: Path, group: str, option: str) -> bool:
+    known = config_files(project).options
+    if option not in known.get(group, ()):
+        known[group] = options(group)
+    return option in known[group]
 
 
 @cache
 def _with_options(project: Path, picks: Picks) -> dict[str, Any]:
     """Cached, as a sweep has far fewer combinations of options than runs."""
     for group, option in picks:
-        if option not in options(group):
+        if not _is_option(project, group, option):
             raise InputError(f"{group}: unknown option {option!r}; {choices(option, options(group))}")
     plain, chosen = merge_options(dict(picks))
     plain.pop("hydra", None)

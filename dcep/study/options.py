@@ -8,11 +8,11 @@ import json
 from collections.abc import Mapping
 from functools import cache, reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from hydra import version
 from hydra._internal.config_repository import ConfigRepository
-from hydra._internal.defaults_list import create_defaults_list
+from hydra._internal.defaults_list import DefaultsList, create_defaults_list
 from hydra.core.override_parser.types import Override, OverrideType, ValueType
 from hydra.errors import HydraException
 from hydra.plugins.config_source import ConfigResult, ConfigSource
@@ -74,14 +74,13 @@ def value_at(plain: Any, key: str) -> Any:
 
 def merge_options(chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, str | None]]:
     """What Hydra composes from these options by group; and the option that each group then has."""
-    version.setbase("1.3")
-    overrides = [Override(OverrideType.CHANGE, g, ValueType.ELEMENT, option) for g, option in chosen.items()]
+    repository = config_files(Path.cwd())
     try:
-        listed = create_defaults_list(_FILES, "config", overrides, prepend_hydra=False, skip_missing=False)
-        layers = [_FILES.keys_in(str(each.config_path), each.package) for each in listed.defaults]
-        if any(mark in repr(layers) for mark in ("${", "???")):  # which have rules of their own in a merge
+        listed, choices = repository.listed(chosen)
+        layers = [repository.keys_in(path, package) for path, package in listed]
+        if any(repository.parsed(path).is_open for path, _ in listed):  # with rules of their own in a merge
             layers = [OmegaConf.to_container(OmegaConf.merge(*layers))]
-        return reduce(_merged, layers, {}), listed.overrides.known_choices
+        return reduce(_merged, layers, {}), choices
     except RecursionError:
         reason = f"a file lists itself in its defaults; the packaged one is {PACKAGED}NAME"
     except (HydraException, OmegaConfBaseException, ValueError, TypeError, OSError) as error:
@@ -99,26 +98,62 @@ def _merged(earlier: Any, later: Any) -> Any:
     return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
 
 
+class _File(NamedTuple):
+    for_hydra: ConfigResult
+    plain: dict[str, Any]
+    shape: str  # all that Hydra's choice of files takes from it
+    is_open: bool  # whether it has interpolations or missing values
+
+
+class _Listing(NamedTuple):
+    files: list[tuple[str, str | None]]  # in order, each with its package
+    choices: dict[str, str | None]  # by group
+
+
 class _ConfigFiles(ConfigRepository):
-    """Hydra's view of the files. Each is parsed once for as long as its content stays the same."""
+    """Hydra's view of the files, each of which it reads once."""
 
     def __init__(self) -> None:
         self.sources = []
-        self._parsed = cache(self._parse)
+        self.options: dict[str, list[str]] = {}  # that each group had when last looked at
+        self._parsed: dict[str, _File] = {}
+        self._lists: dict[object, tuple[Mapping[str, str], DefaultsList]] = {}  # by the options' shapes
+
+    def listed(self, chosen: Mapping[str, str]) -> _Listing:
+        """Hydra takes 10 ms to list the files, so options of one shape take each other's place."""
+        paths = {group: f"{group}/{option}" for group, option in chosen.items()}
+        shapes = tuple((g, self.config_exists(path) and self.parsed(path).shape) for g, path in paths.items())
+        first, listed = self._lists.get(shapes) or (dict(chosen), self._list(chosen))
+        taken = (self.parsed(str(each.config_path)) for each in listed.defaults)
+        if shapes not in self._lists and not any("${" in file.shape for file in taken):  # which go by names
+            self._lists[shapes] = first, listed
+        own = {("config", f"{group}/{option}"): paths[group] for group, option in first.items()}
+        places = ((str(each.parent), str(each.config_path), each.package) for each in listed.defaults)
+        files = [(own.get((parent, path), path), package) for parent, path, package in places]
+        return _Listing(files, listed.overrides.known_choices | dict(chosen))
+
+    def _list(self, chosen: Mapping[str, str]) -> DefaultsList:
+        version.setbase("1.3")
+        overrides = [Override(OverrideType.CHANGE, g, ValueType.ELEMENT, name) for g, name in chosen.items()]
+        return create_defaults_list(self, "config", overrides, prepend_hydra=False, skip_missing=False)
 
     def group_exists(self, config_path: str) -> bool:
         return config_path in GROUPS
 
     def config_exists(self, config_path: str) -> bool:
-        return self._find(config_path) is not None
+        return config_path in self._parsed or self._find(config_path) is not None
 
     def load_config(self, config_path: str) -> ConfigResult | None:
-        found = self._find(config_path)
-        return found and self._parsed(*found)[0]
+        return self.parsed(config_path).for_hydra if self.config_exists(config_path) else None
+
+    def parsed(self, config_path: str) -> _File:
+        if config_path not in self._parsed:
+            self._parsed[config_path] = self._parse(*self._find(config_path) or ())
+        return self._parsed[config_path]
 
     def keys_in(self, config_path: str, package: str | None) -> Any:
         """Placed under the dotted key `package`."""
-        plain = self._parsed(*self._find(config_path) or ())[1]
+        plain = self.parsed(config_path).plain
         for key in reversed(package.split(".") if package else []):
             plain = {key: plain}
         return plain
@@ -132,14 +167,19 @@ class _ConfigFiles(ConfigRepository):
             return path, group, json.dumps({"kind": option}).encode()
         return None
 
-    def _parse(self, path: Path, group: str, content: bytes) -> tuple[ConfigResult, Any]:
+    def _parse(self, path: Path, group: str, content: bytes) -> _File:
         plain = parse_yaml(content, path, group, get_yaml_loader()) or {}
         if not isinstance(plain, dict):
             raise InputError(f"{path}: expected the keys of a {group or 'run'}")
         config = OmegaConf.create(plain)
         defaults = self._create_defaults_list(str(path), self._extract_defaults_list(str(path), config))
         header = ConfigSource._get_header_dict(content.decode())
-        return ConfigResult("dcep", str(path), config, header, defaults), OmegaConf.to_container(config)
+        result = ConfigResult("dcep", str(path), config, header, defaults)
+        keys = cast(dict[str, Any], OmegaConf.to_container(config))
+        is_open = any(mark in repr(keys) for mark in ("${", "???"))
+        return _File(result, keys, repr([header, plain.get("defaults")]), is_open)
 
 
-_FILES = _ConfigFiles()
+@cache
+def config_files(project: Path) -> _ConfigFiles:
+    return _ConfigFiles()

@@ -1,9 +1,7 @@
 """Expands a study into its runs, and validates them all."""
 
-import json
 import math
 from collections.abc import Callable, Container, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -27,15 +25,14 @@ from dcep.errors import InputError, is_of_a_part
 from dcep.placement.automatic import Automatic
 from dcep.sim.config import RunConfig
 from dcep.sim.hooks import idle_methods
-from dcep.sim.run import checked, warnings as warnings_of
 from dcep.study.cache import Run
-from dcep.study.compose import composed, resolved, run_config
 from dcep.study.contest import Entry, entered, entries, untuned
 from dcep.study.grid import Grid, Point, check_exclusions
 from dcep.study.metrics import check_usable, metric_sources
-from dcep.study.options import GROUPS, MAIN_GROUPS, OPTIONAL_GROUPS, has_key, replaced_files, value_at
-from dcep.study.overrides import MAX_RUNS, one_value_each, repeating_command
+from dcep.study.options import MAIN_GROUPS, OPTIONAL_GROUPS, replaced_files
+from dcep.study.overrides import MAX_RUNS, repeating_command
 from dcep.study.provenance import source_digest
+from dcep.study.replications import Cell, Planned, Replications, in_table
 from dcep.study.stopping import HALF_WIDTHS, HalfWidths, Until, stopping_rule
 
 ALWAYS_LISTED = ("seed", *MAIN_GROUPS)
@@ -62,7 +59,8 @@ class Plan:
     def digest(self) -> str:
         until = self.until and self.until.model_dump()
         metrics = {each.kind: each.digest for each in self.metrics}
-        plain = {"points": None, "sources": None, "metrics": metrics, "until": until}
+        runs = [(run.cache_key, run.error) for run in self.runs]
+        plain = {"runs": runs, "points": None, "sources": None, "metrics": metrics, "until": until}
         return identifier([vars(self) | plain, list(self.columns)])
 
     def of_runs(self, ids: Container[str]) -> "Plan":
@@ -79,23 +77,6 @@ class Plan:
         """Those that repeat these runs, by id and in the plan's order."""
         runs = zip(self.runs, self.points, strict=True)
         return {run.id: repeating_command(run.id, point) for run, point in runs if run.id in ids}
-
-
-class _Planned(NamedTuple):
-    point: Point
-    config: RunConfig
-    run: Run
-    dump: dict[str, Any]  # of the config
-
-    def stand_in(self, point: Point, error: InputError) -> "_Planned":
-        """For a run of the same grid that has no config, and only needs its row among the failures."""
-        id = identifier([point, str(error)])
-        return self._replace(point=point, run=Run(id, "{}", id, str(error)))
-
-    def cell(self, key: str) -> Any:
-        """In the runs table, where lists and mappings are JSON."""
-        value = self.point[key] if self.run.error and key in self.point else value_at(self.dump, key)
-        return json.dumps(value, sort_keys=True) if isinstance(value, dict | list | tuple) else value
 
 
 def plan_study(study: Study, overrides: Sequence[str] = (), seeds: int | None = None) -> Plan:
@@ -117,28 +98,28 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
     warnings |= dict.fromkeys(untuned(study))
-    replications, pins = _Replications(), _Pins(study.pins)
-    planned: dict[str, _Planned] = {}  # by run id
+    replications = Replications(study.pins)
+    planned: dict[str, Planned] = {}  # by run id
     members: dict[Member, None] = {}
     labelled: dict[str, dict[str, str]] = {}  # by run id
     for (sweep, variant), parts in places.items():
         wanted = [each for claim in study.claims if claim.sweep == sweep for each in claim.selections()]
-        known, applications = len(members), set()
+        known = len(members)
         points = [
             (point, labels)
             for labels, grid in parts
             for point in (grid.with_seeds(seeds) if seeds else grid).points(warnings)
             if variant == BASELINE or any(_may_match(point | labels, selection) for selection in wanted)
         ]
-        found = _each_planned((point for point, _ in points), lambda at: replications.planned(pins.under(at)))
+        found = _each_planned((point for point, _ in points), replications.planned)
         for own, (_, labels) in zip(found, points, strict=True):
-            _note_merge(planned.setdefault(own.run.id, own).config, own.config, warnings)
+            _note_merge(planned.setdefault(own.run.id, own).cell, own.cell, warnings)
             if labels:
                 _check_one_place(labelled.setdefault(own.run.id, labels), labels)
             members[own.run.id, sweep, variant] = None
-            applications.add(" with ".join(own.config.applications))
             if own.run.error:
                 warnings[f"{own.run.error}. Its runs fail, and the others go on."] = None
+        applications = {" with ".join(cell.config.applications) for cell in {own.cell for own in found}}
         if len(applications) > 1:
             raise InputError(
                 f"overrides: one sweep cannot mix runs of {' and of '.join(sorted(applications))}"
@@ -147,31 +128,33 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
             raise InputError(f"exclude: leaves no run{f' of the sweep {sweep}' * (len(study.sweeps) > 1)}")
 
     if changes == Grid():
-        warnings |= {f"pins: no run has the key {key}": None for key in pins.unused()}
-    configs = [each.config for each in planned.values()]
+        warnings |= {f"pins: no run has the key {key}": None for key in replications.pins.unused()}
+    cells = list(dict.fromkeys(each.cell for each in planned.values()))
+    configs, every = ([cell.config for cell in each] for each in (cells, replications.cells))
     keys = _listed_keys(study, grids, configs)
-    rows = {id: {key: each.cell(key) for key in keys} | labelled.get(id, {}) for id, each in planned.items()}
+    values, oracles = {cell: cell.values(keys) for cell in cells}, {cell: _is_oracle(cell) for cell in cells}
+    rows = {id: _row(each, values[each.cell]) | labelled.get(id, {}) for id, each in planned.items()}
     metrics, unreadable = metric_sources()
     warnings |= dict.fromkeys(unreadable)
     totalled = all(config.log.level == "metrics" for config in configs)
     check_usable([*study.metrics, *([until.metric] if until else ())], metrics, totalled)
-    sources = list({str(each): each for config in replications.configs for each in config.sources()}.values())
+    sources = list({str(each): each for config in every for each in config.sources()}.values())
     warnings |= dict.fromkeys(warning for each in sources + metrics for warning in uncovered_imports(each))
-    warnings |= dict.fromkeys(warning for config in replications.configs for warning in idle_methods(config))
+    warnings |= dict.fromkeys(warning for config in every for warning in idle_methods(config))
     plan = Plan(
         runs=[each.run for each in planned.values()],
         points=[each.point for each in planned.values()],
         columns={key: [row[key] for row in rows.values()] for key in keys}
-        | {"oracle": list(map(_is_oracle, configs))},
+        | {"oracle": [oracles[each.cell] for each in planned.values()]},
         members=list(members),
         swept={
             name: _swept(places[name, BASELINE], [rows[id] for id, *of in members if of == [name, BASELINE]])
             for name in study.sweeps
         },
-        inputs={file.path: file.digest for config in configs for file in config.inputs()},
+        inputs={file.path: file.digest for cell in cells for file in cell.inputs},
         sources=sources,
         metrics=metrics,
-        warnings=list(warnings | dict.fromkeys(text for config in configs for text in warnings_of(config))),
+        warnings=list(warnings | dict.fromkeys(replications.warnings())),
         until=until,
         first_seeds=len(set(grids[0].axes["seed"])) if until else 0,
     )
@@ -182,9 +165,14 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     return plan
 
 
-def _each_planned(points: Iterable[Point], plan: Callable[[Point], _Planned]) -> list[_Planned]:
+def _row(planned: Planned, of_cell: dict[str, Any]) -> dict[str, Any]:
+    given = planned.point if planned.run.error else {}
+    return of_cell | {"seed": planned.seed} | {key: in_table(given[key]) for key in given if key in of_cell}
+
+
+def _each_planned(points: Iterable[Point], plan: Callable[[Point], Planned]) -> list[Planned]:
     """A plug-in that fails already here fails its own runs only, unless there are no others."""
-    found: list[_Planned | tuple[Point, InputError]] = []
+    found: list[Planned | tuple[Point, InputError]] = []
     for point in points:
         try:
             found.append(plan(point))
@@ -192,10 +180,10 @@ def _each_planned(points: Iterable[Point], plan: Callable[[Point], _Planned]) ->
             if not is_of_a_part(error):
                 raise
             found.append((point, error))
-    sound = [each for each in found if isinstance(each, _Planned)]
+    sound = [each for each in found if isinstance(each, Planned)]
     if found and not sound:
         raise cast(InputError, found[0][1])
-    return [each if isinstance(each, _Planned) else sound[0].stand_in(*each) for each in found]
+    return [each if isinstance(each, Planned) else sound[0].stand_in(*each) for each in found]
 
 
 def _entries(study: Study, changes: Grid) -> dict[tuple[str, str], list[Entry]]:
@@ -249,8 +237,8 @@ def _varied(grid: Grid, rows: list[dict[str, Any]]) -> list[str]:
     return swept
 
 
-def _is_oracle(config: RunConfig) -> bool:
-    if not (policy := config.placement):
+def _is_oracle(cell: Cell) -> bool:
+    if not (policy := cell.config.placement):
         return False
     delegates = (
         [setup.placement for setup in policy.classes.values()] if isinstance(policy, Automatic) else []
@@ -258,13 +246,13 @@ def _is_oracle(config: RunConfig) -> bool:
     return any(each.oracle for each in (policy, *delegates))
 
 
-def _note_merge(kept: RunConfig, other: RunConfig, warnings: dict[str, None]) -> None:
+def _note_merge(kept: Cell, other: Cell, warnings: dict[str, None]) -> None:
     """Two points of a grid may be the same run."""
     if kept is other:
         return
-    if kept.log != other.log:
+    if kept.config.log != other.config.log:
         raise InputError("log: logging options do not change a run, and cannot be swept")
-    for first, second in zip(kept.inputs(), other.inputs(), strict=True):
+    for first, second in zip(kept.inputs, other.inputs, strict=True):
         if first.path != second.path:
             warnings[f"{second.path} has the same content as {first.path}, whose runs stand for both"] = None
 
@@ -303,66 +291,6 @@ def _check_benchmark(study: Study, plan: Plan) -> None:
         raise InputError(f"benchmark.by: no sweep sets {study.benchmark.by!r}")
     if study.reference not in (None, *plan.columns["placement"], *study.benchmark.contestants):
         raise InputError(f"reference: no run has the placement {study.reference!r}")
-
-
-class _Replications:
-    """Plans the runs that differ only in their seed from the first, which alone is composed and dumped."""
-
-    def __init__(self) -> None:
-        self._first: dict[str, tuple[RunConfig, Point, Point, Point]] = {}  # by their point, less the seed
-        self.configs: list[RunConfig] = []  # those that were composed
-
-    def planned(self, point: Point) -> _Planned:
-        unseeded = repr(point | {"seed": None})
-        first = self._first.get(unseeded)
-        if not (first and (config := first[0].with_seed(point.get("seed")))):
-            plain = composed(point)
-            config = checked(filled := resolved(plain))
-            self.configs.append(config)
-            first = config, config.identity(), json.loads(config.to_json()), config.model_dump()
-            if filled is plain:  # else other keys may follow the seed
-                self._first[unseeded] = first
-        identity, stored, dump = (each | {"seed": config.seed} for each in first[1:])
-        return _Planned(point, config, Run.of(config, identifier(identity), json.dumps(stored)), dump)
-
-
-class _Pins:
-    """A study's own defaults, which keep its model as it is when dcep's change."""
-
-    def __init__(self, overrides: Sequence[str]) -> None:
-        self._values = one_value_each(overrides)
-        self._by_options: dict[object, Point] = {}
-
-    def under(self, point: Point) -> Point:
-        """The point, with the pins for the other keys that its run has."""
-        options = tuple((key, value) for key, value in (self._values | point).items() if key in GROUPS)
-        classes = {key: value for key, value in point.items() if key.startswith("scenario.classes")}
-        if self._values and (known := (options, repr(classes))) not in self._by_options:
-            self._by_options[known] = self._fitting(dict(options), point)
-        return self._by_options[known] | point if self._values else point
-
-    def _fitting(self, options: Point, point: Point) -> Point:
-        plain = _composed(options, point)
-        pins = {key: value for key, value in self._values.items() if has_key(plain, key)}
-        # Only a checked config has the keys of its classes, and of the backhaul that they bring.
-        later = {k: v for k, v in self._values.items() if k.startswith(("backhaul.", "scenario.classes."))}
-        with suppress(InputError):  # which the run itself will report
-            plain = run_config(pins | point).model_dump(mode="json") if later else {}
-            pins |= {key: value for key, value in later.items() if has_key(plain, key)}
-        return pins
-
-    def unused(self) -> list[str]:
-        return [key for key in self._values if not any(key in pins for pins in self._by_options.values())]
-
-
-def _composed(options: Point, point: Point) -> dict[str, Any]:
-    """The first try is what the run itself asks of Hydra, and so is cached."""
-    try:
-        return composed(options)
-    except InputError:  # its applications may lack a pinned group
-        chosen = {key: value for key, value in options.items() if key in point}
-        groups = composed(chosen).keys()
-        return composed({key: value for key, value in options.items() if key in groups} | chosen)
 
 
 class Stage(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -60,8 +60,7 @@ class Replay(Component, ReadOptions):
     def input_files(self) -> dict[str, Path]:
         """The traces that dcep ships are found from any folder."""
         path = Path(self.trace).expanduser()
-        shipped = path.parent == Path("traces") and ROOT / path in (ROOT / "traces").glob("*.*")
-        return {"trace": ROOT / path if shipped and not path.exists() else path}
+        return {"trace": _shipped()[path] if path in _shipped() and not path.exists() else path}
 
     def recording(self) -> Recording:
         if not plug_in_kinds(TraceFormat.GROUP):
@@ -114,6 +113,11 @@ class Replay(Component, ReadOptions):
         """A warning for each plug-in that would have read the file, had no built-in reader gone first."""
         sources = self._candidates()
         return _rivals(self._request(), self.recording().format, _digests(sources)) if sources else []
+
+
+@cache
+def _shipped() -> dict[Path, Path]:
+    return {path.relative_to(ROOT): path for path in (ROOT / "traces").glob("*.*")}
 
 
 @lru_cache(maxsize=4)

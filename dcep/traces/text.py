@@ -5,6 +5,7 @@ import hashlib
 import io
 import os
 import re
+import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -90,21 +91,19 @@ def files_in(folder: Path) -> list[Path]:
 
 def file_digest(path: Path) -> str:
     """The SHA-256 of a file's bytes, computed once for all the runs that read it; or of a folder's files."""
-    if path.is_dir():
-        listing = "".join(
-            f"{file.relative_to(path).as_posix()} {file_digest(file)}\n" for file in files_in(path)
-        )
-        return hashlib.sha256(os.fsencode(listing)).hexdigest()
     try:
         status = path.stat()
-        if not path.is_file():
-            raise InputError(f"{path}: expected a file")
-        return _digest(path.resolve(), status.st_size, status.st_ctime_ns)
+        if stat.S_ISREG(status.st_mode):
+            return _digest(path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    if not stat.S_ISDIR(status.st_mode):
+        raise InputError(f"{path}: expected a file")
+    listing = "".join(f"{file.relative_to(path).as_posix()} {file_digest(file)}\n" for file in files_in(path))
+    return hashlib.sha256(os.fsencode(listing)).hexdigest()
 
 
 @cache
-def _digest(path: Path, size: int, changed_ns: int) -> str:
+def _digest(path: Path, version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
