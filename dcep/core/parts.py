@@ -237,6 +237,8 @@ def blocks_in(value: object) -> Iterator[Settings]:
 
 def sources_behind(parts: Iterable[Settings]) -> list[Source]:
     """Of the plug-ins among them, each once."""
+    if not _sources:  # none is loaded, so `parts` need not be gone through
+        return []
     sources = (source_behind(each) for each in parts if isinstance(each, Component))
     return list({str(each): each for each in sources if each}.values())
 

@@ -187,7 +187,7 @@ class RunConfig(Parts):
         """Of the plug-ins that have no block of their own."""
         keys = keys_of(vars(self))
         blocks = blocks_in([block for key, block in vars(self).items() if key in keys])
-        return sources_behind(part for block in blocks for part in block.named_parts())
+        return sources_behind([part for block in blocks for part in block.named_parts()])  # which loads them
 
     def sources(self) -> list[Source]:
         """Of all its plug-ins."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from dcep.core.parts import Component, blocks_in, fault, source_behind
+from dcep.core.parts import Component, blocks_in, fault, source_behind, sources_behind
 from dcep.core.settings import Settings
 from dcep.placement.base import Policy
 from dcep.scenario.mobility.base import Scenario
@@ -15,7 +15,8 @@ _ON_REQUEST = "beacon", "tick"  # of a policy
 
 
 def _plug_ins(config: Settings) -> Iterator[Component]:
-    return (each for each in blocks_in(config) if isinstance(each, Component) and source_behind(each))
+    blocks = blocks_in(config) if sources_behind(blocks_in(config)) else ()
+    return (each for each in blocks if isinstance(each, Component) and source_behind(each))
 
 
 def _methods(part: Component) -> tuple[dict[str, Any], dict[str, Any]]:

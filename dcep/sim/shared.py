@@ -1,7 +1,9 @@
 """What runs have in common if only their nodes' software differs: movement, readings and the ground truth."""
 
 import json
+import re
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,8 +16,17 @@ SOFTWARE = {
 }
 
 
-def setting_of(config: str) -> str:
+_SEED = re.compile(r', "seed": (-?\d+)(?=[,}])')
+
+
+def setting_of(config: str) -> Hashable:
     """Of a config as JSON. Runs with equal ones may share."""
+    parts = _SEED.split(config)  # a sweep's seeds are many, and need not each be parsed
+    return _without_software(', "seed": 0'.join(parts[::2])), *parts[1::2]
+
+
+@lru_cache(maxsize=16)
+def _without_software(config: str) -> str:
     return repr([item for item in json.loads(config).items() if item[0] not in SOFTWARE])
 
 

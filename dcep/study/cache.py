@@ -8,7 +8,7 @@ import errno
 import json
 import pickle
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -44,7 +44,7 @@ class Run(NamedTuple):
         return cls(id, as_json or config.to_json(), f"{simulator_key()}/{id}{config.log.tag}")
 
     @property
-    def setting(self) -> str:
+    def setting(self) -> Hashable:
         return setting_of(self.config)
 
     def file(self, cache: Path) -> Path:

@@ -19,6 +19,7 @@ from dcep.analysis.spec import (
     same_value,
 )
 from dcep.core.files import identifier
+from dcep.core.garbage import without_cycle_collection
 from dcep.core.settings import choices
 from dcep.core.sources import Source, uncovered_imports
 from dcep.errors import InputError, is_of_a_part
@@ -84,6 +85,7 @@ def plan_study(study: Study, overrides: Sequence[str] = (), seeds: int | None = 
     return plan_grid(study, Grid.parse(overrides), seeds)
 
 
+@without_cycle_collection()
 def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     """Of a variant, only what the claims need is run."""
     whole, study = study, entered(study, changes)
@@ -94,7 +96,8 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
     if sum(grid.size() for grid in largest) > MAX_RUNS:
         raise InputError(f"overrides: a sweep may have at most {MAX_RUNS:,} runs")
     # An exclusion of the study's own may name a value that the changes have replaced.
-    check_exclusions([*_grids(_entries(entered(whole, Grid()), Grid())), *largest])
+    unchanged = grids if changes == Grid() else _grids(_entries(entered(whole, Grid()), Grid()))
+    check_exclusions([*unchanged, *largest])
 
     warnings = dict.fromkeys(f"{path} replaces dcep's own file of that name" for path in replaced_files())
     warnings |= dict.fromkeys(untuned(study))

@@ -2,6 +2,10 @@ import os
 import shlex
 import sys
 
+from dcep.core.garbage import collect_rarely
+
+collect_rarely()  # before the other imports
+
 from dcep.locations import CACHE
 from dcep.study.assemble import CLAIMED
 from dcep.study.provenance import simulator_key
