@@ -1,6 +1,6 @@
 """One run: checks its config, and lets its applications play on one stack."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from math import inf
@@ -161,17 +161,18 @@ def _check_phy(config: RunConfig) -> None:
         )
 
 
-def warnings(configs: Sequence[RunConfig]) -> Iterator[str]:
+def warnings(*configs: RunConfig) -> list[str]:
     """Some may come twice."""
+    found: list[str] = []
     asked = set()  # of scenarios, which configs often share, and which may have to go through a trace
     for config in configs:
         reads = CONTINUOUS in config.applications and not isinstance(config.workload, FromProximity)
         read = streams(*config.trees) if reads else []
         with among(suspects(sources_behind([config.scenario, config.workload]))):
-            found, end_s = [], config.phases.drain_ns / SECOND
+            end_s = config.phases.drain_ns / SECOND
             if (question := (id(config.scenario), config.seed, end_s, *read)) not in asked:
                 asked.add(question)
                 found += config.scenario.warnings(config.seed, read, end_s)
             found += class_warnings(config)
             found += (warning for name in config.applications for warning in _driver(name).warnings(config))
-        yield from found
+    return found

@@ -36,8 +36,10 @@ class Request(NamedTuple):
     def is_experiment(self) -> bool:
         """A broken file is none: it must not stop the other studies."""
         try:
-            return self.base is not None and "kind" in _read(option_file("study", self.base))
-        except InputError:
+            path = option_file("study", self.base) if self.base else None
+            # Each workflow asks this of every study, and YAML is slow to parse.
+            return bool(path and re.search(rb"kind\W*:|extends", path.read_bytes()) and "kind" in _read(path))
+        except (InputError, OSError):
             return False
 
 

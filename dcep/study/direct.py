@@ -35,7 +35,7 @@ def simulate_plan(plan: Plan, cores: int, what: str) -> dict[str, Failure]:
                     return
 
     if new:
-        compile_kernel()  # or each worker would
+        compile_kernel(*plan.kernel)  # or each worker would
         with ThreadPoolExecutor(cores) as watchers:
             try:
                 list(watchers.map(watch, make_batches(new, cores)))

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -88,7 +89,7 @@ def _simulate_sample(plan: Plan, sample: list[Run], folder: Path) -> dict[str, P
     files: dict[str, Path] = {}
     deadline = math.inf
     with suppress(TimeoutError):
-        for run, failure in simulate_each(sample, folder, TIMEOUT_S, compile_kernel):
+        for run, failure in simulate_each(sample, folder, TIMEOUT_S, partial(compile_kernel, *plan.kernel)):
             deadline = min(deadline, time.monotonic() + SAMPLE_S)
             if failure:
                 warn([f"a run fails: {failure.reason}\n  {plan.commands([run.id])[run.id]}"])

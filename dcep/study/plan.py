@@ -23,6 +23,7 @@ from dcep.core.garbage import without_cycle_collection
 from dcep.core.settings import choices
 from dcep.core.sources import Source, uncovered_imports
 from dcep.errors import InputError, is_of_a_part
+from dcep.kernel import parts_for
 from dcep.placement.automatic import Automatic
 from dcep.sim.config import RunConfig
 from dcep.sim.hooks import idle_methods
@@ -53,6 +54,7 @@ class Plan:
     inputs: dict[str, str]  # digests by path
     sources: list[Source]  # of the plug-ins, whose digests are in the configs
     metrics: list[Source]  # which change no run, but the archive
+    kernel: list[str]  # the parts of it that the runs need compiled
     warnings: list[str]
     until: Until | None
     first_seeds: int  # how many the stopping rule starts from
@@ -157,6 +159,7 @@ def plan_grid(study: Study, changes: Grid, seeds: int | None = None) -> Plan:
         inputs={file.path: file.digest for cell in cells for file in cell.inputs},
         sources=sources,
         metrics=metrics,
+        kernel=parts_for({config.network.kind for config in configs}),
         warnings=list(warnings | dict.fromkeys(replications.warnings())),
         until=until,
         first_seeds=len(set(grids[0].axes["seed"])) if until else 0,

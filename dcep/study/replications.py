@@ -103,7 +103,7 @@ class Replications:
         return Planned(point, cell, seed, cell.run(seed))
 
     def warnings(self) -> list[str]:
-        return list(warnings(self._to_warn_of))
+        return warnings(*self._to_warn_of)
 
     def _parsed(self, plain: dict[str, Any]) -> RunConfig:
         """A sweep has far fewer different blocks than configs."""

@@ -143,6 +143,11 @@ class Studies:
             self._tallies[JobFiles(name).tally(batch)] = len(runs)
         return [str(JobFiles(name).outcome(batch)) for batch in batches]
 
+    def kernel(self, name: str) -> list[str]:
+        """The parts that its batches wait for. A cluster's job has no plan, and has waited already."""
+        plans = (stage.plan for (of, _), stage in self._stages.items() if of == name)
+        return sorted({part for plan in plans for part in plan.kernel})
+
     def runs_done(self) -> tuple[int, int]:
         """How many of the new runs have ended, and how many there are."""
         tallies = dict(self._tallies)  # which another thread adds to

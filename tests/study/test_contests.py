@@ -47,7 +47,7 @@ def project(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(direct, "simulate_each", simulate_each)
-    monkeypatch.setattr(direct, "compile_kernel", lambda: None)
+    monkeypatch.setattr(direct, "compile_kernel", lambda *parts: None)
     monkeypatch.setattr(direct, "make_batches", lambda runs, _: [runs])
     for name in "write_figures", "write_report", "claim_results":
         monkeypatch.setattr(joining, name, lambda _: None)

@@ -192,11 +192,30 @@ def test_a_study_can_be_narrowed_to_other_options_and_to_some_of_a_zip():
         [],
         ["buffer_s=${seed}"],
         ["scenario.trace=traces/setdest_30.ns2", "scenario.pick=random"],
+        ["scenario.trace=traces/setdest_30.ns2", "scenario.nodes=9", "query=generated"],
+        ["proximity=warning"],  # whose config has no key after `seed`
     ],
 )
 def test_a_further_seed_is_planned_as_it_would_be_alone(overrides):
     alone = [plan(*overrides, f"seed={seed}").runs[0] for seed in (1, 2, 3)]
     assert plan(*overrides, "seed=1,2,3").runs == alone
+    assert alone[2][:2] == (config(*overrides, "seed=3").run_id(), config(*overrides, "seed=3").to_json())
+
+
+def test_a_warning_that_only_a_further_seed_earns_is_given(tmp_path):
+    rows = [f"{time},{node},{node},0" for node in range(8) for time in (0, 200 if node == 7 else 2000)]
+    (tmp_path / "leaves.csv").write_text("\n".join(["time,node,x,y", *rows]))
+    overrides = f"scenario.trace={tmp_path}/leaves.csv", "scenario.pick=random"
+    alone = [plan(*overrides, f"seed={seed}").warnings for seed in range(12)]
+    assert set(plan(*overrides, "seed=range(12)").warnings) == set().union(*alone) > set(alone[0])
+
+
+@pytest.mark.parametrize(
+    ("networks", "parts"),
+    [("ideal", ["bounds"]), ("epidemic", ["olsr", "bounds"]), ("aodv,wired", ["aodv", "bounds"])],
+)
+def test_only_what_the_runs_use_is_compiled(networks, parts):
+    assert plan(f"network={networks}").kernel == parts
 
 
 @pytest.mark.parametrize("seed", ["1.5", "true", "two", str(2**63)])

@@ -221,6 +221,16 @@ def test_options_are_merged_as_hydra_itself_would(chosen):
     assert merge_options(chosen)[0] == OmegaConf.to_container(hydras)
 
 
+def test_options_of_one_shape_keep_their_own_keys_and_whatever_goes_by_their_names():
+    for name, pause_s in ("near", 1), ("far", 2):
+        write(f"scenario/{name}.yaml", f"defaults: [courtyard, _self_]\npause_s: {pause_s}\n")
+    assert [config(f"scenario={name}").scenario.pause_s for name in ("near", "far")] == [1, 2]
+
+    write("network/picky.yaml", "defaults: [ideal, _self_, {optional /extra@_global_: '${scenario}'}]\n")
+    write("extra/far.yaml", "buffer_s: 7\n")
+    assert [config(f"scenario={name}", "network=picky").buffer_s for name in ("near", "far")] == [math.inf, 7]
+
+
 def test_a_missing_value_does_not_replace_an_inherited_one():
     write("scenario/own.yaml", "defaults: [courtyard, _self_]\nnodes: ???\npause_s: ${.nodes}\n")
     scenario = config("scenario=own").scenario

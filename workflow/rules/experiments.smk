@@ -1,7 +1,10 @@
+from dcep.kernel import PARTS
+
+
 rule measure:
     """A job is named by the digest of its description and the code."""
     input:
-        ancient(rules.compile.output),
+        ancient(expand(rules.compile.output, part=PARTS)),
     output:
         directory(CURRENT + "/measurements/{name}/{job}"),
     message:

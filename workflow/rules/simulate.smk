@@ -6,17 +6,17 @@ from dcep.study.stopping import HALF_WIDTHS
 rule compile:
     """Fills Numba's cache, so that the batches do not all compile at once."""
     output:
-        touch(f"{CURRENT}/compiled"),
+        touch(CURRENT + "/compiled-{part}"),
     message:
         "compiling the simulator"
     shell:
-        "{STEP} compile_kernel"
+        "{STEP} compile_kernel {wildcards.part:q}"
 
 
 rule simulate:
     """A batch of runs that are not in the run cache yet. Its output lists those that failed."""
     input:
-        ancient(rules.compile.output),
+        lambda wildcards: ancient(expand(rules.compile.output, part=studies.kernel(wildcards.name))),
     output:
         f"{JOBS}/{{name}}/{{batch}}.done",
     message:
