@@ -43,7 +43,7 @@ def project(tmp_path, monkeypatch):
     def simulate_each(runs, cache):
         for run in runs:
             simulated.append(json.loads(run.config))
-            yield run, batches._attempt(run, cache)
+            yield run, next(batches.attempt_each([run], cache))
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(direct, "simulate_each", simulate_each)
