@@ -20,6 +20,7 @@ from dcep.analysis.tables import with_interval
 from dcep.analysis.wording import text_of
 
 MAX_CASES = 40  # with more, the plain table has only the rows that combine them
+FEW_CASES = 12  # more are summed up by the values of their keys, in as many rows at most
 
 YES, ALONE, NO = "yes", "on its own", "no"
 UNTESTED, UNOPPOSED, NOBODY = "untested", "unopposed", "nobody"
@@ -48,7 +49,7 @@ class Outcome(NamedTuple):
         ratio, lead = self.overhead_ratio, self.delivery_lead
         return {
             "best": " = ".join(map(label, self.best)) or NOBODY,
-            "delivers": "–" if self.delivery is None else f"{100 * self.delivery:.1f} %",
+            "delivers": "–" if self.delivery is None else _percent(self.delivery),
             "against": label(self.rival) + shortfall.DAGGER * self.rival_falls_short if self.rival else "–",
             "overhead, %": _signed([None if each is None else 100 * (each - 1) for each in ratio[:3]]),
             "delivery, points": _signed([None if each is None else 100 * each for each in lead[:3]]),
@@ -78,11 +79,17 @@ def _gap(value: float | None, unit: str, measure: str) -> str:
     return f"{number(float(f'{abs(value):.2g}'))} {unit} {'more' if value > 0 else 'less'} {measure}"
 
 
+def _percent(share: float) -> str:
+    """Only all is 100 %."""
+    return "> 99.9 %" if 0.9995 <= share < 1 else f"{100 * share:.1f} %"
+
+
 def _signed(parts: Sequence[float | None]) -> str:
     value, low, high = (
         "–" if part is None else f"{part:+,.{int(abs(part) < 10)}f}".replace("-", "−").replace("inf", "∞")
         for part in parts
     )
+    value = "0.0" if value[1:] == "0.0" else value
     return value if parts[1] is None else f"{value} [{low}, {high}]"
 
 
@@ -92,6 +99,10 @@ class Standing(NamedTuple):
     sweep: str
     cases: list[Outcome]
     overall: list[Outcome]  # each combines the cases of one leaderboard; none if that has one case
+    by_value: list[Outcome]  # each combines those with one value of one key; none if there are few
+
+    def within(self, combined: Outcome) -> list[Outcome]:
+        return [case for case in self.cases if combined.keys.items() <= case.keys.items()]
 
 
 def wins(cases: Sequence[Outcome]) -> list[list[Outcome]]:
@@ -126,9 +137,24 @@ def standings(results: Results) -> list[Standing]:
 
 
 def standing(field: Field, margin: float) -> Standing:
-    cells, boards = field.cells(), _where_delivered(field).boards()
-    overall = [outcome(each, margin, len(boards)) for each in boards if len(boards) < len(cells)]
-    return Standing(field.sweep, [outcome(each, margin, len(cells)) for each in cells], overall)
+    cells, delivering = field.cells(), _where_delivered(field)
+    boards = delivering.boards()
+    groups = (
+        cells,
+        boards if len(boards) < len(cells) else [],
+        _by_value(delivering, len(cells)) if len(boards) == 1 and len(cells) > FEW_CASES else [],
+    )
+    return Standing(field.sweep, *([outcome(each, margin, len(own)) for each in own] for own in groups))
+
+
+def _by_value(field: Field, cases: int) -> list[Contest]:
+    """Of the first keys that there is room for."""
+    found: list[Contest] = []
+    for key in field.cell_keys:
+        if 1 < field.runs[key].n_unique() <= min(FEW_CASES - len(found), cases - 1):
+            others = [each for each in field.cell_keys if each != key]
+            found += field._replace(board_keys=[key], cell_keys=others).boards()
+    return found
 
 
 def _where_delivered(field: Field) -> Field:
@@ -183,7 +209,7 @@ def headline(results: Results) -> pl.DataFrame:
     """All text, for `format_table`. Where no policies are compared, it has the main means instead."""
     found = standings(results)
     few = sum(len(each.cases) for each in found) <= MAX_CASES
-    rows = [row for each in found for row in (_cases if few else _combined)(each)]
+    rows = [row for each in found for row in (_cases(each) if few else _combined(each, found))]
     if not found:
         rows = list(islice(_means(results), MAX_CASES + 1))
     keys, cells = (pl.DataFrame([row[side] for row in rows], infer_schema_length=None) for side in (0, 1))
@@ -204,15 +230,18 @@ def _cases(own: Standing) -> Iterator[Row]:
         yield _keys(own.sweep, combined | each.keys), each.cells()
 
 
-def _combined(own: Standing) -> Iterator[Row]:
-    for each in own.overall or own.cases:
-        cases = [case for case in own.cases if each.keys.items() <= case.keys.items()]
-        won = wins(cases)[0]
-        name, count = won[0].cells()["best"], len(won)
-        yield (
-            _keys(own.sweep, each.keys),
-            each.cells() | {"most cases": f"{name}, {count} of {len(cases)}"},
-        )
+def summed_up(own: Standing, every: Sequence[Standing]) -> list[Outcome]:
+    """Beside other sweeps, there is no room for its keys' values."""
+    return [*(own.overall or own.cases), *own.by_value * (len(every) == 1)]
+
+
+def _combined(own: Standing, every: Sequence[Standing]) -> Iterator[Row]:
+    shown = summed_up(own, every)
+    keys = {key: "all" for each in shown for key in each.keys}
+    for each in shown:
+        won = wins(cases := own.within(each))[0]
+        most = f"{won[0].cells()['best']}, {len(won)} of {len(cases)}"
+        yield _keys(own.sweep, keys | each.keys), each.cells() | {"most cases": most}
 
 
 def _means(results: Results) -> Iterator[Row]:

@@ -1,9 +1,12 @@
-"""Renders HTML: a study's report, with its figures inside, and the overview of all studies."""
+"""Renders a study's report as HTML, with its figures inside."""
 
 import base64
 import json
+import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from html import escape
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,14 +20,11 @@ from dcep.analysis.drawing.gallery import INDEX
 from dcep.analysis.losses import SECTION as WRONG
 from dcep.analysis.names import number
 from dcep.analysis.offline import allowed, packed
-from dcep.analysis.results import failed_runs
-from dcep.analysis.tables import as_written
-from dcep.analysis.verdicts import EXPLAINED, SCHEMA, VERDICTS, by_point_estimates, tally
+from dcep.analysis.verdicts import tally
 from dcep.archive.reader import Archive
-from dcep.archive.schema import CLAIMS, FIGURES, LOSSES, REPORT, STUDY
+from dcep.archive.schema import FIGURES, REPORT
 from dcep.core.files import identifier, write_text
-from dcep.errors import InputError
-from dcep.locations import OVERVIEW, RESULTS
+from dcep.locations import RESULTS
 
 # With WRONG, the sections that have a place of their own. Any other is part of the figures.
 BEST, NUMBERS = "Which policy is best", "Numbers"
@@ -33,7 +33,7 @@ _PLACED = {"best": BEST, "wrong": WRONG, "published": PUBLISHED, "evidence": OF_
 MAX_TABLE_ROWS = 500
 
 # They share one scope, in this order.
-_SCRIPTS = ("dom.js", "archive.js", "view.js", "chart.js", "runs.js", "explorer.js", "main.js")
+_SCRIPTS = ("dom.js", "archive.js", "view.js", "chart.js", "curves.js", "runs.js", "explorer.js", "main.js")
 _LIBRARIES = ("vendor/d3.min.js", "vendor/plot.umd.min.js")
 _NOTHING_ELSE = (
     "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -47,7 +47,7 @@ class Table(NamedTuple):
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
-    wraps: bool = False  # whether its cells may, as they hold words
+    wraps: bool = False  # whether those of its cells may that hold words
     folded: bool = False
     anchor: str | None = None  # the claim that links to it
 
@@ -108,6 +108,7 @@ def render(template: str, **values: Any) -> str:
     )
     environment.globals.update(
         base64=_base64,
+        has_words=lambda cell: any(map(str.isalpha, str(cell))),
         evidence_id=evidence_id,
         number=number,
         interval=interval,
@@ -175,33 +176,10 @@ def write_page(
     write_text(folder / REPORT, page)
 
 
-def write_overview(results: Path) -> None:
-    """Studies with claims come first. One that is being written, or is damaged, is left out."""
-    studies = []
-    for report in sorted(results.glob(f"[!.]*/{REPORT}")):
-        try:
-            studies.append(_entry(Archive(report.parent)))
-        except (InputError, OSError, LookupError):
-            continue
-    if studies or (results / OVERVIEW).exists():
-        studies.sort(key=lambda study: not study["claims"])
-        page = render("index.html", title="Studies and their verdicts", studies=studies, verdicts=VERDICTS)
-        write_text(results / OVERVIEW, page)
-
-
-def _entry(archive: Archive) -> dict[str, Any]:
-    study, claims = archive.json(STUDY), as_written(archive.csv(CLAIMS, schema_overrides=SCHEMA)).to_dicts()
-    link = f"{quote(archive.source.name)}/{REPORT}"
-    for claim in claims:
-        has_evidence = claim["verdict"] in EXPLAINED and archive.path(LOSSES).exists()
-        claim["link"] = f"{link}#{evidence_id(claim['claim'])}" if has_evidence else None
-    return {
-        **{key: study[key] for key in ("title", "paper", "changes")},
-        "name": archive.source.name,
-        "link": link,
-        "runs": archive.manifest["tables"]["runs"]["rows"],
-        "failed": failed_runs(archive)["run_id"].n_unique(),
-        "claims": claims,
-        "tally": tally(claims),
-        "outdated": by_point_estimates(archive),
-    }
+def link_replay(archive: Path, run_id: str, replay: Path) -> None:
+    """Tells the archive's report of a replay in its folder, as a page cannot look for files."""
+    report, place = archive / REPORT, replay.resolve()
+    if report.is_file() and place.is_relative_to(archive.resolve()) and place != report.resolve():
+        address = quote(os.fsencode(place.relative_to(archive.resolve()).as_posix()))
+        with suppress(OSError), report.open("a", encoding="utf-8") as page:
+            page.write(f'<a hidden data-replay="{escape(run_id)}" href="./{address}"></a>\n')

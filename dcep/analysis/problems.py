@@ -1,5 +1,6 @@
 """What went wrong in a study: failed runs, undeployed operators, and missed events by cause."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
@@ -81,10 +82,12 @@ def failures(results: Results) -> Table | None:
 
 def in_brief(results: Results) -> str:
     runs = results.runs()
-    lossy, undeployed = (runs.filter(pl.col(key) < 1).height for key in ("delivery_ratio", "deployed"))
-    missed, unplaced = (f"{count:,}" if count else "none" for count in (lossy, undeployed))
-    total = counted(runs.height, "finished run")
-    return f"Of {total}, {missed} missed an event, and {unplaced} left an operator undeployed."
+    lossy, undeployed = (runs.filter(pl.col(key) < 1) for key in ("delivery_ratio", "deployed"))
+    missed, unplaced = (f"{own.height:,}" if own.height else "none" for own in (lossy, undeployed))
+    total, policies = counted(runs.height, "finished run"), Counter(undeployed["placement"].drop_nulls())
+    whose = ", ".join(f"{count:,} of {value_label(policy)}" for policy, count in policies.most_common())
+    said = f"Of {total}, {missed} missed an event, and {unplaced} left an operator undeployed"
+    return f"{said}: {whose}." if whose else f"{said}."
 
 
 def notes(results: Results) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A selection of runs as polars frames: any of their tables, or their means over seeds; and the caveats."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +16,7 @@ from dcep.analysis.metrics.base import Metric
 from dcep.analysis.metrics.stored import check_log, completed, lacking
 from dcep.analysis.oracles import named
 from dcep.analysis.results import failed_runs, notes_on_failures, series_of, unpaired
-from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, covariates
+from dcep.analysis.samples import DETERMINISTIC, OUTLIVED, Events, at_least, covariates
 from dcep.analysis.selection import MAIN_METRICS, RunSet, distinguishing_keys
 from dcep.analysis.spec import BASELINE, CONTESTANT, LABELS
 from dcep.analysis.statistics import Estimate
@@ -128,7 +127,7 @@ def means(selection: RunSet, metrics: Sequence[str | Metric | type[Metric]], wid
         events = [selection.events(name, ids) for ids in paired]
         marks = short if name in costs_among(selection.measures) else [None] * len(groups)
         if wide:
-            cells.append(pl.Series(name, list(map(_cell, estimates, events, seeds, marks))))
+            cells.append(pl.Series(name, list(map(partial(_cell, name), estimates, events, seeds, marks))))
         else:
             numbers = list(map(partial(summaries.row, ()), estimates, events))
             frame = pl.DataFrame(numbers, ESTIMATE | EVENTS, orient="row")
@@ -217,7 +216,7 @@ def _mean(selection: RunSet, metric: str, run_ids: list[str]) -> Estimate:
     return statistics.mean(own, domain=domain._replace(exact=exact))
 
 
-def _cell(estimate: Estimate, events: Events | None, seeds: int, short: bool | None) -> str:
-    text = "≥ " * (estimate.high == math.inf) + with_interval(*estimate[:3])
+def _cell(metric: str, estimate: Estimate, events: Events | None, seeds: int, short: bool | None) -> str:
+    text = at_least(estimate, metric) + with_interval(*estimate[:3])
     text += f" n={estimate.seeds}" * (0 < estimate.seeds < seeds) + (events.remark() if events else "")
     return text + shortfall.DAGGER * bool(short and estimate.seeds)

@@ -1,6 +1,5 @@
 """A study's report: its answer, what went wrong, its verdicts, its explorer, and its tables of numbers."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from dcep.analysis import headline, problems, shortfall
 from dcep.analysis.applications import CONTINUOUS, FIRST, OWN, PROXIMITY, RANGES, TITLES, is_mixed
 from dcep.analysis.benchmark.outputs import BenchmarkResults
 from dcep.analysis.claims import cases, judge, underdelivering
-from dcep.analysis.explorer import Overrides, explorable
+from dcep.analysis.explorer.points import Overrides, explorable
 from dcep.analysis.losses import Losses
 from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, Measures, plugged_in
 from dcep.analysis.names import key_label, keys_label, number, value_label
@@ -18,7 +17,7 @@ from dcep.analysis.oracles import marked
 from dcep.analysis.page import BEST, MAX_TABLE_ROWS, NUMBERS, OF_CLAIMS, Table, facts_of, interval, write_page
 from dcep.analysis.problems import LOSS_COLUMNS, loss_cells
 from dcep.analysis.results import Results, costs_in
-from dcep.analysis.samples import events_of, mean_of
+from dcep.analysis.samples import at_least, events_of, mean_of
 from dcep.analysis.spec import BASELINE
 from dcep.analysis.summaries import deliveries
 from dcep.analysis.verdicts import EXPLAINED
@@ -55,7 +54,7 @@ def write_report(results: Results, repeating: Overrides) -> None:
         notes=list(problems.notes(results)),
         variants={variant.title: judge(results, name) for name, variant in study.variants.items()},
         failures=problems.failures(results),
-        answers=[_answer(results, each) for each in standings],
+        answers=[_answer(results, each) for each in standings] or [("", _unranked(results))],
         rule=headline.rule(results) if standings else "",
         trouble=problems.in_brief(results),
         explorer=explorable(results, repeating),
@@ -81,6 +80,13 @@ def _answer(results: Results, standing: headline.Standing) -> tuple[str, str]:
     return title, " ".join(said)
 
 
+def _unranked(results: Results) -> str:
+    runs = results.runs()
+    if runs["placement"].n_unique() > 1 and not runs["delivery_ratio"].count():
+        return "No event was expected in any run, so no policy is ranked."
+    return "No policies are compared here, so none is ranked."
+
+
 def _won(own: Sequence[headline.Outcome], cases: Sequence[headline.Outcome]) -> str:
     """With the values that all of its cases have, unless every case has them."""
     best = own[0].best
@@ -104,6 +110,7 @@ def _won(own: Sequence[headline.Outcome], cases: Sequence[headline.Outcome]) -> 
 
 def _of_standings(results: Results, standings: Sequence[headline.Standing]) -> Iterator[Table]:
     many = sum(len(each.cases) for each in standings) > headline.MAX_CASES
+    many |= len(standings) == 1 and bool(standings[0].by_value)
     if many and any(each.overall for each in standings):
         yield _overview(results, standings)
     for standing in standings:
@@ -119,20 +126,20 @@ def _of_standings(results: Results, standings: Sequence[headline.Standing]) -> I
         caption += " A row with “all” combines them, overhead as a geometric mean." * bool(standing.overall)
         caption += _cut(min(len(standing.cases), MAX_TABLE_ROWS), len(standing.cases))
         columns = [*map(key_label, keys), *map(str.capitalize, shown[0].cells())]
-        yield Table(BEST, caption, columns, rows, folded=many)
+        yield Table(BEST, caption, columns, rows, wraps=True, folded=many)
 
 
 def _overview(results: Results, standings: Sequence[headline.Standing]) -> Table:
-    shown = [(own.sweep, each) for own in standings for each in own.overall or own.cases][:MAX_TABLE_ROWS]
-    rows = [
-        [
-            ", ".join(filter(None, [value_label(sweep), keys_label(each.keys)])),
-            *each.cells(value_label).values(),
-        ]
-        for sweep, each in shown
-    ]
-    caption = "The best policy over all cases of a sweep, with overhead as a geometric mean."
-    return Table(BEST, caption, ["Sweep", *map(str.capitalize, shown[0][1].cells())], rows, wraps=True)
+    rows, several = [], len(results.study.sweeps) > 1
+    for own in standings:
+        for each in headline.summed_up(own, standings):
+            name = ", ".join(filter(None, [value_label(own.sweep) * several, keys_label(each.keys)]))
+            cases, (best, *cells) = own.within(each), each.cells(value_label).values()
+            won = sum(bool({*case.best} & {*each.best}) for case in cases)
+            rows.append([name or "All", best, f"{won:,} / {len(cases):,}" if each.best else "–", *cells])
+    best, *others = map(str.capitalize, standings[0].cases[0].cells())
+    caption = "The best policy over several cases, with overhead as a geometric mean."
+    return Table(BEST, caption, ["Cases", best, "Cases won", *others], rows[:MAX_TABLE_ROWS], wraps=True)
 
 
 def _cut(shown: int, rows: int) -> str:
@@ -238,9 +245,9 @@ def _summary(results: Results, sweep: str) -> Table:
 
 
 def _cell(runs: pl.DataFrame, measure: str, short: bool, known: Measures) -> str:
-    """On two lines, so that the table fits the page. Only censored values leave an interval without end."""
+    """On two lines, so that the table fits the page."""
     estimate, events = mean_of(runs, measure, known), events_of(runs, measure)
-    mean = "≥ " * (estimate.high == math.inf) + number(estimate.value)
+    mean = at_least(estimate, measure) + number(estimate.value)
     mean += shortfall.DAGGER * (short and known[measure].cost and bool(estimate.seeds))
     mean += f" n={estimate.seeds}" * (0 < estimate.seeds < runs["seed"].n_unique())
     lines = mean, interval(estimate.low, estimate.high), events.remark().strip() if events else ""

@@ -153,6 +153,11 @@ def mean_of(runs: pl.DataFrame, measure: str, known: Measures = MEASURES) -> Est
     return statistics.mean(list(by_seed(runs, measure).values()), domain=domain_in([runs], measure, known))
 
 
+def at_least(estimate: Estimate, measure: str) -> str:
+    """The sign before a censored mean. A percentile is known, even if its interval has no end."""
+    return "≥ " * (measure == LIFETIME and estimate.high == math.inf)
+
+
 def events_of(runs: pl.DataFrame, measure: str) -> Events | None:
     if measure not in DELAYS:
         return None

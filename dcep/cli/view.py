@@ -30,6 +30,7 @@ def view(
     ] = None,
 ) -> None:
     """Write one offline page that replays a run, or two side by side."""
+    from dcep.analysis.page import link_replay
     from dcep.analysis.replay.page import page, replay
     from dcep.analysis.replay.pairing import counterpart, policies
     from dcep.analysis.replay.thinning import Limits
@@ -58,5 +59,6 @@ def view(
     with readable(archive if second is first else f"{archive} or {second.source}"):
         shown = replay(logs, Limits(), event or ())
     write_text(out, page(shown))
+    link_replay(archive, logs[0].run_id, out)
     warn(shown.warnings)
     print(f"{out}: {size(out) / 1e6:,.2f} MB", file=sys.stderr)

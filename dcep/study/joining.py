@@ -6,7 +6,7 @@ from pathlib import Path
 from dcep.analysis.claims import write_claims
 from dcep.analysis.figures.study import write_figures
 from dcep.analysis.losses import write_losses
-from dcep.analysis.page import write_overview
+from dcep.analysis.overview import write_overview
 from dcep.analysis.results import Results
 from dcep.analysis.spec import CONTESTANT, LABELS, Benchmark, Contestant, Study, Sweep
 from dcep.analysis.wording import counted

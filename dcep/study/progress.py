@@ -1,17 +1,18 @@
-"""A sweep's one progress bar. Where the output is no terminal, a few plain lines take its place."""
+"""A sweep's one progress bar. Where the output is no terminal, a few plain lines take its place.
 
+It is redrawn with a carriage return and spaces alone: a notebook obeys no other of a terminal's codes.
+"""
+
+import os
 import sys
 import time
+from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple, TextIO
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Column
-
 _LINES = 10  # at most so many for a whole sweep, beside one for each stage
 _APART_S = 5
-_MEMORY_S = 24 * 3600  # runs differ, so the speed is that of all so far
+_BAR = 20  # characters
 
 
 class State(NamedTuple):
@@ -24,55 +25,48 @@ class State(NamedTuple):
 
 class Bar:
     def __init__(self, file: TextIO) -> None:
-        in_notebook = "ipykernel" in sys.modules
-        console = Console(file=file, force_jupyter=False, force_terminal=in_notebook or file.isatty())
-        self._file, self._drawn = file, console.is_interactive
-        self._progress = Progress(
-            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True)),
-            BarColumn(bar_width=24),
-            TextColumn("{task.fields[runs]}"),
-            TimeRemainingColumn(),
-            TextColumn("left"),
-            console=console,
-            auto_refresh=False,
-            speed_estimate_period=_MEMORY_S,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        self._task = self._progress.add_task("", runs="")
-        self._said: tuple[str, int, float] = "", 0, 0  # the last line's stage, share and time
+        self._file, self._shown = file, ""
+        self._drawn = "ipykernel" in sys.modules or (file.isatty() and os.environ.get("TERM") != "dumb")
+        self._stage, self._began = "", (0.0, 0.0)  # when the work began, and how much was done by then
+        self._said = 0, 0.0  # the last line's share and time
 
     def show(self, state: State) -> None:
-        runs = f"{state.runs_done:,} of {state.runs:,} runs" * (state.runs_done < state.runs)
-        self._progress.update(
-            self._task, description=state.stage, completed=state.done, total=state.total, runs=runs
-        )
-        if not self._drawn:
-            self._tell(state, runs)
-        elif self._progress.live.is_started:
-            self._progress.refresh()
-        else:
-            self._progress.start()
-            self._progress.console.show_cursor()  # which a kill would leave hidden
+        now, is_new = time.monotonic(), state.stage != self._stage
+        if not self._stage or (is_new and not state.done):  # compiling says nothing of the speed
+            self._began = now, state.done
+        self._stage, words = state.stage, ", ".join([state.stage, *self._details(state, now)])
+        share, (earlier, then) = int(_LINES * state.done / state.total), self._said
+        if self._drawn:
+            self._draw(f"[{'#' * int(_BAR * state.done / state.total):.<{_BAR}}] {words}")
+        elif is_new or (earlier < share < _LINES and now > then + _APART_S):
+            self.say(words)
+            self._said = share, now
 
-    def _tell(self, state: State, runs: str) -> None:
-        share, now = int(_LINES * state.done / state.total), time.monotonic()
-        stage, earlier, then = self._said
-        if state.stage != stage or (earlier < share < _LINES and now > then + _APART_S):
-            # What follows the runs takes a time that they say little of.
-            left = self._progress.tasks[0].time_remaining if runs or not state.runs else None
-            details = [runs * bool(state.runs_done), f"about {timedelta(seconds=left)} left" if left else ""]
-            self.say(", ".join(filter(None, [state.stage, *details])))
-            self._said = state.stage, share, now
+    def _details(self, state: State, now: float) -> list[str]:
+        """None after the runs, which say little of how long the rest takes."""
+        if state.runs and not 0 < state.runs_done < state.runs:
+            return []
+        details = [f"{state.runs_done:,} of {state.runs:,} runs"] * bool(state.runs)
+        if gained := state.done - self._began[1]:
+            left_s = (now - self._began[0]) / gained * (state.total - state.done)
+            details.append(f"about {timedelta(seconds=max(1, round(left_s)))} left")
+        return details
+
+    def _draw(self, line: str) -> None:
+        """One that would wrap loses its start, as the time left is at its end."""
+        with suppress(OSError, ValueError):
+            if columns := os.get_terminal_size(self._file.fileno()).columns * self._file.isatty():
+                line = line[max(0, len(line) + 1 - columns) :]
+        if line != self._shown:
+            print(f"\r{line:{len(self._shown)}}", end="" if line else "\r", file=self._file, flush=True)
+            self._shown = line
 
     def say(self, line: str) -> None:
         """Above the bar."""
-        if self._progress.live.is_started:
-            self._progress.console.out(line, highlight=False)
-        else:
-            print(line, file=self._file, flush=True)
+        shown = self._shown
+        self._draw("")
+        print(line, file=self._file, flush=True)
+        self._draw(shown)
 
     def close(self) -> None:
-        if self._progress.live.is_started:
-            self._progress.stop()
+        self._draw("")

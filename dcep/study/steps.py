@@ -100,7 +100,7 @@ def analyse(name: str) -> None:
 
 
 def _update_overview() -> None:
-    from dcep.analysis.page import write_overview
+    from dcep.analysis.overview import write_overview
 
     with writing(OVERVIEW):
         write_overview(RESULTS)

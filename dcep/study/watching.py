@@ -29,6 +29,7 @@ _REPORTING = ("analyse", "review")
 _END = "\0\n"
 _STATUS = re.compile(r"returned non-zero exit status (\d+)|died with <Signals\.\w+: (\d+)>")
 _IDLE, _STOPPING = "Nothing to be done", ("Terminating processes", "Will exit after")
+_RECOVERED = "Ignore corrupted"  # of each record that a full disk cut short
 _NO_CAUSE = ("At least one job did not complete", "Exiting because a job", "Job failed, going on")
 
 
@@ -79,9 +80,9 @@ class Watcher(logging.Handler):
         return bool(self._caller or self._workflow.executor_plugin)
 
     def emit(self, record: Any) -> None:
-        if not self.is_on:
-            return
         event, text = str(getattr(record, "event", "")), record.getMessage()
+        if not self.is_on or text.startswith(_RECOVERED):
+            return
         if event == "run_info":
             self._due, self._started = getattr(record, "stats", self._due), True
         elif event == "job_info":

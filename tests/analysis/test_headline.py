@@ -54,6 +54,28 @@ def test_a_saving_where_nothing_arrives_counts_for_nothing():
     assert found.overall[0].overhead_ratio.value == approx(0.8)
 
 
+def test_many_cases_are_summed_up_by_the_values_of_their_keys():
+    groups = [
+        group
+        for query, share in (("near", 0.5), ("far", 2))
+        for size in range(1, 13)
+        for group in (
+            runs("one", size * share * (1 + size % 2), query=query, size=size),
+            runs("other", size, query=query, size=size),
+        )
+    ]
+    found = standing(field(*groups, swept=["size"]), 0.02)
+    near, far = found.by_value  # the sizes are too many
+    assert (near.keys, near.best, far.best) == ({"query": "near"}, ["one"], ["other"])
+    assert [near.overhead_ratio.value, far.overhead_ratio.value] == approx([0.5**0.5, 8**-0.5])
+    assert len(found.within(near)) == 12
+
+
+def test_rounding_shows_no_sign_of_nothing_and_no_loss_as_all():
+    cells = best(runs("a", 100_000, delivery=0.9999), runs("b", 100_001, delivery=0.9999)).cells()
+    assert cells["delivers"] == "> 99.9 %" and cells["overhead, %"].startswith("0.0 [")
+
+
 def test_the_table_has_a_row_for_each_case_and_one_for_all(mine):
     table = headline(Results(mine))
     stored = dcep.read(mine).collect()

@@ -17,7 +17,7 @@ from dcep.analysis.metrics import load
 from dcep.analysis.percentiles import Observed, Pool
 from dcep.analysis.reading import caveats
 from dcep.analysis.results import Results
-from dcep.analysis.samples import events_of, mean_of
+from dcep.analysis.samples import at_least, events_of, mean_of
 from dcep.analysis.statistics import POSITIVE
 from dcep.archive.digest import frame_digest
 from dcep.archive.pack import pack
@@ -167,6 +167,15 @@ def test_tables_claims_and_comparisons_pool_alike(study):
     assert results.loads_in(runs)["overhead_bytes"].sum() == runs["overhead_bytes"].sum()
     assert mean_of(runs, "delay_p99_s").value is None and "too few" in events_of(runs, "delay_p99_s").remark()
     assert "too few events" in dcep.summarise(study, ["delay_p99_s"], wide=True)["delay_p99_s"][0]
+
+
+def test_a_percentile_without_an_upper_end_is_no_lower_bound():
+    seeds = [
+        Observed(np.full(count, delay), 50) for count, delay in ((20, 0.001), (15, 60), (15, 60), (15, 0.001))
+    ]
+    estimate = statistics.mean(seeds)
+    assert estimate.high == np.inf and at_least(estimate, "delay_p50_s") == ""
+    assert at_least(estimate, "network_lifetime_s") == "≥ "
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import shutil
 import polars as pl
 import pytest
 
-from dcep.analysis.page import write_overview
+from dcep.analysis.overview import write_overview
 from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
 from dcep.study.single import run_once

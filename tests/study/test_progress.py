@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from functools import reduce
 
 import pytest
 
@@ -16,29 +17,45 @@ class Terminal(io.StringIO):
 
 
 def shown(file, monkeypatch):
-    """Of 100 runs that take two seconds each."""
+    """Of 100 runs that take two seconds each, after a minute of compiling. Each state is told twice."""
     now = [0.0]
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    monkeypatch.setattr("rich.console.monotonic", lambda: now[0])
     monkeypatch.setenv("TERM", "xterm")
     bar = Bar(file)
+    bar.show(State("compiling", 0, 100, 0, 100))
+    now[0] += 60
     for done in range(101):
+        for _ in range(2):
+            bar.show(State("mine: simulating", done, 100, done, 100))
+        if done == 50:
+            bar.say("warning: halfway")
         now[0] += 2
-        bar.show(State("[b]mine: simulating", done, 100, done, 100))
+    bar.show(State("mine: writing", 100, 100, 100, 105))
     bar.close()
     return file.getvalue()
 
 
+def on_screen(text):
+    """As a notebook shows it: a carriage return goes back, and nothing erases."""
+    overwritten = (
+        reduce(lambda old, new: new + old[len(new) :], line.split("\r")) for line in text.split("\n")
+    )
+    return [line.rstrip() for line in overwritten]
+
+
 def test_a_file_gets_a_plain_line_for_each_tenth(monkeypatch):
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     lines = shown(io.StringIO(), monkeypatch).splitlines()
-    assert len(lines) == 10 and lines[4] == "[b]mine: simulating, 40 of 100 runs, about 0:02:00 left"
+    assert len(lines) == 13 and lines[5] == "mine: simulating, 40 of 100 runs, about 0:02:00 left"
 
 
-@pytest.mark.slow
-def test_a_terminal_gets_one_line_that_is_redrawn(monkeypatch):
-    frames = shown(Terminal(), monkeypatch).split("\r")
-    (frame,) = (frame for frame in frames if " 40 of 100 runs" in frame)
-    assert "[b]mine" in frame and "0:02:00" in frame and "".join(frames).count("\n") <= 1
+@pytest.mark.parametrize("in_notebook", [False, True])
+def test_a_screen_gets_one_line_that_is_redrawn_and_leaves_nothing(monkeypatch, in_notebook):
+    if in_notebook:
+        monkeypatch.setitem(sys.modules, "ipykernel", None)
+    text = shown(io.StringIO() if in_notebook else Terminal(), monkeypatch)
+    assert text.count("\r[########............] mine: simulating, 40 of 100 runs, about 0:02:00 left") == 1
+    assert on_screen(text) == ["warning: halfway", ""] and "\x1b" not in text
 
 
 RULES = """

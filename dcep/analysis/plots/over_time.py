@@ -35,7 +35,7 @@ def over_time(layout: Layout) -> Chart:
         raise InputError(f"y: the kind time cannot show {name}; {choices(name, known)}")
     results, runs = layout.source.logged("course over time"), layout.runs
     ends = dict(results.table("phases").select("run_id", "end_ns").collect().iter_rows())
-    width_ns = _bin_width_ns(max(ends[id] for id in runs["run_id"]))
+    width_ns = bin_width_ns(max(ends[id] for id in runs["run_id"]))
     rows, scales = [], {}
     for name in layout.plot.y:
         found = _binned(results, runs, name, width_ns)
@@ -68,7 +68,7 @@ def _domain(name: str) -> statistics.Domain:
     return domain_of(name) if name in _MEANS else statistics.POSITIVE
 
 
-def _bin_width_ns(end_ns: int) -> int:
+def bin_width_ns(end_ns: int) -> int:
     """A round one."""
     least = max(end_ns / MOST_BINS, 1)
     power: int = 10 ** math.floor(math.log10(least))

@@ -12,10 +12,17 @@ function polygons(pen, shape, scale) {
   }
 }
 
-function worded({ mean, low, high, underdelivers }) {
+function worded({ mean, low, high, underdelivers, time_s, value, share, count }) {
+  const cross = underdelivers ? " †" : "";
+  if (count !== undefined) return count ? `${rounded(share)} of ${rounded(count)}, up to ${rounded(value)} s${cross}` : "no events";
   const interval = low === null ? "" : ` [${rounded(low)}, ${rounded(high)}]`;
-  return mean === null ? "nothing to measure" : rounded(mean) + interval + (underdelivers ? " †" : "");
+  const when = time_s === undefined ? "" : ` at ${time_s} s`;
+  return (mean === null ? "nothing to measure" : rounded(mean) + interval + cross) + when;
 }
+
+const tickFormat = (value) => d3.format(Math.abs(value) >= 1000 ? "~s" : "~g")(value);
+const ticksOf = (domain, log) => (log && domain[1] > 8 * domain[0] ? logTicks(domain) : d3.ticks(...domain, 5));
+const dashed = ({ dashes }) => dashes.map((dash) => 1.5 * dash).join(" ") || null;
 
 // Far-reaching intervals would flatten the means, and so run off the axis with an arrow.
 function yDomain(view, points, log) {
@@ -83,7 +90,8 @@ function legend(series) {
   });
 }
 
-function seriesMarks(view, { colour, dashes, symbol }, points, x, dx, barWidth, [bottom, top]) {
+function seriesMarks(view, look, points, x, dx, barWidth, [bottom, top]) {
+  const { colour, symbol } = look;
   const within = (value) => Math.min(Math.max(value, bottom), top);
   const at = { x: x.place, dx };
   const spanned = points.filter(({ low }) => low !== null);
@@ -91,7 +99,7 @@ function seriesMarks(view, { colour, dashes, symbol }, points, x, dx, barWidth, 
   const arrows = { ...at, symbol: ARROW, fill: ink };
   return [
     view.kind === "bar" && Plot.ruleX(points, { ...at, y1: within(0), y2: "mean", stroke: colour, strokeWidth: barWidth, strokeOpacity: 0.6 }),
-    x.numeric && Plot.line(x.gapped(points), { ...at, y: "mean", stroke: colour, strokeDasharray: dashes.map((dash) => 1.5 * dash).join(" ") || null }),
+    x.numeric && Plot.line(x.gapped(points), { ...at, y: "mean", stroke: colour, strokeDasharray: dashed(look) }),
     Plot.ruleX(spanned, { ...at, y1: ({ low }) => within(low), y2: ({ high }) => within(high), stroke: ink }),
     Plot.dot(spanned.filter(({ high }) => high > top), { ...arrows, y: top }),
     Plot.dot(spanned.filter(({ low }) => low < bottom), { ...arrows, y: bottom, rotate: 180 }),
@@ -110,7 +118,7 @@ function targets(view, points, place, onChoice, buttons) {
       button.setAttribute("role", "button");
       button.tabIndex = -1;
       button.onclick = () => onChoice(point);
-      buttons.push({ button, order: [point.at[view.x], place.dx] });
+      buttons.push({ button, order: view.isCurve ? [0] : [point.at[view.x], place.dx] });
     });
     return group;
   };
@@ -142,13 +150,13 @@ function nearest(buttons, { clientX, clientY }) {
   return d3.least(buttons.filter((each) => distance(each) < REACH), distance)?.button;
 }
 
-function drawPanel(view, own, shared, onChoice) {
-  const { series, x, domain, log, width } = shared;
+// The marks of a panel's points, with their targets on top.
+function pointMarks(view, own, { series, x, domain, log }, target) {
   const drawn = ({ mean }) => mean !== null && (!log || mean > 0);
   const hue = view.keysIn("hue");
   const side = hue.every((key) => key === view.x || view.panelKeys.includes(key)) ? 1 : series.length;
   const step = x.numeric ? Math.min(7, 36 / side) : Math.min(view.kind === "bar" ? 40 : 16, (0.8 * x.slot) / side);
-  const [marks, buttons, above] = [[], [], []];
+  const [marks, above] = [[], []];
   series.forEach((each, number) => {
     const points = own.filter((point) => each.points.has(point));
     const place = { x: x.place, dx: side > 1 ? (number - (side - 1) / 2) * step : 0 };
@@ -157,10 +165,15 @@ function drawPanel(view, own, shared, onChoice) {
     marks.push(seriesMarks(view, each, points.filter(drawn), { ...x, gapped }, place.dx, 0.9 * step, domain));
     marks.push(Plot.text(points.filter((point) => !drawn(point)), { ...place, y: domain[0], dy: -6, fill: each.colour, text: ({ mean }) => (mean === null ? "–" : "0") }));
     const y = (point) => (drawn(point) ? point.mean : domain[0]);
-    above.push(targets(view, points, { ...place, y, r: side > 1 ? Math.min(9, 0.9 * step) : 9 }, onChoice, buttons));
+    above.push(target(points, { ...place, y, r: side > 1 ? Math.min(9, 0.9 * step) : 9 }));
   });
-  const tickFormat = (value) => (Math.abs(value) >= 1000 ? d3.format("~s") : d3.format("~g"))(value);
-  const ticks = log && domain[1] > 8 * domain[0] ? logTicks(domain) : d3.ticks(...domain, 5);
+  return [marks, above];
+}
+
+function drawPanel(view, own, shared, onChoice) {
+  const [{ x, domain, log, width }, buttons] = [shared, []];
+  const target = (points, place) => targets(view, points, place, onChoice, buttons);
+  const marks = (view.isCurve ? curveMarks : pointMarks)(view, own, shared, target);
   const chart = Plot.plot({
     width,
     height: 190 + x.margin,
@@ -170,8 +183,8 @@ function drawPanel(view, own, shared, onChoice) {
     marginBottom: x.margin,
     style: { fontSize: "11px" },
     x: x.scale,
-    y: { type: log ? "log" : "linear", domain, ticks, tickFormat, grid: true, label: null },
-    marks: [x.mark(), Plot.ruleY([view.isRatio ? 1 : domain[0]], { stroke: "#777" }), marks, above],
+    y: { type: log ? "log" : "linear", domain, ticks: ticksOf(domain, log), tickFormat, grid: true, label: null },
+    marks: [x.mark(), Plot.ruleY([view.isRatio ? 1 : domain[0]], { stroke: "#777" }), marks],
   });
   linkByKeys(buttons);
   chart.onclick = (event) => event.target.closest(".points") || nearest(buttons, event)?.onclick();
@@ -192,7 +205,10 @@ function drawView(into, view, points, log, looks, onChoice) {
   const across = Math.min(columns.length > 1 ? columns.length : rows.length, fitting);
   const width = Math.min(640, Math.floor(into.clientWidth / across) - 8);
   const series = seriesOf(view, points, looks);
-  const shared = { series, log, width, x: xAxis(view, points, width), domain: yDomain(view, points, log) };
+  const logX = log && view.kind === "cdf";
+  const x = view.isCurve ? curveAxis(view, points, logX, width) : xAxis(view, points, width);
+  const logY = log && !logX;
+  const shared = { series, log: logY, width, x, domain: yDomain(view, points, logY), moments: view.moments() };
   const found = d3.group(points, (point) => String(view.panelKeys.map((key) => point.at[key])));
   const panels = d3.cross(rows, columns, (row, column) => {
     const level = [...row.level, ...column.level];

@@ -38,6 +38,17 @@ function download(name, text) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+// The browser writes the PDF, on a page of the element's size, and names it by the title.
+function printAlone(shown, name) {
+  const [{ offsetWidth: width, offsetHeight: height }, { title }] = [shown, document];
+  const copy = element("div", { id: "printed" }, Array.from(shown.cloneNode(true).children));
+  const style = element("style", {}, `@page { size: ${width + 24}px ${height + 48}px; margin: 12px } #printed { width: ${width}px }`);
+  document.body.append(copy, style);
+  document.title = name;
+  addEventListener("afterprint", () => ([copy, style].forEach((each) => each.remove()), (document.title = title)), { once: true });
+  print();
+}
+
 // The command stays selected, for whom the browser denies the clipboard.
 function copyButton(code) {
   const button = element("button", { type: "button", ariaLive: "polite" }, "Copy");

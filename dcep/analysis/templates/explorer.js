@@ -18,6 +18,7 @@ class Explorer {
     this.view = this.views[0];
     byId("view-table").ontoggle = () => this.list();
     byId("view-csv").onclick = () => download(`${this.view.name}.csv`, this.view.csv(this.points));
+    byId("view-pdf").onclick = () => printAlone(byId("chart"), this.view.name);
     addEventListener("resize", () => byId("chart").clientWidth !== this.width && this.update());
     this.update();
   }
@@ -32,7 +33,6 @@ class Explorer {
 
   update() {
     const { view } = this;
-    if (!view.estimates) view.kind = "line";
     const focused = document.activeElement.id;
     const scrolled = Array.from(document.querySelectorAll("#keys .values"), (list) => list.scrollTop);
     this.points = view.points();
@@ -55,9 +55,14 @@ class Explorer {
   controls(log) {
     const { view } = this;
     const { keys, measures, main, base } = view.sweep;
-    const kinds = [["line", "Points and lines"], ["bar", "Bars"]];
-    if (view.measure.ratio) kinds.push(["ratio", `Ratios to ${keys[view.series].labels[base]}`]);
-    const named = [...measures.slice(0, main), ...d3.sort(measures.slice(main), ({ label }) => label)];
+    const kinds = Object.entries({
+      line: "Points and lines",
+      bar: "Bars",
+      ratio: `Ratios to ${keys[view.series].labels[base]}`,
+      cdf: "CDF of delays",
+      time: "Over time",
+    }).filter(([kind]) => view.measuresOf(kind).length);
+    const named = [...measures.slice(0, main), ...d3.sort(measures.slice(main), ({ label }) => label)].filter((each) => viewOf(each, view.kind));
     const sweeps = this.views.map(({ sweep }, number) => [number, sweep.title]);
     const choose = (id, options, chosen, change) => select(id, options, chosen, this.changing(change));
     const scale = checkbox("log", "Logarithmic", log, this.changing((wanted) => (view.log = wanted)));
@@ -68,12 +73,12 @@ class Explorer {
         view.measure = measures.find((each) => each.name === name);
         view.log = null;
       })),
-      labelled("X axis", choose("x", keys.map(({ name, label }) => [name, label]), keys[view.x].name, (name) => {
+      !view.isCurve && labelled("X axis", choose("x", keys.map(({ name, label }) => [name, label]), keys[view.x].name, (name) => {
         const key = keys.findIndex((each) => each.name === name);
         if (view.x !== view.series && key !== view.series) view.places[view.x] = view.places[key];
         view.x = key;
       })),
-      labelled("Shown as", choose("kind", kinds, view.kind, (kind) => (view.kind = kind))),
+      labelled("Shown as", choose("kind", kinds, view.kind, (kind) => view.showAs(kind))),
       scale,
     ].filter(Boolean);
   }
@@ -98,14 +103,17 @@ class Explorer {
     const { view, points } = this;
     const some = (test, text) => (points.some(test) ? text : null);
     return [
-      view.isRatio ? "Ratios of means on the same seeds, with 95 % paired intervals, uncorrected." : "Means over seeds, with 95 % intervals.",
-      some(({ low }) => low !== null, "One with an arrow runs off the axis."),
-      some(({ underdelivers }) => underdelivers, "A crossed cost (†) is no saving: it came with too little delivery for its panel."),
+      view.kind === "cdf" ? "The delays of all seeds' events together." : view.measure.pooled ? "Percentiles of all seeds' events together."
+        : view.isRatio ? "Ratios of means on the same seeds." : "Means over seeds.",
+      some(({ low }) => Number.isFinite(low), `Intervals are 95 %${view.isRatio ? ", paired and uncorrected" : ""}, and ${view.isCurve ? "are cut" : "end in an arrow"} where they run off the axis.`),
+      view.moments().length && "Along the top, of all seeds: ▽ a migration, ◇ a reconfiguration, × a fault.",
+      some(({ underdelivers }) => underdelivers, "What is crossed (†) is no gain: it came with too little delivery for its panel."),
       some(({ hollow }) => hollow, "A hollow delay rests on few events."),
-      some(({ mean }) => mean === null, "A dash on the axis had too little to measure."),
-      some(({ mean }) => log && mean === 0, "A 0 on the axis stands for that value."),
-      "Choose a point for its runs, with the mouse or with Tab, the arrows and Enter.",
+      some(({ mean }) => mean === null, `A ${view.isCurve ? "gap" : "dash on the axis"} had too little to measure.`),
+      some(({ mean }) => log && mean === 0, `${view.isCurve ? "The axis" : "A 0 on the axis"} stands for the value 0.`),
+      `Choose a ${view.isCurve ? "curve's marker" : "point"} for its runs, with the mouse or with Tab, the arrows and Enter.`,
       view.sweep.omitted ? `To keep the page small, ${view.sweep.omitted} more measures are left to dcep plot.` : null,
+      !view.measuresOf("time").length && "This page has no time series: try dcep plot --kind time.",
     ].filter(Boolean).join(" ");
   }
 

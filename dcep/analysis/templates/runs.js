@@ -10,6 +10,14 @@ function replayCommand(point, id, seed, again) {
   return archive.project ? `(${shell("cd", archive.project)} && ${steps})` : steps;
 }
 
+// `dcep view` adds an anchor for each replay that it writes into the page's folder. A file may be written again.
+function replayLink(id) {
+  const anchors = ownFolder(archive.usual) ? document.querySelectorAll("a[data-replay]") : [];
+  const runs = new Map(Array.from(anchors, ({ href, dataset }) => [href, dataset.replay]));
+  const href = [...runs.keys()].findLast((file) => runs.get(file) === id);
+  return href ? element("a", { href }, "Open its replay") : null;
+}
+
 function whyMissed(phrases, missed, deployed, causes) {
   const phrase = (cause) => (Object.hasOwn(phrases, cause) ? phrases[cause] : cause);
   const lines = d3.sort(causes, ([, , count]) => -count).map(
@@ -29,7 +37,7 @@ function showRuns(data, sweep, point, measure, summary, marked) {
       ...(measure.runs ? [rounded(measure.runs[point.first + place])] : []),
       due === null ? "–" : `${rounded(missed)} of ${rounded(due)}`,
       whyMissed(data.causes, missed, deployed, causes),
-      commandLine(replayCommand(point, id, seed, again)),
+      [replayLink(id), commandLine(replayCommand(point, id, seed, again))],
     ]);
     const columns = ["Seed", ...(measure.runs ? [measure.label] : []), "Missed", "Why", "Command that writes its replay"];
     const made = table(columns, rows);

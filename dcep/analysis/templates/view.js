@@ -1,8 +1,20 @@
-// A choice of measure, axes and filter, and the points that it shows. Their estimates come from explorer.py.
+// A choice of measure, axes and filter, and the points that it shows. Their estimates come from explorer/.
 // Keys and their values are known by number. Every key is drawn or has one value, so nothing is averaged.
 
 const PLACES = [["hue", "Colour"], ["row", "Rows"], ["col", "Columns"]];
 const WORDS = { "": null, inf: Infinity, "-inf": -Infinity, true: true, false: false };
+
+const ENDINGS = { ratio: "_relative", cdf: "_cdf", time: "_over_time" }; // of files' names
+
+// Bars have the numbers of points.
+const viewOf = (measure, kind) => measure.views[kind === "bar" ? "line" : kind];
+
+// Of a line of a CSV: its `text` by column, and the same as values.
+function parsed(columns, line) {
+  const text = Object.fromEntries(d3.zip(columns, line.split(",")));
+  const values = Object.entries(text).map(([name, word]) => [name, word in WORDS ? WORDS[word] : Number(word)]);
+  return { ...Object.fromEntries(values), text };
+}
 
 const byLevel = (a, b) => a.map((value, place) => value - b[place]).find(Boolean) ?? 0;
 
@@ -30,13 +42,36 @@ class View {
     return this.kind === "ratio";
   }
 
+  // A curve has an x axis of its own.
+  get isCurve() {
+    return this.kind === "cdf" || this.kind === "time";
+  }
+
+  // The column that a logarithmic axis is for.
+  get measured() {
+    return this.kind === "cdf" ? "value" : "mean";
+  }
+
+  // Over time, those with the narrowest bins that every chosen point has.
   get estimates() {
-    return this.isRatio ? this.measure.ratio : this.measure.mean;
+    const found = viewOf(this.measure, this.kind);
+    if (this.kind !== "time") return found;
+    const { compared } = this;
+    return found.find(({ rows }) => compared.every(({ index }) => rows[index].length));
+  }
+
+  measuresOf(kind) {
+    return this.sweep.measures.filter((measure) => viewOf(measure, kind));
+  }
+
+  showAs(kind) {
+    if (!viewOf(this.measure, kind)) this.measure = this.measuresOf(kind)[0];
+    Object.assign(this, { kind, log: null });
   }
 
   // A ratio's baseline must share its panel, and a key with one value needs no place.
   placeOf(key) {
-    if (key === this.x) return "x";
+    if (key === this.x && !this.isCurve) return "x";
     if (key === this.series) return this.isRatio ? "hue" : this.places[key];
     return this.chosen[key].size > 1 ? this.places[key] : null;
   }
@@ -51,7 +86,7 @@ class View {
   }
 
   get drawnKeys() {
-    return [...new Set([...this.panelKeys, this.x, ...this.keysIn("hue")])];
+    return [...new Set([...this.panelKeys, ...this.keysIn("x"), ...this.keysIn("hue")])];
   }
 
   title(keys, level) {
@@ -73,25 +108,36 @@ class View {
       const enough = d3.max(points, (point) => point.enough);
       const short = (point) => point?.delivery === 0 || (point?.delivery ?? Infinity) < enough;
       const bases = d3.index(points.filter((point) => this.isRatio && point.at.at(-1) === this.sweep.base), others);
-      return points.filter((point) => rows[point.index] !== null).map((point) => {
-        const text = Object.fromEntries(d3.zip(columns, rows[point.index].split(",")));
-        if (this.measure.cost) text.underdelivers = String(short(point) || short(bases.get(others(point))));
-        const values = Object.entries(text).map(([name, word]) => [name, word in WORDS ? WORDS[word] : Number(word)]);
-        return { ...Object.fromEntries(values), at: point.at, text, source: point };
-      });
+      return points.flatMap((source) => rows[source.index].map((line) => {
+        const point = { ...parsed(columns, line), at: source.at, source };
+        if (this.measure.cost && "underdelivers" in point) {
+          point.underdelivers = short(source) || short(bases.get(others(source)));
+          point.text.underdelivers = String(point.underdelivers);
+        }
+        return point;
+      }));
     });
     return grouped(shown, this.drawnKeys).flatMap(({ points }) => points);
   }
 
+  // The migrations, reconfigurations and faults.
+  moments() {
+    if (this.kind !== "time") return [];
+    const { columns, rows } = this.sweep.moments;
+    return this.compared.flatMap((source) => rows[source.index].map((line) => ({ ...parsed(columns, line), at: source.at, source })));
+  }
+
   isLog(points) {
-    const means = points.map((point) => point.mean).filter((mean) => mean !== null);
+    const values = points.map((point) => point[this.measured]).filter((value) => value !== null);
     if (!this.mayBeLog(points)) return false;
-    const [least, most] = d3.extent(means.filter(Boolean));
-    return this.log ?? (!this.estimates.span && means.every(Boolean) && most > (this.isRatio ? 4 : 30) * least);
+    const [least, most] = d3.extent(values.filter(Boolean));
+    const apart = values.every(Boolean) && most > (this.isRatio ? 4 : 30) * least;
+    return this.log ?? (apart && (this.isCurve ? this.kind === "cdf" : !this.estimates.span));
   }
 
   mayBeLog(points) {
-    return this.kind !== "bar" && points.some(({ mean }) => mean > 0) && !points.some(({ mean }) => mean < 0);
+    const values = points.map((point) => point[this.measured]);
+    return this.kind !== "bar" && values.some((value) => value > 0) && !values.some((value) => value < 0);
   }
 
   // What `dcep plot` would refuse too.
@@ -103,8 +149,8 @@ class View {
       panels: rows * columns,
       columns: wraps ? 1 : columns,
       series: count(this.keysIn("hue")),
-      "values along x": count([this.x]),
-      "points in a column": count([this.x, ...this.keysIn("hue"), ...this.keysIn("row")]),
+      "values along x": count(this.keysIn("x")),
+      "points in a column": count([...this.keysIn("x"), ...this.keysIn("hue"), ...this.keysIn("row")]),
     };
     const what = Object.keys(sizes).find((name) => sizes[name] > limits[name]);
     return what && `This view has ${rounded(sizes[what])} ${what}, and the limit is ${limits[what]}. Untick some values.`;
@@ -125,14 +171,15 @@ class View {
   }
 
   get name() {
-    return this.measure.name + (this.isRatio ? "_relative" : "");
+    return this.measure.name + (ENDINGS[this.kind] ?? "");
   }
 
   csv(points) {
     const keys = this.drawnKeys.map((key) => [key, this.sweep.keys[key]]);
-    const columns = this.estimates.columns.filter((name) => name !== "hollow");
-    const lines = points.map(({ at, text }) => [
-      this.estimates.csv,
+    const { csv: measure, columns: every } = this.estimates;
+    const columns = every.filter((name) => name !== "hollow");
+    const lines = [...points, ...this.moments()].map(({ at, text }) => [
+      text.moment ? "," : measure,
       ...keys.map(([key, { csv }]) => csv[at[key]]),
       ...columns.map((name) => text[name]),
     ]);

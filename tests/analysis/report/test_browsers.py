@@ -1,7 +1,8 @@
 """A report in Chromium and Firefox. Its commands go through a shell, and are then run as they come out."""
 
+import base64
 import contextlib
-import io
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from PIL import Image
+from polars.testing import assert_frame_equal
 
 from dcep.analysis.drawing.style import PrintFigure
 from dcep.analysis.results import Results
@@ -36,13 +38,14 @@ STUDY = {
             "scenario.sources=[cat,dan]",
         ),
         *("scenario.drain_s=5", "seed=1,2"),
+        "faults.scripted=[{kind:scarcity,node:ann,at_s:-1,for_s:0.1}]",
     ],
     "sweeps": {
         "logged": {
             "title": f"Logged {MARKUP}",
             "overrides": [
                 f"scenario.trace='{WHOLE}','{CUT.replace(chr(39), chr(92) + chr(39))}'",
-                *("workload.rounds=2,4", "placement=centralized,heuristic,optimal"),
+                *("workload.rounds=2,16", "placement=centralized,heuristic,optimal"),
             ],
             "figures": {"cost": {"y": "overhead_bytes", "where": {"workload.rounds": 2}}},
         },
@@ -103,15 +106,19 @@ def shell(dcep, tmp_path, monkeypatch):
     return run
 
 
+def shown_and_printed(browser, shell):
+    """The view's CSV, from the page and from its command."""
+    pdf = shell(browser.texts("#view-command code")[0])
+    return browser.download("#view-csv", f"{pdf.stem}.csv"), pdf.with_suffix(".csv").read_bytes()
+
+
 def test_a_view_has_the_numbers_of_its_command_and_leads_to_a_replay(browser, folder, shell):
     browser.open(folder / "report.html")
 
     def same_as_printed():
-        pdf = shell(browser.texts("#view-command code")[0])
-        data = browser.download("#view-csv", f"{pdf.stem}.csv")
-        assert data.decode() == pdf.with_suffix(".csv").read_text(encoding="utf-8")
-        assert len(browser.all(".points circle")) == data.count(b"\n") - 1
-        return pl.read_csv(io.BytesIO(data))
+        shown, printed = shown_and_printed(browser, shell)
+        assert shown == printed and len(browser.all(".points circle")) == shown.count(b"\n") - 1
+        return pl.read_csv(shown)
 
     browser.choose("measure", "Overhead (bytes)")
     browser.choose("x", "Scenario trace")
@@ -127,9 +134,9 @@ def test_a_view_has_the_numbers_of_its_command_and_leads_to_a_replay(browser, fo
 
     browser.driver.execute_script("document.querySelector('.points [tabindex=\"0\"]').focus()")
     browser.press(KEYS.ARROW_RIGHT, KEYS.ENTER)
-    assert browser.texts("#runs-title") == [f"Scenario trace: {CUT} · Rounds: 4 · Optimal (oracle)"]
+    assert browser.texts("#runs-title") == [f"Scenario trace: {CUT} · Rounds: 16 · Optimal (oracle)"]
     runs = pl.read_parquet(folder / "runs.parquet", glob=False)
-    (id,) = runs.filter(**{"scenario.trace": CUT, "workload.rounds": 4}, placement="optimal", seed=2)[
+    (id,) = runs.filter(**{"scenario.trace": CUT, "workload.rounds": 16}, placement="optimal", seed=2)[
         "run_id"
     ]
     lost = pl.read_csv(folder / "losses.csv", glob=False, infer_schema=False).filter(run_id=id)
@@ -139,6 +146,58 @@ def test_a_view_has_the_numbers_of_its_command_and_leads_to_a_replay(browser, fo
     browser.press(KEYS.ESCAPE)
     assert browser.driver.switch_to.active_element.tag_name == "circle"
     browser.open(replay, ready="canvas")
+    assert id in browser.texts("body")[0]
+
+
+def test_curves_have_the_numbers_of_their_commands_and_lead_to_runs(browser, folder, shell):
+    browser.open(folder / "report.html")
+    browser.choose("kind", "CDF of delays")
+    shown, printed = shown_and_printed(browser, shell)
+    assert shown == printed and len(browser.all(".points circle")) == 12
+    browser.choose("kind", "Over time")
+    widths = set()
+    for untick in "value-workload.rounds-1", "value-scenario.trace-1":
+        shown, printed = (pl.read_csv(each).sort(pl.all()) for each in shown_and_printed(browser, shell))
+        assert_frame_equal(shown, printed)
+        assert set(shown["moment"]) == {None, "fault"}
+        widths.add(shown.drop_nulls("metric")["time_s"].min())
+        browser.one(f'[id="{untick}"]').click()
+    assert len(widths) == 2  # the longest run that is drawn sets the bins
+    browser.driver.execute_script("document.querySelector('.points [tabindex=\"0\"]').focus()")
+    browser.press(KEYS.ARROW_RIGHT, KEYS.ENTER)
+    assert browser.texts("#runs-title")[0].endswith("Rounds: 2 · Heuristic")
+
+
+@pytest.mark.parametrize("started", [browsers.chromium], indirect=True)
+def test_a_view_prints_alone_on_a_page_of_its_size(browser, folder):
+    browser.open(folder / "report.html")
+    browser.driver.execute_script("print = () => {}")  # its dialog is the browser's
+    browser.one("#view-pdf").click()
+    pdf = base64.b64decode(
+        browser.driver.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})["data"]
+    )
+    (width,) = re.findall(rb"/MediaBox \[0 0 ([\d.]+)", pdf)
+    assert float(width) == pytest.approx(0.75 * browser.one("#chart").size["width"], abs=20)
+    assert browser.driver.title == STUDY["title"] and not browser.all("#printed")
+
+
+@pytest.mark.parametrize("started", [browsers.chromium], indirect=True)
+def test_a_replay_beside_the_report_is_linked_from_its_run(browser, folder, dcep, tmp_path):
+    own = shutil.copytree(folder, tmp_path / "mine")
+    browser.open(own / "report.html")
+    id, other = (button.text for button in browser.all("button[data-run]")[:2])
+    for run, out in (other, own / "a #1.html"), (id, own / "a #1.html"), (other, tmp_path / "away.html"):
+        assert dcep("view", own, run, "--out", out)[0]
+    for page, run, links in (
+        (shutil.copy(own / "report.html", tmp_path), id, 0),
+        (own, other, 0),
+        (own, id, 1),
+    ):
+        browser.open(own / "report.html" if page == own else Path(page))
+        browser.one(f'button[data-run="{run}"]').click()
+        assert len(browser.all("#runs a")) == links
+    browser.one("#runs .marked a").click()
+    browser.wait(lambda: browser.all("canvas"))
     assert id in browser.texts("body")[0]
 
 

@@ -1,7 +1,6 @@
-"""The numbers behind the report's explorer: every point that `dcep plot` would draw, and its runs.
+"""The explorer's data: each sweep's keys, measures and points, and the runs behind each point.
 
-A point is a group of runs that differ only in their seed, so no choice of axes or filter changes its
-estimate. templates/explorer.js only arranges the points.
+A point's runs differ only in their seed, so no choice of axes or filter changes its estimate.
 """
 
 import math
@@ -16,20 +15,20 @@ from matplotlib.transforms import Affine2D
 
 from dcep.analysis import shortfall
 from dcep.analysis.applications import FIRST
-from dcep.analysis.drawing.chart import grouped, levels
+from dcep.analysis.drawing.chart import levels
 from dcep.analysis.drawing.looks import Look, look, looks_of
 from dcep.analysis.explanation.causes import CAUSES
+from dcep.analysis.explorer.views import Allowance, View, Views
 from dcep.analysis.losses import Losses
 from dcep.analysis.measures import PERCENTILES, plugged_in
 from dcep.analysis.names import key_label, setting_label, value_label
 from dcep.analysis.plots import layout as limits
 from dcep.analysis.plots.command import written
-from dcep.analysis.plots.estimates import DELIVERY, estimates, with_oracles
-from dcep.analysis.plots.layout import Layout, fitted
-from dcep.analysis.plots.source import Source
+from dcep.analysis.plots.estimates import DELIVERY, with_oracles
+from dcep.analysis.plots.layout import fitted
 from dcep.analysis.results import Results
 from dcep.analysis.selection import MAIN_METRICS
-from dcep.analysis.spec import Plot
+from dcep.analysis.spec import EVENT_DELAY, Plot
 from dcep.analysis.tables import csv_text
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import MESSAGES
@@ -46,10 +45,9 @@ Overrides = Callable[[RunLog], list[str]]  # those of `dcep run` that repeat a r
 
 
 class _Room(NamedTuple):
-    """For so many measures."""
-
-    estimates: int  # of which one with ratios takes two
-    run_values: int
+    estimates: int  # for so many measures, of which one with ratios takes two
+    run_values: int  # likewise
+    curves: Allowance
 
 
 def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
@@ -64,7 +62,9 @@ def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
         for own in (results, *results.by_application(name))
     ]
     points, runs = sum(len(each.points) for each in sweeps), sum(each.runs.height for each in sweeps)
-    room = _Room(MAX_ESTIMATES // max(points, 1), MAX_RUN_VALUES // max(runs, 1))
+    room = _Room(
+        MAX_ESTIMATES // max(points, 1), MAX_RUN_VALUES // max(runs, 1), Allowance(results, len(sweeps))
+    )
     losses, stored = Losses(results), results.summary("runs").rows_by_key("run_id", named=True, unique=True)
 
     def repeat(run_id: str) -> dict[str, Any]:
@@ -86,39 +86,37 @@ def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
     }
 
 
-class _Sweep:
-    def __init__(self, results: Results, name: str) -> None:
-        self._results, self._name, self._source = results, name, Source.of(results)
-        self._keys, self.runs = results.keys(name), results.runs(name)
-        self.points = grouped(self.runs, self._keys)
-
-    def _layout(self, **choices: Any) -> Layout:
-        """With every key in one panel, and so past the limits of a drawing."""
-        plot = Plot(hue=self._keys, sweep=self._name, **choices)
-        return Layout(self._source, plot, self.runs, [])
-
+class _Sweep(Views):
     def data(self, room: _Room, losses: Losses, repeat: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
-        results, (main, others) = self._results, self._measures()
+        results, (main, others) = self.results, self._measures()
         base = self._baseline() if 2 * len(main) <= room.estimates else {}
         kept = others[: max(0, room.estimates - len(main) * (2 if base else 1))]
-        values = {key: [value for (value,) in levels(self.runs, [key])] for key in self._keys}
+        cdf, (series_over_time, moments) = self.cdf(room.curves), self.over_time(room.curves)
+        views: dict[str, dict[str, Any]] = {
+            "line": self.of(kind="line", y=[*main, *kept]),
+            "ratio": self.of(kind="ratio", y=main, against=base) if base else {},
+            "time": series_over_time,
+        }
+        measures = list(self._estimated([*main, *kept], room.run_values, views))
+        values = {key: [value for (value,) in levels(self.runs, [key])] for key in self.keys}
         numbers = {key: {value: rank for rank, value in enumerate(own)} for key, own in values.items()}
-        series = self._keys[-1]
+        series = self.keys[-1]
         return {
-            "name": self._name,
-            "title": results.titled(results.study.sweeps[self._name].title or self._name),
+            "name": self.sweep,
+            "title": results.titled(results.study.sweeps[self.sweep].title or self.sweep),
             "options": [
-                *(["--sweep", self._name] if len(results.study.sweeps) > 1 else ()),
+                *(["--sweep", self.sweep] if len(results.study.sweeps) > 1 else ()),
                 *(["--application", results.application] if results.application else ()),
             ],
             "keys": [self._key(key, own) for key, own in values.items()],
             "places": self._places(main[0]),
             "base": numbers[series][base[series]] if base else None,
-            "measures": list(self._estimated([*main, *kept], main, base, room.run_values)),
+            "measures": measures + ([_of_events(cdf)] if cdf else []),
+            "moments": moments,
             "main": len(main),
             "omitted": len(others) - len(kept),
             "points": [
-                {"at": [numbers[key][value] for key, value in zip(self._keys, level, strict=True)]}
+                {"at": [numbers[key][value] for key, value in zip(self.keys, level, strict=True)]}
                 | repeat(own["run_id"][0])
                 | _delivery(own)
                 | {"runs": list(_runs(own, losses))}
@@ -128,32 +126,32 @@ class _Sweep:
 
     def _measures(self) -> tuple[list[str], list[str]]:
         """The main ones and the others, less those of which no run has any."""
-        runs, known = self.runs, self._results.measures
-        main = [self._results.study.overhead, *MAIN_METRICS, *plugged_in(known)]
-        names = dict.fromkeys([*main, *self._results.study.metrics, *_USUAL, *known])
+        runs, known = self.runs, self.results.measures
+        main = [self.results.study.overhead, *MAIN_METRICS, *plugged_in(known)]
+        names = dict.fromkeys([*main, *self.results.study.metrics, *_USUAL, *known])
         present = [name for name in names if name in runs and runs[name].count()]
         others = [name for name in present if name not in main and _occurs(runs[name])]
         return [name for name in present if name in main] or main[:1], others
 
     def _baseline(self) -> dict[str, Any]:
         """As `dcep plot` chooses it. There is none where it might have several settings."""
-        *others, series = self._keys
+        *others, series = self.keys
         if self.runs[series].has_nulls() or any(key.startswith(f"{series}.") for key in others):
             return {}
         if self.runs[series].n_unique() == 1:
             return {}
-        return limits.baseline(self._source, self._source.grids[self._name], self.runs, Plot(kind="ratio"))
+        return limits.baseline(self.source, self.source.grids[self.sweep], self.runs, Plot(kind="ratio"))
 
     def _places(self, measure: str) -> dict[str, Any]:
         """Of the first view. One that is too large to draw starts with the first value of some keys."""
         try:
-            plot = fitted(self._source, Plot(y=[measure], sweep=self._name)).plot
+            plot = fitted(self.source, Plot(y=[measure], sweep=self.sweep)).plot
         except InputError:
-            return {"x": self._keys[-1], "hue": [], "row": [], "fixed": self._keys[:-1]}
+            return {"x": self.keys[-1], "hue": [], "row": [], "fixed": self.keys[:-1]}
         return {"x": plot.x, "hue": plot.hue, "row": plot.row, "fixed": list(plot.where)}
 
     def _key(self, key: str, values: list[Any]) -> dict[str, Any]:
-        layout = self._layout(kind="line")
+        layout = self.layout(kind="line")
         shown = with_oracles(layout, pl.DataFrame({key: values}, {key: self.runs.schema[key]}))[key]
         numeric = shown.dtype.is_numeric() and not shown.has_nulls() and shown.is_finite().all()
         return {
@@ -168,44 +166,26 @@ class _Sweep:
         }
 
     def _estimated(
-        self, names: list[str], main: list[str], base: dict[str, Any], listed: int
+        self, names: list[str], listed: int, views: dict[str, dict[str, Any]]
     ) -> Iterator[dict[str, Any]]:
-        """The first few are `listed` run by run; but no percentile, as one run has too few events for it."""
-        means = self._views(self._layout(kind="line", y=names))
-        ratios = self._views(self._layout(kind="ratio", y=main, against=base)) if base else {}
+        """With their `views`, by kind. The first few are `listed` run by run, but no percentile is."""
         ordered = pl.concat(self.points.values())
         for name in names:
-            measure = self._results.measures[name]
+            measure = self.results.measures[name]
             own = ordered[name] if name in names[:listed] and not measure.percent else None
             yield {
                 "name": name,
                 "label": measure.label,
                 "cost": measure.cost,
-                "mean": means[name],
-                "ratio": ratios.get(name),
+                "pooled": bool(measure.percent),
+                "views": {kind: found[name] for kind, found in views.items() if name in found},
                 "runs": None if own is None else own.cast(pl.Float64).round_sig_figs(4).to_list(),
             }
 
-    def _views(self, layout: Layout) -> dict[str, dict[str, Any]]:
-        """Each point's row of the figure's CSV, less its keys; null for a baseline."""
-        chart, views = estimates(layout), {}
-        keys, schema = pl.selectors.by_name(self._keys), {key: self.runs.schema[key] for key in self._keys}
-        marked = with_oracles(layout, pl.DataFrame(list(self.points), schema, orient="row")).rows()
-        for (name,), own in chart.data.partition_by("metric", as_dict=True).items():
-            numbers = own.drop("measure", "metric", keys)
-            header, *lines = csv_text(numbers).splitlines()
-            rows, scale = (
-                dict(zip(own.select(keys).rows(), lines, strict=True)),
-                chart.scales[own["measure"][0]],
-            )
-            views[name] = {
-                "columns": header.split(","),
-                "rows": [rows.get(level) for level in marked],
-                "csv": csv_text(own.select("measure", "metric").head(1), header=False).rstrip("\n"),
-                "label": scale.label,
-                "span": [scale.lower, scale.upper] if scale.bounded else None,
-            }
-        return views
+
+def _of_events(cdf: View) -> dict[str, Any]:
+    """The measure of single delays. Its curves are crossed as costs are."""
+    return {"name": EVENT_DELAY, "label": cdf["across"], "cost": True, "views": {"cdf": cdf}}
 
 
 def _occurs(column: pl.Series) -> bool:
