@@ -6,6 +6,21 @@ import hashlib
 import json
 from typing import Any
 
+from jinja2 import BaseLoader, Environment, StrictUndefined
+
+NOTHING_ELSE = "default-src 'none'; base-uri 'none'; form-action 'none'"  # of a Content-Security-Policy
+
+
+def environment(files: BaseLoader) -> Environment:
+    return Environment(
+        loader=files, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
+def text_in(files: BaseLoader, name: str) -> str:
+    """As it is, and not as a template."""
+    return files.get_source(Environment(), name)[0]
+
 
 def packed(data: Any) -> str:
     """Base 64 has no character that means anything in HTML, whatever the labels hold."""

@@ -6,20 +6,20 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from html import escape
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 
 from dcep.analysis import shortfall
 from dcep.analysis.drawing.gallery import INDEX
 from dcep.analysis.losses import SECTION as WRONG
 from dcep.analysis.names import number
-from dcep.analysis.offline import allowed, packed
+from dcep.analysis.offline import NOTHING_ELSE, allowed, environment, packed, text_in
 from dcep.analysis.verdicts import tally
 from dcep.archive.reader import Archive
 from dcep.archive.schema import FIGURES, REPORT
@@ -35,9 +35,9 @@ MAX_TABLE_ROWS = 500
 # They share one scope, in this order.
 _SCRIPTS = ("dom.js", "archive.js", "view.js", "chart.js", "curves.js", "runs.js", "explorer.js", "main.js")
 _LIBRARIES = ("vendor/d3.min.js", "vendor/plot.umd.min.js")
-_NOTHING_ELSE = (
-    "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src 'unsafe-inline'"
-)
+_POLICY = f"{NOTHING_ELSE}; img-src data:; style-src 'unsafe-inline'"
+_TEMPLATES = PackageLoader("dcep.analysis")
+_asset = partial(text_in, _TEMPLATES)
 
 _SIGNS = {"above": ">", "below": "<", "not_below": "≥"}
 
@@ -82,10 +82,6 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _asset(name: str) -> str:
-    return (files("dcep.analysis") / "templates" / name).read_text(encoding="utf-8")
-
-
 def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
     """An archive's provenance."""
     manifest = archive.manifest
@@ -99,14 +95,8 @@ def facts_of(archive: Archive, inputs: bool = True) -> dict[str, Any]:
 
 
 def render(template: str, **values: Any) -> str:
-    environment = Environment(
-        loader=PackageLoader("dcep.analysis"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(
+    pages = environment(_TEMPLATES)
+    pages.globals.update(
         base64=_base64,
         has_words=lambda cell: any(map(str.isalpha, str(cell))),
         evidence_id=evidence_id,
@@ -116,9 +106,9 @@ def render(template: str, **values: Any) -> str:
         stated=_stated,
         unit=_unit,
         shortfall=shortfall,
-        policy=_NOTHING_ELSE,
+        policy=_POLICY,
     )
-    return environment.get_template(template).render(values)
+    return pages.get_template(template).render(values)
 
 
 def write_page(
@@ -146,7 +136,7 @@ def write_page(
     scripts = [*map(_asset, _LIBRARIES if explorer else ()), "\n".join(map(_asset, _SCRIPTS))]
     page = render(
         "report.html",
-        policy=f"{_NOTHING_ELSE}; script-src {' '.join(map(allowed, scripts))}",
+        policy=f"{_POLICY}; script-src {' '.join(map(allowed, scripts))}",
         scripts=scripts,
         licences=_asset("vendor/LICENSE"),
         explorer=explorer and packed(explorer),

@@ -1,73 +1,22 @@
 """One HTML file that shows a run, or two on one clock. assets/data.js decodes its data."""
 
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import polars as pl
 import polars.selectors as cs
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 
 from dcep.analysis.explanation.misses import consistent
-from dcep.analysis.offline import allowed, packed
+from dcep.analysis.offline import NOTHING_ELSE, allowed, environment, packed, text_in
 from dcep.analysis.oracles import named
 from dcep.analysis.replay import events, pairing, traffic, world
 from dcep.analysis.replay.applications import operators, scores
 from dcep.analysis.replay.changes import changes
+from dcep.analysis.replay.checks import check_rows, check_world
 from dcep.analysis.replay.thinning import Limits
 from dcep.analysis.replay.world import graph_layout
 from dcep.archive.runlog import RunLog
-from dcep.errors import InputError
-
-_NODES = (
-    "node",
-    "a",
-    "b",
-    "sender",
-    "receiver",
-    "origin",
-    "destination",
-    "sink",
-    "producer",
-    "other",
-    "unit",
-    "way",
-)
-_NEEDED = ("time_ns", "up_ns", "a", "b", "node", "sender", "producer", "kind", "unit")
-# Columns that are needed in this table only, or in all but this one.
-_EXCEPTIONS = {("receptions", "receiver"), ("carried", "kind")}
-
-
-def _damaged(log: RunLog, problem: str) -> InputError:
-    return InputError(
-        f"{log.archive.source}: run {log.run_id} is damaged, or not as dcep writes it: {problem}"
-    )
-
-
-def check_rows(log: RunLog, name: str, rows: pl.DataFrame) -> None:
-    nodes = log.table("nodes").height
-    for column in rows:
-        if column.has_nulls() and (column.name in _NEEDED) != ((name, column.name) in _EXCEPTIONS):
-            raise _damaged(log, f"{column.name} is missing from its {name}")
-        named = column.explode() if column.name == "way" else column
-        if column.name in _NODES and named.dtype.is_integer() and not named.is_between(0, nodes - 1).all():
-            raise _damaged(log, f"its {name} name a node that it does not have")
-
-
-def check_world(log: RunLog) -> None:
-    """The tables that all else is drawn on."""
-    phases, numbers = log.table("phases"), log.table("nodes")["node"].sort().to_list()
-    if phases.drop_nulls().height != 1 or phases.height != 1 or phases["end_ns"].item() < 0:
-        raise _damaged(log, "expected one whole row of phases")
-    if not numbers or numbers != list(range(len(numbers))):
-        raise _damaged(log, "expected nodes that are numbered from 0")
-    for name in "trajectories", "links", "hosts":
-        check_rows(log, name, log.table(name))
-    x, y = pl.col("x_m"), pl.col("y_m")
-    whole = (x.is_null() & y.is_null()) | (x.is_finite() & y.is_finite()).fill_null(False)
-    if not log.table("trajectories").select(whole.all()).item():
-        raise _damaged(log, "expected two finite coordinates, or none, for each corner of its trajectories")
-
 
 _NOT_SETTINGS = ("run_id", "placement", "oracle", "config", "digest")
 _MAX_DIFFERENCES = 4
@@ -176,20 +125,13 @@ SCRIPTS = (
     *("room", "traffic", "backhaul", "cargo", "trail", "chips", "map", "tree", "timeline"),
     *("list", "story", "panel", "legend", "address", "controls", "main"),
 )
-_NOTHING_ELSE = "default-src 'none'; base-uri 'none'; form-action 'none'"
-
-
-def _asset(name: str) -> str:
-    return (files("dcep.analysis.replay") / "assets" / name).read_text(encoding="utf-8")
 
 
 def page(replay: Replay) -> str:
-    script, style = "\n".join(_asset(f"{name}.js") for name in SCRIPTS), _asset("page.css")
-    policy = f"{_NOTHING_ELSE}; script-src {allowed(script)}; style-src {allowed(style)}"
-    loader = PackageLoader("dcep.analysis.replay", "assets")
-    template = Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template(
-        "page.html"
-    )
+    assets = PackageLoader("dcep.analysis.replay", "assets")
+    script, style = "\n".join(text_in(assets, f"{name}.js") for name in SCRIPTS), text_in(assets, "page.css")
+    policy = f"{NOTHING_ELSE}; script-src {allowed(script)}; style-src {allowed(style)}"
+    template = environment(assets).get_template("page.html")
     return template.render(
         title=replay.title,
         warnings=replay.warnings,

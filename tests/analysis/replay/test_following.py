@@ -1,11 +1,13 @@
 """Following an event or a change in a real browser, and the keys, the wheel and the address."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 import pytest
 
+from dcep.analysis.replay import thinning
 from tests.analysis.replay.pages import HIGHLIGHT, OPERATOR, RELAY, places, same_points, table
 
 pytestmark = pytest.mark.slow
@@ -140,6 +142,17 @@ def test_the_wheel_zooms_about_the_pointer(view, archive):
     assert same_points(page.map().centres(fill=RELAY), pointer + (before - pointer) * 2**0.1, within=0.2)
     page.tab.keyboard.press("0")
     assert same_points(page.map().centres(fill=RELAY), before)
+
+
+def test_an_event_that_a_page_has_no_room_for_is_refused_with_its_remedy(view, archive, monkeypatch):
+    monkeypatch.setattr(thinning, "Limits", partial(thinning.Limits, marks=3, steps=0))
+    page = view(archive("many"))
+    page.choose("event 0 of query 0")
+    assert page.texts(".story .none") == [
+        "This page has no room for its way. Write it again with --event 0:0."
+    ]
+    page.tab.evaluate("location.hash = 'event=1:1'")
+    page.tab.get_by_text("does not list event 1:1. Write it again with --event 1:1.").wait_for()
 
 
 def test_the_address_keeps_the_instant_and_the_choice(view, archive):

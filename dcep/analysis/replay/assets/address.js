@@ -13,12 +13,15 @@ function addressOf({ runs }, { time, chosen, query }) {
   return `#${parts.join("&")}`;
 }
 
-/** Whatever it does not understand is ignored. */
+/** Whatever it does not understand is ignored, but a page that was thinned tells of an event that it lacks. */
 function followAddress({ runs }, actions) {
   const given = new URLSearchParams(location.hash.slice(1));
   const number = (name) => Number.parseFloat(given.get(name));
   const run = runs[number("run") - 1] ?? runs[0];
-  actions.choose(run, run.byKey.get(given.get("event")) ?? run.changes.rows[number("change")]);
+  const key = given.get("event");
+  if (/^p?\d+:\d+$/.test(key) && !run.byKey.has(key))
+    byId("notes")?.append(element("li", {}, `This page does not list event ${key}. Write it again with --event ${key}.`));
+  actions.choose(run, run.byKey.get(key) ?? run.changes.rows[number("change")]);
   if (Number.isFinite(number("t"))) actions.seek(number("t"));
   if (runs.some((each) => each.queries.some(({ query_id }) => query_id === number("query"))))
     actions.set({ query: number("query") });
