@@ -22,6 +22,7 @@ from dcep.errors import InputError
 
 MAX_CURVE_ROWS = 50_000  # of all CDFs and time series in a page
 MAX_LOG_ROWS = 10_000_000  # of a table, counted once for each sweep that would read it
+MAX_CDF_EVENTS = 1_000_000  # of one sweep
 
 View = dict[str, Any]
 
@@ -80,7 +81,7 @@ class Views:
     def cdf(self, allowance: Allowance) -> View | None:
         steps = sum(min(MAX_STEPS, int(own["true_positives"].sum())) for own in self.points.values())
         table = max("notifications", "deliveries", key=self.results.rows)
-        if steps and allowance.grants(steps, table):
+        if 0 < self.runs["true_positives"].sum() <= MAX_CDF_EVENTS and allowance.grants(steps, table):
             return self.of(kind="cdf", y=[EVENT_DELAY])[EVENT_DELAY]
         return None
 

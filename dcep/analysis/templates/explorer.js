@@ -113,7 +113,7 @@ class Explorer {
       some(({ mean }) => log && mean === 0, `${view.isCurve ? "The axis" : "A 0 on the axis"} stands for the value 0.`),
       `Choose a ${view.isCurve ? "curve's marker" : "point"} for its runs, with the mouse or with Tab, the arrows and Enter.`,
       view.sweep.omitted ? `To keep the page small, ${view.sweep.omitted} more measures are left to dcep plot.` : null,
-      !view.measuresOf("time").length && "This page has no time series: try dcep plot --kind time.",
+      ...["cdf", "time"].map((kind) => !view.measuresOf(kind).length && `The page does not hold what dcep plot --kind ${kind} draws.`),
     ].filter(Boolean).join(" ");
   }
 
