@@ -20,11 +20,11 @@ from dcep.analysis.drawing.looks import Look, look, looks_of
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.explorer.views import Allowance, View, Views
 from dcep.analysis.losses import Losses
-from dcep.analysis.measures import PERCENTILES, plugged_in
+from dcep.analysis.measures import DELIVERY, PERCENTILES, plugged_in
 from dcep.analysis.names import key_label, setting_label, value_label
 from dcep.analysis.plots import layout as limits
 from dcep.analysis.plots.command import written
-from dcep.analysis.plots.estimates import DELIVERY, with_oracles
+from dcep.analysis.plots.estimates import with_oracles
 from dcep.analysis.plots.layout import fitted
 from dcep.analysis.results import Results
 from dcep.analysis.selection import MAIN_METRICS

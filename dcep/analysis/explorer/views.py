@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from dcep.analysis.drawing.chart import Chart, grouped
+from dcep.analysis.measures import DELIVERY
 from dcep.analysis.plots.distributions import MAX_STEPS
-from dcep.analysis.plots.estimates import DELIVERY, with_oracles
+from dcep.analysis.plots.estimates import with_oracles
 from dcep.analysis.plots.kinds import chart_of
 from dcep.analysis.plots.layout import Layout
 from dcep.analysis.plots.over_time import MOST_BINS, bin_width_ns
@@ -93,7 +94,8 @@ class Views:
         found, moments, layouts = {}, None, list(self._by_bin_width())
         changes = sum(map(self.results.rows, ("migrations", "reconfigurations", "faults")))
         rows = sum(MOST_BINS * each.runs.n_unique(self.keys) for each in layouts)
-        tables = dict.fromkeys(("delay_mean_s", DELIVERY, "throughput_hz"), "expected")
+        events = max("expected", "due", key=self.results.rows)
+        tables = dict.fromkeys(("delay_mean_s", DELIVERY, "throughput_hz"), events)
         for name, table in {self.results.study.overhead: MESSAGES, **tables}.items():
             if self.runs[name].count() and allowance.grants(rows + changes * (not moments), table):
                 with suppress(InputError):  # not every measure has times, and not at every level of the log
