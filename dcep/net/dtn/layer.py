@@ -69,13 +69,13 @@ class BundleLayer(UpperLayer, Dtn):
         return Carrier(node, self, store, self._rules.router(node, self))
 
     def _log_stay(self, node: int, copy: Copy, cause: Release) -> None:
-        self._stays.extend((copy.bundle.id, node, copy.stored_ns, self.now, cause))
+        self._stays.fromlist([copy.bundle.id, node, copy.stored_ns, self.now, cause])
 
     def carry(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> None:
         carrier = self._carriers[origin]
         assert origin != destination
         if not carrier:  # the node is absent, and keeps nothing
-            self._stays.extend((message_id, origin, self.now, self.now, Release.CRASHED))
+            self._stays.fromlist([message_id, origin, self.now, self.now, Release.CRASHED])
             self._expired.append(message_id)
             return
         self._bundles[message_id] = bundle = Bundle(message_id, origin, destination, size, tag, [])

@@ -112,6 +112,8 @@ class ShortestPaths(LinkStateRouting):
             self._update()
         if destination in self.off:
             return NOBODY
+        if destination in self._neighbours[node] and node not in self.off:
+            return destination
         search = self._searches.get(destination) or self._searches.setdefault(
             destination, _Search(destination)
         )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -10,6 +11,7 @@ from dcep.core.settings import Integer, Period, Seconds
 from dcep.core.units import NEVER, nanoseconds
 from dcep.net.network import MAX_PAYLOAD_BYTES
 from dcep.net.scheduler import Action
+from dcep.net.sockets import Label
 from dcep.net.transport._connection import Connection, Numbering, Rules
 from dcep.net.transport.base import Deliver, Endpoint, LowerLayer, Message, Segment, Transport, TransportModel
 
@@ -162,8 +164,8 @@ class _Retracing:
             destination, relayed = hop, _Relayed(segment, size, ahead[1:], (*passed, node))
             size = min(size + ADDRESS_BYTES * (len(passed) + len(relayed.ahead)), MAX_PAYLOAD_BYTES)
         else:  # in a loop, or with no way on: it is left to the network
-            relayed = _Relayed(segment._replace(probe=False), size, ())
-        label = segment.label._replace(hop=len(passed))
+            relayed = _Relayed(replace(segment, probe=False), size, ())
+        label = Label(*segment.label[:-1], len(passed))
         return self._endpoint.transmit(Segment(node, destination, label, False, relayed), size)
 
 

@@ -68,8 +68,9 @@ class Ack(NamedTuple):
     held_ns: int = 0  # since that one came
 
 
-class Segment(NamedTuple):
-    """A datagram. Without a payload, it only acknowledges."""
+@dataclass(slots=True)
+class Segment:
+    """A datagram, which nobody changes. Without a payload, it only acknowledges."""
 
     origin: int
     destination: int

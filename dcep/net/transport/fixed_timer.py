@@ -135,8 +135,10 @@ class _Resender(Transport):
             self._deliver(segment, self._seen[origin].add(sequence))
         elif pending := self._pending.pop((origin, sequence), None):
             self._settle(pending)
-            if pending.message.then:
-                pending.message.then()
+            message = pending.message
+            del pending.message  # now, while it is in the processor's cache, and not when its timer rings
+            if message.then:
+                message.then()
 
     def unsettled(self) -> list[Message]:
         return [pending.message for pending in self._pending.values()]

@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,7 +34,7 @@ class ProximityLog:
         self._sent = bytearray(len(schedule.events))
         self._raised_ns = np.array([event.time_ns for event in schedule.events], np.int64)
         self._deliveries = array("q")
-        self._fates: Counter[tuple[int, Fate]] = Counter()
+        self._fates: defaultdict[tuple[int, Fate], int] = defaultdict(int)
 
     def sent(self, message_id: int, flood: Flood) -> None:
         event = flood.body.publication.id if isinstance(flood.body, Copy) else None
@@ -52,7 +52,7 @@ class ProximityLog:
         self._recorder.row(table, proximity, node, time_ns, end_ns)
 
     def delivered(self, time_ns: int, publication: int, subscription: int, replayed: bool) -> None:
-        self._deliveries.extend((time_ns, publication, subscription, replayed))
+        self._deliveries.fromlist([time_ns, publication, subscription, replayed])
         if len(self._deliveries) >= 4 * CHUNK_ROWS:
             self._flush()
 
