@@ -1,89 +1,55 @@
-"""Planning against Snakemake's own, two cores against one, and the dry run against the sweep.
-
-`python benchmarks/sweep_speed.py [planning] [cores]`, on an idle Linux machine.
-"""
+"""Planning, two cores against one, and the report of a sweep whose runs are cached."""
 
 import os
-import resource
-import statistics
 import sys
-import tempfile
-import time
-from pathlib import Path
 
-from sweeps import DCEP, PAPERS, UNPAID, call, digests, new_project, require
+from harness import DCEP, Row, benchmark, measure, side_by_side
+from sweeps import PAPERS, UNPAID, digests
 
-from dcep.core.files import size
-
-SNAKEMAKE = [sys.executable, "-m", "snakemake"]
-# The placement thesis's grid; a seed gives 40 runs.
+PLAN = [sys.executable, "-m", "snakemake", "--dry-run", "--cores", "2"]
+# The placement thesis's grid, of 10,000 runs.
 GRID = [
-    *PAPERS,
-    UNPAID,
-    "workload.rounds=5",
-    "scenario.nodes=30,35,40,45,50",
-    "query=ls_lc,hs_lc,ls_hc,hs_hc",
-    "placement=centralized,heuristic",
+    *(*PAPERS, UNPAID, "workload.rounds=5", "scenario.nodes=30,35,40,45,50"),
+    *("query=ls_lc,hs_lc,ls_hc,hs_hc", "placement=centralized,heuristic", "seed=range(250)"),
 ]
-TRIVIAL = """\
-rule all:
-    input: expand("out/{number}", number=range(10_000))
-
-rule job:
-    output: "out/{number}"
-    shell: "touch {output}"
-"""
+SIX_KEYS = [
+    *("scenario=lm_hd_rwp,hm_hd_ruins,hm_ld_ruins", "scenario.nodes=15,30"),
+    *("query=generated", "query.complexity=2,3", "query.selectivity=2,10"),
+    *("placement=centralized,heuristic", "seed=1,2,3"),
+]
 
 
-def timed(*command, **options):
-    """Wall and CPU seconds."""
-
-    def clocks():
-        return time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = clocks()
-    call(*command, **options)
-    return [after - start for after, start in zip(clocks(), before, strict=True)]
-
-
+@benchmark()
 def planning(folder):
-    project = new_project(folder / "planning")
-    (folder / "Snakefile").write_text(TRIVIAL)
-    config = ["--config", "name=big", f"overrides={' '.join(GRID)} seed=range(250)"]
-    commands = {"10,000 trivial jobs": (folder, []), "10,000 runs": (project, config)}
-    times = {name: [] for name in commands}
-    for _ in range(3):
-        for name, (cwd, arguments) in commands.items():
-            times[name].append(timed(*SNAKEMAKE, "--dry-run", "--cores", "2", *arguments, cwd=cwd))
-    medians = [list(map(statistics.median, zip(*repeats, strict=True))) for repeats in times.values()]
-    for name, (wall_s, cpu_s) in zip(times, medians, strict=True):
-        print(f"snakemake --dry-run of {name}: {wall_s:.1f} s, {cpu_s:.1f} s of CPU")
-    share = medians[1][0] / medians[0][0]
-    require(share <= 0.5, f"planning takes {share:.2f} of Snakemake's time; at most 0.5")
-
-
-def cores(folder):
-    """Whole commands, from start-up to the report. Each is confined to its cores, threads and all."""
-    sweep = [*DCEP, "sweep", "big", *GRID, "seed=range(250)"]
-    call(*DCEP, "run", "--out", folder / "warm")  # compiles, if need be
-    walls, results = [], []
-    for count in 1, 2:
-        project = new_project(folder / f"cores-{count}")
-        confined = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
-        print(call(*confined, *sweep, "--cores", str(count), "--dry-run", cwd=project), end="")
-        wall_s, cpu_s = timed(*confined, *sweep, "--cores", str(count), cwd=project)
-        cache_mb, archive_mb = (size(project / "results" / name) / 1e6 for name in (".cache", "big"))
-        print(f"Took {wall_s:.0f} s, {cpu_s:.0f} s of CPU", end="; ")
-        print(f"cache {cache_mb:.0f} MB, results {archive_mb:.0f} MB\n", flush=True)
-        walls.append(wall_s)
-        results.append(digests(project, "big"))
-    require(results[0] == results[1], "the digests are equal")
-    require(
-        walls[0] / walls[1] >= 1.7, f"two cores are {walls[0] / walls[1]:.2f} times as fast; at least 1.7"
+    """`snakemake --dry-run` as a whole, which validates each run and looks for it in the cache."""
+    side_by_side(*DCEP, "init", ".", cwd=folder)
+    costs = side_by_side(*PLAN, "--config", "name=big", f"overrides={' '.join(GRID)}", cwd=folder, repeats=3)
+    yield Row("planning 10,000 runs", "s", *(cost.wall_s for cost in costs), at_most=2)
+    costs = side_by_side(*PLAN, "policy_benchmark", cwd=folder)
+    yield Row(
+        "planning `policy_benchmark`, which has grown", "s", *(cost.wall_s for cost in costs), at_most=5
     )
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or ["planning", "cores"]:
-            {"planning": planning, "cores": cores}[part](Path(folder))
+@benchmark(long=True)
+def two_cores(folder):
+    """A whole sweep of 10,000 runs, confined to two cores and to one."""
+    measure(*DCEP, "run", cwd=folder)  # compiles, if need be
+    walls_s, results = [], []
+    for count in 2, 1:
+        (project := folder / f"cores-{count}").mkdir()
+        confined = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
+        walls_s.append(measure(*confined, *DCEP, "sweep", "big", *GRID, "--cores", count, cwd=project).wall_s)
+        results.append(digests(project, "big"))
+    assert results[0] == results[1], "the digests differ"
+    yield Row("a sweep of 10,000 runs on two cores", "s", *walls_s, against="one core", ratio=1.7)
+
+
+@benchmark(long=True)
+def report(folder):
+    """A whole `dcep sweep` of 144 runs over six keys, once they are simulated."""
+    sweep = [*DCEP, "sweep", "core", *SIX_KEYS, "--cores", 2]
+    measure(*sweep, cwd=folder)
+    for stage, file, most_s in ("archive and report", "manifest.json", None), ("report", "report.html", 20):
+        (folder / "results" / "core" / file).unlink()
+        yield Row(f"the {stage} of 144 runs", "s", measure(*sweep, cwd=folder).wall_s, at_most=most_s)

@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-DCEP = [sys.executable, "-m", "dcep"]
+from harness import DCEP
+
 PAPERS = ["transport=fixed_timer", "buffer_s=0"]  # their model sends most, and loses events
 UNPAID = "placement.subscribe=false"  # centralized, as they have it
 

@@ -1,14 +1,12 @@
 """What `dcep run` costs as a whole process with 200 vehicles that read ten times a second for 300 s."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import polars as pl
+from harness import DCEP, measure
 
-RUN = [sys.executable, "-m", "dcep", "run", "scenario=vehicular"]
 SIZE = ["scenario.nodes_at_once=200", "workload.period_s=0.1", "workload.duration_s=300"]
 CASES = [
     *(("jams", placement) for placement in ("heuristic", "cloud", "roadside", "vehicles")),
@@ -18,20 +16,15 @@ CASES = [
 ]
 
 
-def measure(*overrides):
-    """CPU seconds and peak megabytes."""
-    process = subprocess.Popen([*RUN, *overrides], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(overrides)} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+def run(*arguments):
+    return measure(*DCEP, "run", "scenario=vehicular", *arguments, cwd=".")
 
 
 def main(out, cases):
-    measure("scenario.nodes_at_once=50", "workload.duration_s=60", "--out", out)  # compiles, if need be
+    run("scenario.nodes_at_once=50", "workload.duration_s=60", "--out", out)  # compiles, if need be
     print('Query,Placement,Readings,Event hops,"Run, CPU s","Process, CPU s","Peak, MB"')
     for query, placement in cases:
-        cpu_s, megabytes = measure(*SIZE, f"query={query}", f"placement={placement}", "--out", out)
+        _, cpu_s, megabytes, _ = run(*SIZE, f"query={query}", f"placement={placement}", "--out", out)
         counts = pl.read_parquet(Path(out, "metrics.parquet")).select("readings", "event_messages").row(0)
         run_s = pl.read_csv(Path(out, "timings.csv"))["cpu_s"].item()
         print(query, placement, *counts, *map(round, (run_s, cpu_s, megabytes)), sep=",", flush=True)

@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 import polars as pl
+from harness import DCEP, measure
 from playwright.sync_api import sync_playwright
 from sweeps import PAPERS, UNPAID
-from whole_runs import measure
 
 BUSY = [*PAPERS, "query=hs_hc", "scenario.speed=2"]
 TEN_MINUTES = ["workload.rounds=8", "scenario.drain_s=30"]
@@ -65,7 +65,7 @@ def main(folder):
             first, *others = runs = [folder / name for name in names]
             file = folder / "page.html"
             beside = ["--beside", *others] if others else []
-            write_s, peak_mb = measure("view", first, *beside, "--out", file)
+            write_s, _, peak_mb, _ = measure(*DCEP, "view", first, *beside, "--out", file, cwd=".")
             open_s, frames = played(browser, file, first)
             counts = [hops(run).select(pl.col("message_id").n_unique(), pl.len()) for run in runs]
             messages, rows = pl.concat(counts).sum().collect().row(0)

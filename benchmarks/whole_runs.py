@@ -1,50 +1,48 @@
-"""What `dcep run` costs as a whole process: its start-up, and how it grows with simulated time."""
+"""What `dcep run` costs as a whole process: the first time, from then on, and if it simulates for long."""
 
-import os
-import statistics
-import subprocess
+import csv
 import sys
-import tempfile
-import time
+
+from harness import DCEP, Row, benchmark, side_by_side, warm_up
+
+REPEATS = 7
+# Only a process's second run pays for nothing that is loaded on first use.
+SIMULATING = """
 from pathlib import Path
-
-import polars as pl
-
-DCEP = [sys.executable, "-m", "dcep"]
-GROWING = {
-    "`fixed_timer`": ["query=hs_hc", "transport=fixed_timer"],
-    "`adaptive`": ["query=hs_hc"],
-}
+from dcep.study.single import run_once
+for _ in range(3):
+    run_once([], Path("again"))
+"""
 
 
-def measure(*arguments):
-    """Wall seconds and peak megabytes."""
-    started = time.perf_counter()
-    process = subprocess.Popen([*DCEP, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"dcep {' '.join(arguments)} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+@benchmark()
+def start_up(folder):
+    """A warm `dcep run` beyond its simulation, and `dcep --help`."""
+    warm_up(folder)
+    side_by_side(sys.executable, "-c", SIMULATING, cwd=folder)
+    timings = (folder / version / "again" / "timings.csv" for version in ("now", "before"))
+    runs_s = [float(next(csv.DictReader(path.read_text().splitlines()))["cpu_s"]) for path in timings]
+    costs = side_by_side(*DCEP, "run", cwd=folder, repeats=REPEATS)
+    beyond_s = (cost.wall_s - run_s for cost, run_s in zip(costs, runs_s, strict=True))
+    yield Row("a warm `dcep run`, beyond its simulation", "s", *beyond_s, at_most=1.5)
+    yield Row("its memory", "MB", *(cost.peak_mb for cost in costs))
+    costs = side_by_side(*DCEP, "--help", cwd=folder, repeats=REPEATS)
+    yield Row("`dcep --help`", "s", *(cost.wall_s for cost in costs))
 
 
-def main(out):
-    measure("run", "--out", out)  # compiles, if need be
-    for arguments in ["--help"], ["run", "--out", out]:
-        print(f"dcep {arguments[0]}: {statistics.median(measure(*arguments)[0] for _ in range(7)):.2f} s")
-    print("\n| Transport | Simulated, s | Hops logged | Run, CPU s | Process, s | Peak, MB |")
-    print("| --- |" + " ---: |" * 5)
-    for name, overrides in GROWING.items():
-        for rounds in 5, 65, 665:  # with 90 s before the readings, each lasts ten times the last
-            seconds, megabytes = measure("run", *overrides, f"workload.rounds={rounds}", "--out", out)
-            simulated = pl.read_parquet(Path(out, "phases.parquet"))["end_ns"].item() / 1e9
-            hops = pl.scan_parquet(Path(out, "messages")).select(pl.len()).collect().item()
-            cpu_s = pl.read_csv(Path(out, "timings.csv"))["cpu_s"].item()
-            print(
-                f"| {name} | {simulated:,.0f} | {hops:,} | {cpu_s:.1f} | {seconds:.1f} | {megabytes:.0f} |",
-                flush=True,
-            )
+@benchmark()
+def first_run(folder):
+    """A `dcep run` that has to compile."""
+    costs = side_by_side(*DCEP, "run", cwd=folder, NUMBA_CACHE_DIR=folder / "compiled")
+    yield Row("the first `dcep run`, which compiles", "s", *(cost.wall_s for cost in costs), ratio=2)
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(folder)
+@benchmark(long=True)
+def long_run(folder):
+    """A whole `dcep run` of `hs_hc` over 40,000 simulated seconds, with each hop in its log."""
+    warm_up(folder)
+    for transport in "fixed_timer", "adaptive":
+        run = "query=hs_hc", f"transport={transport}", "workload.rounds=665"
+        costs = side_by_side(*DCEP, "run", *run, cwd=folder)
+        yield Row(f"40,000 s of `hs_hc` over `{transport}`", "CPU s", *(cost.cpu_s for cost in costs))
+        yield Row("its memory", "MB", *(cost.peak_mb for cost in costs))

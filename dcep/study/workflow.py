@@ -144,9 +144,15 @@ class Studies:
         return [str(JobFiles(name).outcome(batch)) for batch in batches]
 
     def kernel(self, name: str) -> list[str]:
-        """The parts that its batches wait for. A cluster's job has no plan, and has waited already."""
-        plans = (stage.plan for (of, _), stage in self._stages.items() if of == name)
-        return sorted({part for plan in plans for part in plan.kernel})
+        """The parts of it that the study's batches wait for."""
+        return sorted({part for plan in self._plans(name) for part in plan.kernel})
+
+    def runs_in(self, name: str) -> int:
+        return max((len(plan.runs) for plan in self._plans(name)), default=0)
+
+    def _plans(self, name: str) -> list[Plan]:
+        """So far. A cluster's job has none, and nothing to wait for."""
+        return [stage.plan for (of, _), stage in self._stages.items() if of == name]
 
     def runs_done(self) -> tuple[int, int]:
         """How many of the new runs have ended, and how many there are."""

@@ -10,6 +10,7 @@ rule analyse:
         "results/{study}/sensitivity.csv",
         "results/{study}/losses.csv",
         directory("results/{study}/figures"),
+    priority: AT_ONCE
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.study, "analysis"),

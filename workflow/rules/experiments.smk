@@ -7,6 +7,7 @@ rule measure:
         ancient(expand(rules.compile.output, part=PARTS)),
     output:
         directory(CURRENT + "/measurements/{name}/{job}"),
+    priority: EARLY
     message:
         "{wildcards.name}: measuring"
     shell:
@@ -21,6 +22,7 @@ rule collect:
         ),
     output:
         expand("results/{{experiment}}/{file}", file=archive_files(experiment=True)),
+    priority: AT_ONCE
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.experiment, "archive"),
@@ -39,6 +41,7 @@ rule review:
         "results/{experiment}/study.json",
         "results/{experiment}/claims.csv",
         directory("results/{experiment}/figures"),
+    priority: AT_ONCE
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.experiment, "analysis"),

@@ -7,6 +7,7 @@ rule compile:
     """Fills Numba's cache, so that the batches do not all compile at once."""
     output:
         touch(CURRENT + "/compiled-{part}"),
+    priority: AT_ONCE
     message:
         "compiling the simulator"
     shell:
@@ -19,6 +20,7 @@ rule simulate:
         lambda wildcards: ancient(expand(rules.compile.output, part=studies.kernel(wildcards.name))),
     output:
         f"{JOBS}/{{name}}/{{batch}}.done",
+    priority: lambda wildcards: studies.runs_in(wildcards.name)
     message:
         "{wildcards.name}: simulating"
     shell:
@@ -31,6 +33,7 @@ checkpoint assess:
         lambda wildcards: ancient(studies.batches(wildcards.study, wildcards.look)),
     output:
         f"{HALF_WIDTHS}/{{study}}/{{look}}",
+    priority: AT_ONCE
     localrule: True
     message:
         "{wildcards.study}: measuring the intervals"
@@ -51,6 +54,7 @@ rule archive:
         last_batches,
     output:
         expand("results/{{study}}/{file}", file=archive_files(experiment=False)),
+    priority: AT_ONCE
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.study, "archive"),

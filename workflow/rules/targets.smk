@@ -8,6 +8,7 @@ collect_rarely()  # before the other imports
 
 from dcep.locations import CACHE
 from dcep.study.assemble import CLAIMED
+from dcep.study.overrides import MAX_RUNS
 from dcep.study.provenance import simulator_key
 from dcep.study.watching import watch
 from dcep.study.workflow import Studies
@@ -19,6 +20,10 @@ STEP = shlex.join([sys.executable, "-P", "-m", "dcep.study.steps"])
 CURRENT = f"{CACHE}/{simulator_key()}"
 # A trace is parsed once, while its sweep is validated; jobs load the result.
 os.environ[CACHE_VARIABLE] = os.path.abspath(f"{CURRENT}/traces")
+
+# Priorities. A batch's is its study's number of runs, so that only the smallest report is left to the end,
+# when the other cores are idle. An experiment's jobs are long, and go before all batches.
+EARLY, AT_ONCE = MAX_RUNS + 1, MAX_RUNS + 2
 
 studies = Studies(workflow)
 watch(workflow, studies)
@@ -46,6 +51,7 @@ rule stamp:
     """
     output:
         "results/{name}/.{stage}-{digest}",
+    priority: AT_ONCE
     localrule: True
     params:
         folder="results/{name}",
