@@ -4,7 +4,7 @@ import math
 import multiprocessing
 import signal
 import traceback
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import chain, groupby
 from multiprocessing.connection import Connection
@@ -36,9 +36,12 @@ def make_batches(runs: Sequence[Run], slots: int) -> list[list[Run]]:
     """Runs of one setting follow each other, and mostly in one batch, so that they can share."""
     if not (count := count_batches(len(runs), slots)):
         return []
-    settings = defaultdict(list)
+    settings = defaultdict[str, deque[Run]](deque)
     for run in runs:
         settings[run.setting].append(run)
+    # The first is timed with the work that they share, so that must not always be the same policy.
+    for number, alike in enumerate(settings.values()):
+        alike.rotate(-number)
     batches: list[list[Run]] = [[] for _ in range(count)]
     turn_runs = max(1, min(MAX_TURN_RUNS, len(runs) // count // LEAST_TURNS))
     in_turns = len(runs) - len(runs) % (count * turn_runs)  # the rest are dealt singly

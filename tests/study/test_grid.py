@@ -134,6 +134,11 @@ def test_batches_hold_each_run_once_and_mix_neighbours(count, slots, expected):
     assert all(abs(2 * sum(id % 2 for id in batch) - len(batch)) <= 2 for batch in batches)
 
 
+def test_policies_take_turns_to_come_first():
+    (batch,) = make_batches(_runs(9, 3), 1)
+    assert [int(run.id) // 3 for run in batch[::3]] == [0, 1, 2]
+
+
 def test_runs_of_one_setting_follow_each_other_in_a_batch():
     for batch in make_batches(_runs(2048, 16), 2):
         assert [len(list(alike)) for _, alike in groupby(batch, lambda run: run.setting)] == [16] * 32
