@@ -12,7 +12,7 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from harness import CHECKOUT, TREES
+from harness import CHECKOUT, TREES, compile_bytecode
 
 TABLE = CHECKOUT / "docs" / "measurements" / "bench.csv"
 HEADER = ["Benchmark", "Figure", "Unit", "dcep", "Baseline", "Against", "Ratio", "Target", "Met"]
@@ -90,6 +90,7 @@ def main():
     for name in (name for name in arguments.names if name not in groups):
         parser.error(f"unknown benchmark {name!r}; choose from {', '.join(groups)}")
 
+    compile_bytecode(CHECKOUT)
     measured, failed = [], []
     with tempfile.TemporaryDirectory() as trees:
         os.environ.setdefault(TREES, trees)

@@ -1,5 +1,6 @@
 """What a benchmark of `make bench` uses: its rows, the two versions of dcep, and the cost of a process."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -53,7 +54,13 @@ def release_1():
             sys.exit(f"the baseline is commit {RELEASE_1}, so this needs a clone with its whole history")
         tree.mkdir(parents=True)
         subprocess.run(["tar", "-x", "-C", tree], input=packed.stdout, check=True)
+        compile_bytecode(tree)
     return tree
+
+
+def compile_bytecode(tree):
+    """As an installation has it, whatever PYTHONDONTWRITEBYTECODE says."""
+    compileall.compile_dir(tree / "dcep", quiet=1)
 
 
 def measure(*command, cwd, tree=CHECKOUT, **variables):

@@ -5,6 +5,7 @@ import sys
 
 from harness import DCEP, Row, benchmark, side_by_side, warm_up
 
+RUN = [*DCEP, "run", "--out", "run"]
 REPEATS = 7
 # Only a process's second run pays for nothing that is loaded on first use.
 SIMULATING = """
@@ -22,7 +23,7 @@ def start_up(folder):
     side_by_side(sys.executable, "-c", SIMULATING, cwd=folder)
     timings = (folder / version / "again" / "timings.csv" for version in ("now", "before"))
     runs_s = [float(next(csv.DictReader(path.read_text().splitlines()))["cpu_s"]) for path in timings]
-    costs = side_by_side(*DCEP, "run", cwd=folder, repeats=REPEATS)
+    costs = side_by_side(*RUN, cwd=folder, repeats=REPEATS)
     beyond_s = (cost.wall_s - run_s for cost, run_s in zip(costs, runs_s, strict=True))
     yield Row("a warm `dcep run`, beyond its simulation", "s", *beyond_s, at_most=1.5)
     yield Row("its memory", "MB", *(cost.peak_mb for cost in costs))
@@ -33,7 +34,7 @@ def start_up(folder):
 @benchmark()
 def first_run(folder):
     """A `dcep run` that has to compile."""
-    costs = side_by_side(*DCEP, "run", cwd=folder, NUMBA_CACHE_DIR=folder / "compiled")
+    costs = side_by_side(*RUN, cwd=folder, NUMBA_CACHE_DIR=folder / "compiled")
     yield Row("the first `dcep run`, which compiles", "s", *(cost.wall_s for cost in costs), ratio=2)
 
 
@@ -43,6 +44,6 @@ def long_run(folder):
     warm_up(folder)
     for transport in "fixed_timer", "adaptive":
         run = "query=hs_hc", f"transport={transport}", "workload.rounds=665"
-        costs = side_by_side(*DCEP, "run", *run, cwd=folder)
+        costs = side_by_side(*RUN, *run, cwd=folder)
         yield Row(f"40,000 s of `hs_hc` over `{transport}`", "CPU s", *(cost.cpu_s for cost in costs))
         yield Row("its memory", "MB", *(cost.peak_mb for cost in costs))
