@@ -70,6 +70,21 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         if any(function.name == "NRT_incref" for function in module.functions):
             super()._optimize_functions(module)  # needless counting of references is found best early on
 
+    def _optimize_final_module(self) -> None:
+        """The radio counts no references, and its loops are too short to gain by vectors or unrolling."""
+        if any(function.name == "NRT_incref" for function in self._final_module.functions):
+            super()._optimize_final_module()
+            return
+        tuning = binding.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization = tuning.loop_unrolling = False
+        first, rest = (binding.create_pass_builder(self._codegen._tm, tuning) for _ in range(2))
+        passes = binding.create_new_module_pass_manager()  # or each `range` would test twice for its end
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_jump_threading_pass()
+        passes.run(self._final_module, first)
+        rest.getModulePassManager().run(self._final_module, rest)
+
     def finalize(self) -> None:
         if any(function.name.startswith(_WRAPPER) for function in self.get_defined_functions()):
             # No copy is kept of an internal function once it has been inlined.

@@ -71,8 +71,11 @@ def _swept_box(track: Floats, corner: int, start: float, end: float) -> tuple[fl
 
 
 @inner
-def _nearby_pairs(boxes: Floats, range_m: float) -> list[tuple[int, int]]:
-    """Pairs whose boxes are at most a range apart: a sweep along x inside horizontal bands."""
+def _nearby_pairs(boxes: Floats, range_m: float, most: int) -> list[tuple[int, int]]:
+    """Pairs whose boxes are at most a range apart: a sweep along x inside horizontal bands.
+
+    It stops soon after it has more than `most`.
+    """
     reach = range_m * RANGE_SLACK
     present = [node for node in range(len(boxes)) if boxes[node, 0] < math.inf]
     floor, height = math.inf, reach
@@ -86,8 +89,10 @@ def _nearby_pairs(boxes: Floats, range_m: float) -> list[tuple[int, int]]:
             heap.append((band, left, node))
     heapq.heapify(heap)  # Numba takes a second to compile `sort`
     entries = [heapq.heappop(heap) for _ in range(len(heap))]
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for index, (band, _, a) in enumerate(entries):
+        if len(pairs) > most:
+            break
         for other in range(index + 1, len(entries)):
             other_band, left, b = entries[other]
             if other_band != band or left > boxes[a, 2] + reach:
@@ -113,8 +118,13 @@ def _slice_count(offsets: Integers, corners: Floats, range_m: float, duration: f
 
 
 @entry("link times")
-def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float) -> Integers:
-    """Rows of (a, b, up_ns, down_ns) within [0, duration]."""
+def contacts(
+    offsets: Integers, corners: Floats, range_m: float, duration: float, most: int
+) -> Integers | None:
+    """Rows of (a, b, up_ns, down_ns) within [0, duration].
+
+    None if there are more than `most`, or twice as many pairs are near each other at once.
+    """
     nodes = len(offsets) - 1
     slices = _slice_count(offsets, corners, range_m, duration)
     cursor = np.zeros(nodes, np.int64)  # each node's first corner after the slice's start
@@ -131,7 +141,10 @@ def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float
             cursor[node] = _next_corner(track, cursor[node], start)
             for side, place in enumerate(_swept_box(track, cursor[node], start, end)):
                 boxes[node, side] = place  # to assign a whole row takes a second to compile
-        for a, b in _nearby_pairs(boxes, range_m):
+        pairs = _nearby_pairs(boxes, range_m, 2 * most)
+        for a, b in pairs:
+            if len(pairs) > 2 * most or len(found) > most + 1:
+                return None
             first, second = corners[offsets[a] : offsets[a + 1]], corners[offsets[b] : offsets[b + 1]]
             i, j, time = cursor[a], cursor[b], start
             while time < end:
@@ -144,6 +157,8 @@ def contacts(offsets: Integers, corners: Floats, range_m: float, duration: float
                 if up < down:
                     _add_contact(found, latest, a, b, round(up * 1e9), round(down * 1e9))
                 time = until
+    if len(found) > most + 1:
+        return None
     rows = np.empty((len(found) - 1, 4), np.int64)
     for index in range(len(rows)):
         for column in range(4):

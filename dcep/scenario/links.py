@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from dcep.core.movement import Movement
 from dcep.core.units import NEVER, SECOND, nanoseconds
+from dcep.errors import InputError
 from dcep.traces.contacts import Contacts, merged
+
+MAX_CONTACTS = 10_000_000  # that movement may lead to; they take some 2 GB
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,19 @@ def links_in_range(movement: Movement, range_m: float, duration_s: float) -> Lin
     # Another layout in memory would be compiled for anew.
     offsets = np.require(movement.offsets, np.int64, ["C", "W"])
     corners = np.require(movement.corners, np.float64, ["C", "W"])
-    rows = contacts(offsets, corners, float(range_m), float(duration_s))
+    rows = contacts(offsets, corners, float(range_m), float(duration_s), MAX_CONTACTS)
+    if rows is None:
+        raise InputError(
+            f"scenario: {movement.nodes:,} nodes come within {range_m:g} m of each other more than the limit "
+            f"of {MAX_CONTACTS:,} times; have fewer or slower nodes, more room, or a shorter run"
+        )
     rows[rows[:, 3] >= nanoseconds(duration_s), 3] = NEVER
-    return Links.from_contacts(movement.nodes, rows)
+    a, b, up_ns, down_ns = rows.T
+    order = np.lexsort((a * movement.nodes + b, up_ns))
+    order = order[(up_ns < down_ns)[order]]
+    return Links(
+        movement.nodes, a[order].astype(np.int32), b[order].astype(np.int32), up_ns[order], down_ns[order]
+    )
 
 
 def links_of(contacts: Contacts, duration_s: float) -> Links:

@@ -4,6 +4,7 @@ from hypothesis import given, settings, strategies as st
 
 from dcep.core.movement import Movement
 from dcep.core.units import NEVER, SECOND
+from dcep.errors import InputError
 from dcep.scenario.links import Links, links_in_range
 
 
@@ -82,3 +83,13 @@ def test_against_sampled_distances(seed, range_m):
     for a, b, *times in rows(links)[::9]:
         for time_ns in set(times) - {0, NEVER}:
             assert distances(time_ns)[a, b] == pytest.approx(range_m, abs=1e-3)
+
+
+def test_more_contacts_than_the_limit_are_refused(monkeypatch):
+    crowd = Movement.from_tracks([[(0, node, 0)] for node in range(5)])
+    monkeypatch.setattr("dcep.scenario.links.MAX_CONTACTS", 10)
+    assert len(links_in_range(crowd, 10, 1).a) == 10
+    for most in 9, 2:
+        monkeypatch.setattr("dcep.scenario.links.MAX_CONTACTS", most)
+        with pytest.raises(InputError, match=f"5 nodes come within 10 m .* limit of {most} times"):
+            links_in_range(crowd, 10, 1)

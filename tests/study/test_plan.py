@@ -126,6 +126,7 @@ def test_every_option_builds_lists_all_its_keys_and_survives_json(group, option)
         (["scenario.nodes=2.5"], "scenario.nodes: expected a valid integer"),
         (["scenario.nodes=5"], "scenario.nodes must be at least 7"),
         (["scenario.nodes=1000000"], "scenario.nodes: expected less than or equal to 100000"),
+        (["network=aodv", "scenario.nodes=10000"], "scenario.nodes: 10,000 on 100 x 60 m have more than"),
         (["scenario.nodes=5001"], "scenario.nodes: network=olsr takes at most 5,000"),
         (["scenario.nodes=1000", "scenario.drain_s=1e6", "scenario.speed=0"], "nodes times seconds"),
         (["scenario.width_m=50"], "outside width_m"),

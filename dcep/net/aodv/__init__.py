@@ -135,7 +135,6 @@ class AodvRouting(routing.WifiRouting):
     """
 
     STATE = AodvState
-    TIMER_KINDS = len(state.TIMERS)
     on_demand = True
 
     def __init__(self, tables: Tables, options: Mapping[str, float]) -> None:

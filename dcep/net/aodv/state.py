@@ -7,7 +7,7 @@ from dcep.net.wifi.events import ROUTING
 from dcep.net.wifi.state import State
 
 # Timers, in their order at one instant. A table is rebuilt before anything more can be added to it.
-TIMERS = REBUILD, LINKS, BUFFER, AGENDA, WANTED, HELLO_DUE = range(ROUTING, ROUTING + 6)
+REBUILD, LINKS, BUFFER, AGENDA, WANTED, HELLO_DUE = range(ROUTING, ROUTING + 6)
 
 # A route's state. The first two are no route at all, but a deleted one still takes its slot.
 FREE, DELETED, INVALID, SEARCHING, VALID = range(5)

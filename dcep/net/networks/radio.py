@@ -78,7 +78,6 @@ class WifiPart(NetworkModel):
         options = {
             "nodes": topology.links.nodes,
             "broadcast_kbps": round(1000 * self.broadcast_rate_mbps),
-            "ack_kbps": round(1000 * topology.phy.ack_rate(unicast["data_kbps"] / 1000)),
             "queue_packets": self.queue_packets,
             "queue_lifetime_ns": nanoseconds(self.queue_lifetime_s),
             "range_m": topology.range_m,

@@ -20,7 +20,6 @@ from dcep.net.olsr.topology import (
     HELLO,
     MAX_BUNDLE,
     TC,
-    TIMERS,
     flush_outbox,
     originate_hello,
     originate_tc,
@@ -73,16 +72,18 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
     """`options` holds the fields of `state.Options`."""
 
     STATE = OlsrState
-    TIMER_KINDS = len(TIMERS)
 
     def __init__(self, tables: Tables, options: Mapping[str, float]) -> None:
         super().__init__(tables, options)
         tables.write("olsr", options)
         self.hold_ns: int = tables["olsr"]["neighbour_hold_ns"].item()
         tables.write("routers", {"check_ns": NEVER, "outbox_head": NONE, "routes_until_ns": PAST})
+        tables["candidates"]["cost"] = NEVER
         tables["usage"]["free_copy"] = NONE
         tables.free("copies", tables["usage"]["free_copy"])
         self._watching, self._previous = tables["routers"]["watching"], tables["routes"]["previous"]
+        self._watched = tables["usage"]["watched"]
+        self._watched[0] = options.get("discovery", False)
         self._hello_ns: int = tables["olsr"]["hello_interval_ns"].item()
         self.beacon_interval_ns = self._hello_ns or None
         self._attached: dict[int, Any] = {}  # by number
@@ -94,8 +95,11 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
         ring = 1 << (16 * nodes).bit_length()  # a ring's size is a power of two
         words = (nodes + 63) // 64
         return {
-            **dict.fromkeys(["routers", "candidates", "frontier"], nodes),
-            **dict.fromkeys(["topology", "routes"], (nodes, nodes)),  # pages that stay untouched cost nothing
+            **dict.fromkeys(["routers", "mentions", "candidates"], nodes),
+            **dict.fromkeys(["trusting", "informed"], degree),
+            "frontier": nodes + 1,
+            # Pages that stay untouched cost nothing.
+            **dict.fromkeys(["topology", "routes", "link_places"], (nodes, nodes)),
             "links": (nodes, degree),
             "copies": 1024,
             "messages": ring,
@@ -120,9 +124,10 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
 
     def switch(self, node: int, on: bool) -> None:
         if not on:
-            router, topology = self.tables["routers"][node], self.tables["topology"][node]
+            router, topology = self.tables["routers"][node], self.tables["topology"][:, node]
             router["links"], router["check_ns"], router["relays_current"] = 0, NEVER, False
-            router["routes_until_ns"] = topology["until_ns"] = topology["longer_until_ns"] = PAST
+            router["routes_until_ns"], known = PAST, topology["until_ns"] > 0
+            topology["until_ns"][known] = topology["longer_until_ns"][known] = PAST
             self.attach(node, None, 0)
 
     def totals(self) -> dict[str, int]:
@@ -138,7 +143,7 @@ class OlsrRouting(routing.WifiRouting, LinkStateRouting):
         return path[::-1]
 
     def watch_routes(self, node: int) -> None:
-        self._watching[node] = True
+        self._watching[node] = self._watched[0] = True
 
     def _links(self, node: int) -> Array:
         links: Array = self.tables["links"][node, : self.tables["routers"]["links"][node]]

@@ -1,6 +1,7 @@
 """Link sensing, two-hop neighbours and the choice of multipoint relays (RFC 3626, sections 7 and 8).
 
-Expiry needs no events: whatever reads a node's links first runs the timers that have come due there.
+Expiry needs no events: whatever reads a node's links first runs its timers, if one of them may find a tuple
+expired. One that would only be set again waits until then, or until its link is next written to.
 """
 
 from dcep.core.units import NEVER
@@ -19,16 +20,14 @@ from dcep.net.olsr.state import (
 )
 from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import compiled
-from dcep.net.wifi.packets import HEARD_AGAIN, MET, notify
+from dcep.net.wifi.packets import HEARD_AGAIN, MET
 from dcep.net.wifi.state import NONE, PAST
 
 
 @compiled
 def find_link(k: OlsrState, node: int, neighbour: int) -> int:
-    for i in range(k.routers[node].links):
-        if k.links[node, i].neighbour == neighbour:
-            return i
-    return NONE
+    i = k.link_places[neighbour, node]
+    return i if (i < k.routers[node].links) & (k.links[node, i].neighbour == neighbour) else NONE
 
 
 @compiled
@@ -67,6 +66,12 @@ def _run_link_timers(router: Router, link: Link, now_ns: int) -> None:
 
 
 @compiled
+def _note_expiry(router: Router, link: Link) -> None:
+    lost_ns = max(link.check_ns, link.symmetric_until_ns + 1)
+    router.check_ns = min(router.check_ns, lost_ns, max(link.selector_check_ns, link.selector_until_ns + 1))
+
+
+@compiled
 def expire_links(k: OlsrState, node: int) -> None:
     if k.routers[node].check_ns <= k.run.now_ns:
         _run_timers(k, node)
@@ -81,9 +86,10 @@ def _run_timers(k: OlsrState, node: int) -> None:
         link = k.links[node, i]
         _run_link_timers(router, link, k.run.now_ns)
         if link.check_ns != NEVER:
-            router.check_ns = min(router.check_ns, link.check_ns, link.selector_check_ns)
+            _note_expiry(router, link)
             if kept < i:
                 k.links[node, kept] = link
+                k.link_places[link.neighbour, node] = kept
             kept += 1
     router.links = kept
 
@@ -97,10 +103,12 @@ def break_link(k: OlsrState, node: int, neighbour: int) -> None:
     i = find_link(k, node, neighbour)
     if i != NONE:
         router, link = k.routers[node], k.links[node, i]
+        _run_link_timers(router, link, k.run.now_ns)
         link.heard_until_ns = link.symmetric_until_ns = PAST
         link.kept_until_ns = k.run.now_ns + k.olsr.neighbour_hold_ns
         router.ansn += link.selector_check_ns != NEVER
         _lose_neighbour(router, link, k.run.now_ns)
+        _note_expiry(router, link)
 
 
 @compiled
@@ -112,7 +120,7 @@ def _add_link(k: OlsrState, node: int, neighbour: int) -> int:
     link.check_ns = k.run.now_ns + k.olsr.neighbour_hold_ns + 1
     link.selector_check_ns = NEVER
     link.symmetric = link.relay = False
-    router.check_ns = min(router.check_ns, link.check_ns)
+    k.link_places[neighbour, node] = router.links
     router.ansn += 1
     router.links += 1
     k.usage.most_links = max(k.usage.most_links, router.links)
@@ -120,10 +128,21 @@ def _add_link(k: OlsrState, node: int, neighbour: int) -> int:
 
 
 @compiled
-def receive_hello(k: OlsrState, node: int, serial: int) -> None:
+def spread_hello(k: OlsrState, sender: int, serial: int) -> None:
+    hello = message_at(k, serial)
+    keep_message(k, hello)
+    for j in range(hello.entries):
+        k.mentions[entry_at(k, hello, j).node] = j
+    for i in range(k.stations[sender].audience):
+        _receive_hello(k, k.audience[sender, i], serial)
+
+
+@compiled
+def _receive_hello(k: OlsrState, node: int, serial: int) -> None:
     router, hello, now_ns = k.routers[node], message_at(k, serial), k.run.now_ns
     i = find_link(k, node, hello.originator)
     link = k.links[node, _add_link(k, node, hello.originator) if i == NONE else i]
+    _run_link_timers(router, link, now_ns)
     new = i == NONE or link.heard_until_ns < now_ns
     if i == NONE:
         link.first_round = link.last_round = hello.round
@@ -132,18 +151,16 @@ def receive_hello(k: OlsrState, node: int, serial: int) -> None:
     _note_heard(link, hello, now_ns)
     if k.olsr.discovery:
         if new or link.watched:
-            notify(k, MET if new else HEARD_AGAIN, node, hello.originator)
+            router.notice = MET if new else HEARD_AGAIN
         link.watched = False
     link.heard_until_ns = until_ns = now_ns + k.olsr.neighbour_hold_ns
-    for j in range(hello.entries):
-        entry = entry_at(k, hello, j)
-        if entry.node == node:
-            link.symmetric_until_ns = until_ns if entry.heard else PAST
-            if entry.heard:
-                link.kept_until_ns = until_ns + k.olsr.neighbour_hold_ns
-            if entry.relay:
-                _note_selector(router, link, until_ns)
-            break
+    entry = entry_at(k, hello, k.mentions[node])
+    if (k.mentions[node] < hello.entries) & (entry.node == node):
+        link.symmetric_until_ns = until_ns if entry.heard else PAST
+        if entry.heard:
+            link.kept_until_ns = until_ns + k.olsr.neighbour_hold_ns
+        _note_selector(router, link, entry.relay, until_ns)
+    _note_expiry(router, link)
     link.kept_until_ns = max(link.kept_until_ns, until_ns)
     if link.symmetric != (link.symmetric_until_ns >= now_ns):
         link.symmetric = not link.symmetric
@@ -162,12 +179,11 @@ def _note_heard(link: Link, hello: Message, now_ns: int) -> None:
 
 
 @compiled
-def _note_selector(router: Router, link: Link, until_ns: int) -> None:
-    link.selector_until_ns = until_ns
-    if link.selector_check_ns == NEVER:
+def _note_selector(router: Router, link: Link, chosen: bool, until_ns: int) -> None:
+    link.selector_until_ns = max(link.selector_until_ns, until_ns * chosen)
+    if chosen & (link.selector_check_ns == NEVER):
         link.selector_check_ns = until_ns + 1
         link.selector_first = False
-        router.check_ns = min(router.check_ns, link.selector_check_ns)
         router.ansn += 1
 
 
@@ -181,7 +197,6 @@ def _note_two_hops(k: OlsrState, router: Router, link: Link, serial: int) -> Non
     link.hello = serial
     link.hello_version = hello.version
     link.hello_until_ns = now_ns + k.olsr.neighbour_hold_ns
-    keep_message(k, hello)
 
 
 @compiled

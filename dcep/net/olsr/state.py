@@ -3,6 +3,8 @@
 Messages are numbered serially, never change, and leave their ring when nobody needs them.
 """
 
+from typing import Annotated
+
 from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import Grid, Table, compiled
 from dcep.net.wifi.state import NONE, State
@@ -11,6 +13,8 @@ MESSAGE_HEADER_BYTES = 16  # 12 for any message, and 4 more for either kind
 HELLO_ENTRY_BYTES = 8  # ns-3 gives each address a link header of its own
 TC_ENTRY_BYTES = 4
 ROUNDS_KEPT = 16  # of a neighbour's HELLOs, as heard or missed
+
+Small = Annotated[int, "i2"]  # a node, or a place among its links, in a table of all pairs
 
 
 class Options:
@@ -34,6 +38,7 @@ class Usage:
     next_entry: int
     most_links: int
     last_rank: int
+    watched: bool  # whether Python has ever asked to be told of anything
 
 
 class Counts:
@@ -49,7 +54,7 @@ class Router:
     """A node's OLSR."""
 
     links: int  # length of its row of `OlsrState.links`
-    check_ns: int  # no link's timer is due before this
+    check_ns: int  # no link's timer finds anything expired before this
     ansn: int
     outbox_head: int
     outbox_tail: int
@@ -60,6 +65,7 @@ class Router:
     attachment_bytes: int
     updated_ns: int  # routes reflect what was valid then: the last beacon or loss of a neighbour
     routes_until_ns: int  # when something that its row of `OlsrState.routes` rests on may expire
+    notice: int  # for Python, of the beacon that it is receiving; or 0
     routes_complete: bool
     relays_current: bool
     watching: bool  # Python is to be told of the next beacon that outdates its routes
@@ -137,15 +143,15 @@ class Topology:
 
 
 class Route:
-    next_hop: int
-    previous: int  # the node before the destination
+    next_hop: Small
+    previous: Small  # the node before the destination
 
 
 class Candidate:
     """The best route so far to a node, during one search."""
 
-    hops: int
-    rank: int
+    cost: int  # NEVER if there is none
+    previous: int
 
 
 class Cover:
@@ -161,12 +167,17 @@ class OlsrState(State):
     counts: Counts
     routers: Table[Router]
     links: Grid[Link]  # in order of creation
+    link_places: Grid[Small]  # [neighbour, node]: where among the node's links it was last put
     messages: Table[Message]  # a ring, indexed by serial number
     node_sets: Grid[int]  # beside `messages`, a bit per node; those of TCs are OLSR's duplicate sets
     entries: Table[Entry]  # a ring
     copies: Table[Copy]
-    topology: Grid[Topology]  # [node, originator]
+    topology: Grid[Topology]  # [originator, node]
     routes: Grid[Route]  # [node, destination]
+    # These serve one event.
+    mentions: Table[int]  # by node: its entry in the HELLO that is being received, if it has one there
+    trusting: Table[int]  # those of a beacon's audience whose link to its sender is symmetric
+    informed: Table[int]  # those of them to whom a TC is new
     candidates: Table[Candidate]
     frontier: Table[int]
     cover: Table[Cover]

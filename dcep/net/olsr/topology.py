@@ -11,11 +11,12 @@ from dcep.net.olsr.neighbours import (
     expire_links,
     find_link,
     has_selectors,
-    receive_hello,
+    spread_hello,
     write_hello,
     write_tc,
 )
 from dcep.net.olsr.state import (
+    Copy,
     OlsrState,
     add_to_set,
     entry_at,
@@ -28,13 +29,18 @@ from dcep.net.wifi import routing
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.events import JITTER, ROUTING, set_timer, uniform
 from dcep.net.wifi.mac import enqueue
-from dcep.net.wifi.packets import announce, new_beacon
+from dcep.net.wifi.packets import announce, new_beacon, notify
 from dcep.net.wifi.state import NONE, PAST
 
-TIMERS = TC, HELLO, FLUSH = range(ROUTING, ROUTING + 3)
+TC, HELLO, FLUSH = range(ROUTING, ROUTING + 3)
 PACKET_HEADER_BYTES = 4
 MAX_BUNDLE = 64
 TC_TTL = 255
+
+# A route to a neighbour costs nothing. One of two hops costs _TWO_HOPS, less the time at which its tuple was
+# made. A longer one costs _HOP more for each hop, and its last tuple's rank breaks ties.
+_HOP = 1 << 48
+_TWO_HOPS = 1 << 61
 
 
 @compiled
@@ -95,36 +101,70 @@ def flush_outbox(k: OlsrState, node: int) -> None:
         set_timer(k, FLUSH, node, k.run.now_ns)
 
 
-@routing.receive_beacon.register
-def receive_beacon(k: OlsrState, node: int, sender: int, first_copy: int) -> None:
-    expire_links(k, node)
-    k.routers[node].updated_ns = k.run.now_ns
-    i, index = NONE, first_copy
+@routing.spread_beacon.register
+def spread_beacon(k: OlsrState, sender: int, index: int) -> None:
+    """A message at a time, to the whole audience."""
+    audience, trusting = k.stations[sender].audience, NONE
+    for i in range(audience):
+        expire_links(k, k.audience[sender, i])
+        k.routers[k.audience[sender, i]].updated_ns = k.run.now_ns
     while index != NONE:
         copy = k.copies[index]
         index = copy.next
-        k.counts.messages_received += 1
+        k.counts.messages_received += audience
         if message_at(k, copy.message).is_hello:
-            receive_hello(k, node, copy.message)
-            continue
-        if i == NONE:
-            i = find_link(k, node, sender)
-        if i == NONE or k.links[node, i].symmetric_until_ns < k.run.now_ns:
-            continue
-        if add_to_set(k, copy.message, node):  # only the first copy is ever considered for relaying
-            _receive_tc(k, node, copy.message)
-            if copy.ttl > 1 and k.links[node, i].selector_check_ns != NEVER:
-                _post(k, node, copy.message, copy.ttl - 1)
+            spread_hello(k, sender, copy.message)
+            trusting = NONE
+        else:
+            trusting = _list_trusting(k, sender) if trusting == NONE else trusting
+            _spread_tc(k, sender, copy, trusting)
+    for i in range(audience if k.usage.watched else 0):
+        _tell_python(k, k.audience[sender, i], sender)
+
+
+@compiled
+def _tell_python(k: OlsrState, node: int, sender: int) -> None:
     router = k.routers[node]
+    if router.notice:
+        notify(k, router.notice, node, sender)
+        router.notice = 0
     if router.watching and router.routes_until_ns < router.updated_ns:
         router.watching = False
         announce(k, REROUTED + node)
 
 
+# Below, lists are filled and routes chosen without branches, as the processor could not foresee them.
+
+
+@compiled
+def _list_trusting(k: OlsrState, sender: int) -> int:
+    trusting = 0
+    for i in range(k.stations[sender].audience):
+        node = k.trusting[trusting] = k.audience[sender, i]
+        place = find_link(k, node, sender)
+        trusting += (place != NONE) & (k.links[node, max(place, 0)].symmetric_until_ns >= k.run.now_ns)
+    return trusting
+
+
+@compiled
+def _spread_tc(k: OlsrState, sender: int, copy: Copy, trusting: int) -> None:
+    """Only the first copy that a node gets is ever considered for relaying."""
+    serial, informed = copy.message, 0
+    keep_message(k, message_at(k, serial))
+    for i in range(trusting):
+        node = k.informed[informed] = k.trusting[i]
+        informed += add_to_set(k, serial, node)
+    for i in range(informed):
+        node = k.informed[i]
+        _receive_tc(k, node, serial)
+        if copy.ttl > 1 and k.links[node, k.link_places[sender, node]].selector_check_ns != NEVER:
+            _post(k, node, serial, copy.ttl - 1)
+
+
 @compiled
 def _receive_tc(k: OlsrState, node: int, serial: int) -> None:
     tc, now_ns = message_at(k, serial), k.run.now_ns
-    known = k.topology[node, tc.originator]
+    known = k.topology[tc.originator, node]
     held = message_at(k, known.message)  # meaningful only while it has not expired
     if known.until_ns < now_ns or held.version < tc.version:
         k.usage.last_rank += 1
@@ -140,7 +180,6 @@ def _receive_tc(k: OlsrState, node: int, serial: int) -> None:
         k.routers[node].routes_until_ns = PAST
     known.message = serial
     known.until_ns = now_ns + k.olsr.topology_hold_ns
-    keep_message(k, tc)
 
 
 @routing.next_hop.register
@@ -155,19 +194,13 @@ def next_hop(k: OlsrState, node: int, destination: int) -> int:
 
 
 @compiled
-def _offer(k: OlsrState, node: int, previous: int, target: int, hops: int, rank: int, found: int) -> int:
-    """Takes a route to `target` if it is the first, or as short and of lower rank. Gives the new `found`."""
-    route, best = k.routes[node, target], k.candidates[target]
-    if route.next_hop == NOBODY:
-        k.frontier[found] = target
-        found += 1
-    elif best.hops < hops or best.rank <= rank:
-        return found
-    route.previous = previous
-    route.next_hop = target if previous == node else k.routes[node, previous].next_hop
-    best.hops = hops
-    best.rank = rank
-    return found
+def _offer(k: OlsrState, previous: int, target: int, cost: int, found: int) -> int:
+    """Takes a route to `target` if it costs less than any before. Gives the new `found`."""
+    best = k.candidates[target]
+    least, before = best.cost, best.previous
+    best.cost, best.previous = min(cost, least), previous if cost < least else before
+    k.frontier[found] = target
+    return found + ((least == NEVER) & (cost < least))
 
 
 @compiled
@@ -175,20 +208,31 @@ def _search(k: OlsrState, node: int, destination: int) -> None:
     """Breadth first, up to the destination's distance. `frontier` lists the nodes found, nearest first."""
     router = k.routers[node]
     router.routes_until_ns = NEVER
-    for target in range(k.options.nodes):
-        k.routes[node, target].next_hop = NOBODY
-    found = _offer(k, node, node, node, 0, 0, 0)
+    found = _offer(k, node, node, 0, 0)
     for i in range(router.links):
-        if k.links[node, i].symmetric:
-            found = _offer(k, node, node, k.links[node, i].neighbour, 1, 0, found)
+        link = k.links[node, i]
+        found = _offer(k, node, link.neighbour, NEVER * (not link.symmetric), found)
     expanded, hops = found, 2
     found = _add_two_hops(k, node, found)
-    while expanded < found and k.routes[node, destination].next_hop == NOBODY:
+    while expanded < found and k.candidates[destination].cost == NEVER:
         hops += 1
         first, expanded = expanded, found
         for i in range(first, expanded):
             found = _add_advertised(k, node, k.frontier[i], hops, found)
     router.routes_complete = expanded == found
+    _keep_routes(k, node, found)
+
+
+@compiled
+def _keep_routes(k: OlsrState, node: int, found: int) -> None:
+    for target in range(k.options.nodes):
+        k.routes[node, target].next_hop = k.routes[node, target].previous = NOBODY
+    for i in range(found):
+        target = k.frontier[i]
+        route, best = k.routes[node, target], k.candidates[target]
+        onward = k.routes[node, best.previous].next_hop
+        route.previous, route.next_hop = best.previous, target if best.previous == node else onward
+        best.cost = NEVER
 
 
 @compiled
@@ -201,19 +245,21 @@ def _add_two_hops(k: OlsrState, node: int, found: int) -> int:
             hello = message_at(k, link.hello)
             for j in range(hello.entries):
                 entry = entry_at(k, hello, j)
-                if entry.symmetric:
-                    created_ns = max(entry.listed_ns, link.hello_since_ns)
-                    found = _offer(k, node, link.neighbour, entry.node, 2, -created_ns, found)
+                cost = max(
+                    _TWO_HOPS - max(entry.listed_ns, link.hello_since_ns), NEVER * (not entry.symmetric)
+                )
+                found = _offer(k, link.neighbour, entry.node, cost, found)
     return found
 
 
 @compiled
 def _add_advertised(k: OlsrState, node: int, last: int, hops: int, found: int) -> int:
-    router, known = k.routers[node], k.topology[node, last]
+    router, known = k.routers[node], k.topology[last, node]
+    cost = _TWO_HOPS + hops * _HOP + known.rank
     for serial, until_ns in (known.message, known.until_ns), (known.longer_message, known.longer_until_ns):
         if until_ns >= router.updated_ns:
             router.routes_until_ns = min(router.routes_until_ns, until_ns)
             tc = message_at(k, serial)
             for j in range(tc.entries):
-                found = _offer(k, node, last, entry_at(k, tc, j).node, hops, known.rank, found)
+                found = _offer(k, last, entry_at(k, tc, j).node, cost, found)
     return found

@@ -10,13 +10,15 @@ import math
 from dcep.net.network import NOBODY
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.events import FADING, INTERFERENCE, uniform
-from dcep.net.wifi.state import State, Station
+from dcep.net.wifi.state import State, Station, Timing
+
+_CERTAIN_LOSS = 750  # the damage at which a frame's chance is less than any float
 
 
 @compiled
-def airtime_ns(k: State, frame_bytes: int, kbps: int) -> int:
-    microbits, per_symbol = 1_000_000 * (8 * frame_bytes + k.phy.extra_bits), kbps * k.phy.symbol_ns
-    return k.phy.preamble_ns + (microbits + per_symbol - 1) // per_symbol * k.phy.symbol_ns
+def airtime_ns(phy: Timing, frame_bytes: int, kbps: int) -> int:
+    microbits, per_symbol = 1_000_000 * (8 * frame_bytes + phy.extra_bits), kbps * phy.symbol_ns
+    return phy.preamble_ns + (microbits + per_symbol - 1) // per_symbol * phy.symbol_ns
 
 
 @compiled
@@ -68,11 +70,14 @@ def within_range(k: State, node: int, other: int) -> bool:
 
 
 @compiled
-def _fades(k: State, sender: int, node: int) -> bool:
+def fades(k: State, sender: int, node: int) -> bool:
     """Rayleigh fading: the power is exponentially distributed, about a mean that falls with distance."""
+    draw = uniform(k, node, FADING)
+    if draw < 1 - k.options.edge_fading:  # heard even at the edge
+        return False
     (x, y), (other_x, other_y) = position(k, sender), position(k, node)
     reach = min(math.hypot(x - other_x, y - other_y) / k.options.range_m, 1.0)
-    return uniform(k, node, FADING) >= math.exp(-k.options.edge_fading * reach**k.options.path_loss_exponent)
+    return draw >= math.exp(-k.options.edge_fading * reach**k.options.path_loss_exponent)
 
 
 @compiled
@@ -88,7 +93,10 @@ def _add_damage(k: State, station: Station) -> None:
 @compiled
 def survives(k: State, node: int) -> bool:
     damage = k.stations[node].damage
-    return damage == 0 or uniform(k, node, INTERFERENCE) < math.exp(-damage)
+    if damage == 0:
+        return True
+    draw = uniform(k, node, INTERFERENCE)
+    return draw < 1 - 2 * damage or (damage < _CERTAIN_LOSS and draw < math.exp(-damage))  # exp is slow
 
 
 @compiled
@@ -97,30 +105,21 @@ def begin_frame(k: State, sender: int) -> None:
     source = k.stations[sender]
     source.transmitting = True
     source.locked_to = NOBODY
-    source.audience = 0
 
 
 @compiled
-def begin_signal(k: State, sender: int) -> None:
-    """Fixes a frame's audience."""
-    source = k.stations[sender]
-    for i in range(source.in_range):
-        node = k.in_range[sender, i]
-        if k.stations[node].off or (k.options.edge_fading > 0 and _fades(k, sender, node)):
-            continue
-        k.audience[sender, source.audience] = node
-        source.audience += 1
-        station = k.stations[node]
-        if station.signals == 0 and not station.transmitting:
-            station.locked_to = sender
-            station.locked_ns = k.run.now_ns
-            station.damage = 0.0
-            station.damage_ns = k.run.now_ns + k.phy.preamble_ns
-        elif k.run.now_ns < station.locked_ns + k.phy.detection_ns:
-            station.locked_to = NOBODY
-        elif station.locked_to != NOBODY:
-            _add_damage(k, station)
-        station.signals += 1
+def begin_signal(k: State, sender: int, station: Station) -> None:
+    """A frame reaches one of its audience."""
+    if station.signals == 0 and not station.transmitting:
+        station.locked_to = sender
+        station.locked_ns = k.run.now_ns
+        station.damage = 0.0
+        station.damage_ns = k.run.now_ns + k.phy.preamble_ns
+    elif k.run.now_ns < station.locked_ns + k.phy.detection_ns:
+        station.locked_to = NOBODY
+    elif station.locked_to != NOBODY:
+        _add_damage(k, station)
+    station.signals += 1
 
 
 @compiled

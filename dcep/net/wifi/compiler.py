@@ -1,11 +1,12 @@
 """Lets the kernel be written as plain functions over annotated classes.
 
 A record class describes the rows of a NumPy array, and a handle class names the arrays. Python owns
-them all, so compiled code neither allocates nor counts references. It gets one pointer, to a directory
-of each array's address and shape.
+them all, so compiled code neither allocates nor counts references. It gets one pointer, to the handle:
+a record of each array's address and shape, and of the records that there is only one of.
 """
 
 import inspect
+import struct
 from collections.abc import Callable, Mapping
 from functools import cache, singledispatch
 from pathlib import Path
@@ -22,23 +23,14 @@ from typing import (
 )
 
 import numpy as np
-from llvmlite import ir
-from numba import from_dtype, types
-from numba.core.typing.templates import AttributeTemplate
-from numba.extending import (
-    NativeValue,
-    infer_getattr,
-    lower_getattr_generic,
-    models,
-    overload,
-    register_model,
-    unbox,
-)
+from numba import types
+from numba.extending import overload
 from numpy.typing import NDArray
 
 from dcep.core import units
 from dcep.core.compiling import entry, inner
 from dcep.net import network
+from dcep.net.wifi.pointers import HandleType
 
 if TYPE_CHECKING:
     from functools import _SingleDispatchCallable
@@ -48,8 +40,9 @@ Shapes = dict[str, int | tuple[int, int]]  # by table
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
+MAX_TABLE_BYTES = 2_000_000_000  # to which one may grow
+
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_WORD = ir.IntType(64)
 
 
 class Table(Protocol[T]):
@@ -82,7 +75,8 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
         return dtype_of(get_args(annotation)[0])
     if annotation in (int, float, bool):
         return np.dtype({int: "i8", float: "f8", bool: "?"}[annotation])
-    return np.dtype([(name, dtype_of(item)) for name, item in annotation.__annotations__.items()], align=True)
+    fields = [(name, dtype_of(item)) for name, item in annotation.__annotations__.items()]
+    return np.dtype(fields, align=True, metadata={"name": f"{annotation.__module__}.{annotation.__name__}"})
 
 
 @cache
@@ -91,20 +85,31 @@ def members(handle_class: type) -> dict[str, Any]:
     return get_type_hints(handle_class, include_extras=True)
 
 
-def _location(array: Array) -> tuple[int, int, int]:
-    return array.ctypes.data, len(array), array.shape[-1]
+@cache
+def _handle_type(handle_class: type) -> HandleType:
+    kinds = members(handle_class).items()
+    return HandleType(
+        handle_class, {name: (dtype_of(kind), _DIMENSIONS.get(get_origin(kind), 0)) for name, kind in kinds}
+    )
 
 
 class Tables:
     """The arrays that a handle class names. `address` is the handle, and stays the same as they grow."""
 
     def __init__(self, handle_class: type, shapes: Shapes) -> None:
-        self._arrays = {
-            name: np.zeros(shapes[name] if get_origin(kind) in _DIMENSIONS else 1, dtype_of(kind))
-            for name, kind in members(handle_class).items()
-        }
-        self._directory = np.array(list(map(_location, self._arrays.values())), np.int64)
-        self.address: int = self._directory.ctypes.data
+        handle = _handle_type(handle_class)
+        self._bytes, self._offsets = bytearray(handle.storage.itemsize), handle.offsets
+        record = np.frombuffer(self._bytes, handle.storage)
+        self._arrays = {name: record[name] for name in handle.members if name not in handle.tables}
+        for name, table in handle.tables.items():
+            self.put(name, np.zeros(shapes[name], table.storage))
+        self.address: int = record.ctypes.data
+
+    def put(self, name: str, table: Array) -> None:
+        self._arrays[name] = table
+        struct.pack_into(
+            "3q", self._bytes, self._offsets[name], table.ctypes.data, len(table), table.shape[-1]
+        )
 
     def __getitem__(self, name: str) -> Array:
         return self._arrays[name]
@@ -118,9 +123,10 @@ class Tables:
 
     def double(self, name: str, axis: int = 0) -> None:
         """By repeating it, which leaves every item of a ring where its index finds it."""
+        if self[name].nbytes > MAX_TABLE_BYTES // 2:
+            raise MemoryError(name)
         raw = self[name].view(np.uint8)  # NumPy copies records field by field, which is slow
-        self._arrays[name] = np.concatenate([raw, raw], axis=axis).view(self[name].dtype)
-        self._directory[list(self._arrays).index(name)] = _location(self[name])
+        self.put(name, np.concatenate([raw, raw], axis=axis).view(self[name].dtype))
 
     def free(self, pool: str, head: Array, first: int = 0) -> None:
         """Puts the rows from `first` on before a list of free ones, which `next` links."""
@@ -131,55 +137,6 @@ class Tables:
     def double_pool(self, pool: str, head: Array) -> None:
         self.double(pool)
         self.free(pool, head, len(self[pool]) // 2)
-
-
-class _HandleType(types.Type):  # type: ignore[misc]
-    def __init__(self, handle_class: type) -> None:
-        self.handle_class, self.members = handle_class, {}
-        for name, annotation in members(handle_class).items():
-            item = from_dtype(dtype_of(annotation))
-            dimensions = _DIMENSIONS.get(get_origin(annotation))
-            self.members[name] = types.Array(item, dimensions, "C") if dimensions else item
-        super().__init__(f"{handle_class.__module__}.{handle_class.__name__}")
-
-
-@register_model(_HandleType)
-class _HandleModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, handle: _HandleType) -> None:
-        super().__init__(manager, handle, _WORD.as_pointer())
-
-
-@infer_getattr
-class _HandleMembers(AttributeTemplate):  # type: ignore[misc]
-    key = _HandleType
-
-    def generic_resolve(self, handle: _HandleType, name: str) -> Any:
-        return handle.members.get(name)
-
-
-def _unbox_address(handle: _HandleType, address: Any, c: Any) -> Any:
-    return NativeValue(c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer()))
-
-
-def _load_member(context: Any, builder: Any, handle: _HandleType, pointer: Any, name: str) -> Any:
-    member, row = handle.members[name], list(handle.members).index(name)
-    address, *shape = words = [builder.load(builder.gep(pointer, [_WORD(3 * row + i)])) for i in range(3)]
-    for word in words:  # the directory never changes during a call, so LLVM may keep it in registers
-        word.set_metadata("invariant.load", builder.module.add_metadata([]))
-    if isinstance(member, types.Record):
-        return builder.inttoptr(address, context.get_value_type(member))
-    array = context.make_array(member)(context, builder)
-    size = _WORD(context.get_abi_sizeof(context.get_data_type(member.dtype)))
-    strides = [builder.mul(shape[1], size), size][-member.ndim :]
-    data = builder.inttoptr(address, array.data.type)
-    context.populate_array(
-        array, data=data, shape=shape[: member.ndim], strides=strides, itemsize=size, meminfo=None
-    )
-    return array._getvalue()
-
-
-unbox(_HandleType)(_unbox_address)
-lower_getattr_generic(_HandleType)(_load_member)
 
 
 def compiled(function: F) -> F:
@@ -210,4 +167,4 @@ def entry_point(function: Callable[..., Any], handle_class: type) -> Callable[..
     what = f"the radio with {handle_class.__name__.removesuffix('State').upper()}"
     dispatcher: Any = entry(what, sources(handle_class), **_OPTIONS)(function)
     # Calling what `compile` returns skips the dispatch on argument types, most of a short call's cost.
-    return cast(Callable[..., Any], dispatcher.compile((_HandleType(handle_class), *integers)))
+    return cast(Callable[..., Any], dispatcher.compile((_handle_type(handle_class), *integers)))

@@ -66,7 +66,8 @@ def _end_data(k: State, node: int) -> None:
         return
     if packet.receiver == packet.destination:
         routing.datagram_arrived(k, packet.receiver, packet.origin)
-        announce(k, packet.message_id)
+        if packet.message_id >= k.run.scripted:
+            announce(k, packet.message_id)
         return
     index = new_packet(k, packet.message_id, packet.origin, packet.destination, packet.size, packet.tag)
     k.packets[index].sender = packet.receiver
@@ -82,25 +83,35 @@ def _end_broadcast(k: State, node: int) -> None:
     station = k.stations[node]
     packet = k.packets[station.head]
     mac.end_frame(k, node, NOBODY, 0)
-    for i in range(station.audience):
+    if station.audience > 0:
         packet.received_ns = k.run.now_ns
-        if station.beaconing and not k.options.delegated:
-            routing.receive_beacon(k, k.audience[node, i], node, packet.payload)
         if k.options.log_beacons or not station.beaconing:
-            log_reception(k, packet.message_id, k.audience[node, i])
-    if station.audience > 0 and not station.beaconing:
-        announce(k, packet.message_id)
-    elif station.audience > 0 and k.options.delegated:
-        station.sent_id = packet.message_id
-        notify(k, packets.RECEIVED, node, node)  # by its audience
+            for i in range(station.audience):
+                log_reception(k, packet.message_id, k.audience[node, i])
+        if not station.beaconing:
+            announce(k, packet.message_id)
+        elif k.options.delegated:
+            station.sent_id = packet.message_id
+            notify(k, packets.RECEIVED, node, node)  # by its audience
+        else:
+            routing.spread_beacon(k, node, packet.payload)
     mac.dequeue(k, node, packets.UNHEARD)
     mac.end_exchange(k, node)
 
 
 @compiled
+def _send_scripted(k: State) -> None:
+    number = k.run.scripted
+    datagram = k.script[number]
+    k.run.scripted += 1
+    forward(k, new_packet(k, number, datagram.source, datagram.destination, datagram.size, 0))
+    events.set_timer(k, events.SCRIPT, 0, k.script[number + 1].time_ns)
+
+
+@compiled
 def _step(k: State) -> None:
     kind, node = events.pop_timer(k)
-    k.totals.events += 1
+    k.totals.events += kind != events.SCRIPT
     if kind == events.FRAME_END:
         if k.stations[node].ack_to != NOBODY:
             mac.end_ack(k, node)
@@ -118,8 +129,11 @@ def _step(k: State) -> None:
             notify(k, packets.FAILED, node, unreachable)
         elif unreachable != NOBODY:
             routing.link_failed(k, node, unreachable)
+    elif kind == events.SCRIPT:
+        _send_scripted(k)
     else:
         routing.timer_expired(k, kind, node)
+    events.mend_heap(k)
 
 
 def advance(k: State, until_ns: int) -> tuple[int, int]:

@@ -2,7 +2,15 @@
 
 from dcep.core.units import NEVER
 from dcep.net.network import NOBODY
-from dcep.net.wifi.channel import airtime_ns, begin_frame, begin_signal, end_signal, position, within_range
+from dcep.net.wifi.channel import (
+    airtime_ns,
+    begin_frame,
+    begin_signal,
+    end_signal,
+    fades,
+    position,
+    within_range,
+)
 from dcep.net.wifi.compiler import compiled
 from dcep.net.wifi.curves import ACK, BROADCAST, DATA
 from dcep.net.wifi.events import ACCESS, ACK_START, ACK_TIMEOUT, BACKOFF, FRAME_END, set_timer, uniform
@@ -22,6 +30,7 @@ from dcep.net.wifi.state import NONE, State, Station
 
 ACK_BYTES = 14
 HEADER_BYTES = 64  # UDP 8, IP 20, LLC 8, MAC 24 and checksum 4
+SLOT_BITS = 42  # of `Derived.per_slot`: exact for all backoffs
 
 
 @compiled
@@ -35,13 +44,16 @@ def _countdown_start_ns(k: State, station: Station) -> int:
 
 
 @compiled
-def _count_down(k: State, station: Station, time_ns: int) -> None:
-    """Takes the idle slots up to `time_ns` off the backoff, which runs even with nothing to send."""
+def _count_down(k: State, station: Station, time_ns: int) -> int:
+    """Takes the idle slots up to `time_ns` off the backoff, which runs even with nothing to send.
+
+    Gives when the last of them ended. Every frame does this to every hearer, so it has no branch or division.
+    """
     start_ns = _countdown_start_ns(k, station)
-    if station.slots > 0 and start_ns <= time_ns:
-        idle = min(station.slots, (time_ns - start_ns) // k.phy.slot_ns)
-        station.slots -= idle
-        station.slots_ns = start_ns + idle * k.phy.slot_ns
+    idle_ns = min(max(time_ns - start_ns, 0), station.slots * k.phy.slot_ns)
+    idle = idle_ns * k.derived.per_slot >> SLOT_BITS
+    station.slots -= idle
+    return start_ns + idle * k.phy.slot_ns
 
 
 @compiled
@@ -63,9 +75,9 @@ def _contend(k: State, node: int) -> None:
 @compiled
 def _sense_carrier(k: State, node: int, noticed_ns: int, end_ns: int) -> None:
     station = k.stations[node]
-    _count_down(k, station, noticed_ns)
+    _count_down(k, station, noticed_ns)  # it goes on after `end_ns`
     station.busy_ns = max(station.busy_ns, end_ns)
-    if noticed_ns <= station.access_ns < NEVER:  # a node that is due sooner sends regardless, and collides
+    if station.access_ns < NEVER and noticed_ns <= station.access_ns:  # or it sends regardless, and collides
         _contend(k, node)
 
 
@@ -79,16 +91,24 @@ def _listen(k: State, node: int, use: int, end_ns: int) -> None:
 
 @compiled
 def _spread_on_disk(k: State, sender: int, use: int, end_ns: int) -> None:
-    begin_signal(k, sender)
-    for i in range(k.stations[sender].audience):
-        _sense_carrier(k, k.audience[sender, i], k.run.now_ns + k.phy.detection_ns, end_ns)
-        _listen(k, k.audience[sender, i], use, end_ns)
+    audience = 0
+    for i in range(k.stations[sender].in_range):
+        node = k.in_range[sender, i]
+        if k.stations[node].off or (k.options.edge_fading > 0 and fades(k, sender, node)):
+            continue
+        k.audience[sender, audience] = node
+        audience += 1
+        begin_signal(k, sender, k.stations[node])
+        _listen(k, node, use, end_ns)
+        _sense_carrier(k, node, k.run.now_ns + k.phy.detection_ns, end_ns)
+    k.stations[sender].audience = audience
 
 
 @compiled
 def _spread_by_power(k: State, sender: int, use: int, end_ns: int) -> None:
     """The audience is those at whom the frame reaches the sensitivity."""
     source = k.stations[sender]
+    source.audience = 0
     x, y = position(k, sender)
     for i in range(source.in_range):  # apart, so that the branches below need not wait for the arithmetic
         node = k.in_range[sender, i]
@@ -108,10 +128,9 @@ def _spread_by_power(k: State, sender: int, use: int, end_ns: int) -> None:
 
 
 @compiled
-def _transmit(k: State, node: int, size: int, kbps: int) -> None:
+def _transmit(k: State, node: int, size: int, duration_ns: int) -> None:
     k.air_totals[node].frames += 1
     k.air_totals[node].bytes += size
-    duration_ns = airtime_ns(k, size, kbps)
     now_ns, end_ns, use = k.run.now_ns, k.run.now_ns + duration_ns, int(k.stations[node].beaconing)
     begin_frame(k, node)
     _sense_carrier(k, node, now_ns, end_ns)
@@ -173,7 +192,9 @@ def enqueue(k: State, node: int, index: int) -> None:
     station.queued += 1
     if station.exchanging or station.access_ns != NEVER:
         return
-    _count_down(k, station, k.run.now_ns)
+    slots, counted_ns = station.slots, _count_down(k, station, k.run.now_ns)
+    if station.slots < slots:
+        station.slots_ns = counted_ns
     if station.slots == 0:
         if station.busy_ns > k.run.now_ns:
             _draw_backoff(k, node)
@@ -204,14 +225,15 @@ def access_medium(k: State, node: int) -> None:
         k.beacon_totals[node].bytes += packet.size
     station.rate = BROADCAST if station.broadcasting else DATA
     kbps = k.options.broadcast_kbps if station.broadcasting else k.options.data_kbps
-    _transmit(k, node, packet.size + HEADER_BYTES, kbps)
+    size = packet.size + HEADER_BYTES
+    _transmit(k, node, size, airtime_ns(k.phy, size, kbps))
 
 
 @compiled
 def send_ack(k: State, node: int) -> None:
     k.stations[node].broadcasting = k.stations[node].beaconing = False
     k.stations[node].rate = ACK
-    _transmit(k, node, ACK_BYTES, k.options.ack_kbps)
+    _transmit(k, node, ACK_BYTES, k.derived.ack_ns)
 
 
 @compiled
@@ -233,10 +255,8 @@ def end_frame(k: State, sender: int, addressee: int, reserved_ns: int) -> bool:
         if decoded:
             k.audience[sender, decoders] = node
             decoders += 1
-            if node == addressee:
-                reached = True
-            else:
-                station.busy_ns = max(station.busy_ns, now_ns + reserved_ns)
+            reached |= node == addressee
+            station.busy_ns = max(station.busy_ns, (now_ns + reserved_ns) * (node != addressee))
         if station.access_ns != NEVER:
             _contend(k, node)
     source.audience = decoders
@@ -247,7 +267,7 @@ def end_frame(k: State, sender: int, addressee: int, reserved_ns: int) -> bool:
 def end_data(k: State, node: int) -> bool:
     """Ends a unicast frame, and gives whether its receiver decoded it."""
     receiver = k.packets[k.stations[node].head].receiver
-    if end_frame(k, node, receiver, k.phy.sifs_ns + airtime_ns(k, ACK_BYTES, k.options.ack_kbps)):
+    if end_frame(k, node, receiver, k.phy.sifs_ns + k.derived.ack_ns):
         k.stations[receiver].ack_to = node
         set_timer(k, ACK_START, receiver, k.run.now_ns + k.phy.sifs_ns)
         return True
@@ -264,7 +284,7 @@ def end_ack(k: State, node: int) -> None:
         dequeue(k, waiting, NONE)
         end_exchange(k, waiting)
     else:
-        left_ns = _ack_timeout_ns(k) - k.phy.sifs_ns - airtime_ns(k, ACK_BYTES, k.options.ack_kbps)
+        left_ns = _ack_timeout_ns(k) - k.phy.sifs_ns - k.derived.ack_ns
         set_timer(k, ACK_TIMEOUT, waiting, k.run.now_ns + max(left_ns, 0))
 
 

@@ -9,9 +9,11 @@ from dcep.core.movement import Floats, Movement
 from dcep.net.network import Topology
 from dcep.net.phy import Dot11b, Phy, Power
 from dcep.net.wifi import dsss, ofdm
+from dcep.net.wifi.channel import airtime_ns
 from dcep.net.wifi.compiler import Array, dtype_of
-from dcep.net.wifi.curves import POINTS
-from dcep.net.wifi.state import Levels, Timing
+from dcep.net.wifi.curves import ACK, POINTS
+from dcep.net.wifi.mac import ACK_BYTES, SLOT_BITS
+from dcep.net.wifi.state import Derived, Levels, Timing
 from dcep.scenario.crossings import RANGE_SLACK
 from dcep.scenario.faults import without_outages
 from dcep.scenario.links import Links, links_in_range
@@ -73,7 +75,9 @@ def medium_tables(topology: Topology, data_mbps: float, broadcast_mbps: float) -
     """By their names in `State`. Those of the other channel stay empty."""
     phy, standard = topology.phy, type(topology.phy)
     rates = data_mbps, broadcast_mbps, phy.ack_rate(data_mbps)
-    timing = {"phy": np.array([_model(standard)[0]], dtype_of(Timing))}
+    own = _model(standard)[0]
+    derived = airtime_ns(own, ACK_BYTES, round(1000 * rates[ACK])), (1 << SLOT_BITS) // own.slot_ns + 1
+    timing = {"phy": np.array([own], dtype_of(Timing)), "derived": np.array([derived], dtype_of(Derived))}
     if not (power := phy.power):
         return timing | {"error_rates": np.array([error_rates(standard, mbps) for mbps in rates])}
     curves = [_damage_curve(standard, mbps) for mbps in (*rates, phy.RATES[0])]

@@ -10,11 +10,11 @@ from dcep.core.units import NEVER
 from dcep.errors import InputError
 from dcep.net.network import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Topology
 from dcep.net.wifi import engine, events
-from dcep.net.wifi.compiler import Array, Shapes, Tables, dtype_of, entry_point
+from dcep.net.wifi.compiler import MAX_TABLE_BYTES, Array, Shapes, Tables, dtype_of, entry_point
 from dcep.net.wifi.engine import BY_ROUTE, LOG_DUE_ROWS, PAUSED
 from dcep.net.wifi.medium import medium_tables, signal_links
 from dcep.net.wifi.routing import WifiRouting
-from dcep.net.wifi.state import NONE, LinkChange
+from dcep.net.wifi.state import NONE, Datagram, LinkChange
 from dcep.scenario.links import Links
 
 R = TypeVar("R", bound=WifiRouting)
@@ -40,18 +40,19 @@ class WifiNetwork(Network, Generic[R]):
             raise ValueError("movement and links must be of the same nodes, and at least one")
         if not ((links.a >= 0) & (links.a < links.b) & (links.b < self._nodes)).all():
             raise ValueError("a link must join two different nodes of the network")
-        changes, timer_kinds = _link_changes(signal_links(topology)), events.ROUTING + protocol.TIMER_KINDS
+        changes = _link_changes(signal_links(topology))
         medium = medium_tables(topology, options["data_kbps"] / 1000, options["broadcast_kbps"] / 1000)
-        nodes, degree = self._nodes, max(_highest_degree(changes), 1)
+        nodes, degree = self._nodes, max(_highest_degree(changes[:-1], self._nodes), 1)
         shapes: Shapes = {
             **dict.fromkeys(["stations", "legs", "arrivals", "beacon_totals", "air_totals"], nodes),
             **dict.fromkeys(["in_range", "audience"], (nodes, degree)),
             **dict.fromkeys(["packets", "log", "receptions"], 1024),
             "airtimes": (nodes, 2),
-            "heap": timer_kinds * nodes,
-            "places": (timer_kinds, nodes),
+            "heap": 2 * (events.SCRIPT * nodes + 1) + 1,
+            "places": events.slot_of(events.timer_key(0, nodes)),
             "streams": (nodes, len(events.PURPOSES)),
             "changes": len(changes),
+            "script": 0,
             "corners": len(topology.movement.corners),
             "signals": (degree if options["by_power"] else 0, nodes),
             **{name: medium[name].shape if name in medium else (0, 0) for name in ("error_rates", "curves")},
@@ -87,20 +88,31 @@ class WifiNetwork(Network, Generic[R]):
         stations["access_ns"] = NEVER
         stations["window"] = tables["phy"]["min_window"]
         tables["run"]["free_packet"] = tables["places"][:] = NONE
+        tables["heap"]["time_ns"] = events.VACANT
         tables.free("packets", tables["run"]["free_packet"])
-        timers = sorted([*self.routing.first_timers(), (NEVER + 1, events.LAST, 0)])  # and so a heap
-        for place, (time_ns, kind, node) in enumerate(timers):
-            tables["heap"][place] = time_ns, events.timer_key(kind, node)
-            tables["places"][kind, node] = place
-        tables["run"]["timers"] = len(timers)
+        timers = [*self.routing.first_timers(), (NEVER + 1, events.SCRIPT, 0)]
+        self._set_timers([(time_ns, events.timer_key(kind, node)) for time_ns, kind, node in timers])
+
+    def _set_timers(self, timers: list[tuple[int, int]]) -> None:
+        """In place of all that there are. Each is a time and a key."""
+        heap = self.tables["heap"][: len(timers)]
+        heap[:] = sorted(timers)  # and so a heap
+        self.tables["places"][[events.slot_of(key) for key in heap["key"].tolist()]] = range(len(timers))
+        self.tables["run"]["timers"] = len(timers)
 
     def grow(self, shortage: int) -> None:
-        if shortage == engine.GROW_PACKETS:
-            self.tables.double_pool("packets", self.tables["run"]["free_packet"])
-        elif shortage in _DOUBLED:
-            self.tables.double(_DOUBLED[shortage])
-        else:
-            self.routing.grow(engine.GROW_ROUTING - shortage)
+        try:
+            if shortage == engine.GROW_PACKETS:
+                self.tables.double_pool("packets", self.tables["run"]["free_packet"])
+            elif shortage in _DOUBLED:
+                self.tables.double(_DOUBLED[shortage])
+            else:
+                self.routing.grow(engine.GROW_ROUTING - shortage)
+        except MemoryError:
+            raise InputError(
+                f"scenario.nodes: the routes or packets of {self._nodes:,} nodes outgrow the memory, or the "
+                f"limit of {MAX_TABLE_BYTES / 1e9:g} GB; have fewer nodes, or fewer that send"
+            ) from None
 
     def send(self, message_id: int, origin: int, destination: int, size: int, tag: int = 0) -> bool:
         if not (0 <= origin < self._nodes and 0 <= destination < self._nodes and origin != destination):
@@ -113,6 +125,20 @@ class WifiNetwork(Network, Generic[R]):
         while (routed := self._send(*arguments)) < 0:
             self.grow(routed)
         return bool(routed)
+
+    def script(self, datagrams: Array) -> None:
+        """Has it `send` each at its time, under the ids from 0. Only the log tells of their arrivals.
+
+        The rows are in time order, and have the fields of `state.Datagram`. Call it before all else.
+        """
+        rows = np.concatenate([datagrams, [(NEVER + 1, 0, 0, 0)]], dtype=np.int64).ravel()
+        time_ns, source, destination, size = rows.reshape(-1, 4)[:-1].T
+        wrong = (np.maximum(source, destination) >= self._nodes) | (source == destination)
+        if rows.min() < 0 or (wrong | (size > MAX_PAYLOAD_BYTES)).any() or (time_ns[1:] < time_ns[:-1]).any():
+            raise ValueError("the script is out of order, or has a datagram that cannot be sent")
+        self.tables.put("script", rows.view(dtype_of(Datagram)))
+        *timers, (_, key) = sorted(self.tables["heap"][: self.tables["run"]["timers"].item()].tolist())
+        self._set_timers([*timers, (rows[0], key)])
 
     def hand(
         self,
@@ -212,10 +238,13 @@ def _link_changes(links: Links) -> Array:
     return changes
 
 
-def _highest_degree(changes: Array) -> int:
-    nodes = np.column_stack([changes["a"], changes["b"]])[:-1].ravel()
-    order = np.argsort(nodes, kind="stable")
-    nodes, steps = nodes[order], np.repeat(np.where(changes["up"][:-1], 1, -1), 2)[order]
-    running = np.cumsum(steps)
-    earlier_nodes = (running - steps)[np.searchsorted(nodes, nodes)]
-    return int((running - earlier_nodes).max(initial=0))
+def _highest_degree(changes: Array, nodes: int) -> int:
+    """In the smallest types, which NumPy sorts fastest."""
+    ends = np.empty((len(changes), 2), np.min_scalar_type(nodes))
+    ends[:, 0], ends[:, 1] = changes["a"], changes["b"]
+    order = np.argsort(ends, axis=None, kind="stable")
+    steps = np.repeat(2 * changes["up"].astype(np.int8) - 1, 2)[order]
+    running = np.cumsum(steps, dtype=np.int32)
+    counts = np.bincount(ends.ravel())
+    firsts = (np.cumsum(counts) - counts)[counts > 0]  # of each node's changes, which begin with an up
+    return int((np.maximum.reduceat(running, firsts) - running[firsts] + 1).max(initial=0))

@@ -44,6 +44,13 @@ def receive_beacon(k: State, node: int, sender: int, payload: int) -> None:
 
 
 @hook
+def spread_beacon(k: State, sender: int, payload: int) -> None:
+    """The sender's audience has decoded one that was broadcast."""
+    for i in range(k.stations[sender].audience):
+        receive_beacon(k, k.audience[sender, i], sender, payload)
+
+
+@hook
 def release_beacon(k: State, payload: int) -> None:
     """One has been sent or dropped, so its payload is free."""
 
@@ -85,7 +92,6 @@ class WifiRouting(Routing):
     """Python's side of a protocol. Its constructor sets whatever does not start at zero."""
 
     STATE: ClassVar[type]  # the subclass of `State`
-    TIMER_KINDS: ClassVar[int] = 0
 
     def __init__(self, tables: Tables, options: Mapping[str, float]) -> None:
         self.tables = tables

@@ -27,11 +27,17 @@ class Timing(NamedTuple):
     max_window: int
 
 
+class Derived:
+    """From that, so that the MAC need not divide."""
+
+    ack_ns: int  # on the air
+    per_slot: int  # one over `slot_ns`, in fixed point
+
+
 class Options:
     nodes: int
     data_kbps: int
     broadcast_kbps: int
-    ack_kbps: int
     queue_packets: int
     queue_lifetime_ns: int
     max_attempts: int
@@ -60,6 +66,7 @@ class Run:
     now_ns: int
     timers: int
     next_change: int
+    scripted: int  # datagrams of the script that have been sent
     arrived: int
     announced: int  # of the arrivals, to the caller
     logged: int
@@ -83,9 +90,16 @@ class Timer:
 
 class LinkChange:
     time_ns: int
-    a: int
-    b: int
+    a: Annotated[int, "i4"]
+    b: Annotated[int, "i4"]
     up: bool
+
+
+class Datagram:
+    time_ns: int
+    source: int
+    destination: int
+    size: int
 
 
 class Corner:
@@ -176,14 +190,16 @@ class State:
 
     options: Options
     phy: Timing
+    derived: Derived
     levels: Levels
     run: Run
     totals: Totals
-    heap: Table[Timer]
-    places: Grid[int]  # [kind, node]: where that timer is in the heap
+    heap: Table[Timer]  # every row in use has two children, which may be vacant
+    places: Table[int]  # where each timer is in the heap
     streams: Grid[Bits]  # [node, purpose]
 
     changes: Table[LinkChange]
+    script: Table[Datagram]  # the last is never sent
     corners: Table[Corner]
     error_rates: Grid[float]  # [rate, interferers]: damage per nanosecond, on the disk
     curves: Grid[float]

@@ -23,6 +23,7 @@ GREETING_S = 6  # three HELLOs, after which two nodes know each other as neighbo
 CROSSINGS = 4  # of the area, in a subscription phase that is left open
 STANDSTILL_S = 60  # that phase, if nothing moves
 MAX_LEGS = 5_000_000
+MAX_LINKS = 5_000_000  # at once, among nodes that are spread evenly
 
 Point = tuple[Number, Number]
 Track = list[tuple[float, float, float]]
@@ -81,6 +82,13 @@ class MobilityModel(Scenario):
 
     def check(self, duration_s: float) -> None:
         check_legs(self.nodes * duration_s * self.legs_per_s())
+        # Counts only the pairs within the largest square that fits in the range.
+        near = (min(self.range_m / math.sqrt(2) / side_m, 1) for side_m in (self.width_m, self.height_m))
+        if math.comb(self.nodes, 2) * math.prod(share * (2 - share) for share in near) > MAX_LINKS:
+            raise InputError(
+                f"scenario.nodes: {self.nodes:,} on {self.width_m:g} x {self.height_m:g} m have more than "
+                f"the limit of {MAX_LINKS:,} links at once; raise scenario.width_m and scenario.height_m too"
+            )
 
     def roles(self, seed: int) -> Roles:
         sources = {stream: node for node, stream in enumerate(sorted(self.sources_at), start=1)}

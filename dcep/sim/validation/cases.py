@@ -3,12 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, cast, get_args
+from typing import Annotated, Any, Literal, cast, get_args
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pydantic import ConfigDict, Field
 
 from dcep.archive.reader import Archive
@@ -33,15 +35,8 @@ MAX_DATAGRAMS = 10_000_000
 _WHOLE = ("id", "src", "dst", "bytes")
 
 Routing = Literal["olsr", "aodv"]
-
-
-class Datagram(NamedTuple):
-    """Of UDP, and never resent."""
-
-    time_ns: int
-    source: int
-    destination: int
-    size: int
+# A row for each UDP datagram, in time order: its time in ns, source, destination and size. None is resent.
+Traffic = NDArray[np.int64]
 
 
 class _Header(Settings):
@@ -66,7 +61,7 @@ class Case:
     duration_s: float
     network: WifiPart
     movement: Movement
-    traffic: Sequence[Datagram]
+    traffic: Traffic
     phy: Phy = DEFAULT_PHY
 
     def topology(self) -> Topology:
@@ -176,7 +171,7 @@ def read_network(routing: str, options: Mapping[str, Any], phy: Phy) -> WifiPart
     return network
 
 
-def _read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
+def _read_traffic(path: Path, nodes: int, duration_ns: int) -> Traffic:
     """In time order; simultaneous datagrams keep the order of their rows."""
     table = load(path, ReadOptions(), empty=True)
     names = ["_".join(re.findall("[a-z0-9]+", each.title.lower())) for each in table.columns]
@@ -206,7 +201,7 @@ def _read_traffic(path: Path, nodes: int, duration_ns: int) -> list[Datagram]:
     datagrams = (
         rows.select(time_ns.alias("time"), *_WHOLE[1:]).cast(pl.Int64).sort("time", maintain_order=True)
     )
-    return list(map(Datagram._make, datagrams.iter_rows()))
+    return datagrams.to_numpy()
 
 
 def write_case(case: Case, folder: Path) -> None:
@@ -225,7 +220,7 @@ def write_case(case: Case, folder: Path) -> None:
     write_ns2(case.movement, folder / "movement.ns2")
     with (folder / "traffic.csv").open("w", newline="\n") as file:
         print(*COLUMNS, sep=",", file=file)
-        for number, (time_ns, *rest) in enumerate(case.traffic):
+        for number, (time_ns, *rest) in enumerate(case.traffic.tolist()):
             seconds = f"{time_ns // SECOND}.{time_ns % SECOND:09}".removesuffix("000")
             print(number, seconds, *rest, sep=",", file=file)
 
@@ -270,6 +265,6 @@ def case_from_archive(folder: Path, run_id: str | None = None) -> Case:
         duration_s=table("phases").collect()["end_ns"].item() // SECOND + 1,
         network=read_network(config["network"]["kind"], config["network"], phy),
         movement=Movement.from_tracks([track.to_numpy() for track in tracks]),
-        traffic=[Datagram(*row) for row in sent.collect().iter_rows()],
+        traffic=sent.collect().cast(pl.Int64).to_numpy(),
         phy=phy,
     )

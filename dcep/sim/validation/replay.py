@@ -1,4 +1,4 @@
-"""Runs a case on the kernel that CEP runs use, through the same interface."""
+"""Runs a case on the kernel that CEP runs use."""
 
 import time
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 
 from dcep.core.movement import Movement
 from dcep.core.units import SECOND, nanoseconds
-from dcep.net.network import NOBODY, Network, Outcome, Records
+from dcep.net.network import NOBODY, Outcome, Records
 from dcep.net.networks.ideal import Ideal
 from dcep.net.phy import DEFAULT_PHY, Phy
 from dcep.sim.validation.cases import Case, read_network
@@ -24,7 +24,8 @@ _ROUTING_TOTALS = {
     "aodv": ("aodv_packets", "aodv_bytes"),
     "olsr": ("olsr_packets", "olsr_bytes", "hellos", "tcs_originated", "tcs_forwarded"),
 }
-_LOSSES = {
+_FATES = {
+    Outcome.DELIVERED: "delivered",
     Outcome.NO_ROUTE: "no_route_relay",
     Outcome.OUT_OF_RANGE: "retry_out_of_range",
     Outcome.RETRY_LIMIT: "retry_in_range",
@@ -33,19 +34,15 @@ _LOSSES = {
     Outcome.LOOP: "loop_to_source",
     Outcome.TTL_EXPIRED: "ttl_expired",
 }
-_FATE_OF_OUTCOME = np.array([FATES.index(_LOSSES.get(outcome, "unknown")) for outcome in Outcome])
+_FATE_OF_OUTCOME = np.array([FATES.index(_FATES.get(outcome, "unknown")) for outcome in Outcome])
 
 
-def _logs(case: Case, network: Network) -> Iterator[Records]:
+def _logs(case: Case, network: "WifiNetwork[Any]") -> Iterator[Records]:
     """Sends the case's datagrams, and gives the log of hops a part at a time."""
     end_ns = nanoseconds(case.duration_s) - 1  # ns-3 stops before the events of its last instant
-    for number, datagram in enumerate([*case.traffic, None]):
-        until_ns = datagram.time_ns if datagram else end_ns
-        while network.advance(until_ns) != (until_ns, NOBODY):
-            if network.log_due:
-                yield network.take_hops()
-        if datagram:
-            network.send(number, datagram.source, datagram.destination, datagram.size)
+    network.script(case.traffic)
+    while network.advance(end_ns) != (end_ns, NOBODY):
+        yield network.take_hops()
     network.finish()
     yield network.take_hops()
 
@@ -63,22 +60,22 @@ def replay(case: Case, seed: int) -> Result:
     load_compiled_code(case.network.kind, case.phy)
     wall, cpu = time.perf_counter(), time.process_time()
     network = cast("WifiNetwork[Any]", case.network.build(case.topology(), seed))
-    sent_ns = np.array([datagram.time_ns for datagram in case.traffic], dtype=np.int64)
+    sent_ns = case.traffic[:, 0]
     fate, delay_s = np.full_like(sent_ns, FATES.index("unknown")), np.zeros(len(sent_ns))
     lengths = np.zeros_like(sent_ns)
     transmissions = retries = no_routes = 0
     for hops in _logs(case, network):
-        ids, outcome = hops["message_id"], hops["outcome"]
-        lost, no_route = outcome != Outcome.DELIVERED, outcome == Outcome.NO_ROUTE
-        fate[ids[lost]] = _FATE_OF_OUTCOME[outcome[lost]]
-        fate[ids[no_route & (hops["hop"] == 0)]] = FATES.index("no_route_source")
-        last = ~lost & (hops["receiver"] == hops["destination"])
-        fate[ids[last]] = FATES.index("delivered")
-        delay_s[ids[last]] = (hops["end_ns"][last] - sent_ns[ids[last]]) / SECOND
-        lengths[ids[last]] = hops["hop"][last] + 1
-        transmissions += int(hops["attempts"].sum())
-        retries += int(np.maximum(hops["attempts"] - 1, 0).sum())
-        no_routes += int(no_route.sum())
+        attempts = hops["attempts"].copy()
+        transmissions += (sent := int(attempts.sum()))
+        retries += sent - int(np.count_nonzero(attempts))
+        lost = hops["outcome"] != int(Outcome.DELIVERED)
+        last = hops.take(np.flatnonzero(lost | (hops["receiver"] == hops["destination"])))
+        ids, outcome, hop = last["message_id"].copy(), last["outcome"], last["hop"]
+        no_route = outcome == int(Outcome.NO_ROUTE)
+        fate[ids] = _FATE_OF_OUTCOME[outcome]
+        fate[ids[no_route & (hop == 0)]] = FATES.index("no_route_source")
+        delay_s[ids], lengths[ids] = (last["end_ns"] - sent_ns[ids]) / SECOND, hop + 1
+        no_routes += int(np.count_nonzero(no_route))
     totals = network.totals()
     return summarise(case, fate, delay_s, lengths) | {
         **{
@@ -100,7 +97,7 @@ def replay(case: Case, seed: int) -> Result:
 def connectivity(case: Case) -> float | None:
     """The share of datagrams with a path when they are sent: what shortest paths would deliver."""
     network, connected = Ideal(kind="ideal").build(case.topology(), seed=0), 0
-    for datagram in case.traffic:
-        network.advance(datagram.time_ns)
-        connected += network.routing.next_hop(datagram.source, datagram.destination) != NOBODY
-    return connected / len(case.traffic) if case.traffic else None
+    for time_ns, source, destination, _ in case.traffic.tolist():
+        network.advance(time_ns)
+        connected += network.routing.next_hop(source, destination) != NOBODY
+    return connected / len(case.traffic) if len(case.traffic) else None

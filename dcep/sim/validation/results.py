@@ -31,14 +31,14 @@ FATES = (
 def summarise(case: Case, fate: NDArray[Any], delay_s: NDArray[Any], hops: NDArray[Any]) -> Result:
     """Each array has an item per datagram. `fate` indexes FATES; the others count only for deliveries."""
     delivered = fate == FATES.index("delivered")
-    sources = np.array([datagram.source for datagram in case.traffic], dtype=np.int64)
-    sent = np.bincount(sources)
-    arrived = np.bincount(sources[delivered], minlength=len(sent))
+    sources = case.traffic[:, 1]
+    sent = np.bincount(sources).tolist()
+    arrived = np.bincount(sources[delivered], minlength=len(sent)).tolist()
     delays = np.percentile(delay_s[delivered], [50, 90, 99]).tolist() if delivered.any() else [None] * 3
     lost = np.bincount(fate, minlength=len(FATES))[1:].tolist()
     return {
-        "delivery_ratio": float(delivered.mean()) if case.traffic else None,
-        "delivery_by_source": {str(node): float(arrived[node] / sent[node]) for node in np.flatnonzero(sent)},
+        "delivery_ratio": float(delivered.mean()) if len(case.traffic) else None,
+        "delivery_by_source": {str(node): arrived[node] / count for node, count in enumerate(sent) if count},
         **dict(zip(["delay_p50_s", "delay_p90_s", "delay_p99_s"], delays, strict=True)),
         "mean_hops": float(hops[delivered].mean()) if delivered.any() else None,
         "lost_by_cause": dict(zip(FATES[1:], lost, strict=True)),

@@ -6,7 +6,7 @@ import pytest
 
 from dcep.errors import InputError
 from dcep.locations import SHIPPED_CASES
-from dcep.sim.validation.cases import Datagram, read_case, write_case
+from dcep.sim.validation.cases import read_case, write_case
 
 HEADER = '{\n"nodes": 2,\n"range_m": 20,\n"duration_s": 60\n}'
 MOVEMENT = "$node_(0) set X_ 0\n$node_(0) set Y_ 0\n$node_(1) set X_ 10\n$node_(1) set Y_ 0\n"
@@ -35,8 +35,8 @@ def read(folder, header=HEADER, movement=MOVEMENT, traffic=COLUMNS):
     ],
 )
 def test_traffic_is_read_as_people_save_it(tmp_path, traffic):
-    expected = [Datagram(40_500_000_000, 0, 1, 200), Datagram(41_000_000_000, 1, 0, 0)]
-    assert read(tmp_path, traffic=traffic).traffic == expected
+    expected = [[40_500_000_000, 0, 1, 200], [41_000_000_000, 1, 0, 0]]
+    assert read(tmp_path, traffic=traffic).traffic.tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -126,9 +126,9 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_a_written_case_reads_back(tmp_path):
     case = read_case(SHIPPED_CASES / "rwp30_v2").with_options({"hop_limit": 5})
-    case = replace(case, traffic=[Datagram(1, 0, 1, 5), *case.traffic])
+    case = replace(case, traffic=np.array([(1, 0, 1, 5), *case.traffic]))
     write_case(case, tmp_path)
     again = read_case(tmp_path)
-    assert (again.traffic, again.network) == (case.traffic, case.network)
+    assert (again.traffic.tolist(), again.network) == (case.traffic.tolist(), case.network)
     assert json.loads((tmp_path / "case.json").read_text())["network"] == {"hop_limit": 5}
     assert np.allclose(again.topology().links.up_ns, case.topology().links.up_ns, rtol=0, atol=100)
