@@ -68,11 +68,10 @@ def plot(
         raise InputError(f"{key}: `figure` takes only `preset` and `labels`")
     spec = validated(Plot, asked | ({"kind": "line"} if figure else {}))
     with readable(archive):
-        chart = (
-            _named(Path(archive), figure, spec)
-            if figure
-            else chart_of(resolve(Source.open(Path(archive)), spec))
-        )
+        if figure:
+            chart, preset = _named(Path(archive), figure, spec)
+        else:
+            chart = chart_of(resolve(Source.open(Path(archive)), spec))
         drawn = draw(chart, preset)
     if path:
         table = path.with_suffix(".csv")
@@ -84,7 +83,7 @@ def plot(
     return drawn
 
 
-def _named(path: Path, name: str, spec: Plot) -> Chart:
+def _named(path: Path, name: str, spec: Plot) -> tuple[Chart, Preset | None]:
     from dcep.analysis.experiments import ns3_validation, scalability
     from dcep.analysis.figures.study import figures_of
     from dcep.analysis.results import Results
@@ -98,7 +97,8 @@ def _named(path: Path, name: str, spec: Plot) -> Chart:
                 key: scale._replace(label=spec.labels.get(scale.label, scale.label))
                 for key, scale in entry.chart.scales.items()
             }
-            return replace(entry.chart, scales=scales, labels={**entry.chart.labels, **spec.labels})
+            labels = {**entry.chart.labels, **spec.labels}
+            return replace(entry.chart, scales=scales, labels=labels), spec.preset or entry.preset
         names.append(entry.name)
     raise InputError(f"figure: there is no {name!r}; {choices(name, names)}")
 

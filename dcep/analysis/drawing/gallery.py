@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from dcep.analysis.drawing.chart import Chart
+from dcep.analysis.spec import Preset
 from dcep.analysis.tables import write_csv
 from dcep.archive.schema import FIGURES
 from dcep.core.files import atomic
@@ -22,7 +23,7 @@ class Entry(NamedTuple):
     name: str
     chart: Chart
     section: str  # of the report
-    preset: str | None = None
+    preset: Preset | None = None
     options: Sequence[str] | None = None  # with which `dcep plot` draws it again; None asks for it by name
 
 

@@ -115,7 +115,8 @@ class _Grid:
         line = [cell for row in cells for cell in row]
         most = (3 if measures[1:] and not self.flipped else 4) if wide else (1 if measures[1:] else 3)
         most = min(most, 3) if chart.mark == "map" else most
-        while most > 1 and self._needed_in() > (self.width_in - self.side_in) / most:
+        needed_in = self._needed_in() + 0.5 * chart.free  # for its own ticks
+        while most > 1 and needed_in > (self.width_in - self.side_in) / most:
             most -= 1
         across = math.ceil(len(line) / math.ceil(len(line) / most))
         return [line[start : start + across] for start in range(0, len(line), across)]
@@ -291,7 +292,7 @@ class _Grid:
         elif self.flipped:
             y = self._keys_label(chart.x, down=True)
         single, tall_in = self.rows * self.columns == 1, sum(self.heights) + 0.1 * self.rows
-        x, y = wrapped(x, self.panel_in * self.columns), wrapped(y, max(tall_in, 0.7))
+        x, y = wrapped(x, self.panel_in if single else self.width_in - 0.1), wrapped(y, max(tall_in, 0.7))
         if single:
             figure.axes[0].set(xlabel=x, ylabel=y)
         if x and not single:

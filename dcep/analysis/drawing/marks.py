@@ -202,11 +202,12 @@ def curves(panel: Panel, data: pl.DataFrame) -> None:
                 panel.explain(shortfall.COLUMN, color="black", **_SIGNS[shortfall.COLUMN])
         else:
             known = np.r_[False, np.isfinite(y), False]
-            marked = np.flatnonzero(~(known[:-2] | known[2:]) | (np.arange(len(y)) % 8 == int(8 * turn)))
-            low, high = (
-                _column(own, end).clip(panel.across.low, panel.across.high) for end in ("low", "high")
-            )
+            alone = ~(known[:-2] | known[2:])  # where a band has no width
+            marked = np.flatnonzero(alone | (np.arange(len(y)) % 8 == int(8 * turn)))
+            ends = np.array([_column(own, end) for end in ("low", "high")])
+            low, high = ends.clip(panel.across.low, panel.across.high)
             panel.axes.fill_between(x, low, high, color=look.colour, alpha=0.15, linewidth=0)
+            panel.intervals(x[alone], ends[:, alone], panel.across, color=look.colour)
         panel.plot(
             x,
             y,

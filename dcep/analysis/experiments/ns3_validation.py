@@ -17,8 +17,7 @@ from dcep.analysis.plots.kinds import entry_of
 from dcep.analysis.plots.layout import resolve
 from dcep.analysis.plots.source import NS3_DELAYS, ns3_source
 from dcep.analysis.spec import Plot
-from dcep.analysis.statistics import POSITIVE, SHARE
-from dcep.analysis.summaries import ESTIMATE
+from dcep.analysis.statistics import SHARE
 from dcep.analysis.tables import write_csv
 from dcep.analysis.verdicts import Cell, Hypothesis, Statement, judged
 from dcep.archive.reader import Archive
@@ -55,13 +54,11 @@ _LOST = (
 def figures(archive: Archive) -> Iterator[Entry]:
     source, targets = ns3_source(archive), Agreement(**archive.json(STUDY)["targets"])
     runs, sources = source.grids[None].runs, _rows(archive, "sources")
-    losses = {name: words for name, words in _LOSSES.items() if runs[name].sum()}
-    for name, data, log, caption in (
-        ("delivery_by_source", _means(sources, _BY_SOURCE, "node"), False, "A point per source and case."),
-        ("losses", _means(runs, losses), True, _LOST),
-    ):
-        if data.height:
-            yield Entry(name, _agreement(data, log, caption), "All cases")
+    if sources.height:
+        by_source = _agreement(sources, _BY_SOURCE, False, "A point per source and case.", "node")
+        yield Entry("delivery_by_source", by_source, "All cases")
+    if losses := {name: words for name, words in _LOSSES.items() if runs[name].sum()}:
+        yield Entry("losses", _agreement(runs, losses, True, _LOST), "All cases")
     groups = {"": (_SECTION, _in_no_family(runs, targets))} | {
         f"_{name}": (family.title, _among(runs, family.cases)) for name, family in targets.families.items()
     }
@@ -77,23 +74,13 @@ def _rows(archive: Archive, table: str) -> pl.DataFrame:
     return archive.table("runs").join(archive.table(table), on="run_id").collect()
 
 
-def _means(rows: pl.DataFrame, labels: dict[str, str], *keys: str) -> pl.DataFrame:
-    keys = ("case", *keys, "simulator")
-    groups = list(rows.sort(*keys, "seed").group_by(keys, maintain_order=True))
-    found = []
-    for column, label in labels.items():
-        domain = SHARE if column == "delivery_ratio" else POSITIVE
-        for values, group in groups:
-            found.append((label, *values, *statistics.mean(group[column].drop_nulls().to_list(), 1, domain)))
-    return pl.DataFrame(
-        found, {"measure": pl.String, **{key: rows.schema[key] for key in keys}, **ESTIMATE}, orient="row"
+def _agreement(rows: pl.DataFrame, labels: dict[str, str], log: bool, caption: str, *keys: str) -> Chart:
+    """dcep's mean of each column over ns-3's: they agree on the diagonal."""
+    pairs = pl.concat(
+        side_by_side(rows, column, *keys).with_columns(cause=pl.lit(label))
+        for column, label in labels.items()
     )
-
-
-def _agreement(data: pl.DataFrame, log: bool, caption: str) -> Chart:
-    """dcep's mean over ns-3's: they agree on the diagonal."""
-    pairs = data.drop("low", "high", "seeds").pivot("simulator", values="mean").with_columns(cause="measure")
-    top = data.select(pl.max("mean")).item()
+    top = pairs.select(pl.max_horizontal(OURS, THEIRS).max()).item()
     return Chart(
         "scatter",
         pairs.with_columns(measure=pl.lit("")),
@@ -104,7 +91,7 @@ def _agreement(data: pl.DataFrame, log: bool, caption: str) -> Chart:
         caption=caption,
         labels={THEIRS: THEIRS},
         guides=pl.DataFrame({"path": 0, "x": [0, top], "y": [0, top], "filled": False}, strict=False),
-        csv=data,
+        csv=pairs,
     )
 
 

@@ -45,7 +45,7 @@ def cdf(layout: Layout) -> Chart:
     )
     said = f"The share of {unit} up to each value, pooled over seeds."
     if lacking := 0 if of_events else runs[name].null_count():
-        said += f" Of {runs.height:,} {unit}, {lacking:,} have no value and are left out."
+        said += f" Of {runs.height:,} {unit}, {lacking:,} had no value to show."
     said += f" A crossed curve {shortfall.rule('the best in its panel')}." * data[shortfall.COLUMN].any()
     scales = {layout.label(name): Scale(f"Share of {unit}", 0, 1)}
     return chart(

@@ -44,6 +44,7 @@ def faults(figure):
         *(
             f"overlapping: {one!r} and {other!r}"
             for (one, first), (other, second) in combinations(texts, 2)
-            if first.intersects_path(second)
+            # Edges that lie on one line may count as crossing, however far apart they are.
+            if first.get_extents().overlaps(second.get_extents()) and first.intersects_path(second)
         ),
     ]

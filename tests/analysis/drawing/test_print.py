@@ -90,3 +90,10 @@ def test_a_front_has_the_points_that_brute_force_finds_unbeaten():
         and not any(a <= x and b <= y and (a, b) != (x, y) and c and d == panel for a, b, c, d in rows)
         for x, y, plays, panel in rows
     ]
+
+
+def test_a_bin_without_neighbours_keeps_its_interval():
+    values = {"t": [1, 2, 3], "mean": [None, 5, None], "low": [None, 4, None], "high": [None, 7, None]}
+    data = pl.DataFrame(values).with_columns(measure=pl.lit(""))
+    (axes,) = draw(Chart("band", data, {"": Scale("Delay")}, ["t"], x_scale=Scale("Time"))).axes
+    assert axes.lines[0].get_xydata()[:2].tolist() == [[2, 4], [2, 7]]

@@ -76,3 +76,11 @@ def test_winners(y, winners, outcome):
 
 def test_losing_the_slow_events_wins_nothing():
     assert charted(four(), kind="winners", y="delay").table["winners"].item() == "centralized"
+
+
+def test_a_cdf_over_runs_says_how_many_it_leaves_out():
+    own = source(
+        {"placement": ["heuristic"]}, lambda run: {"placement_s": run["seed"] if run["seed"] > 1 else None}
+    )
+    chart = charted(own, kind="cdf", y="placement_s")
+    assert chart.table["share"].to_list() == [0.5, 1] and "Of 3 runs, 1 had no value" in chart.caption
