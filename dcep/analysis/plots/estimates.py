@@ -9,7 +9,7 @@ import polars as pl
 from dcep.analysis import shortfall, statistics
 from dcep.analysis.drawing.chart import Chart, Level, Scale, front_line, grouped, on_front
 from dcep.analysis.drawing.looks import Look, part_look
-from dcep.analysis.measures import DELIVERY as DELIVERY, PARTS
+from dcep.analysis.measures import DELIVERY, PARTS
 from dcep.analysis.names import keys_label, without_unit
 from dcep.analysis.oracles import MARK, oracle_runs
 from dcep.analysis.plots.layout import Layout, chosen
