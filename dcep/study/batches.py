@@ -5,7 +5,7 @@ import multiprocessing
 import signal
 import traceback
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from itertools import chain, groupby
 from multiprocessing.connection import Connection
 from operator import attrgetter
@@ -36,7 +36,7 @@ def make_batches(runs: Sequence[Run], slots: int) -> list[list[Run]]:
     """Runs of one setting follow each other, and mostly in one batch, so that they can share."""
     if not (count := count_batches(len(runs), slots)):
         return []
-    settings = defaultdict[str, deque[Run]](deque)
+    settings = defaultdict[Hashable, deque[Run]](deque)
     for run in runs:
         settings[run.setting].append(run)
     # The first is timed with the work that they share, so that must not always be the same policy.
