@@ -5,7 +5,7 @@ import shlex
 from collections import defaultdict
 from pathlib import Path
 
-from dcep.archive.digest import canonical, combined, to_arrow
+from dcep.archive.digest import canonical, combined
 from dcep.sim.run import simulate
 from dcep.study.compose import run_config
 from dcep.study.overrides import one_value_each
@@ -21,7 +21,7 @@ def pinned():
 
 def found(overrides):
     config, tables = run_config(one_value_each(shlex.split(overrides))), defaultdict(hashlib.sha256)
-    simulate(config, lambda table, rows: tables[table].update(canonical(to_arrow(rows))))
+    simulate(config, lambda table, rows: tables[table].update(canonical(rows)))
     return config.run_id(), combined((name, tables[name].hexdigest()) for name in sorted(tables))[:16]
 
 

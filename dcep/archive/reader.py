@@ -129,14 +129,14 @@ def _files(path: Path, shown: Path) -> list[Path]:
     return [file.absolute() for file in files]
 
 
-def _scan(files: list[Path]) -> pl.LazyFrame:
+def scan_files(files: list[Path]) -> pl.LazyFrame:
     # A folder's name is text: neither a pattern nor a Hive partition.
     return pl.scan_parquet(files, glob=False, hive_partitioning=False)
 
 
 def scan(folder: Path, table: str) -> pl.LazyFrame:
     """For an archive that is still being written."""
-    return _scan(_files(folder / file_name(table), folder / file_name(table)))
+    return scan_files(_files(folder / file_name(table), folder / file_name(table)))
 
 
 class Archive:
@@ -190,7 +190,7 @@ class Archive:
         """With null for the lists that the table `windows` stands for."""
         if is_later_table(name, self.manifest) and MESSAGES in self.names:
             return pl.LazyFrame(schema={"run_id": pl.String, **RUN_TABLES[name]})
-        return _scan(self.files(name))
+        return scan_files(self.files(name))
 
     def rows(self, name: str) -> int:
         return int(self.manifest["tables"].get(name, {"rows": 0})["rows"])

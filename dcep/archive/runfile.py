@@ -45,9 +45,9 @@ class Encoder:
     """Remembers each table's last chunk, which the next run of a batch may write again."""
 
     def __init__(self) -> None:
-        self._last: dict[str, tuple[pl.DataFrame, pa.Buffer, int, bytes]] = {}
+        self._last: dict[str, tuple[pl.DataFrame, memoryview, int, bytes]] = {}
 
-    def encoded(self, table: str, frame: pl.DataFrame) -> tuple[pa.Buffer, int, bytes]:
+    def encoded(self, table: str, frame: pl.DataFrame) -> tuple[memoryview, int, bytes]:
         """What its digest covers, its size, and its packed bytes."""
         if table not in self._last or self._last[table][0] is not frame:
             self._last.pop(table, None)
@@ -55,7 +55,7 @@ class Encoder:
             with pa.ipc.new_stream(plain, chunk.schema) as stream:
                 stream.write_table(chunk)
             data = plain.getvalue()
-            self._last[table] = frame, canonical(chunk), data.size, _CODEC.compress(data, asbytes=True)
+            self._last[table] = frame, canonical(frame, chunk), data.size, _CODEC.compress(data, asbytes=True)
         return self._last[table][1:]
 
 

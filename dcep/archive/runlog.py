@@ -3,16 +3,15 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from dcep.archive.digest import canonical, to_arrow
-from dcep.archive.reader import Archive, readable
+from dcep.archive.digest import canonical
+from dcep.archive.reader import Archive, readable, scan_files
 from dcep.archive.schema import RUN_TABLES, file_name
 from dcep.archive.windows import LISTS, WINDOWS, Windows
 from dcep.errors import InputError
@@ -106,7 +105,7 @@ def _empty(name: str) -> pl.DataFrame:
     return pl.DataFrame(schema=RUN_TABLES[name])
 
 
-BATCH_ROWS, SPELLED_ROWS = 65_536, 1024
+BATCH_ROWS, SPELLED_ROWS, FEW_ROWS = 131_072, 1024, 8192
 
 
 class RunDigest(NamedTuple):
@@ -122,30 +121,40 @@ def run_digests(archive: Archive, table: str, columns: Sequence[str] | None = No
     with readable(archive.source / file_name(table)):
         for run_id, pieces in groupby(_pieces(archive, table, columns), key=itemgetter(0)):
             digest, rows = hashlib.sha256(), 0
-            for _, piece in pieces:
-                digest.update(canonical(piece))
-                rows += len(piece)
+            for _, count, text in pieces:
+                digest.update(text)
+                rows += count
             yield RunDigest(run_id, rows, digest.hexdigest())
 
 
-def _pieces(archive: Archive, table: str, columns: Sequence[str] | None) -> Iterator[tuple[str, pa.Table]]:
+def _pieces(
+    archive: Archive, table: str, columns: Sequence[str] | None
+) -> Iterator[tuple[str, int, memoryview]]:
+    """Each has a run's id, and the count and text of some of its rows."""
     for frame in _frames(archive, table, columns):
-        rows, start = to_arrow(frame.drop("run_id")), 0
-        for count, run_id in frame["run_id"].rle().struct.unnest().iter_rows():
-            yield run_id, rows.slice(start, count)
-            start += count
+        counts, run_ids = frame["run_id"].rle().struct.unnest()
+        yield from zip(run_ids, counts, _texts(frame.drop("run_id"), counts.to_list()), strict=True)
+
+
+def _texts(rows: pl.DataFrame, counts: list[int]) -> list[memoryview]:
+    """Of so many rows each. Many small pieces are cut from one text, unless a cell has a line break."""
+    ends = list(accumulate(counts, initial=0))
+    if len(counts) > 1 + rows.height // FEW_ROWS:
+        text = canonical(rows)
+        breaks = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+        if len(breaks) == rows.height:
+            cuts = [0, *(breaks[np.array(ends[1:]) - 1] + 1).tolist()]
+            return [text[start:stop] for start, stop in pairwise(cuts)]
+    return [canonical(rows[start:stop]) for start, stop in pairwise(ends)]
 
 
 def _frames(archive: Archive, table: str, columns: Sequence[str] | None) -> Iterator[pl.DataFrame]:
     """Chosen columns have their windows spelled out, so that their digests are those of any version."""
     if columns and table in LISTS and archive.rows(WINDOWS):
         rows = archive.table(table).select("run_id", *columns)
-        yield from (
-            rows.slice(at, SPELLED_ROWS).collect() for at in range(0, archive.rows(table), SPELLED_ROWS)
-        )
+        for start in range(0, archive.rows(table), SPELLED_ROWS):
+            yield rows.slice(start, SPELLED_ROWS).collect()
         return
     for path in archive.files(table):
-        with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
-            yield from map(
-                pl.DataFrame, file.iter_batches(BATCH_ROWS, columns=columns and ["run_id", *columns])
-            )
+        rows = scan_files([path]).select(["run_id", *columns] if columns else pl.all())
+        yield from rows.collect_batches(chunk_size=BATCH_ROWS)
