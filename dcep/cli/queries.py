@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
     Sample = tuple[Tree, Iterable[Reading], int, float | None, str]  # with its size, seconds and origin
 
-Match = tuple[float, float, tuple[float | str, ...], tuple[int, ...]]  # its span, group and rows
-
 
 def match(
     query: QueryText,
@@ -35,52 +33,13 @@ def match(
     ] = False,
 ) -> None:
     """Find a query's matches in a file of readings, with the reference evaluator."""
-    from dcep.cep.limits import Limits
-    from dcep.cep.reference import Evaluator
-    from dcep.core.garbage import without_cycle_collection
+    from dcep.study.file_matches import json_text, matches_in, table_text
 
     tree = _tree_of(query)
     readings = _readings_of(file, options or [], tree)
-    # All are found before any is printed, so that a query that is stopped leaves nothing that looks whole.
-    with without_cycle_collection():
-        matches = [
-            (
-                readings.seconds(event.start_ns),
-                readings.seconds(event.end_ns),
-                event.group,
-                tuple(event.readings()),
-            )
-            for event in Evaluator(tree, Limits.of_file(readings.size)).matches(readings)
-        ]
-    sys.stdout.writelines((_json_lines if as_json else _table_lines)(matches, tree[-1].group))
-    print(f"readings: {readings.size:,}, matches: {len(matches):,}", file=sys.stderr)
-
-
-def _json_lines(matches: list[Match], keys: tuple[str, ...]) -> Iterable[str]:
-    yield "["
-    for index, (start_s, end_s, values, rows) in enumerate(matches):
-        yield ",\n" if index else "\n"
-        group = {"group": dict(zip(keys, values, strict=True))} if keys else {}
-        yield " " + json.dumps({"start_s": start_s, "end_s": end_s, **group, "readings": rows})
-    yield "\n]\n" if matches else "]\n"
-
-
-def _table_lines(matches: list[Match], keys: tuple[str, ...]) -> Iterable[str]:
-    times = [(f"{start_s:.16g}", f"{end_s:.16g}") for start_s, end_s, _, _ in matches]
-    width = max(len(text) for pair in [("start_s",), *times] for text in pair)
-    cells = {values: tuple(map(_cell, values)) for values in {keys, *(match[2] for match in matches)}}
-    widths = [max(map(len, column)) for column in zip(*cells.values(), strict=True)]
-    groups = {
-        values: "".join(f"{cell:<{room}}  " for cell, room in zip(own, widths, strict=True))
-        for values, own in cells.items()
-    }
-    yield f"{'start_s':>{width}}  {'end_s':>{width}}  {groups[keys]}readings\n"
-    for (start, end), (_, _, values, rows) in zip(times, matches, strict=True):
-        yield f"{start:>{width}}  {end:>{width}}  {groups[values]}{' '.join(map(str, rows))}\n"
-
-
-def _cell(value: float | str) -> str:
-    return value if isinstance(value, str) else repr(value + 0).removesuffix(".0")
+    matches = matches_in(readings, tree, as_json)
+    sys.stdout.writelines((json_text if as_json else table_text)(matches))
+    print(f"readings: {readings.size:,}, matches: {matches.rows.height:,}", file=sys.stderr)
 
 
 def query(

@@ -51,7 +51,7 @@ class QueryReadings:
         else:
             check_is_a_clock(table, time_s, stream)
         start_s = float(np.floor(time_s.min()))
-        self._start_ns = int(start_s) * SECOND
+        self.start_ns = int(start_s) * SECOND  # the file's time from which a reading's counts
         offset_s = offsets_s(time_s, start_s)
         if offset_s.max() > MAX_SPAN_S:
             raise table.fault("the times span more than 126 years; give the option time_unit")
@@ -124,9 +124,15 @@ class QueryReadings:
                     attributes[key] = value
         return found
 
-    def seconds(self, time_ns: int) -> float:
-        """A reading's time as the file has it."""
-        return (self._start_ns + time_ns) / SECOND
+    def columns(self, stream: str) -> tuple[NDArray[np.int64], NDArray[np.int64], dict[str, pl.Series]]:
+        """The ids, times and attributes of its readings. Text may spell a number."""
+        rows = np.flatnonzero(self._rows[stream])
+        rows = rows[np.argsort(self._time_ns[rows], kind="stable")]
+        return (
+            rows,
+            self._time_ns[rows],
+            {key: each.gather(rows) for key, each in self._cells[stream].items()},
+        )
 
 
 def _look_alikes(word: str, others: Iterable[str]) -> list[str]:

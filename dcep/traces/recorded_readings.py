@@ -34,6 +34,7 @@ class RecordedReadings:
             if need.key in table.texts and (need.numeric or need.located):
                 raise InputError(f"{path}: {need.key!r} holds text; compare it by == or != with quoted text")
         self._table, self._start_s = table, math.floor(recording.start_s)
+        self.start_ns = self._start_s * SECOND
         self._columns = {need.key: columns[need.key] for need in demand.needs if need.key in columns}
         self._rows = np.flatnonzero(np.isin(table.labels, demand.streams)[table.sensor])
         self.size = len(self._rows)
@@ -56,10 +57,6 @@ class RecordedReadings:
             }
             yield Reading(row, at_ns, stream, counts[stream], known)
             counts[stream] += 1
-
-    def seconds(self, time_ns: int) -> float:
-        """A reading's time as the file has it."""
-        return (self._start_s * SECOND + time_ns) / SECOND
 
 
 def readings_in(path: Path, options: ReadOptions, demand: Demand) -> QueryReadings | RecordedReadings:

@@ -100,7 +100,7 @@ def test_readings_reach_a_run_and_a_match():
     expected = [(0, "A", {"t": 3}), (2e9, "B", {"t": 1.5, "room": "lab"})]
     matched = readings_in(Path("walks.txt"), ReadOptions(), QueryDemand([compile_query(text)]))
     assert [(each.time_ns, each.stream, each.attributes) for each in matched] == expected
-    assert matched.seconds(2e9) == 7
+    assert matched.start_ns == 5e9
     run = config("workload.trace=walks.txt", f"query.text={text}")
     with_values = [(*each[:2], each[2] | {"value": each[2]["t"]}) for each in expected]
     assert list(run.workload.samples(run.demand, 1)) == with_values and "piped" in run.plug_ins["format"]

@@ -122,9 +122,11 @@ def _may_be_days(name: str, values: Floats) -> bool:
 
 def iso_times(text: pl.Series) -> pl.Series:
     """Of ISO 8601 in one spelling, which is a type that Arrow casts. Raises ValueError."""
+    if isinstance(first := text.first(ignore_nulls=True), str) and "-" not in first:
+        raise ValueError(first)  # which spares numbers the import of Arrow
     import pyarrow
 
-    zone = "UTC" if re.search(r":.*[-+Z]", str(text.first(ignore_nulls=True))) else None
+    zone = "UTC" if re.search(r":.*[-+Z]", str(first)) else None
     text.head(1).to_arrow().cast(kind := pyarrow.timestamp("us", zone))  # failing in every row is slow
     return pl.Series(text.to_arrow().cast(kind)).cast(pl.Datetime("us"))
 
