@@ -16,6 +16,10 @@ from dcep.archive.schema import RUN_TABLES, file_name
 from dcep.archive.windows import LISTS, WINDOWS, Windows
 from dcep.errors import InputError
 
+BATCH_ROWS, SPELLED_ROWS = 131_072, 1024  # that are read at a time
+HELD_ROWS = 500_000
+FEW_ROWS = 8192  # take about as long to write as it takes to begin
+
 
 def log_table(archive: Archive, name: str) -> pl.LazyFrame:
     """A table of the log, of all runs, if it has the columns that dcep writes."""
@@ -37,7 +41,7 @@ class RunLog:
         self.archive = archive
         self.row = row  # of the table runs
         self.run_id: str = row["run_id"]
-        self._read = held or self._collect
+        self._held = held
         self._tables: dict[str, pl.DataFrame] = {}
 
     @cached_property
@@ -67,8 +71,16 @@ class RunLog:
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:
             with readable(self.archive.source / file_name(name)):
-                self._tables[name] = self._read(name)
+                self._tables[name] = (self._held or self._collect)(name)
         return self._tables[name]
+
+    def batches(self, name: str) -> Iterator[pl.DataFrame]:
+        """A table's rows, in at least one batch. Those of a large one are not kept."""
+        if self._held or self.archive.rows(name) <= HELD_ROWS:
+            yield self.table(name)
+            return
+        yield _empty(name)
+        yield from self.scan(name).collect_batches(chunk_size=BATCH_ROWS)
 
 
 def run_logs(archive: Archive, batches: Iterable[pl.DataFrame]) -> Iterator[RunLog]:
@@ -103,9 +115,6 @@ def run_logs(archive: Archive, batches: Iterable[pl.DataFrame]) -> Iterator[RunL
 @cache
 def _empty(name: str) -> pl.DataFrame:
     return pl.DataFrame(schema=RUN_TABLES[name])
-
-
-BATCH_ROWS, SPELLED_ROWS, FEW_ROWS = 131_072, 1024, 8192
 
 
 class RunDigest(NamedTuple):

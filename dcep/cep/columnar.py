@@ -105,7 +105,7 @@ class ColumnEvaluator:
             return _Events(times_ns := time_ns[rows], times_ns, {operator.id: rows})
         openers, closers = (self._events(self._tree[child]) for child in operator.children)
         first, last = _pairs(
-            openers, closers, *self._keys(operator, openers, closers), operator.rules.window_ns
+            openers, closers, self._keys(operator, openers, closers), operator.rules.window_ns
         )
         rows_of = {leaf: own[first] for leaf, own in openers.rows.items()}
         rows_of |= {leaf: own[last] for leaf, own in closers.rows.items()}
@@ -157,7 +157,7 @@ def _holds(condition: Condition, cells: Mapping[str, pl.Series]) -> NDArray[np.b
     match condition.parts:
         case Attribute(key), Constant(float(bound)) if cells[key].dtype == pl.Float64:
             numbers = cells[key].to_numpy()
-            return COMPARATORS[condition.comparator](numbers, bound) & ~np.isnan(numbers)
+            return np.where(np.isnan(numbers), False, COMPARATORS[condition.comparator](numbers, bound))
     if not (keys := sorted({each.key for each in attributes_in(condition)})):
         return condition.holds({})
     values, index = _distinct([cells[key] for key in keys])
@@ -165,9 +165,10 @@ def _holds(condition: Condition, cells: Mapping[str, pl.Series]) -> NDArray[np.b
 
 
 def _pairs(
-    openers: _Events, closers: _Events, opener_keys: Integers, closer_keys: Integers, window_ns: int
+    openers: _Events, closers: _Events, keys_by_side: list[Integers], window_ns: int
 ) -> tuple[Integers, Integers]:
     """Each closer takes the first opener of its key that is left, before it and within its window."""
+    opener_keys, closer_keys = keys_by_side
     by_opener, by_closer = _by_key(opener_keys), _by_key(closer_keys)
     count = len(by_opener) + 1
     places = opener_keys[by_opener] * count + by_opener  # which ascend
@@ -178,9 +179,9 @@ def _pairs(
     expired = np.searchsorted(np.maximum.accumulate(openers.start_ns), earliest_ns)[by_closer]
     lows, highs = np.searchsorted(places, keys + expired), np.searchsorted(places, keys + before)
     hopeful = np.flatnonzero(lows < highs)
-    starts_ns, limits_ns = memoryview(openers.start_ns[by_opener]), earliest_ns[by_closer[hopeful]]
+    starts_ns, limits_ns = openers.start_ns[by_opener].data, earliest_ns[by_closer[hopeful]]
     taken, at = [], 0
-    for low, high, limit_ns in zip(*map(memoryview, (lows[hopeful], highs[hopeful], limits_ns)), strict=True):
+    for low, high, limit_ns in zip(lows[hopeful].data, highs[hopeful].data, limits_ns.data, strict=True):
         if at < low:
             at = low
         while at < high and starts_ns[at] < limit_ns:

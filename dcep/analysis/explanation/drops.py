@@ -100,7 +100,7 @@ class DropPoints:
                 yield DropPoint(
                     Reach.USED, self._notified_ns[item.id], item, operator, graph.sink, match=item
                 )
-        for time_ns, node, query, id, _, cause in self._lineage.discards.get(item.id, ()):
+        for time_ns, node, query, id, _, cause in self._lineage.discards.of(item.id):
             if id is None and node == graph.sink and cause != "still_unsent":
                 id = APPLICATION
             if (
@@ -162,7 +162,7 @@ class DropPoints:
         Of several, it is one to which an earlier message was lost, and then the newest.
         """
         graph, points = self._graph, []
-        for time_ns, node, query, _, _, cause in self._lineage.discards.get(item.id, ()):
+        for time_ns, node, query, _, _, cause in self._lineage.discards.of(item.id):
             if cause == "still_unsent" and query in graph.queries:
                 hosts = self.hosts(item, operator) or [graph.sink]
                 newest, lost = graph.host(operator, item.time_ns), self._traces.first_lost([query], hosts)
@@ -177,7 +177,7 @@ class DropPoints:
 
     def _before_leaving(self, item: Item, operator: int) -> Iterator[DropPoint]:
         """Such a discard names no operator."""
-        for time_ns, node, _, id, _, cause in self._lineage.discards.get(item.id, ()):
+        for time_ns, node, _, id, _, cause in self._lineage.discards.of(item.id):
             if self._graph.range_id is not None and cause == "crashed":
                 continue  # it may have been on its way to another range
             if id is None and cause not in _SPARE_COPIES and (not item.inputs or cause == "crashed"):

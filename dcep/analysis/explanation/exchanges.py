@@ -53,12 +53,11 @@ class ExchangeDrops(DropPoints):
         """By value: where the operator has made or discarded events of it."""
         lineage, keys, found = self._lineage, self._graph.keys[operator], dict[Group, set[int]]()
         seen = [(event, event.node) for key in keys for event in lineage.made.get(key, ())]
-        for id, discards in lineage.discards.items():
-            seen += [
-                (lineage.items[id], at)
-                for _, at, *key, _, cause in discards
-                if tuple(key) in keys and cause != "filtered"
-            ]
+        seen += [
+            (lineage.items[id], at)
+            for _, at, *key, id, cause in lineage.discards
+            if tuple(key) in keys and cause != "filtered"
+        ]
         for item, node in seen:
             found.setdefault(lineage.group(item, (attribute,)), set()).add(node)
         return found

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
+from dcep.analysis.explanation.records import Records
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.ids import LONG, IdSet, Series, Span, as_set, bits_of, union
@@ -147,16 +148,14 @@ class Lineage:
         return found
 
     @cached_property
-    def discards(self) -> dict[int, list[Discard]]:
-        return grouped(
-            map(Discard._make, self._busy("discards", "event_id").iter_rows()), attrgetter("event_id")
-        )
+    def discards(self) -> Records[Discard]:
+        return Records.by("event_id", self._busy("discards", "event_id"), Discard)
 
     def lost_by_sender_ns(
         self, item: Item, node: int, since_ns: int, queries: Container[int | None] | None = None
     ) -> int | None:
         """When a crash of that node took it, unacknowledged."""
-        for time_ns, at, query, operator, _, cause in self.discards.get(item.id, ()):
+        for time_ns, at, query, operator, _, cause in self.discards.of(item.id):
             own = queries is None or query in queries
             if own and (cause, operator, at) == ("crashed", None, node) and time_ns >= since_ns:
                 return time_ns

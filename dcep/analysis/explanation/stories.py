@@ -275,7 +275,7 @@ class QueryStories:
                     yield from self._sending(item, trace, since_ns.get(trace.origin, trace.sent_ns))
                     if trace.destination is not None and trace.arrived_ns is not None:
                         since_ns[trace.destination] = trace.arrived_ns
-            for time_ns, node, query, operator, _, cause in lineage.discards.get(item.id, ()):
+            for time_ns, node, query, operator, _, cause in lineage.discards.of(item.id):
                 if query in queries and cause not in _SPARE:
                     fate = _FATES.get(cause, f"is discarded as {cause}")
                     fate += f" (operator {operator})" * (operator is not None)

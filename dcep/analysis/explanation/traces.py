@@ -1,17 +1,16 @@
 """Each payload's way from end to end, over all its copies, and what held it up."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise, product
-from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
 from dcep.analysis.explanation.causes import Cause, Loss
-from dcep.analysis.explanation.lineage import grouped
+from dcep.analysis.explanation.hops import Hops, hops_of, payloads, with_originals
+from dcep.analysis.explanation.records import Records
 from dcep.analysis.explanation.topology import Topology
 from dcep.archive.runlog import RunLog
 from dcep.core.units import NEVER, SECOND
@@ -97,14 +96,7 @@ class MessageTraces:
         self._log = log
         self._topology = topology
         self._causes: dict[tuple[int, int | None], Loss | None] = {}
-
-    @cached_property
-    def _contents(self) -> pl.DataFrame:
-        payloads = self._log.table("contents").filter(pl.col("acknowledged_id").is_null())
-        first = self._log.table("bundles").group_by("original_id").agg(bundled=pl.col("event_id").min())
-        return payloads.join(first, on="original_id", how="left", maintain_order="left").select(
-            "message_id", "original_id", pl.coalesce("event_id", "bundled"), "operator_id"
-        )
+        self._of_query, self._lost_hops = cache(self._find_of_query), cache(self._find_lost_hops)
 
     @cached_property
     def holds_back(self) -> bool:
@@ -114,97 +106,60 @@ class MessageTraces:
         return bool(thrifty or config.get("communication") or self._log.table("bundles").height)
 
     @cached_property
-    def _hops(self) -> pl.DataFrame:
-        return self._log.table("messages").join(self._contents, on="message_id", maintain_order="left")
-
-    @cached_property
-    def _waits(self) -> pl.DataFrame:
-        return self._log.table("waits").join(self._contents, on="message_id", maintain_order="left")
+    def _hops(self) -> Hops:
+        return hops_of(self._log)
 
     @cached_property
     def _transport(self) -> str:
         return str(self._log.config.get("transport", {}).get("kind", "fixed_timer"))
 
+    def _where(self, *conditions: pl.Expr) -> Iterator[MessageTrace]:
+        """In the order in which they began."""
+        rows = self._hops.ways.filter(*conditions).select(MessageTrace._fields)
+        return map(MessageTrace._make, rows.iter_rows())
+
     @cached_property
     def all(self) -> list[MessageTrace]:
-        """In the order in which they began."""
-        hops = self._hops.lazy()
-        starts = pl.concat(
-            [
-                hops.filter(hop=0).select("message_id", "origin", "time_ns"),
-                self._log.table("carried")
-                .lazy()
-                .select("message_id", pl.col("node").alias("origin"), "time_ns"),
-            ]
-        )
-        starts = starts.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
-        waits, address = self._waits.lazy(), ("original_id", "kind", "query_id", "destination")
-        offered = pl.concat([waits.select("message_id", origin="node", time_ns="time_ns"), starts])
-        offered = offered.sort("time_ns", maintain_order=True).unique("message_id", keep="first")
-        addresses = pl.concat([hops.select(address), waits.select(address)]).unique("original_id")
-        reached = hops.filter(pl.col("receiver") == pl.col("destination"), outcome="delivered")
-        if self._log.config.get("backhaul"):  # on the way to a roadside unit, its destination may relay it
-            onward = hops.select("message_id", receiver="sender", end_ns="time_ns")
-            reached = reached.join(onward, on=["message_id", "receiver", "end_ns"], how="anti")
-        arrivals = (
-            reached.sort("end_ns", "message_id")
-            .unique("original_id", keep="first")
-            .join(starts.select("message_id", resent_ns="time_ns"), on="message_id")
-            .select("original_id", "message_id", "resent_ns", arrived_ns="end_ns", hops=pl.col("hop") + 1)
-        )
-        traces = (
-            self._contents.lazy()
-            .join(offered, on="message_id")
-            .sort("message_id")
-            .unique("original_id", keep="first")
-            .drop("message_id")
-            .join(addresses, on="original_id", how="left")
-            .join(arrivals, on="original_id", how="left")
-            .sort("time_ns", "original_id")
-        )
-        return list(map(MessageTrace._make, traces.collect().iter_rows()))
+        return list(self._where(pl.lit(True)))
 
     @cached_property
-    def _by_event(self) -> dict[int | None, list[MessageTrace]]:
-        bundled = self._log.table("bundles").rows_by_key("original_id")
-        found: dict[int | None, list[MessageTrace]] = {}
-        for trace in self.all:
-            for (id,) in dict.fromkeys(bundled.get(trace.id, [(trace.event_id,)])):
-                found.setdefault(id, []).append(trace)
-        return found
+    def _by_event(self) -> Records[MessageTrace]:
+        bundled = self._log.table("bundles").unique().select(id="original_id", of="event_id")
+        ways = self._hops.ways.join(bundled, on="id", how="left", maintain_order="left")
+        return Records.by("of", ways.with_columns(pl.coalesce("of", "event_id")), MessageTrace)
 
     def of(self, event_id: int) -> list[MessageTrace]:
-        return self._by_event.get(event_id, [])
+        return self._by_event.of(event_id)
 
-    @cached_property
-    def _by_query(self) -> dict[int | None, list[MessageTrace]]:
-        return grouped(self.all, attrgetter("query_id"))
+    def _find_of_query(self, query: int | None) -> Records[MessageTrace]:
+        own = self._hops.ways.filter(pl.col("query_id").eq_missing(query))
+        return Records(own["sent_ns"], own.select(MessageTrace._fields), MessageTrace._make)
 
-    def sent(self, query: int | None, from_ns: int = 0, until_ns: int = NEVER) -> list[MessageTrace]:
+    def sent(self, query: int | None, from_ns: int = 0, until_ns: int = NEVER) -> Iterator[MessageTrace]:
         """Those of a query that began in that time, in order."""
-        own, began = self._by_query.get(query, []), attrgetter("sent_ns")
-        return own[bisect_left(own, from_ns, key=began) : bisect_right(own, until_ns, key=began)]
+        return self._of_query(query).between(from_ns, until_ns)
 
     @cached_property
     def has_markers(self) -> bool:
         """They are sent only to buffers that wait."""
-        return any(trace.kind == "marker" for trace in self.all)
+        return (self._hops.ways["kind"] == "marker").any()
 
     @cached_property
     def _first_lost(self) -> dict[tuple[int | None, int | None], dict[tuple[int, str | None], MessageTrace]]:
         found: dict[tuple[int | None, int | None], dict[tuple[int, str | None], MessageTrace]] = defaultdict(
             dict
         )
-        for each in self.all:
-            if each.arrived_ns is None and each.kind in _AWAITED and not self._is_replaced(each):
+        for each in self._where(pl.col("arrived_ns").is_null()):
+            if each.kind in _AWAITED and not self._is_replaced(each):
                 found[each.query_id, each.destination].setdefault((each.origin, each.kind), each)
         return found
 
     @cached_property
     def _last_through_ns(self) -> dict[tuple[int | None, int, int | None], int]:
         """When the last event or marker that arrived was sent, by query, origin and destination."""
-        arrived = (each for each in self.all if each.arrived_ns and each.kind in ("event", "marker"))
-        return {(each.query_id, each.origin, each.destination): each.sent_ns for each in arrived}
+        arrived = self._hops.ways.filter(pl.col("arrived_ns") > 0, pl.col("kind").is_in(["event", "marker"]))
+        lasts = arrived.group_by("query_id", "origin", "destination").agg(pl.max("sent_ns"))
+        return {(query, origin, to): sent_ns for query, origin, to, sent_ns in lasts.iter_rows()}
 
     def _is_replaced(self, trace: MessageTrace) -> bool:
         """A marker that nobody misses."""
@@ -220,23 +175,26 @@ class MessageTraces:
 
     @cached_property
     def lost_requests(self) -> list[MessageTrace]:
-        return [each for each in self.all if each.kind == "request" and each.arrived_ns is None]
+        return list(self._where(pl.col("kind") == "request", pl.col("arrived_ns").is_null()))
+
+    def _find_lost_hops(self, origin: int, destination: int) -> Records[Hop]:
+        own = self._lost.get((origin, destination), self._hops.failed.clear())
+        return Records(own["end_ns"], own.select(Hop._fields), Hop._make)
 
     @cached_property
-    def _lost_hops(self) -> dict[tuple[int, int], list[Hop]]:
+    def _lost(self) -> dict[tuple[Any, ...], pl.DataFrame]:
         """By origin and destination, acknowledgements included. Waiting for a route counts until it ends."""
         ends = ["origin", "destination"]
-        hops = self._log.table("messages").filter(pl.col("outcome") != "delivered", pl.col("message_id") >= 0)
-        waits = self._waits.filter(cause="no_route").with_columns(
+        waits = self._hops.waits.filter(cause="no_route").with_columns(
             pl.col("end_ns").fill_null(self._topology.end_ns),
             origin="node",
             sender="node",
             receiver=None,
-            outcome="cause",
+            outcome=pl.col("cause").cast(pl.Categorical),
         )
-        both = pl.concat((each.select(*ends, *Hop._fields) for each in (hops, waits)), how="vertical_relaxed")
-        groups = both.sort("end_ns", "message_id").rows_by_key(ends)
-        return {key: [Hop(*row) for row in own] for key, own in groups.items()}
+        own = (each.select(*ends, *Hop._fields) for each in (self._hops.failed, waits))
+        both = pl.concat(own, how="vertical_relaxed").sort("end_ns", "message_id")
+        return both.partition_by(ends, as_dict=True, include_key=False)
 
     def trouble(self, origin: int, destination: int, from_ns: int, until_ns: int) -> Loss | None:
         """What kept two nodes from hearing each other in that time, though no message need have been lost."""
@@ -244,34 +202,29 @@ class MessageTraces:
             return self._since(obstacle, origin, destination, from_ns)
         lost = []
         for ends in (origin, destination), (destination, origin):
-            own = self._lost_hops.get(ends, [])
-            count = bisect_right(own, until_ns, key=attrgetter("end_ns"))
-            lost += [(hop, ends) for hop in own[:count][-1:] if hop.end_ns >= from_ns - _RECENT_NS]
+            if (last := self._lost_hops(*ends).last(until_ns)) and last.end_ns >= from_ns - _RECENT_NS:
+                lost.append((last, ends))
         if not lost:
             return self._topology.obstacle(origin, destination, from_ns)
         hop, ends = max(lost)
         return self._topology.obstacle(*ends, hop.end_ns - 1) or failure(hop, ends[1], self._topology)
 
     @cached_property
-    def _failed(self) -> tuple[list[int], pl.DataFrame]:
-        """Being kept back is one too, from when it begins."""
+    def _failures(self) -> Records[Hop]:
+        """By payload. Being kept back is one too, from when it begins."""
         columns = "original_id", *Hop._fields
-        failed = self._hops.filter(pl.col("outcome") != "delivered").select(columns)
-        both = pl.concat([self._kept_back().select(columns), failed], how="vertical_relaxed")
-        both = both.sort("original_id", "end_ns", "message_id", maintain_order=True)
-        return both["original_id"].to_list(), both.drop("original_id")
-
-    def _failures(self, id: int) -> list[Hop]:
-        ids, hops = self._failed  # which may be millions, of which few are asked for
-        return list(map(Hop._make, hops[bisect_left(ids, id) : bisect_right(ids, id)].rows()))
+        failed = [self._hops.failed.select(columns).drop_nulls("original_id")]
+        if self._hops.waits.height:
+            failed.insert(0, self._kept_back().select(columns))
+        both = pl.concat(failed, how="vertical_relaxed").sort(*columns[:3], maintain_order=True)
+        return Records(both["original_id"], both.select(Hop._fields), Hop._make)
 
     def _kept_back(self) -> pl.DataFrame:
         """A window that is full of lost messages, or of unanswered ones, has the fault of the last loss."""
-        waits = self._waits.with_columns(until_ns=pl.col("end_ns").fill_null(self._topology.end_ns))
-        lost = self._log.table("messages").filter(pl.col("outcome") != "delivered", pl.col("message_id") >= 0)
+        waits = self._hops.waits.with_columns(until_ns=pl.col("end_ns").fill_null(self._topology.end_ns))
         ends = ("sender", "receiver") if self._transport == "hop_by_hop" else ("origin", "destination")
         ahead = pl.concat(
-            lost.select("sender", "receiver", "outcome", lost_ns="end_ns", node=near, peer=far)
+            self._hops.failed.select("sender", "receiver", "outcome", lost_ns="end_ns", node=near, peer=far)
             for near, far in (ends, ends[::-1])
         )
         by = ["node"] if self._transport == "hop_by_hop" else ["node", "peer"]  # a relay's peer is not logged
@@ -281,7 +234,7 @@ class MessageTraces:
         )
         blamed = (pl.col("cause") == "window") & (pl.col("lost_ns") >= pl.col("time_ns") - _RECENT_NS)
         searches = isinstance(network := self._log.config.get("network"), dict) and network["kind"] == "aodv"
-        cause = pl.col("cause").replace({"no_route": "search"} if searches else {})
+        cause = pl.col("cause").replace({"no_route": "search"} if searches else {}).cast(pl.Categorical)
         return waits.with_columns(
             end_ns="time_ns",
             sender=pl.when(blamed).then("sender").otherwise("node"),
@@ -291,7 +244,10 @@ class MessageTraces:
 
     @cached_property
     def _custodies(self) -> dict[int, list[Custody]]:
-        stays = self._log.table("carried").join(self._contents, on="message_id")
+        stays = self._log.table("carried")
+        if stays.is_empty():
+            return {}
+        stays = with_originals(stays, payloads(self._log)).drop_nulls("original_id")
         stays = stays.filter(pl.col("cause") != "handed_over")  # its taker's stay tells what became of it
         return records_by(stays.sort("end_ns", "message_id", "time_ns", "node"), "original_id", Custody)
 
@@ -299,7 +255,7 @@ class MessageTraces:
         """Or else another node took it over, and needed its origin no more."""
         if trace.id in self._custodies:
             return all(stay.node == trace.origin for stay in self._custodies[trace.id])
-        failures = self._failures(trace.id) if self._transport == "hop_by_hop" else ()
+        failures = self._failures.of(trace.id) if self._transport == "hop_by_hop" else ()
         return not failures or failures[-1].sender == trace.origin
 
     def main_cause(self, trace: MessageTrace, destination: int, until_ns: int | None = None) -> Loss | None:
@@ -320,7 +276,7 @@ class MessageTraces:
         """A copy that failed answers for the time until the next one ended."""
         topology = self._topology
         until_ns = topology.end_ns if ended_ns is None else ended_ns
-        failures = [hop for hop in self._failures(trace.id) if hop.end_ns <= until_ns]
+        failures = [hop for hop in self._failures.of(trace.id) if hop.end_ns <= until_ns]
         spans = pairwise([*(hop.end_ns for hop in failures), until_ns])
         blamed_ns, first = Counter[Cause](), dict[Cause, tuple[Hop, Loss | None]]()
         for hop, (start_ns, end_ns) in zip(failures, spans, strict=True):
@@ -342,7 +298,7 @@ class MessageTraces:
     def _of_routed_first(self, trace: MessageTrace, destination: int, ended_ns: int | None) -> Loss | None:
         """It was carried only once a route had failed it."""
         carried = {stay.message_id for stay in self._custodies[trace.id]}
-        routed = (hop for hop in self._failures(trace.id) if hop.message_id not in carried)
+        routed = (hop for hop in self._failures.of(trace.id) if hop.message_id not in carried)
         hop = next(routed, None) if self.holds_back else None
         return (
             failure(hop, destination, self._topology) if hop and hop.end_ns <= (ended_ns or NEVER) else None
