@@ -4,12 +4,12 @@ import os
 import sys
 
 from harness import DCEP, Row, benchmark, measure, side_by_side
-from sweeps import PAPERS, UNPAID, digests
+from sweeps import digests
 
 PLAN = [sys.executable, "-m", "snakemake", "--dry-run", "--cores", "2"]
 # The placement thesis's grid, of 10,000 runs.
 GRID = [
-    *(*PAPERS, UNPAID, "workload.rounds=5", "scenario.nodes=30,35,40,45,50"),
+    *("buffer_s=0", "workload.rounds=5", "scenario.nodes=30,35,40,45,50"),
     *("query=ls_lc,hs_lc,ls_hc,hs_hc", "placement=centralized,heuristic", "seed=range(250)"),
 ]
 SIX_KEYS = [

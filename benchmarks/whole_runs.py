@@ -3,7 +3,7 @@
 import csv
 import sys
 
-from harness import DCEP, Row, benchmark, side_by_side, warm_up
+from harness import DCEP, Row, benchmark, measure, release_1, side_by_side, warm_up
 
 RUN = [*DCEP, "run", "--out", "run"]
 REPEATS = 7
@@ -42,8 +42,8 @@ def first_run(folder):
 def long_run(folder):
     """A whole `dcep run` of `hs_hc` over 40,000 simulated seconds, with each hop in its log."""
     warm_up(folder)
-    for transport in "fixed_timer", "adaptive":
-        run = "query=hs_hc", f"transport={transport}", "workload.rounds=665"
-        costs = side_by_side(*RUN, *run, cwd=folder)
-        yield Row(f"40,000 s of `hs_hc` over `{transport}`", "CPU s", *(cost.cpu_s for cost in costs))
-        yield Row("its memory", "MB", *(cost.peak_mb for cost in costs))
+    run = *RUN, "query=hs_hc", "workload.rounds=665", "buffer_s=0"
+    before = measure(*run, cwd=folder / "before", tree=release_1())  # which has only `fixed_timer`
+    costs = measure(*run, "transport=fixed_timer", cwd=folder / "now"), before
+    yield Row("40,000 s of `hs_hc`", "CPU s", *(cost.cpu_s for cost in costs))
+    yield Row("its memory", "MB", *(cost.peak_mb for cost in costs))

@@ -84,8 +84,14 @@ def parsed(plain: dict[str, Any]) -> RunConfig:
 
 def completed(config: RunConfig, roles: Roles | None = None) -> RunConfig:
     """With the other checks, and what dcep fills in. It need not draw the `roles` of the scenario again."""
-    with among(suspects([*config.sources(), *config.named_sources()])):
-        return _checked(config, roles)
+    named = config.named_sources()
+    with among(suspects([*config.sources(), *named])):
+        filled = _checked(config, roles)
+        named = named if filled.query is config.query else filled.named_sources()
+    plug_ins: dict[str, dict[str, str]] = {}
+    for source in named:
+        plug_ins.setdefault(source.group, {})[source.kind] = source.digest
+    return filled.model_copy(update={"plug_ins": plug_ins})
 
 
 class _Planned(Settings):
@@ -113,10 +119,7 @@ def _checked(config: RunConfig, of_scenario: Roles | None) -> RunConfig:
         patience_s = max(patience_s, 2 * config.middleware.marker_interval_s)  # or it would give all up
         middleware = config.middleware.model_copy(update={"producer_patience_s": patience_s})
         config = config.model_copy(update={"middleware": middleware})  # so that the run stores it
-    plug_ins: dict[str, dict[str, str]] = {}
-    for source in config.named_sources():
-        plug_ins.setdefault(source.group, {})[source.kind] = source.digest
-    return config.model_copy(update={"plug_ins": plug_ins})
+    return config
 
 
 def _with_communication(config: RunConfig) -> RunConfig:

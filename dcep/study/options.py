@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from hydra import version
+from hydra._internal import defaults_list as listing
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.defaults_list import DefaultsList, create_defaults_list
 from hydra.core.override_parser.types import Override, OverrideType, ValueType
@@ -98,6 +99,16 @@ def _merged(earlier: Any, later: Any) -> Any:
     return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
 
 
+def _names_if_asked(overrides: Any, defaults_list: list[Any], self_added: bool) -> Any:
+    """What `${group}` means in a defaults list. Hydra works it out for every file, in 80 % of its time."""
+    asked = any(each.is_interpolation() for each in defaults_list)
+    return _names(overrides, defaults_list, self_added) if asked else None
+
+
+_names = listing._create_interpolation_map
+listing._create_interpolation_map = _names_if_asked
+
+
 class _File(NamedTuple):
     for_hydra: ConfigResult
     plain: dict[str, Any]
@@ -120,7 +131,7 @@ class _ConfigFiles(ConfigRepository):
         self._lists: dict[object, tuple[Mapping[str, str], DefaultsList]] = {}  # by the options' shapes
 
     def listed(self, chosen: Mapping[str, str]) -> _Listing:
-        """Hydra takes 10 ms to list the files, so options of one shape take each other's place."""
+        """Hydra is slow to list the files, so options of one shape take each other's place."""
         paths = {group: f"{group}/{option}" for group, option in chosen.items()}
         shapes = tuple((g, self.config_exists(path) and self.parsed(path).shape) for g, path in paths.items())
         first, listed = self._lists.get(shapes) or (dict(chosen), self._list(chosen))

@@ -10,6 +10,7 @@ from dcep.core.parts import source_behind
 from dcep.core.settings import Settings
 from dcep.errors import InputError
 from dcep.scenario.roles import Roles
+from dcep.sim.applications import keys_of
 from dcep.sim.config import RunConfig
 from dcep.sim.run import completed, parsed, warnings
 from dcep.study.cache import Run
@@ -19,40 +20,48 @@ from dcep.study.options import GROUPS, has_key, value_at
 from dcep.study.overrides import one_value_each
 
 
-class _AroundSeed(NamedTuple):
-    """A config's JSON, with sorted keys."""
+class _Dumps:
+    """Of configs, whose blocks are mostly the same objects. It keeps those, so that their ids stay theirs."""
 
-    before: str
-    after: str
+    def __init__(self) -> None:
+        self._blocks: dict[tuple[str, str, int], tuple[object, Any]] = {}
+        self._texts: dict[tuple[str, int], tuple[object, str]] = {}
 
-    @classmethod
-    def of(cls, plain: dict[str, Any]) -> "_AroundSeed":
-        before, after = (
-            json.dumps({k: v for k, v in plain.items() if side(k)}, sort_keys=True, allow_nan=False)[1:-1]
-            for side in ("seed".__gt__, "seed".__lt__)
-        )
-        return cls(f'{{{before}, "seed": ', f", {after}}}" if after else "}")
+    def plain(self, config: RunConfig, mode: str) -> dict[str, Any]:
+        """As `model_dump` gives it."""
+        blocks = vars(config)
+        places = {key: (mode, key, id(blocks[key])) for key in keys_of(blocks)}
+        if new := {key for key, place in places.items() if place not in self._blocks}:
+            dump = config.model_dump(mode=mode, include=new)
+            self._blocks |= {places[key]: (blocks[key], dump[key]) for key in new}
+        return {key: self._blocks[place][1] for key, place in places.items()}
 
-    def text(self, seed: int) -> str:
-        return f"{self.before}{seed}{self.after}"
+    def around_seed(self, plain: dict[str, Any]) -> tuple[str, str]:
+        """Its JSON with sorted keys: before the seed's value, and after it."""
+        keys = sorted(plain)
+        texts, at = [self._text(key, plain[key]) for key in keys], keys.index("seed")
+        return "{" + ", ".join([*texts[:at], '"seed": ']), ", ".join(["", *texts[at + 1 :]]) + "}"
+
+    def _text(self, key: str, value: Any) -> str:
+        if (place := (key, id(value))) not in self._texts:
+            self._texts[place] = value, f'"{key}": {json.dumps(value, sort_keys=True, allow_nan=False)}'
+        return self._texts[place][1]
 
 
 class Cell:
     """A checked config, which stands for all that differ from it only in their seed."""
 
-    def __init__(self, config: RunConfig) -> None:
-        self.config = config
-        self.inputs = list(config.inputs())
-        stored = config.model_dump(mode="json")
-        self._stored, self._identity = _AroundSeed.of(stored), _AroundSeed.of(config.identity(stored))
-        self.scenario = json.dumps(stored["scenario"])
+    def __init__(self, config: RunConfig, dumps: _Dumps) -> None:
+        self.config, self.inputs = config, list(config.inputs())
+        stored, self._dump = dumps.plain(config, "json"), dumps.plain(config, "python")
+        self._stored, self._identity = dumps.around_seed(stored), dumps.around_seed(config.identity(stored))
 
     def run(self, seed: int) -> Run:
-        return Run.of(self.config, identifier_of_json(self._identity.text(seed)), self._stored.text(seed))
+        identity, stored = str(seed).join(self._identity), str(seed).join(self._stored)
+        return Run.of(self.config, identifier_of_json(identity), stored)
 
     def values(self, keys: Sequence[str]) -> dict[str, Any]:
-        dump = self.config.model_dump(include={key.partition(".")[0] for key in keys})
-        return {key: in_table(value_at(dump, key)) for key in keys}
+        return {key: in_table(value_at(self._dump, key)) for key in keys}
 
 
 def in_table(value: Any) -> Any:
@@ -87,7 +96,8 @@ class Replications:
         self._to_warn_of: list[RunConfig] = []
         self._first: dict[str, _First] = {}  # by point
         self._blocks: dict[tuple[str, str], Settings] = {}  # validated, by key and content
-        self._roles: dict[tuple[str, int], Roles] = {}  # by scenario and seed
+        self._dumps = _Dumps()
+        self._roles: dict[tuple[int, int], Roles] = {}  # by scenario and seed
 
     def planned(self, point: Point) -> Planned:
         unseeded, seed = repr(point | {"seed": None}), point.get("seed")
@@ -113,7 +123,7 @@ class Replications:
         return config
 
     def _cell(self, config: RunConfig) -> Cell:
-        self.cells.append(Cell(config))
+        self.cells.append(Cell(config, self._dumps))
         return self.cells[-1]
 
     def _with_seed(self, first: _First, seed: int) -> Cell:
@@ -127,9 +137,9 @@ class Replications:
         return cell if config.model_copy(update={"seed": usual.seed}) == usual else self._cell(config)
 
     def _roles_of(self, cell: Cell, seed: int) -> Roles:
-        if (cell.scenario, seed) not in self._roles:
-            self._roles[cell.scenario, seed] = cell.config.scenario.checked_roles(seed)
-        return self._roles[cell.scenario, seed]
+        if (place := (id(cell.config.scenario), seed)) not in self._roles:
+            self._roles[place] = cell.config.scenario.checked_roles(seed)
+        return self._roles[place]
 
 
 class _Pins:
