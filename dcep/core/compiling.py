@@ -128,6 +128,15 @@ def _as_a_whole(codegen: Any) -> Iterator[None]:
         del codegen._library_class, codegen.set_env
 
 
+def _on_a_deep_stack(call: Callable[[Any], Any], argument: Any) -> Any:
+    """CPython maps and unmaps memory whenever its frames cross 16 kB, a seventh of Numba's time."""
+    return call(argument)
+
+
+# A frame of just over 512 kB gets a megabyte, whose rest holds those that follow.
+_on_a_deep_stack.__code__ = _on_a_deep_stack.__code__.replace(co_stacksize=2**16)
+
+
 class _WholeCompiler(Compiler):  # type: ignore[misc]
     WHAT: str
 
@@ -136,7 +145,7 @@ class _WholeCompiler(Compiler):  # type: ignore[misc]
         _explain_the_wait()
         codegen = self.state.targetctx.codegen()
         with without_cycle_collection(), _as_a_whole(codegen):
-            compiled = super().compile_extra(function)
+            compiled = _on_a_deep_stack(super().compile_extra, function)
         for environment in compiled.environment, *compiled._find_referenced_environments():
             codegen.set_env(environment.env_name, environment)  # only now is there a place for them
         name = function.__name__.strip("_")
