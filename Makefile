@@ -23,7 +23,7 @@ lint: $(INSTALLED)
 	$(BIN)/mkdocs build --strict
 	$(BIN)/mypy
 
-quick: $(INSTALLED)
+quick: kernel
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
 
 bench: $(INSTALLED)
