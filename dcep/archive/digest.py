@@ -35,7 +35,7 @@ def _by_arrow(table: pa.Table) -> memoryview:
         if pa.types.is_float64(field.type):
             table = table.set_column(index, field.name, table[index].combine_chunks().view(pa.int64()))
         elif pa.types.is_large_list(field.type):
-            joined = pc.binary_join(table[index].cast(pa.list_(pa.string())), " ")
+            joined = pc.binary_join(table[index].cast(pa.list_(pa.string())), _SPACE)
             table = table.set_column(index, field.name, joined)
     text = pa.BufferOutputStream()
     csv.write_csv(table, text, _HEADERLESS)
