@@ -226,8 +226,8 @@ def record_topology(recorder: Recorder, topology: Topology, sinks: Sequence[int]
         "trajectories",
         node=np.repeat(nodes, np.diff(movement.offsets)),
         time_ns=np.minimum(time_s * SECOND, NEVER).round().astype(np.int64),
-        x_m=pl.Series(x_m).fill_nan(None),
-        y_m=pl.Series(y_m).fill_nan(None),
+        x_m=pl.Series(np.ascontiguousarray(x_m), nan_to_null=True),
+        y_m=pl.Series(np.ascontiguousarray(y_m), nan_to_null=True),
     )
     recorder.columns("links", a=links.a, b=links.b, up_ns=links.up_ns, down_ns=nullable(links.down_ns, NEVER))
 

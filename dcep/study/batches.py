@@ -1,5 +1,6 @@
 """Simulates runs in a watched process, so that even one that crashes it takes no other with it."""
 
+import gc
 import math
 import multiprocessing
 import signal
@@ -97,7 +98,9 @@ def attempt_each(runs: Sequence[Run], cache: Path) -> Iterator[Failure | Excepti
     """In this process."""
     for _, alike in groupby(runs, attrgetter("setting")):
         shared = Shared()
-        yield from (_attempt(run, cache, shared) for run in alike)
+        for run in alike:
+            yield _attempt(run, cache, shared)
+            gc.collect(0)  # a run is few objects, but they hold large tables
 
 
 def _attempt(run: Run, cache: Path, shared: Shared) -> Failure | Exception | None:
