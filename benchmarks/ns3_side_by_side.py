@@ -1,80 +1,70 @@
-"""CPU time per run in dcep and in ns-3, one after the other on this machine. Needs g++ and libns3-dev.
+"""CPU time of each replay in dcep and in ns-3, one after the other. Needs g++ and libns3-dev.
 
-Start-up is reported apart. dcep has two times: the run alone, and with what a batch pays only once.
-That is reading the case.
+Neither time has start-up, and dcep's has no reading of the case's files. As a script, it prints every case.
 """
 
 import argparse
-import resource
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
-from dcep.sim.validation.cases import list_cases, read_case
-from dcep.sim.validation.ns3 import build_ns3, run_ns3
-from dcep.sim.validation.replay import replay
+from harness import Row, benchmark
 
 REPEATS = 7
 
 
-def cpu_s(function, *arguments):
-    """The median of several calls, after one that loads whatever the function needs."""
-    function(*arguments)
-    times = []
-    for _ in range(REPEATS):
-        start = time.process_time()
-        function(*arguments)
-        times.append(time.process_time() - start)
-    return statistics.median(times)
+class Times(NamedTuple):
+    case: str
+    olsr_on_disk: bool
+    dcep_ms: float
+    ns3_ms: float
 
 
-def process_cpu_s(*command):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def compare(folders, scratch):
+    """dcep's time is the median of several runs, after one that loads what they need."""
+    from dcep.sim.validation.cases import list_cases, read_case
+    from dcep.sim.validation.ns3 import build_ns3, run_ns3
+    from dcep.sim.validation.replay import replay
+
+    program = build_ns3(scratch)
+    for case in map(read_case, folders or list_cases()):
+        theirs_s = run_ns3(case, 1, program)["cpu_s"]
+        _, *ours_s = (replay(case, seed=1)["cpu_s"] for _ in range(1 + REPEATS))
+        plain = case.network.kind == "olsr" and not case.phy.power
+        yield Times(case.name, plain, 1000 * statistics.median(ours_s), 1000 * theirs_s)
 
 
-def read_and_replay(folder):
-    replay(read_case(folder), seed=1)
+def summary(times):
+    for plain, name, target in (True, "of OLSR on the disk", 400), (False, "of AODV or by power", 200):
+        if costs := [(each.dcep_ms, each.ns3_ms) for each in times if each.olsr_on_disk == plain]:
+            means = map(statistics.geometric_mean, zip(*costs, strict=True))
+            yield Row(f"{len(costs)} replays {name}, geometric mean", "CPU ms", *means, "ns-3", ratio=target)
+    worst = min(times, key=lambda each: each.ns3_ms / each.dcep_ms)
+    yield Row(f"the replay of the lowest ratio, `{worst.case}`", "CPU ms", *worst[2:], "ns-3")
 
 
-def report(name, theirs_s, *ours_s):
-    cells = " | ".join(f"{1000 * seconds:.1f} | {theirs_s / seconds:.0f}" for seconds in ours_s)
-    print(f"| {name} | {theirs_s:.2f} | {cells} |", flush=True)
-    return [theirs_s / seconds for seconds in ours_s]
-
-
-def compare_replay(folder, program):
-    case = read_case(folder)
-    theirs_s = run_ns3(case, 1, program)["cpu_s"]
-    return report(folder.name, theirs_s, cpu_s(replay, case, 1), cpu_s(read_and_replay, folder))
+@benchmark(long=True)
+def replays(folder):
+    """The network alone, on every case of the validation against ns-3."""
+    yield from summary(list(compare([], folder)))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="default: every case in traces/ns3")
-    arguments = parser.parse_args()
+    folders, times = parser.parse_args().folders, []
+    print("| Case | dcep, ms | ns-3, ms | Ratio |\n| --- |" + " ---: |" * 3)
+
+    def show(name, ours_ms, theirs_ms):
+        print(f"| {name} | {ours_ms:.1f} | {theirs_ms:,.0f} | {theirs_ms / ours_ms:.0f} |", flush=True)
+
     with tempfile.TemporaryDirectory() as scratch:
-        program = build_ns3(Path(scratch))
-        print("| Case | ns-3, s | dcep run, ms | Ratio | dcep in all, ms | Ratio |")
-        print("| --- |" + " ---: |" * 5)
-        ratios = defaultdict(list)
-        for folder in arguments.folders or list_cases():
-            case, own = read_case(folder), compare_replay(folder, program)
-            for family in "all", f"{case.network.kind} on {case.phy.channel or 'disk'}":
-                ratios[family].append(own)
-        print("\nGeometric means of the replays' ratios:")
-        for family, rows in ratios.items():
-            alone, in_all = (statistics.geometric_mean(column) for column in zip(*rows, strict=True))
-            print(f"{family}, {len(rows)} cases: {alone:.0f} and {in_all:.0f}")
-        loading = "from dcep.sim.validation.replay import load_compiled_code; load_compiled_code()"
-        ours_s, theirs_s = process_cpu_s(sys.executable, "-c", loading), process_cpu_s(program, "--help")
-        print(f"Start-up: dcep {ours_s:.2f} s, ns-3 {theirs_s:.2f} s")
+        for each in compare(folders, Path(scratch)):
+            times.append(each)
+            show(each.case, *each[2:])
+    for row in summary(times):
+        show(row.figure, row.dcep, row.baseline)
 
 
 if __name__ == "__main__":
