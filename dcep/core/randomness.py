@@ -18,6 +18,15 @@ def stream_seed(seed: int, purpose: str, node: int | str = "") -> int:
     return int.from_bytes(digest, "little")
 
 
+def stream_seeds(seed: int, purpose: str, nodes: int) -> NDArray[np.uint64]:
+    """The `stream_seed` of each node from 0."""
+    shared = hashlib.blake2b(f"{seed}/{purpose}/".encode(), digest_size=8)
+    hashes = [shared.copy() for _ in range(nodes)]
+    for node, each in enumerate(hashes):
+        each.update(b"%d" % node)
+    return np.frombuffer(b"".join([each.digest() for each in hashes]), "<u8")
+
+
 class Stream:
     """Draws built on PCG64's raw integers, which, unlike `Generator`'s methods, NumPy never changes."""
 

@@ -14,6 +14,7 @@ from dcep.core.compiling import entry, inner
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Track = tuple[int, int]  # a node's first corner, and the end of them. Numba would count references to a slice
 Contacts = list[tuple[int, int, int, int]]
 
 # Lets nodes that stand exactly one range apart hear each other despite rounding; a picometre per metre.
@@ -21,21 +22,21 @@ RANGE_SLACK = 1 + 1e-12
 
 
 @inner
-def _leg(track: Floats, corner: int, time: float) -> tuple[float, float, float, float, float]:
+def _leg(corners: Floats, track: Track, corner: int, time: float) -> tuple[float, float, float, float, float]:
     """Position, velocity and end of the leg at `time`; `corner` is the first one after it."""
-    if corner == 0:
-        return track[0, 1], track[0, 2], 0.0, 0.0, track[0, 0]
-    t0, x0, y0 = track[corner - 1]
-    if corner == len(track):
+    if corner == track[0]:
+        return corners[corner, 1], corners[corner, 2], 0.0, 0.0, corners[corner, 0]
+    t0, x0, y0 = corners[corner - 1, 0], corners[corner - 1, 1], corners[corner - 1, 2]
+    if corner == track[1]:
         return x0, y0, 0.0, 0.0, math.inf
-    t1, x1, y1 = track[corner]
+    t1, x1, y1 = corners[corner, 0], corners[corner, 1], corners[corner, 2]
     vx, vy = (x1 - x0) / (t1 - t0), (y1 - y0) / (t1 - t0)
     return x0 + vx * (time - t0), y0 + vy * (time - t0), vx, vy, t1
 
 
 @inner
-def _next_corner(track: Floats, corner: int, time: float) -> int:
-    while corner < len(track) and track[corner, 0] <= time:
+def _next_corner(corners: Floats, track: Track, corner: int, time: float) -> int:
+    while corner < track[1] and corners[corner, 0] <= time:
         corner += 1
     return corner
 
@@ -55,16 +56,17 @@ def _in_range(dx: float, dy: float, vx: float, vy: float, range_m: float) -> tup
 
 
 @inner
-def _swept_box(track: Floats, corner: int, start: float, end: float) -> tuple[float, float, float, float]:
+def _swept_box(corners: Floats, track: Track, corner: int, start: float, end: float) -> tuple[float, float, float, float]:
     """Left, bottom, right and top; inside out if the node is absent throughout."""
     left = bottom = math.inf
     right = top = -math.inf
-    last = _next_corner(track, corner, end)
+    last = _next_corner(corners, track, corner, end)
     for index in range(corner - 1, last + 1):
         if corner <= index < last:
-            x, y = track[index, 1], track[index, 2]
+            x, y = corners[index, 1], corners[index, 2]
         else:
-            x, y = _leg(track, corner, start)[:2] if index < corner else _leg(track, last, end)[:2]
+            following, time = (corner, start) if index < corner else (last, end)
+            x, y = _leg(corners, track, following, time)[:2]
         if not math.isnan(x):
             left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
     return left, bottom, right, top
@@ -84,7 +86,7 @@ def _nearby_pairs(boxes: Floats, range_m: float, most: int) -> list[tuple[int, i
         height += (boxes[node, 3] - boxes[node, 1]) / len(present)
     heap = []
     for node in present:
-        left, bottom, _, top = boxes[node]
+        left, bottom, top = boxes[node, 0], boxes[node, 1], boxes[node, 3]
         for band in range(int((bottom - floor) / height), int((top + reach - floor) / height) + 1):
             heap.append((band, left, node))
     heapq.heapify(heap)  # Numba takes a second to compile `sort`
@@ -109,7 +111,7 @@ def _slice_count(offsets: Integers, corners: Floats, range_m: float, duration: f
     path = 0.0
     for node in range(len(offsets) - 1):
         for index in range(offsets[node] + 1, offsets[node + 1]):
-            t, x, y = corners[index]
+            t, x, y = corners[index, 0], corners[index, 1], corners[index, 2]
             if corners[index - 1, 0] < min(t, duration) and not math.isnan(x):
                 path += math.hypot(x - corners[index - 1, 1], y - corners[index - 1, 2])
     nodes = len(offsets) - 1
@@ -137,20 +139,20 @@ def contacts(
             duration if step + 1 == slices else duration * (step + 1) / slices,
         )
         for node in range(nodes):
-            track = corners[offsets[node] : offsets[node + 1]]
-            cursor[node] = _next_corner(track, cursor[node], start)
-            for side, place in enumerate(_swept_box(track, cursor[node], start, end)):
+            track = offsets[node], offsets[node + 1]
+            cursor[node] = _next_corner(corners, track, max(cursor[node], track[0]), start)
+            for side, place in enumerate(_swept_box(corners, track, cursor[node], start, end)):
                 boxes[node, side] = place  # to assign a whole row takes a second to compile
         pairs = _nearby_pairs(boxes, range_m, 2 * most)
         for a, b in pairs:
             if len(pairs) > 2 * most or len(found) > most + 1:
                 return None
-            first, second = corners[offsets[a] : offsets[a + 1]], corners[offsets[b] : offsets[b + 1]]
+            first, second = (offsets[a], offsets[a + 1]), (offsets[b], offsets[b + 1])
             i, j, time = cursor[a], cursor[b], start
             while time < end:
-                i, j = _next_corner(first, i, time), _next_corner(second, j, time)
-                ax, ay, avx, avy, a_end = _leg(first, i, time)
-                bx, by, bvx, bvy, b_end = _leg(second, j, time)
+                i, j = _next_corner(corners, first, i, time), _next_corner(corners, second, j, time)
+                ax, ay, avx, avy, a_end = _leg(corners, first, i, time)
+                bx, by, bvx, bvy, b_end = _leg(corners, second, j, time)
                 until = min(end, a_end, b_end)
                 enter, leave = _in_range(ax - bx, ay - by, avx - bvx, avy - bvy, range_m)
                 up, down = max(time, time + enter), min(until, time + leave)

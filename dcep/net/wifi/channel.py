@@ -18,7 +18,7 @@ _CERTAIN_LOSS = 750  # the damage at which a frame's chance is less than any flo
 @compiled
 def airtime_ns(phy: Timing, frame_bytes: int, kbps: int) -> int:
     microbits, per_symbol = 1_000_000 * (8 * frame_bytes + phy.extra_bits), kbps * phy.symbol_ns
-    return phy.preamble_ns + (microbits + per_symbol - 1) // per_symbol * phy.symbol_ns
+    return phy.preamble_ns + math.ceil(microbits / per_symbol) * phy.symbol_ns
 
 
 @compiled

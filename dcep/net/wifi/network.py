@@ -5,10 +5,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from dcep.core.randomness import stream_seed
+from dcep.core.randomness import stream_seeds
 from dcep.core.units import NEVER
 from dcep.errors import InputError
-from dcep.net.network import MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Topology
+from dcep.net.network import HOP, MAX_PAYLOAD_BYTES, NOBODY, Airtime, Network, Records, Topology
 from dcep.net.wifi import engine, events
 from dcep.net.wifi.compiler import MAX_TABLE_BYTES, Array, Shapes, Tables, dtype_of, entry_point
 from dcep.net.wifi.engine import BY_ROUTE, LOG_DUE_ROWS, PAUSED
@@ -46,7 +46,8 @@ class WifiNetwork(Network, Generic[R]):
         shapes: Shapes = {
             **dict.fromkeys(["stations", "legs", "arrivals", "beacon_totals", "air_totals"], nodes),
             **dict.fromkeys(["in_range", "audience"], (nodes, degree)),
-            **dict.fromkeys(["packets", "log", "receptions"], 1024),
+            **dict.fromkeys(["packets", "receptions"], 1024),
+            "log": 0,
             "airtimes": (nodes, 2),
             "heap": 2 * (events.SCRIPT * nodes + 1) + 1,
             "places": events.slot_of(events.timer_key(0, nodes)),
@@ -61,6 +62,7 @@ class WifiNetwork(Network, Generic[R]):
             self.tables = tables = Tables(protocol.STATE, shapes | protocol.shapes(nodes, degree))
         except MemoryError:
             raise InputError(f"not enough memory for the routing tables of {nodes:,} nodes") from None
+        tables.put("log", np.empty(LOG_DUE_ROWS, HOP))  # pages that stay untouched cost nothing
         tables.write("options", options)
         for name, table in (medium | {"changes": changes}).items():
             tables[name][:] = table
@@ -79,9 +81,8 @@ class WifiNetwork(Network, Generic[R]):
     def _start(self, topology: Topology, seed: int) -> None:
         """Sets whatever does not start at zero."""
         tables, stations, movement = self.tables, self.tables["stations"], topology.movement
-        tables["streams"][:] = [
-            [stream_seed(seed, use, node) for use in events.PURPOSES] for node in range(self._nodes)
-        ]
+        for purpose, name in enumerate(events.PURPOSES):
+            tables["streams"][:, purpose] = stream_seeds(seed, name, self._nodes)
         tables["corners"].view(np.float64)[:] = movement.corners.ravel()
         stations["corner"], stations["last_corner"] = movement.offsets[:-1], movement.offsets[1:] - 1
         stations["locked_to"] = stations["ack_to"] = NOBODY

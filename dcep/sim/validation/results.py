@@ -28,19 +28,27 @@ FATES = (
 )
 
 
+def _percentile(ascending: NDArray[Any], percent: int) -> float:
+    """To the last bit NumPy's, which takes a tenth of a small replay's time."""
+    place, beyond = divmod((len(ascending) - 1) * (percent / 100), 1)
+    low, high = (float(ascending[min(int(place) + i, len(ascending) - 1)]) for i in (0, 1))
+    return low + (high - low) * beyond if beyond < 0.5 else high - (high - low) * (1 - beyond)
+
+
 def summarise(case: Case, fate: NDArray[Any], delay_s: NDArray[Any], hops: NDArray[Any]) -> Result:
     """Each array has an item per datagram. `fate` indexes FATES; the others count only for deliveries."""
     delivered = fate == FATES.index("delivered")
     sources = case.traffic[:, 1]
     sent = np.bincount(sources).tolist()
     arrived = np.bincount(sources[delivered], minlength=len(sent)).tolist()
-    delays = np.percentile(delay_s[delivered], [50, 90, 99]).tolist() if delivered.any() else [None] * 3
+    delays_s = np.sort(delay_s[delivered])
+    count = len(delays_s)
     lost = np.bincount(fate, minlength=len(FATES))[1:].tolist()
     return {
-        "delivery_ratio": float(delivered.mean()) if len(case.traffic) else None,
-        "delivery_by_source": {str(node): arrived[node] / count for node, count in enumerate(sent) if count},
-        **dict(zip(["delay_p50_s", "delay_p90_s", "delay_p99_s"], delays, strict=True)),
-        "mean_hops": float(hops[delivered].mean()) if delivered.any() else None,
+        "delivery_ratio": count / len(fate) if len(fate) else None,
+        "delivery_by_source": {str(node): arrived[node] / own for node, own in enumerate(sent) if own},
+        **{f"delay_p{n}_s": _percentile(delays_s, n) if count else None for n in (50, 90, 99)},
+        "mean_hops": int(hops[delivered].sum()) / count if count else None,
         "lost_by_cause": dict(zip(FATES[1:], lost, strict=True)),
     }
 
