@@ -56,7 +56,9 @@ def _in_range(dx: float, dy: float, vx: float, vy: float, range_m: float) -> tup
 
 
 @inner
-def _swept_box(corners: Floats, track: Track, corner: int, start: float, end: float) -> tuple[float, float, float, float]:
+def _swept_box(
+    corners: Floats, track: Track, corner: int, start: float, end: float
+) -> tuple[float, float, float, float]:
     """Left, bottom, right and top; inside out if the node is absent throughout."""
     left = bottom = math.inf
     right = top = -math.inf

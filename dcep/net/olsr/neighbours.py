@@ -296,6 +296,14 @@ def _reach(k: OlsrState, link: Link) -> int:
 
 
 @compiled
+def _any_uncovered(k: OlsrState) -> bool:
+    uncovered = 0
+    for word in range(k.cover.size):
+        uncovered |= k.cover[word].uncovered
+    return uncovered != 0
+
+
+@compiled
 def _make_relay(k: OlsrState, link: Link) -> None:
     link.relay = True
     for word in range(k.cover.size):
@@ -313,13 +321,11 @@ def choose_relays(k: OlsrState, node: int) -> None:
         link.relay = False
         if link.symmetric and _is_only_way(k, link):
             _make_relay(k, link)
-    while True:
+    while _any_uncovered(k):
         best, most = NONE, 0
         for i in range(router.links):
             link = k.links[node, i]
             reach = _reach(k, link) if link.symmetric else 0
             if reach > most:
                 best, most = i, reach
-        if best == NONE:
-            return
         _make_relay(k, k.links[node, best])
