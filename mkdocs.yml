@@ -59,6 +59,7 @@ nav:
       - transport.md
       - network.md
       - aodv.md
+      - scale.md
       - infrastructure.md
       - carrying.md
       - validation.md

@@ -5,22 +5,24 @@ import sys
 from harness import DCEP, Row, benchmark, measure
 
 SQUARE_METRES_PER_NODE = 200
-# From the middle of the area, where the sink stands. The query reads A and C, some ten hops away.
-SOURCES_M = {"A": (-100, 50), "C": (100, 80)}
+# The speed, and how far the sources A and C stand from the sink. OLSR's own floods all but fill the air.
+SETTINGS = {"aodv": (1, 120), "olsr": (0.25, 30)}
 
 
 def run(folder, network, nodes):
     """Its cost and its metrics. The sources read for 320 s."""
     middle = round((SQUARE_METRES_PER_NODE * nodes) ** 0.5 / 2)
+    speed, away_m = SETTINGS[network]
     overrides = [
         f"network={network}",
         "scenario=random_walk",
-        "scenario.speed=1",
+        f"scenario.speed={speed}",
         f"scenario.nodes={nodes}",
         f"scenario.width_m={2 * middle}",
         f"scenario.height_m={2 * middle}",
         f"scenario.sink_at=[{middle},{middle}]",
-        *(f"scenario.sources_at.{name}=[{middle + x},{middle + y}]" for name, (x, y) in SOURCES_M.items()),
+        f"scenario.sources_at.A=[{middle - away_m},{middle}]",
+        f"scenario.sources_at.C=[{middle + away_m},{middle}]",
         "workload.rounds=8",
         "scenario.drain_s=30",
     ]
@@ -34,7 +36,7 @@ def run(folder, network, nodes):
 
 def rows(folder, network, nodes, most_s):
     """The growth is of what a run costs beyond a small one, so that start-up does not hide it."""
-    least, fewer = 300, nodes // 4
+    least, fewer = 400, nodes // 2
     run(folder / "compiling", network, least)
     (base, of_base), *larger = (run(folder, network, each) for each in (least, fewer, nodes))
     name, (cost, metrics) = f"{nodes:,} nodes over {network.upper()}", larger[-1]

@@ -12,7 +12,7 @@ from dcep.core.units import NEVER, SECOND, nanoseconds
 from dcep.errors import InputError
 from dcep.traces.contacts import Contacts, merged
 
-MAX_CONTACTS = 10_000_000  # that movement may lead to; they take some 2 GB
+MAX_CONTACTS = 10_000_000  # that movement may lead to; they take some 1.5 GB
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def links_in_range(movement: Movement, range_m: float, duration_s: float) -> Lin
     if rows is None:
         raise InputError(
             f"scenario: {movement.nodes:,} nodes come within {range_m:g} m of each other more than the limit "
-            f"of {MAX_CONTACTS:,} times; have fewer or slower nodes, more room, or a shorter run"
+            f"of {MAX_CONTACTS:,} times; take fewer or slower nodes, a shorter range or a shorter time"
         )
     rows[rows[:, 3] >= nanoseconds(duration_s), 3] = NEVER
     a, b, up_ns, down_ns = rows.T

@@ -1,6 +1,10 @@
 import numpy as np
 
-from dcep.core.randomness import Stream, stream_seed
+from dcep.core.randomness import Stream, stream_seed, stream_seeds
+
+
+def test_the_seeds_of_all_nodes_are_those_of_each():
+    assert stream_seeds(7, "jitter", 120).tolist() == [stream_seed(7, "jitter", node) for node in range(120)]
 
 
 def test_draws_of_any_kind_take_the_raw_integers_in_their_order():

@@ -23,7 +23,7 @@ GREETING_S = 6  # three HELLOs, after which two nodes know each other as neighbo
 CROSSINGS = 4  # of the area, in a subscription phase that is left open
 STANDSTILL_S = 60  # that phase, if nothing moves
 MAX_LEGS = 5_000_000
-MAX_LINKS = 5_000_000  # at once, among nodes that are spread evenly
+MAX_LINKS = 2_000_000  # at once, among nodes that are spread evenly
 
 Point = tuple[Number, Number]
 Track = list[tuple[float, float, float]]

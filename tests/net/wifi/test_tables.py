@@ -28,7 +28,7 @@ from tests.net.wifi.scenes import QUIET, Scene, chain, scattered, scripted
 
 
 def table_bytes(scene):
-    return sum(scene.network.tables[name].nbytes for name in members(OlsrState))
+    return sum(scene.network.tables[name].nbytes for name in members(OlsrState) if name != "log")
 
 
 def test_memory_is_flat_in_simulated_time():

@@ -3,6 +3,7 @@
 import json
 import shutil
 from ctypes.util import find_library
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from dcep.locations import SHIPPED_CASES
 from dcep.sim.validation.cases import case_from_archive, list_cases, read_case
 from dcep.sim.validation.ns3 import build_ns3, run_ns3
 from dcep.sim.validation.replay import connectivity, replay
-from dcep.sim.validation.results import mean, recorded_runs, rounded
+from dcep.sim.validation.results import mean, recorded_runs, rounded, summarise
 from dcep.study.single import run_once
 from tests.support import TRANSPORTS
 
@@ -133,3 +134,10 @@ def test_final_drops_are_of_datagrams_alone_as_in_ns3():
     result = replay(read_case(SHIPPED_CASES / "p_aodv_v12"), seed=1)
     lost = result["lost_by_cause"]["retry_out_of_range"] + result["lost_by_cause"]["retry_in_range"]
     assert 0 < lost <= result["mac_final_drops"] < 1.2 * lost
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 100, 1234])
+def test_percentiles_are_numpys_to_the_last_bit(count):
+    delays_s, zeros = np.random.default_rng(count).exponential(size=count), np.zeros(count, np.int64)
+    result = summarise(SimpleNamespace(traffic=np.zeros((count, 4), np.int64)), zeros, delays_s, zeros)
+    assert [result[f"delay_p{n}_s"] for n in (50, 90, 99)] == np.percentile(delays_s, [50, 90, 99]).tolist()
