@@ -5,7 +5,7 @@ import sys
 from harness import DCEP, Row, benchmark, measure
 
 SQUARE_METRES_PER_NODE = 200
-# The speed, and how far the sources A and C stand from the sink. OLSR's own floods all but fill the air.
+# The speed, and how far the sources A and C stand from the sink. OLSR keeps no long route up.
 SETTINGS = {"aodv": (1, 120), "olsr": (0.25, 30)}
 
 
