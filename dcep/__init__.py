@@ -1,5 +1,7 @@
 """Distributed complex event processing over mobile networks, simulated."""
 
+import os
+
 import lazy_loader
 
 from dcep.core.caches import provide_cache_folder
@@ -7,6 +9,8 @@ from dcep.core.caches import provide_cache_folder
 __version__ = "0.1.0"
 
 provide_cache_folder()
+# Arrow would reserve a gigabyte at once, which counts against `ulimit -d` and the like.
+os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
 
 # The public names are in __init__.pyi, and load on first use: polars alone takes longer than `dcep --help`.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

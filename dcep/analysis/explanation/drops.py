@@ -33,6 +33,7 @@ _REACHES = {
         Reach.WAITING,
     ),
 }
+_REMEMBERED = 50_000
 _furthest = attrgetter("reach", "time_ns", "item.id")
 _OF_HELD = ("crashed", "state_lost", "unsubscribed", "shed_partial", "shed_buffer")
 _SPARE_COPIES = ("duplicate", "replicated", "doubled", "handed_over")  # another copy went on
@@ -66,7 +67,7 @@ class DropPoints:
         self._lineage = lineage
         self._traces = traces
         self._notified_ns = notified_ns  # by event
-        self._known: dict[tuple[int, int], list[DropPoint]] = {}
+        self._known: dict[tuple[int, int], list[DropPoint]] = {}  # of late
 
     def of(self, copies: Sequence[Item], operator: int) -> list[DropPoint]:
         """For each host of the operator, the point of the copy that came furthest. The furthest is last."""
@@ -84,6 +85,8 @@ class DropPoints:
 
     def each(self, item: Item, operator: int) -> list[DropPoint]:
         if (item.id, operator) not in self._known:
+            if len(self._known) >= _REMEMBERED:
+                self._known.clear()
             points = [
                 *_final_fates(list(self._at_operator(item, operator))),
                 *self._on_the_way(item, operator),

@@ -2,12 +2,11 @@
 
 import math
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter, ge, gt, le, lt
+from operator import ge, gt, le, lt
 from typing import NamedTuple
 
 import polars as pl
@@ -18,7 +17,6 @@ from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.units import NEVER
 
 APPLICATION = -1  # in place of an operator, above the root
-_event_time = attrgetter("end_ns")
 _ROUNDING_M = 1e-9
 # Of a leaf or an aggregate. What fails the filter of a block is not without effect.
 _FILTER = re.compile(r"(?:\w+\()?\w+\[([^]()\"']*)\](?!\{)")
@@ -255,20 +253,9 @@ class OperatorGraphs:
     def holds(self, area: Area, reading: Item) -> bool:
         return area.holds(self._positions[reading.id, "x"], self._positions[reading.id, "y"], reading.end_ns)
 
-    @cached_property
-    def _by_stream(self) -> dict[str, list[Item]]:
-        found = defaultdict(list)
-        for id, stream in self._lineage.streams.items():
-            found[stream].append(self._lineage.items[id])
-        return {stream: sorted(own, key=_event_time) for stream, own in found.items()}
-
     def readings(self, graph: OperatorGraph, stream: str) -> Iterator[Item]:
         """Those that it should have had, or was given."""
-        readings = self._by_stream.get(stream, [])
-        first, last = (
-            bisect_left(readings, at_ns, key=_event_time) for at_ns in (graph.from_ns, graph.until_ns)
-        )
         areas = {graph.wanted, graph.computed} - {None}
-        for reading in readings[first:last]:
+        for reading in self._lineage.of_stream(stream).between(graph.from_ns, graph.until_ns - 1):
             if not areas or any(area and self.holds(area, reading) for area in areas):
                 yield reading

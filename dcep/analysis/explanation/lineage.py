@@ -1,8 +1,9 @@
 """A run's readings and events: what each was made of, what it went into, and where it was discarded."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
@@ -82,24 +83,54 @@ class Discard(NamedTuple):
     cause: str
 
 
+def _last_input(event: Item) -> int:
+    return event.inputs[-1]
+
+
+def _readings_by(key: str, readings: pl.DataFrame) -> Records[Item]:
+    def item(row: Iterable[int]) -> Item:
+        id, at_ns, node = row
+        return Item(id, at_ns, node, None, None, 0, at_ns, at_ns, (), at_ns, at_ns, at_ns)
+
+    readings = readings.select("reading_id", "time_ns", "node").sort(key, maintain_order=True)
+    return Records(readings[key], readings, item)
+
+
+class _Items(dict[int, Item]):
+    """By id. It holds the events, and looks the readings up."""
+
+    def __init__(self, readings: Records[Item]) -> None:
+        self._readings = readings
+
+    def __missing__(self, id: int) -> Item:
+        return self._readings.of(id)[0]
+
+
 class Lineage:
     def __init__(self, log: RunLog) -> None:
         self._log = log
-        self.streams: dict[int, str] = {}  # by reading
-        self.sources: dict[str, set[int]] = {}  # by stream
-        self.items: dict[int, Item] = {}
         self._idle = _idle_readings(log)
         self._attributes: dict[str, dict[int, float | str]] = {}
-        for id, at_ns, node, stream, *_ in self._busy("readings", "reading_id").iter_rows():
-            self.items[id] = Item(id, at_ns, node, None, None, 0, at_ns, at_ns, (), at_ns, at_ns, at_ns)
-            self.streams[id] = stream
-            self.sources.setdefault(stream, set()).add(node)
+        readings = self._busy("readings", "reading_id")
+        self.streams: dict[int, str] = {}  # by reading
+        self.sources: dict[str, set[int]] = {}  # by stream
+        self._taken = readings.partition_by("stream", as_dict=True)
+        for (stream,), own in self._taken.items():
+            self.streams |= dict.fromkeys(own["reading_id"].to_list(), stream)
+            self.sources[stream] = set(own["node"].unique())
+        self.items = _Items(_readings_by("reading_id", readings))
+        self._by_first = lru_cache(4096)(self._find_by_first)
+        self.of_stream = cache(self._find_of_stream)
         self._events = [
             each._replace(inputs=log.windows.inputs(each.query_id, each.id)) if each.inputs is None else each
             for each in map(Item._make, log.table("events").iter_rows())
         ]
         self.items.update((event.id, event) for event in self._events)
         self._readings: dict[int, Set[int]] = {}
+
+    def _find_of_stream(self, stream: str) -> Records[Item]:
+        """Its readings, by time."""
+        return _readings_by("time_ns", self._taken.get((stream,), self._log.table("readings").clear()))
 
     def _busy(self, table: str, id: str) -> pl.DataFrame:
         rows = self._log.table(table)
@@ -162,6 +193,8 @@ class Lineage:
         return None
 
     def readings(self, item: Item) -> Set[int]:
+        if not item.inputs:
+            return frozenset((item.id,))
         if item.id not in self._readings:
             found, unopened = list[Iterable[int]](), [item]
             for each in unopened:
@@ -198,18 +231,23 @@ class Lineage:
         return self.items[id]
 
     @cached_property
-    def _completed(self) -> dict[int, dict[int, list[Item]]]:
-        """By their last input, and then by their first."""
-        found: dict[int, dict[int, list[Item]]] = {}
-        for event in self._events:
-            found.setdefault(event.inputs[-1], {}).setdefault(event.inputs[0], []).append(event)
-        return found
+    def _completed(self) -> list[Item]:
+        return sorted(self._events, key=_last_input)
+
+    def _find_by_first(self, last: int) -> dict[int, list[Item]]:
+        """The events that this input completed, by their first."""
+        start, stop = (find(self._completed, last, key=_last_input) for find in (bisect_left, bisect_right))
+        return grouped(self._completed[start:stop], lambda event: event.inputs[0])
+
+    @cached_property
+    def _lasts(self) -> set[int]:
+        return set(map(_last_input, self._events))
 
     def made_of(self, ids: Set[int]) -> Iterator[Item]:
         """The events that have no other inputs. With `reuse`, an input may be in thousands of others."""
         members, whole = set(ids), None
-        for last in sorted(members):
-            by_first = self._completed.get(last, {})
+        for last in sorted(members & self._lasts):
+            by_first = self._by_first(last)
             for event in (each for first in sorted(by_first.keys() & members) for each in by_first[first]):
                 if isinstance(event.inputs, Span):
                     whole = whole or IdSet((), (), bits_of(members))

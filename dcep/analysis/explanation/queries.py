@@ -58,7 +58,7 @@ class MissTracer:
         self._leaves = Counter(graph.tree[APPLICATION].streams)
         self._operators_over = cache(self._find_operators_over)
         # A reading is in as many windows as a window has readings.
-        self._at_leaf = cache(lambda id, leaf: self._dead_end([self._lineage.items[id]], leaf))
+        self._at_leaf = lru_cache(50_000)(lambda id, leaf: self._dead_end([self._lineage.items[id]], leaf))
         self._of_block = lru_cache(4096)(self._of_blocks)
         self._wrong: dict[int, bool] = {}
 
