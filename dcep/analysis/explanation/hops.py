@@ -6,8 +6,9 @@ import polars as pl
 
 from dcep.archive.runlog import RunLog
 
-_ADDRESS = "kind", "query_id", "destination"
-_WORDS = pl.col("kind", "outcome").cast(pl.Categorical)
+_COPY = "original_id", "message_id", "time_ns"
+_ADDRESS = "original_id", "kind", "query_id", "destination"
+_FAILURE = "original_id", "origin", "destination", "end_ns", "message_id", "sender", "receiver", "outcome"
 
 
 class Hops(NamedTuple):
@@ -39,57 +40,55 @@ def with_originals(rows: pl.DataFrame, contents: pl.DataFrame) -> pl.DataFrame:
 
 
 def hops_of(log: RunLog) -> Hops:
-    contents, parts = payloads(log), []
-    for rows in log.batches("messages"):
-        rows = with_originals(rows.filter(pl.col("message_id") >= 0).with_columns(_WORDS), contents)
-        own, delivered = rows.lazy().drop_nulls("original_id"), pl.col("outcome") == "delivered"
-        reduced = (
-            own.filter(hop=0).select("message_id", "origin", "time_ns"),
-            own.select("original_id", *_ADDRESS).unique("original_id"),
-            own.filter(delivered, receiver=pl.col("destination")).select(
-                "original_id", "message_id", "end_ns", "hop"
-            ),
-            own.filter(sender=pl.col("destination")).select("message_id", end_ns="time_ns"),
-            rows.lazy()
-            .filter(~delivered)
-            .select(
-                "original_id",
-                "origin",
-                "destination",
-                "end_ns",
-                "message_id",
-                "sender",
-                "receiver",
-                "outcome",
-            ),
-        )
-        parts.append(pl.collect_all(reduced, engine="in-memory"))
-    starts, addresses, reached, onward, failed = (pl.concat(each) for each in zip(*parts, strict=True))
+    contents = payloads(log)
+    parts = [_reduced(rows, contents) for rows in log.batches("messages")]
+    starts, offers, addresses, reached, onward, failed = map(pl.concat, zip(*parts, strict=True))
+    waits = with_originals(log.table("waits"), contents).drop_nulls("original_id")
+    carried = with_originals(log.table("carried"), contents).drop_nulls("original_id")
+
+    kept, stored = (each.select(*_COPY, origin="node") for each in (waits, carried))
+    first = _firsts(pl.concat([kept, offers, stored]), *_COPY)
+    about = contents.select("event_id", "operator_id")[
+        contents["message_id"].search_sorted(first["message_id"])
+    ]
+    addresses = pl.concat([addresses, waits.select(_ADDRESS).cast({"kind": pl.Categorical})])
+
     if log.config.get("backhaul"):  # on the way to a roadside unit, its destination may relay it
         reached = reached.join(onward, on=["message_id", "end_ns"], how="anti")
-    waits = with_originals(log.table("waits"), contents).drop_nulls("original_id")
-    carried = log.table("carried").select("message_id", pl.col("node").alias("origin"), "time_ns")
-    starts = _firsts(pl.concat([starts, carried]), "message_id", "time_ns")
-    offered = pl.concat([waits.select("message_id", origin="node", time_ns="time_ns"), starts])
-    offered = with_originals(_firsts(offered, "message_id", "time_ns"), contents).drop_nulls("original_id")
-    first = _firsts(offered, "original_id", "message_id").join(contents.drop("original_id"), on="message_id")
-    addresses = pl.concat(
-        [addresses, waits.select("original_id", pl.col("kind").cast(pl.Categorical), *_ADDRESS[1:])]
-    )
-    arrivals = (
-        _firsts(reached, "original_id", "end_ns", "message_id")
-        .join(starts.select("message_id", resent_ns="time_ns"), on="message_id")
-        .select(
-            "original_id", "resent_ns", arrived_id="message_id", arrived_ns="end_ns", hops=pl.col("hop") + 1
-        )
+    reached = _firsts(reached, "original_id", "end_ns", "message_id")
+    starts = pl.concat([starts, carried.select(starts.columns)])
+    starts = starts.filter(pl.col("message_id").is_in(reached["message_id"].implode()))
+    arrivals = reached.join(_firsts(starts, "message_id", "time_ns"), on="message_id").select(
+        "original_id",
+        resent_ns="time_ns",
+        arrived_id="message_id",
+        arrived_ns="end_ns",
+        hops=pl.col("hop") + 1,
     )
     ways = (
         first.drop("message_id")
+        .hstack(about)
         .join(_firsts(addresses, "original_id"), on="original_id", how="left")
         .join(arrivals, on="original_id", how="left")
         .rename({"original_id": "id", "time_ns": "sent_ns"})
     )
     return Hops(ways.sort("sent_ns", "id"), failed, waits)
+
+
+def _reduced(hops: pl.DataFrame, contents: pl.DataFrame) -> list[pl.DataFrame]:
+    """When copies set out, each payload's first copy and its address, arrivals, relays and failures."""
+    hops = hops.filter(pl.col("message_id") >= 0).cast({"kind": pl.Categorical, "outcome": pl.Categorical})
+    hops, delivered = with_originals(hops, contents), pl.col("outcome") == "delivered"
+    own, destination = hops.drop_nulls("original_id"), pl.col("destination")
+    starts = own.select(*_COPY, "origin").filter(own["hop"] == 0)
+    return [
+        starts.select("message_id", "time_ns"),
+        _firsts(starts, *_COPY),
+        own.select(_ADDRESS).unique("original_id"),
+        own.filter(delivered, receiver=destination).select("original_id", "message_id", "end_ns", "hop"),
+        own.filter(sender=destination).select("message_id", end_ns="time_ns"),
+        hops.filter(~delivered).select(_FAILURE),
+    ]
 
 
 def _firsts(rows: pl.DataFrame, key: str, *order: str) -> pl.DataFrame:
