@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import DCEP, Row, benchmark, measure, side_by_side, warm_up
 
-MOST_GROWTH = 15
+MOST_GROWTH = 20
 LOSSY = ["buffer_s=0.2", "placement=centralized", "faults.crash_every_s=500", "faults.crashing=all"]
 IDS = "workload.attributes={id:{among:[1,2,3,4]}}"
 HOUR = "avg(A.value, 1h) > 40 reuse"
@@ -43,6 +43,17 @@ CASES = {
     "rounds": (["query=hs_hc"], "workload.rounds", 10),
     "periodic": (["workload=periodic"], "workload.duration_s", 600),
     "bursty": (["workload=bursty"], "workload.duration_s", 600),
+    "telemetry": (
+        [
+            "workload=telemetry",
+            "scenario=manhattan",
+            "scenario.sources={V:[10,11,12]}",
+            "query=slow_vehicles",
+        ],
+        "workload.duration_s",
+        100,
+    ),
+    "proximity events": (["proximity=ambulance", "scenario=manhattan"], "proximity.duration_s", 30),
     "range queries": (["mobile_query=reactive"], "workload.duration_s", 100),
 }
 MEASURING = """

@@ -8,6 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import harness
+from harness import benchmark
+
 ROWS = 100_000_000
 LIMIT_MB = 2000
 RUNS = ["transport=fixed_timer", "query=hs_hc", "workload.rounds=20", "buffer_s=2"]
@@ -77,6 +80,20 @@ def measure(name, *arguments):
     seconds, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     print(f"| {name} | {seconds:.0f} | {cpu_s:.0f} | {megabytes:,.0f} |", flush=True)
     return megabytes
+
+
+@benchmark(long=True)
+def verify(folder):
+    """`dcep verify` of 100 million message rows. Each version writes its own archive, with its own script."""
+    costs = []
+    for index, tree in enumerate((harness.CHECKOUT, harness.release_1())):
+        (own := folder / str(index)).mkdir()
+        harness.measure(
+            sys.executable, tree / "benchmarks" / "large_archive.py", "build", own, cwd=own, tree=tree
+        )
+        costs.append(harness.measure(*harness.DCEP, "verify", "archive", cwd=own, tree=tree))
+    yield harness.Row("`dcep verify` of 100 million hops", "s", *(cost.wall_s for cost in costs), at_most=30)
+    yield harness.Row("its memory", "MB", *(cost.peak_mb for cost in costs))
 
 
 def main(folder):

@@ -1,8 +1,9 @@
-"""Sequences of single readings, evaluated on whole columns, which is far quicker than event by event.
+"""`->` and `&` of single readings, evaluated on whole columns, which is far quicker than event by event.
 
 It takes filters, windows, equalities and groups under `select first consume`, and finds what matchers do.
 """
 
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
@@ -52,7 +53,7 @@ def _is_simple(operator: Operator) -> bool:
     if isinstance(atom := operator.action, Atom):
         return atom.count == 1 and not atom.aggregate and not operator.conditions
     return (
-        operator.action is Connective.THEN
+        operator.action in (Connective.THEN, Connective.AND)
         and [input.role for input in operator.inputs] == [Role.PLAIN] * 2
         and (operator.rules.selection, operator.rules.consumption) == ("first", "consume")
         and all(_equated(each, operator) for each in operator.conditions)
@@ -103,13 +104,18 @@ class ColumnEvaluator:
                 passes &= self._codes(operator.id, key) > 0
             rows = np.flatnonzero(passes)
             return _Events(times_ns := time_ns[rows], times_ns, {operator.id: rows})
-        openers, closers = (self._events(self._tree[child]) for child in operator.children)
-        first, last = _pairs(
-            openers, closers, self._keys(operator, openers, closers), operator.rules.window_ns
+        left, right = (self._events(self._tree[child]) for child in operator.children)
+        pairs = _in_sequence if operator.action is Connective.THEN else _in_any_order
+        lefts, rights = pairs(left, right, self._keys(operator, left, right), operator.rules.window_ns)
+        return _Events(
+            np.minimum(left.start_ns[lefts], right.start_ns[rights]),
+            np.maximum(left.end_ns[lefts], right.end_ns[rights]),
+            {
+                leaf: own[at]
+                for side, at in ((left, lefts), (right, rights))
+                for leaf, own in side.rows.items()
+            },
         )
-        rows_of = {leaf: own[first] for leaf, own in openers.rows.items()}
-        rows_of |= {leaf: own[last] for leaf, own in closers.rows.items()}
-        return _Events(openers.start_ns[first], closers.end_ns[last], rows_of)
 
     def _keys(self, operator: Operator, *sides: _Events) -> list[Integers]:
         """For each side. Only events with the same key may match."""
@@ -164,7 +170,7 @@ def _holds(condition: Condition, cells: Mapping[str, pl.Series]) -> NDArray[np.b
     return np.array([condition.holds(dict(zip(keys, own, strict=True))) for own in values], np.bool_)[index]
 
 
-def _pairs(
+def _in_sequence(
     openers: _Events, closers: _Events, keys_by_side: list[Integers], window_ns: int
 ) -> tuple[Integers, Integers]:
     """Each closer takes the first opener of its key that is left, before it and within its window."""
@@ -195,6 +201,34 @@ def _pairs(
     partners[by_closer[hopeful]] = np.fromiter(taken, np.int64, len(taken))
     matched = np.flatnonzero(partners >= 0)
     return by_opener[partners[matched]], matched
+
+
+def _in_any_order(
+    left: _Events, right: _Events, keys_by_side: list[Integers], window_ns: int
+) -> tuple[Integers, Integers]:
+    """Each event takes the first of its key that waits on the other side and in its window, or else waits."""
+    end_ns, keys = np.concatenate([left.end_ns, right.end_ns]), np.concatenate(keys_by_side)
+    in_time = np.argsort(end_ns, kind="stable")
+    order, count = in_time[_by_key(keys[in_time])], len(left.end_ns)
+    starts_ns = np.concatenate([left.start_ns, right.start_ns]).data
+    queues = 2 * keys[order] + (order < count)  # by key and side. All that wait are of one
+    waiting, queue, taken = deque[int](), -1, []
+    for event, own, limit_ns in zip(order.data, queues.data, (end_ns[order] - window_ns).data, strict=True):
+        if own ^ 1 == queue:
+            while waiting and starts_ns[waiting[0]] < limit_ns:
+                waiting.popleft()
+            if waiting:
+                taken.append(waiting.popleft())
+                continue
+        elif own != queue:
+            waiting.clear()
+        queue = own
+        waiting.append(event)
+        taken.append(-1)
+    partners = np.empty(len(order), np.int64)
+    partners[order] = np.fromiter(taken, np.int64, len(taken))
+    events = in_time[partners[in_time] >= 0]
+    return np.minimum(events, partners[events]), np.maximum(events, partners[events]) - count
 
 
 def _by_key(keys: Integers) -> Integers:

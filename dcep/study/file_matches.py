@@ -32,9 +32,11 @@ def matches_in(readings: QueryReadings | RecordedReadings, tree: Tree, as_json: 
     """All are found before any is printed, so that a stopped query leaves nothing that looks whole."""
     if isinstance(readings, QueryReadings) and is_columnar(tree):
         start_ns, end_ns, ids, groups, group = ColumnEvaluator(tree, readings.columns).matches()
-        if any((one > other).any() for one, other in pairwise(ids)):
+        if any((one >= other).any() for one, other in pairwise(ids)):
             ids = list(np.sort(ids, axis=0))
         listed = list(map(pl.Series, ids))
+        for each, (one, other) in zip(listed[1:], pairwise(ids), strict=True):
+            each.scatter(np.flatnonzero(one == other), None)  # a row that two leaves took is listed once
     else:
         start_ns, end_ns, listed, groups, group = _one_by_one(readings, tree, ", " if as_json else " ")
     times = {"start_s": _seconds(readings.start_ns, start_ns), "end_s": _seconds(readings.start_ns, end_ns)}
@@ -74,7 +76,11 @@ def json_text(matches: Matches) -> Iterator[str]:
     line = pl.concat_str(
         *(pl.lit(',\n {"start_s": '), "start_s", pl.lit(', "end_s": '), "end_s", pl.lit(", ")),
         *([_of_group(named)] if keys else []),
-        *(pl.lit('"readings": ['), pl.concat_str(rows.columns[3:], separator=", "), pl.lit("]}")),
+        *(
+            pl.lit('"readings": ['),
+            pl.concat_str(rows.columns[3:], separator=", ", ignore_nulls=True),
+            pl.lit("]}"),
+        ),
     )
     for index, text in enumerate(_joined(rows, line)):
         yield text if index else "[" + text[1:]
@@ -99,7 +105,7 @@ def table_text(matches: Matches) -> Iterator[str]:
             for part in (pl.col(name).str.pad_start(width), pl.lit("  "))
         ),
         *([_of_group(named)] if keys else []),
-        *(pl.concat_str(rows.columns[3:], separator=" "), pl.lit("\n")),
+        *(pl.concat_str(rows.columns[3:], separator=" ", ignore_nulls=True), pl.lit("\n")),
     )
     yield from _joined(rows, line)
 

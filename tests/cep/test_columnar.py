@@ -22,12 +22,13 @@ FILTERS = [
 ]
 
 
-def sequence(chance, names):
+def pattern(chance, names):
     if len(names) == 1:
         return f"{chance.choice('ABC')}{chance.choice(FILTERS)} as {names}"
     cut = chance.randrange(1, len(names))
     window = chance.choice(["", "", " within 2s", " within 9s"])
-    return f"({sequence(chance, names[:cut])} -> {sequence(chance, names[cut:])}{window})"
+    sign = chance.choice(["->", "&"])
+    return f"({pattern(chance, names[:cut])} {sign} {pattern(chance, names[cut:])}{window})"
 
 
 def query(chance):
@@ -39,7 +40,7 @@ def query(chance):
     clauses = chance.choice(["", " within 0s", " within 20s"]) + chance.choice(
         ["", "", " group by id", " group by tag, id"]
     )
-    return sequence(chance, names) + f" where {' and '.join(tests)}" * bool(tests) + clauses
+    return pattern(chance, names) + f" where {' and '.join(tests)}" * bool(tests) + clauses
 
 
 def texts(readings, tree):
@@ -76,7 +77,7 @@ def test_it_finds_what_the_matchers_do(tmp_path, monkeypatch):
         "A -> B reuse",
         "A -> B select last",
         "A -> !C -> B",
-        "A & B",
+        "A | B",
         "A{2}",
         "(A group by id) -> B",
         "A+",

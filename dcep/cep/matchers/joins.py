@@ -101,6 +101,8 @@ class Joining(Matcher):
 
     def expire(self, time_ns: int) -> None:
         """One that started early may linger behind an older one, but not past a window from its end."""
+        if self.window_ns == NEVER and time_ns < NEVER:
+            return
         earliest_ns = time_ns - self.window_ns
         for waiting in self.waiting:
             while waiting.events and (oldest := next(iter(waiting.events))).start_ns < earliest_ns:
