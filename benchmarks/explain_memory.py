@@ -8,7 +8,7 @@ RUN = ["placement=centralized", "query=hs_hc", "workload.rounds=2950"]
 
 @benchmark(long=True)
 def explain(folder):
-    """Each version explains its own run of the papers' model, which is release 1's default."""
+    """`dcep explain` of five million hops, under the papers' model, which is release 1's default."""
     costs = []
     for name, tree, model in ("now", CHECKOUT, [*PAPERS, UNPAID]), ("before", release_1(), []):
         measure(*DCEP, "run", *RUN, *model, "--out", name, cwd=folder, tree=tree)

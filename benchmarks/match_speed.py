@@ -38,7 +38,7 @@ def plain_s(path):
 
 @benchmark()
 def match(folder):
-    """CPU seconds of the whole process, on all its threads. The least of three, which take turns."""
+    """`dcep match` on a million rows, in CPU seconds of the whole process. The least of three."""
     write(path := folder / "readings.csv", ROWS)
     for name, query in (QUERIES | ONE_BY_ONE).items():
         command = *DCEP, "match", query, path, "--json"

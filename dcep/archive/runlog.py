@@ -1,9 +1,11 @@
 """Reads an archive's log run by run."""
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, islice, pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -17,7 +19,8 @@ from dcep.archive.windows import LISTS, WINDOWS, Windows
 from dcep.errors import InputError
 
 BATCH_ROWS, SPELLED_ROWS = 131_072, 1024  # that are read at a time
-HELD_ROWS = 500_000
+HELD_ROWS = 500_000  # a larger table is read anew for each pass
+AHEAD = 2  # batches
 FEW_ROWS = 8192  # take about as long to write as it takes to begin
 
 
@@ -140,9 +143,17 @@ def _pieces(
     archive: Archive, table: str, columns: Sequence[str] | None
 ) -> Iterator[tuple[str, int, memoryview]]:
     """Each has a run's id, and the count and text of some of its rows."""
-    for frame in _frames(archive, table, columns):
-        counts, run_ids = frame["run_id"].rle().struct.unnest()
-        yield from zip(run_ids, counts, _texts(frame.drop("run_id"), counts.to_list()), strict=True)
+    with ThreadPoolExecutor(AHEAD) as writers:  # so that no core waits while one text is hashed
+        begun = (writers.submit(_pieces_of, frame) for frame in _frames(archive, table, columns))
+        pending = deque(islice(begun, AHEAD))
+        while pending:
+            pending.extend(islice(begun, 1))
+            yield from pending.popleft().result()
+
+
+def _pieces_of(frame: pl.DataFrame) -> list[tuple[str, int, memoryview]]:
+    counts, run_ids = frame["run_id"].rle().struct.unnest()
+    return list(zip(run_ids, counts, _texts(frame.drop("run_id"), counts.to_list()), strict=True))
 
 
 def _texts(rows: pl.DataFrame, counts: list[int]) -> list[memoryview]:
