@@ -236,6 +236,11 @@ class Thrift(NamedTuple):
     bundles: bool = False
     routes_first: bool = False
     replans: bool = False
+    second_journeys: bool | None = None
+
+    def goes_twice(self, carries: bool, ferries: Sequence[int]) -> bool:
+        """Whether a result may need two journeys. Ferries come again, but other nodes may meet only once."""
+        return not carries or (bool(ferries) if self.second_journeys is None else self.second_journeys)
 
 
 class Policy(Component, group="placement"):

@@ -42,6 +42,8 @@ class MobilityAware(Policy, kind="mobility_aware"):
     """Operators run only on sources and the sink, which a query needs anyway, and send little."""
 
     anchors: bool = True  # whether operators join their inputs where that saves; false keeps them on the sink
+    # where messages are carried, whether a reading may go by a host or wait for a request; null, with ferries
+    second_journeys: bool | None = None
     asks: bool = True  # whether watermarks are sent only on request
     eager: bool = True  # whether an event is matched as soon as nothing can change the outcome
     skips: bool = True  # whether an input of `|` that only repeats another leaves those events out
@@ -51,7 +53,8 @@ class MobilityAware(Policy, kind="mobility_aware"):
 
     @property
     def thrift(self) -> Thrift:
-        return Thrift(True, self.asks, self.eager, self.skips, self.bundles, self.routes_first, self.replans)
+        ideas = self.asks, self.eager, self.skips, self.bundles, self.routes_first, self.replans
+        return Thrift(True, *ideas, self.second_journeys)
 
     def place(self, operators: Sequence[Operator], view: View) -> dict[int, Decision]:
         rates, sources = view.rates(operators), _sources(operators, view)
@@ -63,12 +66,12 @@ class MobilityAware(Policy, kind="mobility_aware"):
             remote = id in sources and distance(sources[id], view.sink) > 1
             return remote and rates[id].bytes_hz >= SCOUTED_BYTES_HZ
 
-        decisions = _decisions(operators, hosts)
-        for each in operators if self.anchors and view.carries and view.node == view.sink else ():
+        decisions, detours = _decisions(operators, hosts), self._detours(view)
+        for each in operators if detours and view.carries and view.node == view.sink else ():
             if hosts[each.id] == view.sink and len(each.children) > 1 and all(map(is_far, each.children)):
                 # Only a source can tell whether the others are its neighbours.
                 decisions |= dict.fromkeys(each.subtree, relay(sources[each.children[0]]))
-        return decisions | _on_producers(operators, rates, view) if self.anchors else decisions
+        return decisions | _on_producers(operators, rates, view, detours) if self.anchors else decisions
 
     def change(
         self,
@@ -88,8 +91,13 @@ class MobilityAware(Policy, kind="mobility_aware"):
         repays = new < LEAST_GAIN * old and (old - new) * max(age_s, LEAST_LIFE_S) > price
         return Change(_decisions(tree, hosts), (old, new), repays)
 
+    def _detours(self, view: View) -> bool:
+        """Whether events may go to another node than the sink."""
+        return self.anchors and self.thrift.goes_twice(view.carries, view.ferries)
+
     def _anchors(self, operators: Sequence[Operator], view: View) -> list[int]:
-        return list(dict.fromkeys([view.sink, *(_sources(operators, view).values() if self.anchors else ())]))
+        sources = _sources(operators, view).values() if self._detours(view) else ()
+        return list(dict.fromkeys([view.sink, *sources]))
 
 
 def _sources(operators: Sequence[Operator], view: View) -> dict[int, int]:
@@ -105,7 +113,7 @@ def _decisions(operators: Sequence[Operator], hosts: Mapping[int, int]) -> dict[
 
 
 def _on_producers(
-    operators: Sequence[Operator], rates: Mapping[int, Rate], view: View
+    operators: Sequence[Operator], rates: Mapping[int, Rate], view: View, copies: bool
 ) -> dict[int, Decision]:
     """Of streams with many: what is grouped by producer, and copies that pay."""
     many = {stream: view.producers(stream) for stream in streams(operators) if view.producers(stream) > 1}
@@ -113,7 +121,7 @@ def _on_producers(
     if view.carries:
         counts |= {stream: SECOND_JOURNEY * count for stream, count in many.items()}
     sides, spread = (
-        worth_copying(operators, rates, counts),
+        worth_copying(operators, rates, counts) if copies else {},
         {each.id for each in operators if each.stream in many},
     )
     found = {}

@@ -109,7 +109,7 @@ def _checked(config: RunConfig, of_scenario: Roles | None) -> RunConfig:
         config = config.model_copy(update={"query": config.query.written(config.workload, roles.streams)})
     if config.query and not config.network.routes:
         raise InputError(f"network: {config.network.name} only broadcasts, and queries need routes; use olsr")
-    config = _with_communication(with_backhaul(config, roles))
+    config = _with_communication(with_backhaul(config, roles), roles)
     by_label = equipped(config, roles)
     for name in reversed(config.applications):
         _driver(name).check(by_label, roles)
@@ -122,15 +122,17 @@ def _checked(config: RunConfig, of_scenario: Roles | None) -> RunConfig:
     return config
 
 
-def _with_communication(config: RunConfig) -> RunConfig:
+def _with_communication(config: RunConfig, roles: Roles) -> RunConfig:
     """A policy that pulls does so wherever it can, and the run stores that."""
     continuous, exact = CONTINUOUS in config.applications, config.buffer_s == inf
     if config.communication and not continuous:
         raise InputError("communication: applies only to continuous queries; add one with continuous=true")
     if isinstance(config.communication, PushPull) and not exact:
         raise InputError("communication: push_pull needs buffer_s=inf, as an event must wait for its answer")
-    if continuous and exact and not config.communication and config.placement.thrift.pulls:
-        return config.model_copy(update={"communication": PushPull.option()})
+    if continuous and exact and not config.communication:
+        thrift = config.placement.thrift
+        if thrift.pulls and thrift.goes_twice(config.network.carries, roles.ferries):
+            return config.model_copy(update={"communication": PushPull.option()})
     return config
 
 

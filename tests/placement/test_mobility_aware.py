@@ -125,3 +125,20 @@ def test_no_input_is_told_to_skip_for_one_that_has_ended():
     case = "scenario=lm_ld", "network=epidemic", "query.text=A | E", "workload.rounds=30", "seed=101"
     own, found = run(*case)
     assert own["discards"].filter(cause="merged").height == 30 and found["request_messages"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sources", ["{F:a,D:b}", "{F:a,D:[b,c]}"])
+@pytest.mark.parametrize("first_s", [90, 200])  # until the readings start, or into them
+def test_one_journey_is_enough_where_nodes_may_never_meet_again(tmp_path, sources, first_s):
+    """Each source meets the sink before its readings end and once after, and never meets another."""
+    rows = [f"s,{node},0,{first_s}" for node in "abc"]
+    rows += ["s,b,400,430", "s,c,440,470", "s,a,480,510"]
+    (trace := tmp_path / "contacts.csv").write_text("\n".join(["a,b,start_s,end_s", *rows]))
+    case = "scenario=trace", f"scenario.trace={trace}", "scenario.sink=s", f"scenario.sources={sources}"
+    case += *SKEWED, "network=epidemic", "query.text=F -> D within 2s select each reuse"
+    case += ("middleware.producer_patience_s=inf",) * ("[" in sources)
+    own, _ = run(*case)
+    assert own["expected"].height > 10 and set(root_hosts(own)) == {own["queries"]["sink"][0]}
+    bold = tables("placement=mobility_aware", "placement.second_journeys=true", *case)
+    assert metrics(bold)["delivery_ratio"] < 1

@@ -138,7 +138,7 @@ def test_replicas_pull_together():
 
 
 def thrifty(chance):
-    return Thrifty(kind="random", ways=(True, *(chance.random() < 0.85 for _ in Thrift._fields[1:-1])))
+    return Thrifty(kind="random", ways=(True, *(chance.random() < 0.85 for _ in Thrift._fields[1:-2])))
 
 
 @pytest.mark.parametrize("share", [False, True])
