@@ -223,8 +223,13 @@ def _from_2(plain: Plain) -> None:
         _supply(policy, {"patience_s": 0.0, "routes_first": False, "idle_greetings": True})
 
 
+def _from_3(plain: Plain) -> None:
+    for policy in _blocks(plain, "placement", "mobility_aware"):
+        _supply(policy, {"second_journeys": True})
+
+
 # By the version that each starts from.
-_STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1, 2: _from_2, 3: lambda plain: None}
+_STEPS: dict[int, Callable[[Plain], None]] = {1: _from_1, 2: _from_2, 3: _from_3}
 _LOGGED = {1: _LOGGED_BY_1}
 _CHANGED_DEFAULTS = {
     1: (
@@ -251,7 +256,7 @@ _CHANGED_DEFAULTS = {
         "placement.report_s",
         "placement.routes_first",
     ),
-    3: (),
+    3: ("placement.second_journeys",),
 }
 
 

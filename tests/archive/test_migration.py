@@ -109,3 +109,8 @@ def test_protocols_of_format_2_still_unicast():
     words = [word for word in shlex.split(str(refusal.value).splitlines()[-1]) if "=" in word]
     policy = config(*words).placement.classes["lm_hd"].placement
     assert (policy.kind, policy.broadcast) == ("bellman_ford", False)
+
+
+def test_mobility_aware_of_format_3_still_makes_second_journeys():
+    path = FOLDER.with_name("release_3") / "journeys.zip"
+    assert "gives the same metrics" in findings(path, "ok", rerun=1)["rerun"]
