@@ -14,7 +14,7 @@ from dcep.locations import PACKAGE
 # All that can change a run's rows, given its config; and the format in which the cache keeps them.
 SIMULATOR = (
     *("apps", "cep", "core", "net", "placement", "scenario", "sim", "traces"),
-    *("archive/digest.py", "archive/runfile.py", "archive/schema.py"),
+    *("archive/digest.py", "archive/runfile.py", "archive/schema.py", "archive/windows.py"),
 )
 NOT_SIMULATOR = "sim/validation"  # the comparison with ns-3, which no run uses
 _SIMULATOR_LIBRARIES = (
