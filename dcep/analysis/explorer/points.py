@@ -6,6 +6,7 @@ A point's runs differ only in their seed, so no choice of axes or filter changes
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from dcep.analysis.plots import layout as limits
 from dcep.analysis.plots.command import written
 from dcep.analysis.plots.estimates import with_oracles
 from dcep.analysis.plots.layout import fitted
+from dcep.analysis.plots.source import Source
 from dcep.analysis.results import Results
 from dcep.analysis.selection import MAIN_METRICS
 from dcep.analysis.spec import EVENT_DELAY, Plot
@@ -55,8 +57,9 @@ def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
         results = Results(results.source)  # `dcep plot` cannot see the runs of another archive beside it
     with suppress(InputError):  # a summary has no events to take them from
         results = results.including(PERCENTILES)
+    source_of = cache(Source.of)  # it holds every sweep's delays, so one for each would take gigabytes
     sweeps = [
-        _Sweep(own, name)
+        _Sweep(own, name, source_of(own))
         for name in results.study.sweeps
         if results.runs(name).height
         for own in (results, *results.by_application(name))
