@@ -1,7 +1,6 @@
 """Runs benchmarks beside their baselines, and prints one table of ratios. Use an idle Linux machine."""
 
 import argparse
-import csv
 import importlib
 import math
 import multiprocessing
@@ -14,7 +13,7 @@ from pathlib import Path
 
 from harness import CHECKOUT, TREES, compile_bytecode
 
-TABLE = CHECKOUT / "docs" / "measurements" / "bench.csv"
+PAGE = CHECKOUT / "docs" / "performance.md"
 HEADER = ["Benchmark", "Figure", "Unit", "dcep", "Baseline", "Against", "Ratio", "Target", "Met"]
 
 
@@ -54,19 +53,20 @@ def rows_of(function):
         return [cells(function.__name__, row) for row in function(Path(folder))]
 
 
-def store(path, name, rows, known):
-    """In place of that benchmark's earlier rows. The others' stay."""
-    stored = list(csv.reader(path.read_text().splitlines()))[1:] if path.exists() else []
+def store(page, name, rows, known):
+    """In the page's table, in place of that benchmark's earlier rows. The others' stay."""
+    before, _, rest = page.read_text().partition(markdown([]))
+    table, _, after = rest.partition("\n\n")
+    stored = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines() if line]
     kept = [row for row in stored if row[0] != name and row[0] in known]
-    with path.open("w", newline="") as file:
-        ordered = sorted(kept + rows, key=lambda row: known.index(row[0]))
-        csv.writer(file, lineterminator="\n").writerows([HEADER, *ordered])
+    ordered = sorted(kept + rows, key=lambda row: known.index(row[0]))
+    page.write_text(f"{before}{markdown(ordered)}\n\n{after}")
 
 
-def show(rows):
-    widths = [max(map(len, column)) for column in zip(HEADER, *rows, strict=True)]
-    for row in HEADER, ["-" * width for width in widths], *rows:
-        print("|", " | ".join(map(str.ljust, row, widths)), "|")
+def markdown(rows, aligned=False):
+    widths = [max(map(len, column)) if aligned else 0 for column in zip(HEADER, *rows, strict=True)]
+    lines = HEADER, ["-" * max(width, 3) for width in widths], *rows
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in lines)
 
 
 def main():
@@ -82,7 +82,7 @@ def main():
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help="or `long`, or `all`; default: the short ones"
     )
-    parser.add_argument("--csv", type=Path, default=TABLE, help="whose rows of these benchmarks are replaced")
+    parser.add_argument("--store", action="store_true", help="put the rows into docs/performance.md")
     arguments = parser.parse_args()
     groups = {name: [name] for name in known} | {"all": list(known)}
     for group in "short", "long":
@@ -104,9 +104,10 @@ def main():
                     traceback.print_exc()
                     failed.append(name)
                     continue
-            store(arguments.csv, name, rows, list(known))
+            if arguments.store:
+                store(PAGE, name, rows, list(known))
             measured += rows
-    show(measured)
+    print(markdown(measured, aligned=True))
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")
 

@@ -44,6 +44,4 @@ def match(folder):
         command = *DCEP, "match", query, path, "--json"
         repeats = [(measure(*command, cwd=folder).cpu_s, plain_s(path)) for _ in range(REPEATS)]
         costs = map(min, zip(*repeats, strict=True))
-        yield Row(
-            f"`dcep match`, {name}", "s", *costs, "csv.DictReader", ratio=0.5 if name in QUERIES else None
-        )
+        yield Row(f"`dcep match`, {name}", "s", *costs, "csv.DictReader", ratio=0.5)
