@@ -1,6 +1,5 @@
 """The table of `make bench`. Nothing is timed here."""
 
-import csv
 import importlib
 from pathlib import Path
 
@@ -28,9 +27,10 @@ def test_a_row_says_whether_its_target_is_met(bench, row, ending):
 
 
 def test_one_benchmark_replaces_only_its_own_rows(bench, tmp_path):
+    def page_with(*rows):
+        return f"Above.\n\n{bench.markdown([[*row, *[''] * 7] for row in rows])}\n\nBelow.\n"
+
+    (page := tmp_path / "page.md").write_text(page_with())
     for name, figure in ("b", "old"), ("a", "kept"), ("b", "new"):
-        bench.store(tmp_path / "table.csv", name, [[name, figure]], known=["a", "b"])
-    assert list(csv.reader((tmp_path / "table.csv").read_text().splitlines()))[1:] == [
-        ["a", "kept"],
-        ["b", "new"],
-    ]
+        bench.store(page, name, [[name, figure, *[""] * 7]], known=["a", "b"])
+    assert page.read_text() == page_with(["a", "kept"], ["b", "new"])
