@@ -11,8 +11,10 @@ import sys
 import time
 from collections import Counter, defaultdict
 from functools import lru_cache
+from unittest.mock import patch
 
 from dcep.archive.schema import REPLICAS_PER_GENERATION
+from dcep.net.sockets import Sockets
 from dcep.scenario.faults import Faults
 from dcep.sim.run import simulate
 from dcep.study.compose import run_config
@@ -152,12 +154,14 @@ def has_replicas(log):
     return any(each % REPLICAS_PER_GENERATION for each in log.set("hosts", "replica"))
 
 
-def stalled(log):
-    """Even a run that has lost state gets to the end of its streams. It need not wait for every replica."""
-    ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
-    left = log.set("discards", "cause") & LEFT_BEHIND
-    if left and missed(log) and (end_ns == horizon_ns or not has_replicas(log)):
-        yield f"events are left as {', '.join(sorted(left))}"
+def stalled(config, log, unfinished):
+    """Even a query that has lost state gets to its end. It need not wait for a replica or an old host."""
+    if config.transport.kind == "fixed_timer":  # whose root tells the sink of no progress
+        ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
+        left = log.set("discards", "cause") & LEFT_BEHIND
+        unfinished = left and (end_ns == horizon_ns or not has_replicas(log))
+    if unfinished and missed(log):
+        yield "a query never finished"
 
 
 def inexact(log):
@@ -198,7 +202,9 @@ def unsound(log):
 def breaches(number, counts):
     setting, faults = number // PER_SETTING, faults_of(number)
     config = config_of(setting).model_copy(update={"seed": number, "faults": Faults(scripted=faults)})
-    simulate(config, (log := Log()).write)
+    log, played, run = Log(), [], Sockets.run
+    with patch.object(Sockets, "run", lambda sockets: played.append(sockets) or run(sockets)):
+        simulate(config, log.write)
     goes_on = promises_progress(config, log)
     exact = goes_on and not loses_state(config, log)
     counts.update(
@@ -207,7 +213,13 @@ def breaches(number, counts):
         migrated=bool(log["migrations"]),
         recovered="failure" in log.set("plans", "trigger"),
     )
-    return sorted({*unsound(log), *(stalled(log) if goes_on else ()), *(inexact(log) if exact else ())})
+    return sorted(
+        {
+            *unsound(log),
+            *(stalled(config, log, played[0].unfinished) if goes_on else ()),
+            *(inexact(log) if exact else ()),
+        }
+    )
 
 
 def main():

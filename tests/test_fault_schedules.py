@@ -30,3 +30,8 @@ def test_lost_state_is_noticed(monkeypatch):
 def test_a_crashed_node_that_works_on_is_noticed(monkeypatch):
     monkeypatch.setattr(Stack, "_begin", lambda stack, fault: stack.nodes[0].log.row("faults", *fault))
     assert "a crashed node made an event" in found(Counter())
+
+
+def test_a_stall_is_noticed(monkeypatch):
+    monkeypatch.setattr(Stack, "_end", lambda *_: None)  # no crashed node comes back
+    assert "a query never finished" in found(Counter())
