@@ -125,14 +125,23 @@ class Log(defaultdict):
         return {value for (value,) in self.rows(table, column)}
 
 
+def strands(config, log):
+    """Spray and wait leaves a message's last copies on nodes that may never meet its destination."""
+    ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
+    if config.network.kind != "spray_and_wait" or end_ns < horizon_ns:
+        return False
+    hops = log.rows("messages", "message_id", "receiver", "destination", "outcome")
+    arrived = {id for id, at, destination, outcome in hops if at == destination and outcome == "delivered"}
+    return bool(log.set("carried", "message_id") - arrived)
+
+
 def promises_progress(config, log):
     """Every message can arrive in the end, and a reading that nobody keeps finds its query placed."""
     ((readings_ns,),) = log.rows("phases", "readings_ns")
     hosts = log.rows("hosts", "time_ns", "query_id", "operator_id")
     placed = {tuple(operator) for at, *operator in hosts if at < readings_ns}
     late = config.transport.kind == "fixed_timer" and len(placed) < len(log.rows("operators", "query_id"))
-    stranded = config.network.kind == "spray_and_wait" and not config.scenario.speed  # its last copies wait
-    return not (late or stranded or log["unplaced"])
+    return not (late or strands(config, log) or log["unplaced"])
 
 
 def loses_state(config, log):
@@ -159,7 +168,8 @@ def stalled(config, log, unfinished):
     if config.transport.kind == "fixed_timer":  # whose root tells the sink of no progress
         ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
         left = log.set("discards", "cause") & LEFT_BEHIND
-        unfinished = left and (end_ns == horizon_ns or not has_replicas(log))
+        spare_hosts = has_replicas(log) or "failure" in log.set("plans", "trigger")
+        unfinished = left and (end_ns == horizon_ns or not spare_hosts)
     if unfinished and missed(log):
         yield "a query never finished"
 
