@@ -11,8 +11,15 @@ QUERIES = {
     "with filters": "A[value > 50] -> B[value > 50] -> C[value > 50] within 10s",
     "with equal ids": "A as a -> B as b -> C as c where a.id == b.id and b.id == c.id within 10s",
     "a conjunction": "A & B & C within 10s",
+    "a negation": "A -> !C -> B within 10s",
+    "an aggregate": "avg(A.value, 60s) > 50",
+    "a disjunction": "(A | B) -> C within 10s",
+    "a repetition": "A -> B+ -> C within 10s",
+    "a nested pattern": "A[value > 30]{3} -> B & C within 10s",
+    "with `select last`": "A -> B -> C within 10s select last",
+    "with `reuse`": "A -> B within 10s reuse",
+    "with an inequality": "A as a -> B as b where b.value > a.value within 10s",
 }
-ONE_BY_ONE = {"a negation": "A -> !C -> B within 10s", "an aggregate": "avg(A.value, 60s) > 50"}
 ROWS, REPEATS = 1_000_000, 3
 
 
@@ -40,7 +47,7 @@ def plain_s(path):
 def match(folder):
     """`dcep match` on a million rows, in CPU seconds of the whole process. The least of three."""
     write(path := folder / "readings.csv", ROWS)
-    for name, query in (QUERIES | ONE_BY_ONE).items():
+    for name, query in QUERIES.items():
         command = *DCEP, "match", query, path, "--json"
         repeats = [(measure(*command, cwd=folder).cpu_s, plain_s(path)) for _ in range(REPEATS)]
         costs = map(min, zip(*repeats, strict=True))

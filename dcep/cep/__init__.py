@@ -7,7 +7,7 @@ policies    selection, consumption and shedding                   needs       wh
 limits      stops a query that explodes                           generation  writes queries of a given shape
 functions   the families of functions and of aggregates           names       from a word to its part
 connectives the family of operators that combine patterns
-columnar    the commonest queries again, on a file's whole columns
+columnar    most queries again, on a file's whole columns
 pulls       which inputs can wait until they are asked for        gates       keep events until then
 
 A matcher knows nothing of `group by`: matchers/groups.py gives each group one of its own.

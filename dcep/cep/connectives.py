@@ -11,7 +11,7 @@ from dcep.cep.limits import Budget
 from dcep.core.parts import Component
 from dcep.core.readings import LOCATION, Value, X, Y
 
-_ROUNDING_M = 1e-9  # so that discs which touch on paper do in floats
+ROUNDING_M = 1e-9  # so that discs which touch on paper do in floats
 _AGE = attrgetter("time_ns", "id")
 
 
@@ -102,7 +102,7 @@ class Overlap(QueryOperator, kind="overlap"):
         distinct = set(others) if several else others
         for x, y, radius in set(discs) if several else discs:
             for other_x, other_y, other_radius in distinct:
-                if math.hypot(x - other_x, y - other_y) <= radius + other_radius + _ROUNDING_M:
+                if math.hypot(x - other_x, y - other_y) <= radius + other_radius + ROUNDING_M:
                     return True
             if several:
                 left.charge(len(distinct))

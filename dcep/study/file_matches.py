@@ -4,60 +4,72 @@ import json
 import math
 from array import array
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from dcep.cep.columnar import ColumnEvaluator, Integers, is_columnar
+from dcep.cep.columnar import matches
+from dcep.cep.columnar.readings import Columns, Integers, Unsuited
 from dcep.cep.events import GroupKey
 from dcep.cep.limits import Limits
-from dcep.cep.operators import Tree
+from dcep.cep.operators import Tree, streams
 from dcep.core.garbage import without_cycle_collection
 from dcep.core.units import SECOND
 from dcep.traces.query_readings import QueryReadings
 from dcep.traces.recorded_readings import RecordedReadings
 
 _BATCH_ROWS = 100_000
+_PRINTED = "with their readings"
 
 
 class Matches(NamedTuple):
-    rows: pl.DataFrame  # start_s, end_s, an index into `groups`, and columns that list its readings
+    rows: pl.DataFrame  # start_s, end_s, an index into `groups`, and its readings as text
     keys: tuple[str, ...]
     groups: list[GroupKey]
 
 
+_Found = tuple[
+    Integers, Integers, list[GroupKey], Integers, pl.Series
+]  # starts, ends, groups, group, readings
+
+
 def matches_in(readings: QueryReadings | RecordedReadings, tree: Tree, as_json: bool) -> Matches:
     """All are found before any is printed, so that a stopped query leaves nothing that looks whole."""
-    if isinstance(readings, QueryReadings) and is_columnar(tree):
-        start_ns, end_ns, ids, groups, group = ColumnEvaluator(tree, readings.columns).matches()
-        if any((one >= other).any() for one, other in pairwise(ids)):
-            ids = list(np.sort(ids, axis=0))
-        listed = list(map(pl.Series, ids))
-        for each, (one, other) in zip(listed[1:], pairwise(ids), strict=True):
-            each.scatter(np.flatnonzero(one == other), None)  # a row that two leaves took is listed once
-    else:
-        start_ns, end_ns, listed, groups, group = _one_by_one(readings, tree, ", " if as_json else " ")
+    separator = ", " if as_json else " "
+    found = _on_columns(readings, tree, separator) if isinstance(readings, QueryReadings) else None
+    start_ns, end_ns, groups, group, listed = found or _one_by_one(readings, tree, separator)
     times = {"start_s": _seconds(readings.start_ns, start_ns), "end_s": _seconds(readings.start_ns, end_ns)}
-    columns = times | {"group": pl.Series(group)} | {str(index): each for index, each in enumerate(listed)}
-    return Matches(pl.DataFrame(columns), tree[-1].group, groups)
+    return Matches(pl.DataFrame(times | {"group": pl.Series(group), "ids": listed}), tree[-1].group, groups)
 
 
-def _one_by_one(
-    readings: QueryReadings | RecordedReadings, tree: Tree, separator: str
-) -> tuple[Integers, Integers, list[pl.Series], list[GroupKey], Integers]:
+def _on_columns(readings: QueryReadings, tree: Tree, separator: str) -> _Found | None:
+    columns = Columns({name: readings.columns(name) for name in streams(tree)})
+    try:
+        found = matches(tree, columns, Limits.of_file(readings.size))
+    except Unsuited:
+        return None
+    Limits.of_file(readings.size).charge(0, found.fewest_ids, _PRINTED)
+    printed, lists = Limits.of_file(readings.size), []
+    for owners, ids in found.ids:
+        printed.charge(0, len(ids), _PRINTED)
+        words = pl.DataFrame({"match": owners, "id": pl.Series(ids).cast(pl.String)}).set_sorted("match")
+        lists.append(words.group_by("match", maintain_order=True).agg("id")["id"].list.join(separator))
+    return found.start_ns, found.end_ns, found.groups, found.group, pl.concat(lists)
+
+
+def _one_by_one(readings: QueryReadings | RecordedReadings, tree: Tree, separator: str) -> _Found:
     from dcep.cep.reference import Evaluator
 
     limits, printed = Limits.of_file(readings.size), Limits.of_file(readings.size)
     numbers, lists, groups = array("q"), [], dict[GroupKey, int]()
     with without_cycle_collection():
         for event in Evaluator(tree, limits).matches(readings):
-            printed.charge(0, len(ids := event.readings()), "with their readings")
+            printed.charge(0, len(ids := event.readings()), _PRINTED)
             numbers.extend((event.start_ns, event.end_ns, groups.setdefault(event.group, len(groups))))
             lists.append(separator.join(map(str, ids)))
     start_ns, end_ns, group = np.frombuffer(numbers, np.int64).reshape(-1, 3).T
-    return start_ns, end_ns, [pl.Series(lists, dtype=pl.String)], list(groups), group
+    return start_ns, end_ns, list(groups), group, pl.Series(lists, dtype=pl.String)
 
 
 def _seconds(start_ns: int, offsets_ns: Integers) -> pl.Series:
@@ -76,11 +88,7 @@ def json_text(matches: Matches) -> Iterator[str]:
     line = pl.concat_str(
         *(pl.lit(',\n {"start_s": '), "start_s", pl.lit(', "end_s": '), "end_s", pl.lit(", ")),
         *([_of_group(named)] if keys else []),
-        *(
-            pl.lit('"readings": ['),
-            pl.concat_str(rows.columns[3:], separator=", ", ignore_nulls=True),
-            pl.lit("]}"),
-        ),
+        *(pl.lit('"readings": ['), "ids", pl.lit("]}")),
     )
     for index, text in enumerate(_joined(rows, line)):
         yield text if index else "[" + text[1:]
@@ -105,7 +113,7 @@ def table_text(matches: Matches) -> Iterator[str]:
             for part in (pl.col(name).str.pad_start(width), pl.lit("  "))
         ),
         *([_of_group(named)] if keys else []),
-        *(pl.concat_str(rows.columns[3:], separator=" ", ignore_nulls=True), pl.lit("\n")),
+        *("ids", pl.lit("\n")),
     )
     yield from _joined(rows, line)
 
@@ -115,7 +123,7 @@ def _of_group(texts: list[str]) -> pl.Expr:
 
 
 def _joined(rows: pl.DataFrame, line: pl.Expr) -> Iterator[str]:
-    long = rows.dtypes[-1] == pl.String and rows.estimated_size() > 200 * rows.height
+    long = rows.estimated_size() > 200 * rows.height
     for batch in rows.iter_slices(_BATCH_ROWS // 100 if long else _BATCH_ROWS):
         yield batch.select(line.str.join("")).item()
 
