@@ -10,6 +10,8 @@ import re
 import signal
 import sys
 import threading
+import time
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,12 +21,12 @@ from dcep.archive.schema import REPORT
 from dcep.locations import RESULTS
 from dcep.study.batches import ending
 from dcep.study.launch import CALLER, ERROR, RELAY, STATE, lines_of
-from dcep.study.progress import Bar, State
+from dcep.study.progress import Bar, State, Tally, total, work_left_s
 from dcep.study.steps import HEADLINE
 from dcep.study.workflow import Studies
 
-# Beside the runs, the rules that take time. All jobs of one count as this share of the runs.
-_WEIGHED, _SHARE = ("archive", "analyse", "measure", "collect", "review"), 0.05
+# The rules that follow the runs. All jobs of one count as this share of them.
+_AFTERWARDS, _SHARE = ("archive", "analyse", "collect", "review"), 0.05
 _REPORTING = ("analyse", "review")
 _END = "\0\n"
 _STATUS = re.compile(r"returned non-zero exit status (\d+)|died with <Signals\.\w+: (\d+)>")
@@ -66,6 +68,7 @@ class Watcher(logging.Handler):
         self._due: dict[str, int] = {}  # jobs, by rule
         self._running: dict[int, Any] = {}  # their first records, by id
         self._finished: list[Any] = []
+        self._spent_s = defaultdict[str, float](float)  # by the batches that have ended, by study
         self._failed: dict[int, str] = {}  # how, until a retry succeeds
         self._faults: list[str] = []  # that Snakemake reports
         self._errors: list[str] = []  # that dcep does
@@ -91,6 +94,8 @@ class Watcher(logging.Handler):
             self._show()
         elif event == "job_finished" and (job := self._running.pop(record.job_id, None)):
             self._finished.append(job)
+            if job.rule_name == "simulate":
+                self._spent_s[job.wildcards["name"]] += record.created - job.created
             self._failed.pop(record.job_id, None)
         elif event == "job_error":
             self._failed[record.jobid] = self._failure(record)
@@ -156,15 +161,30 @@ class Watcher(logging.Handler):
             if lasting := [j for j in list(self._running.values()) if j.output and j.rule_name != "stamp"]:
                 self._stage = _stage_of(lasting[-1])
             if self._bar and self._stage:
-                runs_done, runs = self._studies.runs_done()
-                due = {rule: self._due[rule] for rule in _WEIGHED if self._due.get(rule)}
-                # An experiment's measurements are its runs.
-                weights = {
-                    r: 1 if r == "measure" else max(1, _SHARE * runs / count) for r, count in due.items()
-                }
-                done = runs_done + sum(weights.get(job.rule_name, 0) for job in self._finished)
-                total = runs + sum(weights[rule] * count for rule, count in due.items())
-                self._bar.show(State(self._stage, runs_done, runs, done, max(total, done, 1)))
+                self._bar.show(self._state(lasting))
+
+    def _state(self, running: list[Any]) -> State:
+        """Only runs foretell a time: an experiment's measurements are too unlike each other."""
+        tallies, finished = self._tallies(running), Counter(job.rule_name for job in self._finished)
+        runs_done, runs, _ = total(tallies)
+        measured, measurements = finished["measure"], self._due.get("measure", 0)
+        later = [finished[rule] / self._due[rule] for rule in _AFTERWARDS if self._due.get(rule)]
+        done, work = runs_done + measured, runs + measurements
+        each = _SHARE * work or 1
+        state = State(self._stage, min(1, (done + each * sum(later)) / (work + each * len(later) or 1)))
+        if 0 < runs_done < runs:
+            left_s = work_left_s(tallies, _SHARE * (len(later) - sum(later)))
+            counted = f"{runs_done:,} of {runs:,} runs"
+            return state._replace(counted=counted, left_s=left_s and left_s / max(1, len(running)))
+        if 0 < measured < measurements and not any(job.rule_name == "simulate" for job in running):
+            return state._replace(counted=f"{measured:,} of {measurements:,} measurements")
+        return state
+
+    def _tallies(self, running: list[Any]) -> list[Tally]:
+        spent_s, now = self._spent_s.copy(), time.time()
+        for job in (job for job in running if job.rule_name == "simulate"):
+            spent_s[job.wildcards["name"]] += now - job.created
+        return [Tally(*runs, spent_s[name]) for name, runs in self._studies.runs_done().items()]
 
     def close(self) -> None:
         if self._bar:

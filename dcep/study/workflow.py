@@ -54,7 +54,7 @@ class Studies:
         self._requests = {name: Request(name, base=name) for name in self.named}
         self._own: str | None = None
         self.asked: list[str] = []  # those whose reports are targets
-        self._tallies: dict[Path, int] = {}  # with the runs of their batches
+        self._tallies: dict[str, dict[Path, int]] = {}  # by study, with the runs of their batches
         self._stages: dict[tuple[str, str], Stage] = {}  # by study, and the key that jobs find the plan by
         # Snakemake would paste these into each cluster job's shell command, badly quoted. No job needs them.
         workflow.config_settings.config_args = []
@@ -140,7 +140,10 @@ class Studies:
         }
         for batch, runs in batches.items():
             self._save_for_jobs(name, batch, runs)
-            self._tallies[JobFiles(name).tally(batch)] = len(runs)
+        tallies = {JobFiles(name).tally(batch): len(runs) for batch, runs in batches.items()}
+        self._tallies = self._tallies | {
+            name: self._tallies.get(name, {}) | tallies
+        }  # another thread reads them
         return [str(JobFiles(name).outcome(batch)) for batch in batches]
 
     def kernel(self, name: str) -> list[str]:
@@ -154,10 +157,12 @@ class Studies:
         """So far. A cluster's job has none, and nothing to wait for."""
         return [stage.plan for (of, _), stage in self._stages.items() if of == name]
 
-    def runs_done(self) -> tuple[int, int]:
-        """How many of the new runs have ended, and how many there are."""
-        tallies = dict(self._tallies)  # which another thread adds to
-        return sum(path.stat().st_size for path in tallies if path.exists()), sum(tallies.values())
+    def runs_done(self) -> dict[str, tuple[int, int]]:
+        """By study: how many of its new runs have ended, and how many there are."""
+        return {
+            name: (sum(path.stat().st_size for path in tallies if path.exists()), sum(tallies.values()))
+            for name, tallies in self._tallies.items()
+        }
 
     @_once
     def measurements(self, name: str) -> list[str]:
@@ -191,6 +196,7 @@ class Studies:
             return False
         if not self._workflow.local_exec:
             _check_paths_for_cluster()
+        _lift_rate_limit(self._workflow.scheduling_settings)
         claim_results(name)
         JobFiles(name).clear()
         forget_provisional(name)
@@ -226,6 +232,15 @@ class Studies:
         assert isinstance(experiment, Experiment)
         code = [simulator_key(), source_digest("study/experiments", "sim/validation")]
         return {identifier([job, code]): job for job in experiment.jobs()}
+
+
+def _lift_rate_limit(settings: Any) -> None:
+    """Snakemake's default of 100 jobs a second, which no sweep needs; a user's lower one stays.
+
+    Under any limit, each job that has ended wakes the scheduler once more in every second that follows.
+    """
+    if (limit := settings.max_jobs_per_timespan) and limit.max_jobs >= 100 * limit.timespan:
+        settings.max_jobs_per_timespan = None
 
 
 def _check_paths_for_cluster() -> None:

@@ -10,7 +10,7 @@ rule analyse:
         "results/{study}/sensitivity.csv",
         "results/{study}/losses.csv",
         directory("results/{study}/figures"),
-    priority: AT_ONCE
+    priority: lambda wildcards: studies.runs_in(wildcards.study)
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.study, "analysis"),

@@ -22,7 +22,6 @@ rule collect:
         ),
     output:
         expand("results/{{experiment}}/{file}", file=archive_files(experiment=True)),
-    priority: AT_ONCE
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.experiment, "archive"),
@@ -41,7 +40,6 @@ rule review:
         "results/{experiment}/study.json",
         "results/{experiment}/claims.csv",
         directory("results/{experiment}/figures"),
-    priority: AT_ONCE
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.experiment, "analysis"),

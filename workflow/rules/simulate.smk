@@ -20,7 +20,7 @@ rule simulate:
         lambda wildcards: ancient(expand(rules.compile.output, part=studies.kernel(wildcards.name))),
     output:
         f"{JOBS}/{{name}}/{{batch}}.done",
-    priority: lambda wildcards: studies.runs_in(wildcards.name)
+    priority: lambda wildcards: BATCHES + studies.runs_in(wildcards.name)
     message:
         "{wildcards.name}: simulating"
     shell:
@@ -54,7 +54,7 @@ rule archive:
         last_batches,
     output:
         expand("results/{{study}}/{file}", file=archive_files(experiment=False)),
-    priority: AT_ONCE
+    priority: lambda wildcards: studies.runs_in(wildcards.study)
     localrule: True
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.study, "archive"),

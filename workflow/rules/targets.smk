@@ -21,9 +21,9 @@ CURRENT = f"{CACHE}/{simulator_key()}"
 # A trace is parsed once, while its sweep is validated; jobs load the result.
 os.environ[CACHE_VARIABLE] = os.path.abspath(f"{CURRENT}/traces")
 
-# Priorities. A batch's is its study's number of runs, so that only the smallest report is left to the end,
-# when the other cores are idle. An experiment's jobs are long, and go before all batches.
-EARLY, AT_ONCE = MAX_RUNS + 1, MAX_RUNS + 2
+# Priorities. The longest jobs go first: an experiment's, and then the batches. The archives and reports fill the cores
+# that the last batches leave idle. Among batches, and among those, the study with the most runs goes first.
+BATCHES, EARLY, AT_ONCE = MAX_RUNS + 1, 2 * MAX_RUNS + 2, 2 * MAX_RUNS + 3
 
 studies = Studies(workflow)
 watch(workflow, studies)
