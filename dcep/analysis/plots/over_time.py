@@ -76,12 +76,16 @@ def bin_width_ns(end_ns: int) -> int:
 
 
 def _binned(results: Results, runs: pl.DataFrame, name: str, width_ns: int) -> dict[tuple[str, int], float]:
-    """By run and bin."""
+    """By run and bin. Integers are summed, as a sum of floats would depend on their order."""
     rows = _hops(results, runs, name) if name in _TRAFFIC else _events(results, name)
-    value = pl.col("value").mean() if name in _MEANS else pl.col("value").sum() * (SECOND / width_ns)
     rows = rows.drop_nulls().join(runs.lazy(), on="run_id", how="semi")
-    found = rows.group_by("run_id", pl.col("time_ns") // width_ns).agg(value).collect(engine="streaming")
-    return {(id, number): value for id, number, value in found.iter_rows()}
+    bins = rows.group_by("run_id", pl.col("time_ns") // width_ns)
+    sums = bins.agg(pl.col("value").cast(pl.Int128).sum(), pl.len()).collect(engine="streaming")
+    unit = SECOND if name == _DELAY else 1
+    return {
+        (id, number): total / (count * unit) if name in _MEANS else total * (SECOND / width_ns)
+        for id, number, total, count in sums.iter_rows()
+    }
 
 
 def _hops(results: Results, runs: pl.DataFrame, name: str) -> pl.LazyFrame:
@@ -109,7 +113,7 @@ def _events(results: Results, name: str) -> pl.LazyFrame:
     handled = _handled(results).join(own.filter(application=PROXIMITY).lazy(), on="run_id", how="semi")
     events = pl.concat(rows.select("run_id", "end_ns", "delay_ns") for rows in (notified, handled))
     occurred, delay = pl.col("end_ns"), pl.col("delay_ns")
-    values = {_DELAY: delay / SECOND, DELIVERY: delay.is_not_null().cast(pl.Float64), _THROUGHPUT: pl.lit(1)}
+    values = {_DELAY: delay, DELIVERY: delay.is_not_null(), _THROUGHPUT: pl.lit(1)}
     return events.select(
         "run_id", time_ns=occurred + delay if name == _THROUGHPUT else occurred, value=values[name]
     )
