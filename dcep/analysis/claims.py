@@ -10,7 +10,7 @@ from dcep.analysis.benchmark.challenge import targets
 from dcep.analysis.measures import DELAYS, MEASURES, Measure, Measures, deadlines, domain_of
 from dcep.analysis.metrics.base import measures_in
 from dcep.analysis.oracles import oracles_in
-from dcep.analysis.results import Results, select
+from dcep.analysis.results import Results, remembered, select
 from dcep.analysis.samples import by_seed, domain_in, mean_of
 from dcep.analysis.spec import BASELINE, TABLE, Claim, Published, Selection
 from dcep.analysis.statistics import BySeed, Domain, Estimate
@@ -52,7 +52,8 @@ def cases(results: Results, claim: Claim, variant: str) -> Iterator[Case]:
 
     def groups(keys: Selection) -> list[pl.DataFrame]:
         lost = [seed for selection in selections for seed in select(failed, keys | selection)["seed"]]
-        return [select(runs, keys | each).filter(~pl.col("seed").is_in(lost)) for each in selections]
+        kept = runs.filter(~pl.col("seed").is_in(lost)) if lost else runs
+        return [select(kept, keys | each) for each in selections]
 
     for keys in _values(runs, [key for key in free if key not in (*claim.over, *claim.each)]):
         cells = {}
@@ -164,17 +165,27 @@ def underdelivering(groups: list[pl.DataFrame]) -> list[bool]:
     return shortfall.among([mean_of(group, "delivery_ratio").value for group in groups])
 
 
+@remembered
+def every_case(results: Results, variant: str) -> list[tuple[Claim, list[Case]]]:
+    return [(claim, list(cases(results, claim, variant))) for claim in results.study.claims]
+
+
 def unjudged(results: Results) -> int:
     """How many claims have no runs."""
-    return sum(not any(cases(results, claim, BASELINE)) for claim in results.study.claims)
+    return sum(not own for _, own in every_case(results, BASELINE))
 
 
 def judge(results: Results, variant: str = BASELINE) -> pl.DataFrame:
     """The study's claims, and then its contest's targets."""
+    return _judged(results, variant)
+
+
+@remembered
+def _judged(results: Results, variant: str) -> pl.DataFrame:
     own = (
         hypothesis(claim, case, results.measures)
-        for claim in results.study.claims
-        for case in cases(results, claim, variant)
+        for claim, found in every_case(results, variant)
+        for case in found
     )
     return judged([*own, *(targets(results) if variant == BASELINE else ())])
 
@@ -183,7 +194,7 @@ def sensitivity(results: Results) -> pl.DataFrame:
     """The claims under each set of assumptions."""
     variants = (BASELINE, *results.study.variants)
     return pl.concat(
-        judge(results, name).insert_column(0, pl.lit(name).alias("variant")) for name in variants
+        judge(results, name).select(pl.lit(name).alias("variant"), pl.all()) for name in variants
     )
 
 

@@ -12,7 +12,7 @@ from dcep.analysis.benchmark.contests import Contest, Field, underdelivering
 from dcep.analysis.benchmark.winners import delivery_lead, overhead_ratio, unbeaten, win_among
 from dcep.analysis.names import number
 from dcep.analysis.oracles import oracle_runs
-from dcep.analysis.results import Results
+from dcep.analysis.results import Results, remembered
 from dcep.analysis.samples import mean_of
 from dcep.analysis.spec import CONTESTANT, Benchmark
 from dcep.analysis.statistics import Estimate
@@ -131,6 +131,7 @@ def rule(results: Results) -> str:
     )
 
 
+@remembered
 def standings(results: Results) -> list[Standing]:
     contested = (field for field in _fields(results) if any(each.candidates[1:] for each in field.cells()))
     return [standing(field, margin_of(results)) for field in contested]

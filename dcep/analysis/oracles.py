@@ -12,8 +12,12 @@ def oracle_runs(runs: pl.DataFrame) -> pl.DataFrame:
     return runs.filter("oracle") if "oracle" in runs else runs.clear()
 
 
+def has_oracle(runs: pl.DataFrame) -> bool:
+    return (marks := runs.get_column("oracle", default=None)) is not None and marks.any()
+
+
 def oracles_in(runs: pl.DataFrame) -> list[str]:
-    return sorted(set(oracle_runs(runs)["placement"]))
+    return sorted(set(oracle_runs(runs)["placement"])) if has_oracle(runs) else []
 
 
 def named(policy: str, oracle: bool) -> str:

@@ -12,7 +12,7 @@ from dcep.analysis.diagnostics import STAYED, notes_on, reasons, stalls, stays
 from dcep.analysis.explanation.causes import CAUSES
 from dcep.analysis.losses import SECTION, Losses
 from dcep.analysis.names import key_label, number, value_label
-from dcep.analysis.oracles import named, oracle_runs
+from dcep.analysis.oracles import has_oracle, named
 from dcep.analysis.page import MAX_TABLE_ROWS, RunLink, Table
 from dcep.analysis.results import Results, notes_on_failures
 from dcep.analysis.spec import TABLE
@@ -51,7 +51,7 @@ def by_policy(whole: Results, losses: Losses) -> Iterator[Table]:
             for (policy,), runs in results.runs(sweep).group_by(series, maintain_order=True):
                 undeployed, lossy = (runs.filter(pl.col(key) < 1) for key in ("deployed", "delivery_ratio"))
                 if undeployed.height or lossy.height:
-                    name = value_label(named(policy, not oracle_runs(runs).is_empty()) if policy else None)
+                    name = value_label(named(policy, has_oracle(runs)) if policy else None)
                     count, *cells = loss_cells(losses, runs)
                     rows.append(
                         [name, count, undeployed.height, lossy.filter(delivery_ratio=0).height, *cells]

@@ -7,8 +7,8 @@ import polars as pl
 
 from dcep.analysis import headline, problems, shortfall
 from dcep.analysis.applications import CONTINUOUS, FIRST, OWN, PROXIMITY, RANGES, TITLES, is_mixed
-from dcep.analysis.benchmark.outputs import BenchmarkResults
-from dcep.analysis.claims import cases, judge, underdelivering
+from dcep.analysis.benchmark.outputs import benchmark_of
+from dcep.analysis.claims import every_case, judge, underdelivering
 from dcep.analysis.explorer.points import Overrides, explorable
 from dcep.analysis.losses import Losses
 from dcep.analysis.measures import OF_PROXIMITIES, OF_RANGES, Measures, plugged_in
@@ -27,7 +27,7 @@ MAX_NAMED_WINNERS = 4  # and half as many for each of several sweeps
 
 def write_report(results: Results, repeating: Overrides) -> None:
     study = results.study
-    boards = BenchmarkResults(results, study.benchmark).tables() if study.benchmark else ()
+    boards = benchmark_of(results).tables() if study.benchmark else ()
     summaries = [
         _summary(own, name)
         for name in study.sweeps
@@ -177,7 +177,7 @@ def _of_sweeps(whole: Results, losses: Losses) -> Iterator[Table]:
 
 def _of_claims(results: Results, losses: Losses, claims: pl.DataFrame) -> Iterator[Table]:
     """Each has its claim's text as its anchor."""
-    every = ((claim, case) for claim in results.study.claims for case in cases(results, claim, BASELINE))
+    every = ((claim, case) for claim, own in every_case(results, BASELINE) for case in own)
     for (claim, case), (verdict, cell) in zip(
         every, claims["verdict", "cell"].rows(), strict=False
     ):  # targets follow

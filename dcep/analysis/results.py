@@ -1,10 +1,10 @@
 """A study's archive, as the analysis sees it. Comparisons stay paired when some of its runs failed."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from copy import copy
-from functools import cached_property
+from functools import wraps
 from pathlib import Path
-from typing import Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import polars as pl
 
@@ -35,6 +35,9 @@ from dcep.archive.schema import FAILURE_COLUMNS, FAILURES, STUDY, TIMINGS
 from dcep.core.settings import validated
 from dcep.core.units import SECOND
 from dcep.errors import InputError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MEMBER = ("run_id", "sweep", "variant")
 RUN_LENGTH = "run_s"  # of a contest's runs
@@ -90,6 +93,18 @@ def notes_on_failures(archive: Archive) -> Iterator[str]:
         )
 
 
+def remembered(work: Callable[Concatenate["Results", P], T]) -> Callable[Concatenate["Results", P], T]:
+    """For what the claims, the figures and the report all ask of some results. None may change the answer."""
+
+    @wraps(work)
+    def once(results: "Results", /, *args: P.args, **named: P.kwargs) -> T:
+        if (key := (work, args, *named.items())) not in results.answers:
+            results.answers[key] = work(results, *args, **named)
+        return results.answers[key]  # type: ignore[no-any-return]
+
+    return once
+
+
 class Results(Archive):
     """A study's archive, as the analysis sees it."""
 
@@ -105,12 +120,17 @@ class Results(Archive):
         self._included = self._needing_log(self.study.metrics)
         for name in (name for name in self.study.metrics if name not in self.measures):
             raise InputError(f"{self.source / STUDY}: names the metric {name!r}, which the archive lacks")
-        self._views: dict[str, Self] = {}
+        self.answers: dict[Hashable, Any] = {}  # that are `remembered`
         self._measure(completed(self, "metrics"))
         self.oracles = oracles_in(self._members)
         self.failed = failed_runs(self)
         if self.failed.height:
             self.study = self.study.narrowed(set(self._paired.filter(variant=BASELINE)["sweep"]))
+
+    def _view(self) -> Self:
+        view = copy(self)
+        view.answers = {}
+        return view
 
     def _measure(self, metrics: pl.LazyFrame) -> None:
         runs = self.table("runs").drop("config").join(metrics, on="run_id")
@@ -144,8 +164,8 @@ class Results(Archive):
 
         `samples` and `statistics` then pool a percentile's events. Raises InputError if there is no log.
         """
-        view, names = copy(self), list(dict.fromkeys(names))
-        view.measures, view._views = deadlines(names) | self.measures, {}
+        view, names = self._view(), list(dict.fromkeys(names))
+        view.measures = deadlines(names) | self.measures
         check_log(self, wanted := view._needing_log(names))
         view._include(new := [name for name in wanted if name not in self._included])
         view._included = [*self._included, *new]
@@ -164,7 +184,7 @@ class Results(Archive):
 
     def beside(self, other: "Results", run_ids: Collection[str], study: Study) -> Self:
         """As if it had these runs of another archive too, without their logs. `study` has them all."""
-        view = copy(self)
+        view = self._view()
         view.study = study
         taken = pl.col("run_id").is_in(list(run_ids)) & pl.col("sweep").is_in(list(study.sweeps))
         view._members, view._paired = (
@@ -174,18 +194,19 @@ class Results(Archive):
         view.oracles = oracles_in(view._members)
         return view
 
-    def of(self, application: str) -> Self:
+    @remembered
+    def of(self, application: str) -> "Results":
         """The runs that have this application, with its metrics. That takes their logs."""
-        if application not in self._views:
-            view = self._views[application] = copy(self)
-            view.application = application
-            vars(view).pop("delays", None)
-            view._measure(application_metrics(self.table, application).lazy())
-            if self.study.overhead in (*SHARED, *plugged_in(self.measures)):
-                view.study = self.study.model_copy(update={"overhead": "overhead_bytes"})
-        return self._views[application]
+        if application == self.application:
+            return self
+        view = self._view()
+        view.application = application
+        view._measure(application_metrics(self.table, application).lazy())
+        if self.study.overhead in (*SHARED, *plugged_in(self.measures)):
+            view.study = self.study.model_copy(update={"overhead": "overhead_bytes"})
+        return view
 
-    def by_application(self, sweep: str) -> list[Self]:
+    def by_application(self, sweep: str) -> list["Results"]:
         """A view for each application of a sweep in which some run has several; else none."""
         runs = self.runs(sweep)
         return [self.of(has.name) for has in has_application(runs) if has.any() and is_mixed(runs).any()]
@@ -200,15 +221,18 @@ class Results(Archive):
         columns = {name: (pl.col(name) if name in timed else pl.lit(None)).cast(pl.Float64) for name in TIMED}
         return timings.select("run_id", **columns)
 
+    @remembered
     def runs(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
         """A row per run, with its keys and every measure; less those that a failed run left unpaired."""
         return _of(self._paired, sweep, variant)
 
+    @remembered
     def finished(self, sweep: str | None = None, variant: str = BASELINE) -> pl.DataFrame:
         """The same, paired or not."""
         return _of(self._members, sweep, variant)
 
-    @cached_property
+    @property
+    @remembered
     def delays(self) -> pl.DataFrame:
         """A row per expected event that was notified, of the queries that the runs' delay is of."""
         return delivered(self.table, self.application).drop_nulls("query_id").collect(engine="streaming")
@@ -237,6 +261,9 @@ def costs_in(runs: pl.DataFrame, overhead: str) -> list[str]:
 
 
 def select(runs: pl.DataFrame, selection: Selection) -> pl.DataFrame:
-    for key, wanted in selection.items():
-        runs = runs.filter(pl.Series([same_value(value, wanted) for value in runs[key]], dtype=pl.Boolean))
-    return runs
+    kept = [True] * runs.height
+    for key, wanted in selection.items() if runs.height else ():
+        kept = [
+            own and same_value(value, wanted) for own, value in zip(kept, runs[key].to_list(), strict=True)
+        ]
+    return runs if all(kept) else runs.filter(pl.Series(kept))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from dcep.analysis import statistics
@@ -112,9 +113,9 @@ def events_behind(measure: str, notified: int, expected: int) -> Events:
     return (TooFew if short else Events)(notified, expected)
 
 
-def as_observed(delays: Iterable[pl.Series | None], percent: int) -> list[float | None]:
-    """From a list of delays for each run."""
-    return [None if own is None else Observed(own.to_numpy(), percent) for own in delays]
+def as_observed(delays: Iterable[bytes | None], percent: int) -> list[float | None]:
+    """From each run's delays, as `with_events` packs them."""
+    return [None if own is None else Observed(np.frombuffer(own), percent) for own in delays]
 
 
 def or_censored(values: Iterable[float | None], ends: Iterable[float | None]) -> list[float | None]:
@@ -127,7 +128,7 @@ def or_censored(values: Iterable[float | None], ends: Iterable[float | None]) ->
 
 
 def values_of(runs: pl.DataFrame, measure: str) -> list[float | None]:
-    if runs[measure].dtype == pl.List:
+    if runs[measure].dtype == pl.Binary:
         return as_observed(runs[measure], PERCENTILES[measure])
     return or_censored(runs[measure], runs[OUTLIVED]) if measure == LIFETIME else runs[measure].to_list()
 
@@ -141,7 +142,8 @@ def by_seed(runs: pl.DataFrame, measure: str) -> dict[int, float]:
 
 
 def deterministic(groups: Sequence[pl.DataFrame]) -> bool:
-    return all(DETERMINISTIC in runs and runs[DETERMINISTIC].all() for runs in groups)
+    columns = (runs.get_column(DETERMINISTIC, default=None) for runs in groups)
+    return all(column is not None and column.all() for column in columns)
 
 
 def domain_in(groups: Sequence[pl.DataFrame], measure: str, known: Measures = MEASURES) -> Domain:

@@ -182,7 +182,7 @@ class RunSet:
         return runs.drop("expected")
 
     @cached_property
-    def _delays(self) -> dict[str, pl.Series | None]:
+    def _delays(self) -> dict[str, bytes | None]:
         runs = self._of_events({"delays": MEASURES["delay_p50_s"]})
         return dict(zip(runs["run_id"], runs["delays"], strict=True))
 

@@ -160,7 +160,10 @@ def test_tables_claims_and_comparisons_pool_alike(study):
     assert (found.a, found.b, found.difference.value) == pytest.approx((first, second, second - first))
     assert "2 measured and judged again" in passes(study)
 
-    results = Results(study).including(["delay_p50_s", "delay_p99_s"])
+    without = Results(study)
+    assert "delay_p50_s" not in without.runs()
+    results = without.including(["delay_p50_s", "delay_p99_s"])
+    assert "delay_p50_s" not in without.runs()
     runs = results.runs().filter(placement="heuristic")
     assert mean_of(runs, "delay_p50_s").value == pytest.approx(pooled(study, 50, placement="heuristic"))
     assert np.percentile(results.delays_in(runs)["delay_s"], 95) == pytest.approx(second)

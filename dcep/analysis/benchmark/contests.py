@@ -13,7 +13,7 @@ from dcep.analysis import shortfall
 from dcep.analysis.benchmark import estimates
 from dcep.analysis.benchmark.estimates import Cell, Samples
 from dcep.analysis.names import policy_name
-from dcep.analysis.oracles import named, oracle_runs
+from dcep.analysis.oracles import has_oracle, named
 from dcep.analysis.results import Results, costs_in
 from dcep.analysis.samples import values_of
 from dcep.analysis.spec import CONTESTANT, Benchmark
@@ -48,7 +48,12 @@ class Candidate:
 
     @cached_property
     def oracle(self) -> bool:
-        return not oracle_runs(self.runs).is_empty()
+        return has_oracle(self.runs)
+
+    @cached_property
+    def places(self) -> set[tuple[Any, ...]]:
+        """Of its runs: a cell and a seed."""
+        return set(zip(*map(self.runs.get_column, (*self.cell_keys, "seed")), strict=True))
 
     @property
     def entered_as(self) -> str:
@@ -128,11 +133,9 @@ def fields_of(results: Results, rules: Benchmark) -> list[Field]:
 
 def complete(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Those with a run wherever any other has one, oracles aside. Means over other runs cannot be ranked."""
-    places = {
-        each: set(each.runs.select(*each.cell_keys, "seed").rows()) for each in candidates if not each.oracle
-    }
-    everywhere = set().union(*places.values())
-    return [each for each, own in places.items() if own == everywhere]
+    rivals = [each for each in candidates if not each.oracle]
+    everywhere = set().union(*(each.places for each in rivals))
+    return [each for each in rivals if each.places == everywhere]
 
 
 def underdelivering(candidates: Sequence[Candidate]) -> set[Candidate]:
@@ -180,10 +183,12 @@ def _winners(candidates: Sequence[Candidate], margin: float) -> list[Candidate]:
     """The least overhead among those within `margin` of the best delivery; of equals, the most delivery."""
     best = max(each.mean_delivery for each in candidates)
     near = [each for each in candidates if each.mean_delivery >= best - margin - ROUNDING]
+    if len(near) == 1:
+        return near
     cells = [
         cell
         for cell in near[0].overhead
-        if all(cell in estimates.positive(each.overhead) and not _hopeless(each, cell) for each in near)
+        if all(any(each.overhead.get(cell, {}).values()) and not _hopeless(each, cell) for each in near)
     ]
 
     def cost(candidate: Candidate) -> tuple[float, float]:

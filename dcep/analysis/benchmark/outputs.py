@@ -15,7 +15,7 @@ from dcep.analysis.benchmark.tradeoff import tradeoff
 from dcep.analysis.drawing.gallery import Entry
 from dcep.analysis.names import key_label, keys_label, number
 from dcep.analysis.page import Table, interval
-from dcep.analysis.results import Results
+from dcep.analysis.results import Results, remembered
 from dcep.analysis.samples import LIFETIME, Events
 from dcep.analysis.spec import Benchmark
 
@@ -70,6 +70,12 @@ class BenchmarkResults:
                     made = {name: label for name, label in _COMPARISONS.items() if name in board["measure"]}
                     yield _table(board, made, section, caption)
                 rules = ""  # said once for a sweep
+
+
+@remembered
+def benchmark_of(results: Results) -> BenchmarkResults:
+    assert results.study.benchmark
+    return BenchmarkResults(results, results.study.benchmark)
 
 
 def _table(board: pl.DataFrame, labels: dict[str, str], section: str, caption: str) -> Table:

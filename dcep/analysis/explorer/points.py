@@ -6,7 +6,6 @@ A point's runs differ only in their seed, so no choice of axes or filter changes
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +26,6 @@ from dcep.analysis.plots import layout as limits
 from dcep.analysis.plots.command import written
 from dcep.analysis.plots.estimates import with_oracles
 from dcep.analysis.plots.layout import fitted
-from dcep.analysis.plots.source import Source
 from dcep.analysis.results import Results
 from dcep.analysis.selection import MAIN_METRICS
 from dcep.analysis.spec import EVENT_DELAY, Plot
@@ -57,9 +55,8 @@ def explorable(results: Results, repeating: Overrides) -> dict[str, Any]:
         results = Results(results.source)  # `dcep plot` cannot see the runs of another archive beside it
     with suppress(InputError):  # a summary has no events to take them from
         results = results.including(PERCENTILES)
-    source_of = cache(Source.of)  # it holds every sweep's delays, so one for each would take gigabytes
     sweeps = [
-        _Sweep(own, name, source_of(own))
+        _Sweep(own, name)
         for name in results.study.sweeps
         if results.runs(name).height
         for own in (results, *results.by_application(name))
@@ -207,8 +204,8 @@ def _delivery(runs: pl.DataFrame) -> dict[str, float | None]:
 
 
 def _runs(runs: pl.DataFrame, losses: Losses) -> Iterator[list[Any]]:
-    columns = runs.select("run_id", "seed", FIRST, "expected", "true_positives", "deployed")
-    for id, seed, application, due, notified, deployed in columns.iter_rows():
+    columns = map(runs.get_column, ("run_id", "seed", FIRST, "expected", "true_positives", "deployed"))
+    for id, seed, application, due, notified, deployed in zip(*columns, strict=True):
         causes = [[row["cause"], row["root_cause"], row["missed"]] for row in losses.of(id, application)]
         yield [id, str(seed), due, None if due is None else due - (notified or 0), deployed, causes]
 

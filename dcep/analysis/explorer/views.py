@@ -44,9 +44,9 @@ class Allowance:
 class Views:
     """Of one sweep. A point is a group of runs that differ only in their seed."""
 
-    def __init__(self, results: Results, sweep: str, source: Source) -> None:
-        self.results, self.sweep, self.source = results, sweep, source
-        self.keys, self.runs = results.keys(sweep), source.grids[sweep].runs
+    def __init__(self, results: Results, sweep: str) -> None:
+        self.results, self.sweep, self.source = results, sweep, Source.of(results)
+        self.keys, self.runs = results.keys(sweep), results.runs(sweep)
         self.points = grouped(self.runs, self.keys)
 
     def layout(self, **choices: Any) -> Layout:

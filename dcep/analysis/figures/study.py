@@ -7,7 +7,7 @@ import polars as pl
 
 from dcep.analysis.applications import FIRST, OWN, PROXIMITY, TITLES, is_mixed
 from dcep.analysis.benchmark.contests import fields_of
-from dcep.analysis.benchmark.outputs import BenchmarkResults
+from dcep.analysis.benchmark.outputs import benchmark_of
 from dcep.analysis.benchmark.standings import standings
 from dcep.analysis.claims import judge
 from dcep.analysis.drawing.gallery import Entry, new_gallery
@@ -63,7 +63,7 @@ def figures_of(results: Results) -> Iterator[Entry]:
         yield from beside_published(source, study.published)
     if study.benchmark:
         yield entry_of("winners", fitted(source, _winners(results, study.benchmark)), WINNERS)
-        yield from BenchmarkResults(results, study.benchmark).figures()
+        yield from benchmark_of(results).figures()
     yield from scenes(results)
     for name in (sweeps := [name for name in study.sweeps if name in source.grids]):
         yield from (own := list(_own(source, name)))

@@ -1,8 +1,11 @@
 """What an archive did not store, worked out from its log: newer metrics, and those that need each event."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from dcep.analysis.measures import (
     COUNTS,
@@ -90,26 +93,40 @@ def with_events(
 ) -> pl.DataFrame:
     """Adds measures that need the log, to rows with `run_id` and `expected`. Without one they are null.
 
-    A percentile's column lists each run's delays in seconds, for `samples.by_seed` to pool.
+    A percentile's column has each run's delays in seconds, for `samples.by_seed` to pool. They are an array's
+    bytes, which all such columns and all frames made of them share, where polars would copy a list.
     """
     if not measures:
         return runs
-    events = pl.LazyFrame(schema={"run_id": pl.String, "delay_ns": pl.Int64})
-    if has_log(archive):
-        events = delivered(archive.table, application, query_id)
-    delay = pl.col("delay_ns")
-    by_run = (
-        events.join(runs.lazy().select("run_id"), on="run_id", how="semi")
-        .group_by("run_id")
-        .agg(
-            (delay / SECOND if own.percent else (delay <= own.deadline_ns).sum()).alias(name)
-            for name, own in measures.items()
-        )
-    )
-    found = runs.select("run_id").join(by_run.collect(), on="run_id", how="left", maintain_order="left")
-    logged = runs["run_id"].is_in(archive.summary("runs")["run_id"].implode()) & has_log(archive)
+    deadlines_ns = {name: own.deadline_ns or 0 for name, own in measures.items() if not own.percent}
+    packed, timely = dict[str, bytes](), {name: dict[str, int]() for name in deadlines_ns}
+    for id, delays_ns in _delays_ns(runs, archive, application, query_id):
+        if len(deadlines_ns) < len(measures):
+            packed[id] = (np.sort(delays_ns) * (1 / SECOND)).tobytes()  # as polars divides
+        for name, deadline_ns in deadlines_ns.items():
+            timely[name][id] = int((delays_ns <= deadline_ns).sum())
+    ids = runs["run_id"]
+    delays = pl.Series([packed.get(id) for id in ids], dtype=pl.Binary)
+    logged = ids.is_in(archive.summary("runs")["run_id"].implode()) & has_log(archive)
     due = runs.select(pl.when(logged).then("expected")).to_series()
     return runs.with_columns(
-        found[name] if own.percent else queries.quotient(name, found[name].fill_null(0), due)
-        for name, own in measures.items()
+        queries.quotient(name, pl.Series([timely[name].get(id, 0) for id in ids]), due)
+        if name in timely
+        else delays.alias(name)
+        for name in measures
     )
+
+
+def _delays_ns(
+    runs: pl.DataFrame, archive: Archive, application: str | None, query_id: int | None
+) -> Iterator[tuple[str, NDArray[np.int64]]]:
+    """Of each run that has any. In batches, as a table of them all, with ids, is many times larger."""
+    pieces = defaultdict[str, list[NDArray[np.int64]]](list)
+    if has_log(archive):
+        events = delivered(archive.table, application, query_id).select("run_id", "delay_ns")
+        for batch in events.join(runs.lazy().select("run_id"), on="run_id", how="semi").collect_batches():
+            for id, own in zip(*batch.group_by("run_id").agg("delay_ns"), strict=True):
+                pieces[id].append(own.to_numpy())
+    while pieces:
+        id, arrays = pieces.popitem()
+        yield id, np.concatenate(arrays)

@@ -28,7 +28,7 @@ def cdf(layout: Layout) -> Chart:
     if of_events := name == EVENT_DELAY:
         values = layout.source.logged("delays of single events").delays_in(runs)
         values = values.with_columns(pl.col("delay_s").round(9))  # so that equal ones share a step
-    elif runs[name].dtype == pl.List:
+    elif runs[name].dtype == pl.Binary:
         raise InputError(f"y: {name} is a point of the CDF of `delay`; ask for that")
     else:
         values = runs.select("run_id", value=pl.col(name).cast(pl.Float64)).drop_nulls()

@@ -12,7 +12,7 @@ from dcep.analysis.measures import AIR, DELIVERY, PERCENTILES, Measure, Measures
 from dcep.analysis.metrics.stored import check_log
 from dcep.analysis.names import case_label, key_label
 from dcep.analysis.percentiles import least_events
-from dcep.analysis.results import Results
+from dcep.analysis.results import Results, remembered
 from dcep.analysis.spec import CLASS, CONTESTANT, LOAD, NODE, SWEEP, Study
 from dcep.archive.reader import Archive
 from dcep.core.settings import choices
@@ -61,8 +61,9 @@ class Source(NamedTuple):
         kind = archive.description().get("kind")
         return _EXPERIMENTS[kind](archive) if kind in list(_EXPERIMENTS) else cls.of(Results(path))
 
-    @classmethod
-    def of(cls, results: Results) -> "Source":
+    @staticmethod
+    @remembered
+    def of(results: Results) -> "Source":
         grids: dict[str | None, Grid] = {}
         for name in results.study.sweeps:
             if (runs := results.runs(name)).height:
@@ -70,7 +71,9 @@ class Source(NamedTuple):
         if ranked := [grids[name] for name in results.study.benchmarked if name in grids]:
             whole = _side_by_side(ranked, CLASS if results.study.contest else SWEEP)
             grids = {None: whole, **grids} if results.study.contest else {**grids, None: whole}
-        return cls(results, results.study, results.measures, _keys(results) + [SWEEP] * bool(ranked), grids)
+        return Source(
+            results, results.study, results.measures, _keys(results) + [SWEEP] * bool(ranked), grids
+        )
 
     def logged(self, what: str) -> Results:
         if not isinstance(self.archive, Results):
