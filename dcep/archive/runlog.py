@@ -15,10 +15,10 @@ import polars as pl
 from dcep.archive.digest import canonical
 from dcep.archive.reader import Archive, readable, scan_files
 from dcep.archive.schema import RUN_TABLES, file_name
-from dcep.archive.windows import LISTS, WINDOWS, Windows
+from dcep.archive.windows import LISTS, WINDOWS, Windows, fillings
 from dcep.errors import InputError
 
-BATCH_ROWS, SPELLED_ROWS = 131_072, 1024  # that are read at a time
+BATCH_ROWS, SPELLED_ROWS = 131_072, 256  # that are read at a time
 HELD_ROWS = 500_000  # a larger table is read anew for each pass
 AHEAD = 2  # batches
 FEW_ROWS = 8192  # take about as long to write as it takes to begin
@@ -171,10 +171,11 @@ def _texts(rows: pl.DataFrame, counts: list[int]) -> list[memoryview]:
 def _frames(archive: Archive, table: str, columns: Sequence[str] | None) -> Iterator[pl.DataFrame]:
     """Chosen columns have their windows spelled out, so that their digests are those of any version."""
     if columns and table in LISTS and archive.rows(WINDOWS):
-        rows = archive.table(table).select("run_id", *columns)
-        for start in range(0, archive.rows(table), SPELLED_ROWS):
-            yield rows.slice(start, SPELLED_ROWS).collect()
+        lists = fillings(archive.stored, table, to_digest=True)
+        for batch in _frames(archive, table, None):
+            for rows in batch.iter_slices(SPELLED_ROWS):
+                yield rows.lazy().with_columns(lists).select("run_id", *columns).collect()
         return
     for path in archive.files(table):
-        rows = scan_files([path]).select(["run_id", *columns] if columns else pl.all())
-        yield from rows.collect_batches(chunk_size=BATCH_ROWS)
+        chosen = scan_files([path]).select(["run_id", *columns] if columns else pl.all())
+        yield from chosen.collect_batches(chunk_size=BATCH_ROWS)

@@ -3,7 +3,7 @@
 Spelled out, they would grow with the square of the readings.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any
@@ -23,6 +23,8 @@ LISTS = {
     "notifications": ("event_id", ("readings",)),
 }
 MAX_SPELLED_IDS = 200_000_000  # at one time
+# In a run's windows. No version that spelled them out let an operator have more, so their digests hold.
+MAX_DIGESTED_IDS = 50_000_000
 
 Key = tuple[str, int, int]  # a table and column, a query, and a row's id
 
@@ -65,6 +67,7 @@ class Windows:
     def __init__(self, table: Callable[[str], pl.DataFrame]) -> None:
         self._spans: defaultdict[Key, list[Span]] = defaultdict(list)
         self._loose: defaultdict[Key, set[int]] = defaultdict(set)
+        self.sizes = Counter[str]()  # by table and column: the ids in all its windows
         if table(WINDOWS).is_empty():
             return
         members = table(WINDOW_READINGS).group_by("list_name", "query_id", "series_id")
@@ -75,6 +78,7 @@ class Windows:
                 self._loose[name, query, id].add(reading)
             elif 0 <= first <= last < len((own := series[name, query, number]).ids):
                 self._spans[name, query, id].append(Span(own, first, last + 1))
+                self.sizes[name] += last + 1 - first
             else:
                 raise LookupError(last)
 
@@ -91,31 +95,39 @@ class Windows:
 
 def spelled_out(tables: Callable[[str], pl.LazyFrame], name: str) -> pl.LazyFrame:
     """A stored table with all its lists. Only the rows and columns that a query uses are filled in."""
-    rows = tables(name)
-    if name not in LISTS:
-        return rows
+    return tables(name).with_columns(fillings(tables, name)) if name in LISTS else tables(name)
+
+
+def fillings(tables: Callable[[str], pl.LazyFrame], name: str, to_digest: bool = False) -> list[pl.Expr]:
+    """Its columns of lists. To digest a run with too many ids, a window gives its count and ends."""
 
     @lru_cache(maxsize=2)
     def windows(run_id: str) -> Windows:
         return Windows(lambda table: tables(table).filter(run_id=run_id).drop("run_id").collect())
 
     id, names = LISTS[name]
-    return rows.with_columns(
+    fill = partial(_filled, windows, to_digest)
+    return [
         pl.struct("run_id", "query_id", id, *names[: index + 1])
-        .map_batches(partial(_filled, windows, f"{name}.{column}"), pl.List(pl.Int64), is_elementwise=True)
+        .map_batches(partial(fill, f"{name}.{column}"), pl.List(pl.Int64), is_elementwise=True)
         .alias(column)
         for index, column in enumerate(names)
-    )
+    ]
 
 
-def _filled(windows: Callable[[str], Windows], name: str, rows: pl.Series) -> pl.Series:
+def _filled(windows: Callable[[str], Windows], to_digest: bool, name: str, rows: pl.Series) -> pl.Series:
     """Its last field is the list. One before that, if it is a list too, has the ids to leave out."""
     cells = rows.struct.field(rows.struct.fields[-1])
     nulls = cells.is_null().arg_true()
     if nulls.is_empty():
         return cells
+    lists = []
     try:
-        lists = [_list(windows(row[0]), name, *row[1:4]) for row in rows[nulls].struct.unnest().iter_rows()]
+        for run_id, *row in rows[nulls].struct.unnest().iter_rows():
+            own = _list(windows(run_id), name, *row[:3])
+            if to_digest and windows(run_id).sizes[name] > MAX_DIGESTED_IDS and isinstance(own, IdSet):
+                own = len(own), own.first, own.last
+            lists.append(own)
     except (LookupError, TypeError):
         raise InputError(f"{name}: does not fit the table {WINDOWS}; try `dcep verify`") from None
     ends = np.cumsum([0, *map(len, lists)])
@@ -126,7 +138,7 @@ def _filled(windows: Callable[[str], Windows], name: str, rows: pl.Series) -> pl
         )
     ids = np.empty(ends[-1], np.int64)
     for start, stop, own in zip(ends, ends[1:], lists, strict=False):
-        ids[start:stop] = list(own)
+        ids[start:stop] = own.bits().array() if isinstance(own, IdSet) else list(own)
     places = np.arange(len(cells))
     places[nulls] = len(cells) + np.arange(len(nulls))
     made = pl.Series(

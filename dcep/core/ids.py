@@ -5,12 +5,15 @@ as bitmaps, which are made when they are needed and never kept.
 """
 
 from collections.abc import Iterable, Iterator, Sequence, Set
+from threading import Lock
 from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 LONG = 128  # more ids than these are an IdSet, and fewer never are
 _MAX_RANGE = 2**31
+_MAPPING = Lock()  # polars spells a table's windows out on several threads
 
 T = TypeVar("T")
 
@@ -24,9 +27,13 @@ class Bits(NamedTuple):
         shift = self.first - first
         return self.mask << shift if shift > 0 else self.mask >> -shift
 
-    def ids(self) -> list[int]:
+    def array(self) -> NDArray[np.int64]:
         octets = np.frombuffer(self.mask.to_bytes(self.mask.bit_length() // 8 + 1, "little"), np.uint8)
-        return (np.flatnonzero(np.unpackbits(octets, bitorder="little")) + self.first).tolist()
+        return np.flatnonzero(np.unpackbits(octets, bitorder="little")) + self.first
+
+    def ids(self) -> list[int]:
+        ids: list[int] = self.array().tolist()
+        return ids
 
 
 def bits_of(ids: Iterable[int]) -> Bits:
@@ -53,12 +60,14 @@ class Series:
         self._mapped = 0  # so many ascend, and are in the bitmap
 
     def bits(self, start: int, stop: int) -> Bits:
-        ids, bitmap, at = self.ids, self._bitmap, self._mapped
-        while at < stop and (not at or 0 < ids[at] - ids[at - 1] < _MAX_RANGE):
-            octet, bit = divmod(ids[at] - ids[0], 8)
-            bitmap += bytes(octet + 1 - len(bitmap))
-            bitmap[octet] |= 1 << bit
-            self._mapped = at = at + 1
+        ids, bitmap = self.ids, self._bitmap
+        with _MAPPING:
+            at = self._mapped
+            while at < stop and (not at or 0 < ids[at] - ids[at - 1] < _MAX_RANGE):
+                octet, bit = divmod(ids[at] - ids[0], 8)
+                bitmap += bytes(octet + 1 - len(bitmap))
+                bitmap[octet] |= 1 << bit
+                self._mapped = at = at + 1
         if at < stop:  # simultaneous readings came out of turn
             return bits_of(ids[start:stop])
         low, high = ids[start] - ids[0], ids[stop - 1] - ids[0]

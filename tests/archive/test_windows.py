@@ -1,5 +1,7 @@
 """Long sliding windows are named by their ends, and read as if they were not."""
 
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -8,8 +10,11 @@ import pytest
 import dcep as package
 from dcep.analysis.explanation.misses import explain
 from dcep.analysis.metrics.by_run import ByRun
+from dcep.archive.digest import frame_digest
 from dcep.archive.reader import Archive
+from dcep.archive.runlog import run_digests
 from dcep.archive.windows import LISTS, spelled_out
+from dcep.core.ids import Series
 from dcep.errors import InputError
 from dcep.study.single import run_once
 from tests.analysis.explanation.logs import faults, log_of
@@ -48,6 +53,32 @@ def test_every_reader_gets_every_reading(folder):
         for rows in archive.table(name), package.read(folder, name), of_a_metric:
             assert rows.collect()[column].to_list() == due
     assert "the same rows" in findings(folder, "ok", rerun=1)["rerun"]
+
+
+def test_too_many_ids_enter_a_digest_by_their_count_and_ends(folder, monkeypatch):
+    def digest(lists):
+        return frame_digest(pl.DataFrame({"readings": lists}))
+
+    def found():
+        return next(run_digests(Archive(folder), "expected", ["readings"])).digest
+
+    lists = Archive(folder).table("expected").collect()["readings"].to_list()
+    in_windows = sum(len(each) for each in lists if len(each) > 128)
+    monkeypatch.setattr("dcep.archive.windows.MAX_DIGESTED_IDS", in_windows)
+    assert found() == digest(lists)
+    monkeypatch.setattr("dcep.archive.windows.MAX_DIGESTED_IDS", in_windows - 1)
+    assert found() == digest([[len(own), own[0], own[-1]] if len(own) > 128 else own for own in lists])
+
+
+def test_threads_may_share_a_series():
+    series, before = Series(list(range(0, 600_000, 3))), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(lambda stop: series.bits(stop - 5, stop).ids(), range(199_996, 200_000)))
+    finally:
+        sys.setswitchinterval(before)
+    assert found == [series.ids[stop - 5 : stop] for stop in range(199_996, 200_000)]
 
 
 def test_a_replay_follows_one(folder, dcep, tmp_path):
