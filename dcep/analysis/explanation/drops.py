@@ -116,9 +116,7 @@ class DropPoints:
                 yield DropPoint(
                     _REACHES.get(cause, Reach.DROPPED), time_ns, item, operator, node, cause, held=held
                 )
-        matches = {
-            each.node: each for each in self._lineage.uses.get(item.id, ()) if graph.made(each, operator)
-        }
+        matches = {each.node: each for each in self._lineage.uses.of(item.id) if graph.made(each, operator)}
         for node, match in matches.items():
             yield DropPoint(Reach.USED, match.time_ns, item, operator, node, match=match)
 

@@ -1,38 +1,65 @@
 """A run's expected events, and which of them have given readings."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from functools import lru_cache
 from heapq import merge
 from itertools import accumulate
 from operator import attrgetter
-from typing import NamedTuple
 
+from dcep.analysis.explanation.lineage import REMEMBERED_SETS
+from dcep.analysis.explanation.records import Filed, rows_of
 from dcep.archive.runlog import RunLog
-from dcep.core.ids import IdSet, as_set, ends, union
+from dcep.core.ids import LONG, IdSet, ends, union
 
 Scope = tuple[int, int | None]  # a query, and a range query's range
 
 
-class Expected(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Expected:
+    """Its sets are made when they are asked for, as most events never need them."""
+
     id: int
     end_ns: int
-    readings: Set[int]
-    either: Set[int]  # those, and the readings that may stand in for them
+    own: Collection[int]
+    with_stand_ins: Collection[int]
+
+    @property
+    def readings(self) -> Set[int]:
+        return _sets(self)[0]
+
+    @property
+    def either(self) -> Set[int]:
+        """Those, and the readings that may stand in for them."""
+        return _sets(self)[1]
 
     @property
     def has_stand_ins(self) -> bool:
-        return self.either is not self.readings
+        return self.with_stand_ins is not self.own
+
+
+@lru_cache(REMEMBERED_SETS)
+def _sets(expected: Expected) -> tuple[Set[int], Set[int]]:
+    own = _as_set(expected.own)
+    return own, _as_set(expected.with_stand_ins) if expected.has_stand_ins else own
+
+
+def _as_set(ids: Collection[int]) -> Set[int]:
+    return ids if isinstance(ids, IdSet) else frozenset(ids)
 
 
 def expected_events(log: RunLog) -> dict[Scope, list[Expected]]:
     """In order of time."""
     found: dict[Scope, list[Expected]] = {}
-    for query, id, _, end_ns, own, others, range_id in log.table("expected").iter_rows():
-        own = log.windows.ids("expected.readings", query, id) if own is None else own
+    for query, id, _, end_ns, own, others, range_id in rows_of(log.table("expected")):
+        if own is None:
+            own = log.windows.ids("expected.readings", query, id)
+        elif len(own) > LONG:
+            own = IdSet((), own)
         others = log.windows.ids("expected.stand_ins", query, id) if others is None else others
-        readings = as_set(union([own]))
-        either = as_set(union([own, others])) if others else readings
-        found.setdefault((query, range_id), []).append(Expected(id, end_ns, readings, either))
+        either = union([own, others]) if others else own
+        found.setdefault((query, range_id), []).append(Expected(id, end_ns, own, either))
     return found
 
 
@@ -40,24 +67,21 @@ class Holders:
     """Events with few readings are filed under each. The others are found by their first and last."""
 
     def __init__(self, expected: Iterable[Expected]) -> None:
-        self._filed: dict[int, list[Expected]] = {}
+        short: list[Expected] = []
         self._long: list[Expected] = []
         for each in expected:
-            if isinstance(each.either, IdSet):
-                self._long.append(each)
-            else:
-                for id in each.either:
-                    self._filed.setdefault(id, []).append(each)
+            (self._long if isinstance(each.with_stand_ins, IdSet) else short).append(each)
+        self._filed = Filed(short, [each.with_stand_ins for each in short])
         spans = [ends(each.either) for each in self._long]
         self._last_so_far = list(accumulate((last for _, last in spans), max))
         self._first_from_here = list(accumulate((first for first, _ in reversed(spans)), min))[::-1]
 
     def of(self, readings: Set[int], until_ns: int) -> Iterator[Expected]:
         """Those that have all these readings and end by then, in order."""
+        first, last = ends(readings)
         filed: Sequence[Expected] = ()
         if not isinstance(readings, IdSet):
-            filed = min((self._filed.get(id, ()) for id in readings), key=len)
-        first, last = ends(readings)
+            filed = min(map(self._filed.of, {first, last}), key=len)
         places = range(bisect_left(self._last_so_far, last), bisect_right(self._first_from_here, first))
         for each in (
             merge(filed, map(self._long.__getitem__, places), key=attrgetter("id")) if places else filed

@@ -1,7 +1,6 @@
 """A run's readings and events: what each was made of, what it went into, and where it was discarded."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
 from functools import cache, cached_property, lru_cache
 from operator import attrgetter
@@ -9,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
-from dcep.analysis.explanation.records import Records
+from dcep.analysis.explanation.records import Filed, Records, rows_of
 from dcep.archive.runlog import RunLog
 from dcep.archive.schema import REPLICAS_PER_GENERATION
 from dcep.core.ids import LONG, IdSet, Series, Span, as_set, bits_of, union
@@ -19,6 +18,8 @@ Key = tuple[int, int]  # a query and one of its operators
 Group = tuple[float | str | None, ...]  # the values of some attributes
 T = TypeVar("T")
 K = TypeVar("K")
+
+REMEMBERED_SETS = 8192  # of readings; one takes up to 12 kB
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -123,7 +124,7 @@ class Lineage:
         self.of_stream = cache(self._find_of_stream)
         self._events = [
             each._replace(inputs=log.windows.inputs(each.query_id, each.id)) if each.inputs is None else each
-            for each in map(Item._make, log.table("events").iter_rows())
+            for each in map(Item._make, rows_of(log.table("events")))
         ]
         self.items.update((event.id, event) for event in self._events)
         self._readings: dict[int, Set[int]] = {}
@@ -165,18 +166,15 @@ class Lineage:
         return grouped(self._events, attrgetter("query_id", "operator_id"))
 
     @cached_property
-    def uses(self) -> dict[int, list[Item]]:
+    def uses(self) -> Filed[Item]:
         """In the order of making. Of an operator's long windows, only the last with that reading."""
-        found, starts = defaultdict(list), dict[Series, int]()
+        ids, starts = [], dict[Series, int]()
         for event in reversed(self._events):
             if isinstance(inputs := event.inputs, Span):
                 later, starts[inputs.series] = starts.get(inputs.series, inputs.stop), inputs.start
                 inputs = inputs[: later - inputs.start]
-            for input in inputs:
-                found[input].append(event)
-        for own in found.values():
-            own.reverse()
-        return found
+            ids.append(inputs)
+        return Filed(self._events, ids[::-1])
 
     @cached_property
     def discards(self) -> Records[Discard]:
@@ -206,6 +204,8 @@ class Lineage:
                     unopened += self.inputs(each)
                 else:
                     found.append((each.id,))
+            if len(self._readings) >= REMEMBERED_SETS:
+                self._readings.clear()
             self._readings[item.id] = as_set(union(found))
         return self._readings[item.id]
 

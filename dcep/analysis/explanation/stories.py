@@ -280,9 +280,7 @@ class QueryStories:
                     fate = _FATES.get(cause, f"is discarded as {cause}")
                     fate += f" (operator {operator})" * (operator is not None)
                     fates.setdefault((node, fate), []).append((time_ns, item))
-            uses = (
-                each for each in lineage.uses.get(item.id, ()) if (each.query_id, each.operator_id) in keys
-            )
+            uses = (each for each in lineage.uses.of(item.id) if (each.query_id, each.operator_id) in keys)
             for use in {each.node: each for each in uses}.values():
                 fate = f"goes into {use} of {self._operator(use)}, another match"
                 fates.setdefault((use.node, fate), []).append((use.time_ns, item))
