@@ -31,6 +31,15 @@ QUERIES = {
     "window, filtered": ["count(A[value > 50], 1h) > 3 reuse"],
     "window, grouped": [f"{HOUR} group by id", IDS],
     "window, joined": ["avg(A.value, 1h) > 40 -> B within 61min select last reuse"],
+    "window, tested": [
+        "avg(A.value, 1h) > 40 as a -> B as b where a.value < b.value + 100 within 61min select last reuse"
+    ],
+    "window, equated": [
+        "(avg(A.value, 1h) > 40 group by id) as a -> B as b where a.id == b.id select last reuse",
+        IDS,
+    ],
+    "window, overlapping": ["avg(A.value, 1h) > 40 <> B within 61min select last reuse"],
+    "repetition, reused": ["A -> B+ reuse within 60s"],
     "window, lossy": ["avg(D.value, 1h) > 40 reuse", *LOSSY],
     "window, many producers": [HOUR, "scenario.sources={A:[8,9,10]}"],
 }

@@ -143,8 +143,8 @@ def attributes_in(node: Condition | Term) -> list[Attribute]:
     return [each for each in walk(node) if isinstance(each, Attribute)]
 
 
-def owners(condition: Condition) -> frozenset[str]:
-    return frozenset(attribute.owner for attribute in attributes_in(condition) if attribute.owner)
+def owners(node: Condition | Term) -> frozenset[str]:
+    return frozenset(attribute.owner for attribute in attributes_in(node) if attribute.owner)
 
 
 def conjuncts(condition: Condition) -> list[Condition]:

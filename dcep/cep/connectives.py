@@ -1,15 +1,16 @@
 """The operators that combine patterns. docs/own_operators.md says how to write one."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, ClassVar
 
 from dcep.cep.events import Event
 from dcep.cep.limits import Budget
 from dcep.core.parts import Component
-from dcep.core.readings import LOCATION, Value, X, Y
+from dcep.core.readings import LOCATION, RADIUS, Reading, Value, X, Y
 
 ROUNDING_M = 1e-9  # so that discs which touch on paper do in floats
 _AGE = attrgetter("time_ns", "id")
@@ -97,16 +98,27 @@ class Overlap(QueryOperator, kind="overlap"):
     reads = LOCATION
 
     def fits(self, left: Operand, right: Operand) -> bool:
-        discs, others = left.values(X, Y, radius=0), right.values(X, Y, radius=0)
-        several = len(discs) + len(others) > 2
-        distinct = set(others) if several else others
-        for x, y, radius in set(discs) if several else discs:
-            for other_x, other_y, other_radius in distinct:
+        (discs, count), (others, other_count) = _discs_of(left._event), _discs_of(right._event)
+        for x, y, radius in chain.from_iterable(discs):
+            for other_x, other_y, other_radius in chain.from_iterable(others):
                 if math.hypot(x - other_x, y - other_y) <= radius + other_radius + ROUNDING_M:
                     return True
-            if several:
-                left.charge(len(distinct))
+            if count + other_count > 2:
+                left.charge(other_count)
         return False
+
+
+@lru_cache(maxsize=1024)
+def _discs_of(event: Event) -> tuple[list[set[Any]], int]:
+    """In a few sets, which a long window shares with its neighbours. With their number."""
+    readings, windows = event.parts()
+    sets = [_discs(readings), *(each for window in windows for each in window.readings.summaries(_discs))]
+    return sets, sum(map(len, sets))
+
+
+def _discs(readings: Sequence[Reading]) -> set[Any]:
+    cells = (each.attributes for each in readings)
+    return {(each[X], each[Y], each.get(RADIUS, 0)) for each in cells if X in each and Y in each}
 
 
 class Or(QueryOperator, kind="or"):

@@ -1,15 +1,19 @@
 """Readings, and the events derived from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from dcep.core.ids import Ids, Slice, Span, ids_of
 from dcep.core.readings import Reading, Value
 
 Named = Mapping[str, Sequence[Reading]]
 GroupKey = tuple[Value, ...]
+Known = dict[object, dict[tuple[int, int], Any]]  # by kind of summary, and by a stretch's start and size
+T = TypeVar("T")
+
+_STRETCH = 8  # a stretch of readings has a power of so many
 
 
 class Spent(NamedTuple):
@@ -74,14 +78,40 @@ class Event:
         return self.inputs.ids if type(self.inputs) is Window else [each.id for each in self.inputs]
 
 
+class Taped(Slice[Reading]):
+    """A long window's readings. It shares them with its neighbours, and what was found out about them."""
+
+    __slots__ = ("_known",)
+
+    def __init__(self, readings: list[Reading], known: Known, ids: Span) -> None:
+        super().__init__(readings, ids.start, ids.stop)
+        self._known = known
+
+    def summaries(self, summary: Callable[[Sequence[Reading]], T]) -> Iterator[T]:
+        """Of a few stretches that make it up. Those are aligned, so that each is looked through only once."""
+        known, at = self._known.setdefault(summary, {}), self.start
+        while at < self.stop:
+            size = 1
+            while at % (_STRETCH * size) == 0 and at + _STRETCH * size <= self.stop:
+                size *= _STRETCH
+            if size == 1:
+                size = min(_STRETCH - at % _STRETCH, self.stop - at)
+                yield summary(self.items[at : at + size])
+            else:
+                if (at, size) not in known:
+                    known[at, size] = summary(self.items[at : at + size])
+                yield known[at, size]
+            at += size
+
+
 class Window(Slice[Event]):
     """The inputs of a sliding aggregate's match, if they are many. It shares them with its neighbours."""
 
     __slots__ = ("ids", "readings", "start_ns")
 
-    def __init__(self, events: list[Event], readings: list[Reading], ids: Span, start_ns: int) -> None:
+    def __init__(self, events: list[Event], readings: Taped, ids: Span, start_ns: int) -> None:
         super().__init__(events, ids.start, ids.stop)
-        self.ids, self.readings, self.start_ns = ids, Slice(readings, ids.start, ids.stop), start_ns
+        self.ids, self.readings, self.start_ns = ids, readings, start_ns
 
 
 def named_in(*events: Event) -> Named:

@@ -10,7 +10,7 @@ import numpy as np
 from dcep.cep.columnar.batches import Batch, joined, merged, runs
 from dcep.cep.columnar.readings import Columns, Floats, Integers, Unsuited, distinct, inverse, key_of
 from dcep.cep.columnar.search import Fits, Queues, Search
-from dcep.cep.conditions import COMPARATORS, Comparison, Condition, Term, attributes_in
+from dcep.cep.conditions import COMPARATORS, Comparison, Condition, Term, owners
 from dcep.cep.connectives import ROUNDING_M
 from dcep.cep.limits import Budget
 from dcep.cep.operators import Operator, Role
@@ -50,7 +50,7 @@ def _link(condition: Condition, operator: Operator) -> _Link:
         raise Unsuited
     terms = {}
     for term in condition.parts:
-        names = {each.owner for each in attributes_in(term)}
+        names = owners(term)
         if len(sides := [side for side, input in enumerate(operator.inputs) if input.names & names]) != 1:
             raise Unsuited
         terms[sides[0]] = term
@@ -96,9 +96,8 @@ class _Join:
             if all(self._last in each.terms for each in own):
                 since = np.maximum(0 if since is None else since, self._first_not_negated(own, side))
             elif all(0 in each.terms for each in own) and closers.is_instant:
-                lives = np.minimum(
-                    lives, np.searchsorted(closers.end_ns, self._negated_ns(own, side), "right")
-                )
+                negated_ns = self._negated_ns(own, side)
+                lives = np.minimum(lives, np.searchsorted(closers.end_ns, negated_ns, "right"))
             else:
                 raise Unsuited
         before = np.searchsorted(openers.end_ns, closers.start_ns)

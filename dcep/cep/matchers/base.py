@@ -1,13 +1,15 @@
 """What all matchers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
-from itertools import islice, product
+from dataclasses import dataclass
+from itertools import chain, islice, product
 from operator import attrgetter
+from typing import Any
 
-from dcep.cep.conditions import Condition, Scope, attributes_in
-from dcep.cep.events import DiscardCause, Event, Named, named_in
+from dcep.cep.conditions import Comparison, Condition, Scope, Term, attributes_in, owners
+from dcep.cep.events import DiscardCause, Event, Named, Taped, named_in
 from dcep.cep.limits import Budget
 from dcep.cep.operators import Operator
 from dcep.cep.policies import CONSUMPTIONS, SELECTIONS, Match
@@ -91,7 +93,7 @@ class Test:
     """Conditions of `where`. Each must hold for every combination of the readings that it names."""
 
     def __init__(self, conditions: Iterable[Condition], budget: Budget) -> None:
-        self._parts = [(condition, _keys_by_name(condition)) for condition in conditions]
+        self._parts = [(condition, _sieves(condition)) for condition in conditions]
         self._budget = budget
 
     def __call__(self, *events: Event) -> bool:
@@ -99,29 +101,54 @@ class Test:
             return True
         named = named_in(*events)
         scope = {name: readings[0].attributes for name, readings in named.items() if len(readings) == 1}
-        for condition, keys in self._parts:
+        for condition, sieves in self._parts:
             if not all(
-                map(condition.holds, [scope] if len(scope) == len(named) else self._scopes(named, keys))
+                map(condition.holds, [scope] if len(scope) == len(named) else self._scopes(named, sieves))
             ):
                 return False
         return True
 
-    def _scopes(self, named: Named, keys: dict[str, list[str]]) -> Iterator[Scope]:
-        names = [name for name in keys if name in named]  # an alternative of | may lack one
+    def _scopes(self, named: Named, sieves: dict[str, "_Sieve"]) -> Iterator[Scope]:
+        names = [name for name in sieves if name in named]  # an alternative of | may lack one
         yield {name: named[name][0].attributes for name in names}  # at which most tests that fail do
-        self._budget.try_many(1 + sum(len(named[name]) for name in names) // _READINGS_PER_TRY)
-        for attributes in islice(product(*(_distinct(named[name], keys[name]) for name in names)), 1, None):
-            yield dict(zip(names, attributes, strict=True))
+        looked_at = [
+            [*chain.from_iterable(own.summaries(sieves[name]))] if type(own := named[name]) is Taped else own
+            for name in names
+        ]
+        self._budget.try_many(1 + sum(map(len, looked_at)) // _READINGS_PER_TRY)
+        sifted = (sieves[name](own) for name, own in zip(names, looked_at, strict=True))
+        for readings in islice(product(*sifted), 1, None):
+            yield {name: each.attributes for name, each in zip(names, readings, strict=True)}
             self._budget.try_one()
 
 
-def _keys_by_name(condition: Condition) -> dict[str, list[str]]:
-    keys: dict[str, list[str]] = {}
-    for attribute in attributes_in(condition):
-        keys.setdefault(str(attribute.owner), []).append(attribute.key)
-    return keys
+@dataclass(frozen=True)
+class _Sieve:
+    """Keeps a name's first reading, and enough that a condition holds for all if it does for those."""
+
+    keys: tuple[str, ...]  # that the condition asks for
+    name: str
+    term: Term | None  # all that it asks of the name, if only the extremes of that matter
+
+    def __call__(self, readings: Sequence[Reading]) -> Sequence[Reading]:
+        different = {tuple(map(each.attributes.get, self.keys)): each for each in readings}
+        if self.term is None or len(different) <= 5:
+            return [*different.values()]
+        by_value: dict[Any, Reading] = {
+            self.term.of({self.name: r.attributes}): r for r in different.values()
+        }
+        others = [each for each in by_value if each is None or isinstance(each, str) or each != each]
+        numbers = by_value.keys() - others
+        deciding = [*others[:2], min(numbers), max(numbers)] if numbers else others[:2]
+        return [readings[0], *(by_value[each] for each in deciding)]
 
 
-def _distinct(readings: Iterable[Reading], keys: list[str]) -> Iterable[Scope]:
-    """One for all that agree in those attributes, as a group's readings do in theirs."""
-    return {tuple(map(each.attributes.get, keys)): each.attributes for each in readings}.values()
+def _sieves(condition: Condition) -> dict[str, _Sieve]:
+    sieves = {}
+    for name in dict.fromkeys(str(each.owner) for each in attributes_in(condition)):
+        keys, term = tuple(each.key for each in attributes_in(condition) if each.owner == name), None
+        if isinstance(condition, Comparison) and condition.comparator != "!=":
+            sides = [part for part in condition.parts if name in owners(part)]
+            term = sides[0] if len(sides) == 1 and owners(sides[0]) == {name} else None
+        sieves[name] = _Sieve(keys, name, term)
+    return sieves

@@ -7,7 +7,7 @@ from itertools import islice
 from math import isfinite
 
 from dcep.cep.conditions import COMPARATORS
-from dcep.cep.events import DiscardCause, Event, Window
+from dcep.cep.events import DiscardCause, Event, Known, Taped, Window
 from dcep.cep.functions import as_number, decimal
 from dcep.cep.matchers.base import Matcher
 from dcep.cep.patterns import Atom
@@ -90,6 +90,7 @@ class _Tape:
         self.events: list[Event] = []
         self._readings: list[Reading] = []
         self._series = Series([])
+        self._known: Known = {}
         self._sorted_from = 0  # an engine that does not wait for order may feed older ones later
 
     def window(self, new: list[Event], length: int) -> Window:
@@ -104,7 +105,8 @@ class _Tape:
             self._series.ids.append(event.id)
         start = len(events) - length
         start_ns = min(each.start_ns for each in events[start : max(start, self._sorted_from) + 1])
-        return Window(events, self._readings, Span(self._series, start, len(events)), start_ns)
+        ids = Span(self._series, start, len(events))
+        return Window(events, Taped(self._readings, self._known, ids), ids, start_ns)
 
 
 class Aggregator(Matcher):
