@@ -1,14 +1,14 @@
 """The connectives. Equalities and groups become keys, and negations shorten the slices that are searched."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from dcep.cep.columnar.batches import Batch, joined, merged, runs
-from dcep.cep.columnar.readings import Columns, Floats, Integers, Unsuited, distinct, inverse, key_of
+from dcep.cep.columnar.readings import Columns, Integers, Unsuited, distinct, inverse, key_of
 from dcep.cep.columnar.search import Fits, Queues, Search
 from dcep.cep.conditions import COMPARATORS, Comparison, Condition, Term, owners
 from dcep.cep.connectives import ROUNDING_M
@@ -204,10 +204,11 @@ class _Join:
         for comparator, terms in links:
             sides = [(term, self._inputs[side].named) for side, term in terms.items()]
             if comparator == "!=":
-                codes = (columns.identities(*each) for each in sides)
-                tests.append(_comparing(_differ, *(np.where(each, each, np.nan) for each in codes)))
+                left, right = (np.where(own := columns.identities(*each), own, np.nan) for each in sides)
+                tests.append(Fits(_differ, (left, right)))
             elif comparator != "==":
-                tests.append(_comparing(COMPARATORS[comparator], *(columns.sizes(*each) for each in sides)))
+                left, right = (columns.sizes(*each) for each in sides)
+                tests.append(Fits(COMPARATORS[comparator], (left, right)))
         if self._operator.action is Connective.OVERLAP:
             tests.append(_overlapping(columns, *self._inputs))
         return reduce(_both, tests) if tests else None
@@ -217,24 +218,20 @@ def _differ(one: float, other: float) -> bool:
     return one < other or one > other
 
 
-def _comparing(compare: Callable[[Any, Any], bool], left: Floats, right: Floats) -> Fits:
-    lefts, rights = left.data, right.data
-    return lambda one, other: compare(lefts[one], rights[other])
-
-
 def _overlapping(columns: Columns, *sides: Batch) -> Fits:
     if any(each.sizes.max(initial=0) > 1 for each in sides):
         raise Unsuited
     discs = columns.numbers(X), columns.numbers(Y), np.nan_to_num(columns.numbers(RADIUS))
     (x, y, radius), (x2, y2, radius2) = ([own[each.last].data for own in discs] for each in sides)
-    return lambda a, b: math.hypot(x[a] - x2[b], y[a] - y2[b]) <= radius[a] + radius2[b] + ROUNDING_M
+    return Fits(lambda a, b: math.hypot(x[a] - x2[b], y[a] - y2[b]) <= radius[a] + radius2[b] + ROUNDING_M)
 
 
-def _both(first: Fits, second: Fits) -> Fits:
-    return lambda one, other: first(one, other) and second(one, other)
+def _both(one: Fits, other: Fits) -> Fits:
+    first, second = one.of_indices(), other.of_indices()
+    return Fits(lambda a, b: first(a, b) and second(a, b))
 
 
 def _either_way(fits: Fits, order: Integers, lefts: int) -> Fits:
     """For the events that `merged` gives."""
-    at = order.data
-    return lambda a, b: fits(at[a], at[b] - lefts) if at[a] < lefts else fits(at[b], at[a] - lefts)
+    at, test = order.data, fits.of_indices()
+    return Fits(lambda a, b: test(at[a], at[b] - lefts) if at[a] < lefts else test(at[b], at[a] - lefts))

@@ -4,19 +4,30 @@ from array import array
 from collections.abc import Callable
 from itertools import count, repeat
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dcep.cep.columnar.batches import spread
-from dcep.cep.columnar.readings import Flags, Integers, Unsuited, by_key, inverse
+from dcep.cep.columnar.readings import Flags, Floats, Integers, Unsuited, by_key, inverse
 from dcep.cep.limits import MAX_TRIES, TRIES_PER_EVENT, Budget
 from dcep.cep.operators import Rules
 
 # What was used up lengthens a search, so long slices are rid of it after ROUND times their root of searches.
 SHORT, ROUND = 4096, 24
 
-Fits = Callable[[int, int], bool]  # of an old event and a new one
+
+class Fits(NamedTuple):
+    """A test of an old event and a new one. It is given their numbers here, or else their indices."""
+
+    test: Callable[[Any, Any], bool]
+    numbers: tuple[Floats, Floats] | None = None
+
+    def of_indices(self) -> Callable[[int, int], bool]:
+        if not self.numbers:
+            return self.test
+        test, (old, new) = self.test, (each.data for each in self.numbers)
+        return lambda one, other: test(old[one], new[other])
 
 
 class Queues:
@@ -131,16 +142,17 @@ class _Scan:
         free = bytearray([True]) * (len(old) + 1)  # the last is for the new ones that are not among them
         backwards, takes_one = self._rules.selection == "last", self._rules.selection != "each"
         stays, find = self._rules.consumption == "reuse", free.rfind if backwards else free.find
-        olds, ends, fits, tries = old.data, lives.data, self._fits, self._tries
+        fits, numbers = self._fits or (None, None)
+        theirs, mine = (each.data for each in ((numbers[0][old], numbers[1][new]) if numbers else (old, new)))
+        olds, ends, tries = old.data, lives.data, self._tries
         lows, highs, owns, *_ = *(each.data for each in places), repeat(-1)
-        for event, low, high, own, allowed in zip(
-            new.data, lows, highs, owns, self._allowances, strict=False
-        ):
+        turns = zip(new.data, mine, lows, highs, owns, self._allowances, strict=False)
+        for event, number, low, high, own, allowed in turns:
             at = find(1, low, high)
             while at >= 0:
                 if ends[at] <= event:
                     free[at] = False
-                elif fits is None or fits(olds[at], event):
+                elif fits is None or fits(theirs[at], number):
                     free[at] = free[own] = stays
                     self._old.append(olds[at])
                     self._new.append(event)
