@@ -43,13 +43,17 @@ SHAPES = [
     *["{} | {}", "{} <> {}", "{} -> !{} -> !{} -> {}", "{}+ -> {}", "{} -> {}+"],
 ]
 TESTS = [
-    *["{}.id == {}.id"] * 8,
+    *["{}.id == {}.id"] * 10,
     *[
         "{}.tag == {}.id",
         "{}.tag != {}.tag",
         "{}.value < {}.value",
         "{}.value - 1 >= {}.id",
         "{}.id + 1 == {}.value",
+        "{}.value + {}.value <= 0.3",
+        "abs({}.value - {}.value) > 1",
+        "{}.value * {}.value - 0.01 != 0.01",
+        "({0}.id == {1}.id or {0}.value > 2 + 1 and {1}.value < 1)",
     ],
 ]
 CELLS = {
@@ -256,6 +260,7 @@ def test_it_stops_what_explodes(condition):
         "(A as e | B as e) -> C as c where e.id == c.id select last",
         "A as a -> !C as c -> B as b where a.id == b.id and c.id == a.id",
         "A as a -> B+ as b -> C as c where a.id == b.id and b.id == c.id",
+        "A as a -> B as b where abs(a.value - b.value) >= 0.1 or a.id == b.id",
         "A as a & B as b where a.value + 10 < b.value select each reuse",
         "(max(A.value, 10s) < 2 group by id) -> (B <> C)",
         "(max(A.value, 3s) < 4 group by id) as a -> (B{2} group by id) as b where a.id != b.id",

@@ -4,7 +4,7 @@ It finds what the matchers do, in their order, or else raises `Unsuited` and lea
 
 readings    all of them as columns, and conditions on those     batches     an operator's events as columns
 leaves      filters, blocks and aggregates                      joins       the connectives
-search      who takes which partner
+search      who takes which partner                             estimates   conditions that mix two steps
 """
 
 from collections.abc import Iterator

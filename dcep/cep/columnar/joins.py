@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dcep.cep.columnar.batches import Batch, joined, merged, runs
+from dcep.cep.columnar.estimates import estimating
 from dcep.cep.columnar.readings import Columns, Integers, Unsuited, distinct, inverse, key_of
 from dcep.cep.columnar.search import Fits, Queues, Search
 from dcep.cep.conditions import COMPARATORS, Comparison, Condition, Term, owners
@@ -45,14 +46,14 @@ def _either(operator: Operator, events: Batch, columns: Columns) -> Batch:
     return events.take(np.sort(queues.order[fires], kind="stable"))
 
 
-def _link(condition: Condition, operator: Operator) -> _Link:
+def _link(condition: Condition, operator: Operator) -> _Link | None:
     if not isinstance(condition, Comparison):
-        raise Unsuited
+        return None
     terms = {}
     for term in condition.parts:
         names = owners(term)
         if len(sides := [side for side, input in enumerate(operator.inputs) if input.names & names]) != 1:
-            raise Unsuited
+            return None
         terms[sides[0]] = term
     if list(terms) == sorted(terms):
         return _Link(condition.comparator, terms)
@@ -63,8 +64,13 @@ class _Join:
     def __init__(self, operator: Operator, inputs: list[Batch], columns: Columns, budget: Budget) -> None:
         self._operator, self._inputs, self._columns, self._budget = operator, inputs, columns, budget
         self._rules, self._last = operator.rules, len(inputs) - 1
-        self._links = [_link(each, operator) for each in operator.conditions]
         self.roles = [input.role for input in operator.inputs]
+        links = {each: _link(each, operator) for each in operator.conditions}
+        self._links = [link for link in links.values() if link]
+        self._others = [each for each, link in links.items() if not link]
+        ends = operator.inputs[0].names | operator.inputs[-1].names
+        if any(Role.REPEATED in self.roles or not owners(each) <= ends for each in self._others):
+            raise Unsuited
 
     def in_any_order(self) -> Batch:
         (left, right), (left_keys, right_keys) = self._inputs, self._keys(self._links, 0, 1)
@@ -209,6 +215,8 @@ class _Join:
             elif comparator != "==":
                 left, right = (columns.sizes(*each) for each in sides)
                 tests.append(Fits(COMPARATORS[comparator], (left, right)))
+        old, new = self._inputs[0].named, self._inputs[-1].named
+        tests += (Fits(estimating(each, columns, old, new)) for each in self._others)
         if self._operator.action is Connective.OVERLAP:
             tests.append(_overlapping(columns, *self._inputs))
         return reduce(_both, tests) if tests else None

@@ -53,7 +53,7 @@ class Columns:
 
     def _encoded(self, values: Iterable[Value | None]) -> Integers:
         codes = np.array([self._codes.setdefault(value, len(self._codes)) for value in values], np.int64)
-        self._values = list(self._codes)
+        self._values[:] = self._codes
         return codes
 
     def codes(self, key: str) -> Integers:
