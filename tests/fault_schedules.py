@@ -14,15 +14,19 @@ from functools import lru_cache
 from unittest.mock import patch
 
 from dcep.archive.schema import REPLICAS_PER_GENERATION
+from dcep.core.garbage import collect_rarely
+from dcep.core.units import SECOND
 from dcep.net.sockets import Sockets
 from dcep.scenario.faults import Faults
 from dcep.sim.run import simulate
+from dcep.sim.shared import Shared
 from dcep.study.compose import run_config
 from dcep.study.overrides import run_command
 from tests.apps.continuous.test_migration import LEFT_BEHIND
 
-PER_SETTING = 50  # schedules that share all but their seed and faults, as composing a config is slow
-NODES, READINGS_S = 9, 12  # the last two nodes move
+PER_SETTING = 50  # schedules that differ only in their faults, and so share a config and the ground truth
+CALM_NS, MEETING_NS = 100 * SECOND, 10 * SECOND  # so long after the readings, all faults have ended
+NODES = 9  # the last two move
 COMMON = {
     "scenario.nodes": NODES,
     "scenario.width_m": 50,
@@ -37,13 +41,12 @@ COMMON = {
         "F": [48, 22],
     },
     "scenario.warmup_s": 12,
-    "scenario.subscription_s": 10,
     "scenario.drain_s": 900,
     "workload": "poisson",
-    "workload.duration_s": READINGS_S,
-    "workload.period_s": 1.5,
-    "linger_s": 5,
 }
+# A short run costs two thirds of a long one, and its faults overlap more.
+SHORT = {"scenario.subscription_s": 4, "workload.duration_s": 6, "workload.period_s": 1.2, "linger_s": 2}
+LONG = {"scenario.subscription_s": 10, "workload.duration_s": 12, "workload.period_s": 1.5, "linger_s": 5}
 QUERIES = [
     "A & C within 3s",
     "C -> B within 4s select each reuse",
@@ -54,26 +57,29 @@ QUERIES = [
     "A -> B+ -> C within 6s",
     "C[value > 30] | B[value > 30]",
 ]
-NETWORKS = [*["olsr", "aodv"] * 3, "ideal", "epidemic", "spray_and_wait", "prophet"]
-POLICIES = [
-    *["random"] * 8,  # which moves operators most
-    *["centralized", "producer_consumer", "topology_tree", "heuristic", "one_hop_neighbors"],
-    *["mobility_aware", "multi_sink", "neighbor_exploration", "relaxation", "planned_migration"],
-]
+# With their weights. The dear ones are rare, and `random` moves operators most.
+NETWORKS = {"olsr": 7, "aodv": 6, "ideal": 1, "epidemic": 1, "spray_and_wait": 1, "prophet": 1}
+POLICIES = {
+    **{"random": 24, "relaxation": 1, "planned_migration": 1, "one_hop_neighbors": 2},
+    **dict.fromkeys(["centralized", "producer_consumer", "topology_tree", "heuristic"], 3),
+    **dict.fromkeys(["mobility_aware", "multi_sink", "neighbor_exploration"], 3),
+}
 
 
 def setting_of(number):
     chance = random.Random(f"setting {number}")
-    values = COMMON | {
+    values = COMMON | (LONG if chance.random() < 0.1 else SHORT)
+    values |= {
+        "seed": number,
         "scenario.speed": chance.choice([0, 0, 1, 3]),
         "query.text": chance.choice(QUERIES),
-        "network": chance.choice(NETWORKS),
+        "network": chance.choices([*NETWORKS], NETWORKS.values())[0],
         "transport": chance.choice(["adaptive", "hop_by_hop", "fixed_timer"]),
-        "placement": chance.choice(POLICIES),
+        "placement": chance.choices([*POLICIES], POLICIES.values())[0],
         "data_store": chance.choice(["persistent", "volatile"]),
     }
     if chance.random() < 0.65:
-        values |= {"adaptation": "periodic", "adaptation.period_s": chance.choice([2, 5])}
+        values |= {"adaptation": "periodic", "adaptation.period_s": chance.choice([2, 3])}
         values |= {"adaptation.hold_s": 0, "adaptation.min_gain": 0}
         values["migration"] = chance.choice(["freeze", "side_by_side", "rebuild"] * 3 + ["drop"])
     if chance.random() < 0.3:
@@ -86,11 +92,12 @@ def setting_of(number):
 
 
 @lru_cache(1)
-def config_of(setting):
-    return run_config(setting_of(setting))
+def prepared(setting):
+    """The tables `usage` and `links` will show the first schedule's outages, until CALM_NS."""
+    return run_config(setting_of(setting)), Shared()
 
 
-def faults_of(number):
+def faults_of(number, readings_s):
     """All end. One that is long outlasts the sink's patience."""
     chance, faults = random.Random(f"faults {number}"), []
     for _ in range(chance.randint(1, 5)):
@@ -100,13 +107,13 @@ def faults_of(number):
             fault["other"] = other
         for_s = chance.choice([0.02, 0.3, 2, 10, 10, 60]) * chance.uniform(0.5, 1.5)
         faults.append(
-            fault | {"at_s": round(chance.uniform(-2, READINGS_S + 2), 3), "for_s": round(for_s, 3)}
+            fault | {"at_s": round(chance.uniform(-2, readings_s + 2), 3), "for_s": round(for_s, 3)}
         )
     return faults
 
 
 class Log(defaultdict):
-    """A run's tables, by name."""
+    """A run's tables, by name. In Python's lists, as a query in polars costs a tenth of such a run."""
 
     def __init__(self):
         super().__init__(list)
@@ -114,34 +121,54 @@ class Log(defaultdict):
     def write(self, table, rows):
         self[table].append(rows)
 
+    def column(self, table, name):
+        return [value for part in self[table] for value in part.get_column(name).to_list()]
+
     def rows(self, table, *columns):
-        return [
-            row
-            for part in self[table]
-            for row in zip(*(part[each].to_list() for each in columns), strict=True)
-        ]
+        return list(zip(*(self.column(table, name) for name in columns), strict=True))
 
     def set(self, table, column):
-        return {value for (value,) in self.rows(table, column)}
+        return set(self.column(table, column))
 
 
 def strands(config, log):
-    """Spray and wait leaves a message's last copies on nodes that may never meet its destination."""
-    ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
+    """Spray and wait may leave a message's last copies on nodes that never meet its destination.
+
+    That excuses a run only if no copy of the message arrived, it is no mere acknowledgement, and none of its
+    holders was in touch with the destination for MEETING_NS once all faults had ended.
+    """
+    ((end_ns, horizon_ns, drain_ns),) = log.rows("phases", "end_ns", "horizon_ns", "drain_ns")
     if config.network.kind != "spray_and_wait" or end_ns < horizon_ns:
         return False
-    hops = log.rows("messages", "message_id", "receiver", "destination", "outcome")
-    arrived = {id for id, at, destination, outcome in hops if at == destination and outcome == "delivered"}
-    return bool(log.set("carried", "message_id") - arrived)
+    met = {
+        frozenset((a, b))
+        for a, b, up_ns, down_ns in log.rows("links", "a", "b", "up_ns", "down_ns")
+        if min(down_ns or end_ns, end_ns) - max(up_ns, drain_ns + CALM_NS) >= MEETING_NS
+    }
+    originals, awaited, arrived = dict(log.rows("contents", "message_id", "original_id")), {}, set()
+    for id, kind, at, destination, outcome in log.rows(
+        "messages", "message_id", "kind", "receiver", "destination", "outcome"
+    ):
+        if kind not in ("ack", "summary"):
+            awaited[originals[id]] = destination
+            if at == destination and outcome == "delivered":
+                arrived.add(originals[id])
+    holders = defaultdict(set)
+    for id, node, cause in log.rows("carried", "message_id", "node", "cause"):
+        if cause == "still_held" and originals[id] in awaited.keys() - arrived:
+            holders[originals[id]].add(node)
+    return any(
+        met.isdisjoint(frozenset((node, awaited[id])) for node in nodes) for id, nodes in holders.items()
+    )
 
 
-def promises_progress(config, log):
-    """Every message can arrive in the end, and a reading that nobody keeps finds its query placed."""
+def placed_in_time(config, log):
+    """A reading that nobody keeps finds its query placed."""
     ((readings_ns,),) = log.rows("phases", "readings_ns")
     hosts = log.rows("hosts", "time_ns", "query_id", "operator_id")
     placed = {tuple(operator) for at, *operator in hosts if at < readings_ns}
     late = config.transport.kind == "fixed_timer" and len(placed) < len(log.rows("operators", "query_id"))
-    return not (late or strands(config, log) or log["unplaced"])
+    return not (late or log["unplaced"])
 
 
 def loses_state(config, log):
@@ -174,12 +201,12 @@ def stalled(config, log, unfinished):
         yield "a query never finished"
 
 
-def inexact(log):
+def inexact(log, goes_on):
     notified = log.rows("notifications", "query_id", "expected_id")
     true = [each for each in notified if each[1] is not None]
     if len(true) < len(notified):
         yield f"{len(notified) - len(true)} false events"
-    if missed(log):
+    if goes_on and missed(log):
         yield f"{len(missed(log))} missed events"
     if len(true) > len({*true}) and not has_replicas(log):
         yield "duplicates without replicas"
@@ -202,24 +229,25 @@ def unsound(log):
     deeds += [
         ("notified", sinks[query], at) for query, at in log.rows("notifications", "query_id", "time_ns")
     ]
-    hops = log.rows("messages", "sender", "time_ns", "attempts")
+    hops = log.rows("messages", "sender", "time_ns", "attempts") if downs else []
     deeds += [("sent", sender, at) for sender, at, attempts in hops if attempts]
-    for deed, node, at in deeds:
-        if any(node == down and start < at < end for down, start, end in downs):
-            yield f"a crashed node {deed}"
+    for down, start, end in downs:
+        yield from (f"a crashed node {deed}" for deed, node, at in deeds if node == down and start < at < end)
 
 
 def breaches(number, counts):
-    setting, faults = number // PER_SETTING, faults_of(number)
-    config = config_of(setting).model_copy(update={"seed": number, "faults": Faults(scripted=faults)})
+    config, shared = prepared(number // PER_SETTING)
+    faults = Faults(scripted=faults_of(number, config.workload.duration_s))
+    config = config.model_copy(update={"faults": faults})
     log, played, run = Log(), [], Sockets.run
     with patch.object(Sockets, "run", lambda sockets: played.append(sockets) or run(sockets)):
-        simulate(config, log.write)
-    goes_on = promises_progress(config, log)
-    exact = goes_on and not loses_state(config, log)
+        simulate(config, log.write, shared)
+    placed, stranded = placed_in_time(config, log), strands(config, log)
+    goes_on, exact = placed and not stranded, placed and not loses_state(config, log)
     counts.update(
         schedules=1,
         exact=exact,
+        stranded=stranded,
         migrated=bool(log["migrations"]),
         recovered="failure" in log.set("plans", "trigger"),
     )
@@ -227,7 +255,7 @@ def breaches(number, counts):
         {
             *unsound(log),
             *(stalled(config, log, played[0].unfinished) if goes_on else ()),
-            *(inexact(log) if exact else ()),
+            *(inexact(log, goes_on) if exact else ()),
         }
     )
 
@@ -238,6 +266,7 @@ def main():
     parser.add_argument("end", type=int)
     parser.add_argument("--step", type=int, default=1, help="take only every so many")
     arguments, counts, start = parser.parse_args(), Counter(), time.process_time()
+    collect_rarely()
     for number in range(arguments.first, arguments.end, arguments.step):
         try:
             found = breaches(number, counts)
@@ -245,10 +274,8 @@ def main():
             found = [f"{type(error).__name__}: {error}"]
         if found:
             counts["breaches"] += 1
-            values = setting_of(number // PER_SETTING) | {
-                "seed": number,
-                "faults.scripted": faults_of(number),
-            }
+            values = setting_of(number // PER_SETTING)
+            values["faults.scripted"] = faults_of(number, values["workload.duration_s"])
             print(f"{number}: {'; '.join(found)}\n  {run_command(values, 'breach')}", flush=True)
     print(dict(counts), f"in {time.process_time() - start:.0f} CPU s")
     sys.exit(bool(counts["breaches"]))
