@@ -6,6 +6,7 @@ A schedule's number fixes its run. Each breach of an invariant is printed with t
 """
 
 import argparse
+import gc
 import random
 import sys
 import time
@@ -272,6 +273,7 @@ def main():
             found = breaches(number, counts)
         except Exception as error:
             found = [f"{type(error).__name__}: {error}"]
+        gc.collect(0)  # while the run is still in the processor's cache
         if found:
             counts["breaches"] += 1
             values = setting_of(number // PER_SETTING)

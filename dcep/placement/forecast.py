@@ -76,9 +76,12 @@ def forecast(
     def distances(time_s: float) -> Floats:
         then_m = apart_m(time_s)
         links = np.where(linked, ~(then_m > np.fmax(now_m, range_m)), then_m < np.fmin(now_m, range_m))
-        graph = csgraph_from_dense(np.minimum(lines, np.where(links, radio_price, np.inf)), np.inf)
-        return np.asarray(shortest_path(graph, directed=False))
+        if (key := links.tobytes()) not in found:
+            graph = csgraph_from_dense(np.minimum(lines, np.where(links, radio_price, np.inf)), np.inf)
+            found[key] = shortest_path(graph, directed=False)
+        return found[key]
 
+    found: dict[bytes, Floats] = {}  # by the links, which seldom change from one time to the next
     now_m = apart_m(0)
     near, placed = np.triu(now_m <= range_m, 1), np.triu(~np.isnan(now_m), 1)
     if (near != linked)[placed].sum() > linked[placed].sum():  # as among cables, positions explain nothing
