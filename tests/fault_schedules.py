@@ -239,7 +239,10 @@ def unsound(log):
 def breaches(number, counts):
     config, shared = prepared(number // PER_SETTING)
     faults = Faults(scripted=faults_of(number, config.workload.duration_s))
-    config = config.model_copy(update={"faults": faults})
+    return breaches_of(config.model_copy(update={"faults": faults}), counts, shared)
+
+
+def breaches_of(config, counts, shared=None):
     log, played, run = Log(), [], Sockets.run
     with patch.object(Sockets, "run", lambda sockets: played.append(sockets) or run(sockets)):
         simulate(config, log.write, shared)

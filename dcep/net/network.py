@@ -160,6 +160,9 @@ class Routing(ABC):
     def use(self, node: int, destination: int) -> None:  # noqa: B027
         """On demand: keeps the route alive, as forwarding a datagram on it would."""
 
+    def distrust(self, node: int, destination: int) -> None:  # noqa: B027
+        """On demand: gives up a route that leads in a loop, which its use would keep alive for ever."""
+
     # Asking for what follows must change nothing in a run.
 
     def is_searching(self, node: int, destination: int) -> bool:

@@ -117,6 +117,10 @@ class Routes:
         """A message for it goes to the next hop under that one's address, where routing cannot see it."""
         self._routing.use(self._node, destination)
 
+    def distrust(self, destination: int) -> None:
+        """Such a message has come back."""
+        self._routing.distrust(self._node, destination)
+
     def watch(self, action: Action) -> None:
         """Calls it once, when the node may have gained a route."""
         self._sockets.watch(self._node, action)

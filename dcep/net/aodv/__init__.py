@@ -206,6 +206,13 @@ class AodvRouting(routing.WifiRouting):
     def use(self, node: int, destination: int) -> None:
         self._use(self.tables.address, node, destination)
 
+    def distrust(self, node: int, destination: int) -> None:
+        """With a higher sequence number (section 6.11), so that the rest of the loop cannot answer for it."""
+        if self.next_hop(node, destination) != NOBODY:
+            route, delete_ns = self._route(node, destination), self.tables["aodv"]["delete_ns"].item()
+            route["state"], route["until_ns"] = state.INVALID, self._now_ns.item() + delete_ns
+            route["sequence"] += 1
+
     def watch_routes(self, node: int) -> None:
         self._watching[node] = True
 

@@ -200,6 +200,10 @@ class BackhaulRouting(Routing):
         if self.on_demand and (end := self._by_radio(node, destination)) is not None:
             self.radio.use(node, end)
 
+    def distrust(self, node: int, destination: int) -> None:
+        if self.on_demand and (end := self._by_radio(node, destination)) is not None:
+            self.radio.distrust(node, end)
+
     def is_searching(self, node: int, destination: int) -> bool:
         return (end := self._by_radio(node, destination)) is not None and self.radio.is_searching(node, end)
 

@@ -56,6 +56,19 @@ def test_an_idle_node_sends_a_hello_each_second_and_knows_only_its_neighbours():
     assert scene.routing.neighbours(1) == [0, 2]
 
 
+def test_only_the_destination_answers_for_a_distrusted_route():
+    scene = Aired(chain(4))
+    scene.send(START, 0, 3)
+    scene.run(START + SECOND)
+    before = len(scene.unicasts(REPLY))
+    scene.routing.distrust(0, 3)
+    assert scene.routing.next_hop(0, 3) == NOBODY and scene.routing.next_hop(1, 3) == 2
+    scene.send(START + SECOND, 0, 3)
+    scene.run(START + 2 * SECOND)
+    assert scene.unicasts(REPLY)[before:] == [(3, 2), (2, 1), (1, 0)]
+    assert scene.routing.hops(0, 3) == 3
+
+
 def test_a_datagram_waits_while_the_ring_widens():
     scene = Aired(chain(6))
     assert scene.send(START, 0, 5) and scene.routing.next_hop(0, 5) == NOBODY
