@@ -164,12 +164,13 @@ def strands(config, log):
 
 
 def placed_in_time(config, log):
-    """A reading that nobody keeps finds its query placed."""
+    """A reading that nobody keeps finds its query placed, and its source subscribed."""
+    if log["unplaced"] or config.transport.kind != "fixed_timer":
+        return not log["unplaced"]
     ((readings_ns,),) = log.rows("phases", "readings_ns")
-    hosts = log.rows("hosts", "time_ns", "query_id", "operator_id")
-    placed = {tuple(operator) for at, *operator in hosts if at < readings_ns}
-    late = config.transport.kind == "fixed_timer" and len(placed) < len(log.rows("operators", "query_id"))
-    return not (late or log["unplaced"])
+    hosts, feeds = (log.rows(table, "time_ns", "query_id", "operator_id") for table in ("hosts", "feeds"))
+    placed, fed = ({row[1:] for row in rows if row[0] < readings_ns} for rows in (hosts, feeds))
+    return len(placed) == len(log.rows("operators", "query_id")) and fed == {row[1:] for row in feeds}
 
 
 def loses_state(config, log):
