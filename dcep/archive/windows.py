@@ -23,7 +23,7 @@ LISTS = {
     "notifications": ("event_id", ("readings",)),
 }
 MAX_SPELLED_IDS = 200_000_000  # at one time
-# In a run's windows. No version that spelled them out let an operator have more, so their digests hold.
+# In a query's windows. No version that spelled them out let an operator have more, so their digests hold.
 MAX_DIGESTED_IDS = 50_000_000
 
 Key = tuple[str, int, int]  # a table and column, a query, and a row's id
@@ -67,7 +67,7 @@ class Windows:
     def __init__(self, table: Callable[[str], pl.DataFrame]) -> None:
         self._spans: defaultdict[Key, list[Span]] = defaultdict(list)
         self._loose: defaultdict[Key, set[int]] = defaultdict(set)
-        self.sizes = Counter[str]()  # by table and column: the ids in all its windows
+        self.sizes = Counter[tuple[str, int]]()  # by table and column, and query: the ids in all windows
         if table(WINDOWS).is_empty():
             return
         members = table(WINDOW_READINGS).group_by("list_name", "query_id", "series_id")
@@ -78,7 +78,7 @@ class Windows:
                 self._loose[name, query, id].add(reading)
             elif 0 <= first <= last < len((own := series[name, query, number]).ids):
                 self._spans[name, query, id].append(Span(own, first, last + 1))
-                self.sizes[name] += last + 1 - first
+                self.sizes[name, query] += last + 1 - first
             else:
                 raise LookupError(last)
 
@@ -99,7 +99,7 @@ def spelled_out(tables: Callable[[str], pl.LazyFrame], name: str) -> pl.LazyFram
 
 
 def fillings(tables: Callable[[str], pl.LazyFrame], name: str, to_digest: bool = False) -> list[pl.Expr]:
-    """Its columns of lists. To digest a run with too many ids, a window gives its count and ends."""
+    """Its columns of lists. To digest a query with too many ids, a window gives its count and ends."""
 
     @lru_cache(maxsize=2)
     def windows(run_id: str) -> Windows:
@@ -123,9 +123,9 @@ def _filled(windows: Callable[[str], Windows], to_digest: bool, name: str, rows:
         return cells
     lists = []
     try:
-        for run_id, *row in rows[nulls].struct.unnest().iter_rows():
-            own = _list(windows(run_id), name, *row[:3])
-            if to_digest and windows(run_id).sizes[name] > MAX_DIGESTED_IDS and isinstance(own, IdSet):
+        for run_id, query, *row in rows[nulls].struct.unnest().iter_rows():
+            own = _list(windows(run_id), name, query, *row[:2])
+            if to_digest and windows(run_id).sizes[name, query] > MAX_DIGESTED_IDS and isinstance(own, IdSet):
                 own = len(own), own.first, own.last
             lists.append(own)
     except (LookupError, TypeError):

@@ -38,19 +38,14 @@ def unpacked(path: Path) -> Iterator[gzip.GzipFile | io.BufferedReader]:
 @contextmanager
 def opened(path: Path) -> Iterator[io.TextIOWrapper]:
     """The same, as text."""
-    with unpacked(path) as stream:
-        encoding = _encoding_of(stream.read(2**20))
-        stream.seek(0)
-        yield io.TextIOWrapper(stream, encoding, "replace")
-
-
-def _encoding_of(head: bytes) -> str:
-    if head.isascii() and b"\0" not in head:  # chardet would load its models, to guess the language too
-        return "utf-8"
     import chardet
 
-    encoding = chardet.detect(head, max_bytes=2**20, include_encodings=_ENCODINGS)["encoding"]
-    return encoding if encoding and encoding != "ascii" else "utf-8"
+    with unpacked(path) as stream:
+        encoding = chardet.detect(stream.read(2**20), max_bytes=2**20, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+        stream.seek(0)
+        yield io.TextIOWrapper(stream, "utf-8" if encoding in (None, "ascii") else encoding, "replace")
 
 
 def check_size(path: Path, size: int) -> None:
