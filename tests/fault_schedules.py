@@ -194,7 +194,7 @@ def has_replicas(log):
 
 def stalled(config, log, unfinished):
     """Even a query that has lost state gets to its end. It need not wait for a replica or an old host."""
-    if config.transport.kind == "fixed_timer":  # whose root tells the sink of no progress
+    if unfinished and config.transport.kind == "fixed_timer":  # whose root tells of progress only on events
         ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
         left = log.set("discards", "cause") & LEFT_BEHIND
         spare_hosts = has_replicas(log) or "failure" in log.set("plans", "trigger")
