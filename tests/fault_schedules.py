@@ -26,7 +26,8 @@ from dcep.study.overrides import run_command
 from tests.apps.continuous.test_migration import LEFT_BEHIND
 
 PER_SETTING = 50  # schedules that differ only in their faults, and so share a config and the ground truth
-CALM_NS, MEETING_NS = 100 * SECOND, 10 * SECOND  # so long after the readings, all faults have ended
+CALM_NS = 100 * SECOND  # so long after the readings, all faults have ended
+MEETING_NS = PLACING_NS = 10 * SECOND
 NODES = 9  # the last two move
 COMMON = {
     "scenario.nodes": NODES,
@@ -198,7 +199,10 @@ def stalled(config, log, unfinished):
         ((end_ns, horizon_ns),) = log.rows("phases", "end_ns", "horizon_ns")
         left = log.set("discards", "cause") & LEFT_BEHIND
         spare_hosts = has_replicas(log) or "failure" in log.set("plans", "trigger")
-        unfinished = left and (end_ns == horizon_ns or not spare_hosts)
+        # So its sink may go on planning, and the horizon cut a new placement short.
+        adopted_ns = [at for at, outcome in log.rows("plans", "end_ns", "outcome") if outcome == "adopted"]
+        placing = max(adopted_ns, default=0) > horizon_ns - PLACING_NS
+        unfinished = left and not placing and (end_ns == horizon_ns or not spare_hosts)
     if unfinished and missed(log):
         yield "a query never finished"
 
