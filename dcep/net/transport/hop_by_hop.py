@@ -138,7 +138,7 @@ class _Custody:
                 if latest.fleeting and latest is not message:
                     self._drop(latest)
         if node in charge.passed:  # routes are in a loop: give them time, or it would circle at full speed
-            if (node, self._next_hop(message)) in pairwise(charge.passed):  # it would go the same way again
+            if (node, self._next_hop(message)) in set(pairwise(charge.passed)):  # the same way again
                 self._endpoint.routes.distrust(charge.segment.destination)
             message.payload, self._circling[message] = charge._replace(passed=()), None
             self._clock.after(self._endpoint.retry_delay_ns(), self._go_on, message)
