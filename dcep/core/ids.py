@@ -212,8 +212,8 @@ def union(sets: Iterable[Iterable[int]]) -> Ids:
     return ids_of(spans, loose)
 
 
-def as_set(ids: Ids) -> Set[int]:
-    return frozenset(ids) if isinstance(ids, tuple) else ids
+def as_set(ids: Iterable[int]) -> Set[int]:
+    return ids if type(ids) is IdSet else frozenset(ids)
 
 
 def ends(ids: Set[int]) -> tuple[int, int]:

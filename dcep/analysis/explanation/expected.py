@@ -11,7 +11,7 @@ from operator import attrgetter
 from dcep.analysis.explanation.lineage import REMEMBERED_SETS
 from dcep.analysis.explanation.records import Filed, rows_of
 from dcep.archive.runlog import RunLog
-from dcep.core.ids import LONG, IdSet, ends, union
+from dcep.core.ids import LONG, IdSet, as_set, ends, union
 
 Scope = tuple[int, int | None]  # a query, and a range query's range
 
@@ -41,12 +41,8 @@ class Expected:
 
 @lru_cache(REMEMBERED_SETS)
 def _sets(expected: Expected) -> tuple[Set[int], Set[int]]:
-    own = _as_set(expected.own)
-    return own, _as_set(expected.with_stand_ins) if expected.has_stand_ins else own
-
-
-def _as_set(ids: Collection[int]) -> Set[int]:
-    return ids if isinstance(ids, IdSet) else frozenset(ids)
+    own = as_set(expected.own)
+    return own, as_set(expected.with_stand_ins) if expected.has_stand_ins else own
 
 
 def expected_events(log: RunLog) -> dict[Scope, list[Expected]]:

@@ -127,7 +127,7 @@ class Lineage:
             for each in map(Item._make, rows_of(log.table("events")))
         ]
         self.items.update((event.id, event) for event in self._events)
-        self._readings: dict[int, Set[int]] = {}
+        self._readings = lru_cache(REMEMBERED_SETS)(self._find_readings)
 
     def _find_of_stream(self, stream: str) -> Records[Item]:
         """Its readings, by time."""
@@ -191,23 +191,18 @@ class Lineage:
         return None
 
     def readings(self, item: Item) -> Set[int]:
-        if not item.inputs:
-            return frozenset((item.id,))
-        if item.id not in self._readings:
-            found, unopened = list[Iterable[int]](), [item]
-            for each in unopened:
-                if each.id in self._readings:
-                    found.append(self._readings[each.id])
-                elif isinstance(each.inputs, Span):
-                    found.append(each.inputs)
-                elif each.inputs:
-                    unopened += self.inputs(each)
-                else:
-                    found.append((each.id,))
-            if len(self._readings) >= REMEMBERED_SETS:
-                self._readings.clear()
-            self._readings[item.id] = as_set(union(found))
-        return self._readings[item.id]
+        return self._readings(item.id) if item.inputs else frozenset((item.id,))
+
+    def _find_readings(self, event_id: int) -> Set[int]:
+        found, unopened = list[Iterable[int]](), [self.items[event_id]]
+        for each in unopened:
+            if isinstance(each.inputs, Span):
+                found.append(each.inputs)
+            elif each.inputs:
+                unopened += self.inputs(each)
+            else:
+                found.append((each.id,))
+        return as_set(union(found))
 
     def by_stream(self, readings: Set[int]) -> dict[str, Set[int]]:
         if isinstance(readings, IdSet):
