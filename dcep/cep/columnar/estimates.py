@@ -1,21 +1,11 @@
 """Any condition on two events, such as `abs(a.value - b.value) > 5`. Floats decide, unless it is close."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from dcep.cep.columnar.readings import Columns, Named, Unsuited
-from dcep.cep.conditions import (
-    COMPARATORS,
-    Arithmetic,
-    Condition,
-    Constant,
-    Junction,
-    Term,
-    attributes_in,
-    owners,
-)
+from dcep.cep.conditions import COMPARATORS, Arithmetic, Condition, Constant, Junction, Term, owners
 
 _CLOSE = 1e-12  # of the terms' sizes. A float is off by 1e-16, and a term has at most 64 operations
 
@@ -35,16 +25,16 @@ def estimating(condition: Condition, columns: Columns, old: Named, new: Named) -
         return lambda a, b: join(test(a, b) for test in tests)
     (left, size), (right, other_size) = (_estimate(part, columns, old, new) for part in condition.parts)
     compare, margin = COMPARATORS[condition.comparator], _CLOSE * (size + other_size)
-    attributes = attributes_in(condition)
+    attributes, evaluate = columns.exactly(condition)
 
     def holds(a: int, b: int) -> bool:
         if abs(excess := left(a, b) - right(a, b)) > margin:
             return compare(excess, 0)
-        scope: dict[Any, Any] = {each.owner: {} for each in attributes}
-        for each in attributes:
-            reading = old[each.owner][a] if each.owner in old else new[each.owner][b]
-            scope[each.owner][each.key] = columns.value(each.key, reading)
-        return condition.holds(scope)
+        codes = [
+            columns.codes(each.key)[old[each.owner][a] if each.owner in old else new[each.owner][b]]
+            for each in attributes
+        ]
+        return bool(evaluate(codes))
 
     return holds
 

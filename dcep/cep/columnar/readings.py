@@ -1,6 +1,6 @@
 """A file's readings as columns. Here a reading is its index in them, and its id is its row in the file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -118,18 +118,26 @@ class Columns:
         return self._encoded(answers)[index]
 
     def _answers(self, node: Comparison | Term, named: Named) -> tuple[list[Any], Integers]:
-        """It is evaluated as the matchers do, once for each different input. With each event's index."""
-        attributes = list(dict.fromkeys(attributes_in(node)))
+        """One for each different input, and each event's index in them."""
+        attributes, evaluate = self.exactly(node)
         codes = [self.identities(each, named) for each in attributes]
         firsts, index = distinct(key_of(codes, len(next(iter(named.values())))))
-        evaluate, answers = node.holds if isinstance(node, Comparison) else node.of, []
+        inputs = zip(*(each[firsts].tolist() for each in codes), strict=True) if codes else [()]
+        return list(map(evaluate, inputs)), index
+
+    def exactly(self, node: Comparison | Term) -> tuple[list[Attribute], Callable[[Sequence[int]], Any]]:
+        """Its attributes, and what evaluates it as the matchers do, given the code of each."""
+        attributes = list(dict.fromkeys(attributes_in(node)))
+        of_scope = node.holds if isinstance(node, Comparison) else node.of
         scope: dict[Any, Any] = {each.owner: {} for each in attributes}
         places = [(scope[each.owner] if each.owner else scope, each.key) for each in attributes]
-        for _, *own in zip(firsts.tolist(), *(each[firsts].tolist() for each in codes), strict=True):
-            for (place, key), code in zip(places, own, strict=True):
+
+        def evaluate(codes: Sequence[int]) -> Any:
+            for (place, key), code in zip(places, codes, strict=True):
                 place[key] = self._values[code]
-            answers.append(evaluate(scope))
-        return answers, index
+            return of_scope(scope)
+
+        return attributes, evaluate
 
 
 def key_of(codes: Sequence[Integers], length: int) -> Integers:
