@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from dcep.placement.solvers.bounds import Demand, Distances, Integers
 
 MAX_STEPS = 60
-MAX_WORK = 200_000_000  # steps x nodes x nodes x operators; beyond it there are fewer steps, and then none
+MAX_WORK = 200_000_000  # steps x nodes x nodes x (operators + 5); beyond it, fewer steps and then none
 
 Tracks = list[dict[int, "Integers"]]  # by operator and replica: its node in each step
 
