@@ -26,7 +26,7 @@ def reproduce(tree, folder):
 
 @benchmark(long=True)
 def papers(folder):
-    """The six papers' studies on two cores. Release 1 takes an hour, though its benchmark has fewer runs."""
+    """The six papers' studies on two cores. In release 1, `policy_benchmark` has far fewer runs."""
     warm_up(folder)
     trees = {"now": CHECKOUT, "before": release_1()}
     costs, studies_s = zip(
