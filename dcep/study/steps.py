@@ -79,8 +79,8 @@ def archive(name: str) -> None:
         assemble(plan, CACHE, RESULTS / name, failed)
 
 
-def analyse(name: str) -> None:
-    """All in one process, as loading the libraries and the archive takes longer than most of these."""
+def analyse(name: str, cores: str) -> None:
+    """All in one job, as loading the libraries and the archive takes longer than most of these."""
     from dcep.analysis.claims import write_claims
     from dcep.analysis.figures.study import write_figures
     from dcep.analysis.headline import headline
@@ -93,8 +93,11 @@ def analyse(name: str) -> None:
     with writing(name):
         describe(JobFiles(name).load("study"), RESULTS / name)
         results = Results(RESULTS / name)
-        for write in write_claims, write_losses, write_figures, write_report:
-            write(results)
+        os.environ["POLARS_MAX_THREADS"] = "1"  # in the processes that share the losses
+        write_claims(results)
+        write_losses(results, int(cores))
+        write_figures(results)
+        write_report(results)
         write_text(RESULTS / name / HEADLINE, format_table(headline(results), "text"))
     _update_overview()
 

@@ -153,6 +153,10 @@ class Studies:
     def runs_in(self, name: str) -> int:
         return max((len(plan.runs) for plan in self._plans(name)), default=0)
 
+    def cores_for_each(self) -> int:
+        """A share, so that no study's analysis waits for another's. Of a cluster's login node, one core."""
+        return max(1, self._slots() // max(1, len(self.asked))) if self._workflow.local_exec else 1
+
     def _plans(self, name: str) -> list[Plan]:
         """So far. A cluster's job has none, and nothing to wait for."""
         return [stage.plan for (of, _), stage in self._stages.items() if of == name]

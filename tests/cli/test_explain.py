@@ -6,7 +6,9 @@ import shutil
 import polars as pl
 import pytest
 
+from dcep.analysis import losses
 from dcep.analysis.overview import write_overview
+from dcep.analysis.results import Results
 from dcep.archive.pack import pack
 from dcep.archive.reader import Archive
 from dcep.study.single import run_once
@@ -120,6 +122,14 @@ def test_a_study_counts_every_miss_once(study):
     counted = pl.read_csv(study / "losses.csv", schema_overrides={"run_id": pl.String})
     missed = Archive(study).summary("metrics").select("run_id", pl.col("expected") - pl.col("true_positives"))
     assert dict(counted.group_by("run_id").agg(pl.col("missed").sum()).rows()) == dict(missed.rows())
+
+
+def test_the_losses_are_the_same_on_several_cores(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(losses, "BATCH_ROWS", 1)  # a batch for each run
+    monkeypatch.setattr(losses, "LEAST_BATCHES", 1)
+    (copy := shutil.copytree(study, tmp_path / "copy") / "losses.csv").unlink()
+    losses.write_losses(Results(copy.parent), cores=2)
+    assert copy.read_text() == (study / "losses.csv").read_text()
 
 
 def test_a_policys_losses_and_its_delivery_add_up_to_one(study):

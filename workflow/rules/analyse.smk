@@ -12,9 +12,10 @@ rule analyse:
         directory("results/{study}/figures"),
     priority: lambda wildcards: studies.runs_in(wildcards.study)
     localrule: True
+    threads: lambda wildcards: studies.cores_for_each()
     params:
         stamp=lambda wildcards: studies.stamp(wildcards.study, "analysis"),
     message:
         "{wildcards.study}: writing the report"
     shell:
-        "{STEP} analyse {wildcards.study:q}"
+        "{STEP} analyse {wildcards.study:q} {threads}"

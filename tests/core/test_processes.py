@@ -1,0 +1,34 @@
+import os
+import select
+import subprocess
+import sys
+
+import pytest
+
+from dcep.core.processes import side_by_side
+
+
+def test_the_answers_are_in_the_order_of_the_shares():
+    assert side_by_side(int, ["3", "1", "2"]) == [3, 1, 2]
+    assert side_by_side(int, []) == []
+
+
+def test_only_the_first_share_is_worked_on_in_this_process():
+    first, second = side_by_side(eval, ["__import__('os').getpid()"] * 2)
+    assert first == os.getpid() != second
+
+
+def test_an_error_in_another_process_is_raised_here():
+    with pytest.raises(ValueError, match="'x'"):
+        side_by_side(int, ["1", "x"])
+
+
+def test_the_others_end_when_their_parent_is_killed():
+    shares = ["import time; time.sleep(60)", "import time; print(flush=True); time.sleep(60)"]
+    program = f"from dcep.core.processes import side_by_side; side_by_side(exec, {shares})"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as parent:
+        assert parent.stdout.readline() == b"\n"
+        parent.kill()
+        # The pipe closes with the last process that has it.
+        assert select.select([parent.stdout], [], [], 30)[0] and parent.stdout.read() == b""
