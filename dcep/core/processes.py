@@ -4,10 +4,11 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import TypeVar
 
 from dcep.core.garbage import collect_rarely
+from dcep.errors import InputError
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -19,7 +20,10 @@ def side_by_side(work: Callable[[S], T], shares: Sequence[S]) -> list[T]:
         return list(map(work, shares))
     with ProcessPoolExecutor(len(shares) - 1, multiprocessing.get_context("spawn"), _begin) as others:
         rest = others.map(work, shares[1:])
-        return [work(shares[0]), *rest]
+        try:
+            return [work(shares[0]), *rest]
+        except BrokenExecutor:
+            raise InputError("a process was killed, perhaps for want of memory; use fewer --cores") from None
 
 
 def _begin() -> None:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from dcep.core.processes import side_by_side
+from dcep.errors import InputError
 
 
 def test_the_answers_are_in_the_order_of_the_shares():
@@ -21,6 +22,11 @@ def test_only_the_first_share_is_worked_on_in_this_process():
 def test_an_error_in_another_process_is_raised_here():
     with pytest.raises(ValueError, match="'x'"):
         side_by_side(int, ["1", "x"])
+
+
+def test_a_killed_process_gets_a_short_error():
+    with pytest.raises(InputError, match="was killed"):
+        side_by_side(exec, ["", "import os; os.kill(os.getpid(), 9)"])
 
 
 def test_the_others_end_when_their_parent_is_killed():
