@@ -13,7 +13,7 @@ from dcep.analysis.tables import write_csv
 from dcep.archive.reader import Archive
 from dcep.archive.runlog import run_logs
 from dcep.archive.schema import LOSSES
-from dcep.core.processes import side_by_side
+from dcep.core.processes import in_processes
 
 SECTION = "What went wrong"  # of a report
 BATCH_RUNS = 250
@@ -31,8 +31,8 @@ def _counted(results: Results, cores: int = 1) -> pl.DataFrame:
     """Of the runs under the study's own assumptions. Their application is named if some run has several."""
     batches = _batches(results)
     count = max(1, min(cores, len(batches) // LEAST_BATCHES))
-    work = partial(_rows, Archive(results.source) if count > 1 else results)  # which can be pickled
-    by_run = ChainMap(*side_by_side(work, [batches[first::count] for first in range(count)]))
+    work = partial(_rows, Archive(results.source) if count > 1 else results)  # its answers do not pickle
+    by_run = ChainMap(*in_processes(work, [batches[first::count] for first in range(count)]))
     rows = [row for batch in batches for id in batch["run_id"] for row in by_run[id]]
     losses = pl.DataFrame(rows, SCHEMA | {APPLICATION: pl.String}, orient="row")
     return losses if is_mixed(results.finished()).any() else losses.select(*SCHEMA)

@@ -14,7 +14,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 
-def side_by_side(work: Callable[[S], T], shares: Sequence[S]) -> list[T]:
+def in_processes(work: Callable[[S], T], shares: Sequence[S]) -> list[T]:
     """The first share in this process, and each other in its own."""
     if len(shares) < 2:
         return list(map(work, shares))
@@ -27,6 +27,7 @@ def side_by_side(work: Callable[[S], T], shares: Sequence[S]) -> list[T]:
 
 
 def _begin() -> None:
+    os.environ["POLARS_MAX_THREADS"] = "1"  # before the work imports it: each has one core
     collect_rarely()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

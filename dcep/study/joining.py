@@ -130,7 +130,7 @@ def _evaluate(study: Study, changes: Grid, folder: Path, cores: int) -> Results:
         assemble(plan, CACHE, folder, failed)
         describe(study, folder)
         write_claims(results := Results(folder))
-        write_losses(results)
+        write_losses(results, cores)
     return results
 
 

@@ -93,7 +93,6 @@ def analyse(name: str, cores: str) -> None:
     with writing(name):
         describe(JobFiles(name).load("study"), RESULTS / name)
         results = Results(RESULTS / name)
-        os.environ["POLARS_MAX_THREADS"] = "1"  # in the processes that share the losses
         write_claims(results)
         write_losses(results, int(cores))
         write_figures(results)
